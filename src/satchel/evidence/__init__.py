@@ -1,0 +1,1 @@
+"""Checks that really ran: receipts, excerpts and freshness."""

@@ -1,0 +1,1 @@
+"""Tasks and what joins them: links, readiness and impact."""

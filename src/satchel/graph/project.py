@@ -1,0 +1,78 @@
+"""One look at a project. Each part is read, and its code imported, on first use."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from satchel.sources.files import Tree
+from satchel.sources.places import state_folder
+from satchel.sources.settings import load_settings
+
+if TYPE_CHECKING:
+    from satchel.graph.board import Board
+    from satchel.index.build import Index
+    from satchel.sources.notes import Notes
+    from satchel.sources.rules import Rules
+    from satchel.store.journal import Journal
+
+Progress = Callable[[int, int], None]  # Files indexed so far, and how many there are to do.
+
+
+class Project:
+    """A snapshot: what it has read stays as read, so take a new one to see later changes."""
+
+    def __init__(
+        self,
+        root: Path,
+        *,
+        here: Path | None = None,
+        sources: Sequence[Path] = (),
+        progress: Progress | None = None,
+        now: float | None = None,
+    ) -> None:
+        self.root = root
+        self.here = here or root  # Where the user stands: relative refs are tried from here first.
+        self.sources = tuple(sources)
+        self.progress = progress
+        self.now = time.time() if now is None else now
+        loaded = load_settings(root)
+        self.settings, self.setting_problems = loaded.settings, loaded.problems
+        self.tree = Tree(root, self.settings.access)
+
+    def again(self) -> Project:
+        """Take a new look at the same project."""
+        return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
+
+    @cached_property
+    def board(self) -> Board:
+        from satchel.graph.board import load_board
+
+        return load_board(self.tree, self.settings.sources, self.sources)
+
+    @cached_property
+    def notes(self) -> Notes:
+        from satchel.sources.notes import Notes
+
+        return Notes(self.tree)
+
+    @cached_property
+    def rules(self) -> Rules:
+        from satchel.sources.rules import Rules
+
+        return Rules(self.tree)
+
+    @cached_property
+    def index(self) -> Index:
+        from satchel.index.build import open_index
+
+        return open_index(self.tree, self.progress)
+
+    @cached_property
+    def journal(self) -> Journal:
+        from satchel.store.journal import Journal
+
+        return Journal(state_folder(self.root))

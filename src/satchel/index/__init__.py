@@ -1,0 +1,1 @@
+"""What the code defines, imports and says, and how it has changed."""

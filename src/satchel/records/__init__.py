@@ -1,0 +1,1 @@
+"""Frozen types, settings and errors: the words that every layer shares."""

@@ -1,0 +1,8 @@
+"""The stated limits. Each lies well above real use; past one, satchel refuses and says so."""
+
+FILE_BYTES = 8_000_000
+TRACKER_BYTES = 200_000_000
+FILES = 500_000
+TASKS = 200_000
+NESTING = 100
+BUDGET = 20_000_000

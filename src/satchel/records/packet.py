@@ -1,0 +1,146 @@
+"""A request, the candidates gathered for it, and the packet that fit makes of them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+from satchel.records.code import Piece
+from satchel.records.settings import Budget
+from satchel.records.tasks import Task
+
+Origin = Literal["required", "declared", "inferred", "manual"]
+Detail = Literal["whole", "excerpt", "outline", "pointer", "omitted"]
+Format = Literal["md", "xml"]
+Shape = Literal["light", "standard", "governed"]
+Section = Literal["task", "rules", "map", "terms", "state", "notes", "source", "evidence", "hints"]
+
+DETAILS: tuple[Detail, ...] = ("whole", "excerpt", "outline", "pointer", "omitted")
+MINIMIZE = "principle-minimize-context"
+
+# Each section's title and the kinds of item that it holds, in the order that a packet reads.
+SECTIONS: dict[Section, tuple[str, tuple[str, ...]]] = {
+    "task": ("Task", ("task", "parent", "field")),
+    "rules": ("Rules", ("rule", "limits")),
+    "map": ("Map", ("map",)),
+    "terms": ("Terms", ("terms",)),
+    "state": ("State", ("checkpoint", "blocker", "outcome", "plan", "related")),
+    "notes": ("Decisions and notes", ("decision", "principle", "finding", "note")),
+    "source": ("Source", ("code", "interface", "test", "diff")),
+    "evidence": ("Evidence", ("evidence", "verify")),
+    "hints": ("Hints, with no authority", ("chat",)),
+}
+SECTION_OF = {kind: section for section, (_, kinds) in SECTIONS.items() for kind in kinds}
+
+
+class Tier(IntEnum):
+    """Who gets room first."""
+
+    REQUIRED = 1
+    PINNED = 2
+    OUTCOMES = 3
+    DECISIONS = 4
+    NOTES = 5
+    SCOPE = 6
+    INFERRED = 7
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A hand choice: a pin (no detail), a pin at a fixed detail, or a drop (`omitted`)."""
+
+    ref: str
+    detail: Detail | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """All that a person can say about a packet. Later choices win over earlier ones."""
+
+    budget: Budget | None = None  # The settings' budget, where None.
+    choices: tuple[Choice, ...] = ()
+    agent: str | None = None
+    shape: Shape | None = None  # Picked for the task, where None.
+    format: Format = "md"
+    declared_only: bool = False
+    note: str = ""
+    diff: str | None = None  # The revision to compare the work tree with.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Candidate:
+    """Redacted text that a packet could hold. Every detail is a choice among its `lines`."""
+
+    ref: str
+    kind: str
+    origin: Origin
+    tier: Tier
+    reason: str
+    chain: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # stale, conflict, redacted, failed...
+    path: str = ""  # The file whose lines these are; empty for text from elsewhere.
+    lines: tuple[str, ...] = ()  # All of the file or text, with line ends.
+    span: tuple[int, int] = (1, 0)  # The lines that `whole` means.
+    pieces: tuple[Piece, ...] = ()  # What an excerpt picks from, best first.
+    outline: tuple[Piece, ...] = ()
+    core: tuple[Piece, ...] = ()  # What a required item keeps at any budget.
+    repeats: tuple[Piece, ...] = ()  # Lines that an earlier candidate already says.
+    most: Detail = "whole"  # The most that it gets, unless pinned.
+    rules: tuple[str, ...] = ()  # Refs of the nested rules that come with it.
+    left_out: str = ""  # Why it cannot be packed at all: "not UTF-8 text".
+
+
+@dataclass(frozen=True, slots=True)
+class Gathered:
+    """All that fit needs to know about a task and its project."""
+
+    task: Task
+    candidates: tuple[Candidate, ...]
+    warnings: tuple[str, ...] = ()  # For the footer, most urgent first.
+    unconsidered: tuple[str, ...] = ()  # Classes of material that exist, and were passed over.
+    shape: Shape = "standard"
+
+
+@dataclass(slots=True)  # Not frozen: that would triple the cost of a refit with 2,000 of them.
+class Item:
+    """A candidate, and what became of it."""
+
+    candidate: Candidate
+    detail: Detail
+    cost: int  # What it takes; for an omitted item, about what it would take.
+    required: bool = False
+    choice: Choice | None = None
+    why_out: str = ""
+    text: str = ""  # Its block in the packet, heading included.
+    runs: tuple[tuple[int, int], ...] = ()  # The candidate's lines that the block quotes.
+    line: int = 0  # Where the block starts in the packet, from 0.
+
+    @property
+    def ref(self) -> str:
+        return self.candidate.ref
+
+    @property
+    def section(self) -> Section:
+        return SECTION_OF[self.candidate.kind]
+
+    @property
+    def origin(self) -> Origin:
+        pinned = self.choice and self.choice.detail != "omitted"
+        if self.candidate.origin == "required" or not pinned:
+            return "required" if self.required else self.candidate.origin
+        return "manual"
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    """The exact text, and every candidate's fate, in the order that the packet reads."""
+
+    task: Task
+    text: str
+    items: tuple[Item, ...]
+    budget: Budget
+    used: int
+    unit: str  # "chars", "tokens" or "estimated tokens".
+    shape: Shape
+    principles: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    needs: Budget | None = None  # Set when over budget. Such a packet is shown, never sent.

@@ -1,0 +1,56 @@
+"""The settings, as `config.toml` spells them. Every one is optional."""
+
+from dataclasses import dataclass, field
+
+from satchel.records import limits
+from satchel.records.errors import SatchelError
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """The cap on a packet's final text."""
+
+    limit: int
+    unit: str = "chars"  # Or "tokens".
+
+    @classmethod
+    def parse(cls, typed: int | str) -> "Budget":
+        """Read `6000`, `6,000`, `32k` or `8000t`."""
+        text = str(typed).strip().lower().replace(",", "").replace("_", "")
+        number = text.removesuffix("t")
+        digits = number.removesuffix("k")
+        scale = 1 if digits == number else 1000
+        limit = int(digits) * scale if digits.isdecimal() and len(digits) < 12 else 0
+        if not 0 < limit <= limits.BUDGET:
+            raise SatchelError(
+                f"{typed} is not a budget.",
+                remedy=f"Give characters (6000) or tokens (8000t), from 1 to {limits.BUDGET:,}.",
+            )
+        return cls(limit, "chars" if number == text else "tokens")
+
+    def __str__(self) -> str:
+        return f"{self.limit}t" if self.unit == "tokens" else str(self.limit)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """The access catalog, which selection and the guard both obey. Paths are gitignore globs."""
+
+    no_read: tuple[str, ...] = ()
+    no_write: tuple[str, ...] = ()
+    remotes: tuple[str, ...] = ()  # Remote targets that the `demo` lane may reach.
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """Personal settings, with the project's laid over them."""
+
+    budget: int | str = 32_000
+    tokenizer: str = ""  # A model's name or a tokenizer.json; without one, tokens are estimated.
+    sources: tuple[str, ...] = ()  # Exported trackers, as with --source.
+    map: str = "docs/repo-index.md"
+    terms: str = "CONTEXT.md"
+    check: str = ""  # The command that verifies a task. Packets quote it; satchel never runs it.
+    access: Access = Access()
+    theme: str = "dark"
+    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Personal settings only.

@@ -1,0 +1,84 @@
+"""A task, in the one shape that every tracker is read into."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["todo", "doing", "done", "cancelled"]
+Role = Literal["body", "criteria", "constraints", "plan", "outcome", "history", "field"]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something wrong in a project's files. It is reported, and never fatal."""
+
+    where: str  # "path:line"
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One section or field of a card, quoted exactly.
+
+    The role says what the text is once the task is finished. While it is open, `plan` and
+    `outcome` parts are packed as body: there they are often the real brief.
+    """
+
+    role: Role
+    heading: str  # Empty for text that stands under no heading.
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A ref that someone recorded on a task.
+
+    A `file` is in the task's scope, and a `note` is packed whole if it fits. Of a `slice`, a
+    document shared by many tasks, only the sections that bear on this task are packed.
+    """
+
+    role: Literal["file", "note", "slice"]
+    ref: str
+    why: str = ""  # A few words, where "linked" says too little: "its user story".
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A card. Trackers give other tasks' ids as written, and the board resolves them."""
+
+    id: str
+    title: str
+    status: Status = "todo"
+    tracker: str = "text"
+    path: str = ""  # The file that holds it, relative to the project; empty for pasted text.
+    line: int = 1
+    parts: tuple[Part, ...] = ()
+    criteria: tuple[str, ...] = ()
+    parent: str | None = None
+    depends_on: tuple[str, ...] = ()
+    follows: tuple[str, ...] = ()  # The nearest tasks that its format puts first; transitive.
+    related: tuple[str, ...] = ()  # Loose links, which order nothing.
+    links: tuple[Link, ...] = ()
+    labels: tuple[str, ...] = ()
+    kind: str = ""  # "bug", "feature" and so on, in lower case.
+    optional: bool = False
+    aliases: tuple[str, ...] = ()  # Other ids that it answers to, where they are unambiguous.
+
+    @property
+    def finished(self) -> bool:
+        return self.status in ("done", "cancelled")
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.line}" if self.path else self.id
+
+    def text(self, *roles: Role) -> str:
+        """Join the parts that have one of `roles`, without their headings."""
+        return "\n\n".join(part.text for part in self.parts if part.role in roles)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """What one tracker file, or one group of files, holds."""
+
+    tasks: tuple[Task, ...] = ()
+    problems: tuple[Problem, ...] = ()

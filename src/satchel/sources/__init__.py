@@ -1,0 +1,1 @@
+"""The outside world, read: files, git, trackers, notes and rules."""

@@ -1,0 +1,147 @@
+"""The work tree: which files there are, which may be read, and their text."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from satchel.records import limits
+from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.settings import Access
+from satchel.sources.git import Git
+from satchel.sources.globs import matcher
+from satchel.sources.secrets import is_private
+from satchel.store.cache import UNSETTLED, Cache, stamp
+
+OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
+NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
+EARLIER_PACKET = "an earlier packet"
+PACKET_OPENING = re.compile(
+    r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
+)
+
+
+def read_text(file: Path, name: str, limit: int = limits.FILE_BYTES) -> str:
+    """Return a file's text with `\\n` line ends, or raise Unreadable under `name`."""
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(name, "not a regular file")
+        if status.st_size > limit:
+            raise Unreadable(name, f"larger than the limit of {limit // 1_000_000} MB")
+        return decode(file.read_bytes(), name)
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise Unreadable(name, "no such file") from error
+    except OSError as error:
+        raise Unreadable(name, (error.strerror or "unreadable").lower()) from error
+
+
+def decode(data: bytes, name: str) -> str:
+    """Turn bytes into text with `\\n` line ends, or raise Unreadable under `name`."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unreadable(name, "not UTF-8 text") from error
+    if "\0" in text:
+        raise Unreadable(name, "not UTF-8 text")
+    return text.replace("\r\n", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Split after each `\\n` alone, as git and editors count lines. Each line keeps its end."""
+    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+class Tree:
+    """One look at a project's files. Paths are relative to the root, with `/`."""
+
+    def __init__(self, root: Path, access: Access | None = None) -> None:
+        self.root = root
+        self.git = Git(root)
+        self.cache = Cache(root / ".satchel" / "cache")
+        self._no_read = access.no_read if access else ()
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Every file that is not ignored, sorted. A tracked file may have been deleted."""
+        listed = self.git.names("ls-files", "-co", "--exclude-standard")
+        found = set()
+        # A project that an outer repository ignores is listed as if it had no git.
+        for path in listed or self._walk("", ()):
+            if path.isprintable() and not path.startswith(OWN_FOLDERS) and path[-1] != "/":
+                found.add(path)
+            if len(found) > limits.FILES:
+                raise SatchelError(
+                    f"{self.root} holds more than {limits.FILES:,} files.",
+                    remedy="Run satchel in one project's folder, or add to its .gitignore.",
+                )
+        return sorted(found)
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return frozenset(self.paths)
+
+    def stamp(self, *paths: str) -> str:
+        """Return a cache key that changes whenever one of the files may have."""
+        stamps = [stamp(os.path.join(self.root, path)) for path in paths]
+        return UNSETTLED if UNSETTLED in stamps else "|".join(stamps)
+
+    def refusal(self, path: str, *, ignored_too: bool = False) -> str:
+        """Say why a file must stay out of packets; empty if it may go in."""
+        real = os.path.realpath(os.path.join(self.root, path.replace("\0", "")))
+        inside = os.path.join(self.root, "")
+        if not real.startswith(inside):
+            return "outside the project"
+        for name in {path, real[len(inside) :].replace(os.sep, "/")}:
+            if is_private(name) or name.startswith(OWN_FOLDERS) or ".git" in name.split("/"):
+                return "private file"
+            if matcher(*self._no_read)(name):
+                return "closed by the access catalog"
+            if not ignored_too and name not in self.known and os.path.isfile(real):
+                return "ignored by git"
+        return ""
+
+    def read(self, path: str, *, ignored_too: bool = False, limit: int = limits.FILE_BYTES) -> str:
+        """Return a file's text, not yet redacted, or raise Unreadable with the cause."""
+        if cause := self.refusal(path, ignored_too=ignored_too):
+            raise Unreadable(path, cause)
+        text = read_text(self.root / path, path, limit)
+        if PACKET_OPENING.match(text):
+            raise Unreadable(path, EARLIER_PACKET)
+        return text
+
+    def listing(self, folder: str, suffix: str = "", *, deep: bool = False) -> list[str]:
+        """List a folder's files, ignored ones too, sorted. The suffix matches in any case."""
+        found = []
+        for here, folders, names in os.walk(self.root / folder):
+            prefix = Path(here).relative_to(self.root).as_posix()
+            prefix = "" if prefix == "." else f"{prefix}/"
+            found += [prefix + name for name in names if name.lower().endswith(suffix)]
+            if not deep:
+                folders.clear()
+        return sorted(filter(str.isprintable, found))
+
+    def _walk(self, folder: str, ignores: tuple[tuple[str, tuple[str, ...]], ...]) -> Iterator[str]:
+        """List files where git cannot, obeying each `.gitignore` on the way down."""
+        here = self.root / folder
+        try:
+            entries = list(os.scandir(here))
+            if (here / ".gitignore").is_file():
+                lines = (here / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
+                ignores = (*ignores, (folder, tuple(lines)))
+        except OSError:
+            return
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            path = folder + entry.name + "/" * is_folder
+            ignored = False
+            for base, patterns in ignores:  # The nearest file has the last word.
+                ignored = matcher(*["*"] * ignored, *patterns)(path[len(base) :])
+            if ignored or entry.name in NEVER_WALKED:
+                continue
+            if not is_folder:
+                yield path
+            elif path.count("/") <= limits.NESTING:
+                yield from self._walk(path, ignores)

@@ -1,0 +1,79 @@
+"""The user's own git, run so that a repository's configuration cannot start a command."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from satchel.sources.places import worktree_of
+
+SAFE = (
+    "--no-optional-locks",
+    "--no-pager",
+    *("-c", "core.fsmonitor=false"),
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "log.showSignature=false"),
+    *("-c", "protocol.allow=never"),  # A partial clone would fetch what it lacks.
+)
+READS_WORK_TREE = ("status", "diff", "blame", "worktree")
+PRINTS_DIFFS = ("diff", "log", "show")
+
+
+class Git:
+    """Git in the project's root. Paths, given and returned, are relative to that root."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def run(self, command: str, *args: str, stdin: bytes = b"") -> bytes | None:
+        """Return git's output, or None if it failed, is not installed or has no repository."""
+        if not self.top:
+            return None
+        options = [*SAFE, *(self._no_filters if command in READS_WORK_TREE else ())]
+        if command != "check-ignore":  # It alone refuses the flag.
+            options.append("--literal-pathspecs")
+        if command in PRINTS_DIFFS:
+            args = ("--no-ext-diff", "--no-textconv", "--no-color", *args)
+        if command in ("status", "diff"):  # A submodule has its own filters.
+            args = ("--ignore-submodules=dirty", *args)
+        argv = ["git", *options, command, *args]
+        try:
+            done = subprocess.run(argv, cwd=self.root, input=stdin, capture_output=True)
+        except (OSError, ValueError):
+            return None
+        return None if done.returncode else done.stdout
+
+    def names(self, command: str, *args: str) -> list[str] | None:
+        """Run a command that lists paths."""
+        output = self.run(command, "-z", *args)
+        return None if output is None else os.fsdecode(output).split("\0")[:-1]
+
+    def commit(self, revision: str = "HEAD") -> str | None:
+        """Return the full id of the commit that `revision` names."""
+        found = self.run(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+        )
+        return found.decode().strip() if found else None
+
+    def dirty(self) -> list[str] | None:
+        """List the files that differ from HEAD, new ones too; None where git cannot say."""
+        rows = self.names("status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
+        if rows is None or self.top is None:
+            return None
+        prefix = "".join(f"{part}/" for part in self.root.relative_to(self.top).parts)
+        return sorted({row[3:].removeprefix(prefix) for row in rows})
+
+    @cached_property
+    def top(self) -> Path | None:
+        return worktree_of(self.root)
+
+    @cached_property
+    def _no_filters(self) -> list[str]:
+        keys = self.names("config", "--name-only", "--get-regexp", r"^filter\.") or []
+        return [
+            word
+            for name in sorted({key.rpartition(".")[0] for key in keys})
+            for setting in ("clean=", "smudge=", "process=", "required=false")
+            for word in ("-c", f"{name}.{setting}")
+        ]

@@ -1,0 +1,31 @@
+"""Path patterns, with the meaning that they have in a `.gitignore`."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+
+def is_glob(text: str) -> bool:
+    return any(sign in text for sign in "*?[")
+
+
+@lru_cache(maxsize=1024)
+def matcher(*patterns: str) -> Callable[[str], bool]:
+    """Return a test for relative paths. A folder takes in all below it, and `!` excepts."""
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(filter(is_valid, patterns)).match_file
+
+
+def is_valid(pattern: str) -> bool:
+    """Tell whether a pattern can match anything; git passes over one that cannot."""
+    import re
+
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        return False
+    return True

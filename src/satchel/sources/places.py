@@ -1,0 +1,67 @@
+"""Where things are: the project's root, its journal, personal settings and shipped data."""
+
+import os
+from pathlib import Path
+
+# A folder that holds one of these is a project's root.
+MARKERS = (
+    ".git",
+    ".satchel/config.toml",
+    ".satchel/tasks",
+    ".satchel/notes",
+    ".satchel/links.toml",
+    ".satchel/local",
+    "backlog/config.yml",
+    "backlog/tasks",
+    "backlog.config.yml",
+    ".backlog",
+    ".beads",
+    ".kiro/specs",
+    ".specify",
+    ".taskmaster",
+    ".tickets",
+    "openspec/changes",
+)
+
+
+def find_root(start: Path) -> Path | None:
+    """Return the nearest project at or above `start`. The home folder only counts from itself."""
+    start, home = start.resolve(), os.path.realpath(os.path.expanduser("~"))
+    for folder in (start, *start.parents):
+        if folder != start and str(folder) == home:
+            break
+        if any(os.path.exists(f"{folder}/{marker}") for marker in MARKERS):
+            return folder
+    return None
+
+
+def worktree_of(root: Path) -> Path | None:
+    """Return the top of the git work tree that holds `root`, without starting git."""
+    return next((top for top in (root, *root.parents) if os.path.exists(top / ".git")), None)
+
+
+def state_folder(root: Path) -> Path:
+    """Return the journal's folder. Linked worktrees share the main worktree's."""
+    if moved := os.environ.get("SATCHEL_STATE"):
+        return Path(moved).resolve()
+    if (top := worktree_of(root)) and (top / ".git").is_file():
+        pointer = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+        own = (top / pointer).resolve()
+        if (own / "commondir").is_file():  # A submodule has none.
+            common = (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
+            root = (common.parent if common.name == ".git" else common) / root.relative_to(top)
+    return root / ".satchel" / "local"
+
+
+def personal_folder() -> Path:
+    """Return the folder of personal settings and themes."""
+    from platformdirs import user_config_path
+
+    return user_config_path("satchel", appauthor=False)
+
+
+def shipped(folder: str) -> Path:
+    """Find `themes` or `sample_projects` in the wheel, or else in the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    packed = package / "_data" / folder
+    return packed if packed.is_dir() else package.parents[1] / folder

@@ -1,0 +1,98 @@
+"""Results kept under `.satchel/cache/`, each valid only for the inputs that it came from."""
+
+import os
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from satchel.store.folders import linked_away, make_ignored
+
+T = TypeVar("T")
+UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
+
+
+def stamp(path: str | Path) -> str:
+    """Return a value that differs whenever the file's content may differ."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return "missing"
+    changed = max(status.st_ctime_ns, status.st_mtime_ns)
+    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    if abs(time.time_ns() - changed) < tick:
+        return UNSETTLED
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+@cache
+def code_stamp(*packages: str) -> str:
+    """Identify satchel's own code in `packages`, so that an upgrade drops what it computed."""
+    home = os.path.dirname(os.path.dirname(__file__))
+    files = sorted(
+        os.path.join(folder, name)
+        for package in packages
+        for folder, _, names in os.walk(os.path.join(home, package))
+        for name in names
+        if name.endswith(".py")
+    )
+    return str(zlib.crc32(" ".join(map(stamp, files)).encode()))
+
+
+class Cache:
+    """Named shelves of plain data. One that is damaged or cannot be written is just a miss."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def writable(self) -> bool:
+        """Create the folder if need be, and tell whether files can be kept in it."""
+        with suppress(OSError):
+            if not linked_away(self.folder):
+                make_ignored(self.folder)
+                return os.access(self.folder, os.W_OK)
+        return False
+
+    def load(self, name: str, shape: type[T]) -> T | None:
+        try:
+            data = (self.folder / f"{name}.msgpack").read_bytes()
+            whole = data[:4] == zlib.crc32(data[4:]).to_bytes(4)
+            return msgspec.msgpack.decode(data[4:], type=shape) if whole else None
+        except (OSError, ValueError):
+            return None
+
+    def save(self, name: str, value: object) -> None:
+        if not self.writable():
+            return
+        draft = self.folder / f"{name}.{os.urandom(4).hex()}.tmp"
+        with suppress(OSError, UnicodeError):
+            try:
+                data = msgspec.msgpack.encode(value)
+                draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)
+                draft.replace(self.folder / f"{name}.msgpack")
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def each(
+        self, name: str, stamps: Mapping[str, str], shape: type[T], compute: Callable[[str], T]
+    ) -> dict[str, T]:
+        """Return a value for each key of `stamps`, computing only those whose stamp changed."""
+        if not stamps:
+            return {}
+        version = code_stamp("records", "sources")
+        shelf = self.load(name, tuple[str, dict[str, tuple[str, shape]]])  # type: ignore[valid-type]
+        old: dict[str, tuple[str, T]] = shelf[1] if shelf and shelf[0] == version else {}
+        fresh = {key for key, now in stamps.items() if now and key in old and old[key][0] == now}
+        new = {key: old[key] if key in fresh else (stamps[key], compute(key)) for key in stamps}
+        if not len(fresh) == len(old) == len(new):
+            self.save(name, (version, new))
+        return {key: value for key, (_, value) in new.items()}
+
+    def one(self, name: str, inputs: str, shape: type[T], compute: Callable[[], T]) -> T:
+        """Return a value, computing it only when `inputs` changed."""
+        return self.each(name, {name: inputs}, shape, lambda _: compute())[name]

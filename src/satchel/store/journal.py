@@ -1,0 +1,138 @@
+"""The journal: what happened on this machine, in SQLite. What it acknowledges, it keeps."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from satchel.records.errors import Failed
+from satchel.store.folders import linked_away, make_ignored
+
+T = TypeVar("T")
+VERSION = 1
+SCHEMA = (
+    "CREATE TABLE entries (kind TEXT, number INTEGER, task TEXT, data TEXT,"
+    " PRIMARY KEY (kind, number))",
+    "CREATE INDEX entries_by_task ON entries (kind, task, number)",
+    "CREATE TABLE state (key TEXT PRIMARY KEY, data TEXT)",
+    f"PRAGMA user_version = {VERSION}",
+)
+
+
+class Journal:
+    """Numbered entries that are only added to, and named values that are replaced.
+
+    Values are JSON. Reading never creates a file.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / "journal.sqlite"
+        self._writing: ContextVar[sqlite3.Connection | None] = ContextVar("writing", default=None)
+
+    def append(self, kind: str, task: str, value: object) -> int:
+        """Add an entry and return its number, which counts from 1 for each kind."""
+        with self.transaction() as db:
+            last = db.execute("SELECT max(number) FROM entries WHERE kind = ?", (kind,))
+            number: int = (last.fetchone()[0] or 0) + 1
+            row = (kind, number, task, msgspec.json.encode(value).decode())
+            db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
+        return number
+
+    def entries(
+        self, kind: str, shape: type[T], task: str | None = None, *, last: int = -1
+    ) -> dict[int, T]:
+        """Return the entries of a kind by number, oldest first; `last` keeps only the newest."""
+        where, keys = (
+            ("kind = ?", [kind]) if task is None else ("kind = ? AND task = ?", [kind, task])
+        )
+        query = f"SELECT number, data FROM entries WHERE {where} ORDER BY number DESC LIMIT ?"
+        return dict(reversed(self._select(shape, query, *keys, last)))
+
+    def entry(self, kind: str, number: int, shape: type[T]) -> T | None:
+        query = "SELECT number, data FROM entries WHERE kind = ? AND number = ?"
+        return dict(self._select(shape, query, kind, min(number, 2**62))).get(number)
+
+    def get(self, key: str, shape: type[T]) -> T | None:
+        return dict(self._select(shape, "SELECT key, data FROM state WHERE key = ?", key)).get(key)
+
+    def values(self, prefix: str, shape: type[T]) -> dict[str, T]:
+        """Return the named values whose key starts with `prefix`, in key order."""
+        query = "SELECT key, data FROM state WHERE key >= ? AND key < ? ORDER BY key"
+        return dict(self._select(shape, query, prefix, prefix + "\U0010ffff"))
+
+    def put(self, key: str, value: object) -> None:
+        """Replace a named value; None removes it."""
+        with self.transaction() as db:
+            if value is None:
+                db.execute("DELETE FROM state WHERE key = ?", (key,))
+            else:
+                row = (key, msgspec.json.encode(value).decode())
+                db.execute("REPLACE INTO state VALUES (?, ?)", row)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Hold the write lock: the reads and writes inside happen together or not at all."""
+        if db := self._writing.get():
+            yield db
+            return
+        with self._connect(create=True) as db:
+            db.execute("BEGIN IMMEDIATE")
+            if not self._version(db):
+                for statement in SCHEMA:
+                    db.execute(statement)
+            token = self._writing.set(db)
+            try:
+                yield db
+                db.execute("COMMIT")
+            finally:
+                self._writing.reset(token)
+
+    def _select(self, shape: type[T], query: str, *keys: object) -> list[tuple[Any, T]]:
+        rows = []
+        if db := self._writing.get():
+            rows = db.execute(query, keys).fetchall()
+        elif os.path.exists(self.path):
+            with self._connect(create=False) as db:
+                rows = db.execute(query, keys).fetchall() if self._version(db) else []
+        try:
+            return [(key, msgspec.json.decode(data, type=shape)) for key, data in rows]
+        except msgspec.DecodeError as error:
+            raise self._failure(error) from error
+
+    @contextmanager
+    def _connect(self, *, create: bool) -> Iterator[sqlite3.Connection]:
+        try:
+            if create:
+                if self.path.is_symlink() or (
+                    self.folder.parent.name == ".satchel" and linked_away(self.folder)
+                ):
+                    raise OSError("it is behind a symbolic link")
+                make_ignored(self.folder)
+                # Not `touch`: closing any descriptor of the file drops this process's locks on it.
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+            with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
+                yield db
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from error
+
+    def _version(self, db: sqlite3.Connection) -> int:
+        version: int = db.execute("PRAGMA user_version").fetchone()[0]
+        if version > VERSION:
+            raise Failed(
+                f"The journal {self.path} was written by a newer satchel (format {version}).",
+                remedy="Upgrade satchel. The journal has not been changed.",
+            )
+        return version
+
+    def _failure(self, error: Exception) -> Failed:
+        return Failed(
+            f"Cannot use the journal {self.path}: {error}.",
+            remedy="Free space or fix its permissions, or set SATCHEL_STATE to another folder.",
+        )
