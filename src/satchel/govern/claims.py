@@ -1,0 +1,79 @@
+"""Claims: who holds which task, and where each may write. Light enough for a hook."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from satchel.records.govern import Claim
+from satchel.store.journal import Journal
+
+
+def seal(root: Path | str) -> str:
+    """Identify a folder by what a repository cannot know, so that a shipped file grants nothing."""
+    try:
+        return f"{root} {os.stat(root).st_ino}"
+    except OSError:
+        return ""
+
+
+def all_claims(journal: Journal) -> list[Claim]:
+    """Return the claims of every worktree, oldest first."""
+    claims = [
+        claim
+        if claim.seal and claim.seal == seal(claim.root)
+        else replace(claim, lane="local", remotes=(), grants=())
+        for claim in journal.values("claim/", Claim).values()
+    ]
+    return sorted(claims, key=lambda claim: claim.started)
+
+
+def claim_of(journal: Journal, task: str) -> Claim | None:
+    return next((claim for claim in all_claims(journal) if claim.task == task), None)
+
+
+def current(claims: Sequence[Claim], root: Path) -> Claim | None:
+    """Pick the claim that `SATCHEL_TASK` names, else the last one started in this worktree."""
+    if named := os.environ.get("SATCHEL_TASK", "").casefold():
+        return next((claim for claim in claims if claim.task.casefold() == named), None)
+    return next((claim for claim in reversed(claims) if claim.root == str(root)), None)
+
+
+def save_claim(journal: Journal, claim: Claim) -> None:
+    journal.put(f"claim/{claim.task}", claim)
+
+
+def end_claim(journal: Journal, task: str) -> bool:
+    """Release a task, with its grants, and tell whether it was held. Its trail stays."""
+    if not claim_of(journal, task):
+        return False
+    with journal.transaction():
+        for row in ("claim", "baseline", "refusals"):
+            journal.put(f"{row}/{task}", None)
+    return True
+
+
+def rivals(claim: Claim, claims: Sequence[Claim]) -> list[Claim]:
+    """Return the claims whose scopes other owners have set aside."""
+    return [other for other in claims if other.owner != claim.owner and other.scope.names]
+
+
+def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
+    """Tell whether a path of the project lies in a claim's write scope."""
+    if claim.scope.names:
+        return claim.scope.holds(path)
+    return not any(other.scope.holds(path) for other in rivals(claim, claims))
+
+
+def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:
+    if claim.scope.names:
+        return listed(claim.scope.names, 8)
+    taken = [name for other in rivals(claim, claims) for name in other.scope.names]
+    return f"the whole worktree{f' less {listed(taken, 8)}' if taken else ''}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """Join the first few names, and count the rest."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,197 @@
+"""Who works on what, and the trail that the work leaves.
+
+Every hook imports this module. Its records are frozen Structs, which take a thirtieth of a
+dataclass's time to define.
+"""
+
+import re
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Phase = Literal["research", "planning", "development", "verification", "release", "handoff"]
+Lane = Literal["local", "demo", "production"]
+Right = Literal["write", "remote", "destructive", "secret"]
+Verdict = Literal["safe", "unsafe", "unknown"]
+Dirty = Literal["clean", "owned", "unowned", "unknown"]
+
+PHASES: tuple[Phase, ...] = get_args(Phase)
+LANES: tuple[Lane, ...] = get_args(Lane)
+RIGHTS: tuple[Right, ...] = get_args(Right)
+NOTES_ONLY: tuple[Phase, ...] = ("research", "planning", "handoff")
+
+
+class Paths(Struct, frozen=True):
+    """A set of paths, resolved so that testing one needs no glob library."""
+
+    names: tuple[str, ...] = ()  # As a person would type them.
+    rules: tuple[tuple[str, bool], ...] = ()  # A regex, and whether it takes in or excepts.
+
+    def holds(self, path: str) -> bool:
+        return next((keep for rule, keep in reversed(self.rules) if re.match(rule, path)), False)
+
+
+class Grant(Struct, frozen=True):
+    """A right that a person gave to one task."""
+
+    kind: Right
+    target: str  # Empty for any target.
+    expires: float
+    paths: Paths = Paths()  # The target, where it is a path.
+
+
+class Claim(Struct, frozen=True):
+    """A started task: all that the guard needs to know about it."""
+
+    task: str
+    title: str
+    owner: str
+    root: str  # The project's root in the worktree where it was started.
+    started: float
+    scope: Paths = Paths()  # With no names: the whole worktree, less other owners' scopes.
+    phase: Phase = "development"
+    lane: Lane = "local"
+    remotes: tuple[str, ...] = ()  # The catalog's remote targets, as they stood at the start.
+    grants: tuple[Grant, ...] = ()
+    card: str = ""  # The task's file, and its stamp when the task was last seen to be open.
+    card_stamp: str = ""
+    seal: str = ""  # Ties the rights above to one folder on one machine.
+
+
+class Checkpoint(Struct, frozen=True):
+    """Where the work stood, for whoever takes it up next."""
+
+    time: float
+    phase: Phase
+    next_step: str = ""
+    blockers: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()  # A line for each check.
+    automatic: bool = False
+
+
+class Step(Struct, frozen=True):
+    """One tool call, or one grant. Paths are relative to the project."""
+
+    time: float
+    tool: str
+    command: str = ""
+    read: tuple[str, ...] = ()
+    wrote: tuple[str, ...] = ()
+    result: str = "unknown"  # As the host reports it: "ok", "failed" or "exit 3".
+    decision: bool = False  # A test, a build or an approval. The rest is routine.
+
+
+class Refusal(Struct, frozen=True):
+    """A tool call that the guard did not let pass in silence."""
+
+    time: float
+    what: str
+    remedy: str
+    call: str = ""  # Identifies the call, so that a person's approval can be recognised.
+    settled: bool = False
+
+
+class Session(Struct, frozen=True):
+    """The agent session that last worked on a task, with its pressure as the host reports it."""
+
+    host: str
+    id: str
+    seen: float = 0.0
+    compactions: int | None = None
+    tokens: int | None = None
+    last_event: int = 0  # A checksum: a hook that is registered twice gets each event twice.
+    told: tuple[str, ...] = ()  # What it has already heard about its edits.
+    unsaved: bool = False  # Whether it has changed anything since the last checkpoint.
+
+    @property
+    def pressure(self) -> str:
+        known = [f"{self.tokens:,} tokens"] if self.tokens is not None else []
+        if self.compactions is not None:
+            known.append(f"{self.compactions} compaction{'s' * (self.compactions != 1)}")
+        return ", ".join(known) or "unknown"
+
+
+class Handed(Struct, frozen=True):
+    """What became of one file in a packet."""
+
+    ref: str
+    path: str
+    detail: str
+    why_out: str = ""
+
+
+class Handout(Struct, frozen=True):
+    """The exact packet that an agent was given."""
+
+    time: float
+    agent: str
+    text: str
+    items: tuple[Handed, ...]
+    file: str = ""
+
+
+class Bearing(Struct, frozen=True, kw_only=True):
+    """Where an agent stands. What is missing, damaged or undatable reads `unknown`."""
+
+    task: str | None = None
+    title: str = ""
+    owner: str = ""
+    phase: Phase | Literal["unknown"] = "unknown"
+    lane: Lane = "local"
+    scope: str = ""
+    next_safe_task: str = "unknown"
+    boundary_verdict: Verdict = "unknown"
+    reason: str = ""
+    dirty_status: Dirty = "unknown"
+    dirty: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()  # Since the task was started, committed or not.
+    facts: tuple[str, ...] = ()  # Confirmed by a check that passed on these very files.
+    notes: tuple[str, ...] = ()  # Facts on the word of the last checkpoint alone.
+    blockers: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()
+    checkpoint: str = ""  # When the last one was taken.
+    pressure: str = "unknown"
+    packet: str = ""  # Where the packet is.
+
+
+class Flight(Struct, frozen=True):
+    """One row of the fleet."""
+
+    task: str
+    worktree: str
+    bearing: Bearing
+    overlaps: tuple[str, ...] = ()
+    attention: tuple[str, ...] = ()  # What needs a person, most urgent first.
+
+    @property
+    def evidence(self) -> str:
+        counts = {"failing": len(self.bearing.failing), "stale": len(self.bearing.stale)}
+        trouble = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+        return trouble or ("fresh" if self.bearing.facts else "none")
+
+
+class Gap(Struct, frozen=True):
+    """A file that the agent needed, and that its packet did not quote."""
+
+    path: str
+    use: Literal["changed", "read"]
+    packet: str  # What the packet did with it: "missing", "omitted for size", "pointer"...
+    linked: bool  # Whether the task already declares it.
+    outside_scope: bool = False
+
+
+class Review(Struct, frozen=True):
+    """A packet, set beside the work that followed it."""
+
+    task: str
+    basis: str  # Which packet this is.
+    gaps: tuple[Gap, ...]
+    covered: tuple[str, ...]  # Files that were used, and that the packet quoted.
+    unlinked: tuple[str, ...]  # Of those, the changed ones that the task does not declare.
+    checks: tuple[str, ...]  # Decision steps, with their results as the host reported them.
+    routine: int
