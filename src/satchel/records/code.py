@@ -22,3 +22,56 @@ class Piece:
     end: int
     worth: float = 0.0  # The highest is kept first.
     inside: str = ""  # The symbol that it starts in the middle of, if any.
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    """An import as written, before it is resolved to files.
+
+    `names` pairs each name taken from the module with what this file calls it. The name "" is
+    the module itself, and "*" is all that it offers. The kinds: `static` is a statement;
+    `dynamic` has a module that is computed at run time; `guess` may not be an import at all, so
+    it is no problem if it resolves to nothing; `scope` is a namespace that is open unasked.
+    """
+
+    module: str
+    line: int
+    names: tuple[tuple[str, str], ...] = ()
+    kind: str = "static"
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """What one file defines and needs. Symbols are in source order, each before its members."""
+
+    symbols: tuple[Symbol, ...] = ()
+    imports: tuple[Import, ...] = ()
+    # Only in languages that reach a file through its namespace and not by its path:
+    offers: tuple[tuple[str, str], ...] = ()  # Each namespace and name that it defines.
+    mentions: tuple[tuple[str, int], ...] = ()  # Each name that it uses, and the first line.
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A line of `source` that depends on `target`; both are files of the project."""
+
+    source: str
+    target: str
+    line: int
+    names: tuple[str, ...] = ()  # What it takes from the target; empty for the whole of it.
+    aliases: tuple[str, ...] = ()  # What it calls each name, or the whole; "*" is every name.
+    verb: str = "imports"  # Or "uses", where the line names a symbol and not the file.
+
+    def __str__(self) -> str:
+        name = f"::{self.names[0]}" if self.names else ""
+        return f"{self.source}:{self.line} {self.verb} {self.target}{name}"
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpot:
+    """An import that cannot be followed."""
+
+    path: str
+    line: int
+    kind: str  # dynamic or unresolved.
+    module: str

@@ -1,0 +1,137 @@
+"""What a language has to tell the index, and the tools that languages share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from satchel.records.code import Edge, Import, Symbol
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer
+
+# Every pattern also ends where its line or the text does, so an unclosed one costs one pass.
+SLASH_COMMENTS = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
+DOUBLE_QUOTED = r'"(?:[^"\\\n]++|\\[\s\S])*+"?'
+SINGLE_QUOTED = r"'(?:[^'\\\n]++|\\[\s\S])*+'?"
+CHARACTER = r"'(?:[^'\\\n]|\\.\w{0,8})'"
+C_PROSE = f"{SLASH_COMMENTS}|{DOUBLE_QUOTED}|{CHARACTER}"
+CAPITALISED = r"\b[A-Z]\w*"
+
+
+class Found(NamedTuple):
+    """A definition. One with no name is only searched for the definitions inside it."""
+
+    name: str
+    kind: str
+    body: Node | None = None  # The signature ends before it.
+    members: bool = False  # Whether the body holds definitions too.
+
+
+Rule = Callable[["Node"], Found | None]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file while it is being parsed."""
+
+    path: str
+    data: bytes
+    root: Node
+    symbols: tuple[Symbol, ...]
+    language: Language
+
+    @cached_property
+    def code(self) -> list[str]:
+        return self.language.code_lines(self.data.decode())
+
+    def tokens(self, pattern: bytes) -> Iterator[Node]:
+        """Yield the smallest node around each match: far quicker than visiting every node."""
+        for match in re.finditer(pattern, self.data):
+            if node := self.root.descendant_for_byte_range(*match.span()):
+                yield node
+
+    def statements(self, keyword: bytes, *types: str) -> Iterator[Node]:
+        """Yield the nodes of `types` that hold a keyword, however deep they lie."""
+        for token in self.tokens(keyword):
+            if not token.is_named and (parent := token.parent) and parent.type in types:
+                yield parent
+
+    def matches(self, pattern: str) -> dict[str, int]:
+        """Return each match outside comments and strings, with the first line that has it."""
+        find = re.compile(pattern).findall
+        lines = reversed(list(enumerate(self.code, 1)))
+        return {word: number for number, line in lines for word in find(line)}
+
+    @property
+    def outermost(self) -> set[str]:
+        return {symbol.name.partition(".")[0] for symbol in self.symbols}
+
+
+@dataclass(frozen=True)
+class Language:
+    """How one language's files are read, and how their imports find other files."""
+
+    grammar: Callable[[str], object]  # Loads the tree-sitter grammar for a suffix.
+    rules: Mapping[str, Rule]  # By node type.
+    imports: Callable[[Source], Iterable[Import]]
+    # None for an import that should be in the project and is not; nothing for a library's.
+    resolve: Callable[[Importer, Import], Iterable[Edge] | None]
+    containers: Collection[str] = ()  # Node types whose children may be definitions.
+    wrappers: Collection[str] = ()  # The same, but part of the definition: `export`, a decorator.
+    prose: str = C_PROSE  # Matches comments and strings.
+    interpolated: str = ""  # Matches the start of a string that may hold code.
+    offers: Callable[[Source], Iterable[tuple[str, str]]] | None = None
+    mentions: str = ""  # Matches the names that other files may offer.
+    prepare: Callable[[bytes], bytes] | None = None  # Hides what would mislead the grammar.
+
+    def code_lines(self, text: str) -> list[str]:
+        """Return a file's lines with comments and plain strings taken out."""
+        holds_code = re.compile(self.interpolated or "(?!)").match
+
+        def blank(match: re.Match[str]) -> str:
+            prose = match[0]
+            if "{" in prose and holds_code(text, match.start()):
+                return prose
+            return " " + "\n" * prose.count("\n")
+
+        return re.sub(self.prose, blank, text).split("\n")
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node, name: str) -> str:
+    """Return the text of one of a node's fields; empty if it has none."""
+    return text_of(node.child_by_field_name(name))
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def child(node: Node | None, *types: str) -> Node | None:
+    """Return a node's first child of one of `types`."""
+    return next((each for each in node.children if each.type in types), None) if node else None
+
+
+def named(kind: str, *, members: bool = False) -> Rule:
+    """Make the rule for a node that has a `name` field, and maybe a `body`."""
+
+    def rule(node: Node) -> Found | None:
+        name = field(node, "name")
+        return Found(name, kind, node.child_by_field_name("body"), members) if name else None
+
+    return rule
+
+
+FUNCTION = named("function")
+CLASS = named("class", members=True)
+TYPE = named("type")
+CONSTANT = named("constant")

@@ -1,0 +1,140 @@
+"""C. A file needs the headers that it includes, and the files that define what it calls."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, field, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer
+
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
+INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
+# A macro that stands for an attribute or for nothing: `API int f(`, `class API Name`, `BEGIN_DECLS`.
+MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]*+"
+DECORATION = re.compile(
+    rb"^[ \t]*+%b(?=[ \t]*+\n(?!\s*+[,})=(])|[ \t]++(?!const\b)[a-z_][\w:]*+[ \t*&<]++[\w~])"
+    rb"|(?<=class )%b(?= \w)|(?<=struct )%b(?= \w++\s*+[:{])" % (MACRO, MACRO, MACRO),
+    re.MULTILINE,
+)
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_c
+
+    return tree_sitter_c.language()
+
+
+def prepare(data: bytes) -> bytes:
+    return DECORATION.sub(lambda match: b" " * len(match[0]), data)
+
+
+def _declared(node: Node) -> tuple[str, Node | None]:
+    """Return the name at the heart of a declarator, and its parameters if it is a function."""
+    parameters = None
+    inner = node.child_by_field_name("declarator")
+    while inner and inner.type.endswith("declarator"):
+        if inner.type != "parenthesized_declarator":
+            parameters = inner.child_by_field_name("parameters")
+        inner = inner.child_by_field_name("declarator") or next(
+            (each for each in reversed(inner.named_children) if each.type != "comment"), None
+        )
+    name = text_of(inner).partition("(")[0] if inner and inner.type == "operator_cast" else None
+    name = name or re.sub(r"<[^<>]*>", "", re.sub(r"<[^<>]*>", "", text_of(inner)))
+    return name.replace("::", ".").strip("."), parameters
+
+
+def function(node: Node) -> Found | None:
+    name, parameters = _declared(node)
+    if parameters and name.isupper() and not node.child_by_field_name("type"):
+        # `TEST(Suite, Case) {...}` is known by its arguments.
+        name = ".".join(re.findall(r"\w+", text_of(parameters))[:2]) or name
+    body = node.child_by_field_name("body")
+    if field(node, "type") in ("namespace", "class"):  # The grammar lost its way.
+        return Found("", "class", body, True)
+    return Found(name, "function", body) if name else None
+
+
+def declaration(node: Node) -> Found | None:
+    name, parameters = _declared(node)
+    if parameters:
+        return Found(name, "function")
+    inner = node.child_by_field_name("type")
+    if inner and inner.child_by_field_name("body"):
+        return None  # The type that it defines is found inside it.
+    return Found(name, "constant") if name and node.type == "declaration" else None
+
+
+def record(node: Node) -> Found | None:
+    return language.TYPE(node) if node.child_by_field_name("body") else None
+
+
+def macro(node: Node) -> Found | None:
+    return language.CONSTANT(node) if node.child_by_field_name("value") else None
+
+
+def imports(source: Source) -> Iterator[Import]:
+    yield Import("", 1, kind="scope")
+    for number, line in enumerate(source.data.decode().split("\n"), 1):
+        if (match := INCLUDE.match(line)) and "include" in source.code[number - 1]:
+            kind = "static" if match[1] else "guess" if match[2] else "dynamic"
+            yield Import(match[1] or match[2] or match[3], number, (("*", "*"),), kind)
+
+
+def offers(source: Source) -> Iterator[tuple[str, str]]:
+    """Offer the linker what is defined here and is not `static`."""
+    if source.path.endswith(HEADERS):
+        return
+    for symbol in source.symbols:
+        head = " ".join(source.code[symbol.signature[0] - 1 : symbol.signature[1]])
+        defined = symbol.kind == "function" and not head.rstrip().endswith(";")
+        owner = symbol.name.split(".")[-2:][0]
+        if defined and owner != "main" and "static" not in head and "#" not in head:
+            if "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head:
+                yield "", owner
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    if wanted.kind == "scope":
+        return file.uses("")
+    beside = file.layout.first(posixpath.join(file.folder, wanted.module), "")
+    # The include path is the build's secret, so the nearest file that ends so is taken.
+    found = [beside] if beside else file.nearest(file.layout.ending(wanted.module))
+    if wanted.kind == "guess" and "/" not in wanted.module:  # Most likely the system's.
+        found = [path for path in found if f"/{path}".endswith(f"/include/{wanted.module}")]
+    return file.edges(found[0], wanted) if found else None
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "function_definition": function,
+        "declaration": declaration,
+        "type_definition": lambda node: Found(_declared(node)[0], "type"),
+        "struct_specifier": record,
+        "union_specifier": record,
+        "enum_specifier": record,
+        "preproc_def": macro,
+        "preproc_function_def": lambda node: Found(
+            field(node, "name"), "function", node.child_by_field_name("value")
+        ),
+    },
+    imports,
+    resolve,
+    containers={
+        *("preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"),
+        *("declaration_list", "compound_statement"),
+    },
+    wrappers={"declaration", "linkage_specification"},
+    offers=offers,
+    mentions=r"(?<![\w.])(?<!->)[A-Za-z_]\w{2,}",
+    prepare=prepare,
+)

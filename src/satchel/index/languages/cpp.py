@@ -1,0 +1,48 @@
+"""C++: C, with classes, namespaces and templates. It also reads C's headers."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, child, field
+from satchel.index.languages import c
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_cpp
+
+    return tree_sitter_cpp.language()
+
+
+def record(node: Node) -> Found | None:
+    """A struct with no methods is a type, as in C."""
+    body = node.child_by_field_name("body")
+    name = field(node, "name").partition("<")[0].replace("::", ".")
+    if not body or not name:
+        return None
+    plain = node.type != "class_specifier" and not child(
+        body, "function_definition", "declaration", "template_declaration"
+    )
+    return Found(name, "type" if plain else "class", body, True)
+
+
+LANGUAGE = replace(
+    c.LANGUAGE,
+    grammar=grammar,
+    rules={
+        **c.LANGUAGE.rules,
+        "class_specifier": record,
+        "struct_specifier": record,
+        "field_declaration": c.declaration,
+        "alias_declaration": language.TYPE,
+        "concept_definition": language.TYPE,
+    },
+    containers={*c.LANGUAGE.containers, "namespace_definition"},
+    wrappers={*c.LANGUAGE.wrappers, "template_declaration", "field_declaration"},
+    prose=rf'R"(\w{{0,16}})\([\s\S]*?(?:\)\1"|\Z)|{language.C_PROSE}',
+)

@@ -1,0 +1,133 @@
+"""C#. `using` opens a namespace; the names that a file uses say which of its files it needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer
+
+NAMESPACES = ("namespace_declaration", "file_scoped_namespace_declaration")
+GLOBAL = "global using"  # Not a namespace: it holds the namespaces that are open everywhere.
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_c_sharp
+
+    return tree_sitter_c_sharp.language()
+
+
+def prepare(data: bytes) -> bytes:
+    """Keep the first branch of each `#if`: two that each open a brace derail the grammar."""
+    lines, skipping = data.split(b"\n"), [False]
+    for number, line in enumerate(lines):
+        word = line.lstrip()[:4]
+        if word.startswith(b"#if"):
+            skipping.append(skipping[-1])
+        elif word in (b"#els", b"#eli") and len(skipping) > 1:
+            skipping[-1] = True
+        elif word == b"#end" and b"#endif" in line and len(skipping) > 1:
+            skipping.pop()
+        if skipping[-1] or word.startswith(b"#"):
+            lines[number] = b" " * len(line)
+    return b"\n".join(lines)
+
+
+def constant(node: Node) -> Found | None:
+    declarator = child(child(node, "variable_declaration"), "variable_declarator")
+    shared = any(text_of(each) in ("const", "static") for each in node.children)
+    return Found(field(declarator, "name"), "constant") if declarator and shared else None
+
+
+def accessor(node: Node) -> Found:
+    body = node.child_by_field_name("accessors") or node.child_by_field_name("value")
+    return Found(field(node, "name") or "this", "function", body)
+
+
+def _namespaces(source: Source) -> list[str]:
+    found = []
+    for node in source.statements(rb"namespace", *NAMESPACES):
+        outer = node.parent.parent if node.parent else None
+        prefix = f"{field(outer, 'name')}." if outer and outer.type in NAMESPACES else ""
+        found.append(prefix + field(node, "name"))
+    return found or [""]
+
+
+def _usings(source: Source) -> Iterator[tuple[Node, str]]:
+    for node in source.statements(rb"using", "using_directive"):
+        if node.named_children:
+            yield node, text_of(node.named_children[-1]).removeprefix("global::").partition("<")[0]
+
+
+def imports(source: Source) -> Iterator[Import]:
+    for node, name in _usings(source):
+        alias = field(node, "name") or ("*" if child(node, "static") else "")
+        yield Import(name, line_of(node), (("", alias),) if alias else ())
+    for namespace in _namespaces(source):
+        parts = namespace.split(".")
+        for length in range(len(parts), -1, -1):
+            yield Import(".".join(parts[:length]), 1, kind="scope")
+    yield Import(GLOBAL, 1, kind="scope")
+    loaders = r"\bType\.GetType(?=\()|\bAssembly\.Load\w*"
+    for call, line in source.matches(loaders).items():
+        yield Import(call, line, kind="dynamic")
+
+
+def offers(source: Source) -> Iterator[tuple[str, str]]:
+    names = source.outermost
+    names |= {name.removesuffix("Attribute") for name in names}
+    extensions = re.findall(r"\b(\w++)(?:<[\w, ]*+>)?\(\s*+this\s", "\n".join(source.code))
+    for namespace in _namespaces(source):
+        yield from ((namespace, name) for name in names)
+        yield from ((namespace, f".{name}") for name in extensions)
+    yield from ((GLOBAL, name) for node, name in _usings(source) if child(node, "global"))
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge]:
+    if wanted.module == GLOBAL:
+        return [edge for name in sorted(file.offered(GLOBAL)) for edge in file.uses(name)]
+    namespace, _, name = wanted.module.rpartition(".")
+    if wanted.names and (found := file.offered(namespace).get(name)):
+        alias = wanted.names[0][1]
+        taken = [("*" if alias == "*" else name, alias)]
+        return [edge for path in found for edge in file.edges(path, wanted, taken)]
+    return file.uses(wanted.module)
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "class_declaration": language.CLASS,
+        "struct_declaration": language.CLASS,
+        "interface_declaration": language.CLASS,
+        "record_declaration": language.CLASS,
+        "enum_declaration": language.TYPE,
+        "delegate_declaration": language.TYPE,
+        "method_declaration": language.FUNCTION,
+        "constructor_declaration": language.FUNCTION,
+        "local_function_statement": language.FUNCTION,
+        "operator_declaration": lambda node: Found(
+            f"operator{field(node, 'operator')}", "function", node.child_by_field_name("body")
+        ),
+        "property_declaration": accessor,
+        "indexer_declaration": accessor,
+        "field_declaration": constant,
+    },
+    imports,
+    resolve,
+    containers={*NAMESPACES, "declaration_list"},
+    wrappers={"global_statement"},
+    prose=rf'"""[\s\S]*?(?:"""|\Z)|@"(?:[^"]++|"")*+"?|{language.C_PROSE}',
+    interpolated=r"(?<=\$)",
+    offers=offers,
+    mentions=r"\.[A-Z]\w*|\b[A-Z]\w*",
+    prepare=prepare,
+)

@@ -1,0 +1,119 @@
+"""Go. An import names a package; the names that a file uses say which of its files it needs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer, Layout
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_go
+
+    return tree_sitter_go.language()
+
+
+def method(node: Node) -> Found:
+    receiver = child(node.child_by_field_name("receiver"), "parameter_declaration")
+    owner = field(receiver, "type").partition("[")[0].strip("*() ") if receiver else ""
+    name = f"{owner}.{field(node, 'name')}".lstrip(".")
+    return Found(name, "function", node.child_by_field_name("body"))
+
+
+def value(node: Node) -> Found | None:
+    name = field(node, "name")
+    if function := child(node.child_by_field_name("value"), "func_literal"):
+        return Found(name, "function", function.child_by_field_name("body"))
+    return Found(name, "constant") if name != "_" else None
+
+
+def _namespace(source: Source) -> str:
+    """A package is its folder. Test files add to it, in a namespace that importers don't see."""
+    folder = posixpath.dirname(source.path)
+    name = text_of(child(child(source.root, "package_clause"), "package_identifier"))
+    if name.endswith("_test"):
+        return f"{folder}\nexternal tests"
+    return f"{folder}\ntests" if source.path.endswith("_test.go") else folder
+
+
+def imports(source: Source) -> Iterator[Import]:
+    own = _namespace(source)
+    yield Import(own, 1, kind="scope")
+    if own.endswith("\ntests"):
+        yield Import(posixpath.dirname(source.path), 1, kind="scope")
+    for statement in source.statements(rb"import", "import_declaration"):
+        for spec in (child(statement, "import_spec_list") or statement).named_children:
+            if path := field(spec, "path")[1:-1]:
+                yield Import(path, line_of(spec), (("", field(spec, "name")),))
+
+
+def offers(source: Source) -> Iterator[tuple[str, str]]:
+    namespace = _namespace(source)
+    yield namespace, ""
+    name = text_of(child(child(source.root, "package_clause"), "package_identifier"))
+    yield f"{namespace}\nname", name
+    for symbol in source.symbols:
+        _, dot, member = symbol.name.partition(".")
+        if symbol.name not in ("init", "main"):
+            yield namespace, f".{member}" if dot else symbol.name
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    if wanted.kind == "scope":
+        return file.uses(wanted.module)
+    for module, home in file.layout.once(_modules):
+        if f"{wanted.module}/".startswith(f"{module}/"):
+            folder = posixpath.join(home, wanted.module[len(module) + 1 :]).rstrip("/")
+            break
+    else:
+        return []
+    files = file.offered(folder).get("")
+    if not files:
+        return [] if folder in file.layout.folders else None  # It may hold only generated code.
+    alias = wanted.names[0][1] or min(file.offered(f"{folder}\nname"))
+    used = file.uses(folder, qualifier="" if alias == "." else f"{alias}.")
+    # A package that is imported for its side effects is needed whole.
+    if alias == "_":
+        return [edge for target in files for edge in file.edges(target, wanted, [])]
+    return used
+
+
+def _modules(layout: Layout) -> list[tuple[str, str]]:
+    """List each module's path and folder, the longest path first."""
+    found = [
+        (match[1], posixpath.dirname(path))
+        for path in layout.named("go.mod")
+        if (match := re.search(r'^module[ \t]+"?([^\s"]+)', layout.read(path), re.MULTILINE))
+    ]
+    return sorted(found, key=lambda each: -len(each[0]))
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "function_declaration": language.FUNCTION,
+        "method_declaration": method,
+        "type_spec": language.TYPE,
+        "type_alias": language.TYPE,
+        "const_spec": value,
+        "var_spec": value,
+    },
+    imports,
+    resolve,
+    containers={"var_spec_list"},
+    wrappers={"type_declaration", "const_declaration", "var_declaration"},
+    prose=f"{language.C_PROSE}|`[^`]*`?",
+    offers=offers,
+    # `name`, `.member` and `package.Name`, which overlap. A name before `:` is a field or is new.
+    mentions=r"(?=(\.\w+|(?<![\w.])\w+\.[A-Z]\w*|(?<![\w.])[^\W\d]\w++(?! :=|: )))",
+)

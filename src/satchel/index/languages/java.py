@@ -1,0 +1,84 @@
+"""Java. A class is found by the package that its file declares, wherever that file lies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer
+
+NAMES = ("scoped_identifier", "identifier")
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_java
+
+    return tree_sitter_java.language()
+
+
+def constant(node: Node) -> Found | None:
+    declarator = node.child_by_field_name("declarator")
+    shared = node.type == "constant_declaration" or child(child(node, "modifiers"), "static")
+    return Found(field(declarator, "name"), "constant") if declarator and shared else None
+
+
+def _package(source: Source) -> str:
+    return text_of(child(child(source.root, "package_declaration"), *NAMES))
+
+
+def imports(source: Source) -> Iterator[Import]:
+    for node in source.statements(rb"import", "import_declaration"):
+        everything = (("*", "*"),) if child(node, "asterisk") else ()
+        yield Import(text_of(child(node, *NAMES)), line_of(node), everything)
+    yield Import(_package(source), 1, kind="scope")
+    for name, line in source.matches(r"(?<![\w.])(?:[a-z]\w*+\.){2,}+[A-Z]\w*").items():
+        if not source.code[line - 1].startswith("import"):
+            yield Import(name, line, kind="guess")
+    for call, line in source.matches(r"\bClass\.forName|\bServiceLoader\.load").items():
+        yield Import(call, line, kind="dynamic")
+
+
+def offers(source: Source) -> list[tuple[str, str]]:
+    return [(_package(source), name) for name in source.outermost]
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    if wanted.kind == "scope" or (wanted.names and file.offered(wanted.module)):
+        return file.uses(wanted.module)
+    parts = wanted.module.split(".")
+    for cut in range(len(parts) - 1, 0, -1):  # What follows the class is one of its members.
+        if offered := file.offered(".".join(parts[:cut])):
+            if found := file.nearest(offered.get(parts[cut], ())):
+                return file.edges(found[0], wanted, wanted.names or [(parts[cut], parts[-1])])
+            return None if parts[cut][:1].isupper() else []
+    return []
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "class_declaration": language.CLASS,
+        "interface_declaration": language.CLASS,
+        "enum_declaration": language.CLASS,
+        "record_declaration": language.CLASS,
+        "annotation_type_declaration": language.TYPE,
+        "method_declaration": language.FUNCTION,
+        "constructor_declaration": language.FUNCTION,
+        "compact_constructor_declaration": language.FUNCTION,
+        "field_declaration": constant,
+        "constant_declaration": constant,
+    },
+    imports,
+    resolve,
+    containers={"enum_body_declarations"},
+    prose=rf'"""[\s\S]*?(?:"""|\Z)|{language.C_PROSE}',
+    offers=offers,
+    mentions=r"(?<![\w.])[A-Z]\w*",
+)

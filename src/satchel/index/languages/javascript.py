@@ -1,0 +1,177 @@
+"""JavaScript, with ES modules and CommonJS."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.languages.node_modules import resolve
+from satchel.records.code import Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_javascript
+
+    return tree_sitter_javascript.language()
+
+
+def bound(name: str, value: Node | None, otherwise: str = "") -> Found | None:
+    """Define `name` as whatever its value is: a function, a class, or else `otherwise`."""
+    for _ in range(4):  # As in `memo(forwardRef(() => ...)) as Button`.
+        if value and value.type in TRANSPARENT:
+            value = value.named_child(0)
+        elif value and value.type == "assignment_expression":
+            value = value.child_by_field_name("right")
+        elif value and value.type == "call_expression" and otherwise:
+            callee = value.child_by_field_name("function")
+            if callee and callee.type == "member_expression" and "(" in text_of(callee):
+                break  # The end of a chain, such as `.map(...)`, gives data.
+            inner = child(value.child_by_field_name("arguments"), *FUNCTIONS, "call_expression")
+            if not inner or inner.start_point[0] == inner.end_point[0]:
+                break
+            value = inner
+    if value and value.type in (*FUNCTIONS, "class"):
+        kind = "class" if value.type == "class" else "function"
+        return Found(name or field(value, "name"), kind, value.child_by_field_name("body"), True)
+    if value and value.type == "object" and (otherwise or not name):
+        return Found(name, "constant", value, True)
+    return Found(name, otherwise) if otherwise and name else None
+
+
+def variable(node: Node) -> Found | None:
+    name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+    if not name or name.type != "identifier" or (value and _is_require(value)):
+        return None
+    return bound(text_of(name), value, "constant")
+
+
+def _is_require(value: Node) -> bool:
+    call = value.child_by_field_name("object") or value
+    callee = call.child_by_field_name("function")
+    return bool(callee and callee.type == "identifier" and text_of(callee) == "require")
+
+
+def assignment(node: Node) -> Found | None:
+    """`Money.prototype.cents = function ...`, `exports.cents = ...` and the like."""
+    left = field(node, "left")
+    if not re.fullmatch(r"[\w$.]+", left):
+        return None
+    parts = [
+        part for part in left.split(".") if part not in ("module", "exports", "prototype", "this")
+    ]
+    shared = left.startswith(("exports.", "module.exports.")) or left.endswith(".prototype")
+    return bound(".".join(parts), node.child_by_field_name("right"), "constant" if shared else "")
+
+
+def member(node: Node) -> Found | None:
+    name = field(node, "key") or field(node, "name") or field(node, "property")
+    return bound(name.strip("'\""), node.child_by_field_name("value")) if name else None
+
+
+def default_export(node: Node) -> Found | None:
+    value = node.child_by_field_name("value")
+    if not value or value.type == "identifier":
+        return None
+    return bound(field(value, "name") or "default", value, "constant")
+
+
+def callback(node: Node) -> Found:
+    """A module wrapper or a `describe` block has no name, but functions are defined in it."""
+    return Found("", "function", node.child_by_field_name("body"), True)
+
+
+def imports(source: Source) -> Iterator[Import]:
+    for token in source.tokens(rb"import|require|from"):
+        parent = token.parent if token.type in ("import", "from", "identifier", "require") else None
+        if not parent:
+            continue
+        if module := field(parent, "source"):
+            if token.type != "from" or parent.type == "export_statement":
+                yield Import(module[1:-1], line_of(parent), tuple(_names(parent)))
+        elif parent.type == "call_expression" and field(parent, "function") in (
+            "import",
+            "require",
+        ):
+            yield _call(parent)
+
+
+def _names(node: Node) -> Iterator[tuple[str, str]]:
+    if node.type == "export_statement" and child(node, "*"):
+        yield "*", "*"
+    for part in node.named_children:
+        if part.type in ("import_clause", "named_imports", "export_clause"):
+            yield from _names(part)
+        elif part.type in ("import_specifier", "export_specifier"):
+            name = field(part, "name")
+            yield "" if name == "default" else name, field(part, "alias") or name
+        elif part.type in ("namespace_import", "namespace_export"):
+            yield "", text_of(part.named_children[-1]) if part.named_children else "default"
+        elif part.type == "identifier":
+            yield "", text_of(part)
+
+
+def _call(call: Node) -> Import:
+    arguments = call.child_by_field_name("arguments")
+    given = [a for a in arguments.named_children if a.type != "comment"] if arguments else []
+    module = text_of(given[0]) if given else ""
+    if not given or given[0].type not in ("string", "template_string") or "${" in module:
+        return Import(module, line_of(call), kind="dynamic")
+    above, name = call.parent, ""
+    if above and above.type in ("member_expression", "await_expression"):
+        above, name = above.parent, field(above, "property")
+    names: list[tuple[str, str]] = []
+    target = (
+        above.child_by_field_name("name") if above and above.type == "variable_declarator" else None
+    )
+    if target and target.type == "identifier":
+        names = [("" if name == "default" else name, text_of(target))]
+    elif target and target.type == "object_pattern" and not name:
+        names = [
+            (field(part, "key") or text_of(part), field(part, "value") or text_of(part))
+            for part in target.named_children
+            if part.type != "comment"
+        ]
+    plain = all(re.fullmatch(r"[\w$]*", word) for pair in names for word in pair)
+    return Import(module[1:-1], line_of(call), tuple(names) if plain else ())
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "function_declaration": language.named("function", members=True),
+        "generator_function_declaration": language.FUNCTION,
+        "class_declaration": language.CLASS,
+        "method_definition": language.FUNCTION,
+        "variable_declarator": variable,
+        "assignment_expression": assignment,
+        "field_definition": member,
+        "pair": member,
+        "export_statement": default_export,
+        "arrow_function": callback,
+        "function_expression": callback,
+    },
+    imports,
+    resolve,
+    containers={
+        *("call_expression", "arguments", "parenthesized_expression", "unary_expression"),
+        *("statement_block", "if_statement", "else_clause", "try_statement", "return_statement"),
+        "object",
+    },
+    wrappers={
+        *("export_statement", "lexical_declaration", "variable_declaration"),
+        "expression_statement",
+    },
+    prose=f"{language.SLASH_COMMENTS}|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}"
+    r"|`(?:[^`\\]++|\\[\s\S])*+`?|\\.",
+    # An apostrophe in JSX text opens no string, so what follows it may be code too.
+    interpolated=r"`|(?<=\w)'",
+)

@@ -1,0 +1,167 @@
+"""Python."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, field, line_of, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer, Layout
+
+LOADERS = {"import_module", "__import__", "import_string", "spec_from_file_location"}
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_python
+
+    return tree_sitter_python.language()
+
+
+def assignment(statement: Node) -> Found | None:
+    """A name bound at the left margin, or under an `if` or `try` outside any class."""
+    node = statement.child(0)
+    left = node.child_by_field_name("left") if node and node.type == "assignment" else None
+    if not left or left.type != "identifier":
+        return None
+    above = statement.parent if statement.start_point[1] else None
+    while above:
+        if above.type == "class_definition":
+            return None
+        above = above.parent
+    return Found(text_of(left), "constant")
+
+
+def imports(source: Source) -> Iterator[Import]:
+    for token in source.tokens(rb"import|spec_from_file_location"):
+        if token.type == "import" and (statement := token.parent):
+            yield from _statement(statement)
+        elif token.type == "identifier" and text_of(token) in LOADERS:
+            yield from _loaded(token)
+
+
+def _statement(node: Node) -> Iterator[Import]:
+    module, line = "".join(field(node, "module_name").split()), line_of(node)
+    names = [
+        (field(name, "name") or text_of(name), field(name, "alias"))
+        for name in node.children_by_field_name("name")
+    ]
+    if node.type == "import_statement":
+        for name, alias in names:
+            yield Import(name, line, (("", alias or name.rpartition(".")[2]),))
+    elif module:
+        taken = tuple((name, alias or name) for name, alias in names)
+        yield Import(module, line, taken or (("*", "*"),))
+
+
+def _loaded(name: Node) -> Iterator[Import]:
+    call = name.parent
+    if call and call.type == "attribute":
+        call = call.parent
+    if call and call.type == "call" and (arguments := call.child_by_field_name("arguments")):
+        first = text_of(arguments.named_child(0)) if arguments.named_child_count else ""
+        literal = re.fullmatch(r"""["'](\w[\w.]*)["']""", first)
+        if literal and text_of(name) in ("import_module", "__import__"):
+            yield Import(literal[1], line_of(call), kind="guess")
+        else:
+            yield Import(first, line_of(call), kind="dynamic")
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    dotted = wanted.module.lstrip(".")
+    if dots := len(wanted.module) - len(dotted):
+        roots = [posixpath.join(file.folder, *[".."] * (dots - 1))]
+    else:
+        roots = _roots(file, dotted.partition(".")[0])
+        if not roots:
+            return []
+    for root in roots:
+        base = posixpath.join(root, dotted.replace(".", "/"))
+        module = _module(file.layout, base) if dotted else _package(file.layout, base)
+        edges, rest = [], []
+        for name, alias in wanted.names:
+            if name and (inner := _module(file.layout, posixpath.join(base, name))):
+                edges += file.edges(inner, wanted, [("", alias)])
+            else:
+                rest.append((name, alias))
+        if module and (rest or not edges):
+            edges += file.edges(module, wanted, rest)
+        if edges:
+            return edges
+    # A plain folder may only share its name with a library.
+    top = dotted.partition(".")[0]
+    ours = dots or any(_package(file.layout, posixpath.join(root, top)) for root in roots)
+    return None if ours else []
+
+
+def _package(layout: Layout, base: str) -> str | None:
+    return layout.first(posixpath.join(base, "__init__"), ".py", ".pyi")
+
+
+def _module(layout: Layout, base: str) -> str | None:
+    return _package(layout, base) or layout.first(base, ".py", ".pyi")
+
+
+def _roots(file: Importer, top: str) -> list[str]:
+    """List the folders that could be on `sys.path` and hold `top`, the likeliest first."""
+    from sys import stdlib_module_names
+
+    holders = file.layout.once(_holders).get(top, {})
+    above = [folder for folder in file.folders if folder in holders]
+    if top in stdlib_module_names:  # Only a script's own folder comes before the library.
+        return [folder for folder in above if folder == file.folder]
+    return above + file.nearest(
+        folder for folder, installed in holders.items() if installed and folder not in above
+    )
+
+
+def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
+    """Map each top-level name to the folders that hold it, and whether it is seen from afar."""
+    from satchel.index.kinds import is_test
+
+    files = [path for path in layout.paths if path.endswith((".py", ".pyi"))]
+    packages = {posixpath.dirname(path) for path in files if "/__init__.py" in f"/{path}"}
+    projects = {
+        posixpath.dirname(path) for path in layout.named("pyproject.toml", "setup.py", "setup.cfg")
+    }
+    holders: dict[str, dict[str, bool]] = {}
+    seen = set()
+    for path in files:
+        here = path.rpartition(".")[0]
+        while here and here not in seen:
+            seen.add(here)
+            folder, name = posixpath.split(here)
+            if folder not in packages or not folder:
+                installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
+                afar = installed or (here in packages and not is_test(f"{folder}/"))
+                holders.setdefault(name, {})[folder] = afar
+            here = folder
+    return holders
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "function_definition": language.FUNCTION,
+        "class_definition": language.CLASS,
+        "expression_statement": assignment,
+        "type_alias_statement": lambda node: Found(field(node, "left").partition("[")[0], "type"),
+    },
+    imports,
+    resolve,
+    containers={
+        *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
+        *("try_statement", "except_clause", "finally_clause"),
+    },
+    wrappers={"decorated_definition"},
+    prose=r"""#.*|"{3}[\s\S]*?(?:"{3}|\Z)|'{3}[\s\S]*?(?:'{3}|\Z)|"""
+    f"{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}",
+    interpolated=r"(?i)(?<=[ft])|(?<=[ft]r)",
+)

@@ -1,0 +1,190 @@
+"""Rust. Modules follow the files, and crates are found by their Cargo.toml."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, field, line_of, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer, Layout
+
+ROOT_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_rust
+
+    return tree_sitter_rust.language()
+
+
+def implementation(node: Node) -> Found:
+    name = re.findall(r"\w+", field(node, "type").partition("<")[0]) or ["impl"]
+    return Found(name[-1], "class", node.child_by_field_name("body"), True)
+
+
+def module(node: Node) -> Found | None:
+    return language.CLASS(node) if node.child_by_field_name("body") else None
+
+
+def imports(source: Source) -> Iterator[Import]:
+    used = set()
+    for statement in source.statements(rb"use\b", "use_declaration"):
+        used.update(range(line_of(statement), statement.end_point[0] + 2))
+        depth = len(_enclosing(statement))
+        for path, alias in _paths(statement.child_by_field_name("argument"), ()):
+            climbed = min(depth, next((n for n, p in enumerate(path) if p != "super"), len(path)))
+            path = ("self", *path[climbed:]) if climbed else path
+            yield Import("::".join(path), line_of(statement), (("", alias),))
+    for item in source.statements(rb"mod\b", "mod_item"):
+        if not item.child_by_field_name("body"):
+            name = field(item, "name")
+            moved = re.match(r'#\[path\s*=\s*"(.*)"', text_of(item.prev_named_sibling)[:500])
+            where = f"./{moved[1]}" if moved else "::".join(["self", *_enclosing(item), name])
+            yield Import(where, line_of(item), (("", name),))
+    for inline, line in sorted(source.matches(r"(?<![\w:])[a-z_]\w*+(?:::\w+)+").items()):
+        if line not in used:
+            yield Import(inline, line, (("", inline.rpartition(":")[2]),), "guess")
+
+
+def _enclosing(node: Node) -> list[str]:
+    """Name the inline modules around a node, outermost first."""
+    names: list[str] = []
+    above = node.parent
+    while above:
+        if above.type == "mod_item":
+            names.insert(0, field(above, "name"))
+        above = above.parent
+    return names
+
+
+def _paths(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Flatten a `use` tree to paths, each with the name that it binds."""
+    pending = [(node, prefix)]
+    while pending:
+        node, prefix = pending.pop()
+        if not node or node.type.endswith("comment"):
+            continue
+        if node.type == "use_list":
+            pending += [(each, prefix) for each in reversed(node.named_children)]
+        elif node.type == "scoped_use_list":
+            inner = (*prefix, *re.findall(r"\w+", field(node, "path")))
+            pending.append((node.child_by_field_name("list"), inner))
+        else:
+            alias = field(node, "alias")
+            words = re.findall(r"\w+|\*", field(node, "path") if alias else text_of(node))
+            if path := prefix if words == ["self"] else (*prefix, *words):
+                yield path, alias or path[-1]
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    layout = file.layout
+    if wanted.module.startswith("./"):
+        moved = layout.first(posixpath.join(file.folder, wanted.module), "")
+        return file.edges(moved, wanted) if moved else None
+    parts = wanted.module.split("::")
+    here: str | None = file.path
+    if parts[0] == "crate":
+        here, parts = layout.once(_root, file.path), parts[1:]
+    elif parts[0] == "self":
+        parts = parts[1:]
+    elif parts[0] != "super" and not _child(layout, file.path, parts[0]):
+        crates = file.nearest(layout.once(_crates).get(parts[0], ()))
+        if not crates:
+            return []
+        here, parts = crates[0], parts[1:]
+    while here and parts and parts[0] == "super":
+        here, parts = _parent(layout, here), parts[1:]
+    while here and parts and (inner := _child(layout, here, parts[0])):
+        here, parts = inner, parts[1:]
+    if not here:
+        return None
+    # Of `Type::method`, the type is what is imported.
+    alias = parts[0] if len(parts) > 1 else wanted.names[0][1]
+    return file.edges(here, wanted, [(parts[0] if parts else "", alias)])
+
+
+def _is_root(layout: Layout, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    if name in ("lib.rs", "main.rs") or any(path in c for c in layout.once(_crates).values()):
+        return True
+    above, kind = posixpath.split(folder)
+    cargo = posixpath.join(above.removesuffix("src") if kind == "bin" else above, "Cargo")
+    return kind in ROOT_FOLDERS and bool(layout.first(cargo, ".toml"))
+
+
+def _child(layout: Layout, path: str, name: str) -> str | None:
+    owns_folder = path.endswith("/mod.rs") or layout.once(_is_root, path)
+    folder = posixpath.dirname(path) if owns_folder else path.removesuffix(".rs")
+    found = layout.first(posixpath.join(folder, name), ".rs", "/mod.rs")
+    return found if found != path else None
+
+
+def _parent(layout: Layout, path: str) -> str | None:
+    folder = posixpath.dirname(path.removesuffix("/mod.rs"))
+    beside = layout.first(posixpath.join(folder, "_")[:-1], "mod.rs", "lib.rs", "main.rs")
+    roots = (root for each in layout.once(_crates).values() for root in each)
+    found = beside or layout.first(folder, ".rs")
+    return found or next((root for root in roots if posixpath.dirname(root) == folder), None)
+
+
+def _root(layout: Layout, path: str) -> str | None:
+    here: str | None = path
+    seen = set()
+    while here and here not in seen and not layout.once(_is_root, here):
+        seen.add(here)
+        here = _parent(layout, here)
+    if here and posixpath.basename(posixpath.dirname(here)) == "tests":
+        # Several test files are often modules of the one that is named after their folder.
+        return layout.first(posixpath.dirname(here), "/tests.rs", "/main.rs") or here
+    return here
+
+
+def _crates(layout: Layout) -> dict[str, list[str]]:
+    """Map the name of each library in the project to its root file."""
+    import tomllib
+
+    crates: dict[str, list[str]] = {}
+    for path in layout.named("Cargo.toml"):
+        try:
+            cargo = tomllib.loads(layout.read(path))
+            library = cargo.get("lib", {})
+            name = library.get("name", cargo["package"]["name"]).replace("-", "_")
+            root = posixpath.join(posixpath.dirname(path), library.get("path", "src/lib.rs"))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            continue  # A workspace, or a file that cargo would refuse too.
+        if found := layout.first(root, ""):
+            crates.setdefault(name, []).append(found)
+    return crates
+
+
+LANGUAGE = Language(
+    grammar,
+    {
+        "function_item": language.FUNCTION,
+        "function_signature_item": language.FUNCTION,
+        "macro_definition": lambda node: Found(field(node, "name"), "function", node.child(2)),
+        "impl_item": implementation,
+        "trait_item": language.CLASS,
+        "mod_item": module,
+        "struct_item": language.TYPE,
+        "enum_item": language.TYPE,
+        "union_item": language.TYPE,
+        "type_item": language.TYPE,
+        "const_item": language.CONSTANT,
+        "static_item": language.CONSTANT,
+    },
+    imports,
+    resolve,
+    containers={"foreign_mod_item", "declaration_list"},
+    prose=rf'{language.SLASH_COMMENTS}|\br(#{{0,8}})"[\s\S]*?(?:"\1|\Z)|{language.CHARACTER}'
+    r'|"(?:[^"\\]++|\\[\s\S])*+"?',
+    interpolated='"',
+)

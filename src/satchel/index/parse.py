@@ -1,0 +1,128 @@
+"""Read the symbols and imports of one file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from satchel.index.language import Found, Language, Source
+from satchel.index.languages import language_of, suffix_of
+from satchel.records.code import Parsed, Symbol
+
+if TYPE_CHECKING:
+    import tree_sitter
+    from tree_sitter import Node
+
+# What belongs to the definition just below it.
+PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
+DEEPEST = 60
+SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
+
+
+def parse(path: str, text: str) -> Parsed:
+    """Parse a file by its suffix. Broken code gives what can be read; other text gives nothing."""
+    language = language_of(path)
+    if not language or not text:
+        return Parsed()
+    from tree_sitter import Parser
+
+    data = text.encode(errors="replace")
+    readable = language.prepare(data) if language.prepare else data
+    root = Parser(_grammar(suffix_of(path))).parse(readable).root_node
+    symbols = tuple(_symbols(language, root, "", 0))
+    source = Source(path, data, root, symbols, language)
+    return Parsed(
+        symbols,
+        tuple(dict.fromkeys(language.imports(source))),
+        tuple(sorted(set(language.offers(source)))) if language.offers else (),
+        tuple(sorted(source.matches(language.mentions).items())) if language.mentions else (),
+    )
+
+
+@cache
+def _grammar(suffix: str) -> tree_sitter.Language:
+    import tree_sitter
+
+    language = language_of(f".{suffix}")
+    assert language
+    return tree_sitter.Language(language.grammar(suffix))
+
+
+def _symbols(
+    language: Language, parent: Node, prefix: str, depth: int, top: int = 0, local: bool = False
+) -> Iterator[Symbol]:
+    """Yield the definitions among a node's children, visiting only nodes that can hold one.
+
+    `top` is the line where the first child's preamble starts, when that lies outside `parent`.
+    Constants that are `local` to a function are passed over.
+    """
+    if depth > DEEPEST:
+        return
+    before: list[Node] = []
+    for node in parent.named_children:
+        kind = node.type
+        rule = language.rules.get(kind)
+        if found := rule and rule(node):
+            start = _start(node, before, top)
+            name = prefix + " ".join(found.name.split())
+            if found.name and not (local and found.kind == "constant"):
+                yield _symbol(name, node, found, start)
+            if found.members and found.body:
+                inner = f"{name}." if found.name else prefix
+                in_function = found.kind == "function"
+                yield from _symbols(language, found.body, inner, depth + 1, 0, in_function)
+        elif kind in language.wrappers or kind in language.containers or kind == "ERROR":
+            start = _start(node, before, top) if kind in language.wrappers else 0
+            yield from _symbols(language, node, prefix, depth + 1, start, local)
+        elif top and kind not in PREAMBLE:
+            continue  # Template parameters and the like stand between a wrapper and its content.
+        if kind not in PREAMBLE:
+            top = 0
+        before.append(node)
+
+
+def _start(node: Node, before: list[Node], top: int) -> int:
+    """Return the first line of the comments and decorators that touch a node from above."""
+    if top:
+        return top
+    start = node.start_point[0] + 1
+    for place in range(len(before) - 1, -1, -1):
+        above = before[place]
+        if above.type not in PREAMBLE or _last_line(above) < start - 1:
+            break
+        first = above.start_point[0] + 1
+        if place and _last_line(before[place - 1]) == first:
+            break  # It trails the code before it.
+        start = first
+    else:
+        # Some grammars put the comments above a block's first statement outside the block.
+        if (block := node.parent) and block.start_byte == (before or [node])[0].start_byte:
+            above_block = block.prev_sibling
+            while above_block and _heads(above_block, node, start):
+                start, above_block = above_block.start_point[0] + 1, above_block.prev_sibling
+    return start
+
+
+def _heads(comment: Node, node: Node, start: int) -> bool:
+    return comment.type == "comment" and comment.start_point == (start - 2, node.start_point[1])
+
+
+def _symbol(name: str, node: Node, found: Found, start: int) -> Symbol:
+    first, last = node.start_point[0] + 1, _last_line(node)
+    header = first
+    if found.kind == "type" and last - first < SHORT_TYPE:
+        header = last
+    elif found.body:
+        opening = found.body.prev_sibling
+        while opening and opening.type in PREAMBLE:
+            opening = opening.prev_sibling
+        header = max(first, _last_line(opening)) if opening else first
+    elif found.kind == "function":
+        header = min(last, first + SHORT_TYPE)
+    return Symbol(name, found.kind, start, last, (first, header))
+
+
+def _last_line(node: Node) -> int:
+    row, column = node.end_point
+    return row + 1 if column or row == node.start_point[0] else row
