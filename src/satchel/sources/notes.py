@@ -1,0 +1,194 @@
+"""Notes: satchel's own, decision records, and Backlog.md's documents and decisions."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+from satchel.records.errors import Ambiguous, Unreadable
+from satchel.records.notes import Note
+from satchel.records.tasks import Problem
+from satchel.sources.files import Tree
+from satchel.sources.markdown import Front, headings, prose, split_front
+from satchel.sources.trackers import backlog
+from satchel.sources.trackers.fields import front_problems
+
+OWN_FOLDER = ".satchel/notes"
+DECISION_FOLDERS = (
+    "adr",
+    *(
+        f"{docs}/{name}"
+        for docs in ("doc", "docs")
+        for name in ("adr", "adrs", "decisions", "architecture/adr", "architecture/decisions")
+    ),
+)
+NUMBERED = re.compile(r"(?:adr|decision)?[-_ ]?(\d{1,9})(?!\d)", re.IGNORECASE)
+NOT_A_NOTE = re.compile(r"(readme|index|toc|((adr|\d+)[-_])*template)\.md", re.IGNORECASE)
+STATUS_LINE = re.compile(r"[-*|> ]*status[* ]*[:|][* ]*(.+)", re.IGNORECASE)
+REPLACES = re.compile(r"super[sc]ede(s|d[-_ ]by)\b(.{0,400})", re.IGNORECASE)
+LINKED = re.compile(r"\]\(<?([^()#>]+\.md)")
+CITED = re.compile(r"(?:\b(?:adr|decision)[-_ ]?|^\W*)(\d{1,9})\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """A note as its own file has it: other notes are still named as they were typed."""
+
+    note: Note
+    supersedes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+class Notes:
+    """The notes that can be linked by name, with their relations filled in on both sides."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        kinds = dict(_find(tree))
+        stamps = {path: tree.stamp(path) for path in kinds}
+        written = tree.cache.each("notes", stamps, Written, lambda p: _read(tree, p, kinds[p]))
+        self._paths: dict[str, list[str]] = defaultdict(list)
+        for path, each in written.items():
+            for name in _names(each.note):
+                self._paths[name].append(path)
+        problems = [problem for each in written.values() for problem in each.problems]
+        self._notes = self._relate(written, problems)
+        self.all = tuple(self._notes[path] for path in written)
+        self.problems = tuple(problems)
+
+    def named(self, name: str) -> Note | None:
+        """Find a note by its name, in any case. Raises Ambiguous if several have it."""
+        paths = self._paths.get(_key(name), [])
+        if len(paths) > 1:
+            raise Ambiguous(name, paths)
+        return self._notes[paths[0]] if paths else None
+
+    def at(self, path: str) -> Note:
+        """Return any Markdown file as a note."""
+        if path in self._notes:
+            return self._notes[path]
+        return self._relate({path: _read(self._tree, path, "")}, [])[path]
+
+    def _relate(self, written: dict[str, Written], problems: list[Problem]) -> dict[str, Note]:
+        """Resolve the names in `written`. A note that they lead to is returned with the rest."""
+
+        def resolve(path: str, names: tuple[str, ...], relation: str) -> Iterator[str]:
+            for name in names:
+                if not (other := self._path_of(name, path)):
+                    problems.append(Problem(f"{path}:1", f"{relation} {name}, which is no note"))
+                elif other != path:
+                    yield other
+
+        successors: dict[str, set[str]] = defaultdict(set)
+        rivals: dict[str, set[str]] = defaultdict(set)
+        for path, each in written.items():
+            successors[path].update(resolve(path, each.note.superseded_by, "superseded by"))
+            for other in resolve(path, each.supersedes, "supersedes"):
+                successors[other].add(path)
+            for other in resolve(path, each.note.conflicts_with, "conflicts with"):
+                rivals[path].add(other)
+                rivals[other].add(path)
+        notes = {}
+        for path in {*successors, *rivals}:
+            note = (written.get(path) or _read(self._tree, path, "")).note
+            notes[path] = replace(
+                note,
+                name=note.name if self._paths.get(_key(note.name)) == [path] else path,
+                status="superseded" if successors[path] else note.status,
+                superseded_by=tuple(sorted(successors[path])),
+                conflicts_with=tuple(sorted(rivals[path])),
+            )
+        return notes
+
+    def _path_of(self, name: str, source: str) -> str:
+        """Find the note that `source` means by `name`: a path, else a name, the nearest first."""
+        folder = posixpath.dirname(source)
+        for path in map(posixpath.normpath, (f"{folder or '.'}/{name}", name.lstrip("/"))):
+            with suppress(Unreadable):
+                self._tree.read(path, ignored_too=True)
+                return path
+        base = posixpath.basename(name)
+        number = NUMBERED.match(base)
+        found = self._paths.get(_key(base)) or self._paths.get(_key(f"adr-{number and number[1]}"))
+        near = [path for path in found or () if posixpath.dirname(path) == folder] or found or []
+        return near[0] if len(near) == 1 else ""
+
+
+def _find(tree: Tree) -> Iterator[tuple[str, str]]:
+    """Yield each note's path, and the kind that its folder gives it."""
+    decisions = list(DECISION_FOLDERS)
+    with suppress(Unreadable):
+        named = posixpath.normpath(tree.read(".adr-dir", ignored_too=True).strip())
+        if named.isprintable() and not tree.refusal(named, ignored_too=True):
+            decisions.append(named)
+    folders = {OWN_FOLDER: "", **dict.fromkeys(decisions, "decision")}
+    for folder in backlog.folders(tree):
+        folders |= {f"{folder}/docs": "", f"{folder}/decisions": "decision"}
+    for folder, kind in folders.items():
+        for path in tree.listing(folder, ".md", deep=True):
+            name = posixpath.basename(path)
+            if not NOT_A_NOTE.fullmatch(name) and (NUMBERED.match(name) or not kind):
+                yield path, kind
+
+
+def _read(tree: Tree, path: str, kind: str) -> Written:
+    name = posixpath.splitext(posixpath.basename(path))[0].partition(" - ")[0]
+    try:
+        text = tree.read(path, ignored_too=True)
+    except Unreadable as error:
+        problem = Problem(f"{path}:1", f"not read: {error.cause}")
+        return Written(Note(path, name, name, kind), problems=(problem,))
+    front = split_front(text)
+    lines = front.body.split("\n")
+    kind = front.text("kind").lower() or kind
+    said = _status_lines(front, lines) if kind == "decision" else [front.text("status")]
+    older, newer = list(front.texts("supersedes")), list(front.texts("superseded_by"))
+    for found in filter(None, map(REPLACES.search, said)):
+        names = map(unquote, LINKED.findall(found[2]))
+        (older if found[1].lower() == "s" else newer).extend([*names] or CITED.findall(found[2]))
+    status = re.search(r"[^\W\d_]+", " ".join(line for line in said if not _is_relation(line)))
+    note = Note(
+        path=path,
+        name=name,
+        title=front.text("title") or next((each.title for each in headings(lines)), name),
+        kind=kind,
+        status="superseded" if newer else status[0].lower() if status else "",
+        applies_to=front.texts("applies_to"),
+        superseded_by=tuple(newer),
+        conflicts_with=front.texts("conflicts_with"),
+    )
+    return Written(note, tuple(older), tuple(front_problems(path, text, front)))
+
+
+def _status_lines(front: Front, lines: list[str]) -> list[str]:
+    """Return the lines in which a decision record states its standing, in any of its layouts."""
+    found = headings(lines)
+    opening = lines[: next((each.start - 1 for each in found[1:]), len(lines))]
+    said = [front.text("status")]
+    for _, line in prose(opening):
+        if stated := STATUS_LINE.match(line):
+            said.append(stated[1])
+        elif REPLACES.match(line.lstrip("-*>_ ")):
+            said.append(line)
+    for each in found:
+        if each.title.lower().partition(":")[0].strip("* ") == "status":
+            said += [each.title.partition(":")[2], *lines[each.start : each.end]]
+    return said
+
+
+def _is_relation(line: str) -> bool:
+    return line.lstrip("-*>_ ").lower().startswith(("supersedes", "supercedes", "amend", "extend"))
+
+
+def _names(note: Note) -> set[str]:
+    stem = posixpath.splitext(posixpath.basename(note.path))[0]
+    number = NUMBERED.match(stem) if note.kind == "decision" else None
+    return set(map(_key, (note.name, stem, *([f"adr-{number[1]}"] if number else []))))
+
+
+def _key(name: str) -> str:
+    """Names match in any case, with or without `.md` and zero padding."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name[:500].strip().casefold().removesuffix(".md"))

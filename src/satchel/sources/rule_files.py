@@ -1,0 +1,107 @@
+"""What one rule file says of itself: when it applies, and which files it pulls in."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from satchel.records.errors import Unreadable
+from satchel.records.tasks import Problem
+from satchel.sources.files import Tree
+from satchel.sources.markdown import Front, prose, split_front
+
+CODE_SPAN = re.compile(r"`[^`]*`")
+AT_IMPORT = re.compile(r"(?<![^\s(*_])@((?:[\w.~/-]|\\ )+)")
+KIRO_IMPORT = re.compile(r"#\[\[file:([^\]\[]+)\]\]")
+GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
+CHOICE = re.compile(r"\{([^{}]*)\}")
+EVERYWHERE = {"*", "**", "**/*"}
+MOST_GLOBS = 1000
+CONTEXT = re.compile(r"(?m)^context:.*\n?(?:[ \t].*\n?|\n)*")
+UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
+
+
+@dataclass(frozen=True, slots=True)
+class RuleFile:
+    applies: bool = True  # False if it is only read on request, or holds no rule of its own.
+    globs: tuple[str, ...] = ()  # None at all means every path.
+    imports: tuple[tuple[int, str], ...] = ()  # The line, and the path from the project's root.
+    lines: tuple[int, int] | None = None
+    size: int = 0
+    problems: tuple[Problem, ...] = ()
+
+
+def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) -> RuleFile:
+    """Read a rule file as `tool` does. An imported one applies wherever its importer does."""
+    try:
+        text = tree.read(path, ignored_too=True)
+    except Unreadable as error:
+        return RuleFile(problems=(Problem(f"{path}:1", f"not read: {error.cause}"),))
+    if path.startswith("openspec/config."):
+        return _context(text)
+    front = split_front(text)
+    globs = () if imported else _globs(front, path, tool)
+    if globs is None or UNFILLED in text:
+        return RuleFile(applies=False)
+    lines = front.body.split("\n")
+    last = front.body_line + front.body.rstrip().count("\n")
+    return RuleFile(
+        applies=any(line.strip() and not AT_IMPORT.fullmatch(line.strip()) for line in lines),
+        globs=() if EVERYWHERE.intersection(globs) else globs,
+        imports=tuple(
+            (front.body_line + number - 1, posixpath.normpath(target))
+            for number, line in prose(lines)
+            for target in _imports(line, path, tool)
+        ),
+        lines=(front.body_line, last) if front.fields else None,
+        size=len(text.encode()),
+    )
+
+
+def _context(text: str) -> RuleFile:
+    """Find the one key of OpenSpec's settings that is addressed to whoever does the work."""
+    if not (found := CONTEXT.search(text)):
+        return RuleFile(applies=False)
+    first = text.count("\n", 0, found.start()) + 1
+    return RuleFile(lines=(first, first + found[0].rstrip().count("\n")))
+
+
+def _globs(front: Front, path: str, tool: str) -> tuple[str, ...] | None:
+    """Return the globs that a file needs: none if it always applies, None if only on request."""
+    if path.lower().endswith(".mdc"):
+        always = front.text("alwaysapply").lower() == "true"
+        return () if always else _patterns(front, "globs") or None
+    if path.lower().endswith(".instructions.md"):
+        return _patterns(front, "applyto") or None
+    if tool == "kiro":
+        inclusion = front.text("inclusion").lower()
+        if inclusion == "filematch":
+            return _patterns(front, "filematchpattern") or None
+        return () if inclusion in ("", "always") else None
+    return _patterns(front, "paths") if ".claude/rules/" in path else ()
+
+
+def _patterns(front: Front, key: str) -> tuple[str, ...]:
+    """Read globs as editors write them: quoted or not, with commas between, and with `{a,b}`."""
+    listed = isinstance(front.fields.get(key), list)
+    written = ",".join(front.texts(key)) if listed else front.text(key).replace("\n", ",")
+    if written.startswith("[") and written.endswith("]"):
+        written = written[1:-1]
+    waiting = [glob.strip().removeprefix("- ").strip("\"' ") for glob in GLOB.findall(written)]
+    globs = []
+    for glob in waiting:
+        if (found := CHOICE.search(glob)) and len(waiting) < MOST_GLOBS:
+            before, after = glob[: found.start()], glob[found.end() :]
+            waiting += [before + choice.strip() + after for choice in found[1].split(",")]
+        elif glob:
+            globs.append(glob.removeprefix("./"))
+    return tuple(globs)
+
+
+def _imports(line: str, path: str, tool: str) -> Iterator[str]:
+    if tool == "kiro":
+        yield from (target.strip() for target in KIRO_IMPORT.findall(line))
+    elif tool in ("claude", "gemini"):
+        for target in AT_IMPORT.findall(CODE_SPAN.sub("`", line)):
+            target = target.replace("\\ ", " ").rstrip("._")
+            yield target if target[:1] == "~" else posixpath.join(posixpath.dirname(path), target)

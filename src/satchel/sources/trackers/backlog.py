@@ -1,0 +1,97 @@
+"""Backlog.md: one Markdown card a task, in `tasks/` and `completed/`."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from satchel.records.errors import Unreadable
+from satchel.records.tasks import Batch, Link, Role, Task
+from satchel.sources.files import Tree
+from satchel.sources.markdown import split_front
+from satchel.sources.trackers.fields import (
+    front_problems,
+    is_path,
+    links_to,
+    other_fields,
+    status_of,
+)
+from satchel.sources.trackers.parts import (
+    ROLES,
+    criteria_of,
+    split_parts,
+    take_title,
+    with_one_outcome,
+)
+
+HOW_TO_CLOSE = "Run `backlog task edit {id} -s Done`."
+SECTIONS: dict[str, Role] = {**ROLES, "notes": "outcome", "notes comments": "outcome"}
+MAPPED = ("id", "title", "status", "type", "labels", "dependencies", "parent_task_id", "subtasks")
+REFERENCES = ("references", "documentation")
+ID = re.compile(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
+FOLDER_SETTING = re.compile(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
+
+
+def folders(tree: Tree) -> list[str]:
+    """Return the project's backlog folders: the one that its settings name, and the usual two."""
+    named = []
+    with suppress(Unreadable):
+        named = FOLDER_SETTING.findall(tree.read("backlog.config.yml", ignored_too=True))
+    found = (posixpath.normpath(name.strip()) for name in (*named, "backlog", ".backlog"))
+    return [name for name in dict.fromkeys(found) if not name.startswith(("/", ".."))]
+
+
+def find(tree: Tree) -> Iterator[Sequence[str]]:
+    for folder in folders(tree):
+        for shelf in ("tasks", "completed"):
+            for path in tree.listing(f"{folder}/{shelf}", ".md", deep=True):
+                if not path.lower().endswith("/readme.md"):
+                    yield [path]
+
+
+def read(tree: Tree, files: Sequence[str]) -> Batch:
+    path = files[0]
+    text = tree.read(path, ignored_too=True)
+    front = split_front(text)
+    named, _, name = posixpath.basename(path)[:-3].partition(" - ")
+    id = front.text("id") or (found[0] if (found := ID.match(named)) else named)
+    heading, body = ("", front.body) if front.text("title") else take_title(front.body)
+    status = status_of(front.text("status")) or ("done" if "/completed/" in path else "todo")
+    parts = split_parts(body, SECTIONS, run_on=True)
+    if status in ("done", "cancelled"):
+        parts = with_one_outcome(parts, "final summary")
+
+    cited = [entry for key in REFERENCES for entry in front.texts(key)]
+    names = {entry: found[1].lower() for entry in cited if (found := ID.fullmatch(entry))}
+    notes = [entry for entry, prefix in names.items() if prefix in ("doc", "decision")]
+    related = [entry for entry in names if entry.lower().startswith(("task-", _prefix(id)))]
+    paths = [entry for entry in cited if is_path(entry) and entry not in names]
+    remarks = [entry for entry in cited if entry not in (*notes, *related, *paths)]
+    fields = {**front.fields, "references": remarks}
+    number = found[2] if (found := ID.fullmatch(id)) else id
+    task = Task(
+        id=id,
+        title=" ".join((front.text("title") or heading or name.replace("-", " ") or id).split()),
+        status=status,
+        tracker="backlog",
+        path=path,
+        parts=parts + other_fields(fields, (*MAPPED, "documentation", "modified_files")),
+        criteria=criteria_of(parts),
+        parent=front.text("parent_task_id") or None,
+        depends_on=front.texts("dependencies"),
+        related=tuple(related),
+        links=(
+            *(Link("file", ref) for ref in front.texts("modified_files")),
+            *(Link("note", ref) for ref in notes),
+            *links_to(paths),
+        ),
+        labels=front.texts("labels"),
+        kind=front.text("type").lower(),
+        # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
+        aliases=tuple(name for name in (f"task-{number}", number) if name != id),
+    )
+    return Batch((task,), tuple(front_problems(path, text, front, ("assignee", "reporter"))))
+
+
+def _prefix(id: str) -> str:
+    return f"{id.partition('-')[0].lower()}-"

@@ -1,0 +1,172 @@
+"""A card's Markdown, split into parts by what each heading is for. No text is lost."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from satchel.records.tasks import Part, Role
+from satchel.sources.markdown import ITEM, Heading, headings, list_items, prose
+
+CRITERIA = (
+    "acceptance criteria",
+    "acceptance criterion",
+    "acceptance",
+    "criterios de aceptación",
+    "critérios de aceitação",
+    "critérios de aceite",
+    "critères d acceptation",
+    "akzeptanzkriterien",
+    "критерии приемки",
+    "критерии приёмки",
+    "验收标准",
+    "受け入れ基準",
+    "受け入れ条件",
+    "受入基準",
+)
+# What binds whoever does the work. These headings count at any depth, in every format.
+BINDING: dict[str, Role] = {
+    **dict.fromkeys(CRITERIA, "criteria"),
+    "constraints": "constraints",
+    "definition of done": "constraints",
+}
+ROLES: dict[str, Role] = {
+    **BINDING,
+    "description": "body",
+    "plan": "plan",
+    "implementation plan": "plan",
+    "outcome": "outcome",
+    "final summary": "outcome",
+    "implementation notes": "outcome",
+    "history": "history",
+    "comments": "history",
+}
+MARKER = re.compile(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
+LABEL = re.compile(r"\*\*[^*]{1,60}\*\*:?|\w[^:*.`]{0,60}[:：]")
+LABEL_LEVEL = 7  # A line such as `**Constraints:**` ranks below every real heading.
+
+
+def split_parts(
+    text: str, roles: Mapping[str, Role] = ROLES, *, run_on: bool = False
+) -> tuple[Part, ...]:
+    """Split at the headings that `roles` knows; all other text is body, headings and all.
+
+    With `run_on`, a plan or an outcome lasts until the next known heading, whatever lies between.
+    """
+    lines = text.split("\n")
+    markers = {n: found for n, line in prose(lines) if (found := MARKER.fullmatch(line))}
+    cuts = list(_cuts(lines, _enclosed(markers), roles, run_on))
+    ends = [heading.start for heading, _ in cuts[1:]] + [len(lines) + 1]
+    parts: list[Part] = []
+    for (heading, role), end in zip(cuts, ends, strict=True):
+        first = heading.start + _height(heading, lines)
+        own = (lines[n - 1] for n in range(first, end) if n not in markers)
+        title = "" if role == "body" else heading.title.strip("*:： ")
+        parts += part(role, title, "\n".join(own))
+    return tuple(parts)
+
+
+def part(role: Role, heading: str, text: str) -> tuple[Part, ...]:
+    """Return the one part that holds `text`, or none if that is blank."""
+    text = text.replace("\r\n", "\n").rstrip()
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return (Part(role, heading, text[start:]),) if text else ()
+
+
+def criteria_of(parts: Iterable[Part]) -> tuple[str, ...]:
+    return tuple(
+        item for each in parts if each.role == "criteria" for item in list_items(each.text)
+    )
+
+
+def with_one_outcome(parts: Sequence[Part], heading: str) -> tuple[Part, ...]:
+    """Where a finished task has the summary named `heading`, its other notes are history."""
+    summaries = [each for each in parts if heading_key(each.heading) == heading]
+    return tuple(
+        replace(each, role="history")
+        if summaries and each.role == "outcome" and each not in summaries
+        else each
+        for each in parts
+    )
+
+
+def take_title(text: str) -> tuple[str, str]:
+    """Part a leading first-level heading from the rest. With none, the title is empty."""
+    lines = text.lstrip("\n").split("\n")
+    found = headings(lines[:2])
+    if (
+        not found
+        or found[0].start > 1
+        or found[0].level > 1
+        or heading_key(found[0].title) in ROLES
+    ):
+        return "", text
+    return found[0].title, "\n".join(lines[_height(found[0], lines) :])
+
+
+def heading_key(title: str) -> str:
+    """Reduce `2. ✅ Acceptance Criteria (draft):` to `acceptance criteria`."""
+    return " ".join(re.findall(r"[^\W\d_]+", title[:200].partition("(")[0].casefold()))
+
+
+def _height(heading: Heading, lines: Sequence[str]) -> int:
+    """Count the lines that the heading itself takes; one that only ends a part takes none."""
+    if not heading.title:
+        return 0
+    underlined = heading.level < LABEL_LEVEL and "#" not in lines[heading.start - 1][:4]
+    return 1 + underlined
+
+
+def _enclosed(markers: Mapping[int, re.Match[str]]) -> set[int]:
+    """Return the lines between a pair of marker comments: their headings start no part."""
+    opened: dict[str, int] = {}
+    inside: set[int] = set()
+    for number, marker in markers.items():
+        if marker[2] == "BEGIN":
+            opened[marker[1]] = number
+        elif marker[1] in opened:
+            inside.update(range(opened[marker[1]], number))
+            opened.clear()
+    return inside
+
+
+def _cuts(
+    lines: Sequence[str], enclosed: set[int], roles: Mapping[str, Role], run_on: bool
+) -> Iterator[tuple[Heading, Role]]:
+    """Yield where each part starts. An untitled heading marks a return to the body."""
+    found = [each for each in headings(lines) if each.start not in enclosed]
+    top = max(2, min((each.level for each in found), default=0))
+    found += [each for each in _labels(lines) if each.start not in enclosed]
+    lasting = ("body", "plan", "outcome") if run_on else ("body",)
+    role: Role = "body"
+    end = 0
+    yield Heading(0, "", 1, 0), role
+    for heading in sorted(found, key=lambda each: each.start):
+        if role not in lasting and heading.start > end:
+            yield Heading(0, "", end + 1, 0), "body"
+            role = "body"
+        key = heading_key(heading.title)
+        if key in roles and (heading.level <= top or (role == "body" and key in BINDING)):
+            role, end = roles[key], heading.end
+            yield heading, role
+    if role not in lasting:
+        yield Heading(0, "", end + 1, 0), "body"
+
+
+def _labels(lines: Sequence[str]) -> Iterator[Heading]:
+    """Find lines such as `Acceptance criteria:`. Each governs the list or paragraph below it."""
+    end = 0
+    for number, line in prose(lines):
+        if number > end and LABEL.fullmatch(line.strip()) and heading_key(line) in BINDING:
+            end = number
+            for below in range(number + 1, len(lines) + 1):
+                text = lines[below - 1]
+                if ITEM.match(text) or (text[:1] in (" ", "\t") and text.strip()):
+                    end = below
+                elif text.startswith("#") or LABEL.fullmatch(text.strip()):
+                    break
+                elif text.strip():
+                    if end not in (number, below - 1):
+                        break
+                    end = below
+            if end > number:
+                yield Heading(LABEL_LEVEL, line.strip(), number, end)

@@ -1,0 +1,105 @@
+"""satchel's own cards: `.satchel/tasks/*.md`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from satchel.records.tasks import Batch, Link, Problem, Task
+from satchel.sources.files import Tree
+from satchel.sources.markdown import Front, split_front
+from satchel.sources.trackers.fields import front_problems, other_fields, status_of
+from satchel.sources.trackers.parts import criteria_of, split_parts, take_title
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+HOW_TO_CLOSE = "Set `status: done` in {path}."
+
+
+@dataclass(frozen=True, slots=True)
+class CardFront:
+    """The keys of a card's front matter. A list may be one line with commas."""
+
+    id: str = ""
+    title: str = ""
+    status: str = ""
+    kind: str = ""
+    parent: str = ""
+    depends_on: str | tuple[str, ...] = ()
+    related: str | tuple[str, ...] = ()
+    files: str | tuple[str, ...] = ()
+    notes: str | tuple[str, ...] = ()
+    labels: str | tuple[str, ...] = ()
+
+
+KEYS = tuple(each.name for each in fields(CardFront))
+
+
+def find(tree: Tree) -> Iterator[Sequence[str]]:
+    for path in tree.listing(".satchel/tasks", ".md", deep=True):
+        if not path.lower().endswith("/readme.md"):
+            yield [path]
+
+
+def read(tree: Tree, files: Sequence[str]) -> Batch:
+    path = files[0]
+    text = tree.read(path, ignored_too=True)
+    front = split_front(text)
+    problems = front_problems(path, text, front)
+    for key, message in _complaints(front):
+        found = re.search(rf"(?im)^{re.escape(key)}\s*:", text)
+        line = text.count("\n", 0, found.start()) + 1 if found else 1
+        problems.append(Problem(f"{path}:{line}", message))
+    return Batch((card(front, PurePosixPath(path).stem, path),), tuple(problems))
+
+
+def card(front: Front, id: str, path: str) -> Task:
+    """Build a task from a card, as far as it makes sense. `id` stands in for a missing one."""
+    id = front.text("id") or id
+    heading, body = take_title(front.body)
+    title = front.text("title") or heading or id
+    parts = split_parts(body if heading == title else front.body)
+    return Task(
+        id=id,
+        title=" ".join(title.split()),
+        status=status_of(front.text("status")) or "todo",
+        tracker="satchel",
+        path=path,
+        parts=parts + other_fields(front.fields, KEYS),
+        criteria=criteria_of(parts),
+        parent=front.text("parent") or None,
+        depends_on=front.texts("depends_on"),
+        related=front.texts("related"),
+        links=(
+            *(Link("file", ref) for ref in front.texts("files")),
+            *(Link("note", ref) for ref in front.texts("notes")),
+        ),
+        labels=front.texts("labels"),
+        kind=front.text("kind").lower(),
+    )
+
+
+def _complaints(front: Front) -> Iterator[tuple[str, str]]:
+    from pydantic import ValidationError
+
+    try:
+        _checker().validate_python(front.fields)
+    except ValidationError as error:
+        for key in dict.fromkeys(str(each["loc"][0]) for each in error.errors()):
+            listed = getattr(CardFront(), key) == ()
+            yield key, f"`{key}` must be {'a list of names' if listed else 'one value'}"
+    for key in front.fields:
+        if key not in KEYS and key not in front.faults:
+            yield key, f"unknown key `{key[:40]}`; a card has {', '.join(KEYS)}"
+    if (status := front.text("status")) and not status_of(status):
+        yield "status", f"`{status[:40]}` is read as todo; use todo, doing, done or cancelled"
+
+
+@cache
+def _checker() -> "TypeAdapter[CardFront]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(CardFront)

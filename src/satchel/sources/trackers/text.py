@@ -1,0 +1,42 @@
+"""A task given as text: a file, standard input or something pasted."""
+
+import textwrap
+from dataclasses import replace
+
+from satchel.records.tasks import Task
+from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
+from satchel.sources.trackers.parts import BINDING, ROLES, criteria_of, heading_key, split_parts
+from satchel.sources.trackers.satchel import card
+
+TITLE_LENGTH = 120
+
+
+def text_task(text: str, id: str, path: str = "") -> Task:
+    """Read text as a task called `id`. Front matter means what it does on satchel's own cards."""
+    front = split_front(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    title, body = front.text("title"), front.body
+    if not title:
+        title, body = _title(body)
+    task = card(replace(front, fields={**front.fields, "title": title}, body=body), id, path)
+    if not front.fields:  # Outside a card, a section called History is part of the brief.
+        parts = split_parts(body, BINDING)
+        task = replace(task, parts=parts, criteria=criteria_of(parts))
+    return replace(task, id=id, tracker="text")
+
+
+def _title(text: str) -> tuple[str, str]:
+    """Part the title from the body. A first line that cannot stand alone stays in the body too."""
+    first, _, rest = text.strip().partition("\n")
+    second, _, after = rest.partition("\n")
+    heading = HEADING.match(first)
+    title = heading[2].strip() if heading else first.strip()
+    if heading_key(title) in ROLES or FENCE.match(first) or ITEM.match(first):
+        lines = (line.strip("-*+> \t") for line in text.split("\n") if not FENCE.match(line))
+        title = next((line for line in lines if heading_key(line) not in ("", *ROLES)), title)
+    elif len(second.strip()) > 2 and set(second.strip()) in ({"="}, {"-"}):
+        return title, after
+    elif len(title) <= TITLE_LENGTH and (heading or not second[:1].islower()):
+        return title, rest
+    opening = title[: TITLE_LENGTH + 1].lstrip("# ")
+    short = textwrap.shorten(opening, TITLE_LENGTH, placeholder="…")
+    return short if len(short) > 20 else opening[:TITLE_LENGTH], text
