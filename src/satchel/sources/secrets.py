@@ -1,16 +1,107 @@
-"""Secrets: which files hold them, and how they are taken out of text."""
+"""Secrets: which files hold them, and how they are taken out of text.
+
+Redaction runs on all the text of every packet. So each pattern starts with a keyword, which is
+searched for at memory speed, and is compiled only once some text holds that keyword.
+"""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
-PRIVATE = re.compile(r"(^|/)(\.env(\.[^/]*)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx))$")
-KEYS = re.compile(r"\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_[A-Za-z0-9]{36,})")
+from satchel.sources.key_formats import CERTAIN, LIKELY
+from satchel.sources.secret_places import MARK, RULES, Span, looks_random
+
+__all__ = ["MARK", "is_private", "redact"]
+
+PRIVATE_NAMES = frozenset(
+    {".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".htpasswd", ".git-credentials"}
+    | {".dockercfg", ".vault-token", ".s3cfg", ".my.cnf", ".dev.vars", "kubeconfig"}
+    | {"credentials.json", ".credentials.json", "secring.gpg"}
+)
+PRIVATE_ENDS = (
+    *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx"),
+    *(".keytab", ".tfstate", ".tfstate.backup", "/.aws/credentials", "/.kube/config"),
+    *("/.docker/config.json", "/.cargo/credentials.toml", "/.gem/credentials", "/gh/hosts.yml"),
+)
+PRIVATE_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+SHAREABLE = frozenset(
+    {"example", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub"}
+    | {"md", "py", "js", "ts", "mjs", "go", "rs", "rb", "java", "c", "h"}
+)
+
+LONG_RUN = b"a" * 20
+RUN_MASK = bytes(97 if bytes([byte]).isalnum() or byte in b"_-" else 32 for byte in range(256))
+FORMATS = [
+    (prefix.encode(), f"({body})", table is CERTAIN)
+    for table in (CERTAIN, LIKELY)
+    for prefixes, body in table.items()
+    for prefix in prefixes.split()
+]
+HEADS = frozenset(prefix[:3] for prefix, _, _ in FORMATS)
+WORD_START = (
+    r"(?:^|[^A-Za-z0-9]|\\[nrt]|%\w\w|[\d\[]m)\Z"  # An escape or a colour code ends a word.
+)
 
 
 def is_private(path: str) -> bool:
-    """Tell whether a file is a key file or an environment file."""
-    return bool(PRIVATE.search(path))
+    """Tell whether a file exists to hold secrets: a key, environment or credentials file."""
+    path = f"/{path.lower()}"
+    name = path.rpartition("/")[2]
+    if name in PRIVATE_NAMES or "/.ssh/" in path or "/.gnupg/" in path:
+        return not name.endswith(".pub")
+    if name.startswith(PRIVATE_STARTS) or path.endswith(PRIVATE_ENDS):
+        words = name.replace("-", ".").replace("_", ".").split(".")
+        return words[-1] not in SHAREABLE and not (
+            words[-1] == "env" and words[-2] in ("example", "sample", "template")
+        )
+    return name.startswith(("client_secret", "service-account")) and name.endswith(".json")
 
 
 def redact(text: str) -> str:
     """Replace each secret with `[REDACTED]`. The number of lines never changes."""
-    return KEYS.sub("[REDACTED]", text)
+    while spans := sorted(_secrets(text)):
+        kept, done = [], 0
+        for start, end in spans:
+            if start >= done:
+                kept += [text[done:start], MARK]
+            done = max(done, end)
+        text = "".join(kept) + text[done:]
+    return text
+
+
+def _secrets(text: str) -> Iterator[Span]:
+    # One byte for each character, so that a place in `data` is the same place in `text`.
+    data = text.encode("ascii", "replace")
+    yield from _provider_keys(text, data)
+    lowered = data.lower()
+    for keyword, rest, judge in RULES:
+        if (first := lowered.find(keyword)) >= 0:
+            for found in _after(keyword, rest).finditer(lowered, first):
+                yield from judge(text, found)
+
+
+@cache
+def _after(keyword: bytes, rest: str) -> re.Pattern[bytes]:
+    return re.compile(re.escape(keyword) + rest.encode())
+
+
+def _provider_keys(text: str, data: bytes) -> Iterator[Span]:
+    """Find keys by their prefixes, looking only for those that stand by a long unbroken run."""
+    mask = data.translate(RUN_MASK)
+    if LONG_RUN not in mask:
+        return
+    runs = []
+    for run in _after(LONG_RUN, "a*").finditer(mask):
+        start, end = run.span()
+        letters = data[start:end].translate(None, b"_-")
+        if data[start : start + 3] in HEADS or not (letters.isalpha() and len(letters) < 36):
+            runs.append(data[max(start - 12, 0) : end])
+    nearby = b" ".join(runs)
+    for prefix, body, certain in FORMATS if runs else ():
+        if prefix in nearby:
+            for found in _after(prefix, body).finditer(data):
+                before = text[max(found.start() - 4, 0) : found.start()]
+                starts_word = not prefix[:1].isalnum() or re.search(WORD_START, before)
+                marked = starts_word or (certain and not prefix.isalnum())
+                if marked and (certain or looks_random(found[1].decode())):
+                    yield found.span()

@@ -1,0 +1,92 @@
+"""Evidence: a command that really ran. An outcome: what a finished task left behind."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Result = Literal["passed", "failed", "killed", "unknown", "running"]
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """The work tree that a command ran on. Long lists are kept once, in the journal, by key."""
+
+    commit: str = ""
+    tree: str = ""  # One digest of every file, tracker files aside.
+    covers: str = ""  # The key of the covered paths.
+    base: str = ""  # The key of the digests of an earlier work tree.
+    changes: dict[str, str] = field(default_factory=dict)  # The digests that differ from those.
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One run of a command. All of its text is redacted."""
+
+    task: str  # Empty if it ran for no task.
+    command: str
+    time: float
+    result: Result
+    exit: int | None = None  # 128 plus the signal for a killed run; None where it is not known.
+    state: State = State()
+    excerpt: str = ""  # What the log filter kept of its output.
+    folder: str = ""  # Where it ran, from the project's root.
+    expires: float | None = None
+    routine: bool = False  # Routine evidence never reaches a packet.
+    reported_by: str = ""  # The host that told of it; empty when satchel ran it.
+    number: int = 0
+
+    @property
+    def ref(self) -> str:
+        return f"evidence:{self.number}"
+
+    @property
+    def adverse(self) -> bool:
+        return self.result in ("failed", "killed")
+
+
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    """Whether a result still speaks for the files as they are."""
+
+    state: Literal["fresh", "stale", "unknown"]
+    commit: str = ""  # Where it was recorded.
+    changed: tuple[str, ...] = ()
+    cause: str = ""  # Why it is unknown, or stale with no file changed.
+
+    @property
+    def stale(self) -> bool:
+        return self.state == "stale"
+
+    def __str__(self) -> str:
+        """Say it in a line: `stale: recorded at 3f2a9c1, and src/money.py has changed since`."""
+        if self.state == "unknown":
+            return f"freshness unknown: {self.cause}"
+        recorded = f"recorded at {self.commit[:7]}" if self.commit else "recorded with no commit"
+        if not self.changed:
+            return f"{self.state}: {recorded}" + (f", and {self.cause}" if self.cause else "")
+        more = f" and {len(self.changed) - 3} more" if len(self.changed) > 3 else ""
+        verb = "has" if len(self.changed) == 1 else "have"
+        return f"stale: {recorded}, and {', '.join(self.changed[:3])}{more} {verb} changed since"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a finished task gives those that depend on it. All of its text is redacted."""
+
+    task: str
+    text: str
+    source: Literal["recorded", "card", "commits", "none"]  # Where the text comes from.
+    freshness: Freshness
+    command: str = ""  # The check that passed when it was finished.
+    reason: str = ""  # Why it was finished without one.
+    files: tuple[str, ...] = ()  # What the task itself changed or had in scope.
+
+    def __str__(self) -> str:
+        """Return the text that a dependent's packet quotes."""
+        lines = [self.text]
+        if self.reason:
+            lines.append(f"Finished without a passing check. Reason given: {self.reason}")
+        elif self.command:
+            lines.append(f"Checked with: {self.command}")
+        if self.freshness.state != "fresh":
+            lines.append(f"({self.freshness})")
+        return "\n".join(lines)
