@@ -1,0 +1,127 @@
+"""Recent commits: which belong to a task, which are like it, and what changes together."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+
+from satchel.records.tasks import Task
+from satchel.sources.files import Tree
+from satchel.store.cache import code_stamp, stamp
+
+WINDOW = 5_000  # Commits. Older ones are not read.
+MESSAGE = 2_000  # Characters of a message that are kept, and the part of it that is searched.
+SEARCHED = 500
+SWEEP = 40  # A commit to more files than this says nothing about any one of them.
+CLAIM = r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """A commit that is not a merge. Its files are relative to the project."""
+
+    id: str
+    time: int
+    message: str  # Not yet redacted.
+    files: tuple[str, ...]
+    terms: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+class History:
+    """The newest commits that HEAD holds. Without git there are none."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Newest first. Git lists them anew whenever HEAD moves, so a rebase leaves no trace."""
+        git, cache = self._tree.git, self._tree.cache
+        found = git.run("rev-parse", "HEAD", "--git-path", "shallow")
+        if not found:
+            return []
+        head, shallow = os.fsdecode(found).splitlines()
+        # Deepening a shallow clone changes what its oldest commit seems to have touched.
+        version = f"{code_stamp('index')} {stamp(self._tree.root / shallow)}"
+        shelf = cache.load("history", tuple[str, str, list[Commit]])
+        if shelf and shelf[:2] == (version, head):
+            return shelf[2]
+        known = {each.id: each for each in shelf[2]} if shelf and shelf[0] == version else {}
+        listed = git.run("rev-list", "--no-merges", f"--max-count={WINDOW}", head, "--") or b""
+        ids = listed.decode().split()
+        known |= self._read([each for each in ids if each not in known])
+        commits = [known[each] for each in ids if each in known]
+        if commits:
+            cache.save("history", (version, head, commits))
+        return commits
+
+    def commits_of(self, task: Task) -> list[Commit]:
+        """Return the commits that name a task as their own, newest first.
+
+        The id must stand in the subject, or open a line of the body (after a word such as
+        "Closes", if any). A mention in passing is not a claim.
+        """
+        names = [name.lower() for name in (task.id, *task.aliases) if name]
+        # A bare number could be anything, so it needs a word or sign in front.
+        spelled = "|".join(
+            rf"(?:task[ -]?#?|#){re.escape(name)}" if name[0].isdigit() else re.escape(name)
+            for name in names
+        )
+        named = rf"(?<![\w.-])(?:{spelled})(?!\w|\.\d)"
+        claim = re.compile(rf"\A.*{named}|{CLAIM}(?:[\w.#-]+, ?)*{named}", re.MULTILINE)
+        return [
+            commit
+            for commit, message in zip(self.commits, self._lowered, strict=True)
+            if any(name in message for name in names) and claim.search(message)
+        ]
+
+    @cached_property
+    def focused(self) -> list[Commit]:
+        """The commits small enough to say something about their files, newest first."""
+        return [commit for commit in self.commits if 0 < len(commit.files) <= SWEEP]
+
+    def similar(self, wanted: Mapping[str, float], count: int) -> list[tuple[float, Commit]]:
+        """Return the commits whose messages best match weighted terms, with their scores."""
+        keys = set(wanted)
+        shared = [keys.intersection(commit.terms.split()) for commit in self.focused]
+        uses = Counter(term for each in shared for term in each)
+        worth = {term: wanted[term] * log(1 + len(shared) / n) for term, n in uses.items()}
+        scored = [
+            (round(sum(map(worth.__getitem__, each)) / (80 + len(commit.terms)) ** 0.5, 9), commit)
+            for each, commit in zip(shared, self.focused, strict=True)
+            if each
+        ]
+        return sorted(scored, key=lambda pair: -pair[0])[:count]
+
+    @cached_property
+    def _lowered(self) -> list[str]:
+        return [commit.message.lower() for commit in self.commits]
+
+    def _read(self, ids: list[str]) -> dict[str, Commit]:
+        if not ids:
+            return {}
+        from satchel.index.terms import terms
+
+        output = self._tree.git.run(
+            "log",
+            *("--stdin", "--no-walk=unsorted", "--root", "--no-renames", "--no-notes"),
+            *("--relative", "--name-only", "-z", "--encoding=UTF-8", "--format=%x00%x00%H %ct %B"),
+            stdin="\n".join(ids).encode(),
+        )
+        commits = {}
+        for record in re.split("\0{2,}(?=[0-9a-f]{40})", (output or b"").decode(errors="replace")):
+            head, _, listing = record.partition("\0")
+            if head:
+                name, time, message = head.split(" ", 2)
+                files = tuple(filter(None, listing.removeprefix("\n").split("\0")))
+                message = message.strip()[:MESSAGE]
+                words = " ".join(dict.fromkeys(terms(message[:SEARCHED])))
+                commits[name] = Commit(name, int(time or 0), message, files, words)
+        return commits

@@ -1,0 +1,109 @@
+"""Which files use which terms. FTS5 only stores the lists: scores come from live counts."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Literal
+
+from satchel.index.kinds import is_source, is_test
+from satchel.index.sheet import Sheet, read_sheet, write_sheet
+from satchel.index.terms import key_of, spaced, terms, terms_of
+from satchel.sources.files import split_lines
+
+if TYPE_CHECKING:
+    from satchel.index.parse import Parsed
+
+Shelf = Literal["code", "test", "text"]
+# Where in a file a term stands: its text, its path, a word of a name that it defines, or all of
+# such a name.
+Field = Literal["", "/", "+", "="]
+
+SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS search_files
+       (id INTEGER PRIMARY KEY, path TEXT UNIQUE, shelf TEXT, length INTEGER)""",
+    "CREATE TABLE IF NOT EXISTS search_sheets (id INTEGER PRIMARY KEY, sheet BLOB)",
+    """CREATE VIRTUAL TABLE IF NOT EXISTS search_tokens
+       USING fts5(tokens, detail=none, columnsize=0, tokenize="ascii tokenchars ':/+=.'")""",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS search_uses USING fts5vocab(search_tokens, instance)",
+)
+PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
+
+
+@dataclass(frozen=True, slots=True)
+class Extract:
+    """All that search keeps of one file."""
+
+    shelf: Shelf
+    length: int
+    tokens: str  # Each is shelf, field, term, a colon, and the bit length of the term's count.
+    sheet: bytes  # Of code only. The few other files that a task needs are cut up on demand.
+
+
+def extract(path: str, text: str, parsed: "Parsed") -> Extract:
+    """Read one file for `update`."""
+    shelf: Shelf = "test" if is_test(path) else "code" if is_source(path) else "text"
+    sheet = b""
+    fields: dict[Field, Mapping[str, int]] = {"/": Counter(terms(path.rpartition(".")[0] or path))}
+    if shelf == "code":
+        sheet, fields[""] = write_sheet(split_lines(text), parsed.symbols)
+        names = [symbol.name.rpartition(".")[2] for symbol in parsed.symbols]
+        fields["+"] = Counter(chain.from_iterable(map(terms_of, names)))
+        fields["="] = Counter(filter(None, map(key_of, names)))
+    else:
+        fields[""] = Counter(chain.from_iterable(map(terms_of, set(spaced(text).split()))))
+    start = PREFIX[shelf]
+    tokens = [
+        f"{start}{field}{term}:{count.bit_length()}"
+        for field, counts in fields.items()
+        for term, count in counts.items()
+    ]
+    return Extract(shelf, sum(fields[""].values()), " ".join(tokens), sheet)
+
+
+def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iterable[str]) -> None:
+    """Replace and remove files, inside the caller's transaction."""
+    for statement in SCHEMA:
+        db.execute(statement)
+    for path in (*removed, *changed):
+        for row in db.execute("SELECT id FROM search_files WHERE path = ?", (path,)).fetchall():
+            for table in ("search_files", "search_sheets", "search_tokens"):
+                db.execute(f"DELETE FROM {table} WHERE rowid = ?", row)
+    for path, each in changed.items():
+        row = (path, each.shelf, each.length)
+        file = db.execute("INSERT INTO search_files VALUES (NULL, ?, ?, ?)", row).lastrowid
+        db.execute("INSERT INTO search_tokens (rowid, tokens) VALUES (?, ?)", (file, each.tokens))
+        if each.sheet:
+            db.execute("INSERT INTO search_sheets VALUES (?, ?)", (file, each.sheet))
+
+
+class Search:
+    """One shelf of the index. Nothing that it returns depends on the order of past updates."""
+
+    def __init__(self, db: sqlite3.Connection, shelf: Shelf) -> None:
+        self._db = db
+        self._prefix = PREFIX[shelf]
+        query = "SELECT id, path, length FROM search_files WHERE shelf = ? ORDER BY path"
+        rows = db.execute(query, (shelf,)).fetchall()
+        self._paths: dict[str, str] = {str(file): path for file, path, _ in rows}
+        self.lengths: dict[str, int] = {path: length for _, path, length in rows}
+
+    def uses(self, term: str, field: Field = "") -> dict[str, int]:
+        """Return the files that use a term, each with about how often."""
+        token = f"{self._prefix}{field}{term}"
+        rows = self._db.execute(
+            "SELECT term, group_concat(doc) FROM search_uses WHERE term >= ? AND term <= ?"
+            " GROUP BY term",
+            (f"{token}:0", f"{token}:9z"),
+        )
+        found: dict[str, int] = {}
+        for spelled, files in rows:
+            count = (3 << int(spelled.rpartition(":")[2])) // 4
+            found |= dict.fromkeys(filter(None, map(self._paths.get, files.split(","))), count)
+        return found
+
+    def sheet(self, path: str) -> Sheet:
+        query = "SELECT sheet FROM search_sheets JOIN search_files USING (id) WHERE path = ?"
+        row = self._db.execute(query, (path,)).fetchone()
+        return read_sheet(row[0]) if row else Sheet([], {})

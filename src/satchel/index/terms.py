@@ -1,0 +1,65 @@
+"""Text as search terms, the same for code, tasks and commit messages."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+LONGEST_NAME = 80  # Anything longer is data: a hash, or an encoded image.
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about also am an and any are as at be because been being but by can could did do does
+        each for from had has have here how i if in into is it its just may me might must my no not
+        now of on only or our self should so some still such than that the their them then there
+        these they this those to us very was we were what when where which while who why will with
+        would you your""",
+    )
+)
+WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
+UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
+SEPARATORS = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_-\n" else 32 for byte in range(256)
+)
+
+
+def spaced(text: str) -> str:
+    """Blank out all but names and line ends. On bytes, this is far quicker than a pattern."""
+    return text.encode(errors="replace").translate(SEPARATORS).decode()
+
+
+@lru_cache(maxsize=100_000)
+def words_of(name: str) -> tuple[str, ...]:
+    """Split `parseHTTPHeader` or `parse-http_header` into words in lower case."""
+    if not name.isascii():
+        pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
+        return (*map(str.lower, WORD.findall(UNSPACED.sub(" ", name))), *pairs)
+    return tuple(map(str.lower, WORD.findall(name))) if len(name) <= LONGEST_NAME else ()
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    # A stemmer keeps state, so threads cannot share one; a new one costs next to nothing.
+    return str(Stemmer("english", 0).stemWord(word))
+
+
+@lru_cache(maxsize=100_000)
+def terms_of(name: str) -> tuple[str, ...]:
+    """Return a name's stemmed words, and each two that stand together as one more term.
+
+    The pairs are what let "dry run" in a task find `dryRun`, `dry_run` and `--dry-run`.
+    """
+    words = words_of(name)
+    single = [word for word in words if len(word) > 1 and word not in STOP_WORDS]
+    return tuple(dict.fromkeys(map(stem, [*single, *(a + b for a, b in pairwise(words))])))
+
+
+def terms(text: str) -> list[str]:
+    """Return the terms of a text in order, with repeats."""
+    return [term for name in spaced(text).split() for term in terms_of(name)]
+
+
+def key_of(name: str) -> str:
+    """Return what every spelling of a name shares: `toJSON` and `to_json` give `tojson`."""
+    return "".join(words_of(name))
