@@ -4,6 +4,11 @@ import re
 
 from satchel.index.languages import BY_SUFFIX, suffix_of
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 LARGEST = 1_000_000  # Bytes. Past this, a file is data or was written by a program.
 TEST_FOLDER = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|e2e|testdata|testsuite|(?:unit|integration)[-_]?tests?"
@@ -14,135 +19,24 @@ TEST_NAME = re.compile(
     r"test_.*|tests?\.\w+|conftest\.py|unittest_.*|.*[._-](?:tests?|spec|unittest)\.\w+"
     r"|.*[a-z0-9](?:Tests?|IT|Spec|TestCase)\.\w+|Test[A-Z].*\.java"
 )
-UNPARSED = frozenset(
-    [
-        "kt",
-        "kts",
-        "swift",
-        "scala",
-        "dart",
-        "ex",
-        "exs",
-        "erl",
-        "hs",
-        "ml",
-        "clj",
-        "lua",
-        "pl",
-        "pm",
-        "r",
-        "jl",
-        "m",
-        "mm",
-        "fs",
-        "vb",
-        "groovy",
-        "zig",
-        "nim",
-        "sh",
-        "bash",
-        "zsh",
-        "ps1",
-        "vue",
-        "svelte",
-        "astro",
-        "pyx",
-        "cu",
-        "sol",
-    ]
+UNPARSED = _words(
+    "kt kts swift scala dart ex exs erl hs ml clj lua pl pm r jl m mm fs vb groovy zig nim sh"
+    " bash zsh ps1 vue svelte astro pyx cu sol"
 )
-DOCUMENTS = frozenset(["md", "mdx", "markdown", "rst", "txt", "adoc"])
-NOT_READ = frozenset(
-    [
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "webp",
-        "avif",
-        "ico",
-        "icns",
-        "bmp",
-        "tif",
-        "tiff",
-        "svg",
-        "psd",
-        "pdf",
-        "eps",
-        "ttf",
-        "otf",
-        "woff",
-        "woff2",
-        "eot",
-        "mp3",
-        "mp4",
-        "mov",
-        "avi",
-        "webm",
-        "wav",
-        "ogg",
-        "flac",
-        "m4a",
-        "zip",
-        "gz",
-        "tgz",
-        "bz2",
-        "xz",
-        "zst",
-        "lzma",
-        "tar",
-        "7z",
-        "rar",
-        "jar",
-        "war",
-        "whl",
-        "egg",
-        "so",
-        "dll",
-        "dylib",
-        "exe",
-        "o",
-        "a",
-        "lib",
-        "class",
-        "pyc",
-        "wasm",
-        "bin",
-        "dat",
-        "db",
-        "sqlite",
-        "sqlite3",
-        "pkl",
-        "npy",
-        "npz",
-        "nc",
-        "h5",
-        "parquet",
-        "doc",
-        "docx",
-        "xls",
-        "xlsx",
-        "ppt",
-        "pptx",
-        "mo",
-        "po",
-        "pot",
-        "map",
-        "lock",
-        "lockb",
-        "sum",
-        "snap",
-        "log",
-        "csv",
-        "tsv",
-        "jsonl",
-        "ipynb",
-    ]
+DOCUMENTS = _words("md mdx markdown rst txt adoc")
+NOT_READ = _words(
+    "png jpg jpeg gif webp avif ico icns bmp tif tiff svg psd pdf eps ttf otf woff woff2 eot"
+    " mp3 mp4 mov avi webm wav ogg flac m4a zip gz tgz bz2 xz zst lzma tar 7z rar jar war whl"
+    " egg so dll dylib exe o a lib class pyc wasm bin dat db sqlite sqlite3 pkl npy npz nc h5"
+    " parquet doc docx xls xlsx ppt pptx mo po pot map lock lockb sum snap log csv tsv jsonl"
+    " ipynb"
 )
 FOREIGN_FOLDER = re.compile(
     r"/(?:node_modules|bower_components|_?vendor|_?vendored|third[_-]?party|3rdparty|Pods"
-    r"|site-packages|\.venv|\.yarn|__pycache__|__generated__|__snapshots__|dist|\.next"
-    r"|\.satchel|\.backlog|\.beads|\.kiro|\.specify|\.taskmaster|\.tickets)/"
+    r"|site-packages|\.venv|\.yarn|__pycache__|__generated__|__snapshots__|dist|\.next)/"
+)
+TRACKER_FOLDER = re.compile(
+    r"/(?:\.satchel|\.backlog|\.beads|\.kiro|\.specify|\.taskmaster|\.tickets)/"
     r"|/backlog/(?:tasks|completed|archive|drafts|milestones)/|/openspec/changes/"
 )
 GENERATED_NAMES = (
@@ -189,7 +83,13 @@ def stays_out(path: str) -> bool:
         suffix_of(path) in NOT_READ
         or path.endswith(GENERATED_NAMES)
         or bool(FOREIGN_FOLDER.search(f"/{path}"))
+        or is_trackers(path)
     )
+
+
+def is_trackers(path: str) -> bool:
+    """Tell whether a file lies in a tracker's own folder, or in satchel's."""
+    return bool(TRACKER_FOLDER.search(f"/{path}"))
 
 
 def is_machine_made(path: str, text: str) -> bool:

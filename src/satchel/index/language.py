@@ -21,7 +21,6 @@ DOUBLE_QUOTED = r'"(?:[^"\\\n]++|\\[\s\S])*+"?'
 SINGLE_QUOTED = r"'(?:[^'\\\n]++|\\[\s\S])*+'?"
 CHARACTER = r"'(?:[^'\\\n]|\\.\w{0,8})'"
 C_PROSE = f"{SLASH_COMMENTS}|{DOUBLE_QUOTED}|{CHARACTER}"
-CAPITALISED = r"\b[A-Z]\w*"
 
 
 class Found(NamedTuple):
@@ -69,6 +68,11 @@ class Source:
         return {word: number for number, line in lines for word in find(line)}
 
     @property
+    def types(self) -> dict[str, int]:
+        """The types defined here, spelled as the files that add members to them offer them."""
+        return {f"{each.name}.": each.signature[0] for each in self.symbols if each.kind == "type"}
+
+    @property
     def outermost(self) -> set[str]:
         return {symbol.name.partition(".")[0] for symbol in self.symbols}
 
@@ -77,6 +81,7 @@ class Source:
 class Language:
     """How one language's files are read, and how their imports find other files."""
 
+    family: str  # Languages of one family can import each other.
     grammar: Callable[[str], object]  # Loads the tree-sitter grammar for a suffix.
     rules: Mapping[str, Rule]  # By node type.
     imports: Callable[[Source], Iterable[Import]]
@@ -87,7 +92,9 @@ class Language:
     prose: str = C_PROSE  # Matches comments and strings.
     interpolated: str = ""  # Matches the start of a string that may hold code.
     offers: Callable[[Source], Iterable[tuple[str, str]]] | None = None
-    mentions: str = ""  # Matches the names that other files may offer.
+    mentions: Callable[[Source], Mapping[str, int]] | None = None
+    enclosing: Collection[str] = ()  # Names of files that run for all that lies below them.
+    own_tests: str = ""  # The name of the symbol in which a file holds its own tests.
     prepare: Callable[[bytes], bytes] | None = None  # Hides what would mislead the grammar.
 
     def code_lines(self, text: str) -> list[str]:
@@ -107,9 +114,9 @@ def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-def field(node: Node, name: str) -> str:
+def field(node: Node | None, name: str) -> str:
     """Return the text of one of a node's fields; empty if it has none."""
-    return text_of(node.child_by_field_name(name))
+    return text_of(node and node.child_by_field_name(name))
 
 
 def line_of(node: Node) -> int:

@@ -36,7 +36,7 @@ def parse(path: str, text: str) -> Parsed:
         symbols,
         tuple(dict.fromkeys(language.imports(source))),
         tuple(sorted(set(language.offers(source)))) if language.offers else (),
-        tuple(sorted(source.matches(language.mentions).items())) if language.mentions else (),
+        tuple(sorted(language.mentions(source).items())) if language.mentions else (),
     )
 
 

@@ -74,4 +74,3 @@ class BlindSpot:
     path: str
     line: int
     kind: str  # dynamic or unresolved.
-    module: str

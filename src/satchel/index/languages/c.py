@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import Found, Language, Source, field, text_of
-from satchel.records.code import Edge, Import
+from satchel.records.code import Edge, Import, Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from satchel.index.imports import Importer
+    from satchel.index.imports import Importer, Layout
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
+KEYWORDS = ("if", "for", "while", "switch")  # What a lost grammar takes for a function.
 INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
-# A macro that stands for an attribute or for nothing: `API int f(`, `class API Name`, `BEGIN_DECLS`.
+# A macro that stands for an attribute or for nothing: `MY_API int f(`, `class MY_API Name`.
 MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]*+"
 DECORATION = re.compile(
     rb"^[ \t]*+%b(?=[ \t]*+\n(?!\s*+[,})=(])|[ \t]++(?!const\b)[a-z_][\w:]*+[ \t*&<]++[\w~])"
@@ -60,7 +61,7 @@ def function(node: Node) -> Found | None:
     body = node.child_by_field_name("body")
     if field(node, "type") in ("namespace", "class"):  # The grammar lost its way.
         return Found("", "class", body, True)
-    return Found(name, "function", body) if name else None
+    return Found(name, "function", body) if name and name not in KEYWORDS else None
 
 
 def declaration(node: Node) -> Found | None:
@@ -95,11 +96,23 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
         return
     for symbol in source.symbols:
         head = " ".join(source.code[symbol.signature[0] - 1 : symbol.signature[1]])
-        defined = symbol.kind == "function" and not head.rstrip().endswith(";")
+        defined = symbol.kind == "function" and not _is_prototype(source, symbol)
         owner = symbol.name.split(".")[-2:][0]
-        if defined and owner != "main" and "static" not in head and "#" not in head:
-            if "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head:
-                yield "", owner
+        # A method offers its class, but only where it is defined outside that class.
+        apart = "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head
+        if defined and apart and owner != "main" and not re.search(r"\bstatic\b|#", head):
+            yield "", owner
+
+
+def mentions(source: Source) -> dict[str, int]:
+    """List the names that the file uses and does not define; a prototype defines nothing."""
+    own = {each.name for each in source.symbols if not _is_prototype(source, each)}
+    words = source.matches(r"(?<![\w.])(?<!->)(?:[A-Z]\w\w+|[a-z_]\w++(?= ?[(:<,;)}]))")
+    return {word: line for word, line in words.items() if word not in own}
+
+
+def _is_prototype(source: Source, symbol: Symbol) -> bool:
+    return symbol.kind == "function" and source.code[symbol.end - 1].rstrip().endswith(";")
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
@@ -110,10 +123,19 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     found = [beside] if beside else file.nearest(file.layout.ending(wanted.module))
     if wanted.kind == "guess" and "/" not in wanted.module:  # Most likely the system's.
         found = [path for path in found if f"/{path}".endswith(f"/include/{wanted.module}")]
-    return file.edges(found[0], wanted) if found else None
+    if found:
+        return file.edges(found[0], wanted)
+    top, slash, _ = wanted.module.partition("/")
+    library = slash and top != ".." and top not in file.layout.once(_folder_names)
+    return [] if library else None
+
+
+def _folder_names(layout: Layout) -> set[str]:
+    return {name for folder in layout.folders for name in folder.split("/")}
 
 
 LANGUAGE = Language(
+    "C",
     grammar,
     {
         "function_definition": function,
@@ -135,6 +157,6 @@ LANGUAGE = Language(
     },
     wrappers={"declaration", "linkage_specification"},
     offers=offers,
-    mentions=r"(?<![\w.])(?<!->)[A-Za-z_]\w{2,}",
+    mentions=mentions,
     prepare=prepare,
 )

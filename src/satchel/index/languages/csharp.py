@@ -103,6 +103,7 @@ def resolve(file: Importer, wanted: Import) -> list[Edge]:
 
 
 LANGUAGE = Language(
+    "C#",
     grammar,
     {
         "class_declaration": language.CLASS,
@@ -128,6 +129,6 @@ LANGUAGE = Language(
     prose=rf'"""[\s\S]*?(?:"""|\Z)|@"(?:[^"]++|"")*+"?|{language.C_PROSE}',
     interpolated=r"(?<=\$)",
     offers=offers,
-    mentions=r"\.[A-Z]\w*|\b[A-Z]\w*",
+    mentions=lambda source: source.matches(r"\.[A-Z]\w*|\b[A-Z]\w*"),
     prepare=prepare,
 )

@@ -63,9 +63,29 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
     name = text_of(child(child(source.root, "package_clause"), "package_identifier"))
     yield f"{namespace}\nname", name
     for symbol in source.symbols:
-        _, dot, member = symbol.name.partition(".")
-        if symbol.name not in ("init", "main"):
-            yield namespace, f".{member}" if dot else symbol.name
+        owner, dot, member = symbol.name.partition(".")
+        if dot:
+            yield from ((namespace, f".{member}"), (namespace, f"{owner}."))
+        elif owner not in ("init", "main"):
+            yield namespace, owner
+
+
+def mentions(source: Source) -> dict[str, int]:
+    """Split each `a.B.c` into what it may need: `a`, `a.B`, and the methods `.B` and `.c`."""
+    found = source.types
+    packages = {
+        each.names[0][1] or each.module.split("/")[-1] for each in imports(source) if each.names
+    }
+    for chain, line in sorted(source.matches(r"[\w.]+").items(), key=lambda each: -each[1]):
+        first, *rest = chain.removeprefix("...").split(".")
+        words = rest[1:] if first in packages else rest
+        found |= dict.fromkeys([f".{name}" for name in words if name], line)
+        if first and first not in packages:
+            found[first] = line
+        if first and rest and rest[0][:1].isupper():
+            found[f"{first}.{rest[0]}"] = line
+    own = {symbol.name for symbol in source.symbols}
+    return {word: line for word, line in found.items() if word not in own}
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
@@ -99,6 +119,7 @@ def _modules(layout: Layout) -> list[tuple[str, str]]:
 
 
 LANGUAGE = Language(
+    "Go",
     grammar,
     {
         "function_declaration": language.FUNCTION,
@@ -114,6 +135,5 @@ LANGUAGE = Language(
     wrappers={"type_declaration", "const_declaration", "var_declaration"},
     prose=f"{language.C_PROSE}|`[^`]*`?",
     offers=offers,
-    # `name`, `.member` and `package.Name`, which overlap. A name before `:` is a field or is new.
-    mentions=r"(?=(\.\w+|(?<![\w.])\w+\.[A-Z]\w*|(?<![\w.])[^\W\d]\w++(?! :=|: )))",
+    mentions=mentions,
 )

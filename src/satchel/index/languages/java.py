@@ -35,12 +35,13 @@ def _package(source: Source) -> str:
 
 def imports(source: Source) -> Iterator[Import]:
     for node in source.statements(rb"import", "import_declaration"):
-        everything = (("*", "*"),) if child(node, "asterisk") else ()
-        yield Import(text_of(child(node, *NAMES)), line_of(node), everything)
+        name = text_of(child(node, *NAMES))
+        alias = "*" if child(node, "asterisk") else name.rpartition(".")[2]
+        yield Import(name, line_of(node), (("", alias),))
     yield Import(_package(source), 1, kind="scope")
     for name, line in source.matches(r"(?<![\w.])(?:[a-z]\w*+\.){2,}+[A-Z]\w*").items():
         if not source.code[line - 1].startswith("import"):
-            yield Import(name, line, kind="guess")
+            yield Import(name, line, (("", name.rpartition(".")[2]),), "guess")
     for call, line in source.matches(r"\bClass\.forName|\bServiceLoader\.load").items():
         yield Import(call, line, kind="dynamic")
 
@@ -50,18 +51,21 @@ def offers(source: Source) -> list[tuple[str, str]]:
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    if wanted.kind == "scope" or (wanted.names and file.offered(wanted.module)):
+    everything = ("", "*") in wanted.names
+    if wanted.kind == "scope" or (everything and file.offered(wanted.module)):
         return file.uses(wanted.module)
     parts = wanted.module.split(".")
     for cut in range(len(parts) - 1, 0, -1):  # What follows the class is one of its members.
         if offered := file.offered(".".join(parts[:cut])):
             if found := file.nearest(offered.get(parts[cut], ())):
-                return file.edges(found[0], wanted, wanted.names or [(parts[cut], parts[-1])])
+                taken = ("*", "*") if everything else (".".join(parts[cut:]), parts[-1])
+                return file.edges(found[0], wanted, [taken])
             return None if parts[cut][:1].isupper() else []
     return []
 
 
 LANGUAGE = Language(
+    "Java",
     grammar,
     {
         "class_declaration": language.CLASS,
@@ -80,5 +84,5 @@ LANGUAGE = Language(
     containers={"enum_body_declarations"},
     prose=rf'"""[\s\S]*?(?:"""|\Z)|{language.C_PROSE}',
     offers=offers,
-    mentions=r"(?<![\w.])[A-Z]\w*",
+    mentions=lambda source: source.matches(r"(?<![\w.])[A-Z]\w*"),
 )

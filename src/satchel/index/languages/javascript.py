@@ -145,6 +145,7 @@ def _call(call: Node) -> Import:
 
 
 LANGUAGE = Language(
+    "JavaScript",
     grammar,
     {
         "function_declaration": language.named("function", members=True),

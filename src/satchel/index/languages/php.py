@@ -73,6 +73,7 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
 
 
 LANGUAGE = Language(
+    "PHP",
     grammar,
     {
         "class_declaration": language.CLASS,
@@ -90,5 +91,7 @@ LANGUAGE = Language(
     prose=rf"{language.SLASH_COMMENTS}|#(?!\[).*|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}",
     interpolated='"',
     offers=offers,
-    mentions=r"(?<![\w$])(?<!->)(?<!::)(?<!function )(?<!\w\\)[A-Za-z_]\w*+(?:\\\w++)?",
+    mentions=lambda source: source.matches(
+        r"(?<![\w$])(?<!->)(?<!::)(?<!function )(?<!\w\\)[A-Za-z_]\w*+(?:\\\w++)?"
+    ),
 )

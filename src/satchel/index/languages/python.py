@@ -147,6 +147,7 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
 
 
 LANGUAGE = Language(
+    "Python",
     grammar,
     {
         "function_definition": language.FUNCTION,
@@ -161,6 +162,7 @@ LANGUAGE = Language(
         *("try_statement", "except_clause", "finally_clause"),
     },
     wrappers={"decorated_definition"},
+    enclosing=("__init__.py", "conftest.py"),
     prose=r"""#.*|"{3}[\s\S]*?(?:"{3}|\Z)|'{3}[\s\S]*?(?:'{3}|\Z)|"""
     f"{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}",
     interpolated=r"(?i)(?<=[ft])|(?<=[ft]r)",

@@ -92,6 +92,7 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
 
 
 LANGUAGE = Language(
+    "Ruby",
     grammar,
     {
         "class": scope,
@@ -109,5 +110,5 @@ LANGUAGE = Language(
     f"|{language.SINGLE_QUOTED}",
     interpolated='"',
     offers=offers,
-    mentions=r"\b[A-Z]\w*+(?:::[A-Z]\w*+)*+",
+    mentions=lambda source: source.matches(r"\b[A-Z]\w*+(?:::[A-Z]\w*+)*+"),
 )

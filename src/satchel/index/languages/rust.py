@@ -35,7 +35,7 @@ def module(node: Node) -> Found | None:
 
 
 def imports(source: Source) -> Iterator[Import]:
-    used = set()
+    used: set[int] = set()
     for statement in source.statements(rb"use\b", "use_declaration"):
         used.update(range(line_of(statement), statement.end_point[0] + 2))
         depth = len(_enclosing(statement))
@@ -49,9 +49,24 @@ def imports(source: Source) -> Iterator[Import]:
             moved = re.match(r'#\[path\s*=\s*"(.*)"', text_of(item.prev_named_sibling)[:500])
             where = f"./{moved[1]}" if moved else "::".join(["self", *_enclosing(item), name])
             yield Import(where, line_of(item), (("", name),))
+    for item in source.statements(rb"extern", "extern_crate_declaration"):
+        name = field(item, "name")
+        yield Import(name, line_of(item), (("", field(item, "alias") or name),))
+    yield Import(_crate_folder(source), 1, kind="scope")
     for inline, line in sorted(source.matches(r"(?<![\w:])[a-z_]\w*+(?:::\w+)+").items()):
         if line not in used:
             yield Import(inline, line, (("", inline.rpartition(":")[2]),), "guess")
+
+
+def offers(source: Source) -> list[tuple[str, str]]:
+    """Offer each `impl` of a type that another file defines."""
+    blocks = {f"{each.name}." for each in source.symbols if each.kind == "class"}
+    return [(_crate_folder(source), name) for name in blocks - source.types.keys()]
+
+
+def _crate_folder(source: Source) -> str:
+    above, src, _ = f"/{source.path}".rpartition("/src/")
+    return above if src else posixpath.dirname(source.path)
 
 
 def _enclosing(node: Node) -> list[str]:
@@ -86,6 +101,8 @@ def _paths(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[s
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     layout = file.layout
+    if wanted.kind == "scope":
+        return file.uses(wanted.module)
     if wanted.module.startswith("./"):
         moved = layout.first(posixpath.join(file.folder, wanted.module), "")
         return file.edges(moved, wanted) if moved else None
@@ -131,7 +148,7 @@ def _parent(layout: Layout, path: str) -> str | None:
     folder = posixpath.dirname(path.removesuffix("/mod.rs"))
     beside = layout.first(posixpath.join(folder, "_")[:-1], "mod.rs", "lib.rs", "main.rs")
     roots = (root for each in layout.once(_crates).values() for root in each)
-    found = beside or layout.first(folder, ".rs")
+    found = beside or layout.first(folder, ".rs", "/tests.rs")
     return found or next((root for root in roots if posixpath.dirname(root) == folder), None)
 
 
@@ -141,9 +158,6 @@ def _root(layout: Layout, path: str) -> str | None:
     while here and here not in seen and not layout.once(_is_root, here):
         seen.add(here)
         here = _parent(layout, here)
-    if here and posixpath.basename(posixpath.dirname(here)) == "tests":
-        # Several test files are often modules of the one that is named after their folder.
-        return layout.first(posixpath.dirname(here), "/tests.rs", "/main.rs") or here
     return here
 
 
@@ -166,6 +180,7 @@ def _crates(layout: Layout) -> dict[str, list[str]]:
 
 
 LANGUAGE = Language(
+    "Rust",
     grammar,
     {
         "function_item": language.FUNCTION,
@@ -187,4 +202,7 @@ LANGUAGE = Language(
     prose=rf'{language.SLASH_COMMENTS}|\br(#{{0,8}})"[\s\S]*?(?:"\1|\Z)|{language.CHARACTER}'
     r'|"(?:[^"\\]++|\\[\s\S])*+"?',
     interpolated='"',
+    offers=offers,
+    mentions=lambda source: source.types,
+    own_tests="tests",
 )

@@ -1,0 +1,182 @@
+"""Open the index, bringing it up to date first.
+
+A finished index file is never written again. An update changes a copy, and then one atomic
+write of the manifest points at that copy. So a reader always has one whole version, a killed
+update leaves only a stray file, and a file that is not as the manifest sealed it is damaged.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from satchel.index.kinds import stays_out
+from satchel.index.query import Entry, Index
+from satchel.sources.files import Tree
+from satchel.store.cache import code_stamp, stamp
+
+__all__ = ["Index", "open_index"]
+
+Progress = Callable[[int, int], None]
+PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """Which file holds the index, and what it was built from."""
+
+    version: str = ""
+    file: str = ""
+    seal: str = ""
+    listing: str = ""  # A checksum of the project's paths.
+    layout: str = ""  # The same, of the paths that an import could name.
+    consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
+    entries: dict[str, Entry] = field(default_factory=dict)
+
+
+def open_index(tree: Tree, progress: Progress | None = None) -> Index:
+    """Return an index of the work tree as it is now. `progress` gets files done, and in all."""
+    manifest, db = _published(tree)
+    listing = checksum(tree.paths)
+    same = listing == manifest.listing
+    paths = manifest.entries if same else [path for path in tree.paths if not stays_out(path)]
+    root = os.path.join(tree.root, "")
+    stamps = {path: stamp(root + path) for path in paths}
+    if db and same and all(now and now == manifest.entries[p].stamp for p, now in stamps.items()):
+        return Index(tree, db, manifest.entries)
+    if db:
+        db.close()
+    with _turn(tree) as may_write:
+        if may_write:
+            with suppress(OSError, sqlite3.Error):  # A full disk, most likely.
+                return _update(tree, stamps, listing, progress, on_disk=True)
+    return _update(tree, stamps, listing, progress, on_disk=False)
+
+
+def checksum(paths: list[str]) -> str:
+    return f"{len(paths)} {zlib.crc32(chr(0).join(paths).encode())}"
+
+
+def _update(
+    tree: Tree, stamps: dict[str, str], listing: str, progress: Progress | None, *, on_disk: bool
+) -> Index:
+    from satchel.index.update import Update
+
+    manifest, base = _published(tree)  # Another run may have done the work meanwhile.
+    file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
+    update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
+    try:
+        updated = replace(update.run(stamps, progress), version=_version(tree), listing=listing)
+        db = update.db or base
+        assert db
+        if on_disk:
+            if update.db:
+                update.db.close()
+                updated = replace(updated, file=file.name, seal=_seal(file))
+                db = _read_only(file)
+            tree.cache.save("index", updated)
+            _sweep(tree, keep=updated.file)
+        return Index(tree, db, updated.entries)
+    except BaseException:
+        if update.db:
+            update.db.close()
+        with suppress(OSError):
+            file.unlink()
+        raise
+    finally:
+        if base and update.db:
+            base.close()
+
+
+def _published(tree: Tree) -> tuple[Manifest, sqlite3.Connection | None]:
+    """Open the current index. One that is missing, damaged or outdated reads as none."""
+    manifest = tree.cache.load("index", Manifest)
+    if manifest and manifest.version == _version(tree):
+        file = tree.cache.folder / os.path.basename(manifest.file)
+        with suppress(OSError, sqlite3.Error):
+            if _seal(file) == manifest.seal:
+                return manifest, _read_only(file)
+    return Manifest(), None
+
+
+def _version(tree: Tree) -> str:
+    return f"{code_stamp('index')} {tree._no_read}"
+
+
+def _seal(file: Path) -> str:
+    status = file.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def _read_only(file: Path) -> sqlite3.Connection:
+    address = f"{file.absolute().as_uri()}?mode=ro&immutable=1"
+    db = sqlite3.connect(address, uri=True, check_same_thread=False, isolation_level=None)
+    db.execute("SELECT count(*) FROM blind")
+    return db
+
+
+def _draft(
+    tree: Tree, manifest: Manifest, base: sqlite3.Connection | None, file: Path | None
+) -> sqlite3.Connection:
+    """Return a copy of the current index to change, or an empty index if there is none."""
+    import shutil
+
+    from satchel.index.tables import SCHEMA
+
+    if file:
+        _sweep(tree, keep=manifest.file)
+        if base:
+            shutil.copyfile(tree.cache.folder / manifest.file, file)
+    db = sqlite3.connect(file or ":memory:", check_same_thread=False, isolation_level=None)
+    if base and not file:
+        base.backup(db)
+    db.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-48000")
+    if not base:
+        db.executescript(SCHEMA)
+    return db
+
+
+def _sweep(tree: Tree, keep: str) -> None:
+    for file in tree.cache.folder.glob("index-*.sqlite"):
+        if file.name != keep:
+            with suppress(OSError):  # On Windows, a reader still has it open.
+                file.unlink()
+
+
+@contextmanager
+def _turn(tree: Tree) -> Iterator[bool]:
+    """Wait until no other run is updating the index, and tell whether this one may write it.
+
+    The lock is an empty database: SQLite's locks are portable, hold between threads, and end
+    with their process, and `filelock` alone takes longer to import than a small update.
+    """
+    file = tree.cache.folder / "index.lock"
+    lock = None
+    with suppress(OSError, sqlite3.Error):
+        if tree.cache.writable():
+            if file.is_symlink() or (file.exists() and file.stat().st_size):
+                file.unlink()
+            lock = sqlite3.connect(file, timeout=0.1, isolation_level=None)
+    if not lock:
+        yield False
+        return
+    with closing(lock):
+        yield _acquire(lock)
+
+
+def _acquire(lock: sqlite3.Connection) -> bool:
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:  # Short waits, so that Ctrl-C is heard.
+        try:
+            lock.executescript("PRAGMA journal_mode=MEMORY; BEGIN EXCLUSIVE")
+            return True
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                break
+    return False

@@ -1,0 +1,164 @@
+"""Resolve imports to files. Each language has its own rules, and looks things up here."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from satchel.index.kinds import stays_out
+from satchel.index.languages import language_of
+from satchel.records.code import BlindSpot, Edge, Import, Parsed
+from satchel.records.errors import Unreadable
+from satchel.sources.files import Tree
+
+T = TypeVar("T")
+Offered = Mapping[str, Sequence[str]]  # Each name in one namespace, and the files that define it.
+MOST_DEFINERS = 8  # A name that more files define says nothing about which one is meant.
+
+
+class Layout:
+    """The project as a resolver sees it: its paths, its build files and its namespaces."""
+
+    def __init__(
+        self, tree: Tree, paths: Sequence[str], offered: Callable[[str, str], Offered]
+    ) -> None:
+        self.paths = paths
+        self.consulted: set[str] = set()  # When one of these changes, any import may move.
+        self._tree, self._offered = tree, offered
+        self._known = frozenset(paths)
+        self._answers: dict[tuple[object, ...], Any] = {}
+
+    def once(self, compute: Callable[..., T], *args: str) -> T:
+        """Return `compute(self, *args)`, working it out only the first time."""
+        key = (compute, *args)
+        if key not in self._answers:
+            self._answers[key] = compute(self, *args)
+        answer: T = self._answers[key]
+        return answer
+
+    def first(self, base: str, *endings: str) -> str | None:
+        """Return the first file that `base` and one of `endings` spell."""
+        for ending in endings:
+            path = base + ending
+            if "./" in path or "/." in path:
+                path = posixpath.normpath(path)
+            if path in self._known:
+                return path
+        return None
+
+    def named(self, *names: str) -> list[str]:
+        """List the project's own files that have one of these names."""
+        return [path for name in names for path in self.ending(name) if not stays_out(path)]
+
+    def ending(self, tail: str) -> list[str]:
+        same_name = self._by_name.get(posixpath.basename(tail), ())
+        return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
+
+    def read(self, path: str) -> str:
+        """Return a build file's text; empty if it cannot be read."""
+        if path not in self._known or stays_out(path):
+            return ""
+        self.consulted.add(path)
+        try:
+            return self._tree.read(path)
+        except Unreadable:
+            return ""
+
+    def offered(self, family: str, namespace: str) -> Offered:
+        return self._offered(family, namespace)
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        return frozenset(path.rpartition("/")[0] for path in self.paths)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
+
+class Importer:
+    """One file whose imports are being resolved."""
+
+    def __init__(self, layout: Layout, path: str, family: str, parsed: Parsed) -> None:
+        self.layout, self.path, self._family = layout, path, family
+        parts = path.split("/")
+        self.folders = ["/".join(parts[:n]) for n in range(len(parts) - 1, -1, -1)]  # Inside out.
+        self.folder = self.folders[0]
+        # A name that an import binds, or that a nearer namespace has, hides the others.
+        bound = {alias for each in parsed.imports for _, alias in each.names}
+        self._free = {name: line for name, line in parsed.mentions if name not in bound}
+
+    def nearest(self, paths: Iterable[str]) -> list[str]:
+        """Sort paths by how much of this file's own path they share."""
+
+        def distance(path: str) -> tuple[int, int, str]:
+            shared = posixpath.commonprefix([self.path, f"{path}/"]).count("/")
+            return -shared, path.count("/"), path
+
+        return sorted(paths, key=distance)
+
+    def offered(self, namespace: str) -> Offered:
+        return self.layout.offered(self._family, namespace)
+
+    def edges(
+        self, target: str, wanted: Import, names: Sequence[tuple[str, str]] | None = None
+    ) -> list[Edge]:
+        """Return the edges for an import that leads to `target`, taking `names` if given."""
+        names = wanted.names if names is None else names
+        whole = tuple(alias for name, alias in names if name in ("", "*"))
+        found = [Edge(self.path, target, wanted.line, (), whole)] if whole or not names else []
+        if taken := [pair for pair in names if pair[0] not in ("", "*")]:
+            there, here = zip(*taken, strict=True)
+            found.append(Edge(self.path, target, wanted.line, there, here))
+        return found
+
+    def uses(self, namespace: str, qualifier: str = "") -> list[Edge]:
+        """Return an edge to each file of a namespace that defines a name that this file uses.
+
+        An offer that starts with a dot is a method. Its receiver's type is not known, so it
+        counts where its file is needed anyway, or is the only one beside this file to define it.
+        An offer that ends with a dot adds members to a type, and any number of files may.
+        """
+        offered = self.offered(namespace)
+        needed: dict[str, list[tuple[bool, int, str]]] = {}
+        if qualifier or len(offered) > len(self._free):
+            names = {word.removeprefix(qualifier) for word in self._free} & offered.keys()
+        else:
+            names = self._free.keys() & offered.keys()
+        for name in sorted(names, key=lambda name: (name[0] == ".", name)):
+            method, definers = name[0] == ".", offered[name]
+            line = self._free.get(name) if method else self._free.pop(qualifier + name, None)
+            if not line or (len(definers) > MOST_DEFINERS and name[-1] != "."):
+                continue
+            for path in definers:
+                if not method or path in needed or (len(definers) == 1 and not qualifier):
+                    needed.setdefault(path, []).append((method, line, name.strip(".")))
+        edges = []
+        for path, uses in sorted(needed.items()):
+            taken = tuple(dict.fromkeys(name.replace("::", ".") for *_, name in sorted(uses)))
+            aliases = tuple(name.rpartition(".")[2] for name in taken)
+            edges.append(Edge(self.path, path, min(uses)[1], taken, aliases, "uses"))
+        return edges
+
+
+def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
+    """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
+    language = language_of(path)
+    if not language:
+        return [], []
+    file = Importer(layout, path, language.family, parsed)
+    edges: list[Edge] = []
+    blind: list[BlindSpot] = []
+    for wanted in parsed.imports:
+        found = None if wanted.kind == "dynamic" else language.resolve(file, wanted)
+        if found is not None:
+            edges += (edge for edge in found if edge.target != path)
+        elif wanted.kind in ("static", "dynamic"):
+            kind = "unresolved" if wanted.kind == "static" else "dynamic"
+            blind.append(BlindSpot(path, wanted.line, kind))
+    return list(dict.fromkeys(edges)), blind

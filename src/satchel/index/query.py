@@ -1,0 +1,148 @@
+"""The index, read: symbols and the edges between files. It holds positions, never text."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
+from satchel.records.errors import Unreadable
+from satchel.sources.files import Tree
+
+SYMBOLS = (
+    "SELECT path, owner, short, kind, start, end, first, last"
+    " FROM symbols JOIN files ON files.id = file"
+)
+EDGES = (
+    "SELECT s.path, t.path, line, names, aliases, verb"
+    " FROM edges JOIN files s ON s.id = source JOIN files t ON t.id = target"
+)
+
+
+class Entry(NamedTuple):
+    """What a file was like when the index last looked."""
+
+    stamp: str
+    digest: str  # Of its text; empty if it could not be read.
+    indexed: bool
+
+
+class Index:
+    """One version of the index. It never changes while it is open, whoever updates the cache."""
+
+    def __init__(self, tree: Tree, db: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
+        self.db = db
+        self._tree, self._entries = tree, entries
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Every indexed file, sorted."""
+        return sorted(path for path, entry in self._entries.items() if entry.indexed)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._entries and self._entries[path].indexed
+
+    @cached_property
+    def passed_over(self) -> list[str]:
+        """The files that were left out for their content: generated, too large or not text."""
+        entries = self._entries.items()
+        return sorted(path for path, e in entries if not e.indexed and e.stamp != "missing")
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
+        """Return a file's symbols, as it is now, even if it has changed since the index opened."""
+        if path not in self:
+            return ()
+        if (now := self._tree.stamp(path)) and now == self._entries[path].stamp:
+            rows = self.db.execute(f"{SYMBOLS} WHERE path = ? ORDER BY number", (path,))
+            return tuple(symbol for _, symbol in _symbols(rows))
+
+        from satchel.index.parse import parse
+
+        try:
+            return parse(path, self._tree.read(path)).symbols
+        except Unreadable:
+            return ()
+
+    def definitions(self, name: str) -> list[tuple[str, Symbol]]:
+        """Return each path and symbol whose name is `name`, or ends in `.name`."""
+        if not name.isprintable():
+            return []
+        query = f"{SYMBOLS} WHERE short = ? ORDER BY path, number"
+        found = _symbols(self.db.execute(query, (name.rpartition(".")[2],)))
+        return [(path, each) for path, each in found if f".{each.name}".endswith(f".{name}")]
+
+    def all_symbols(self) -> Iterator[tuple[str, Symbol]]:
+        return _symbols(self.db.execute(f"{SYMBOLS} ORDER BY path, number"))
+
+    def imports(self, path: str) -> list[Edge]:
+        """Return what a file needs of the project's other files, in source order."""
+        return self._edges("s.path = ? ORDER BY line, number", path)
+
+    def importers(self, path: str) -> list[Edge]:
+        """Return the lines of other files that need this one."""
+        return self._edges("t.path = ? ORDER BY s.path, line, number", path)
+
+    def former_importers(self, former: Mapping[str, Parsed]) -> list[Edge]:
+        """Return the lines that need files, or names in them, that are no longer there."""
+        from satchel.index.tables import edges_into
+
+        return edges_into(self.db, self._tree, former)
+
+    def dependents(self, paths: Iterable[str]) -> set[str]:
+        """Return `paths` and every file that needs one of them, at any distance."""
+        import json
+
+        query = """
+            WITH RECURSIVE reached (id) AS (
+                SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?))
+                UNION SELECT source FROM edges JOIN reached ON target = id
+            ) SELECT path FROM reached JOIN files USING (id)"""
+        start = list(paths)
+        return {*start, *(path for (path,) in self.db.execute(query, (json.dumps(start),)))}
+
+    def origins(self, edge: Edge) -> list[tuple[str, Symbol]]:
+        """Return the definitions of the names that an edge takes, followed through re-exports."""
+        found = []
+        for wanted in edge.names:
+            pending, seen = [(edge.target, wanted)], set()
+            while pending:
+                path, name = place = pending.pop()
+                if place in seen:
+                    continue
+                seen.add(place)
+                query = f"{SYMBOLS} WHERE path = ? AND short = ? AND owner = ? ORDER BY number"
+                owner, _, short = name.rpartition(".")
+                if defined := list(_symbols(self.db.execute(query, (path, short, owner)))):
+                    found.append(defined[0])
+                    break
+                for onward in reversed(self.imports(path)):
+                    if "*" in onward.aliases:
+                        pending.append((onward.target, name))
+                    elif name in onward.aliases:
+                        there = onward.names[onward.aliases.index(name)] if onward.names else name
+                        pending.append((onward.target, there))
+        return found
+
+    def blind_spots(self) -> list[BlindSpot]:
+        return [BlindSpot(*row) for row in self.db.execute("SELECT * FROM blind ORDER BY 1, 2, 3")]
+
+    def _edges(self, where: str, path: str) -> list[Edge]:
+        if not path.isprintable():
+            return []
+        return [
+            Edge(source, target, line, _words(names), _words(aliases), verb)
+            for source, target, line, names, aliases, verb in self.db.execute(
+                f"{EDGES} WHERE {where}", (path,)
+            )
+        ]
+
+
+def _symbols(rows: Iterable[Any]) -> Iterator[tuple[str, Symbol]]:
+    for path, owner, short, kind, start, end, first, last in rows:
+        yield path, Symbol(f"{owner}.{short}" if owner else short, kind, start, end, (first, last))
+
+
+def _words(joined: str) -> tuple[str, ...]:
+    return tuple(joined.split("\n")) if joined else ()

@@ -1,0 +1,106 @@
+"""Find which files have really changed, and put only those through the parser."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from satchel.index import tables
+from satchel.index.build import Manifest, Progress, checksum
+from satchel.index.kinds import LARGEST, is_machine_made, is_trackers
+from satchel.index.query import Entry
+from satchel.index.workers import spread
+from satchel.records.errors import Unreadable
+from satchel.sources.files import Tree
+
+BATCH = 250_000  # Characters sent to a worker at a time.
+UNSEEN = Entry("", "", False)
+
+
+class Update:
+    """One update. `db` stays None if no file's content differs, as after a `touch`."""
+
+    def __init__(
+        self, tree: Tree, before: Manifest, draft: Callable[[], sqlite3.Connection]
+    ) -> None:
+        self.db: sqlite3.Connection | None = None
+        self._tree, self._before, self._draft = tree, before, draft
+        self._entries: dict[str, Entry] = {}
+
+    def run(self, stamps: dict[str, str], progress: Progress | None) -> Manifest:
+        """Bring the tables in line with the files that `stamps` lists."""
+        old, new = self._before.entries, self._entries
+        new |= {p: old[p] for p, now in stamps.items() if now and now == old.get(p, UNSEEN).stamp}
+        doubtful = {path: now for path, now in stamps.items() if path not in new}
+        settled, moved = len(new), False
+        report = progress if progress and doubtful else lambda done, total: None
+        report(0, len(doubtful))
+        with closing(spread(tables.rows_of, self._batches(doubtful))) as answers:
+            for rows in answers:
+                moved |= tables.store(self._writing(), rows, ())
+                report(min(len(new) - settled, len(doubtful) - 1), len(doubtful))
+        if gone := [p for p, was in old.items() if was.indexed and not new.get(p, UNSEEN).indexed]:
+            moved |= tables.store(self._writing(), (), gone)
+        manifest = self._relink(moved)
+        if self.db:
+            self.db.execute("COMMIT")
+        report(len(doubtful), len(doubtful))
+        return replace(manifest, entries=new)
+
+    def _batches(self, stamps: dict[str, str]) -> Iterator[list[tuple[str, str]]]:
+        """Read each file, and yield the paths and texts that need parsing."""
+        batch, size = [], 0
+        for path, stamp in stamps.items():
+            text = self._read(path)
+            digest = "" if text is None else hashlib.sha256(text.encode()).hexdigest()[:20]
+            indexed = text is not None and not is_machine_made(path, text)
+            # The stamp is older than the text, so an edit in between is seen next time.
+            self._entries[path] = Entry(stamp, digest, indexed)
+            if text is not None and indexed and digest != self._before.entries.get(path, UNSEEN)[1]:
+                batch.append((path, text))
+                size += len(text) + 1000
+            if size > BATCH:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def _read(self, path: str) -> str | None:
+        if os.path.islink(os.path.join(self._tree.root, path)):
+            return None  # What it points at is indexed under its own name.
+        try:
+            return self._tree.read(path, limit=LARGEST)
+        except Unreadable:
+            return None
+
+    def _relink(self, moved: bool) -> Manifest:
+        """Resolve the imports of changed files; of all files, if their targets may have moved."""
+        before, new = self._before, self._entries
+        changed = {
+            p for p, now in new.items() if now.digest != before.entries.get(p, UNSEEN).digest
+        }
+        absent = {p for p, now in new.items() if not now.digest and self._is_absent(p)}
+        paths = [p for p in self._tree.paths if p not in absent and not is_trackers(p)]
+        key = checksum(paths)
+        everything = moved or key != before.layout or not changed.isdisjoint(before.consulted)
+        if not everything and not self.db:
+            return before
+        db = self._writing()
+        layout = tables.layout_of(db, self._tree, paths)
+        tables.relink(db, layout, None if everything else sorted(changed))
+        consulted = layout.consulted.union(() if everything else before.consulted)
+        return replace(before, layout=key, consulted=tuple(sorted(consulted)))
+
+    def _is_absent(self, path: str) -> bool:
+        return not self._tree.is_file(path) or bool(self._tree.refusal(path))
+
+    def _writing(self) -> sqlite3.Connection:
+        if not self.db:
+            self.db = self._draft()
+            self.db.execute("BEGIN")
+            tables.store(self.db, (), ())  # An empty project gets every table too.
+        return self.db
