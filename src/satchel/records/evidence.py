@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Result = Literal["passed", "failed", "killed", "unknown", "running"]
+Result = Literal["passed", "failed", "killed", "running"]
+Source = Literal["recorded", "card", "commits", "none"]  # Where an outcome's text comes from.
+EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,15 @@ class State:
 
 
 @dataclass(frozen=True, slots=True)
+class Excerpt:
+    """What the log filter keeps of a command's output."""
+
+    text: str = ""
+    gist: tuple[int, ...] = ()  # Its most telling lines, best first, counted from 0.
+    filtered: bool = False  # Whether the output said more.
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """One run of a command. All of its text is redacted."""
 
@@ -27,11 +38,10 @@ class Evidence:
     result: Result
     exit: int | None = None  # 128 plus the signal for a killed run; None where it is not known.
     state: State = State()
-    excerpt: str = ""  # What the log filter kept of its output.
+    excerpt: Excerpt = Excerpt()
     folder: str = ""  # Where it ran, from the project's root.
     expires: float | None = None
     routine: bool = False  # Routine evidence never reaches a packet.
-    reported_by: str = ""  # The host that told of it; empty when satchel ran it.
     number: int = 0
 
     @property
@@ -39,8 +49,17 @@ class Evidence:
         return f"evidence:{self.number}"
 
     @property
+    def check(self) -> tuple[str, str]:
+        """What makes two runs the same check."""
+        return self.folder, self.command
+
+    @property
     def adverse(self) -> bool:
         return self.result in ("failed", "killed")
+
+    @property
+    def status(self) -> str:
+        return self.result if self.exit is None else f"{self.result} (exit {self.exit})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +93,7 @@ class Outcome:
 
     task: str
     text: str
-    source: Literal["recorded", "card", "commits", "none"]  # Where the text comes from.
+    source: Source
     freshness: Freshness
     command: str = ""  # The check that passed when it was finished.
     reason: str = ""  # Why it was finished without one.
@@ -83,10 +102,11 @@ class Outcome:
     def __str__(self) -> str:
         """Return the text that a dependent's packet quotes."""
         lines = [self.text]
-        if self.reason:
-            lines.append(f"Finished without a passing check. Reason given: {self.reason}")
-        elif self.command:
+        if self.command:
             lines.append(f"Checked with: {self.command}")
+        if self.reason:
+            unchecked = "" if self.command else "Finished without a passing check. "
+            lines.append(f"{unchecked}Reason given: {self.reason}")
         if self.freshness.state != "fresh":
             lines.append(f"({self.freshness})")
         return "\n".join(lines)

@@ -1,0 +1,62 @@
+"""List what has been run, and delete receipts on request."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from satchel.evidence.ledger import Ledger
+from satchel.evidence.receipts import evidence_numbered
+from satchel.graph.project import Project
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.evidence import Evidence
+from satchel.records.tasks import Task
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    evidence: Evidence
+    size: int | None  # In bytes; None once it has been deleted.
+
+
+def list_receipts(
+    project: Project,
+    refs: Sequence[str] = (),
+    *,
+    task: Task | None = None,
+    older_than: float = 0,
+) -> list[Receipt]:
+    """Return the runs that meet every condition given, oldest first. Ages are in seconds."""
+    ledger = Ledger(project.journal)
+    runs = [evidence_numbered(project, _number(ref)) for ref in refs] or ledger.history()
+    receipts = []
+    for each in runs:
+        old_enough = not older_than or each.time <= project.now - older_than
+        if old_enough and (not task or each.task == task.id):
+            size = None
+            with suppress(OSError):
+                size = ledger.receipt(each.number).stat().st_size
+            receipts.append(Receipt(each, size))
+    return receipts
+
+
+def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Receipt]:
+    """Delete the output of runs that have ended, and return those. Their evidence stays."""
+    ended = [
+        each for each in receipts if each.size is not None and each.evidence.result != "running"
+    ]
+    for each in ended:
+        file = Ledger(project.journal).receipt(each.evidence.number)
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise Failed(
+                f"Cannot delete {file}: {error.strerror}.", remedy="Check its permissions."
+            ) from error
+    return ended
+
+
+def _number(ref: str) -> int:
+    digits = ref.removeprefix("evidence:")
+    if not digits.isdecimal() or len(digits) > 18:
+        raise SatchelError(f"{ref} does not name evidence.", remedy="Write it as evidence:7.")
+    return int(digits)

@@ -1,0 +1,45 @@
+"""Run a command, and keep what happened as evidence."""
+
+from collections.abc import Sequence
+
+from satchel.evidence.checks import program_of, run_check
+from satchel.evidence.coverage import chosen, coverage, own_files
+from satchel.evidence.receipts import report
+from satchel.govern.claims import claim_of
+from satchel.govern.work import changed_since_start, started_task
+from satchel.graph.project import Project
+from satchel.records.errors import SatchelError
+from satchel.records.evidence import Evidence
+from satchel.records.tasks import Task
+
+__all__ = ["report", "run", "worked_on"]
+
+
+def run(
+    project: Project,
+    argv: Sequence[str],
+    *,
+    task: Task | None = None,
+    covers: Sequence[str] = (),
+    expires: float | None = None,
+    routine: bool = False,
+) -> Evidence:
+    """Run a command for a task, by default the started one. `expires` is in seconds."""
+    if not argv:
+        raise SatchelError("No command was given.", remedy="Put it last: satchel run -- pytest")
+    program_of(project, argv[0])
+    task = task or started_task(project)
+    paths = chosen(project, covers) if covers else coverage(project, worked_on(project, task), argv)
+    return run_check(
+        project, task.id if task else "", argv, paths, expires=expires, routine=routine
+    )
+
+
+def worked_on(project: Project, task: Task | None) -> list[str]:
+    """Return a task's scope, its claimed write scope, and the files changed since its start."""
+    if not task:
+        return []
+    changed = changed_since_start(project, task.id)
+    if (claim := claim_of(project.journal, task.id)) and claim.scope.names:
+        changed = [*changed, *filter(claim.scope.holds, project.tree.paths)]
+    return own_files(project, task, changed)

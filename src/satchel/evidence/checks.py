@@ -1,0 +1,120 @@
+"""Run a check and record it as evidence."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from satchel.evidence.ledger import Ledger
+from satchel.evidence.logs import chunks_of, filter_log
+from satchel.evidence.process import execute
+from satchel.evidence.worktree import WorkTree, combined
+from satchel.index.kinds import is_source
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.evidence import Evidence, Excerpt, State
+from satchel.records.text import printable
+from satchel.sources.secrets import redact
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+# These only look, so their success says nothing about the work.
+LOOKS = ("ls", "pwd", "tree", "which", "date", "git status", "git log", "git show", "git branch")
+
+
+class NoSuchCommand(SatchelError):
+    exit_code = 127
+
+
+def program_of(project: Project, name: str) -> str:
+    """Return the file that a command's first word runs. A typing slip is not evidence."""
+    wanted = os.path.join(project.here, name) if os.path.dirname(name) else name
+    if found := shutil.which(wanted):
+        return found
+    raise NoSuchCommand(
+        f"Cannot run {printable(redact(name))}: no such program, or it is not executable.",
+        remedy="Give the program and its arguments as separate words. For a pipe or a chain, "
+        "use: satchel run -- sh -c '...'",
+    )
+
+
+def run_check(
+    project: Project,
+    task: str,
+    argv: Sequence[str],
+    covers: list[str],
+    *,
+    expires: float | None = None,
+    routine: bool = False,
+) -> Evidence:
+    """Run a command where the user stands. `expires` is in seconds from now."""
+    ledger, look = Ledger(project.journal), WorkTree(project)
+    command = printable(redact(shlex.join(argv)))
+    commit = project.tree.git.commit() or ""
+    before = look.digests(look.paths)
+
+    def kept(tree: dict[str, str], extra: dict[str, str]) -> State:
+        return ledger.keep(commit, combined(tree), covers, extra | tree)
+
+    extra = {path: digest for path, digest in look.under(covers).items() if path not in before}
+    started = Evidence(
+        task,
+        command,
+        project.now,
+        "running",
+        state=kept(before, extra),
+        folder=redact("/".join(project.here.relative_to(project.root).parts)),
+        expires=None if expires is None else project.now + expires,
+        routine=routine or any(f"{command} ".startswith(f"{each} ") for each in LOOKS),
+    )
+    # Windows finds `npm.cmd` only by its full name; elsewhere a program may read its own name.
+    argv = [program_of(project, argv[0]), *argv[1:]] if os.name == "nt" else argv
+    with ledger.running(started) as evidence:
+        receipt = ledger.receipt(evidence.number)
+        try:
+            ending = execute(argv, project.here, receipt)
+        except OSError as error:
+            raise Failed(
+                f"Cannot write {receipt}: {error.strerror}.",
+                remedy="Free space or fix its permissions, or set SATCHEL_STATE to another folder.",
+            ) from error
+        passed = not (ending.exit or ending.killed)
+        try:
+            with receipt.open("rb") as file:
+                excerpt = filter_log(chunks_of(file), failed=not passed)
+        except OSError as error:  # The command may have cleaned it away.
+            excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
+        if ending.lost:
+            excerpt = replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {ending.lost}.]")
+        evidence = replace(
+            evidence,
+            result="killed" if ending.killed else "passed" if passed else "failed",
+            exit=ending.exit,
+            excerpt=excerpt,
+            state=kept(_tested(project, before), extra),
+        )
+        ledger.finish(evidence)
+    return evidence
+
+
+def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
+    """Return the work tree that a result speaks for, once the command has ended.
+
+    What the command wrote, such as a report, counts as it is now. Code that changed meanwhile
+    counts as it was, which makes the result stale: nobody knows which version was tested.
+    """
+    try:
+        look = WorkTree(project.again())
+        after = look.digests(look.paths)
+    except SatchelError:
+        return before
+    changed = {path for path, _ in before.items() ^ after.items()}
+    tracked = set(project.tree.git.names("ls-files") or ()) if changed else set()
+    for path in changed:
+        if path in before and (path in tracked or is_source(path)):
+            after[path] = before[path]
+    return after

@@ -1,0 +1,36 @@
+"""Whether evidence still speaks for the work tree. Content decides, so git is not asked."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from satchel.evidence.ledger import Ledger, differences
+from satchel.evidence.worktree import work_tree
+from satchel.records.evidence import Evidence, Freshness
+from satchel.sources.secrets import redact
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+def freshness(project: Project, evidence: Evidence) -> Freshness:
+    """Compare the files that evidence covers with this worktree's."""
+    ledger = Ledger(project.journal)
+    covers, then = ledger.covers(evidence.state), ledger.digests(evidence.state)
+    changed = differences(covers, then, work_tree(project).under(covers, then))
+    return judged(project, evidence.state.commit, changed, evidence.expires)
+
+
+def judged(
+    project: Project, commit: str, changed: tuple[str, ...], expires: float | None = None
+) -> Freshness:
+    if changed:
+        return Freshness("stale", commit, tuple(map(redact, changed)))
+    if expires is not None and project.now >= expires:
+        return Freshness("stale", commit, cause=f"its time limit passed at {moment(expires)}")
+    return Freshness("fresh", commit)
+
+
+def moment(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

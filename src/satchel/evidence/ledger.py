@@ -1,0 +1,172 @@
+"""Evidence in the journal. Hooks load this, so it imports nothing that reads a project."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from satchel.records.evidence import EVERYTHING, Evidence, Excerpt, State
+from satchel.store.journal import Journal
+
+KIND = "evidence"
+PASSES_KEPT = 10  # Standing, for each task. Every run stays in the journal.
+CHANGES_KEPT = 32  # In an entry. Past that, the whole work tree becomes a new base.
+CUT_SHORT = Excerpt("satchel itself was killed. The receipt holds the output up to then.", (0,))
+
+
+def covered(covers: Sequence[str], paths: Iterable[str]) -> list[str]:
+    """Return the paths that `covers` names, or that lie in one of its folders."""
+    names = set(covers)
+    folders = tuple("" if name == EVERYTHING else name for name in covers if name.endswith("/"))
+    return [path for path in paths if path in names or path.startswith(folders)]
+
+
+def differences(
+    covers: Sequence[str], then: Mapping[str, str], now: Mapping[str, str]
+) -> tuple[str, ...]:
+    """Return the covered files that were changed, added or removed between two sets of digests."""
+    return tuple(sorted(covered(covers, {path for path, _ in then.items() ^ now.items()})))
+
+
+class Ledger:
+    """Every run, and for each task the few that still stand."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.receipts = journal.folder / "receipts"
+
+    def receipt(self, number: int) -> Path:
+        return self.receipts / f"{number}.log"
+
+    def get(self, number: int) -> Evidence | None:
+        found = self.journal.entry(KIND, number, Evidence)
+        return found and self._settled(replace(found, number=number))
+
+    def history(self, task: str | None = None) -> list[Evidence]:
+        """Return every run for a task, or for all, oldest first."""
+        entries = self.journal.entries(KIND, Evidence, task)
+        return [self._settled(replace(each, number=number)) for number, each in entries.items()]
+
+    def standing(self, task: str) -> list[Evidence]:
+        """Return each check's latest result and the failures not yet replaced, oldest first."""
+        rows = self.journal.values(f"standing/{task}\n", Evidence).values()
+        return [each for each in map(self._settled, rows) if each.result != "running"]
+
+    def tasks(self) -> list[str]:
+        """Return the ids of the tasks that have standing evidence."""
+        rows = self.journal.values("standing/", Evidence).values()
+        return sorted({each.task for each in rows if each.task})
+
+    def covering(self, task: str, path: str) -> list[Evidence]:
+        """Return the standing evidence that an edit of `path` bears on."""
+        standing = self.standing(task)
+        states = {each.state.covers: each.state for each in standing}
+        hit = {key for key, state in states.items() if covered(self.covers(state), [path])}
+        ours = path.startswith(".satchel/")
+        return [each for each in standing if each.state.covers in hit and not ours]
+
+    def covers(self, state: State) -> list[str]:
+        return self.journal.get(f"covers/{state.covers}", list[str]) or []
+
+    def digests(self, state: State) -> dict[str, str]:
+        """Return the digest of every file as it was."""
+        base = self.journal.get(f"digests/{state.base}", dict[str, str]) or {}
+        return {path: digest for path, digest in (base | state.changes).items() if digest}
+
+    def keep(self, commit: str, tree: str, covers: list[str], digests: dict[str, str]) -> State:
+        """Store a work tree as its differences from the last one that was stored whole."""
+        with self.journal.transaction():
+            state = State(commit, tree, self._once("covers", covers))
+            base = self.journal.get("digests-base", str) or ""
+            then = self.digests(replace(state, base=base))
+            changes = {
+                path: digests.get(path, "") for path in differences([EVERYTHING], then, digests)
+            }
+            if len(changes) > CHANGES_KEPT:
+                base, changes = self._once("digests", digests), {}
+                self.journal.put("digests-base", base)
+        return replace(state, base=base, changes=changes)
+
+    @contextmanager
+    def running(self, evidence: Evidence) -> Iterator[Evidence]:
+        """Number a run before it starts. If this process dies inside, the run reads as killed.
+
+        The sign of life is a lock on an empty database, which ends with the process on any system.
+        """
+        with self.journal.transaction():
+            evidence = replace(evidence, number=self.journal.append(KIND, evidence.task, evidence))
+            self._stand(evidence)
+            self.receipts.mkdir(mode=0o700, exist_ok=True)
+            lock = sqlite3.connect(self._lock(evidence), isolation_level=None)
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        try:
+            yield evidence
+        finally:
+            lock.close()
+            self._lock(evidence).unlink(missing_ok=True)
+
+    def finish(self, evidence: Evidence) -> None:
+        """Record how a run ended, and retire the evidence that it replaces."""
+        with self.journal.transaction():
+            self.journal.amend(KIND, evidence.number, evidence)
+            if evidence.routine:
+                return
+            earlier = [
+                each for each in self.standing(evidence.task) if each.number < evidence.number
+            ]
+            gone = [each for each in earlier if self._replaces(evidence, each)]
+            passes = [each for each in earlier if not each.adverse and each not in gone]
+            for each in gone + passes[: 1 - PASSES_KEPT]:
+                self.journal.put(_row(each), None)
+            self._stand(evidence)
+
+    def _replaces(self, new: Evidence, old: Evidence) -> bool:
+        if new.check == old.check:  # A run that was cut short says less than one that failed.
+            return not (new.result == "killed" and old.result == "failed")
+        if not (old.adverse and new.result == "passed"):
+            return False
+        then, now = self.digests(old.state), self.digests(new.state)
+        return new.state.tree != old.state.tree and bool(
+            differences(self.covers(old.state), then, now)
+        )
+
+    def _stand(self, evidence: Evidence) -> None:
+        if not evidence.routine:
+            self.journal.put(_row(evidence), evidence)
+
+    def _settled(self, evidence: Evidence) -> Evidence:
+        if evidence.result != "running" or self._alive(evidence):
+            return evidence
+        # It may have ended between the read and the look at its lock.
+        latest = self.journal.entry(KIND, evidence.number, Evidence)
+        if latest and latest.result != "running":
+            return latest
+        return replace(evidence, result="killed", excerpt=CUT_SHORT)
+
+    def _alive(self, evidence: Evidence) -> bool:
+        address = f"{self._lock(evidence).absolute().as_uri()}?mode=ro"
+        try:
+            with closing(sqlite3.connect(address, timeout=0, uri=True)) as lock:
+                lock.execute("PRAGMA schema_version")
+        except sqlite3.Error as error:
+            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        return False
+
+    def _lock(self, evidence: Evidence) -> Path:
+        return self.receipts / f"{evidence.number}.lock"
+
+    def _once(self, shelf: str, value: object) -> str:
+        """Store a value under its own digest, so that any number of runs share one copy."""
+        from hashlib import sha256
+
+        key = sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:20]
+        if self.journal.get(f"{shelf}/{key}", msgspec.Raw) is None:
+            self.journal.put(f"{shelf}/{key}", value)
+        return key
+
+
+def _row(evidence: Evidence) -> str:
+    return f"standing/{evidence.task}\n{evidence.number:012}"

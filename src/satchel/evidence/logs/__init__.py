@@ -1,0 +1,88 @@
+"""The log filter: from any tool's output, the cause, its place and the summary."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from satchel.evidence.logs.pick import Line, classify, looks_failed, rank_failure, rank_success
+from satchel.evidence.logs.read import sift
+from satchel.evidence.logs.shapes import Kind
+from satchel.records.errors import Unreadable
+from satchel.records.evidence import Excerpt
+from satchel.records.text import printable
+from satchel.sources.secrets import redact
+
+BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
+CHUNK = 1 << 20
+WIDTH = 300
+GAP = "…"
+
+
+def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BUDGET) -> Excerpt:
+    """Return a log's redacted excerpt, of at most `budget` characters.
+
+    Where `failed` is None, the log itself is taken to say whether the command failed.
+    """
+    kept = sift(chunks)
+    lines = classify(dict(zip(kept, redact("\n".join(kept.values())).split("\n"), strict=False)))
+    failed = looks_failed(lines) if failed is None else failed
+    ranked = rank_failure(lines) if failed else rank_success(lines)
+    places = {line.number: place for place, line in enumerate(lines)}
+    chosen: dict[int, str] = {}
+    said = set()
+    for line in ranked:
+        text = _clipped(line, min(WIDTH, budget - 1))
+        trial = {**chosen, places[line.number]: text}
+        if line.bare not in said and len("\n".join(_laid_out(trial, marks=failed))) <= budget:
+            chosen = trial
+            said.add(line.bare)
+    shown = list(_laid_out(chosen, marks=failed))
+    gist = tuple(map(shown.index, list(chosen.values())[:3]))
+    return Excerpt("\n".join(shown), gist, len(chosen) < sum(map(bool, kept.values())))
+
+
+def chunks_of(file: BinaryIO) -> Iterator[bytes]:
+    return iter(partial(file.read, CHUNK), b"")
+
+
+def is_log(path: str) -> bool:
+    return bool(re.search(r"(?i)\.(?:log(?:\.\d+|\.txt)?|out|err)$", path))
+
+
+def excerpt_of_file(
+    path: Path, name: str, *, failed: bool | None = None, budget: int = BUDGET
+) -> str:
+    """Return the excerpt of a log on disk, or raise Unreadable under `name`."""
+    try:
+        with path.open("rb") as file:
+            return filter_log(chunks_of(file), failed=failed, budget=budget).text
+    except OSError as error:
+        raise Unreadable(name, (error.strerror or "unreadable").lower()) from error
+
+
+def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:
+    last = None
+    for place in sorted(chosen):
+        if marks and last is not None and place > last + 1:
+            yield GAP
+        yield chosen[place]
+        last = place
+
+
+def _clipped(line: Line, width: int) -> str:
+    """Shorten rules and padding, and cut a long line around what it has to say."""
+    text = re.sub(r"(?<=\S) {20,}", "  ", line.text)
+    if line.kind in (Kind.TITLE, Kind.SUMMARY, Kind.FAILURE):
+        text = re.sub(r"([-=_*!.⎯─])\1{7,}", r"\1\1\1", text)
+    text = printable(text)
+    if len(text) <= width:
+        return text
+    alarm = re.search(r"(?i)\w{0,40}(?:error|exception|panic|fatal|fail)", text)
+    head = width // 3
+    start = alarm.start() if alarm and alarm.start() > head else len(text)
+    if alarm and start == len(text):
+        head = width - width // 4
+    start = min(start, len(text) - (width - head - 1))
+    return f"{text[:head]}{GAP}{text[start:]}"[: max(width, 0)]

@@ -1,0 +1,105 @@
+"""Read a log of any size in bounded memory, keeping the lines that an excerpt could use."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from satchel.evidence.logs.shapes import ALARMS, Kind, kind_of, unstamped
+
+TAIL = 4000  # Lines kept at the end of the log,
+AROUND = 120  # and on each side of an alarming line of a new shape,
+WINDOWS = 12  # for this many lines of each kind.
+WIDTH = 1500  # Bytes kept of a line.
+SHAPES = 100_000
+
+ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}|[()].|[=>78M\\])")
+CONTROLS = bytes([*range(9), *range(11, 32), 127])
+# A line that has none of these words is never a reason to keep its neighbours.
+WORDS = (
+    *(b"error", b"fail", b"exception", b"panic", b"fatal", b"assert", b"traceback", b" fault"),
+    *(b"not ", b"no such", b"undefined", b"denied", b"passed", b"\xe2\x9c", b"\xe2\x97\x8f"),
+)
+
+
+def sift(chunks: Iterable[bytes]) -> dict[int, str]:
+    """Return, by line number, the log's last lines and those around its first alarms.
+
+    The work on most lines is done in bulk, since a large log is mostly repeats.
+    """
+    kept: dict[int, bytes] = {}
+    recent: list[bytes] = []
+    summaries: dict[int, bytes] = {}
+    seen: set[bytes] = set()
+    windows: Counter[Kind] = Counter()
+    count = wanted_to = 0
+    for block in _blocks(chunks):
+        lines = block.split(b"\n")
+        recent = recent[-TAIL:] + lines
+        count += len(lines)
+        first = count - len(recent)
+        spans = [(count - len(lines), wanted_to)]
+        shapes = block.translate(None, b"0123456789").lower().split(b"\n")
+        if len(seen) > SHAPES:
+            seen.clear()
+        new = set(shapes) - seen
+        seen |= new
+        for index in _alarming(shapes, new):
+            number = count - len(lines) + index
+            kind = kind_of(unstamped(lines[index].decode(errors="replace")).strip())
+            if kind is Kind.SUMMARY:
+                summaries = dict([*summaries.items(), (number, lines[index])][-WINDOWS:])
+            elif kind in (*ALARMS, Kind.TITLE) and windows[kind] < WINDOWS:
+                windows[kind] += 1
+                wanted_to = number + AROUND
+                spans.append((max(number - AROUND, first), wanted_to))
+            if windows[Kind.ERROR] == WINDOWS and kind is Kind.ERROR:
+                break  # A flood of errors: the first ones are kept, and so is the end.
+        for start, end in spans:
+            kept |= {number: recent[number - first] for number in range(start, min(end, count))}
+    kept |= summaries
+    kept |= enumerate(recent[-TAIL:], count - len(recent[-TAIL:]))
+    return {number: kept[number].decode("utf-8-sig", "replace") for number in sorted(kept)}
+
+
+def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield runs of whole lines, with no colours or controls, and none of them long."""
+    rest = b""
+    for chunk in chunks:
+        data = (rest + chunk).replace(b"\0", b"")
+        # A carriage return ends a line, so what a progress bar drew over is still there.
+        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1))
+        rest = _shortened(data[end + 1 :])
+        if end >= 0:
+            yield _cleaned(data[:end])
+    if rest:
+        yield _cleaned(rest)
+
+
+def _cleaned(block: bytes) -> bytes:
+    if b"\r" in block:
+        block = block.rstrip(b"\r").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\x1b" in block:
+        block = ESCAPES.sub(b"", block)
+    lines = block.translate(None, CONTROLS).split(b"\n")
+    return b"\n".join(map(_shortened, lines) if max(map(len, lines)) > WIDTH else lines)
+
+
+def _shortened(line: bytes) -> bytes:
+    """Keep a long line's two ends, and its first alarming word with what follows."""
+    if len(line) <= WIDTH:
+        return line
+    third = WIDTH // 3 - 4
+    lowered = line.lower()
+    found = [at for word in WORDS[:5] if (at := lowered.find(word, third, -third)) >= 0]
+    middle = line[max(min(found) - third // 2, third) :][:third] if found else b""
+    return " … ".encode().join(filter(None, (line[:third], middle, line[-third:])))
+
+
+def _alarming(shapes: list[bytes], new: set[bytes]) -> list[int]:
+    """Return where each new shape that holds an alarming word first stands."""
+    joined = b"\n".join(new)
+    hits = {shape for word in WORDS if word in joined for shape in new if word in shape}
+    if not hits:
+        return []
+    firsts = dict(zip(reversed(shapes), range(len(shapes) - 1, -1, -1), strict=True))
+    return sorted(firsts[shape] for shape in hits)

@@ -1,0 +1,174 @@
+"""What a finished task left behind, and whether that still holds."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from satchel.evidence.coverage import is_inside, own_files
+from satchel.evidence.freshness import judged, moment
+from satchel.evidence.ledger import covered
+from satchel.evidence.past import freshness_from_history
+from satchel.evidence.worktree import CRLF, combined, work_tree
+from satchel.records.errors import Unreadable
+from satchel.records.evidence import EVERYTHING, Freshness, Outcome, Source
+from satchel.records.tasks import Task
+from satchel.records.text import one_line
+from satchel.sources.markdown import split_front
+from satchel.sources.secrets import is_private, redact
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+FOLDER = ".satchel/outcomes"
+VERSION = "1"
+LISTED = 100  # A covered folder with more files than this gets one digest for them all.
+SUBJECTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    """An outcome file. It travels with the repository, so nothing in it is trusted."""
+
+    text: str = ""
+    commit: str = ""
+    command: str = ""
+    reason: str = ""
+    expires: float | None = None
+    files: tuple[str, ...] = ()
+    hashes: dict[str, str] = field(default_factory=dict)
+    fault: str = ""
+
+
+def path_of(task: Task) -> str:
+    return f"{FOLDER}/{quote(task.id, safe='')}.md"
+
+
+def outcome_of(project: Project, task: Task) -> Outcome:
+    """Return a finished task's outcome: as recorded, else from its card, else from its commits."""
+    record = recorded(project, task) or Recorded()
+    commits = [] if record.hashes and record.text else project.history.commits_of(task)
+    look = work_tree(project)
+    touched = look.without_trackers(path for commit in commits for path in commit.files)
+    if record.fault:
+        fresh = Freshness("unknown", cause=f"{path_of(task)} {record.fault}")
+    elif record.hashes:
+        fresh = judged(project, record.commit, _changed(project, record), record.expires)
+    else:
+        fresh = freshness_from_history(project, task, commits)
+    files = record.files or (*own_files(project, task), *touched)
+    files = tuple(covered(files, project.tree.paths))
+
+    def told(text: str, source: Source) -> Outcome:
+        command, reason = (one_line(redact(each)) for each in (record.command, record.reason))
+        return Outcome(task.id, redact(text), source, fresh, command, reason, files)
+
+    if record.text:
+        return told(record.text, "recorded")
+    if text := task.text("outcome").strip():
+        return told(text, "card")
+    if not commits:
+        return told("No outcome was recorded.", "none")
+    subjects = [f"- {commit.id[:7]} {commit.subject}" for commit in commits[:SUBJECTS]]
+    return told("\n".join(["No outcome was recorded. Its commits say:", *subjects]), "commits")
+
+
+def recorded(project: Project, task: Task) -> Recorded | None:
+    """Read a task's outcome file, if it has one."""
+    path, tree = path_of(task), project.tree
+    if not tree.is_file(path):
+        return None
+    name = f"outcome-{combined({path: ''})}"
+    return tree.cache.one(name, tree.stamp(path), Recorded, lambda: _read(project, path))
+
+
+def outcome_file(project: Project, task: Task, record: Recorded) -> str:
+    """Return the redacted text of an outcome file. Each value is JSON, which is also YAML."""
+
+    def quoted(text: str) -> str:
+        return json.dumps(one_line(redact(text), 4000), ensure_ascii=False)
+
+    values = {
+        "task": task.id,
+        "date": moment(project.now),
+        "commit": record.commit,
+        "command": record.command,
+        "reason": record.reason,
+        "expires": "" if record.expires is None else moment(record.expires),
+    }
+    lines = ["---", f"version: {VERSION}"]
+    lines += [f"{key}: {quoted(value)}" for key, value in values.items() if value]
+    lines += [f"files: [{', '.join(map(quoted, record.files))}]", "hashes:"]
+    lines += [f'  {quoted(path)}: "{digest}"' for path, digest in record.hashes.items()]
+    return "\n".join([*lines, "---", redact(record.text)]).rstrip() + "\n"
+
+
+def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
+    """Return digests that are the same in any clone: of each covered file and folder."""
+    covers = [EVERYTHING] if EVERYTHING in covers else covers
+    now = _portable(project, work_tree(project).under(covers))
+    hashes: dict[str, str] = {}
+    for name in covers:
+        if name.endswith("/"):
+            inside = {path: now[path] for path in covered([name], now)}
+            hashes |= {name: combined(inside), **(inside if len(inside) <= LISTED else {})}
+        elif name in now or not project.tree.is_file(name):
+            hashes[name] = now.get(name, "")
+    return dict(sorted(hashes.items()))
+
+
+def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
+    """Leave out what differs between clones: line ends, and ignored or private files."""
+    return {
+        path: digest.removesuffix(CRLF)
+        for path, digest in digests.items()
+        if path in project.tree.known and not is_private(path)
+    }
+
+
+def _changed(project: Project, record: Recorded) -> tuple[str, ...]:
+    then, look = record.hashes, work_tree(project)
+    now = hashes_of(project, list(then))
+    differing = [name for name in then if then[name] != now.get(name, "")]
+    changed = [name for name in differing if not name.endswith("/")]
+    for folder in (name for name in differing if name.endswith("/")):
+        if any(not name.endswith("/") for name in covered([folder], then)):
+            names = [path for path in covered([folder], now) if path not in then]
+        else:  # Only the folder's digest was kept, so git has to say which files differ.
+            git = project.tree.git
+            since = git.names("diff", "--name-only", "--relative", record.commit or "HEAD", "--")
+            names = covered([folder], look.without_trackers([*(since or ()), *(git.dirty() or ())]))
+        changed += names if names or covered([folder], changed) else [folder]
+    return tuple(sorted(set(changed)))
+
+
+def _read(project: Project, path: str) -> Recorded:
+    try:
+        front = split_front(project.tree.read(path, ignored_too=True))
+    except Unreadable as error:
+        return Recorded(fault=f"cannot be read: {error.cause}")
+    text, hashes = front.body.strip(), front.fields.get("hashes") or {}
+    if front.text("version") not in ("", VERSION):
+        return Recorded(text, fault="was written by a newer satchel")
+    commit, expires = front.text("commit"), None
+    try:
+        if front.faults or not isinstance(hashes, dict) or commit.strip("0123456789abcdef"):
+            raise ValueError
+        if limit := front.text("expires"):
+            given = datetime.fromisoformat(limit)
+            expires = given.replace(tzinfo=given.tzinfo or UTC).timestamp()
+    except ValueError:
+        return Recorded(text, reason=front.text("reason"), fault="has damaged front matter")
+    return Recorded(
+        text,
+        commit,
+        front.text("command"),
+        front.text("reason"),
+        expires,
+        tuple(filter(is_inside, front.texts("files"))),
+        {name: str(digest) for name, digest in hashes.items() if is_inside(name)},
+    )

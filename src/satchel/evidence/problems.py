@@ -1,0 +1,51 @@
+"""What `satchel check` reports about evidence: conflicts, and outcomes that no longer hold."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from satchel.evidence.ledger import Ledger
+from satchel.evidence.outcomes import outcome_of, path_of, recorded
+from satchel.records.evidence import Evidence
+from satchel.records.tasks import Problem, Task
+from satchel.records.text import one_line
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+SETTLE = "Fix it, or settle it in a decision record."
+
+
+def failing(project: Project, task: Task) -> list[Evidence]:
+    """Return the failures that contradict a task's being done."""
+    standing = Ledger(project.journal).standing(task.id) if task.status == "done" else []
+    return [each for each in standing if each.adverse]
+
+
+def conflict(task: Task, failure: Evidence) -> str:
+    ran = f"`{one_line(failure.command, 80)}` {failure.result} ({failure.ref})"
+    return f"{task.id} is done, but {ran}. {SETTLE}"
+
+
+def evidence_problems(project: Project) -> list[Problem]:
+    """List conflicts and stale outcomes.
+
+    A task that was finished without satchel counts only while an unfinished task depends on it:
+    in a long history, nearly all the others are stale, and nobody is misled by that.
+    """
+    board, problems = project.board, []
+    for task in filter(None, map(board.get, Ledger(project.journal).tasks())):
+        problems += [
+            Problem(task.where, f"conflict: {conflict(task, each)}")
+            for each in failing(project, task)
+        ]
+    needed = {id for task in board.tasks if not task.finished for id in task.depends_on}
+    files = set(project.tree.listing(".satchel/outcomes", ".md"))
+    for task in board.tasks:
+        record = recorded(project, task) if path_of(task) in files else None
+        if task.status == "done" and (record or task.id in needed):
+            fresh = outcome_of(project, task).freshness
+            if fresh.stale or (record and record.fault):
+                where = f"{path_of(task)}:1" if record else task.where
+                problems.append(Problem(where, f"the outcome of {task.id} is {fresh}"))
+    return problems

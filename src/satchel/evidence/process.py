@@ -1,0 +1,108 @@
+"""Run a command as if satchel were not there: its input, signals and exit status are its own."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+LINGER = 1.0  # Seconds to wait for the output of processes that the command left running.
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    exit: int  # As a shell reports it: 128 plus the signal, for a command that one ended.
+    killed: bool = False
+    lost: str = ""  # Why the receipt stops short of the end of the output.
+
+
+def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
+    """Run a command, with both its output streams going to a file that only this user can read."""
+    stop = threading.Event()
+    faults: list[str] = []
+
+    def copy(source: int) -> None:
+        while (data := os.read(source, 1 << 16)) and not stop.is_set():
+            try:
+                while data and not faults:
+                    data = data[file.write(data) :]
+            except (OSError, ValueError) as error:  # Go on reading, or the command would block.
+                faults.append(getattr(error, "strerror", None) or "closed")
+
+    with open(receipt, "wb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        children: list[subprocess.Popen[bytes]] = []
+        with _signals(children) as received:
+            try:
+                # A pipe, since `> /dev/stdout` in the command would empty a file.
+                child = subprocess.Popen(
+                    argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0
+                )
+            except OSError as error:
+                file.write(os.fsencode(f"Cannot run {argv[0]}: {error.strerror}\n"))
+                return Ending(126)
+            children.append(child)
+            assert child.stdout
+            if received:
+                child.send_signal(received[0])
+            copier = threading.Thread(target=copy, args=[child.stdout.fileno()], daemon=True)
+            copier.start()
+            code = child.wait()
+            copier.join(LINGER)
+            stop.set()
+            if not copier.is_alive():
+                child.stdout.close()
+    return Ending(128 - code if code < 0 else code, code < 0 or bool(received), "".join(faults[:1]))
+
+
+@contextmanager
+def _signals(children: "list[subprocess.Popen[bytes]]") -> Iterator[list[int]]:
+    """Forward the signals that would end this process, and list those that came."""
+    received: list[int] = []
+
+    def handle(number: int, _: object) -> None:
+        received.append(number)
+        for child in children:
+            _pass_on(child, number)
+
+    numbers = [getattr(signal, name) for name in PASSED_ON if hasattr(signal, name)]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    # A signal that is ignored, as under nohup, stays ignored for the command too.
+    numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _pass_on(child: "subprocess.Popen[bytes]", number: int) -> None:
+    if child.returncode is not None or (number == signal.SIGINT and _in_foreground()):
+        return  # The terminal has sent Ctrl-C to the command itself.
+    for pid in _family(child.pid):
+        with suppress(OSError):
+            os.kill(pid, number)
+
+
+def _in_foreground() -> bool:
+    if not hasattr(os, "tcgetpgrp"):
+        return True
+    with suppress(OSError):
+        return os.tcgetpgrp(2) == os.getpgrp()
+    return False
+
+
+def _family(pid: int) -> list[int]:
+    """Return a process and its descendants, which a shell would leave running."""
+    family = [pid]
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        listing = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], timeout=5)
+        pairs = [tuple(map(int, line.split())) for line in listing.splitlines()]
+        for parent in family:
+            family += [each for each, above in pairs if above == parent and each not in family]
+    return family

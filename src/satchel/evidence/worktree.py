@@ -1,0 +1,116 @@
+"""The content of the work tree as it is now, hashed once for each change to a file."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from satchel.evidence.ledger import covered
+from satchel.records import limits
+from satchel.sources.git import Git
+from satchel.store.cache import stamp
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+LENGTH = 16
+CRLF = "r"  # Ends the digest of a file that has Windows line ends; the rest is as without them.
+TRACKER_DATA = (".md", ".json", ".jsonl", ".yml", ".yaml", ".toml", ".db", ".txt", ".log")
+
+
+class WorkTree:
+    """One look at the files that evidence can cover: all but ignored and tracker files."""
+
+    def __init__(self, project: Project) -> None:
+        self._tree = project.tree
+        self._project = project
+        self._now: dict[str, str] = {}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self.without_trackers(self._tree.paths)
+
+    def without_trackers(self, paths: Iterable[str]) -> list[str]:
+        """Leave out the files whose changes are bookkeeping, such as closing a card."""
+        cards, folders = self._tracker_files
+        return [
+            path
+            for path in paths
+            if not (path in cards or ".satchel/" in path or "__pycache__/" in path)
+            and not (path.startswith(folders) and path.endswith(TRACKER_DATA))
+        ]
+
+    def under(self, covers: Sequence[str], also: Iterable[str] = ()) -> dict[str, str]:
+        """Return the digests of the covered files. `also` adds files that may now be ignored."""
+        files = [name for name in covers if not name.endswith("/")]
+        listed = self.paths if len(files) < len(covers) else []
+        return self.digests({*files, *covered(covers, [*listed, *also])})
+
+    def digests(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return a digest for each of the paths that exists."""
+        paths = list(paths)
+        shelf, hashed, root = self._shelf, False, f"{self._tree.root}/"
+        for path in paths:
+            if path in self._now:
+                continue
+            now = stamp(root + path)
+            then, digest = shelf.get(path, ("", ""))
+            if not now or now != then:
+                digest = _digest(self._tree.root / path)
+                if os.path.isfile(root + path):
+                    shelf[path], hashed = (now, digest), True
+            self._now[path] = digest
+        if hashed:
+            self._tree.cache.save("digests", shelf)
+        return {path: self._now[path] for path in paths if self._now[path]}
+
+    @cached_property
+    def _shelf(self) -> dict[str, tuple[str, str]]:
+        return self._tree.cache.load("digests", dict[str, tuple[str, str]]) or {}
+
+    @cached_property
+    def _tracker_files(self) -> tuple[set[str], tuple[str, ...]]:
+        from satchel.sources.trackers import TRACKERS
+
+        tasks = self._project.board.tasks
+        used = {task.tracker for task in tasks}
+        folders = tuple(f"{sign}/" for name in used for sign in TRACKERS.get(name, ()))
+        return {task.path for task in tasks}, folders
+
+
+@lru_cache(maxsize=2)
+def work_tree(project: Project) -> WorkTree:
+    """Return the look that belongs to this snapshot of a project."""
+    return WorkTree(project)
+
+
+def combined(digests: Mapping[str, str]) -> str:
+    """Return one digest for many files."""
+    listing = "".join(f"{path}\0{digest}\0" for path, digest in sorted(digests.items()))
+    return sha256(os.fsencode(listing)).hexdigest()[:LENGTH]
+
+
+def _digest(file: Path) -> str:
+    try:
+        status = file.stat()
+        if stat.S_ISDIR(status.st_mode) and not file.is_symlink() and (file / ".git").exists():
+            submodule = Git(file)
+            dirty = {path: _digest(file / path) for path in submodule.dirty() or ()}
+            return combined({"": submodule.commit() or "", **dirty})
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        if status.st_size > limits.FILE_BYTES:
+            with file.open("rb") as content:
+                return file_digest(content, sha256).hexdigest()[:LENGTH]
+        data = file.read_bytes()
+    except PermissionError:
+        return "unreadable"
+    except (OSError, ValueError):
+        return ""
+    plain = data if b"\0" in data else data.replace(b"\r\n", b"\n")
+    return sha256(plain).hexdigest()[:LENGTH] + CRLF * (len(plain) < len(data))
