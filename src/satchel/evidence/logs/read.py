@@ -19,6 +19,11 @@ WORDS = (
     *(b"error", b"fail", b"exception", b"panic", b"fatal", b"assert", b"traceback", b" fault"),
     *(b"not ", b"no such", b"undefined", b"denied", b"passed", b"\xe2\x9c", b"\xe2\x97\x8f"),
 )
+SURE_WORDS = (
+    *(b"error:", b"error[", b"error]", b": error", b"- error", b"exception:", b"panic", b"fatal"),
+    *(b"traceback", b"failed ", b" failed", b"fail:", b"not ok", b"\xe2\x9c\x95", b"\xe2\x97\x8f"),
+)
+CROWD = 1000
 
 
 def sift(chunks: Iterable[bytes]) -> dict[int, str]:
@@ -97,9 +102,15 @@ def _shortened(line: bytes) -> bytes:
 
 def _alarming(shapes: list[bytes], new: set[bytes]) -> list[int]:
     """Return where each new shape that holds an alarming word first stands."""
-    joined = b"\n".join(new)
-    hits = {shape for word in WORDS if word in joined for shape in new if word in shape}
+    hits = _holding(WORDS, new)
+    if len(hits) > CROWD:  # Judging each would be slow, and so many are not all alarms.
+        hits = _holding(SURE_WORDS, hits)
     if not hits:
         return []
     firsts = dict(zip(reversed(shapes), range(len(shapes) - 1, -1, -1), strict=True))
     return sorted(firsts[shape] for shape in hits)
+
+
+def _holding(words: Iterable[bytes], shapes: set[bytes]) -> set[bytes]:
+    joined = b"\n".join(shapes)
+    return {shape for word in words if word in joined for shape in shapes if word in shape}
