@@ -6,8 +6,9 @@ from pathlib import Path
 from satchel.graph.project import Progress, Project
 from satchel.records.errors import SatchelError
 from satchel.sources.places import find_root
+from satchel.sources.secrets import redact
 
-__all__ = ["Project", "open_project"]
+__all__ = ["Project", "open_project", "redact"]
 
 
 def open_project(

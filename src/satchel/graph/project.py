@@ -15,6 +15,7 @@ from satchel.sources.settings import load_settings
 if TYPE_CHECKING:
     from satchel.graph.board import Board
     from satchel.index.build import Index
+    from satchel.index.history import History
     from satchel.sources.notes import Notes
     from satchel.sources.rules import Rules
     from satchel.store.journal import Journal
@@ -70,6 +71,12 @@ class Project:
         from satchel.index.build import open_index
 
         return open_index(self.tree, self.progress)
+
+    @cached_property
+    def history(self) -> History:
+        from satchel.index.history import History
+
+        return History(self.tree)
 
     @cached_property
     def journal(self) -> Journal:

@@ -100,7 +100,7 @@ class Gathered:
     shape: Shape = "standard"
 
 
-@dataclass(slots=True)  # Not frozen: that would triple the cost of a refit with 2,000 of them.
+@dataclass(slots=True)  # Not frozen: fit fills it in, and makes 2,000 of them on a key press.
 class Item:
     """A candidate, and what became of it."""
 

@@ -39,6 +39,7 @@ class Link:
     role: Literal["file", "note", "slice"]
     ref: str
     why: str = ""  # A few words, where "linked" says too little: "its user story".
+    inherited: bool = True  # Whether the task's children get it too.
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,12 @@ class Task:
     @property
     def finished(self) -> bool:
         return self.status in ("done", "cancelled")
+
+    @property
+    def brief_roles(self) -> tuple[Role, ...]:
+        """The roles of the parts that say what is asked for."""
+        asked: tuple[Role, ...] = ("body", "criteria", "constraints")
+        return asked if self.finished else (*asked, "plan", "outcome")
 
     @property
     def where(self) -> str:

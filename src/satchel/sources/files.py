@@ -83,10 +83,31 @@ class Tree:
     def known(self) -> frozenset[str]:
         return frozenset(self.paths)
 
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(os.path.join(self.root, path))
+
+    def ending_in(self, tail: str) -> list[str]:
+        """List the files whose path is `tail`, or ends in `/tail`."""
+        same_name = self._by_name.get(tail.rpartition("/")[2], ())
+        return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
     def stamp(self, *paths: str) -> str:
         """Return a cache key that changes whenever one of the files may have."""
         stamps = [stamp(os.path.join(self.root, path)) for path in paths]
-        return UNSETTLED if UNSETTLED in stamps else "|".join(stamps)
+        # A file that the access catalog has since closed must not be served from the cache.
+        return UNSETTLED if UNSETTLED in stamps else "|".join([*stamps, *self._no_read])
+
+    def is_foreign(self, path: str) -> bool:
+        """Tell whether a path is an ordinary file elsewhere: no link, and nothing private."""
+        real = os.path.realpath(path)
+        return os.path.isabs(path) and not os.path.islink(path) and not is_private(real)
 
     def refusal(self, path: str, *, ignored_too: bool = False) -> str:
         """Say why a file must stay out of packets; empty if it may go in."""

@@ -20,6 +20,7 @@ MARKERS = (
     ".specify",
     ".taskmaster",
     ".tickets",
+    "tasks/tasks.json",
     "openspec/changes",
 )
 

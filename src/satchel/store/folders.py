@@ -1,7 +1,11 @@
 """Folders and files that satchel writes."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from satchel.records.errors import Failed
 
 
 def make_ignored(folder: Path) -> None:
@@ -31,3 +35,22 @@ def write_atomically(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(root: Path) -> Iterator[None]:
+    """Hold the lock that every edit of a project's tracked `.satchel` files takes."""
+    from filelock import FileLock
+
+    cache = root / ".satchel" / "cache"
+    try:
+        if any(map(linked_away, (cache, cache.with_name("tasks"), cache.with_name("outcomes")))):
+            raise OSError("it holds a symbolic link")
+        make_ignored(cache)
+        with FileLock(cache / "edit.lock", timeout=60):
+            yield
+    except OSError as error:
+        raise Failed(
+            f"Cannot write in {cache.parent}: {error.strerror or error}.",
+            remedy="Free space or fix its permissions, then try again. Nothing was changed.",
+        ) from error

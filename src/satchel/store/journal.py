@@ -25,7 +25,7 @@ SCHEMA = (
 
 
 class Journal:
-    """Numbered entries that are only added to, and named values that are replaced.
+    """Numbered entries that are never removed, and named values that are replaced.
 
     Values are JSON. Reading never creates a file.
     """
@@ -43,6 +43,12 @@ class Journal:
             row = (kind, number, task, msgspec.json.encode(value).decode())
             db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
         return number
+
+    def amend(self, kind: str, number: int, value: object) -> None:
+        """Complete an entry that was added before its end was known."""
+        with self.transaction() as db:
+            row = (msgspec.json.encode(value).decode(), kind, number)
+            db.execute("UPDATE entries SET data = ? WHERE kind = ? AND number = ?", row)
 
     def entries(
         self, kind: str, shape: type[T], task: str | None = None, *, last: int = -1

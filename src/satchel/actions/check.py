@@ -1,0 +1,44 @@
+"""Find what is wrong in a project: broken cards and links, cycles, conflicts, stale outcomes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.actions.tasks import shown_problems
+from satchel.graph.scope import follow
+from satchel.records.tasks import Problem, Task
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+def check(project: Project) -> tuple[Problem, ...]:
+    from satchel.evidence.problems import evidence_problems
+
+    found = [*project.setting_problems, *project.board.problems]
+    found += [*project.notes.problems, *project.rules.problems]
+    for task in project.board.tasks:
+        # Another tracker's finished card is a record, and may well name files that are gone.
+        if not task.finished or task.tracker == "satchel":
+            found += (Problem(task.where, f"{task.id} {fault}") for fault in _faults(project, task))
+    found += [
+        Problem(f"{note.path}:1", f"conflict: it and {other} disagree")
+        for note in project.notes.all
+        for other in note.conflicts_with
+        if note.path < other or all(each.path != other for each in project.notes.all)
+    ]
+    return shown_problems([*found, *evidence_problems(project)])
+
+
+def _faults(project: Project, task: Task) -> Iterator[str]:
+    parent = project.board.get(task.parent or "")
+    if parent and parent.finished and not task.finished:
+        yield f"is open, but its parent {parent.id} is {parent.status}: a conflict"
+    for link in task.links:
+        for each in follow(project, task, link):
+            if each.left_out:
+                yield f"links {each.ref}: {each.left_out}"
+            elif each.role == "note" and not each.group and not task.finished:
+                for path in project.notes.at(each.path).superseded_by:
+                    yield f"links {each.path}, which {path} supersedes: a conflict"

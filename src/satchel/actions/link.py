@@ -1,0 +1,101 @@
+"""Declare or remove a link, in `.satchel/links.toml`."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from satchel.graph.refs import canonical, resolve
+from satchel.graph.scope import PROSE
+from satchel.records.errors import SatchelError
+from satchel.records.tasks import Task
+from satchel.sources.links import FILE, edit_links, load_links
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One ref under one key of a task's table."""
+
+    task: str
+    key: str  # depends_on, files or notes.
+    ref: str
+    file: str = FILE
+
+    def __str__(self) -> str:
+        task, ref = (json.dumps(text, ensure_ascii=False) for text in (self.task, self.ref))
+        return f"[tasks.{task}]\n{self.key} = [{ref}]"
+
+
+def plan_link(project: Project, task: Task, ref: str) -> Edit:
+    """Return what `link` would add. A link that would lead nowhere is refused."""
+    target = resolve(project, ref)[0]
+    if target.task and target.ref == target.task.id and project.board.get(target.ref):
+        if target.task.id == task.id:
+            raise SatchelError(f"{task.id} cannot depend on itself.", remedy="Name another task.")
+        return Edit(task.id, "depends_on", target.ref)
+    if not target.path:
+        raise SatchelError(f"{ref} cannot be linked.", remedy="Link a task, a note or a file.")
+    if not target.group and (cause := project.tree.refusal(target.path)):
+        raise SatchelError(
+            f"A packet would never hold {target.ref}: {cause}.", remedy="Link another file."
+        )
+    is_note = (target.group or target.path).lower().endswith(PROSE)
+    return Edit(task.id, "notes" if is_note else "files", target.group or target.ref)
+
+
+def link(project: Project, task: Task, ref: str) -> Edit:
+    """Declare that a task depends on another, or has a note or files in its scope."""
+    edit = plan_link(project, task, ref)
+    _write(project, task, edit, wanted=True)
+    return edit
+
+
+def unlink(project: Project, task: Task, ref: str) -> Edit:
+    """Remove a declared link, even one that no longer leads anywhere."""
+    wanted = _spellings(project, ref)
+    found = [
+        Edit(task.id, key, written)
+        for name, entry in load_links(project.tree).tasks.items()
+        if _is_task(project, task, name)
+        for key in ("depends_on", "files", "notes")
+        for written in getattr(entry, key)
+        if wanted & _spellings(project, written)
+    ]
+    if not found:
+        on_card = (*task.depends_on, *project.board.unknown(task), *(it.ref for it in task.links))
+        if any(wanted & _spellings(project, written) for written in on_card):
+            remedy = f"It stands on the card itself: edit {task.where}."
+        else:
+            remedy = f"`satchel show {task.id}` lists its links."
+        raise SatchelError(f"{FILE} does not link {task.id} to {ref}.", remedy=remedy)
+    for edit in found:
+        _write(project, task, edit, wanted=False)
+    return found[0]
+
+
+def _write(project: Project, task: Task, edit: Edit, *, wanted: bool) -> None:
+    edit_links(
+        project.tree,
+        lambda name: _is_task(project, task, name),
+        task.id,
+        edit.key,
+        edit.ref,
+        wanted=wanted,
+    )
+
+
+def _is_task(project: Project, task: Task, name: str) -> bool:
+    with suppress(SatchelError):
+        return name == task.id or getattr(project.board.find(name), "id", None) == task.id
+    return False
+
+
+def _spellings(project: Project, ref: str) -> set[str]:
+    with suppress(SatchelError):
+        return {ref, canonical(project, ref)}
+    return {ref}

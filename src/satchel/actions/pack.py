@@ -1,0 +1,145 @@
+"""Make a task's packet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from satchel.actions.tasks import find_task
+from satchel.graph.refs import PASTED, canonical
+from satchel.packet.fit import fit
+from satchel.packet.gather import gather
+from satchel.packet.hand import Hands
+from satchel.packet.meter import meter_for
+from satchel.packet.printer import Printer
+from satchel.records.errors import Failed, OverBudget
+from satchel.records.packet import Choice, Packet, Request
+from satchel.records.settings import Budget
+from satchel.records.tasks import Task
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+__all__ = [
+    "Draft",
+    "amend",
+    "draft",
+    "export",
+    "find_task",
+    "manifest_json",
+    "manifest_schema",
+    "pack",
+    "save_request",
+    "saved_request",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A packet that can still be changed cheaply. It may be over budget: see `packet.needs`."""
+
+    project: Project
+    task: Task
+    request: Request
+    packet: Packet
+    infer: bool
+    _hands: Hands = field(repr=False)
+    _printer: Printer = field(repr=False)
+
+    def with_request(self, request: Request) -> Draft:
+        """Return the draft for another request. A new budget, format or choice is only a refit."""
+        old = self.request
+        if replace(request, budget=old.budget, format=old.format, choices=old.choices) != old:
+            return draft(self.project, self.task, request, infer=self.infer)
+        return _fitted(self.project, self.task, request, self.infer, self._hands, self._printer)
+
+    def sendable(self) -> Packet:
+        """Return the packet, or raise OverBudget."""
+        if self.packet.needs:
+            raise OverBudget(str(self.packet.budget), str(self.packet.needs))
+        return self.packet
+
+
+def draft(project: Project, task: Task, request: Request, *, infer: bool = True) -> Draft:
+    """Gather and fit. Without `infer` the index stays shut, for a quick first look."""
+    hands = Hands(gather(project, task, request, infer=infer))
+    return _fitted(project, task, request, infer, hands, None)
+
+
+def pack(project: Project, task: Task, request: Request | None = None) -> Packet:
+    """Return the packet for a request, by default the saved one. Raises OverBudget."""
+    return draft(project, task, request or saved_request(project, task)).sendable()
+
+
+def amend(
+    project: Project, request: Request, *, add: Iterable[str] = (), drop: Iterable[str] = ()
+) -> Request:
+    """Add pins and drops, as a person typed them. A ref that names nothing is an error."""
+    pins = [Choice(canonical(project, ref)) for ref in add]
+    drops = [Choice(canonical(project, ref), "omitted") for ref in drop]
+    return replace(request, choices=(*request.choices, *pins, *drops))
+
+
+def saved_request(project: Project, task: Task) -> Request:
+    """Return what was last reviewed for a task."""
+    return project.journal.get(f"request:{task.id}", Request) or Request()
+
+
+def save_request(project: Project, task: Task, request: Request) -> None:
+    with project.journal.transaction():
+        project.journal.put(f"request:{task.id}", None if request == Request() else request)
+        if task.id.startswith(PASTED):  # No file holds it, and the cache may be deleted.
+            project.journal.put(f"task:{task.id}", task)
+
+
+def manifest_json(packet: Packet) -> str:
+    from satchel.packet.manifest import manifest
+
+    return msgspec.json.format(msgspec.json.encode(manifest(packet)), indent=1).decode() + "\n"
+
+
+def manifest_schema() -> dict[str, object]:
+    """Return the JSON Schema of `manifest_json`."""
+    from pydantic import TypeAdapter
+
+    from satchel.packet.manifest import Manifest
+
+    return TypeAdapter(Manifest).json_schema()
+
+
+def export(packet: Packet, path: str | Path, *, as_json: bool = False) -> None:
+    """Write a packet, or its manifest, to a file."""
+    from satchel.store.folders import write_atomically
+
+    if packet.needs:
+        raise OverBudget(str(packet.budget), str(packet.needs))
+    text, file = manifest_json(packet) if as_json else packet.text, Path(path).expanduser()
+    try:
+        if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
+            file.write_bytes(text.encode())
+        else:
+            write_atomically(file.resolve(), text)
+    except OSError as error:
+        raise Failed(
+            f"Cannot write {path}: {error.strerror}.", remedy="Name a file that you may write."
+        ) from error
+
+
+def _fitted(
+    project: Project,
+    task: Task,
+    request: Request,
+    infer: bool,
+    hands: Hands,
+    printer: Printer | None,
+) -> Draft:
+    budget = request.budget or Budget.parse(project.settings.budget)
+    meter = meter_for(budget, project.settings.tokenizer, project.root)
+    if not printer or (printer.format, printer.meter) != (request.format, meter):
+        printer = Printer(request.format, meter)
+    packet = fit(*hands.apply(request.choices), budget, printer)
+    return Draft(project, task, request, packet, infer, hands, printer)

@@ -1,0 +1,89 @@
+"""Print what a ref names, redacted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from satchel.graph.refs import Target, resolve
+from satchel.packet.card import parts_by_ref, spelled
+from satchel.records.errors import Unreadable, unknown
+from satchel.records.packet import Request
+from satchel.records.tasks import Task
+from satchel.records.text import printable
+from satchel.sources.files import split_lines
+from satchel.sources.secrets import redact
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
+    """Yield the text in chunks. Only a person, `by_hand`, may name a git-ignored file."""
+    for target in resolve(project, ref):
+        if target.ref.startswith("evidence:") and not target.path:
+            from satchel.evidence.receipts import receipt_text
+
+            number = int(target.ref.removeprefix("evidence:"))
+            yield from map(printable, receipt_text(project, number))
+        elif target.group:
+            try:
+                yield f"==> {target.ref} <==\n{_text(project, target, by_hand)}\n"
+            except Unreadable as error:
+                yield f"==> {target.ref} (left out: {error.cause}) <==\n\n"
+        else:
+            yield _text(project, target, by_hand)
+
+
+def _text(project: Project, target: Target, by_hand: bool) -> str:
+    if target.task:
+        text = _task_text(project, target.task, target.ref)
+    elif target.path:
+        text = project.tree.read(target.path, ignored_too=by_hand)
+    else:
+        from satchel.sources.diff import diff_text
+
+        text = diff_text(project.tree, target.ref.removeprefix("diff:"))[0]
+    # All of it is redacted before any is cut, since a key may begin above the span.
+    lines = split_lines(printable(redact(text)))
+    return "".join(lines[target.span[0] - 1 : target.span[1]] if target.span else lines)
+
+
+def _task_text(project: Project, task: Task, ref: str) -> str:
+    parts = parts_by_ref(task, task.parts)
+    if ref in parts:
+        return spelled(parts[ref])
+    if ref == task.id:
+        return f"# {task.id}: {task.title}\n{_facts(project, task)}\n{spelled(task.parts)}"
+
+    # A packet may hold more about a task than its card does, such as how to verify it.
+    from satchel.packet.gather import gather
+
+    made = gather(project, task, Request(shape="governed"), infer=False).candidates
+    if ref not in made:
+        known = [*parts, *(name for name in made if name.startswith(f"{task.id}#"))]
+        raise unknown("part of a card", ref, known, otherwise=f"Name {task.id} itself.")
+    return "".join(made[ref].lines)
+
+
+def _facts(project: Project, task: Task) -> str:
+    board = project.board
+    facts: dict[str, Iterable[str]] = {
+        "status": [task.status],
+        "from": [task.where] * bool(task.path),
+        "labels": task.labels,
+        "parent": filter(None, [task.parent]),
+        "children": (child.id for child in board.children(task.id)),
+        "depends on": [*task.depends_on, *(f"{name} (unknown)" for name in board.unknown(task))],
+        "waits for": () if task.finished else board.waits_for(task),
+        "files": (link.ref for link in task.links if link.role == "file"),
+        "notes": (link.ref for link in task.links if link.role != "file"),
+    }
+    rows = "".join(f"{name}: {text}\n" for name, of in facts.items() if (text := ", ".join(of)))
+    if task.status == "done":
+        from satchel.evidence.outcomes import outcome_of
+
+        outcome = outcome_of(project, task)
+        said = outcome.freshness if outcome.source == "card" else outcome
+        rows += f"outcome: {said}\n"
+    return rows

@@ -1,0 +1,180 @@
+"""List tasks, find the one that a person means, and write a new one."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from satchel.records import limits
+from satchel.records.errors import SatchelError, Unreadable, unknown
+from satchel.records.tasks import Problem, Status, Task
+from satchel.records.text import one_line
+from satchel.sources.secrets import redact
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+CARDS = ".satchel/tasks"
+NUMBERED = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-(\d{1,9})(?!\d)")
+DIGITS = re.compile(r"\d{1,12}")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A task as a list shows it: redacted, and with its readiness."""
+
+    id: str
+    title: str
+    status: Status
+    ready: bool
+    parent: str | None
+    depends_on: tuple[str, ...]
+    follows: tuple[str, ...]
+    criteria: tuple[str, ...]
+    waits_for: tuple[str, ...]
+    tracker: str
+    where: str
+
+    @property
+    def state(self) -> str:
+        """One word: ready, blocked, doing, done or cancelled."""
+        return self.status if self.status != "todo" else "ready" if self.ready else "blocked"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    tasks: tuple[Row, ...]
+    problems: tuple[Problem, ...]
+
+
+def list_tasks(project: Project) -> Listing:
+    """List every task, finished ones too, in the natural order of their ids."""
+    board = project.board
+    tasks = sorted(board.tasks, key=lambda t: DIGITS.sub(lambda n: n[0].zfill(12), t.id.casefold()))
+    texts = iter(_redacted([text for task in tasks for text in (task.title, *task.criteria)]))
+    rows = []
+    for task in tasks:
+        waits = () if task.finished else board.waits_for(task)
+        rows.append(
+            Row(
+                id=task.id,
+                title=next(texts),
+                status=task.status,
+                ready=not task.finished and not waits,
+                parent=task.parent,
+                depends_on=task.depends_on,
+                follows=task.follows,
+                criteria=tuple(next(texts) for _ in task.criteria),
+                waits_for=waits,
+                tracker=task.tracker,
+                where=task.where,
+            )
+        )
+    return Listing(tuple(rows), shown_problems([*project.setting_problems, *board.problems]))
+
+
+def shown_problems(problems: Sequence[Problem]) -> tuple[Problem, ...]:
+    """Redact problems, and give each once."""
+    return tuple(Problem(each.where, redact(each.message)) for each in dict.fromkeys(problems))
+
+
+def find_task(project: Project, name: str | None = None, *, text: str | None = None) -> Task:
+    """Return the task with this id, the one in this text file, or the one that `text` states."""
+    from satchel.graph.refs import task_named
+
+    if name is None:
+        return _from_text(project, text or "")
+    file = project.here / os.path.expanduser(name)
+    if task := task_named(project, name):
+        return task
+    for found in (file, project.root / name):
+        if os.path.exists(found) and not os.path.isdir(found):
+            return _from_file(project, found.resolve().as_posix(), name)
+
+    from satchel.sources.github import fetch_issue
+
+    if task := fetch_issue(project.root, name):
+        return project.board.adopt(task)
+    remedy = 'Run `satchel tasks` to list them, name a text file, or use --text "...".'
+    raise unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
+
+
+def new_task(project: Project, title: str, body: str = "") -> Task:
+    """Write a card under `.satchel/tasks`, with the next free number, and return it."""
+    import yaml
+
+    from satchel.store.folders import locked, write_atomically
+
+    if not (title := " ".join(title.split())):
+        raise SatchelError("A task needs a title.", remedy='Try: satchel new "Fix the login page"')
+    with locked(project.root):
+        tasks = project.again().board.tasks
+        # File names count too: a card that cannot be read still owns its number.
+        own = [name.rpartition("/")[2] for name in project.tree.listing(CARDS, deep=True)]
+        own = [task.id for task in tasks if task.tracker == "satchel"] + own
+        prefixes = Counter(found[1] for name in own if (found := NUMBERED.match(name)))
+        prefix = prefixes.most_common(1)[0][0] if prefixes else "SAT"
+        taken = filter(None, map(NUMBERED.match, [*own, *(task.id for task in tasks)]))
+        last = max((int(each[2]) for each in taken if each[1].lower() == prefix.lower()), default=0)
+        fields = {"id": f"{prefix}-{last + 1}", "title": one_line(title, 100_000), "status": "todo"}
+        front = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1_000_000)
+        text = f"---\n{front}---\n{body.strip() or '## Acceptance criteria'}\n"
+        write_atomically(project.root / CARDS / f"{fields['id']}.md", text)
+    return find_task(project.again(), fields["id"])
+
+
+def _from_file(project: Project, real: str, name: str) -> Task:
+    from pathlib import Path
+
+    from satchel.sources.files import decode, read_text
+    from satchel.sources.secrets import is_private
+    from satchel.sources.trackers.text import text_task
+
+    path = real.removeprefix(f"{project.root.as_posix()}/")
+    if path == real:
+        if is_private(real):
+            raise Unreadable(name, "private file")
+        if os.path.isfile(real):
+            return _from_text(project, read_text(Path(real), name))
+        with open(project.here / name, "rb") as pipe:  # Such as the shell's <(...).
+            return _from_text(project, decode(pipe.read(limits.FILE_BYTES + 1), name))
+    if len(cards := [task for task in project.board.tasks if task.path == path]) == 1:
+        return cards[0]
+    text = project.tree.read(path, ignored_too=True)
+    _check_size(text)
+    return project.board.adopt(text_task(text, path, path))
+
+
+def _from_text(project: Project, text: str) -> Task:
+    import hashlib
+
+    from satchel.graph.refs import PASTED
+    from satchel.sources.trackers.text import text_task
+
+    _check_size(text)
+    text = redact(text.encode(errors="replace").decode().replace("\r\n", "\n").strip())
+    task = text_task(text, PASTED + hashlib.sha256(text.encode()).hexdigest()[:8])
+    # Its id is printed in packets, so `satchel show` must be able to find it again.
+    if project.tree.cache.load(shelf := task.id.replace(":", "-"), Task) != task:
+        project.tree.cache.save(shelf, task)
+    return project.board.adopt(task)
+
+
+def _check_size(text: str) -> None:
+    if not text.strip():
+        raise SatchelError("The task is empty.", remedy="Say what is to be done.")
+    if len(text) > limits.FILE_BYTES:
+        raise SatchelError(
+            f"The task is longer than the limit of {limits.FILE_BYTES:,} characters.",
+            remedy="Save the long part to a file, and add that with --add.",
+        )
+
+
+def _redacted(texts: list[str]) -> list[str]:
+    """Redact many short texts. One pass over them all shows whether any needs its own."""
+    joined = "\n".join(texts)
+    return texts if redact(joined) == joined else list(map(redact, texts))

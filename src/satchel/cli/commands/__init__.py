@@ -1,0 +1,1 @@
+"""One module a command, each with `EXAMPLES`, `arguments(parser)` and `run(args)`."""

@@ -1,0 +1,27 @@
+import argparse
+
+from satchel.cli import options
+from satchel.cli.output import emit, say
+
+EXAMPLES = """
+satchel link ENG-3 ENG-1                 ENG-3 depends on ENG-1
+satchel link ENG-3 src/money.py::cents   the function is in its scope
+satchel link ENG-3 rounding-policy       the note goes in its packet
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.task_arguments(parser)
+    parser.add_argument("ref", metavar="REF", help="a task, a note, or a file, symbol or glob")
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.actions.link import link
+
+    project = options.project_of(args)
+    edit = link(project, options.task_of(args, project), args.ref)
+    emit(f"{edit.task} {edit.key} {edit.ref}: declared in {edit.file}")
+    for cycle in project.again().board.cycles if edit.key == "depends_on" else ():
+        if edit.task in cycle:
+            say(f"satchel: there is now a cycle: {' -> '.join(cycle)}")
+    return 0

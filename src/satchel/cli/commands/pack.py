@@ -1,0 +1,54 @@
+import argparse
+
+from satchel.cli import options
+from satchel.cli.output import emit, emit_json, say
+
+EXAMPLES = """
+satchel pack ENG-2
+satchel pack ENG-2 --budget 8000t --add src/money.py::cents --drop docs/ --copy
+satchel pack issue.md --diff main --format xml -o packet.xml
+git log -1 --format=%B | satchel pack - --json
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.task_arguments(parser)
+    options.request_arguments(parser)
+    parser.add_argument("-o", dest="output", metavar="FILE", help="write it to a file")
+    parser.add_argument("--copy", action="store_true", help="put it on the clipboard")
+    parser.add_argument("--json", action="store_true", help="print the manifest")
+    parser.add_argument("--schema", action="store_true", help="print the manifest's JSON Schema")
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.actions.pack import export, manifest_json, manifest_schema, pack
+
+    if args.schema:
+        emit_json(manifest_schema())
+        return 0
+    project = options.project_of(args)
+    task = options.task_of(args, project)
+    request = options.request_of(args, project, task)
+    packet = pack(project, task, request)
+    for choice in request.choices[len(request.choices) - len(args.add) - len(args.drop) :]:
+        items = [item for item in packet.items if item.choice == choice]
+        if choice.detail and not items:
+            say(f"satchel: {choice.ref} is not in this packet, so --drop changed nothing.")
+        elif choice.detail and any(item.required for item in items):
+            say(f"satchel: {choice.ref} is required; the footer says that it was dropped.")
+        elif not choice.detail and len(items) == 1 and not items[0].text:
+            say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
+
+    text = manifest_json(packet) if args.json else packet.text
+    if args.output:
+        export(packet, project.here / args.output, as_json=args.json)
+        say(f"Wrote {args.output}: {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")
+    if args.copy:
+        from satchel.actions.copy import copy
+
+        delivery = copy(project, text)
+        say(delivery.sentence)
+        return int(delivery.outcome == "failed")
+    if not args.output:
+        emit(text)
+    return 0

@@ -1,0 +1,65 @@
+"""The entry point. It imports one command, and turns every failure into a message."""
+
+import gc
+import os
+import sys
+
+
+def script() -> None:
+    """Run as a program. All is written by then, so the interpreter's slow teardown is skipped."""
+    code = main()
+    if "textual" not in sys.modules:  # The workbench has threads to finish.
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(code)
+    sys.exit(code)
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    gc.set_threshold(100_000)  # Nearly all that a command makes lives until it exits.
+    if argv[:1] == ["hook"] and argv[1:2] not in ([], ["-h"], ["--help"]):
+        # A hook runs on every tool call, and a usage error from it would block them all.
+        from satchel.agents import hook
+
+        return hook.main(argv[1:])
+    try:
+        return _run(argv)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        _forget_output()
+        return 141
+
+
+def _run(argv: list[str]) -> int:
+    from satchel.cli.output import say, use_utf8
+    from satchel.cli.parser import parse
+    from satchel.records.errors import SatchelError
+
+    use_utf8()
+    try:
+        command, args = parse(argv)
+        code = command.run(args)
+        sys.stdout.flush()
+    except SatchelError as error:
+        say(f"satchel: {error}")
+        return error.exit_code
+    except Exception as error:
+        if isinstance(error, BrokenPipeError) or os.environ.get("SATCHEL_DEBUG"):
+            raise
+        _forget_output()
+        if isinstance(error, OSError):
+            say(f"satchel: {error}\nCheck the path, its permissions and the free space.")
+        else:
+            say(f"satchel: unexpected {type(error).__name__}: {error}")
+            say("This is a bug. Run again with SATCHEL_DEBUG=1 to see where, and report it.")
+        return 1
+    return code
+
+
+def _forget_output() -> None:
+    """Keep Python from failing a second time when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

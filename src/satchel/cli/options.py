@@ -1,0 +1,95 @@
+"""Arguments that several commands share, and what they mean."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from satchel.actions.project import Project, open_project
+from satchel.cli.output import say, show_progress
+from satchel.records import limits
+from satchel.records.errors import SatchelError
+
+if TYPE_CHECKING:
+    from satchel.records.packet import Request
+    from satchel.records.tasks import Task
+
+
+def project_of(args: argparse.Namespace) -> Project:
+    project = open_project(args.folder, sources=args.source, progress=show_progress)
+    for problem in project.setting_problems:
+        say(f"satchel: {problem.where}: {problem.message}")
+    return project
+
+
+def json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def completes_tasks(action: argparse.Action) -> None:
+    """Let the shell complete an argument with task ids."""
+
+    def ids(parsed_args: argparse.Namespace, **_: object) -> dict[str, str]:
+        from satchel.actions.tasks import list_tasks
+
+        project = open_project(parsed_args.folder, sources=parsed_args.source)
+        return {row.id: row.title for row in list_tasks(project).tasks}
+
+    action.completer = ids  # type: ignore[attr-defined]
+
+
+def task_arguments(parser: argparse.ArgumentParser) -> None:
+    hint = "a task's id, a text file, or - for standard input"
+    completes_tasks(parser.add_argument("task", nargs="?", metavar="TASK", help=hint))
+    parser.add_argument("--text", help="the task itself, in place of TASK")
+
+
+def optional_task(args: argparse.Namespace, project: Project) -> Task | None:
+    """Return the task that the arguments name, if they name one."""
+    from satchel.actions.tasks import find_task
+
+    if args.task is not None and args.text is not None:
+        raise SatchelError("Both TASK and --text were given.", remedy="Give one of them.")
+    if args.task == "-":
+        data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+        return find_task(project, text=data.decode("utf-8-sig", "replace"))
+    if args.task is None and args.text is None:
+        return None
+    return find_task(project, args.task, text=args.text)
+
+
+def task_of(args: argparse.Namespace, project: Project) -> Task:
+    if task := optional_task(args, project):
+        return task
+    raise SatchelError(
+        "No task was given.", remedy='Name a task or a text file, or use --text "...".'
+    )
+
+
+def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) -> None:
+    add = parser.add_argument
+    add("--budget", metavar="N", help="the cap: characters (6000) or tokens (8000t)")
+    add("--add", action="append", default=[], metavar="REF", help="pin an item")
+    add("--drop", action="append", default=[], metavar="REF", help="leave an item out")
+    add("--note", metavar="TEXT", help="add a constraint of your own to the task")
+    add("--diff", nargs="?", const="HEAD", metavar="REV", help="add the changes since REV (HEAD)")
+    add("--declared-only", action="store_true", help="infer nothing")
+    add("--shape", choices=("light", "standard", "governed"), help="how much state to add")
+    add("--format", choices=("md", "xml"), help="Markdown (the default) or XML")
+    if agent:
+        add("--agent", help="leave out the rule files that this agent loads by itself")
+
+
+def request_of(args: argparse.Namespace, project: Project, task: Task) -> Request:
+    """Lay the flags over what the workbench saved for the task."""
+    from satchel.actions.pack import amend, saved_request
+    from satchel.records.settings import Budget
+
+    names = ("note", "diff", "declared_only", "shape", "format", "agent")
+    given = {name: value for name in names if (value := getattr(args, name, None))}
+    if args.budget is not None:
+        given["budget"] = Budget.parse(args.budget)
+    request = replace(saved_request(project, task), **given)
+    return amend(project, request, add=args.add, drop=args.drop)

@@ -1,0 +1,165 @@
+"""Refs: the ways in which a person names a task, a file, or a part of either."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from satchel.records.errors import Ambiguous, SatchelError, unknown
+from satchel.records.tasks import Task
+from satchel.sources.files import split_lines
+from satchel.sources.globs import is_glob, matcher
+from satchel.sources.markdown import headings, slug
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+GENERATED = re.compile(r"evidence:\d+|diff:\S+")
+PASTED = "text:"
+WITHIN = re.compile(r"(.+?)(?:::(.+)|(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?|#([^#/]+))")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What a ref names. With neither path nor task, it is evidence or a diff."""
+
+    ref: str  # As satchel prints it.
+    path: str = ""
+    span: tuple[int, int] | None = None
+    task: Task | None = None
+    group: str = ""  # The folder or glob that it was found by.
+
+
+def resolve(project: Project, ref: str, *, base: str | None = None) -> list[Target]:
+    """Return what a ref names, or raise an error that gives the nearest matches.
+
+    A relative path is tried from the folder `base`, by default the user's, then from the root.
+    """
+    ref = ref.strip()
+    if GENERATED.fullmatch(ref):
+        return [Target(ref)]
+    name, _, part = ref.rpartition("#")
+    if task := task_named(project, ref):
+        return [Target(task.id, task=task)]
+    if name and (task := task_named(project, name)):
+        return [Target(f"{task.id}#{slug(part)}", task=task)]
+    if base is None:
+        base = os.path.relpath(project.here, project.root).replace(os.sep, "/")
+    if targets := resolve_path(project, ref, base):
+        return targets
+    if is_glob(ref) or _locate(project, ref, base):
+        remedy = "Ignored files count only when named one by one; see `git ls-files`."
+        raise SatchelError(f"No file matches {ref}.", remedy=remedy)
+    last = posixpath.basename(ref)[:2].casefold()
+    known = [path for path in project.tree.paths if f"/{last}" in f"/{path.casefold()}"][:3000]
+    known += [task.id for task in project.board.tasks] + [note.name for note in project.notes.all]
+    remedy = "Name a task, a note, a path, path::symbol, path:10-40 or path#heading."
+    raise unknown("task, note or file", ref, known, otherwise=remedy)
+
+
+def canonical(project: Project, ref: str) -> str:
+    """Return a ref as satchel prints it, so that it means the same from any folder."""
+    first = resolve(project, ref)[0]
+    return first.group or first.ref
+
+
+def task_named(project: Project, name: str) -> Task | None:
+    """Find a task on the board, or a pasted one that satchel has seen before."""
+    if not re.fullmatch(rf"{PASTED}[0-9a-f]+", name):
+        return None if name.startswith("./") else project.board.find(name)
+    task = project.tree.cache.load(name.replace(":", "-"), Task)
+    task = task or project.journal.get(f"task:{name}", Task)
+    return task and project.board.adopt(task)
+
+
+def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
+    """Return the files that a ref names; none if there are none. A path wins over a pattern."""
+    if found := _locate(project, ref, base):
+        if not (project.root / found).is_dir() or found.startswith(("/", "..")):
+            return [_whole(project, found)]
+        prefix = "" if found == "." else f"{found}/"
+        inside = [path for path in project.tree.paths if path.startswith(prefix)]
+        return [_whole(project, path, prefix or ".") for path in inside]
+    within = WITHIN.fullmatch(ref)
+    name = within[1] if within else ref
+    if path := _locate(project, name, base) or _by_name(project, name):
+        return [_part(project, path, within) if within else _whole(project, path)]
+    if is_glob(ref):
+        for pattern in dict.fromkeys([_relative(project, ref, base), ref]):
+            if paths := list(filter(matcher(pattern), project.tree.paths)):
+                return [_whole(project, path, pattern) for path in paths]
+    return []
+
+
+def _relative(project: Project, name: str, base: str) -> str:
+    path = os.path.normpath(os.path.join(project.root, base, os.path.expanduser(name)))
+    for spelling in (
+        path,
+        os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)),
+    ):
+        if os.path.join(spelling, "").startswith(os.path.join(project.root, "")):
+            return os.path.relpath(spelling, project.root).replace(os.sep, "/")
+    return path
+
+
+def _locate(project: Project, name: str, base: str) -> str:
+    """Return the path that exists, relative if it is in the project; empty if there is none."""
+    if not name or not name.isprintable():
+        return ""
+    # A leading slash may anchor at the root, as in a .gitignore.
+    spellings = [(name, base), (name, "."), (name.replace("\\", "/").lstrip("/"), ".")]
+    paths = [_relative(project, *spelling) for spelling in spellings]
+    found = [path for path in paths if os.path.lexists(project.root / path)]
+    return min(found, key=os.path.isabs, default="")
+
+
+def _by_name(project: Project, name: str) -> str:
+    """Return the one file that a note's name, or the tail of a path, means."""
+    if note := project.notes.named(name):
+        return note.path
+    paths = project.tree.ending_in(name)
+    if len(paths) > 1:
+        raise Ambiguous(name, paths)
+    return paths[0] if paths else ""
+
+
+def _whole(project: Project, path: str, group: str = "") -> Target:
+    return Target(f"./{path}" if project.board.get(path) else path, path, group=group)
+
+
+def _part(project: Project, path: str, within: re.Match[str]) -> Target:
+    text = project.tree.read(path, ignored_too=True)
+    lines = split_lines(text)
+    _, symbol, first, last, anchor = within.groups()
+    if first:
+        start, end = int(first), min(int(last or first), len(lines))
+        if not 1 <= start <= end:
+            raise SatchelError(
+                f"{within[0]} names no lines.", remedy=f"{path} has lines 1 to {len(lines)}."
+            )
+        return Target(f"{path}:{start}" + f"-{end}" * (end > start), path, (start, end))
+    if anchor:
+        sections = {slug(each.title): each for each in reversed(headings(lines))}
+        bare = {name.replace("-", ""): name for name in sections}  # GitHub drops punctuation.
+        if not (name := bare.get(slug(anchor).replace("-", ""))):
+            known = [f"{path}#{name}" for name in sections]
+            raise unknown("section", f"{path}#{anchor}", known, otherwise=f"Name {path} itself.")
+        return Target(f"{path}#{name}", path, (sections[name].start, sections[name].end))
+
+    from satchel.index.parse import parse
+
+    wanted = symbol.replace("::", ".").removesuffix("()")
+    symbols = parse(path, text).symbols
+    hits = [each for each in symbols if each.name == wanted]
+    hits = hits or [each for each in symbols if each.name.endswith(f".{wanted}")]
+    if not hits:
+        known = [f"{path}::{each.name}" for each in symbols]
+        raise unknown("symbol", f"{path}::{wanted}", known, otherwise=f"Name {path} itself.")
+    if len(refs := {f"{path}::{each.name}" for each in hits}) > 1:
+        raise Ambiguous(within[0], refs)
+    # Overloads and accessors share a name, and belong together.
+    span = (min(each.start for each in hits), max(each.end for each in hits))
+    return Target(refs.pop(), path, span)

@@ -1,0 +1,119 @@
+"""A task's scope: the files and notes that it links, and the paths that its text names."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from satchel.graph.refs import WITHIN, Target, resolve_path
+from satchel.records.errors import Ambiguous, SatchelError, Unreadable
+from satchel.records.tasks import Link, Task
+from satchel.sources.globs import is_glob
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+PROSE = (".md", ".markdown", ".mdx", ".mdc")
+URL = re.compile(r"[a-z][a-z0-9+.-]{1,20}://")
+WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
+
+
+@dataclass(frozen=True, slots=True)
+class Scoped:
+    """One file, or part of one, that a task points at."""
+
+    ref: str
+    path: str
+    span: tuple[int, int] | None
+    role: Literal["file", "note", "slice"]
+    reason: str
+    owner: str = ""  # The task that says so: this one, or an ancestor.
+    named: bool = False  # Found in the text, where a link was not recorded.
+    group: str = ""  # The folder or glob that it was found by.
+    left_out: str = ""  # Why the link leads nowhere.
+
+
+def scope_of(project: Project, task: Task) -> list[Scoped]:
+    """List the task's own links, the paths that it names, then the links that it inherits."""
+    found: dict[str, Scoped] = {}
+    for owner in (task, *project.board.ancestors(task)):
+        for link in (each for each in owner.links if each.inherited or owner is task):
+            for each in follow(project, owner, link, inherited=owner is not task):
+                other = found.get(each.ref)
+                if not other or (_is_vague(other) and not _is_vague(each)):
+                    found[each.ref] = each
+        if owner is task:
+            linked = {each.path for each in found.values() if not each.group}
+            found |= {each.ref: each for each in _named(project, task) if each.path not in linked}
+    return list(found.values())
+
+
+def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False) -> list[Scoped]:
+    """Return what one link leads to. A link that leads nowhere is kept, with the cause."""
+    if URL.match(link.ref):
+        return []
+    reason = link.why or ("in scope" if link.role == "file" else "linked")
+    reason += f" by its parent {owner.id}" * inherited
+    cause = "matches no file" if is_glob(link.ref) else "no such file"
+    targets: list[Target] = []
+    try:
+        targets = resolve_path(project, link.ref) or resolve_path(
+            project, link.ref, posixpath.dirname(owner.path)
+        )
+        if not targets and project.board.find(link.ref):
+            return []
+    except Unreadable as error:
+        cause = error.cause
+    except Ambiguous as error:
+        cause = f"ambiguous, {len(error.matches)} matches"
+    except SatchelError:
+        cause = "no such symbol, section or line"
+    if not targets:
+        path = within[1] if (within := WITHIN.fullmatch(link.ref)) else link.ref
+        return [Scoped(link.ref, path, None, link.role, reason, owner.id, left_out=cause)]
+    return [
+        Scoped(each.ref, each.path, each.span, link.role, reason, owner.id, group=each.group)
+        for each in targets
+    ]
+
+
+def _is_vague(link: Scoped) -> bool:
+    return bool(link.group) or link.role == "slice"
+
+
+def _named(project: Project, task: Task) -> Iterator[Scoped]:
+    brief = task.text(*task.brief_roles)
+    words = f"{task.title} {brief}".translate(WORD_BREAKS).split()
+    for word in dict.fromkeys(word for word in words if "." in word[:-1] or "/" in word):
+        if (target := _file_in(project, task, word)) and target.path != task.path:
+            role: Literal["file", "note"] = (
+                "note" if target.path.lower().endswith(PROSE) else "file"
+            )
+            reason = "named in the task"
+            yield Scoped(target.ref, target.path, target.span, role, reason, task.id, named=True)
+
+
+def _file_in(project: Project, task: Task, word: str) -> Target | None:
+    """Return the one project file that a word of prose names, if any."""
+    word = word.rstrip(".:!?]").lstrip("@[")
+    if not word or len(word) > 400 or URL.match(word):
+        return None
+    within = WITHIN.fullmatch(word)
+    name = (within[1] if within else word).replace("\\", "/")
+    if name.startswith("../"):
+        name = posixpath.join(posixpath.dirname(task.path), name)
+    name = posixpath.normpath(name).removeprefix(f"{project.root.as_posix()}/").lstrip("/")
+    paths = project.tree.ending_in(name)
+    # An ignored file is not listed, yet a packet must say that it was withheld.
+    if name in paths or (not name.startswith("..") and project.tree.is_file(name)):
+        paths = [name]
+    if len(paths) != 1:
+        return None
+    if within and not within[3]:  # A line number in prose is a hint for ranking, not a slice.
+        with suppress(SatchelError):
+            return resolve_path(project, paths[0] + word[len(within[1]) :])[0]
+    return Target(paths[0], paths[0])

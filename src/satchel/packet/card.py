@@ -1,0 +1,100 @@
+"""The task's own card, and its parents'. No part of the task's card vanishes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from satchel.packet import prose
+from satchel.packet.collect import Collector, within
+from satchel.records.code import Piece
+from satchel.records.packet import Candidate, Tier
+from satchel.records.tasks import Part, Task
+from satchel.records.text import printable
+from satchel.sources.files import split_lines
+from satchel.sources.markdown import slug
+from satchel.sources.secrets import MARK, redact
+
+BINDING = ("criteria", "constraints")
+
+
+def spelled(parts: Iterable[Part]) -> str:
+    """Write parts as Markdown, each under its heading."""
+    return "\n\n".join(
+        f"{f'## {part.heading}' if part.heading else ''}\n{part.text}".strip("\n") for part in parts
+    )
+
+
+def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
+    found: dict[str, list[Part]] = {}
+    for part in parts:
+        found.setdefault(f"{task.id}#{slug(part.heading) or part.role}", []).append(part)
+    return found
+
+
+def gather_card(collector: Collector) -> None:
+    task = collector.task
+    brief = [part for part in task.parts if part.role in task.brief_roles]
+    if note := collector.request.note.strip():
+        brief.append(Part("constraints", "Note from the person who asks", note))
+    lines: list[str] = []
+    core, body = [], []
+    for part in brief:
+        if not lines and part.role == "body" and slug(part.heading) == "description":
+            part = replace(part, heading="")
+        first = len(lines) + 1
+        lines += prose.sentences(split_lines(printable(redact(spelled([part]))) + "\n\n"))
+        if part.role in BINDING:
+            core.append(Piece(first, len(lines)))
+        else:
+            body.append((first, len(lines)))
+    span = (1, max(0, len(lines) - 1))
+    in_body = [piece for each in body for piece in prose.paragraphs(lines, each)]
+    facts = (
+        [task.status] * (task.tracker != "text") + [task.kind] * bool(task.kind) + [*task.labels]
+    )
+    collector.add(
+        Candidate(
+            task.id,
+            "task",
+            "required",
+            Tier.REQUIRED,
+            "the task" + f": {', '.join(dict.fromkeys(facts))}" * bool(facts),
+            chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
+            flags=("redacted",) * any(MARK in line for line in lines),
+            lines=tuple(lines),
+            span=span,
+            pieces=within(prose.prose_first(lines, in_body), span),
+            core=within(core, span),
+        )
+    )
+    others = (part for part in task.parts if part.role not in task.brief_roles)
+    for ref, parts in parts_by_ref(task, others).items():
+        field = Candidate(ref, "field", "declared", Tier.NOTES, "on the task's card")
+        collector.add_text(field, "\n\n".join(part.text for part in parts))
+
+
+def gather_parents(collector: Collector) -> None:
+    """A child inherits its parents' text and criteria. One that is closed is a conflict."""
+    child = collector.task
+    for parent in collector.project.board.ancestors(child):
+        reason = f"parent: {parent.title}" if parent.title != parent.id else "parent"
+        chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
+        candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
+        if parent.finished and not child.finished and child is collector.task:
+            collector.warn(
+                f"Conflict: {child.id} is open, but its parent {parent.id} is {parent.status}."
+            )
+            candidate = replace(candidate, origin="required", flags=("conflict",))
+        parts = [part for part in parent.parts if part.role in parent.brief_roles]
+        if parts or candidate.flags or parent.title != parent.id:
+            collector.add_text(
+                candidate, spelled(parts), cut=lambda *text: _inherited(collector, *text)
+            )
+        child = parent
+
+
+def _inherited(collector: Collector, lines: Sequence[str], span: tuple[int, int]) -> list[Piece]:
+    """Order a parent's text: its opening, its constraints, then what bears on the child."""
+    found = prose.by_bearing(lines, span, collector.words)
+    return found[:1] + sorted(
+        found[1:], key=lambda p: "constraint" not in lines[p.start - 1].lower()
+    )

@@ -1,0 +1,77 @@
+"""A packet's two spellings. In both, quoted text cannot end its own item or start a section."""
+
+import re
+from typing import Protocol
+
+from satchel.records.packet import SECTIONS, Candidate, Detail, Format, Section
+
+AUTHORITY = "Rules outrank the task; otherwise, earlier sections outrank later ones."
+BACKTICKS = re.compile("`{3,}")
+OWN_MARKUP = re.compile(r"\]\]>|</?(?:packet|section|item|gaps)\b")
+ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+class Spelling(Protocol):
+    def frame(self, task_id: str, title: str) -> tuple[str, str]:
+        """Return what opens and what closes the packet."""
+
+    def section(self, name: Section) -> tuple[str, str]:
+        """Return what opens and what closes a section."""
+
+    def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
+        """Return one item's block."""
+
+    def footer(self, text: str) -> str: ...
+
+
+class Markdown:
+    def frame(self, task_id: str, title: str) -> tuple[str, str]:
+        return f"# satchel packet: {task_id} {title}\n{AUTHORITY}\n\n", ""
+
+    def section(self, name: Section) -> tuple[str, str]:
+        return f"## {SECTIONS[name][0]}\n", ""
+
+    def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
+        aside = f" ({', '.join(labels)})" if labels else ""
+        heading = f"### {of.ref}{aside} — {reason}\n"
+        if not body:
+            return f"{heading}\n"
+        fence = "`" * (max(map(len, BACKTICKS.findall(body)), default=2) + 1)
+        suffix = "diff" if of.kind == "diff" else of.path.rpartition(".")[2]
+        language = suffix if suffix.isalnum() and suffix != of.path else ""
+        return f"{heading}{fence}{language}\n{body}{fence}\n\n"
+
+    def footer(self, text: str) -> str:
+        return f"## Gaps\n{text}"
+
+
+class Xml:
+    def frame(self, task_id: str, title: str) -> tuple[str, str]:
+        opening = _tag("packet", tool="satchel", task=task_id, title=title)
+        return f"{opening}\n{AUTHORITY}\n", "</packet>\n"
+
+    def section(self, name: Section) -> tuple[str, str]:
+        return f"{_tag('section', name=name)}\n", "</section>\n"
+
+    def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
+        note = ", ".join(label for label in labels if label != detail)
+        opening = _tag("item", ref=of.ref, kind=of.kind, detail=detail, note=note, reason=reason)
+        if OWN_MARKUP.search(body):
+            body = f"\n{body.translate(ESCAPES)}"
+        elif body:  # CDATA leaves code as it is written.
+            body = f"<![CDATA[\n{body}]]>"
+        return f"{opening}{body}</item>\n"
+
+    def footer(self, text: str) -> str:
+        return f"<gaps>\n{text.translate(ESCAPES)}</gaps>\n"
+
+
+def _tag(tag: str, /, **attributes: str) -> str:
+    quoted = {
+        key: text.translate(ESCAPES).replace('"', "&quot;") for key, text in attributes.items()
+    }
+    pairs = "".join(f' {key}="{text}"' for key, text in quoted.items() if text)
+    return f"<{tag}{pairs}>"
+
+
+SPELLINGS: dict[Format, Spelling] = {"md": Markdown(), "xml": Xml()}

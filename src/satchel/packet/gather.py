@@ -1,0 +1,45 @@
+"""Gather: follow links outward from the task. All of a packet's I/O happens here."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from satchel.packet.card import gather_card, gather_parents
+from satchel.packet.collect import Collector
+from satchel.packet.evidence import gather_evidence
+from satchel.packet.notes import gather_map_and_terms, gather_notes
+from satchel.packet.outcomes import gather_dependencies, gather_related, gather_twins
+from satchel.packet.rules import gather_rules
+from satchel.packet.shape import gather_shape
+from satchel.packet.source import add_diff, gather_source
+from satchel.records.packet import Request
+from satchel.records.tasks import Task
+from satchel.sources import links
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+def gather(project: Project, task: Task, request: Request, *, infer: bool = True) -> Collector:
+    """Collect every candidate that does not depend on the budget or on hand choices."""
+    collector = Collector(project, task, request, indexed=infer and not request.declared_only)
+    gather_card(collector)
+    gather_rules(collector)
+    gather_twins(collector)
+    gather_dependencies(collector)
+    gather_evidence(collector)
+    gather_parents(collector)
+    gather_notes(collector)
+    if request.diff:
+        add_diff(collector, request.diff, f"the changes since {request.diff}")
+    gather_source(collector)
+    gather_map_and_terms(collector)
+    if request.declared_only:
+        collector.unconsidered.append("inferred code")
+    else:
+        gather_related(collector)
+    for problem in project.board.faults:
+        if problem.where.startswith(links.FILE):
+            collector.warn(f"Declared links may be missing: {problem.message}")
+    gather_shape(collector)  # Last, since what was gathered decides it.
+    return collector

@@ -1,0 +1,24 @@
+"""Sets of line numbers, held as the bits of an int so that union and difference cost nothing."""
+
+import re
+from collections.abc import Iterable
+
+from satchel.records.code import Piece
+
+ONES = re.compile("1+")
+
+
+def between(start: int, end: int) -> int:
+    return ((1 << (end - start + 1)) - 1) << start
+
+
+def covered_by(pieces: Iterable[Piece]) -> int:
+    lines = 0
+    for piece in pieces:
+        lines |= between(piece.start, piece.end)
+    return lines
+
+
+def runs_of(lines: int) -> list[tuple[int, int]]:
+    """Return the first and last number of each unbroken run, in order."""
+    return [(run.start(), run.end() - 1) for run in ONES.finditer(f"{lines:b}"[::-1])]

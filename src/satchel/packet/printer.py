@@ -1,0 +1,131 @@
+"""Chosen lines of a candidate as a block of the packet, with every cut marked and its cost."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from satchel.packet.formats import SPELLINGS
+from satchel.packet.lines import between, covered_by, runs_of
+from satchel.packet.meter import Meter
+from satchel.records.packet import SECTION_OF, Candidate, Detail, Format
+from satchel.records.text import one_line
+
+REMEMBERED = 20_000  # Blocks. A workbench left open must not grow without end.
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    detail: Detail
+    lines: int
+    text: str
+    cost: int
+
+
+class Printer:
+    """Prints in one format and counts with one meter. It remembers, so a refit is cheap."""
+
+    def __init__(self, spelling: Format, meter: Meter) -> None:
+        self.format, self.spelling, self.meter = spelling, SPELLINGS[spelling], meter
+        self._blocks: dict[tuple[Candidate, Detail, int], Block] = {}
+        self._offsets: dict[Candidate, list[int]] = {}
+        self._wanted: dict[Candidate, int] = {}
+
+    def block(self, candidate: Candidate, detail: Detail, lines: int) -> Block:
+        key = (candidate, detail, lines)
+        if key not in self._blocks:
+            if len(self._blocks) > REMEMBERED:
+                self._blocks.clear()
+            self._blocks[key] = self._print(candidate, detail, lines)
+        return self._blocks[key]
+
+    def size(self, candidate: Candidate, start: int, end: int) -> int:
+        """Count a run of lines, without heading or marks."""
+        if candidate not in self._offsets:
+            self._offsets[candidate] = [0, *accumulate(map(self.meter.count, candidate.lines))]
+        offsets = self._offsets[candidate]
+        return offsets[end] - offsets[start - 1]
+
+    def wanted(self, candidate: Candidate) -> int:
+        """Say about what a candidate would take with room to spare, without printing it."""
+        if candidate not in self._wanted:
+            pieces = candidate.outline if candidate.most == "outline" else candidate.pieces
+            partial = candidate.most in ("excerpt", "outline")
+            runs = runs_of(covered_by(pieces)) if partial else [candidate.span]
+            text = "".join("".join(candidate.lines[start - 1 : end]) for start, end in runs)
+            marks = f"### {candidate.ref} — {candidate.reason}\n```\n```\n\n"
+            marks += f"[cut: {candidate.ref}:100-200]\n" * (len(runs) * partial)
+            self._wanted[candidate] = self.meter.count(text + marks)
+        return self._wanted[candidate]
+
+    def _print(self, candidate: Candidate, detail: Detail, lines: int) -> Block:
+        first, last = candidate.span
+        cuts = [
+            (start, end)
+            for start, end in runs_of(between(first, last) & ~lines)
+            if any(map(str.strip, candidate.lines[start - 1 : end]))
+        ]
+        if lines and detail != "outline":
+            detail = "whole" if all(_is_repeat(candidate, *cut) for cut in cuts) else "excerpt"
+            lines = between(first, last) & ~sum(between(*cut) for cut in cuts)  # With the blanks.
+        labels = ["inferred"] * (candidate.origin == "inferred") + list(candidate.flags)
+        if place := _place(candidate, detail, lines):
+            labels.append(place)
+        reason = candidate.reason
+        if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
+            reason += f"; read {'the rest' if lines else 'it'} before you start"
+        body = _outline(candidate, lines) if detail == "outline" else _quote(candidate, lines, cuts)
+        text = self.spelling.item(candidate, detail, labels, reason, body)
+        return Block(detail, lines, text, self.meter.count(text))
+
+
+def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
+    """Say how much is shown, and from which line, where the ref alone does not."""
+    start = (lines & -lines).bit_length() - 1
+    if detail in ("outline", "pointer") or not candidate.path or start <= 1:
+        return "" if detail == "whole" else detail
+    if detail == "whole":
+        return f"from line {start}" if "::" in candidate.ref else ""
+    return f"excerpt from line {start}{_inside(candidate, start, ' in ')}"
+
+
+def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]]) -> str:
+    if not lines:
+        return ""
+    parts = {start: "".join(candidate.lines[start - 1 : end]) for start, end in runs_of(lines)}
+    is_code = SECTION_OF[candidate.kind] == "source"
+    for start, end in cuts:
+        if start == candidate.span[0] and is_code and candidate.path:
+            continue  # The heading says where it starts.
+        ref = f"{candidate.path}:{start}-{end}" if candidate.path else f"rest in {candidate.ref}"
+        about = (
+            _inside(candidate, end + 1, "; next in ") if is_code else _titles(candidate, start, end)
+        )
+        parts[start] = (
+            "[as above]\n" if _is_repeat(candidate, start, end) else f"[cut: {ref}{about}]\n"
+        )
+    return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
+
+
+def _is_repeat(candidate: Candidate, start: int, end: int) -> bool:
+    return not between(start, end) & ~covered_by(candidate.repeats)
+
+
+def _outline(candidate: Candidate, lines: int) -> str:
+    numbers = (number for start, end in runs_of(lines) for number in range(start, end + 1))
+    numbered = bool(candidate.path)
+    rows = (f"{f'{n}: ' * numbered}{candidate.lines[n - 1].rstrip()}\n" for n in numbers)
+    more = (covered_by(candidate.outline) & ~lines).bit_count()
+    return "".join(rows) + f"[cut: more in {candidate.ref}]\n" * bool(more)
+
+
+def _inside(candidate: Candidate, line: int, lead: str) -> str:
+    name = next((piece.inside for piece in candidate.pieces if piece.start == line), "")
+    return f"{lead}{one_line(name, 60)}" if name else ""
+
+
+def _titles(candidate: Candidate, start: int, end: int) -> str:
+    """Name the rules that a cut hides, so that an agent knows when it needs them."""
+    if candidate.kind != "rule":
+        return ""
+    found = [piece.start for piece in candidate.outline if start <= piece.start <= end]
+    titles = ", ".join(candidate.lines[line - 1].strip("# \n") for line in found[:12])
+    return f"; {one_line(titles, 90)}" if titles else ""

@@ -1,0 +1,165 @@
+"""Prose as pieces: where it may be cut, and which parts matter most to a task."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import log, sqrt
+
+from satchel.index.terms import terms
+from satchel.records.code import Piece
+from satchel.sources.markdown import HEADING, ITEM, headings, prose
+
+LONG_SECTION = 900  # Characters. A longer section of a note may be cut between paragraphs.
+SECURITY = re.compile(
+    r"secur|secret|credential|password|api[ _-]?key|\.env\b|privacy|\bpii\b|personal data|safety",
+    re.IGNORECASE,
+)
+HARD = re.compile(
+    r"\b(?:must|never|always|do not|don't|forbidden|prohibited|mandatory|required|critical"
+    r"|important|non-negotiable|constraints?|guardrails?)\b",
+    re.IGNORECASE,
+)
+RUN = re.compile(r".{1,400}\Z|.{1,400}[.!?。] ?|.{1,400} |.{1,400}", re.DOTALL)
+NUMBER = re.compile(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
+
+Span = tuple[int, int]
+Words = Counter[str]
+
+
+def outline(lines: Sequence[str], span: Span) -> list[Piece]:
+    return [Piece(h.start, h.start) for h in headings(lines) if span[0] <= h.start <= span[1]]
+
+
+def sections(lines: Sequence[str], span: Span) -> list[Piece]:
+    """Cut at every heading. A heading with no text of its own stays with what follows it."""
+    return _split(lines, span, [piece.start for piece in outline(lines, span)])
+
+
+def paragraphs(lines: Sequence[str], span: Span) -> list[Piece]:
+    """Cut at headings, paragraphs, list items and table rows; in a long block, anywhere."""
+    first, last = span
+    outside = {first - 1 + number for number, _ in prose(lines[first - 1 : last])}
+    starts, size = [], 0
+    for number in range(first + 1, last + 1):
+        line, above = lines[number - 1], lines[number - 2]
+        size += len(above)
+        item = ITEM.match(line)
+        opens = not above.strip() or line.startswith(("|", "#")) or (item and not item[1])
+        at_edge = number in outside or number - 1 in outside
+        if line.strip() and ((opens and at_edge) or size + len(line) > LONG_SECTION):
+            starts.append(number)
+            size = 0
+    return _split(lines, span, starts)
+
+
+def in_order(lines: Sequence[str], span: Span) -> list[Piece]:
+    """Order a task's body: its prose from the top, then the rest of its long code blocks."""
+    return prose_first(lines, paragraphs(lines, span))
+
+
+def prose_first(lines: Sequence[str], pieces: Sequence[Piece]) -> list[Piece]:
+    outside = {0, *(number for number, _ in prose(lines))}
+    return sorted(pieces, key=lambda piece: not {piece.start, piece.start - 1} & outside)
+
+
+def sentences(lines: Sequence[str]) -> list[str]:
+    """Break each long line after sentences or words, so that it can be cut. No text changes."""
+    return [
+        part
+        for line in lines
+        for part in (RUN.findall(line) if len(line) > LONG_SECTION else [line])
+    ]
+
+
+def by_bearing(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:
+    """Order a note: its opening, then what shares the most of the task's rarer words."""
+    found: list[Piece] = []
+    for section in sections(lines, span):
+        long = len(_text(lines, section)) > LONG_SECTION
+        found += paragraphs(lines, (section.start, section.end)) if long else [section]
+    scored = _scored(lines, found, words)
+    return scored[:1] + sorted(scored[1:], key=lambda piece: -piece.worth)
+
+
+def slices(lines: Sequence[str], span: Span, words: Words, cited: str) -> list[Piece]:
+    """Pick the few sections of a shared document that bear on one task."""
+    numbers = set(NUMBER.findall(cited))
+    scored = [
+        replace(piece, worth=piece.worth + 0.5 * bool(numbers & _cited_in(_text(lines, piece))))
+        for piece in _scored(lines, sections(lines, span), words)
+    ]
+    best = sorted(scored, key=lambda piece: -piece.worth)[: min(3, max(1, len(scored) // 3))]
+    picked = [piece for piece in best if piece.worth >= 0.6 * best[0].worth > 0]
+    return [
+        replace(part, worth=piece.worth)
+        for piece in picked
+        for part in by_bearing(lines, (piece.start, piece.end), words)
+    ]
+
+
+def rule_sections(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:
+    """Order a rule file's sections: security, hard constraints, then what bears on the task."""
+    found = []
+    for piece in _scored(lines, sections(lines, span), words):
+        title, text = lines[piece.start - 1], _text(lines, piece)
+        orders = len(HARD.findall(text))
+        worth = piece.worth if piece.worth > 0.3 else 0
+        if SECURITY.search(title) or (orders and SECURITY.search(text)):
+            worth = 4 + bool(SECURITY.search(title)) + piece.worth
+        elif HARD.search(title) or 400 * orders >= len(text):
+            worth = 2 + min(1, 150 * orders / len(text)) / 2 + piece.worth
+        found.append(replace(piece, worth=worth))
+    return sorted((piece for piece in found if piece.worth), key=lambda piece: -piece.worth)
+
+
+def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) -> list[Piece]:
+    """Pick the entries of a map or glossary that a task touches; a heading brings its section."""
+    found = []
+    for section in sections(lines, span):
+        titles = [line for line in lines[section.start - 1 : section.end] if HEADING.match(line)]
+        if titles and touches(titles[-1]):
+            found.append(section)
+            continue
+        for entry in paragraphs(lines, (section.start, section.end)):
+            body = [line for line in lines[entry.start - 1 : entry.end] if not HEADING.match(line)]
+            found += [entry] * touches("".join(body))
+    return found
+
+
+def _scored(lines: Sequence[str], pieces: Sequence[Piece], words: Words) -> list[Piece]:
+    """Give each piece a worth from 0 to 1 by the task's words in it; rare ones count most."""
+    bags = [set(terms(_text(lines, piece))) for piece in pieces]
+    spread = Counter(term for bag in bags for term in bag if term in words)
+    scores = []
+    for piece, bag in zip(pieces, bags, strict=True):
+        title = set(terms(lines[piece.start - 1])) if HEADING.match(lines[piece.start - 1]) else ()
+        weights = (
+            log(1 + len(bags) / spread[term]) * log(1 + words[term]) * (1 + 2 * (term in title))
+            for term in sorted(bag & spread.keys())
+        )
+        scores.append(sum(weights) / sqrt(len(bag) + 20))
+    top = max(scores, default=0) or 1
+    return [replace(piece, worth=score / top) for piece, score in zip(pieces, scores, strict=True)]
+
+
+def _cited_in(text: str) -> set[str]:
+    cites = (line for line in text.split("\n") if "requirement" in line.casefold())
+    return {number for line in cites for number in NUMBER.findall(line)}
+
+
+def _split(lines: Sequence[str], span: Span, starts: Sequence[int]) -> list[Piece]:
+    found: list[Piece] = []
+    waiting = None  # Where a run of bare headings began.
+    for start, after in pairwise(sorted({span[0], *starts, span[1] + 1})):
+        waiting = waiting or start
+        bare = all(not line.strip() or HEADING.match(line) for line in lines[start - 1 : after - 1])
+        if not bare or after > span[1]:
+            found.append(Piece(waiting, after - 1))
+            waiting = None
+    return found
+
+
+def _text(lines: Sequence[str], piece: Piece) -> str:
+    return "".join(lines[piece.start - 1 : piece.end])

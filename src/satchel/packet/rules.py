@@ -1,0 +1,93 @@
+"""The rule files that govern a task and its files. A rule that stands twice appears once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from satchel.packet import prose
+from satchel.packet.collect import Collector
+from satchel.records.code import Piece
+from satchel.records.notes import Rule
+from satchel.records.packet import Candidate, Tier
+from satchel.sources.markdown import HEADING, slug
+
+SHORTEST_RULE = 16  # Characters. Two files may well share anything shorter by chance.
+
+
+def gather_rules(collector: Collector) -> None:
+    """Add what governs the task and its declared scope."""
+    rules = collector.project.rules
+    found = {rule.path: rule for rule in rules.for_task(collector.task)}
+    for each in collector.scope:
+        if each.role == "file":
+            found |= {rule.path: rule for rule in rules.for_path(each.path)}
+    # What the agent has already loaded goes first, so that no other file says it again.
+    for rule in sorted(
+        found.values(), key=lambda rule: collector.request.agent not in rule.loaded_by
+    ):
+        _add(collector, rule, Tier.REQUIRED)
+
+
+def rules_of(collector: Collector, path: str) -> tuple[str, ...]:
+    """Add the nested rules that would come with a file, and return their refs."""
+    added = (
+        _add(collector, rule, Tier.INFERRED) for rule in collector.project.rules.for_path(path)
+    )
+    return tuple(each.ref for each in added if each and each.kind == "rule" and not each.left_out)
+
+
+def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
+    """Add a rule file, and return it unless it is another agent's."""
+    agent = collector.request.agent
+    foreign = bool(agent and rule.written_for not in ("", agent) and agent not in rule.loaded_by)
+    if rule.path not in collector.candidates and not (foreign and tier == Tier.INFERRED):
+        candidate = Candidate(
+            rule.path,
+            "rule",
+            "required" if tier == Tier.REQUIRED and not foreign else "declared",
+            Tier.NOTES if foreign else tier,
+            f"written for {rule.written_for}" if foreign else rule.reason,
+            (f"{rule.path}: {rule.reason}",),
+            path=rule.path,
+            span=rule.lines or (1, 0),
+        )
+        if agent in rule.loaded_by:
+            candidate = replace(candidate, most="pointer", reason=f"{agent} loads it by itself")
+        collector.add_file(candidate, cut=partial(prose.rule_sections, words=collector.words))
+        added = collector.candidates.get(rule.path)
+        if added and added.left_out and added.origin == "required":
+            collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
+            collector.candidates[rule.path] = replace(added, origin="declared")
+        elif added and added.lines:
+            repeats = _repeats(collector, added, remember=tier == Tier.REQUIRED)
+            collector.candidates[rule.path] = replace(added, repeats=repeats)
+    return None if foreign else collector.candidates.get(rule.path)
+
+
+def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[Piece, ...]:
+    """Find the paragraphs that an earlier rule file holds too."""
+    if rule.most != "whole" and not rule.reason.endswith("by itself"):
+        return ()
+    found: list[Piece] = []
+    for section in prose.sections(rule.lines, rule.span):
+        parts = [
+            _unheaded(rule.lines, p)
+            for p in prose.paragraphs(rule.lines, (section.start, section.end))
+        ]
+        repeated = []
+        for part in parts:
+            key = slug("".join(rule.lines[part.start - 1 : part.end]))
+            holder = (
+                collector.said.setdefault(key, rule.ref) if remember else collector.said.get(key)
+            )
+            if len(key) >= SHORTEST_RULE and holder not in (None, rule.ref):
+                repeated.append(part)
+        found += [section] if repeated == parts else repeated
+    return tuple(found)
+
+
+def _unheaded(lines: Sequence[str], piece: Piece) -> Piece:
+    start = piece.start
+    while start < piece.end and (HEADING.match(lines[start - 1]) or not lines[start - 1].strip()):
+        start += 1
+    return Piece(start, piece.end)

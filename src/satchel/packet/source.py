@@ -1,0 +1,170 @@
+"""Files: those in scope, those that inference finds, and the diff."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from satchel.index.kinds import is_document, is_test
+from satchel.packet.collect import Collector
+from satchel.packet.notes import add_note, note_candidate
+from satchel.packet.rules import rules_of
+from satchel.records import limits
+from satchel.records.code import Piece
+from satchel.records.errors import Unreadable
+from satchel.records.packet import Candidate, Detail, Origin, Tier
+from satchel.sources.diff import diff_text
+from satchel.sources.files import EARLIER_PACKET
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from satchel.packet.infer import Lead
+
+SMALL_FILE = 1200  # Characters. A file this small that matters at all goes in whole.
+NAMED_WHOLE = 5000  # Of a larger file that the text merely names, the relevant parts go in.
+
+
+def gather_source(collector: Collector) -> None:
+    leads: dict[str, Lead] = {}
+    if collector.indexed:
+        from satchel.packet.infer import infer
+
+        for lead in infer(collector.project, collector.task, collector.scope):
+            leads.setdefault(lead.path, lead)
+    place = {path: rank for rank, path in enumerate(leads)}
+    # Files that are named one by one go before a folder's, and of those the likeliest first.
+    scope = sorted(
+        collector.scope, key=lambda s: (bool(s.group), s.named, place.get(s.path, len(place)))
+    )
+    found = []
+    for each in scope:
+        hop = f"{each.owner}: {each.group or each.ref} is {each.reason}"
+        candidate = file_candidate(each.ref, each.path, "declared", Tier.SCOPE, each.reason, hop)
+        candidate = replace(candidate, span=each.span or (1, 0), left_out=each.left_out)
+        if lead := leads.get(each.path):
+            candidate = replace(candidate, pieces=lead.pieces)
+        found.append((candidate, bool(each.group)))
+    add_files(collector, found)
+    for each in scope if collector.indexed else ():
+        added = collector.candidates.get(each.ref)
+        named = added and each.named and not each.span and added.tier == Tier.SCOPE
+        if added and named and sum(map(len, added.lines)) > NAMED_WHOLE:
+            most: Detail = "excerpt" if each.path in leads else "outline"
+            collector.candidates[each.ref] = replace(added, most=most)
+    for lead in leads.values():
+        if lead.path not in collector.candidates and lead.path != collector.task.path:
+            _add_lead(collector, lead)
+
+
+def file_candidate(
+    ref: str, path: str, origin: Origin, tier: Tier, reason: str, hop: str
+) -> Candidate:
+    kind = "note" if is_document(path) else "test" if is_test(path) else "code"
+    return Candidate(ref, kind, origin, tier, reason, (hop,), path=path)
+
+
+def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> None:
+    """Add files, each with whether a folder or glob found it, until no budget could hold more."""
+    read = 0
+    for candidate, in_group in found:
+        if candidate.ref in collector.candidates:
+            continue
+        if read > limits.BUDGET:
+            candidate = replace(candidate, left_out="past the most that a packet can hold")
+        if candidate.left_out:
+            collector.add(candidate)
+            continue
+        candidate = replace(candidate, rules=rules_of(collector, candidate.path))
+        if _is_log(candidate):
+            _add_log(collector, candidate)
+        elif candidate.kind == "note":
+            kind = note_candidate(collector.project.notes.at(candidate.path), "", "").kind
+            add_note(collector, replace(candidate, kind=kind))
+        else:
+            collector.add_file(candidate)
+        if added := collector.candidates.get(candidate.ref):
+            read += sum(map(len, added.lines))
+            # Naming last run's packet would make this run's differ from it.
+            if in_group and (
+                added.left_out == EARLIER_PACKET or not (added.lines or added.left_out)
+            ):
+                del collector.candidates[candidate.ref]
+
+
+def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool = True) -> None:
+    """Add how the work tree differs from a revision."""
+    text, withheld = diff_text(collector.project.tree, revision)
+    if withheld:
+        collector.warn(f"Withheld from the diff: {', '.join(withheld)}.")
+    origin: Origin = "manual" if by_hand else "declared"
+    tier = Tier.PINNED if by_hand else Tier.SCOPE
+    if text or by_hand:
+        reason += "" if text else "; there are no changes"
+        collector.add_text(
+            Candidate(f"diff:{revision}", "diff", origin, tier, reason), text, cut=_hunks
+        )
+
+
+def _add_lead(collector: Collector, lead: Lead) -> None:
+    candidate = Candidate(
+        lead.path,
+        lead.kind,
+        "inferred",
+        Tier.INFERRED,
+        lead.reason,
+        lead.chain,
+        path=lead.path,
+        pieces=lead.pieces,
+        outline=lead.pieces if lead.most == "outline" else (),
+        most=lead.most,
+    )
+    add_files(collector, [(candidate, False)])
+    added = collector.candidates.get(lead.path)
+    if not added or added.origin != "inferred":
+        return
+    if added.left_out or added.most == "omitted":  # Nobody asked for it, so it is no gap.
+        del collector.candidates[lead.path]
+    elif sum(map(len, added.lines)) <= SMALL_FILE and added.pieces:
+        whole = Piece(*added.span, worth=added.pieces[0].worth)
+        collector.candidates[lead.path] = replace(
+            added, pieces=(whole, *added.pieces), most="excerpt"
+        )
+
+
+def _is_log(candidate: Candidate) -> bool:
+    from satchel.evidence.logs import is_log
+
+    return not candidate.span[1] and is_log(candidate.path)
+
+
+def _add_log(collector: Collector, candidate: Candidate) -> None:
+    """A log goes through the log filter. By hand, it may lie outside the project."""
+    from satchel.evidence.logs import excerpt_of_file
+
+    tree, path, by_hand = collector.project.tree, candidate.path, candidate.origin == "manual"
+    log = replace(candidate, kind="evidence", flags=("filtered",), path="", pieces=())
+    try:
+        if (cause := tree.refusal(path, ignored_too=by_hand)) and not (
+            by_hand and tree.is_foreign(path)
+        ):
+            raise Unreadable(path, cause)
+        collector.add_text(log, excerpt_of_file(tree.root / path, path))
+    except Unreadable as error:
+        collector.add(replace(log, flags=(), left_out=error.cause))
+
+
+def _hunks(lines: Sequence[str], span: tuple[int, int]) -> list[Piece]:
+    """Cut a diff at its files and hunks. A file's header stays with its first hunk."""
+    found: list[Piece] = []
+    name, opened = "", False
+    for number, line in enumerate(lines, 1):
+        if line.startswith("diff --git ") or not found:
+            name, opened = line.rpartition(" b/")[2].strip(), False
+            found.append(Piece(number, number))
+        elif line.startswith("@@ ") and opened:
+            found.append(Piece(number, number, inside=name))
+        else:
+            opened = opened or line.startswith("@@ ")
+            found[-1] = Piece(found[-1].start, number, inside=found[-1].inside)
+    return found

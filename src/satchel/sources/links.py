@@ -1,0 +1,105 @@
+"""`.satchel/links.toml`: links declared through satchel, for a task of any tracker."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.tasks import Problem
+from satchel.sources.files import Tree
+from satchel.sources.settings import read_toml
+
+FILE = ".satchel/links.toml"
+VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    depends_on: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    tasks: dict[str, Declared] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+
+
+def load_links(tree: Tree) -> Links:
+    """Read the file. What is wrong in it becomes a problem, and the rest still counts."""
+    if not (tree.root / FILE).exists():
+        return Links()
+    return tree.cache.one("links", tree.stamp(FILE), Links, lambda: _check(tree))
+
+
+def edit_links(
+    tree: Tree, is_task: Callable[[str], bool], task_id: str, key: str, ref: str, *, wanted: bool
+) -> None:
+    """Add or remove a ref under one key, keeping every other byte of the file.
+
+    `is_task` tells whether a table's name, as someone typed it, means this task.
+    """
+    import tomlkit
+
+    from satchel.store.folders import locked, write_atomically
+
+    path = tree.root / FILE
+    with locked(tree.root):
+        text = f"version = {VERSION}\n"
+        if path.exists():
+            _tables(tree)
+            text = path.read_bytes().decode()
+        mark, crlf = "\ufeff" * text.startswith("\ufeff"), "\r\n" in text
+        document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
+        tasks = document.setdefault("tasks", tomlkit.table(is_super_table=True))
+        name = next(filter(is_task, tasks), task_id)
+        entry = tasks.setdefault(name, {})
+        refs = entry.setdefault(key, []) if isinstance(entry, dict) else None
+        if not isinstance(refs, list):
+            raise Failed(f"{FILE}: {key} of {name} is not a list.", remedy="Correct it by hand.")
+        if wanted and ref not in refs:
+            refs.append(ref)
+        while not wanted and ref in refs:
+            refs.remove(ref)
+        if not refs and "#" not in entry.as_string():
+            del entry[key]
+            if not entry:
+                del tasks[name]
+        edited = mark + tomlkit.dumps(document)
+        write_atomically(path, edited.replace("\n", "\r\n") if crlf else edited)
+
+
+def _tables(tree: Tree) -> dict[str, object]:
+    if cause := tree.refusal(FILE, ignored_too=True):
+        raise Failed(f"{FILE} is {cause}.", remedy="Make it a plain file.")
+    data = read_toml(tree.root / FILE, FILE)
+    if data.get("version", VERSION) != VERSION:
+        raise Failed(
+            f"{FILE} has version {data['version']}, and this satchel reads version {VERSION}.",
+            remedy="Upgrade satchel. The file has not been changed.",
+        )
+    if not isinstance(data.get("tasks", {}), dict):
+        raise Failed(f"{FILE}: tasks is not a table.", remedy='Write [tasks."ID"] above each list.')
+    return data
+
+
+def _check(tree: Tree) -> Links:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        data = _tables(tree)
+    except SatchelError as error:
+        return Links(problems=(Problem(f"{FILE}:1", error.problem),))
+    adapter = TypeAdapter(Declared)
+    tasks = {}
+    faults = [f"unknown key {key}" for key in data if key not in ("version", "tasks")]
+    tables = data.get("tasks")
+    for name, entry in tables.items() if isinstance(tables, dict) else ():
+        try:
+            tasks[name] = adapter.validate_python(entry)
+            faults += [
+                f"unknown key {key} of {name}" for key in entry if key not in asdict(Declared())
+            ]
+        except ValidationError:
+            faults.append(f"the links of {name} must be lists of quoted refs")
+    return Links(tasks, tuple(Problem(f"{FILE}:1", fault) for fault in faults))
