@@ -93,7 +93,11 @@ class Language:
     interpolated: str = ""  # Matches the start of a string that may hold code.
     offers: Callable[[Source], Iterable[tuple[str, str]]] | None = None
     mentions: Callable[[Source], Mapping[str, int]] | None = None
-    enclosing: Collection[str] = ()  # Names of files that run for all that lies below them.
+    # The files that load before all that lies below their folder, and whether it sees their names.
+    enclosing: Mapping[str, bool] | None = None
+    # Whether a text keeps one of the names that it imports from those who take `*` from it.
+    withholds: Callable[[str, str], bool] | None = None
+    implicit_self: bool = False  # Whether a member can be named with nothing before it.
     own_tests: str = ""  # The name of the symbol in which a file holds its own tests.
     prepare: Callable[[bytes], bytes] | None = None  # Hides what would mislead the grammar.
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
 from satchel.records.errors import Unreadable
 from satchel.sources.files import Tree
+
+if TYPE_CHECKING:
+    from satchel.index.search import Search
 
 SYMBOLS = (
     "SELECT path, owner, short, kind, start, end, first, last"
@@ -124,6 +127,22 @@ class Index:
                         there = onward.names[onward.aliases.index(name)] if onward.names else name
                         pending.append((onward.target, there))
         return found
+
+    def may_use(self, name: str) -> list[str]:
+        """List the source files and tests that have every word of a name somewhere."""
+        from satchel.index.terms import terms_of
+
+        found: set[str] = set()
+        for shelf in self._shelves:
+            if holders := [set(shelf.uses(term)) for term in terms_of(name)]:
+                found |= set.intersection(*holders)
+        return sorted(found)
+
+    @cached_property
+    def _shelves(self) -> tuple[Search, Search]:
+        from satchel.index.search import Search
+
+        return Search(self.db, "code"), Search(self.db, "test")
 
     def blind_spots(self) -> list[BlindSpot]:
         return [BlindSpot(*row) for row in self.db.execute("SELECT * FROM blind ORDER BY 1, 2, 3")]

@@ -1,7 +1,23 @@
 """What a change may affect."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from satchel.records.code import BlindSpot
+
+Origin = Literal["declared", "inferred"]
+FAR = 1000  # The distance of what is only counted.
+
+
+class Hit(NamedTuple):
+    """A place in a file that a change reaches."""
+
+    path: str
+    distance: int  # 0 is the change itself, and 1 is what uses it.
+    chain: tuple[str, ...] = ()
+    span: tuple[int, int] | None = None  # None where it may be any part of the file.
+    weight: int = 0  # Of two at one distance, the one that takes more names goes first.
+    source: str = ""  # The changed file that the chain starts from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,9 +25,10 @@ class Affected:
     """One task or file, with the chain that leads to it from the change."""
 
     ref: str  # A task's id, or a path.
-    origin: Literal["declared", "inferred"]
+    origin: Origin
     chain: tuple[str, ...]
     link: str = ""  # For an inferred task: the ref that `satchel link` would declare on it.
+    distance: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +43,7 @@ class Impact:
     further_tasks: int = 0
     further_files: int = 0
     further_tests: int = 0
+    blind_spots: tuple[BlindSpot, ...] = ()  # Every import that `gaps` only counts.
 
     @property
     def coverage(self) -> str:

@@ -30,6 +30,12 @@ def suffix_of(path: str) -> str:
     return suffix.lower() if dot and "/" not in suffix else ""
 
 
+def family_of(path: str) -> str:
+    """Name the languages that can import a file; empty if it is not parsed."""
+    language = language_of(path)
+    return language.family if language else ""
+
+
 def language_of(path: str) -> Language | None:
     """Return the language that a file is parsed as, loading it on first use."""
     name = BY_SUFFIX.get(suffix_of(path))

@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
 KEYWORDS = ("if", "for", "while", "switch")  # What a lost grammar takes for a function.
 INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
-# A macro that stands for an attribute or for nothing: `MY_API int f(`, `class MY_API Name`.
+# A macro that stands for an attribute or for nothing: `MY_API int f() NEEDS_LOCK(m);`.
 MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]*+"
 DECORATION = re.compile(
     rb"^[ \t]*+%b(?=[ \t]*+\n(?!\s*+[,})=(])|[ \t]++(?!const\b)[a-z_][\w:]*+[ \t*&<]++[\w~])"
-    rb"|(?<=class )%b(?= \w)|(?<=struct )%b(?= \w++\s*+[:{])" % (MACRO, MACRO, MACRO),
+    rb"|(?<=class )%b(?= \w)|(?<=struct )%b(?= \w++\s*+[:{])"
+    rb"|(?:(?<=[)_])|(?<=const))\s{0,40} %b\([^()\n]*+\)(?=\s*+[;{])" % ((MACRO,) * 4),
     re.MULTILINE,
 )
 
@@ -35,7 +36,7 @@ def grammar(suffix: str) -> object:
 
 
 def prepare(data: bytes) -> bytes:
-    return DECORATION.sub(lambda match: b" " * len(match[0]), data)
+    return DECORATION.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]), data)
 
 
 def _declared(node: Node) -> tuple[str, Node | None]:

@@ -128,6 +128,7 @@ LANGUAGE = Language(
     wrappers={"global_statement"},
     prose=rf'"""[\s\S]*?(?:"""|\Z)|@"(?:[^"]++|"")*+"?|{language.C_PROSE}',
     interpolated=r"(?<=\$)",
+    implicit_self=True,
     offers=offers,
     mentions=lambda source: source.matches(r"\.[A-Z]\w*|\b[A-Z]\w*"),
     prepare=prepare,

@@ -65,7 +65,9 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
     for symbol in source.symbols:
         owner, dot, member = symbol.name.partition(".")
         if dot:
-            yield from ((namespace, f".{member}"), (namespace, f"{owner}."))
+            yield namespace, f".{member}"
+            if not source.path.endswith("_test.go"):  # A suite's tests do not need each other.
+                yield namespace, f"{owner}."
         elif owner not in ("init", "main"):
             yield namespace, owner
 

@@ -83,6 +83,7 @@ LANGUAGE = Language(
     resolve,
     containers={"enum_body_declarations"},
     prose=rf'"""[\s\S]*?(?:"""|\Z)|{language.C_PROSE}',
+    implicit_self=True,
     offers=offers,
     mentions=lambda source: source.matches(r"(?<![\w.])[A-Z]\w*"),
 )

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from satchel.index.imports import Importer, Layout
 
+LITERAL_ALL = re.compile(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
 LOADERS = {"import_module", "__import__", "import_string", "spec_from_file_location"}
 
 
@@ -72,6 +73,11 @@ def _loaded(name: Node) -> Iterator[Import]:
             yield Import(literal[1], line_of(call), kind="guess")
         else:
             yield Import(first, line_of(call), kind="dynamic")
+
+
+def withholds(text: str, name: str) -> bool:
+    listed = f'"{name}"' in text or f"'{name}'" in text
+    return not listed and text.count("__all__") == 1 and bool(LITERAL_ALL.search(text))
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
@@ -162,7 +168,8 @@ LANGUAGE = Language(
         *("try_statement", "except_clause", "finally_clause"),
     },
     wrappers={"decorated_definition"},
-    enclosing=("__init__.py", "conftest.py"),
+    withholds=withholds,
+    enclosing={"__init__.py": False, "conftest.py": True},
     prose=r"""#.*|"{3}[\s\S]*?(?:"{3}|\Z)|'{3}[\s\S]*?(?:'{3}|\Z)|"""
     f"{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}",
     interpolated=r"(?i)(?<=[ft])|(?<=[ft]r)",

@@ -75,6 +75,15 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
             yield from ((".".join(parts[:n]), "::".join(parts[n:])) for n in range(len(parts)))
 
 
+def mentions(source: Source) -> dict[str, int]:
+    """List each constant, and the modules that it is reached through."""
+    found = source.matches(r"\b[A-Z]\w*+(?:::[A-Z]\w*+){0,20}+")
+    for name, line in list(found.items()):
+        while name := name.rpartition("::")[0]:
+            found[name] = min(line, found.get(name, line))
+    return found
+
+
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     if wanted.kind == "scope":
         return file.uses(wanted.module)
@@ -109,6 +118,7 @@ LANGUAGE = Language(
     prose=rf"#(?!\{{).*|(?m:^=begin)[\s\S]*?(?:\n=end|\Z)|{language.DOUBLE_QUOTED}"
     f"|{language.SINGLE_QUOTED}",
     interpolated='"',
+    implicit_self=True,
     offers=offers,
-    mentions=lambda source: source.matches(r"\b[A-Z]\w*+(?:::[A-Z]\w*+)*+"),
+    mentions=mentions,
 )

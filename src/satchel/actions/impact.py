@@ -1,0 +1,51 @@
+"""Say what a change may affect."""
+
+from collections.abc import Sequence
+
+from satchel.graph.impact import assess
+from satchel.graph.project import Project
+from satchel.records.impact import Affected, Impact
+
+
+def impact(
+    project: Project,
+    refs: Sequence[str] = (),
+    *,
+    diff: str | None = None,
+    declared_only: bool = False,
+    everything: bool = False,
+) -> Impact:
+    """Return the impact of refs, and of what differs from the revision `diff`.
+
+    With neither, it is the impact of the uncommitted changes. `declared_only` never opens the
+    index, and `everything` lists what would otherwise only be counted.
+    """
+    diff = diff or (None if refs else "HEAD")
+    return assess(project, refs, diff, declared_only=declared_only, everything=everything)
+
+
+def impact_json(found: Impact) -> dict[str, object]:
+    """Return the answer as `impact --json` and the MCP server give it."""
+
+    def rows(key: str, affected: Sequence[Affected]) -> list[dict[str, object]]:
+        return [
+            {key: each.ref, "origin": each.origin, "chain": list(each.chain)}
+            | ({"link": each.link} if each.link else {})
+            for each in affected
+        ]
+
+    return {
+        "changed": list(found.changed),
+        "tasks": rows("id", found.tasks),
+        "files": rows("path", found.files),
+        "tests": rows("path", found.tests),
+        "further": {
+            "tasks": found.further_tasks,
+            "files": found.further_files,
+            "tests": found.further_tests,
+        },
+        "coverage": {"complete": not found.gaps, "gaps": list(found.gaps)},
+        "blind_spots": [
+            {"where": f"{spot.path}:{spot.line}", "kind": spot.kind} for spot in found.blind_spots
+        ],
+    }

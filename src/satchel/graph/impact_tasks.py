@@ -1,0 +1,91 @@
+"""Which tasks a change reaches: through their scope, then through the links between them."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from satchel.graph.scope import Scoped
+from satchel.index.kinds import is_test
+from satchel.records.impact import Hit
+from satchel.records.tasks import Task
+
+if TYPE_CHECKING:
+    from satchel.graph.board import Board
+
+Scopes = Mapping[str, Sequence[Scoped]]  # By task id.
+
+
+class Reached(NamedTuple):
+    """A task that may be affected."""
+
+    distance: int
+    id: str
+    chain: tuple[str, ...]
+    link: str = ""  # The changed file that the chain starts from.
+    through: str = "scope"  # Or "dependency", "child" or "parent": the last step of the chain.
+
+
+def holding(scopes: Scopes, hits: Iterable[Hit]) -> Iterator[Reached]:
+    """Yield each task whose own scope takes in one of the places hit, by the nearest of them."""
+    by_path: dict[str, list[Hit]] = {}
+    for hit in hits:
+        by_path.setdefault(hit.path, []).append(hit)
+    for task, scope in scopes.items():
+        for scoped in scope:
+            inside = [hit for hit in by_path.get(scoped.path, ()) if _meet(hit.span, scoped.span)]
+            if inside and scoped.owner == task:
+                hit = min(inside, key=lambda hit: hit.distance)
+                yield Reached(hit.distance, task, (*hit.chain, claim(scoped)), hit.source)
+
+
+def spread(board: Board, starts: Iterable[Reached]) -> dict[str, Reached]:
+    """Add the dependents, parents and children of tasks, each by its shortest chain."""
+    pending = sorted(starts)
+    found: dict[str, Reached] = {}
+    while pending:
+        reached = heapq.heappop(pending)
+        if reached.id in found or not (task := board.get(reached.id)):
+            continue
+        found[task.id] = reached
+        for other, through, step in _neighbours(board, task, reached.through):
+            chain = (*reached.chain, step)
+            heapq.heappush(
+                pending, Reached(reached.distance + 1, other, chain, reached.link, through)
+            )
+    return found
+
+
+def _neighbours(board: Board, task: Task, through: str) -> Iterator[tuple[str, str, str]]:
+    for dependent in board.dependents(task.id):
+        yield dependent.id, "dependency", f"{dependent.id} depends on {task.id}"
+    if task.parent:
+        yield task.parent, "parent", f"{task.parent} is the parent of {task.id}"
+    if through != "parent":  # A child inherits links and dependencies, but not from its siblings.
+        for child in board.children(task.id):
+            yield child.id, "child", f"{child.id} is a child of {task.id}"
+
+
+def files_of(scopes: Scopes, tasks: Iterable[Reached]) -> Iterator[Hit]:
+    """Yield the files that declared links put at risk: a task's tests, and a dependent's code."""
+    for reached in tasks:
+        for scoped in scopes.get(reached.id, ()):
+            linked = scoped.role == "file" and not scoped.named and not scoped.left_out
+            at_risk = reached.through == "dependency" or is_test(scoped.path)
+            if linked and at_risk and scoped.owner == reached.id:
+                chain = (*reached.chain, claim(scoped))
+                yield Hit(scoped.path, reached.distance + 3 + bool(scoped.group), chain)
+
+
+def claim(scoped: Scoped) -> str:
+    """Say how a task comes to have a file, in words that its card bears out."""
+    if scoped.named:
+        return f"{scoped.owner} names {scoped.ref}"
+    if scoped.role != "file":
+        return f"{scoped.owner} links {scoped.ref}"
+    return f"{scoped.owner} has {scoped.group or scoped.ref} in scope"
+
+
+def _meet(one: tuple[int, int] | None, other: tuple[int, int] | None) -> bool:
+    return not one or not other or (one[0] <= other[1] and other[0] <= one[1])

@@ -1,0 +1,126 @@
+"""Where one file uses a name, found in its text as it is now."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from satchel.index.languages import language_of
+from satchel.records.code import Symbol
+
+ACCESS = re.compile(r"\s*+(?:\??\.|::|->|\\)\s*+([\w$]+)")
+LONGEST_STATEMENT = 2000
+
+
+class Usage:
+    """A file's code, without its comments and plain strings. Each part is made on first use."""
+
+    def __init__(self, path: str, text: str, symbols: Callable[[], Sequence[Symbol]]) -> None:
+        self._language, self._text, self._read_symbols = language_of(path), text, symbols
+
+    @cached_property
+    def symbols(self) -> Sequence[Symbol]:
+        return self._read_symbols()
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return {symbol.name: symbol.kind for symbol in self.symbols}
+
+    def holds(self, outer: str, inner: str) -> bool:
+        """Tell whether one symbol is written inside another, and not only named after it."""
+        spans = {symbol.name: (symbol.start, symbol.end) for symbol in self.symbols}
+        return inner in spans and spans[outer][0] <= spans[inner][0] <= spans[outer][1]
+
+    def may_name(self, *words: str) -> bool:
+        """A quick test for any of `words`: False is certain, True is not."""
+        return any(word in self._text for word in words)
+
+    def withholds(self, name: str) -> bool:
+        """Tell whether a name that the file imports is kept from those who take `*` from it."""
+        rule = self._language and self._language.withholds
+        return bool(rule and rule(self._text, name))
+
+    def lines_with(self, word: str) -> list[int]:
+        """List the lines that have a name."""
+        return [self._line(start) for start in self._find(word)]
+
+    def lines_with_member(self, word: str) -> list[int]:
+        """List the lines that reach for a member or call it, but not those that define one."""
+        lines = []
+        bare = self._language and self._language.implicit_self
+        for start in self._find(word):
+            before, line = self._code[start - 1], self._line(start)
+            if bare or before in ".:>" or self._code.startswith("(", start + len(word)):
+                holder = self.symbol_at(line) if before != "." else None
+                namesake = holder and holder.name.rpartition(".")[2] == word
+                if not (holder and namesake and line <= holder.signature[1]):
+                    lines.append(line)
+        return lines
+
+    def accesses(self, word: str) -> list[tuple[int, str]]:
+        """List each use of a name with the member that follows it, or "" where it stands alone."""
+        return [
+            (self._line(start), m[1] if (m := ACCESS.match(self._code, start + len(word))) else "")
+            for start in self._find(word)
+        ]
+
+    def symbol_at(self, line: int) -> Symbol | None:
+        """Return the innermost symbol that holds a line."""
+        return self._holders.get(line)
+
+    def is_inert(self, line: int) -> bool:
+        """Tell whether a line is blank or only a comment."""
+        if not 0 < line <= len(self._lines):
+            return True
+        quoted = self._written[line - 1].lstrip()[:3]
+        string = quoted.startswith(("'", '"', "`")) and quoted not in ('"""', "'''")
+        return not string and not self._lines[line - 1].strip()
+
+    def statement(self, first: int) -> range:
+        """Return the lines from `first` until its brackets are closed."""
+        depth, last = 0, first - 1
+        for line in self._lines[last : last + LONGEST_STATEMENT]:
+            last += 1
+            depth += sum(map(line.count, "({[")) - sum(map(line.count, ")}]"))
+            if depth <= 0 and not line.endswith("\\"):
+                break
+        return range(first, last + 1)
+
+    def _find(self, word: str) -> Iterator[int]:
+        if not word or word not in self._text:  # Most often, so the code is never made.
+            return
+        code, start = self._code, 0
+        while (start := code.find(word, start + 1)) > 0:
+            if not _joins(code[start - 1]) and not _joins(code[start + len(word)]):
+                yield start
+
+    def _line(self, offset: int) -> int:
+        return bisect_left(self._ends, offset) + 1
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._language.code_lines(self._text) if self._language else self._written
+
+    @cached_property
+    def _written(self) -> list[str]:
+        return self._text.split("\n")
+
+    @cached_property
+    def _code(self) -> str:
+        return "\n".join(["", *self._lines, ""])
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return list(accumulate(len(line) + 1 for line in self._lines))
+
+    @cached_property
+    def _holders(self) -> dict[int, Symbol]:
+        holders: dict[int, Symbol] = {}
+        for symbol in self.symbols:
+            holders |= dict.fromkeys(range(symbol.start, symbol.end + 1), symbol)
+        return holders
+
+
+def _joins(character: str) -> bool:
+    return character.isalnum() or character in "_$"
