@@ -14,7 +14,7 @@ from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, headings, prose, split_front
 from satchel.sources.trackers import backlog
-from satchel.sources.trackers.fields import front_problems
+from satchel.sources.trackers.fields import front_problems, problem_of
 
 OWN_FOLDER = ".satchel/notes"
 DECISION_FOLDERS = (
@@ -139,8 +139,7 @@ def _read(tree: Tree, path: str, kind: str) -> Written:
     try:
         text = tree.read(path, ignored_too=True)
     except Unreadable as error:
-        problem = Problem(f"{path}:1", f"not read: {error.cause}")
-        return Written(Note(path, name, name, kind), problems=(problem,))
+        return Written(Note(path, name, name, kind), problems=(problem_of(error),))
     front = split_front(text)
     lines = front.body.split("\n")
     kind = front.text("kind").lower() or kind

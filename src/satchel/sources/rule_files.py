@@ -9,6 +9,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, prose, split_front
+from satchel.sources.trackers.fields import problem_of
 
 CODE_SPAN = re.compile(r"`[^`]*`")
 AT_IMPORT = re.compile(r"(?<![^\s(*_])@((?:[\w.~/-]|\\ )+)")
@@ -36,7 +37,7 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
     try:
         text = tree.read(path, ignored_too=True)
     except Unreadable as error:
-        return RuleFile(problems=(Problem(f"{path}:1", f"not read: {error.cause}"),))
+        return RuleFile(problems=(problem_of(error),))
     if path.startswith("openspec/config."):
         return _context(text)
     front = split_front(text)

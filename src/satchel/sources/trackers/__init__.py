@@ -6,27 +6,42 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from satchel.records.errors import Unreadable
-from satchel.records.tasks import Batch, Problem, Task
-from satchel.sources.files import Tree
+from satchel.records import limits
+from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.tasks import Batch, Task
+from satchel.sources.files import Tree, read_text
 
 # Each format's module, which is imported only where one of these paths exists.
 TRACKERS = {
     "satchel": (".satchel/tasks",),
     "backlog": ("backlog", ".backlog", "backlog.config.yml"),
+    "beads": (".beads",),
+    "taskmaster": (".taskmaster", "tasks/tasks.json"),
+    "kiro": (".kiro/specs",),
+    "speckit": ("specs", ".specify/specs"),
+    "openspec": ("openspec/changes",),
+    "ticket": (".tickets",),
 }
+EXPORTS = ("github", "jira", "linear")  # Tried in turn on a file that the user names.
+NO_EXPORT = (
+    "it is not `gh issue list --json` output with `number`, nor a CSV export with Jira's headers"
+    " (Issue key, Summary) or Linear's (ID, Title, Status)"
+)
 
 
 class Tracker(Protocol):
-    """What a format's module provides."""
+    """What a format's module provides: `find` and `read`, or for an export, `read_export`."""
 
-    HOW_TO_CLOSE: str  # A sentence, with {id}, {own_id}, {path} and {line} to fill in.
+    HOW_TO_CLOSE: str  # A sentence, with {id}, {own_id} and {path} to fill in.
 
     def find(self, tree: Tree) -> Iterable[Sequence[str]]:
         """Yield each group of files that is parsed, and cached, as one. It parses nothing."""
 
     def read(self, tree: Tree, files: Sequence[str]) -> Batch:
         """Read one group. An Unreadable that it raises becomes a problem."""
+
+    def read_export(self, text: str, path: str) -> Batch | None:
+        """Read an exported file, or return None if it is in another format."""
 
 
 def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
@@ -35,20 +50,32 @@ def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     for name, signs in TRACKERS.items():
         if any(os.path.exists(tree.root / sign) for sign in signs):
             batches += _read_tracker(tree, name)
-    return Batch(
-        tuple(task for batch in batches for task in batch.tasks),
-        tuple(problem for batch in batches for problem in batch.problems),
-    )
+    stamps = {str(file): tree.stamp(str(file)) for file in exports}
+    batches += _cached(tree, "exports", stamps, lambda file: read_export(tree, Path(file)))
+    tasks = tuple(task for batch in batches for task in batch.tasks)
+    if len(tasks) > limits.TASKS:
+        raise SatchelError(
+            f"The project has more than {limits.TASKS:,} tasks.", remedy="Archive the old ones."
+        )
+    return Batch(tasks, tuple(problem for batch in batches for problem in batch.problems))
+
+
+def read_export(tree: Tree, file: Path) -> Batch:
+    """Read an exported tracker, wherever it lies. Raises Unreadable if it is in no known format."""
+    path = (file.relative_to(tree.root) if file.is_relative_to(tree.root) else file).as_posix()
+    text = read_text(file, path, limits.TRACKER_BYTES)
+    for name in EXPORTS:
+        if (batch := _module(name).read_export(text, path)) is not None:
+            return batch
+    raise Unreadable(path, NO_EXPORT)
 
 
 def how_to_close(task: Task) -> str:
     """Say how to mark a task as done in its own tracker; empty for a task that has none."""
-    if task.tracker not in TRACKERS:
+    if task.tracker not in (*TRACKERS, *EXPORTS):
         return ""
     sentence = _module(task.tracker).HOW_TO_CLOSE
-    return sentence.format(
-        id=task.id, own_id=task.id.rpartition("/")[2], path=task.path, line=task.line
-    )
+    return sentence.format(id=task.id, own_id=task.id.rpartition("/")[2], path=task.path)
 
 
 def _module(name: str) -> Tracker:
@@ -59,15 +86,20 @@ def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:
     tracker = _module(name)
     groups = {files[0]: files for files in tracker.find(tree)}
     stamps = {first: tree.stamp(*files) for first, files in groups.items()}
-    read = _or_problem(lambda first: tracker.read(tree, groups[first]))
-    return tree.cache.each(f"tasks-{name}", stamps, Batch, read).values()
+    return _cached(tree, name, stamps, lambda first: tracker.read(tree, groups[first]))
 
 
-def _or_problem(read: Callable[[str], Batch]) -> Callable[[str], Batch]:
-    def attempt(key: str) -> Batch:
+def _cached(
+    tree: Tree, name: str, stamps: dict[str, str], read: Callable[[str], Batch]
+) -> Iterable[Batch]:
+    def attempt(path: str) -> Batch:
+        from satchel.sources.trackers.fields import problem_of
+
         try:
-            return read(key)
+            return read(path)
         except Unreadable as error:
-            return Batch(problems=(Problem(f"{error.path}:1", f"not read: {error.cause}"),))
+            return Batch(problems=(problem_of(error),))
+        except RecursionError:
+            return Batch(problems=(problem_of(Unreadable(path, "nested too deeply")),))
 
-    return attempt
+    return tree.cache.each(f"tasks-{name}", stamps, Batch, attempt).values()

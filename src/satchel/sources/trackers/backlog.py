@@ -10,9 +10,11 @@ from satchel.records.tasks import Batch, Link, Role, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import split_front
 from satchel.sources.trackers.fields import (
+    cards_in,
     front_problems,
     is_path,
     links_to,
+    one_line,
     other_fields,
     status_of,
 )
@@ -43,10 +45,8 @@ def folders(tree: Tree) -> list[str]:
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
     for folder in folders(tree):
-        for shelf in ("tasks", "completed"):
-            for path in tree.listing(f"{folder}/{shelf}", ".md", deep=True):
-                if not path.lower().endswith("/readme.md"):
-                    yield [path]
+        yield from cards_in(tree, f"{folder}/tasks")
+        yield from cards_in(tree, f"{folder}/completed")
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
@@ -68,10 +68,9 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     paths = [entry for entry in cited if is_path(entry) and entry not in names]
     remarks = [entry for entry in cited if entry not in (*notes, *related, *paths)]
     fields = {**front.fields, "references": remarks}
-    number = found[2] if (found := ID.fullmatch(id)) else id
     task = Task(
         id=id,
-        title=" ".join((front.text("title") or heading or name.replace("-", " ") or id).split()),
+        title=one_line(front.text("title") or heading or name.replace("-", " ") or id),
         status=status,
         tracker="backlog",
         path=path,
@@ -88,7 +87,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         labels=front.texts("labels"),
         kind=front.text("type").lower(),
         # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
-        aliases=tuple(name for name in (f"task-{number}", number) if name != id),
+        aliases=(f"task-{id.partition('-')[2] or id}",),
     )
     return Batch((task,), tuple(front_problems(path, text, front, ("assignee", "reporter"))))
 

@@ -1,17 +1,23 @@
 """A card's fields: its status, its links, and those that no format maps."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from satchel.records.tasks import Link, Part, Problem, Status
+from satchel.records.errors import Unreadable
+from satchel.records.tasks import Link, Part, Problem, Status, Task
+from satchel.sources.files import Tree
 from satchel.sources.markdown import Front
 from satchel.sources.trackers.parts import part
 
 STATUS_WORDS: dict[Status, str] = {
     "todo": "todo open new pending ready backlog triage blocked deferred draft",
-    "doing": "doing inprogress review inreview started wip hooked",
-    "done": "done closed completed complete resolved finished fixed",
-    "cancelled": "cancelled canceled wontfix wontdo duplicate notplanned rejected",
+    "doing": "doing inprogress review inreview started wip hooked"
+    " encurso inarbeit encours emandamento",
+    "done": "done closed completed complete resolved finished fixed"
+    " listo finalizada fertig erledigt terminé terminée concluído itensconcluídos",
+    "cancelled": "cancelled canceled wontfix wontdo duplicate notplanned rejected"
+    " declined cannotreproduce",
 }
 STATUSES = {word: status for status, words in STATUS_WORDS.items() for word in words.split()}
 # Who and when: of use to a tracker's board, and of none to whoever does the work.
@@ -20,6 +26,7 @@ BOOKKEEPING = re.compile(
     r"(_?(at|by|date|until|at_commit|by_session))?"
     r"|assignees?|reporter|owner|author|priority|ordinal|milestone|date|estimate(d_minutes)?"
 )
+LINE = "satchel:line"  # The key under which a JSON record is given its line.
 URL = re.compile(r"[a-zA-Z][\w+.-]{0,20}://")
 MARKDOWN = re.compile(r"\.(md|mdx|markdown)($|[#:])", re.IGNORECASE)
 
@@ -32,11 +39,16 @@ def status_of(written: str) -> Status | None:
 def as_text(value: object) -> str:
     """Write any JSON or YAML value as plain text."""
     if isinstance(value, dict):
-        pairs = ((key, as_text(each)) for key, each in value.items())
+        pairs = ((key, as_text(each)) for key, each in value.items() if key != LINE)
         return ", ".join(f"{key}: {text}" for key, text in pairs if text)
     if isinstance(value, list):
         return "\n".join(f"- {text}" for text in map(as_text, value) if text)
-    return "" if value is None or value is False else str(value).strip()
+    text = "" if value is None or value is False else str(value).replace("\r\n", "\n").strip()
+    return text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def other_fields(fields: Mapping[str, object], mapped: Collection[str]) -> tuple[Part, ...]:
@@ -44,8 +56,8 @@ def other_fields(fields: Mapping[str, object], mapped: Collection[str]) -> tuple
     return tuple(
         made
         for key, value in fields.items()
-        if key not in mapped and not BOOKKEEPING.fullmatch(key.lower())
-        for made in part("field", key, as_text(value))
+        if key not in (*mapped, LINE) and not BOOKKEEPING.fullmatch(key.lower())
+        for made in part("field", as_text(key), as_text(value))
     )
 
 
@@ -59,6 +71,38 @@ def is_path(written: str) -> bool:
 def links_to(paths: Iterable[str]) -> tuple[Link, ...]:
     """Link Markdown as notes, and all else as files."""
     return tuple(Link("note" if MARKDOWN.search(path) else "file", path) for path in paths)
+
+
+def comment_parts(comments: Sequence[str], status: Status) -> tuple[Part, ...]:
+    """Comments are history, but the last word on a finished task stands for its outcome."""
+    said = [each for comment in comments for each in part("history", "Comment", comment)]
+    if said and status in ("done", "cancelled"):
+        said[-1] = replace(said[-1], role="outcome", heading="Last comment")
+    return tuple(said)
+
+
+def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tuple[Task, ...]:
+    """Add the edges that are stated from the blocker's side, as (blocker, blocked)."""
+    blockers: dict[str, list[str]] = {}
+    for blocker, blocked in blocks:
+        blockers.setdefault(blocked, []).append(blocker)
+    return tuple(
+        replace(task, depends_on=tuple(dict.fromkeys([*task.depends_on, *blockers[task.id]])))
+        if task.id in blockers
+        else task
+        for task in tasks
+    )
+
+
+def cards_in(tree: Tree, folder: str, *, deep: bool = True) -> Iterator[Sequence[str]]:
+    """Yield each Markdown card of a folder, as a group of one file."""
+    for path in tree.listing(folder, ".md", deep=deep):
+        if not path.lower().endswith("/readme.md"):
+            yield [path]
+
+
+def problem_of(error: Unreadable) -> Problem:
+    return Problem(f"{error.path}:{getattr(error, 'line', 1)}", f"not read: {error.cause}")
 
 
 def front_problems(

@@ -10,7 +10,6 @@ from satchel.sources.markdown import ITEM, Heading, headings, list_items, prose
 CRITERIA = (
     "acceptance criteria",
     "acceptance criterion",
-    "acceptance",
     "criterios de aceptación",
     "critérios de aceitação",
     "critérios de aceite",
@@ -41,7 +40,7 @@ ROLES: dict[str, Role] = {
     "comments": "history",
 }
 MARKER = re.compile(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
-LABEL = re.compile(r"\*\*[^*]{1,60}\*\*:?|\w[^:*.`]{0,60}[:：]")
+LABEL = re.compile(r"\*\*?[^*\s][^*]{0,60}\*\*?:?|\w[^:*.`]{0,60}[:：]")
 LABEL_LEVEL = 7  # A line such as `**Constraints:**` ranks below every real heading.
 
 

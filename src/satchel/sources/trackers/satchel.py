@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, split_front
-from satchel.sources.trackers.fields import front_problems, other_fields, status_of
+from satchel.sources.trackers.fields import (
+    cards_in,
+    front_problems,
+    one_line,
+    other_fields,
+    status_of,
+)
 from satchel.sources.trackers.parts import criteria_of, split_parts, take_title
 
 if TYPE_CHECKING:
@@ -39,9 +45,7 @@ KEYS = tuple(each.name for each in fields(CardFront))
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
-    for path in tree.listing(".satchel/tasks", ".md", deep=True):
-        if not path.lower().endswith("/readme.md"):
-            yield [path]
+    return cards_in(tree, ".satchel/tasks")
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
@@ -64,7 +68,7 @@ def card(front: Front, id: str, path: str) -> Task:
     parts = split_parts(body if heading == title else front.body)
     return Task(
         id=id,
-        title=" ".join(title.split()),
+        title=one_line(title),
         status=status_of(front.text("status")) or "todo",
         tracker="satchel",
         path=path,

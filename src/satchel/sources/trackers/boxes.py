@@ -1,0 +1,123 @@
+"""Checklists: the `tasks.md` in which a spec lists its tasks."""
+
+import re
+import textwrap
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from satchel.records.tasks import Part
+from satchel.sources.markdown import FENCE, HEADING, ITEM, Heading, headings, prose
+from satchel.sources.trackers.parts import heading_key, part
+
+BOX = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
+CLOSES_LIST = re.compile(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
+GENERIC = ("tasks", "task list", "implementation tasks", "implementation plan")
+LONGEST_PREAMBLE = 1500
+
+Naming = Callable[[str], tuple[str, str] | None]  # A box's text, as its id and the rest.
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A checkbox that is a task. Its lines run from `start` to `end`, counted from 1."""
+
+    id: str
+    title: str
+    mark: str  # What stands in the box, in lower case.
+    start: int
+    head: str  # Its first line, as written.
+    end: int = 0
+    body: str = ""
+    indent: int = 0
+    starred: bool = False
+    under: tuple[Heading, ...] = ()  # The headings above it, outermost first.
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.body}"
+
+
+class Checklist:
+    """The boxes to which `naming` gives an id; other boxes are just text."""
+
+    def __init__(self, text: str, naming: Naming) -> None:
+        self.lines = text.split("\n")
+        self._prose = dict(prose([*self.lines, ""]))
+        if len(self.lines) + 1 not in self._prose:  # A fence left open must not hide tasks.
+            self._prose = dict(enumerate(self.lines, 1))
+        self.headings = headings(self.lines)
+        found = list(self._boxes(naming)) or list(self._numbered_headings(naming))
+        self._stops = sorted({each.start for each in found} | {h.start for h in self.headings})
+        self.boxes = list(self._filled(found))
+
+    def strays(self) -> list[int]:
+        """Return the lines of the checkboxes, if none of them was taken for a task."""
+        return [] if self.boxes else [n for n, line in self._prose.items() if BOX.match(line)]
+
+    def prose(self) -> Iterator[str]:
+        return iter(self._prose.values())
+
+    def setting(self, box: Box) -> tuple[Part, ...]:
+        """Quote the headings that a box is listed under, each with its opening words."""
+        quoted = []
+        for heading in box.under:
+            if heading_key(heading.title) not in GENERIC:
+                lines = self.lines[heading.start - 1 : self._next_stop(heading.start) - 1]
+                text = "\n".join(line for line in lines if not CLOSES_LIST.match(line)).strip()
+                quoted.append(text if len(text) <= LONGEST_PREAMBLE else lines[0])
+        return part("body", "Listed under", "\n\n".join(quoted))
+
+    def _boxes(self, naming: Naming) -> Iterator[Box]:
+        for number, line in self._prose.items():
+            if (found := BOX.match(line)) and (named := naming(found[4].strip())):
+                mark, indent = found[2].strip().lower(), len(found[1].expandtabs(4))
+                yield Box(*named, mark, number, line, indent=indent, starred=bool(found[3]))
+
+    def _numbered_headings(self, naming: Naming) -> Iterator[Box]:
+        """Some lists give ids to their headings alone. The boxes below then tell the status."""
+        for heading in self.headings:
+            if (named := naming(heading.title)) and named[0]:
+                below = map(BOX.match, self.lines[heading.start : heading.end])
+                ticks = {found[2].lower() == "x" for found in below if found}
+                mark = "x" if ticks == {True} else "-" if True in ticks else ""
+                yield Box(
+                    *named, mark, heading.start, heading.title, heading.end, indent=heading.level
+                )
+
+    def _filled(self, boxes: Sequence[Box]) -> Iterator[Box]:
+        """Give each box its text and its headings."""
+        starts = [each.start for each in boxes] + [len(self.lines) + 1]
+        heading_starts = [each.start for each in self.headings]
+        under: tuple[Heading, ...] = ()
+        seen = 0
+        for box, following in zip(boxes, starts[1:], strict=True):
+            passed, seen = seen, bisect_left(heading_starts, box.start)
+            above = (*under, *self.headings[passed:seen])
+            under = tuple(each for each in above if each.level > 1 and each.end >= box.start)
+            title, first = box.title, box.start
+            if box.end:
+                end = min(box.end, following - 1)
+            else:
+                end = self._item_end(box.start)
+                while first < end and _wraps(self.lines[first]):
+                    first += 1
+                title = " ".join([title, *self.lines[box.start : first]])
+            body = textwrap.dedent("\n".join(self.lines[first:end])).strip("\n")
+            yield replace(box, title=" ".join(title.split()), end=end, body=body, under=under)
+
+    def _item_end(self, start: int) -> int:
+        """An item ends at the next task or heading, or at a line that closes the whole list."""
+        stop = self._next_stop(start)
+        ends = (n for n in range(start + 1, stop) if CLOSES_LIST.match(self._prose.get(n, "")))
+        return next(ends, stop) - 1
+
+    def _next_stop(self, line: int) -> int:
+        at = bisect_right(self._stops, line)
+        return self._stops[at] if at < len(self._stops) else len(self.lines) + 1
+
+
+def _wraps(line: str) -> bool:
+    """Tell whether a line carries on the paragraph above it."""
+    starts_block = any(pattern.match(line.lstrip()) for pattern in (ITEM, FENCE, HEADING))
+    return bool(line.strip()) and not starts_block and not line.lstrip().startswith((">", "|"))

@@ -1,0 +1,163 @@
+"""Spec Kit: `specs/<NNN-name>/`, with user stories in `spec.md` and T-numbered tasks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from satchel.records.tasks import Batch, Link, Part, Task
+from satchel.sources.files import Tree
+from satchel.sources.markdown import ITEM, Heading, headings, list_items
+from satchel.sources.trackers import specs
+from satchel.sources.trackers.boxes import BOX, Box, Checklist
+from satchel.sources.trackers.parts import part
+from satchel.sources.trackers.specs import Spec, between, folders_in, usable_as_predecessors
+
+HOW_TO_CLOSE = specs.HOW_TO_CLOSE
+ID = r"T\d{1,6}(?:\.\d{1,4}){0,3}[a-z]?"
+TAG = r"\[(?:P|US\d[\w,/+& -]{0,40})\]"
+TAGS = re.compile(rf"(?:{TAG} ?){{0,9}}")
+NAMED = re.compile(rf"{TAGS.pattern}(\*\*|\[)?({ID})(?!\w)(\*\*|\])?[:.]?(?:\*\*)?\s*(.*)")
+RANGE = re.compile(rf"\b({ID})(?: ?(?:[-–—~]|\.\.|to|through) ?({ID}))?\b")
+DEPENDS = re.compile(r"\bdepends on\b([^();\n]*)", re.IGNORECASE)
+BLOCKS = re.compile(r"\bblocks?\b", re.IGNORECASE)
+STORY = re.compile(
+    r"(?:User Story|\bUS|用户故事|ユーザーストーリー|사용자 스토리) ?(\d{1,4})", re.I
+)
+SCENARIOS = re.compile(
+    r"(?im)^[#* ]*(acceptance (scenarios|criteria)|验收场景|受け入れシナリオ).*\n"
+)
+DOCUMENTS = ("plan.md", "research.md", "data-model.md")
+
+
+def find(tree: Tree) -> Iterator[Sequence[str]]:
+    beside_tool = (tree.root / ".specify").is_dir()
+    for folder in (*folders_in(tree, "specs"), *folders_in(tree, ".specify/specs")):
+        if beside_tool or re.match(r"\d+-", folder.rpartition("/")[2]):
+            files = tree.listing(folder, ".md")
+            if any(path.lower().endswith(("/spec.md", "/tasks.md")) for path in files):
+                yield files + tree.listing(f"{folder}/contracts", deep=True)
+
+
+def read(tree: Tree, files: Sequence[str]) -> Batch:
+    spec = Spec(tree, "speckit", files[0].rpartition("/")[0], files)
+    lines = spec.text("spec.md").split("\n")
+    outline = headings(lines)
+    stories = {
+        int(found[1]): each for each in outline[::-1] if (found := STORY.search(each.title[:40]))
+    }
+    checklist = spec.checklist(_name)
+    blockers = _blockers(checklist)
+    children = []
+    for box in checklist.boxes:
+        task = spec.child(box)
+        tagged = [stories[number] for number in _stories_of(box) if number in stories]
+        parts = [each for story in tagged for each in _story_parts(lines, story)]
+        scenarios = [each.text for each in parts if each.role == "criteria"]
+        if not tagged or sum(len(each.text) for each in parts) > specs.LONGEST_QUOTE:
+            parts = []
+            tagged = tagged or [stories[n] for n in _phase_stories(box) if n in stories]
+            refs = (f"{spec.paths['spec.md']}:{story.start}-{story.end}" for story in tagged)
+            task = replace(task, links=tuple(Link("note", ref, "its user story") for ref in refs))
+        stated = [*_ids(" , ".join(DEPENDS.findall(box.text))), *blockers[box.id]]
+        task = replace(
+            task,
+            parts=(*task.parts, *checklist.setting(box), *parts),
+            criteria=tuple(item for text in scenarios for item in list_items(text)),
+            depends_on=tuple(dict.fromkeys(spec.full(each) for each in stated if each != box.id)),
+        )
+        children.append(task)
+
+    opening = lines[: outline[1].start - 1] if len(outline) > 1 else lines[:1]
+    brief = [line for line in opening if not re.match(r"\*\*(Feature Branch|Created|Status)", line)]
+    whole = Task(
+        spec.id,
+        spec.id,
+        parts=part("body", "", "\n".join(brief)),
+        links=tuple(_links(spec, len(lines), max((s.end for s in stories.values()), default=0))),
+        aliases=tuple(re.findall(r"^\d+(?=-)", spec.id)),
+    )
+    return spec.batch(whole, _in_phases(children, checklist.boxes))
+
+
+def _name(text: str) -> tuple[str, str] | None:
+    if not (found := NAMED.match(text)):
+        return None
+    title = TAGS.sub("", found[4], count=1).removeprefix("- ")
+    return found[2], title.replace("**", "", 1) if found[1] == "**" and not found[3] else title
+
+
+def _stories_of(box: Box) -> list[int]:
+    tags = " ".join(re.findall(TAG, box.head))
+    return list(dict.fromkeys(map(int, re.findall(r"\d+", tags))))
+
+
+def _phase_stories(box: Box) -> list[int]:
+    return [int(number) for each in box.under for number in STORY.findall(each.title)][:1]
+
+
+def _story_parts(lines: Sequence[str], story: Heading) -> tuple[Part, ...]:
+    """Part a story's narrative from its scenarios: the list under their label, else its last."""
+    text = "\n".join(lines[story.start : story.end]).rstrip().removesuffix("---")
+    label = SCENARIOS.search(text) or re.search(r"(?m)^(?=1\. )", text)
+    start, end = label.span() if label else (len(text), len(text))
+    scenarios = part("criteria", f"Acceptance scenarios of {story.title}", text[end:])
+    return (*part("body", story.title, text[:start]), *scenarios)
+
+
+def _ids(text: str) -> list[str]:
+    return [name for first, last in RANGE.findall(text) for name in between(first, last)]
+
+
+def _blockers(checklist: Checklist) -> dict[str, list[str]]:
+    """Read list lines such as `T010-T011 block T019`, into the blockers of each task."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for line in checklist.prose():
+        if ITEM.match(line) and not BOX.match(line):
+            for clause in line[:1000].split(";"):
+                sides = list(map(_ids, BLOCKS.split(clause)))
+                for before, after in pairwise(sides):
+                    for name in after:
+                        found[name] += before
+    return found
+
+
+def _links(spec: Spec, length: int, stories_end: int) -> Iterator[Link]:
+    """Link the documents. A child gets no slice from among the stories, having its own."""
+    if path := spec.paths.get("spec.md"):
+        yield Link("note", path, "its spec", inherited=False)
+        if stories_end < length - 1:
+            rest = f"{path}:{stories_end + 1}-{length - 1}" if stories_end else path
+            yield Link("slice", rest, "its spec")
+    for name, path in spec.paths.items():
+        if name in DOCUMENTS or name.startswith("contracts/"):
+            yield Link("slice", path, f"its {name.partition('/')[0].removesuffix('.md')}")
+
+
+def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
+    """Order the phases, stories side by side; within one, `[P]` neighbours go side by side."""
+    usable = usable_as_predecessors(tasks)
+    shared: tuple[str, ...] = ()  # The end of the last phase that is not a story.
+    ends: dict[str, None] = {}  # The ends of the stories since.
+    ordered = []
+    for _, listed in groupby(zip(tasks, boxes, strict=True), lambda pair: pair[1].under[:1]):
+        phase = list(listed)
+        first = phase[0][1]
+        is_story = bool(_phase_stories(first) or all(_stories_of(box) for _, box in phase))
+        before = shared if is_story else tuple(ends) or shared
+        for _, step in groupby(phase, lambda pair: _step(pair[1])):
+            together = [replace(task, follows=before) for task, _ in step]
+            ordered += together
+            before = tuple(task.id for task in together if task.id in usable) or before
+            usable.difference_update(before)  # A repeated id would make the order a circle.
+        if is_story:
+            ends |= dict.fromkeys(before)
+        else:
+            shared, ends = before, {}
+    return ordered
+
+
+def _step(box: Box) -> object:
+    """Return a value that neighbours share if they can be worked on at the same time."""
+    return box.under if "[P]" in box.head else box.start

@@ -1,0 +1,132 @@
+"""What Kiro, Spec Kit and OpenSpec share: a folder that is a task, with its checklist's tasks."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from satchel.records.errors import Unreadable
+from satchel.records.tasks import Batch, Part, Problem, Status, Task
+from satchel.sources.files import Tree
+from satchel.sources.markdown import headings
+from satchel.sources.trackers.boxes import Box, Checklist, Naming
+from satchel.sources.trackers.fields import problem_of
+from satchel.sources.trackers.parts import heading_key, part
+
+HOW_TO_CLOSE = "Tick the box of {own_id} in {path}."
+LONGEST_QUOTE = 8000  # Criteria past this are linked, not quoted, so that any task fits its cap.
+
+
+def folders_in(tree: Tree, parent: str) -> list[str]:
+    """List the folders of `parent`, sorted, but for hidden ones."""
+    _, names, _ = next(os.walk(tree.root / parent), ("", [], []))
+    return [f"{parent}/{name}" for name in sorted(names) if name.isprintable() and name[0] != "."]
+
+
+class Spec:
+    """One spec's folder. A file that cannot be read is a problem, and counts as empty."""
+
+    def __init__(self, tree: Tree, tracker: str, folder: str, files: Sequence[str]) -> None:
+        self._tree, self._tracker = tree, tracker
+        self.id = posixpath.basename(folder)
+        self.problems: list[Problem] = []
+        own = [path for path in files if path.startswith(f"{folder}/")]
+        self.paths = {path[len(folder) + 1 :].lower(): path for path in own}  # By name.
+
+    def text(self, name: str) -> str:
+        try:
+            return self._tree.read(self.paths[name], ignored_too=True) if name in self.paths else ""
+        except Unreadable as error:
+            self.problems.append(problem_of(error))
+            return ""
+
+    def checklist(self, naming: Naming) -> Checklist:
+        found = Checklist(self.text("tasks.md"), naming)
+        if strays := found.strays():
+            self.complain(strays[0], f"no box starts with an id, so {self.id} has no tasks")
+        return found
+
+    def complain(self, line: int, message: str) -> None:
+        self.problems.append(Problem(f"{self.paths['tasks.md']}:{line}", message))
+
+    def full(self, own_id: str) -> str:
+        return f"{self.id}/{own_id}"
+
+    def child(self, box: Box, parent: str = "") -> Task:
+        """Return a box as a task, with what every format gives it. `parent` is its own id."""
+        return Task(
+            id=self.full(box.id),
+            title=box.title or box.id,
+            status="done" if box.mark == "x" else "todo",
+            tracker=self._tracker,
+            path=self.paths["tasks.md"],
+            line=box.start,
+            parts=part("body", "", box.body),
+            parent=self.full(parent) if parent else self.id,
+            optional=box.starred,
+            aliases=(box.id,),
+        )
+
+    def batch(self, whole: Task, children: Sequence[Task]) -> Batch:
+        """Put the spec, as a task, before its children. They tell its status, unless it is done."""
+        states = {child.status for child in children}
+        status: Status = "todo" if states <= {"todo"} else "done" if states == {"done"} else "doing"
+        whole = replace(
+            whole,
+            status="done" if whole.finished else status,
+            tracker=self._tracker,
+            path=self.paths.get("tasks.md") or next(iter(self.paths.values())),
+            kind="spec",
+        )
+        return Batch((whole, *children), tuple(self.problems))
+
+
+def sections(text: str, wanted: Callable[[str], bool]) -> Iterator[Part]:
+    """Quote the outermost sections whose heading, as `heading_key` reduces it, is wanted."""
+    lines, end = text.split("\n"), 0
+    for heading in headings(lines):
+        if heading.start > end and heading.level > 1 and wanted(heading_key(heading.title)):
+            end = heading.end
+            yield from part("body", heading.title, "\n".join(lines[heading.start : end]))
+
+
+def in_file_order(tasks: Sequence[Task]) -> list[Task]:
+    """Make each task follow the sibling before it, and the last of that sibling's descendants."""
+    waited_for = usable_as_predecessors(tasks)
+    last_child: dict[str | None, str] = {}
+    follows: dict[str | None, tuple[str, ...]] = {}
+    ordered = []
+    for task in tasks:
+        before = [last_child[task.parent]] if task.parent in last_child else []
+        while before and before[-1] in last_child:
+            before.append(last_child[before[-1]])
+        nearest = tuple(before) or follows.get(task.parent, ())
+        if task.id in follows:  # A repeated id would make the order run in a circle.
+            nearest = ()
+        elif task.id in waited_for:
+            last_child[task.parent] = task.id
+        follows.setdefault(task.id, nearest)
+        ordered.append(replace(task, follows=nearest))
+    return ordered
+
+
+def usable_as_predecessors(tasks: Sequence[Task]) -> set[str]:
+    """Leave out each task that states a dependency on a later one: what is stated goes first."""
+    place = {task.id: at for at, task in reversed(list(enumerate(tasks)))}
+    usable = set(place)
+    for task in tasks:
+        if any(
+            name in place and (place[name] > place[task.id] or name not in usable)
+            for name in task.depends_on
+        ):
+            usable.discard(task.id)
+    return usable
+
+
+def between(first: str, last: str) -> list[str]:
+    """Expand a range such as 3.1 to 3.4, or T004 to T009. Any other pair is just its two ends."""
+    start, end = (re.fullmatch(r"(.*?)(\d+)", key) for key in (first, last))
+    if not (start and end and end[1] in (start[1], "") and 0 < int(end[2]) - int(start[2]) < 1000):
+        return [first, last] if last else [first]
+    return [f"{start[1]}{n:0{len(start[2])}}" for n in range(int(start[2]), int(end[2]) + 1)]

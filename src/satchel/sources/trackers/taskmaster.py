@@ -1,0 +1,114 @@
+"""Task Master: one `tasks.json`, in which each tag numbers its tasks afresh."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from satchel.records import limits
+from satchel.records.tasks import Batch, Link, Problem, Task
+from satchel.sources.files import Tree
+from satchel.sources.trackers.fields import one_line, other_fields, status_of
+from satchel.sources.trackers.objects import Malformed, Record, documents, line_of, listed, text_of
+from satchel.sources.trackers.parts import part
+
+HOW_TO_CLOSE = "Run `task-master set-status --id={own_id} --status=done`, in the task's own tag."
+FILES = (".taskmaster/tasks/tasks.json", ".taskmaster/tasks.json", "tasks/tasks.json")
+MAPPED = (
+    *("id", "title", "status", "description", "details", "testStrategy", "dependencies"),
+    *("subtasks", "parentId", "parentTaskId", "tags", "acceptanceCriteria", "previousStatus"),
+    *("complexity", "complexityScore", "recommendedSubtasks", "expansionPrompt"),
+)
+ADDED = re.compile(r"<info added on [^<>\n]{0,80}>")
+
+
+def find(tree: Tree) -> Iterator[Sequence[str]]:
+    if path := next(filter(tree.is_file, FILES), ""):
+        yield [path, *(p for p in tree.listing(".taskmaster/docs") if p.endswith((".md", ".txt")))]
+
+
+def read(tree: Tree, files: Sequence[str]) -> Batch:
+    path, *briefs = files
+    text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
+    data = next(documents(text, path, "id"), None)
+    tags = dict(_tags({"master": data})) or dict(_tags(data))
+    if not tags and data != {} and path.startswith(".taskmaster/"):
+        raise Malformed(path, 1, "it holds no `tasks` list")
+    links = tuple(Link("slice", brief, "the project's brief") for brief in briefs)
+    tasks: list[Task] = []
+    problems: list[Problem] = []
+    for tag, records in tags.items():
+        own = list(_walk(records, path, None, problems))
+        ids = {task.id for task in own}
+        tasks += (_tagged(task, text_of(tag), ids, links) for task in own)
+    return Batch(tuple(tasks), tuple(problems))
+
+
+def _tags(data: object) -> Iterator[tuple[str, list[object]]]:
+    for tag, value in data.items() if isinstance(data, dict) else ():
+        if isinstance(value, dict) and isinstance(value.get("tasks"), list):
+            yield tag, value["tasks"]
+
+
+def _walk(
+    records: Sequence[object], path: str, parent: Task | None, problems: list[Problem]
+) -> Iterator[Task]:
+    line = parent.line if parent else 1
+    for record in records:
+        line = line_of(record, line)
+        if isinstance(record, dict) and text_of(record, "id"):
+            task = _task(record, path, parent.id if parent else "")
+            yield task
+            yield from _walk(listed(record.get("subtasks")), path, task, problems)
+        else:
+            name = one_line(text_of(record, "title", "description"))[:60] or "a task"
+            problems.append(Problem(f"{path}:{line}", f"not read: {name} has no `id`"))
+
+
+def _task(record: Record, path: str, parent: str) -> Task:
+    def full(own: str) -> str:
+        """Among subtasks, a number without a dot is a sibling's."""
+        return f"{parent}.{own}" if parent and "." not in own else own
+
+    id = full(text_of(record, "id"))
+    title, description = text_of(record, "title"), text_of(record, "description")
+    details, *added = ADDED.split(text_of(record, "details").replace("</info added", "<info added"))
+    checks = {"Test strategy": "testStrategy", "Acceptance criteria": "acceptanceCriteria"}
+    criteria = [
+        p for name, key in checks.items() for p in part("criteria", name, text_of(record, key))
+    ]
+    return Task(
+        id=id,
+        title=one_line(title or description) or id,
+        status=status_of(text_of(record, "status")) or "todo",
+        tracker="taskmaster",
+        path=path,
+        line=line_of(record),
+        parts=(
+            *part("body", "", description if title or "\n" in description else ""),
+            *part("body", "Details", details),
+            *criteria,
+            *part("plan", "Added later", "\n\n".join(filter(None, map(str.strip, added)))),
+            *other_fields(record, MAPPED),
+        ),
+        criteria=tuple(one_line(each.text) for each in criteria[:1]),
+        parent=parent or None,
+        depends_on=tuple(full(text_of(each, "id")) for each in listed(record.get("dependencies"))),
+        labels=tuple(map(text_of, listed(record.get("tags")))),
+    )
+
+
+def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Task:
+    """Put the tag before each id. An id that is missing gets it even in `master`, so that it
+    cannot be taken for the short form of another tag's task."""
+
+    def full(own: str) -> str:
+        return own if tag == "master" and own in ids else f"{tag}/{own}"
+
+    return replace(
+        task,
+        id=full(task.id),
+        parent=full(task.parent) if task.parent else None,
+        depends_on=tuple(dict.fromkeys(map(full, task.depends_on))),
+        links=() if task.parent else links,
+        aliases=(f"master/{task.id}" if tag == "master" else task.id,),
+    )

@@ -1,0 +1,50 @@
+"""ticket (`tk`): one Markdown file a ticket, in `.tickets/`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from satchel.records.tasks import Batch, Role, Task
+from satchel.sources.files import Tree
+from satchel.sources.markdown import split_front
+from satchel.sources.trackers.fields import cards_in, front_problems, other_fields, status_of
+from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts, take_title
+
+HOW_TO_CLOSE = "Run `tk close {id}`."
+SECTIONS: dict[str, Role] = {**BINDING, "notes": "outcome"}
+MAPPED = ("id", "title", "status", "deps", "parent", "links", "type", "tags")
+
+
+def find(tree: Tree) -> Iterator[Sequence[str]]:
+    return cards_in(tree, ".tickets", deep=False)
+
+
+def read(tree: Tree, files: Sequence[str]) -> Batch:
+    path = files[0]
+    text = tree.read(path, ignored_too=True)
+    front = split_front(text)
+    if front.text("status") == "tombstone":
+        return Batch()
+    id = front.text("id") or PurePosixPath(path).stem
+    title, body = take_title(front.body)
+    parts = split_parts(body, SECTIONS)
+
+    def names(key: str) -> tuple[str, ...]:
+        return tuple(filter(None, (name.strip("[] ") for name in front.texts(key))))
+
+    task = Task(
+        id=id,
+        title=title or front.text("title") or id,
+        status=status_of(front.text("status")) or "todo",
+        tracker="ticket",
+        path=path,
+        parts=parts + other_fields(front.fields, MAPPED),
+        criteria=criteria_of(parts),
+        parent=front.text("parent") or None,
+        depends_on=names("deps"),
+        related=names("links"),
+        labels=names("tags"),
+        kind=front.text("type").lower(),
+        aliases=(id.rpartition("-")[2],),
+    )
+    # The tool neither quotes its values nor parses them as YAML, so no value is a fault.
+    return Batch((task,), tuple(front_problems(path, text, front, tolerated=front.fields)))
