@@ -85,7 +85,8 @@ LOGS = {
         "  \x1b[31m✕\x1b[39m adds tax (4 ms)\n"
         + many("  \x1b[32m✓\x1b[39m shows an error {}")
         + "  ● adds tax\n\n    Expected: \x1b[32m750\x1b[39m\n    Received: 250\n\n"
-        + "      at Object.toBe (test/a.test.js:5:23)\n\nTests:   1 failed, 300 passed, 301 total\n",
+        + "      at Object.toBe (test/a.test.js:5:23)\n\n"
+        + "Tests:   1 failed, 300 passed, 301 total\n",
         ["adds tax", "Expected: 750", "Received: 250", "a.test.js:5:23", "1 failed, 300 passed"],
         ["\x1b", "shows an error"],
     ),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from satchel.evidence.freshness import moment
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.receipts import evidence_numbered
 from satchel.graph.project import Project
@@ -53,6 +54,20 @@ def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Recei
                 f"Cannot delete {file}: {error.strerror}.", remedy="Check its permissions."
             ) from error
     return ended
+
+
+def summary(evidence: Evidence) -> dict[str, object]:
+    """Return evidence as plain data, for JSON."""
+    return {
+        "ref": evidence.ref,
+        "task": evidence.task or None,
+        "command": evidence.command,
+        "result": evidence.result,
+        "exit": evidence.exit,
+        "commit": evidence.state.commit or None,
+        "time": moment(evidence.time),
+        "excerpt": evidence.excerpt.text,
+    }
 
 
 def _number(ref: str) -> int:

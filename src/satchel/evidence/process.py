@@ -35,7 +35,7 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
 
     with open(receipt, "wb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         children: list[subprocess.Popen[bytes]] = []
-        with _signals(children) as received:
+        with signals_passed_on(children) as received:
             try:
                 # A pipe, since `> /dev/stdout` in the command would empty a file.
                 child = subprocess.Popen(
@@ -59,7 +59,7 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
 
 
 @contextmanager
-def _signals(children: "list[subprocess.Popen[bytes]]") -> Iterator[list[int]]:
+def signals_passed_on(children: "list[subprocess.Popen[bytes]]") -> Iterator[list[int]]:
     """Forward the signals that would end this process, and list those that came."""
     received: list[int] = []
 

@@ -1,0 +1,31 @@
+import argparse
+
+from satchel.cli import options
+from satchel.cli.output import emit
+
+EXAMPLES = """
+satchel done ENG-2 --outcome "charge() drops the fraction of a cent"
+satchel done ENG-7 --reason "Only the documentation changed"
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    options.task_arguments(parser)
+    add("--outcome", "-m", default="", metavar="TEXT", help="what later tasks need to know")
+    add("--reason", default="", metavar="TEXT", help="why it is done without a passing check")
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.actions.done import done
+
+    project = options.project_of(args)
+    task = options.task_of(args, project)
+    finished = done(project, task, outcome=args.outcome, reason=args.reason)
+    ground = f"{finished.passed.ref} passed" if finished.passed else "on the reason given"
+    emit(f"{task.id}: outcome recorded in {finished.outcome} ({ground}).")
+    if finished.closed:
+        emit(f"{task.id} is done.")
+    elif finished.to_close:
+        emit(f"It is still open in its tracker. {finished.to_close}")
+    return 0

@@ -1,0 +1,55 @@
+import argparse
+
+from satchel.cli import options
+from satchel.cli.output import emit, emit_json, say
+from satchel.records.errors import SatchelError
+from satchel.records.text import counted, one_line
+
+EXAMPLES = """
+satchel receipts --task ENG-2
+satchel receipts evidence:7 --delete
+satchel receipts --older-than 30d --delete
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("refs", nargs="*", metavar="REF", help="only these, such as evidence:7")
+    options.completes_tasks(add("--task", metavar="ID", help="only this task's"))
+    add("--older-than", metavar="TIME", help="only older ones: 12h, 30d")
+    add("--all", action="store_true", help="let --delete take every receipt")
+    add("--delete", action="store_true", help="delete them; their excerpts and results stay")
+    options.json_argument(parser)
+    parser.set_defaults(text=None)
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.actions.receipts import delete_receipts, list_receipts, summary
+    from satchel.records.durations import seconds_of
+
+    if args.delete and not (args.refs or args.task or args.older_than or args.all):
+        raise SatchelError(
+            "--delete needs to know which receipts.",
+            remedy="Name them, or add --task, --older-than or --all.",
+        )
+    project = options.project_of(args)
+    age = 0 if args.older_than is None else seconds_of(args.older_than)
+    task = options.optional_task(args, project)
+    receipts = list_receipts(project, args.refs, task=task, older_than=age)
+    if args.delete:
+        receipts = delete_receipts(project, receipts)
+    if args.json:
+        emit_json(
+            {"receipts": [summary(each.evidence) | {"bytes": each.size} for each in receipts]}
+        )
+    elif args.delete:
+        freed = counted(sum(each.size or 0 for each in receipts), "byte")
+        emit(f"Deleted {counted(len(receipts), 'receipt')}, {freed}.")
+    else:
+        for each in receipts:
+            ran, size = each.evidence, "deleted" if each.size is None else f"{each.size:,} B"
+            command = one_line(ran.command, 70)
+            emit(f"{ran.ref:<14}{ran.result:<8}{size:>13}  {ran.task or '-':<9} {command}")
+        if not receipts:
+            say("No receipts. `satchel run -- COMMAND` makes one.")
+    return 0

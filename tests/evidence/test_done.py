@@ -1,0 +1,166 @@
+import pytest
+
+from satchel.evidence.problems import evidence_problems
+from satchel.records.errors import Failed
+
+KEY = "ghp_" + "a1B2" * 9
+OUTCOME = ".satchel/outcomes/T-1.md"
+
+
+def refused(shop, why):
+    with pytest.raises(Failed, match=why):
+        shop.finish()
+    assert not (shop.root / OUTCOME).exists()
+    assert shop.project().board.get("T-1").status == "todo"
+
+
+def backlog_card(status):
+    front = f"id: BACK-1\ntitle: Count cents\nstatus: {status}\nreferences: [money.py]"
+    return {"backlog/tasks/back-1 - Count-cents.md": f"---\n{front}\n---\n"}
+
+
+def test_done_needs_a_pass_of_this_task_on_the_whole_work_tree(shop):
+    refused(shop, "no check has passed")
+    shop.check(task="T-2")
+    shop.check(routine=True)
+    refused(shop, "no check has passed")
+    shop.check()
+    shop.write({"other.py": "x = 2\n"})
+    refused(shop, "other.py has changed since")
+    shop.check()
+    shop.card("T-3").commit()
+    assert shop.finish().closed
+
+
+def test_a_failure_on_this_code_blocks_it_whatever_else_passed(shop):
+    shop.check("1 / 0")
+    shop.write({"README.md": "Other words.\n"}).check()
+    refused(shop, r"evidence:1\) failed")
+
+
+def test_going_back_to_code_that_failed_brings_the_failure_back(shop):
+    shop.check("1 / 0")
+    shop.write({"units.py": "CENT = 1\n"}).check()
+    shop.write({"units.py": "CENT = 100\n"}).check()
+    refused(shop, r"evidence:1\) failed")
+
+
+def test_a_pass_past_its_time_limit_does_not_count(shop):
+    shop.check(expires=0.001)
+    refused(shop, "time limit")
+
+
+def test_a_reason_stands_in_for_a_pass_and_dependents_see_it(shop):
+    assert "--reason" in shop.run("done", "T-1", code=1).stderr
+    shop.run("done", "T-1", "--reason", f"The rig: is down #{KEY}")
+    assert "without a passing check. Reason given: The rig: is down #[REDACTED]" in (
+        shop.run("pack", "T-2").stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("\ufeff---\r\nStatus:  'todo' # soon\r\nx: 1\r\n---\r\nstatus: todo", "'done' #"),
+        ("---\nstatus: In Progress\nfiles: [ money.py ]\n---\n", "status: done\n"),
+        ("---\nstatus:\ntitle: A\n---\n", "status: done\n"),
+    ],
+)
+def test_closing_a_card_changes_its_status_alone(shop, before, after):
+    shop.write({".satchel/tasks/T-1.md": before}).finish(reason="r")
+    text = (shop.root / ".satchel/tasks/T-1.md").read_bytes().decode()
+    assert after in text
+    old = next(each for each in ("todo", " In Progress", "") if each in before)
+    assert text.replace("done" if old == "todo" else " done", old, 1) == before
+
+
+@pytest.mark.parametrize("card", ["# Count cents\r\n", "---\ntitle: Count cents\n---\n"])
+def test_a_card_with_no_status_gains_one(shop, card):
+    shop.write({".satchel/tasks/T-1.md": card}).finish(reason="r")
+    task = shop.project().board.get("T-1")
+    assert (task.status, task.title) == ("done", "Count cents")
+
+
+def test_another_trackers_card_is_left_alone_and_the_way_to_close_it_is_given(shop):
+    shop.write(backlog_card("To Do")).commit()
+    shop.check(task="BACK-1")
+    finished = shop.finish("BACK-1")
+    assert not finished.closed
+    assert "BACK-1" in finished.to_close
+    assert shop.git("status", "--short") == "?? .satchel/outcomes/"
+
+
+def test_an_outcome_is_redacted_and_holds_in_a_shallow_clone_with_other_line_ends(shop):
+    shop.check("pass", KEY)
+    shop.finish(outcome=f"Money is cents. {KEY}")
+    text = (shop.root / OUTCOME).read_text()
+    assert KEY not in text
+    assert "evidence:" not in text
+    commit = shop.git("rev-parse", "HEAD")
+    shop.commit()
+    clone = shop.clone("--depth=1", "-c", "core.autocrlf=true")
+    assert b"\r\n" in (clone.root / "money.py").read_bytes()
+    outcome = clone.write({"other.py": "x = 2\n"}).outcome()
+    assert (outcome.text, outcome.freshness.state) == ("Money is cents. [REDACTED]", "fresh")
+    fresh = clone.write({"units.py": "CENT = 1\n"}).outcome().freshness
+    assert (fresh.commit, fresh.changed) == (commit, ("units.py",))
+
+
+@pytest.mark.parametrize("count", [3, 150])
+def test_an_outcome_for_the_whole_tree_stays_small_and_names_what_changed(shop, count):
+    shop.write({f"data/{n}.txt": str(n) for n in range(count)}).commit()
+    shop.check(task="T-2")
+    shop.finish("T-2")
+    assert (shop.root / ".satchel/outcomes/T-2.md").stat().st_size < 1000
+    shop.commit()
+    assert shop.outcome("T-2").freshness.state == "fresh"
+    shop.write({"data/1.txt": "one", "new.py": "x = 1\n"})
+    assert shop.outcome("T-2").freshness.changed == ("data/1.txt", "new.py")
+
+
+def test_check_reports_a_stale_outcome_until_it_is_recorded_again(plain_shop):
+    shop = plain_shop
+    shop.check()
+    shop.finish(outcome="Money is cents.")
+    assert evidence_problems(shop.project()) == []
+    (problem,) = evidence_problems(shop.write({"money.py": "x = 1\n"}).project())
+    assert problem.where == f"{OUTCOME}:1"
+    assert "money.py has changed" in problem.message
+    shop.check()
+    shop.finish()
+    assert (evidence_problems(shop.project()), shop.outcome().text) == ([], "Money is cents.")
+
+
+@pytest.mark.parametrize("front", ["version: 2", "hashes: [1]", "commit: --output=x", "expires: z"])
+def test_an_outcome_that_cannot_be_understood_is_unknown_and_keeps_its_text(shop, front):
+    shop.card("T-1", status="done").write({OUTCOME: f"---\n{front}\n---\nWords.\n"})
+    assert (shop.outcome().text, shop.outcome().freshness.state) == ("Words.", "unknown")
+    assert len(evidence_problems(shop.project())) == 1
+
+
+def test_a_task_finished_elsewhere_takes_its_commit_and_files_from_history(shop):
+    shop.write({**backlog_card("Done"), "other.py": "x = 2\n"})
+    commit = shop.commit("BACK-1 Count in cents")
+    shop.write({"README.md": "Other words.\n"}).commit()
+    outcome = shop.outcome("BACK-1")
+    assert (outcome.source, outcome.freshness.state) == ("commits", "fresh")
+    assert "No outcome was recorded" in outcome.text
+    assert "Count in cents" in outcome.text
+    fresh = shop.write({"other.py": "x = 3\n"}).outcome("BACK-1").freshness
+    assert (fresh.commit, fresh.changed) == (commit, ("other.py",))
+
+
+def test_with_no_commit_of_its_own_the_one_that_closed_the_card_counts(shop):
+    shop.card("T-1", status="done", files=["money.py"])
+    assert shop.outcome().freshness.state == "unknown"
+    closed = shop.commit()
+    shop.write({"money.py": "x = 1\n"}).commit()
+    shop.card("T-1", "Reworded.", status="done", files=["money.py"]).commit()
+    fresh = shop.outcome().freshness
+    assert (fresh.commit, fresh.changed) == (closed, ("money.py",))
+    assert shop.clone("--depth=1").outcome().freshness.state == "unknown"
+
+
+def test_with_no_git_and_no_record_freshness_is_unknown(plain_shop):
+    plain_shop.card("T-1", "## Outcome\nCents.", status="done", files=["money.py"])
+    assert str(plain_shop.outcome()) == "Cents.\n(freshness unknown: there is no git history)"
