@@ -45,7 +45,7 @@ def assess(
     ]
     starts = [tasks.Reached(0, name, ()) for name in subjects]
     declared = tasks.spread(board, [*starts, *tasks.holding(scopes, at_change)])
-    linked = list(tasks.files_of(scopes, declared.values()))
+    linked = list(tasks.files_of(board, scopes, declared.values()))
 
     hits: list[Hit] = []
     spots = []
@@ -61,13 +61,16 @@ def assess(
     unseen += gaps.task_gaps(board, scopes, reached)
 
     changed = [change.path for change in changes]
+    present = {change.path for change in changes if not change.deleted}
     files, tests = _files(changed, hits, linked)
     if not declared_only:
         tests = _with_own_tests(project, changed, files, tests)
     found = [
         Affected(each.id, "declared", each.chain, "", each.distance)
         if each.id in declared
-        else Affected(each.id, "inferred", each.chain, each.link or changed[0], each.distance)
+        else Affected(
+            each.id, "inferred", each.chain, each.link * (each.link in present), each.distance
+        )
         for each in sorted(reached.values())
         if each.id not in subjects
     ]

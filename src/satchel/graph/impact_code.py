@@ -26,8 +26,9 @@ from satchel.records.impact import FAR, Hit
 from satchel.sources.files import Tree
 
 ENOUGH = 20  # Once this many files are found, a test among them, the rest are only counted.
-MOST_SEARCHED = 300  # Files, once all direct users are known.
-MOST_STEPS = 20_000
+MOST_STEPS = 50_000  # To find the direct users.
+MORE_STEPS = 1000  # After that.
+PRECISE = 3  # Past this distance, a changed method stands for all of its class.
 DOUBT = 2  # How much further off a file counts when it is not seen to use what changed.
 BY_NAME = 2  # Up to this distance, a method is also sought by its name alone,
 TELLING = re.compile(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # if that is long or has several words,
@@ -58,7 +59,6 @@ class Walk:
         self._importers = cache(self._edges_into)
         self._import_lines = cache(self._lines_of_imports)
         self._dependents = cache(lambda path: index.dependents([path]))
-        self._searched: set[str] = set()
         self._sought: set[str] = set()
         self._former: dict[str, list[Edge]] = {}
         if former := {change.path: change.former for change in changes if change.former}:
@@ -73,15 +73,13 @@ class Walk:
         """Return the places reached. Far files have no chain, unless `everything` is asked for."""
         for change in self._changes:
             self._start(change)
-        stage = (1, False)
-        while self._pending and len(self._done) < MOST_STEPS:
+        stage, steps = (1, False), MOST_STEPS
+        while self._pending and len(self._done) < steps:
             if self._pending[0][:2] != stage:
                 near = [path for path, each in self._distances.items() if each <= stage[0]]
                 if len(near) >= ENOUGH and any(map(is_test, near)):
                     break
-                stage = self._pending[0][:2]
-            if stage > (1, False) and len(self._searched) > MOST_SEARCHED:
-                break
+                stage, steps = self._pending[0][:2], min(steps, len(self._done) + MORE_STEPS)
             reach = heapq.heappop(self._pending)[-1]
             if self._is_new(reach):
                 self._done.add(reach[1:6])
@@ -191,7 +189,6 @@ class Walk:
 
     def _find_uses(self, reach: Reach) -> None:
         usage, word = self._usage(reach.path), reach.name.rpartition(".")[2]
-        self._searched.add(reach.path)
         if reach.attribute in ("", word, "default"):  # A module may be its one export.
             lines = usage.lines_with(word)
         else:
@@ -264,7 +261,11 @@ class Walk:
             return reach._replace(name=name)
         unnamed = member in (*CONSTRUCTORS, owner.rpartition(".")[2]) or member.endswith("__")
         inner = kinds.get(owner) == "function" and self._usage(reach.path).holds(owner, name)
-        return reach._replace(name=owner, member="" if unnamed or inner else member)
+        if unnamed or inner:
+            return reach._replace(name=owner)
+        if reach.distance > PRECISE:
+            return reach._replace(name=owner, distance=reach.distance + DOUBT)
+        return reach._replace(name=owner, member=member)
 
     def _suspect(self, reach: Reach, path: str, chain: tuple[str, ...]) -> None:
         doubted = Reach(reach.distance + DOUBT, False, path, chain=chain, source=reach.source)

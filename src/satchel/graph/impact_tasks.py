@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from satchel.graph.board import Board
 
 Scopes = Mapping[str, Sequence[Scoped]]  # By task id.
+FOCUSED = 5  # A finished task with more files than this says little about any one of them.
 
 
 class Reached(NamedTuple):
@@ -67,10 +68,13 @@ def _neighbours(board: Board, task: Task, through: str) -> Iterator[tuple[str, s
             yield child.id, "child", f"{child.id} is a child of {task.id}"
 
 
-def files_of(scopes: Scopes, tasks: Iterable[Reached]) -> Iterator[Hit]:
+def files_of(board: Board, scopes: Scopes, tasks: Iterable[Reached]) -> Iterator[Hit]:
     """Yield the files that declared links put at risk: a task's tests, and a dependent's code."""
     for reached in tasks:
-        for scoped in scopes.get(reached.id, ()):
+        scope, task = scopes.get(reached.id, ()), board.get(reached.id)
+        if task and task.finished and len(scope) > FOCUSED:
+            continue
+        for scoped in scope:
             linked = scoped.role == "file" and not scoped.named and not scoped.left_out
             at_risk = reached.through == "dependency" or is_test(scoped.path)
             if linked and at_risk and scoped.owner == reached.id:

@@ -1,0 +1,75 @@
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from satchel.cli import options
+from satchel.cli.output import emit, emit_json
+from satchel.records.text import one_line
+
+if TYPE_CHECKING:
+    from satchel.records.impact import Affected, Impact
+
+EXAMPLES = """
+satchel impact
+satchel impact src/money.py::cents
+satchel impact ENG-1 --declared-only
+satchel impact --diff main...HEAD --json
+"""
+CHANGES_NAMED = 8
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    hint = "a path, folder, path::symbol, path:10-40 or task; with none, what is not committed"
+    options.completes_tasks(add("refs", nargs="*", metavar="REF", help=hint))
+    add("--diff", nargs="?", const="HEAD", metavar="REV", help="the changes since REV (HEAD)")
+    add("--declared-only", action="store_true", help="follow declared links, and not imports")
+    add("--all", action="store_true", help="list the far ones too, and every blind spot")
+    options.json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.actions.impact import impact, impact_json
+
+    found = impact(
+        options.project_of(args),
+        args.refs,
+        diff=args.diff,
+        declared_only=args.declared_only,
+        everything=args.all,
+    )
+    if args.json:
+        emit_json(impact_json(found))
+    elif not found.changed:
+        emit("Nothing has changed. Name a path, a symbol or a task, or use --diff REV.")
+    else:
+        emit("\n".join(_lines(found, everything=args.all)))
+    return 0
+
+
+def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
+    named = found.changed if everything else found.changed[:CHANGES_NAMED]
+    more = len(found.changed) - len(named)
+    yield f"Changed: {', '.join(named)}" + f" and {more:,} more" * bool(more)
+    yield from _section("Tasks", found.tasks, found.further_tasks)
+    yield from _section("Files", found.files, found.further_files)
+    yield from _section("Tests", found.tests, found.further_tests)
+    if everything and found.blind_spots:
+        yield "\nBlind spots"
+        yield from (f"  {spot.path}:{spot.line} ({spot.kind} import)" for spot in found.blind_spots)
+    yield f"\n{found.coverage}"
+    if task := next((each for each in found.tasks if each.link), None):
+        from shlex import join
+
+        yield f"To declare a link: {join(['satchel', 'link', task.ref, task.link])}"
+
+
+def _section(title: str, affected: Sequence[Affected], further: int) -> Iterator[str]:
+    yield f"\n{title}" + ": none" * (not affected and not further)
+    for each in affected:
+        yield f"  {one_line(each.ref)} ({each.origin})"
+        yield f"      {one_line('; '.join(each.chain), 4000)}"
+    if further:
+        yield f"  {further:,} further off, which --all lists"
