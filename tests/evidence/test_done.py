@@ -146,7 +146,9 @@ def test_a_task_finished_elsewhere_takes_its_commit_and_files_from_history(shop)
     assert (outcome.source, outcome.freshness.state) == ("commits", "fresh")
     assert "No outcome was recorded" in outcome.text
     assert "Count in cents" in outcome.text
-    fresh = shop.write({"other.py": "x = 3\n"}).outcome("BACK-1").freshness
+    shop.write({"other.py": "x = 3\n"}).commit()
+    shop.write(backlog_card("done")).commit("BACK-1 Tidy the card")
+    fresh = shop.outcome("BACK-1").freshness
     assert (fresh.commit, fresh.changed) == (commit, ("other.py",))
 
 

@@ -126,6 +126,25 @@ LOGS = {
         ["rounds", "wanted 124 but saw 123", "1 tests failed"],
         [],
     ),
+    "a warning that was made fatal": (
+        "index.rst:4: WARNING: undefined label: 'nope'\n"
+        + many("writing page {}")
+        + "build finished with problems, 1 warning (with warnings treated as errors).\n",
+        ["index.rst:4: WARNING: undefined label", "treated as errors"],
+        ["page 150"],
+    ),
+    "an exception with a mild name and message": (
+        trace(("conf.py", 4, "load")) + "shop.Unset: DEBUG is off\n" + many("closing {}"),
+        ['conf.py", line 4', "shop.Unset: DEBUG is off"],
+        ["closing 150"],
+    ),
+    "a build error before the failure that it causes": (
+        "./a.go:4:2: undefined: first\n"
+        + many("./b.go:{}:9: too many arguments", 9)
+        + "FAIL\tshop [build failed]\n",
+        ["./a.go:4:2: undefined: first", "[build failed]"],
+        ["b.go:5:"],
+    ),
     "progress bars": (
         many("load: 5%|██   | {}/300 [00:01<00:09, 9.1it/s]").replace("\n", "\r")
         + "\nfatal: no space left\n",

@@ -14,6 +14,7 @@ from satchel.evidence.freshness import judged, moment
 from satchel.evidence.ledger import covered
 from satchel.evidence.past import freshness_from_history
 from satchel.evidence.worktree import CRLF, combined, work_tree
+from satchel.index.history import SWEEP
 from satchel.records.errors import Unreadable
 from satchel.records.evidence import EVERYTHING, Freshness, Outcome, Source
 from satchel.records.tasks import Task
@@ -53,7 +54,8 @@ def outcome_of(project: Project, task: Task) -> Outcome:
     record = recorded(project, task) or Recorded()
     commits = [] if record.hashes and record.text else project.history.commits_of(task)
     look = work_tree(project)
-    touched = look.without_trackers(path for commit in commits for path in commit.files)
+    focused = (commit for commit in commits if len(commit.files) <= SWEEP)
+    touched = look.without_trackers(path for commit in focused for path in commit.files)
     if record.fault:
         fresh = Freshness("unknown", cause=f"{path_of(task)} {record.fault}")
     elif record.hashes:

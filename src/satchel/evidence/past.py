@@ -29,13 +29,16 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     git = project.tree.git
     if not git.top:
         return Freshness("unknown", cause="there is no git history")
-    commit = commits[0].id if commits else _closing_commit(project, task)
+    look = work_tree(project)
+    # A later commit that only moves the card must not vouch for code that changed meanwhile.
+    work = [each for each in commits if look.without_trackers(each.files)]
+    commit = work[0].id if work else _closing_commit(project, task)
+    commit = commit or (commits[0].id if commits else "")
     if not commit:
         return Freshness("unknown", cause="no commit names it or closes it")
     # The oldest commit of a shallow clone seems to have made every file, and closed every card.
     edge = _shallow_edge(project)
     touched = [path for each in commits if each.id not in edge for path in each.files]
-    look = work_tree(project)
     files = sorted({*own_files(project, task), *look.without_trackers(touched)})
     if not files:
         return Freshness("unknown", commit, cause="it names no file, and its commits changed none")
@@ -47,8 +50,8 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     if differing is None:
         return Freshness("unknown", commit, cause="git cannot compare it with its commit")
     changed = tuple(covered(files, look.without_trackers(differing)))
-    if commit in edge and not commits and not changed:
-        return Freshness("unknown", cause="it was finished before this shallow clone begins")
+    if commit in edge and not changed:
+        return Freshness("unknown", cause="this shallow clone does not reach back to it")
     return judged(project, commit, changed)
 
 

@@ -25,6 +25,7 @@ BAD_COUNT = re.compile(
     r"(?i)(?<![\w.])[1-9]\d* (?:\w+ )?(?:fail|error|problem)|(?:fail|error)\w*[:= ]+"
     r"[1-9]\d*(?! pas)|(?-i:FAIL)"
 )
+VERDICTS = (Kind.PASS, Kind.FAILURE, Kind.ERROR, Kind.SUMMARY)
 BOUNDARIES = (Kind.PASS, Kind.WARNING, Kind.ECHO)
 
 
@@ -46,6 +47,7 @@ def classify(kept: dict[int, str]) -> list[Line]:
     """Classify each line in its context, and leave out blank lines and noise."""
     lines: list[Line] = []
     warned: Line | None = None
+    trace: Line | None = None
     for number, raw in kept.items():
         text = unstamped(raw).rstrip()
         bare = text.lstrip()
@@ -54,12 +56,17 @@ def classify(kept: dict[int, str]) -> list[Line]:
             continue
         last = lines[-1] if lines else line
         inside = line.indent > last.indent and last.number == number - 1
-        if warned and (line.kind is Kind.SOURCE or line.indent > warned.indent):
-            line.kind = line.kind if line.kind in (Kind.FAILURE, Kind.ERROR) else Kind.WARNING
-        elif line.kind is Kind.WARNING:
-            warned = line
-        elif inside and last.kind is Kind.FRAME and re.search(r"\d[,:] in \S+$", last.bare):
+        if inside and last.kind is Kind.FRAME and re.search(r"\d[,:] in \S+$", last.bare):
             line.kind = Kind.SOURCE  # Whatever its words, this is the code that a frame ran.
+        elif trace and line is not last and line.indent <= trace.indent:
+            if last.indent > trace.indent:  # And this is the exception, whatever its name.
+                line.kind = Kind.ERROR
+            trace = None
+        elif warned and (line.kind is Kind.SOURCE or line.indent > warned.indent):
+            line.kind = line.kind if line.kind in VERDICTS else Kind.WARNING
+        elif line.kind is Kind.WARNING and re.search(r"(?i)warn|note|console", bare):
+            warned = line
+        trace = line if bare.startswith("Traceback (") else trace
         warned = warned if line.kind is Kind.WARNING else None
         lines.append(line)
     _mark_repeats(lines)
@@ -153,6 +160,10 @@ def _anchors(lines: list[Line]) -> list[int]:
     if not errors:  # Vague alarms are common in healthy output, so those near the end count most.
         placed = [at for at in anchors if _placed(lines, at)]
         placed = placed or [at for at in range(len(lines)) if _placed(lines, at, itself=False)]
+        # Where nothing else has a place, warnings may have been made fatal.
+        warnings = (at for at, line in enumerate(lines) if line.kind is Kind.WARNING)
+        if not placed and any("warning" in line.bare.lower() for line in lines[-3:]):
+            placed = [at for at in warnings if HAS_PLACE.search(lines[at].bare)]
         closing = [at for at in anchors if at >= len(lines) - 12]
         anchors = list(dict.fromkeys([*placed[:1], *closing, *anchors[-1:], *anchors[:1]]))
     return anchors[: INCIDENTS - 1] + anchors[INCIDENTS - 1 :][-1:]
@@ -195,10 +206,14 @@ def _after(lines: list[Line], anchor: int) -> Iterator[tuple[float, int]]:
     for at in range(anchor + 1, len(lines)):
         line = lines[at]
         deeper = line.indent > head.indent or line.bare[:2] == head.bare[:2] == "E "
-        ends = line.kind in (*BOUNDARIES, Kind.SUMMARY, Kind.FAILURE) or (
-            line.kind in (Kind.ERROR, Kind.TITLE) and not deeper and at > anchor + 1
-        )
-        ends = ends or (line.kind is Kind.TITLE and not line.bare.endswith(":"))
+        if line.kind is Kind.TITLE and not line.bare.endswith(":"):
+            ends = True
+        elif line.kind in (Kind.ERROR, Kind.TITLE):
+            ends = not deeper and at > anchor + 1
+        elif deeper and COMPARISON.search(line.bare):
+            ends = False
+        else:
+            ends = line.kind in (*BOUNDARIES, Kind.SUMMARY, Kind.FAILURE)
         if ends or line.shape == head.shape or len(block) > 200:
             break
         if not line.repeat:

@@ -31,9 +31,11 @@ COUNTED = (
     r"(?:pass(?:ed|ing|es)?|fail(?:ed|ing|ures?|s)?|errors?|problems?|tests?|examples?|specs?"
     r"|assertions?|issues?|offenses?|scenarios?|checks?|succeeded)"
 )
+THROWN = r"[\w.$:]{0,80}(?:[a-z]|IO|OS|EOF)(?:Error|Exception(?:Group)?|Failure|Exit|Interrupt)"
 # The first pattern that is found in a line decides its kind.
 RULES = (
     (Kind.BLANK, r"^\W?$|^E\s*$|^\[\w+\]\s*$"),
+    (Kind.ERROR, rf"^E {{2,}}\S|^{THROWN}: "),  # Whatever its message sounds like.
     (
         Kind.NOISE,
         r"\d%\s?\||[█▉▊▋▌▍▎▏░▒▓━]{3}.*\d|\[[=#]{2,}>?[ .-]*\]|\d\s?(?:it|[kKMG]i?B)/s\b|^[⠀-⣿]"
@@ -66,9 +68,9 @@ RULES = (
     ),
     (
         Kind.ERROR,
-        r"^E {2,}\S|(?i:(?:^|[\s\[=:])(?:error|fatal|panic)(?: ?\[[\w:/-]{1,40}\]| [A-Z]+\d+)?: )"
-        r"|(?:^|[\s(\[])[\w.$:]{0,80}(?:[a-z]|IO|OS|EOF)(?:Error|Exception|Failure|Exit|Interrupt)"
-        r"(?: \[\w+\])?(?:: |\)?$)|^Exception\b|\bpanicked at\b|^\d+:\d+\s+error\s|^\w+ Error\b"
+        r"(?i:(?:^|[\s\[=:])(?:error|fatal|panic)(?: ?\[[\w:/-]{1,40}\]| [A-Z]+\d+)?: )"
+        rf"|(?:^|[\s(\[]){THROWN}(?: \[\w+\])?(?:: |\)?$)|^\S+:\d+:\d+: \S|^\[ERROR\] \S+:\[?\d"
+        r"|^Exception\b|\bpanicked at\b|^\d+:\d+\s+error\s|^\w+ Error\b"
         r"|\b(?:[Aa]ssert(?:ion)?\b.{0,200}\bfailed|[Ss]egmentation fault|undefined reference"
         r"|Undefined symbols|Unhandled|Uncaught|DATA RACE)|: Failure$|^e: |^error [A-Z]|^error\[",
     ),
@@ -90,9 +92,9 @@ RULES = (
         r"(?i)(?<![\w/.=-])(?:(?<!no )errors?|err!|fatal|critical|fail(?:ed|ure)|exception|cannot"
         r"|can't|could not|couldn't|unable to|not found|no such|no rule|denied|refused|invalid"
         r"|undefined|unexpected|unknown|missing|timed out|abort(?:ed|ing)?|killed|died|illegal"
-        r"|out of memory|mismatch|conflict)(?![\w/=-]|\.\w)|^\S+:\d+:\d+: \S",
+        r"|out of memory|mismatch|conflict)(?![\w/=-]|\.\w)",
     ),
-    (Kind.FRAME, PLACE),
+    (Kind.FRAME, rf"^(?!.* # )(?:.*?(?:{PLACE}))"),
 )
 COMPILED = [(kind, re.compile(pattern)) for kind, pattern in RULES]
 ALARMS = (Kind.FAILURE, Kind.ERROR, Kind.TROUBLE)
@@ -111,6 +113,7 @@ STAMP = re.compile(
     r"(?:(?:[^\t]{1,80}\t){2})?\ufeff?"
     r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? |#\d+ \d+\.\d+ )"
     r"|==\d+==(?: |$)"
+    r'| {2,8}\| (?= *File "|Traceback|[\w.]+(?:Error|Exception|Group)\b)'
     r"|[\w.-]{1,40}[_-]\d+ +\| "
 )
 
