@@ -19,14 +19,14 @@ def seal(root: Path | str) -> str:
 
 
 def all_claims(journal: Journal) -> list[Claim]:
-    """Return the claims of every worktree, oldest first."""
+    """Return the claims of every worktree; the one started or launched last comes last."""
     claims = [
         claim
         if claim.seal and claim.seal == seal(claim.root)
         else replace(claim, lane="local", remotes=(), grants=())
         for claim in journal.values("claim/", Claim).values()
     ]
-    return sorted(claims, key=lambda claim: claim.started)
+    return sorted(claims, key=lambda claim: claim.resumed)
 
 
 def claim_of(journal: Journal, task: str) -> Claim | None:
@@ -49,7 +49,7 @@ def end_claim(journal: Journal, task: str) -> bool:
     if not claim_of(journal, task):
         return False
     with journal.transaction():
-        for row in ("claim", "baseline", "refusals"):
+        for row in ("claim", "baseline", "refusals", "tests"):
             journal.put(f"{row}/{task}", None)
     return True
 
@@ -66,6 +66,21 @@ def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
     return not any(other.scope.holds(path) for other in rivals(claim, claims))
 
 
+def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:
+    """Say which other owners may write where this one may, as `ENG-2: src/money.py`."""
+    found = []
+    for other in claims:
+        if other.task == claim.task or other.owner == claim.owner:
+            continue
+        pairs = ((claim.scope, other.scope), (other.scope, claim.scope))
+        shared = [name for one, two in pairs for name in one.names if two.holds(name)]
+        if shared:
+            found.append(f"{other.task}: {listed(list(dict.fromkeys(shared)))}")
+        elif other.root == claim.root and not (claim.scope.names or other.scope.names):
+            found.append(f"{other.task}: the whole worktree")
+    return found
+
+
 def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:
     if claim.scope.names:
         return listed(claim.scope.names, 8)
@@ -73,7 +88,7 @@ def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:
     return f"the whole worktree{f' less {listed(taken, 8)}' if taken else ''}"
 
 
-def listed(names: Sequence[str], most: int = 3) -> str:
+def listed(names: Sequence[str], most: int = 3, *, joint: str = ", ") -> str:
     """Join the first few names, and count the rest."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return joint.join(names[:most]) + more

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from satchel.evidence.worktree import work_tree
 from satchel.govern.claims import all_claims, claim_of, current, end_claim, save_claim
 from satchel.records.errors import Failed
 from satchel.records.govern import Claim
@@ -30,10 +31,15 @@ class Baseline:
     dirty: dict[str, str]  # The content hash of each file that was already changed.
 
 
-def save_baseline(project: Project, task: Task) -> None:
+class Changes(NamedTuple):
+    dirty: list[str] | None  # Not committed; None where git cannot say.
+    since_start: list[str]
+    earlier: list[str]  # Changed before the start, and not committed since.
+
+
+def baseline_now(project: Project, task: Task) -> Baseline:
     git = project.tree.git
-    dirty = {path: _hash(project.root / path) for path in git.dirty() or ()}
-    project.journal.put(f"baseline/{task.id}", Baseline(task, git.commit(), dirty))
+    return Baseline(task, git.commit(), _digests(project, git.dirty() or ()))
 
 
 def baseline_of(project: Project, task: str) -> Baseline | None:
@@ -82,43 +88,43 @@ def started_task(project: Project) -> Task | None:
     return project.board.find(named) if named else None
 
 
-def changed_since_start(project: Project, task: str, dirty: list[str] | None = None) -> list[str]:
-    """List the files changed since a task was started, committed or not; none if it was not.
+def changed_since_start(project: Project, task: str) -> list[str]:
+    """List the files changed since a task was started, committed or not; none if it was not."""
+    if not claim_of(project.journal, task):
+        return []
+    return changes_of(project, task, project.tree.git.dirty()).since_start
 
-    Pass `dirty` where git has already been asked.
-    """
+
+def changes_of(project: Project, task: str, dirty: list[str] | None) -> Changes:
+    """Sort out what git reports as `dirty`. Trackers' files and satchel's own are no one's work."""
+
+    def work(paths: Iterable[str]) -> list[str]:
+        return sorted(work_tree(project).without_trackers(paths))
+
     claim, baseline = claim_of(project.journal, task), baseline_of(project, task)
     if not (claim and baseline):
-        return []
-    dirty = project.tree.git.dirty() if dirty is None else dirty
+        return Changes(dirty and work(dirty), [], [])
     if dirty is None:
-        return [
-            path for path in project.tree.paths if _modified(project.root / path) > claim.started
-        ]
-    before = baseline.dirty
-    return sorted(
-        path
-        for path in {*dirty, *committed_since(project, baseline), *before}
-        if path not in before or before[path] != _hash(project.root / path)
-    )
+        paths = project.tree.paths
+        return Changes(
+            None, work(x for x in paths if _modified(project.root / x) > claim.started), []
+        )
+    committed, before = _committed_since(project, baseline), baseline.dirty
+    same = {path for path, _ in before.items() & _digests(project, before).items()}
+    earlier = [path for path in before if path in same or path not in committed]
+    return Changes(work(dirty), work({*dirty, *committed, *before} - same), earlier)
 
 
-def committed_since(project: Project, baseline: Baseline) -> list[str]:
+def _committed_since(project: Project, baseline: Baseline) -> set[str]:
     git = project.tree.git
     if baseline.commit is None:
-        return git.names("ls-tree", "-r", "--name-only", "HEAD") or []
+        return set(git.names("ls-tree", "-r", "--name-only", "HEAD") or ())
     options = ("-r", "--name-only", "--relative", "--end-of-options")
-    return git.names("diff-tree", *options, baseline.commit, "HEAD") or []
+    return set(git.names("diff-tree", *options, baseline.commit, "HEAD") or ())
 
 
-def _hash(file: Path) -> str:
-    try:
-        if file.is_symlink() or not file.is_file():
-            return os.readlink(file)
-        with file.open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
-    except OSError:
-        return ""
+def _digests(project: Project, paths: Collection[str]) -> dict[str, str]:
+    return dict.fromkeys(paths, "deleted") | work_tree(project).digests(paths) if paths else {}
 
 
 def _modified(file: Path) -> float:

@@ -9,6 +9,8 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from satchel.records.text import counted
+
 Phase = Literal["research", "planning", "development", "verification", "release", "handoff"]
 Lane = Literal["local", "demo", "production"]
 Right = Literal["write", "remote", "destructive", "secret"]
@@ -48,6 +50,7 @@ class Claim(Struct, frozen=True):
     owner: str
     root: str  # The project's root in the worktree where it was started.
     started: float
+    resumed: float = 0.0  # When `start` or `launch` last named it.
     scope: Paths = Paths()  # With no names: the whole worktree, less other owners' scopes.
     phase: Phase = "development"
     lane: Lane = "local"
@@ -73,7 +76,7 @@ class Checkpoint(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
-    """One tool call, or one grant. Paths are relative to the project."""
+    """One tool call, as the host reports it, or one grant. Paths are relative to the project."""
 
     time: float
     tool: str
@@ -81,17 +84,17 @@ class Step(Struct, frozen=True):
     read: tuple[str, ...] = ()
     wrote: tuple[str, ...] = ()
     result: str = "unknown"  # As the host reports it: "ok", "failed" or "exit 3".
-    decision: bool = False  # A test, a build or an approval. The rest is routine.
+    excerpt: str = ""  # Of a failed check's output.
 
 
 class Refusal(Struct, frozen=True):
     """A tool call that the guard did not let pass in silence."""
 
     time: float
-    what: str
-    remedy: str
+    why: str
+    right: Right | None = None  # The grant that would let it pass, if any would.
+    target: str = ""
     call: str = ""  # Identifies the call, so that a person's approval can be recognised.
-    settled: bool = False
 
 
 class Session(Struct, frozen=True):
@@ -104,23 +107,23 @@ class Session(Struct, frozen=True):
     tokens: int | None = None
     last_event: int = 0  # A checksum: a hook that is registered twice gets each event twice.
     told: tuple[str, ...] = ()  # What it has already heard about its edits.
-    unsaved: bool = False  # Whether it has changed anything since the last checkpoint.
+    edited: float = 0.0  # When it last changed a file.
+    unsaved: bool = False  # Whether there is news since the last automatic checkpoint.
 
     @property
     def pressure(self) -> str:
         known = [f"{self.tokens:,} tokens"] if self.tokens is not None else []
         if self.compactions is not None:
-            known.append(f"{self.compactions} compaction{'s' * (self.compactions != 1)}")
+            known.append(counted(self.compactions, "compaction"))
         return ", ".join(known) or "unknown"
 
 
 class Handed(Struct, frozen=True):
     """What became of one file in a packet."""
 
-    ref: str
     path: str
-    detail: str
-    why_out: str = ""
+    fate: str  # Its detail, or why it was left out.
+    quoted: bool  # Or, of a rule file, loaded by the agent itself.
 
 
 class Handout(Struct, frozen=True):
@@ -166,6 +169,7 @@ class Flight(Struct, frozen=True):
     worktree: str
     bearing: Bearing
     overlaps: tuple[str, ...] = ()
+    refusals: tuple[Refusal, ...] = ()  # Newest first.
     attention: tuple[str, ...] = ()  # What needs a person, most urgent first.
 
     @property
@@ -176,13 +180,24 @@ class Flight(Struct, frozen=True):
 
 
 class Gap(Struct, frozen=True):
-    """A file that the agent needed, and that its packet did not quote."""
+    """A file that the agent used and its packet did not quote, or that it changed unannounced."""
 
     path: str
     use: Literal["changed", "read"]
     packet: str  # What the packet did with it: "missing", "omitted for size", "pointer"...
-    linked: bool  # Whether the task already declares it.
+    linkable: bool  # The task does not declare it yet, and a link would resolve.
     outside_scope: bool = False
+
+    @property
+    def finding(self) -> str:
+        fates = {
+            "missing": "not in the packet",
+            "pointer": "only named in the packet",
+            "outline": "only outlined in the packet",
+            "whole": "in the packet" + ", but not declared" * self.linkable,
+        }
+        fate = fates.get("whole" if self.packet == "excerpt" else self.packet, self.packet)
+        return fate + "; outside the write scope" * self.outside_scope
 
 
 class Review(Struct, frozen=True):
@@ -192,6 +207,11 @@ class Review(Struct, frozen=True):
     basis: str  # Which packet this is.
     gaps: tuple[Gap, ...]
     covered: tuple[str, ...]  # Files that were used, and that the packet quoted.
-    unlinked: tuple[str, ...]  # Of those, the changed ones that the task does not declare.
-    checks: tuple[str, ...]  # Decision steps, with their results as the host reported them.
-    routine: int
+    checks: tuple[str, ...]  # Tests and builds, with their results as the host reported them.
+    calls: int  # Tool calls that the hooks saw.
+
+    @property
+    def summary(self) -> str:
+        used = counted(len({*self.covered, *(gap.path for gap in self.gaps)}), "file")
+        seen = counted(self.calls, "tool call") if self.calls else "no hook saw what was read"
+        return f"{len(self.covered)} of {used} used were quoted in {self.basis}; {seen}."

@@ -1,0 +1,65 @@
+"""Give one task one right, for a time. Only a person may."""
+
+import os
+
+from msgspec.structs import replace
+
+from satchel.actions.start import find_claim
+from satchel.govern.claims import claim_of, save_claim
+from satchel.govern.grants import granted
+from satchel.govern.guard import Objection
+from satchel.govern.scopes import resolve_scope
+from satchel.govern.trail import settle
+from satchel.govern.work import project_at
+from satchel.graph.project import Project
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.govern import Claim, Grant, Paths, Right, Step
+from satchel.sources.secrets import redact
+
+LASTS = 3600.0
+
+
+def authorize(
+    project: Project,
+    kind: Right,
+    target: str = "",
+    *,
+    task: str | None = None,
+    lasts: float = LASTS,
+) -> Claim:
+    """Grant a kind of act, on one target if given, for `lasts` seconds; 0 takes it back."""
+    if os.environ.get("SATCHEL_AGENT"):
+        raise Failed(
+            "An agent cannot grant itself a right.",
+            remedy="Run this in a terminal of your own, outside the agent.",
+        )
+    claim = find_claim(project, task)
+    if kind == "remote" and claim.lane == "production" and lasts and not target:
+        raise SatchelError(
+            "In the production lane a grant must name its target.",
+            remedy="Give it as the refusal does, such as `satchel authorize remote origin`.",
+        )
+    paths = Paths()
+    if target and kind != "remote":
+        paths = resolve_scope(project_at(project, claim), [target], outside_too=True)
+    grant = Grant(kind, target, project.now + lasts, paths)
+    with project.journal.transaction():
+        claim = claim_of(project.journal, claim.task) or find_claim(project, claim.task)
+        kept = [
+            each
+            for each in claim.grants
+            if each.expires > project.now
+            and not (each.kind == kind and (each.target == target or not (target or lasts)))
+        ]
+        claim = replace(claim, grants=(*kept, *[grant] * bool(lasts)))
+        save_claim(project.journal, claim)
+        said = redact(f"{'authorize' if lasts else 'revoke'} {kind} {target}".strip())
+        project.journal.append(
+            "decision", claim.task, Step(project.now, "approval", said, result="ok")
+        )
+        settle(
+            project.journal,
+            claim.task,
+            lambda each: granted(claim, Objection(each.why, each.right, each.target), project.now),
+        )
+    return claim

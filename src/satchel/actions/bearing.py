@@ -1,0 +1,86 @@
+"""Say where an agent stands."""
+
+from pathlib import Path
+from threading import Thread
+
+from satchel.graph.project import Project
+from satchel.records.errors import SatchelError
+from satchel.records.govern import Bearing
+from satchel.records.tasks import Task
+from satchel.records.text import one_line
+from satchel.sources.secrets import redact
+
+
+def bearing(project: Project, task: Task | None = None) -> Bearing:
+    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`."""
+    # On a large project git takes half the time, so it runs while the rest is imported and read.
+    dirty: list[list[str] | None] = []
+    asking = Thread(target=lambda: dirty.append(project.tree.git.dirty()))
+    asking.start()
+    try:
+        from satchel.govern.bearing import dirty_status, take_bearing
+        from satchel.govern.work import changes_of, live_claims, started_task
+
+        claims, board = live_claims(project), project.board
+        task = task or started_task(project)
+        asking.join()
+        if task:
+            return take_bearing(project, task, claims, dirty[0])
+        changes = changes_of(project, "", dirty[0])
+    except SatchelError as error:
+        return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
+    ready = next(filter(board.ready, board.tasks), None)
+    status, _ = dirty_status(None, claims, changes)
+    return Bearing(
+        next_safe_task=f"{ready.id}: {redact(ready.title)}" if ready else "unknown",
+        boundary_verdict="unsafe" if status == "unowned" else "unknown",
+        reason="no task is started" + ", so no one owns the changes" * (status == "unowned"),
+        dirty_status=status,
+        dirty=tuple(changes.dirty or ()),
+    )
+
+
+def bearing_at(root: Path) -> Bearing:
+    """Like `bearing`, where even the settings may be unreadable."""
+    try:
+        return bearing(Project(root))
+    except SatchelError as error:
+        return Bearing(reason=error.problem.rstrip("."))
+
+
+def is_started(project: Project, task: Task) -> bool:
+    from satchel.govern.claims import claim_of
+
+    try:
+        return claim_of(project.journal, task.id) is not None
+    except SatchelError:
+        return False
+
+
+def bearing_text(found: Bearing) -> str:
+    """Write a bearing as the few lines that an agent is given."""
+    from shlex import quote
+
+    from satchel.govern.claims import listed
+
+    dirty = f" ({listed(found.dirty, 5)})" if found.dirty else ""
+    packet = found.packet or (found.task and f"run `satchel pack {quote(found.task)}`")
+    rows = {
+        "satchel bearing": f"{found.task} {found.title}" if found.task else "no task",
+        "phase": found.phase,
+        "next_safe_task": found.next_safe_task,
+        "boundary_verdict": f"{found.boundary_verdict} ({found.reason})",
+        "dirty_status": found.dirty_status + dirty,
+        "write scope": found.owner and f"{found.scope} (owner {found.owner}, lane {found.lane})",
+        "committed so far": listed([x for x in found.changed if x not in found.dirty], 5),
+        "confirmed": listed(found.facts, joint="; "),
+        "noted, not checked": listed(found.notes[::-1], 5, joint="; "),
+        "failing": listed(found.failing, joint="; "),
+        "to run again": listed(found.stale, joint="; "),
+        "blockers": listed(found.blockers, 5, joint="; "),
+        "risks": listed(found.risks, 5, joint="; "),
+        "last checkpoint": found.checkpoint,
+        "pressure": found.task and found.pressure,
+        "packet": packet,
+    }
+    return "\n".join(f"{name}: {one_line(value, 500)}" for name, value in rows.items() if value)

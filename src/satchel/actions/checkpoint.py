@@ -1,0 +1,88 @@
+"""Record where the work stands, so that the next session can start from there."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from satchel.actions.bearing import bearing
+from satchel.actions.start import find_claim
+from satchel.govern.claims import claim_of, save_claim
+from satchel.govern.trail import last_checkpoint
+from satchel.govern.work import changed_since_start, project_at, task_of
+from satchel.graph.project import Project
+from satchel.records.errors import Failed
+from satchel.records.govern import NOTES_ONLY, Checkpoint, Phase
+from satchel.records.text import counted, one_line
+from satchel.sources.secrets import redact
+
+MOST_NOTES = 12
+MOST_FILES = 200
+
+
+def checkpoint(
+    project: Project,
+    task: str | None = None,
+    *,
+    next_step: str = "",
+    blockers: Sequence[str] = (),
+    risks: Sequence[str] = (),
+    facts: Sequence[str] = (),
+    clear: bool = False,
+    phase: Phase | None = None,
+    by_agent: bool = False,
+    automatic: bool = False,
+) -> tuple[str, Checkpoint]:
+    """Add a checkpoint to a started task, and return the task's id with it.
+
+    What the last one said carries over; `clear` drops its blockers and risks. An automatic one
+    that would say nothing new is not stored.
+    """
+    claim = find_claim(project, task)
+    if by_agent and claim.phase in NOTES_ONLY and phase and phase not in NOTES_ONLY:
+        raise Failed(
+            f"An agent may not move {claim.task} from {claim.phase} to {phase}.",
+            remedy=f"Ask the user to run `satchel checkpoint {claim.task} --phase {phase}`.",
+        )
+    project = project_at(project, claim)
+    found, journal = bearing(project, task_of(project, claim)), project.journal
+    with journal.transaction():
+        claim = claim_of(journal, claim.task) or find_claim(project, claim.task)
+        stored = last_checkpoint(journal, claim.task)
+        last = stored or Checkpoint(0.0, claim.phase)
+        new = Checkpoint(
+            project.now,
+            phase or claim.phase,
+            _clean(next_step) or last.next_step,
+            _merged(() if clear else last.blockers, blockers),
+            _merged(() if clear else last.risks, risks),
+            _merged(last.facts, facts),
+            found.changed[:MOST_FILES],
+            (*(f"{name} failed" for name in found.failing), *found.facts, *found.stale),
+            automatic,
+        )
+        if not (automatic and stored == replace(new, time=last.time, automatic=last.automatic)):
+            journal.append("checkpoint", claim.task, new)
+            save_claim(journal, replace(claim, phase=new.phase))
+    return claim.task, new
+
+
+def checkpoint_if_changed(project: Project, task: str) -> None:
+    """Take an automatic checkpoint, unless the task's work has yet to begin."""
+    claim = find_claim(project, task)
+    if changed_since_start(project_at(project, claim), claim.task):
+        checkpoint(project, claim.task, automatic=True)
+
+
+def confirmation(task: str, taken: Checkpoint) -> str:
+    """Say what a checkpoint holds, so that what it carried over is noticed."""
+    parts = [taken.phase, counted(len(taken.changed), "changed file")]
+    parts += [counted(len(taken.blockers), "blocker"), counted(len(taken.risks), "risk")]
+    return f"Checkpoint of {task}: {', '.join(parts)}. Next: {taken.next_step or 'not given'}"
+
+
+def _clean(text: str) -> str:
+    return one_line(redact(text).strip(), 500)
+
+
+def _merged(old: Sequence[str], new: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, [*old, *map(_clean, new)])))[-MOST_NOTES:]

@@ -1,0 +1,100 @@
+"""Answer a tool call before it runs. On the usual path this reads the claims and the policy."""
+
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+
+from satchel.govern.acts import acts_of
+from satchel.govern.claims import all_claims, current, listed
+from satchel.govern.guard import Guard, Objection
+from satchel.govern.paths import root_of
+from satchel.govern.policy import policy_of
+from satchel.records.calls import Act, Answer, Event
+from satchel.records.errors import SatchelError
+from satchel.records.govern import Claim, Refusal, Verdict
+from satchel.records.text import one_line
+from satchel.sources.places import state_folder
+from satchel.sources.secrets import redact
+from satchel.store.cache import stamp
+from satchel.store.journal import Journal
+
+
+def check_call(event: Event) -> Answer | None:
+    """Return the objection to a call, or None to leave it to the host.
+
+    Where the journal cannot be read, local work goes on and no grant counts.
+    """
+    if not (acts := acts_of(event)):
+        return None
+    root = root_of(event.cwd)
+    journal = Journal(state_folder(root))
+    claims, policy = [], policy_of(root)
+    try:
+        claims = all_claims(journal)
+    except SatchelError as error:
+        print(error, file=sys.stderr)
+    guard = Guard(root, journal.folder, policy, claims, current(claims, root))
+    objections = _standing(guard, acts)
+    if objections and any(each.card and stamp(each.card) != each.card_stamp for each in claims):
+        from satchel.govern.work import live_claims
+        from satchel.graph.project import Project
+
+        with suppress(SatchelError):  # A tracker may have closed one of the tasks.
+            claims = live_claims(Project(root))
+            guard = Guard(root, journal.folder, policy, claims, current(claims, root))
+            objections = _standing(guard, acts)
+    return _answer(objections, guard.claim, journal, event) if objections else None
+
+
+def _standing(guard: Guard, acts: list[Act]) -> list[Objection]:
+    """List the objections that no grant lifts."""
+    objections, claim = list(dict.fromkeys(guard.objections(acts))), guard.claim
+    if not (objections and claim and (claim.grants or claim.remotes)):
+        return objections
+    from satchel.govern.grants import granted, holds_back
+
+    @cache
+    def verdict() -> tuple[Verdict, str]:
+        from satchel.actions.bearing import bearing_at
+
+        found = bearing_at(guard.root)
+        return found.boundary_verdict, found.reason
+
+    standing = []
+    for objection in objections:
+        if not granted(claim, objection, time.time()):
+            standing.append(objection)
+        elif reason := holds_back(objection, verdict):
+            why, remedy = f"{objection.why} {reason}", "Put that right first."
+            standing.append(Objection(why, objection.right, remedy=remedy))
+    return standing
+
+
+def _answer(
+    objections: list[Objection], claim: Claim | None, journal: Journal, event: Event
+) -> Answer:
+    final = [each for each in objections if not each.right]
+    objections = final or objections
+    why = one_line(redact(listed([each.why[:500] for each in objections], joint=" ")))
+    remedies = dict.fromkeys(_remedy(each, claim) for each in objections[:3])
+    first = objections[0]
+    if claim:
+        from satchel.govern.trail import add_refusal
+
+        right = first.right if first.target else None
+        refusal = Refusal(time.time(), why, right, redact(first.target[:500]), event.call)
+        with suppress(SatchelError):  # The answer must go out even if it cannot be noted.
+            add_refusal(journal, claim.task, refusal)
+    return Answer("deny" if final else "ask", why, one_line(redact(" ".join(remedies))))
+
+
+def _remedy(objection: Objection, claim: Claim | None) -> str:
+    if not (objection.right and objection.target):
+        return objection.remedy
+    from shlex import join
+
+    grant = ["satchel", "authorize", objection.right, objection.target[:500]]
+    if claim:
+        return f"Ask the user, who can allow it with `{join([*grant, '--task', claim.task])}`."
+    return f"Ask the user, who can do it, or start a task and allow it with `{join(grant)}`."

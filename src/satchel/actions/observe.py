@@ -1,0 +1,149 @@
+"""Follow an agent's session: greet it, note its calls, and checkpoint before it forgets."""
+
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from satchel.govern import trail
+from satchel.govern.claims import all_claims, current, listed
+from satchel.govern.paths import UNKNOWN, real, relative, root_of
+from satchel.records.calls import Act, Event
+from satchel.records.errors import SatchelError
+from satchel.records.govern import Session, Step
+from satchel.records.text import one_line
+from satchel.sources.places import state_folder
+from satchel.sources.secrets import redact
+from satchel.store.journal import Journal
+
+ECHO = 3.0  # Seconds within which the same event again is a second copy of the hook.
+MOST_PATHS = 200
+MOST_TOLD = 200
+
+
+def observe(event: Event) -> str:
+    """Record an event, and return what the agent should be told; usually nothing."""
+    root = root_of(event.cwd)
+    journal = Journal(state_folder(root))
+    if event.moment == "start":
+        return _greet(event, root, journal)
+    if not (claim := current(all_claims(journal), root)):
+        return ""
+    if event.moment == "after":
+        return _after(event, root, journal, claim.task)
+    with journal.transaction():
+        session = _session(event, journal, claim.task)
+        if not session:
+            return ""
+        if session.compactions is not None:
+            session = replace(session, compactions=session.compactions + 1, tokens=None)
+        trail.save_session(journal, claim.task, replace(session, unsaved=False))
+    if event.compacts or session.unsaved or not trail.last_checkpoint(journal, claim.task):
+        from satchel.actions.checkpoint import checkpoint
+        from satchel.graph.project import Project
+
+        checkpoint(Project(root), claim.task, automatic=True)
+    return ""
+
+
+def _session(event: Event, journal: Journal, task: str) -> Session | None:
+    """Bring the task's session up to this event; None if the event has been seen already."""
+    now, last = time.time(), trail.session_of(journal, task)
+    session = last or Session(event.host, event.session)
+    if (session.host, session.id) != (event.host, event.session):
+        session = Session(event.host, event.session, edited=session.edited)
+    if session.last_event == event.checksum and 0 <= now - session.seen < ECHO:
+        return None
+    return replace(
+        session,
+        seen=now,
+        last_event=event.checksum,
+        tokens=event.tokens or session.tokens,
+        compactions=(session.compactions or 0) if event.compacts else None,
+    )
+
+
+def _greet(event: Event, root: Path, journal: Journal) -> str:
+    from satchel.actions.bearing import bearing_at, bearing_text
+
+    found = replace(bearing_at(root), pressure="unknown")
+    # The transcript still holds the count from before a compaction.
+    checksum = zlib.crc32(bearing_text(found).encode(), event.checksum)
+    event = replace(event, checksum=checksum, tokens=None)
+    with suppress(SatchelError), journal.transaction():  # A read-only journal stops no bearing.
+        if not (session := _session(event, journal, found.task or "")):
+            return ""
+        trail.save_session(journal, found.task or "", replace(session, told=()))
+        found = replace(found, pressure=session.pressure)
+    return bearing_text(found)
+
+
+def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
+    from satchel.govern.acts import acts_of
+
+    acts = [] if event.result == "failed" and not event.command else acts_of(event)
+    wrote = _paths(acts, ("write", "delete", "sweep", "revert"), root)
+    # `satchel run` has made its own, better record.
+    deeds = {act.deed for act in acts}
+    is_check = "check" in deeds and "recorded" not in deeds
+    step = Step(
+        time.time(),
+        event.tool,
+        one_line(redact(event.command[:4000]), 300),
+        _paths(acts, ("read",), root),
+        wrote,
+        event.result,
+        _excerpt(event.output) if is_check else "",
+    )
+    with journal.transaction():
+        if not (session := _session(event, journal, task)):
+            return ""
+        journal.append("decision" if is_check else "routine", task, step)
+        for refusal in trail.settle(journal, task, lambda x: bool(x.call) and x.call == event.call):
+            journal.append("decision", task, Step(step.time, "approval", refusal.why, result="ok"))
+        told, advice = _advice(journal, task, wrote, session.told) if wrote else ((), "")
+        session = replace(
+            session,
+            told=(*session.told, *told)[-MOST_TOLD:],
+            edited=step.time if wrote else session.edited,
+            unsaved=session.unsaved or bool(wrote) or "recorded" in deeds,
+        )
+        trail.save_session(journal, task, session)
+    return advice
+
+
+def _paths(acts: Sequence[Act], deeds: Sequence[str], root: Path) -> tuple[str, ...]:
+    names = (relative(real(act.target), root) for act in acts if act.deed in deeds)
+    plain = (name for name in names if name and name.isprintable() and UNKNOWN not in name)
+    return tuple(dict.fromkeys(plain))[:MOST_PATHS]
+
+
+def _excerpt(output: str) -> str:
+    if not output:
+        return ""
+    from satchel.evidence.logs import filter_log
+
+    return filter_log([output.encode(errors="replace")], failed=True, budget=400).text
+
+
+def _advice(
+    journal: Journal, task: str, wrote: Sequence[str], told: Sequence[str]
+) -> tuple[Sequence[str], str]:
+    """Name the evidence that an edit made stale and the tests to run, unless already named."""
+    from satchel.evidence.ledger import Ledger
+    from satchel.govern.advice import nearest_tests
+
+    ledger = Ledger(journal)
+    covering = {each.ref: each for path in wrote[:10] for each in ledger.covering(task, path)}
+    stale = [each for ref, each in covering.items() if ref not in told]
+    tests = [test for test in nearest_tests(journal, task, wrote) if test not in told]
+    lines = []
+    if stale:
+        names = [f"{each.ref} (`{one_line(each.command, 80)}`)" for each in stale]
+        lines.append(f"satchel: changing {listed(wrote)} made {listed(names)} stale.")
+    if tests:
+        lines.append(f"satchel: tests to run, through `satchel run --`: {listed(tests, 4)}.")
+    return [*(each.ref for each in stale), *tests], "\n".join(lines)

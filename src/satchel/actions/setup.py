@@ -1,0 +1,111 @@
+"""Change a host's settings files so that the change can be shown first, and undone."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from satchel.graph.project import Project
+from satchel.records.errors import Failed, Unreadable
+from satchel.sources.files import read_text
+from satchel.store.folders import write_atomically
+
+# From a file's text, and whether git tracks it, to its new text. Empty text is no file.
+Rewrite = Callable[[str, bool], str]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    name: str
+    file: Path
+    before: str
+    after: str
+    shared: bool = False  # Git tracks it, so teammates would get the change.
+
+    @property
+    def diff(self) -> str:
+        from difflib import unified_diff
+
+        old, new = (text.removeprefix("\ufeff").splitlines() for text in (self.before, self.after))
+        was, now = (self.name if text else "/dev/null" for text in (self.before, self.after))
+        return "\n".join(unified_diff(old, new, was, now, lineterm=""))
+
+
+def settings_text(root: Path, name: str) -> str:
+    """Return a file exactly as saved, line ends and BOM too; empty if there is none."""
+    file = root / name
+    if not os.path.lexists(file):
+        return ""
+    read_text(file, name)  # For its refusals.
+    return file.read_bytes().decode()
+
+
+def plan_changes(
+    project: Project, rewrites: Mapping[str, Rewrite], label: str, *, remove: bool
+) -> list[Change]:
+    """Work out every change before any is made. Files that satchel creates stay out of git."""
+    tracked = project.tree.git.names("ls-files", "--", *rewrites) or []
+    changes = []
+    for name, rewrite in rewrites.items():
+        file = Path(os.path.realpath(project.root / name))
+        if not file.is_relative_to(project.root) or ".git" in file.relative_to(project.root).parts:
+            raise Failed(
+                f"{name} is a link that leads out of the project's files. Nothing was changed.",
+                remedy="Replace the link with a file or folder, or edit its target yourself.",
+            )
+        before = settings_text(project.root, name)
+        changes.append(
+            Change(name, file, before, rewrite(before, name in tracked), name in tracked)
+        )
+    created = [each.name for each in changes if each.after and not each.before]
+    changes += _excluding(project, created, f"# {label}", remove=remove)
+    return [each for each in changes if each.before != each.after]
+
+
+def first_text(project: Project, name: str) -> str:
+    """Return what a file held before satchel first changed it."""
+    return project.journal.get(f"setup/{project.root / name}", str) or ""
+
+
+def apply_changes(project: Project, changes: Sequence[Change], *, remove: bool) -> None:
+    for change in changes:
+        try:
+            if settings_text(change.file.parent, change.file.name) != change.before:
+                raise OSError("it changed while you were reading")
+            if remove or change.before:
+                first = None if remove else first_text(project, change.name) or change.before
+                project.journal.put(f"setup/{project.root / change.name}", first)
+            if change.after or change.file.name == "exclude":
+                write_atomically(change.file, change.after)
+                continue
+            change.file.unlink()
+        except (OSError, Unreadable) as error:
+            raise Failed(
+                f"Cannot change {change.name}: {getattr(error, 'strerror', None) or error}.",
+                remedy="Put that right and run the command again.",
+            ) from error
+        with suppress(OSError):
+            for folder in change.file.parents[: change.name.count("/")]:
+                folder.rmdir()
+
+
+def _excluding(project: Project, names: Sequence[str], mark: str, *, remove: bool) -> list[Change]:
+    """List new files in git's personal ignore file, each under a comment that marks it."""
+    git = project.tree.git
+    found = git.run("rev-parse", "--git-path", "info/exclude")
+    if not (found and git.top):
+        return []
+    file = (project.root / os.fsdecode(found).strip()).resolve()
+    try:
+        before = settings_text(file.parent, file.name)
+    except Unreadable:
+        return []
+    lines = before.split("\n")
+    if remove:
+        lines = [x for at, x in enumerate(lines) if mark not in (x, lines[at - 1] if at else "")]
+    else:
+        rows = [f"/{(project.root / name).relative_to(git.top).as_posix()}" for name in names]
+        if new := [line for row in rows if row not in lines for line in (mark, row)]:
+            lines = [*(lines if lines[-1] else lines[:-1]), *new, ""]
+    return [Change(".git/info/exclude", file, before, "\n".join(lines))]

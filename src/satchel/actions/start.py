@@ -1,0 +1,148 @@
+"""Start a task, which gives it an owner and a write scope, and stop it again."""
+
+import getpass
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from satchel.govern.claims import (
+    all_claims,
+    claim_of,
+    current,
+    describe_scope,
+    end_claim,
+    overlaps,
+    save_claim,
+    seal,
+)
+from satchel.govern.policy import policy_of
+from satchel.govern.scopes import resolve_scope, unmatched
+from satchel.govern.work import baseline_now, live_claims
+from satchel.graph.project import Project
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.govern import Claim, Lane, Paths, Phase
+from satchel.records.tasks import Task
+from satchel.records.text import one_line
+from satchel.store.cache import stamp
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What a person says about a claim. What is left empty stays as it is, or takes the default."""
+
+    owner: str = ""
+    scope: Sequence[str] = ()
+    phase: Phase | None = None
+    lane: Lane | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    claim: Claim
+    scope: str  # The write scope, in words.
+    warnings: tuple[str, ...]
+
+    def __str__(self) -> str:
+        claim = self.claim
+        reach = f", which reaches {', '.join(claim.remotes) or 'nothing'}" * (claim.lane == "demo")
+        lane = f", in the {claim.lane} lane{reach}" * (claim.lane != "local")
+        return (
+            f"{claim.owner} holds {claim.task} for {claim.phase}{lane}. Write scope: {self.scope}."
+        )
+
+
+def start(project: Project, task: Task, terms: Terms | None = None, *, agent: str = "") -> Started:
+    """Claim a task in this worktree. Starting it again changes only the terms that are given."""
+    from satchel.govern.advice import save_nearest_tests
+
+    terms = terms or Terms()
+    scope = check_terms(project, task, terms)
+    baseline = baseline_now(project, task)
+    live_claims(project)
+    with project.journal.transaction():
+        claims = all_claims(project.journal)
+        claim = _held(project, task, one_line(terms.owner, 80))
+        if not claim:
+            owner = one_line(terms.owner, 80) or _free_name(agent, claims)
+            claim = Claim(task.id, one_line(task.title), owner, str(project.root), project.now)
+            project.journal.put(f"baseline/{task.id}", baseline)
+        card = str(project.root / task.path) if task.path else ""
+        claim = replace(
+            claim,
+            scope=scope if terms.scope else claim.scope,
+            phase=terms.phase or claim.phase,
+            lane=terms.lane or claim.lane,
+            # An agent may start its own task again, so only naming the lane takes the list anew.
+            remotes=project.settings.access.remotes if terms.lane else claim.remotes,
+            card=card,
+            card_stamp=stamp(card),
+            seal=seal(project.root),
+            resumed=project.now,
+        )
+        save_claim(project.journal, claim)
+    policy_of(project.root)
+    save_nearest_tests(project, task.id)
+    warnings = [f"{name} does not exist yet." for name in unmatched(project, scope)]
+    warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
+    if waits := project.board.waits_for(task):
+        warnings.append(f"{task.id} waits for {', '.join(waits[:5])}.")
+    return Started(claim, describe_scope(claim, claims), tuple(warnings))
+
+
+def check_terms(project: Project, task: Task, terms: Terms) -> Paths:
+    """Refuse what could not be started anywhere, and return the scope."""
+    if task.finished:
+        raise Failed(f"{task.id} is {task.status}.", remedy="Reopen it in its tracker first.")
+    return resolve_scope(project, terms.scope)
+
+
+def stop(project: Project, name: str | None = None) -> Claim:
+    """End a claim and its grants. Files, evidence and checkpoints stay."""
+    claim = find_claim(project, name)
+    end_claim(project.journal, claim.task)
+    return claim
+
+
+def find_claim(project: Project, name: str | None = None) -> Claim:
+    """Return the claim on a named task, else the one that this worktree is working on."""
+    claims = live_claims(project)
+    if name is None:
+        claim = current(claims, project.root)
+    else:
+        task = project.board.find(name)
+        wanted = (task.id if task else name).casefold()
+        claim = next((each for each in claims if each.task.casefold() == wanted), None)
+    if not claim:
+        others = f" In flight: {', '.join(each.task for each in claims[:8])}." * bool(claims)
+        raise SatchelError(
+            f"{name} is not started." if name else "No task is started in this worktree.",
+            remedy=f"Start it with `satchel start {name or 'TASK'}`.{others}",
+        )
+    return claim
+
+
+def _held(project: Project, task: Task, owner: str) -> Claim | None:
+    """Return the claim to carry on with; refuse to take one that is someone else's."""
+    claim = claim_of(project.journal, task.id)
+    if not claim or not os.path.isdir(claim.root):
+        return None
+    if claim.root != str(project.root) or owner not in ("", claim.owner):
+        raise Failed(
+            f"{task.id} is already held by {claim.owner} in {claim.root}.",
+            remedy=f"Work on it there, or release it with `satchel stop {task.id}`.",
+        )
+    return claim
+
+
+def _free_name(agent: str, claims: Sequence[Claim]) -> str:
+    """Name the owner. Two runs of one agent are two owners, or neither's scope would count."""
+    if not agent:
+        try:
+            return getpass.getuser()
+        except (OSError, KeyError):
+            return "me"
+    taken = {claim.owner for claim in claims}
+    names = [agent, *(f"{agent}-{number}" for number in range(2, len(claims) + 2))]
+    return next(name for name in names if name not in taken)

@@ -1,0 +1,124 @@
+"""What the hosts have in common. Each host's own file overrides where it differs."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar
+
+import msgspec
+
+from satchel.records.calls import Answer, Event, Moment
+
+Json = dict[str, Any]  # A host's payload is loose by contract: unknown fields come and go.
+WRITERS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file")
+READERS = ("Read", "Grep", "read_file", "read_many_files", "grep_search", "search_file_content")
+PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path", "paths", "include")
+TRANSCRIPT_TAIL = 65_536
+
+
+class Host:
+    name: ClassVar[str]
+    title: ClassVar[str]
+    events: ClassVar[Mapping[str, Moment]] = {
+        "SessionStart": "start",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PreCompact": "compact",
+    }
+    hooks_file: ClassVar[str]
+    server_file: ClassVar[str]
+    timeout: ClassVar[int] = 20
+    settings_flag: ClassVar[str] = ""  # Adds hooks for one launch, where the host can.
+    after_setup: ClassVar[str] = ""  # What the user has yet to do.
+    usage_mark: ClassVar[bytes]  # Marks the lines of a transcript that report tokens.
+
+    def event(self, payload: Json, checksum: int = 0) -> Event | None:
+        """Read a payload; None for an event that satchel has no use for."""
+        if not (moment := self.events.get(text(payload, "hook_event_name"))):
+            return None
+        tool, given = text(payload, "tool_name"), payload.get("tool_input")
+        if moment == "before" and not isinstance(given, dict):
+            raise ValueError("the call has no tool_input")
+        given = given if isinstance(given, dict) else {}
+        paths = tuple(path for key in PATH_KEYS for path in _texts(given.get(key)))
+        shell = tool in ("Bash", "Monitor", "PowerShell", "run_shell_command")
+        if shell and not isinstance(given.get("command", ""), str):
+            raise ValueError("the command is not text")
+        result, output = self.result(payload) if moment == "after" and shell else ("unknown", "")
+        return Event(
+            moment,
+            self.name,
+            text(payload, "session_id"),
+            text(payload, "cwd") or os.getcwd(),
+            checksum,
+            tool,
+            call=text(payload, "tool_use_id"),
+            command=text(given, "command") if shell else "",
+            folder=text(given, "dir_path") if shell else "",
+            patch=text(given, "command") if tool == "apply_patch" else "",
+            reads=paths if tool in READERS else (),
+            writes=paths if tool in WRITERS else (),
+            phase=text(given, "phase") if "satchel" in tool else "",
+            result="failed" if not shell and self.failed(payload) else result,
+            output=output,
+            tokens=None if moment == "before" else self._tokens(text(payload, "transcript_path")),
+            compacts=self.compacts(payload),
+        )
+
+    def result(self, payload: Json) -> tuple[str, str]:
+        """Return a shell command's result, in the words of a Step, and its output."""
+        return "unknown", ""
+
+    def failed(self, payload: Json) -> bool:
+        """Tell whether the host says that a file tool failed."""
+        return False
+
+    def compacts(self, payload: Json) -> bool:
+        """Tell whether the host can be believed when it announces a compaction."""
+        return True
+
+    def tokens(self, record: Json) -> int:
+        """Return the size of the context that one line of the transcript reports."""
+        raise NotImplementedError
+
+    def refusal(self, answer: Answer) -> Json:
+        """Block a call. A host that cannot ask would run it, so there asking is denying."""
+        return permission("deny", answer)
+
+    def server(self, program: str) -> Json:
+        """Return the settings that register the MCP server."""
+        return {"mcpServers": {"satchel": {"command": program, "args": ["mcp"]}}}
+
+    def arguments(self, prompt: str, folders: Sequence[str], extra: Sequence[str]) -> list[str]:
+        """Return the arguments that start it on a prompt, able to reach `folders`."""
+        raise NotImplementedError
+
+    def _tokens(self, transcript: str) -> int | None:
+        for line in _lines_from_end(transcript):
+            if self.usage_mark in line:
+                with suppress(ValueError, LookupError, TypeError, AttributeError):
+                    return int(self.tokens(msgspec.json.decode(line))) or None
+        return None
+
+
+def text(payload: Json, key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def permission(decision: str, answer: Answer) -> Json:
+    fields = {"permissionDecision": decision, "permissionDecisionReason": str(answer)}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
+
+
+def _texts(value: object) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if each and isinstance(each, str)]
+
+
+def _lines_from_end(path: str) -> Iterator[bytes]:
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                file.seek(max(os.path.getsize(path) - TRANSCRIPT_TAIL, 0))
+                yield from reversed(file.read().splitlines())

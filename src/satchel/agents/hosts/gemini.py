@@ -1,0 +1,58 @@
+"""Gemini CLI: its own names for events, and no way to tell a real compaction."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from satchel.agents.hosts.common import Host, Json, text
+from satchel.records.calls import Answer, Moment
+
+
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+    events: ClassVar[Mapping[str, Moment]] = {
+        "SessionStart": "start",
+        "BeforeTool": "before",
+        "AfterTool": "after",
+        "PreCompress": "compact",
+    }
+    hooks_file = server_file = ".gemini/settings.json"
+    timeout = 20_000  # Milliseconds.
+    after_setup = "Gemini CLI runs hooks only when started in the root of a folder that you trust."
+    usage_mark = b'"tokens"'
+
+    def result(self, payload: Json) -> tuple[str, str]:
+        response = payload.get("tool_response")
+        content = text(response, "llmContent") if isinstance(response, dict) else ""
+        lines = content.removesuffix("\n</untrusted_context>").split("\n")
+        # The host's own lines come last, after whatever the command printed.
+        if not lines.pop().startswith("Process Group PGID: "):
+            return "failed" if self.failed(payload) else "unknown", ""
+        while lines and lines[-1].startswith("Background PIDs: "):
+            lines.pop()
+        label, _, value = "".join(lines[-1:]).partition(": ")
+        output = "\n".join(lines[:-1]).partition("Output: ")[2]
+        if label == "Exit Code" and value.isdecimal():
+            return f"exit {value}", output
+        return ("failed", output) if label == "Signal" else ("ok", "")
+
+    def failed(self, payload: Json) -> bool:
+        response = payload.get("tool_response")
+        return isinstance(response, dict) and bool(response.get("error"))
+
+    def compacts(self, payload: Json) -> bool:
+        return False  # It announces one before every request to the model.
+
+    def tokens(self, record: Json) -> int:
+        return int(record["tokens"]["input"])
+
+    def refusal(self, answer: Answer) -> Json:
+        return {"decision": "deny", "reason": str(answer)}
+
+    def arguments(self, prompt: str, folders: Sequence[str], extra: Sequence[str]) -> list[str]:
+        rest = [word for word in extra if word not in ("-p", "--prompt")]
+        flag = "--prompt-interactive" if len(rest) == len(extra) else "--prompt"
+        return [*rest, *(f"--include-directories={each}" for each in folders), f"{flag}={prompt}"]
+
+
+HOST = Gemini()

@@ -1,0 +1,138 @@
+"""Start an agent on a packet."""
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from satchel.actions.checkpoint import checkpoint_if_changed
+from satchel.actions.handout import (
+    open_workplace,
+    packet_file,
+    record_handout,
+    run_in_terminal,
+    workplace,
+    write_packet,
+)
+from satchel.actions.pack import Draft
+from satchel.actions.project import Project
+from satchel.actions.setup import apply_changes
+from satchel.actions.start import Started, Terms, check_terms, start
+from satchel.agents.hosts import HOSTS, host_named
+from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup
+from satchel.records.errors import Failed, SatchelError, unknown
+from satchel.records.packet import Packet
+
+# The packet itself is no prompt: it can outgrow an argument, and hosts expand any @path in it.
+PROMPT = (
+    "Read {file} first, all of it. It is your packet: the task, the rules and the context that"
+    " were chosen for it. Then do the task."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """What launching would do. Nothing has happened yet."""
+
+    project: Project
+    packet: Packet
+    agent: str
+    argv: tuple[str, ...]
+    root: Path
+    terms: Terms
+    warnings: tuple[str, ...]
+
+
+def agents_of(project: Project) -> list[str]:
+    return list(dict.fromkeys([*HOSTS, *project.settings.agents]))
+
+
+def program_of(project: Project, agent: str) -> str:
+    return (project.settings.agents.get(agent) or (agent,))[0]
+
+
+def plan_launch(
+    draft: Draft,
+    *,
+    extra: Sequence[str] = (),
+    terms: Terms | None = None,
+    new_worktree: bool = False,
+) -> Launch:
+    """Work out the command for the agent that a draft was made for. Raises OverBudget."""
+    project, agent = draft.project, draft.request.agent or ""
+    if agent not in agents_of(project):
+        remedy = f"Use {', '.join(HOSTS)}, or add it under [agents] in your personal settings."
+        raise unknown("agent", agent, agents_of(project), otherwise=remedy)
+    packet, terms = draft.sendable(), terms or Terms()
+    root, file = workplace(project, packet.task, new_worktree=new_worktree), packet_file(packet)
+    prompt, warnings = PROMPT.format(file=file), []
+    words = list(project.settings.agents.get(agent) or (agent,))
+    if host := host_named(agent):
+        if not is_set_up(project.root, host) and not is_set_up(root, host):
+            if flag := host.settings_flag:
+                extra = [f"{flag}={_settings_file(packet)}", *extra]
+            else:
+                warnings.append(f"No guard or bearing: run `satchel setup {agent}` to add them.")
+        state = project.journal.folder
+        folders = [file.parent, *[state] * (not state.is_relative_to(root))]
+        words += host.arguments(prompt, [str(folder) for folder in folders], extra)
+    else:
+        filled = [x.replace("{packet}", str(file)).replace("{prompt}", prompt) for x in words]
+        words = [*filled, *extra, *[prompt] * (filled == words)]
+    if not root.exists() and project.tree.git.dirty():
+        warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
+    return Launch(project, packet, agent, tuple(words), root, terms, tuple(warnings))
+
+
+def begin(launch: Launch) -> Started:
+    """Start the task and record its packet. If the agent is not installed, change nothing."""
+    task, host = launch.packet.task, host_named(launch.agent)
+    if not shutil.which(launch.argv[0]):
+        raise Failed(
+            f"{launch.argv[0]} is not on PATH, so nothing was started.",
+            remedy="Install it, or hand the packet over yourself: `satchel pack --copy`.",
+        )
+    check_terms(launch.project, task, launch.terms)
+    file = write_packet(launch.packet)
+    project = open_workplace(launch.project, task, launch.root)
+    if host and is_set_up(launch.project.root, host) and not is_set_up(project.root, host):
+        apply_changes(project, plan_setup(project, host), remove=False)
+    if host and host.settings_flag:
+        _settings_file(launch.packet).write_text(json.dumps(hook_settings(host, own_program())))
+    started = start(project, task, launch.terms, agent=launch.agent)
+    record_handout(project, launch.packet, launch.agent, str(file))
+    return started
+
+
+def run_agent(launch: Launch) -> int:
+    """Run the agent in this terminal until it ends, and return its exit status."""
+    task = launch.packet.task.id
+    env = os.environ | {
+        "SATCHEL_TASK": task,
+        "SATCHEL_PROJECT": str(launch.root),
+        "SATCHEL_AGENT": launch.agent,
+        "PWD": str(launch.root),
+    }
+    if "SATCHEL_STATE" in env:
+        env["SATCHEL_STATE"] = str(launch.project.journal.folder)
+    if not shutil.which("satchel") and (folder := os.path.dirname(own_program())):
+        env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), folder])
+    program = os.path.abspath(shutil.which(launch.argv[0]) or launch.argv[0])
+    try:
+        status = run_in_terminal([program, *launch.argv[1:]], launch.root, env)
+    except OSError as error:
+        raise Failed(
+            f"Cannot start {launch.argv[0]}: {error.strerror}.",
+            remedy=f"{task} stays started; launch again, or run `satchel stop {task}`.",
+        ) from error
+    with suppress(SatchelError):  # The agent may have finished the task.
+        checkpoint_if_changed(launch.project.again(), task)
+    return status
+
+
+def _settings_file(packet: Packet) -> Path:
+    # Not beside the packet, whose folder the agent may write in.
+    return packet_file(packet).parent.with_name("hooks.json")

@@ -1,0 +1,124 @@
+"""The MCP server: six tools over the same actions as the command line."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from satchel.actions import serve
+from satchel.actions.bearing import bearing as take_bearing
+from satchel.actions.bearing import bearing_text
+from satchel.actions.checkpoint import checkpoint as take_checkpoint
+from satchel.actions.checkpoint import confirmation
+from satchel.actions.handout import record_handout
+from satchel.actions.impact import impact as find_impact
+from satchel.actions.project import Project
+from satchel.actions.show import show as show_ref
+from satchel.actions.tasks import list_tasks
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.govern import Phase
+from satchel.records.text import one_line
+
+READS = ToolAnnotations(read_only_hint=True)
+ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+MORE = "Call again with offset={offset}."
+
+
+def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
+    server = MCPServer("satchel", log_level="WARNING")
+    # Plain text: a structured result reaches some models as escaped JSON.
+    reading = server.tool(structured_output=False, annotations=READS)
+
+    @contextmanager
+    def opened() -> Iterator[Project]:
+        try:
+            yield serve.served_project(folder, sources)
+        except (SatchelError, OSError, ValueError) as error:
+            raise ToolError(serve.safe(str(error))[:2000]) from error
+
+    @reading
+    def tasks(finished: bool = False, offset: int = 0) -> str:
+        """List the project's open tasks, ready ones first; or finished ones too."""
+        with opened() as project:
+            listing = list_tasks(project)
+            rows = [x for x in listing.tasks if finished or x.status in ("todo", "doing")]
+            lines = [f"Problem: {x.where}: {x.message}" for x in listing.problems[:3]]
+            lines += [
+                f"{row.id} {row.state}: {row.title}"
+                + f" (waits for {', '.join(row.waits_for)})" * bool(row.waits_for)
+                for row in sorted(rows, key=lambda row: not row.ready)
+            ]
+            text = "\n".join(map(one_line, lines)) or "There are no such tasks."
+            return serve.capped(project, [text], offset, rest=MORE)
+
+    @reading
+    def pack(task: str, budget: int | str = 0, scope: tuple[str, ...] = (), job: str = "") -> str:
+        """Get a task's packet: its text, rules and code, within a budget in characters.
+
+        For a sub-agent, give the files in its scope and its job: that makes a light packet."""
+        with opened() as project:
+            packet = serve.served_packet(
+                project, serve.served_task(project, task), budget, scope, job
+            )
+            if not scope:
+                with suppress(Failed):  # The journal may be read-only.
+                    record_handout(project, packet, "an MCP client")
+            return packet.text
+
+    @reading
+    def show(ref: str, offset: int = 0) -> str:
+        """Show a task id, path, path::symbol, path:10-40, path#heading or evidence:N."""
+        with opened() as project:
+            return serve.capped(project, show_ref(project, ref, by_hand=False), offset, rest=MORE)
+
+    @reading
+    def impact(refs: tuple[str, ...] = ()) -> str:
+        """List the tasks, files and tests that refs may affect; with none, uncommitted changes."""
+        with opened() as project:
+            found = find_impact(project, serve.inside(project, refs))
+            groups = {
+                "task": (found.tasks, found.further_tasks),
+                "test": (found.tests, found.further_tests),
+                "file": (found.files, found.further_files),
+            }
+            lines = [found.coverage]
+            for kind, (affected, further) in groups.items():
+                lines += [f"{kind} {x.ref} ({x.origin}): {'; '.join(x.chain)}" for x in affected]
+                lines += [f"and {further} more, further away"] * bool(further)
+            return serve.capped(project, [serve.safe("\n".join(lines))], rest="Name fewer refs.")
+
+    @reading
+    def bearing(task: str = "") -> str:
+        """Say where the started task stands: phase, next step, verdict, changes, blockers."""
+        with opened() as project:
+            found = take_bearing(project, serve.served_task(project, task) if task else None)
+            return serve.capped(project, [bearing_text(found)], rest="Run `satchel bearing`.")
+
+    @server.tool(structured_output=False, annotations=ADDS)
+    def checkpoint(
+        next_step: str = "",
+        blockers: tuple[str, ...] = (),
+        risks: tuple[str, ...] = (),
+        facts: tuple[str, ...] = (),
+        clear: bool = False,
+        phase: Phase | None = None,
+        task: str = "",
+    ) -> str:
+        """Save progress for the next session. `clear` drops earlier blockers and risks."""
+        with opened() as project:
+            taken = take_checkpoint(
+                project,
+                task or None,
+                next_step=next_step,
+                blockers=blockers,
+                risks=risks,
+                facts=facts,
+                clear=clear,
+                phase=phase,
+                by_agent=True,
+            )
+            return confirmation(*taken)
+
+    return server

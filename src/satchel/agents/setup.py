@@ -1,0 +1,165 @@
+"""What `satchel setup` puts into a host's files: hooks, a skill and the MCP server."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sysconfig
+from functools import partial
+from pathlib import Path
+
+from satchel.actions.project import Project
+from satchel.actions.setup import Change, Rewrite, first_text, plan_changes, settings_text
+from satchel.agents.hosts.common import Host, Json
+from satchel.records.errors import Failed, SatchelError
+
+OUR_HOOK = re.compile(r"""\bsatchel(?:\.exe)?['"]? hook\b""", re.IGNORECASE)
+SKILL_MARK = "<!-- Written by `satchel setup`. -->"
+SKILL = f"""---
+name: satchel
+description: Use when working on a task from this project's tracker or from a satchel packet, to \
+get its context, record checks and checkpoints, or when satchel refuses a tool call.
+---
+{SKILL_MARK}
+
+- `satchel bearing` says where you stand. `satchel tasks --ready` lists open work.
+- `satchel pack TASK` prints a task's packet. Its footer names what was left out; fetch any of
+  that with `satchel show REF`.
+- Run tests and builds as `satchel run -- COMMAND`. Only those runs count for `satchel done TASK`.
+- `satchel impact` lists the tasks and tests that your changes may affect.
+- At each milestone, and before you stop: `satchel checkpoint --next "the next step"`, with
+  `--blocker`, `--risk` or `--fact` as needed. The next session starts from it.
+- Give a sub-agent its own small packet: `satchel pack --text "its job" --shape light --add PATH`.
+- If satchel refuses a call, do not work around it. Tell the user the command that it names.
+"""
+
+
+def own_program() -> str:
+    """Return the path of the `satchel` command that belongs to this installation."""
+    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    folders = os.pathsep.join(sysconfig.get_path("scripts", scheme) for scheme in schemes)
+    return shutil.which("satchel", path=folders) or shutil.which("satchel") or "satchel"
+
+
+def hook_settings(host: Host, program: str) -> Json:
+    """Register the hook so that it does nothing, and exits 0, where satchel is not installed."""
+    if os.name == "nt":
+        command = f'"{Path(program).as_posix()}" hook {host.name} || exit 0'
+    else:
+        quoted = shlex.quote(program)
+        command = f"command -v {quoted} >/dev/null || exit 0; {quoted} hook {host.name}"
+    hook = {"type": "command", "command": command, "timeout": host.timeout}
+    return {"hooks": {event: [{"hooks": [hook]}] for event in host.events}}
+
+
+def is_set_up(root: Path, host: Host) -> bool:
+    """Tell whether a host would run satchel's hooks in this folder."""
+    names = {host.hooks_file, host.hooks_file.replace(".local", "")}
+    try:
+        texts = [settings_text(folder, name) for folder in (root, Path.home()) for name in names]
+    except SatchelError:
+        return False
+    return any(OUR_HOOK.search(text.replace('\\"', '"')) for text in texts)
+
+
+def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Change]:
+    """Return the changes that install or remove satchel; none if there is nothing to do."""
+
+    def skill(text: str, shared: bool) -> str:
+        if text and SKILL_MARK not in text:
+            return text
+        return "" if remove else SKILL
+
+    rewrites: dict[str, Rewrite] = {
+        name: partial(_rewritten, project, host, name, remove)
+        for name in (host.hooks_file, host.server_file)
+    }
+    rewrites[f".{host.name}/skills/satchel/SKILL.md"] = skill
+    return plan_changes(project, rewrites, f"satchel setup {host.name}", remove=remove)
+
+
+def _rewritten(
+    project: Project, host: Host, name: str, remove: bool, text: str, shared: bool
+) -> str:
+    # A path on this machine would mean nothing to a teammate.
+    program = "satchel" if shared and shutil.which("satchel") else own_program()
+    try:
+        data = _parsed(name, text)
+        _take_out(data)
+        if not remove:
+            ours = hook_settings(host, program) if name == host.hooks_file else {}
+            _put_in(data, ours | (host.server(program) if name == host.server_file else {}))
+        if data == _parsed(name, text):
+            return text
+        first = first_text(project, name)
+        if remove and first and _without_blanks(_parsed(name, first)) == _without_blanks(data):
+            return first
+        return _written(name, data, text)
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        cause = error if isinstance(error, ValueError) else "it is not laid out as the host expects"
+        raise Failed(
+            f"Cannot understand {name}: {cause}. Nothing was changed.",
+            remedy="Correct it (JSON may hold no comments), and run the command again.",
+        ) from error
+
+
+def _parsed(name: str, text: str) -> Json:
+    text = text.removeprefix("\ufeff")
+    if name.endswith(".toml"):
+        import tomlkit
+
+        return tomlkit.parse(text)
+    data: Json = json.loads(text.strip() or "{}")
+    return data
+
+
+def _written(name: str, data: Json, before: str) -> str:
+    """Write settings out with the indent, line ends and BOM that the file had."""
+    if name.endswith(".toml"):
+        import tomlkit
+
+        text = tomlkit.dumps(data).replace("\r\n", "\n")
+    else:
+        indent = re.search(r"\n([ \t]+)", before)
+        text = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    if text.strip() in ("", "{}"):
+        return ""
+    bom = "\ufeff" * before.startswith("\ufeff")
+    return bom + (text.replace("\n", "\r\n") if "\r\n" in before else text)
+
+
+def _take_out(data: Json) -> None:
+    """Remove satchel's entries, and each container that held nothing else."""
+    for key in ("mcpServers", "mcp_servers"):
+        if "satchel" in data.get(key, ()):
+            del data[key]["satchel"]
+            if not data[key]:
+                del data[key]
+    for event, groups in list(data.get("hooks", {}).items()):
+        for group in list(groups) if isinstance(groups, list) else ():
+            hooks = group.get("hooks", []) if isinstance(group, dict) else []
+            for hook in [each for each in hooks if OUR_HOOK.search(each.get("command", ""))]:
+                hooks.remove(hook)
+                if not hooks:
+                    groups.remove(group)
+                if not groups:
+                    del data["hooks"][event]
+                if not data["hooks"]:
+                    del data["hooks"]
+
+
+def _put_in(data: Json, ours: Json) -> None:
+    for key, entries in ours.items():
+        if key not in data:
+            data[key] = entries
+            continue
+        for name, value in entries.items():
+            data[key][name] = data[key].get(name, []) + value if key == "hooks" else value
+
+
+def _without_blanks(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    inner = {key: _without_blanks(each) for key, each in value.items()}
+    return {key: each for key, each in inner.items() if each not in ({}, [])}

@@ -1,0 +1,54 @@
+import argparse
+import shlex
+
+from satchel.cli import options
+from satchel.cli.commands.start import terms_arguments, terms_of, warn_of
+from satchel.cli.output import emit, say
+from satchel.records.errors import SatchelError
+
+EXAMPLES = """
+satchel launch ENG-2 --agent claude
+satchel launch ENG-2 --agent codex --worktree --scope src/checkout.py --scope tests
+satchel launch ENG-2 --agent claude -- -p --model opus      what follows -- goes to the agent
+satchel launch ENG-2 --agent codex -- exec                  headless; for gemini and claude, -p
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    options.task_arguments(parser)
+    add("--agent", help="claude, codex, gemini, or one from your personal settings")
+    add("--worktree", action="store_true", help="work in a new git worktree beside this one")
+    add("--dry-run", action="store_true", help="print the command, and start nothing")
+    terms_arguments(parser)
+    options.request_arguments(parser, agent=False)
+    parser.set_defaults(extra=[])
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.actions.pack import draft
+    from satchel.agents.launch import agents_of, begin, plan_launch, run_agent
+
+    project = options.project_of(args)
+    task = options.task_of(args, project)
+    request = options.request_of(args, project, task)
+    if not request.agent:
+        known = "|".join(agents_of(project))
+        raise SatchelError("No agent was named.", remedy=f"Add --agent {known}.")
+    launch = plan_launch(
+        draft(project, task, request),
+        extra=args.extra,
+        terms=terms_of(args),
+        new_worktree=args.worktree,
+    )
+    for warning in launch.warnings:
+        say(f"satchel: {warning}")
+    if args.dry_run:
+        emit(shlex.join(launch.argv))
+        return 0
+    started, packet = begin(launch), launch.packet
+    warn_of(started)
+    say(f"{started} Its packet has {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")
+    status = run_agent(launch)
+    say(f"See what its packet lacked: {shlex.join(['satchel', 'review', task.id])}")
+    return status

@@ -1,0 +1,17 @@
+import argparse
+
+EXAMPLES = """
+satchel mcp                    `satchel setup HOST` has the agent start this
+satchel -C ~/work/shop mcp     for a host that starts its servers in another folder
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    """It has only the arguments that every command has."""
+
+
+def run(args: argparse.Namespace) -> int:
+    from satchel.agents.mcp import build_server
+
+    build_server(args.folder, args.source).run()
+    return 0

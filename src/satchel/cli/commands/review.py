@@ -1,0 +1,50 @@
+import argparse
+import shlex
+
+from satchel.actions.review import handed_text, review
+from satchel.cli import options
+from satchel.cli.output import emit, emit_json
+from satchel.records.text import counted
+
+EXAMPLES = """
+satchel review ENG-2
+satchel review ENG-2 --link        declare every changed file that the task does not name
+satchel review ENG-2 --packet      the exact packet that was handed out
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.task_arguments(parser)
+    parser.add_argument("--link", action="store_true", help="declare the files that it changed")
+    parser.add_argument("--packet", action="store_true", help="print the packet that it was given")
+    options.json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    project = options.project_of(args)
+    task = options.task_of(args, project)
+    if args.packet:
+        emit(handed_text(project, task))
+        return 0
+    found = review(project, task)
+    if args.link:
+        from satchel.actions.link import link
+        from satchel.actions.tasks import find_task
+
+        for gap in found.gaps:
+            if gap.use == "changed" and gap.linkable:
+                link(project.again(), task, f"./{gap.path}")
+        project = project.again()
+        found = review(project, find_task(project, task.id))
+    if args.json:
+        emit_json(found)
+        return 0
+    emit(f"{task.id}: {found.summary}")
+    for gap in found.gaps:
+        emit(f"{gap.use:<8}{gap.path}: {gap.finding}")
+        if gap.linkable:
+            emit(f"{'':<8}  {shlex.join(['satchel', 'link', task.id, gap.path])}")
+    if found.checks:
+        emit(f"{counted(len(found.checks), 'check')}, as the host reported:")
+        emit("\n".join(f"  {check}" for check in found.checks))
+    return 0

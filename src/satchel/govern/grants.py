@@ -1,0 +1,44 @@
+"""Whether a right that a person gave lifts an objection."""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
+from satchel.govern.guard import Objection
+from satchel.records.govern import Claim, Grant, Verdict
+
+
+def granted(claim: Claim, objection: Objection, now: float) -> bool:
+    """Tell whether a grant, or the lane, covers an act. The verdict has yet to be asked."""
+    remote = objection.right == "remote"
+    if remote and claim.lane == "demo" and any(_names(x, objection) for x in claim.remotes):
+        return True
+    must_name = remote and claim.lane == "production"
+    return any(
+        _covers(grant, objection, must_name=must_name)
+        for grant in claim.grants
+        if grant.kind == objection.right and now < grant.expires
+    )
+
+
+def holds_back(objection: Objection, verdict: Callable[[], tuple[Verdict, str]]) -> str:
+    """Say why a grant does not count just now; empty if it does. Edits never wait on it."""
+    if objection.right == "write":
+        return ""
+    value, reason = verdict()
+    if value == "unknown" or (value == "unsafe" and objection.right == "remote"):
+        return f"It is granted, but not while the boundary verdict is {value}: {reason}."
+    return ""
+
+
+def _covers(grant: Grant, objection: Objection, *, must_name: bool) -> bool:
+    if must_name:
+        return grant.target == objection.target
+    paths = (objection.target, f"{objection.target}/")
+    return not grant.target or _names(grant.target, objection) or any(map(grant.paths.holds, paths))
+
+
+def _names(pattern: str, objection: Objection) -> bool:
+    """Match the target, or the command's first words, as in `npm publish`."""
+    if objection.right == "remote" and fnmatchcase(objection.target, pattern):
+        return True
+    return objection.target == pattern or f"{objection.what} ".startswith(f"{pattern} ")

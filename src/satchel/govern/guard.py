@@ -1,0 +1,172 @@
+"""The guard: for each act of a tool call, an objection or silence."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from satchel.govern.claims import describe_scope, may_write, rivals
+from satchel.govern.paths import (
+    ANY_DEPTH,
+    DEVICES,
+    UNKNOWN,
+    is_generated,
+    is_own,
+    is_scratch,
+    real,
+    relative,
+)
+from satchel.govern.policy import Policy
+from satchel.records.calls import Act
+from satchel.records.govern import NOTES_ONLY, Claim, Right
+from satchel.sources.secrets import is_private
+
+NOTE_ENDS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
+BY_A_PERSON = "Only a person may do that, in a terminal of their own."
+CATALOG = "A person can change [access] in satchel's settings."
+
+
+class Objection(Struct, frozen=True):
+    """Why an act may not pass. With a `right`, a grant lifts it; with none, nothing does."""
+
+    why: str
+    right: Right | None = None
+    target: str = ""
+    what: str = ""
+    remedy: str = BY_A_PERSON
+
+
+class Guard(Struct, frozen=True):
+    """The limits on one agent."""
+
+    root: Path
+    state: Path  # The journal's folder.
+    policy: Policy
+    claims: Sequence[Claim]
+    claim: Claim | None
+
+    def objections(self, acts: Sequence[Act]) -> Iterator[Objection]:
+        for act in acts:
+            if act.deed in ("read", "use"):
+                yield from self._reading(act)
+            elif act.deed in ("write", "delete", "sweep", "revert"):
+                yield from self._changing(act)
+            elif act.deed == "commit":
+                yield from self._committing(act, acts)
+            elif act.deed in ("remote", "destructive", "secret"):
+                yield from self._risking(act.deed, act)
+            elif act.deed == "policy":
+                yield Objection(f"An agent may not change its own limits ({act.what}).")
+            elif self.claim and self._loosens(act, self.claim):
+                yield Objection(f"An agent may not change its own task or phase ({act.what}).")
+
+    def _loosens(self, act: Act, claim: Claim) -> bool:
+        if act.deed == "phase":
+            return claim.phase in NOTES_ONLY and act.target not in NOTES_ONLY
+        again = act.what == "satchel start" and act.target.casefold() == claim.task.casefold()
+        return act.deed == "claim" and not again
+
+    def _risking(self, right: Right, act: Act) -> Iterator[Objection]:
+        shown = f"{act.what} ({act.target})" if act.target else act.what
+        effect = {
+            "remote": "changes something beyond this machine",
+            "destructive": "may destroy work for good",
+            "secret": "shows a secret",
+        }
+        yield Objection(f"{shown} {effect[right]}.", right, act.target or act.what, act.what)
+
+    def _reading(self, act: Act) -> Iterator[Objection]:
+        for path in dict.fromkeys((real(act.target), real(act.target, follow=False))):
+            name = relative(path, self.root)
+            there = act.deed == "read" or os.path.exists(path)
+            if name and there and self.policy.no_read.holds(_marked(name, path)):
+                yield Objection(f"The access catalog closes {name}.", remedy=CATALOG)
+            elif act.deed == "read" and is_private(_marked(path.replace(os.sep, "/"), path)):
+                yield Objection(f"{name or path} holds secrets.", "secret", name or path)
+
+    def _changing(self, act: Act) -> Iterator[Objection]:
+        if act.target.startswith(DEVICES) or (
+            act.deed == "revert" and not os.path.lexists(act.target)  # Then it names a branch.
+        ):
+            return
+        path = real(act.target, follow=act.deed == "write")
+        name = relative(path, self.root)
+        shown = (path if name is None else name or ".").replace(UNKNOWN, "$…")
+        if name == ".satchel/cache" and act.deed == "sweep":
+            return
+        own = [str(self.state), *filter(None, [self.policy.personal])]
+        if is_own(path, own) or is_own(os.path.normpath(act.target), own):
+            yield Objection(f"{shown} holds satchel's settings, journal or hooks.")
+        elif name and self.policy.no_write.holds(_marked(name, path)):
+            yield Objection(f"The access catalog forbids changing {name}.", remedy=CATALOG)
+        elif self._is_disposable(act, name, path):
+            return
+        elif _in_bulk(act, path):
+            why = f"{act.what} on {shown} may destroy work for good."
+            yield Objection(why, "destructive", shown, act.what)
+        if self.claim and UNKNOWN not in path:
+            yield from self._scope(self.claim, name, path)
+
+    def _is_disposable(self, act: Act, name: str | None, path: str) -> bool:
+        if name is None:
+            return is_scratch(path, self.root)
+        # Only a shell command names what it is; an editing tool is never making build output.
+        return bool(act.what) and is_generated(name, self.root)
+
+    def _scope(self, claim: Claim, name: str | None, path: str) -> Iterator[Objection]:
+        if name is None:
+            yield Objection(f"{path} is outside the worktree of {claim.task}.", "write", path)
+            return
+        shown, marked = name or ".", _marked(name, path)
+        is_note = name.lower().endswith(NOTE_ENDS)
+        holder = next((x for x in rivals(claim, self.claims) if x.scope.holds(marked)), None)
+        if claim.phase in NOTES_ONLY and not is_note:
+            why = f"{claim.task} is in {claim.phase}, which changes only notes, and not {shown}."
+        elif may_write(claim, self.claims, marked):
+            return
+        elif holder:
+            why = f"{holder.owner} holds {shown} for {holder.task}."
+        elif claim.phase in NOTES_ONLY or name.startswith(".satchel/notes/") or path == claim.card:
+            return
+        else:
+            scope = describe_scope(claim, self.claims)
+            why = f"{shown} is outside the write scope of {claim.task} ({scope})."
+        yield Objection(why, "write", shown)
+
+    def _committing(self, commit: Act, acts: Sequence[Act]) -> Iterator[Objection]:
+        """Check the files that a commit would take in, which only git knows."""
+        claim = self.claim
+        if not claim or not (
+            claim.scope.names or claim.phase in NOTES_ONLY or rivals(claim, self.claims)
+        ):
+            return
+        from satchel.sources.git import Git
+
+        git, stages = Git(self.root), [act for act in acts if act.deed == "stage"]
+        since = "HEAD" if any(act.what == "tracked" for act in stages) else "--cached"
+        files = git.names("diff", "--name-only", "--no-renames", "--relative", since) or []
+        named = [real(act.target or str(self.root)) for act in stages if act.what != "tracked"]
+        if paths := [path for path in named if relative(path, self.root) is not None]:
+            files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []
+        for name in files:
+            if not name.startswith(".satchel/"):
+                yield from self._scope(claim, name, str(self.root / name))
+        if claim.phase in NOTES_ONLY and not files:
+            why = f"{claim.task} is in {claim.phase}, which changes only notes ({commit.what})."
+            yield Objection(why, "write", commit.what)
+
+
+def _marked(name: str, path: str) -> str:
+    """End a folder's name with a slash, so that the patterns for all below it take it in."""
+    return f"{name}/" if os.path.isdir(path) else name
+
+
+def _in_bulk(act: Act, path: str) -> bool:
+    if act.deed == "sweep":
+        return act.what != "rm -r" or not (os.path.isfile(path) or os.path.islink(path))
+    if act.deed == "revert":
+        return os.path.isdir(path)
+    if act.deed == "delete":
+        return ANY_DEPTH in path and act.what != "mv"
+    return path.startswith("/dev/")

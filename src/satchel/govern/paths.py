@@ -1,0 +1,124 @@
+"""What a path is to the guard: in the project or not, satchel's own, scratch or generated."""
+
+import os
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from satchel.records.govern import Paths
+from satchel.sources.places import find_root, state_folder
+
+UNKNOWN = "\ue000"  # Stands for text that only the running shell knows.
+ANY_DEPTH = "**"  # In the paths that a search reaches.
+MOST_MATCHES = 200
+
+# Where the hosts keep hooks and servers, in a project or in the home folder.
+HOST_FILES = (
+    *(".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json"),
+    *(".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json"),
+)
+OWN_FILES = (".satchel/config.toml", ".satchel/local", ".satchel/cache", *HOST_FILES)
+HOST_NOTES = (".claude/plans", ".claude/projects", ".claude/todos", ".gemini/tmp", ".cache")
+TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+DEVICES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/")
+
+# Folders and files that a build makes again.
+GENERATED = (
+    "node_modules __pycache__ .venv venv .tox .nox .pytest_cache .mypy_cache .ruff_cache .cache"
+    " .hypothesis .next .nuxt .turbo .gradle .parcel-cache htmlcov .coverage .DS_Store"
+)
+GENERATED_ENDS = (".pyc", ".pyo", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".egg-info")
+OFTEN_GENERATED = "build _build dist out target coverage tmp obj"  # Unless git tracks them.
+
+
+def root_of(cwd: str) -> Path:
+    """Find the agent's project, even after it has changed folder to another."""
+    if launched := os.environ.get("SATCHEL_PROJECT"):
+        return Path(launched)
+    here = Path(cwd).resolve()
+    root = find_root(here) or here
+    opened = os.environ.get("CLAUDE_PROJECT_DIR")
+    home = find_root(Path(opened)) if opened else None
+    return home if home and state_folder(home) != state_folder(root) else root
+
+
+def compiled(patterns: Sequence[str]) -> Paths:
+    """Resolve gitignore patterns once, so that a hook needs only `re`."""
+    if not patterns:
+        return Paths()
+    from pathspec import GitIgnoreSpec
+
+    from satchel.sources.globs import is_valid
+
+    lines = GitIgnoreSpec.from_lines(filter(is_valid, patterns)).patterns
+    rules = [(line.regex.pattern, bool(line.include)) for line in lines if line.regex]
+    return Paths(tuple(patterns), tuple(rules))
+
+
+def spelled_out(path: str, cwd: str) -> list[str]:
+    """Make a path absolute. A pattern gives its matches, or itself if it has none."""
+    full = os.path.join(cwd, os.path.expanduser(path)).replace("\0", "")
+    if len(path) > 1000 or not any(sign in path for sign in "*?[") or os.path.lexists(full):
+        return [full]
+    if ANY_DEPTH in path:  # Walking a whole tree would take too long.
+        return [full]
+    from glob import iglob
+
+    matches = islice(iglob(path, root_dir=cwd), MOST_MATCHES)
+    return sorted(os.path.join(cwd, match) for match in matches) or [full]
+
+
+def real(path: str, *, follow: bool = True) -> str:
+    """Resolve links; without `follow`, all but the last, as deleting does."""
+    folder, name = os.path.split(path.replace("\0", ""))
+    if follow or name in ("", ".", ".."):
+        return os.path.realpath(os.path.join(folder, name))
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def relative(path: str, root: str | Path) -> str | None:
+    """Return a real path as the project spells it, empty for the root; None if it is outside."""
+    inside, path = os.path.join(root, ""), os.path.join(path, "")
+    if not os.path.normcase(path).startswith(os.path.normcase(inside)):
+        return None
+    return path[len(inside) : -1].replace(os.sep, "/")
+
+
+def is_own(path: str, folders: Sequence[str]) -> bool:
+    """Tell whether a path is satchel's settings, journal or hooks, or a dot folder around them."""
+    spelled = f"{path.replace(os.sep, '/').lower()}/"
+    return any(relative(path, folder) is not None for folder in folders) or any(
+        f"/{name}/" in spelled or spelled.endswith(f"/{name.partition('/')[0]}/")
+        for name in OWN_FILES
+    )
+
+
+def is_scratch(path: str, root: Path) -> bool:
+    """Tell whether a path outside the project is a temporary file, or a host's own notes."""
+    home = real(os.path.expanduser("~"))
+    if any(relative(path, os.path.join(home, folder)) for folder in HOST_NOTES):
+        return True
+    named = (os.environ.get(name) for name in ("TMPDIR", "TEMP"))
+    for folder in (*TEMPORARY, *filter(None, named)):
+        if below := relative(path, real(folder)):
+            # A project or a home may itself lie in there, and its neighbours are not scratch.
+            top = os.path.join(real(folder), below.partition("/")[0])
+            if relative(str(root), top) is None and relative(home, top) is None:
+                return True
+    return False
+
+
+def is_generated(path: str, root: Path) -> bool:
+    """Tell whether a build would make this path of the project again."""
+    parts = path.split("/")
+    if any(part in GENERATED.split() or part.endswith(GENERATED_ENDS) for part in parts):
+        return True
+    for depth, part in enumerate(parts, 1):
+        if part in OFTEN_GENERATED.split():
+            folder = "/".join(parts[:depth])
+            if not os.path.exists(root / folder):
+                return True
+            from satchel.sources.git import Git
+
+            return not Git(root).names("ls-files", "--", folder)
+    return False

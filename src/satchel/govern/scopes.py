@@ -1,0 +1,66 @@
+"""Turn the refs that a person types into a set of paths that may be written."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from satchel.govern.paths import compiled, real, relative
+from satchel.records.errors import SatchelError
+from satchel.records.govern import Paths
+from satchel.sources.globs import is_glob, is_valid
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = False) -> Paths:
+    """Resolve files, folders, globs, symbols and tasks. A path need not exist yet."""
+    names: list[str] = []
+    rules: list[tuple[str, bool]] = []
+    for ref in refs:
+        for name in _names(project, ref.strip(), outside_too):
+            names.append(name)
+            if name == ".":
+                rules.append((r"(?!/|\w:)", True))
+            elif is_glob(name) and not os.path.lexists(project.root / name):
+                rules += compiled([name]).rules
+                rules.append((f"{re.escape(name)}$", True))  # As in a new pages/[id].tsx.
+            else:
+                rules.append((rf"{re.escape(name)}(?:[/\\]|$)", True))
+    return Paths(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(rules)))
+
+
+def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
+    from satchel.graph.refs import WITHIN, resolve, task_named
+    from satchel.graph.scope import scope_of
+
+    if not ref or not ref.isprintable() or (is_glob(ref) and not is_valid(ref)):
+        raise SatchelError(f"{ref!r} is not a path.", remedy="Name a file, a folder or a glob.")
+    if task := task_named(project, ref):
+        files = [each.group or each.path for each in scope_of(project, task) if each.role == "file"]
+        if not files:
+            raise SatchelError(f"{task.id} names no files.", remedy="Name paths instead.")
+        yield from (name.rstrip("/") for name in files)
+        return
+    typed = os.path.expanduser(ref.replace("\\", "/"))
+    spellings = [project.here / typed, project.root / typed, project.root / typed.lstrip("/")]
+    path = next((each for each in spellings if os.path.lexists(each)), None)
+    if not path and WITHIN.fullmatch(ref):
+        yield from (target.path for target in resolve(project, ref) if target.path)
+        return
+    full = real(str(path or spellings[0]))
+    name = relative(full, project.root)
+    if name is None and not outside_too:
+        raise SatchelError(
+            f"{ref} is outside the project.",
+            remedy="Name a path inside it, or grant that one with `satchel authorize write`.",
+        )
+    yield full if name is None else name or "."
+
+
+def unmatched(project: Project, scope: Paths) -> list[str]:
+    """List the plain paths of a scope that do not exist, which may be typing errors."""
+    return [x for x in scope.names if not is_glob(x) and not os.path.lexists(project.root / x)]

@@ -1,0 +1,205 @@
+"""A shell script, flattened to the simple commands that it would run. Nothing is executed."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import tree_sitter_bash
+from msgspec import Struct
+from tree_sitter import Language, Node, Parser
+
+from satchel.govern.paths import ANY_DEPTH, UNKNOWN
+
+MOST_BYTES = 2_000_000
+MOST_COMMANDS = 5_000
+MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
+STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
+Variables = dict[str, str]
+
+
+class Command(Struct):
+    """A program's words, with quotes removed and variables filled in where they are known."""
+
+    words: list[str]
+    cwd: str
+    stdin: str = ""
+    inputs: tuple[str, ...] = ()  # Files that are redirected to it, and from it.
+    outputs: tuple[str, ...] = ()
+
+
+def commands(script: str, cwd: str) -> list[Command]:
+    """List a script's commands, in every branch and substitution. ValueError if it is too big."""
+    source = script.replace("\\\n", "").replace("\r\n", "\n").encode(errors="replace")
+    if len(source) > MOST_BYTES:
+        raise ValueError("the command is too long to check")
+    tree = Parser(Language(tree_sitter_bash.language())).parse(source)
+    reader = _Reader()
+    known = {"PWD": cwd, "HOME": os.path.expanduser("~"), "TMPDIR": os.getenv("TMPDIR", "/tmp")}
+    reader.walk(tree.root_node, known)
+    return reader.found
+
+
+def printed(command: Command) -> str:
+    """Return what a command prints, as far as that can be told without running it."""
+    name, *args = command.words or [""]
+    if name in ("echo", "printf"):
+        return " ".join(arg for arg in args if not arg.startswith("-")).replace("\\n", "\n")
+    if name == "cat" and not args:
+        return command.stdin or UNKNOWN
+    if name == "find":
+        return "\n".join(found_by(args))
+    if name == "which" or command.words[:2] == ["command", "-v"]:
+        return command.words[-1]
+    return {"pwd": command.cwd, "mktemp": "/tmp/mktemp"}.get(name, UNKNOWN)
+
+
+def found_by(args: Sequence[str]) -> list[str]:
+    """Return patterns for the paths that `find` reaches with these arguments."""
+    tests = next((at for at, arg in enumerate(args) if arg[:1] in ("-", "(", "!")), len(args))
+    names = [
+        args[at + 1]
+        for at in range(tests, len(args) - 1)
+        if args[at] in ("-name", "-iname") and args[at - 1] not in ("!", "-not")
+    ]
+    return [f"{top}/{ANY_DEPTH}/{name}" for top in args[:tests] or ["."] for name in names or ["*"]]
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.found: list[Command] = []
+
+    def walk(self, node: Node, known: Variables, stdin: str = "") -> Command | None:
+        """Note the commands under a node, and return the last one to run."""
+        last = None
+        if node.type == "command":
+            return self._command(node, known, stdin)
+        if node.type == "variable_assignment":
+            name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+            known[_text(name)] = self._value(value, known) if value else ""
+        elif node.type == "redirected_statement":
+            body = node.child_by_field_name("body")
+            last = (body and self.walk(body, known, stdin)) or self._note([], known, stdin)
+            for child in node.named_children:
+                if child.type.endswith("_redirect"):
+                    self._redirect(child, last, known)
+        elif node.type == "pipeline":
+            for stage in node.named_children:
+                last = self.walk(stage, dict(known), stdin)
+                stdin = printed(last) if last else UNKNOWN
+        elif node.type == "for_statement":
+            values = self._words(node.children_by_field_name("value"), known)
+            for each in values[:MOST_SPELLINGS] or [UNKNOWN]:
+                known[_text(node.child_by_field_name("variable"))] = each
+                last = self.walk(node.named_children[-1], known)
+        else:
+            inner = dict(known) if node.type.endswith(("subshell", "substitution")) else known
+            if node.type == "ERROR":  # The grammar lost its way; its loose words may still run.
+                loose = [child for child in node.children if child.type in ("word", "command_name")]
+                self._note(self._words(loose, known), known, stdin)
+            for child in node.named_children:
+                last = self.walk(child, inner, stdin) or last
+        return last
+
+    def _command(self, node: Node, known: Variables, stdin: str) -> Command:
+        parts, redirects = [], []
+        for child in node.named_children:
+            if child.type.endswith("_redirect"):
+                redirects.append(child)
+            elif child.type in ("variable_assignment", "subshell"):
+                self.walk(child, dict(known))
+            else:
+                parts += child.children if child.type == "command_name" else [child]
+        command = self._note(self._words(parts, known), known, stdin)
+        for redirect in redirects:
+            self._redirect(redirect, command, known)
+        name, *args = command.words or [""]
+        if name in ("cd", "pushd", "popd"):
+            target = args[-1] if args else known["HOME"]
+            if name == "popd" or target == "-":
+                target = known.get("OLDPWD", UNKNOWN)
+            known["OLDPWD"], known["PWD"] = known["PWD"], os.path.join(known["PWD"], target)
+        return command
+
+    def _note(self, words: list[str], known: Variables, stdin: str) -> Command:
+        if len(self.found) >= MOST_COMMANDS:
+            raise ValueError("the command has too many parts to check")
+        self.found.append(Command(words, known["PWD"], stdin))
+        return self.found[-1]
+
+    def _redirect(self, node: Node, command: Command, known: Variables) -> None:
+        if node.type == "herestring_redirect":
+            command.stdin = self._value(node.named_children[-1], known)
+        elif node.type == "heredoc_redirect":
+            # The grammar files the rest of the opening line under the here-document.
+            for body in (child for child in node.children if child.type == "heredoc_body"):
+                command.stdin = _text(body)
+                self.walk(body, dict(known))
+            for child in node.named_children:
+                if child.type.endswith("_redirect"):
+                    self._redirect(child, command, known)
+                elif child.type in STATEMENTS:
+                    self.walk(child, known, printed(command) if child.type == "pipeline" else "")
+            command.words += self._words(node.children_by_field_name("argument"), known)
+        elif words := self._words(node.children_by_field_name("destination"), known):
+            operator = next(child.type for child in node.children if not child.is_named)
+            command.words += words[1:]
+            if operator == "<":
+                command.inputs += (words[0],)
+            elif ">" in operator and not (operator[-1] == "&" and words[0].strip("-").isdigit()):
+                command.outputs += (words[0],)
+
+    def _words(self, nodes: Sequence[Node], known: Variables) -> list[str]:
+        words: list[str] = []
+        for node in nodes:
+            value = self._value(node, known)
+            if node.type in ("simple_expansion", "expansion", "command_substitution"):
+                words += value.split()
+            elif node.type == "concatenation" and "{" in map(_text, node.children):
+                words += islice(_braces(value), MOST_SPELLINGS) if len(value) < 2000 else [value]
+            else:
+                words.append(value)
+        return words
+
+    def _value(self, node: Node, known: Variables) -> str:
+        text = _text(node)
+        if node.type in ("word", "number"):
+            if text == "~" or text.startswith("~/"):
+                return known["HOME"] + text[1:]
+            return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
+        if node.type in ("raw_string", "ansi_c_string"):
+            return text[text.find("'") + 1 : -1]
+        if node.type == "string":
+            source, parts, done = node.text or b"", [], 1
+            for child in node.named_children:
+                if child.type != "string_content":
+                    start = child.end_byte - node.start_byte - len((child.text or b"").lstrip())
+                    parts += [_unescaped(source[done:start]), self._value(child, known)]
+                    done = child.end_byte - node.start_byte
+            return "".join(parts) + _unescaped(source[done:-1])
+        if node.type == "concatenation":
+            return "".join(self._value(child, known) for child in node.children)
+        last = self.walk(node, known)
+        if node.type == "command_substitution" and last:
+            return printed(last)
+        return known.get(text.strip().strip("${}").partition(":-")[0], UNKNOWN)
+
+
+def _text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def _unescaped(quoted: bytes) -> str:
+    text = quoted.decode(errors="replace")
+    return re.sub(r'\\([$`"\\])', r"\1", text) if "\\" in text else text
+
+
+def _braces(word: str) -> Iterator[str]:
+    """Spell out `src/{a,b}.py`."""
+    head, _, rest = word.partition("{")
+    choices, closed, tail = rest.partition("}")
+    if not closed or "," not in choices:
+        yield word
+        return
+    for choice in choices.split(","):
+        yield from _braces(head + choice + tail)

@@ -1,0 +1,79 @@
+"""The trail that work leaves in the journal: steps, refusals, checkpoints, packets, sessions."""
+
+import time
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from satchel.records.govern import Checkpoint, Handout, Refusal, Session, Step
+from satchel.store.journal import Journal
+
+T = TypeVar("T")
+StepKind = Literal["decision", "routine"]  # Tests, builds and approvals; and all the rest.
+MOST_REFUSALS = 10
+CLOCK_SLACK = 300  # Seconds that a recorded time may lie ahead before it counts as undatable.
+
+
+def dated(moment: float, now: float) -> str:
+    if not 0 < moment <= now + CLOCK_SLACK:
+        return "unknown"
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(moment))
+
+
+def _last(journal: Journal, kind: str, shape: type[T], task: str) -> T | None:
+    return next(iter(journal.entries(kind, shape, task, last=1).values()), None)
+
+
+def last_checkpoint(journal: Journal, task: str) -> Checkpoint | None:
+    return _last(journal, "checkpoint", Checkpoint, task)
+
+
+def last_handout(journal: Journal, task: str) -> Handout | None:
+    return _last(journal, "handout", Handout, task)
+
+
+def steps(journal: Journal, kind: StepKind, task: str, *, last: int = -1) -> list[Step]:
+    return list(journal.entries(kind, Step, task, last=last).values())
+
+
+def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
+    """Describe the latest tests and builds that a host told of, each command once."""
+    session = session_of(journal, task)
+    recent = reversed(steps(journal, "decision", task, last=20))
+    latest: dict[str, Step] = {}
+    for step in recent:
+        if step.tool != "approval":
+            latest.setdefault(step.command, step)
+    return [
+        f"`{step.command}`: {step.result}"
+        + ", before the last edit" * bool(session and session.edited > step.time)
+        + f"\n{step.excerpt}".rstrip()
+        for step in list(latest.values())[:most]
+    ]
+
+
+def session_of(journal: Journal, task: str) -> Session | None:
+    return journal.get(f"session/{task}", Session)
+
+
+def save_session(journal: Journal, task: str, session: Session) -> None:
+    journal.put(f"session/{task}", session)
+
+
+def refusals(journal: Journal, task: str) -> list[Refusal]:
+    """Return the refusals that no person has dealt with yet, oldest first."""
+    return journal.get(f"refusals/{task}", list[Refusal]) or []
+
+
+def add_refusal(journal: Journal, task: str, refusal: Refusal) -> None:
+    with journal.transaction():
+        others = [each for each in refusals(journal, task) if each.why != refusal.why]
+        journal.put(f"refusals/{task}", [*others, refusal][-MOST_REFUSALS:])
+
+
+def settle(journal: Journal, task: str, settled: Callable[[Refusal], bool]) -> list[Refusal]:
+    """Take refusals off the list, and return them."""
+    with journal.transaction():
+        standing = refusals(journal, task)
+        if gone := list(filter(settled, standing)):
+            journal.put(f"refusals/{task}", [each for each in standing if each not in gone])
+    return gone

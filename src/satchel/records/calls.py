@@ -1,0 +1,66 @@
+"""A hook's event and the guard's answer, in the one shape that every host is read into."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Moment = Literal["start", "before", "after", "compact"]
+Deed = Literal[
+    "read",  # Shows a file's text.
+    "use",  # Hands a path to a program that may or may not show it.
+    "write",
+    "delete",
+    "sweep",  # Deletes a folder with all below it, or every match of a search.
+    "revert",  # Throws away the uncommitted changes to a path.
+    "stage",
+    "commit",
+    "check",  # A test or a build.
+    "recorded",  # Runs under `satchel run`.
+    "remote",
+    "destructive",
+    "secret",
+    "policy",  # Changes satchel's settings, journal or hooks, or grants a right.
+    "claim",  # Starts or stops a task.
+    "phase",
+]
+
+
+class Act(Struct, frozen=True):
+    """One thing that a tool call would do."""
+
+    deed: Deed
+    target: str = ""  # An absolute path, a remote's name, a task or a phase.
+    what: str = ""  # The words that give it away: "git push".
+
+
+class Event(Struct, frozen=True):
+    """One hook event. A tool call is a shell command, a patch, or the paths that it names."""
+
+    moment: Moment
+    host: str
+    session: str
+    cwd: str
+    checksum: int = 0  # Of the payload.
+    tool: str = ""
+    call: str = ""  # The same before and after one call, where the host numbers its calls.
+    command: str = ""
+    folder: str = ""  # Where the command runs, if not in `cwd`.
+    patch: str = ""
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    phase: str = ""  # The phase that a call to satchel's own server asks for.
+    result: str = "unknown"
+    output: str = ""  # Of a command that failed.
+    tokens: int | None = None
+    compacts: bool = True  # False where the host announces compactions that never happen.
+
+
+class Answer(Struct, frozen=True):
+    """An objection to a tool call. There is no way to say yes: the host decides that."""
+
+    verdict: Literal["ask", "deny"]
+    why: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"satchel: {self.why} {self.remedy}"

@@ -1,0 +1,225 @@
+"""Launch, review, fleet and shape. The agent here is a script that notes how it was started."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from agent_support import Agent, begin, check
+from satchel.actions.authorize import authorize
+from satchel.actions.checkpoint import checkpoint
+from satchel.actions.fleet import dismiss, fleet
+from satchel.actions.pack import draft, pack, save_request
+from satchel.actions.review import review
+from satchel.actions.show import show
+from satchel.agents import launch
+from satchel.records.packet import Choice, Request
+from satchel.sources.places import personal_folder
+from support import Repo
+
+SCRIPT = f"""#!{sys.executable}
+import json, os, sys
+env = {{name: value for name, value in os.environ.items() if name.startswith("SATCHEL_")}}
+print(json.dumps({{"args": sys.argv[1:], "cwd": os.getcwd(), "env": env}}))
+if "edit" in sys.argv:
+    open("src/money.py", "a").write("# edited")
+    sys.exit(7)
+"""
+
+
+@pytest.fixture(autouse=True)
+def agents(tmp_path, monkeypatch):
+    programs = Repo(tmp_path / "bin").write(dict.fromkeys(("claude", "codex", "gemini"), SCRIPT))
+    for program in programs.root.iterdir():
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs.root}{os.pathsep}{os.defpath}")
+    return programs.root
+
+
+def launched(repo, *args, code=0):
+    seen = json.loads(repo.run("launch", "ENG-1", *args, code=code).stdout)
+    return seen, Path(re.search(r"Read (\S+) first", seen["args"][-1])[1])
+
+
+def hand_out(repo, request):
+    project = repo.project()
+    launch.begin(launch.plan_launch(draft(project, project.board.get("ENG-1"), request)))
+
+
+def packet_of(repo, name="ENG-1", **request):
+    project = repo.project()
+    return pack(project, project.board.get(name), Request(**request))
+
+
+@pytest.mark.parametrize(
+    ("agent", "extra", "expected"),
+    [
+        ("claude", ["-p"], "--settings -p --add-dir --"),
+        ("codex", [], "--no-daemon --add-dir --"),
+        ("codex", ["exec"], "exec --add-dir --"),
+        ("gemini", [], "--include-directories --prompt-interactive"),
+        ("gemini", ["-p"], "--include-directories --prompt"),
+    ],
+)
+def test_the_agent_gets_a_pointer_to_the_packet_that_was_previewed_for_it(
+    shop, agent, extra, expected
+):
+    shop.write({"CLAUDE.md": "Use tabs.\n", "AGENTS.md": "Be brief. @secret\n"})
+    project = shop.project()
+    save_request(project, project.board.get("ENG-1"), Request(choices=(Choice("docs/guide.md"),)))
+    previewed = packet_of(shop, agent=agent, choices=(Choice("docs/guide.md"),)).text
+    seen, file = launched(shop, "--agent", agent, "-C", "src", "--", *extra)
+    assert file.read_text() == previewed and not file.is_relative_to(shop.root)
+    assert [x.partition("=")[0] for x in seen["args"] if x[:5] != "Read "] == expected.split()
+    assert (seen["cwd"], seen["env"]["SATCHEL_TASK"]) == (str(shop.root), "ENG-1")
+
+
+def test_in_a_new_worktree_the_agent_has_its_hooks_and_reaches_the_journal(shop):
+    shop.run("setup", "codex", "--yes")
+    seen, _ = launched(shop, "--agent", "codex", "--worktree", "--", "edit", code=7)
+    linked = Repo(Path(seen["cwd"]))
+    assert (linked.root.name, linked.git("branch", "--show-current")) == (
+        "project-ENG-1",
+        "satchel/ENG-1",
+    )
+    assert f"--add-dir={shop.root}/.satchel/local" in seen["args"]
+    assert (linked.root / ".codex/hooks.json").exists()
+    assert "last checkpoint" in linked.run("bearing").stdout
+    assert launched(shop, "--agent", "codex")[0]["cwd"] == seen["cwd"], "it resumes there"
+    assert shop.json("review", "ENG-1")["covered"] == ["src/money.py"]
+    shutil.rmtree(linked.root)
+    assert "its worktree is gone" in shop.run("fleet").stdout
+
+
+def test_nothing_starts_without_the_agent_within_no_budget_or_with_a_bad_scope(shop, agents):
+    shop.run("launch", "ENG-1", "--agent", "claude", "--budget", "50", code=3)
+    shop.run("launch", "ENG-1", "--agent", "claude", "--scope", "../x", "--worktree", code=2)
+    assert "Did you mean claude" in shop.run("launch", "ENG-1", "--agent", "claud", code=2).stderr
+    (agents / "claude").unlink()
+    assert "not on PATH" in shop.run("launch", "ENG-1", "--agent", "claude", code=1).stderr
+    assert fleet(shop.project()) == [] and len(shop.git("worktree", "list").splitlines()) == 1
+
+
+def test_other_agents_come_from_personal_settings_alone(shop):
+    settings = '[agents]\nmine = ["codex", "--file={packet}"]'
+    shop.write({".satchel/config.toml": settings})
+    shop.run("launch", "ENG-1", "--agent", "mine", code=2)
+    Repo(personal_folder()).write({"config.toml": settings})
+    [flag] = json.loads(shop.run("launch", "ENG-1", "--agent", "mine").stdout)["args"]
+    assert "Round." in Path(flag.removeprefix("--file=")).read_text()
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_review_names_what_the_packet_lacked_and_links_it(shop, host):
+    agent = Agent(shop, host)
+    hand_out(shop, Request(agent=host, declared_only=True))
+    for path in ("src/money.py", "docs/guide.md", ".env", "/etc/hostname", "missing.py"):
+        agent.after(agent.read(path))
+    shop.write({"src/export.py": "changed with no hook watching", ".env": ""})
+    found = review(shop.project(), shop.project().board.get("ENG-1"))
+    assert [(gap.use, gap.path, gap.finding) for gap in found.gaps] == [
+        ("changed", "src/export.py", "not in the packet"),
+        ("read", "docs/guide.md", "not in the packet"),
+    ]
+    assert found.covered == ("src/money.py",)
+    assert [gap["linkable"] for gap in shop.json("review", "ENG-1", "--link")["gaps"]] == [
+        False,
+        True,
+    ]
+    assert "no hook watching" in packet_of(shop, declared_only=True).text
+
+
+def test_the_fleet_puts_first_what_needs_a_person(shop, agent):
+    shop.card("ENG-0").card("ENG-3", notes=["a"])
+    shop.write(
+        {".satchel/notes/a.md": "---\nconflicts_with: [b]\n---\nA", ".satchel/notes/b.md": "B"}
+    )
+    shop.commit()
+    shop.git("worktree", "add", "../linked")
+    linked = Repo(shop.root.with_name("linked"))
+    begin(linked, "ENG-0", owner="c", scope=["docs"])
+    begin(linked, "ENG-3", owner="d", scope=["tests"])
+    begin(linked, "ENG-2", owner="b", scope=["src"])
+    begin(shop, "ENG-1", owner="a", scope=["src/money.py"])
+    check(shop, [sys.executable, "-c", "exit(1)"])
+    agent.before(agent.write("docs/guide.md"))
+    flights = fleet(shop.project())
+    assert [(x.task, x.bearing.owner, x.evidence) for x in flights] == [
+        ("ENG-1", "a", "1 failing"),
+        ("ENG-2", "b", "none"),
+        ("ENG-3", "d", "none"),
+        ("ENG-0", "c", "none"),
+    ]
+    assert [need.split()[0] for need in flights[0].attention] == [
+        "overlaps",
+        "refused:",
+        "failing:",
+    ]
+    assert flights[1].attention == ("overlaps ENG-1: src/money.py",)
+    assert flights[2].attention[0].startswith("Conflict")
+
+
+def test_a_refusal_leaves_the_fleet_when_granted_approved_or_dismissed(shop, agent):
+    begin(shop, scope=["src"])
+    for name in "abc":
+        agent.before(agent.write(name), tool_use_id=name)
+    authorize(shop.project(), "write", "a")
+    agent.after(agent.write("b"), tool_use_id="b")
+    assert [each.target for each in fleet(shop.project())[0].refusals] == ["c"]
+    assert (dismiss(shop.project(), "eng-1"), fleet(shop.project())[0].attention) == (1, ())
+
+
+def test_two_runs_of_one_agent_are_two_owners(shop):
+    for task in ("ENG-1", "ENG-2"):
+        shop.run("launch", task, "--agent", "codex")
+    assert [row["owner"] for row in shop.json("fleet")["tasks"]] == ["codex", "codex-2"]
+
+
+def test_someone_who_only_wants_a_packet_meets_none_of_this(shop):
+    assert packet_of(shop).text == packet_of(shop, shape="light").text
+    assert not (shop.root / ".satchel/local").exists()
+
+
+def test_each_shape_adds_its_own_and_every_ref_can_be_shown(shop, agent):
+    shop.write({".satchel/config.toml": 'check = "make a && make b"\naccess.no_write = ["vendor"]'})
+    begin(shop, phase="verification", scope=["src"])
+    shop.write({"src/money.py": "changed = True\n"})
+    checkpoint(shop.project(), next_step="Cover refunds", blockers=["No data"])
+    agent.after(agent.shell("pytest"), "PostToolUseFailure", error="Exit code 1\nE assert 1 == 2")
+    light, standard, governed = (packet_of(shop, shape=x) for x in ("light", None, "governed"))
+    assert "No data" in light.text and "Cover refunds" not in light.text
+    for words in (
+        "Next step: Cover refunds",
+        "+changed = True",
+        "`pytest`: exit 1\nE assert 1 == 2",
+    ):
+        assert words in standard.text
+    assert "satchel run --task ENG-1 -- sh -c 'make a && make b'" in standard.text
+    assert standard.shape == "standard" and "Never write: vendor" in governed.text
+    for item in governed.items:
+        assert "".join(show(shop.project(), item.ref)).strip()
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"title": "Deploy the new checkout"}, 'remote work, "deploy"'),
+        ({"title": "Drop the old orders table"}, "destructive work"),
+        ({"labels": ["GDPR"]}, "private data"),
+        ({"files": [".env"]}, "private data, .env"),
+        ({"notes": ["a"]}, "an architecture conflict"),
+        ({"title": "Fix a typo in the deploy guide's drop-down"}, None),
+    ],
+)
+def test_governed_is_picked_with_its_reason(shop, fields, reason):
+    note = "---\nkind: decision\nconflicts_with: [b]\n---\nA"
+    shop.card("ENG-3", **fields).write(
+        {".env": "", ".satchel/notes/a.md": note, ".satchel/notes/b.md": "B"}
+    )
+    packet = packet_of(shop, "ENG-3")
+    assert packet.shape == ("governed" if reason else "standard")
+    assert not reason or f"governed: {reason}" in packet.text

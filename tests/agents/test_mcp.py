@@ -1,0 +1,84 @@
+"""A real MCP client against the real server process."""
+
+import json
+import os
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+from agent_support import begin, check, stand
+from support import SATCHEL
+
+
+@asynccontextmanager
+async def connected(folder):
+    server = StdioServerParameters(command=SATCHEL, args=["mcp"], cwd=folder, env=dict(os.environ))
+    async with Client(server) as client:
+
+        async def call(tool, fails=False, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert result.is_error == fails, result.content
+            return result.content[0].text
+
+        call.client = client
+        yield call
+
+
+async def test_every_tool_answers_as_the_command_line_does(shop):
+    shop.write({".satchel/config.toml": "budget = 3000\nmisspelt = 1"}).commit()
+    begin(shop, phase="planning")
+    check(shop)
+    async with connected(shop.root) as call:
+        tools = (await call.client.list_tools()).tools
+        assert [x.name for x in tools] == [
+            "tasks",
+            "pack",
+            "show",
+            "impact",
+            "bearing",
+            "checkpoint",
+        ]
+        assert len(json.dumps([[x.description, x.input_schema] for x in tools])) < 3000
+        assert "ENG-2 ready: Title of ENG-2" in await call("tasks")
+        assert await call("pack", task="eng-1") == shop.run("pack", "ENG-1").stdout
+        assert "given to an MCP client" in shop.json("review", "ENG-1")["basis"]
+        assert "--budget" in await call("pack", fails=True, task="ENG-1", budget=50)
+        assert "def cents" in await call("show", ref="src/money.py::cents")
+        assert "tests.test_export" in await call("show", ref="evidence:1")
+        assert "test tests/test_export.py" in await call("impact", refs=["src/money.py"])
+        assert "Next: Write it" in await call("checkpoint", next_step="Write it", risks=["Floats"])
+        assert "may not move" in await call("checkpoint", fails=True, phase="development")
+        assert await call("bearing") + "\n" == shop.run("bearing").stdout
+        assert stand(shop).risks == ("Floats",)
+
+        light = await call("pack", task="ENG-1", scope=["src/export.py"], job="Add a header.")
+        assert "Add a header. Work only in: src/export.py." in light and "ROW = cents" in light
+        assert "def cents" not in light and "Write it" not in light
+
+
+async def test_the_cap_redaction_and_access_rules_hold(shop, tmp_path):
+    key = "ghp_" + "aB3dE6gH9" * 4
+    long = "".join(f"line {number}\n" for number in range(600))
+    (tmp_path / "outside.md").write_text("Not yours.")
+    shop.write({"long.txt": long, "key.py": f"K = '{key}'", ".env": "A=1", "data/a.md": "People"})
+    shop.write({".satchel/config.toml": "budget = 3000\n[access]\nno_read = ['data']"})
+    async with connected(shop.root) as call:
+        first = await call("show", ref="long.txt")
+        shown, _, offset = first.partition("\n[Cut for size. Call again with offset=")
+        assert len(first) <= 3000
+        assert shown + await call("show", ref="long.txt", offset=int(offset[:-2])) == long
+        assert key not in await call("show", ref="key.py")
+        for path in ("../outside.md", str(tmp_path / "outside.md"), ".env", "data/a.md"):
+            assert "Cannot read" in await call("show", fails=True, ref=path)
+            assert "Cannot read" in await call("pack", fails=True, task=path)
+        assert "outside" in await call("impact", fails=True, refs=["../outside.md"])
+        assert "outside" in await call("pack", fails=True, task="ENG-1", scope=["../outside.md"])
+        assert "People" not in await call("pack", task="ENG-1", scope=["data"])
+        assert "No task is named -" in await call("pack", fails=True, task="-")
+
+
+async def test_in_the_home_folder_it_says_how_to_name_a_project(own_home):
+    async with connected(own_home) as call:
+        answer = await call("tasks", fails=True)
+    assert f"No project was found in {own_home}" in answer and "satchel -C DIR mcp" in answer
+    assert not (own_home / ".satchel").exists()
