@@ -6,7 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from satchel.actions.pack import amend, find_task, pack
 from satchel.actions.project import open_project
+from satchel.records.packet import Request
+from satchel.records.settings import Budget
 
 CHECKOUT = Path(__file__).parents[1]
 SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent)
@@ -59,3 +62,13 @@ class Repo:
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
+
+    def pack(self, task="T-1", budget=32_000, *, add=(), drop=(), infer=False, **request):
+        """Make a packet in this process; from declared links alone, unless `infer`."""
+        project = self.project()
+        request = Request(Budget(budget), declared_only=not infer, **request)
+        return pack(project, find_task(project, task), amend(project, request, add=add, drop=drop))
+
+
+def details(packet):
+    return {item.ref: item.detail for item in packet.items}

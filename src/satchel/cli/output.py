@@ -29,6 +29,7 @@ def say(text: str) -> None:
     """Tell the person something that is not the result."""
     from satchel.actions.project import redact
 
+    sys.stdout.flush()  # So that the two streams keep their order in one pipe.
     print(printable(redact(text)), file=sys.stderr, flush=True)
 
 

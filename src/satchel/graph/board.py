@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from satchel.records import limits
-from satchel.records.errors import Ambiguous
+from satchel.records.errors import Ambiguous, SatchelError
 from satchel.records.tasks import Link, Problem, Task
 from satchel.sources import links
 from satchel.sources.files import Tree
@@ -23,6 +23,11 @@ def load_board(tree: Tree, settled: Sequence[str], given: Sequence[Path]) -> "Bo
     refused = {name: cause for name in settled if (cause := tree.refusal(name, ignored_too=True))}
     exports = [tree.root / name for name in settled if name not in refused]
     batch = read_tasks(tree, list(dict.fromkeys([*exports, *given])))
+    for file in given:
+        if not file.exists():
+            raise SatchelError(
+                f"--source {file}: no such file.", remedy="Name a CSV or JSON export."
+            )
     declared = links.load_links(tree)
     problems = [Problem(f"{name}:1", f"not read: {cause}") for name, cause in refused.items()]
     problems += [*batch.problems, *declared.problems]

@@ -59,7 +59,7 @@ def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[str, int]) -
         rows.append("The token count is an estimate.")
     closing = "Nothing that was gathered is left out."
     if lacking or gaps.filtered:
-        closing = "If the work needs one, fetch it (`satchel show REF`) or ask."
+        closing = "If the work needs a listed item, fetch it (`satchel show REF`) or ask."
         closing += " `satchel pack --json` lists all." * bool(unnamed)
         closing += f" ({MINIMIZE})" * gaps.filtered
     return printer.spelling.footer("".join(f"- {row}\n" for row in rows) + f"{closing}\n")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from satchel.evidence.outcomes import outcome_of
 from satchel.packet import prose
-from satchel.packet.card import parts_by_ref, spelled
+from satchel.packet.card import parts_by_ref
 from satchel.packet.collect import Collector
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Task
@@ -106,11 +106,7 @@ def _add(collector: Collector, other: Task, link: str) -> None:
     """Add a task's outcome; where it has none, its description, labelled as planned."""
     chain = (f"{link} ({collector.task.where})",)
     candidate = Candidate(other.id, "outcome", "declared", Tier.OUTCOMES, link, chain)
-    planned = spelled(
-        replace(part, heading="") if part.role == "body" else part
-        for part in other.parts
-        if part.role in ("body", "criteria")
-    )
+    planned = other.text("body") or other.text("criteria")
     if other.status == "done":
         outcome = outcome_of(collector.project, other)
         text = str(outcome)

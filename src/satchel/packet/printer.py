@@ -6,7 +6,7 @@ from itertools import accumulate
 from satchel.packet.formats import SPELLINGS
 from satchel.packet.lines import between, covered_by, runs_of
 from satchel.packet.meter import Meter
-from satchel.records.packet import SECTION_OF, Candidate, Detail, Format
+from satchel.records.packet import Candidate, Detail, Format
 from satchel.records.text import one_line
 
 REMEMBERED = 20_000  # Blocks. A workbench left open must not grow without end.
@@ -84,6 +84,8 @@ def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
         return "" if detail == "whole" else detail
     if detail == "whole":
         return f"from line {start}" if "::" in candidate.ref else ""
+    if candidate.kind == "rule":
+        return detail
     return f"excerpt from line {start}{_inside(candidate, start, ' in ')}"
 
 
@@ -91,17 +93,13 @@ def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]]) -> str
     if not lines:
         return ""
     parts = {start: "".join(candidate.lines[start - 1 : end]) for start, end in runs_of(lines)}
-    is_code = SECTION_OF[candidate.kind] == "source"
     for start, end in cuts:
-        if start == candidate.span[0] and is_code and candidate.path:
+        if start == candidate.span[0] and candidate.path and candidate.kind != "rule":
             continue  # The heading says where it starts.
-        ref = f"{candidate.path}:{start}-{end}" if candidate.path else f"rest in {candidate.ref}"
-        about = (
-            _inside(candidate, end + 1, "; next in ") if is_code else _titles(candidate, start, end)
-        )
-        parts[start] = (
-            "[as above]\n" if _is_repeat(candidate, start, end) else f"[cut: {ref}{about}]\n"
-        )
+        place = f"{candidate.path}:{start}-{end}" if candidate.path else f"rest in {candidate.ref}"
+        about = _titles(candidate, start, end) or _inside(candidate, end + 1, "; next in ")
+        mark = "as above" if _is_repeat(candidate, start, end) else f"cut: {place}{about}"
+        parts[start] = f"[{mark}]\n"
     return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
 
 

@@ -1,12 +1,14 @@
 """Who gets room first, and how much, so that no long item starves those below it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+from satchel.packet.lines import covered_by
 from satchel.packet.room import ENDLESS, Room
 from satchel.records.packet import Detail, Item, Tier
 
 BODY = 4000  # Characters of a task's body that stay whole at any budget that holds them.
-SMALL = 700  # Characters. An item this small is never cut to leave room for a lower one.
+SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
 
 
 def give_minimum(room: Room, items: Sequence[Item]) -> None:
@@ -24,53 +26,74 @@ def give_minimum(room: Room, items: Sequence[Item]) -> None:
 
 
 def give_rest(room: Room, items: Sequence[Item], budget: int) -> None:
-    """Hand out the remaining room, tier by tier."""
-    chars = room.printer.meter.chars
-    pins = [item for item in items if item.choice or item.candidate.tier == Tier.PINNED]
-    others = [item for item in items if not (item.choice or item.candidate.tier == Tier.PINNED)]
-    task = [item for item in others if item.candidate.kind == "task"]
-    rules = [item for item in others if item.required and item.candidate.kind == "rule"]
-    declared = [
-        item
-        for item in others
-        if item.candidate.tier < Tier.INFERRED and item.candidate.kind != "task"
-        if not (item.required and item.candidate.kind == "rule")
-    ]
-    code = [item for item in others if item.candidate.tier >= Tier.SCOPE]
-    code = [item for item in code if item.candidate.kind != "rule"]
-
+    """Hand out the remaining room, tier by tier, and then what is left in the same order."""
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[_group(item)].append(item)
+    pins, declared = groups["pins"], groups["declared"]
     urgent = [item for item in declared if item.candidate.tier == Tier.REQUIRED]
-    _share(room, urgent, min(room.left // 2, budget // 4))
-    # What the task's core takes does not count against its body.
-    body_limits = [item.cost + max(BODY // chars, budget // 2) for item in task]
-    for item, limit in zip(task, body_limits, strict=True):
-        if _size(room, item) - _core(room, item) <= max(BODY // chars, budget // 2):
-            room.grow(item, ENDLESS, "whole", ())
-        room.grow(item, min(limit, item.cost + budget // 2), "excerpt", item.candidate.pieces)
-    _rules(room, rules, budget // 3)
-    _pins(room, pins)
+    in_scope = [item for item in declared if item.candidate.tier == Tier.SCOPE]
 
-    for item in declared:
-        of = item.candidate
-        limit = max(SMALL // chars, min(budget // 5, room.left // 2))
-        if of.tier == Tier.SCOPE and of.most == "excerpt":  # Its other pieces compete by worth.
-            room.grow(item, limit, "excerpt", of.pieces[:1])
-            room.grow(item, limit, "pointer")
-        else:
-            room.grow(item, limit, of.most)
-    declared = [i for i in declared if i.candidate.tier < Tier.SCOPE or i.candidate.most == "whole"]
-    inferred = sum(room.printer.wanted(i.candidate) for i in code if i.candidate.most != "whole")
-    floor = min(inferred, room.left // 3)
-    for item in declared:
+    _share(room, urgent, min(room.left // 2, budget // 4))
+    whole_body = max(BODY // room.printer.meter.chars, budget // 2)
+    body_limits = [(item, item.cost + whole_body) for item in groups["task"]]
+    for item in groups["task"]:
+        if room.size(item, room.free(item) & ~covered_by(item.candidate.core)) <= whole_body:
+            room.grow(item, ENDLESS, "whole", ())
+        room.grow(item, item.cost + budget // 2, "excerpt", item.candidate.pieces)
+    _rules(room, groups["rules"], budget // 3)
+    _pins(room, pins)
+    _openings(room, declared, budget // 5)
+
+    # Declared items now grow, but leave up to a third of the room to what was inferred.
+    code = in_scope + groups["inferred"]
+    growing = [item for item in declared if not _competes(item)]
+    floor = min(room.left // 3, sum(room.printer.wanted(i.candidate) for i in code if _competes(i)))
+    for item in growing:
         if item.candidate.most == "whole":
             room.grow(item, item.cost + room.left - floor, "whole", ())
-    _share(room, [i for i in declared if i.candidate.tier < Tier.SCOPE], (room.left - floor) // 3)
+    _share(room, [i for i in growing if i.candidate.tier < Tier.SCOPE], (room.left - floor) // 3)
     _by_worth(room, code, ENDLESS)
 
-    for item, limit in zip(task, body_limits, strict=True):
+    for item, limit in body_limits:
         room.grow(item, limit, "excerpt", item.candidate.pieces)
-    _share(room, [item for item in pins if not (item.choice and item.choice.detail)], room.left)
-    _share(room, declared, room.left)
+    _share(room, [item for item in pins if not _is_fixed(item)], room.left)
+    _share(room, growing, room.left)
+
+
+def _group(item: Item) -> str:
+    of = item.candidate
+    if item.choice or of.tier == Tier.PINNED:
+        return "pins"
+    if of.kind == "task":
+        return "task"
+    if of.kind == "rule" and (item.required or of.tier == Tier.INFERRED):
+        return "rules" if item.required else "brought by other items"
+    return "inferred" if of.tier == Tier.INFERRED else "declared"
+
+
+def _competes(item: Item) -> bool:
+    """Tell whether an item is only some pieces of code, which take their chances by worth."""
+    return item.candidate.tier >= Tier.SCOPE and item.candidate.most != "whole"
+
+
+def _is_fixed(item: Item) -> bool:
+    return bool(item.choice and item.choice.detail)
+
+
+def _openings(room: Room, declared: Sequence[Item], share: int) -> None:
+    """Give each declared item a start. Long notes and files wait until the small ones are in."""
+    small = SMALL // room.printer.meter.chars
+    for first in (True, False):
+        for item in declared:
+            of = item.candidate
+            waits = first and of.tier > Tier.DECISIONS
+            limit = small if waits else max(small, min(share, room.left // 2))
+            if _competes(item) and of.most == "excerpt":
+                room.grow(item, limit, "excerpt", of.pieces[:1])
+                room.grow(item, limit, "pointer")
+            else:
+                room.grow(item, limit, of.most)
 
 
 def _rules(room: Room, rules: Sequence[Item], share: int) -> None:
@@ -84,7 +107,7 @@ def _rules(room: Room, rules: Sequence[Item], share: int) -> None:
 
 def _pins(room: Room, pins: Sequence[Item]) -> None:
     """Name every pin, make as many whole as fit, and give the rest half of what remains."""
-    loose = [item for item in pins if not (item.choice and item.choice.detail)]
+    loose = [item for item in pins if not _is_fixed(item)]
     floor = room.left // 2
     for item in loose:
         room.grow(item, item.cost + room.left - floor, "pointer")
@@ -135,9 +158,3 @@ def _most(item: Item) -> Detail:
 
 def _size(room: Room, item: Item) -> int:
     return room.size(item, room.free(item))
-
-
-def _core(room: Room, item: Item) -> int:
-    return sum(
-        room.printer.size(item.candidate, each.start, each.end) for each in item.candidate.core
-    )

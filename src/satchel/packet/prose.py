@@ -22,6 +22,10 @@ HARD = re.compile(
     re.IGNORECASE,
 )
 RUN = re.compile(r".{1,400}\Z|.{1,400}[.!?。] ?|.{1,400} |.{1,400}", re.DOTALL)
+NORMS = re.compile(
+    r"\b(?:rules?|standards?|conventions?|style|principles?|polic(?:y|ies)|testing|first)\b",
+    re.IGNORECASE,
+)
 NUMBER = re.compile(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
 
 Span = tuple[int, int]
@@ -105,11 +109,13 @@ def rule_sections(lines: Sequence[str], span: Span, words: Words) -> list[Piece]
     for piece in _scored(lines, sections(lines, span), words):
         title, text = lines[piece.start - 1], _text(lines, piece)
         orders = len(HARD.findall(text))
-        worth = piece.worth if piece.worth > 0.3 else 0
+        worth = piece.worth if piece.worth > 0.5 else 0
         if SECURITY.search(title) or (orders and SECURITY.search(text)):
             worth = 4 + bool(SECURITY.search(title)) + piece.worth
         elif HARD.search(title) or 400 * orders >= len(text):
             worth = 2 + min(1, 150 * orders / len(text)) / 2 + piece.worth
+        elif HEADING.match(title) and NORMS.search(title):  # These bear on any change.
+            worth = 1 + piece.worth
         found.append(replace(piece, worth=worth))
     return sorted((piece for piece in found if piece.worth), key=lambda piece: -piece.worth)
 
@@ -139,7 +145,7 @@ def _scored(lines: Sequence[str], pieces: Sequence[Piece], words: Words) -> list
             log(1 + len(bags) / spread[term]) * log(1 + words[term]) * (1 + 2 * (term in title))
             for term in sorted(bag & spread.keys())
         )
-        scores.append(sum(weights) / sqrt(len(bag) + 20))
+        scores.append(sum(weights) / sqrt(len(bag) + 40))
     top = max(scores, default=0) or 1
     return [replace(piece, worth=score / top) for piece, score in zip(pieces, scores, strict=True)]
 
