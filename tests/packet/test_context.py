@@ -30,7 +30,8 @@ def test_a_child_inherits_text_links_and_dependencies(folder):
     folder.write({"a.py": "inherited = 1\n"})
     folder.card("T-0", "## Outcome\nThe base is laid.", status="done")
     folder.card("P-1", "## Constraints\n- No new tables.", files=["a.py"], depends_on=["T-0"])
-    folder.card("T-1", parent="P-1").card("T-2", "A sibling's text.", parent="P-1")
+    folder.card("P-2", parent="P-1").card("T-1", parent="P-2")
+    folder.card("T-2", "A sibling's text.", parent="P-2")
     text = folder.pack().text
     assert all(words in text for words in ("No new tables.", "inherited = 1", "The base is laid."))
     assert "sibling's" not in text

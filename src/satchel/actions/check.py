@@ -32,9 +32,8 @@ def check(project: Project) -> tuple[Problem, ...]:
 
 
 def _faults(project: Project, task: Task) -> Iterator[str]:
-    parent = project.board.get(task.parent or "")
-    if parent and parent.finished and not task.finished:
-        yield f"is open, but its parent {parent.id} is {parent.status}: a conflict"
+    if project.board.outlives_parent(task):
+        yield f"is open, but its parent {task.parent} is closed: a conflict"
     for link in task.links:
         for each in follow(project, task, link):
             if each.left_out:

@@ -85,8 +85,10 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
     parser = _parser(f"satchel {name}", f"{SUMMARIES[name][0].upper()}{SUMMARIES[name][1:]}.")
     command = _command(name, parser)
     given = argparse.Namespace(folder=args.folder, source=args.source)
+    if name == "launch" and "--" in rest:  # What follows belongs to the agent.
+        rest, given.extra = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
     # Left to itself, argparse loses an optional positional that follows a flag.
-    plain = "--" in rest or name in ("run", "launch")
+    plain = "--" in rest or name == "run"
     return command, (parser.parse_args if plain else parser.parse_intermixed_args)(rest, given)
 
 

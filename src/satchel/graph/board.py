@@ -87,7 +87,8 @@ class Board:
         """Return the parent, its parent and so on, nearest first."""
         line = {task.id: task}
         while task.parent and task.parent not in line and len(line) <= limits.NESTING:
-            task = line[task.parent] = self._records[task.parent][0]
+            task = self._records[task.parent][0]
+            line[task.id] = task
         return list(line.values())[1:]
 
     def dependencies(self, task: Task) -> list[Task]:
@@ -115,6 +116,11 @@ class Board:
 
     def ready(self, task: Task) -> bool:
         return not task.finished and not self.waits_for(task)
+
+    def outlives_parent(self, task: Task) -> bool:
+        """Tell whether a task is still open, and not optional, though its parent is closed."""
+        parent = self.get(task.parent or "")
+        return bool(parent and parent.finished and not task.finished and not task.optional)
 
     def adopt(self, task: Task) -> Task:
         """Add a task's declared links, and turn the ids that it names into real ones."""

@@ -57,7 +57,7 @@ def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False
     if URL.match(link.ref):
         return []
     reason = link.why or ("in scope" if link.role == "file" else "linked")
-    reason += f" by its parent {owner.id}" * inherited
+    reason += f", from {owner.id}" * (inherited and not link.why)
     cause = "matches no file" if is_glob(link.ref) else "no such file"
     targets: list[Target] = []
     try:

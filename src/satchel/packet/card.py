@@ -79,7 +79,7 @@ def gather_parents(collector: Collector) -> None:
         reason = f"parent: {parent.title}" if parent.title != parent.id else "parent"
         chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
         candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
-        if parent.finished and not child.finished and child is collector.task:
+        if child is collector.task and collector.project.board.outlives_parent(child):
             collector.warn(
                 f"Conflict: {child.id} is open, but its parent {parent.id} is {parent.status}."
             )

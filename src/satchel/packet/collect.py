@@ -156,9 +156,9 @@ class Collector:
             pieces=within(candidate.pieces, span) or tuple(cut(lines, span) if text else ()),
             outline=within(candidate.outline, span),
         )
-        if len(text) > WORTH_A_POINTER and candidate.kind != "task":
+        if len(text) > WORTH_A_POINTER and candidate.path:
             other = self.candidates.get(self.said.setdefault(text, candidate.ref))
-            if other and not (other.path and other.path == candidate.path):
+            if other and other.path != candidate.path:
                 most: Detail = "omitted" if candidate.tier == Tier.INFERRED else "pointer"
                 return replace(candidate, most=most, reason=f"same text as {other.ref}", core=())
         return candidate

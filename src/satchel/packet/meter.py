@@ -10,7 +10,7 @@ from satchel.records.settings import Budget
 
 # What a byte of each class costs, in twentieths of a token. The weights imitate OpenAI's o200k
 # and err high; docs/selection.md gives the measured margin.
-WEIGHTS = {b"a": 5, b"A": 11, b"0": 20, b" ": 2, b".": 15, b"u": 10}
+WEIGHTS = {b"a": 4, b"A": 13, b"0": 22, b" ": 1, b".": 17, b"u": 11}
 
 
 def _class_of(byte: int) -> bytes:

@@ -20,8 +20,7 @@ def gather_dependencies(collector: Collector) -> None:
     dependencies = board.dependencies(task)
     for each in dependencies:
         own = each.id in task.depends_on
-        reason = f"{task.id} depends on {each.id}" if own else f"its parent depends on {each.id}"
-        _add(collector, each, reason)
+        _add(collector, each, task.id if own else "its parent", "depends on")
     for name in () if task.finished else board.waits_for(task):
         if not (blocker := board.get(name)):
             collector.warn(f"Not ready: it depends on {name}, which is not a known task.")
@@ -30,7 +29,7 @@ def gather_dependencies(collector: Collector) -> None:
             chain = (f"{blocker.where} stands before {task.id}",)
             collector.add(Candidate(name, "blocker", "required", Tier.OUTCOMES, reason, chain))
     for each in _followed(collector):
-        _add(collector, each, f"{task.id} follows {each.id}")
+        _add(collector, each, task.id, "follows")
     for each in dependencies:
         plans = (part for part in each.parts if part.role == "plan")
         for ref, parts in parts_by_ref(each, plans).items():
@@ -56,7 +55,7 @@ def gather_twins(collector: Collector) -> None:
                 collector.warn(f"Conflict: {task.where} and {twin.where} both claim {task.id}.")
                 reason = f"also {twin.id}, {twin.status}: {twin.title}"
                 other = Candidate(twin.where, "related", "required", Tier.REQUIRED, reason)
-                collector.add_text(replace(other, flags=("conflict",)), twin.text("body"))
+                collector.add_text(replace(other, flags=("conflict",)), twin.description)
 
 
 def gather_related(collector: Collector) -> None:
@@ -83,7 +82,7 @@ def gather_related(collector: Collector) -> None:
             (f"{other.id} is {how} on {task.id} ({task.where})",),
             most="excerpt",
         )
-        text = (other.finished and other.text("outcome")) or other.text("body") or other.title
+        text = (other.finished and other.text("outcome")) or other.description or other.title
         collector.add_text(
             candidate,
             text,
@@ -102,17 +101,22 @@ def _followed(collector: Collector) -> list[Task]:
     return done[-SIBLINGS:]
 
 
-def _add(collector: Collector, other: Task, link: str) -> None:
+def _add(collector: Collector, other: Task, subject: str, relation: str) -> None:
     """Add a task's outcome; where it has none, its description, labelled as planned."""
+    link = f"{subject} {relation} {other.id}"
     chain = (f"{link} ({collector.task.where})",)
+    if "/" in other.id:  # Such ids are long, and the heading has already said it.
+        link = f"{'the task' if subject == collector.task.id else subject} {relation} it"
     candidate = Candidate(other.id, "outcome", "declared", Tier.OUTCOMES, link, chain)
-    planned = other.text("body") or other.text("criteria")
+    planned = other.description
     if other.status == "done":
         outcome = outcome_of(collector.project, other)
         text = str(outcome)
         reason = f"{link}: {other.title}"
         if outcome.source in ("commits", "none") and planned:
             text += f"\n\nThe task as planned:\n{planned}"
+        elif outcome.source == "none" and not (outcome.reason or outcome.command):
+            text, reason = "", f"{link}; done, with no outcome recorded: {other.title}"
         if outcome.freshness.state == "stale":
             collector.warn(f"{other.id}'s outcome is {outcome.freshness}.")
             candidate = replace(candidate, flags=("stale",))

@@ -9,7 +9,7 @@ from math import log, sqrt
 
 from satchel.index.terms import terms
 from satchel.records.code import Piece
-from satchel.sources.markdown import HEADING, ITEM, headings, prose
+from satchel.sources.markdown import HEADING, ITEM, headings, prose, slug
 
 LONG_SECTION = 900  # Characters. A longer section of a note may be cut between paragraphs.
 SECURITY = re.compile(
@@ -26,6 +26,8 @@ NORMS = re.compile(
     r"\b(?:rules?|standards?|conventions?|style|principles?|polic(?:y|ies)|testing|first)\b",
     re.IGNORECASE,
 )
+LONG_LIST = 6  # Items. Of a longer list in a shared document, only those that bear are taken.
+LABEL = re.compile(r"^#+ +\W{0,2}([^\W\d]+ [\d.]*\d)\b", re.MULTILINE)  # "### Property 2: ..."
 NUMBER = re.compile(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
 
 Span = tuple[int, int]
@@ -87,20 +89,27 @@ def by_bearing(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:
     return scored[:1] + sorted(scored[1:], key=lambda piece: -piece.worth)
 
 
-def slices(lines: Sequence[str], span: Span, words: Words, cited: str) -> list[Piece]:
-    """Pick the few sections of a shared document that bear on one task."""
-    numbers = set(NUMBER.findall(cited))
-    scored = [
-        replace(piece, worth=piece.worth + 0.5 * bool(numbers & _cited_in(_text(lines, piece))))
-        for piece in _scored(lines, sections(lines, span), words)
-    ]
+def slices(lines: Sequence[str], span: Span, words: Words, brief: str) -> list[Piece]:
+    """Pick the few sections of a shared document that bear on one task.
+
+    One that the task names, or that cites the same requirements, goes before a likeness of words.
+    """
+    numbers, named = set(NUMBER.findall(brief)), f"-{slug(brief[:100_000])}-"
+    scored = []
+    for piece in _scored(lines, sections(lines, span), words):
+        text = _text(lines, piece)
+        labels = (slug(label) for label in LABEL.findall(text))
+        bonus = any(f"-{label}-" in named for label in labels) + bool(numbers & _cited_in(text)) / 2
+        scored.append(replace(piece, worth=piece.worth + bonus))
     best = sorted(scored, key=lambda piece: -piece.worth)[: min(3, max(1, len(scored) // 3))]
-    picked = [piece for piece in best if piece.worth >= 0.6 * best[0].worth > 0]
-    return [
-        replace(part, worth=piece.worth)
-        for piece in picked
-        for part in by_bearing(lines, (piece.start, piece.end), words)
-    ]
+    floor = 0.6 * min(1, best[0].worth) if best else 0
+    found = []
+    for section in (piece for piece in best if piece.worth >= floor > 0):
+        parts = by_bearing(lines, (section.start, section.end), words)
+        if sum(bool(ITEM.match(lines[part.start - 1])) for part in parts) > LONG_LIST:
+            parts = parts[:1] + [part for part in parts[1:] if part.worth > 0.4][:LONG_LIST]
+        found += [replace(part, worth=section.worth) for part in parts]
+    return found
 
 
 def rule_sections(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:

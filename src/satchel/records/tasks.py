@@ -26,6 +26,7 @@ class Part:
     role: Role
     heading: str  # Empty for text that stands under no heading.
     text: str
+    borrowed: bool = False  # Quoted from a shared document, so it says nothing of this task alone.
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,15 @@ class Task:
     @property
     def where(self) -> str:
         return f"{self.path}:{self.line}" if self.path else self.id
+
+    @property
+    def description(self) -> str:
+        """What the task set out to do, in its own words; empty if the title says it all."""
+        own = [part for part in self.parts if not part.borrowed]
+        for role in ("body", "criteria"):
+            if text := "\n\n".join(part.text for part in own if part.role == role):
+                return text
+        return ""
 
     def text(self, *roles: Role) -> str:
         """Join the parts that have one of `roles`, without their headings."""
