@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -82,6 +82,17 @@ class History:
             if any(name in message for name in names) and claim.search(message)
         ]
 
+    def added(self, commit: Commit, paths: Sequence[str]) -> dict[str, set[str]]:
+        """Return the lines that a commit added to each of some files, stripped."""
+        options = ("--format=", "--unified=0", "--no-renames", "--relative", "--no-prefix")
+        output = self._tree.git.run("show", *options, commit.id, "--", *paths) if paths else None
+        found: dict[str, set[str]] = {}
+        for diff in f"\n{(output or b'').decode(errors='replace')}".split("\ndiff --git ")[1:]:
+            name, *rows = diff.partition("\n+++ ")[2].split("\n")
+            if (path := name.removesuffix("\t")) in paths:
+                found[path] = {row[1:].strip() for row in rows if row.startswith("+")}
+        return found
+
     @cached_property
     def focused(self) -> list[Commit]:
         """The commits small enough to say something about their files, newest first."""
@@ -99,6 +110,13 @@ class History:
             if each
         ]
         return sorted(scored, key=lambda pair: -pair[0])[:count]
+
+    def said(self, wanted: list[str]) -> dict[str, float]:
+        keys = set(wanted)
+        uses = Counter(
+            term for commit in self.focused for term in keys.intersection(commit.terms.split())
+        )
+        return {term: n / (len(self.focused) + 20) for term, n in uses.items()}
 
     @cached_property
     def _lowered(self) -> list[str]:

@@ -14,7 +14,7 @@ def pieces(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[Piece, ...]
     """Cover `lines` in order: a short definition is one piece, and a long one several blocks."""
     offsets = [0, *accumulate(map(len, lines))]
     owners = owners_of(len(lines), symbols)
-    starts = []
+    starts: list[int] = []
     for first, last in pairwise(_edges(lines, symbols, offsets)):
         starts += _blocks(lines, offsets, first, last)
     found = []
@@ -36,7 +36,8 @@ def owners_of(count: int, symbols: Sequence[Symbol]) -> list[Symbol | None]:
 
 def _edges(lines: Sequence[str], symbols: Sequence[Symbol], offsets: Sequence[int]) -> list[int]:
     """Return where definitions begin and end, as counts of lines before that place."""
-    firm, loose = {0, len(lines)}, set()
+    firm = {0, len(lines)}
+    loose: set[int] = set()
     whole_until = 0
     for symbol in sorted(symbols, key=lambda each: (each.start, -each.end)):
         start, end = symbol.start - 1, min(symbol.end, len(lines))

@@ -5,15 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from satchel.index.kinds import is_source, is_test
 from satchel.index.sheet import Sheet, read_sheet, write_sheet
 from satchel.index.terms import key_of, spaced, terms, terms_of
+from satchel.records.code import Parsed
 from satchel.sources.files import split_lines
-
-if TYPE_CHECKING:
-    from satchel.index.parse import Parsed
 
 Shelf = Literal["code", "test", "text"]
 # Where in a file a term stands: its text, its path, a word of a name that it defines, or all of
@@ -41,7 +39,7 @@ class Extract:
     sheet: bytes  # Of code only. The few other files that a task needs are cut up on demand.
 
 
-def extract(path: str, text: str, parsed: "Parsed") -> Extract:
+def extract(path: str, text: str, parsed: Parsed) -> Extract:
     """Read one file for `update`."""
     shelf: Shelf = "test" if is_test(path) else "code" if is_source(path) else "text"
     sheet = b""

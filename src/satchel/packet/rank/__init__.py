@@ -1,0 +1,1 @@
+"""How likely each file and piece of code is to be edited for a task."""

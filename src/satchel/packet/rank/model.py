@@ -1,0 +1,42 @@
+"""Fitted weights, and the arithmetic that applies them. benchmarks/refit.py writes the weights."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from math import exp, log
+from operator import mul
+from pathlib import Path
+
+import msgspec
+
+Signals = dict[str, Sequence[float]]  # By name, one value for each thing that is ranked.
+
+
+@cache
+def weights() -> dict[str, dict[str, float]]:
+    data = Path(__file__).with_name("weights.json").read_bytes()
+    return msgspec.json.decode(data, type=dict[str, dict[str, float]])
+
+
+def weigh(stage: str, signals: Mapping[str, Sequence[float]]) -> list[float]:
+    """Return each thing's score: the log of its odds, up to a constant."""
+    fitted = weights()[stage]
+    factors = list(fitted.values())
+    rows = zip(*(signals[name] for name in fitted), strict=True)
+    return [sum(map(mul, factors, row)) for row in rows]
+
+
+def scaled(values: Sequence[float], floor: float = 1e-9) -> list[float]:
+    """Scale so that the largest is 1. Values all under `floor` are weak, and stay small."""
+    top = max(max(values, default=0), floor)
+    return [value / top for value in values]
+
+
+def log_total(scores: Sequence[float]) -> float:
+    top = max(scores)
+    return top + log(sum(exp(score - top) for score in scores))
+
+
+def shares(scores: Sequence[float]) -> list[float]:
+    """Turn scores into chances that add up to 1."""
+    total = log_total(scores) if scores else 0
+    return [exp(score - total) for score in scores]
