@@ -17,6 +17,7 @@ from satchel.sources.secrets import redact
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
 CHUNK = 1 << 20
 WIDTH = 300
+TRIFLE = 200  # Characters. To drop a rule and a row of dots is not to filter.
 GAP = "…"
 
 
@@ -40,7 +41,8 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
             said.add(line.bare)
     shown = list(_laid_out(chosen, marks=failed))
     gist = tuple(map(shown.index, list(chosen.values())[:3]))
-    return Excerpt("\n".join(shown), gist, len(chosen) < sum(map(bool, kept.values())))
+    text = "\n".join(shown)
+    return Excerpt(text, gist, sum(map(len, kept.values())) > len(text) + TRIFLE)
 
 
 def chunks_of(file: BinaryIO) -> Iterator[bytes]:
