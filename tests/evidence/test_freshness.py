@@ -108,6 +108,16 @@ def test_a_failure_stands_until_the_same_command_passes(shop):
     assert shop.standing() == [(2, "passed"), (3, "passed")]
 
 
+def test_that_pass_may_be_for_another_task_but_not_in_another_worktree(shop):
+    shop.write({"broken.log": ""}).check(FAIL_WHILE_BROKEN)
+    shop.git("worktree", "add", "-q", "../second")
+    shop.at(shop.root.with_name("second")).check(FAIL_WHILE_BROKEN, task="T-2")
+    assert shop.standing() == [(1, "failed")]
+    (shop.root / "broken.log").unlink()
+    shop.check(FAIL_WHILE_BROKEN, task=None)
+    assert shop.standing() == []
+
+
 def test_or_until_the_code_has_changed_and_a_newer_check_of_that_task_passes(shop):
     shop.check("1 / 0")
     shop.write({"money.py": "mended = True\n"})

@@ -68,6 +68,7 @@ def run_check(
         "running",
         state=kept(before, extra),
         folder=redact("/".join(project.here.relative_to(project.root).parts)),
+        worktree=printable(str(project.root)),
         expires=None if expires is None else project.now + expires,
         routine=routine or any(f"{command} ".startswith(f"{each} ") for each in LOOKS),
     )

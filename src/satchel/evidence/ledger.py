@@ -119,9 +119,20 @@ class Ledger:
             ]
             gone = [each for each in earlier if self._replaces(evidence, each)]
             passes = [each for each in earlier if not each.adverse and each not in gone]
+            if evidence.result == "passed":
+                gone += self._failures_of_same_check(evidence)
             for each in gone + passes[: 1 - PASSES_KEPT]:
                 self.journal.put(_row(each), None)
             self._stand(evidence)
+
+    def _failures_of_same_check(self, new: Evidence) -> list[Evidence]:
+        """Find them for any task, but in this worktree only: another holds other code."""
+        return [
+            each
+            for each in self.journal.values("standing/", Evidence).values()
+            if each.adverse and each.number < new.number
+            if (each.check, each.worktree) == (new.check, new.worktree)
+        ]
 
     def _replaces(self, new: Evidence, old: Evidence) -> bool:
         if new.check == old.check:  # A run that was cut short says less than one that failed.

@@ -40,6 +40,7 @@ class Evidence:
     state: State = State()
     excerpt: Excerpt = Excerpt()
     folder: str = ""  # Where it ran, from the project's root.
+    worktree: str = ""  # That root, since linked worktrees share a journal.
     expires: float | None = None
     routine: bool = False  # Routine evidence never reaches a packet.
     number: int = 0
