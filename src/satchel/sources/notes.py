@@ -12,9 +12,10 @@ from satchel.records.errors import Ambiguous, Unreadable
 from satchel.records.notes import Note
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front, headings, prose, split_front
+from satchel.sources.markdown import Front, headings, prose
 from satchel.sources.trackers import backlog
-from satchel.sources.trackers.fields import front_problems, problem_of
+from satchel.sources.trackers.cards import Card
+from satchel.sources.trackers.fields import problem_of
 
 OWN_FOLDER = ".satchel/notes"
 DECISION_FOLDERS = (
@@ -137,10 +138,10 @@ def _find(tree: Tree) -> Iterator[tuple[str, str]]:
 def _read(tree: Tree, path: str, kind: str) -> Written:
     name = posixpath.splitext(posixpath.basename(path))[0].partition(" - ")[0]
     try:
-        text = tree.read(path, ignored_too=True)
+        card = Card(tree, path)
     except Unreadable as error:
         return Written(Note(path, name, name, kind), problems=(problem_of(error),))
-    front = split_front(text)
+    front = card.front
     lines = front.body.split("\n")
     kind = front.text("kind").lower() or kind
     said = _status_lines(front, lines) if kind == "decision" else [front.text("status")]
@@ -159,7 +160,7 @@ def _read(tree: Tree, path: str, kind: str) -> Written:
         superseded_by=tuple(newer),
         conflicts_with=front.texts("conflicts_with"),
     )
-    return Written(note, tuple(older), tuple(front_problems(path, text, front)))
+    return Written(note, tuple(older), tuple(card.problems()))
 
 
 def _status_lines(front: Front, lines: list[str]) -> list[str]:

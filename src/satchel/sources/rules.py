@@ -128,13 +128,17 @@ class Rules:
     def _find(self, folder: str) -> Iterator[tuple[str, Place]]:
         here = os.path.join(self._tree.root, folder)
         try:
-            names = ENTRIES.intersection(os.listdir(here))
+            names = set(os.listdir(here))
         except (OSError, ValueError):
             return
         for place in PLACES:
             if place.path.partition("/")[0] not in names:
-                continue
-            if place.suffix:
+                # On macOS and Windows `claude.md` works. Deeper down, it is likelier a manual.
+                spellings = () if folder else sorted(names)
+                for name in (name for name in spellings if name.lower() == place.path.lower()):
+                    loads = os.path.exists(here + place.path)
+                    yield name, replace(place, loaded_by=place.loaded_by if loads else ())
+            elif place.suffix:
                 paths = self._tree.listing(folder + place.path, place.suffix, deep=True)
                 yield from ((path, place) for path in paths)
             elif os.path.lexists(here + place.path):

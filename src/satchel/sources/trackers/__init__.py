@@ -64,6 +64,8 @@ def read_export(tree: Tree, file: Path) -> Batch:
     """Read an exported tracker, wherever it lies. Raises Unreadable if it is in no known format."""
     path = (file.relative_to(tree.root) if file.is_relative_to(tree.root) else file).as_posix()
     text = read_text(file, path, limits.TRACKER_BYTES)
+    if not text.strip():
+        raise Unreadable(path, "the file is empty")
     for name in EXPORTS:
         if (batch := _module(name).read_export(text, path)) is not None:
             return batch

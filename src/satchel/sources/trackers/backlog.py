@@ -8,15 +8,13 @@ from contextlib import suppress
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Link, Role, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import split_front
+from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
-    cards_in,
-    front_problems,
     is_path,
     links_to,
-    one_line,
     other_fields,
     status_of,
+    unwrapped,
 )
 from satchel.sources.trackers.parts import (
     ROLES,
@@ -29,6 +27,7 @@ from satchel.sources.trackers.parts import (
 HOW_TO_CLOSE = "Run `backlog task edit {id} -s Done`."
 SECTIONS: dict[str, Role] = {**ROLES, "notes": "outcome", "notes comments": "outcome"}
 MAPPED = ("id", "title", "status", "type", "labels", "dependencies", "parent_task_id", "subtasks")
+QUOTED_BY_TOOL = ("assignee", "reporter")  # `@name` is not YAML, but the tool reads it.
 REFERENCES = ("references", "documentation")
 ID = re.compile(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
 FOLDER_SETTING = re.compile(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
@@ -51,8 +50,8 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path = files[0]
-    text = tree.read(path, ignored_too=True)
-    front = split_front(text)
+    card = Card(tree, path)
+    front = card.front
     named, _, name = posixpath.basename(path)[:-3].partition(" - ")
     id = front.text("id") or (found[0] if (found := ID.match(named)) else named)
     heading, body = ("", front.body) if front.text("title") else take_title(front.body)
@@ -70,7 +69,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     fields = {**front.fields, "references": remarks}
     task = Task(
         id=id,
-        title=one_line(front.text("title") or heading or name.replace("-", " ") or id),
+        title=unwrapped(front.text("title") or heading or name.replace("-", " ") or id),
         status=status,
         tracker="backlog",
         path=path,
@@ -89,7 +88,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
         aliases=(f"task-{id.partition('-')[2] or id}",),
     )
-    return Batch((task,), tuple(front_problems(path, text, front, ("assignee", "reporter"))))
+    return Batch((task,), tuple(card.problems(QUOTED_BY_TOOL.__contains__)))
 
 
 def _prefix(id: str) -> str:

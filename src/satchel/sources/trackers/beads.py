@@ -7,12 +7,13 @@ from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Part, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers.fields import (
+    is_deleted,
     is_path,
     links_to,
-    one_line,
     other_fields,
     problem_of,
     status_of,
+    unwrapped,
 )
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import (
@@ -32,8 +33,22 @@ SAYS_NOTHING = ("closed", "done", "completed", "complete")
 MAPPED = (
     *("id", "title", "status", "issue_type", "labels", "dependencies", "description", "design"),
     *("acceptance_criteria", "close_reason", "notes", "comments", "parent", "_type"),
-    *("content_hash", "source_repo", "compaction_level", "original_size", "dependents"),
-    *("dependency_count", "dependent_count", "comment_count"),
+    *(
+        "content_hash",
+        "source_repo",
+        "source_repo_path",
+        "compaction_level",
+        "original_size",
+        "dependents",
+    ),
+    *(
+        "dependency_count",
+        "dependent_count",
+        "comment_count",
+        "ephemeral",
+        "pinned",
+        "last_activity",
+    ),
 )
 
 
@@ -61,7 +76,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
                     problems.append(Problem(f"{path}:{number}", "not read: an issue needs an `id`"))
         except Unreadable as error:
             problems.append(problem_of(error))
-    living = [record for record in records if record.get("status") != "tombstone"]
+    living = [record for record in records if not is_deleted(text_of(record, "status"))]
     ids = {text_of(record, "id") for record in living}
     deleted = {text_of(record, "id") for record in records} - ids
     return Batch(tuple(_task(record, path, ids, deleted) for record in living), tuple(problems))
@@ -88,7 +103,7 @@ def _task(record: Record, path: str, ids: Collection[str], deleted: Collection[s
     }
     return Task(
         id=id,
-        title=one_line(text_of(record, "title")) or id,
+        title=unwrapped(text_of(record, "title")) or id,
         status=status,
         tracker="beads",
         path=path,

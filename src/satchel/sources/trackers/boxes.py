@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from satchel.records.tasks import Part
 from satchel.sources.markdown import FENCE, HEADING, ITEM, Heading, headings, prose
-from satchel.sources.trackers.parts import heading_key, part
+from satchel.sources.trackers.parts import borrowed, heading_key, part
 
 BOX = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
 CLOSES_LIST = re.compile(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
@@ -66,7 +66,7 @@ class Checklist:
                 lines = self.lines[heading.start - 1 : self._next_stop(heading.start) - 1]
                 text = "\n".join(line for line in lines if not CLOSES_LIST.match(line)).strip()
                 quoted.append(text if len(text) <= LONGEST_PREAMBLE else lines[0])
-        return part("body", "Listed under", "\n\n".join(quoted))
+        return borrowed(part("body", "", "\n\n".join(quoted)))
 
     def _boxes(self, naming: Naming) -> Iterator[Box]:
         for number, line in self._prose.items():

@@ -1,13 +1,11 @@
 """A card's fields: its status, its links, and those that no format maps."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Link, Part, Problem, Status, Task
-from satchel.sources.files import Tree
-from satchel.sources.markdown import Front
 from satchel.sources.trackers.parts import part
 
 STATUS_WORDS: dict[Status, str] = {
@@ -27,13 +25,18 @@ BOOKKEEPING = re.compile(
     r"|assignees?|reporter|owner|author|priority|ordinal|milestone|date|estimate(d_minutes)?"
 )
 LINE = "satchel:line"  # The key under which a JSON record is given its line.
-URL = re.compile(r"[a-zA-Z][\w+.-]{0,20}://")
+ELSEWHERE = re.compile(r"^[\w+-]{2,20}:(?![:\d])|/[\w.-]{1,100}#\d+$")  # A URL, `gh:12`, `a/b#12`.
+LINE_ANCHOR = re.compile(r"#L\d+(-L?\d+)?$")
 MARKDOWN = re.compile(r"\.(md|mdx|markdown)($|[#:])", re.IGNORECASE)
 
 
 def status_of(written: str) -> Status | None:
     """Read a status however it is spelled (`In Progress`, `won't fix`); None if it is unknown."""
     return STATUSES.get("".join(filter(str.isalpha, written[:100].casefold())))
+
+
+def is_deleted(status: str) -> bool:
+    return status.lower().startswith("tombstone")
 
 
 def as_text(value: object) -> str:
@@ -47,7 +50,7 @@ def as_text(value: object) -> str:
     return text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
 
 
-def one_line(text: str) -> str:
+def unwrapped(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -63,14 +66,15 @@ def other_fields(fields: Mapping[str, object], mapped: Collection[str]) -> tuple
 
 def is_path(written: str) -> bool:
     """Tell a path from a URL or a remark, in a field that may hold any of them."""
-    if URL.match(written):
+    if ELSEWHERE.search(written):
         return False
     return bool(MARKDOWN.search(written)) or (" " not in written and bool({*"./"} & {*written}))
 
 
 def links_to(paths: Iterable[str]) -> tuple[Link, ...]:
     """Link Markdown as notes, and all else as files."""
-    return tuple(Link("note" if MARKDOWN.search(path) else "file", path) for path in paths)
+    refs = (LINE_ANCHOR.sub("", path) for path in paths)
+    return tuple(Link("note" if MARKDOWN.search(ref) else "file", ref) for ref in refs)
 
 
 def comment_parts(comments: Sequence[str], status: Status) -> tuple[Part, ...]:
@@ -94,25 +98,5 @@ def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tu
     )
 
 
-def cards_in(tree: Tree, folder: str, *, deep: bool = True) -> Iterator[Sequence[str]]:
-    """Yield each Markdown card of a folder, as a group of one file."""
-    for path in tree.listing(folder, ".md", deep=deep):
-        if not path.lower().endswith("/readme.md"):
-            yield [path]
-
-
 def problem_of(error: Unreadable) -> Problem:
     return Problem(f"{error.path}:{getattr(error, 'line', 1)}", f"not read: {error.cause}")
-
-
-def front_problems(
-    path: str, text: str, front: Front, tolerated: Collection[str] = ()
-) -> list[Problem]:
-    """Name what is wrong in a card's front matter, but for the keys that its own tool forgives."""
-    if not front.fields and re.match(r"\s*---[ \t]*\n\w+:", text):
-        return [Problem(f"{path}:1", "the front matter has no closing `---`")]
-    return [
-        Problem(f"{path}:{line}", f"`{key[:40]}` is not valid YAML: {cause}")
-        for key, (line, cause) in front.faults.items()
-        if key not in tolerated
-    ]

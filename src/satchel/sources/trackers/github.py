@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from satchel.records.tasks import Batch, Problem, Status, Task
 from satchel.sources.markdown import prose
-from satchel.sources.trackers.fields import comment_parts, one_line, status_of, with_blocked
+from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 
@@ -20,16 +20,16 @@ def read_export(text: str, path: str) -> Batch | None:
     records = []
     for value in documents(text, path, "number"):
         records += listed(value.get("issues", value) if isinstance(value, dict) else value)
-    issues = [each for each in records if isinstance(each, dict) and text_of(each, "number")]
+    issues = [each for each in records if isinstance(each, dict) and _number(each)]
     if records and not issues:
         return None
     problems, line = [], 1
     for place, record in enumerate(records, 1):
         line = line_of(record, line)
-        if not isinstance(record, dict) or not text_of(record, "number"):
+        if not isinstance(record, dict) or not _number(record):
             problems.append(Problem(f"{path}:{line}", f"not read: issue {place} has no `number`"))
     blocks = [
-        (f"#{text_of(each, 'number')}", blocked[1:])
+        (f"#{_number(each)}", blocked[1:])
         for each in issues
         for blocked in _numbers(each.get("blocking"))
     ]
@@ -37,7 +37,7 @@ def read_export(text: str, path: str) -> Batch | None:
 
 
 def _task(record: Record, path: str) -> Task:
-    id, body = text_of(record, "number"), text_of(record, "body")
+    id, body = _number(record), text_of(record, "body")
     status: Status = status_of(text_of(record, "state")) or "todo"
     if (
         status == "done"
@@ -49,7 +49,7 @@ def _task(record: Record, path: str) -> Task:
     comments = found if isinstance(found := record.get("comments"), list) else []
     return Task(
         id=id,
-        title=one_line(text_of(record, "title")) or f"#{id}",
+        title=unwrapped(text_of(record, "title")) or f"#{id}",
         status=status,
         tracker="github",
         path=path,
@@ -64,10 +64,15 @@ def _task(record: Record, path: str) -> Task:
     )
 
 
+def _number(issue: object) -> str:
+    number = text_of(issue, "number").removeprefix("#").removesuffix(".0")
+    return number if number.isdecimal() else ""
+
+
 def _numbers(value: object) -> list[str]:
     """Read other issues, given as one, as a list or as `{nodes: [...]}`."""
     nodes = listed(value.get("nodes", value) if isinstance(value, dict) else value)
-    return [f"#{number}" for node in nodes if (number := text_of(node, "number"))]
+    return [f"#{number}" for node in nodes if (number := _number(node))]
 
 
 def _waits(body: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from satchel.records.tasks import Batch, Part, Status, Task
-from satchel.sources.trackers.fields import comment_parts, one_line, status_of, with_blocked
+from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
 from satchel.sources.trackers.parts import BINDING, criteria_of, heading_key, part, split_parts
 from satchel.sources.trackers.table import Row, read_table
 
@@ -34,6 +34,7 @@ WIKI = (
     (re.compile(r"(?m)^(\*{2,}) +"), lambda found: "  " * (len(found[1]) - 1) + "* "),
     (re.compile(r"(?m)^h([1-6])\. +"), lambda found: "#" * int(found[1]) + " "),
 )
+SIGNATURE = re.compile(r"\A\d[^;\n]{5,40};[^;\n]{0,200};")  # A comment's date and author.
 CODE = re.compile(r"\n?\{(?:code|noformat)(?::[^{}\n]{0,80})?\}\n?")
 
 
@@ -55,7 +56,7 @@ def _task(row: Row, path: str, keys: Mapping[str, str]) -> Task:
     status = _status(row)
     parent = row.one("parent key", "parent", "custom field (epic link)")
     links = [name for name in row.cells if "issue link (" in name and "(blocks)" not in name]
-    comments = [_markdown(cell.split(";", 2)[-1]) for cell in row.all("comment")]
+    comments = [_markdown(SIGNATURE.sub("", cell)) for cell in row.all("comment")]
     parts = (
         *split_parts(_markdown(row.one("description")), BINDING),
         *_fields(row),
@@ -63,7 +64,7 @@ def _task(row: Row, path: str, keys: Mapping[str, str]) -> Task:
     )
     return Task(
         id=row.one("issue key"),
-        title=one_line(row.one("summary", "issue key")),
+        title=unwrapped(row.one("summary", "issue key")),
         status=status,
         tracker="jira",
         path=path,

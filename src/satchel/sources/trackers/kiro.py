@@ -16,7 +16,7 @@ NUMBER = r"\d{1,6}(?:\.\d{1,6}){0,20}[a-z]?"
 NAMED = re.compile(
     rf"(\*\*)?(?:Task )?({NUMBER})(?:[.:)]?(\*\*|\\?\*)?(?:\s+|$)|\.(?=[^\d\s]))(.*)"
 )
-DEPENDS = re.compile(r"(?im)\b_?Depends(?: on)?:[*_ ]*((?:[\d.]+[a-z]?[, ]*)+)")
+DEPENDS = re.compile(r"(?im)(?:^[-*_ ]{0,20}|\b_)Depends:[*_ ]*([\d., ]+)")
 WAVE = re.compile(r"\[([^\[\]{}]*)\]")
 REQUIREMENTS = ("requirements.md", "bugfix.md")
 SUMMARIES = ("introduction", "overview", "概要", "はじめに", "简介", "概述", "개요", "소개")
@@ -52,6 +52,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         parts = (*task.parts, *setting, *parts)
         children.append(replace(task, parts=parts, links=links, criteria=requirements.texts(keys)))
 
+    parallel = {spec.full(box.id) for box in checklist.boxes if "(P)" in box.head}
     plan = "\n".join(checklist.lines[checklist.boxes[-1].end :] if children else checklist.lines)
     notes = sections(plan, lambda key: key == "notes")
     whole = Task(
@@ -63,7 +64,9 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         ),
         links=tuple(_links(spec, source)),
     )
-    return spec.batch(whole, _in_waves(spec, in_file_order(children), "\n".join(checklist.lines)))
+    return spec.batch(
+        whole, _in_waves(spec, in_file_order(children, parallel), "\n".join(checklist.lines))
+    )
 
 
 def _name(text: str) -> tuple[str, str] | None:
@@ -76,7 +79,7 @@ def _name(text: str) -> tuple[str, str] | None:
 
 def _child(spec: Spec, box: Box, parent: str) -> Task:
     task = spec.child(box, parent)
-    stated = re.findall(NUMBER, " ".join(DEPENDS.findall(box.text.replace("_", " "))))
+    stated = re.findall(NUMBER, " ".join(DEPENDS.findall(box.text)))
     return replace(
         task,
         status="doing" if box.mark == "-" else task.status,

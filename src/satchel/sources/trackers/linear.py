@@ -3,7 +3,7 @@
 import re
 
 from satchel.records.tasks import Batch, Status, Task
-from satchel.sources.trackers.fields import one_line, status_of
+from satchel.sources.trackers.fields import status_of, unwrapped
 from satchel.sources.trackers.parts import BINDING, criteria_of, part, split_parts
 from satchel.sources.trackers.table import Row, read_table
 
@@ -30,7 +30,7 @@ def _task(row: Row, path: str) -> Task:
     parts = split_parts(GUARD.sub("", row.one("description")), BINDING)
     return Task(
         id=row.one("id"),
-        title=one_line(GUARD.sub("", row.one("title", "id"))),
+        title=unwrapped(GUARD.sub("", row.one("title", "id"))),
         status=status_of(row.one("status")) or next(dated, "todo"),
         tracker="linear",
         path=path,

@@ -71,6 +71,11 @@ def part(role: Role, heading: str, text: str) -> tuple[Part, ...]:
     return (Part(role, heading, text[start:]),) if text else ()
 
 
+def borrowed(parts: Iterable[Part]) -> tuple[Part, ...]:
+    """Mark parts as quoted from a document that many tasks share."""
+    return tuple(replace(each, borrowed=True) for each in parts)
+
+
 def criteria_of(parts: Iterable[Part]) -> tuple[str, ...]:
     return tuple(
         item for each in parts if each.role == "criteria" for item in list_items(each.text)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from satchel.records.tasks import Link, Part
 from satchel.sources.markdown import Heading, headings, prose
-from satchel.sources.trackers.parts import part
+from satchel.sources.trackers.parts import borrowed, part
 from satchel.sources.trackers.specs import LONGEST_QUOTE, between
 
 KEY = r"(?:[A-Z]{1,5}-?)?\d{1,4}(?:\.\d{1,4}){0,3}"
@@ -72,7 +72,7 @@ class Requirements:
                 Link("note", f"{self._path}:{own[0].start}-{own[-1].end}", "it cites this")
             )
         fits = sum(len(each.text) for each in parts) <= LONGEST_QUOTE
-        return (tuple(parts), ()) if fits else ((), tuple(links))
+        return (borrowed(parts), ()) if fits else ((), tuple(links))
 
     def _read(self) -> None:
         found = {each.start: each for each in headings(self._lines)}

@@ -1,6 +1,5 @@
 """satchel's own cards: `.satchel/tasks/*.md`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
@@ -9,13 +8,12 @@ from typing import TYPE_CHECKING
 
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front, split_front
+from satchel.sources.markdown import Front
+from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
-    cards_in,
-    front_problems,
-    one_line,
     other_fields,
     status_of,
+    unwrapped,
 )
 from satchel.sources.trackers.parts import criteria_of, split_parts, take_title
 
@@ -49,18 +47,13 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
-    path = files[0]
-    text = tree.read(path, ignored_too=True)
-    front = split_front(text)
-    problems = front_problems(path, text, front)
-    for key, message in _complaints(front):
-        found = re.search(rf"(?im)^{re.escape(key)}\s*:", text)
-        line = text.count("\n", 0, found.start()) + 1 if found else 1
-        problems.append(Problem(f"{path}:{line}", message))
-    return Batch((card(front, PurePosixPath(path).stem, path),), tuple(problems))
+    card = Card(tree, files[0])
+    problems = card.problems()
+    problems += [Problem(card.where(key), message) for key, message in _complaints(card.front)]
+    return Batch((task_of(card.front, PurePosixPath(card.path).stem, card.path),), tuple(problems))
 
 
-def card(front: Front, id: str, path: str) -> Task:
+def task_of(front: Front, id: str, path: str) -> Task:
     """Build a task from a card, as far as it makes sense. `id` stands in for a missing one."""
     id = front.text("id") or id
     heading, body = take_title(front.body)
@@ -68,7 +61,7 @@ def card(front: Front, id: str, path: str) -> Task:
     parts = split_parts(body if heading == title else front.body)
     return Task(
         id=id,
-        title=one_line(title),
+        title=unwrapped(title),
         status=status_of(front.text("status")) or "todo",
         tracker="satchel",
         path=path,

@@ -11,7 +11,7 @@ from satchel.sources.files import Tree
 from satchel.sources.markdown import ITEM, Heading, headings, list_items
 from satchel.sources.trackers import specs
 from satchel.sources.trackers.boxes import BOX, Box, Checklist
-from satchel.sources.trackers.parts import part
+from satchel.sources.trackers.parts import borrowed, part
 from satchel.sources.trackers.specs import Spec, between, folders_in, usable_as_predecessors
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
@@ -102,8 +102,8 @@ def _story_parts(lines: Sequence[str], story: Heading) -> tuple[Part, ...]:
     text = "\n".join(lines[story.start : story.end]).rstrip().removesuffix("---")
     label = SCENARIOS.search(text) or re.search(r"(?m)^(?=1\. )", text)
     start, end = label.span() if label else (len(text), len(text))
-    scenarios = part("criteria", f"Acceptance scenarios of {story.title}", text[end:])
-    return (*part("body", story.title, text[:start]), *scenarios)
+    scenarios = part("criteria", "Acceptance scenarios", text[end:])
+    return borrowed((*part("body", story.title, text[:start]), *scenarios))
 
 
 def _ids(text: str) -> list[str]:
@@ -140,22 +140,21 @@ def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
     usable = usable_as_predecessors(tasks)
     shared: tuple[str, ...] = ()  # The end of the last phase that is not a story.
     ends: dict[str, None] = {}  # The ends of the stories since.
-    ordered = []
+    follows: dict[str, tuple[str, ...]] = {}
     for _, listed in groupby(zip(tasks, boxes, strict=True), lambda pair: pair[1].under[:1]):
         phase = list(listed)
         first = phase[0][1]
         is_story = bool(_phase_stories(first) or all(_stories_of(box) for _, box in phase))
         before = shared if is_story else tuple(ends) or shared
         for _, step in groupby(phase, lambda pair: _step(pair[1])):
-            together = [replace(task, follows=before) for task, _ in step]
-            ordered += together
-            before = tuple(task.id for task in together if task.id in usable) or before
-            usable.difference_update(before)  # A repeated id would make the order a circle.
+            together = [task.id for task, _ in step if task.id not in follows]
+            follows |= dict.fromkeys(together, before)
+            before = tuple(name for name in together if name in usable) or before
         if is_story:
             ends |= dict.fromkeys(before)
         else:
             shared, ends = before, {}
-    return ordered
+    return [replace(task, follows=follows[task.id]) for task in tasks]
 
 
 def _step(box: Box) -> object:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from satchel.records.errors import Unreadable
@@ -91,23 +91,28 @@ def sections(text: str, wanted: Callable[[str], bool]) -> Iterator[Part]:
             yield from part("body", heading.title, "\n".join(lines[heading.start : end]))
 
 
-def in_file_order(tasks: Sequence[Task]) -> list[Task]:
-    """Make each task follow the sibling before it, and the last of that sibling's descendants."""
-    waited_for = usable_as_predecessors(tasks)
-    last_child: dict[str | None, str] = {}
+def in_file_order(tasks: Sequence[Task], parallel: Collection[str] = ()) -> list[Task]:
+    """Make each task follow the sibling before it, and the last of that sibling's descendants.
+
+    Neighbours that are all `parallel` make one step: none follows another.
+    """
+    usable = usable_as_predecessors(tasks)
+    last_step: dict[str | None, list[str]] = {}  # By parent.
     follows: dict[str | None, tuple[str, ...]] = {}
     ordered = []
     for task in tasks:
-        before = [last_child[task.parent]] if task.parent in last_child else []
-        while before and before[-1] in last_child:
-            before.append(last_child[before[-1]])
-        nearest = tuple(before) or follows.get(task.parent, ())
         if task.id in follows:  # A repeated id would make the order run in a circle.
-            nearest = ()
-        elif task.id in waited_for:
-            last_child[task.parent] = task.id
-        follows.setdefault(task.id, nearest)
-        ordered.append(replace(task, follows=nearest))
+            ordered.append(task)
+            continue
+        step = last_step.get(task.parent, [])
+        beside = bool(step) and task.id in parallel and step[0] in parallel
+        before = [] if beside else list(step)
+        for name in before:
+            before += last_step.get(name, ())
+        follows[task.id] = tuple(before) or follows.get(step[0] if beside else task.parent, ())
+        if task.id in usable:
+            last_step[task.parent] = [*step, task.id] if beside else [task.id]
+        ordered.append(replace(task, follows=follows[task.id]))
     return ordered
 
 

@@ -82,10 +82,10 @@ def _table(
                 row.cells.setdefault(name, []).append(cell)
         if any(cells[len(header) :]):
             fault = f"{len(cells)} cells under {len(header)} headers; quote the cell that is split"
-        elif not fault and not row.one(id):
-            fault = f"the row has no {written[header.index(id)]}"
-        if fault:
-            table.problems.append(Problem(f"{path}:{line}", f"not read: {fault}"))
-        elif cells != written:
+        elif not fault and not any(map(str.isdigit, row.one(id))):
+            fault = f"the row has no {written[header.index(id)]} such as ENG-12"
+        if not fault:
             table.rows.append(row)
+        elif cells != written:  # Exports that were joined repeat the header.
+            table.problems.append(Problem(f"{path}:{line}", f"not read: {fault}"))
     return table

@@ -7,7 +7,7 @@ from dataclasses import replace
 from satchel.records import limits
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
-from satchel.sources.trackers.fields import one_line, other_fields, status_of
+from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
 from satchel.sources.trackers.objects import Malformed, Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import part
 
@@ -60,7 +60,7 @@ def _walk(
             yield task
             yield from _walk(listed(record.get("subtasks")), path, task, problems)
         else:
-            name = one_line(text_of(record, "title", "description"))[:60] or "a task"
+            name = unwrapped(text_of(record, "title", "description"))[:60] or "a task"
             problems.append(Problem(f"{path}:{line}", f"not read: {name} has no `id`"))
 
 
@@ -78,7 +78,7 @@ def _task(record: Record, path: str, parent: str) -> Task:
     ]
     return Task(
         id=id,
-        title=one_line(title or description) or id,
+        title=unwrapped(title or description) or id,
         status=status_of(text_of(record, "status")) or "todo",
         tracker="taskmaster",
         path=path,
@@ -90,7 +90,7 @@ def _task(record: Record, path: str, parent: str) -> Task:
             *part("plan", "Added later", "\n\n".join(filter(None, map(str.strip, added)))),
             *other_fields(record, MAPPED),
         ),
-        criteria=tuple(one_line(each.text) for each in criteria[:1]),
+        criteria=tuple(unwrapped(each.text) for each in criteria[:1]),
         parent=parent or None,
         depends_on=tuple(full(text_of(each, "id")) for each in listed(record.get("dependencies"))),
         labels=tuple(map(text_of, listed(record.get("tags")))),

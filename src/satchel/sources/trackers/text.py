@@ -6,7 +6,7 @@ from dataclasses import replace
 from satchel.records.tasks import Task
 from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
 from satchel.sources.trackers.parts import BINDING, ROLES, criteria_of, heading_key, split_parts
-from satchel.sources.trackers.satchel import card
+from satchel.sources.trackers.satchel import task_of
 
 TITLE_LENGTH = 120
 
@@ -17,7 +17,7 @@ def text_task(text: str, id: str, path: str = "") -> Task:
     title, body = front.text("title"), front.body
     if not title:
         title, body = _title(body)
-    task = card(replace(front, fields={**front.fields, "title": title}, body=body), id, path)
+    task = task_of(replace(front, fields={**front.fields, "title": title}, body=body), id, path)
     if not front.fields:  # Outside a card, a section called History is part of the brief.
         parts = split_parts(body, BINDING)
         task = replace(task, parts=parts, criteria=criteria_of(parts))

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from satchel.records.tasks import Batch, Role, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import split_front
-from satchel.sources.trackers.fields import cards_in, front_problems, other_fields, status_of
+from satchel.sources.trackers.cards import Card, cards_in
+from satchel.sources.trackers.fields import is_deleted, other_fields, status_of
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts, take_title
 
 HOW_TO_CLOSE = "Run `tk close {id}`."
@@ -20,9 +20,9 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path = files[0]
-    text = tree.read(path, ignored_too=True)
-    front = split_front(text)
-    if front.text("status") == "tombstone":
+    card = Card(tree, path)
+    front = card.front
+    if is_deleted(front.text("status")):
         return Batch()
     id = front.text("id") or PurePosixPath(path).stem
     title, body = take_title(front.body)
@@ -47,4 +47,4 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         aliases=(id.rpartition("-")[2],),
     )
     # The tool neither quotes its values nor parses them as YAML, so no value is a fault.
-    return Batch((task,), tuple(front_problems(path, text, front, tolerated=front.fields)))
+    return Batch((task,), tuple(card.problems(forgiven=lambda key: True)))

@@ -1,0 +1,45 @@
+"""Markdown files with front matter, one to a task or a note."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from satchel.records.errors import Unreadable
+from satchel.records.tasks import Problem
+from satchel.sources.files import Tree
+from satchel.sources.markdown import Front, split_front
+
+UNCLOSED = re.compile(r"\s*---[ \t]*\n\w+:")
+
+
+def cards_in(tree: Tree, folder: str, *, deep: bool = True) -> Iterator[Sequence[str]]:
+    """Yield each card of a folder, as a group of one file."""
+    for path in tree.listing(folder, ".md", deep=deep):
+        name = path.rpartition("/")[2].lower()
+        if name != "readme.md" and not name.startswith("."):  # Editors and macOS hide files so.
+            yield [path]
+
+
+class Card:
+    """A card's front matter and body, read as far as they can be."""
+
+    def __init__(self, tree: Tree, path: str) -> None:
+        self.path = path
+        self._text = tree.read(path, ignored_too=True).replace("\r", "\n")
+        if not self._text.strip():
+            raise Unreadable(path, "the file is empty")
+        self.front: Front = split_front(self._text)
+
+    def problems(self, forgiven: Callable[[str], bool] = lambda key: False) -> list[Problem]:
+        """Name what is wrong in the front matter, but for the keys that its own tool forgives."""
+        if not self.front.fields and UNCLOSED.match(self._text):
+            return [Problem(f"{self.path}:1", "the front matter has no closing `---`")]
+        return [
+            Problem(f"{self.path}:{line}", f"`{key[:40]}` is not valid YAML: {cause}")
+            for key, (line, cause) in self.front.faults.items()
+            if not forgiven(key)
+        ]
+
+    def where(self, key: str) -> str:
+        found = re.search(rf"(?im)^{re.escape(key[:200])} *:", self._text)
+        line = self._text.count("\n", 0, found.start()) + 1 if found else 1
+        return f"{self.path}:{line}"
