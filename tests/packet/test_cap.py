@@ -52,7 +52,7 @@ def fill(repo, dice):
     links = [*files, "src/m0.py:1", "src/", "src/logo.png", "gone.py"]
     repo.card(
         "T-4",
-        f"{document(dice)}\n````\n````\n\n## Acceptance criteria\n- [ ] the total is exact\n",
+        f"## Acceptance criteria\n- [ ] the total is exact\n\n## Details\n{document(dice)}",
         parent="T-3",
         depends_on=dice.sample(["T-1", "T-2", "T-9"], dice.randint(0, 3)),
         files=dice.sample(links, dice.randint(0, 4)),

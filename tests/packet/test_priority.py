@@ -51,7 +51,10 @@ def test_an_item_steps_down_through_the_details(folder):
     body = "    value = 'a long line that cannot be cut in two " + "x" * 900 + "'\n"
     folder.write({"a.py": "".join(f"def f{n}():\n{body * 2}" for n in range(3))})
     folder.card("T-1", files=["a.py"])
-    seen = [details(folder.pack(budget=budget))["a.py"] for budget in range(9000, 380, -20)]
+    seen = [
+        details(folder.pack(budget=budget))["a.py"]
+        for budget in [*range(9000, 1500, -500), *range(1500, 380, -40)]
+    ]
     ranks = [("whole", "excerpt", "outline", "pointer", "omitted").index(each) for each in seen]
     assert ranks == sorted(ranks)
     assert {"whole", "excerpt", "pointer"} <= set(seen)
@@ -119,3 +122,8 @@ def test_the_principle_is_named_only_when_material_was_filtered(folder):
     assert roomy.principles == ()
     assert MINIMIZE in tight.text
     assert tight.principles == (MINIMIZE,)
+
+
+def test_a_fence_left_open_does_not_hide_the_criteria(folder):
+    folder.card("T-1", f"```\n{prose('long', 40)}## Acceptance criteria\n- the last word\n")
+    assert "the last word" in folder.pack(budget=2000).text

@@ -69,7 +69,7 @@ def list_tasks(project: Project) -> Listing:
                 depends_on=task.depends_on,
                 follows=task.follows,
                 criteria=tuple(next(texts) for _ in task.criteria),
-                waits_for=waits,
+                waits_for=tuple(name if board.get(name) else redact(name) for name in waits),
                 tracker=task.tracker,
                 where=task.where,
             )

@@ -32,7 +32,8 @@ def gather_notes(collector: Collector) -> None:
     notes = collector.project.notes
     found: list[tuple[Note, Candidate, Scoped | None]] = []
     for each in collector.scope:
-        if (each.role == "slice" or is_document(each.path)) and not each.left_out:
+        is_note = each.role == "slice" or (each.role == "note" and is_document(each.path))
+        if is_note and not each.left_out:
             note = notes.at(each.path)
             candidate = note_candidate(
                 note, each.reason, f"{each.owner}: {each.ref} is {each.reason}"

@@ -90,16 +90,21 @@ def _yaml(text: str) -> dict[str, object]:
 
 
 def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yield the lines outside fenced code, numbered from 1."""
-    fence = ""
+    """Yield the lines outside fenced code, numbered from 1.
+
+    A fence that is never closed is a slip, and must not hide the criteria below it.
+    """
+    fence, opened = "", 0
     for number, line in enumerate(lines, 1):
         found = FENCE.match(line)
         if not fence and not found:
             yield number, line
         elif not fence and found:
-            fence = found[1]
+            fence, opened = found[1], number
         elif found and found[1].startswith(fence) and not found[2].strip():
             fence = ""
+    if fence:
+        yield from enumerate(lines[opened:], opened + 1)
 
 
 def headings(lines: Sequence[str]) -> list[Heading]:
