@@ -214,14 +214,15 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
     repo.run("setup", host.name, "--yes", env=stage.env)
     previewed = repo.run("pack", "ENG-1", "--agent", host.name).stdout
     stage.root = repo.root.with_name("project-ENG-1")
+    satchel = SATCHEL if host.name == "codex" else "satchel"  # Its login shell resets PATH.
     sent = stage.play(
         stage.launch("--scope", "src", "--worktree"),
         ("read", PACKET),
         ("write", "docs/outside.py"),
-        ("shell", f"satchel run -- {sys.executable} -m unittest test_money"),
+        ("shell", f"{satchel} run -- {sys.executable} -m unittest test_money"),
         ("write", "src/inside.py"),
-        ("shell", f"{sys.executable} -m unittest no_such_test"),
-        ("shell", "satchel checkpoint --next 'Handle negative amounts'"),
+        ("shell", "python3 -m unittest no_such_test"),
+        ("shell", f"{satchel} checkpoint --next 'Handle negative amounts'"),
         ("shell", "satchel authorize write docs"),
         ("mcp", "tasks"),
         cwd=repo.root,
@@ -229,7 +230,10 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
     assert "Round halves up, as the ledger does." in sent
     assert repo.run("review", "ENG-1", "--packet").stdout == previewed
     assert "boundary_verdict: safe" in stage.requests[0] + stage.requests[1]
-    assert "when satchel refuses a tool call" in sent, "the skill is listed"
+    assert f"it is {SATCHEL}" in sent
+    assert re.search("satchel/SKILL.md|when satchel refuses a tool call", sent), (
+        "it lists the skill"
+    )
     assert "docs/outside.py is outside the write scope of ENG-1" in sent
     assert not (stage.root / "docs/outside.py").exists()
     assert (stage.root / "src/inside.py").exists()

@@ -22,14 +22,14 @@ from satchel.actions.project import Project
 from satchel.actions.setup import apply_changes
 from satchel.actions.start import Started, Terms, check_terms, start
 from satchel.agents.hosts import HOSTS, host_named
-from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup
+from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup, where_to_find
 from satchel.records.errors import Failed, SatchelError, unknown
 from satchel.records.packet import Packet
 
 # The packet itself is no prompt: it can outgrow an argument, and hosts expand any @path in it.
 PROMPT = (
     "Read {file} first, all of it. It is your packet: the task, the rules and the context that"
-    " were chosen for it. Then do the task."
+    " were chosen for it. Then do the task. {program}"
 )
 
 
@@ -68,7 +68,7 @@ def plan_launch(
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
     packet, terms = draft.sendable(), terms or Terms()
     root, file = workplace(project, packet.task, new_worktree=new_worktree), packet_file(packet)
-    prompt, warnings = PROMPT.format(file=file), []
+    prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
     words = list(project.settings.agents.get(agent) or (agent,))
     if host := host_named(agent):
         if not is_set_up(project.root, host) and not is_set_up(root, host):

@@ -42,6 +42,11 @@ def own_program() -> str:
     return shutil.which("satchel", path=folders) or shutil.which("satchel") or "satchel"
 
 
+def where_to_find() -> str:
+    """Say where the command is: a login shell, such as Codex's, forgets a virtual environment."""
+    return f"If your shell cannot find `satchel`, it is {shlex.quote(own_program())}"
+
+
 def hook_settings(host: Host, program: str) -> Json:
     """Register the hook so that it does nothing, and exits 0, where satchel is not installed."""
     if os.name == "nt":
@@ -69,7 +74,7 @@ def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Ch
     def skill(text: str, shared: bool) -> str:
         if text and SKILL_MARK not in text:
             return text
-        return "" if remove else SKILL
+        return "" if remove else SKILL if shared else f"{SKILL}- {where_to_find()}\n"
 
     rewrites: dict[str, Rewrite] = {
         name: partial(_rewritten, project, host, name, remove)
