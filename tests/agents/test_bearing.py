@@ -103,6 +103,11 @@ def test_a_new_session_starts_from_the_last_checkpoint(shop, host):
     assert (stored[2]["changed"], stored[2]["automatic"]) == (["src/money.py"], True)
 
 
+def test_outside_any_project_a_session_starts_in_silence(folder):
+    assert Agent(folder).greet() == ""
+    assert not any(folder.root.iterdir())
+
+
 def test_pasted_text_can_be_started_and_recovered(shop, agent):
     start(shop.project(), text_task("Fix the rounding", "text:0a1b"), Terms())
     assert agent.greet().startswith("satchel bearing: text:0a1b Fix the rounding")

@@ -82,6 +82,7 @@ rm -rf target/debug
 rm -rf dist/*
 rm -rf /tmp/scratch
 rm -rf .satchel/cache
+echo '{}' > tests/fixtures/.claude/settings.json
 rmdir docs/empty
 tmp=$(mktemp -d) && cp -r src "$tmp" && rm -rf "$tmp"
 trap 'rm -rf "$TMPDIR/work"' EXIT

@@ -10,6 +10,8 @@ from satchel.records.tasks import Task
 from satchel.records.text import one_line
 from satchel.sources.secrets import redact
 
+NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
+
 
 def bearing(project: Project, task: Task | None = None) -> Bearing:
     """Take the bearing of a task, by default the started one. Damaged state reads `unknown`."""
@@ -64,7 +66,7 @@ def bearing_text(found: Bearing) -> str:
     from satchel.govern.claims import listed
 
     dirty = f" ({listed(found.dirty, 5)})" if found.dirty else ""
-    packet = found.packet or (found.task and f"run `satchel pack {quote(found.task)}`")
+    packet = f"run `satchel pack {quote(found.task)}`" if found.task else NO_PACKET
     rows = {
         "satchel bearing": f"{found.task} {found.title}" if found.task else "no task",
         "phase": found.phase,
@@ -81,6 +83,6 @@ def bearing_text(found: Bearing) -> str:
         "risks": listed(found.risks, 5, joint="; "),
         "last checkpoint": found.checkpoint,
         "pressure": found.task and found.pressure,
-        "packet": packet,
+        "packet": found.packet or packet,
     }
     return "\n".join(f"{name}: {one_line(value, 500)}" for name, value in rows.items() if value)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from satchel.govern.acts import acts_of
-from satchel.govern.claims import all_claims, current, listed
+from satchel.govern.claims import all_claims, card_changed, current, listed
 from satchel.govern.guard import Guard, Objection
 from satchel.govern.paths import root_of
 from satchel.govern.policy import policy_of
@@ -16,7 +16,6 @@ from satchel.records.govern import Claim, Refusal, Verdict
 from satchel.records.text import one_line
 from satchel.sources.places import state_folder
 from satchel.sources.secrets import redact
-from satchel.store.cache import stamp
 from satchel.store.journal import Journal
 
 
@@ -36,12 +35,13 @@ def check_call(event: Event) -> Answer | None:
         print(error, file=sys.stderr)
     guard = Guard(root, journal.folder, policy, claims, current(claims, root))
     objections = _standing(guard, acts)
-    if objections and any(each.card and stamp(each.card) != each.card_stamp for each in claims):
-        from satchel.govern.work import live_claims
+    if objections and any(map(card_changed, claims)):
+        from satchel.govern.work import tidy_claims
         from satchel.graph.project import Project
 
         with suppress(SatchelError):  # A tracker may have closed one of the tasks.
-            claims = live_claims(Project(root))
+            tidy_claims(Project(root))
+            claims = all_claims(journal)
             guard = Guard(root, journal.folder, policy, claims, current(claims, root))
             objections = _standing(guard, acts)
     return _answer(objections, guard.claim, journal, event) if objections else None

@@ -48,6 +48,10 @@ def write_packet(packet: Packet) -> Path:
     return file
 
 
+def write_own(project: Project, name: str, text: str) -> None:
+    write_atomically(project.journal.folder / name, text)
+
+
 def record_handout(project: Project, packet: Packet, agent: str, file: str = "") -> None:
     """Keep the packet for the review. One that an agent fetched counts only as its first."""
     journal, task = project.journal, packet.task.id

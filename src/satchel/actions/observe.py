@@ -15,7 +15,7 @@ from satchel.records.calls import Act, Event
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Session, Step
 from satchel.records.text import one_line
-from satchel.sources.places import state_folder
+from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
 
@@ -29,7 +29,7 @@ def observe(event: Event) -> str:
     root = root_of(event.cwd)
     journal = Journal(state_folder(root))
     if event.moment == "start":
-        return _greet(event, root, journal)
+        return _greet(event, root, journal) if find_root(root) else ""
     if not (claim := current(all_claims(journal), root)):
         return ""
     if event.moment == "after":

@@ -19,7 +19,7 @@ from satchel.govern.claims import (
 )
 from satchel.govern.policy import policy_of
 from satchel.govern.scopes import resolve_scope, unmatched
-from satchel.govern.work import baseline_now, live_claims
+from satchel.govern.work import baseline_now, live_claims, tidy_claims
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Claim, Lane, Paths, Phase
@@ -60,7 +60,7 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
     terms = terms or Terms()
     scope = check_terms(project, task, terms)
     baseline = baseline_now(project, task)
-    live_claims(project)
+    tidy_claims(project)
     with project.journal.transaction():
         claims = all_claims(project.journal)
         claim = _held(project, task, one_line(terms.owner, 80))

@@ -15,6 +15,7 @@ from satchel.actions.handout import (
     record_handout,
     run_in_terminal,
     workplace,
+    write_own,
     write_packet,
 )
 from satchel.actions.pack import Draft
@@ -31,6 +32,7 @@ PROMPT = (
     "Read {file} first, all of it. It is your packet: the task, the rules and the context that"
     " were chosen for it. Then do the task. {program}"
 )
+HOOKS = "hooks.json"  # For one launch. Beside the journal, where the guard protects it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,7 @@ def plan_launch(
     if host := host_named(agent):
         if not is_set_up(project.root, host) and not is_set_up(root, host):
             if flag := host.settings_flag:
-                extra = [f"{flag}={_settings_file(packet)}", *extra]
+                extra = [f"{flag}={project.journal.folder / HOOKS}", *extra]
             else:
                 warnings.append(f"No guard or bearing: run `satchel setup {agent}` to add them.")
         state = project.journal.folder
@@ -100,9 +102,9 @@ def begin(launch: Launch) -> Started:
     project = open_workplace(launch.project, task, launch.root)
     if host and is_set_up(launch.project.root, host) and not is_set_up(project.root, host):
         apply_changes(project, plan_setup(project, host), remove=False)
-    if host and host.settings_flag:
-        _settings_file(launch.packet).write_text(json.dumps(hook_settings(host, own_program())))
     started = start(project, task, launch.terms, agent=launch.agent)
+    if host and host.settings_flag:
+        write_own(project, HOOKS, json.dumps(hook_settings(host, own_program())))
     record_handout(project, launch.packet, launch.agent, str(file))
     return started
 
@@ -131,8 +133,3 @@ def run_agent(launch: Launch) -> int:
     with suppress(SatchelError):  # The agent may have finished the task.
         checkpoint_if_changed(launch.project.again(), task)
     return status
-
-
-def _settings_file(packet: Packet) -> Path:
-    # Not beside the packet, whose folder the agent may write in.
-    return packet_file(packet).parent.with_name("hooks.json")

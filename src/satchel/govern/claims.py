@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from satchel.records.govern import Claim
+from satchel.store.cache import stamp
 from satchel.store.journal import Journal
 
 
@@ -38,6 +39,11 @@ def current(claims: Sequence[Claim], root: Path) -> Claim | None:
     if named := os.environ.get("SATCHEL_TASK", "").casefold():
         return next((claim for claim in claims if claim.task.casefold() == named), None)
     return next((claim for claim in reversed(claims) if claim.root == str(root)), None)
+
+
+def card_changed(claim: Claim) -> bool:
+    """Tell, by one look at its file, whether a tracker may have closed the task."""
+    return bool(claim.card) and not (claim.card_stamp and stamp(claim.card) == claim.card_stamp)
 
 
 def save_claim(journal: Journal, claim: Claim) -> None:

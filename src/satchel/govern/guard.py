@@ -95,8 +95,7 @@ class Guard(Struct, frozen=True):
         shown = (path if name is None else name or ".").replace(UNKNOWN, "$…")
         if name == ".satchel/cache" and act.deed == "sweep":
             return
-        own = [str(self.state), *filter(None, [self.policy.personal])]
-        if is_own(path, own) or is_own(os.path.normpath(act.target), own):
+        if self._is_own(path) or self._is_own(os.path.normpath(act.target)):
             yield Objection(f"{shown} holds satchel's settings, journal or hooks.")
         elif name and self.policy.no_write.holds(_marked(name, path)):
             yield Objection(f"The access catalog forbids changing {name}.", remedy=CATALOG)
@@ -107,6 +106,11 @@ class Guard(Struct, frozen=True):
             yield Objection(why, "destructive", shown, act.what)
         if self.claim and UNKNOWN not in path:
             yield from self._scope(self.claim, name, path)
+
+    def _is_own(self, path: str) -> bool:
+        roots = [self.root, *self.root.parents, self.state.parent.parent]
+        worktrees = [*map(str, roots), *(claim.root for claim in self.claims)]
+        return is_own(path, worktrees, [str(self.state), *filter(None, [self.policy.personal])])
 
     def _is_disposable(self, act: Act, name: str | None, path: str) -> bool:
         if name is None:

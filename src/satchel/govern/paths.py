@@ -84,12 +84,18 @@ def relative(path: str, root: str | Path) -> str | None:
     return path[len(inside) : -1].replace(os.sep, "/")
 
 
-def is_own(path: str, folders: Sequence[str]) -> bool:
-    """Tell whether a path is satchel's settings, journal or hooks, or a dot folder around them."""
-    spelled = f"{path.replace(os.sep, '/').lower()}/"
-    return any(relative(path, folder) is not None for folder in folders) or any(
-        f"/{name}/" in spelled or spelled.endswith(f"/{name.partition('/')[0]}/")
-        for name in OWN_FILES
+def is_own(path: str, roots: Sequence[str], folders: Sequence[str]) -> bool:
+    """Tell whether a path is satchel's settings, journal or hooks, or a dot folder around them.
+
+    Only those of `roots` and the home folder count: a test's fixtures may have the same names.
+    """
+    if any(relative(path, folder) is not None for folder in folders):
+        return True
+    names = (relative(path, root) for root in (*roots, real(os.path.expanduser("~"))))
+    return any(
+        f"{name.lower()}/".startswith(f"{own}/") or name.lower() == own.partition("/")[0]
+        for name in filter(None, names)
+        for own in OWN_FILES
     )
 
 

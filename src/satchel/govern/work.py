@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,8 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from satchel.evidence.worktree import work_tree
-from satchel.govern.claims import all_claims, claim_of, current, end_claim, save_claim
-from satchel.records.errors import Failed
+from satchel.govern.claims import all_claims, card_changed, claim_of, current, end_claim, save_claim
 from satchel.records.govern import Claim
 from satchel.records.tasks import Task
 from satchel.store.cache import stamp
@@ -47,22 +45,25 @@ def baseline_of(project: Project, task: str) -> Baseline | None:
 
 
 def live_claims(project: Project) -> list[Claim]:
-    """Return the claims in force, after ending those whose tracker has closed the task."""
-    live = []
+    """Return the claims in force: all but those whose tracker has closed the task."""
+    return [claim for claim in all_claims(project.journal) if not _is_closed(project, claim)]
+
+
+def tidy_claims(project: Project) -> None:
+    """End the claims of closed tasks, and note that the rest are open, to spare later hooks."""
     for claim in all_claims(project.journal):
         now = stamp(claim.card)
-        if not claim.card or (now and now == claim.card_stamp):
-            live.append(claim)
-            continue
-        task = project_at(project, claim).board.get(claim.task)
-        if not (task and task.finished):
-            live.append(claim)
-        with suppress(Failed), project.journal.transaction():  # It may be read-only.
-            if task and task.finished:
-                end_claim(project.journal, claim.task)
-            elif latest := claim_of(project.journal, claim.task):
-                save_claim(project.journal, replace(latest, card_stamp=now))
-    return live
+        if _is_closed(project, claim):
+            end_claim(project.journal, claim.task)
+        elif now != claim.card_stamp:
+            with project.journal.transaction():
+                if latest := claim_of(project.journal, claim.task):
+                    save_claim(project.journal, replace(latest, card_stamp=now))
+
+
+def _is_closed(project: Project, claim: Claim) -> bool:
+    task = project_at(project, claim).board.get(claim.task) if card_changed(claim) else None
+    return bool(task and task.finished)
 
 
 def project_at(project: Project, claim: Claim) -> Project:
