@@ -1,0 +1,113 @@
+"""Hand choices made one key at a time: what each asks for, what it moved, and how to undo it."""
+
+from dataclasses import dataclass, field, replace
+
+from satchel.actions.pack import Draft
+from satchel.records import limits
+from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
+from satchel.records.settings import Budget
+
+UNDOABLE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """How one item differs between two packets."""
+
+    ref: str
+    before: Detail
+    after: Detail
+    cost: int  # Negative where it lost room.
+
+
+@dataclass(slots=True)
+class History:
+    """The requests that one task has been through."""
+
+    past: list[Request] = field(default_factory=list)
+    future: list[Request] = field(default_factory=list)
+
+    def record(self, left_behind: Request) -> None:
+        self.past = [*self.past[-UNDOABLE:], left_behind]
+        self.future = []
+
+    def travel(self, now: Request, *, back: bool) -> Request | None:
+        """Return the request before or after `now`, if there is one."""
+        source, other = (self.past, self.future) if back else (self.future, self.past)
+        if not source:
+            return None
+        other.append(now)
+        return source.pop()
+
+
+def choose(request: Request, choice: Choice) -> Request:
+    request = without(request, choice.ref)
+    return replace(request, choices=(*request.choices, choice))
+
+
+def without(request: Request, ref: str) -> Request:
+    return replace(request, choices=tuple(each for each in request.choices if each.ref != ref))
+
+
+def item_of(packet: Packet, ref: str) -> Item | None:
+    return next((item for item in packet.items if item.candidate.ref == ref), None)
+
+
+def toggled(draft: Draft, item: Item) -> Draft:
+    """Take an item out, or put it in. Doing it twice leaves no choice behind."""
+    was_in = bool(item.text)
+    if item.choice:
+        freed = draft.with_request(without(draft.request, item.ref))
+        now = item_of(freed.packet, item.ref)
+        if bool(now and now.text) != was_in:
+            return freed
+    choice = Choice(item.ref, "omitted" if was_in else None)
+    return draft.with_request(choose(draft.request, choice))
+
+
+def stepped(draft: Draft, item: Item, *, more: bool) -> Draft | None:
+    """Fix an item at the nearest detail that really shows more, or less. None if there is none.
+
+    A required item never steps out of the packet.
+    """
+    at = DETAILS.index(item.detail)
+    for detail in reversed(DETAILS[:at]) if more else DETAILS[at + 1 :]:
+        if detail == "omitted" and item.required:
+            break
+        tried = draft.with_request(choose(draft.request, Choice(item.ref, detail)))
+        now = item_of(tried.packet, item.ref)
+        if now and (now.detail == detail or detail == "whole") and now.text != item.text:
+            return tried
+    return None
+
+
+def next_budget(packet: Packet, *, more: bool) -> Budget:
+    """Step to a round number a tenth or so away; from over budget, to the budget that fits."""
+    if more and packet.needs:
+        return packet.needs
+    limit = packet.budget.limit if more else packet.budget.limit - 1
+    step = max(100, 5 * 10 ** len(str(limit)) // 100)
+    if limit < 4 * step:
+        step = max(100, step * 2 // 5)
+    rounded = (limit // step + more) * step
+    return replace(packet.budget, limit=max(step, min(rounded, limits.BUDGET)))
+
+
+def moves(before: Packet, after: Packet) -> list[Move]:
+    """List the items whose detail or cost differs, the largest change first."""
+    old, new = ({item.ref: item for item in each.items if item.text} for each in (before, after))
+    found = []
+    for ref in old | new:
+        (was, paid), (now, pays) = (
+            (side[ref].detail, side[ref].cost) if ref in side else ("omitted", 0)
+            for side in (old, new)
+        )
+        if (was, paid) != (now, pays):
+            found.append(Move(ref, was, now, pays - paid))
+    return sorted(found, key=lambda move: -abs(move.cost))
+
+
+def rewritten(before: Packet, after: Packet) -> list[str]:
+    """List the refs of the items whose text differs."""
+    old, new = ({item.ref: item.text for item in each.items} for each in (before, after))
+    return [ref for ref in old | new if old.get(ref, "") != new.get(ref, "")]

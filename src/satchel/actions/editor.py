@@ -1,0 +1,33 @@
+"""Open a file in the user's editor."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from satchel.actions.project import Project
+from satchel.records.errors import Failed
+
+
+def edit_file(project: Project, where: str) -> None:
+    """Run $VISUAL or $EDITOR on `path` or `path:line`, and wait for it to close."""
+    path, _, line = where.rpartition(":")
+    if not line.isdecimal():
+        path, line = where, "1"
+    windows = os.name == "nt"
+    typed = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if windows else "vi")
+    try:
+        program, *options = (word.strip('"') for word in shlex.split(typed, posix=not windows))
+        place = _place(Path(program).stem.lower(), str(project.root / path), line)
+        subprocess.run([shutil.which(program) or program, *options, *place], check=False)
+    except (OSError, ValueError) as error:
+        raise Failed(f"Cannot start {typed}.", remedy="Set EDITOR to your editor.") from error
+
+
+def _place(editor: str, file: str, line: str) -> list[str]:
+    if editor in ("code", "code-insiders", "codium", "cursor", "windsurf"):
+        return ["--goto", f"{file}:{line}"]
+    if editor in ("subl", "zed", "hx", "helix"):
+        return [f"{file}:{line}"]
+    return [file] if editor in ("notepad", "open") else [f"+{line}", file]

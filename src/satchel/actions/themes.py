@@ -1,0 +1,66 @@
+"""The workbench's themes: those that ship, and the user's own."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from satchel.records.errors import Failed, SatchelError
+from satchel.records.tasks import Problem
+from satchel.sources.places import personal_folder, shipped
+from satchel.sources.settings import read_toml
+from satchel.store.folders import write_atomically
+
+COLOR = re.compile(r"#[0-9a-fA-F]{6}")
+
+
+@dataclass(frozen=True, slots=True)
+class Colors:
+    """One theme: a colour for every role."""
+
+    name: str
+    dark: bool
+    roles: dict[str, str]
+
+
+def load_themes() -> tuple[dict[str, Colors], list[Problem]]:
+    """Read every theme. One of the user's takes what it leaves out from `dark` or `light`."""
+    built_in = {}
+    for file in sorted(shipped("themes").glob("*.toml")):
+        data = read_toml(file, file.name)
+        built_in[file.stem] = Colors(file.stem, data["dark"], data["colors"])
+    themes, problems = dict(built_in), []
+    for file in sorted((personal_folder() / "themes").glob("*.toml")):
+        try:
+            themes[file.stem] = _own_theme(file, built_in)
+        except SatchelError as error:
+            problems.append(Problem(f"{file}:1", f"{error.problem} {error.remedy}"))
+    return themes, problems
+
+
+def save_theme(name: str) -> None:
+    """Make a theme the user's default, and keep the rest of their settings as written."""
+    import tomlkit
+
+    file = (personal_folder() / "config.toml").resolve()  # A dotfile link stays a link.
+    try:
+        settings = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
+        settings["theme"] = name
+        write_atomically(file, tomlkit.dumps(settings))
+    except (OSError, ValueError) as error:
+        raise Failed(f"Cannot save the theme: {error}.", remedy=f"Check {file}.") from error
+
+
+def _own_theme(file: Path, built_in: dict[str, Colors]) -> Colors:
+    data = read_toml(file, file.name)
+    dark, colors = data.pop("dark", True), data.pop("colors", {})
+    if data or not isinstance(dark, bool) or not isinstance(colors, dict):
+        raise SatchelError(
+            f"{file.name} is not a theme.", remedy="It may hold `dark = true` and a [colors] table."
+        )
+    base = built_in["dark" if dark else "light"].roles
+    for role, color in colors.items():
+        if role not in base:
+            raise SatchelError(f"{role} is not a role.", remedy=f"Use one of: {', '.join(base)}.")
+        if not COLOR.fullmatch(str(color)):
+            raise SatchelError(f"{role} is not a colour.", remedy='Write it as "#rrggbb".')
+    return Colors(file.stem, dark, base | colors)

@@ -1,0 +1,98 @@
+"""Notice when a project changes under an open workbench."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from satchel.actions.project import Project
+
+# Cards, rules and settings are read even where git ignores them.
+READ_WHEN_IGNORED = (".md", ".mdc", ".toml", ".yml", ".json", ".jsonl", ".csv")
+SCRATCH = (".tmp", ".swp", ".swx", "~", ".lock", "-journal", "__pycache__")
+
+
+class Watcher:
+    """Calls `changed`, on its own thread, after each burst of changes that could alter a packet.
+
+    It watches the folders that hold the project's files one by one, so a `node_modules` costs
+    nothing. A new folder is a change in its parent, after which `follow` takes it in.
+    """
+
+    def __init__(self, changed: Callable[[], object]) -> None:
+        self._changed = changed
+        self._folders: set[str] = set()
+        self._known: set[str] = set()
+        self._journal = self._cache = self._git = ""
+        self._own_write: tuple[int, int] | None = None
+        self._writing = threading.Lock()
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def follow(self, project: Project) -> None:
+        """Watch the files that this look at the project knows."""
+        root, top = project.root, project.tree.git.top
+        self._journal, self._cache = str(project.journal.path), str(project.tree.cache.folder)
+        self._git = str(top / ".git") if top else ""
+        own = [f".satchel/{name}/*" for name in ("tasks", "notes", "outcomes")]
+        paths = [*project.tree.paths, *own, *{task.path for task in project.board.tasks}]
+        self._known = {os.path.normpath(os.path.join(root, path)) for path in paths if path}
+        folders = {str(root), os.path.dirname(self._journal), os.path.join(self._git, "logs")}
+        folders |= {str(source.parent) for source in project.sources}
+        for folder in map(os.path.dirname, self._known):
+            while folder not in folders and folder.startswith(str(root)):
+                folders.add(folder)
+                folder = os.path.dirname(folder)
+        folders = {folder for folder in folders if os.path.isabs(folder) and os.path.isdir(folder)}
+        if folders != self._folders:
+            self._stop.set()
+            self._folders, self._stop = folders, threading.Event()
+            thread = threading.Thread(target=self._watch, args=(folders, self._stop), daemon=True)
+            thread.start()
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+
+    @contextmanager
+    def own_write(self) -> Iterator[None]:
+        """Write to the journal without being told of it."""
+        with self._writing:
+            yield
+            self._own_write = self._journal_stamp()
+
+    def close(self) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join(2)
+
+    def _watch(self, folders: set[str], stop: threading.Event) -> None:
+        from watchfiles import Change, watch
+
+        def matters(change: Change, path: str) -> bool:
+            if path == self._journal:
+                with self._writing:
+                    return self._journal_stamp() != self._own_write
+            if path in self._known or (self._git and path.startswith(self._git + os.sep)):
+                return True
+            if path.endswith(SCRATCH) or path.startswith(self._cache):
+                return False
+            return change != Change.modified or path.lower().endswith(READ_WHEN_IGNORED)
+
+        # Where the system has no watches to spare, poll.
+        for polling in (None, True):
+            with suppress(OSError, RuntimeError):
+                for _ in watch(
+                    *filter(os.path.isdir, folders),
+                    watch_filter=matters,
+                    stop_event=stop,
+                    recursive=False,
+                    force_polling=polling,
+                    poll_delay_ms=1000,
+                    ignore_permission_denied=True,
+                ):
+                    self._changed()
+                return
+
+    def _journal_stamp(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            status = os.stat(self._journal)
+            return status.st_mtime_ns, status.st_size
+        return None

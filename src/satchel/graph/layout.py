@@ -1,0 +1,121 @@
+"""Where tasks stand when they are drawn: around one task, or all of them in layers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from satchel.graph.board import Board
+from satchel.records.tasks import Task
+
+NEAR = 3  # Steps from a task that its neighbourhood reaches.
+CROWD = 40  # Tasks in a neighbourhood, past which only direct neighbours are added.
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """One row of a task's neighbourhood, which is a tree in reading order."""
+
+    id: str
+    relation: str  # To the row that it hangs from: "needs", "needed by", "parent"...
+    last: tuple[bool, ...]  # For each step down to it: was that the last of its siblings?
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A task in the project graph. All that it waits for lies in an earlier layer."""
+
+    id: str
+    layer: int
+    row: int
+    hangs_from: str | None  # Its deepest predecessor: the one edge that is drawn.
+    before: tuple[str, ...]  # What it needs or follows, and its parent.
+    after: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Layers:
+    nodes: dict[str, Node]
+    unlinked: tuple[str, ...]
+
+
+def neighbourhood(board: Board, task: Task, inferred: Iterable[str] = ()) -> list[Branch]:
+    """List the tasks around one. Each appears once, by its shortest way.
+
+    Those of the `inferred` refs that are tasks come last.
+    """
+    seen = {task.id}
+    below: dict[str, list[tuple[str, Task]]] = defaultdict(list)
+    edge = [("", task)]
+    for step in range(NEAR):
+        reached = []
+        for came_by, each in edge:
+            for relation, other in _neighbours(board, each):
+                # Far out, only chains are followed: a dependency's other users are just noise.
+                onward = relation in (came_by, "parent") and len(seen) < CROWD
+                if other.id not in seen and (step == 0 or onward):
+                    seen.add(other.id)
+                    below[each.id].append((relation, other))
+                    reached.append((relation, other))
+        edge = reached
+    guesses = filter(None, map(board.get, inferred))
+    below[task.id] += [("inferred", other) for other in guesses if other.id not in seen]
+
+    def rows(relation: str, each: Task, last: tuple[bool, ...]) -> Iterator[Branch]:
+        yield Branch(each.id, relation, last)
+        for number, pair in enumerate(below[each.id], 1):
+            yield from rows(*pair, (*last, number == len(below[each.id])))
+
+    return list(rows("", task, ()))
+
+
+def layers(board: Board) -> Layers:
+    """Lay out every linked task, group under group, with the groups that hold open work first."""
+    import networkx as nx
+
+    tasks = {task.id: board.get(task.id) or task for task in board.tasks}
+    place = {name: number for number, name in enumerate(tasks)}
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    for task in tasks.values():
+        earlier = (*task.depends_on, *task.follows, task.parent)
+        graph.add_edges_from((name, task.id) for name in earlier if name and name != task.id)
+
+    # Inside a cycle, the tracker's order decides which task is drawn first.
+    knots = nx.condensation(graph)
+    layer: dict[str, int] = {}
+    trunk: dict[str, str | None] = {}
+    for knot in nx.topological_sort(knots):
+        for name in sorted(knots.nodes[knot]["members"], key=place.__getitem__):
+            drawn = [each for each in graph.predecessors(name) if each in layer]
+            parent = tasks[name].parent
+            trunk[name] = max(drawn, key=lambda each: (layer[each], each == parent), default=None)
+            layer[name] = 1 + max(map(layer.__getitem__, drawn), default=-1)
+
+    hanging = defaultdict(list)
+    for name in sorted(trunk, key=place.__getitem__):
+        hanging[trunk[name]].append(name)
+    groups = [sorted(each, key=place.__getitem__) for each in nx.weakly_connected_components(graph)]
+    groups.sort(key=lambda group: (all(tasks[name].finished for name in group), place[group[0]]))
+    nodes, row = {}, 0
+    for group in groups:
+        stack = [name for name in reversed(group) if trunk[name] is None]
+        while stack:
+            name = stack.pop()
+            before, after = tuple(graph.predecessors(name)), tuple(graph.successors(name))
+            nodes[name] = Node(name, layer[name], row, trunk[name], before, after)
+            stack += reversed(hanging[name])
+            row += not hanging[name]
+        row += 1
+    unlinked = (name for name in tasks if name not in graph)
+    return Layers(nodes, tuple(sorted(unlinked, key=lambda name: tasks[name].finished)))
+
+
+def _neighbours(board: Board, task: Task) -> Iterator[tuple[str, Task]]:
+    def named(relation: str, names: tuple[str | None, ...]) -> Iterator[tuple[str, Task]]:
+        return ((relation, other) for name in names if name and (other := board.get(name)))
+
+    yield from named("needs", task.depends_on)
+    yield from named("follows", task.follows)
+    yield from named("parent", (task.parent,))
+    yield from (("needed by", other) for other in board.dependents(task.id))
+    yield from (("child", other) for other in board.children(task.id))
+    yield from named("related", task.related)

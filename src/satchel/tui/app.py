@@ -1,0 +1,64 @@
+"""The workbench: themes, one screen, and the way in."""
+
+import gc
+import sys
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import App
+from textual.binding import Binding
+
+from satchel.actions.demo import DEFAULT, SAMPLES, sample_copy
+from satchel.actions.project import Project, open_project
+from satchel.actions.themes import load_themes
+from satchel.records.tasks import Problem, Task
+from satchel.records.text import counted
+from satchel.tui.bench import Bench
+from satchel.tui.paint import Palette
+from satchel.tui.sending import copy_text
+from satchel.tui.tasks import SAMPLE
+
+
+class Workbench(App[str]):
+    TITLE = "satchel"
+    CSS_PATH = Path(__file__).with_name("workbench.tcss")
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar = [Binding("ctrl+c", "quit"), Binding("ctrl+z", "suspend_process")]
+    bench: Bench
+
+    def __init__(self, project: Project, task: Task | None = None) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        themes, problems = load_themes()
+        for colors in themes.values():
+            self.register_theme(Palette(colors))
+        if (name := project.settings.theme) not in themes:
+            choices = ", ".join(themes)
+            problems.append(Problem("config.toml:1", f"no theme is named {name}; use {choices}"))
+        self.theme = name if name in themes else "dark"
+        self._opening = (project, task, problems)
+
+    def get_default_screen(self) -> Bench:
+        self.bench = Bench(*self._opening)
+        return self.bench
+
+    def copy_to_clipboard(self, text: str) -> None:
+        """Copy a selection in the same way as a packet."""
+        copy_text(self.bench, text, f"The selection, {counted(len(text), 'character')}")
+
+
+def run_workbench(project: Project, task: Task | None) -> int:
+    """Run until the user quits, and return the exit code."""
+    # A key's handler gives up the GIL at every system call, and by default would then wait 5 ms
+    # for a busy lane to hand it back.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # What is loaded by now stays, and a collection need not walk it between keys.
+    project.board  # noqa: B018  # A project that cannot be read is refused before the screen opens.
+    app = Workbench(project, task)
+    return run_demo(DEFAULT) if app.run() == SAMPLE else app.return_code or 0
+
+
+def run_demo(name: str) -> int:
+    with sample_copy(name) as root:
+        project = open_project(root)
+        return run_workbench(project, project.board.get(SAMPLES[name]))

@@ -1,0 +1,170 @@
+"""Boxes that open over the workbench. Each is dismissed with its answer, or with None."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from satchel.actions.fuzzy import best_matches
+from satchel.records.errors import SatchelError
+from satchel.tui.bars import Hint, KeyLine
+from satchel.tui.pager import Pager, lines_of
+from satchel.tui.paint import Line, label
+from satchel.tui.rows import Rows
+
+T = TypeVar("T")
+
+
+def error_lines(error: SatchelError) -> list[Line]:
+    return [*lines_of(error.problem, "error"), *lines_of(error.remedy, "muted")]
+
+
+class Field(Input):
+    """One line to type in."""
+
+    def __init__(self, value: str = "", *, placeholder: str = "") -> None:
+        super().__init__(value, placeholder=placeholder, compact=True, max_length=1000)
+        self.cursor_blink = False
+
+
+class Dialog(ModalScreen[T]):
+    """A titled box around `body()`, with a line of keys. The class `large` fills the screen."""
+
+    BINDINGS: ClassVar = [Binding("escape", "answer(None)", priority=True)]
+
+    def __init__(self, title: str, *hints: Hint, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self.box = Vertical(classes="box")
+        self.box.border_title = label([(title, "accent bold")])
+        self.keys = KeyLine(hints, [Hint("escape", "back", "esc")])
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with self.box:
+            yield from self.body()
+            yield self.keys
+
+    def on_mount(self) -> None:
+        self.focus_next()  # At once, so that keys typed ahead land in the box.
+
+    def action_answer(self, answer: T | None) -> None:
+        if self.is_active:  # A key that repeats must not close the screen below too.
+            self.dismiss(answer)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.action_answer(None)
+
+
+class Read(Dialog[bool]):
+    """Shows text. With `yes`, such as "drop it", enter or `y` answers True."""
+
+    BINDINGS: ClassVar = [
+        Binding("enter,y", "agree", priority=True),
+        Binding("n,q,question_mark", "answer(None)", priority=True),
+    ]
+
+    def __init__(
+        self, title: str, lines: Sequence[Line], *, yes: str = "", classes: str = ""
+    ) -> None:
+        super().__init__(title, *[Hint("enter", yes)] * bool(yes), classes=classes)
+        self.pager, self.yes = Pager(lines), yes
+
+    def body(self) -> ComposeResult:
+        yield self.pager
+
+    def action_agree(self) -> None:
+        self.action_answer(bool(self.yes) or None)
+
+
+class Ask(Dialog[T]):
+    """Asks for one line, and stays open for as long as `parse` raises a SatchelError."""
+
+    def __init__(
+        self, title: str, advice: str, parse: Callable[[str], T], *, value: str = "", yes: str
+    ) -> None:
+        super().__init__(title, Hint("enter", yes))
+        self.parse = parse
+        self.field = Field(value)
+        self.advice = Pager(lines_of(advice, "muted"), can_focus=False)
+
+    def body(self) -> ComposeResult:
+        yield self.field
+        yield self.advice
+
+    def on_input_submitted(self) -> None:
+        try:
+            self.action_answer(self.parse(self.field.value))
+        except SatchelError as error:
+            self.advice.show(error_lines(error))
+            self.advice.refresh(layout=True)
+
+
+class Pick(Dialog[T], Generic[T]):
+    """Picks one of some values, narrowed by typing. `moved` sees each that the cursor reaches."""
+
+    BINDINGS: ClassVar = [
+        Binding("up,ctrl+p", "move(-1)", priority=True),
+        Binding("down,ctrl+n", "move(1)", priority=True),
+        Binding("pageup", "move(-10)", priority=True),
+        Binding("pagedown", "move(10)", priority=True),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        values: Sequence[T],
+        draw: Callable[[T, int], Line],
+        *,
+        words: Callable[[T], str] = str,
+        yes: str = "choose",
+        at: T | None = None,
+        moved: Callable[[T], Any] = lambda value: None,
+        classes: str = "",
+    ) -> None:
+        super().__init__(title, Hint("enter", yes), Hint("down", "move", "↑↓"), classes=classes)
+        self.values, self.words, self.at, self.moved = values, words, at, moved
+        self.field = Field(placeholder="Type to search")
+        self.rows: Rows[T] = Rows(draw, empty="Nothing matches.")
+        self.rows.can_focus = False
+
+    def body(self) -> ComposeResult:
+        yield self.field
+        yield self.rows
+
+    def on_mount(self) -> None:
+        self.rows.show(self.values, at=self.at)
+        if not self.has_class("large"):  # The box keeps its size while the list narrows.
+            self.rows.styles.height = max(len(self.values), 1)
+
+    def search(self, query: str) -> None:
+        names = [self.words(value) for value in self.values]
+        self.rows.show([self.values[at] for at in best_matches(query, names)])
+        self.rows.go(0)
+        self.on_rows_moved()
+
+    def submit(self) -> None:
+        self.rows.action_open()
+
+    def action_move(self, rows: int) -> None:
+        self.rows.action_move(rows)
+
+    def on_input_changed(self) -> None:
+        self.search(self.field.value)
+
+    def on_input_submitted(self) -> None:
+        self.submit()
+
+    def on_rows_moved(self) -> None:
+        if (value := self.rows.current) is not None:
+            self.moved(value)
+
+    def on_rows_opened(self) -> None:
+        self.action_answer(self.rows.current)

@@ -1,0 +1,71 @@
+"""The budget, as one stacked bar with a segment for each section of the packet."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+
+from textual import events
+from textual.message import Message
+
+from satchel.records.packet import Packet
+from satchel.tui.bars import Bar
+from satchel.tui.paint import Line, Span, width_of
+
+FREE, CAP, OVER = "free", "cap", "over"
+
+
+def shares(costs: dict[str, int], cells: int) -> list[str]:
+    """Name the owner of each cell. Whatever costs anything has one, if there are enough."""
+    costs = {name: cost for name, cost in costs.items() if cost > 0}
+    total = sum(costs.values())
+    widths = {name: max(1, round(cost * cells / total)) for name, cost in costs.items()}
+    if widths:
+        widths[max(widths, key=widths.__getitem__)] += cells - sum(widths.values())
+    return [name for name, width in widths.items() for _ in range(width)][: max(cells, 0)]
+
+
+class Meter(Bar):
+    @dataclass
+    class Picked(Message):
+        section: str
+
+    packet: Packet | None = None
+    _cells: tuple[str, ...] = ()
+
+    def measure(self, packet: Packet | None) -> None:
+        self.packet = packet
+        self.refresh()
+
+    def draw(self, width: int) -> Line:
+        if not (packet := self.packet):
+            return [("░" * width, "border")]
+        used, limit = packet.used, packet.budget.limit
+        unit = packet.unit.replace("estimated", "est.") if width > 50 else ""
+        figures = [(f"  {used:>{len(f'{limit:,}')},}", "bold"), (f" / {limit:,} {unit}", "muted")]
+        if packet.needs:
+            figures = [(f"  {used:,} / {limit:,} OVER {used - limit:,}", "error bold")]
+        room = width - width_of(figures)
+
+        costs: Counter[str] = Counter()
+        for item in packet.items:
+            if item.text:
+                costs[item.section] += item.cost
+        cells = shares({**costs, "frame": used - costs.total(), FREE: limit - used}, room)
+        if packet.needs and cells:
+            cap = room * limit // used
+            cells[cap:] = [CAP] + [OVER] * (room - cap - 1)
+        self._cells = tuple(cells)
+        runs = ((name, len(list(run))) for name, run in groupby(cells))
+        return [span for name, count in runs for span in _segment(name, count)] + figures
+
+    def on_click(self, event: events.Click) -> None:
+        if 0 < event.x <= len(self._cells):
+            self.post_message(self.Picked(self._cells[event.x - 1]))
+
+
+def _segment(name: str, width: int) -> list[Span]:
+    if name in (FREE, CAP, OVER):
+        glyph, role = {FREE: ("░", "border"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}[name]
+        return [(glyph * width, role)]
+    word = f" {name}" if width > len(name) else name[: width if width == len(name) else 1]
+    return [(word, f"background on-{name} bold"), ("█" * (width - len(word)), f"{name} on-{name}")]

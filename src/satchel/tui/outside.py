@@ -1,0 +1,41 @@
+"""Give the terminal to another program, and take it back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from textual.app import SuspendNotSupported
+
+from satchel.actions.editor import edit_file
+from satchel.records.errors import SatchelError
+
+if TYPE_CHECKING:
+    from satchel.tui.bench import Bench
+
+
+def hand_over(bench: Bench, work: Callable[[], object]) -> None:
+    """Run `work` with the workbench off the screen, then look at the project again."""
+    try:
+        with bench.app.suspend():
+            try:  # An error that left this block would leave the screen suspended.
+                work()
+            except SatchelError as error:
+                bench.fail(error)
+    except SuspendNotSupported:
+        bench.say("This terminal cannot be handed to another program.", "error")
+    bench.session.reload()
+
+
+def edit_at(bench: Bench, where: str) -> None:
+    hand_over(bench, lambda: edit_file(bench.session.project, where))
+
+
+def edit_row(bench: Bench) -> None:
+    """Edit what the cursor is on, or else the task's own card."""
+    task = bench.session.task
+    where = "" if bench.session.trouble else bench.pane.where
+    if where := where or (task.where if task and task.path else ""):
+        edit_at(bench, where)
+    else:
+        bench.say("This is in no file.")

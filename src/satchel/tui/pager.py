@@ -1,0 +1,113 @@
+"""Wrapped text that scrolls, and that can be selected with the mouse."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.binding import Binding
+from textual.geometry import Offset, Size
+from textual.scroll_view import ScrollView
+from textual.selection import Selection
+from textual.strip import Strip
+
+from satchel.tui.paint import Line, between, breaks, paint, plain
+from satchel.tui.rows import FAR
+
+
+def lines_of(text: str, roles: str = "") -> list[Line]:
+    return [[(line.expandtabs(4), roles)] for line in text.removesuffix("\n").split("\n")]
+
+
+class Pager(ScrollView, can_focus=True, inherit_bindings=False):
+    """Shows lines. A subclass may colour them as they come into view, and draw a gutter."""
+
+    GUTTER = 1
+    BINDINGS: ClassVar = [
+        Binding("up,k", "move(-1)", priority=True),
+        Binding("down,j", "move(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("home,g", f"move(-{FAR})", priority=True),
+        Binding("end,G", f"move({FAR})", priority=True),
+    ]
+
+    def __init__(self, lines: Sequence[Line] = (), *, can_focus: bool = True) -> None:
+        super().__init__()
+        self.can_focus = can_focus
+        self.lines = lines
+        self.texts = [plain(line) for line in lines]
+        self._rows: list[tuple[int, int, int]] = []  # A line's number, and a slice of it.
+        self._width = 0
+
+    def show(self, lines: Sequence[Line]) -> None:
+        self.lines = lines
+        self.show_texts([plain(line) for line in lines])
+
+    def show_texts(self, texts: list[str]) -> None:
+        self.texts = texts
+        self.set_class(not texts, "empty")
+        self._wrap(self._width)
+
+    def styled(self, number: int) -> Line:
+        return self.lines[number]
+
+    def margin(self, number: int, *, wrapped: bool) -> Line:
+        return [(" " * self.GUTTER, "")]
+
+    @property
+    def top_line(self) -> int:
+        return self._rows[min(self.scroll_offset.y, len(self._rows) - 1)][0] if self._rows else 0
+
+    def row_of(self, number: int) -> int:
+        return bisect_left(self._rows, (number, 0, 0))
+
+    def height_at(self, width: int) -> int:
+        """Count the rows that the text needs in a widget of this width."""
+        return sum(len(breaks(text, width - self.GUTTER - 1)) for text in self.texts)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self.height_at(width)
+
+    def on_resize(self) -> None:
+        if self.size.width != self._width:
+            top = self.top_line
+            self._wrap(self.size.width)
+            self.scroll_to(y=self.row_of(top), animate=False, force=True)
+
+    def render_line(self, y: int) -> Strip:
+        width, row = self.scrollable_content_region.width, self.scroll_offset.y + y
+        if row >= len(self._rows):
+            return paint(self, [], width)
+        number, start, end = self._rows[row]
+        line = between(self._selected(number), start, end)
+        strip = paint(self, [*self.margin(number, wrapped=start > 0), *line], width)
+        return strip.apply_offsets(start - self.GUTTER, number)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        start, end = (at and Offset(max(at.x, 0), at.y) for at in selection)
+        return Selection(start, end).extract("\n".join(self.texts)), "\n"
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self.refresh()
+
+    def action_move(self, rows: int) -> None:
+        self.scroll_to(y=self.scroll_y + rows, animate=False)
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * max(self.size.height - 1, 1))
+
+    def _selected(self, number: int) -> Line:
+        line = self.styled(number)
+        if not (span := self.text_selection and self.text_selection.get_span(number)):
+            return line
+        start, end = max(span[0], 0), FAR if span[1] == -1 else max(span[1], 0)
+        lit = [(text, f"{roles} reverse") for text, roles in between(line, start, end)]
+        return [*between(line, 0, start), *lit, *between(line, end, FAR)]
+
+    def _wrap(self, width: int) -> None:
+        self._width = width
+        room = width - self.GUTTER - 1  # The last column is the scrollbar's.
+        numbered = enumerate(self.texts) if width else ()
+        self._rows = [(n, *row) for n, text in numbered for row in breaks(text, room)]
+        self.virtual_size = Size(0, len(self._rows))
+        self.refresh()

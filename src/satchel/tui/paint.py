@@ -1,0 +1,139 @@
+"""Lines of text in named roles, and their way onto the screen.
+
+Nothing here reads markup, and every control character is shown as a sign. Widgets draw only
+through this module, so users' text stays text.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import cast
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.content import Content
+from textual.strip import Strip
+from textual.theme import Theme
+from textual.widget import Widget
+
+from satchel.actions.themes import Colors
+from satchel.records.text import one_line, printable
+
+# Text and its roles: a theme's colour names, "bold", "reverse" or "on-" and a colour name.
+Span = tuple[str, str]
+Line = Sequence[Span]
+
+
+class Palette(Theme):
+    """A theme as Textual knows it. In CSS a role is `$c-ROLE`."""
+
+    def __init__(self, colors: Colors) -> None:
+        roles = self.roles = colors.roles
+        super().__init__(
+            colors.name,
+            dark=colors.dark,
+            primary=roles["accent"],
+            accent=roles["accent"],
+            success=roles["good"],
+            warning=roles["warning"],
+            error=roles["error"],
+            foreground=roles["text"],
+            background=roles["background"],
+            surface=roles["background"],
+            variables={f"c-{role}": color for role, color in roles.items()},
+        )
+        self._styles: dict[str, Style] = {}
+
+    def style(self, roles: str) -> Style:
+        if roles not in self._styles:
+            words = f"text on-background {roles}".replace("on-", "on ").split()
+            self._styles[roles] = Style.parse(" ".join(self.roles.get(w, w) for w in words))
+        return self._styles[roles]
+
+
+def paint(widget: Widget, line: Line, width: int, under: str = "") -> Strip:
+    """Draw a line at exactly `width` cells. The roles of `under` lie beneath each span's own."""
+    style = cast(Palette, widget.app.current_theme).style
+    segments = [Segment(_shown(text), style(f"{under} {roles}")) for text, roles in line]
+    return Strip(segments).adjust_cell_length(max(width, 0), style(under))
+
+
+def label(line: Line) -> Content:
+    """Turn a line into a border's title."""
+    return Content.assemble(
+        *((one_line(text), " ".join(map(_css, roles.split()))) for text, roles in line)
+    )
+
+
+def plain(line: Line) -> str:
+    return "".join(text for text, _ in line)
+
+
+def width_of(line: Line) -> int:
+    return cell_len(plain(line))
+
+
+def clip(text: str, width: int) -> str:
+    """Fold text into one line of at most `width` cells."""
+    text = one_line(text)
+    if cell_len(text) <= width:
+        return text
+    return f"{set_cell_size(text, width - 1)}…" if width > 0 else ""
+
+
+def cell(text: str, width: int) -> str:
+    """Clip or pad text to exactly `width` cells."""
+    return set_cell_size(clip(text, width), max(width, 0))
+
+
+def path_cell(path: str, width: int) -> str:
+    """Like `cell`, but a long path loses its middle and keeps its file name."""
+    if cell_len(path) <= width or "/" not in path.rstrip("/"):
+        return cell(path, width)
+    tail = path[path.rstrip("/").rindex("/") :]
+    room = width - cell_len(tail)
+    return cell(clip(path.removesuffix(tail), room) + tail if room > 0 else tail[1:], width)
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """Put `right` at the right edge, and clip `left` to the room that remains."""
+    room = width - width_of(right)
+    kept = []
+    for text, roles in left:
+        kept.append((clip(text, room), roles))
+        room -= cell_len(kept[-1][0])
+    return [*kept, (" " * room, ""), *right]
+
+
+def between(line: Line, start: int, end: int) -> Line:
+    """Slice a line by character."""
+    spans, at = [], 0
+    for text, roles in line:
+        if at < end and at + len(text) > start:
+            spans.append((text[max(start - at, 0) : end - at], roles))
+        at += len(text)
+    return spans
+
+
+@lru_cache(maxsize=8192)
+def breaks(text: str, width: int) -> tuple[tuple[int, int], ...]:
+    """Return where each row of a wrapped line starts and ends. Rows end at spaces if they can."""
+    rows: list[tuple[int, int]] = []
+    start = 0
+    while True:
+        end = min(start + max(width, 1), len(text))
+        while end > start + 1 and cell_len(text[start:end]) > width:
+            end -= 1
+        if end == len(text):
+            return (*rows, (start, end))
+        end = text.rfind(" ", (start + end) // 2, end + 1) + 1 or end
+        rows.append((start, end))
+        start = end
+
+
+def _shown(text: str) -> str:
+    return text if text.isprintable() else printable(text).replace("\t", " ").replace("\n", " ")
+
+
+def _css(role: str) -> str:
+    return role if role in ("bold", "reverse") else f"$c-{role}"

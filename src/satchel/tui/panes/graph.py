@@ -1,0 +1,52 @@
+"""The tasks around the current one."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+
+from satchel.actions.overview import Branch, Overview
+from satchel.records.text import counted
+from satchel.tui.paint import Line, spread
+from satchel.tui.panes.pane import STATE_ROLES, Pane
+from satchel.tui.rows import Rows
+
+
+class GraphPane(Pane):
+    NUMBER, TITLE = 2, "Graph"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Rows[Branch] = Rows(self._draw, lambda branch: branch.id)
+        self.main = self.rows
+        self.overview = Overview({})
+
+    def compose(self) -> ComposeResult:
+        yield self.rows
+
+    def show(self, branches: Sequence[Branch], overview: Overview) -> None:
+        same_task = branches and self.rows.values and branches[0] == self.rows.values[0]
+        self.overview = overview
+        self.rows.show([branch for branch in branches if branch.id in overview.rows])
+        if not same_task:
+            self.rows.go(0)
+        direct = [f"{each.relation} {each.id}" for each in branches if len(each.last) == 1]
+        count = counted(len(branches) - 1, "linked task") if direct else "no links"
+        self.annotate([(count, "muted")], [(", ".join(direct) or count, "muted")])
+
+    @property
+    def where(self) -> str:
+        row = self.overview.rows.get(self.ref)
+        return row.where if row and row.where != row.id else ""
+
+    @property
+    def ref(self) -> str:
+        return branch.id if (branch := self.rows.current) else ""
+
+    def _draw(self, branch: Branch, width: int) -> Line:
+        row = self.overview.rows[branch.id]
+        stem = "".join("   " if last else "│  " for last in branch.last[:-1])
+        if branch.last:
+            stem += "└" if branch.last[-1] else "├"
+            stem += f"{'┄' if branch.relation == 'inferred' else '─'} {branch.relation} "
+        line = [(stem, "muted"), (f"{row.id} ", "task"), (row.title, "")]
+        return spread(line, [(f" {row.state}", STATE_ROLES[row.state])], width)

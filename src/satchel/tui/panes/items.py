@@ -1,0 +1,99 @@
+"""Every candidate for the packet, in or out, and why."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+
+from satchel.actions.edit import Move
+from satchel.records.packet import Item, Packet
+from satchel.tui.pager import Pager
+from satchel.tui.paint import Line, path_cell, spread
+from satchel.tui.panes.pane import ListPane
+from satchel.tui.rows import Rows
+
+BADGES = {"failed": "error", "conflict": "warning", "stale": "warning", "redacted": "warning"}
+MARKS = {"■": "required", "●": "in", "○": "out", "+": "pinned", "-": "removed by hand"}
+
+
+def mark_of(item: Item) -> tuple[str, str]:
+    if item.choice:
+        return ("-" if item.choice.detail == "omitted" else "+"), "accent bold"
+    return ("■" if item.required else "●" if item.text else "○"), item.section
+
+
+def why_lines(item: Item) -> list[Line]:
+    """Say how an item came to be a candidate, and what became of it."""
+    of = item.candidate
+    lines: list[Line] = [[(of.ref, item.section), (f" {item.origin}: ", "muted"), (of.reason, "")]]
+    joint = "┄ " if of.origin == "inferred" else "─ "
+    lines += [[(joint, "muted"), (step, "muted")] for step in of.chain if step != of.reason]
+    if item.why_out:
+        lines.append([("○ ", "muted"), (item.why_out, "warning" if of.left_out else "muted")])
+    return lines
+
+
+class ItemsPane(ListPane[Item]):
+    NUMBER, TITLE = 3, "Items"
+
+    def __init__(self) -> None:
+        super().__init__(Rows(self._draw, lambda item: item.candidate.ref))
+        self.why = Pager(can_focus=False)
+        self.why.add_class("detail")
+        self.activity = ""  # What is still being done to the list: "indexing 412/1,900".
+        self._task_id = ""
+        self._moved: dict[str, int] = {}
+        self._ref_width = self._in = 0
+
+    def compose(self) -> ComposeResult:
+        yield from super().compose()
+        yield self.why
+
+    def show(self, packet: Packet | None, moves: Sequence[Move], *, at: str | None = None) -> None:
+        items = packet.items if packet else ()
+        self._moved = {move.ref: move.cost for move in moves}
+        self._ref_width = max((len(item.candidate.ref) for item in items), default=0)
+        self._in = sum(bool(item.text) for item in items)
+        self.rows.empty = "No item matches." if items else ""
+        if packet and packet.task.id != self._task_id:
+            self._task_id = packet.task.id
+            self.rows.show(())
+            self.clear_filter()
+        self.fill(items, at=at)
+
+    @property
+    def where(self) -> str:
+        item = self.rows.current
+        if not item or not item.candidate.path:
+            return ""
+        return f"{item.candidate.path}:{(item.runs[0] if item.runs else item.candidate.span)[0]}"
+
+    @property
+    def ref(self) -> str:
+        return item.ref if (item := self.rows.current) else ""
+
+    def words(self, value: Item) -> str:
+        return " ".join((value.ref, *value.candidate.flags))
+
+    def describe(self) -> None:
+        item = self.rows.current
+        self.why.show(why_lines(item) if item else [])
+        counts = f"{self._in:,} in · {len(self.all) - self._in:,} out" * bool(self.all)
+        busy = [(self.activity, "accent"), (" · " * bool(counts), "muted")] * bool(self.activity)
+        self.annotate([*busy, (counts, "muted")])
+
+    def _draw(self, item: Item, width: int) -> Line:
+        of, dim = item.candidate, "" if item.text else "muted"
+        mark, role = mark_of(item)
+        change = self._moved.get(of.ref, 0)
+        line = [
+            (f"{mark} ", role),
+            (path_cell(of.ref, min(self._ref_width, max(width * 9 // 20, 12))), dim),
+            (f" {'↑' if change > 0 else '↓' if change else ' '}", "accent bold"),
+            (f"{item.detail:<7}", "accent" if change else "muted"),
+            (f"{item.cost:>7,} ", dim),
+            ("┄ " * (of.origin == "inferred") + (of.left_out or of.reason), "muted"),
+        ]
+        badges = [
+            (f" {flag.upper()}", f"{BADGES[flag]} bold") for flag in BADGES if flag in of.flags
+        ]
+        return spread(line, badges, width)

@@ -1,0 +1,147 @@
+"""What every pane has: a numbered border, a note on it, and one line to show when folded."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.geometry import Region
+from textual.widget import Widget
+from textual.widgets import Input
+
+from satchel.actions.fuzzy import best_matches
+from satchel.tui.dialogs import Field
+from satchel.tui.paint import Line, label
+from satchel.tui.rows import Rows
+
+T = TypeVar("T")
+
+STATE_ROLES = {
+    "doing": "accent",
+    "ready": "good",
+    "blocked": "warning",
+    "done": "muted",
+    "cancelled": "muted",
+}
+
+
+class Pane(Vertical, inherit_bindings=False):
+    NUMBER: ClassVar[int]
+    TITLE: ClassVar[str]
+    main: Widget  # What takes the keys.
+
+    def __init__(self) -> None:
+        super().__init__(id=self.TITLE.lower())
+        self.place: Region | None = Region()
+        self._note: Line = ()
+        self._summary: Line = ()
+
+    @property
+    def folded(self) -> bool:
+        return self.has_class("folded")
+
+    @property
+    def where(self) -> str:
+        """The `path:line` of what the cursor is on; empty if that is in no file."""
+        return ""
+
+    @property
+    def ref(self) -> str:
+        """The ref of what the cursor is on."""
+        return ""
+
+    def rows_wanted(self) -> int:
+        """Count the rows that would show all of it, the border aside."""
+        return self.main.virtual_size.height
+
+    def put(self, place: Region | None, *, bare: bool) -> None:
+        """Move to a place on the screen. In a single row, only the title and summary show."""
+        if place != self.place:
+            self.place, self.display = place, place is not None
+            if place is not None:
+                self.styles.offset = place.offset
+                self.styles.width, self.styles.height = place.size
+                self.set_class(place.height == 1 and not bare, "folded")
+                self.set_class(bare, "bare")
+                self._write_border()
+
+    def annotate(self, note: Line, summary: Line = ()) -> None:
+        """Set the note on the bottom border, and the summary that a folded pane shows."""
+        if (note, summary) != (self._note, self._summary):
+            self._note, self._summary = note, summary
+            self._write_border()
+
+    def take_keys(self) -> None:
+        self.screen.set_focus(self.main, scroll_visible=False)
+
+    def on_click(self, event: events.Click) -> None:
+        if not self.has_focus_within:
+            self.take_keys()
+
+    def _write_border(self) -> None:
+        title = [(f"{self.NUMBER} ", "accent"), (self.TITLE, "bold")]
+        summary = self._summary or self._note
+        self.border_title = label([*title, ("  ", ""), *summary] if self.folded else title)
+        self.border_subtitle = label(self._note)
+
+
+class ListPane(Pane, Generic[T]):
+    """A pane around a list that typing can narrow."""
+
+    def __init__(self, rows: Rows[T]) -> None:
+        super().__init__()
+        self.main = self.rows = rows
+        self.field = Field(placeholder="Type to filter")
+        self.field.display = False
+        self.all: Sequence[T] = ()
+
+    def compose(self) -> ComposeResult:
+        yield self.field
+        yield self.rows
+
+    def words(self, value: T) -> str:
+        """Return the text that the filter looks in."""
+        raise NotImplementedError
+
+    def describe(self) -> None:
+        """Bring all that depends on the cursor up to date."""
+
+    def fill(self, values: Sequence[T], *, at: object = None) -> None:
+        self.all = values
+        if self.field.value:
+            names = [self.words(value) for value in values]
+            values = [values[number] for number in best_matches(self.field.value, names)]
+        self.rows.show(values, at=at)
+        self.describe()
+
+    def position(self) -> Line:
+        count = len(self.rows.values)
+        return [(f"{self.rows.cursor + 1:,} of {count:,}", "muted")] * bool(count)
+
+    def start_filter(self) -> None:
+        self.field.display = True
+        self.screen.set_focus(self.field, scroll_visible=False)
+
+    def clear_filter(self) -> None:
+        if self.field.has_focus:
+            self.take_keys()
+        with self.field.prevent(Input.Changed):
+            self.field.value, self.field.display = "", False
+        self.fill(self.all)
+
+    def on_input_changed(self) -> None:
+        self.fill(self.all)
+        self.rows.go(0)
+        self.rows.post_message(Rows.Moved(self.rows))
+
+    def on_input_submitted(self) -> None:
+        self.take_keys()
+        self.field.display = bool(self.field.value)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("up", "down"):  # The list takes its own, so these come from the filter.
+            self.rows.action_move(1 if event.key == "down" else -1)
+
+    def on_rows_moved(self) -> None:
+        self.describe()

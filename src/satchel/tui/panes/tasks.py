@@ -1,0 +1,53 @@
+"""The list of tasks."""
+
+from collections import Counter
+
+from satchel.actions.overview import STATES, Overview, Row
+from satchel.records.text import counted
+from satchel.tui.paint import Line, clip, path_cell
+from satchel.tui.panes.pane import STATE_ROLES, ListPane
+from satchel.tui.rows import Rows
+
+
+class TasksPane(ListPane[Row]):
+    NUMBER, TITLE = 1, "Tasks"
+
+    def __init__(self) -> None:
+        super().__init__(Rows(self._draw, lambda row: row.id))
+        self.problems = 0
+        self._counts = ""
+        self._id_width = self._state_width = 0
+
+    def show(self, overview: Overview, current: str | None) -> None:
+        rows = list(overview.rows.values())
+        counts = Counter(row.state for row in rows)
+        self._counts = ", ".join(f"{counts[each]:,} {each}" for each in STATES if counts[each])
+        self._id_width = max(map(len, overview.rows), default=0)
+        self._state_width = max(map(len, counts), default=0)
+        self.rows.empty = "No task matches." if rows else "No tasks. Press n to type or paste one."
+        self.fill(rows, at=current)
+
+    @property
+    def where(self) -> str:
+        return row.where if (row := self.rows.current) and row.where != row.id else ""
+
+    @property
+    def ref(self) -> str:
+        return row.id if (row := self.rows.current) else ""
+
+    def words(self, value: Row) -> str:
+        return f"{value.id} {value.title} {value.state}"
+
+    def describe(self) -> None:
+        trouble = [(f"! {counted(self.problems, 'problem')}", "warning"), (" · ", "muted")]
+        trouble *= bool(self.problems)
+        self.annotate([*trouble, *self.position()], [*trouble, (self._counts, "muted")])
+
+    def _draw(self, row: Row, width: int) -> Line:
+        id_width = min(self._id_width, width * 2 // 5)
+        dim = "muted" if row.status in ("done", "cancelled") else ""
+        return [
+            (f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state]),
+            (f"{path_cell(row.id, id_width)} ", dim or "task"),
+            (clip(row.title, width - self._state_width - id_width - 2), dim),
+        ]

@@ -1,0 +1,43 @@
+"""What is wrong in the project's files, each with its file and line."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+
+from satchel.records.tasks import Problem
+from satchel.records.text import counted
+from satchel.tui.dialogs import Pick
+from satchel.tui.pager import Pager, lines_of
+from satchel.tui.paint import Line, clip, path_cell
+
+
+class ProblemsDialog(Pick[Problem]):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(
+            counted(len(problems), "problem"),
+            problems,
+            self._draw,
+            words=lambda problem: f"{problem.where} {problem.message}",
+            yes="edit",
+            moved=self._explain,
+            classes="large",
+        )
+        self.detail = Pager(can_focus=False)
+        self.detail.add_class("detail")
+        self._where_width = max((len(problem.where) for problem in problems), default=0)
+        if problems:
+            self._explain(problems[0])
+        else:
+            self.rows.empty = "Every card, link and note can be read."
+
+    def body(self) -> ComposeResult:
+        yield from super().body()
+        yield self.detail
+
+    def _explain(self, problem: Problem) -> None:
+        self.detail.show([*lines_of(problem.where, "source"), *lines_of(problem.message)])
+
+    def _draw(self, problem: Problem, width: int) -> Line:
+        left = min(self._where_width, width * 2 // 5)
+        where = path_cell(problem.where, left)
+        return [(f"{where}  ", "source"), (clip(problem.message, width - left - 2), "")]

@@ -1,0 +1,180 @@
+"""What the workbench is working on: the project, one task, its request and its draft."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from textual.message_pump import MessagePump
+
+from satchel.actions.edit import History, Move, moves, rewritten
+from satchel.actions.overview import Overview, is_loose, overview, task_again
+from satchel.actions.pack import Draft, draft, save_request, saved_request
+from satchel.actions.project import Project
+from satchel.actions.watch import Watcher
+from satchel.records.errors import SatchelError
+from satchel.records.packet import Request
+from satchel.records.tasks import Task
+from satchel.tui.lanes import Lane
+from satchel.tui.words import edited, listed
+
+
+class View(Protocol):
+    def show_project(self) -> None: ...
+    def show_packet(self, at: str | None = None) -> None: ...
+    def show_activity(self, words: str) -> None: ...
+    def say(self, text: str, role: str = "") -> None: ...
+    def fail(self, error: SatchelError) -> None: ...
+
+
+class Session:
+    """Lives on the screen's thread. Files are read in lanes: `slow` may wait for the index."""
+
+    def __init__(self, view: View, owner: MessagePump, project: Project, task: Task | None) -> None:
+        self.view, self.project, self.task = view, project, task
+        self.loose = [task] if task and is_loose(project, task) else []
+        self.overview = overview(project, self.loose)
+        self.draft: Draft | None = None  # The last good one, which may be of the task before.
+        self.trouble: SatchelError | None = None
+        self.moves: Sequence[Move] = ()  # What the last edit did.
+        self.quick, self.slow, self.side = Lane(owner), Lane(owner), Lane(owner)
+        self.watcher = Watcher(lambda: self.quick.tell(self.reload))
+        self._histories: dict[str, History] = defaultdict(History)
+        self._unsaved: dict[str, Request] = {}  # Not in the journal yet, or it is read-only.
+        self._told = 0.0
+        project.progress = self._progress
+
+    @property
+    def current(self) -> Draft | None:
+        """The draft, if it is of the chosen task."""
+        mine = self.draft and self.task and self.draft.task.id == self.task.id
+        return self.draft if mine else None
+
+    def task_named(self, task_id: str) -> Task | None:
+        loose = (task for task in self.loose if task.id == task_id)
+        return self.project.board.get(task_id) or next(loose, None)
+
+    def open(self, task: Task) -> None:
+        """Turn to a task. Its declared items show first, and the inferred ones when found."""
+        project, self.task = self.project, task
+        if task.id not in self.overview.rows:
+            self.loose.insert(0, task)
+            self.overview = overview(project, self.loose)
+            self.view.show_project()
+
+        def arrived(first: Draft) -> None:
+            self.moves = ()
+            self.adopt(first)
+            self._finish(task)
+
+        self.slow.cancel("draft")
+        self.view.show_activity("reading")
+        self.quick.run(
+            "draft",
+            lambda: draft(project, task, self.request_for(project, task), infer=False),
+            arrived,
+            self._broken,
+        )
+
+    def reload(self) -> None:
+        """Look at the project again, and say what changed in the packet."""
+        old, loose = self.project, tuple(self.loose)
+
+        def look() -> tuple[Project, Overview]:
+            project = old.again()
+            return project, overview(project, [t for t in loose if is_loose(project, t)])
+
+        def arrived(found: tuple[Project, Overview]) -> None:
+            if loose != tuple(self.loose):
+                return self.reload()
+            self.project, self.overview = found
+            if self.task:
+                self._finish(self.task)
+            return self.view.show_project()
+
+        self.quick.run("reload", look, arrived, self._broken)
+
+    def request_for(self, project: Project, task: Task) -> Request:
+        return self._unsaved.get(task.id) or saved_request(project, task)
+
+    def change(self, request: Request, words: str) -> None:
+        """Make an edit that can be undone, and save it."""
+        self.edit(lambda now: now.with_request(request), words)
+
+    def edit(self, make: Callable[[Draft], Draft], words: str = "", at: str | None = None) -> None:
+        """Replace the draft by what `make` makes of it. `at` is the ref that the edit is about."""
+        if not (before := self.current):
+            return
+        try:
+            after = make(before)
+        except SatchelError as error:
+            self.view.fail(error)
+            return
+        if after.request != before.request:
+            self._histories[after.task.id].record(before.request)
+        self._edited(before, after, words, at)
+
+    def travel(self, *, back: bool) -> None:
+        """Undo or redo."""
+        now = self.current
+        if now and (request := self._histories[now.task.id].travel(now.request, back=back)):
+            self._edited(now, now.with_request(request), "Undone" if back else "Redone", None)
+        else:
+            self.view.say(f"Nothing to {'undo' if back else 'redo'}.")
+
+    def adopt(self, new: Draft) -> None:
+        self.draft, self.task, self.trouble = new, new.task, None
+        self.view.show_packet()
+
+    def close(self) -> None:
+        self.quick.finish(10)  # Hand choices may still be on their way to the journal.
+        self.watcher.close()
+
+    def _edited(self, before: Draft, after: Draft, words: str, at: str | None) -> None:
+        self.draft, self.moves = after, moves(before.packet, after.packet)
+        self.view.show_packet(at)
+        self.view.say(edited(words, self.moves, at))
+        task, request = after.task, after.request
+
+        def save() -> None:
+            with self.watcher.own_write():
+                save_request(after.project, task, request)
+
+        self._unsaved[task.id] = request
+        self.quick.run(
+            f"save {task.id}", save, lambda _: self._unsaved.pop(task.id), self._not_saved
+        )
+
+    def _not_saved(self, error: SatchelError) -> None:
+        self.view.say(f"Not saved, so this lasts until you quit. {error.problem}", "warning")
+
+    def _finish(self, task: Task) -> None:
+        project, asked = self.project, self.current
+
+        def work() -> Draft:
+            return draft(project, task_again(project, task), self.request_for(project, task))
+
+        def arrived(new: Draft) -> None:
+            shown = self.current
+            if shown and asked and shown.request != asked.request:  # Edited meanwhile.
+                new = new.with_request(shown.request)
+            self.quick.cancel("draft")
+            self.view.show_activity("")
+            self.adopt(new)
+            if shown and shown.infer and (refs := rewritten(shown.packet, new.packet)):
+                self.view.say(f"Updated: {listed(refs)}")
+
+        self.slow.run("draft", work, arrived, self._broken)
+
+    def _broken(self, error: SatchelError) -> None:
+        self.trouble = error
+        self.view.show_activity("")
+        self.view.show_packet()
+
+    def _progress(self, done: int, total: int) -> None:
+        if done == total or time.monotonic() - self._told > 0.1:
+            self._told = time.monotonic()
+            words = f"indexing {done:,}/{total:,}" if done < total else ""
+            self.slow.tell(self.view.show_activity, words)

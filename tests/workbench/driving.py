@@ -1,0 +1,95 @@
+"""Drive a workbench as a user does, and read what is on its screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from satchel.actions.tasks import find_task
+from satchel.tui.app import Workbench
+from satchel.tui.lanes import Lane
+
+WIDE, NARROW = (120, 36), (80, 24)
+
+
+async def settle(pilot):
+    """Wait until no lane has work, and all that they found is on the screen."""
+    quiet = 0
+    while quiet < 2 and pilot.app.is_running:
+        await pilot.pause(0.004)
+        owners = [pilot.app.bench.session, pilot.app.bench.preview.text, pilot.app.screen]
+        lanes = [each for owner in owners for each in vars(owner).values() if type(each) is Lane]
+        quiet = quiet + 1 if all(lane.idle for lane in lanes) else 0
+
+
+def workbench(project, task=None):
+    return Workbench(project, find_task(project, task) if task else None)
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def bench(self):
+        return self.app.bench
+
+    @property
+    def packet(self):
+        return self.bench.session.draft.packet
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def screen(self):
+        return "\n".join(self.lines)
+
+    @property
+    def status(self):
+        return self.bench.status.left[0][0]
+
+    def item(self, ref):
+        return next((item for item in self.packet.items if item.ref == ref), None)
+
+    async def press(self, *keys):
+        for key in keys:
+            self.app.simulate_key(key)
+            await settle(self.pilot)
+
+    async def type(self, text):
+        for letter in text:
+            self.app.post_message(events.Key(_character_to_key(letter), letter))
+        await settle(self.pilot)
+
+    async def point_at(self, ref):
+        await self.press("3")
+        rows = self.bench.items.rows
+        rows.action_move([item.ref for item in rows.values].index(ref) - rows.cursor)
+        await settle(self.pilot)
+
+    def find(self, text):
+        y = next(y for y, line in enumerate(self.lines) if text in line)
+        return self.lines[y].index(text), y
+
+    async def click(self, text, *, shift=0, times=1):
+        x, y = self.find(text)
+        await self.pilot.click(offset=(x + shift, y), times=times)
+        await settle(self.pilot)
+
+    async def sees(self, text):
+        deadline = time.monotonic() + 30
+        while text not in self.screen:
+            assert time.monotonic() < deadline, self.screen
+            await asyncio.sleep(0.02)
+        await settle(self.pilot)
+
+
+@asynccontextmanager
+async def using(repo, task=None, size=WIDE):
+    async with workbench(repo.project(), task).run_test(size=size) as pilot:
+        await settle(pilot)
+        yield User(pilot)
