@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from satchel.records.tasks import Batch, Link, Task
+from satchel.records.tasks import Batch, Link, Part, Task
 from satchel.sources.files import Tree
+from satchel.sources.markdown import headings
 from satchel.sources.trackers import specs
-from satchel.sources.trackers.boxes import Box
+from satchel.sources.trackers.boxes import Box, Checklist
+from satchel.sources.trackers.parts import heading_key, part
 from satchel.sources.trackers.requirements import Requirements, cited
-from satchel.sources.trackers.specs import Spec, folders_in, in_file_order, sections
+from satchel.sources.trackers.specs import Spec, folders_in, in_file_order
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
 NUMBER = r"\d{1,6}(?:\.\d{1,6}){0,20}[a-z]?"
@@ -36,6 +38,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     checklist = spec.checklist(_name)
     ids = {box.id for box in checklist.boxes}
     quoted: dict[str, set[str]] = {}  # By task: what it and its ancestors quote.
+    notes = tuple(_notes(spec, checklist))
     children = []
     for box in checklist.boxes:
         parent = box.id.rpartition(".")[0]
@@ -48,22 +51,13 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         quoted[box.id] = inherited | set(keys)
         parts, links = requirements.quote([key for key in keys if key not in inherited])
         task = _child(spec, box, parent)
-        setting = () if parent else checklist.setting(box)
-        parts = (*task.parts, *setting, *parts)
-        children.append(replace(task, parts=parts, links=links, criteria=requirements.texts(keys)))
+        if not parent:  # Its own children inherit these.
+            parts, links = checklist.setting(box) + parts, links + notes
+        criteria = requirements.texts(keys)
+        children.append(replace(task, parts=task.parts + parts, links=links, criteria=criteria))
 
     parallel = {spec.full(box.id) for box in checklist.boxes if "(P)" in box.head}
-    plan = "\n".join(checklist.lines[checklist.boxes[-1].end :] if children else checklist.lines)
-    notes = sections(plan, lambda key: key == "notes")
-    whole = Task(
-        spec.id,
-        spec.id,
-        parts=(
-            *list(sections(text, SUMMARIES.__contains__))[:1],
-            *(replace(each, role="field") for each in notes),
-        ),
-        links=tuple(_links(spec, source)),
-    )
+    whole = Task(spec.id, spec.id, parts=_summary(text), links=tuple(_links(spec, source)))
     return spec.batch(
         whole, _in_waves(spec, in_file_order(children, parallel), "\n".join(checklist.lines))
     )
@@ -86,6 +80,24 @@ def _child(spec: Spec, box: Box, parent: str) -> Task:
         depends_on=tuple(dict.fromkeys(map(spec.full, stated))),
         optional=box.starred or f"{box.id}*" in box.head.replace("\\", "").replace(".*", "*"),
     )
+
+
+def _summary(requirements: str) -> tuple[Part, ...]:
+    """Quote the introduction, as far as the next heading of any rank."""
+    lines = requirements.split("\n")
+    found = headings(lines)
+    for heading, end in zip(found, [*(each.start - 1 for each in found[1:]), None], strict=False):
+        if heading_key(heading.title) in SUMMARIES:
+            return part("body", "", "\n".join(lines[heading.start : end]))
+    return ()
+
+
+def _notes(spec: Spec, checklist: Checklist) -> Iterator[Link]:
+    """Link the remarks that follow the last task."""
+    last = checklist.boxes[-1].end if checklist.boxes else len(checklist.lines)
+    for each in checklist.headings:
+        if each.start > last and heading_key(each.title) == "notes":
+            yield spec.link("slice", "tasks.md", each.start, each.end, "notes on its task list")
 
 
 def _links(spec: Spec, source: str) -> Iterator[Link]:

@@ -4,7 +4,7 @@ import re
 
 from satchel.records.tasks import Batch, Status, Task
 from satchel.sources.trackers.fields import status_of, unwrapped
-from satchel.sources.trackers.parts import BINDING, criteria_of, part, split_parts
+from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 from satchel.sources.trackers.table import Row, read_table
 
 HOW_TO_CLOSE = "Close {id} in Linear, and export {path} again."
@@ -35,10 +35,10 @@ def _task(row: Row, path: str) -> Task:
         tracker="linear",
         path=path,
         line=row.line,
-        parts=parts + part("field", "Project", row.one("project")),
+        parts=parts,
         criteria=criteria_of(parts),
         parent=row.one("parent issue") or None,
         depends_on=names("blocked by"),
         related=names("related to", "duplicate of"),
-        labels=names("labels"),
+        labels=(*names("labels"), *row.all("project")),
     )

@@ -9,7 +9,7 @@ from satchel.sources.files import Tree
 from satchel.sources.markdown import headings
 from satchel.sources.trackers import specs
 from satchel.sources.trackers.boxes import Box
-from satchel.sources.trackers.parts import part
+from satchel.sources.trackers.parts import borrowed, part
 from satchel.sources.trackers.specs import Spec, folders_in, in_file_order
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
@@ -56,7 +56,9 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     for path, text in deltas.items():
         requirements, own = _split_delta(text)
         scenarios += own
-        parts += part("outcome", path[len(folder) + 1 :], requirements) if archived else ()
+        parts += (
+            borrowed(part("outcome", path[len(folder) + 1 :], requirements)) if archived else ()
+        )
     whole = Task(
         spec.id,
         spec.id,

@@ -42,40 +42,43 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     spec = Spec(tree, "speckit", files[0].rpartition("/")[0], files)
-    lines = spec.text("spec.md").split("\n")
+    lines = spec.text("spec.md").rstrip().split("\n")
     outline = headings(lines)
     stories = {
         int(found[1]): each for each in outline[::-1] if (found := STORY.search(each.title[:40]))
     }
     checklist = spec.checklist(_name)
     blockers = _blockers(checklist)
+    opening = lines[: outline[1].start - 1] if len(outline) > 1 else lines[:1]
+    # What follows the stories binds them all. No task gets a slice of another's story.
+    after = max([len(opening), *(story.end for story in stories.values())]) + 1
+    shared = [spec.link("slice", "spec.md", after, len(lines), "its spec")] if lines[after:] else []
     children = []
     for box in checklist.boxes:
-        task = spec.child(box)
+        task, links = spec.child(box), []
         tagged = [stories[number] for number in _stories_of(box) if number in stories]
         parts = [each for story in tagged for each in _story_parts(lines, story)]
         scenarios = [each.text for each in parts if each.role == "criteria"]
         if not tagged or sum(len(each.text) for each in parts) > specs.LONGEST_QUOTE:
             parts = []
             tagged = tagged or [stories[n] for n in _phase_stories(box) if n in stories]
-            refs = (f"{spec.paths['spec.md']}:{story.start}-{story.end}" for story in tagged)
-            task = replace(task, links=tuple(Link("note", ref, "its user story") for ref in refs))
+            links = [spec.link("note", "spec.md", s.start, s.end, "its user story") for s in tagged]
         stated = [*_ids(" , ".join(DEPENDS.findall(box.text))), *blockers[box.id]]
         task = replace(
             task,
             parts=(*task.parts, *checklist.setting(box), *parts),
+            links=(*links, *shared),
             criteria=tuple(item for text in scenarios for item in list_items(text)),
             depends_on=tuple(dict.fromkeys(spec.full(each) for each in stated if each != box.id)),
         )
         children.append(task)
 
-    opening = lines[: outline[1].start - 1] if len(outline) > 1 else lines[:1]
     brief = [line for line in opening if not re.match(r"\*\*(Feature Branch|Created|Status)", line)]
     whole = Task(
         spec.id,
         spec.id,
         parts=part("body", "", "\n".join(brief)),
-        links=tuple(_links(spec, len(lines), max((s.end for s in stories.values()), default=0))),
+        links=tuple(_links(spec)),
         aliases=tuple(re.findall(r"^\d+(?=-)", spec.id)),
     )
     return spec.batch(whole, _in_phases(children, checklist.boxes))
@@ -123,13 +126,9 @@ def _blockers(checklist: Checklist) -> dict[str, list[str]]:
     return found
 
 
-def _links(spec: Spec, length: int, stories_end: int) -> Iterator[Link]:
-    """Link the documents. A child gets no slice from among the stories, having its own."""
+def _links(spec: Spec) -> Iterator[Link]:
     if path := spec.paths.get("spec.md"):
         yield Link("note", path, "its spec", inherited=False)
-        if stories_end < length - 1:
-            rest = f"{path}:{stories_end + 1}-{length - 1}" if stories_end else path
-            yield Link("slice", rest, "its spec")
     for name, path in spec.paths.items():
         if name in DOCUMENTS or name.startswith("contracts/"):
             yield Link("slice", path, f"its {name.partition('/')[0].removesuffix('.md')}")

@@ -3,16 +3,16 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from satchel.records.errors import Unreadable
-from satchel.records.tasks import Batch, Part, Problem, Status, Task
+from satchel.records.tasks import Batch, Link, Problem, Status, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import headings
 from satchel.sources.trackers.boxes import Box, Checklist, Naming
 from satchel.sources.trackers.fields import problem_of
-from satchel.sources.trackers.parts import heading_key, part
+from satchel.sources.trackers.parts import part
 
 HOW_TO_CLOSE = "Tick the box of {own_id} in {path}."
 LONGEST_QUOTE = 8000  # Criteria past this are linked, not quoted, so that any task fits its cap.
@@ -50,6 +50,11 @@ class Spec:
     def complain(self, line: int, message: str) -> None:
         self.problems.append(Problem(f"{self.paths['tasks.md']}:{line}", message))
 
+    def link(
+        self, role: Literal["note", "slice"], name: str, start: int, end: int, why: str
+    ) -> Link:
+        return Link(role, f"{self.paths[name]}:{start}-{end}", why)
+
     def full(self, own_id: str) -> str:
         return f"{self.id}/{own_id}"
 
@@ -72,23 +77,19 @@ class Spec:
         """Put the spec, as a task, before its children. They tell its status, unless it is done."""
         states = {child.status for child in children}
         status: Status = "todo" if states <= {"todo"} else "done" if states == {"done"} else "doing"
+        listed = [self.paths["tasks.md"]] if "tasks.md" in self.paths else []
         whole = replace(
             whole,
+            links=(
+                *whole.links,
+                *(Link("note", it, "its tasks", inherited=False) for it in listed),
+            ),
             status="done" if whole.finished else status,
             tracker=self._tracker,
             path=self.paths.get("tasks.md") or next(iter(self.paths.values())),
             kind="spec",
         )
         return Batch((whole, *children), tuple(self.problems))
-
-
-def sections(text: str, wanted: Callable[[str], bool]) -> Iterator[Part]:
-    """Quote the outermost sections whose heading, as `heading_key` reduces it, is wanted."""
-    lines, end = text.split("\n"), 0
-    for heading in headings(lines):
-        if heading.start > end and heading.level > 1 and wanted(heading_key(heading.title)):
-            end = heading.end
-            yield from part("body", heading.title, "\n".join(lines[heading.start : end]))
 
 
 def in_file_order(tasks: Sequence[Task], parallel: Collection[str] = ()) -> list[Task]:
