@@ -17,8 +17,11 @@ if TYPE_CHECKING:
     from satchel.records.tasks import Task
 
 
-def project_of(args: argparse.Namespace) -> Project:
+def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project:
+    """Open the project. A command that `reads_code` should call this before its own imports."""
     project = open_project(args.folder, sources=args.source, progress=show_progress)
+    if reads_code:
+        project.tree.look_ahead()
     for problem in project.setting_problems:
         say(f"satchel: {problem.where}: {problem.message}")
     return project

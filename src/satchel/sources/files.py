@@ -3,18 +3,19 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.settings import Access
-from satchel.sources.git import Git
+from satchel.sources.git import Git, split_names
 from satchel.sources.globs import matcher
 from satchel.sources.secrets import is_private
 from satchel.store.cache import UNSETTLED, Cache, stamp
 
+LIST_FILES = ("ls-files", "-zco", "--exclude-standard")
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
 NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 EARLIER_PACKET = "an earlier packet"
@@ -62,11 +63,19 @@ class Tree:
         self.git = Git(root)
         self.cache = Cache(root / ".satchel" / "cache")
         self._no_read = access.no_read if access else ()
+        self._listing: list[Callable[[bytes], bytes | None]] = []
+        self._real_folders: dict[str, str] = {}
+
+    def look_ahead(self) -> None:
+        """Set git to listing the files now, so that it works while the caller imports."""
+        self._listing.append(self.git.begin(*LIST_FILES))
 
     @cached_property
     def paths(self) -> list[str]:
         """Every file that is not ignored, sorted. A tracked file may have been deleted."""
-        listed = self.git.names("ls-files", "-co", "--exclude-standard")
+        listed = split_names(
+            (self._listing.pop() if self._listing else self.git.begin(*LIST_FILES))(b"")
+        )
         found = set()
         # A project that an outer repository ignores is listed as if it had no git.
         for path in listed or self._walk("", ()):
@@ -111,7 +120,7 @@ class Tree:
 
     def refusal(self, path: str, *, ignored_too: bool = False) -> str:
         """Say why a file must stay out of packets; empty if it may go in."""
-        real = os.path.realpath(os.path.join(self.root, path.replace("\0", "")))
+        real = self._real(os.path.join(self.root, path.replace("\0", "")))
         inside = os.path.join(self.root, "")
         if not real.startswith(inside):
             return "outside the project"
@@ -143,6 +152,15 @@ class Tree:
             if not deep:
                 folders.clear()
         return sorted(filter(str.isprintable, found))
+
+    def _real(self, file: str) -> str:
+        """Resolve symbolic links. Each folder is resolved once, for there may be 50,000 files."""
+        folder, name = os.path.split(file)
+        if name in ("", ".", "..") or os.path.islink(file):
+            return os.path.realpath(file)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._real_folders[folder], name)
 
     def _walk(self, folder: str, ignores: tuple[tuple[str, tuple[str, ...]], ...]) -> Iterator[str]:
         """List files where git cannot, obeying each `.gitignore` on the way down."""

@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from satchel.sources.places import worktree_of
 
@@ -20,6 +22,10 @@ READS_WORK_TREE = ("status", "diff", "blame", "worktree")
 PRINTS_DIFFS = ("diff", "log", "show")
 
 
+def split_names(output: bytes | None) -> list[str] | None:
+    return None if output is None else os.fsdecode(output).split("\0")[:-1]
+
+
 class Git:
     """Git in the project's root. Paths, given and returned, are relative to that root."""
 
@@ -28,8 +34,12 @@ class Git:
 
     def run(self, command: str, *args: str, stdin: bytes = b"") -> bytes | None:
         """Return git's output, or None if it failed, is not installed or has no repository."""
+        return self.begin(command, *args)(stdin)
+
+    def begin(self, command: str, *args: str) -> Callable[[bytes], bytes | None]:
+        """Start git, and return the function that gives it its input and waits for its output."""
         if not self.top:
-            return None
+            return lambda _: None
         options = [*SAFE, *(self._no_filters if command in READS_WORK_TREE else ())]
         if command != "check-ignore":  # It alone refuses the flag.
             options.append("--literal-pathspecs")
@@ -39,15 +49,20 @@ class Git:
             args = ("--ignore-submodules=dirty", *args)
         argv = ["git", *options, command, *args]
         try:
-            done = subprocess.run(argv, cwd=self.root, input=stdin, capture_output=True)
+            process = subprocess.Popen(argv, cwd=self.root, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
         except (OSError, ValueError):
-            return None
-        return None if done.returncode else done.stdout
+            return lambda _: None
+
+        def finish(stdin: bytes) -> bytes | None:
+            with process:
+                output = process.communicate(stdin)[0]
+            return None if process.returncode else output
+
+        return finish
 
     def names(self, command: str, *args: str) -> list[str] | None:
         """Run a command that lists paths."""
-        output = self.run(command, "-z", *args)
-        return None if output is None else os.fsdecode(output).split("\0")[:-1]
+        return split_names(self.run(command, "-z", *args))
 
     def commit(self, revision: str = "HEAD") -> str | None:
         """Return the full id of the commit that `revision` names."""

@@ -21,12 +21,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    project = options.project_of(args, reads_code=not args.schema)
+
     from satchel.actions.pack import export, manifest_json, manifest_schema, pack
 
     if args.schema:
         emit_json(manifest_schema())
         return 0
-    project = options.project_of(args)
     task = options.task_of(args, project)
     request = options.request_of(args, project, task)
     packet = pack(project, task, request)
