@@ -18,6 +18,7 @@ GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 CHOICE = re.compile(r"\{([^{}]*)\}")
 EVERYWHERE = {"*", "**", "**/*"}
 MOST_GLOBS = 1000
+LONGEST_GLOB = 500
 CONTEXT = re.compile(r"(?m)^context:.*\n?(?:[ \t].*\n?|\n)*")
 UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
@@ -89,6 +90,7 @@ def _patterns(front: Front, key: str) -> tuple[str, ...]:
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]
     waiting = [glob.strip().removeprefix("- ").strip("\"' ") for glob in GLOB.findall(written)]
+    waiting = [glob for glob in waiting if len(glob) <= LONGEST_GLOB]
     globs = []
     for glob in waiting:
         if (found := CHOICE.search(glob)) and len(waiting) < MOST_GLOBS:
