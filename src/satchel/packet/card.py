@@ -66,7 +66,7 @@ def gather_card(collector: Collector) -> None:
             core=within(core, span),
         )
     )
-    others = (part for part in task.parts if part.role not in task.brief_roles)
+    others = (p for p in task.parts if p.role not in task.brief_roles and not p.borrowed)
     for ref, parts in parts_by_ref(task, others).items():
         field = Candidate(ref, "field", "declared", Tier.NOTES, "on the task's card")
         collector.add_text(field, "\n\n".join(part.text for part in parts))

@@ -26,7 +26,7 @@ class Spelling(Protocol):
 
 class Markdown:
     def frame(self, task_id: str, title: str) -> tuple[str, str]:
-        return f"# satchel packet: {task_id} {title}\n{AUTHORITY}\n\n", ""
+        return f"# satchel packet: {' '.join(dict.fromkeys([task_id, title]))}\n{AUTHORITY}\n\n", ""
 
     def section(self, name: Section) -> tuple[str, str]:
         return f"## {SECTIONS[name][0]}\n", ""

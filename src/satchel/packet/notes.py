@@ -18,6 +18,7 @@ from satchel.sources.globs import matcher
 
 WEIGHTY = ("decision", "principle")
 RETIRED = ("superseded", "deprecated", "rejected")
+NAMED_WHOLE = 1500  # Characters. Of a longer document that the text merely names, slices go in.
 SETTLE = "Settle it in a decision record."
 SPEAKER = re.compile(
     r"(?im)^[#>*_ ]{0,6}(?:(user|human|me)|assistant|ai|claude|agent)[*_]{0,2}(?::|$)"
@@ -49,9 +50,13 @@ def gather_notes(collector: Collector) -> None:
     for note, candidate, link in found:
         if not (link and link.named):
             _add_conflicts(collector, note, candidate)
+    sliced = 0
     for _, candidate, link in found:
         if link and (link.role == "slice" or link.named):
-            _add_slices(collector, candidate, whole_below=1500 if link.named else 0)
+            # A task's first documents are about it. Further ones must show that they are.
+            least = 1 if sliced < 2 else min(8, len(collector.words) // 3)
+            _add_slices(collector, candidate, least, whole_below=NAMED_WHOLE * link.named)
+            sliced += 1
         else:
             add_note(collector, candidate)
     if any(note.path not in {each.path for _, each, _ in found} for note in notes.all):
@@ -96,7 +101,9 @@ def add_note(collector: Collector, candidate: Candidate) -> None:
             collector.candidates[added.ref] = replace(added, kind="chat", most="omitted")
 
 
-def _add_slices(collector: Collector, candidate: Candidate, *, whole_below: int) -> None:
+def _add_slices(
+    collector: Collector, candidate: Candidate, least: int, *, whole_below: int
+) -> None:
     """Add what bears on the task of a document that is about more than the task."""
     if candidate.ref in collector.candidates:
         return
@@ -107,7 +114,7 @@ def _add_slices(collector: Collector, candidate: Candidate, *, whole_below: int)
         and added.most == "whole"
         and sum(map(len, added.lines[added.span[0] - 1 : added.span[1]])) > whole_below
     ):
-        found = prose.slices(added.lines, added.span, collector.words, collector.brief)
+        found = prose.slices(added.lines, added.span, collector.words, collector.brief, least)
         sliced = replace(added, pieces=tuple(found), most="excerpt" if found else "pointer")
         collector.candidates[added.ref] = sliced
 

@@ -89,22 +89,23 @@ def by_bearing(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:
     return scored[:1] + sorted(scored[1:], key=lambda piece: -piece.worth)
 
 
-def slices(lines: Sequence[str], span: Span, words: Words, brief: str) -> list[Piece]:
+def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: int) -> list[Piece]:
     """Pick the few sections of a shared document that bear on one task.
 
-    One that the task names, or that cites the same requirements, goes before a likeness of words.
+    One that the task names, or that cites the same requirements, goes before a likeness of words,
+    and a likeness takes at `least` this many shared words.
     """
-    numbers, named = set(NUMBER.findall(brief)), f"-{slug(brief[:100_000])}-"
-    scored = []
+    numbers, words_in_order = set(NUMBER.findall(brief)), f"-{slug(brief[:100_000])}-"
+    named, scored = [], []
     for piece in _scored(lines, sections(lines, span), words):
         text = _text(lines, piece)
-        labels = (slug(label) for label in LABEL.findall(text))
-        bonus = any(f"-{label}-" in named for label in labels) + bool(numbers & _cited_in(text)) / 2
-        scored.append(replace(piece, worth=piece.worth + bonus))
+        if any(f"-{slug(label)}-" in words_in_order for label in LABEL.findall(text)):
+            named.append(replace(piece, worth=2))
+        elif len(words.keys() & set(terms(text))) >= least:
+            scored.append(replace(piece, worth=piece.worth + bool(numbers & _cited_in(text)) / 2))
     best = sorted(scored, key=lambda piece: -piece.worth)[: min(3, max(1, len(scored) // 3))]
-    floor = 0.6 * min(1, best[0].worth) if best else 0
     found = []
-    for section in (piece for piece in best if piece.worth >= floor > 0):
+    for section in named + [p for p in best if p.worth >= 0.6 * min(1, best[0].worth) > 0]:
         parts = by_bearing(lines, (section.start, section.end), words)
         if sum(bool(ITEM.match(lines[part.start - 1])) for part in parts) > LONG_LIST:
             parts = parts[:1] + [part for part in parts[1:] if part.worth > 0.4][:LONG_LIST]

@@ -1,7 +1,10 @@
 """Path patterns, with the meaning that they have in a `.gitignore`."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
+
+from satchel.records import limits
 
 
 def is_glob(text: str) -> bool:
@@ -20,10 +23,11 @@ def matcher(*patterns: str) -> Callable[[str], bool]:
 
 def is_valid(pattern: str) -> bool:
     """Tell whether a pattern can match anything; git passes over one that cannot."""
-    import re
-
     from pathspec import GitIgnoreSpec
 
+    # Matching takes time that grows as the path's length to the power of its wildcards.
+    if len(re.findall(r"\*+", pattern)) > limits.WILDCARDS:
+        return False
     try:
         GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):

@@ -4,10 +4,12 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from satchel.records import limits
 from satchel.records.errors import SatchelError
 from satchel.records.settings import Access, Budget, Settings
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree, read_text
+from satchel.sources.globs import is_valid
 from satchel.sources.places import personal_folder
 
 PROJECT_FILE = ".satchel/config.toml"
@@ -62,6 +64,10 @@ def _check(root: Path, names: list[str]) -> Loaded:
             ) from error
         except SatchelError as error:
             raise SatchelError(f"{name}: {error.problem}", remedy=error.remedy) from error
+        for pattern in (*given.access.no_read, *given.access.no_write):
+            if not is_valid(pattern):
+                remedy = f"Write it as in a .gitignore, with at most {limits.WILDCARDS} wildcards."
+                raise SatchelError(f"{name}: {pattern} is not a usable glob.", remedy=remedy)
         strays = [key for key in data if key not in merged]
         strays += [f"access.{key}" for key in data.get("access", {}) if key not in merged["access"]]
         problems += [Problem(f"{name}:1", f"unknown setting {key}") for key in strays]
