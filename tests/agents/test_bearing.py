@@ -69,12 +69,12 @@ def test_evidence_confirms_goes_stale_and_fails(shop):
 
 def test_blockers_make_the_verdict_unsafe_until_they_are_cleared(shop):
     begin(shop.card("ENG-3", depends_on=["ENG-1"]), "ENG-3")
-    assert stand(shop).reason == "blocked: waits for ENG-1"
+    assert stand(shop).reason == "blocked by unfinished ENG-1"
     begin(shop)
     checkpoint(shop.project(), blockers=["No test data"], next_step="Ask for data")
     checkpoint(shop.project(), risks=["Old rows"])
     assert (stand(shop).reason, stand(shop).next_safe_task) == (
-        "blocked: No test data",
+        "blocked by No test data",
         "Ask for data",
     )
     checkpoint(shop.project(), clear=True)

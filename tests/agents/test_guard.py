@@ -179,7 +179,7 @@ def test_a_remote_grant_waits_for_a_safe_verdict(shop, agent):
     for right in ("remote", "destructive"):
         authorize(shop.project(), right)
     check(shop, [sys.executable, "-c", "exit(1)"])
-    assert "verdict is unsafe: failing" in agent.before(agent.shell("git push"))
+    assert "verdict is unsafe: a failure" in agent.before(agent.shell("git push"))
     assert agent.before(agent.shell("git reset --hard")) == ""
 
 

@@ -89,6 +89,7 @@ def test_in_a_new_worktree_the_agent_has_its_hooks_and_reaches_the_journal(shop)
     assert f"--add-dir={shop.root}/.satchel/local" in seen["args"]
     assert (linked.root / ".codex/hooks.json").exists()
     assert "last checkpoint" in linked.run("bearing").stdout
+    assert shop.json("bearing", "ENG-1")["dirty"] == ["src/money.py"], "of its own worktree"
     assert launched(shop, "--agent", "codex")[0]["cwd"] == seen["cwd"], "it resumes there"
     assert shop.json("review", "ENG-1")["covered"] == ["src/money.py"]
     shutil.rmtree(linked.root)

@@ -21,9 +21,12 @@ def bearing(project: Project, task: Task | None = None) -> Bearing:
     asking.start()
     try:
         from satchel.govern.bearing import dirty_status, take_bearing
-        from satchel.govern.work import changes_of, live_claims, started_task
+        from satchel.govern.work import changes_of, live_claims, project_at, started_task
 
         claims, board = live_claims(project), project.board
+        held = next((each for each in claims if task and each.task == task.id), None)
+        if held and (there := project_at(project, held)) is not project:
+            return bearing(there, task)
         task = task or started_task(project)
         asking.join()
         if task:

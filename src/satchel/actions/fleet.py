@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from satchel.actions.bearing import bearing
 from satchel.actions.start import find_claim
-from satchel.govern.claims import listed, overlaps
+from satchel.govern.claims import claim_of, listed, overlaps
 from satchel.govern.trail import refusals, settle
 from satchel.govern.work import live_claims, project_at, task_of
 from satchel.graph.project import Project
@@ -13,6 +13,7 @@ from satchel.packet.gather import gather
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Bearing, Claim, Flight
 from satchel.records.packet import Request
+from satchel.records.tasks import Task
 
 
 def fleet(project: Project) -> list[Flight]:
@@ -30,6 +31,12 @@ def fleet(project: Project) -> list[Flight]:
 def dismiss(project: Project, task: str) -> int:
     """Take a task's refusals off the list without granting anything, and count them."""
     return len(settle(project.journal, find_claim(project, task).task, lambda _: True))
+
+
+def task_in_flight(project: Project, name: str) -> Task:
+    """Return a started task, though its card may exist only in another worktree, or nowhere."""
+    claim = claim_of(project.journal, name)
+    return task_of(project, claim) if claim else project.board.get(name) or Task(name, name)
 
 
 def fleet_json(flights: Sequence[Flight]) -> list[dict[str, Sequence[str]]]:
@@ -70,6 +77,6 @@ def _flight(project: Project, claim: Claim, claims: Sequence[Claim]) -> Flight:
         *(f"failing: {each}" for each in found.failing),
         *found.stale,
         *others,
-        *[f"blocked: {listed(found.blockers, joint='; ')}"] * bool(found.blockers),
+        *[f"blocked by {listed(found.blockers, joint='; ')}"] * bool(found.blockers),
     ]
     return Flight(claim.task, claim.root, found, tuple(shared), tuple(refused), tuple(attention))

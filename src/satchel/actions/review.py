@@ -32,8 +32,14 @@ def review(project: Project, task: Task) -> Review:
     seen = (
         changed_since_start(there, task.id) if claim else checkpoint.changed if checkpoint else ()
     )
-    if claim and any(each.root == claim.root and each is not claim for each in claims):
-        seen = [path for path in seen if may_write(claim, claims, path)]
+    if claim:
+        sharers = [each for each in claims if each.root == claim.root]
+        seen = [
+            path
+            for path in seen
+            if may_write(claim, claims, path)
+            or not any(may_write(x, claims, path) for x in sharers)
+        ]
     changed = _files(there, {*wrote, *seen} - {task.path})
     read = _files(there, {path for step in trail for path in step.read} - {task.path, *changed})
     linked = {each.path for each in scope_of(project, task) if not each.named}

@@ -98,6 +98,15 @@ def check_terms(project: Project, task: Task, terms: Terms) -> Paths:
     return resolve_scope(project, terms.scope)
 
 
+def scope_in_words(project: Project, task: Task, terms: Terms, agent: str) -> str:
+    """Say what `start` would let an agent write, or refuse as it would."""
+    scope, claims = check_terms(project, task, terms), live_claims(project)
+    owner = terms.owner or _free_name(agent, claims)
+    new = Claim(task.id, task.title, owner, str(project.root), project.now)
+    claim = next((each for each in claims if each.task == task.id), new)
+    return describe_scope(replace(claim, scope=scope if terms.scope else claim.scope), claims)
+
+
 def stop(project: Project, name: str | None = None) -> Claim:
     """End a claim and its grants. Files, evidence and checkpoints stay."""
     claim = find_claim(project, name)

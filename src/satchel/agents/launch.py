@@ -21,7 +21,7 @@ from satchel.actions.handout import (
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.setup import apply_changes
-from satchel.actions.start import Started, Terms, check_terms, start
+from satchel.actions.start import Started, Terms, scope_in_words, start
 from satchel.agents.hosts import HOSTS, host_named
 from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup, where_to_find
 from satchel.records.errors import Failed, SatchelError, unknown
@@ -45,6 +45,7 @@ class Launch:
     argv: tuple[str, ...]
     root: Path
     terms: Terms
+    scope: str
     warnings: tuple[str, ...]
 
 
@@ -69,6 +70,7 @@ def plan_launch(
         remedy = f"Use {', '.join(HOSTS)}, or add it under [agents] in your personal settings."
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
     packet, terms = draft.sendable(), terms or Terms()
+    scope = scope_in_words(project, packet.task, terms, agent)
     root, file = workplace(project, packet.task, new_worktree=new_worktree), packet_file(packet)
     prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
     words = list(project.settings.agents.get(agent) or (agent,))
@@ -86,7 +88,7 @@ def plan_launch(
         words = [*filled, *extra, *[prompt] * (filled == words)]
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
-    return Launch(project, packet, agent, tuple(words), root, terms, tuple(warnings))
+    return Launch(project, packet, agent, tuple(words), root, terms, scope, tuple(warnings))
 
 
 def begin(launch: Launch) -> Started:
@@ -97,7 +99,6 @@ def begin(launch: Launch) -> Started:
             f"{launch.argv[0]} is not on PATH, so nothing was started.",
             remedy="Install it, or hand the packet over yourself: `satchel pack --copy`.",
         )
-    check_terms(launch.project, task, launch.terms)
     file = write_packet(launch.packet)
     project = open_workplace(launch.project, task, launch.root)
     if host and is_set_up(launch.project.root, host) and not is_set_up(project.root, host):

@@ -31,7 +31,7 @@ def take_bearing(
     doubts = [f"{task.id} is not started"] * (not claim)
     if checkpoint and dated(checkpoint.time, project.now) == "unknown":
         doubts.append("the last checkpoint cannot be dated")
-    blockers = [f"waits for {name}" for name in project.board.waits_for(task)]
+    blockers = [f"unfinished {name}" for name in project.board.waits_for(task)]
     blockers += checkpoint.blockers if checkpoint else ()
     facts, failing, stale = _checks(project, task)
     verdict, reason = _verdict(blockers, failing, strays, status, doubts)
@@ -98,7 +98,7 @@ def _checks(project: Project, task: Task) -> tuple[list[str], list[str], list[st
 def _verdict(
     blockers: list[str], failing: list[str], strays: list[str], status: Dirty, doubts: list[str]
 ) -> tuple[Verdict, str]:
-    troubles = {"blocked:": blockers, "failing:": failing, "unowned changes in": strays}
+    troubles = {"blocked by": blockers, "a failure of": failing, "unowned changes in": strays}
     if reasons := [f"{label} {listed(names, 2)}" for label, names in troubles.items() if names]:
         return "unsafe", "; ".join(reasons)
     if doubts := doubts + ["git cannot say what has changed"] * (status == "unknown"):

@@ -12,7 +12,8 @@ from tree_sitter import Language, Node, Parser
 from satchel.govern.paths import ANY_DEPTH, UNKNOWN
 
 MOST_BYTES = 2_000_000
-MOST_COMMANDS = 5_000
+MOST_NODES = 100_000  # Counting each turn of a loop.
+MOST_VALUE = 10_000  # Characters of a variable, which a script could double on each line.
 MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
 STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
 Variables = dict[str, str]
@@ -68,15 +69,20 @@ def found_by(args: Sequence[str]) -> list[str]:
 class _Reader:
     def __init__(self) -> None:
         self.found: list[Command] = []
+        self._nodes = 0
 
     def walk(self, node: Node, known: Variables, stdin: str = "") -> Command | None:
         """Note the commands under a node, and return the last one to run."""
+        self._nodes += 1
+        if self._nodes > MOST_NODES:
+            raise ValueError("the command has too many parts to check")
         last = None
         if node.type == "command":
             return self._command(node, known, stdin)
         if node.type == "variable_assignment":
             name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-            known[_text(name)] = self._value(value, known) if value else ""
+            text = self._value(value, known) if value else ""
+            known[_text(name)] = text if len(text) < MOST_VALUE else UNKNOWN
         elif node.type == "redirected_statement":
             body = node.child_by_field_name("body")
             last = (body and self.walk(body, known, stdin)) or self._note([], known, stdin)
@@ -122,8 +128,6 @@ class _Reader:
         return command
 
     def _note(self, words: list[str], known: Variables, stdin: str) -> Command:
-        if len(self.found) >= MOST_COMMANDS:
-            raise ValueError("the command has too many parts to check")
         self.found.append(Command(words, known["PWD"], stdin))
         return self.found[-1]
 

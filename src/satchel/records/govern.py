@@ -214,4 +214,4 @@ class Review(Struct, frozen=True):
     def summary(self) -> str:
         used = counted(len({*self.covered, *(gap.path for gap in self.gaps)}), "file")
         seen = counted(self.calls, "tool call") if self.calls else "no hook saw what was read"
-        return f"{len(self.covered)} of {used} used were quoted in {self.basis}; {seen}."
+        return f"Against {self.basis}: {used} used, {len(self.covered)} quoted; {seen}."

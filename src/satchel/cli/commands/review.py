@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         emit_json(found)
         return 0
-    emit(f"{task.id}: {found.summary}")
+    emit(found.summary)
     for gap in found.gaps:
         emit(f"{gap.use:<8}{gap.path}: {gap.finding}")
         if gap.linkable:

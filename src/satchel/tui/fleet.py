@@ -1,0 +1,181 @@
+"""The fleet: every task in flight, with those that need a person first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from satchel.actions.authorize import authorize
+from satchel.actions.fleet import dismiss, fleet, task_in_flight
+from satchel.actions.project import Project
+from satchel.actions.start import stop
+from satchel.records.errors import SatchelError
+from satchel.records.govern import Flight
+from satchel.tui.bars import Hint, Status
+from satchel.tui.dialogs import Dialog, Read, error_lines
+from satchel.tui.pager import Pager, lines_of
+from satchel.tui.paint import Line, cell
+from satchel.tui.review import ReviewDialog
+from satchel.tui.rows import Rows
+
+if TYPE_CHECKING:
+    from satchel.tui.bench import Bench
+
+REFRESH = 3.0  # Seconds.
+NARROW = 100  # Below this width, phase and pressure show only in the details.
+VERDICT_ROLES = {"safe": "good", "unsafe": "error", "unknown": "warning"}
+HINTS = (
+    *(Hint("enter", "open"), Hint("v", "review"), Hint("a", "authorize")),
+    *(Hint("d", "dismiss refusals"), Hint("s", "stop")),
+)
+
+
+async def open_fleet(bench: Bench) -> None:
+    def opened(flight: Flight | None) -> None:
+        if flight:
+            bench.session.open(task_in_flight(bench.session.project, flight.task))
+            bench.show_project()
+
+    await bench.app.push_screen(FleetDialog(bench), opened)
+
+
+def _cells(flight: Flight) -> dict[str, tuple[str, str]]:
+    found = flight.bearing
+    return {
+        "task": (flight.task, "task"),
+        "owner": (found.owner, ""),
+        "phase": (found.phase, ""),
+        "verdict": (found.boundary_verdict, VERDICT_ROLES[found.boundary_verdict]),
+        "evidence": (flight.evidence, "error" if found.failing else "warning" * bool(found.stale)),
+        "pressure": (found.pressure, "muted"),
+    }
+
+
+class FleetDialog(Dialog[Flight]):
+    BINDINGS: ClassVar = [
+        Binding("v", "review", priority=True),
+        Binding("a", "authorize", priority=True),
+        Binding("d", "dismiss_refusals", priority=True),
+        Binding("s", "stop", priority=True),
+        Binding("f,q", "answer(None)"),
+    ]
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__("Fleet", *HINTS, classes="large")
+        self.bench, self.heading = bench, Status()
+        self.heading.styles.height = 1
+        self.rows: Rows[Flight] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
+        self.detail = Pager(can_focus=False)
+        self.detail.add_class("detail")
+        self._widths: dict[str, int] = {}
+        self._trouble: list[Line] = []
+
+    def body(self) -> ComposeResult:
+        yield from (self.heading, self.rows, self.detail)
+
+    def on_mount(self) -> None:
+        self._load()
+        self.set_interval(REFRESH, lambda: self._load() if self.bench.session.side.idle else None)
+
+    def on_resize(self) -> None:
+        if self.rows.values:
+            self._show(self.rows.values)
+
+    def on_rows_moved(self) -> None:
+        self._trouble = []
+        self._explain()
+
+    def on_rows_opened(self) -> None:
+        self.action_answer(self.rows.current)
+
+    def action_review(self) -> None:
+        if flight := self.rows.current:
+            task = task_in_flight(self.bench.session.project, flight.task)
+            self.app.push_screen(ReviewDialog(self.bench, task))
+
+    def action_authorize(self) -> None:
+        flight = self.rows.current
+        refusal = next((each for each in flight.refusals if each.right), None) if flight else None
+        if not (flight and refusal and (right := refusal.right)):
+            self._trouble = lines_of("There is no refusal here that a grant would lift.", "warning")
+            return self._explain()
+        text = f"{refusal.why}\n\nGrant {flight.task} {right} on {refusal.target}, for an hour?"
+        return self._confirm(
+            Read("Authorize", lines_of(text), yes="grant"),
+            lambda project: authorize(project, right, refusal.target, task=flight.task),
+        )
+
+    def action_dismiss_refusals(self) -> None:
+        if flight := self.rows.current:
+            self._load(lambda project: dismiss(project, flight.task))
+
+    def action_stop(self) -> None:
+        if flight := self.rows.current:
+            text = "An agent that is still running keeps running, with no write scope to hold it."
+            question = Read(f"Stop {flight.task}", lines_of(text), yes="stop")
+            self._confirm(question, lambda project: stop(project, flight.task))
+
+    def _confirm(self, question: Read, change: Callable[[Project], object]) -> None:
+        self.app.push_screen(question, lambda yes: self._load(change if yes else None))
+
+    def _load(self, change: Callable[[Project], object] | None = None) -> None:
+        """Read the fleet, having first made a change."""
+        session = self.bench.session
+        if change:
+            self._trouble = []
+            project = session.project
+            session.quick.run(
+                str(change), lambda: change(project.again()), lambda _: self._load(), self._failed
+            )
+        else:
+            session.side.run(
+                "fleet", lambda: fleet(session.project.again()), self._show, self._failed
+            )
+
+    def _failed(self, error: SatchelError) -> None:
+        self.rows.empty, self._trouble = "", error_lines(error)
+        self._explain()
+
+    def _show(self, flights: Sequence[Flight]) -> None:
+        width, table = self.app.size.width, [_cells(flight) for flight in flights]
+        self._widths = {
+            name: min(max(len(name), *(len(row[name][0]) for row in table)), width // 4) + 2
+            for name in (table[0] if table else ())
+            if width >= NARROW or name not in ("phase", "pressure")
+        }
+        titles = "".join(cell(name, room) for name, room in self._widths.items())
+        self.heading.show(f"{titles}needs a person" * bool(table), "muted")
+        self.rows.empty = "No task is in flight. Press esc, then L to launch one."
+        self.rows.show(flights)
+        self._explain()
+
+    def _draw(self, flight: Flight, width: int) -> Line:
+        cells = _cells(flight)
+        line = [
+            (cell(cells[name][0], room - 2) + "  ", cells[name][1])
+            for name, room in self._widths.items()
+        ]
+        more = f" +{len(flight.attention) - 1}" * (len(flight.attention) > 1)
+        room = width - sum(self._widths.values()) - len(more)
+        first = (cell(flight.attention[0], room), "warning") if flight.attention else ("-", "muted")
+        return [*line, first, (more, "warning")]
+
+    def _explain(self) -> None:
+        lines = list(self._trouble)
+        if flight := self.rows.current:
+            found = flight.bearing
+            lines.append([(f"{flight.task} ", "task bold"), (found.title, "bold")])
+            lines += [[("! ", "warning"), (need, "")] for need in flight.attention]
+            facts = {
+                "verdict": f"{found.boundary_verdict}: {found.reason}",
+                "next": found.next_safe_task,
+                "scope": f"{found.scope}, in {flight.worktree}",
+                "phase": f"{found.phase}; pressure {found.pressure}",
+            }
+            lines += [[(cell(name, 9), "muted"), (value, "")] for name, value in facts.items()]
+        self.detail.show(lines)
+        self.detail.set_class(not lines, "empty")
+        self.detail.refresh(layout=True)
