@@ -50,7 +50,7 @@ class User:
 
     @property
     def status(self):
-        return self.bench.status.left[0][0]
+        return self.bench.status.text
 
     def item(self, ref):
         return next((item for item in self.packet.items if item.ref == ref), None)

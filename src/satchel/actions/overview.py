@@ -56,8 +56,8 @@ def around(project: Project, packet: Packet) -> list[Branch]:
     return neighbourhood(project.board, packet.task, inferred)
 
 
-def project_graph(project: Project) -> Layers:
-    return layers(project.board)
+def project_graph(project: Project, listed: Overview) -> Layers:
+    return layers(project.board, listed.rows)
 
 
 def _row(task: Task) -> Row:

@@ -30,6 +30,7 @@ class Node:
     hangs_from: str | None  # Its deepest predecessor: the one edge that is drawn.
     before: tuple[str, ...]  # What it needs or follows, and its parent.
     after: tuple[str, ...]
+    undrawn: int  # How many of its edges, in or out, are not drawn.
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,18 +69,18 @@ def neighbourhood(board: Board, task: Task, inferred: Iterable[str] = ()) -> lis
     return list(rows("", task, ()))
 
 
-def layers(board: Board) -> Layers:
-    """Lay out every linked task, group under group, with the groups that hold open work first."""
+def layers(board: Board, order: Iterable[str]) -> Layers:
+    """Lay out the tasks group under group, in `order` wherever their links leave a choice."""
     import networkx as nx
 
-    tasks = {task.id: board.get(task.id) or task for task in board.tasks}
+    tasks = {task.id: task for task in map(board.get, order) if task}
     place = {name: number for number, name in enumerate(tasks)}
     graph: nx.DiGraph[str] = nx.DiGraph()
     for task in tasks.values():
         earlier = (*task.depends_on, *task.follows, task.parent)
         graph.add_edges_from((name, task.id) for name in earlier if name and name != task.id)
 
-    # Inside a cycle, the tracker's order decides which task is drawn first.
+    # Inside a cycle, the order decides which task is drawn first.
     knots = nx.condensation(graph)
     layer: dict[str, int] = {}
     trunk: dict[str, str | None] = {}
@@ -94,19 +95,19 @@ def layers(board: Board) -> Layers:
     for name in sorted(trunk, key=place.__getitem__):
         hanging[trunk[name]].append(name)
     groups = [sorted(each, key=place.__getitem__) for each in nx.weakly_connected_components(graph)]
-    groups.sort(key=lambda group: (all(tasks[name].finished for name in group), place[group[0]]))
+    groups.sort(key=lambda group: place[group[0]])
     nodes, row = {}, 0
     for group in groups:
         stack = [name for name in reversed(group) if trunk[name] is None]
         while stack:
             name = stack.pop()
             before, after = tuple(graph.predecessors(name)), tuple(graph.successors(name))
-            nodes[name] = Node(name, layer[name], row, trunk[name], before, after)
+            undrawn = len(before) + len(after) - bool(trunk[name]) - len(hanging[name])
+            nodes[name] = Node(name, layer[name], row, trunk[name], before, after, undrawn)
             stack += reversed(hanging[name])
             row += not hanging[name]
         row += 1
-    unlinked = (name for name in tasks if name not in graph)
-    return Layers(nodes, tuple(sorted(unlinked, key=lambda name: tasks[name].finished)))
+    return Layers(nodes, tuple(name for name in tasks if name not in graph))
 
 
 def _neighbours(board: Board, task: Task) -> Iterator[tuple[str, Task]]:

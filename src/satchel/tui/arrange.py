@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from textual.geometry import Region, Size
 
 UPPER = ("tasks", "graph", "items")
-WIDE = Size(110, 26)  # Of the room between the two top rows and the two bottom ones.
+WIDE = Size(110, 24)  # Of the room that the header, meter, status and keys leave.
 SMALLEST = Size(40, 12)
 BORDER = 2
 

@@ -1,4 +1,4 @@
-"""Widgets that are one row high."""
+"""The rows above and below the panes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,26 +7,43 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from satchel.tui.paint import Line, paint, spread, width_of
+from satchel.records.text import one_line
+from satchel.tui.paint import Line, breaks, clip, paint, width_of
 
 
 class Bar(Widget):
-    """A line at the left edge, and one at the right edge that is never clipped for it."""
+    """Draws one line, a cell in from each edge."""
 
     ALLOW_SELECT = False
-    left: Line = ()
-    right: Line = ()
-
-    def show(self, left: Line, right: Line = ()) -> None:
-        if (left, right) != (self.left, self.right):
-            self.left, self.right = left, right
-            self.refresh()
 
     def draw(self, width: int) -> Line:
-        return spread(self.left, self.right, width)
+        raise NotImplementedError
 
     def render_line(self, y: int) -> Strip:
-        return paint(self, [(" ", ""), *self.draw(self.size.width - 2)], self.size.width)
+        line = self.draw(self.size.width - 2) if y == self.size.height - 1 else ()
+        return paint(self, [(" ", ""), *line], self.size.width)
+
+
+class Status(Widget):
+    """What just happened. News with a role, such as an error, takes more rows to be read whole."""
+
+    MOST_ROWS = 3
+    text = role = ""
+
+    def show(self, text: str, role: str) -> None:
+        self.text, self.role = one_line(text), role
+        self.refresh()
+
+    def rows(self, width: int) -> list[str]:
+        starts = [start for start, _ in breaks(self.text, width - 2)]
+        starts = starts[: self.MOST_ROWS if self.role else 1]
+        ends = [*starts[1:], None]
+        return [self.text[start:end].rstrip() for start, end in zip(starts, ends, strict=True)]
+
+    def render_line(self, y: int) -> Strip:
+        width = self.size.width
+        text = "".join(self.rows(width)[y : y + 1])
+        return paint(self, [(f" {clip(text, width - 2)}", self.role)], width)
 
 
 class Hint(NamedTuple):

@@ -18,7 +18,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.tasks import Problem, Task
 from satchel.tui import edits, moving, surveys, tasks
 from satchel.tui.arrange import arrange
-from satchel.tui.bars import Bar, KeyLine
+from satchel.tui.bars import KeyLine, Status
 from satchel.tui.commands import COMMANDS, KEPT, hints
 from satchel.tui.header import Header
 from satchel.tui.meter import Meter
@@ -32,7 +32,7 @@ from satchel.tui.rows import Rows
 from satchel.tui.session import Session
 from satchel.tui.words import over_budget
 
-BARS = 4  # Rows that the header, meter, status and keys take.
+CRAMPED = 8  # With fewer rows, the header, the keys and all borders go.
 
 
 class Bench(Screen[None]):
@@ -46,7 +46,7 @@ class Bench(Screen[None]):
         super().__init__()
         self.theme_problems = theme_problems
         self.session: Session = Session(self, self.app, project, task)
-        self.header, self.meter, self.status = Header(), Meter(), Bar()
+        self.header, self.meter, self.status = Header(), Meter(), Status()
         self.keys = KeyLine(kept=KEPT)
         self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
         self.preview, self.impact = PreviewPane(), ImpactPane()
@@ -90,9 +90,12 @@ class Bench(Screen[None]):
 
     def place_panes(self) -> None:
         width, height = self.app.size
-        cramped = height < 2 * BARS
+        cramped = height < CRAMPED
         self.header.display = self.keys.display = not cramped
-        room = self.app.size.with_height(max(height - (2 if cramped else BARS), 1))
+        said = 1 if cramped else len(self.status.rows(width))
+        if said != self.status.size.height:
+            self.status.styles.height = said
+        room = self.app.size.with_height(max(height - said - (1 if cramped else 3), 1))
         wants = {pane.TITLE.lower(): pane.rows_wanted() for pane in self.panes}
         places = arrange(room, self.lead.TITLE.lower(), wants, zoom=self.zoomed)
         for pane in self.panes:
@@ -118,9 +121,11 @@ class Bench(Screen[None]):
         self.header.show_budget(over=bool(packet and packet.needs))
         if not (packet and before and before.task is packet.task and session.moves):
             self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
-        if not packet or not before or packet.task.id != before.task.id or packet.needs:
+        if not packet or not before or packet.task.id != before.task.id:
             self.say("")
             surveys.survey_task(self)
+        elif packet.needs or before.needs:
+            self.say("")
 
     def show_activity(self, words: str) -> None:
         self.items.activity = words
@@ -131,7 +136,8 @@ class Bench(Screen[None]):
         packet = self.meter.packet
         if packet and packet.needs and not role:
             text, role = over_budget(packet), "error"
-        self.status.show([(text, role)])
+        self.status.show(text, role)
+        self.place_panes()
 
     def fail(self, error: SatchelError) -> None:
         self.say(f"{error.problem} {error.remedy}", "error")
@@ -140,7 +146,7 @@ class Bench(Screen[None]):
         """Turn to the task under the cursor, if that is another one."""
         task, chosen = self.session.task_named(self.tasks.ref), self.session.task
         if task and (not chosen or task.id != chosen.id):
-            self.session.open(task)
+            self.session.open(task, passing=True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action != "run" or not isinstance(number := parameters[0], int):

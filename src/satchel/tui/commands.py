@@ -47,8 +47,8 @@ LISTS = "Tasks Graph Items Impact"
 # fmt: off
 COMMANDS = (
     _change("space", "space", "Put an item in, or take it out", edits.toggle, "Items"),
-    _change("plus,equals_sign", "+", "Show more of it", partial(edits.step, more=True), "Items"),
-    _change("minus", "-", "Show less of it", partial(edits.step, more=False), "Items"),
+    _change("plus,equals_sign", "+", "Show more detail", partial(edits.step, more=True), "Items"),
+    _change("minus", "-", "Show less detail", partial(edits.step, more=False), "Items"),
     _change("a", "a", "Add a file, symbol, note or task", edits.add),
     _change("p", "p", "Declare an inferred link", edits.declare, "Graph Items Impact"),
     _change("right_square_bracket", "]", "Raise the budget", partial(edits.step_budget, more=True)),
@@ -62,7 +62,7 @@ COMMANDS = (
     _send("y", "y", "Copy the packet", sending.copy_packet),
     _send("x", "x", "Export Markdown, XML or the JSON manifest", sending.export_packet),
     _send("L", "L", "Launch an agent with it", _later("launch", "open_launch")),
-    _move("1", "1-5", "Go to a pane: Tasks, Graph, Items, Preview, Impact", _to_pane(1)),
+    _move("1", "1-5", "Go to a pane by its number", _to_pane(1)),
     *(_move(str(number), "", "", _to_pane(number)) for number in range(2, 6)),
     _move("tab", "tab", "Go to the next pane", partial(moving.next_pane, step=1)),
     _move("shift+tab", "", "", partial(moving.next_pane, step=-1)),

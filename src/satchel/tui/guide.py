@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 from satchel.actions.themes import save_theme
@@ -14,17 +16,22 @@ if TYPE_CHECKING:
     from satchel.tui.bench import Bench
 
 LEGEND = {**MARKS, "┄": "inferred", "↓": "lost room", "↑": "gained room"}
+COLUMN = 56
+BLANK = [(" " * COLUMN, "")]
 
 
 async def show_help(bench: Bench) -> None:
-    lines: list[Line] = []
-    for group in dict.fromkeys(command.group for command in COMMANDS):
-        lines.append([(group, "bold")])
-        lines += [_draw(each, 70) for each in COMMANDS if each.group == group and each.help]
-        lines.append([])
-    lines.append([("Marks", "bold")])
-    lines += [[(f"{mark:<8}", "accent bold"), (meaning, "")] for mark, meaning in LEGEND.items()]
-    await bench.app.push_screen(Read("Keys", lines))
+    groups: dict[str, list[Line]] = defaultdict(list)
+    for command in filter(lambda command: command.help, COMMANDS):
+        groups[command.group].append(_draw(command, COLUMN))
+    groups["Marks"] = [_entry(mark, meaning, COLUMN) for mark, meaning in LEGEND.items()]
+    blocks = [[[(cell(name, COLUMN), "bold")], *lines, BLANK] for name, lines in groups.items()]
+    half = (len(blocks) + 1) // 2 if bench.size.width > 2 * COLUMN + 4 else len(blocks)
+    left, right = (list(chain(*part)) for part in (blocks[:half], blocks[half:]))
+    lines = [
+        [*one, *other] for one, other in zip_longest(left, right, fillvalue=BLANK * bool(right))
+    ]
+    await bench.app.push_screen(Read("Keys", lines, classes="large"))
 
 
 async def show_palette(bench: Bench) -> None:
@@ -63,4 +70,8 @@ async def pick_theme(bench: Bench) -> None:
 
 
 def _draw(command: Command, width: int) -> Line:
-    return [(cell(command.shown, 8), "accent bold"), (cell(command.help, width - 8).rstrip(), "")]
+    return _entry(command.shown, command.help, width)
+
+
+def _entry(key: str, meaning: str, width: int) -> Line:
+    return [(cell(key, 7), "accent bold"), (cell(meaning, width - 7), "")]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ class Job:
     work: Callable[[], Any]
     done: Callable[[Any], object]
     failed: Callable[[SatchelError], object]
+    due: float
 
 
 class Lane:
@@ -48,10 +50,15 @@ class Lane:
         work: Callable[[], T],
         done: Callable[[T], object],
         failed: Callable[[SatchelError], object],
+        *,
+        after: float = 0,
     ) -> None:
+        """Queue a job. One that may soon be replaced can wait `after` seconds before it starts."""
+        job = Job(work, done, failed, time.monotonic() + after)
         with self._turn:
             self._waiting.pop(name, None)
-            self._wanted[name] = self._waiting[name] = Job(work, done, failed)
+            self._wanted[name] = self._waiting[name] = job
+            self._turn.notify_all()
             if not self._working:
                 self._working = True
                 threading.Thread(target=self._serve, daemon=True).start()
@@ -78,8 +85,11 @@ class Lane:
                     self._working = False
                     self._turn.notify_all()
                     return
-                name = next(iter(self._waiting))
-                job = self._waiting.pop(name)
+                name, job = next(iter(self._waiting.items()))
+                if (early := job.due - time.monotonic()) > 0:
+                    self._turn.wait(early)
+                    continue
+                del self._waiting[name]
             try:
                 self.tell(self._deliver, name, job, job.done, job.work())
             except SatchelError as error:

@@ -38,7 +38,7 @@ class Meter(Bar):
 
     def draw(self, width: int) -> Line:
         if not (packet := self.packet):
-            return [("░" * width, "border")]
+            return [("·" * width, "frame")]
         used, limit = packet.used, packet.budget.limit
         unit = packet.unit.replace("estimated", "est.") if width > 50 else ""
         figures = [(f"  {used:>{len(f'{limit:,}')},}", "bold"), (f" / {limit:,} {unit}", "muted")]
@@ -65,7 +65,11 @@ class Meter(Bar):
 
 def _segment(name: str, width: int) -> list[Span]:
     if name in (FREE, CAP, OVER):
-        glyph, role = {FREE: ("░", "border"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}[name]
+        glyph, role = {FREE: ("·", "frame"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}[name]
         return [(glyph * width, role)]
-    word = f" {name}" if width > len(name) else name[: width if width == len(name) else 1]
-    return [(word, f"background on-{name} bold"), ("█" * (width - len(word)), f"{name} on-{name}")]
+    word = f"▌{name}" if width > len(name) else "▌"
+    ink = "muted" if name == "frame" else name
+    return [
+        (word, f"{ink} on-pale-{name}"),
+        ("█" * (width - len(word)), f"pale-{name} on-pale-{name}"),
+    ]

@@ -11,6 +11,7 @@ from typing import cast
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
+from textual.color import Color
 from textual.content import Content
 from textual.strip import Strip
 from textual.theme import Theme
@@ -19,9 +20,11 @@ from textual.widget import Widget
 from satchel.actions.themes import Colors
 from satchel.records.text import one_line, printable
 
-# Text and its roles: a theme's colour names, "bold", "reverse" or "on-" and a colour name.
+# Text and its roles: "bold", "reverse" and a theme's colours, as in "task on-pale-task".
 Span = tuple[str, str]
 Line = Sequence[Span]
+
+ENDING = 10  # Characters that even a clipped file name keeps: its suffix, line or symbol.
 
 
 class Palette(Theme):
@@ -47,8 +50,14 @@ class Palette(Theme):
     def style(self, roles: str) -> Style:
         if roles not in self._styles:
             words = f"text on-background {roles}".replace("on-", "on ").split()
-            self._styles[roles] = Style.parse(" ".join(self.roles.get(w, w) for w in words))
+            self._styles[roles] = Style.parse(" ".join(map(self._spelled, words)))
         return self._styles[roles]
+
+    def _spelled(self, word: str) -> str:
+        if word.startswith("pale-"):
+            hue, paper = (Color.parse(self.roles[role]) for role in (word[5:], "background"))
+            return paper.blend(hue, 0.28 if self.dark else 0.16).hex
+        return self.roles.get(word, word)
 
 
 def paint(widget: Widget, line: Line, width: int, under: str = "") -> Strip:
@@ -88,11 +97,13 @@ def cell(text: str, width: int) -> str:
 
 def path_cell(path: str, width: int) -> str:
     """Like `cell`, but a long path loses its middle and keeps its file name."""
-    if cell_len(path) <= width or "/" not in path.rstrip("/"):
+    *folders, name = path.split("/")
+    if cell_len(path) <= width or not folders or not name:
         return cell(path, width)
-    tail = path[path.rstrip("/").rindex("/") :]
-    room = width - cell_len(tail)
-    return cell(clip(path.removesuffix(tail), room) + tail if room > 0 else tail[1:], width)
+    shorter = ["/".join([*folders[:kept], "…", name]) for kept in reversed(range(len(folders)))]
+    if cell_len(name) > width > 2 * ENDING:
+        name = clip(name[:-ENDING], width - cell_len(name[-ENDING:])) + name[-ENDING:]
+    return cell(next((each for each in shorter if cell_len(each) <= width), name), width)
 
 
 def spread(left: Line, right: Line, width: int) -> Line:

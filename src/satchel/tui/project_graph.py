@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 GLYPHS = {"doing": "◐", "ready": "○", "blocked": "■", "done": "✓", "cancelled": "×"}
 JOINT = 3  # Cells of line before each task.
-NARROWEST, WIDEST = 26, 44  # Of a layer.
+NARROWEST, ROOMY = 25, 38  # Widths of a layer.
 
 
 class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
@@ -64,7 +65,7 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         self.plan, width = layers, max(self.size.width - 1, 1)
         nodes = layers.nodes.values()
         depth = max((node.layer + 1 for node in nodes), default=0)
-        across = max(min(max(depth, width // WIDEST + 1), width // NARROWEST), 1)
+        across = max(width // ROOMY, min(width // NARROWEST, 3), 1)
         self._column = width // across
         self._places = {node.id: (node.row, node.layer) for node in nodes}
         top = max((node.row + 2 for node in nodes), default=0)
@@ -127,8 +128,8 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         task, node = self.tasks[name], self.plan.nodes.get(name)
         linked = node and self.current in (*node.before, *node.after)
         under = "on-cursor bold" if name == self.current else "accent bold" if linked else ""
-        mark = "▶" if name == self.current else "·" if linked else " "
-        hidden = len(node.before) - bool(node.hangs_from) if node else 0
+        mark = "▶" if name == self.current else "•" if linked else " "
+        hidden = node.undrawn if node else 0
         more = f" +{hidden}" * bool(hidden)
         room = self._column - JOINT - len(more) - 4
         short_id = clip(name.rpartition("/")[2] or name, room)
@@ -190,8 +191,8 @@ class GraphDialog(Dialog[str]):
         def failed(error: SatchelError) -> None:
             self.detail.show(error_lines(error))
 
-        project = self.session.project
-        self.session.quick.run("layers", lambda: project_graph(project), self.graph.show, failed)
+        work = partial(project_graph, self.session.project, self.session.overview)
+        self.session.quick.run("layers", work, self.graph.show, failed)
 
     def on_unmount(self) -> None:
         self.session.quick.cancel("layers")
@@ -218,6 +219,8 @@ class GraphDialog(Dialog[str]):
             for span in ((f"{relation} ", "muted"), (f"{', '.join(names)}   ", ""))
         ]
         title = [(f"{task.id} ", "task bold"), (f"{task.title} ", "bold")]
-        self.detail.show([[*title, (task.state, STATE_ROLES[task.state])], links])
+        depth = 1 + max((each.layer for each in self.graph.plan.nodes.values()), default=0)
+        layer = f" · layer {node.layer + 1} of {depth}" if node else ""
+        self.detail.show([[*title, (task.state, STATE_ROLES[task.state]), (layer, "muted")], links])
         if event.opened:
             self.action_open()

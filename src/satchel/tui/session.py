@@ -20,6 +20,8 @@ from satchel.records.tasks import Task
 from satchel.tui.lanes import Lane
 from satchel.tui.words import edited, listed
 
+LINGER = 0.12  # Seconds; longer than a held key takes to repeat.
+
 
 class View(Protocol):
     def show_project(self) -> None: ...
@@ -56,8 +58,11 @@ class Session:
         loose = (task for task in self.loose if task.id == task_id)
         return self.project.board.get(task_id) or next(loose, None)
 
-    def open(self, task: Task) -> None:
-        """Turn to a task. Its declared items show first, and the inferred ones when found."""
+    def open(self, task: Task, *, passing: bool = False) -> None:
+        """Turn to a task. Its declared items show first, and the inferred ones when found.
+
+        Where the cursor may be just `passing`, inference waits a moment to see if it stays.
+        """
         project, self.task = self.project, task
         if task.id not in self.overview.rows:
             self.loose.insert(0, task)
@@ -67,7 +72,7 @@ class Session:
         def arrived(first: Draft) -> None:
             self.moves = ()
             self.adopt(first)
-            self._finish(task)
+            self._finish(task, LINGER * passing)
 
         self.slow.cancel("draft")
         self.view.show_activity("reading")
@@ -150,7 +155,7 @@ class Session:
     def _not_saved(self, error: SatchelError) -> None:
         self.view.say(f"Not saved, so this lasts until you quit. {error.problem}", "warning")
 
-    def _finish(self, task: Task) -> None:
+    def _finish(self, task: Task, after: float = 0) -> None:
         project, asked = self.project, self.current
 
         def work() -> Draft:
@@ -166,7 +171,7 @@ class Session:
             if shown and shown.infer and (refs := rewritten(shown.packet, new.packet)):
                 self.view.say(f"Updated: {listed(refs)}")
 
-        self.slow.run("draft", work, arrived, self._broken)
+        self.slow.run("draft", work, arrived, self._broken, after=after)
 
     def _broken(self, error: SatchelError) -> None:
         self.trouble = error

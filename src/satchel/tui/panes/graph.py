@@ -19,6 +19,7 @@ class GraphPane(Pane):
         self.rows: Rows[Branch] = Rows(self._draw, lambda branch: branch.id)
         self.main = self.rows
         self.overview = Overview({})
+        self._branches: Sequence[Branch] = ()
 
     def compose(self) -> ComposeResult:
         yield self.rows
@@ -26,12 +27,21 @@ class GraphPane(Pane):
     def show(self, branches: Sequence[Branch], overview: Overview) -> None:
         same_task = branches and self.rows.values and branches[0] == self.rows.values[0]
         self.overview = overview
-        self.rows.show([branch for branch in branches if branch.id in overview.rows])
+        self._branches = [branch for branch in branches if branch.id in overview.rows]
+        self.on_resize()
         if not same_task:
             self.rows.go(0)
         direct = [f"{each.relation} {each.id}" for each in branches if len(each.last) == 1]
         count = counted(len(branches) - 1, "linked task") if direct else "no links"
         self.annotate([(count, "muted")], [(", ".join(direct) or count, "muted")])
+
+    def rows_wanted(self) -> int:
+        return len(self._branches)
+
+    def on_resize(self) -> None:
+        """Where there is little room, leave out far tasks before any direct neighbour."""
+        roomy = self.has_focus_within or len(self._branches) <= self.size.height
+        self.rows.show([each for each in self._branches if roomy or len(each.last) < 2])
 
     @property
     def where(self) -> str:

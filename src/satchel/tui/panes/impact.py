@@ -37,7 +37,7 @@ class ImpactPane(Pane):
         self.detail.add_class("detail", "empty")
         self.asked = ""
         self._coverage: list[Line] = []
-        self._ref_width = 0
+        self._ref_widths: dict[str, int] = {}
 
     def compose(self) -> ComposeResult:
         yield self.field
@@ -102,14 +102,16 @@ class ImpactPane(Pane):
 
     def _fill(self, hits: list[Hit], coverage: list[Line], note: Line) -> None:
         self._coverage = coverage
-        self._ref_width = max((len(hit.affected.ref) for hit in hits), default=0)
+        by_length = sorted(hits, key=lambda hit: len(hit.affected.ref))
+        self._ref_widths = {hit.kind: len(hit.affected.ref) for hit in by_length}
         self.rows.show(hits)
         self.on_rows_moved()
         self.annotate(note, [(f"{self.asked}: " * bool(self.asked), ""), *note])
 
     def _draw(self, hit: Hit, width: int) -> Line:
-        of, ref_width = hit.affected, min(self._ref_width, width // 2)
-        how = f"{'┄' if of.origin == 'inferred' else '─'} {of.chain[-1] if of.chain else of.origin}"
+        of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)
+        step = of.chain[-1].removeprefix(of.ref).lstrip(":0123456789") if of.chain else ""
+        how = f"{'┄' if of.origin == 'inferred' else '─'} {step.strip()}"
         return [
             (f"{hit.kind} ", "muted"),
             (f"{path_cell(of.ref, ref_width)} ", "task" if hit.kind == "task" else "source"),

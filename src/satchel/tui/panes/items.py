@@ -24,9 +24,11 @@ def mark_of(item: Item) -> tuple[str, str]:
 def why_lines(item: Item) -> list[Line]:
     """Say how an item came to be a candidate, and what became of it."""
     of = item.candidate
-    lines: list[Line] = [[(of.ref, item.section), (f" {item.origin}: ", "muted"), (of.reason, "")]]
+    told = any(of.reason in step for step in of.chain)
+    about = " · ".join([item.origin, *[of.reason] * (not told)])
+    lines: list[Line] = [[(of.ref, item.section), (f" · {about}", "muted")]]
     joint = "┄ " if of.origin == "inferred" else "─ "
-    lines += [[(joint, "muted"), (step, "muted")] for step in of.chain if step != of.reason]
+    lines += [[(joint, "muted"), (step, "")] for step in of.chain]
     if item.why_out:
         lines.append([("○ ", "muted"), (item.why_out, "warning" if of.left_out else "muted")])
     return lines
@@ -42,7 +44,7 @@ class ItemsPane(ListPane[Item]):
         self.activity = ""  # What is still being done to the list: "indexing 412/1,900".
         self._task_id = ""
         self._moved: dict[str, int] = {}
-        self._ref_width = self._in = 0
+        self._ref_width = self._cost_width = self._in = 0
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
@@ -52,6 +54,7 @@ class ItemsPane(ListPane[Item]):
         items = packet.items if packet else ()
         self._moved = {move.ref: move.cost for move in moves}
         self._ref_width = max((len(item.candidate.ref) for item in items), default=0)
+        self._cost_width = len(f"{max((item.cost for item in items), default=0):,}".rjust(5))
         self._in = sum(bool(item.text) for item in items)
         self.rows.empty = "No item matches." if items else ""
         if packet and packet.task.id != self._task_id:
@@ -59,6 +62,9 @@ class ItemsPane(ListPane[Item]):
             self.rows.show(())
             self.clear_filter()
         self.fill(items, at=at)
+
+    def on_resize(self) -> None:
+        self.why.set_class(self.size.height < 10 and not self.has_focus_within, "hidden")
 
     @property
     def where(self) -> str:
@@ -85,13 +91,14 @@ class ItemsPane(ListPane[Item]):
         of, dim = item.candidate, "" if item.text else "muted"
         mark, role = mark_of(item)
         change = self._moved.get(of.ref, 0)
+        reason = of.left_out or of.reason.removeprefix(f"{self._task_id} ")
         line = [
             (f"{mark} ", role),
-            (path_cell(of.ref, min(self._ref_width, max(width * 9 // 20, 12))), dim),
+            (path_cell(of.ref, min(self._ref_width, max(width * 2 // 5, 12))), dim),
             (f" {'↑' if change > 0 else '↓' if change else ' '}", "accent bold"),
             (f"{item.detail:<7}", "accent" if change else "muted"),
-            (f"{item.cost:>7,} ", dim),
-            ("┄ " * (of.origin == "inferred") + (of.left_out or of.reason), "muted"),
+            (f"{item.cost:>{self._cost_width + 1},} ", dim),
+            ("┄ " * (of.origin == "inferred") + reason, "muted"),
         ]
         badges = [
             (f" {flag.upper()}", f"{BADGES[flag]} bold") for flag in BADGES if flag in of.flags

@@ -81,8 +81,8 @@ class Pane(Vertical, inherit_bindings=False):
 
     def _write_border(self) -> None:
         title = [(f"{self.NUMBER} ", "accent"), (self.TITLE, "bold")]
-        summary = self._summary or self._note
-        self.border_title = label([*title, ("  ", ""), *summary] if self.folded else title)
+        folded = [("─ ", "border"), *title, ("  ", ""), *(self._summary or self._note), (" ", "")]
+        self.border_title = label(folded if self.folded else title)
         self.border_subtitle = label(self._note)
 
 

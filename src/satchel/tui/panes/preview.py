@@ -42,7 +42,7 @@ class PacketText(Pager):
             first, end = self.row_of(item.line), self.row_of(self._marked.stop)
             top, height = self.scroll_offset.y, self.size.height
             if first < top or end > top + height:
-                lead = first if item is self.items[0] else 1
+                lead = first if first < height // 2 else 1
                 self.scroll_to(y=first - lead, animate=False, force=True)
         self.refresh()
 
