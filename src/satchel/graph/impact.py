@@ -106,7 +106,10 @@ def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[
                 for each in scope:
                     change = change_at(project.tree, each.ref, each.path, each.span)
                     changes.append(replace(change, chain=(tasks.claim(each),)))
-            elif not target.path or project.tree.refusal(target.path) == "outside the project":
+            elif (
+                not target.path
+                or project.tree.refusal(target.path, ignored_too=True) == "outside the project"
+            ):
                 raise SatchelError(
                     f"{ref} is not a task or a file of this project.",
                     remedy="Name a task, a path, a folder or path::symbol, or use --diff.",

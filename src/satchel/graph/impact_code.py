@@ -183,7 +183,8 @@ class Walk:
     def _may_take(self, path: str, module: str, name: str) -> bool:
         """Tell quickly whether a file may use a name of a module, or hand that module on."""
         spellings = (f"{module}.{name}", f"{module}::{name}", f"{module}::{{", f"}} = {module}")
-        if module == name or self._usage(path).may_name(*spellings):
+        usage = self._usage(path)
+        if module == name or (usage.may_name(name) and usage.may_name(*spellings)):
             return True
         return any(module in each.names or "*" in each.aliases for each in self._importers(path))
 
@@ -301,13 +302,10 @@ class Walk:
         return reach[1:6] not in self._done and whole_of_it not in self._done
 
     def _is_use(self, path: str, line: int) -> bool:
-        return line not in self._import_lines(path) or bool(self._usage(path).symbol_at(line))
+        return bool(self._usage(path).symbol_at(line)) or line not in self._import_lines(path)
 
     def _lines_of_imports(self, path: str) -> set[int]:
-        former = [edge for edges in self._former.values() for edge in edges if edge.source == path]
-        starts = {
-            edge.line for edge in self._index.imports(path) + former if edge.verb == "imports"
-        }
+        starts = self._index.statements(path)
         return {line for start in starts for line in self._usage(path).statement(start)}
 
     def _edges_into(self, path: str) -> list[Edge]:

@@ -48,9 +48,10 @@ def blind_spots(index: Index, changes: Sequence[Change]) -> list[BlindSpot]:
 
 
 def code_gaps(index: Index, changes: Sequence[Change], spots: Sequence[BlindSpot]) -> Iterator[str]:
-    for kind in ("dynamic", "unresolved"):
+    for noun in ("dynamic import", "unresolved import", "unparsed file"):
+        kind = noun.split()[0]
         if places := [f"{spot.path}:{spot.line}" for spot in spots if spot.kind == kind]:
-            yield _listed(f"{kind} import", places)
+            yield _listed(noun, places)
     code = [each for each in changes if not is_document(each.path) and not is_trackers(each.path)]
     if data := [each.path for each in code if not is_parsed(each.path)]:
         yield _listed("changed file", data, " that code may read without importing")

@@ -106,7 +106,7 @@ def _published(tree: Tree) -> tuple[Manifest, sqlite3.Connection | None]:
 
 
 def _version(tree: Tree) -> str:
-    return f"{code_stamp('index')} {tree._no_read}"
+    return f"{code_stamp('index')} {tree.stamp()}"  # The stamp of no file is the access catalog.
 
 
 def _seal(file: Path) -> str:

@@ -155,10 +155,10 @@ def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[Bl
     edges: list[Edge] = []
     blind: list[BlindSpot] = []
     for wanted in parsed.imports:
-        found = None if wanted.kind == "dynamic" else language.resolve(file, wanted)
-        if found is not None:
+        if wanted.kind in ("dynamic", "unparsed"):
+            blind.append(BlindSpot(path, wanted.line, wanted.kind))
+        elif (found := language.resolve(file, wanted)) is not None:
             edges += (edge for edge in found if edge.target != path)
-        elif wanted.kind in ("static", "dynamic"):
-            kind = "unresolved" if wanted.kind == "static" else "dynamic"
-            blind.append(BlindSpot(path, wanted.line, kind))
+        elif wanted.kind == "static":
+            blind.append(BlindSpot(path, wanted.line, "unresolved"))
     return list(dict.fromkeys(edges)), blind

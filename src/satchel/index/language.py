@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,6 +45,7 @@ class Source:
     root: Node
     symbols: tuple[Symbol, ...]
     language: Language
+    deadline: float  # In this thread's CPU time.
 
     @cached_property
     def code(self) -> list[str]:
@@ -52,6 +54,8 @@ class Source:
     def tokens(self, pattern: bytes) -> Iterator[Node]:
         """Yield the smallest node around each match: far quicker than visiting every node."""
         for match in re.finditer(pattern, self.data):
+            if time.thread_time() > self.deadline:
+                raise TimeoutError
             if node := self.root.descendant_for_byte_range(*match.span()):
                 yield node
 

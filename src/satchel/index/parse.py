@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
 from satchel.index.language import Found, Language, Source
 from satchel.index.languages import language_of, suffix_of
-from satchel.records.code import Parsed, Symbol
+from satchel.records.code import Import, Parsed, Symbol
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 # What belongs to the definition just below it.
 PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
+# CPU seconds that a file may take: about fifty times what real code does.
+PATIENCE, PATIENCE_A_BYTE = 0.5, 5e-6
+CHUNK = 4096
 DEEPEST = 60
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
 
@@ -25,19 +29,39 @@ def parse(path: str, text: str) -> Parsed:
     language = language_of(path)
     if not language or not text:
         return Parsed()
-    from tree_sitter import Parser
+    try:
+        return _parse(language, path, text.encode(errors="replace"))
+    except TimeoutError:
+        return Parsed(imports=(Import("", 1, kind="unparsed"),))
 
-    data = text.encode(errors="replace")
-    readable = language.prepare(data) if language.prepare else data
-    root = Parser(_grammar(suffix_of(path))).parse(readable).root_node
+
+def _parse(language: Language, path: str, data: bytes) -> Parsed:
+    deadline = time.thread_time() + PATIENCE + len(data) * PATIENCE_A_BYTE
+    root = _tree(path, language.prepare(data) if language.prepare else data, deadline)
     symbols = tuple(_symbols(language, root, "", 0))
-    source = Source(path, data, root, symbols, language)
+    source = Source(path, data, root, symbols, language, deadline)
     return Parsed(
         symbols,
         tuple(dict.fromkeys(language.imports(source))),
         tuple(sorted(set(language.offers(source)))) if language.offers else (),
         tuple(sorted(language.mentions(source).items())) if language.mentions else (),
     )
+
+
+def _tree(path: str, data: bytes, deadline: float) -> Node:
+    """Parse, or give up at the deadline: a grammar can go quadratic on text that is not code."""
+    from tree_sitter import Parser
+
+    parser = Parser(_grammar(suffix_of(path)))
+    if len(data) <= CHUNK:
+        return parser.parse(data).root_node
+    try:
+        return parser.parse(
+            lambda offset, _: data[offset : offset + CHUNK],
+            progress_callback=lambda *_: time.thread_time() > deadline,
+        ).root_node
+    except ValueError as error:
+        raise TimeoutError from error
 
 
 @cache

@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
+
 from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
 from satchel.records.errors import Unreadable
 from satchel.sources.files import Tree
+from satchel.store.cache import stamp
 
 if TYPE_CHECKING:
     from satchel.index.search import Search
@@ -57,7 +60,7 @@ class Index:
         """Return a file's symbols, as it is now, even if it has changed since the index opened."""
         if path not in self:
             return ()
-        if (now := self._tree.stamp(path)) and now == self._entries[path].stamp:
+        if (now := stamp(self._tree.root / path)) and now == self._entries[path].stamp:
             rows = self.db.execute(f"{SYMBOLS} WHERE path = ? ORDER BY number", (path,))
             return tuple(symbol for _, symbol in _symbols(rows))
 
@@ -86,6 +89,12 @@ class Index:
     def importers(self, path: str) -> list[Edge]:
         """Return the lines of other files that need this one."""
         return self._edges("t.path = ? ORDER BY s.path, line, number", path)
+
+    def statements(self, path: str) -> list[int]:
+        """Return the first line of each import statement, whether or not it leads to a file."""
+        rows = self.db.execute("SELECT parsed FROM needs WHERE path = ?", (path,))
+        needs = (msgspec.msgpack.decode(data, type=Parsed) for (data,) in rows)
+        return [each.line for parsed in needs for each in parsed.imports if each.kind == "static"]
 
     def former_importers(self, former: Mapping[str, Parsed]) -> list[Edge]:
         """Return the lines that need files, or names in them, that are no longer there."""

@@ -31,7 +31,8 @@ class Import:
     `names` pairs each name taken from the module with what this file calls it. The name "" is
     the module itself, and "*" is all that it offers. The kinds: `static` is a statement;
     `dynamic` has a module that is computed at run time; `guess` may not be an import at all, so
-    it is no problem if it resolves to nothing; `scope` is a namespace that is open unasked.
+    it is no problem if it resolves to nothing; `scope` is a namespace that is open unasked;
+    `unparsed` stands for all the imports of a file that the parser gave up on.
     """
 
     module: str
@@ -73,4 +74,4 @@ class BlindSpot:
 
     path: str
     line: int
-    kind: str  # dynamic or unresolved.
+    kind: str  # dynamic, unresolved or unparsed.

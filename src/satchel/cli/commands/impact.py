@@ -58,7 +58,7 @@ def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
     yield from _section("Tests", found.tests, found.further_tests)
     if everything and found.blind_spots:
         yield "\nBlind spots"
-        yield from (f"  {spot.path}:{spot.line} ({spot.kind} import)" for spot in found.blind_spots)
+        yield from (f"  {spot.path}:{spot.line} ({spot.kind})" for spot in found.blind_spots)
     yield f"\n{found.coverage}"
     if task := next((each for each in found.tasks if each.link), None):
         from shlex import join

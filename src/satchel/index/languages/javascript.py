@@ -92,6 +92,8 @@ def callback(node: Node) -> Found:
 def imports(source: Source) -> Iterator[Import]:
     for token in source.tokens(rb"import|require|from"):
         parent = token.parent if token.type in ("import", "from", "identifier", "require") else None
+        if parent and parent.type == "import":  # The callee of `import(...)`.
+            parent = parent.parent
         if not parent:
             continue
         if module := field(parent, "source"):

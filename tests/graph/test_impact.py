@@ -1,0 +1,298 @@
+import pytest
+
+from satchel.actions.impact import impact
+
+MONEY = (
+    "import math\n\n\ndef cents(value):\n    return round(value)\n\n\ndef tax():\n    return 1\n"
+)
+SHOP = {
+    "money.py": MONEY,
+    "cart.py": "from money import cents\n\ndef total():\n    return cents(1)\n\ndef size(): ...\n",
+    "levy.py": "import money\n\ndef due():\n    return money.tax()  # Not money.cents.\n",
+    "test_total.py": "from cart import total\n",
+    "test_size.py": "from cart import size\n",
+}
+
+
+def refs(affected):
+    return [each.ref for each in affected]
+
+
+def reached(repo, *names, **options):
+    found = impact(repo.project(), names, **options)
+    return refs(found.files) + refs(found.tests)
+
+
+@pytest.fixture
+def shop(repo):
+    repo.write(SHOP).commit()
+    return repo
+
+
+@pytest.fixture
+def checkout(repo):
+    repo.sample("checkout").commit()
+    money = (repo.root / "src/money.py").read_text()
+    return repo.write({"src/money.py": money.replace("round(", "int(")})
+
+
+def test_declared_links_miss_the_export_and_say_so_without_opening_the_index(checkout):
+    answer = checkout.json("impact", "--declared-only")
+    assert [task["id"] for task in answer["tasks"]] == ["ENG-1", "ENG-2", "ENG-4"]
+    assert answer["coverage"]["complete"] is False
+    assert not list((checkout.root / ".satchel/cache").glob("index*"))
+    assert "Run the full test suite" in checkout.run("impact", "--declared-only").stdout
+
+
+def test_full_impact_finds_the_export_and_its_link_can_be_declared(checkout):
+    answer = checkout.json("impact", "--diff")
+    tasks = {task["id"]: task for task in answer["tasks"]}
+    assert [name for name, task in tasks.items() if task["origin"] == "inferred"] == ["ENG-3"]
+    assert tasks["ENG-3"]["chain"] == [
+        "src/export.py:1 imports src/money.py::cents",
+        "ENG-3 has src/export.py in scope",
+    ]
+    tests = {test["path"]: test["origin"] for test in answer["tests"]}
+    assert tests["tests/test_export.py"] == "inferred"
+    assert answer["coverage"] == {"complete": True, "gaps": []}
+    checkout.run("link", "ENG-3", tasks["ENG-3"]["link"])
+    assert "ENG-3" in refs(impact(checkout.project(), declared_only=True).tasks)
+
+
+def test_a_task_stands_for_its_scope(checkout):
+    assert refs(impact(checkout.project(), ["eng-1"]).tasks) == ["ENG-2", "ENG-3", "ENG-4"]
+
+
+@pytest.mark.parametrize("ref", ["money.py::cents", "money.py:4-6"])
+def test_one_function_reaches_only_its_users_and_theirs(shop, ref):
+    assert reached(shop, ref) == ["cart.py", "test_total.py"]
+
+
+def test_a_file_reaches_all_its_importers(shop):
+    assert reached(shop, "money.py") == ["cart.py", "levy.py", "test_total.py"]
+
+
+def test_each_step_of_a_chain_names_a_line_that_bears_it_out(shop):
+    assert impact(shop.project(), ["money.py::cents"]).tests[0].chain == (
+        "cart.py:1 imports money.py::cents",
+        "cart.py:4 uses cents in total",
+        "test_total.py:1 imports cart.py::total",
+    )
+
+
+@pytest.mark.parametrize(
+    ("ref", "files"),
+    [
+        (
+            "shop/money.py::cents",
+            {
+                "shop/money.py": MONEY,
+                "shop/__init__.py": "from .money import *\n",
+                "user.py": "import shop as s\nprint(f'{s.cents(1)}')\n",
+                "idle.py": "import shop as s\ns.tax('cents')\n",
+            },
+        ),
+        (
+            "money.ts::cents",
+            {
+                "money.ts": "export const cents = () => 1;\nexport const tax = () => 1;\n",
+                "inner.ts": "export * as money from './money';\n",
+                "index.ts": "export * from './inner';\n",
+                "user.ts": "import { money } from '.';\nconst f = () => money.cents();\n",
+                "idle.ts": "import { money } from '.';\nconst f = () => money.tax();\n",
+            },
+        ),
+        (
+            "money.js::default",
+            {
+                "money.js": "export default () => 1;\nexport const tax = 1;\n",
+                "user.js": "import price from './money';\nprice();\n",
+                "idle.js": "import { tax } from './money';\n",
+            },
+        ),
+        (
+            "total.go::Cart.Sum",
+            {
+                "go.mod": "module shop\n",
+                "cart.go": "package shop\ntype Cart struct{}\nfunc Tax() {}\n",
+                "total.go": "package shop\nfunc (c Cart) Sum() {}\n",
+                "a/user.go": 'package a\nimport "shop"\nfunc f(c shop.Cart) { c.Sum() }\n',
+                "a/idle.go": 'package a\nimport "shop"\nfunc g() { shop.Tax() }\n',
+            },
+        ),
+        (
+            "src/money.rs::cents",
+            {
+                "src/lib.rs": "mod money;\nmod user;\nmod idle;\npub use money::*;\n",
+                "src/money.rs": "pub fn cents() {}\npub fn tax() {}\n",
+                "src/user.rs": "fn f() { crate::cents() }\n",
+                "src/idle.rs": "fn f() { crate::tax() }\n",
+            },
+        ),
+        (
+            "Money.java::RATE",
+            {
+                "Money.java": "class Money {\n static int RATE;\n int tax() {\n return RATE; }\n}",
+                "user.java": "class User {\n int f(Money m) {\n return m.tax(); }\n}",
+                "idle.java": "class Idle { int f() { return tax(); } }",
+            },
+        ),
+        (
+            "money.c::cents",
+            {
+                "money.h": "int cents(void);\nint tax(void);\n",
+                "money.c": "int cents(void) { return 1; }\nint tax(void) { return 1; }\n",
+                "user.c": '#include "money.h"\nint f(void) { return cents(); }\n',
+                "idle.c": '#include "money.h"\nint g(void) { return tax(); }\n',
+            },
+        ),
+    ],
+)
+def test_a_name_is_followed_as_its_language_passes_it_on(folder, ref, files):
+    stems = [
+        path.rpartition("/")[2].partition(".")[0] for path in reached(folder.write(files), ref)
+    ]
+    assert "user" in stems
+    assert "idle" not in stems
+
+
+def test_callers_of_a_method_come_before_other_users_of_its_class(folder):
+    files = {
+        "cart.py": "class Cart:\n    def add_item(self): ...\n    def size(self): ...\n",
+        "a_holder.py": "from cart import Cart\ndef f():\n    return Cart().size()\n",
+        "caller.py": "from cart import Cart\ndef f():\n    return Cart().add_item()\n",
+        "duck.py": "def f(basket):\n    basket.add_item()\n",
+    }
+    assert reached(folder.write(files), "cart.py::add_item") == [
+        "caller.py",
+        "duck.py",
+        "a_holder.py",
+    ]
+
+
+def test_a_fixture_reaches_the_tests_below_it_and_its_users_first(folder):
+    files = {
+        "t/conftest.py": "def basket(): ...\n",
+        "t/test_a.py": "def test(): ...\n",
+        "t/test_b.py": "def test(basket): ...\n",
+        "u/test_c.py": "def test(basket): ...\n",
+    }
+    found = reached(folder.write(files), "t/conftest.py::basket")
+    assert found == ["t/conftest.py", "t/test_b.py", "t/test_a.py"]
+
+
+def test_a_rust_file_is_its_own_test(folder):
+    folder.write({"src/lib.rs": "fn cents() {}\nmod tests {\n    fn works() {}\n}\n"})
+    assert refs(impact(folder.project(), ["src/lib.rs::cents"]).tests) == ["src/lib.rs"]
+
+
+def test_the_far_ones_are_counted_and_all_lists_them(folder):
+    files = {f"m{n}.py": f"from m{n - 1} import f as g\ndef f():\n    g()\n" for n in range(1, 60)}
+    folder.write({**files, "m0.py": "def f(): ...\n", "test_m.py": "from m0 import f\n"})
+    folder.card("T-1", files=["m59.py"])
+    near = impact(folder.project(), ["m0.py::f"])
+    assert refs(near.files) == [f"m{n}.py" for n in range(1, len(near.files) + 1)]
+    assert len(near.files) <= 20
+    assert (len(near.files) + near.further_files, near.tasks, near.further_tasks) == (59, (), 1)
+    whole = impact(folder.project(), ["m0.py::f"], everything=True)
+    assert (len(whole.files), whole.further_files, refs(whole.tasks)) == (59, 0, ["T-1"])
+    assert whole.files[-1].chain[-1] == "m59.py:1 imports m58.py::f"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed", "expected"),
+    [
+        ("round", "int", ["money.py::cents"], ["cart.py", "test_total.py"]),
+        ("def tax():\n    return 1\n", "", ["money.py::tax"], ["levy.py"]),
+        ("def tax", "def levy", ["money.py::levy", "money.py::tax"], ["levy.py"]),
+        ("import math", "# Money.\nimport math", ["money.py"], []),
+        (
+            "import math",
+            "from decimal import (\n    round,\n)\nimport math",
+            ["money.py::round"],
+            ["cart.py", "test_total.py"],
+        ),
+        (
+            "import math",
+            "import math\nsetup()",
+            ["money.py"],
+            ["cart.py", "levy.py", "test_total.py"],
+        ),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_diff_is_read_as_the_symbols_that_it_touches(repo, old, new, changed, expected, end):
+    repo.write({**SHOP, "money.py": MONEY.replace("\n", end)}).commit()
+    repo.write({"money.py": MONEY.replace(old, new).replace("\n", end)})
+    assert list(impact(repo.project()).changed) == changed
+    assert reached(repo) == expected
+
+
+@pytest.mark.parametrize("command", [("rm", "-q", "money.py"), ("mv", "money.py", "cash é.py")])
+def test_a_deleted_or_renamed_file_reaches_what_still_imports_it(shop, command):
+    shop.card("T-1", files=["money.py"]).commit()
+    shop.git(*command)
+    assert reached(shop) == ["cart.py", "levy.py", "test_total.py"]
+    assert refs(impact(shop.project()).tasks) == ["T-1"]
+
+
+def test_a_function_removed_from_a_package_reaches_its_callers(repo):
+    repo.write(
+        {"a.go": "package a\nfunc cents() {}\n", "b.go": "package a\nfunc f() { cents() }\n"}
+    )
+    repo.commit()
+    assert reached(repo.write({"a.go": "package a\n"})) == ["b.go"]
+
+
+def test_a_range_of_commits_leaves_out_the_work_tree(shop):
+    shop.git("config", "diff.noprefix", "true")
+    shop.write({"money.py": MONEY.replace("return 1", "return 2")}).commit()
+    shop.write({"money.py": MONEY.replace("round", "int"), "new.py": ""})
+    assert impact(shop.project(), diff="HEAD~..HEAD").changed == ("money.py::tax",)
+    assert impact(shop.project(), diff="HEAD~").changed == ("money.py::cents", "new.py")
+
+
+def test_tasks_are_reached_by_the_part_of_a_file_that_they_hold(shop):
+    shop.card("T-1", files=["money.py::tax"]).card("T-2", files=["cart.py::size"])
+    shop.card("T-3", files=["cart.py::total"], parent="T-5").card("T-4", parent="T-5").card("T-5")
+    shop.card("T-6", depends_on=["T-3", "T-7"]).card("T-7", depends_on=["T-6"])
+    found = impact(shop.project(), ["money.py::cents"])
+    assert refs(found.tasks) == ["T-3", "T-5", "T-6", "T-7"]
+    assert {task.origin for task in found.tasks} == {"inferred"}
+    assert found.gaps == (
+        "1 open task with no files (T-4)",
+        "1 problem in task files (.satchel/tasks/T-6.md:1)",
+    )
+
+
+def test_blind_spots_are_named_with_their_places(shop):
+    shop.write({"plug.py": "\n__import__(name)\n", "App.kt": "", "a.js": "require(name)"})
+    shop.write({"made.py": "# @generated\n", "rates.json": "{}"})
+    assert impact(shop.project(), ["money.py"]).gaps == (
+        "1 dynamic import (plug.py:2)",
+        "1 source file left out of the index (made.py)",
+        "1 language not parsed (.kt)",
+    )
+    assert "without importing (rates.json)" in impact(shop.project(), ["rates.json"]).coverage
+
+
+def test_a_clean_work_tree_has_no_impact(shop):
+    assert "Nothing has changed" in shop.run("impact").stdout
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["mony.py"], "Did you mean money.py"),
+        (["money.py::cent"], "money.py::cents"),
+        (["--diff", "nowhere"], "does not know the revision"),
+        (["--diff=--output=x"], "does not know the revision"),
+        (["evidence:1"], "not a task or a file"),
+    ],
+)
+def test_bad_input_gets_a_remedy(shop, args, message):
+    assert message in shop.run("impact", *args, code=2).stderr
+
+
+def test_without_git_it_asks_what_changed(folder):
+    assert "Name what changed" in folder.write(SHOP).run("impact", code=2).stderr
