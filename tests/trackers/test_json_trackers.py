@@ -124,6 +124,18 @@ def test_task_master_ids_and_dependencies_stay_inside_their_tag(folder):
         board.find("2")
 
 
+def test_a_task_master_task_gets_only_the_brief_of_its_own_tag(folder):
+    tags = {tag: {"tasks": [{"id": 1}]} for tag in ("master", "web-shop")}
+    folder.write(
+        {f".taskmaster/docs/{name}": "Text" for name in ("prd.txt", "prd-web_shop.md", "x.md")}
+    )
+    board = folder.write({".taskmaster/tasks/tasks.json": json.dumps(tags)}).project().board
+    assert [[link.ref for link in task.links] for task in board.tasks] == [
+        [".taskmaster/docs/prd.txt"],
+        [".taskmaster/docs/prd-web_shop.md"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [

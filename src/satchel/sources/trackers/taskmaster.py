@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from satchel.records import limits
 from satchel.records.tasks import Batch, Link, Problem, Task
@@ -18,6 +19,7 @@ MAPPED = (
     *("subtasks", "parentId", "parentTaskId", "tags", "acceptanceCriteria", "previousStatus"),
     *("complexity", "complexityScore", "recommendedSubtasks", "expansionPrompt"),
 )
+WORD = re.compile(r"[^\W_]+")
 ADDED = re.compile(r"<info added on [^<>\n]{0,80}>")
 
 
@@ -33,12 +35,12 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     tags = dict(_tags({"master": data})) or dict(_tags(data))
     if not tags and data != {} and path.startswith(".taskmaster/"):
         raise Malformed(path, 1, "it holds no `tasks` list")
-    links = tuple(Link("slice", brief, "the project's brief") for brief in briefs)
     tasks: list[Task] = []
     problems: list[Problem] = []
     for tag, records in tags.items():
         own = list(_walk(records, path, None, problems))
         ids = {task.id for task in own}
+        links = tuple(Link("slice", brief, "its brief") for brief in _briefs_of(tag, briefs))
         tasks += (_tagged(task, text_of(tag), ids, links) for task in own)
     return Batch(tuple(tasks), tuple(problems))
 
@@ -47,6 +49,15 @@ def _tags(data: object) -> Iterator[tuple[str, list[object]]]:
     for tag, value in data.items() if isinstance(data, dict) else ():
         if isinstance(value, dict) and isinstance(value.get("tasks"), list):
             yield tag, value["tasks"]
+
+
+def _briefs_of(tag: str, briefs: Sequence[str]) -> Sequence[str]:
+    """Nothing records which brief a tag came from: take the one named after it, else `prd`."""
+    names = {path: set(WORD.findall(PurePosixPath(path).stem.lower())) for path in briefs}
+    own = set(WORD.findall(tag.lower()))
+    named = [path for path, words in names.items() if own and own <= words]
+    general = [path for path, words in names.items() if words == {"prd"}]
+    return named or general or (briefs if len(briefs) == 1 else ())
 
 
 def _walk(
@@ -98,10 +109,10 @@ def _task(record: Record, path: str, parent: str) -> Task:
 
 
 def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Task:
-    """Put the tag before each id. An id that is missing gets it even in `master`, so that it
-    cannot be taken for the short form of another tag's task."""
+    """Put the tag before each id, unless it is `master`."""
 
     def full(own: str) -> str:
+        # A dangling id keeps even that tag, lest it pass for the short form of another tag's.
         return own if tag == "master" and own in ids else f"{tag}/{own}"
 
     return replace(
