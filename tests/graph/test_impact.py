@@ -12,6 +12,7 @@ SHOP = {
     "test_total.py": "from cart import total\n",
     "test_size.py": "from cart import size\n",
 }
+EVERYTHING = ["cart.py", "levy.py", "test_total.py", "test_size.py"]
 
 
 def refs(affected):
@@ -68,8 +69,8 @@ def test_one_function_reaches_only_its_users_and_theirs(shop, ref):
     assert reached(shop, ref) == ["cart.py", "test_total.py"]
 
 
-def test_a_file_reaches_all_its_importers(shop):
-    assert reached(shop, "money.py") == ["cart.py", "levy.py", "test_total.py"]
+def test_a_file_reaches_all_that_load_it_and_its_users_first(shop):
+    assert reached(shop, "money.py") == EVERYTHING
 
 
 def test_each_step_of_a_chain_names_a_line_that_bears_it_out(shop):
@@ -216,7 +217,7 @@ def test_the_far_ones_are_counted_and_all_lists_them(folder):
             "import math",
             "import math\nsetup()",
             ["money.py"],
-            ["cart.py", "levy.py", "test_total.py"],
+            EVERYTHING,
         ),
     ],
 )
@@ -232,7 +233,7 @@ def test_a_diff_is_read_as_the_symbols_that_it_touches(repo, old, new, changed, 
 def test_a_deleted_or_renamed_file_reaches_what_still_imports_it(shop, command):
     shop.card("T-1", files=["money.py"]).commit()
     shop.git(*command)
-    assert reached(shop) == ["cart.py", "levy.py", "test_total.py"]
+    assert reached(shop) == EVERYTHING
     assert refs(impact(shop.project()).tasks) == ["T-1"]
 
 
@@ -276,7 +277,8 @@ def test_blind_spots_are_named_with_their_places(shop):
     assert "without importing (rates.json)" in impact(shop.project(), ["rates.json"]).coverage
 
 
-def test_a_clean_work_tree_has_no_impact(shop):
+def test_a_new_card_alone_is_no_change(shop):
+    shop.card("T-1")
     assert "Nothing has changed" in shop.run("impact").stdout
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -19,8 +20,8 @@ from satchel.records.impact import FAR, Affected, Hit, Impact, Origin
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-MOST_DIRECT = 100  # Of a list: how many direct users it names, and how long others make it.
-MOST_INDIRECT = 20
+MOST_DIRECT = 100  # How many direct users a list names.
+MOST_INDIRECT = 20  # Those further off only fill a list up to this length.
 
 
 def assess(
@@ -51,9 +52,9 @@ def assess(
     spots = []
     unseen = ["only declared links were followed, not imports"]
     if not declared_only:
-        from satchel.graph.impact_code import Walk
+        from satchel.graph.impact_code import follow
 
-        hits = Walk(project.tree, project.index, changes).run(everything=everything)
+        hits = follow(project.tree, project.index, changes, everything=everything)
         spots = gaps.blind_spots(project.index, changes)
         unseen = list(gaps.code_gaps(project.index, changes, spots))
     reached = tasks.spread(board, tasks.holding(scopes, hits)) | declared
@@ -76,14 +77,15 @@ def assess(
     ]
     # Work that is still to do matters most, so finished tasks are the first to be only counted.
     unfinished = {task.id for task in board.tasks if not task.finished}
-    open_first = sorted(found, key=lambda each: each.distance + 3 * (each.ref not in unfinished))
-    kept = set(
-        open_first if everything else [t for t in open_first if t.distance < FAR][:MOST_INDIRECT]
+    by_need = [replace(t, distance=t.distance + 3 * (t.ref not in unfinished)) for t in found]
+    by_need.sort(key=lambda each: each.distance)
+    near_tasks, near_files, near_tests = (
+        each if everything else _nearest(each) for each in (by_need, files, tests)
     )
-    near_files, near_tests = (each if everything else _nearest(each) for each in (files, tests))
+    kept = {each.ref for each in near_tasks}
     return Impact(
         changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
-        tasks=tuple(each for each in found if each in kept),
+        tasks=tuple(each for each in found if each.ref in kept),
         files=tuple(near_files),
         tests=tuple(near_tests),
         gaps=tuple(unseen),
@@ -106,10 +108,7 @@ def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[
                 for each in scope:
                     change = change_at(project.tree, each.ref, each.path, each.span)
                     changes.append(replace(change, chain=(tasks.claim(each),)))
-            elif (
-                not target.path
-                or project.tree.refusal(target.path, ignored_too=True) == "outside the project"
-            ):
+            elif not target.path or os.path.isabs(target.path):
                 raise SatchelError(
                     f"{ref} is not a task or a file of this project.",
                     remedy="Name a task, a path, a folder or path::symbol, or use --diff.",

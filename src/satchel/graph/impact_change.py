@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import is_parsed
+from satchel.index.kinds import is_parsed, is_trackers
 from satchel.records.code import Parsed
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.sources.files import Tree, decode
@@ -63,7 +63,7 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
             remedy="Name what changed, as in `satchel impact src/money.py`.",
         )
     if revision == "HEAD" and not git.commit():
-        return [Change(path) for path in tree.paths]
+        return [Change(path) for path in tree.paths if _is_work(path)]
     options = ("--no-renames", "--relative", "--end-of-options", revision, "--")
     rows = git.names("diff", "--name-status", *options)
     if rows is None:
@@ -76,7 +76,7 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
         states = (
             dict.fromkeys(git.names("ls-files", "-o", "--exclude-standard") or (), "A") | states
         )
-    states = {path: state for path, state in sorted(states.items()) if path.isprintable()}
+    states = {path: state for path, state in sorted(states.items()) if _is_work(path)}
     readable = [
         path
         for path, state in states.items()
@@ -98,6 +98,11 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
                     change = _edit(path, before, after, hunks)
         changes.append(change)
     return changes
+
+
+def _is_work(path: str) -> bool:
+    """Cards and outcomes change as work is recorded, which affects nothing. Notes do count."""
+    return path.isprintable() and (not is_trackers(path) or path.startswith(".satchel/notes/"))
 
 
 Hunk = tuple[Span, Span]  # The lines taken out and put in. An empty span ends before it starts.

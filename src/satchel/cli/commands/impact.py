@@ -31,10 +31,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    project = options.project_of(args, reads_code=True)  # It lists files while the rest loads.
+
     from satchel.actions.impact import impact, impact_json
 
     found = impact(
-        options.project_of(args),
+        project,
         args.refs,
         diff=args.diff,
         declared_only=args.declared_only,

@@ -1,0 +1,136 @@
+"""The state of one search through the code: what is left to follow, and what has been found."""
+
+from __future__ import annotations
+
+import heapq
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from satchel.graph.impact_change import Change
+from satchel.index.kinds import is_test
+from satchel.index.query import Index
+from satchel.index.usage import Usage
+from satchel.records.code import Edge
+from satchel.records.errors import Unreadable
+from satchel.records.impact import FAR, Hit
+from satchel.sources.files import Tree
+
+ENOUGH = 20  # Once this many files are found, a test among them, the rest are only counted.
+MOST_STEPS = 50_000  # To find the direct users.
+MORE_STEPS = 1000  # After that.
+DOUBT = 2  # How much further off a file counts when it is not seen to use what changed.
+
+
+class Reach(NamedTuple):
+    """A name that, in one file, stands for something that may now behave differently."""
+
+    distance: int  # Of the code that uses it.
+    later: bool  # The file is known to be affected; what remains is to read it, to go further.
+    path: str
+    name: str = ""  # Empty for all of the file.
+    attribute: str = ""  # Set where `name` is a module, and only this in it changed.
+    member: str = ""  # Set where only this method of it, or of what it leads to, changed.
+    imported: bool = False
+    chain: tuple[str, ...] = ()
+    source: str = ""  # The changed file that the chain starts from.
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.later, self.path, self.name, self.attribute, self.member
+
+
+class Walk:
+    """Hands out reaches, nearest first, until enough is found. Each file is read at most once."""
+
+    def __init__(self, tree: Tree, index: Index, changes: Sequence[Change]) -> None:
+        self.index = index
+        self.usage = cache(self._read)
+        self.importers = cache(self._edges_into)
+        self.dependents = cache(lambda path: index.dependents([path]))
+        self.distances: dict[str, int] = {}  # Of each file found so far.
+        self.sought: set[str] = set()  # The methods that have been sought by name.
+        self._tree = tree
+        self._import_lines = cache(self._lines_of_imports)
+        self._pending: list[tuple[int, bool, int, Reach]] = []
+        self._done: set[tuple[object, ...]] = set()
+        self._hits: list[Hit] = []
+        self._former = {change.path: change.former for change in changes if change.former}
+        self._former_edges: dict[str, list[Edge]] = {}
+        for edge in index.former_importers(self._former) if self._former else ():
+            self._former_edges.setdefault(edge.target, []).append(edge)
+
+    def __iter__(self) -> Iterator[Reach]:
+        stage, steps = (1, False), MOST_STEPS
+        while self._pending and len(self._done) < steps:
+            if self._pending[0][:2] != stage:
+                near = [path for path, each in self.distances.items() if each <= stage[0]]
+                if len(near) >= ENOUGH and any(map(is_test, near)):
+                    break
+                stage, steps = self._pending[0][:2], min(steps, len(self._done) + MORE_STEPS)
+            reach = heapq.heappop(self._pending)[-1]
+            if self._is_new(reach):
+                self._done.add(reach.key)
+                yield reach
+
+    def finish(self, *, everything: bool) -> list[Hit]:
+        """Return the places reached. Far files have no chain, unless `everything` is asked for."""
+        frontier = [reach for *_, reach in sorted(self._pending) if self._is_new(reach)]
+        for reach in frontier:
+            if reach.later and not reach.attribute:
+                self.hit(reach)  # Which of its lines are affected is left open.
+        if everything:
+            return self._hits + list(self._beyond(frontier))
+        far = self.index.dependents({reach.path for reach in frontier})
+        return self._hits + [Hit(path, FAR) for path in sorted(far)]
+
+    def push(self, reach: Reach) -> None:
+        if self._is_new(reach):
+            heapq.heappush(self._pending, (reach.distance, reach.later, len(reach.chain), reach))
+
+    def hit(self, reach: Reach, span: tuple[int, int] | None = None, weight: int = 0) -> None:
+        distance = reach.distance + DOUBT * bool(reach.member)
+        self._hits.append(Hit(reach.path, distance, reach.chain, span, weight, reach.source))
+        self.distances[reach.path] = min(distance, self.distances.get(reach.path, distance))
+
+    def suspect(self, reach: Reach, path: str, chain: tuple[str, ...]) -> None:
+        """Note a file that is tied to a reach in some way that no line of it shows."""
+        doubted = Reach(reach.distance + DOUBT, False, path, chain=chain, source=reach.source)
+        self.hit(doubted)
+        self.push(doubted._replace(distance=doubted.distance + 1))
+
+    def is_use(self, path: str, line: int) -> bool:
+        """Tell whether a line does more with a name than import it."""
+        return bool(self.usage(path).symbol_at(line)) or line not in self._import_lines(path)
+
+    def _beyond(self, frontier: Sequence[Reach]) -> Iterator[Hit]:
+        """Go on from where the search stopped, by whole files."""
+        queue, seen = deque(Hit(r.path, FAR, r.chain, source=r.source) for r in frontier), set()
+        while queue:
+            if (hit := queue.popleft()).path not in seen:
+                seen.add(hit.path)
+                yield hit
+                for edge in self.importers(hit.path):
+                    chain = (*hit.chain, str(edge))
+                    queue.append(Hit(edge.source, hit.distance + 1, chain, source=hit.source))
+
+    def _is_new(self, reach: Reach) -> bool:
+        """Tell whether a name has yet to be followed, itself or as part of more."""
+        whole_of_it = (reach.later, reach.path, reach.name, "", "")
+        return reach.key not in self._done and whole_of_it not in self._done
+
+    def _lines_of_imports(self, path: str) -> set[int]:
+        starts = self.index.statements(path)
+        return {line for start in starts for line in self.usage(path).statement(start)}
+
+    def _edges_into(self, path: str) -> list[Edge]:
+        return list(dict.fromkeys(self.index.importers(path) + self._former_edges.get(path, [])))
+
+    def _read(self, path: str) -> Usage:
+        try:
+            text = self._tree.read(path)
+        except Unreadable:
+            text = ""
+        former = self._former[path].symbols if path in self._former else ()
+        return Usage(path, text, lambda: self.index.symbols(path) or former)
