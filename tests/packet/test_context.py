@@ -129,3 +129,9 @@ def test_quoted_text_cannot_close_its_fence_or_forge_a_section(folder):
     assert f"``````md\n{forged}``````\n" in text
     assert "\n## Rules" not in text
     assert folder.pack(format="xml").text.count("<gaps>") == 1
+
+
+def test_a_superseded_decision_named_in_the_text_brings_its_successor(folder):
+    folder.write({"docs/adr/0001-old.md": "# Old\n\nStatus: Superseded by [2](0002-new.md)\n"})
+    folder.write({"docs/adr/0002-new.md": "# New\n\nUse ints.\n"})
+    assert "Use ints." in folder.card("T-1", "As in docs/adr/0001-old.md.").pack().text

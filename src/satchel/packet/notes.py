@@ -47,9 +47,8 @@ def gather_notes(collector: Collector) -> None:
             hop = f"{note.path} has applies_to: {met}"
             found += [(it, note_candidate(it, f"applies to {met}", hop), None) for it in current]
 
-    for note, candidate, link in found:
-        if not (link and link.named):
-            _add_conflicts(collector, note, candidate)
+    for note, candidate, _ in found:
+        _add_conflicts(collector, note, candidate)
     sliced = 0
     for _, candidate, link in found:
         if link and (link.role == "slice" or link.named):
@@ -59,7 +58,7 @@ def gather_notes(collector: Collector) -> None:
             sliced += 1
         else:
             add_note(collector, candidate)
-    if any(note.path not in {each.path for _, each, _ in found} for note in notes.all):
+    if {note.path for note in notes.all} - {each.path for each in collector.candidates.values()}:
         collector.unconsidered.append("unlinked notes")
 
 

@@ -113,7 +113,7 @@ def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: in
     return found
 
 
-def rule_sections(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:
+def rule_sections(lines: Sequence[str], span: Span, words: Words, weight: float) -> list[Piece]:
     """Order a rule file's sections: security, hard constraints, then what bears on the task."""
     found = []
     for piece in _scored(lines, sections(lines, span), words):
@@ -126,7 +126,7 @@ def rule_sections(lines: Sequence[str], span: Span, words: Words) -> list[Piece]
             worth = 2 + min(1, 150 * orders / len(text)) / 2 + piece.worth
         elif HEADING.match(title) and NORMS.search(title):  # These bear on any change.
             worth = 1 + piece.worth
-        found.append(replace(piece, worth=worth))
+        found.append(replace(piece, worth=worth * weight))
     return sorted((piece for piece in found if piece.worth), key=lambda piece: -piece.worth)
 
 

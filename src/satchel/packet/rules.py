@@ -11,6 +11,8 @@ from satchel.records.notes import Rule
 from satchel.records.packet import Candidate, Tier
 from satchel.sources.markdown import HEADING, slug
 
+EDITORS = ("cursor", "copilot")
+EDITORS_WEIGHT = 0.7  # Where rules overflow, an editor's many files must not crowd out an agent's.
 SHORTEST_RULE = 16  # Characters. Two files may well share anything shorter by chance.
 
 
@@ -53,7 +55,10 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
         )
         if agent in rule.loaded_by:
             candidate = replace(candidate, most="pointer", reason=f"{agent} loads it by itself")
-        collector.add_file(candidate, cut=partial(prose.rule_sections, words=collector.words))
+        weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
+        collector.add_file(
+            candidate, cut=partial(prose.rule_sections, words=collector.words, weight=weight)
+        )
         added = collector.candidates.get(rule.path)
         if added and added.left_out and added.origin == "required":
             collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
