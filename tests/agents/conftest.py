@@ -5,7 +5,8 @@ import agent_support
 
 @pytest.fixture(autouse=True)
 def outside_any_agent(monkeypatch):
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    for name in ("CLAUDE_PROJECT_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

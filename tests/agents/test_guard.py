@@ -275,8 +275,8 @@ def test_the_hook_process_exits_0_in_silence_on_nonsense(shop, args, data):
 def test_a_tool_call_loads_nothing_heavy(shop, agent):
     shop.write({".satchel/config.toml": '[access]\nno_read = ["data/"]'})
     begin(shop, scope=["src"])
-    shop.run("bearing")  # Gives the settings file's stamp time to settle.
-    agent.before(agent.shell("ls src"))
+    shop.run("bearing")  # Gives the stamps of the settings and the card time to settle.
+    assert agent.before(agent.shell("pytest > out.txt"))
     script = "import sys; from satchel.cli.main import main; main(['hook', 'claude'])"
     for event in ("PreToolUse", "PostToolUse"):
         payload = json.dumps(agent.payload(event, **agent.shell("pytest > out.txt")))

@@ -59,8 +59,8 @@ def packet_of(repo, name="ENG-1", **request):
     ("agent", "extra", "expected"),
     [
         ("claude", ["-p"], "--settings -p --add-dir --"),
-        ("codex", [], "--no-daemon --add-dir --"),
-        ("codex", ["exec"], "exec --add-dir --"),
+        ("codex", [], "--no-daemon --"),
+        ("codex", ["exec"], "exec --"),
         ("gemini", [], "--include-directories --prompt-interactive"),
         ("gemini", ["-p"], "--include-directories --prompt"),
     ],
@@ -78,7 +78,9 @@ def test_the_agent_gets_a_pointer_to_the_packet_that_was_previewed_for_it(
     assert (seen["cwd"], seen["env"]["SATCHEL_TASK"]) == (str(shop.root), "ENG-1")
 
 
-def test_in_a_new_worktree_the_agent_has_its_hooks_and_reaches_the_journal(shop):
+def test_in_a_new_worktree_the_agent_has_its_hooks_and_reaches_the_journal(shop, own_home):
+    roots = 'sandbox_workspace_write.writable_roots = ["/mine"]'
+    Repo(own_home).write({".codex/config.toml": roots})
     shop.run("setup", "codex", "--yes")
     seen, _ = launched(shop, "--agent", "codex", "--worktree", "--", "edit", code=7)
     linked = Repo(Path(seen["cwd"]))
@@ -86,7 +88,7 @@ def test_in_a_new_worktree_the_agent_has_its_hooks_and_reaches_the_journal(shop)
         "project-ENG-1",
         "satchel/ENG-1",
     )
-    assert f"--add-dir={shop.root}/.satchel/local" in seen["args"]
+    assert f'roots=["/mine", "{shop.root}/.satchel/local"]' in " ".join(seen["args"])
     assert (linked.root / ".codex/hooks.json").exists()
     assert "last checkpoint" in linked.run("bearing").stdout
     assert shop.json("bearing", "ENG-1")["dirty"] == ["src/money.py"], "of its own worktree"

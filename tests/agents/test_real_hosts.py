@@ -225,6 +225,7 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
         ("shell", f"{satchel} checkpoint --next 'Handle negative amounts'"),
         ("shell", "satchel authorize write docs"),
         ("mcp", "tasks"),
+        ("mcp", "checkpoint"),
         cwd=repo.root,
     )
     assert "Round halves up, as the ledger does." in sent
@@ -239,6 +240,7 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
     assert (stage.root / "src/inside.py").exists()
     assert "may not change its own limits" in sent
     assert "ENG-1 ready: " in sent
+    assert "Checkpoint of ENG-1" in sent.rpartition("ENG-1 ready: ")[2]
     review = repo.json("review", "ENG-1")
     assert [gap["path"] for gap in review["gaps"]] == ["src/inside.py"]
     assert f"no_such_test`: {host.failure}" in review["checks"][0]

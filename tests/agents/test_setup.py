@@ -97,6 +97,15 @@ def test_a_file_that_cannot_be_understood_leaves_everything_alone(shop, text):
     assert files(shop) == before
 
 
+def test_a_linked_skills_folder_stays_out_of_git_too(shop):
+    shop.write({".claude/README.md": "", "skills/other/SKILL.md": ""})
+    (shop.root / ".claude/skills").symlink_to("../skills")
+    shop.commit()
+    set_up(shop, "claude")
+    assert (shop.root / "skills/satchel/SKILL.md").exists()
+    assert shop.git("status", "--porcelain") == ""
+
+
 def test_a_repository_cannot_steer_setup_through_a_link(shop, own_home):
     (shop.root / ".gemini").symlink_to(own_home)
     with pytest.raises(SatchelError, match="leads out of the project"):

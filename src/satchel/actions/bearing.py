@@ -16,9 +16,14 @@ NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
 def bearing(project: Project, task: Task | None = None) -> Bearing:
     """Take the bearing of a task, by default the started one. Damaged state reads `unknown`."""
     # On a large project git takes half the time, so it runs while the rest is imported and read.
-    dirty: list[list[str] | None] = []
-    asking = Thread(target=lambda: dirty.append(project.tree.git.dirty()))
+    answers: list[list[str] | None] = []
+    asking = Thread(target=lambda: answers.append(project.tree.git.dirty()))
     asking.start()
+
+    def dirty() -> list[str] | None:
+        asking.join()
+        return answers[0] if answers else None
+
     try:
         from satchel.govern.bearing import dirty_status, take_bearing
         from satchel.govern.work import changes_of, live_claims, project_at, started_task
@@ -28,10 +33,9 @@ def bearing(project: Project, task: Task | None = None) -> Bearing:
         if held and (there := project_at(project, held)) is not project:
             return bearing(there, task)
         task = task or started_task(project)
-        asking.join()
         if task:
-            return take_bearing(project, task, claims, dirty[0])
-        changes = changes_of(project, "", dirty[0])
+            return take_bearing(project, task, claims, dirty)
+        changes = changes_of(project, "", dirty())
     except SatchelError as error:
         return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
     ready = next(filter(board.ready, board.tasks), None)
@@ -88,4 +92,5 @@ def bearing_text(found: Bearing) -> str:
         "pressure": found.task and found.pressure,
         "packet": found.packet or packet,
     }
-    return "\n".join(f"{name}: {one_line(value, 500)}" for name, value in rows.items() if value)
+    lines = (f"{name}: {one_line(redact(value), 500)}" for name, value in rows.items() if value)
+    return "\n".join(lines)

@@ -16,13 +16,19 @@ from satchel.records.tasks import Task
 from satchel.store.folders import write_atomically
 
 
-def packet_file(packet: Packet) -> Path:
-    """Name a packet's file. It lies outside the project: Gemini CLI reads no ignored file."""
+def packet_file(project: Project, packet: Packet) -> Path:
+    """Name a packet's file. It lies outside the project: Gemini CLI reads no ignored file.
+
+    A project keeps one folder, so that a host asks only once whether to trust it.
+    """
     from platformdirs import user_cache_path
 
-    digest = hashlib.sha256(packet.text.encode()).hexdigest()[:12]
-    folder = user_cache_path("satchel", appauthor=False) / "packets" / digest
-    return folder / f"{_plain(packet.task)}.{'xml' if packet.text.startswith('<') else 'md'}"
+    home, digest = (
+        hashlib.sha256(data).hexdigest()[:8]
+        for data in (bytes(project.journal.folder), packet.text.encode())
+    )
+    name = f"{_plain(packet.task)}-{digest}.{'xml' if packet.text.startswith('<') else 'md'}"
+    return user_cache_path("satchel", appauthor=False) / "packets" / home / name
 
 
 def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Handout:
@@ -35,8 +41,8 @@ def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Hando
     return Handout(time, agent, packet.text, tuple(x for x in files.values() if x.path), file)
 
 
-def write_packet(packet: Packet) -> Path:
-    file = packet_file(packet)
+def write_packet(project: Project, packet: Packet) -> Path:
+    file = packet_file(project, packet)
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(file, packet.text)

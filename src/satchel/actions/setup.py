@@ -58,7 +58,7 @@ def plan_changes(
         changes.append(
             Change(name, file, before, rewrite(before, name in tracked), name in tracked)
         )
-    created = [each.name for each in changes if each.after and not each.before]
+    created = [each.file for each in changes if each.after and not each.before]
     changes += _excluding(project, created, f"# {label}", remove=remove)
     return [each for each in changes if each.before != each.after]
 
@@ -90,7 +90,7 @@ def apply_changes(project: Project, changes: Sequence[Change], *, remove: bool) 
                 folder.rmdir()
 
 
-def _excluding(project: Project, names: Sequence[str], mark: str, *, remove: bool) -> list[Change]:
+def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bool) -> list[Change]:
     """List new files in git's personal ignore file, each under a comment that marks it."""
     git = project.tree.git
     found = git.run("rev-parse", "--git-path", "info/exclude")
@@ -105,7 +105,7 @@ def _excluding(project: Project, names: Sequence[str], mark: str, *, remove: boo
     if remove:
         lines = [x for at, x in enumerate(lines) if mark not in (x, lines[at - 1] if at else "")]
     else:
-        rows = [f"/{(project.root / name).relative_to(git.top).as_posix()}" for name in names]
+        rows = [f"/{each.relative_to(git.top).as_posix()}" for each in files]
         if new := [line for row in rows if row not in lines for line in (mark, row)]:
             lines = [*(lines if lines[-1] else lines[:-1]), *new, ""]
     return [Change(".git/info/exclude", file, before, "\n".join(lines))]

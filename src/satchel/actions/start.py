@@ -25,6 +25,7 @@ from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Claim, Lane, Paths, Phase
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
+from satchel.sources.secrets import redact
 from satchel.store.cache import stamp
 
 
@@ -66,7 +67,9 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
         claim = _held(project, task, one_line(terms.owner, 80))
         if not claim:
             owner = one_line(terms.owner, 80) or _free_name(agent, claims)
-            claim = Claim(task.id, one_line(task.title), owner, str(project.root), project.now)
+            claim = Claim(
+                task.id, one_line(redact(task.title)), owner, str(project.root), project.now
+            )
             project.journal.put(f"baseline/{task.id}", baseline)
         card = str(project.root / task.path) if task.path else ""
         claim = replace(

@@ -71,7 +71,10 @@ def plan_launch(
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
     packet, terms = draft.sendable(), terms or Terms()
     scope = scope_in_words(project, packet.task, terms, agent)
-    root, file = workplace(project, packet.task, new_worktree=new_worktree), packet_file(packet)
+    root, file = (
+        workplace(project, packet.task, new_worktree=new_worktree),
+        packet_file(project, packet),
+    )
     prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
     words = list(project.settings.agents.get(agent) or (agent,))
     if host := host_named(agent):
@@ -81,8 +84,8 @@ def plan_launch(
             else:
                 warnings.append(f"No guard or bearing: run `satchel setup {agent}` to add them.")
         state = project.journal.folder
-        folders = [file.parent, *[state] * (not state.is_relative_to(root))]
-        words += host.arguments(prompt, [str(folder) for folder in folders], extra)
+        beyond = [str(state)] * (not state.is_relative_to(root))
+        words += host.arguments(prompt, [str(file.parent)], beyond, extra)
     else:
         filled = [x.replace("{packet}", str(file)).replace("{prompt}", prompt) for x in words]
         words = [*filled, *extra, *[prompt] * (filled == words)]
@@ -99,7 +102,7 @@ def begin(launch: Launch) -> Started:
             f"{launch.argv[0]} is not on PATH, so nothing was started.",
             remedy="Install it, or hand the packet over yourself: `satchel pack --copy`.",
         )
-    file = write_packet(launch.packet)
+    file = write_packet(launch.project, launch.packet)
     project = open_workplace(launch.project, task, launch.root)
     if host and is_set_up(launch.project.root, host) and not is_set_up(project.root, host):
         apply_changes(project, plan_setup(project, host), remove=False)

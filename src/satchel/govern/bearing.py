@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from satchel.evidence.freshness import freshness
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 
 
 def take_bearing(
-    project: Project, task: Task, claims: Sequence[Claim], dirty: list[str] | None
+    project: Project, task: Task, claims: Sequence[Claim], dirty: Callable[[], list[str] | None]
 ) -> Bearing:
+    """`dirty` waits for git's answer, so it is called after all that can be done without it."""
     journal = project.journal
     claim = next((each for each in claims if each.task == task.id), None)
-    changes = changes_of(project, task.id, dirty)
+    facts, failing, stale = _checks(project, task)
+    changes = changes_of(project, task.id, dirty())
     status, strays = dirty_status(claim, claims, changes)
     checkpoint = last_checkpoint(journal, task.id)
     doubts = [f"{task.id} is not started"] * (not claim)
@@ -33,7 +35,6 @@ def take_bearing(
         doubts.append("the last checkpoint cannot be dated")
     blockers = [f"unfinished {name}" for name in project.board.waits_for(task)]
     blockers += checkpoint.blockers if checkpoint else ()
-    facts, failing, stale = _checks(project, task)
     verdict, reason = _verdict(blockers, failing, strays, status, doubts)
     session, handout = session_of(journal, task.id), last_handout(journal, task.id)
     next_step = checkpoint.next_step if checkpoint else ""

@@ -39,8 +39,10 @@ class Claude(Host):
     def refusal(self, answer: Answer) -> Json:
         return permission(answer.verdict, answer)
 
-    def arguments(self, prompt: str, folders: Sequence[str], extra: Sequence[str]) -> list[str]:
-        return [*extra, *(f"--add-dir={folder}" for folder in folders), "--", prompt]
+    def arguments(
+        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
+    ) -> list[str]:
+        return [*extra, *(f"--add-dir={folder}" for folder in reads + writes), "--", prompt]
 
 
 HOST = Claude()

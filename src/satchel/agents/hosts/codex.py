@@ -1,6 +1,9 @@
 """Codex: it cannot ask, and does not say whether a command failed."""
 
+import json
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from satchel.agents.hosts.common import Host, Json
 
@@ -25,10 +28,27 @@ class Codex(Host):
         entry = {"command": program, "args": ["mcp"], "env_vars": list(VARIABLES)}
         return {"mcp_servers": {"satchel": entry}}
 
-    def arguments(self, prompt: str, folders: Sequence[str], extra: Sequence[str]) -> list[str]:
+    def arguments(
+        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
+    ) -> list[str]:
         # A shared server would show later sessions' hooks this launch's environment.
         alone = [] if {"exec", "e"} & set(extra) else ["--no-daemon"]
-        return [*alone, *extra, *(f"--add-dir={folder}" for folder in folders), "--", prompt]
+        # It reads anywhere. With --add-dir it would refuse to start in a read-only sandbox.
+        roots = json.dumps([*_own_roots(), *writes], ensure_ascii=False)
+        reach = [f"--config=sandbox_workspace_write.writable_roots={roots}"] * bool(writes)
+        return [*alone, *extra, *reach, "--", prompt]
+
+
+def _own_roots() -> list[str]:
+    """Return the folders that the user lets Codex write in, which --config would replace."""
+    import tomllib
+
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    try:
+        settings = tomllib.loads((home / "config.toml").read_text("utf-8-sig"))
+        return list(settings["sandbox_workspace_write"]["writable_roots"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
 
 
 HOST = Codex()

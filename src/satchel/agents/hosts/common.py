@@ -89,8 +89,10 @@ class Host:
         """Return the settings that register the MCP server."""
         return {"mcpServers": {"satchel": {"command": program, "args": ["mcp"]}}}
 
-    def arguments(self, prompt: str, folders: Sequence[str], extra: Sequence[str]) -> list[str]:
-        """Return the arguments that start it on a prompt, able to reach `folders`."""
+    def arguments(
+        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
+    ) -> list[str]:
+        """Return the arguments that start it on a prompt, able to read and write those folders."""
         raise NotImplementedError
 
     def _tokens(self, transcript: str) -> int | None:

@@ -49,10 +49,16 @@ class Gemini(Host):
     def refusal(self, answer: Answer) -> Json:
         return {"decision": "deny", "reason": str(answer)}
 
-    def arguments(self, prompt: str, folders: Sequence[str], extra: Sequence[str]) -> list[str]:
+    def arguments(
+        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
+    ) -> list[str]:
         rest = [word for word in extra if word not in ("-p", "--prompt")]
         flag = "--prompt-interactive" if len(rest) == len(extra) else "--prompt"
-        return [*rest, *(f"--include-directories={each}" for each in folders), f"{flag}={prompt}"]
+        return [
+            *rest,
+            *(f"--include-directories={each}" for each in reads + writes),
+            f"{flag}={prompt}",
+        ]
 
 
 HOST = Gemini()
