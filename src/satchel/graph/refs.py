@@ -109,6 +109,8 @@ def _locate(project: Project, name: str, base: str) -> str:
     """Return the path that exists, relative if it is in the project; empty if there is none."""
     if not name or not name.isprintable():
         return ""
+    if base == "." and name in project.tree.known:
+        return name if os.path.lexists(os.path.join(project.root, name)) else ""
     # A leading slash may anchor at the root, as in a .gitignore.
     spellings = [(name, base), (name, "."), (name.replace("\\", "/").lstrip("/"), ".")]
     paths = [_relative(project, *spelling) for spelling in spellings]
