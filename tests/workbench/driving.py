@@ -80,12 +80,13 @@ class User:
         await self.pilot.click(offset=(x + shift, y), times=times)
         await settle(self.pilot)
 
-    async def sees(self, text):
-        deadline = time.monotonic() + 30
+    async def sees(self, text, *, then_settle=True):
+        deadline = time.monotonic() + 15
         while text not in self.screen:
             assert time.monotonic() < deadline, self.screen
             await asyncio.sleep(0.02)
-        await settle(self.pilot)
+        if then_settle:
+            await settle(self.pilot)
 
 
 @asynccontextmanager

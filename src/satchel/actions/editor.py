@@ -18,11 +18,13 @@ def edit_file(project: Project, where: str) -> None:
     windows = os.name == "nt"
     typed = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if windows else "vi")
     try:
-        program, *options = (word.strip('"') for word in shlex.split(typed, posix=not windows))
+        program, *options = shlex.split(typed.replace("\\", "\\\\") if windows else typed)
         place = _place(Path(program).stem.lower(), str(project.root / path), line)
-        subprocess.run([shutil.which(program) or program, *options, *place], check=False)
+        status = subprocess.call([shutil.which(program) or program, *options, *place])
     except (OSError, ValueError) as error:
         raise Failed(f"Cannot start {typed}.", remedy="Set EDITOR to your editor.") from error
+    if status:
+        raise Failed(f"{typed} left with status {status}.", remedy="Check VISUAL and EDITOR.")
 
 
 def _place(editor: str, file: str, line: str) -> list[str]:

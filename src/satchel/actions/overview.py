@@ -7,30 +7,33 @@ from satchel.actions.project import Project
 from satchel.actions.tasks import Row, find_task, list_tasks
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
 from satchel.records.errors import SatchelError
-from satchel.records.packet import Packet
+from satchel.records.packet import Packet, Tier
 from satchel.records.tasks import Problem, Task
 from satchel.sources.secrets import redact
 
 __all__ = ["Branch", "Layers", "Node", "Row"]
 
 STATES = ("doing", "ready", "blocked", "done", "cancelled")
+WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
 
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """Every task by its id, those that can be worked on first."""
+    """Every task, those that can be worked on first."""
 
-    rows: dict[str, Row]
+    listed: tuple[Row, ...]
+    rows: dict[str, Row]  # By id; of two records with one id, the first.
     problems: tuple[Problem, ...] = ()
 
 
 def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
     """List the project's tasks below the `loose` ones, which no tracker holds."""
     listing = list_tasks(project)
-    rows = {task.id: _row(task) for task in loose}
-    for row in sorted(listing.tasks, key=lambda row: STATES.index(row.state)):
+    listed = (*map(_row, loose), *sorted(listing.tasks, key=lambda row: STATES.index(row.state)))
+    rows: dict[str, Row] = {}
+    for row in listed:
         rows.setdefault(row.id, row)
-    return Overview(rows, listing.problems)
+    return Overview(listed, rows, listing.problems)
 
 
 def is_loose(project: Project, task: Task) -> bool:
@@ -50,10 +53,26 @@ def task_again(project: Project, task: Task) -> Task:
     raise SatchelError(f"{task.id} can no longer be read.\n{cause}", remedy="Press e to edit it.")
 
 
-def around(project: Project, packet: Packet) -> list[Branch]:
-    """List the tasks linked to a packet's task, and then those that inference brought in."""
-    inferred = (item.ref for item in packet.items if item.candidate.origin == "inferred")
-    return neighbourhood(project.board, packet.task, inferred)
+def around(project: Project, packet: Packet, *, imports: bool = False) -> list[Branch]:
+    """List the tasks linked to a packet's task, and then those that inference brought in.
+
+    With `imports`, which needs the index, add the tasks whose files this one's scope imports.
+    """
+    found = {item.ref: "similar" for item in packet.items if item.candidate.origin == "inferred"}
+    if imports:
+        found |= dict.fromkeys(_providers(project, packet), "imports")
+    return neighbourhood(project.board, packet.task, found)
+
+
+def _providers(project: Project, packet: Packet) -> list[str]:
+    """A file that many cards name belongs to none of them, and so points to none."""
+    scope = [it.candidate.path for it in packet.items if it.candidate.tier == Tier.SCOPE]
+    edges = (edge for path in scope[:WIDEST_SCOPE] for edge in project.index.imports(path))
+    owners: dict[str, set[str]] = {edge.target: set() for edge in edges if edge.target not in scope}
+    for task in project.board.tasks if owners else ():
+        for link in task.links:
+            owners.get(link.ref.partition("::")[0], set()).add(task.id)
+    return [name for names in owners.values() if len(names) == 1 for name in names]
 
 
 def project_graph(project: Project, listed: Overview) -> Layers:

@@ -1,7 +1,7 @@
 """Where tasks stand when they are drawn: around one task, or all of them in layers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from satchel.graph.board import Board
@@ -18,6 +18,7 @@ class Branch:
     id: str
     relation: str  # To the row that it hangs from: "needs", "needed by", "parent"...
     last: tuple[bool, ...]  # For each step down to it: was that the last of its siblings?
+    inferred: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +40,10 @@ class Layers:
     unlinked: tuple[str, ...]
 
 
-def neighbourhood(board: Board, task: Task, inferred: Iterable[str] = ()) -> list[Branch]:
+def neighbourhood(board: Board, task: Task, inferred: Mapping[str, str]) -> list[Branch]:
     """List the tasks around one. Each appears once, by its shortest way.
 
-    Those of the `inferred` refs that are tasks come last.
+    Last come those of the `inferred` refs that are tasks, each with its relation.
     """
     seen = {task.id}
     below: dict[str, list[tuple[str, Task]]] = defaultdict(list)
@@ -59,10 +60,10 @@ def neighbourhood(board: Board, task: Task, inferred: Iterable[str] = ()) -> lis
                     reached.append((relation, other))
         edge = reached
     guesses = filter(None, map(board.get, inferred))
-    below[task.id] += [("inferred", other) for other in guesses if other.id not in seen]
+    below[task.id] += [(inferred[other.id], other) for other in guesses if other.id not in seen]
 
     def rows(relation: str, each: Task, last: tuple[bool, ...]) -> Iterator[Branch]:
-        yield Branch(each.id, relation, last)
+        yield Branch(each.id, relation, last, inferred=each.id not in seen)
         for number, pair in enumerate(below[each.id], 1):
             yield from rows(*pair, (*last, number == len(below[each.id])))
 

@@ -23,7 +23,7 @@ class Workbench(App[str]):
     TITLE = "satchel"
     CSS_PATH = Path(__file__).with_name("workbench.tcss")
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS: ClassVar = [Binding("ctrl+c", "quit"), Binding("ctrl+z", "suspend_process")]
+    BINDINGS: ClassVar = [Binding("ctrl+c", "quit")]
     bench: Bench
 
     def __init__(self, project: Project, task: Task | None = None) -> None:

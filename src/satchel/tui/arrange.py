@@ -23,7 +23,7 @@ def arrange(size: Size, lead: str, wants: Mapping[str, int], *, zoom: bool) -> d
         return max(least, min(wants[name] + BORDER, leading if name == lead else resting))
 
     # The graph's rows change with every task, and the panes below it should not jump about.
-    graph = fitted("graph", height // 5, height // 5, height // 2)
+    graph = fitted("graph", min(height // 5, wants["tasks"] + 1), height // 5, height // 2)
     tasks = fitted("tasks", 4, height // 5, height // 2 - 1)
     impact = fitted("impact", 3, height // 3, height * 2 // 3)
     return {

@@ -63,9 +63,9 @@ class KeyLine(Bar):
         super().__init__()
         self.hints, self.kept = hints, kept
 
-    def offer(self, hints: Sequence[Hint]) -> None:
-        if hints != self.hints:
-            self.hints = hints
+    def offer(self, hints: Sequence[Hint], kept: Sequence[Hint]) -> None:
+        if (hints, kept) != (self.hints, self.kept):
+            self.hints, self.kept = hints, kept
             self.refresh()
 
     def draw(self, width: int) -> Line:

@@ -19,7 +19,7 @@ from satchel.records.tasks import Problem, Task
 from satchel.tui import edits, moving, surveys, tasks
 from satchel.tui.arrange import arrange
 from satchel.tui.bars import KeyLine, Status
-from satchel.tui.commands import COMMANDS, KEPT, hints
+from satchel.tui.commands import COMMANDS, KEPT, WHILE_TYPING, hints
 from satchel.tui.header import Header
 from satchel.tui.meter import Meter
 from satchel.tui.panes.graph import GraphPane
@@ -47,7 +47,7 @@ class Bench(Screen[None]):
         self.theme_problems = theme_problems
         self.session: Session = Session(self, self.app, project, task)
         self.header, self.meter, self.status = Header(), Meter(), Status()
-        self.keys = KeyLine(kept=KEPT)
+        self.keys = KeyLine()
         self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
         self.preview, self.impact = PreviewPane(), ImpactPane()
         self.panes = (self.tasks, self.graph, self.items, self.preview, self.impact)
@@ -117,15 +117,17 @@ class Bench(Screen[None]):
         self.items.show(packet, session.moves, at=at)
         self.preview.show(packet, draft.request if draft else None, session.trouble)
         self.preview.text.point_at(self.items.rows.current, jump=self.pane is not self.preview)
-        self.header.show_task(session.overview.rows.get(session.task.id) if session.task else None)
-        self.header.show_budget(over=bool(packet and packet.needs))
-        if not (packet and before and before.task is packet.task and session.moves):
-            self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
+        row = session.overview.rows.get(session.task.id) if session.task else None
+        self.header.show_task(row, over=bool(packet and packet.needs))
         if not packet or not before or packet.task.id != before.task.id:
+            self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
             self.say("")
             surveys.survey_task(self)
         elif packet.needs or before.needs:
             self.say("")
+
+    def show_finished(self) -> None:
+        surveys.survey_graph(self)
 
     def show_activity(self, words: str) -> None:
         self.items.activity = words
@@ -151,6 +153,8 @@ class Bench(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action != "run" or not isinstance(number := parameters[0], int):
             return True
+        if isinstance(self.focused, Input):  # Textual would still take `/` or `-` from it.
+            return COMMANDS[number].keys in WHILE_TYPING
         return COMMANDS[number].works_in(self.pane.TITLE)
 
     async def action_run(self, number: int) -> None:
@@ -166,7 +170,8 @@ class Bench(Screen[None]):
         self.place_panes()
 
     def on_descendant_focus(self) -> None:
-        self.keys.offer(hints(self.pane.TITLE, typing=isinstance(self.focused, Input)))
+        typing = isinstance(self.focused, Input)
+        self.keys.offer(hints(self.pane.TITLE, typing=typing), () if typing else KEPT)
 
     def on_click(self, event: events.Click) -> None:
         # Only a folded pane takes the lead from a click: others would move under the pointer.

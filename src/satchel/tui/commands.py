@@ -82,6 +82,7 @@ COMMANDS = (
 )
 # fmt: on
 
+WHILE_TYPING = ("tab", "shift+tab", "escape")
 KEPT = (Hint("question_mark", "help", "?"), Hint("q", "quit"))
 _ADD, _COPY, _ZOOM = Hint("a", "add"), Hint("y", "copy"), Hint("z", "zoom")
 _OPEN, _DECLARE, _EDIT = Hint("enter", "open"), Hint("p", "declare"), Hint("e", "edit")

@@ -12,6 +12,7 @@ from textual.widgets import Input
 
 from satchel.actions.fuzzy import best_matches
 from satchel.records.errors import SatchelError
+from satchel.records.text import printable
 from satchel.tui.bars import Hint, KeyLine
 from satchel.tui.pager import Pager, lines_of
 from satchel.tui.paint import Line, label
@@ -31,11 +32,15 @@ class Field(Input):
         super().__init__(value, placeholder=placeholder, compact=True, max_length=1000)
         self.cursor_blink = False
 
+    def validate_value(self, value: str) -> str:
+        return printable(value).replace("\t", " ")
+
 
 class Dialog(ModalScreen[T]):
     """A titled box around `body()`, with a line of keys. The class `large` fills the screen."""
 
     BINDINGS: ClassVar = [Binding("escape", "answer(None)", priority=True)]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "cramped"), (14, "roomy")]  # type: ignore[misc]
 
     def __init__(self, title: str, *hints: Hint, classes: str = "") -> None:
         super().__init__(classes=classes)
@@ -59,7 +64,7 @@ class Dialog(ModalScreen[T]):
             self.dismiss(answer)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if not self.box.region.contains_point(event.screen_offset):
             self.action_answer(None)
 
 

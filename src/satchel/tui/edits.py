@@ -103,7 +103,7 @@ async def declare(bench: Bench) -> None:
     if bench.pane is bench.impact and (hit := bench.impact.rows.current):
         task, ref = bench.session.task_named(hit.affected.ref), hit.affected.link
     elif bench.pane is bench.graph and (branch := bench.graph.rows.current):
-        ref = branch.id if branch.relation == "inferred" else ""
+        ref = branch.id if branch.inferred else ""
     elif bench.pane is bench.items and (item := bench.items.rows.current):
         ref = item.ref if item.candidate.origin in ("inferred", "manual") else ""
     if task and ref:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from satchel.actions.overview import Row
 from satchel.records.text import counted
 from satchel.tui.bars import Bar
-from satchel.tui.paint import Line, clip, spread
+from satchel.tui.paint import Line, clip, path_cell, spread
 from satchel.tui.panes.pane import STATE_ROLES
+from satchel.tui.words import sibling
 
 if TYPE_CHECKING:
     from satchel.records.govern import Bearing
@@ -21,12 +22,9 @@ class Header(Bar):
     bearing: Bearing | None = None
     over = False
 
-    def show_task(self, row: Row | None) -> None:
-        self.row = row
+    def show_task(self, row: Row | None, *, over: bool) -> None:
+        self.row, self.over = row, over
         self.refresh()
-
-    def show_budget(self, *, over: bool) -> None:
-        self.over = over
 
     def show_bearing(self, bearing: Bearing | None) -> None:
         self.bearing = bearing
@@ -36,14 +34,19 @@ class Header(Bar):
         name = [("satchel  ", "accent bold")] * (width >= 100 or not self.row)
         if not (row := self.row):
             return name
-        left = [*name, (f"{row.id} ", "task bold"), (row.title, "bold")]
+        left = [
+            *name,
+            (f"{path_cell(row.id, width // 3).rstrip()} ", "task bold"),
+            (row.title, "bold"),
+        ]
         return spread(left, [("  ", ""), *self._standing(row, width)], width)
 
     def _standing(self, row: Row, width: int) -> Line:
         if self.over:
             return [("STOP: over budget", "error bold")]
         if not (of := self.bearing) or of.task != row.id:
-            waits = clip(f", waits for {', '.join(row.waits_for)}", width // 3)
+            names = ", ".join(sibling(name, row.id) for name in row.waits_for[:9])
+            waits = clip(f", waits for {names}", width // 3)
             return [(row.state, STATE_ROLES[row.state]), (waits * bool(row.waits_for), "muted")]
         wide = width >= 100
         reason = clip(f": {of.reason}", width // 4) * (wide and of.boundary_verdict != "safe")

@@ -96,7 +96,11 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         before = self.cursor
         self.go(before + rows)
         if self.cursor != before:
-            self.post_message(self.Moved(self))
+            self.report_move()
+
+    def report_move(self) -> None:
+        # A message stops bubbling at its sender, which by default is whoever made the call.
+        self.post_message(self.Moved(self).set_sender(self))
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * max(self.size.height - 1, 1))
@@ -107,7 +111,7 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         index = self.scroll_offset.y + event.y
-        if event.widget is not self or index >= len(self.values):
+        if event.x >= self.scrollable_content_region.width or index >= len(self.values):
             return
         self.action_move(index - self.cursor)
         if event.x <= 2:

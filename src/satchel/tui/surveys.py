@@ -1,12 +1,15 @@
-"""What the workbench finds out by itself: problems, impact and a started task's bearing.
+"""What the workbench finds out by itself: problems, neighbours, impact and a task's bearing.
 
-Each action is imported inside its job, so that the first frame does not wait for it.
+Slow actions are imported inside their jobs, so that the first frame does not wait for them.
 """
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
+from satchel.actions.overview import Branch, around
+from satchel.records.errors import SatchelError
 from satchel.records.impact import Impact
 from satchel.records.tasks import Problem
 
@@ -45,6 +48,19 @@ def survey_task(bench: Bench) -> None:
     bench.session.side.run("bearing", work, bench.header.show_bearing, bench.fail)
 
 
+def survey_graph(bench: Bench) -> None:
+    """Add the inferred neighbours, once the draft is finished and so the index is open."""
+    session, draft = bench.session, bench.session.current
+
+    def found(branches: list[Branch]) -> None:
+        if session.task and session.task.id == branches[0].id:
+            bench.graph.show(branches, session.overview)
+
+    if draft:
+        work = partial(around, draft.project, draft.packet, imports=not draft.request.declared_only)
+        session.slow.run("graph", work, found, bench.fail)
+
+
 def survey_impact(bench: Bench) -> None:
     project, query = bench.session.project, bench.impact.asked
 
@@ -59,4 +75,8 @@ def survey_impact(bench: Bench) -> None:
         bench.impact.show(impact)
         bench.place_panes()
 
-    bench.session.slow.run("impact", work, found, bench.impact.fail)
+    def failed(error: SatchelError) -> None:
+        bench.impact.fail(error)
+        bench.place_panes()
+
+    bench.session.slow.run("impact", work, found, failed)

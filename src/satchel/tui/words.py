@@ -12,6 +12,12 @@ def short(ref: str) -> str:
     return ref.rstrip("/").rpartition("/")[2] or ref
 
 
+def sibling(task_id: str, beside: str) -> str:
+    """Leave out the spec or tag of an id, where the task that it is shown beside shares it."""
+    spec, _, own = task_id.rpartition("/")
+    return f"…/{own}" if spec and spec in (beside, beside.rpartition("/")[0]) else task_id
+
+
 def listed(refs: Sequence[str]) -> str:
     return _some([short(ref) for ref in refs])
 

@@ -1,4 +1,6 @@
 import argparse
+import signal
+import sys
 
 from satchel.actions.demo import DEFAULT, SAMPLES
 from satchel.cli.commands.open import take_terminal
@@ -18,6 +20,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     take_terminal()
+    # Closing the terminal must delete the copy too.
+    for name in ("SIGHUP", "SIGTERM"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, lambda *_: sys.exit(1))
 
     from satchel.tui.app import run_demo
 

@@ -29,6 +29,8 @@ def run(args: argparse.Namespace) -> int:
 
 def take_terminal() -> None:
     """Read keys from the terminal, even where standard input was a pipe that held the task."""
+    for name in ("COLUMNS", "LINES"):  # Once exported, they would outrank every resize.
+        os.environ.pop(name, None)
     try:
         if not sys.stderr.isatty():  # Textual draws there.
             raise OSError

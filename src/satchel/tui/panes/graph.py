@@ -9,6 +9,7 @@ from satchel.records.text import counted
 from satchel.tui.paint import Line, spread
 from satchel.tui.panes.pane import STATE_ROLES, Pane
 from satchel.tui.rows import Rows
+from satchel.tui.words import sibling
 
 
 class GraphPane(Pane):
@@ -18,7 +19,7 @@ class GraphPane(Pane):
         super().__init__()
         self.rows: Rows[Branch] = Rows(self._draw, lambda branch: branch.id)
         self.main = self.rows
-        self.overview = Overview({})
+        self.overview = Overview((), {})
         self._branches: Sequence[Branch] = ()
 
     def compose(self) -> ComposeResult:
@@ -31,7 +32,11 @@ class GraphPane(Pane):
         self.on_resize()
         if not same_task:
             self.rows.go(0)
-        direct = [f"{each.relation} {each.id}" for each in branches if len(each.last) == 1]
+        direct = [
+            f"{each.relation} {sibling(each.id, branches[0].id)}"
+            for each in branches
+            if len(each.last) == 1
+        ]
         count = counted(len(branches) - 1, "linked task") if direct else "no links"
         self.annotate([(count, "muted")], [(", ".join(direct) or count, "muted")])
 
@@ -57,6 +62,10 @@ class GraphPane(Pane):
         stem = "".join("   " if last else "│  " for last in branch.last[:-1])
         if branch.last:
             stem += "└" if branch.last[-1] else "├"
-            stem += f"{'┄' if branch.relation == 'inferred' else '─'} {branch.relation} "
-        line = [(stem, "muted"), (f"{row.id} ", "task"), (row.title, "")]
+            stem += f"{'┄' if branch.inferred else '─'} {branch.relation} "
+        line = [
+            (stem, "muted"),
+            (f"{sibling(row.id, self._branches[0].id)} ", "task"),
+            (row.title, ""),
+        ]
         return spread(line, [(f" {row.state}", STATE_ROLES[row.state])], width)

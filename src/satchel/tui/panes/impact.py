@@ -80,7 +80,8 @@ class ImpactPane(Pane):
         return hit.affected.ref if (hit := self.rows.current) else ""
 
     def rows_wanted(self) -> int:
-        return 1 + bool(self._coverage) * (max(len(self.rows.values), 1) + 8)
+        # The query; then the rows, and a detail that may take 45% of the whole.
+        return 1 + bool(self._coverage) * max(len(self.rows.values) + 7, 9)
 
     def take_keys(self) -> None:
         self.screen.set_focus(self.rows if self.rows.values else self.field, scroll_visible=False)

@@ -59,7 +59,7 @@ class ItemsPane(ListPane[Item]):
         self.rows.empty = "No item matches." if items else ""
         if packet and packet.task.id != self._task_id:
             self._task_id = packet.task.id
-            self.rows.show(())
+            self.all = ()
             self.clear_filter()
         self.fill(items, at=at)
 

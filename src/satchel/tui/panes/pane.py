@@ -133,7 +133,7 @@ class ListPane(Pane, Generic[T]):
     def on_input_changed(self) -> None:
         self.fill(self.all)
         self.rows.go(0)
-        self.rows.post_message(Rows.Moved(self.rows))
+        self.rows.report_move()
 
     def on_input_submitted(self) -> None:
         self.take_keys()

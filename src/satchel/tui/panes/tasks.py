@@ -13,19 +13,25 @@ class TasksPane(ListPane[Row]):
     NUMBER, TITLE = 1, "Tasks"
 
     def __init__(self) -> None:
-        super().__init__(Rows(self._draw, lambda row: row.id))
+        super().__init__(Rows(self._draw, lambda row: (row.id, row.tracker, row.title)))
         self.problems = 0
         self._counts = ""
         self._id_width = self._state_width = 0
 
     def show(self, overview: Overview, current: str | None) -> None:
-        rows = list(overview.rows.values())
+        rows = overview.listed
         counts = Counter(row.state for row in rows)
         self._counts = ", ".join(f"{counts[each]:,} {each}" for each in STATES if counts[each])
         self._id_width = max(map(len, overview.rows), default=0)
         self._state_width = max(map(len, counts), default=0)
         self.rows.empty = "No task matches." if rows else "No tasks. Press n to type or paste one."
-        self.fill(rows, at=current)
+        # Of two records with one id, the cursor stays on the one that it is on.
+        twins = [self.rows.key(row) for row in rows if row.id == current]
+        here = self.rows.current and self.rows.key(self.rows.current)
+        self.fill(rows, at=here if here in twins else next(iter(twins), None))
+
+    def rows_wanted(self) -> int:
+        return len(self.all) + 1  # One more for the filter.
 
     @property
     def where(self) -> str:

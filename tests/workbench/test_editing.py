@@ -1,0 +1,142 @@
+"""Changing a packet by keys and by mouse."""
+
+from workbench.driving import NARROW, using
+
+HANDBOOK = ".satchel/notes/desk-handbook.md"
+
+
+async def test_a_toggle_is_shown_saved_and_undone(checkout):
+    before = checkout.run("pack", "ENG-2").stdout
+    async with using(checkout, "ENG-2") as user:
+        assert user.packet.text == before
+        order = [item.ref for item in user.packet.items]
+        await user.point_at("src/checkout.py")
+        await user.press("space")
+        assert "checkout.py whole → omitted" in user.status
+        assert "- src/checkout.py" in user.screen
+        assert [item.ref for item in user.packet.items] == order
+        assert checkout.run("pack", "ENG-2").stdout == user.packet.text != before
+        await user.press("u")
+        assert user.packet.text == before
+        await user.press("U")
+        assert user.item("src/checkout.py").detail == "omitted"
+        await user.press("space")
+        assert user.bench.session.draft.request.choices == ()
+
+
+async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(library):
+    async with using(library, "LIB-14") as user:
+        before = {item.ref for item in user.packet.items if item.text}
+        await user.point_at(HANDBOOK)
+        await user.press("plus")
+        assert user.item(HANDBOOK).detail == "whole"
+        lost = before - {item.ref for item in user.packet.items if item.text}
+        assert any(ref.rpartition("/")[2] in user.status for ref in lost)
+        assert "↓omitted" in user.screen
+        await user.press("plus")
+        assert "no more to show" in user.status
+        await user.press("minus", "minus")
+        assert user.item(HANDBOOK).detail == "outline"
+        await user.press("R")
+        assert user.item(HANDBOOK).choice is None
+        await user.press("u")
+        assert user.item(HANDBOOK).detail == "outline"
+
+
+async def test_a_required_item_goes_only_after_a_confirmation(checkout):
+    async with using(checkout, "ENG-2") as user:
+        await user.point_at("AGENTS.md")
+        await user.press("space")
+        assert "This item is required" in user.screen
+        await user.press("escape", "minus", "minus", "minus", "minus")
+        assert user.item("AGENTS.md").text
+        await user.press("space", "enter")
+        assert "dropped by hand: AGENTS.md" in user.packet.text
+
+
+async def test_the_budget_steps_is_typed_and_refuses_nonsense(checkout):
+    async with using(checkout, "ENG-2", NARROW) as user:
+        await user.press("right_square_bracket")
+        assert "/ 6,500 chars" in user.screen
+        await user.press("left_square_bracket", "b")
+        await user.type("lots")
+        await user.press("enter")
+        assert "lots is not a budget" in user.screen
+        await user.press("ctrl+u")
+        await user.type("300")
+        await user.press("enter")
+        assert "OVER" in user.screen
+        assert "STOP" in user.screen
+        await user.press("right_square_bracket")
+        assert user.packet.needs is None
+        assert "Required and pinned" not in user.screen
+
+
+async def test_anything_is_added_by_fuzzy_search_at_the_price_shown(library):
+    async with using(library, "LIB-14") as user:
+        await user.press("a")
+        await user.type("clnisbn")
+        row = next(line for line in user.lines if "▶function" in line)
+        await user.press("enter")
+        added = user.item("lending/catalog.py::clean_isbn")
+        assert added.origin == "manual"
+        assert f" {added.cost:,} ↓" in row
+        assert "def clean_isbn" in user.screen
+
+
+async def test_an_inferred_item_is_declared_after_the_edit_is_shown(checkout):
+    links = checkout.root / ".satchel/links.toml"
+    async with using(checkout, "ENG-3") as user:
+        assert "┄ imports ENG-1" in user.screen
+        await user.point_at("src/money.py")
+        await user.press("p")
+        assert '+ files = ["src/money.py"]' in user.screen
+        assert not links.exists()
+        await user.press("enter")
+        assert "src/money.py" in links.read_text()
+        assert user.item("src/money.py").origin == "declared"
+
+
+async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
+    async with using(checkout, "ENG-2") as user:
+        await user.press("5")
+        await user.type("src/money.py")
+        await user.press("enter")
+        assert "task ENG-3 ┄" in user.screen
+        assert "tests/test_export.py" in user.screen
+        assert "Coverage is" in user.screen
+        await user.click("task ENG-3", shift=6)
+        await user.press("p", "enter")
+        assert "task ENG-3 ─" in user.screen
+        await user.press("slash", "ctrl+u")
+        await user.type("src/mony.py")
+        await user.press("enter")
+        assert "Did you mean src/money.py" in user.screen
+
+
+async def test_the_mouse_selects_toggles_jumps_and_opens(checkout):
+    async with using(checkout) as user:
+        await user.click("ENG-3 Add")
+        assert user.packet.task.id == "ENG-3"
+        await user.click("● src/export.py")
+        assert user.item("src/export.py").detail == "omitted"
+        await user.click("u undo")
+        assert user.item("src/export.py").detail == "whole"
+        await user.pilot.click(
+            user.bench.meter, offset=(user.bench.meter._cells.index("rules") + 1, 0)
+        )
+        await user.sees("▶■ AGENTS.md")
+        await user.click("● src/export.py", shift=5, times=2)
+        assert "▌ 1 from src.money import cents" in user.screen
+
+
+async def test_a_drag_selects_the_packet_without_its_gutter(checkout):
+    async with using(checkout, "ENG-3") as user:
+        await user.point_at("src/export.py")
+        x, y = user.find("from src.money")
+        await user.pilot.mouse_down(offset=(x, y))
+        await user.pilot.hover(offset=(x + 13, y + 3))
+        await user.pilot.mouse_up(offset=(x + 13, y + 3))
+        selected = user.bench.get_selected_text()
+        assert selected.startswith("from src.money import cents\n\n\ndef export_ro")
+        assert selected in user.packet.text

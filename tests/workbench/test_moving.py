@@ -1,0 +1,115 @@
+"""Finding one's way: tasks, panes, the graph, help and themes."""
+
+import threading
+
+from satchel.index import build
+from workbench.driving import NARROW, WIDE, User, settle, using, workbench
+
+
+async def test_the_cursor_previews_each_task_and_the_filter_narrows_them(library):
+    async with using(library) as user:
+        await user.press("j")
+        assert "satchel packet: LIB-14" in user.screen
+        await user.press("slash")
+        await user.type("isbn")
+        assert user.packet.task.id == "LIB-26"
+        await user.press("enter", "escape")
+        assert "▶ready     LIB-26" in user.screen
+        assert "of 28" in user.screen
+        await user.press("enter")
+        assert "┏━ 3 Items" in user.screen
+
+
+async def test_two_records_with_one_id_both_show(repo):
+    repo.card("A-1", title="First").write(
+        {".satchel/tasks/b.md": "---\nid: A-1\ntitle: Other\n---\n"}
+    )
+    async with using(repo) as user:
+        assert "A-1 First" in user.screen
+        assert "A-1 Other" in user.screen
+
+
+async def test_every_pane_opens_on_a_narrow_screen_with_the_meter_in_view(checkout):
+    async with using(checkout, "ENG-2", NARROW) as user:
+        for title in ("4 Preview", "5 Impact", "1 Tasks", "2 Graph", "3 Items"):
+            await user.press("tab")
+            assert f"┏━ {title}" in user.screen
+            assert "/ 6,000 chars" in user.lines[1]
+        await user.click("2 Graph")
+        assert "needs ENG-1" in user.screen
+        await user.press("j", "enter")
+        assert user.packet.task.id == "ENG-1"
+        await user.press("4", "z")
+        assert "3 Items" not in user.screen
+
+
+async def test_the_project_graph_is_walked_with_the_arrows(library):
+    async with using(library, "LIB-14") as user:
+        await user.press("2", "z")
+        assert "needs LIB-3, LIB-7" in user.screen
+        await user.press("right")
+        assert "LIB-15 Add a grace period blocked" in user.screen
+        await user.press("left", "left", "enter")
+        assert user.packet.task.id == "LIB-7"
+
+
+async def test_the_palette_runs_a_command_and_help_names_every_key(checkout):
+    async with using(checkout, "ENG-2") as user:
+        await user.press("colon")
+        await user.type("switch xml")
+        await user.press("enter")
+        assert user.packet.text.startswith("<packet")
+        await user.press("question_mark")
+        assert "Declare an inferred link" in user.screen
+        assert "removed by hand" in user.screen
+
+
+async def test_a_theme_is_previewed_then_kept_for_next_time(checkout):
+    async with using(checkout) as user:
+        await user.press("t", "down")
+        assert user.app.theme == "high-contrast"
+        await user.press("escape")
+        assert user.app.theme == "dark"
+        await user.press("t")
+        await user.type("light")
+        await user.press("enter")
+    assert workbench(checkout.project()).theme == "light"
+
+
+async def test_with_no_tracker_a_typed_task_works_and_writes_only_the_cache(repo):
+    repo.write({"pay.py": "def refund(order):\n    return -order\n"}).commit()
+    async with using(repo) as user:
+        assert "Type or paste a task" in user.screen
+        await user.type("Round the refund in pay.py")
+        await user.press("enter")
+        assert user.item("pay.py").text
+        assert [path.name for path in (repo.root / ".satchel").iterdir()] == ["cache"]
+        await user.press("n")
+        await user.type("Log refunds")
+        await user.press("ctrl+n")
+        assert user.packet.task.id == "SAT-1"
+        assert "1 of 2" in user.screen or "2 of 2" in user.screen
+    assert "Log refunds" in repo.run("tasks").stdout
+
+
+async def test_keys_work_while_the_index_is_built_and_a_copy_waits(checkout, monkeypatch):
+    finish, open_index = threading.Event(), build.open_index
+
+    def slowly(tree, progress):
+        if not finish.is_set():
+            progress(412, 1900)
+            finish.wait(30)
+        return open_index(tree, progress)
+
+    monkeypatch.setattr(build, "open_index", slowly)
+    async with workbench(checkout.project(), "ENG-3").run_test(size=WIDE) as pilot:
+        user = User(pilot)
+        await user.sees("indexing 412/1,900", then_settle=False)
+        await user.sees("● src/export.py", then_settle=False)
+        await pilot.press("G", "space", "y")
+        assert "- src/export.py" in user.screen
+        assert "Waiting" in user.status
+        finish.set()
+        await settle(pilot)
+        assert user.item("src/money.py").text
+        assert user.app.clipboard == user.packet.text == checkout.run("pack", "ENG-3").stdout

@@ -1,0 +1,58 @@
+"""Each distinct screen, as a picture. After a change: `pytest --snapshot-update`, and look."""
+
+import pytest
+
+from satchel.actions.pack import save_request
+from satchel.records.packet import Request
+from workbench.driving import NARROW, WIDE, User, settle, workbench
+
+# The task, and what is pressed; text after "=" is typed.
+SCREENS = {
+    "tasks": (None, "j"),
+    "items": ("LIB-14", "G minus"),
+    "impact": ("LIB-14", "5 =lending/fines.py::balance enter"),
+    "graph": ("LIB-14", "2 z"),
+    "add": ("LIB-14", "a =loans.py"),
+    "required": ("LIB-15", "j j space"),
+    "over_budget": ("LIB-15", "b =400 enter"),
+    "problems": ("LIB-14", "exclamation_mark"),
+    "help": ("LIB-14", "question_mark"),
+}
+
+
+def pressing(keys):
+    async def run(pilot):
+        user = User(pilot)
+        await settle(pilot)
+        for key in keys.split():
+            await (user.type(key[1:]) if key[0] == "=" else user.press(key))
+
+    return run
+
+
+def declared_only(repo):
+    """Keep inference out of the pictures, so that tuning it does not redraw them."""
+    project = repo.project()
+    for name in ("LIB-11", "LIB-14", "LIB-15"):
+        save_request(project, project.board.get(name), Request(declared_only=True))
+    return project
+
+
+@pytest.mark.parametrize("size", [WIDE, NARROW], ids=["120x36", "80x24"])
+@pytest.mark.parametrize("screen", SCREENS)
+def test_screen(library, snap_compare, screen, size):
+    task, keys = SCREENS[screen]
+    app = workbench(declared_only(library), task)
+    assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
+
+
+@pytest.mark.parametrize("theme", ["light", "high-contrast"])
+def test_theme(library, snap_compare, theme):
+    app = workbench(declared_only(library), "LIB-15")
+    app.theme = theme
+    assert snap_compare(app, terminal_size=WIDE, run_before=pressing(""))
+
+
+@pytest.mark.parametrize("size", [WIDE, NARROW], ids=["120x36", "80x24"])
+def test_first_run(repo, snap_compare, size):
+    assert snap_compare(workbench(repo.project()), terminal_size=size, run_before=pressing(""))

@@ -1,0 +1,120 @@
+"""The project changes, breaks or holds hostile text, and the workbench carries on."""
+
+import sys
+
+from textual import events
+
+from workbench.driving import WIDE, settle, using
+
+MARKUP = "[0] [/tmp] list[int] [/ [b"
+
+
+async def test_the_reference_story_shows_up_by_itself(checkout):
+    check = (sys.executable, "-m", "unittest")
+    checkout.run("run", "--task", "ENG-1", "--", *check)
+    async with using(checkout, "ENG-2") as user:
+        money = checkout.root / "src/money.py"
+        money.write_text(money.read_text().replace("round(", "int("))
+        await user.sees("STALE")
+        await user.sees("task ENG-3 ┄")
+        await user.point_at(next(i.ref for i in user.packet.items if "stale" in i.candidate.flags))
+        assert "src/money.py" in " ".join(user.bench.items.why.texts)
+        checkout.run("run", "--task", "ENG-2", "--", *check, code=1)
+        await user.sees("FAILED")
+
+
+async def test_conflicts_and_secrets_wear_badges(library):
+    key = "AKIA" + "Q7RT2MXB5LKD9WPZ"
+    library.write({"lending/fines.py": f"KEY = '{key}'\n"}).card("LIB-99", title=f"Drop {key}")
+    async with using(library, "LIB-15") as user:
+        await user.press("z")
+        assert user.screen.count("CONFLICT") == 2
+        assert "REDACTED" in user.screen
+        await user.press("1")
+        assert "LIB-99" in user.screen
+        assert key not in user.screen
+
+
+async def test_a_new_card_in_a_new_folder_appears(folder):
+    folder.write({"README.md": "Hello"})
+    async with using(folder) as user:
+        await user.press("escape")
+        for key in "234jaypeibxdRuz":  # With no task, no key has anything to work on.
+            await user.press(key)
+        folder.card("A-1", title="Sweep the yard")
+        await user.sees("A-1 Sweep the yard")
+        assert user.packet.task.id == "A-1"
+
+
+async def test_broken_files_are_named_and_the_last_packet_stays(checkout):
+    async with using(checkout, "ENG-2") as user:
+        checkout.write({".satchel/config.toml": "budget = = 1"})
+        await user.sees("config.toml is not valid TOML")
+        assert "OLD" in user.screen
+        assert "satchel packet: ENG-2" in user.screen
+        checkout.card("ENG-9", depends_on=["ENG-77"]).write({".satchel/config.toml": ""})
+        await user.sees("1 problem")
+        assert "OLD" not in user.screen
+        await user.press("exclamation_mark")
+        assert ".satchel/tasks/ENG-9.md:1" in user.screen
+        assert "ENG-77" in user.screen
+        await user.press("escape")
+        (checkout.root / ".satchel/tasks/ENG-2.md").unlink()
+        await user.sees("ENG-2 can no longer be read")
+
+
+async def test_two_workbenches_keep_each_others_choices(checkout):
+    async with using(checkout, "ENG-2") as one, using(checkout, "ENG-2") as two:
+        await one.point_at("src/checkout.py")
+        await one.press("space")
+        await two.sees("- src/checkout.py")
+        await two.press("right_square_bracket")
+        await one.sees("/ 6,500")
+        assert one.packet.text == two.packet.text == checkout.run("pack", "ENG-2").stdout
+        assert one.item("src/checkout.py").detail == "omitted"
+
+
+async def test_where_nothing_can_be_written_choices_last_and_the_user_is_told(checkout):
+    checkout.write({".satchel/cache": "", ".satchel/local": ""})  # Unlike a mode, this stops root.
+    async with using(checkout, "ENG-2") as user:
+        await user.point_at("src/checkout.py")
+        await user.press("space")
+        assert "Not saved" in user.status
+        await user.press("1", "j", "k", "y")
+        assert "dropped by hand: src/checkout.py" in user.app.clipboard.lower()
+
+
+async def test_markup_and_escape_codes_are_shown_as_text(repo):
+    repo.write({"[b]/[id].py": f"# \x1b[2J\a\r {MARKUP}\n"})
+    repo.card("A-1", "\x1b]0;title\a", title=f"{MARKUP} \x1b[2J", files=["[b]/[id].py"])
+    repo.card("[/b]", depends_on=["A-1", "[/x] \x1b[2J"])
+    async with using(repo, "A-1") as user:
+        assert f"A-1 {MARKUP} ␛[2J" in user.lines[0]
+        await user.point_at("[b]/[id].py")
+        assert f"# ␛[2J␇␍ {MARKUP}" in user.screen
+        for keys in ("enter", "space", "i", "a", "exclamation_mark", "2 z", "x", "3 z"):
+            await user.press(*keys.split())
+            assert user.screen.replace("\n", "").isprintable()
+            await user.press("escape")
+        for opening in ("a", "n"):
+            await user.press(opening)
+            user.app.post_message(events.Paste(f"{MARKUP}\a\x1b[2J"))
+            await settle(user.pilot)
+            assert MARKUP in user.screen
+            assert user.screen.replace("\n", "").isprintable()
+            await user.press("escape")
+
+
+async def test_a_screen_of_20_by_5_still_works_and_grows_back(library):
+    async with using(library, "LIB-14") as user:
+        before = user.screen
+        await user.pilot.resize_terminal(20, 5)
+        await user.sees("▶■ LIB-14")
+        assert "6,000" in user.screen
+        for keys in ("a", "question_mark", "2 z", "b", "n", "4", "5"):
+            await user.press(*keys.split(), "escape")
+        await user.press("3")
+        await user.pilot.resize_terminal(*WIDE)
+        await settle(user.pilot)
+        assert user.lines[:2] == before.split("\n")[:2]
+        assert "┏━ 3 Items" in user.screen
