@@ -143,6 +143,16 @@ def test_with_no_cache_to_write_it_works_from_memory(repo):
     assert repo.project().index.importers("money.py")[0].source == "cart.py"
 
 
+def test_with_a_full_disk_it_works_from_memory_and_keeps_the_last_index(repo):
+    answers(repo.write(FILES))
+    before = databases(repo)
+    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))\n"
+    script = f"{OPEN}{limit}assert open_project().index.definitions('pence')"
+    repo.write({"money.py": "def pence(): ..."})
+    subprocess.run([sys.executable, "-B", "-c", script], cwd=repo.root, check=True)
+    assert databases(repo) == before
+
+
 def test_an_empty_project_has_an_empty_index(folder):
     assert answers(folder) == ([], [], [], [], [])
 

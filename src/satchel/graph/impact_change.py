@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Span = tuple[int, int]
 HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
-MOST_PARSED = 300  # In a larger diff, each file counts as changed throughout.
+MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +145,7 @@ def _edit(path: str, before: str, after: str, hunks: Sequence[Hunk]) -> Change:
     removed = _touched(path, before, old, [lines for lines, _ in hunks], imports=False)
     added = _touched(path, after, new, [lines for _, lines in hunks], imports=False)
     rebound = {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
-    if removed is None or added is None or not hunks or rebound & {"", "*"}:
+    if removed is None or added is None or not hunks or "*" in rebound:
         return Change(path, former=former)
     names = _outermost([*added, *removed, *sorted(rebound)])
     spans = [(start, max(start, end)) for _, (start, end) in hunks]
@@ -157,7 +157,8 @@ def _bindings(parsed: Parsed) -> set[tuple[str, str, str]]:
         (each.module, *pair)
         for each in parsed.imports
         if each.kind == "static"
-        for pair in each.names or [("", "")]
+        for pair in each.names or [("*", "*")]
+        if pair[1]  # Go's imports have no alias, and cannot change unless their users do.
     }
 
 

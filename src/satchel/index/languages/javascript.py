@@ -68,8 +68,9 @@ def assignment(node: Node) -> Found | None:
     parts = [
         part for part in left.split(".") if part not in ("module", "exports", "prototype", "this")
     ]
-    shared = left.startswith(("exports.", "module.exports.")) or left.endswith(".prototype")
-    return bound(".".join(parts), node.child_by_field_name("right"), "constant" if shared else "")
+    value = node.child_by_field_name("right")
+    kept = left.startswith(("exports.", "module.exports.")) or (value and value.type == "object")
+    return bound(".".join(parts), value, "constant" if kept else "")
 
 
 def member(node: Node) -> Found | None:
