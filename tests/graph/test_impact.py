@@ -298,3 +298,12 @@ def test_bad_input_gets_a_remedy(shop, args, message):
 
 def test_without_git_it_asks_what_changed(folder):
     assert "Name what changed" in folder.write(SHOP).run("impact", code=2).stderr
+
+
+def test_a_long_chain_is_printed_by_its_two_ends(repo):
+    repo.write({"m0.py": "def f0(): ...\n"})
+    for n in range(1, 5):
+        repo.write({f"m{n}.py": f"from m{n - 1} import f{n - 1}\n\ndef f{n}():\n    f{n - 1}()\n"})
+    short, whole = (repo.run("impact", "m0.py::f0", *flags).stdout for flags in ((), ("--all",)))
+    assert "m1.py:1 imports m0.py::f0; (5 more steps); m4.py:1 imports m3.py::f3" in short
+    assert "more steps" not in whole

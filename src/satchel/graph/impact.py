@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 MOST_DIRECT = 100  # How many direct users a list names.
-MOST_INDIRECT = 20  # Those further off only fill a list up to this length.
+MOST_INDIRECT = 12  # Those further off only fill a list up to this length.
 
 
 def assess(

@@ -30,6 +30,14 @@ class Affected:
     link: str = ""  # For an inferred task: the ref that `satchel link` would declare on it.
     distance: int = 0
 
+    @property
+    def short_chain(self) -> str:
+        """The chain on one line. A long one keeps its two ends, which is what a reader checks."""
+        hops = self.chain
+        if len(hops) > 4:
+            hops = (hops[0], f"({len(hops) - 2} more steps)", hops[-1])
+        return "; ".join(hops)
+
 
 @dataclass(frozen=True, slots=True)
 class Impact:

@@ -26,7 +26,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     options.completes_tasks(add("refs", nargs="*", metavar="REF", help=hint))
     add("--diff", nargs="?", const="HEAD", metavar="REV", help="the changes since REV (HEAD)")
     add("--declared-only", action="store_true", help="follow declared links, and not imports")
-    add("--all", action="store_true", help="list the far ones too, and every blind spot")
+    add("--all", action="store_true", help="list the far ones, whole chains and all blind spots")
     options.json_argument(parser)
 
 
@@ -55,9 +55,9 @@ def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
     named = found.changed if everything else found.changed[:CHANGES_NAMED]
     more = len(found.changed) - len(named)
     yield f"Changed: {', '.join(named)}" + f" and {more:,} more" * bool(more)
-    yield from _section("Tasks", found.tasks, found.further_tasks)
-    yield from _section("Files", found.files, found.further_files)
-    yield from _section("Tests", found.tests, found.further_tests)
+    yield from _section("Tasks", found.tasks, found.further_tasks, everything)
+    yield from _section("Files", found.files, found.further_files, everything)
+    yield from _section("Tests", found.tests, found.further_tests, everything)
     if everything and found.blind_spots:
         yield "\nBlind spots"
         yield from (f"  {spot.path}:{spot.line} ({spot.kind})" for spot in found.blind_spots)
@@ -68,10 +68,10 @@ def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
         yield f"To declare a link: {join(['satchel', 'link', task.ref, task.link])}"
 
 
-def _section(title: str, affected: Sequence[Affected], further: int) -> Iterator[str]:
+def _section(title: str, affected: Sequence[Affected], further: int, whole: bool) -> Iterator[str]:
     yield f"\n{title}" + ": none" * (not affected and not further)
     for each in affected:
         yield f"  {one_line(each.ref)} ({each.origin})"
-        yield f"      {one_line('; '.join(each.chain), 4000)}"
+        yield f"      {one_line('; '.join(each.chain) if whole else each.short_chain, 4000)}"
     if further:
         yield f"  {further:,} further off, which --all lists"
