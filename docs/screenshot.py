@@ -55,8 +55,9 @@ async def main():
         async with app.run_test(size=WIDE) as pilot:
             await settle(pilot)
             user = User(pilot)
-            await user.point_at("lending/fines.py")
-            await user.press("i", "3")
+            await user.press("a")
+            await user.type("open_days_between")
+            await user.press("enter", "i", "3")
             (HERE / "screenshot.png").write_bytes(png_of(app, 2))
 
 

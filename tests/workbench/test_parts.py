@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -18,6 +19,7 @@ from satchel.graph.layout import layers
 from satchel.records.tasks import Task
 from satchel.sources.places import personal_folder
 from satchel.tui.arrange import arrange
+from satchel.tui.graph_plan import Plan
 from satchel.tui.meter import shares
 from satchel.tui.paint import breaks, path_cell
 
@@ -78,7 +80,8 @@ def test_every_task_has_its_own_place_after_what_it_needs(needs, cycles):
     ids = [task.id for task in tasks]
     found = layers(Board(tasks, {}, (), None), ids)
     assert sorted([*found.nodes, *found.unlinked]) == sorted(ids)
-    assert len({(node.row, node.layer) for node in found.nodes.values()}) == len(found.nodes)
+    for spots in Plan(found, 80).rows.values():
+        assert all(one.x + one.width <= other.x for one, other in pairwise(spots))
     for node in () if cycles else found.nodes.values():
         assert all(found.nodes[name].layer < node.layer for name in node.before)
 

@@ -1,11 +1,16 @@
 """Hand choices made one key at a time: what each asks for, what it moved, and how to undo it."""
 
-from dataclasses import dataclass, field, replace
+from __future__ import annotations
 
-from satchel.actions.pack import Draft
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
 from satchel.records import limits
 from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
 from satchel.records.settings import Budget
+
+if TYPE_CHECKING:
+    from satchel.actions.pack import Draft
 
 UNDOABLE = 500
 

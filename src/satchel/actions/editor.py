@@ -1,13 +1,14 @@
 """Open a file in the user's editor."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 from satchel.actions.project import Project
-from satchel.records.errors import Failed
+from satchel.records.errors import Failed, SatchelError
 
 
 def edit_file(project: Project, where: str) -> None:
@@ -25,6 +26,14 @@ def edit_file(project: Project, where: str) -> None:
         raise Failed(f"Cannot start {typed}.", remedy="Set EDITOR to your editor.") from error
     if status:
         raise Failed(f"{typed} left with status {status}.", remedy="Check VISUAL and EDITOR.")
+
+
+def place_named(project: Project, error: SatchelError) -> str:
+    """Return the `path:line` of the first file that an error names; empty if it names none."""
+    words = (word.rstrip(":.,") for word in error.problem.split())
+    path = next((word for word in words if os.path.isfile(project.root / word)), "")
+    line = re.search(r"\bline (\d+)", error.problem)
+    return f"{path}:{line[1]}" if path and line else path
 
 
 def _place(editor: str, file: str, line: str) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from satchel.actions.project import Project
 from satchel.actions.tasks import Row, find_task, list_tasks
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
+from satchel.graph.refs import PASTED, task_named
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Packet, Tier
 from satchel.records.tasks import Problem, Task
@@ -42,7 +43,8 @@ def is_loose(project: Project, task: Task) -> bool:
 
 def task_again(project: Project, task: Task) -> Task:
     """Return a task as a newer look at the project has it."""
-    if found := project.board.get(task.id):
+    pasted = task.id.startswith(PASTED)
+    if found := task_named(project, task.id) if pasted else project.board.get(task.id):
         return found
     if task.id == task.path:
         return find_task(project, str(project.root / task.path))
@@ -50,7 +52,9 @@ def task_again(project: Project, task: Task) -> Task:
         return project.board.adopt(task)
     faults = [each for each in list_tasks(project).problems if each.where.startswith(task.path)]
     cause = f"{faults[0].where}: {faults[0].message}" if faults else f"It was in {task.path}"
-    raise SatchelError(f"{task.id} can no longer be read.\n{cause}", remedy="Press e to edit it.")
+    raise SatchelError(
+        f"{task.id} can no longer be read.\n{cause}", remedy="Correct it, or pick another task."
+    )
 
 
 def around(project: Project, packet: Packet, *, imports: bool = False) -> list[Branch]:

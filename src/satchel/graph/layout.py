@@ -27,7 +27,7 @@ class Node:
 
     id: str
     layer: int
-    row: int
+    row: int  # Within its group.
     hangs_from: str | None  # Its deepest predecessor: the one edge that is drawn.
     before: tuple[str, ...]  # What it needs or follows, and its parent.
     after: tuple[str, ...]
@@ -37,6 +37,7 @@ class Node:
 @dataclass(frozen=True, slots=True)
 class Layers:
     nodes: dict[str, Node]
+    groups: tuple[tuple[str, ...], ...]  # Tasks that links connect, top row first.
     unlinked: tuple[str, ...]
 
 
@@ -97,8 +98,9 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
         hanging[trunk[name]].append(name)
     groups = [sorted(each, key=place.__getitem__) for each in nx.weakly_connected_components(graph)]
     groups.sort(key=lambda group: place[group[0]])
-    nodes, row = {}, 0
+    nodes: dict[str, Node] = {}
     for group in groups:
+        row = 0
         stack = [name for name in reversed(group) if trunk[name] is None]
         while stack:
             name = stack.pop()
@@ -107,8 +109,10 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
             nodes[name] = Node(name, layer[name], row, trunk[name], before, after, undrawn)
             stack += reversed(hanging[name])
             row += not hanging[name]
-        row += 1
-    return Layers(nodes, tuple(name for name in tasks if name not in graph))
+        group.sort(key=lambda name: (nodes[name].row, nodes[name].layer))
+    return Layers(
+        nodes, tuple(map(tuple, groups)), tuple(name for name in tasks if name not in graph)
+    )
 
 
 def _neighbours(board: Board, task: Task) -> Iterator[tuple[str, Task]]:

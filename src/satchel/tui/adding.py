@@ -10,7 +10,7 @@ from satchel.records.errors import SatchelError
 from satchel.tui.dialogs import Pick, error_lines
 from satchel.tui.lanes import Lane
 from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, cell, clip, path_cell
+from satchel.tui.paint import Line, cell, path_cell, spread
 from satchel.tui.words import listed
 
 
@@ -96,17 +96,17 @@ class AddDialog(Pick[Hit]):
             del self._prices[ref]
 
     def _draw(self, hit: Hit, width: int) -> Line:
-        left = width // 2
+        left, wide = width * 9 // 20, width > 100
         name = cell(f"{hit.ref} {hit.about}", left) if hit.about else path_cell(hit.ref, left)
         role = {"note": "notes", "task": "task"}.get(hit.kind, "source")
         line = [(f"{hit.kind:<9}", role), (name, "")]
         if not (known := self._price(hit.ref)):
             return line
         if known.why_out:
-            return [*line, (clip(f" {known.why_out}", width - left - 9), "warning")]
+            return spread([*line, (f" {known.why_out}", "warning")], [], width)
         effect = "already in" if hit.ref in self._inside else "fits"
         if known.pushes_out or known.shortens:
             verb = "pushes out" if known.pushes_out else "shortens"
-            effect = f"↓ {verb} {listed(known.pushes_out or known.shortens)}"
-        figures = [(f" {known.detail:<7}", "muted"), (f"{known.cost:>7,} ", "")]
-        return [*line, *figures, (clip(effect, width - left - 25), "muted")]
+            effect = f"↓ {f'{verb} ' * wide}{listed(known.pushes_out or known.shortens)}"
+        line += [(f" {known.detail:<7}" * wide, "muted"), (f"{known.cost:>7,} ", "")]
+        return spread([*line, (effect, "muted")], [], width)

@@ -1,6 +1,7 @@
 """The workbench: themes, one screen, and the way in."""
 
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import ClassVar
@@ -25,8 +26,9 @@ class Workbench(App[str]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit")]
     bench: Bench
+    fault: Exception | None = None
 
-    def __init__(self, project: Project, task: Task | None = None) -> None:
+    def __init__(self, project: Project, task: Task | None = None, greeting: str = "") -> None:
         super().__init__()
         self.animation_level = "none"
         themes, problems = load_themes()
@@ -36,7 +38,7 @@ class Workbench(App[str]):
             choices = ", ".join(themes)
             problems.append(Problem("config.toml:1", f"no theme is named {name}; use {choices}"))
         self.theme = name if name in themes else "dark"
-        self._opening = (project, task, problems)
+        self._opening = (project, task, problems, greeting)
 
     def get_default_screen(self) -> Bench:
         self.bench = Bench(*self._opening)
@@ -46,19 +48,31 @@ class Workbench(App[str]):
         """Copy a selection in the same way as a packet."""
         copy_text(self.bench, text, f"The selection, {counted(len(text), 'character')}")
 
+    def _handle_exception(self, error: Exception) -> None:
+        """Leave a bug for the command line to report: Textual would print it with its locals."""
+        if self.is_headless or os.environ.get("SATCHEL_DEBUG"):
+            super()._handle_exception(error)
+        else:
+            self.fault = self.fault or error
+            self.exit()
 
-def run_workbench(project: Project, task: Task | None) -> int:
+
+def run_workbench(project: Project, task: Task | None, greeting: str = "") -> int:
     """Run until the user quits, and return the exit code."""
     # A key's handler gives up the GIL at every system call, and by default would then wait 5 ms
     # for a busy lane to hand it back.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # What is loaded by now stays, and a collection need not walk it between keys.
     project.board  # noqa: B018  # A project that cannot be read is refused before the screen opens.
-    app = Workbench(project, task)
-    return run_demo(DEFAULT) if app.run() == SAMPLE else app.return_code or 0
+    app = Workbench(project, task, greeting)
+    wish = app.run()
+    if app.fault:
+        raise app.fault
+    return run_demo(DEFAULT) if wish == SAMPLE else app.return_code or 0
 
 
 def run_demo(name: str) -> int:
     with sample_copy(name) as root:
         project = open_project(root)
-        return run_workbench(project, project.board.get(SAMPLES[name]))
+        greeting = f"A throw-away copy, so try any key. It is in {root}"
+        return run_workbench(project, project.board.get(SAMPLES[name]), greeting)

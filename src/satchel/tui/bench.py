@@ -42,9 +42,11 @@ class Bench(Screen[None]):
         for number, command in enumerate(COMMANDS)
     ]
 
-    def __init__(self, project: Project, task: Task | None, theme_problems: list[Problem]) -> None:
+    def __init__(
+        self, project: Project, task: Task | None, theme_problems: list[Problem], greeting: str
+    ) -> None:
         super().__init__()
-        self.theme_problems = theme_problems
+        self.theme_problems, self._greeting = theme_problems, greeting
         self.session: Session = Session(self, self.app, project, task)
         self.header, self.meter, self.status = Header(), Meter(), Status()
         self.keys = KeyLine()
@@ -121,7 +123,7 @@ class Bench(Screen[None]):
         self.header.show_task(row, over=bool(packet and packet.needs))
         if not packet or not before or packet.task.id != before.task.id:
             self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
-            self.say("")
+            self.say("" if before else self._greeting)
             surveys.survey_task(self)
         elif packet.needs or before.needs:
             self.say("")

@@ -65,7 +65,7 @@ async def pick_theme(bench: Bench) -> None:
         return [(name, "")]
 
     await app.push_screen(
-        Pick("Theme", list(themes), draw, yes="keep", at=before, moved=wear), chosen
+        Pick("Theme", list(themes), draw, yes="keep", at=before, moved=wear, classes="peek"), chosen
     )
 
 

@@ -37,7 +37,7 @@ class Header(Bar):
         left = [
             *name,
             (f"{path_cell(row.id, width // 3).rstrip()} ", "task bold"),
-            (row.title, "bold"),
+            (row.title * (row.title != row.id), "bold"),
         ]
         return spread(left, [("  ", ""), *self._standing(row, width)], width)
 
@@ -49,7 +49,7 @@ class Header(Bar):
             waits = clip(f", waits for {names}", width // 3)
             return [(row.state, STATE_ROLES[row.state]), (waits * bool(row.waits_for), "muted")]
         wide = width >= 100
-        reason = clip(f": {of.reason}", width // 4) * (wide and of.boundary_verdict != "safe")
+        reason = clip(f": {of.reason}", width // 3) * (wide and of.boundary_verdict != "safe")
         files = f" {counted(len(of.dirty), 'file')}" * (wide and bool(of.dirty))
         return [
             (f"{of.phase} · ", "muted"),

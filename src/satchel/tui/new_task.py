@@ -41,8 +41,8 @@ class NewTaskDialog(Dialog[Typed]):
 
     def __init__(self, *, first: bool) -> None:
         hints = [Hint("enter", "pack"), Hint("ctrl+j", "new line", "^j")]
-        hints += [Hint("ctrl+n", "save as a card", "^n")]
-        hints += [Hint("ctrl+t", "try a sample", "^t")] * first
+        hints += [Hint("ctrl+n", "save as card", "^n")]
+        hints += [Hint("ctrl+t", "see a sample", "^t")] * first
         super().__init__("Type or paste a task", *hints)
         self.first = first
         self.text = TaskText(compact=True, highlight_cursor_line=False)

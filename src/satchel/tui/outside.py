@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
-from satchel.actions.editor import edit_file
+from satchel.actions.editor import edit_file, place_named
 from satchel.records.errors import SatchelError
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ def edit_at(bench: Bench, where: str) -> None:
 
 
 def edit_row(bench: Bench) -> None:
-    """Edit what the cursor is on, or else the task's own card."""
-    task = bench.session.task
-    where = "" if bench.session.trouble else bench.pane.where
+    """Edit the file that is in trouble, what the cursor is on, or else the task's own card."""
+    task, trouble = bench.session.task, bench.session.trouble
+    where = place_named(bench.session.project, trouble) if trouble else bench.pane.where
     if where := where or (task.where if task and task.path else ""):
         edit_at(bench, where)
     else:

@@ -137,7 +137,7 @@ def breaks(text: str, width: int) -> tuple[tuple[int, int], ...]:
             end -= 1
         if end == len(text):
             return (*rows, (start, end))
-        end = text.rfind(" ", (start + end) // 2, end + 1) + 1 or end
+        end = text.rfind(" ", start + width // 4, end + 1) + 1 or end
         rows.append((start, end))
         start = end
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -19,16 +18,16 @@ from satchel.actions.overview import Layers, Row, project_graph
 from satchel.records.errors import SatchelError
 from satchel.tui.bars import Hint
 from satchel.tui.dialogs import Dialog, error_lines
+from satchel.tui.graph_plan import JOINT, WIDEST, Plan, Spot
 from satchel.tui.pager import Pager
-from satchel.tui.paint import Line, Span, clip, label, paint, width_of
-from satchel.tui.panes.pane import STATE_ROLES
+from satchel.tui.paint import Line, Span, cell, clip, label, paint, width_of
+from satchel.tui.panes.pane import FINISHED, STATE_ROLES
+from satchel.tui.words import short
 
 if TYPE_CHECKING:
     from satchel.tui.bench import Bench
 
 GLYPHS = {"doing": "◐", "ready": "○", "blocked": "■", "done": "✓", "cancelled": "×"}
-JOINT = 3  # Cells of line before each task.
-NARROWEST, ROOMY = 25, 38  # Widths of a layer.
 
 
 class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
@@ -54,117 +53,86 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, tasks: dict[str, Row], current: str) -> None:
         super().__init__()
         self.tasks, self.current = tasks, current
-        self.plan = Layers({}, ())
-        self._grid: dict[int, dict[int, str]] = {}  # Row, then layer, to a task's id.
-        self._places: dict[str, tuple[int, int]] = {}
-        self._joints: dict[int, dict[int, str]] = {}
-        self._column = NARROWEST
-        self._heading = -1
+        self.project = Layers({}, (), ())
+        self.plan = Plan(self.project, 0)
 
-    def show(self, layers: Layers) -> None:
-        self.plan, width = layers, max(self.size.width - 1, 1)
-        nodes = layers.nodes.values()
-        depth = max((node.layer + 1 for node in nodes), default=0)
-        across = max(width // ROOMY, min(width // NARROWEST, 3), 1)
-        self._column = width // across
-        self._places = {node.id: (node.row, node.layer) for node in nodes}
-        top = max((node.row + 2 for node in nodes), default=0)
-        self._heading = top if layers.unlinked else -1
-        for number, name in enumerate(layers.unlinked):
-            self._places[name] = (top + 1 + number // across, number % across)
-        self._grid = defaultdict(dict)
-        for name, (row, layer) in self._places.items():
-            self._grid[row][layer] = name
-        self._joints = _joints(layers)
-        self.virtual_size = Size(max(depth, across) * self._column, max(self._grid, default=0) + 1)
-        self.go(self.current if self.current in self._places else next(iter(self._places), ""))
+    def show(self, project: Layers) -> None:
+        self.project, self.plan = project, Plan(project, max(self.size.width - 2, 1))
+        self.virtual_size = Size(self.plan.width, self.plan.height)
+        spots = self.plan.spots
+        self.go(self.current if self.current in spots else next(iter(spots), ""))
 
     def go(self, name: str) -> None:
-        if name in self._places:
-            self.current, (row, layer) = name, self._places[name]
-            around = Region(layer * self._column, row - 2, self._column, 5)
+        if spot := self.plan.spots.get(name):
+            self.current = name
+            around = Region(spot.x - JOINT, spot.y - 2, spot.width + 2 * JOINT, 6)
+            if spot.x + spot.width < self.size.width:
+                self.scroll_to(x=0, animate=False, force=True)
             self.scroll_to_region(around, animate=False, force=True, immediate=True)
-            self.post_message(self.Moved())
+            self.post_message(self.Moved().set_sender(self))
             self.refresh()
 
     def action_climb(self, rows: int) -> None:
-        if self.current not in self._places:
-            return
-        row, layer = self._places[self.current]
-        onward = [each for each in self._grid if (each - row) * rows > 0]
-        if onward:
-            cells = self._grid[min(onward, key=lambda each: abs(each - row - rows))]
-            self.go(cells[min(cells, key=lambda each: abs(each - layer))])
+        """Go to the nearest task in the next row up or down, or in one so many rows away."""
+        if here := self.plan.spots.get(self.current):
+            onward = (each for each in self.plan.spots.values() if (each.y - here.y) * rows > 0)
+            nearest = min(
+                onward, key=lambda to: (abs(to.y - here.y - rows), abs(to.x - here.x)), default=here
+            )
+            self.go(nearest.id)
 
-    def action_cross(self, layers: int) -> None:
-        if self.current not in self._places:
-            return
-        (row, layer), node = self._places[self.current], self.plan.nodes.get(self.current)
-        linked = (node.after if layers > 0 else (node.hangs_from,)) if node else ()
-        self.go(self._grid[row].get(layer + layers) or next(filter(None, linked), ""))
+    def action_cross(self, side: int) -> None:
+        """Go to the next task in this row, or else along a link."""
+        if here := self.plan.spots.get(self.current):
+            beside = [to.id for to in self.plan.rows[here.y][::side] if (to.x - here.x) * side > 0]
+            node = self.project.nodes.get(here.id)
+            linked = (node.after if side > 0 else (node.hangs_from,)) if node else ()
+            self.go(next(filter(None, [*beside, *linked]), ""))
 
     def on_resize(self) -> None:
-        self.show(self.plan)
+        self.show(self.project)
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.offset + self.scroll_offset
-        if name := self._grid.get(y, {}).get(x // self._column):
-            self.go(name)
-            self.post_message(self.Moved(opened=event.chain == 2))
+        for spot in self.plan.rows.get(y, ()):
+            if spot.x <= x < spot.x + spot.width:
+                self.go(spot.id)
+                self.post_message(self.Moved(opened=event.chain == 2))
 
     def render_line(self, y: int) -> Strip:
         (left, top), width = self.scroll_offset, self.scrollable_content_region.width
-        if top + y == self._heading:
-            return paint(self, [(f" No links ({len(self.plan.unlinked):,})", "bold")], width)
-        first, skip = divmod(left, self._column)
-        shown = range(first, first + width // self._column + 2)
-        line = [span for layer in shown for span in self._cell(top + y, layer)]
-        return paint(self, line, skip + width).crop(skip)
+        y += top
+        if y == self.plan.heading:
+            return paint(self, [(f" No links ({len(self.project.unlinked):,})", "bold")], width)
+        start = left - WIDEST  # Early enough for a task that the left edge cuts.
+        shown = range(start, left + width)
+        pieces: dict[int, Line] = {
+            x: [(text, "frame")] for x, text in self.plan.joints.get(y, {}).items() if x in shown
+        }
+        pieces |= {at.x: self._label(at, y) for at in self.plan.rows.get(y, ()) if at.x in shown}
+        line: list[Span] = []
+        for x in sorted(pieces):
+            line += [(" " * (x - start - width_of(line)), ""), *pieces[x]]
+        return paint(self, line, WIDEST + width).crop(WIDEST)
 
-    def _cell(self, y: int, layer: int) -> list[Span]:
-        joint = (self._joints.get(y, {}).get(layer, "").ljust(JOINT), "frame")
-        if not (name := self._grid.get(y, {}).get(layer)):
-            return [joint, (" " * (self._column - JOINT), "")]
-        task, node = self.tasks[name], self.plan.nodes.get(name)
+    def _label(self, spot: Spot, y: int) -> Line:
+        task, node = self.tasks[spot.id], self.project.nodes.get(spot.id)
         linked = node and self.current in (*node.before, *node.after)
-        under = "on-cursor bold" if name == self.current else "accent bold" if linked else ""
-        mark = "▶" if name == self.current else "•" if linked else " "
-        hidden = node.undrawn if node else 0
-        more = f" +{hidden}" * bool(hidden)
-        room = self._column - JOINT - len(more) - 4
-        short_id = clip(name.rpartition("/")[2] or name, room)
+        mark, look = (" ", "muted" * (task.status in FINISHED))
+        if spot.id == self.current or linked:
+            mark, look = ("▶", "on-cursor bold") if spot.id == self.current else ("•", "accent")
+        if y > spot.y:
+            return [(" ", ""), (cell(task.title, spot.width - 1), look)]
+        more = f" +{node.undrawn}" if node and node.undrawn else ""
+        name = clip(f"{GLYPHS[task.state]} {short(spot.id)}", spot.width - len(more) - 2)
+        title = clip(f" {task.title}", spot.width - len(name + more) - 2) * (spot.height == 1)
         line = [
-            (mark, f"accent {under}"),
-            (f"{GLYPHS[task.state]} {short_id}", f"{under} {STATE_ROLES[task.state]}"),
-            (
-                clip(f" {task.title}", room - len(short_id)),
-                f"{'muted' * (task.state == 'done')} {under}",
-            ),
-            (more, f"muted {under}"),
-            (" ", under),
+            (mark, f"{look} accent"),
+            (name, f"{look} {STATE_ROLES[task.state]}"),
+            (title, look),
+            (f"{more} ", f"{look} muted"),
         ]
-        onward = self._joints.get(y, {}).get(layer + 1, " ")[0] == "─"
-        return [
-            joint,
-            *line,
-            (("─" if onward else " ") * (self._column - JOINT - width_of(line)), "frame"),
-        ]
-
-
-def _joints(layers: Layers) -> dict[int, dict[int, str]]:
-    """Work out the lines that stand before each layer, row by row."""
-    hanging = defaultdict(list)
-    for node in layers.nodes.values():
-        if node.hangs_from:
-            hanging[node.hangs_from].append(node.row)
-    joints: dict[int, dict[int, str]] = defaultdict(dict)
-    for name, rows in hanging.items():
-        layer = layers.nodes[name].layer + 1
-        glyphs = dict.fromkeys(range(rows[0], rows[-1]), " │ ") | dict.fromkeys(rows, " ├─")
-        glyphs |= {rows[0]: "─┬─", rows[-1]: " ╰─"} if len(rows) > 1 else {rows[0]: "───"}
-        for row, glyph in glyphs.items():
-            joints[row][layer] = glyph
-    return joints
+        return [*line, ("─" * (spot.width - width_of(line)) * spot.leads_on, "frame")]
 
 
 class GraphDialog(Dialog[str]):
@@ -202,7 +170,7 @@ class GraphDialog(Dialog[str]):
 
     def on_project_graph_moved(self, event: ProjectGraph.Moved) -> None:
         task = self.graph.tasks[self.graph.current]
-        node = self.graph.plan.nodes.get(task.id)
+        node = self.graph.project.nodes.get(task.id)
         before = [name for name in node.before if name != task.parent] if node else []
         after = node.after if node else ()
         children = [name for name in after if self.graph.tasks[name].parent == task.id]
@@ -219,8 +187,6 @@ class GraphDialog(Dialog[str]):
             for span in ((f"{relation} ", "muted"), (f"{', '.join(names)}   ", ""))
         ]
         title = [(f"{task.id} ", "task bold"), (f"{task.title} ", "bold")]
-        depth = 1 + max((each.layer for each in self.graph.plan.nodes.values()), default=0)
-        layer = f" · layer {node.layer + 1} of {depth}" if node else ""
-        self.detail.show([[*title, (task.state, STATE_ROLES[task.state]), (layer, "muted")], links])
+        self.detail.show([[*title, (task.state, STATE_ROLES[task.state])], links])
         if event.opened:
             self.action_open()

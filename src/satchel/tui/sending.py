@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING
 from textual.app import App
 
 from satchel.actions.edit import rewritten
-from satchel.actions.overview import task_again
-from satchel.actions.pack import Draft, draft, export
 from satchel.records.errors import SatchelError
 from satchel.tui.dialogs import Ask, Read
 from satchel.tui.edits import set_budget, switch_format
@@ -22,6 +20,7 @@ from satchel.tui.words import listed, size
 
 if TYPE_CHECKING:
     from satchel.actions.copy import Delivery
+    from satchel.actions.pack import Draft
     from satchel.tui.bench import Bench
 
 OUTCOME_ROLES = {"copied": "good", "sent": "warning", "failed": "error"}
@@ -38,9 +37,7 @@ def when_sendable(bench: Bench, then: Callable[[Draft], object]) -> None:
         return bench.say("There is no task yet. Press n to type or paste one.")
 
     def work() -> Draft:
-        project = session.project.again()
-        request = shown.request if shown else session.request_for(project, task)
-        return draft(project, task_again(project, task), request)
+        return session.drafted(session.project.again(), task, shown.request if shown else None)
 
     def arrived(new: Draft) -> None:
         now = session.current
@@ -77,6 +74,8 @@ def copy_text(bench: Bench, text: str, what: str) -> None:
 
 
 async def export_packet(bench: Bench) -> None:
+    from satchel.actions.pack import export
+
     session = bench.session
     if not (shown := session.current):
         return

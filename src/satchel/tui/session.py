@@ -5,13 +5,12 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from textual.message_pump import MessagePump
 
 from satchel.actions.edit import History, Move, moves, rewritten
 from satchel.actions.overview import Overview, is_loose, overview, task_again
-from satchel.actions.pack import Draft, draft, save_request, saved_request
 from satchel.actions.project import Project
 from satchel.actions.watch import Watcher
 from satchel.records.errors import SatchelError
@@ -19,6 +18,9 @@ from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.tui.lanes import Lane
 from satchel.tui.words import edited, listed
+
+if TYPE_CHECKING:
+    from satchel.actions.pack import Draft
 
 LINGER = 0.12  # Seconds; longer than a held key takes to repeat.
 
@@ -46,6 +48,7 @@ class Session:
         self.watcher = Watcher(lambda: self.quick.tell(self.reload))
         self._histories: dict[str, History] = defaultdict(History)
         self._unsaved: dict[str, Request] = {}  # Not in the journal yet, or it is read-only.
+        self._edits = 0  # How many there have been, to tell that one overtook a lane.
         self._told = 0.0
         project.progress = self._progress
 
@@ -78,10 +81,7 @@ class Session:
         self.slow.cancel("draft")
         self.view.show_activity("reading")
         self.quick.run(
-            "draft",
-            lambda: draft(project, task, self.request_for(project, task), infer=False),
-            arrived,
-            self._broken,
+            "draft", lambda: self.drafted(project, task, infer=False), arrived, self._broken
         )
 
     def reload(self) -> None:
@@ -102,8 +102,14 @@ class Session:
 
         self.quick.run("reload", look, arrived, self._broken)
 
-    def request_for(self, project: Project, task: Task) -> Request:
-        return self._unsaved.get(task.id) or saved_request(project, task)
+    def drafted(
+        self, project: Project, task: Task, request: Request | None = None, *, infer: bool = True
+    ) -> Draft:
+        """Make a draft, in a lane. The engine is imported here, after the first frame."""
+        from satchel.actions.pack import draft, saved_request
+
+        request = request or self._unsaved.get(task.id) or saved_request(project, task)
+        return draft(project, task_again(project, task), request, infer=infer)
 
     def change(self, request: Request, words: str) -> None:
         """Make an edit that can be undone, and save it."""
@@ -140,11 +146,14 @@ class Session:
 
     def _edited(self, before: Draft, after: Draft, words: str, at: str | None) -> None:
         self.draft, self.moves = after, moves(before.packet, after.packet)
+        self._edits += 1
         self.view.show_packet(at)
         self.view.say(edited(words, self.moves, at))
         task, request = after.task, after.request
 
         def save() -> None:
+            from satchel.actions.pack import save_request
+
             with self.watcher.own_write():
                 save_request(after.project, task, request)
 
@@ -157,14 +166,11 @@ class Session:
         self.view.say(f"Not saved, so this lasts until you quit. {error.problem}", "warning")
 
     def _finish(self, task: Task, after: float = 0) -> None:
-        project, asked = self.project, self.current
-
-        def work() -> Draft:
-            return draft(project, task_again(project, task), self.request_for(project, task))
+        project, edits = self.project, self._edits
 
         def arrived(new: Draft) -> None:
             shown = self.current
-            if shown and asked and shown.request != asked.request:  # Edited meanwhile.
+            if shown and self._edits != edits:
                 new = new.with_request(shown.request)
             self.quick.cancel("draft")
             self.view.show_activity("")
@@ -173,7 +179,9 @@ class Session:
             if shown and shown.infer and (refs := rewritten(shown.packet, new.packet)):
                 self.view.say(f"Updated: {listed(refs)}")
 
-        self.slow.run("draft", work, arrived, self._broken, after=after)
+        self.slow.run(
+            "draft", lambda: self.drafted(project, task), arrived, self._broken, after=after
+        )
 
     def _broken(self, error: SatchelError) -> None:
         self.trouble = error

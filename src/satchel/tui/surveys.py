@@ -72,7 +72,7 @@ def survey_impact(bench: Bench) -> None:
         return impact(project, [query] * bool(query) if one else query.split())
 
     def found(impact: Impact) -> None:
-        bench.impact.show(impact)
+        bench.impact.show(impact, bench.session.overview)
         bench.place_panes()
 
     def failed(error: SatchelError) -> None:

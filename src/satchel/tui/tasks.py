@@ -26,8 +26,11 @@ def invite(bench: Bench) -> AwaitMount:
     def made(task: Task) -> None:
         session.open(task)
         open_task(bench, task.id)
-        if task.path:
-            session.reload()
+
+    def saved(task: Task) -> None:
+        session.task = task
+        session.reload()
+        bench.go(bench.items)
 
     def typed(answer: Typed | None) -> None:
         if not answer:
@@ -37,7 +40,7 @@ def invite(bench: Bench) -> AwaitMount:
             bench.app.exit(SAMPLE)
         elif answer.use == "save":
             title = title.lstrip("# ")
-            session.quick.run("new", lambda: new_task(project, title, body), made, bench.fail)
+            session.quick.run("new", lambda: new_task(project, title, body), saved, bench.fail)
         else:
             session.quick.run("new", lambda: find_task(project, text=answer.text), made, bench.fail)
 

@@ -7,14 +7,16 @@ from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
 
+from satchel.actions.overview import Overview, Row
 from satchel.records.errors import SatchelError
 from satchel.records.impact import Affected, Impact
 from satchel.records.text import counted
 from satchel.tui.dialogs import Field, error_lines
 from satchel.tui.pager import Pager, lines_of
 from satchel.tui.paint import Line, clip, path_cell
-from satchel.tui.panes.pane import Pane
+from satchel.tui.panes.pane import FINISHED, Pane
 from satchel.tui.rows import Rows
+from satchel.tui.words import short
 
 
 class Hit(NamedTuple):
@@ -37,6 +39,7 @@ class ImpactPane(Pane):
         self.detail.add_class("detail", "empty")
         self.asked = ""
         self._coverage: list[Line] = []
+        self._tasks: dict[str, Row] = {}
         self._ref_widths: dict[str, int] = {}
 
     def compose(self) -> ComposeResult:
@@ -49,7 +52,8 @@ class ImpactPane(Pane):
         self.annotate([("working…", "accent")])
         self.post_message(self.Asked())
 
-    def show(self, impact: Impact) -> None:
+    def show(self, impact: Impact, overview: Overview) -> None:
+        self._tasks = overview.rows
         groups = (
             ("task", impact.tasks, impact.further_tasks),
             ("test", impact.tests, impact.further_tests),
@@ -112,9 +116,11 @@ class ImpactPane(Pane):
     def _draw(self, hit: Hit, width: int) -> Line:
         of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)
         step = of.chain[-1].removeprefix(of.ref).lstrip(":0123456789") if of.chain else ""
-        how = f"{'┄' if of.origin == 'inferred' else '─'} {step.strip()}"
+        how = f"{'┄' if of.origin == 'inferred' else '─'} {' '.join(map(short, step.split()))}"
+        row = self._tasks.get(of.ref) if hit.kind == "task" else None
+        role = "source" if not row else "muted" if row.status in FINISHED else "task"
         return [
             (f"{hit.kind} ", "muted"),
-            (f"{path_cell(of.ref, ref_width)} ", "task" if hit.kind == "task" else "source"),
+            (f"{path_cell(of.ref, ref_width)} ", role),
             (clip(how, width - ref_width - 6), "muted"),
         ]

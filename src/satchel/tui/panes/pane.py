@@ -17,6 +17,7 @@ from satchel.tui.rows import Rows
 
 T = TypeVar("T")
 
+FINISHED = ("done", "cancelled")
 STATE_ROLES = {
     "doing": "accent",
     "ready": "good",

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Item, Packet, Request
+from satchel.tui.bars import Hint
 from satchel.tui.dialogs import error_lines
 from satchel.tui.lanes import Lane
 from satchel.tui.pager import Pager
@@ -104,7 +105,7 @@ class PreviewPane(Pane):
         if packet is not self._packet:
             self._packet = packet
             self.text.show_packet(packet)
-        self.trouble.show(error_lines(trouble) if trouble else [])
+        self.trouble.show([*error_lines(trouble), Hint("e", "edit").line] if trouble else [])
         self._about = [("OLD · ", "warning bold")] * bool(trouble)
         if request:
             words = [request.agent, "declared only" * request.declared_only, request.format]

@@ -5,7 +5,7 @@ from collections import Counter
 from satchel.actions.overview import STATES, Overview, Row
 from satchel.records.text import counted
 from satchel.tui.paint import Line, clip, path_cell
-from satchel.tui.panes.pane import STATE_ROLES, ListPane
+from satchel.tui.panes.pane import FINISHED, STATE_ROLES, ListPane
 from satchel.tui.rows import Rows
 
 
@@ -51,7 +51,7 @@ class TasksPane(ListPane[Row]):
 
     def _draw(self, row: Row, width: int) -> Line:
         id_width = min(self._id_width, width * 2 // 5)
-        dim = "muted" if row.status in ("done", "cancelled") else ""
+        dim = "muted" if row.status in FINISHED else ""
         return [
             (f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state]),
             (f"{path_cell(row.id, id_width)} ", dim or "task"),

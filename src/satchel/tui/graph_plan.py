@@ -1,0 +1,73 @@
+"""The project graph in cells: where each task and each line goes, for one width."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from satchel.actions.overview import Layers, Node
+from satchel.tui.words import short
+
+JOINT = 3  # Cells of line before each task.
+TRIMMINGS = JOINT + 8  # Those, and the marks and the count around an id.
+NARROWEST, ROOMY, WIDEST = 19, 34, 56  # Of a layer. Under ROOMY, the title goes below the id.
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    id: str
+    x: int
+    y: int
+    width: int
+    height: int = 1
+    leads_on: bool = False  # A line leaves it to the right.
+
+
+class Plan:
+    """Each group of linked tasks shares the width among its own layers, so few need scrolling."""
+
+    def __init__(self, layers: Layers, width: int) -> None:
+        self.spots: dict[str, Spot] = {}
+        self.rows: dict[int, list[Spot]] = defaultdict(list)  # Left to right.
+        self.joints: dict[int, dict[int, str]] = defaultdict(dict)  # By y, then x.
+        self.height = 0
+        for group in layers.groups:
+            self._add_group([layers.nodes[name] for name in group], width)
+        self.heading = self.height if layers.unlinked else None
+        across = max(width // ROOMY, 1)
+        for number, name in enumerate(layers.unlinked):
+            row, place = divmod(number, across)
+            self._add(
+                Spot(
+                    name, place * (width // across) + 1, self.height + 1 + row, width // across - 1
+                )
+            )
+        self.height = max(self.rows, default=0) + 1
+        self.width = max((spot.x + spot.width for spot in self.spots.values()), default=0)
+
+    def _add(self, spot: Spot) -> None:
+        self.spots[spot.id] = spot
+        for y in range(spot.y, spot.y + spot.height):
+            self.rows[y].append(spot)
+
+    def _add_group(self, nodes: Sequence[Node], width: int) -> None:
+        depth = 1 + max(node.layer for node in nodes)
+        least = min(TRIMMINGS + max(len(short(node.id)) for node in nodes), ROOMY)
+        column = max(least, NARROWEST, min((width + JOINT - 1) // depth, WIDEST))
+        pitch = 1 if column >= ROOMY else 2
+        hanging: dict[str | None, list[int]] = defaultdict(list)
+        for node in nodes:
+            hanging[node.hangs_from].append(self.height + node.row * pitch)
+        for node in nodes:
+            x, y, ys = node.layer * column + 1, self.height + node.row * pitch, hanging[node.id]
+            self._add(Spot(node.id, x, y, column - JOINT, pitch, bool(ys)))
+            for row, glyph in _fork(ys).items():
+                self.joints[row][x + column - JOINT] = glyph
+        self.height += (nodes[-1].row + 1) * pitch + 1
+
+
+def _fork(rows: list[int]) -> dict[int, str]:
+    """Draw a line from the first of some rows to each of them."""
+    if len(rows) < 2:
+        return dict.fromkeys(rows, "───")
+    stem = dict.fromkeys(range(rows[0], rows[-1]), " │ ") | dict.fromkeys(rows, " ├─")
+    return stem | {rows[0]: "─┬─", rows[-1]: " ╰─"}
