@@ -1,6 +1,7 @@
 """Users' text, made safe to print."""
 
 import re
+from collections.abc import Sequence
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
@@ -10,14 +11,25 @@ def printable(text: str) -> str:
     return CONTROLS.sub(_sign, text)
 
 
+def is_plain(text: str) -> bool:
+    """Tell whether text is one line that prints as it is. A no-break space or a joiner does."""
+    return text.isprintable() or not (CONTROLS.search(text) or "\t" in text or "\n" in text)
+
+
 def one_line(text: str, most: int = 1000) -> str:
     """Fold text into one printable line of at most `most` characters."""
-    line = text if text.isprintable() else printable(" ".join(text.split()))
+    line = text if is_plain(text) else printable(" ".join(text.split()))
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3, *, joint: str = ", ") -> str:
+    """Join the first few names, and count the rest."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return joint.join(names[:most]) + more
 
 
 def _sign(found: re.Match[str]) -> str:
