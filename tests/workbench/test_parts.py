@@ -44,11 +44,11 @@ def test_a_repetitive_name_cannot_stall_the_search():
     assert best_matches("a" * 500 + "b", ["a" * 100_000]) == []
 
 
-@given(st.text("ab 日", max_size=200), st.integers(2, 40))
+@given(st.text("ab 日", max_size=200), st.integers(-3, 40))
 def test_wrapping_loses_nothing_and_fits(text, width):
     rows = [text[start:end] for start, end in breaks(text, width)]
     assert "".join(rows) == text
-    assert all(cell_len(row.rstrip()) <= width for row in rows)
+    assert all(cell_len(row.rstrip()) <= max(width, 2) for row in rows)
 
 
 def test_a_long_path_loses_its_middle():

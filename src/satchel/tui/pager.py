@@ -4,14 +4,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import ClassVar
 
-from textual.binding import Binding
 from textual.geometry import Offset, Size
 from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
 from satchel.tui.paint import Line, between, breaks, paint, plain
-from satchel.tui.rows import FAR
+from satchel.tui.rows import FAR, MOVES
 
 
 def lines_of(text: str, roles: str = "") -> list[Line]:
@@ -22,14 +21,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     """Shows lines. A subclass may colour them as they come into view, and draw a gutter."""
 
     GUTTER = 1
-    BINDINGS: ClassVar = [
-        Binding("up,k", "move(-1)", priority=True),
-        Binding("down,j", "move(1)", priority=True),
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
-        Binding("home,g", f"move(-{FAR})", priority=True),
-        Binding("end,G", f"move({FAR})", priority=True),
-    ]
+    BINDINGS: ClassVar = [*MOVES]
 
     def __init__(self, lines: Sequence[Line] = (), *, can_focus: bool = True) -> None:
         super().__init__()

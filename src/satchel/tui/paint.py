@@ -130,9 +130,9 @@ def between(line: Line, start: int, end: int) -> Line:
 def breaks(text: str, width: int) -> tuple[tuple[int, int], ...]:
     """Return where each row of a wrapped line starts and ends. Rows end at spaces if they can."""
     rows: list[tuple[int, int]] = []
-    start = 0
+    start, width = 0, max(width, 1)
     while True:
-        end = min(start + max(width, 1), len(text))
+        end = min(start + width, len(text))
         while end > start + 1 and cell_len(text[start:end]) > width:
             end -= 1
         if end == len(text):

@@ -15,22 +15,22 @@ from satchel.tui.paint import Line, paint
 
 T = TypeVar("T")
 FAR = 1_000_000_000
+# With priority, keys take effect in the order typed, however quickly they come.
+MOVES = (
+    Binding("up,k", "move(-1)", priority=True),
+    Binding("down,j", "move(1)", priority=True),
+    Binding("pageup", "page(-1)", priority=True),
+    Binding("pagedown", "page(1)", priority=True),
+    Binding("home,g", f"move(-{FAR})", priority=True),
+    Binding("end,G", f"move({FAR})", priority=True),
+)
 
 
 class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     """Shows values through `draw(value, width)`, and reports what the user did with them."""
 
     ALLOW_SELECT = False
-    # With priority, keys take effect in the order typed, however quickly they come.
-    BINDINGS: ClassVar = [
-        Binding("up,k", "move(-1)", priority=True),
-        Binding("down,j", "move(1)", priority=True),
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
-        Binding("home,g", f"move(-{FAR})", priority=True),
-        Binding("end,G", f"move({FAR})", priority=True),
-        Binding("enter", "open", priority=True),
-    ]
+    BINDINGS: ClassVar = [*MOVES, Binding("enter", "open", priority=True)]
 
     @dataclass
     class Moved(Message):
