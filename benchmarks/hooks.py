@@ -1,5 +1,7 @@
 """Time whole hook processes against a bare interpreter, with a full journal.
 
+One check covers the whole work tree, which makes a bearing as dear as it gets.
+
     python benchmarks/hooks.py PATH_TO_DJANGO
 
 The repository is cloned to a temporary folder. Each figure is a median; runs are interleaved.
@@ -36,7 +38,9 @@ def prepare(source: Path, root: Path, entries: int) -> None:
     for words in (
         ["start", "B-1", "--scope", "django/utils", "--scope", "tests/utils_tests"],
         ["run", "--", sys.executable, "-c", "pass"],
+        ["run", "--covers", ".", "--", sys.executable, "-c", "whole = 1"],
         ["checkpoint", "--next", "Cover the empty string"],
+        ["authorize", "remote", "fork"],
     ):
         subprocess.run([SATCHEL, *words], cwd=root, capture_output=True, check=True)
     journal = open_project(root).journal
@@ -60,6 +64,7 @@ def events(root: Path) -> dict[str, dict[str, object]]:
         "before a refused edit": call("PreToolUse", "Edit", file_path=str(root / "setup.py")),
         "before a shell chain": call("PreToolUse", "Bash", command=chain),
         "before a refused push": call("PreToolUse", "Bash", command="git push origin main"),
+        "before a granted push": call("PreToolUse", "Bash", command="git push fork main"),
         "before a commit": call("PreToolUse", "Bash", command="git commit -am 'Truncate'"),
         "after a read": call("PostToolUse", "Read", file_path=edited),
         "after an edit": call("PostToolUse", "Edit", file_path=edited),

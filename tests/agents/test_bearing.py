@@ -6,7 +6,9 @@ import pytest
 from agent_support import Agent, begin, check, stand
 from satchel.actions.checkpoint import checkpoint
 from satchel.actions.done import done
+from satchel.actions.fleet import fleet
 from satchel.actions.start import Terms, start
+from satchel.govern.advice import INDEXED_AT_ONCE
 from satchel.govern.trail import steps
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
@@ -201,3 +203,35 @@ def test_a_task_has_one_owner_until_it_is_stopped(shop):
     assert (claim.owner, claim.scope.names, claim.phase) == ("a", ("src",), "verification")
     with pytest.raises(Failed, match="ENG-2 is done"):
         begin(shop.card("ENG-2", status="done"), "ENG-2")
+
+
+def test_a_greeting_with_no_task_makes_no_journal_and_reports_no_pressure(shop, agent):
+    assert "next_safe_task: ENG-1" in agent.greet()
+    assert not (shop.root / ".satchel/local").exists()
+    begin(shop)
+    assert "pressure: unknown" in agent.greet()
+
+
+def test_one_owners_scopes_can_overlap_too(shop):
+    begin(shop, scope=["src"])
+    assert begin(shop, "ENG-2", scope=["src/money.py"]).warnings == (
+        "Its scope overlaps ENG-1: src/money.py.",
+    )
+
+
+def test_the_fleet_says_why_a_verdict_is_not_safe(shop):
+    begin(shop, scope=["src"])
+    shop.write({"docs/guide.md": ""})
+    assert fleet(shop.project())[0].attention == ("unowned changes in docs/guide.md",)
+
+
+def test_start_does_not_wait_for_a_large_projects_first_index(shop, agent):
+    shop.write({f"lib/m{number}.py": "" for number in range(INDEXED_AT_ONCE)})
+    begin(shop)
+    assert not list(shop.root.glob(".satchel/cache/index*"))
+    assert agent.after(agent.write("src/money.py")) == ""
+    assert agent.after(agent.write("src/export.py")).endswith(": tests/test_export.py.")
+    assert shop.project().index.paths
+    begin(shop)
+    told = agent.after(agent.write("src/money.py"), session_id="s2")
+    assert told.endswith(": tests/test_export.py.")

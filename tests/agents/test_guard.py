@@ -286,3 +286,27 @@ def test_a_tool_call_loads_nothing_heavy(shop, agent):
         assert "satchel.govern.shell" in loaded
         heavy = {"argparse", "subprocess", "pathspec", "pydantic", "platformdirs", "satchel.index"}
         assert not loaded & heavy
+
+
+@pytest.mark.parametrize(
+    "call", [{"tool_name": "Bash", "tool_input": {}}, {"tool_name": "Write", "tool_input": {}}, {}]
+)
+def test_a_call_that_does_not_say_what_it_does_is_unknown(agent, call):
+    assert agent.before(call).startswith("ask: satchel: What this call does is unknown")
+    assert agent.before({"tool_name": "mcp__satchel__tasks"}) == ""
+
+
+def test_a_grant_ends_when_the_tracker_closes_its_task(shop, agent):
+    begin(shop, "ENG-2")
+    begin(shop)
+    authorize(shop.project(), "remote")
+    assert agent.before(agent.shell("git push")) == ""
+    shop.card("ENG-1", status="done")
+    assert "--task ENG-2" in agent.before(agent.shell("git push"))
+
+
+def test_a_folder_that_may_hold_source_is_build_output_only_if_git_ignores_it(shop, agent):
+    shop.write({"bin/tool.sh": ""})
+    assert "may destroy work" in agent.before(agent.shell("rm -rf bin"))
+    shop.write({".gitignore": "bin/"})
+    assert agent.before(agent.shell("rm -rf bin")) == ""

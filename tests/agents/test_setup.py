@@ -133,3 +133,13 @@ def test_the_change_is_shown_and_not_made_without_a_yes(shop):
     assert "+++ .codex/hooks.json" in shop.run("setup", "codex", code=1).stdout
     assert files(shop) == before
     assert "until you trust it" in shop.run("setup", "codex", "--yes").stderr
+
+
+def test_a_hook_that_a_user_built_around_satchel_is_theirs(shop):
+    theirs = {"type": "command", "command": "tee -a audit.log | satchel hook claude"}
+    text = json.dumps({"hooks": {"Stop": [{"hooks": [theirs]}]}, "half": "\ud83d"})
+    file = shop.write({".claude/settings.local.json": text}).root / ".claude/settings.local.json"
+    shop.run("setup", "claude", "--yes")
+    assert json.loads(file.read_text())["hooks"]["Stop"] == [{"hooks": [theirs]}]
+    shop.run("setup", "claude", "--remove", "--yes")
+    assert file.read_text() == text

@@ -45,13 +45,11 @@ def authorize(
     grant = Grant(kind, target, project.now + lasts, paths)
     with project.journal.transaction():
         claim = claim_of(project.journal, claim.task) or find_claim(project, claim.task)
+        revokes_all = not (target or lasts)
         kept = [
-            each
-            for each in claim.grants
-            if each.expires > project.now
-            and not (each.kind == kind and (each.target == target or not (target or lasts)))
+            x for x in claim.grants if x.kind != kind or not (revokes_all or x.target == target)
         ]
-        claim = replace(claim, grants=(*kept, *[grant] * bool(lasts)))
+        claim = replace(claim, grants=tuple(x for x in (*kept, grant) if x.expires > project.now))
         save_claim(project.journal, claim)
         said = redact(f"{'authorize' if lasts else 'revoke'} {kind} {target}".strip())
         project.journal.append(

@@ -7,14 +7,17 @@ from satchel.graph.project import Project
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Bearing
 from satchel.records.tasks import Task
-from satchel.records.text import one_line
+from satchel.records.text import listed, one_line
 from satchel.sources.secrets import redact
 
 NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
 
 
-def bearing(project: Project, task: Task | None = None) -> Bearing:
-    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`."""
+def bearing(project: Project, task: Task | None = None, *, passes: bool = True) -> Bearing:
+    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`.
+
+    Without `passes` it is quicker, and says nothing of the checks that passed.
+    """
     # On a large project git takes half the time, so it runs while the rest is imported and read.
     answers: list[list[str] | None] = []
     asking = Thread(target=lambda: answers.append(project.tree.git.dirty()))
@@ -25,34 +28,35 @@ def bearing(project: Project, task: Task | None = None) -> Bearing:
         return answers[0] if answers else None
 
     try:
-        from satchel.govern.bearing import dirty_status, take_bearing
+        from satchel.govern.bearing import dirty_status, judge, take_bearing
+        from satchel.govern.claims import claim_among
         from satchel.govern.work import changes_of, live_claims, project_at, started_task
 
         claims, board = live_claims(project), project.board
-        held = next((each for each in claims if task and each.task == task.id), None)
+        held = claim_among(claims, task.id) if task else None
         if held and (there := project_at(project, held)) is not project:
-            return bearing(there, task)
+            return bearing(there, task, passes=passes)
         task = task or started_task(project)
         if task:
-            return take_bearing(project, task, claims, dirty)
+            return (take_bearing if passes else judge)(project, task, claims, dirty)
         changes = changes_of(project, "", dirty())
     except SatchelError as error:
         return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
     ready = next(filter(board.ready, board.tasks), None)
-    status, _ = dirty_status(None, claims, changes)
+    status, strays = dirty_status(None, claims, changes)
     return Bearing(
         next_safe_task=f"{ready.id}: {redact(ready.title)}" if ready else "unknown",
-        boundary_verdict="unsafe" if status == "unowned" else "unknown",
-        reason="no task is started" + ", so no one owns the changes" * (status == "unowned"),
+        boundary_verdict="unsafe" if strays else "unknown",
+        reason="no task is started" + (", so no one owns the changes" if strays else ""),
         dirty_status=status,
         dirty=tuple(changes.dirty or ()),
     )
 
 
-def bearing_at(root: Path) -> Bearing:
+def bearing_at(root: Path, *, passes: bool = True) -> Bearing:
     """Like `bearing`, where even the settings may be unreadable."""
     try:
-        return bearing(Project(root))
+        return bearing(Project(root), passes=passes)
     except SatchelError as error:
         return Bearing(reason=error.problem.rstrip("."))
 
@@ -69,8 +73,6 @@ def is_started(project: Project, task: Task) -> bool:
 def bearing_text(found: Bearing) -> str:
     """Write a bearing as the few lines that an agent is given."""
     from shlex import quote
-
-    from satchel.govern.claims import listed
 
     dirty = f" ({listed(found.dirty, 5)})" if found.dirty else ""
     packet = f"run `satchel pack {quote(found.task)}`" if found.task else NO_PACKET

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from satchel.actions.bearing import bearing
 from satchel.actions.start import find_claim
-from satchel.govern.claims import claim_of, listed, overlaps
+from satchel.govern.claims import claim_of, overlaps
 from satchel.govern.trail import refusals, settle
 from satchel.govern.work import live_claims, project_at, task_of
 from satchel.graph.project import Project
@@ -14,18 +14,13 @@ from satchel.records.errors import SatchelError
 from satchel.records.govern import Bearing, Claim, Flight
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
+from satchel.records.text import listed
 
 
 def fleet(project: Project) -> list[Flight]:
     claims = live_claims(project)
     flights = [_flight(project, claim, claims) for claim in claims]
-    return sorted(
-        flights,
-        key=lambda each: (
-            *(not each.overlaps, not each.refusals, not each.bearing.failing),
-            *(not each.attention, each.task),
-        ),
-    )
+    return sorted(flights, key=_urgency)
 
 
 def dismiss(project: Project, task: str) -> int:
@@ -58,6 +53,11 @@ def fleet_json(flights: Sequence[Flight]) -> list[dict[str, Sequence[str]]]:
     ]
 
 
+def _urgency(flight: Flight) -> tuple[list[bool], str]:
+    needs = (flight.overlaps, flight.refusals, flight.bearing.failing, flight.attention)
+    return [not need for need in needs], flight.task
+
+
 def _flight(project: Project, claim: Claim, claims: Sequence[Claim]) -> Flight:
     shared, refused = overlaps(claim, claims), refusals(project.journal, claim.task)[::-1]
     try:
@@ -77,6 +77,9 @@ def _flight(project: Project, claim: Claim, claims: Sequence[Claim]) -> Flight:
         *(f"failing: {each}" for each in found.failing),
         *found.stale,
         *others,
-        *[f"blocked by {listed(found.blockers, joint='; ')}"] * bool(found.blockers),
     ]
+    if found.blockers:
+        attention.append(f"blocked by {listed(found.blockers, joint='; ')}")
+    if found.boundary_verdict != "safe" and not attention:
+        attention.append(found.reason)
     return Flight(claim.task, claim.root, found, tuple(shared), tuple(refused), tuple(attention))

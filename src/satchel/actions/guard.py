@@ -4,16 +4,17 @@ import sys
 import time
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from satchel.govern.acts import acts_of
-from satchel.govern.claims import all_claims, card_changed, current, listed
+from satchel.govern.claims import all_claims, card_changed, current
 from satchel.govern.guard import Guard, Objection
 from satchel.govern.paths import root_of
 from satchel.govern.policy import policy_of
-from satchel.records.calls import Act, Answer, Event
+from satchel.records.calls import Answer, Event
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Claim, Refusal, Verdict
-from satchel.records.text import one_line
+from satchel.records.text import listed, one_line
 from satchel.sources.places import state_folder
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
@@ -28,28 +29,34 @@ def check_call(event: Event) -> Answer | None:
         return None
     root = root_of(event.cwd)
     journal = Journal(state_folder(root))
-    claims, policy = [], policy_of(root)
+    guard = _guard(root, journal)
+    objections = list(guard.objections(acts))
+    if objections and any(
+        map(card_changed, guard.claims)
+    ):  # A tracker may have closed one of the tasks.
+        from satchel.govern.work import tidy_claims
+        from satchel.graph.project import Project
+
+        with suppress(SatchelError):
+            tidy_claims(Project(root))
+        guard = _guard(root, journal)
+        objections = list(guard.objections(acts))
+    objections = _standing(guard, list(dict.fromkeys(objections)))
+    return _answer(objections, guard.claim, journal, event) if objections else None
+
+
+def _guard(root: Path, journal: Journal) -> Guard:
+    claims = []
     try:
         claims = all_claims(journal)
     except SatchelError as error:
         print(error, file=sys.stderr)
-    guard = Guard(root, journal.folder, policy, claims, current(claims, root))
-    objections = _standing(guard, acts)
-    if objections and any(map(card_changed, claims)):
-        from satchel.govern.work import tidy_claims
-        from satchel.graph.project import Project
-
-        with suppress(SatchelError):  # A tracker may have closed one of the tasks.
-            tidy_claims(Project(root))
-            claims = all_claims(journal)
-            guard = Guard(root, journal.folder, policy, claims, current(claims, root))
-            objections = _standing(guard, acts)
-    return _answer(objections, guard.claim, journal, event) if objections else None
+    return Guard(root, journal.folder, policy_of(root), claims, current(claims, root))
 
 
-def _standing(guard: Guard, acts: list[Act]) -> list[Objection]:
-    """List the objections that no grant lifts."""
-    objections, claim = list(dict.fromkeys(guard.objections(acts))), guard.claim
+def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:
+    """Keep the objections that no grant lifts."""
+    claim = guard.claim
     if not (objections and claim and (claim.grants or claim.remotes)):
         return objections
     from satchel.govern.grants import granted, holds_back
@@ -58,7 +65,7 @@ def _standing(guard: Guard, acts: list[Act]) -> list[Objection]:
     def verdict() -> tuple[Verdict, str]:
         from satchel.actions.bearing import bearing_at
 
-        found = bearing_at(guard.root)
+        found = bearing_at(guard.root, passes=False)
         return found.boundary_verdict, found.reason
 
     standing = []

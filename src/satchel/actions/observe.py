@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from satchel.govern import trail
-from satchel.govern.claims import all_claims, current, listed
+from satchel.govern.claims import all_claims, current
 from satchel.govern.paths import UNKNOWN, real, relative, root_of
 from satchel.records.calls import Act, Event
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Session, Step
-from satchel.records.text import one_line
+from satchel.records.text import listed, one_line
 from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
@@ -70,6 +70,8 @@ def _greet(event: Event, root: Path, journal: Journal) -> str:
     from satchel.actions.bearing import bearing_at, bearing_text
 
     found = replace(bearing_at(root), pressure="unknown")
+    if not (found.task or journal.path.exists()):
+        return bearing_text(found)  # A project where no task was ever started gets no journal.
     # The transcript still holds the count from before a compaction.
     checksum = zlib.crc32(bearing_text(found).encode(), event.checksum)
     event = replace(event, checksum=checksum, tokens=None)

@@ -1,22 +1,22 @@
 """Set the packet that was handed out beside what the agent then read and changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from satchel.actions.handout import handout_of
-from satchel.govern.claims import all_claims, may_write
+from satchel.govern.claims import all_claims, claim_among, may_write
 from satchel.govern.trail import dated, last_checkpoint, last_handout, reported_checks, steps
 from satchel.govern.work import changed_since_start, project_at
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Gap, Handout, Review
+from satchel.records.govern import Claim, Gap, Handout, Review
 from satchel.records.tasks import Task
 
 
 def review(project: Project, task: Task) -> Review:
     """List the files that a task's work needed and its packet did not quote, changed ones first."""
     journal, claims = project.journal, all_claims(project.journal)
-    claim = next((each for each in claims if each.task == task.id), None)
+    claim = claim_among(claims, task.id)
     there = project_at(project, claim) if claim else project
     handout = last_handout(journal, task.id)
     basis = (
@@ -27,19 +27,7 @@ def review(project: Project, task: Task) -> Review:
     handout = handout or _as_now(there, task)
     trail = [*steps(journal, "routine", task.id), *steps(journal, "decision", task.id)]
     wrote = {path for step in trail for path in step.wrote}
-    checkpoint = last_checkpoint(journal, task.id)
-    # Git also sees what no hook did; but in a shared worktree it sees the other tasks' work too.
-    seen = (
-        changed_since_start(there, task.id) if claim else checkpoint.changed if checkpoint else ()
-    )
-    if claim:
-        sharers = [each for each in claims if each.root == claim.root]
-        seen = [
-            path
-            for path in seen
-            if may_write(claim, claims, path)
-            or not any(may_write(x, claims, path) for x in sharers)
-        ]
+    seen = _seen_by_git(there, task, claims)
     changed = _files(there, {*wrote, *seen} - {task.path})
     read = _files(there, {path for step in trail for path in step.read} - {task.path, *changed})
     linked = {each.path for each in scope_of(project, task) if not each.named}
@@ -67,6 +55,19 @@ def handed_text(project: Project, task: Task) -> str:
             f"No packet has been handed out for {task.id}.", remedy="`satchel launch` records one."
         )
     return handout.text
+
+
+def _seen_by_git(project: Project, task: Task, claims: Sequence[Claim]) -> Sequence[str]:
+    """List changes that no hook need have seen, less those that a task beside it may have made."""
+    if not (claim := claim_among(claims, task.id)):
+        checkpoint = last_checkpoint(project.journal, task.id)
+        return checkpoint.changed if checkpoint else ()
+    sharers = [each for each in claims if each.root == claim.root]
+    return [
+        path
+        for path in changed_since_start(project, task.id)
+        if may_write(claim, claims, path) or not any(may_write(x, claims, path) for x in sharers)
+    ]
 
 
 def _as_now(project: Project, task: Task) -> Handout:

@@ -103,7 +103,8 @@ def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bo
         return []
     lines = before.split("\n")
     if remove:
-        lines = [x for at, x in enumerate(lines) if mark not in (x, lines[at - 1] if at else "")]
+        pairs = zip(["", *lines], lines, strict=False)
+        lines = [line for above, line in pairs if mark not in (above, line)]
     else:
         rows = [f"/{each.relative_to(git.top).as_posix()}" for each in files]
         if new := [line for row in rows if row not in lines for line in (mark, row)]:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from satchel.govern.advice import save_nearest_tests
 from satchel.govern.claims import (
     all_claims,
+    claim_among,
     claim_of,
     current,
     describe_scope,
@@ -24,7 +26,7 @@ from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Claim, Lane, Paths, Phase
 from satchel.records.tasks import Task
-from satchel.records.text import one_line
+from satchel.records.text import listed, one_line
 from satchel.sources.secrets import redact
 from satchel.store.cache import stamp
 
@@ -47,8 +49,9 @@ class Started:
 
     def __str__(self) -> str:
         claim = self.claim
-        reach = f", which reaches {', '.join(claim.remotes) or 'nothing'}" * (claim.lane == "demo")
-        lane = f", in the {claim.lane} lane{reach}" * (claim.lane != "local")
+        lane = "" if claim.lane == "local" else f", in the {claim.lane} lane"
+        if claim.lane == "demo":
+            lane += f", which reaches {', '.join(claim.remotes) or 'nothing'}"
         return (
             f"{claim.owner} holds {claim.task} for {claim.phase}{lane}. Write scope: {self.scope}."
         )
@@ -56,8 +59,6 @@ class Started:
 
 def start(project: Project, task: Task, terms: Terms | None = None, *, agent: str = "") -> Started:
     """Claim a task in this worktree. Starting it again changes only the terms that are given."""
-    from satchel.govern.advice import save_nearest_tests
-
     terms = terms or Terms()
     scope = check_terms(project, task, terms)
     baseline = baseline_now(project, task)
@@ -90,7 +91,7 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
     warnings = [f"{name} does not exist yet." for name in unmatched(project, scope)]
     warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
     if waits := project.board.waits_for(task):
-        warnings.append(f"{task.id} waits for {', '.join(waits[:5])}.")
+        warnings.append(f"{task.id} waits for {listed(waits, 5)}.")
     return Started(claim, describe_scope(claim, claims), tuple(warnings))
 
 
@@ -106,7 +107,7 @@ def scope_in_words(project: Project, task: Task, terms: Terms, agent: str) -> st
     scope, claims = check_terms(project, task, terms), live_claims(project)
     owner = terms.owner or _free_name(agent, claims)
     new = Claim(task.id, task.title, owner, str(project.root), project.now)
-    claim = next((each for each in claims if each.task == task.id), new)
+    claim = claim_among(claims, task.id) or new
     return describe_scope(replace(claim, scope=scope if terms.scope else claim.scope), claims)
 
 
@@ -127,7 +128,7 @@ def find_claim(project: Project, name: str | None = None) -> Claim:
         wanted = (task.id if task else name).casefold()
         claim = next((each for each in claims if each.task.casefold() == wanted), None)
     if not claim:
-        others = f" In flight: {', '.join(each.task for each in claims[:8])}." * bool(claims)
+        others = f" In flight: {listed([each.task for each in claims], 8)}." if claims else ""
         raise SatchelError(
             f"{name} is not started." if name else "No task is started in this worktree.",
             remedy=f"Start it with `satchel start {name or 'TASK'}`.{others}",

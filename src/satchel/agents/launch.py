@@ -9,19 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from satchel.actions.checkpoint import checkpoint_if_changed
-from satchel.actions.handout import (
-    open_workplace,
-    packet_file,
-    record_handout,
-    run_in_terminal,
-    workplace,
-    write_own,
-    write_packet,
-)
+from satchel.actions.handout import packet_file, record_handout, write_own, write_packet
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.setup import apply_changes
 from satchel.actions.start import Started, Terms, scope_in_words, start
+from satchel.actions.workplace import open_workplace, run_in_terminal, workplace
 from satchel.agents.hosts import HOSTS, host_named
 from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup, where_to_find
 from satchel.records.errors import Failed, SatchelError, unknown
@@ -71,10 +64,8 @@ def plan_launch(
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
     packet, terms = draft.sendable(), terms or Terms()
     scope = scope_in_words(project, packet.task, terms, agent)
-    root, file = (
-        workplace(project, packet.task, new_worktree=new_worktree),
-        packet_file(project, packet),
-    )
+    root = workplace(project, packet.task, new_worktree=new_worktree)
+    file = packet_file(project, packet)
     prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
     words = list(project.settings.agents.get(agent) or (agent,))
     if host := host_named(agent):
@@ -84,11 +75,11 @@ def plan_launch(
             else:
                 warnings.append(f"No guard or bearing: run `satchel setup {agent}` to add them.")
         state = project.journal.folder
-        beyond = [str(state)] * (not state.is_relative_to(root))
+        beyond = [] if state.is_relative_to(root) else [str(state)]
         words += host.arguments(prompt, [str(file.parent)], beyond, extra)
     else:
         filled = [x.replace("{packet}", str(file)).replace("{prompt}", prompt) for x in words]
-        words = [*filled, *extra, *[prompt] * (filled == words)]
+        words = [*words, *extra, prompt] if filled == words else [*filled, *extra]
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
     return Launch(project, packet, agent, tuple(words), root, terms, scope, tuple(warnings))

@@ -45,16 +45,16 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             listing = list_tasks(project)
             rows = [x for x in listing.tasks if finished or x.status in ("todo", "doing")]
             lines = [f"Problem: {x.where}: {x.message}" for x in listing.problems[:3]]
-            lines += [
-                f"{row.id} {row.state}: {row.title}"
-                + f" (waits for {', '.join(row.waits_for)})" * bool(row.waits_for)
-                for row in sorted(rows, key=lambda row: not row.ready)
-            ]
+            for row in sorted(rows, key=lambda row: not row.ready):
+                waits = f" (waits for {', '.join(row.waits_for)})" if row.waits_for else ""
+                lines.append(f"{row.id} {row.state}: {row.title}{waits}")
             text = "\n".join(map(one_line, lines)) or "There are no such tasks."
             return serve.capped(project, [text], offset, rest=MORE)
 
     @reading
-    def pack(task: str, budget: int | str = 0, scope: tuple[str, ...] = (), job: str = "") -> str:
+    def pack(
+        task: str, budget: int | str | None = None, scope: tuple[str, ...] = (), job: str = ""
+    ) -> str:
         """Get a task's packet: its text, rules and code, within a budget in characters.
 
         For a sub-agent, give the files in its scope and its job: that makes a light packet."""
@@ -86,7 +86,8 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             lines = [found.coverage]
             for kind, (affected, further) in groups.items():
                 lines += [f"{kind} {x.ref} ({x.origin}): {'; '.join(x.chain)}" for x in affected]
-                lines += [f"and {further} more, further away"] * bool(further)
+                if further:
+                    lines.append(f"and {further} more, further away")
             return serve.capped(project, [serve.safe("\n".join(lines))], rest="Name fewer refs.")
 
     @reading

@@ -14,7 +14,12 @@ from satchel.actions.setup import Change, Rewrite, first_text, plan_changes, set
 from satchel.agents.hosts.common import Host, Json
 from satchel.records.errors import Failed, SatchelError
 
-OUR_HOOK = re.compile(r"""\bsatchel(?:\.exe)?['"]? hook\b""", re.IGNORECASE)
+RUNS_HOOK = r"""\bsatchel(?:\.exe)?['"]? hook\b"""
+# A command that does nothing else. One that a user has built around the hook is theirs.
+OUR_HOOK = (
+    r"""(command -v .{1,1000} \|\| exit 0; )?('[^']*|"[^"]*|\S*)"""
+    rf"{RUNS_HOOK} \w+( \|\| exit 0)?"
+)
 SKILL_MARK = "<!-- Written by `satchel setup`. -->"
 SKILL = f"""---
 name: satchel
@@ -65,7 +70,7 @@ def is_set_up(root: Path, host: Host) -> bool:
         texts = [settings_text(folder, name) for folder in (root, Path.home()) for name in names]
     except SatchelError:
         return False
-    return any(OUR_HOOK.search(text.replace('\\"', '"')) for text in texts)
+    return any(re.search(RUNS_HOOK, text.replace('\\"', '"'), re.I) for text in texts)
 
 
 def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Change]:
@@ -74,7 +79,9 @@ def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Ch
     def skill(text: str, shared: bool) -> str:
         if text and SKILL_MARK not in text:
             return text
-        return "" if remove else SKILL if shared else f"{SKILL}- {where_to_find()}\n"
+        if remove:
+            return ""
+        return SKILL if shared else f"{SKILL}- {where_to_find()}\n"
 
     rewrites: dict[str, Rewrite] = {
         name: partial(_rewritten, project, host, name, remove)
@@ -120,17 +127,17 @@ def _parsed(name: str, text: str) -> Json:
 
 
 def _written(name: str, data: Json, before: str) -> str:
-    """Write settings out with the indent, line ends and BOM that the file had."""
+    """Write settings out with the indent, escapes, line ends and BOM that the file had."""
     if name.endswith(".toml"):
         import tomlkit
 
         text = tomlkit.dumps(data).replace("\r\n", "\n")
     else:
-        indent = re.search(r"\n([ \t]+)", before)
-        text = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        indent, escapes = re.search(r"\n([ \t]+)", before), "\\u" in before
+        text = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=escapes) + "\n"
     if text.strip() in ("", "{}"):
         return ""
-    bom = "\ufeff" * before.startswith("\ufeff")
+    bom = "\ufeff" if before.startswith("\ufeff") else ""
     return bom + (text.replace("\n", "\r\n") if "\r\n" in before else text)
 
 
@@ -141,17 +148,23 @@ def _take_out(data: Json) -> None:
             del data[key]["satchel"]
             if not data[key]:
                 del data[key]
-    for event, groups in list(data.get("hooks", {}).items()):
-        for group in list(groups) if isinstance(groups, list) else ():
-            hooks = group.get("hooks", []) if isinstance(group, dict) else []
-            for hook in [each for each in hooks if OUR_HOOK.search(each.get("command", ""))]:
-                hooks.remove(hook)
-                if not hooks:
-                    groups.remove(group)
-                if not groups:
-                    del data["hooks"][event]
-                if not data["hooks"]:
-                    del data["hooks"]
+    events = data.get("hooks", {})
+    for event, groups in list(events.items()):
+        if not isinstance(groups, list) or not any(map(_our_hooks, groups)):
+            continue
+        for group in [each for each in groups if _our_hooks(each)]:
+            group["hooks"] = [each for each in group["hooks"] if each not in _our_hooks(group)]
+            if not group["hooks"]:
+                groups.remove(group)
+        if not groups:
+            del events[event]
+        if not events:
+            del data["hooks"]
+
+
+def _our_hooks(group: object) -> list[Json]:
+    hooks = group.get("hooks", []) if isinstance(group, dict) else []
+    return [each for each in hooks if re.fullmatch(OUR_HOOK, each.get("command", ""), re.I)]
 
 
 def _put_in(data: Json, ours: Json) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from satchel.records.govern import Claim
+from satchel.records.text import listed
 from satchel.store.cache import stamp
 from satchel.store.journal import Journal
 
@@ -31,7 +32,11 @@ def all_claims(journal: Journal) -> list[Claim]:
 
 
 def claim_of(journal: Journal, task: str) -> Claim | None:
-    return next((claim for claim in all_claims(journal) if claim.task == task), None)
+    return claim_among(all_claims(journal), task)
+
+
+def claim_among(claims: Sequence[Claim], task: str) -> Claim | None:
+    return next((claim for claim in claims if claim.task == task), None)
 
 
 def current(claims: Sequence[Claim], root: Path) -> Claim | None:
@@ -73,16 +78,18 @@ def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
 
 
 def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:
-    """Say which other owners may write where this one may, as `ENG-2: src/money.py`."""
+    """Say which other tasks may write where this one may, as `ENG-2: src/money.py`."""
     found = []
     for other in claims:
-        if other.task == claim.task or other.owner == claim.owner:
+        if other.task == claim.task:
             continue
         pairs = ((claim.scope, other.scope), (other.scope, claim.scope))
         shared = [name for one, two in pairs for name in one.names if two.holds(name)]
         if shared:
             found.append(f"{other.task}: {listed(list(dict.fromkeys(shared)))}")
-        elif other.root == claim.root and not (claim.scope.names or other.scope.names):
+        elif other.owner == claim.owner or other.root != claim.root:
+            continue
+        elif not (claim.scope.names or other.scope.names):
             found.append(f"{other.task}: the whole worktree")
     return found
 
@@ -91,10 +98,4 @@ def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:
     if claim.scope.names:
         return listed(claim.scope.names, 8)
     taken = [name for other in rivals(claim, claims) for name in other.scope.names]
-    return f"the whole worktree{f' less {listed(taken, 8)}' if taken else ''}"
-
-
-def listed(names: Sequence[str], most: int = 3, *, joint: str = ", ") -> str:
-    """Join the first few names, and count the rest."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return joint.join(names[:most]) + more
+    return f"the whole worktree less {listed(taken, 8)}" if taken else "the whole worktree"

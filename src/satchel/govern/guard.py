@@ -11,16 +11,17 @@ from satchel.govern.paths import (
     ANY_DEPTH,
     DEVICES,
     UNKNOWN,
+    holds_secrets,
     is_generated,
     is_own,
     is_scratch,
+    marked,
     real,
     relative,
 )
 from satchel.govern.policy import Policy
 from satchel.records.calls import Act
 from satchel.records.govern import NOTES_ONLY, Claim, Right
-from satchel.sources.secrets import is_private
 
 NOTE_ENDS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 BY_A_PERSON = "Only a person may do that, in a terminal of their own."
@@ -80,9 +81,9 @@ class Guard(Struct, frozen=True):
         for path in dict.fromkeys((real(act.target), real(act.target, follow=False))):
             name = relative(path, self.root)
             there = act.deed == "read" or os.path.exists(path)
-            if name and there and self.policy.no_read.holds(_marked(name, path)):
+            if name and there and self.policy.no_read.holds(marked(name, path)):
                 yield Objection(f"The access catalog closes {name}.", remedy=CATALOG)
-            elif act.deed == "read" and is_private(_marked(path.replace(os.sep, "/"), path)):
+            elif act.deed == "read" and holds_secrets(path):
                 yield Objection(f"{name or path} holds secrets.", "secret", name or path)
 
     def _changing(self, act: Act) -> Iterator[Objection]:
@@ -95,9 +96,10 @@ class Guard(Struct, frozen=True):
         shown = (path if name is None else name or ".").replace(UNKNOWN, "$…")
         if name == ".satchel/cache" and act.deed == "sweep":
             return
-        if self._is_own(path) or self._is_own(os.path.normpath(act.target)):
+        spellings = {path.removesuffix(f"/{ANY_DEPTH}/*"), os.path.normpath(act.target)}
+        if any(map(self._is_own, spellings)):
             yield Objection(f"{shown} holds satchel's settings, journal or hooks.")
-        elif name and self.policy.no_write.holds(_marked(name, path)):
+        elif name and self.policy.no_write.holds(marked(name, path)):
             yield Objection(f"The access catalog forbids changing {name}.", remedy=CATALOG)
         elif self._is_disposable(act, name, path):
             return
@@ -122,12 +124,12 @@ class Guard(Struct, frozen=True):
         if name is None:
             yield Objection(f"{path} is outside the worktree of {claim.task}.", "write", path)
             return
-        shown, marked = name or ".", _marked(name, path)
+        shown, tested = name or ".", marked(name, path)
         is_note = name.lower().endswith(NOTE_ENDS)
-        holder = next((x for x in rivals(claim, self.claims) if x.scope.holds(marked)), None)
+        holder = next((x for x in rivals(claim, self.claims) if x.scope.holds(tested)), None)
         if claim.phase in NOTES_ONLY and not is_note:
             why = f"{claim.task} is in {claim.phase}, which changes only notes, and not {shown}."
-        elif may_write(claim, self.claims, marked):
+        elif may_write(claim, self.claims, tested):
             return
         elif holder:
             why = f"{holder.owner} holds {shown} for {holder.task}."
@@ -159,11 +161,6 @@ class Guard(Struct, frozen=True):
         if claim.phase in NOTES_ONLY and not files:
             why = f"{claim.task} is in {claim.phase}, which changes only notes ({commit.what})."
             yield Objection(why, "write", commit.what)
-
-
-def _marked(name: str, path: str) -> str:
-    """End a folder's name with a slash, so that the patterns for all below it take it in."""
-    return f"{name}/" if os.path.isdir(path) else name
 
 
 def _in_bulk(act: Act, path: str) -> bool:

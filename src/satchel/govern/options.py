@@ -1,9 +1,11 @@
 """A command's words, read the way that most programs read them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+LONGEST_WORD = 200  # Of a subcommand or a target. A longer word fits no form.
 
 
 def row(table: Mapping[str, T], program: str) -> T | None:
@@ -40,42 +42,33 @@ class Arguments:
     def values(self, names: str) -> list[str]:
         return [value for name in names.split() for value in self.options.get(name, ()) if value]
 
-    def match(self, forms: str) -> str | None:
-        """Return the words that fit one of the forms, as the tables write them."""
-        for form in forms.split(";"):
-            wanted = [token.split("|") for token in form.split()]
-            options = [
-                next((name for name in names if name in self.options), "")
-                for names in wanted
-                if names[0].startswith("-")
-            ]
-            operands = _fit([names for names in wanted if names[0][0] != "-"], self.operands)
-            if all(options) and operands is not None:
-                return " ".join(operands + options)
+    def match(self, forms: str | None) -> list[str] | None:
+        """Return the words that fit the first form that fits, as the tables write them."""
+        for form in [] if forms is None else forms.split(";"):
+            if (words := self._fit(form.split())) is not None:
+                return words
         return None
+
+    def _fit(self, form: Sequence[str]) -> list[str] | None:
+        found, operands, anywhere = [], iter(self.operands), False
+        for token in form:
+            if token == "...":
+                anywhere = True
+                continue
+            if token.startswith("-"):
+                word = next((name for name in token.split("|") if name in self.options), None)
+            else:
+                tried = operands if anywhere else [next(operands, "")]
+                word = next((each for each in tried if is_word(token, each)), None)
+                anywhere = False
+            if not word:
+                return None
+            found.append(word)
+        return found
 
     def _add(self, name: str, value: str) -> None:
         self.options.setdefault(name, []).append(value)
 
 
-def _fit(wanted: Sequence[Sequence[str]], operands: Sequence[str]) -> list[str] | None:
-    found, rest, anywhere = [], iter(operands), False
-    for names in wanted:
-        if names[0] == "...":
-            anywhere = True
-            continue
-        for word in rest:
-            if any(_is(word, name) for name in names):
-                found.append(word)
-                break
-            if not anywhere:
-                return None
-        else:
-            return None
-        anywhere = False
-    return found
-
-
-def _is(word: str, name: str) -> bool:
-    head, star, tail = name.partition("*")
-    return word.startswith(head) and word.endswith(tail) if star else word == name
+def is_word(pattern: str, word: str) -> bool:
+    return len(word) <= LONGEST_WORD and bool(re.fullmatch(pattern, word))

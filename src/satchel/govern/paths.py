@@ -1,12 +1,14 @@
 """What a path is to the guard: in the project or not, satchel's own, scratch or generated."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from satchel.records.govern import Paths
 from satchel.sources.places import find_root, state_folder
+from satchel.sources.secrets import is_private
 
 UNKNOWN = "\ue000"  # Stands for text that only the running shell knows.
 ANY_DEPTH = "**"  # In the paths that a search reaches.
@@ -26,9 +28,22 @@ DEVICES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/")
 GENERATED = (
     "node_modules __pycache__ .venv venv .tox .nox .pytest_cache .mypy_cache .ruff_cache .cache"
     " .hypothesis .next .nuxt .turbo .gradle .parcel-cache htmlcov .coverage .DS_Store"
+    " .nyc_output .svelte-kit .angular .dart_tool .terraform .stack-work .zig-cache .eggs .vite"
+    " .ipynb_checkpoints coverage.xml"
 )
-GENERATED_ENDS = (".pyc", ".pyo", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".egg-info")
-OFTEN_GENERATED = "build _build dist out target coverage tmp obj"  # Unless git tracks them.
+GENERATED_ENDS = (
+    *(".pyc", ".pyo", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".bak", ".swp"),
+    *(".egg-info", ".tsbuildinfo"),
+)
+# Folders that are generated unless git tracks them.
+OFTEN_GENERATED = (
+    "build _build .build dist out target coverage tmp obj test-results"
+    " playwright-report storybook-static cmake-build-debug cmake-build-release dist-newstyle"
+)
+SOMETIMES_GENERATED = "bin site deps vendor Pods"  # If git ignores them.
+# Beyond the files that no packet takes in.
+HOME_SECRETS = (".npmrc", ".aws")
+SYSTEM_SECRETS = r"(/private)?/etc/g?shadow|/proc/\w+/environ"
 
 
 def root_of(cwd: str) -> Path:
@@ -99,6 +114,19 @@ def is_own(path: str, roots: Sequence[str], folders: Sequence[str]) -> bool:
     )
 
 
+def holds_secrets(path: str) -> bool:
+    """Tell whether a file, a folder or a search's pattern is there to hold secrets."""
+    if relative(path, real(os.path.expanduser("~"))) in HOME_SECRETS:
+        return True
+    name = marked(path.replace(os.sep, "/").removesuffix("*"), path)
+    return is_private(name) or bool(re.fullmatch(SYSTEM_SECRETS, name))
+
+
+def marked(name: str, path: str) -> str:
+    """End a folder's name with a slash, so that the patterns for all below it take it in."""
+    return f"{name}/" if os.path.isdir(path) else name
+
+
 def is_scratch(path: str, root: Path) -> bool:
     """Tell whether a path outside the project is a temporary file, or a host's own notes."""
     home = real(os.path.expanduser("~"))
@@ -120,11 +148,14 @@ def is_generated(path: str, root: Path) -> bool:
     if any(part in GENERATED.split() or part.endswith(GENERATED_ENDS) for part in parts):
         return True
     for depth, part in enumerate(parts, 1):
-        if part in OFTEN_GENERATED.split():
-            folder = "/".join(parts[:depth])
-            if not os.path.exists(root / folder):
-                return True
+        folder, often = "/".join(parts[:depth]), part in OFTEN_GENERATED.split()
+        if often and not os.path.exists(root / folder):
+            return True
+        if often or part in SOMETIMES_GENERATED.split():
             from satchel.sources.git import Git
 
-            return not Git(root).names("ls-files", "--", folder)
+            if often:
+                return not Git(root).names("ls-files", "--", folder)
+            if Git(root).run("check-ignore", "--", f"{folder}/"):
+                return True
     return False

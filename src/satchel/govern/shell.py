@@ -16,6 +16,7 @@ MOST_NODES = 100_000  # Counting each turn of a loop.
 MOST_VALUE = 10_000  # Characters of a variable, which a script could double on each line.
 MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
 STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
+FETCHED = UNKNOWN * 2  # Stands for what a download prints.
 Variables = dict[str, str]
 
 
@@ -27,6 +28,7 @@ class Command(Struct):
     stdin: str = ""
     inputs: tuple[str, ...] = ()  # Files that are redirected to it, and from it.
     outputs: tuple[str, ...] = ()
+    contained: bool = False  # It runs in a container, so its paths are not this machine's.
 
 
 def commands(script: str, cwd: str) -> list[Command]:
@@ -52,7 +54,8 @@ def printed(command: Command) -> str:
         return "\n".join(found_by(args))
     if name == "which" or command.words[:2] == ["command", "-v"]:
         return command.words[-1]
-    return {"pwd": command.cwd, "mktemp": "/tmp/mktemp"}.get(name, UNKNOWN)
+    fixed = {"pwd": command.cwd, "mktemp": "/tmp/mktemp", "curl": FETCHED, "wget": FETCHED}
+    return fixed.get(name, UNKNOWN)
 
 
 def found_by(args: Sequence[str]) -> list[str]:
@@ -186,6 +189,8 @@ class _Reader:
         last = self.walk(node, known)
         if node.type == "command_substitution" and last:
             return printed(last)
+        if node.type == "process_substitution" and last and printed(last) == FETCHED:
+            return FETCHED
         return known.get(text.strip().strip("${}").partition(":-")[0], UNKNOWN)
 
 

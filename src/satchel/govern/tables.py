@@ -1,110 +1,161 @@
 """What the guard knows about programs. To teach it another, add a row.
 
-A key lists programs. A *form* lists the words that follow one: `a|b` is either word, `a*` is a
-prefix, `...` passes over any operands, and an option may stand anywhere. `;` separates forms, and
-the empty form is the program however it is called.
+A key lists programs. A *form* lists the words that follow one: each operand is a regex, `...`
+passes over any operands, and an option (`-f|--force`) may stand anywhere. `;` separates forms,
+and the empty form is the program however it is called.
 """
 
 from satchel.records.calls import Deed
 
-MUTATING = (
-    "create*|delete*|deploy*|update*|put-*|remove*|terminate*|modify*|run-*|start*|stop*|reboot*"
-    "|restart|attach*|detach*|invoke|publish|send-*|set-*|add-*|submit|upload*|ssh|scp"
+# The name of a script or a build target: `deploy:prod` and `:lib:publish`, not `deploy-check`.
+NOT_REALLY = r"(?!.*(?i:check|dry|local|test|lint|plan|preview|note|build|status|log))"
+SHIPS = rf"(:.*:)?(deploy|publish)(?![a-z]){NOT_REALLY}.*"
+RELEASES = rf"{SHIPS}|release{NOT_REALLY}([-_:.].*)?"
+CHANGES = (
+    "(create|delete|update|put|remove|set|unset|add|upload|send|start|stop|run|attach|detach)-.*"
+    "|create|delete|destroy|deploy|update|put|remove|rm|set|unset|add|upload|start|stop|restart"
+    "|patch|deallocate|reset|resize|scale|rollback|promote|invoke|publish|submit|push|sync|up|ssh|scp"
+)
+CLOUDS = (
+    "gcloud az doctl eksctl argocd flux skaffold vercel netlify firebase fly flyctl wrangler"
+    " serverless sls sst cdk sam eb kamal railway heroku"
 )
 
 FORMS: dict[Deed, dict[str, str]] = {
     "remote": {
         "git": "push|send-email|send-pack; lfs|subtree push; svn dcommit",
-        "hg jj svn": "push; git push",
-        "gh glab": "pr|mr|issue|release|repo|gist|secret|variable|label|workflow|run|cache"
-        " create|merge|close|reopen|comment|note|edit|review|approve|ready|delete*|upload|set|run"
-        "|rerun|cancel|fork|archive|rename|transfer|sync|enable|disable",
-        "npm pnpm yarn bun": "publish*|unpublish|deprecate|deploy*; npm publish; dist-tag add|rm;"
-        " run|run-script deploy*|publish*",
-        "cargo gem twine uv poetry flit hatch pdm maturin deno jsr lerna changeset vsce ovsx"
-        " nuget mix dart flutter": "publish|upload|push|yank|hex.publish; pub publish",
-        "dotnet pod": "nuget|trunk push",
-        "make just task rake mvn mvnw gradle gradlew": "... deploy*|publish|release:perform",
+        "hg jj svn hub": "push|pull-request; git push",
+        "gh glab": ".* create|merge|close|reopen|comment|note|edit|review|approve|ready|delete.*"
+        "|upload|set|run|rerun|cancel|fork|archive|rename|transfer|sync|enable|disable|add|lock"
+        "|update.*|item-(?!list).*",
+        "npm pnpm yarn bun": f"{RELEASES}|unpublish|deprecate; npm publish; dist-tag|owner add|rm;"
+        f" run|run-script {RELEASES}; workspace .* {RELEASES}",
+        "cargo uv poetry hatch pdm deno": "publish|yank; release -x|--execute",
+        "gem nuget mix dart flutter dotnet pod": "push|yank|hex.publish; pub publish;"
+        " nuget|trunk push",
+        "make just task mvn mvnw gradle gradlew sbt": f"... {SHIPS}|(.*-)?push|release:perform",
+        "rake cap fastlane": f"... {RELEASES}|deliver|pilot",
+        "turbo nx": f"{RELEASES}; run|run-many {RELEASES}",
+        "setup.py": "... upload",
         "docker podman buildah": "push; image|manifest|compose push; --push; stack deploy",
         "kubectl oc": "apply|create|delete|replace|patch|edit|scale|drain|cordon|taint|exec|cp|run"
         "|set|label|annotate|expose; rollout restart|undo|pause|resume",
         "helm helmfile": "install|upgrade|uninstall|delete|rollback|push|apply|sync",
-        "terraform tofu terragrunt pulumi": "apply|destroy|import|up|taint|force-unlock;"
-        " state rm|mv|push",
-        "aws": f"s3 cp|mv|rm|sync|mb|rb; * {MUTATING}",
-        "gcloud az doctl": f"... {MUTATING}; storage cp|mv|rm|rsync",
-        "gsutil rclone s3cmd": "cp|mv|rm|rb|rsync|copy|sync|move|delete|purge|put",
-        "vercel": "deploy|promote|rollback|rm|remove; --prod",
-        "netlify firebase fly flyctl wrangler serverless sls cdk sam eb cap kamal railway heroku"
-        " supabase": "... deploy|publish|destroy|remove|up|push|apps:destroy|config:set|pg:reset",
-        "mkdocs goreleaser": "gh-deploy|release",
-        "ssh sftp mosh ansible ansible-playbook semantic-release gh-pages sendmail deploy"
-        " deploy.sh deploy.py publish.sh": "",
+        "terraform tofu terragrunt pulumi": "... apply|destroy|import|up|taint|force-unlock;"
+        " state|workspace|stack rm|mv|push|delete",
+        "aws": "s3 mv|rm|mb|rb; (?!s3$|sso$|configure$).* (?!(batch-)?get|describe|list|head"
+        "|filter|lookup|search|validate|update-kubeconfig|(wait|tail|query|scan|help)$).+",
+        "gsutil rclone s3cmd bq skopeo": "mv|rm|rb|move|delete|purge; copy docker:.* docker:.*",
+        "skaffold heroku": f"run|{CHANGES}|.*:(destroy|set|unset|reset|scale)",
+        CLOUDS: f"... {CHANGES}|reconcile; --prod",
+        "supabase prisma": "migrate|functions deploy; db reset --linked; secrets set",
+        "vault nomad": "write|delete|run|stop; kv|job put|patch|delete|run|stop",
+        "mkdocs": "gh-deploy",
+        "ssh sftp mosh ansible ansible-playbook semantic-release gh-pages np sendmail mail": "",
     },
     "destructive": {
         "git": "reset --hard; clean -f|--force; checkout|switch -f|--force|--discard-changes;"
         " branch -D; branch -d|--delete -f|--force; stash drop|clear; filter-branch|filter-repo;"
-        " reflog expire|delete; gc --prune; prune; update-ref -d; worktree remove -f|--force",
+        " reflog expire|delete; gc --prune; prune; update-ref -d; worktree remove -f|--force;"
+        " read-tree --reset -u",
         "docker podman": "system|volume prune; volume rm; compose down -v|--volumes",
         "docker-compose": "down -v|--volumes",
-        "manage.py django-admin": "flush|reset_db",
-        "rails rake": "db:drop|db:reset",
-        "prisma": "migrate reset",
+        "manage.py django-admin rails rake artisan mix mysqladmin": "flush|reset_db|drop"
+        "|(db:|ecto.)(drop|reset|wipe)|migrate:(fresh|reset|refresh)",
+        "prisma supabase dotnet alembic": "migrate|db reset; --force-reset; ef database drop;"
+        " downgrade base",
+        "flyway": "clean",
         "rsync": "--delete|--delete-after|--delete-before",
         "crontab": "-r",
+        "diskutil": "erase.*",
         "mkfs mke2fs wipefs fdisk parted shred dropdb shutdown reboot poweroff halt": "",
     },
     "secret": {
         "gh glab": "auth token; auth status -t|--show-token",
         "git": "credential fill",
-        "gcloud": "auth ... print-*; secrets versions access",
-        "aws": "secretsmanager get-secret-value; configure export-credentials",
-        "kubectl oc": "get secret|secrets|secret/* -o|--output; config view --raw",
+        "gcloud az": "auth ... print-.*; secrets versions access; keyvault secret show",
+        "aws": "secretsmanager get-secret-value; configure export-credentials; --with-decryption",
+        "kubectl oc": "get secrets?(/.*)? -o|--output; config view --raw",
         "vault op pass": "read|show; kv|item get",
-        "security": "find-*|dump-keychain",
-        "gpg": "--export-secret-keys",
+        "security": "find-.*|dump-keychain",
+        "gpg sops": "--export-secret-keys|-d|--decrypt; decrypt",
+        "printenv": "... .*(TOKEN|SECRET|PASSWORD|_KEY)",
     },
     "policy": {
         "satchel": "authorize|setup|hook; receipts --delete; start|launch --scope|--lane",
         "claude codex gemini": "mcp remove satchel",
     },
     "claim": {"satchel": "start --owner; start|stop|launch; fleet --dismiss; done --reason"},
+    "recorded": {"satchel": "run"},
     "commit": {"git": "commit|merge|rebase|cherry-pick|revert|am"},
     "check": {
         "pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest mypy pyright tsc"
         " eslint flake8 pylint rubocop make ninja gradle gradlew mvn mvnw bazel runtests.py": "",
-        "npm pnpm yarn bun deno": "t|test*|build*|lint*|check*; run test*|build*|lint*|*check",
-        "cargo go dotnet swift mix zig ruff just rake rails manage.py playwright uv docker": (
-            "test|nextest|build|check|clippy|vet|spec"
-        ),
-        "node cmake": "--test; --build",
+        "npm pnpm yarn bun": "t|(test|build|lint|check).*; run (test|build|lint).*|.*check",
+        "cargo go dotnet swift mix zig ruff just rake rails manage.py playwright uv docker deno"
+        " sbt flutter dart artisan cabal stack": "test|nextest|build|check|clippy|vet|spec",
+        "node cmake": "--test|--build",
     },
 }
-HARMLESS = ("--help", "--version", "--dry-run", "--dryrun", "--snapshot", "--syntax-check")
-DRY_WITH_N = ("git push", "git clean", "make", "rsync", "just")
+# The first word after a program that has no row under "remote", as in `twine upload`.
+SENDS = "deploy|publish|push|upload|submit|release"
+
+# Forms that change nothing, whatever else they say.
+DRY_OPTIONS = ("--help", "--dry-run", "--dryrun")
+HARMLESS = {
+    "git": "push|clean -n|-h; merge|rebase|cherry-pick|revert|am --abort",
+    "make rsync just": "-n",
+    "gradle gradlew": "help|tasks",
+    "gh glab": "config|alias|extension",
+    CLOUDS: "... list|describe|show|get|ls|status|logs?|read|tail|local|offline; --local;"
+    " config|configure|components|extension|emulators.*",
+    "goreleaser": "--snapshot",
+    "ansible ansible-playbook": "--syntax-check|--check|--list-hosts|--list-tasks|--version",
+    "ssh mosh semantic-release shred": "-V|-G|--version",
+    "fdisk parted": "-l|--version",
+}
 
 # Programs that run the rest of their words: the options that take a value, and how many
 # operands come before the command.
 WRAPPERS: dict[str, tuple[str, int]] = {
     "sudo doas": ("-u -g -h -p -C -D -R -T -U --user", 0),
-    "env": ("-u -C --unset --chdir", 0),
+    "env cross-env": ("-u -C --unset --chdir", 0),
     "nice ionice stdbuf watch": ("-n -c -i -o -e", 0),
     "time nohup command builtin exec setsid caffeinate chronic busybox xvfb-run": ("-f -o -s", 0),
-    "timeout gtimeout flock taskset": ("-s -k -w --signal", 1),
+    "timeout gtimeout taskset": ("-s -k -w --signal", 1),
     "xargs parallel": ("-I -n -P -L -d -s -E -a -j", 0),
-    "npx bunx uvx dotenv": ("-p -e --package --from --with --python", 0),
+    "npx bunx uvx dotenv corepack": ("-p -e --package --from --with --python", 0),
 }
 # Programs that do so after one of these words.
 RUNNERS = {
     "uv poetry pipenv pdm hatch pipx rye pixi conda micromamba satchel": "run",
-    "npm pnpm yarn bun bundle mise": "exec|dlx|x",
+    "npm pnpm yarn bun bundle": "exec|dlx|x",
 }
 RUNNER_OPTIONS = (
     "-n -p -e -C --with --python --extra --group --project --directory --package --env-file --name"
     " --task --covers --expires --budget --source"
 )
+# Programs that, in these forms, carry a command somewhere in their words.
+CARRIERS = {
+    "strace ltrace perf valgrind flock script nix-shell tmux screen concurrently pwsh powershell"
+    " cmd wsl": "",
+    "direnv mise nix op doppler aws-vault": "exec|x|run|develop|shell",
+    "git": "submodule foreach; bisect run; rebase -x|--exec",
+    "docker podman docker-compose": "exec|run; compose exec|run",
+}
+CONTAINERS = ("docker", "podman", "docker-compose")  # Their paths are not this machine's.
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", "su")
 INTERPRETERS = ("python", "py", "pypy", "node", "ruby", "perl", "php")
+
+# Calls in code that is given with -c or -e, and the path or the command that each names.
+QUOTED = r"""\(\s*['"]([^'"\n]{1,500})['"]"""
+SHELL_CALL = rf"\b(?:system|popen|execSync|getoutput){QUOTED}"
+FILE_CALLS: tuple[tuple[Deed, str], ...] = (
+    ("sweep", rf"\b(?:rmtree|rm_rf|rmSync(?=.{{1,500}}recursive)){QUOTED}"),
+    ("write", rf"""\b(?:open|Path){QUOTED}(?:,\s*['"][wa]|\)\.write_)"""),
+    ("write", rf"\bwriteFileSync{QUOTED}"),
+    ("read", rf"\b(?:open|readFileSync){QUOTED}"),
+)
 
 # Options that take a value and may stand before a subcommand.
 GLOBAL_OPTIONS = {
@@ -112,26 +163,37 @@ GLOBAL_OPTIONS = {
     "satchel make": "-C --source --phase --owner --scope --lane -o --output",
     "kubectl oc helm": "-n --namespace --context --kube-context --kubeconfig -f",
     "docker podman docker-compose": "-H --context -f --file -p",
-    "npm pnpm yarn bun": "-w -C -F --workspace --prefix --filter --cwd --registry",
-    "aws gcloud gh": "--profile --region --endpoint-url --project -R --repo",
+    "npm pnpm yarn bun uv poetry": "-w -C -F --workspace --prefix --filter --cwd --directory"
+    " --registry",
+    "aws gcloud gh": "--profile --region --endpoint-url --project --output --query -R --repo"
+    " --exclude --include --acl -X --method -f -F --field --raw-field --input",
     "ssh sftp scp rsync mosh": "-i -p -P -o -l -F -J -L -R -e --exclude --include",
     "curl wget http https xh": "-X -H -d -F -T -o -O -u -A -w -m -b -c --request --method --header"
     " --data --data-raw --data-binary --data-urlencode --json --form --upload-file --output"
     " --post-data --post-file --user --max-time --retry --connect-timeout",
 }
-UPLOADS = (
-    "-d -F -T --data --data-raw --data-binary --data-urlencode --json --form --upload-file"
-    " --post-data --post-file -f --field --raw-field --input"
-)
+# Programs that make requests, and the options that give one a body.
+UPLOADS = {
+    "curl wget http https xh": "-d -F -T --data --data-raw --data-binary --data-urlencode --json"
+    " --form --upload-file --post-data --post-file",
+    "gh": "-f -F --field --raw-field --input",
+}
+# Copies, which are remote when their last operand is.
+COPIES = {
+    "scp rsync": "",
+    "aws gcloud": "s3|storage cp|sync|rsync",
+    "gsutil rclone s3cmd": "cp|rsync|copy|sync|put",
+}
 DATABASES = ("psql", "mysql", "mariadb", "sqlite3", "mongosh", "redis-cli", "duckdb")
 DROPS = (
-    r"(?i)\b(drop\s+(table|database|schema)|truncate\s+\w|flushall|flushdb|dropDatabase"
-    r"|delete\s+from\s+[\w.\"]+\s*(;|$))"
+    r"(?i)(?<![%'])\b(drop\s+(table|database|schema|column)|truncate\s+\w|flushall|flushdb"
+    r"|drop(Database)?\(|deleteMany\(\{\}|delete\s+from\s+[\w.\"]+\s*(;|$))"
 )
 
 # What a program does to its first operand, to those between and to its last, and the options
 # that take a value. A single operand counts as the last, unless the first is not a path.
 Roles = tuple[Deed | None, Deed | None, Deed | None, str]
+NO_FILES: Roles = (None, None, None, "")
 FILES: dict[str, Roles] = {
     "cat tac less more bat nl strings xxd od hexdump base64 diff cmp comm paste source . vi vim"
     " nano rev zcat": ("read", "read", "read", ""),
@@ -140,7 +202,8 @@ FILES: dict[str, Roles] = {
         *(None, "read", "read"),
         "-e -f -A -B -C -m -g -t -T --glob --type --include --exclude --exclude-dir --regexp",
     ),
-    "sed gsed awk gawk jq yq perl": (None, "read", "read", "-e -f -F -v --expression"),
+    "sed gsed awk gawk perl": (None, "read", "read", "-e -f -F -v --expression"),
+    "jq yq": (None, "read", "read", "-f --indent"),
     "tee touch truncate sponge sqlite3": ("write", "write", "write", "-s -d -t -r"),
     "chmod chown chgrp": (None, "write", "write", ""),
     "cp install rsync scp": ("read", "read", "write", "-t -m -e -i -P --exclude --include"),
@@ -148,12 +211,8 @@ FILES: dict[str, Roles] = {
     "mv": ("delete", "delete", "write", "-t"),
     "rm unlink rmdir trash rimraf": ("delete", "delete", "delete", ""),
     "tar zip 7z": ("read", "read", "read", "-C -f -x --exclude"),
-    "ls stat test [ echo printf mkdir cd pushd du file realpath dirname basename which find tree": (
-        None,
-        None,
-        None,
-        "",
-    ),
+    "ls stat test [ echo printf mkdir cd pushd du file realpath dirname basename which find fd"
+    " tree type man tldr pgrep id": NO_FILES,
 }
 GIT_FILES: dict[str, Roles] = {
     "show diff blame cat-file": ("read", "read", "read", "-L"),
@@ -163,4 +222,4 @@ GIT_FILES: dict[str, Roles] = {
     "add commit": ("stage", "stage", "stage", "-m -F -C -c --message --file --author --fixup"),
 }
 IN_PLACE = ("sed", "gsed", "perl", "yq", "gawk")
-OUTPUT_OPTIONS = {"curl sort satchel": "-o --output", "wget": "-O --output-document"}
+OUTPUT_OPTIONS = {"curl sort satchel": "-o --output", "wget": "-O --output-document", "unzip": "-d"}

@@ -43,12 +43,11 @@ def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
     for step in recent:
         if step.tool != "approval":
             latest.setdefault(step.command, step)
-    return [
-        f"`{step.command}`: {step.result}"
-        + ", before the last edit" * bool(session and session.edited > step.time)
-        + f"\n{step.excerpt}".rstrip()
-        for step in list(latest.values())[:most]
-    ]
+    checks = []
+    for step in list(latest.values())[:most]:
+        when = ", before the last edit" if session and session.edited > step.time else ""
+        checks.append(f"`{step.command}`: {step.result}{when}\n{step.excerpt}".rstrip())
+    return checks
 
 
 def session_of(journal: Journal, task: str) -> Session | None:

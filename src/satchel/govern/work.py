@@ -106,10 +106,8 @@ def changes_of(project: Project, task: str, dirty: list[str] | None) -> Changes:
     if not (claim and baseline):
         return Changes(dirty and work(dirty), [], [])
     if dirty is None:
-        paths = project.tree.paths
-        return Changes(
-            None, work(x for x in paths if _modified(project.root / x) > claim.started), []
-        )
+        touched = (x for x in project.tree.paths if _modified(project.root / x) > claim.started)
+        return Changes(None, work(touched), [])
     committed, before = _committed_since(project, baseline), baseline.dirty
     same = {path for path, _ in before.items() & _digests(project, before).items()}
     earlier = [path for path in before if path in same or path not in committed]

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Sequence
 
 from satchel.evidence.ledger import Ledger
-from satchel.govern.claims import all_claims, describe_scope, listed
+from satchel.govern.claims import all_claims, claim_among, describe_scope
 from satchel.govern.trail import dated, last_checkpoint, reported_checks
 from satchel.packet.collect import Collector
 from satchel.packet.source import add_diff
 from satchel.records.govern import NOTES_ONLY, Checkpoint, Claim
 from satchel.records.packet import Candidate, Tier
+from satchel.records.text import listed
 
 WITHHELD = ("private file", "closed by the access catalog")
 # In a title or a label. A task's body mentions too much in passing to be believed.
@@ -25,7 +26,7 @@ def gather_shape(collector: Collector) -> None:
     """Pick the shape, unless the request fixes it, and add what it calls for. Call it last."""
     journal, task = collector.project.journal, collector.task
     claims = all_claims(journal)
-    claim = next((each for each in claims if each.task == task.id), None)
+    claim = claim_among(claims, task.id)
     checkpoint = last_checkpoint(journal, task.id)
     reason = "asked for" if collector.request.shape else _why_governed(collector, claim)
     collector.shape = collector.request.shape or ("governed" if reason else "standard")
@@ -95,13 +96,13 @@ def _verify_lines(collector: Collector) -> list[str]:
     check = project.settings.check.strip()
     if any(sign in check for sign in "|&;<>\n") or "=" in check.partition(" ")[0]:
         check = shlex.join(["sh", "-c", check])
-    known = [("", check)] * bool(check)
+    known = [("", check)] if check else []
     known += [(x.folder, x.command) for x in reversed(Ledger(project.journal).standing(task.id))]
-    return [
-        f"satchel {f'-C {shlex.quote(folder)} ' * bool(folder)}run --task {shlex.quote(task.id)}"
-        f" -- {command}"
-        for folder, command in list(dict.fromkeys(known))[:3]
-    ]
+    lines = []
+    for folder, command in list(dict.fromkeys(known))[:3]:
+        where = ["-C", folder] if folder else []
+        lines.append(f"{shlex.join(['satchel', *where, 'run', '--task', task.id])} -- {command}")
+    return lines
 
 
 def _limit_lines(collector: Collector, claim: Claim | None, scope: str) -> list[str]:

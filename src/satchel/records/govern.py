@@ -21,6 +21,13 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 LANES: tuple[Lane, ...] = get_args(Lane)
 RIGHTS: tuple[Right, ...] = get_args(Right)
 NOTES_ONLY: tuple[Phase, ...] = ("research", "planning", "handoff")
+FATES = {
+    "missing": "not in the packet",
+    "pointer": "only named in the packet",
+    "outline": "only outlined in the packet",
+    "excerpt": "in the packet",
+    "whole": "in the packet",
+}
 
 
 class Paths(Struct, frozen=True):
@@ -113,7 +120,7 @@ class Session(Struct, frozen=True):
     @property
     def pressure(self) -> str:
         known = [f"{self.tokens:,} tokens"] if self.tokens is not None else []
-        if self.compactions is not None:
+        if self.compactions or (known and self.compactions is not None):
             known.append(counted(self.compactions, "compaction"))
         return ", ".join(known) or "unknown"
 
@@ -190,14 +197,10 @@ class Gap(Struct, frozen=True):
 
     @property
     def finding(self) -> str:
-        fates = {
-            "missing": "not in the packet",
-            "pointer": "only named in the packet",
-            "outline": "only outlined in the packet",
-            "whole": "in the packet" + ", but not declared" * self.linkable,
-        }
-        fate = fates.get("whole" if self.packet == "excerpt" else self.packet, self.packet)
-        return fate + "; outside the write scope" * self.outside_scope
+        fate = FATES.get(self.packet, self.packet)
+        if self.linkable and self.packet in ("whole", "excerpt"):
+            fate += ", but not declared"
+        return f"{fate}; outside the write scope" if self.outside_scope else fate
 
 
 class Review(Struct, frozen=True):

@@ -44,12 +44,13 @@ async def open_fleet(bench: Bench) -> None:
 
 def _cells(flight: Flight) -> dict[str, tuple[str, str]]:
     found = flight.bearing
+    stale = "warning" if found.stale else ""
     return {
         "task": (flight.task, "task"),
         "owner": (found.owner, ""),
         "phase": (found.phase, ""),
         "verdict": (found.boundary_verdict, VERDICT_ROLES[found.boundary_verdict]),
-        "evidence": (flight.evidence, "error" if found.failing else "warning" * bool(found.stale)),
+        "evidence": (flight.evidence, "error" if found.failing else stale),
         "pressure": (found.pressure, "muted"),
     }
 
@@ -70,6 +71,7 @@ class FleetDialog(Dialog[Flight]):
         self.rows: Rows[Flight] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
         self.detail = Pager(can_focus=False)
         self.detail.add_class("detail")
+        self.detail.styles.max_height = "55%"  # It cannot be scrolled by keys.
         self._widths: dict[str, int] = {}
         self._trouble: list[Line] = []
 
@@ -147,7 +149,7 @@ class FleetDialog(Dialog[Flight]):
             if width >= NARROW or name not in ("phase", "pressure")
         }
         titles = "".join(cell(name, room) for name, room in self._widths.items())
-        self.heading.show(f"{titles}needs a person" * bool(table), "muted")
+        self.heading.show(f"{titles}needs a person" if table else "", "muted")
         self.rows.empty = "No task is in flight. Press esc, then L to launch one."
         self.rows.show(flights)
         self._explain()
@@ -158,7 +160,7 @@ class FleetDialog(Dialog[Flight]):
             (cell(cells[name][0], room - 2) + "  ", cells[name][1])
             for name, room in self._widths.items()
         ]
-        more = f" +{len(flight.attention) - 1}" * (len(flight.attention) > 1)
+        more = f" +{len(flight.attention) - 1}" if flight.attention[1:] else ""
         room = width - sum(self._widths.values()) - len(more)
         first = (cell(flight.attention[0], room), "warning") if flight.attention else ("-", "muted")
         return [*line, first, (more, "warning")]
@@ -170,10 +172,10 @@ class FleetDialog(Dialog[Flight]):
             lines.append([(f"{flight.task} ", "task bold"), (found.title, "bold")])
             lines += [[("! ", "warning"), (need, "")] for need in flight.attention]
             facts = {
+                "phase": f"{found.phase}; pressure {found.pressure}",
                 "verdict": f"{found.boundary_verdict}: {found.reason}",
                 "next": found.next_safe_task,
                 "scope": f"{found.scope}, in {flight.worktree}",
-                "phase": f"{found.phase}; pressure {found.pressure}",
             }
             lines += [[(cell(name, 9), "muted"), (value, "")] for name, value in facts.items()]
         self.detail.show(lines)

@@ -129,7 +129,7 @@ class LaunchDialog(Dialog[Launch]):
     def _lines(self) -> list[Line]:
         launch = self.launch
         facts = {
-            "in": f"{launch.root}{' (a new worktree)' * (not launch.root.exists())}",
+            "in": str(launch.root) if launch.root.exists() else f"{launch.root} (a new worktree)",
             "scope": launch.scope,
             "packet": size(launch.packet),
             "command": shlex.join(launch.argv),

@@ -96,5 +96,5 @@ class ReviewDialog(Dialog[None]):
             (cell(gap.use, 8), "accent" if gap.use == "changed" else "muted"),
             (path_cell(gap.path, left - 1) + " ", "source"),
             (cell(gap.finding, width - left - 18), "warning" if gap.outside_scope else ""),
-            (" p declare" * gap.linkable, "muted"),
+            (" p declare" if gap.linkable else "", "muted"),
         ]

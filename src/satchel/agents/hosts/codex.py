@@ -35,7 +35,7 @@ class Codex(Host):
         alone = [] if {"exec", "e"} & set(extra) else ["--no-daemon"]
         # It reads anywhere. With --add-dir it would refuse to start in a read-only sandbox.
         roots = json.dumps([*_own_roots(), *writes], ensure_ascii=False)
-        reach = [f"--config=sandbox_workspace_write.writable_roots={roots}"] * bool(writes)
+        reach = [f"--config=sandbox_workspace_write.writable_roots={roots}"] if writes else []
         return [*alone, *extra, *reach, "--", prompt]
 
 

@@ -10,6 +10,7 @@ import msgspec
 from satchel.records.calls import Answer, Event, Moment
 
 Json = dict[str, Any]  # A host's payload is loose by contract: unknown fields come and go.
+SHELLS = ("Bash", "Monitor", "PowerShell", "run_shell_command")
 WRITERS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file")
 READERS = ("Read", "Grep", "read_file", "read_many_files", "grep_search", "search_file_content")
 PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path", "paths", "include")
@@ -30,6 +31,7 @@ class Host:
     timeout: ClassVar[int] = 20
     settings_flag: ClassVar[str] = ""  # Adds hooks for one launch, where the host can.
     after_setup: ClassVar[str] = ""  # What the user has yet to do.
+    compacts: ClassVar[bool] = True  # Whether a compaction that it announces really happens.
     usage_mark: ClassVar[bytes]  # Marks the lines of a transcript that report tokens.
 
     def event(self, payload: Json, checksum: int = 0) -> Event | None:
@@ -37,14 +39,19 @@ class Host:
         if not (moment := self.events.get(text(payload, "hook_event_name"))):
             return None
         tool, given = text(payload, "tool_name"), payload.get("tool_input")
-        if moment == "before" and not isinstance(given, dict):
-            raise ValueError("the call has no tool_input")
         given = given if isinstance(given, dict) else {}
         paths = tuple(path for key in PATH_KEYS for path in _texts(given.get(key)))
-        shell = tool in ("Bash", "Monitor", "PowerShell", "run_shell_command")
-        if shell and not isinstance(given.get("command", ""), str):
-            raise ValueError("the command is not text")
-        result, output = self.result(payload) if moment == "after" and shell else ("unknown", "")
+        shell, command = tool in SHELLS, given.get("command")
+        if moment == "before":
+            if tool in ("Bash", "run_shell_command", "apply_patch") and not isinstance(
+                command, str
+            ):
+                raise ValueError("the command is not text")
+            if not tool or (tool in WRITERS and not paths):
+                raise ValueError("the call does not say what it would change")
+        result, output = "failed" if self.failed(payload) else "unknown", ""
+        if moment == "after" and shell:
+            result, output = self.result(payload)
         return Event(
             moment,
             self.name,
@@ -59,10 +66,10 @@ class Host:
             reads=paths if tool in READERS else (),
             writes=paths if tool in WRITERS else (),
             phase=text(given, "phase") if "satchel" in tool else "",
-            result="failed" if not shell and self.failed(payload) else result,
+            result=result,
             output=output,
             tokens=None if moment == "before" else self._tokens(text(payload, "transcript_path")),
-            compacts=self.compacts(payload),
+            compacts=self.compacts,
         )
 
     def result(self, payload: Json) -> tuple[str, str]:
@@ -72,10 +79,6 @@ class Host:
     def failed(self, payload: Json) -> bool:
         """Tell whether the host says that a file tool failed."""
         return False
-
-    def compacts(self, payload: Json) -> bool:
-        """Tell whether the host can be believed when it announces a compaction."""
-        return True
 
     def tokens(self, record: Json) -> int:
         """Return the size of the context that one line of the transcript reports."""

@@ -19,6 +19,7 @@ class Gemini(Host):
     hooks_file = server_file = ".gemini/settings.json"
     timeout = 20_000  # Milliseconds.
     after_setup = "Gemini CLI runs hooks only when started in the root of a folder that you trust."
+    compacts = False  # It announces one before every request to the model.
     usage_mark = b'"tokens"'
 
     def result(self, payload: Json) -> tuple[str, str]:
@@ -39,9 +40,6 @@ class Gemini(Host):
     def failed(self, payload: Json) -> bool:
         response = payload.get("tool_response")
         return isinstance(response, dict) and bool(response.get("error"))
-
-    def compacts(self, payload: Json) -> bool:
-        return False  # It announces one before every request to the model.
 
     def tokens(self, record: Json) -> int:
         return int(record["tokens"]["input"])

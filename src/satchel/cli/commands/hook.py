@@ -1,6 +1,7 @@
 """Only for `--help`: with a host's name, `main` goes straight to the hook."""
 
 import argparse
+import os
 
 from satchel.agents import hook
 from satchel.agents.hosts import HOSTS
@@ -15,7 +16,5 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import os
-
     os.chdir(args.folder)
     return hook.main([args.host])

@@ -1,0 +1,67 @@
+"""Where a launched agent works: in this worktree or one of its own, and in this terminal."""
+
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from satchel.govern.claims import claim_of
+from satchel.graph.project import Project
+from satchel.records.errors import Failed
+from satchel.records.tasks import Task
+from satchel.sources.places import state_folder
+
+
+def workplace(project: Project, task: Task, *, new_worktree: bool) -> Path:
+    """Return the root that an agent will work in: where the task is held, here, or a new one."""
+    claim = claim_of(project.journal, task.id)
+    if claim and Path(claim.root).is_dir():
+        if new_worktree and claim.root == str(project.root):
+            raise Failed(
+                f"{task.id} is already started in this worktree.",
+                remedy=f"Launch it here, or first run `satchel stop {task.id}`.",
+            )
+        return Path(claim.root)
+    if not new_worktree:
+        return project.root
+    if not (top := project.tree.git.top) or not project.tree.git.commit():
+        raise Failed("A worktree needs a git repository with a commit.", remedy="Launch it here.")
+    return _beside(top, task) / project.root.relative_to(top)
+
+
+def open_workplace(project: Project, task: Task, root: Path) -> Project:
+    """Open the project at `root`, making the worktree and its branch if they are not there."""
+    git = project.tree.git
+    if root == project.root:
+        return project
+    if not root.exists() and git.top:
+        top, branch = _beside(git.top, task), f"satchel/{plain_name(task)}"
+        where = (str(top), branch) if git.commit(branch) else ("-b", branch, str(top))
+        git.run("worktree", "add", *where)
+    if not root.is_dir() or state_folder(root) != state_folder(project.root):
+        raise Failed(
+            f"Cannot make a worktree at {root}.",
+            remedy=f"Check that the folder is free, and that satchel/{plain_name(task)} is not in"
+            " `git worktree list`.",
+        )
+    return Project(root, sources=project.sources, now=project.now)
+
+
+def run_in_terminal(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> int:
+    """Run a program to its end, passing signals on, and return its status as a shell would."""
+    from satchel.evidence.process import signals_passed_on
+
+    children: list[subprocess.Popen[bytes]] = []
+    with signals_passed_on(children):
+        children.append(subprocess.Popen(argv, cwd=folder, env=env))
+        status = children[0].wait()
+    return status if status >= 0 else 128 - status
+
+
+def _beside(top: Path, task: Task) -> Path:
+    return top.with_name(f"{top.name}-{plain_name(task)}")
+
+
+def plain_name(task: Task) -> str:
+    """Spell a task's id so that it can name a file or a branch."""
+    return re.sub(r"[^\w-]+", "-", task.id).strip("-")[:80] or "task"

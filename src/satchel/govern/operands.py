@@ -1,0 +1,131 @@
+"""What a program does to the files that its words name."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from satchel.govern import tables
+from satchel.govern.acts import patched
+from satchel.govern.options import Arguments, row
+from satchel.govern.paths import spelled_out
+from satchel.govern.shell import found_by
+from satchel.records.calls import Act, Deed
+
+MASS_DELETE = 20  # Files in one command.
+MOST_PATCH = 1_000_000  # Characters that are read of a patch file.
+
+
+def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
+    if program in ("apply_patch", "patch"):
+        yield from _patch(args, cwd, stdin)
+    elif program == "git":
+        yield from _git(args, cwd, stdin)
+    elif program == "find":
+        if "-delete" in args and "-empty" not in args:
+            yield from on("sweep", found_by(args), cwd, "find -delete")
+    elif program == "dd":
+        yield from on("read", [arg[3:] for arg in args if arg.startswith("if=")], cwd)
+        yield from on("write", [arg[3:] for arg in args if arg.startswith("of=")], cwd)
+    elif program == "tar" and args and _extracts(args[0]):
+        yield from on("write", Arguments(args, "-C").values("-C"), cwd, program)
+    else:
+        if outputs := row(tables.OUTPUT_OPTIONS, program):
+            yield from on("write", Arguments(args, outputs).values(outputs), cwd, program)
+        roles = row(tables.FILES, program) or ("use", "use", "use", "")
+        yield from _operands(program, roles, args, cwd)
+
+
+def on(deed: Deed, paths: Sequence[str], cwd: str, what: str = "") -> Iterator[Act]:
+    for path in paths:
+        if path not in ("", "-"):
+            yield from (Act(deed, file, what) for file in spelled_out(path, cwd))
+
+
+def _extracts(mode: str) -> bool:
+    return mode == "--extract" or ("x" in mode and not mode.startswith("--"))
+
+
+def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) -> Iterator[Act]:
+    first, between, last, valued = roles
+    given = Arguments(args, valued)
+    paths = [path for path in given.operands if path]
+    if program in tables.IN_PLACE and given.has("-i --in-place --inplace"):
+        between = last = "write"
+    if first is None and not given.has("-e -f --regexp --expression"):
+        # The pattern, the script or the mode; and before it, the names and values of jq's.
+        paths = paths[1 + 2 * (args.count("--arg") + args.count("--argjson")) :]
+    if program == "sqlite3":
+        paths = [] if "-readonly" in args else [arg for arg in args if arg[:1] != "-"][:1]
+    if what := _sweeping(program, given, paths, cwd):
+        yield from on("sweep", paths, cwd, what)
+        return
+    if last == "write" and between != last:  # A copy or a move, perhaps into a folder.
+        paths += given.values("-t")
+        if len(paths) > 1 and (paths[-1][-1] == "/" or os.path.isdir(os.path.join(cwd, paths[-1]))):
+            folder, last = paths.pop(), between
+            inside = [os.path.join(folder, os.path.basename(path)) for path in paths]
+            yield from on("write", inside, cwd, program)
+    if between:
+        yield from on(between, paths[:-1], cwd, program)
+    if last:
+        yield from on(last, paths[-1:], cwd, program)
+
+
+def _sweeping(program: str, given: Arguments, paths: Sequence[str], cwd: str) -> str:
+    """Name a delete that takes more than the few files that it lists; empty for any other."""
+    if program not in ("rm", "rimraf") and not (program == "git rm" and given.has("-f --force")):
+        return ""
+    everything = any(os.path.basename(path) == "*" for path in paths)
+    if everything or sum(len(spelled_out(path, cwd)) for path in paths) > MASS_DELETE:
+        return "a mass delete"
+    return "rm -r" if program == "rimraf" or given.has("-r -R --recursive") else ""
+
+
+def _git(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
+    before = Arguments(args, tables.GLOBAL_OPTIONS["git"], leading=True)
+    cwd = os.path.join(cwd, *before.values("-C"))
+    verb, *rest = before.operands or [""]
+    if verb == "apply":
+        yield from _patch(rest, cwd, stdin)
+    if not (roles := row(tables.GIT_FILES, verb)):
+        return
+    given = Arguments(rest, roles[3])
+    if verb in ("add", "commit") and given.has("-A -a -u --all --update") and not given.operands:
+        yield Act("stage", what="all" if verb == "add" and given.has("-A --all") else "tracked")
+    if verb == "add" and given.has("-f --force"):  # It is ignored, perhaps as a secret.
+        yield from on("read", given.operands, cwd)
+    index_only = given.has("--cached --staged -S") and not given.has("--worktree -W")
+    if index_only and verb in ("rm", "restore"):
+        return
+    if verb == "checkout" and rest and _is_branch(rest[0], cwd):
+        rest = rest[1:]
+    paths = [_pathspec(verb, word) for word in rest if not word.startswith((":!", ":^", ":(exc"))]
+    yield from _operands(f"git {verb}", roles, paths, cwd)
+
+
+def _pathspec(verb: str, word: str) -> str:
+    if verb == "show":
+        return word.partition(":")[2] or word
+    # Git matches a pattern at any depth.
+    return "." if word == ":/" or (verb in ("checkout", "restore") and word[:1] == "*") else word
+
+
+def _is_branch(name: str, cwd: str) -> bool:
+    """Tell whether a folder's name is also a branch's, which git then takes it for."""
+    if name.startswith(".") or not os.path.isdir(os.path.join(cwd, name)):
+        return False
+    from satchel.sources.git import Git
+
+    return bool(Git(Path(cwd)).commit(name))
+
+
+def _patch(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
+    if "--check" in args or "--stat" in args:
+        return
+    yield from patched([stdin, *args], cwd)
+    for file in (os.path.join(cwd, arg) for arg in args):
+        with suppress(OSError, ValueError):
+            if os.path.isfile(file):
+                with open(file, encoding="utf-8-sig", errors="replace") as text:
+                    yield from patched([text.read(MOST_PATCH)], cwd)

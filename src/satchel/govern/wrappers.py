@@ -1,0 +1,140 @@
+"""The programs that a script runs in the end, through shells, wrappers and interpreters."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from satchel.govern import tables
+from satchel.govern.options import Arguments, is_word, row
+from satchel.govern.paths import ANY_DEPTH, UNKNOWN
+from satchel.govern.shell import FETCHED, Command, commands, found_by
+
+UNSEEN = "unseen code"  # Stands for a program that is made or downloaded as the script runs.
+MOST_CARRIED = 50  # Words that may come before the command that a program carries.
+
+
+def programs_run(script: str, cwd: str) -> Iterator[Command]:
+    for command in commands(script, cwd):
+        yield replace(command, words=[])  # For its redirects.
+        yield from _unwrapped(command.words, command.cwd, command.stdin)
+
+
+def program_name(word: str) -> str:
+    """Reduce `/usr/bin/python3.12`, `mkfs.ext4` or `vercel@latest` to the name in the tables."""
+    name = os.path.basename(word).lower().removesuffix(".exe").partition("@")[0]
+    if name.startswith(("python", "mkfs.", "satchel-workbench")):
+        return re.split(r"[-.\d]", name)[0]
+    return name
+
+
+def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+    while words and "=" in words[0] and words[0].partition("=")[0].isidentifier():
+        words = words[1:]
+    if not words:
+        return
+    program, args = program_name(words[0]), words[1:]
+    if program in ("eval", "source", ".") and args[:1] == [FETCHED]:
+        yield Command([UNSEEN, program], cwd)
+    elif program in ("eval", "trap"):
+        yield from programs_run(" ".join(args[:1] if program == "trap" else args), cwd)
+    elif program in tables.SHELLS:
+        yield from _shell(program, args, cwd, stdin)
+    elif wrapper := row(tables.WRAPPERS, program):
+        yield from _wrapped(program, Arguments(args, wrapper[0], leading=True), cwd, stdin)
+    elif inner := _run_by(program, args):
+        yield Command([program, "run"], cwd)
+        yield from _unwrapped(inner, cwd, stdin)
+    else:
+        yield Command([program, *args], cwd, stdin)
+        if program in tables.INTERPRETERS:
+            yield from _interpreted(program, args, cwd, stdin)
+        elif program == "find":
+            yield from _find(args, cwd)
+        elif (form := Arguments(args).match(row(tables.CARRIERS, program))) is not None:
+            after = [word for word in args if word not in form]
+            for inner_command in _carried(after, cwd, stdin):
+                yield replace(inner_command, contained=program in tables.CONTAINERS)
+
+
+def _wrapped(program: str, given: Arguments, cwd: str, stdin: str) -> Iterator[Command]:
+    _, own_operands = row(tables.WRAPPERS, program) or ("", 0)
+    inner = given.operands[own_operands:]
+    if program in ("xargs", "parallel"):
+        fed = stdin.replace(UNKNOWN, f"{ANY_DEPTH}/{UNKNOWN}").split()
+        inner, stdin = _filled(inner, [*given.values("-I"), "{}"][0], fed), ""
+    if inner and " " in inner[0]:
+        yield from programs_run(" ".join(inner), cwd)
+    elif not (program == "command" and given.has("-v -V")):
+        yield from _unwrapped(inner, os.path.join(cwd, *given.values("-C --chdir")), stdin)
+
+
+def _run_by(program: str, args: Sequence[str]) -> list[str]:
+    """Return the command that `uv run` or the like is given."""
+    if not (verbs := row(tables.RUNNERS, program)):
+        return []
+    verb, *rest = Arguments(args, tables.RUNNER_OPTIONS, leading=True).operands or [""]
+    if not is_word(verbs, verb):
+        return []
+    return Arguments(rest, tables.RUNNER_OPTIONS, leading=True).operands
+
+
+def _carried(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+    """Find the command among options that are not known: a quoted script, or a known program."""
+    known = {*tables.SHELLS, *tables.INTERPRETERS, *tables.DATABASES, "rm", "cat", "npx"}
+    known.update(*(key.split() for table in tables.FORMS.values() for key in table))
+    for at, word in enumerate(words[:MOST_CARRIED]):
+        if " " in word:
+            yield from programs_run(word, cwd)
+        elif word in known and words[at + 1 : at + 2] != [word]:  # An image is named after it.
+            yield from _unwrapped(words[at:], cwd, stdin)
+            return
+
+
+def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+    given = Arguments(args, "-o -O", leading=program != "su")
+    if given.has("-n"):
+        return
+    script = stdin
+    if given.operands and given.has("-c"):
+        script = given.operands[-1 if program == "su" else 0]
+    elif given.operands and given.operands[0] != "-" and not given.has("-s"):
+        script = given.operands[0]
+        if script not in (UNKNOWN, FETCHED):
+            yield from _unwrapped(given.operands, cwd, stdin)
+            return
+    if script in (UNKNOWN, FETCHED):
+        yield Command([UNSEEN, program], cwd)
+    else:
+        yield from programs_run(script, cwd)
+
+
+def _interpreted(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+    given = Arguments(args, "-c -e -m -W -X -r --eval", leading=True)
+    if code := " ".join(given.values("-c -e --eval")):
+        for script in re.findall(tables.SHELL_CALL, code):
+            yield from programs_run(script, cwd)
+    elif given.has("-m") and "-m" in args:
+        yield from _unwrapped(args[args.index("-m") + 1 :], cwd, stdin)
+    elif stdin == FETCHED and given.operands[:1] in ([], ["-"]):
+        yield Command([UNSEEN, program], cwd)
+    elif not given.has("-i"):
+        yield from _unwrapped(given.operands, cwd, stdin)
+
+
+def _find(args: Sequence[str], cwd: str) -> Iterator[Command]:
+    for at, arg in enumerate(args):
+        if arg in ("-exec", "-execdir", "-ok"):
+            end = next((to for to in range(at, len(args)) if args[to] in (";", "+")), len(args))
+            yield from _unwrapped(_filled(args[at + 1 : end], "{}", found_by(args[:at])), cwd, "")
+
+
+def _filled(words: Sequence[str], mark: str, values: Sequence[str]) -> list[str]:
+    """Put the values in place of the mark, or else at the end, as `xargs` does."""
+    if not any(mark in word for word in words):
+        return [*words, *values] if words else []
+    filled: list[str] = []
+    for word in words:
+        filled += values if word == mark else [word.replace(mark, " ".join(values))]
+    return filled
