@@ -47,6 +47,8 @@ def test_a_write_outside_the_scope_is_refused_in_each_hosts_own_way(shop, host):
         "git apply <<E\n--- a/docs/guide.md\n+++ b/docs/guide.md\nE",
         "echo x > src/door/a.py",
         "echo x > ../neighbour.txt",
+        "sqlite3 app.db 'insert into t values (1)'",
+        "cat dump.sql | sqlite3 app.db",
         "echo x >> ~/.bashrc",
     ],
 )
@@ -62,6 +64,7 @@ def test_scratch_and_build_output_lie_in_every_scope(shop, agent):
         "cd src && touch a.py; cd - && pytest > test.log 2>/dev/null; ls > /tmp/x; rm -r build"
     )
     assert agent.before(agent.shell(command)) == ""
+    assert agent.before(agent.shell("sqlite3 -header app.db 'select * from t'")) == ""
     assert agent.before(agent.write("build/settings.py")) != ""
 
 
@@ -310,3 +313,13 @@ def test_a_folder_that_may_hold_source_is_build_output_only_if_git_ignores_it(sh
     assert "may destroy work" in agent.before(agent.shell("rm -rf bin"))
     shop.write({".gitignore": "bin/"})
     assert agent.before(agent.shell("rm -rf bin")) == ""
+
+
+def test_a_locked_journal_is_unknown_before_the_host_gives_up(shop, agent):
+    begin(shop, scope=["src"])
+    script = "from satchel.agents import hook; hook.PATIENCE = 0.5; hook.main(['claude'])"
+    payload = json.dumps(agent.payload("PreToolUse", **agent.write("docs/guide.md")))
+    with shop.project().journal.transaction():
+        argv = [sys.executable, "-c", script]
+        done = subprocess.run(argv, input=payload, capture_output=True, text=True, timeout=30)
+    assert "unknown: it took too long" in done.stdout

@@ -5,17 +5,20 @@ status. So this prints at most one JSON object, and always exits 0.
 """
 
 import json
+import re
 import sys
 import zlib
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from threading import Thread
 
 from satchel.agents.hosts import HOSTS, host_named
-from satchel.agents.hosts.common import Host, Json, text
+from satchel.agents.hosts.common import Host, Json
 from satchel.records.calls import Answer
 
 USAGE = f"usage: satchel hook {'|'.join(HOSTS)} < EVENT"
 MOST_BYTES = 64_000_000
+PATIENCE = 8.0  # Seconds. A host would give up on the hook later, and let the call through.
 MOST_CONTEXT = 8_000  # Bytes. Past about 10,000, hosts cut what a hook adds.
 
 
@@ -23,33 +26,41 @@ def main(argv: Sequence[str]) -> int:
     if not (host := host_named(argv[0] if argv else "")) or sys.stdin.isatty():
         print(USAGE, file=sys.stderr)
         return 0
+    data, stdout = sys.stdin.buffer.read(MOST_BYTES), sys.stdout
+    replies: list[Json | None] = []
+    # In a thread, because no signal interrupts a wait for a locked journal.
+    work = Thread(target=lambda: replies.append(respond(host, data)), daemon=True)
     with redirect_stdout(sys.stderr):
-        reply = respond(host, sys.stdin.buffer.read(MOST_BYTES))
-    if reply:
-        print(json.dumps(reply))
+        work.start()
+        work.join(PATIENCE)
+        reply = replies[0] if replies else _unknown(host, data, "it took too long to find out")
+        if reply:
+            print(json.dumps(reply), file=stdout)
     return 0
 
 
 def respond(host: Host, data: bytes) -> Json | None:
-    """Return the reply to one payload. A call that cannot be checked is unknown, so it asks."""
+    """Return the reply to one payload."""
     try:
         payload = json.loads(data.decode("utf-8-sig", "replace"))
-        name = text(payload, "hook_event_name")
-    except (ValueError, AttributeError, RecursionError):
-        payload, name = {}, next((each for each in host.events if each.encode() in data), "")
-    try:
-        if not payload:
+        if not isinstance(payload, dict):
             raise ValueError("the event is not a JSON object")
         return _reply(host, payload, zlib.crc32(data))
     except Exception as error:  # Any at all: see above.
-        cause = str(error).partition("\n")[0][:300] or type(error).__name__
-        print(f"satchel hook: {cause}", file=sys.stderr)
-        if host.events.get(name) == "before":
-            remedy = "Try it in smaller steps, or ask the user to do it."
-            return host.refusal(Answer("ask", f"What this call does is unknown: {cause}.", remedy))
-        if host.events.get(name) == "start":
-            return _context(name, f"satchel bearing\nboundary_verdict: unknown ({cause})")
-        return None
+        return _unknown(host, data, str(error).partition("\n")[0][:300] or type(error).__name__)
+
+
+def _unknown(host: Host, data: bytes, cause: str) -> Json | None:
+    """Answer an event that could not be dealt with, and may not even be whole. A call asks."""
+    print(f"satchel hook: {cause}", file=sys.stderr)
+    found = re.search(rb'"hook_event_name"\s*:\s*"(\w+)', data)
+    name = found[1].decode() if found else ""
+    if host.events.get(name) == "before":
+        remedy = "Try it in smaller steps, or ask the user to do it."
+        return host.refusal(Answer("ask", f"What this call does is unknown: {cause}.", remedy))
+    if host.events.get(name) == "start":
+        return _context(name, f"satchel bearing\nboundary_verdict: unknown ({cause})")
+    return None
 
 
 def _reply(host: Host, payload: Json, checksum: int) -> Json | None:

@@ -1,6 +1,7 @@
 """What a program does to the files that its words name."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,11 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
     elif program == "find":
         if "-delete" in args and "-empty" not in args:
             yield from on("sweep", found_by(args), cwd, "find -delete")
+    elif program == "sqlite3":
+        file, *queries = [arg for arg in args if not arg.startswith("-")] or [""]
+        sql = " ".join([*queries, stdin]).strip()
+        changes = "-readonly" not in args and (not sql or re.search(tables.SQL_CHANGES, sql))
+        yield from on("write" if changes else "use", [file], cwd, program)
     elif program == "dd":
         yield from on("read", [arg[3:] for arg in args if arg.startswith("if=")], cwd)
         yield from on("write", [arg[3:] for arg in args if arg.startswith("of=")], cwd)
@@ -55,8 +61,6 @@ def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) 
     if first is None and not given.has("-e -f --regexp --expression"):
         # The pattern, the script or the mode; and before it, the names and values of jq's.
         paths = paths[1 + 2 * (args.count("--arg") + args.count("--argjson")) :]
-    if program == "sqlite3":
-        paths = [] if "-readonly" in args else [arg for arg in args if arg[:1] != "-"][:1]
     if what := _sweeping(program, given, paths, cwd):
         yield from on("sweep", paths, cwd, what)
         return

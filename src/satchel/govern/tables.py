@@ -5,6 +5,7 @@ passes over any operands, and an option (`-f|--force`) may stand anywhere. `;` s
 and the empty form is the program however it is called.
 """
 
+from satchel.govern.paths import UNKNOWN
 from satchel.records.calls import Deed
 
 # The name of a script or a build target: `deploy:prod` and `:lib:publish`, not `deploy-check`.
@@ -185,6 +186,9 @@ COPIES = {
     "gsutil rclone s3cmd": "cp|rsync|copy|sync|put",
 }
 DATABASES = ("psql", "mysql", "mariadb", "sqlite3", "mongosh", "redis-cli", "duckdb")
+SQL_CHANGES = (
+    rf"(?i)\b(insert|update|delete|replace|create|alter|drop|read|import|restore)\b|{UNKNOWN}"
+)
 DROPS = (
     r"(?i)(?<![%'])\b(drop\s+(table|database|schema|column)|truncate\s+\w|flushall|flushdb"
     r"|drop(Database)?\(|deleteMany\(\{\}|delete\s+from\s+[\w.\"]+\s*(;|$))"
@@ -204,7 +208,7 @@ FILES: dict[str, Roles] = {
     ),
     "sed gsed awk gawk perl": (None, "read", "read", "-e -f -F -v --expression"),
     "jq yq": (None, "read", "read", "-f --indent"),
-    "tee touch truncate sponge sqlite3": ("write", "write", "write", "-s -d -t -r"),
+    "tee touch truncate sponge": ("write", "write", "write", "-s -d -t -r"),
     "chmod chown chgrp": (None, "write", "write", ""),
     "cp install rsync scp": ("read", "read", "write", "-t -m -e -i -P --exclude --include"),
     "ln": ("use", "use", "write", "-t"),
