@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -15,6 +15,7 @@ from satchel.store.cache import code_stamp, stamp
 WINDOW = 5_000  # Commits. Older ones are not read.
 MESSAGE = 2_000  # Characters of a message that are kept, and the part of it that is searched.
 SEARCHED = 500
+COMPARED = 3_000  # Commits that a task is compared with.
 SWEEP = 40  # A commit to more files than this says nothing about any one of them.
 CLAIM = r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
 
@@ -32,6 +33,15 @@ class Commit:
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """One place in a file as a commit left it. Lines are stripped, to be found again by text."""
+
+    commit: str
+    path: str
+    lines: tuple[str, ...]
 
 
 class History:
@@ -82,15 +92,23 @@ class History:
             if any(name in message for name in names) and claim.search(message)
         ]
 
-    def added(self, commit: Commit, paths: Sequence[str]) -> dict[str, set[str]]:
-        """Return the lines that a commit added to each of some files, stripped."""
-        options = ("--format=", "--unified=0", "--no-renames", "--relative", "--no-prefix")
-        output = self._tree.git.run("show", *options, commit.id, "--", *paths) if paths else None
-        found: dict[str, set[str]] = {}
-        for diff in f"\n{(output or b'').decode(errors='replace')}".split("\ndiff --git ")[1:]:
-            name, *rows = diff.partition("\n+++ ")[2].split("\n")
-            if (path := name.removesuffix("\t")) in paths:
-                found[path] = {row[1:].strip() for row in rows if row.startswith("+")}
+    def hunks(self, commits: Sequence[Commit], paths: Iterable[str], context: int) -> list[Hunk]:
+        """Return what some commits wrote in some files, with lines of context around it."""
+        wanted = set(paths).intersection(path for commit in commits for path in commit.files)
+        ids = [commit.id for commit in commits if wanted.intersection(commit.files)]
+        if not ids:
+            return []
+        options = (f"-U{context}", "--inter-hunk-context=0", "--diff-algorithm=myers", "--root")
+        layout = ("--format=%x00%H", "--no-renames", "--relative", "--no-prefix")
+        output = self._tree.git.run("show", *options, *layout, *ids, "--", *sorted(wanted)) or b""
+        found = []
+        for record in output.decode(errors="replace").split("\0")[1:]:
+            commit = record.partition("\n")[0]
+            for diff in record.split("\ndiff --git ")[1:]:
+                name, *hunks = diff.partition("\n+++ ")[2].split("\n@@")
+                for hunk in hunks if (path := name.removesuffix("\t")) in wanted else ():
+                    kept = (row for row in hunk.split("\n")[1:] if row.startswith(("+", " ")))
+                    found.append(Hunk(commit, path, tuple(row[1:].strip() for row in kept)))
         return found
 
     @cached_property
@@ -100,23 +118,16 @@ class History:
 
     def similar(self, wanted: Mapping[str, float], count: int) -> list[tuple[float, Commit]]:
         """Return the commits whose messages best match weighted terms, with their scores."""
-        keys = set(wanted)
-        shared = [keys.intersection(commit.terms.split()) for commit in self.focused]
+        commits = self.focused[:COMPARED]
+        shared = [[term for term in each.terms.split() if term in wanted] for each in commits]
         uses = Counter(term for each in shared for term in each)
         worth = {term: wanted[term] * log(1 + len(shared) / n) for term, n in uses.items()}
         scored = [
-            (round(sum(map(worth.__getitem__, each)) / (80 + len(commit.terms)) ** 0.5, 9), commit)
-            for each, commit in zip(shared, self.focused, strict=True)
+            (sum(map(worth.__getitem__, each)) / (80 + len(commit.terms)) ** 0.5, commit)
+            for each, commit in zip(shared, commits, strict=True)
             if each
         ]
         return sorted(scored, key=lambda pair: -pair[0])[:count]
-
-    def said(self, wanted: list[str]) -> dict[str, float]:
-        keys = set(wanted)
-        uses = Counter(
-            term for commit in self.focused for term in keys.intersection(commit.terms.split())
-        )
-        return {term: n / (len(self.focused) + 20) for term, n in uses.items()}
 
     @cached_property
     def _lowered(self) -> list[str]:

@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 from satchel.records.code import Piece, Symbol
 
 LONGEST = 800  # Characters. A longer function is cut into blocks.
-SHORTEST = 160  # A cut costs a mark, so a run of one-line definitions stays together.
-DEEPEST = 100
+SHORTEST = 160  # Less than this tells a reader nothing, unless it is a whole function.
+WORST_CUT = 100
 
 
 def pieces(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[Piece, ...]:
@@ -28,60 +28,67 @@ def pieces(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[Piece, ...]
 def owners_of(count: int, symbols: Sequence[Symbol]) -> list[Symbol | None]:
     """Return the innermost symbol around each of `count` lines."""
     owners: list[Symbol | None] = [None] * count
-    for symbol in sorted(symbols, key=lambda each: (each.start, -each.end)):
+    for symbol in _outer_first(symbols):
         end = min(symbol.end, count)
         owners[symbol.start - 1 : end] = [symbol] * (end - symbol.start + 1)
     return owners
 
 
+def _outer_first(symbols: Sequence[Symbol]) -> list[Symbol]:
+    return sorted(symbols, key=lambda each: (each.start, -each.end))
+
+
 def _edges(lines: Sequence[str], symbols: Sequence[Symbol], offsets: Sequence[int]) -> list[int]:
     """Return where definitions begin and end, as counts of lines before that place."""
-    firm = {0, len(lines)}
-    loose: set[int] = set()
+    places, functions, openings = {0, len(lines)}, set(), {0}
     whole_until = 0
-    for symbol in sorted(symbols, key=lambda each: (each.start, -each.end)):
+    for symbol in _outer_first(symbols):
         start, end = symbol.start - 1, min(symbol.end, len(lines))
-        if start < whole_until or start >= end:
-            continue
-        while end < len(lines) and not lines[end].strip():
-            end += 1
-        size = offsets[end] - offsets[start]
-        if size <= LONGEST:
-            whole_until = end
-        (firm if size >= SHORTEST or symbol.kind == "function" else loose).add(start)
-        loose.add(end)
+        if whole_until <= start < end:
+            while end < len(lines) and not lines[end].strip():
+                end += 1
+            places |= {start, end}
+            openings.add(start)
+            if symbol.kind == "function":
+                functions.add((start, end))
+            if offsets[end] - offsets[start] <= LONGEST:
+                whole_until = end
+    # A scrap that opens something, such as a class's first line, goes with what follows it.
+    # Any other, such as a closing brace, goes with what it follows.
     edges = [0]
-    for edge in sorted((firm | loose) - {0}):
-        if edge in firm or offsets[edge] - offsets[edges[-1]] >= SHORTEST:
-            edges.append(edge)
-    return edges
+    for first, last in pairwise(sorted(places)):
+        if offsets[last] - offsets[edges[-1]] >= SHORTEST or (first, last) in functions:
+            edges.append(last)
+        elif first == edges[-1] and first not in openings:
+            edges[-1] = last
+    if len(edges) > 1 and edges[-1] < len(lines):
+        edges.pop()
+    return edges if edges[-1] == len(lines) else [*edges, len(lines)]
 
 
 def _blocks(lines: Sequence[str], offsets: Sequence[int], first: int, last: int) -> Iterator[int]:
     """Yield where each block of a run starts. Blocks part at the shallowest gap in reach."""
-    while first < last:
-        yield first
-        if offsets[last] - offsets[first] <= LONGEST:
-            return
-        best, lowest = first + 1, 2 * DEEPEST
+    yield first
+    while offsets[last] - offsets[first] > LONGEST:
+        best, lowest = first + 1, WORST_CUT
         for at in range(first + 1, last):
             size = offsets[at] - offsets[first]
             if size > LONGEST or offsets[last] - offsets[at] < SHORTEST:
                 break
-            depth = _depth(lines[at - 1], lines[at]) if size >= 2 * SHORTEST else 2 * DEEPEST
-            if depth <= lowest:
-                best, lowest = at, depth
-        if lowest == 2 * DEEPEST and offsets[last] - offsets[best] < SHORTEST:
+            harm = _harm(lines[at - 1], lines[at]) if size >= 2 * SHORTEST else WORST_CUT
+            if harm <= lowest:
+                best, lowest = at, harm
+        if offsets[last] - offsets[best] < SHORTEST:
             return
-        first = best
+        yield (first := best)
 
 
-def _depth(before: str, line: str) -> int:
+def _harm(before: str, line: str) -> int:
     """Say how bad a place the gap between two lines is for a cut."""
     text, above = line.lstrip(), before.strip()
     if not text or text[0] in ")]}.":
-        return DEEPEST
-    indent = min(len(line[: -len(text)].expandtabs(4)), DEEPEST // 2)
+        return WORST_CUT - 1
+    indent = min(len(line[: -len(text)].expandtabs(4)), WORST_CUT // 2)
     if not above or above.endswith('"""'):
         return indent
     joined = above.endswith((",", "(", "[", "{", ":", "\\")) or above.startswith(("#", "//", "@"))

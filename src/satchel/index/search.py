@@ -1,7 +1,7 @@
 """Which files use which terms. FTS5 only stores the lists: scores come from live counts."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -23,9 +23,11 @@ SCHEMA = (
        (id INTEGER PRIMARY KEY, path TEXT UNIQUE, shelf TEXT, length INTEGER)""",
     "CREATE TABLE IF NOT EXISTS search_sheets (id INTEGER PRIMARY KEY, sheet BLOB)",
     """CREATE VIRTUAL TABLE IF NOT EXISTS search_tokens
-       USING fts5(tokens, detail=none, columnsize=0, tokenize="ascii tokenchars ':/+=.'")""",
+       USING fts5(tokens, detail=none, columnsize=0, tokenize="ascii tokenchars ':/+='")""",
     "CREATE VIRTUAL TABLE IF NOT EXISTS search_uses USING fts5vocab(search_tokens, instance)",
 )
+USES = """SELECT term, group_concat(doc) FROM search_uses
+          WHERE term >= ? AND term <= ? GROUP BY term"""
 PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
 
 
@@ -35,7 +37,7 @@ class Extract:
 
     shelf: Shelf
     length: int
-    tokens: str  # Each is shelf, field, term, a colon, and the bit length of the term's count.
+    tokens: str  # Each is a shelf and term, its field, and the bit length of its count.
     sheet: bytes  # Of code only. The few other files that a task needs are cut up on demand.
 
 
@@ -53,7 +55,7 @@ def extract(path: str, text: str, parsed: Parsed) -> Extract:
         fields[""] = Counter(chain.from_iterable(map(terms_of, set(spaced(text).split()))))
     start = PREFIX[shelf]
     tokens = [
-        f"{start}{field}{term}:{count.bit_length()}"
+        f"{start}{term}:{field}:{count.bit_length()}"
         for field, counts in fields.items()
         for term, count in counts.items()
     ]
@@ -86,20 +88,18 @@ class Search:
         rows = db.execute(query, (shelf,)).fetchall()
         self._paths: dict[str, str] = {str(file): path for file, path, _ in rows}
         self.lengths: dict[str, int] = {path: length for _, path, length in rows}
+        self._uses: dict[str, dict[str, dict[str, int]]] = {}
 
     def uses(self, term: str, field: Field = "") -> dict[str, int]:
         """Return the files that use a term, each with about how often."""
-        token = f"{self._prefix}{field}{term}"
-        rows = self._db.execute(
-            "SELECT term, group_concat(doc) FROM search_uses WHERE term >= ? AND term <= ?"
-            " GROUP BY term",
-            (f"{token}:0", f"{token}:9z"),
-        )
-        found: dict[str, int] = {}
-        for spelled, files in rows:
-            count = (3 << int(spelled.rpartition(":")[2])) // 4
-            found |= dict.fromkeys(filter(None, map(self._paths.get, files.split(","))), count)
-        return found
+        if term not in self._uses:
+            fields = self._uses[term] = defaultdict[str, dict[str, int]](dict)
+            token = f"{self._prefix}{term}"
+            for spelled, files in self._db.execute(USES, (f"{token}:", f"{token};")):
+                where, _, bits = spelled[len(token) + 1 :].partition(":")
+                paths = filter(None, map(self._paths.get, files.split(",")))
+                fields[where] |= dict.fromkeys(paths, (3 << int(bits)) // 4)
+        return self._uses[term][field]
 
     def sheet(self, path: str) -> Sheet:
         query = "SELECT sheet FROM search_sheets JOIN search_files USING (id) WHERE path = ?"

@@ -12,9 +12,10 @@ from satchel.index.terms import key_of, spaced, terms_of
 from satchel.records.code import Symbol
 
 IMPORT = re.compile(r"\n(?:import\b|from \S+ import |(?:pub )?use |using |#include|require)")
-BRANCH = re.compile(r"\n[ \t}]*(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b")
+BRANCH = re.compile(r"\n[ \t}]*+(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b")
 PROSE = re.compile(r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z]++ [a-z]++ )")
 LEVELS = 4  # Of how often a piece uses a term: once, twice, up to four times, or more.
+TELLING = 12  # Characters. A shorter line is punctuation or a keyword.
 
 
 class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -22,17 +23,18 @@ class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     start: int
     end: int
+    inside: str
     size: int
-    name: str  # Of the symbol that it is, or is a part of; empty between symbols.
+    name: str  # Of the symbol that most of it belongs to; empty between symbols.
     kind: str
-    opens: bool  # Whether that symbol starts here.
-    key: str  # The last part of the name, as `key_of` spells it.
-    own_terms: tuple[str, ...]  # Of that last part.
-    outer_terms: tuple[str, ...]  # Of the class around it.
-    imports: int  # This and the rest count lines.
-    branches: int
+    key: str  # The last part of that name, as `key_of` spells it.
+    outer_key: str  # The same, of the class around it.
+    own_terms: tuple[str, ...]
+    outer_terms: tuple[str, ...]
+    imports: bool
+    branches: int  # This and the rest count lines.
     prose: int
-    entries: int  # Items of a list, table or signature.
+    distinct: int  # Lines that the file has only once: the rest is boilerplate.
 
 
 class Sheet(msgspec.Struct, frozen=True, array_like=True):
@@ -48,42 +50,44 @@ class Sheet(msgspec.Struct, frozen=True, array_like=True):
 
 
 _CODES = msgspec.msgpack.Decoder(list[int])
-_SHEET = msgspec.msgpack.Decoder(Sheet)
-
-
-def read_sheet(data: bytes) -> Sheet:
-    return _SHEET.decode(data)
+read_sheet = msgspec.msgpack.Decoder(Sheet).decode
 
 
 def write_sheet(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[bytes, dict[str, int]]:
     """Return a file's encoded sheet, and how many of its pieces use each term."""
     owners = owners_of(len(lines), symbols)
+    stripped = list(map(str.strip, lines))
+    once = {
+        line for line, count in Counter(stripped).items() if count == 1 and len(line) >= TELLING
+    }
     blocks = []
     uses: dict[str, list[int]] = defaultdict(list)
     for number, piece in enumerate(pieces(lines, symbols)):
-        text = "".join(("\n", *lines[piece.start - 1 : piece.end]))
+        run = slice(piece.start - 1, piece.end)
+        text = "".join(("\n", *lines[run]))
         counts = Counter(chain.from_iterable(map(terms_of, spaced(text).split())))
         code = number * LEVELS
         for term, count in counts.items():
             uses[term].append(code + (count - 1 if count < 4 else 2 if count == 4 else 3))
-        owner = owners[piece.start - 1] or owners[(piece.start + piece.end) // 2 - 1]
-        outer, _, own = (owner.name if owner else "").rpartition(".")
-        blocks.append(
-            Block(
-                piece.start,
-                piece.end,
-                len(text) - 1,
-                owner.name if owner else "",
-                owner.kind if owner else "",
-                bool(owner) and not piece.inside,
-                key_of(own),
-                terms_of(own),
-                terms_of(outer.rpartition(".")[2]),
-                len(IMPORT.findall(text)),
-                len(BRANCH.findall(text)),
-                len(PROSE.findall(text)),
-                text.count(",\n"),
-            )
+        first, middle = owners[run.start], owners[(run.start + run.stop - 1) // 2]
+        owner = first if first and first.kind == "function" else middle or first
+        outer, own = f"..{owner.name if owner else ''}".split(".")[-2:]
+        block = Block(
+            piece.start,
+            piece.end,
+            piece.inside,
+            size=len(text) - 1,
+            name=owner.name if owner else "",
+            kind=owner.kind if owner else "",
+            key=key_of(own),
+            outer_key=key_of(outer),
+            own_terms=terms_of(own),
+            outer_terms=terms_of(outer),
+            imports=bool(IMPORT.search(text)),
+            branches=len(BRANCH.findall(text)),
+            prose=len(PROSE.findall(text)),
+            distinct=len(once.intersection(stripped[run])),
         )
+        blocks.append(block)
     spread = {term: len(codes) for term, codes in uses.items()}
     return msgspec.msgpack.encode((blocks, uses)), spread

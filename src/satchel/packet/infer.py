@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from satchel.graph.scope import Scoped
 from satchel.index.search import Search
 from satchel.packet.rank.code import Ranking, rank_code
+from satchel.packet.rank.documents import bearing_text
 from satchel.packet.rank.interfaces import imported, produced
 from satchel.packet.rank.lead import Lead, merged
-from satchel.packet.rank.pick import picks, worths_of
-from satchel.packet.rank.query import Place, Query, query_of
-from satchel.packet.rank.reading import KEY_TERMS, bearing_text, tests_to_extend
+from satchel.packet.rank.pick import Picks, worths_at
+from satchel.packet.rank.places import Place
+from satchel.packet.rank.query import Query, query_of
 from satchel.packet.rank.reasons import grounds
+from satchel.packet.rank.tests import test_to_extend
 from satchel.packet.rank.texts import Texts
 from satchel.records.code import Piece
 from satchel.records.tasks import Task
@@ -29,84 +31,93 @@ __all__ = ["Lead", "infer"]
 
 # Where each piece of context stands in line, in characters of likelier code before it.
 PRODUCED = (0, 0, 1_000, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000, 12_000)
-SCOPE_IMPORTS = (1_000, 1_500, 2_500, 3_500, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
-GUESS_IMPORTS = (7_000, 10_000, 14_000, 18_000, 30_000, 40_000)
-TEST = (2_500, 12_000, 30_000)
-NOTES = (3_000, 12_000, 30_000)
+SCOPE_IMPORTS = (1_000, 2_000, 3_000, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
+GUESS_IMPORTS = (6_000, 9_000, 12_000, 18_000, 30_000, 40_000)
+TEST = (1_500, 7_000, 16_000, 40_000)
+DOCUMENTS = (3_000, 12_000, 30_000)
+
+KEY_TERMS = 20
 MOST_SCOPE = 8  # Files in scope whose imports are followed.
-SHORT_FILE = 8_000
+SHORT_FILE = 8_000  # Characters. Of a longer file, only its likeliest pieces' imports count.
 
 
 def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     """Return a lead for each file worth packing, best first, those in scope included."""
     query, texts = query_of(task), Texts(project.tree)
     files = [each for each in scope if each.role == "file" and each.path in project.index]
-    declared = [
+    search = Search(project.index.db, "code")
+    ranking = rank_code(query, search, project.history, texts, _declared(files))
+    own = [each for each in files if not each.group][:MOST_SCOPE]
+    code: list[Lead] = []
+    offered: list[tuple[int, float]] = []
+    likely = {each.path: 1 / len(own) for each in own}
+    if ranking:
+        picks = Picks(query, ranking)
+        code = merged(_code(query, ranking, picks, files))
+        offered = [(ranking.pool.blocks[at].size, picks.worth[at]) for at in picks.offered]
+        likely = ranking.likeliest(3) if offered else likely
+    at = partial(worths_at, offered)
+
+    # A file's first lead gives its reason, and a link says more than a match of words.
+    leads = list(produced(project, task, texts, at(PRODUCED)))
+    best = {lead.path: lead.pieces for lead in code}
+    for each in own:
+        heart = _heart(texts[each.path], each.span, best.get(each.path, ()))
+        leads += imported(project, each.path, heart, at(len(own) * n for n in SCOPE_IMPORTS))
+    leads += code
+    for lead in () if own else code[:1]:
+        heart = _heart(texts[lead.path], None, lead.pieces)
+        leads += imported(project, lead.path, heart, at(GUESS_IMPORTS))
+    key = _key_terms(query, ranking)
+    if likely:
+        leads += test_to_extend(project, query, key, likely, texts, at(TEST))
+    if query.topics:
+        leads += bearing_text(project, query, key, texts, at(DOCUMENTS))
+    return merged(leads)
+
+
+def _declared(files: Sequence[Scoped]) -> list[Place]:
+    """Turn links into places. Ranking finds the paths that the text names by itself."""
+    return [
         Place(
-            each.path, 1 / len(files) ** 0.5 if each.group else 1, (each.span,) if each.span else ()
+            each.path,
+            sure=len(files) ** -0.25 if each.group else 1,
+            spans=(each.span,) if each.span else (),
+            linked=not each.named,
         )
         for each in files
         if each.span or not each.named
     ]
-    ranking = rank_code(query, Search(project.index.db, "code"), project.history, texts, declared)
-    picked = picks(query, ranking) if ranking else []
-    code = list(_code(query, ranking, picked, files)) if ranking else []
-    worth = worths_of(ranking) if ranking else []
-    depths = list(accumulate(ranking.pool.blocks[at].size for at in picked)) if ranking else []
-
-    def at(places: Sequence[int]) -> list[float]:
-        """Return the worth of the code at each depth. Past its end, only the nearest few count."""
-        end = depths[-1] if depths else 0
-        last = worth[picked[-1]] if picked else 1.0
-        return [
-            1.001 * worth[picked[bisect_left(depths, depth)]] if depth < end else last / (1 + depth)
-            for depth in places
-            if depth <= 2 * end + 8_000
-        ]
-
-    context = list(produced(project, task, texts, at(PRODUCED)))
-    own = [each for each in files if not each.group][:MOST_SCOPE]
-    best = {lead.path: lead.pieces for lead in merged(code)}
-    for each in own:
-        text = _heart(texts[each.path], each.span, best.get(each.path, ()))
-        places = [depth * len(own) for depth in SCOPE_IMPORTS]
-        context += imported(project, each.path, text, at(places))
-    for path in list(best)[: not own]:
-        text = _heart(texts[path], None, best[path])
-        context += imported(project, path, text, at(GUESS_IMPORTS))
-    likely = {each.path: 1 / len(own) for each in own}
-    if ranking and picked:
-        likely = dict(sorted(ranking.by_file().items(), key=lambda pair: -pair[1])[:3])
-    if likely:
-        context += tests_to_extend(project, query, likely, texts, at(TEST))
-    if ranking and query.topics:
-        key = ranking.matches.key_terms(KEY_TERMS)
-        context += bearing_text(project, query, key, texts, at(NOTES))
-    return merged([*code, *context])
 
 
-def _code(
-    query: Query, ranking: Ranking, picked: Sequence[int], scope: Sequence[Scoped]
-) -> Iterator[Lead]:
-    pool, worth = ranking.pool, worths_of(ranking)
-    by_file: dict[str, list[int]] = defaultdict(list)
-    for at in picked:
-        by_file[pool.paths[at]].append(at)
-    for each in scope:  # A file in scope is packed anyway, so its best piece is always named.
-        if each.path not in by_file and each.path in pool.ranges and not each.group:
-            by_file[each.path] = [max(pool.ranges[each.path], key=worth.__getitem__)]
-    for path, found in by_file.items():
-        if why := list(grounds(query, ranking, path, found)):
-            blocks = ((pool.blocks[at], worth[at]) for at in found)
-            pieces = (
-                Piece(b.start, b.end, value, "" if b.opens else b.name) for b, value in blocks
-            )
-            yield Lead(path, "code", why[0][0], tuple(hop for _, hop in why), tuple(pieces))
+def _code(query: Query, ranking: Ranking, picks: Picks, files: Sequence[Scoped]) -> Iterator[Lead]:
+    pool = ranking.pool
+    chosen: dict[str, list[int]] = defaultdict(list)
+    for at in picks.offered:
+        chosen[pool.paths[at]].append(at)
+    for each in files:  # These are packed anyway: ranking only says which part comes first.
+        if each.path in pool.ranges and not (each.named and each.path in chosen):
+            order = sorted(pool.ranges[each.path], key=lambda at: -picks.worth[at])
+            chosen[each.path] = order[:1] if each.named else order
+    for path, found in chosen.items():
+        if why := list(grounds(query, ranking, found)):
+            blocks = ((pool.blocks[at], picks.worth[at]) for at in found)
+            pieces = tuple(Piece(b.start, b.end, worth, b.inside) for b, worth in blocks)
+            yield Lead(path, "code", why[0][0], tuple(hop for _, hop in why), pieces)
+
+
+def _key_terms(query: Query, ranking: Ranking | None) -> Mapping[str, float]:
+    """Return the task's most telling terms. A word of the title may be in no code yet."""
+    gains = ranking.matches.gains if ranking else {}
+    key = dict(islice(gains.items(), KEY_TERMS))
+    absent = [term for term in query.order if term in query.topics and term not in gains]
+    absent = [term for term in absent if term in query.title or len(key) < KEY_TERMS]
+    return key | dict.fromkeys(absent[: KEY_TERMS // 2], min(key.values(), default=1.0))
 
 
 def _heart(text: str, span: tuple[int, int] | None, best: Sequence[Piece]) -> str:
     """Return the part of a file that the work is about, the likeliest lines first."""
     lines = split_lines(text)
     runs = [span] if span else [(piece.start, piece.end) for piece in best[:6] if piece.start > 1]
-    whole = text if len(text) <= SHORT_FILE and not span else ""
+    whole = text if (len(text) <= SHORT_FILE or not runs) and not span else ""
     return "".join(line for first, last in runs for line in lines[first - 1 : last]) + whole

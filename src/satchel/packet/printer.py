@@ -96,7 +96,8 @@ def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]]) -> str
     for start, end in cuts:
         if start == candidate.span[0] and candidate.path and candidate.kind != "rule":
             continue  # The heading says where it starts.
-        place = f"{candidate.path}:{start}-{end}" if candidate.path else f"rest in {candidate.ref}"
+        path = candidate.short or candidate.path
+        place = f"{path}:{start}-{end}" if path else f"rest in {candidate.ref}"
         about = _titles(candidate, start, end) or _inside(candidate, end + 1, "; next in ")
         mark = "as above" if _is_repeat(candidate, start, end) else f"cut: {place}{about}"
         parts[start] = f"[{mark}]\n"
@@ -111,8 +112,8 @@ def _outline(candidate: Candidate, lines: int) -> str:
     numbers = (number for start, end in runs_of(lines) for number in range(start, end + 1))
     numbered = bool(candidate.path)
     rows = (f"{f'{n}: ' * numbered}{candidate.lines[n - 1].rstrip()}\n" for n in numbers)
-    more = (covered_by(candidate.outline) & ~lines).bit_count()
-    return "".join(rows) + f"[cut: more in {candidate.ref}]\n" * bool(more)
+    more = covered_by(candidate.outline) & ~lines
+    return "".join(rows) + f"[cut: more in {candidate.short or candidate.ref}]\n" * bool(more)
 
 
 def _inside(candidate: Candidate, line: int, lead: str) -> str:

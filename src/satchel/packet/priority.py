@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from satchel.packet.lines import covered_by
 from satchel.packet.room import ENDLESS, Room
+from satchel.records.code import Piece
 from satchel.records.packet import Detail, Item, Tier
 
 BODY = 4000  # Characters of a task's body that stay whole at any budget that holds them.
 SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
+FILLER = 0.3  # Of the worth of a piece that did not fit: what another needs to take its place.
 
 
 def give_minimum(room: Room, items: Sequence[Item]) -> None:
@@ -134,22 +136,32 @@ def _share(room: Room, items: Sequence[Item], pool: int) -> None:
 
 
 def _by_worth(room: Room, items: Sequence[Item], pool: int) -> None:
-    """Take pieces across items, the worthiest first, until `pool` is spent."""
-    if room.full:
-        return
-    floor = max(0, room.left - pool)
-    offers = [
-        (piece, item)
-        for item in items
-        if item.detail != "whole" and item.candidate.most not in ("pointer", "omitted")
-        for piece in (item.candidate.outline if _most(item) == "outline" else item.candidate.pieces)
-        if piece.worth > 0
-    ]
-    for piece, item in sorted(offers, key=lambda offer: -offer[0].worth):
-        spare = room.left - floor
-        if room.printer.size(item.candidate, piece.start, piece.end) < spare:
-            most: Detail = "outline" if _most(item) == "outline" else "excerpt"
-            room.grow(item, item.cost + spare, most, [piece])
+    """Take pieces across items, the worthiest first, until `pool` is spent.
+
+    A smaller piece may use a gap that a worthier one cannot. Of code, a far weaker one may not.
+    """
+    floor, least = max(0, room.left - pool), 0.0
+    for piece, item, detail in [] if room.full else _offers(items):
+        of, spare = item.candidate, room.left - floor
+        if piece.worth < least or room.full:
+            break
+        if not room.holds(item, piece):
+            grew = room.printer.size(of, piece.start, piece.end) < spare and room.grow(
+                item, item.cost + spare, "excerpt" if item.detail == "excerpt" else detail, [piece]
+            )
+            if not grew and of.kind != "rule" and spare * room.printer.meter.chars < SMALL:
+                least = max(least, piece.worth * FILLER)
+
+
+def _offers(items: Sequence[Item]) -> list[tuple[Piece, Item, Detail]]:
+    """List the pieces and signatures that have a worth, best first, with the detail of each."""
+    offers: list[tuple[Piece, Item, Detail]] = []
+    for item in items:
+        if item.detail != "whole" and item.candidate.most not in ("pointer", "omitted"):
+            pieces = () if _most(item) == "outline" else item.candidate.pieces
+            offers += [(piece, item, "excerpt") for piece in pieces if piece.worth > 0]
+            offers += [(line, item, "outline") for line in item.candidate.outline if line.worth > 0]
+    return sorted(offers, key=lambda offer: -offer[0].worth)
 
 
 def _most(item: Item) -> Detail:

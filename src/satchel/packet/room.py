@@ -9,7 +9,8 @@ from satchel.records.packet import Detail, Item, Section
 
 ENDLESS = 1 << 60
 LEAST_BLOCK = 24  # Characters. With less room than this, nothing more is tried.
-MARK = 40  # About what a cut mark takes.
+GAP, PATIENCE = 800, 100  # Nor with less than so many, after so many tries in a row have failed.
+MARK = 30  # About what a cut mark takes.
 
 
 class Room:
@@ -22,10 +23,13 @@ class Room:
         self._rule_share = rule_share
         self._taken: dict[str, int] = {}
         self._sections: set[Section] = set()
+        self._misses = 0
 
     @property
     def full(self) -> bool:
-        return self.left * self.printer.meter.chars < LEAST_BLOCK
+        """Tell whether it is no use trying more: no room is left, or a gap that nothing fits."""
+        left = self.left * self.printer.meter.chars
+        return left < LEAST_BLOCK or (left < GAP and self._misses > PATIENCE)
 
     def reserve(self, item: Item) -> None:
         """Keep an item's lines out of every other item."""
@@ -46,6 +50,10 @@ class Room:
             return False
         offered = covered_by(of.pieces) if of.most == "excerpt" and not item.choice else -1
         return not _says_something(item, self.free(item) & offered)
+
+    def holds(self, item: Item, piece: Piece) -> bool:
+        """Tell whether an item has all of a piece that it could have."""
+        return not between(piece.start, piece.end) & self.free(item) & ~self._held(item)
 
     def size(self, item: Item, lines: int) -> int:
         """Count some of an item's lines, without heading or marks."""
@@ -71,7 +79,9 @@ class Room:
         extra += sum(map(self._opening, {item.section, *(rule.section for rule, _ in rules)}))
         block = self._best(item, min(limit, item.cost + self.left - extra), most, pieces)
         if block is None or block is self.blocks.get(item.ref):
+            self._misses += 1
             return False
+        self._misses = 0
         for each in (*rules, (item, block)):
             self._put(*each)
         return True
@@ -108,7 +118,9 @@ class Room:
     ) -> Block | None:
         """Add each piece that fits, in order. Sizes guide the choice; the printed cost decides."""
         of, printer = item.candidate, self.printer
-        lines = self._held(item) if item.detail == detail else 0
+        # Signatures that were picked for their worth stay when an outline becomes an excerpt.
+        kept = -1 if item.detail == detail else covered_by(p for p in of.outline if p.worth)
+        lines = self._held(item) & kept
         spent = item.cost if lines else printer.block(of, "pointer", 0).cost
         mark = (6 if detail == "outline" else MARK) // printer.meter.chars
         steps = []

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import is_document, is_test
-from satchel.packet.collect import Collector
+from satchel.index.kinds import is_document, is_source, is_test
+from satchel.packet.collect import Collector, clean
 from satchel.packet.notes import add_note, note_candidate
 from satchel.packet.rules import rules_of
 from satchel.records import limits
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 
     from satchel.packet.infer import Lead
 
-SMALL_FILE = 1200  # Characters. A file this small that matters at all goes in whole.
-NAMED_WHOLE = 5000  # Of a larger file that the text merely names, the relevant parts go in.
+SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
+NAMED_WHOLE = 2000  # Of a larger file that the text merely names, the relevant parts go in.
 
 
 def gather_source(collector: Collector) -> None:
@@ -30,8 +31,8 @@ def gather_source(collector: Collector) -> None:
     if collector.indexed:
         from satchel.packet.infer import infer
 
-        for lead in infer(collector.project, collector.task, collector.scope):
-            leads.setdefault(lead.path, lead)
+        found_leads = infer(collector.project, collector.task, collector.scope)
+        leads = {lead.path: lead for lead in found_leads}
     place = {path: rank for rank, path in enumerate(leads)}
     # Files that are named one by one go before a folder's, and of those the likeliest first.
     scope = sorted(
@@ -50,7 +51,9 @@ def gather_source(collector: Collector) -> None:
         added = collector.candidates.get(each.ref)
         named = added and each.named and not each.span and added.tier == Tier.SCOPE
         if added and named and sum(map(len, added.lines)) > NAMED_WHOLE:
-            most: Detail = "excerpt" if each.path in leads else "outline"
+            most: Detail = (
+                "excerpt" if each.path in leads and leads[each.path].pieces else "outline"
+            )
             collector.candidates[each.ref] = replace(added, most=most)
     for lead in leads.values():
         if lead.path not in collector.candidates and lead.path != collector.task.path:
@@ -75,7 +78,8 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
         if candidate.left_out:
             collector.add(candidate)
             continue
-        candidate = replace(candidate, rules=rules_of(collector, candidate.path))
+        rules, short = rules_of(collector, candidate.path), _short(collector, candidate.path)
+        candidate = replace(candidate, rules=rules, short=short)
         if _is_log(candidate):
             _add_log(collector, candidate)
         elif candidate.kind == "note":
@@ -116,8 +120,8 @@ def _add_lead(collector: Collector, lead: Lead) -> None:
         lead.chain,
         path=lead.path,
         pieces=lead.pieces,
-        outline=lead.pieces if lead.most == "outline" else (),
-        most=lead.most,
+        outline=lead.outline,
+        most="excerpt" if lead.pieces else "outline",
     )
     add_files(collector, [(candidate, False)])
     added = collector.candidates.get(lead.path)
@@ -125,11 +129,18 @@ def _add_lead(collector: Collector, lead: Lead) -> None:
         return
     if added.left_out or added.most == "omitted":  # Nobody asked for it, so it is no gap.
         del collector.candidates[lead.path]
-    elif sum(map(len, added.lines)) <= SMALL_FILE and added.pieces:
-        whole = Piece(*added.span, worth=added.pieces[0].worth)
-        collector.candidates[lead.path] = replace(
-            added, pieces=(whole, *added.pieces), most="excerpt"
-        )
+    elif sum(map(len, added.lines)) <= SMALL_FILE and added.lines:
+        pieces = (Piece(*added.span, worth=lead.worth), *added.pieces)
+        collector.candidates[lead.path] = replace(added, pieces=pieces, most="excerpt")
+
+
+def _short(collector: Collector, path: str) -> str:
+    """Return a source file's bare name, where as a ref it can mean nothing else."""
+    project, name = collector.project, path.rpartition("/")[2]
+    alone = is_source(path) and project.tree.ending_in(name) == [path]
+    return (
+        name if alone and not os.path.lexists(project.root / name) and name == clean(name) else ""
+    )
 
 
 def _is_log(candidate: Candidate) -> bool:

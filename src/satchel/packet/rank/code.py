@@ -2,34 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import log
+from heapq import nlargest
 
-from satchel.index.history import Commit, History
+from satchel.index.history import History
 from satchel.index.search import Search
-from satchel.packet.rank.blocks import Pool, block_signals, link_signals
-from satchel.packet.rank.files import SIMILAR, Matches, companions, file_signals
+from satchel.packet.rank.blocks import block_signals, edited_lines, near_lines, seed_signals
+from satchel.packet.rank.files import Similar, file_signals, shortlist_signals
+from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import Signals, log_total, shares, weigh
-from satchel.packet.rank.query import Place, Query, places_in
+from satchel.packet.rank.places import Place, places_in
+from satchel.packet.rank.pool import Pool
+from satchel.packet.rank.query import Query
 
 SHORTLIST = 24
+SIMILAR = 20
+LIKELY = 5
+LINKED = 2.0  # What a recorded link adds to a file's score. Too few tasks have one to fit it.
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """The chance that an edit for the task falls in each piece of the pool, and the grounds."""
+    """The share of a task's edits that each piece of the pool may expect, and the grounds."""
 
     pool: Pool
     chances: list[float]
     matches: Matches
     places: list[Place]
-    similar: list[tuple[float, Commit]]
-    paths: list[str]  # What the shortlist was drawn from.
-    signals: dict[str, Signals]  # By stage.
+    similar: Similar
+    considered: list[str]  # What the shortlist was drawn from.
+    signals: dict[str, Signals]  # By stage, as `weigh` got them.
 
-    def by_file(self) -> dict[str, float]:
-        return {
-            path: sum(self.chances[run.start : run.stop]) for path, run in self.pool.ranges.items()
-        }
+    def likeliest(self, count: int) -> dict[str, float]:
+        """Return the files that may expect the most edits, with their shares."""
+        sums = zip(self.pool.ranges, map(sum, self.pool.by_file(self.chances)), strict=True)
+        return dict(nlargest(count, sums, key=lambda pair: pair[1]))
 
 
 def rank_code(
@@ -39,58 +45,50 @@ def rank_code(
     texts: Mapping[str, str],
     declared: Sequence[Place] = (),
 ) -> Ranking | None:
-    matches = Matches(search, query, history.said(query.terms()))
+    """Rank the code on a shelf; None if nothing in the task points to any."""
+    matches = Matches(search, query, query.terms())
     places = [*places_in(query.text, search.lengths), *declared]
+    linked = {place.path: LINKED * place.sure for place in places if place.linked}
     similar = history.similar({t: matches.worth.get(t, 0.5) for t in query.terms()}, SIMILAR)
-    paths, signals = file_signals(query, matches, places, history, similar)
-    scores = weigh("shortlist", signals)
-    best = sorted(range(len(paths)), key=lambda at: -scores[at])[:SHORTLIST]
+    paths, rough = file_signals(query, matches, places, history, similar)
+    scores = _lifted(weigh("shortlist", rough), paths, linked)
+    best = nlargest(SHORTLIST, range(len(paths)), key=scores.__getitem__)
     sheets = {paths[at]: sheet for at in best if (sheet := search.sheet(paths[at])).blocks}
     best = [at for at in best if paths[at] in sheets]
     if not best:
         return None
-    pool = Pool(sheets, {path: texts[path] for path in sheets})
+    pool = Pool(sheets, texts)
     first = shares([scores[at] for at in best])
 
-    def within(scores: list[float], chances: list[float]) -> list[float]:
-        runs = zip(pool.ranges.values(), chances, strict=True)
-        return [
-            chance * share for run, chance in runs for share in shares(scores[run.start : run.stop])
-        ]
-
-    blocks = block_signals(pool, query, matches.worth, places)
-    blocks |= link_signals(pool, within(weigh("seeds", blocks), first))
+    hunks = history.hunks([commit for _, commit in similar], sheets, context=1)
+    plain = block_signals(pool, query, matches.worth)
+    plain["near a named line"] = near_lines(pool, places)
+    plain["similar lines"] = edited_lines(pool, similar, hunks)
+    blocks = plain | seed_signals(pool, _chances(pool, first, weigh("seeds", plain)))
     block_scores = weigh("pieces", blocks)
-    files: Signals = {name: [values[at] for at in best] for name, values in signals.items()}
-    runs = [slice(run.start, run.stop) for run in pool.ranges.values()]
-    files["pieces"] = [log_total(block_scores[run]) for run in runs]
-    files["best piece"] = [max(block_scores[run]) for run in runs]
-    for name in (
-        "text",
-        "name",
-        "mention",
-        "called",
-        "calls",
-        "alike",
-        "phrase",
-        "echo",
-        "title",
-        "whole",
-        "pairs",
-    ):
-        files[f"best {name}"] = [max(blocks[name][run]) for run in runs]
-    likely = dict(list(zip(sheets, first, strict=True))[:5])
-    together = companions(likely, history)
-    files["companion"] = [together.get(path, 0) ** 0.5 for path in sheets]
-    files["folder"] = [
-        sum(
-            c
-            for other, c in likely.items()
-            if other != path and other.rpartition("/")[0] == path.rpartition("/")[0]
-        )
-        for path in sheets
-    ]
-    files["rank"] = [log(1 + at) for at in range(len(best))]
-    chances = within(block_scores, shares(weigh("files", files)))
-    stages = {"terms": matches.term_signals, "shortlist": signals, "pieces": blocks, "files": files}
+
+    likely = dict(list(zip(sheets, first, strict=True))[:LIKELY])
+    files: Signals = {name: [values[at] for at in best] for name, values in rough.items()}
+    files |= shortlist_signals(pool, blocks, matches, likely)
+    files["best piece"] = list(map(max, pool.by_file(block_scores)))
+    files["all pieces"] = list(map(log_total, pool.by_file(block_scores)))
+    final = shares(_lifted(weigh("files", files), list(sheets), linked))
+    stages = {
+        "terms": matches.signals,
+        "shortlist": rough,
+        "seeds": plain,
+        "pieces": blocks,
+        "files": files,
+    }
+    chances = _chances(pool, final, block_scores)
     return Ranking(pool, chances, matches, places, similar, paths, stages)
+
+
+def _lifted(scores: list[float], paths: list[str], lift: Mapping[str, float]) -> list[float]:
+    return [score + lift.get(path, 0) for score, path in zip(scores, paths, strict=True)]
+
+
+def _chances(pool: Pool, of_files: Sequence[float], scores: Sequence[float]) -> list[float]:
+    """Share out each file's chance among its pieces."""
+    files = zip(of_files, pool.by_file(scores), strict=True)
+    return [chance * share for chance, own in files for share in shares(own)]

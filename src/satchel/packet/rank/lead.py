@@ -6,30 +6,41 @@ from typing import Literal
 
 from satchel.records.code import Piece
 
-Kind = Literal["code", "test", "interface", "note"]
-
 
 @dataclass(frozen=True, slots=True)
 class Lead:
-    """A file worth packing. Its pieces are best first, and their worth compares across leads."""
+    """A file worth packing. The worth of its pieces and signatures compares across leads."""
 
     path: str
-    kind: Kind
+    kind: Literal["code", "test", "interface", "note"]
     reason: str  # A few words, for the heading.
     chain: tuple[str, ...]  # What a person can check.
-    pieces: tuple[Piece, ...]
-    most: Literal["excerpt", "outline"] = "excerpt"  # An outline's pieces are signatures.
+    pieces: tuple[Piece, ...] = ()  # Best first.
+    outline: tuple[Piece, ...] = ()  # Signatures, which are worth packing without their bodies.
+
+    @property
+    def worth(self) -> float:
+        return max((piece.worth for piece in (*self.pieces, *self.outline)), default=0)
 
 
 def merged(leads: Iterable[Lead]) -> list[Lead]:
-    """Return one lead for each file, best first. A file's first lead gives the reason."""
+    """Return one lead for each file, best first. A file's first lead gives its reason."""
     found: dict[str, Lead] = {}
     for lead in leads:
-        first = found.get(lead.path, replace(lead, pieces=()))
-        best: dict[tuple[int, int], Piece] = {}
-        for piece in sorted((*first.pieces, *lead.pieces), key=lambda each: -each.worth):
-            best.setdefault((piece.start, piece.end), piece)
-        chain = tuple(dict.fromkeys((*first.chain, *lead.chain)))
-        found[lead.path] = replace(first, chain=chain, pieces=tuple(best.values()))
-    kept = (lead for lead in found.values() if lead.pieces)
-    return sorted(kept, key=lambda lead: (-lead.pieces[0].worth, lead.path))
+        first = found.get(lead.path, lead)
+        found[lead.path] = replace(
+            first,
+            kind="code" if lead.kind == "code" else first.kind,
+            chain=tuple(dict.fromkeys((*first.chain, *lead.chain))),
+            pieces=_best_first((*first.pieces, *lead.pieces)),
+            outline=_best_first((*first.outline, *lead.outline)),
+        )
+    kept = (lead for lead in found.values() if lead.worth)
+    return sorted(kept, key=lambda lead: (-lead.worth, lead.path))
+
+
+def _best_first(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    best: dict[tuple[int, int], Piece] = {}
+    for piece in sorted(pieces, key=lambda each: -each.worth):
+        best.setdefault((piece.start, piece.end), piece)
+    return tuple(best.values())

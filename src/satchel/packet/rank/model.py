@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from math import exp, log
+from math import exp, log, sqrt
 from operator import mul
 from pathlib import Path
 
@@ -25,10 +25,15 @@ def weigh(stage: str, signals: Mapping[str, Sequence[float]]) -> list[float]:
     return [sum(map(mul, factors, row)) for row in rows]
 
 
-def scaled(values: Sequence[float], floor: float = 1e-9) -> list[float]:
-    """Scale so that the largest is 1. Values all under `floor` are weak, and stay small."""
-    top = max(max(values, default=0), floor)
+def scaled(values: Sequence[float]) -> list[float]:
+    """Scale so that the largest is 1."""
+    top = max(values, default=0) or 1
     return [value / top for value in values]
+
+
+def rooted(values: Sequence[float]) -> list[float]:
+    """Flatten values, so that a weak match counts for more against the best one."""
+    return list(map(sqrt, values))
 
 
 def log_total(scores: Sequence[float]) -> float:

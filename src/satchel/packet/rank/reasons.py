@@ -1,40 +1,44 @@
-"""Why a file of code was picked, in words that a person can check."""
+"""Why a file was picked, in words that a person can check."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from satchel.packet.rank.code import Ranking
-from satchel.packet.rank.query import Query
+from satchel.packet.rank.query import IN_BLOCK, Query
 
-SURE_NAME = 0.4  # Below this, a symbol's name is only a word of the task's prose.
+Ground = tuple[str, str]  # A few words for the heading, and a hop of the chain.
+HEADING = 32  # Characters of the task's words that a heading quotes.
 
 
-def grounds(
-    query: Query, ranking: Ranking, path: str, picked: Sequence[int]
-) -> Iterator[tuple[str, str]]:
-    """Yield each ground for a file's picked pieces, weightiest first: a reason and a hop."""
-    pool = ranking.pool
-    blocks = [pool.blocks[at] for at in picked]
+def grounds(query: Query, ranking: Ranking, picked: Sequence[int]) -> Iterator[Ground]:
+    """Yield each ground for the picked pieces of one file, weightiest first."""
+    pool, matches = ranking.pool, ranking.matches
+    path, blocks = pool.paths[picked[0]], [pool.blocks[at] for at in picked[:3]]
     for place in ranking.places:
         if place.path == path:
-            lines = "".join(f":{first}" for first, _ in place.spans[:1])
-            yield "named in the task", f"the task names {path}{lines}"
-    for block in blocks[:3]:
-        if query.names.get(block.key, 0) > SURE_NAME:
+            line = "".join(f":{first}" for first, _ in place.spans[:1])
+            verb = "links" if place.linked else "names"
+            yield "named in the task", f"the task {verb} {path}{line}"
+    for block in blocks:
+        if query.names.get(block.key, 0) > IN_BLOCK:
             name = block.name.rpartition(".")[2]
             yield f"defines {name}", f"the task names {name}, defined as {path}::{block.name}"
             break
-    best = picked[0]
-    shared = [term for term in ranking.matches.key_terms() if pool.holds(best, term)]
-    if words := query.spelled(shared):
-        place = f"{path}:{blocks[0].start}-{blocks[0].end}"
-        yield f"has {words[0]}", f"{place} has the task's words: {', '.join(words[:6])}"
+    shared = [term for term in matches.gains if path in matches.uses[term]]
+    in_best = [term for term in shared if pool.holds(picked[0], term)]
+    lines = f"{path}:{blocks[0].start}-{blocks[0].end}"
+    by_words = matched(query, lines, in_best) or matched(query, path, shared)
+    yield from by_words
     for _, commit in ranking.similar:
         if path in commit.files:
-            yield (
-                "similar commit",
-                f"a similar commit, {commit.id[:7]}, changed it: {commit.subject}",
-            )
+            hop = f"a similar commit, {commit.id[:7]}, changed it: {commit.subject}"
+            yield "changed by a similar commit", hop
             break
-    shared = [term for term in ranking.matches.key_terms() if path in ranking.matches.uses[term]]
-    if more := query.spelled(shared) if not words else ():
-        yield f"has {more[0]}", f"{path} has the task's words: {', '.join(more[:6])}"
+
+
+def matched(query: Query, place: str, shared: Iterable[str]) -> list[Ground]:
+    """Return the ground that a place has the task's words; none if they tell nothing."""
+    if not (words := query.spelled(list(shared)[:12])):
+        return []
+    two = ", ".join(words[:2])
+    quoted = two if len(two) <= HEADING else words[0][:HEADING]
+    return [(f'matches "{quoted}"', f"{place} has the task's words: {', '.join(words[:6])}")]

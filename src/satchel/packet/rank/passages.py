@@ -1,0 +1,36 @@
+"""Find the best pieces of a file that the index keeps no sheet of: a test or a document."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+
+from satchel.index.terms import terms
+from satchel.records.code import Piece
+
+CHECKED = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    piece: Piece
+    share: float  # Of the key terms, by weight.
+    shared: tuple[str, ...]
+
+
+def best_passages(
+    lines: Sequence[str], pieces: Sequence[Piece], key: Mapping[str, float]
+) -> list[Passage]:
+    """Return the few pieces that hold most of the key terms, best first."""
+    bodies = {piece: "".join(lines[piece.start - 1 : piece.end]) for piece in pieces}
+    # A stem starts its word, so plain searches can narrow a long file down without splitting it.
+    starts = {term.removesuffix("i"): weight for term, weight in key.items()}
+    rough = {p: share_of(starts, body.lower().replace("_", "")) for p, body in bodies.items()}
+    found = []
+    for piece in nlargest(CHECKED, rough, key=rough.__getitem__):
+        held = set(terms(bodies[piece]))
+        found.append(Passage(piece, share_of(key, held), tuple(t for t in key if t in held)))
+    return sorted(found, key=lambda each: -each.share)
+
+
+def share_of(key: Mapping[str, float], held: Container[str]) -> float:
+    return sum(weight for term, weight in key.items() if term in held) / (sum(key.values()) or 1)

@@ -1,0 +1,93 @@
+"""The test to extend: the test file nearest to the likely code, and the test most like the task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from satchel.index.kinds import is_source, is_test_file
+from satchel.index.pieces import owners_of, pieces
+from satchel.index.search import Search
+from satchel.index.terms import terms
+from satchel.packet.rank.files import companions
+from satchel.packet.rank.lead import Lead
+from satchel.packet.rank.matches import Matches
+from satchel.packet.rank.passages import best_passages
+from satchel.packet.rank.places import own_name
+from satchel.packet.rank.query import Query
+from satchel.packet.rank.reasons import Ground, matched
+from satchel.records.code import Piece
+from satchel.sources.files import split_lines
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+LIKE_THE_TASK = 0.3  # The share of the key terms that a test needs, where nothing else ties it.
+# What each tie to a likely file adds to a test's score. The best match of words adds 1.
+SAME_NAME, IN_NAME, IMPORTS, CHANGES_WITH, NAMED_AS_TEST = 0.9, 0.4, 0.3, 1.5, 0.2
+
+
+def test_to_extend(
+    project: Project,
+    query: Query,
+    key: Mapping[str, float],
+    likely: Mapping[str, float],
+    texts: Mapping[str, str],
+    worths: Sequence[float],
+) -> Iterator[Lead]:
+    """Yield one lead or none. `worths` go to a test's first line, its body, then the set-up."""
+    matches = Matches(Search(project.index.db, "test"), query, key)
+    scores, ties = _scores(project, matches, likely)
+    if not scores:
+        return
+    path = min(scores, key=lambda each: (-scores[each], each))
+    lines, symbols = split_lines(texts[path]), project.index.symbols(path)
+    found = pieces(lines, symbols)
+    ranked = best_passages(lines, found[1:] or found, dict(islice(matches.gains.items(), 16)))
+    if not ranked or (path not in ties and ranked[0].share < LIKE_THE_TASK):
+        return
+    best = ranked[0].piece
+    why = [ties[path]] if path in ties else []
+    why += matched(query, f"{path}:{best.start}-{best.end}", ranked[0].shared)
+    owner = owners_of(len(lines), symbols)[(best.start + best.end) // 2 - 1]
+    opening = next((n for n in range(best.start, best.end) if lines[n - 1].strip()), best.start)
+    first_line = Piece(*owner.signature) if owner else Piece(opening, opening)
+    chosen = (first_line, *dict.fromkeys((best, found[0], *(each.piece for each in ranked))))
+    kept = tuple(replace(piece, worth=worth) for piece, worth in zip(chosen, worths, strict=False))
+    if why:
+        yield Lead(path, "test", why[0][0], tuple(hop for _, hop in why), kept[1:], kept[:1])
+
+
+def _scores(
+    project: Project, matches: Matches, likely: Mapping[str, float]
+) -> tuple[dict[str, float], dict[str, Ground]]:
+    """Score test files, and say what ties each to the likeliest file that it has a tie to."""
+    search, by_words = matches.search, matches.in_text(matches.worth)
+    top = max(by_words.values(), default=1)
+    scores = {path: score / top for path, score in by_words.items()}
+    ties: dict[str, Ground] = {}
+    for path, chance in likely.items():
+        name = terms(own_name(path))
+        holders = [set(search.uses(term, "/")) for term in name]
+        found = [
+            (edge.source, IMPORTS, str(edge))
+            for edge in {e.source: e for e in reversed(project.index.importers(path))}.values()
+            if edge.source in search.lengths
+        ]
+        for test in set.intersection(*holders) if holders else ():
+            same = {term for term in terms(own_name(test)) if "test" not in term} == set(name)
+            found.append((test, SAME_NAME if same else IN_NAME, f"{test} is named after {path}"))
+        for test, weight, hop in found:
+            scores[test] = scores.get(test, 0) + chance * weight
+            ties.setdefault(test, (f"tests {path.rpartition('/')[2]}", hop))
+    together = companions(likely, project.history)
+    best = sorted(scores, key=lambda path: (-scores[path] - together.get(path, 0), path))
+    tests = (path for path in best if is_source(path) and not path.endswith("conftest.py"))
+    return {
+        path: scores[path]
+        + CHANGES_WITH * together.get(path, 0)
+        + NAMED_AS_TEST * is_test_file(path)
+        for path in islice(tests, 20)
+    }, ties
