@@ -20,7 +20,7 @@ from satchel.records.errors import SatchelError
 from satchel.tui.bars import Hint
 from satchel.tui.dialogs import Ask, Dialog, Pick, error_lines
 from satchel.tui.outside import hand_over
-from satchel.tui.pager import Pager, lines_of
+from satchel.tui.pager import Pager
 from satchel.tui.paint import Line, cell
 from satchel.tui.sending import when_sendable
 from satchel.tui.words import size
@@ -128,6 +128,7 @@ class LaunchDialog(Dialog[Launch]):
 
     def _lines(self) -> list[Line]:
         launch = self.launch
+        packet = launch.packet.text.expandtabs(4).removesuffix("\n").split("\n")
         facts = {
             "in": str(launch.root) if launch.root.exists() else f"{launch.root} (a new worktree)",
             "scope": launch.scope,
@@ -138,8 +139,5 @@ class LaunchDialog(Dialog[Launch]):
             *([(warning, "warning")] for warning in launch.warnings),
             *([(cell(name, 9), "muted"), (value, "")] for name, value in facts.items()),
             [],
-            *(
-                [(x[0][0], "bold" if x[0][0].startswith("#") else "muted")]
-                for x in lines_of(launch.packet.text)
-            ),
+            *([(line, "bold" if line.startswith("#") else "muted")] for line in packet),
         ]
