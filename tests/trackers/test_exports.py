@@ -181,11 +181,30 @@ def gh_calls(tmp_path, monkeypatch):
         ("https://git.invalid/o/r/issues/12#top", "https://git.invalid/o/r/issues/12"),
     ],
 )
-def test_an_issue_is_fetched_with_the_fields_that_gh_has(folder, gh_calls, name, asked):
-    task = fetch_issue(folder.root, name)
+def test_an_issue_is_fetched_with_the_fields_that_gh_has(repo, gh_calls, name, asked):
+    repo.git("remote", "add", "origin", "git@git.invalid:O/r.git")
+    task = fetch_issue(repo.root, name)
     assert (task.id, task.title, task.text("body")) == ("12", "From GitHub", "Fix it.")
     last = gh_calls.read_text().splitlines()[-1]
     assert last.startswith(f"issue view {asked} --json ") and last.endswith(",stateReason")
+
+
+def test_another_repositorys_issue_does_not_pass_for_one_of_this(repo, gh_calls):
+    repo.git("remote", "add", "origin", "https://git.invalid/o/r-two")
+    repo.card("A-12", status="done").write({"a.py": "x = 1\n"})
+    url = "https://git.invalid/o/r/issues/12"
+    repo.run("link", url, "a.py")
+    assert repo.pack(url).task.id == url and "x = 1" in repo.pack(url).text
+    assert "x = 1" not in repo.pack("A-12").text
+    assert "Fix it." in repo.run("show", url).stdout
+
+
+def test_a_fetched_issue_can_be_shown_and_linked_and_is_fetched_anew(folder, gh_calls):
+    folder.write({"a.py": "x = 1\n"}).run("link", "#12", "a.py")
+    assert "Fix it." in folder.run("show", "12").stdout
+    calls = len(gh_calls.read_text())
+    packet = folder.pack("12")
+    assert "x = 1" in packet.text and not packet.warnings and len(gh_calls.read_text()) > calls
 
 
 def test_gh_runs_only_for_an_issue_that_the_user_names(folder, gh_calls):

@@ -107,12 +107,10 @@ def _close(project: Project, task: Task) -> bool:
     elif front:
         text = f"{text[: front.end(1)]}status: done{end}{text[front.end(1) :]}"
     else:
-        mark = "\ufeff" * text.startswith("\ufeff")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
         text = f"{mark}---{end}status: done{end}---{end}{text.removeprefix(mark)}"
-    if (
-        split_front(decode(text.encode(errors="surrogateescape"), task.path)).text("status")
-        != "done"
-    ):
+    edited = decode(text.encode(errors="surrogateescape"), task.path)
+    if split_front(edited).text("status") != "done":
         return False
     write_atomically(file, text)
     return True

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from satchel.graph.refs import canonical, resolve
-from satchel.graph.scope import PROSE
+from satchel.graph.scope import PROSE, is_trackers_own
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
-from satchel.sources.links import FILE, edit_links, load_links
+from satchel.sources.links import FILE, KEYS, edit_links, load_links
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -40,7 +40,8 @@ def plan_link(project: Project, task: Task, ref: str) -> Edit:
         return Edit(task.id, "depends_on", target.ref)
     if not target.path:
         raise SatchelError(f"{ref} cannot be linked.", remedy="Link a task, a note or a file.")
-    if not target.group and (cause := project.tree.refusal(target.path)):
+    own = is_trackers_own(project, task, target.path)
+    if not target.group and (cause := project.tree.refusal(target.path, ignored_too=own)):
         raise SatchelError(
             f"A packet would never hold {target.ref}: {cause}.", remedy="Link another file."
         )
@@ -62,7 +63,7 @@ def unlink(project: Project, task: Task, ref: str) -> Edit:
         Edit(task.id, key, written)
         for name, entry in load_links(project.tree).tasks.items()
         if _is_task(project, task, name)
-        for key in ("depends_on", "files", "notes")
+        for key in KEYS
         for written in getattr(entry, key)
         if wanted & _spellings(project, written)
     ]
@@ -91,8 +92,9 @@ def _write(project: Project, task: Task, edit: Edit, *, wanted: bool) -> None:
 
 def _is_task(project: Project, task: Task, name: str) -> bool:
     with suppress(SatchelError):
-        return name == task.id or getattr(project.board.find(name), "id", None) == task.id
-    return False
+        if found := project.board.find(name):
+            return found.id == task.id
+    return name == task.id
 
 
 def _spellings(project: Project, ref: str) -> set[str]:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from satchel.actions.show import existing
 from satchel.actions.tasks import find_task
-from satchel.graph.refs import PASTED, canonical
+from satchel.graph.refs import PASTED
+from satchel.graph.scope import scope_of
 from satchel.packet.fit import fit
 from satchel.packet.gather import gather
 from satchel.packet.hand import Hands
@@ -59,9 +61,7 @@ class Draft:
 
     def sendable(self) -> Packet:
         """Return the packet, or raise OverBudget."""
-        if self.packet.needs:
-            raise OverBudget(str(self.packet.budget), str(self.packet.needs))
-        return self.packet
+        return _sendable(self.packet)
 
 
 def draft(project: Project, task: Task, request: Request, *, infer: bool = True) -> Draft:
@@ -76,11 +76,22 @@ def pack(project: Project, task: Task, request: Request | None = None) -> Packet
 
 
 def amend(
-    project: Project, request: Request, *, add: Iterable[str] = (), drop: Iterable[str] = ()
+    project: Project,
+    request: Request,
+    *,
+    add: Iterable[str] = (),
+    drop: Iterable[str] = (),
+    task: Task | None = None,
 ) -> Request:
-    """Add pins and drops, as a person typed them. A ref that names nothing is an error."""
-    pins = [Choice(canonical(project, ref)) for ref in add]
-    drops = [Choice(canonical(project, ref), "omitted") for ref in drop]
+    """Add pins and drops, as a person typed them.
+
+    A ref that names nothing is an error, unless it drops an earlier pin or a link of `task`.
+    """
+    dangling = {choice.ref for choice in request.choices}
+    if task and drop:
+        dangling.update(each.ref for each in scope_of(project, task) if each.left_out)
+    pins = [Choice(_checked(project, ref)) for ref in add]
+    drops = [Choice(ref if ref in dangling else _checked(project, ref), "omitted") for ref in drop]
     return replace(request, choices=(*request.choices, *pins, *drops))
 
 
@@ -115,8 +126,7 @@ def export(packet: Packet, path: str | Path, *, as_json: bool = False) -> None:
     """Write a packet, or its manifest, to a file."""
     from satchel.store.folders import write_atomically
 
-    if packet.needs:
-        raise OverBudget(str(packet.budget), str(packet.needs))
+    _sendable(packet)
     text, file = manifest_json(packet) if as_json else packet.text, Path(path).expanduser()
     try:
         if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
@@ -127,6 +137,17 @@ def export(packet: Packet, path: str | Path, *, as_json: bool = False) -> None:
         raise Failed(
             f"Cannot write {path}: {error.strerror}.", remedy="Name a file that you may write."
         ) from error
+
+
+def _sendable(packet: Packet) -> Packet:
+    if packet.needs:
+        raise OverBudget(str(packet.budget), str(packet.needs))
+    return packet
+
+
+def _checked(project: Project, ref: str) -> str:
+    first = existing(project, ref)[0]
+    return first.group or first.ref
 
 
 def _fitted(

@@ -20,19 +20,32 @@ if TYPE_CHECKING:
 
 def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
     """Yield the text in chunks. Only a person, `by_hand`, may name a git-ignored file."""
+    from satchel.evidence.logs import is_log
+    from satchel.evidence.receipts import log_text, receipt_text
+
     for target in resolve(project, ref):
         if target.ref.startswith("evidence:") and not target.path:
-            from satchel.evidence.receipts import receipt_text
-
             number = int(target.ref.removeprefix("evidence:"))
             yield from map(printable, receipt_text(project, number))
         elif target.group:
+            name = redact(target.ref)
             try:
-                yield f"==> {target.ref} <==\n{_text(project, target, by_hand)}\n"
+                yield f"==> {name} <==\n{_text(project, target, by_hand)}\n"
             except Unreadable as error:
-                yield f"==> {target.ref} (left out: {error.cause}) <==\n\n"
+                yield f"==> {name} (left out: {error.cause}) <==\n\n"
+        elif is_log(target.path) and not target.span:
+            yield from log_text(project.tree, target.path, by_hand=by_hand)
         else:
             yield _text(project, target, by_hand)
+
+
+def existing(project: Project, ref: str) -> list[Target]:
+    """Resolve a ref, and make sure that evidence, a diff or a part of a card can be shown."""
+    targets = resolve(project, ref)
+    first = targets[0]
+    if not first.path and not (first.task and first.ref == first.task.id):
+        next(show(project, ref))
+    return targets
 
 
 def _text(project: Project, target: Target, by_hand: bool) -> str:
@@ -53,7 +66,7 @@ def _task_text(project: Project, task: Task, ref: str) -> str:
     parts = parts_by_ref(task, task.parts)
     if ref in parts:
         return spelled(parts[ref])
-    if ref == task.id:
+    if ref in (task.id, task.where):
         return f"# {task.id}: {task.title}\n{_facts(project, task)}\n{spelled(task.parts)}"
 
     # A packet may hold more about a task than its card does, such as how to verify it.
@@ -70,7 +83,7 @@ def _facts(project: Project, task: Task) -> str:
     board = project.board
     facts: dict[str, Iterable[str]] = {
         "status": [task.status],
-        "from": [task.where] * bool(task.path),
+        "from": [task.where] if task.path else [],
         "labels": task.labels,
         "parent": filter(None, [task.parent]),
         "children": (child.id for child in board.children(task.id)),

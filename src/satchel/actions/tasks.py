@@ -7,13 +7,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.tasks import Problem, Status, Task
 from satchel.records.text import one_line
-from satchel.sources.secrets import redact
+from satchel.sources.files import read_stream, read_text
+from satchel.sources.secrets import is_private, redact
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -42,7 +44,9 @@ class Row:
     @property
     def state(self) -> str:
         """One word: ready, blocked, doing, done or cancelled."""
-        return self.status if self.status != "todo" else "ready" if self.ready else "blocked"
+        if self.status != "todo":
+            return self.status
+        return "ready" if self.ready else "blocked"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,23 +88,27 @@ def shown_problems(problems: Sequence[Problem]) -> tuple[Problem, ...]:
 
 def find_task(project: Project, name: str | None = None, *, text: str | None = None) -> Task:
     """Return the task with this id, the one in this text file, or the one that `text` states."""
-    from satchel.graph.refs import task_named
+    from satchel.graph.refs import PASTED, remember, task_named
 
     if name is None:
         return _from_text(project, text or "")
-    file = project.here / os.path.expanduser(name)
-    if task := task_named(project, name):
+    task = task_named(project, name)
+    if task and (task.path or task.id.startswith(PASTED)):  # An issue is fetched anew.
         return task
-    for found in (file, project.root / name):
-        if os.path.exists(found) and not os.path.isdir(found):
-            return _from_file(project, found.resolve().as_posix(), name)
-
+    for file in (project.here / os.path.expanduser(name), project.root / name):
+        if os.path.exists(file) and not os.path.isdir(file):
+            return _from_file(project, file, name)
     from satchel.sources.github import fetch_issue
 
-    if task := fetch_issue(project.root, name):
-        return project.board.adopt(task)
+    if task := fetch_issue(project.root, name, project.board.answers_to):
+        return remember(project, task)
     remedy = 'Run `satchel tasks` to list them, name a text file, or use --text "...".'
     raise unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
+
+
+def piped_task(project: Project, stream: BinaryIO, name: str = "standard input") -> Task:
+    """Return the task that a stream states."""
+    return _from_text(project, read_stream(stream, name))
 
 
 def new_task(project: Project, title: str, body: str = "") -> Task:
@@ -127,41 +135,34 @@ def new_task(project: Project, title: str, body: str = "") -> Task:
     return find_task(project.again(), fields["id"])
 
 
-def _from_file(project: Project, real: str, name: str) -> Task:
-    from pathlib import Path
+def _from_file(project: Project, file: Path, name: str) -> Task:
+    from satchel.graph.refs import task_in_file
 
-    from satchel.sources.files import decode, read_text
-    from satchel.sources.secrets import is_private
-    from satchel.sources.trackers.text import text_task
-
-    path = real.removeprefix(f"{project.root.as_posix()}/")
-    if path == real:
-        if is_private(real):
-            raise Unreadable(name, "private file")
-        if os.path.isfile(real):
-            return _from_text(project, read_text(Path(real), name))
-        with open(project.here / name, "rb") as pipe:  # Such as the shell's <(...).
-            return _from_text(project, decode(pipe.read(limits.FILE_BYTES + 1), name))
-    if len(cards := [task for task in project.board.tasks if task.path == path]) == 1:
-        return cards[0]
-    text = project.tree.read(path, ignored_too=True)
-    _check_size(text)
-    return project.board.adopt(text_task(text, path, path))
+    real = file.resolve()
+    if real.is_relative_to(project.root):
+        path = real.relative_to(project.root).as_posix()
+        if len(cards := [task for task in project.board.tasks if task.path == path]) == 1:
+            return cards[0]
+        _check_size(project.tree.read(path, ignored_too=True))
+        return task_in_file(project, path)
+    if is_private(real.as_posix()):
+        raise Unreadable(name, "private file")
+    if real.is_file():
+        return _from_text(project, read_text(real, name))
+    with file.open("rb") as pipe:  # Such as the shell's <(...).
+        return piped_task(project, pipe, name)
 
 
 def _from_text(project: Project, text: str) -> Task:
     import hashlib
 
-    from satchel.graph.refs import PASTED
+    from satchel.graph.refs import PASTED, remember
     from satchel.sources.trackers.text import text_task
 
     _check_size(text)
     text = redact(text.encode(errors="replace").decode().replace("\r\n", "\n").strip())
-    task = text_task(text, PASTED + hashlib.sha256(text.encode()).hexdigest()[:8])
-    # Its id is printed in packets, so `satchel show` must be able to find it again.
-    if project.tree.cache.load(shelf := task.id.replace(":", "-"), Task) != task:
-        project.tree.cache.save(shelf, task)
-    return project.board.adopt(task)
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return remember(project, text_task(text, PASTED + digest[:8]))
 
 
 def _check_size(text: str) -> None:

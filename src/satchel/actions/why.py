@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import shlex
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from satchel.actions.pack import Draft, draft
-from satchel.graph.refs import Target, resolve
+from satchel.actions.show import existing
+from satchel.graph.refs import Target
 from satchel.packet.fit import BY_HAND, FOR_SIZE, UNASKED
 from satchel.packet.lines import between
 from satchel.records import limits
 from satchel.records.packet import Detail, Item, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
+from satchel.sources.files import IGNORED
+from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -34,68 +39,91 @@ class Answer:
 
 def why(project: Project, task: Task, ref: str, request: Request) -> list[Answer]:
     """Answer for the ref, or for the first files of a folder or glob."""
-    made = draft(project, task, request)
-    listed = any(item.ref == ref for item in made.packet.items)  # A dangling link has a why, too.
-    targets = [Target(ref)] if listed else resolve(project, ref)
-    targets.sort(key=lambda target: _holder(made, target)[1] == "omitted")
-    return [_answer(made, target) for target in targets[:MOST_ANSWERS]]
+    fitted = _Fitted(draft(project, task, request))
+    # A dangling link has a why, too.
+    targets = [Target(ref)] if ref in fitted.by_ref else existing(project, ref)
+    targets.sort(key=lambda target: fitted.holder(target)[1] == "omitted")
+    return [_answer(fitted, target) for target in targets[:MOST_ANSWERS]]
 
 
-def _answer(made: Draft, target: Target) -> Answer:
-    item, detail = _holder(made, target)
-    add = f"--add {shlex.quote(target.ref)}"
+class _Fitted:
+    """A draft whose items can be looked up, and the same at the next larger budget."""
+
+    def __init__(self, made: Draft) -> None:
+        self.made = made
+        self.by_ref = {item.ref: item for item in made.packet.items}
+        self._by_path: dict[str, list[Item]] = defaultdict(list)
+        for item in made.packet.items:
+            if item.candidate.path:
+                self._by_path[item.candidate.path].append(item)
+
+    def holder(self, target: Target) -> tuple[Item | None, Detail]:
+        """Find the item that answers for a target, and how much of the target it shows."""
+        own = self.by_ref.get(target.ref)
+        if own and (own.text or own.choice):
+            return own, own.detail
+        same_file = self._by_path[target.path or (own.candidate.path if own else "")]
+        for item in same_file:
+            wanted = between(*(target.span or (1, len(item.candidate.lines))))
+            if own and own.candidate.lines:
+                wanted = between(*own.candidate.span)
+            shown = sum(between(*run) for run in item.runs) & wanted
+            if shown and shown == wanted:
+                return item, "whole"
+            if shown:
+                return item, "outline" if item.detail == "outline" else "excerpt"
+        return own or next(iter(same_file), None), "omitted"
+
+    def budget_for(self, target: Target, details: tuple[Detail, ...]) -> Budget | None:
+        """Find a budget at which a target has one of these details."""
+        fitted = self.larger
+        while fitted and fitted.holder(target)[1] not in details:
+            fitted = fitted.larger
+        return fitted.made.packet.budget if fitted else None
+
+    @cached_property
+    def larger(self) -> _Fitted | None:
+        packet = self.made.packet
+        budget = replace(packet.budget, limit=(packet.budget.limit * 5 // 4 // 500 + 1) * 500)
+        if budget.limit > limits.BUDGET // 20:
+            return None
+        return _Fitted(self.made.with_request(replace(self.made.request, budget=budget)))
+
+
+def _answer(fitted: _Fitted, target: Target) -> Answer:
+    item, detail = fitted.holder(target)
+    ref = redact(target.ref)
+    add = f"--add {shlex.quote(ref)}"
     if not item:
-        if cause := target.path and made.project.tree.refusal(target.path):
-            remedy = f"{add} brings it in." if cause == "ignored by git" else ""
-            return Answer(target.ref, "omitted", why_out=cause, remedy=remedy)
-        cause = "nothing links it to the task"
-        cause += (
-            ", and inference is off" if made.request.declared_only else ", and nothing inferred it"
-        )
-        link = shlex.join(["satchel", "link", made.task.id, target.ref])
-        return Answer(target.ref, "omitted", why_out=cause, remedy=f"{add}, or for good: {link}")
-    why_out = item.why_out or ("not among the lines picked" if detail == "omitted" else "")
-    remedy = ""
-    if item.why_out in (BY_HAND, UNASKED):
-        remedy = f"{add} brings it in."
+        cause, remedy = _no_candidate(fitted.made, target, add)
+        return Answer(ref, "omitted", why_out=cause, remedy=remedy)
+    of, is_out = item.candidate, detail == "omitted"
+    ways = []
+    if item.why_out in (BY_HAND, UNASKED, IGNORED):
+        ways.append(add)
     elif detail != "whole" and item.why_out in ("", FOR_SIZE):
-        ways = [add] * (not item.choice and item.candidate.kind != "task")
-        if budget := _budget_for(made, target, whole=detail != "omitted"):
+        if not item.choice and of.kind != "task":
+            ways.append(add)
+        enough: tuple[Detail, ...] = ("whole", "excerpt", "outline") if is_out else ("whole",)
+        can_grow = item.choice or of.most in enough
+        if can_grow and (budget := fitted.budget_for(target, enough)):
             ways.append(f"--budget {budget}")
-        if ways:
-            remedy = f"{' or '.join(ways)} brings {'it' if detail == 'omitted' else 'more'} in."
-    of = item.candidate
-    return Answer(target.ref, detail, item.origin, of.reason, of.chain, why_out, remedy)
+    remedy = f"{' or '.join(ways)} brings {'it' if is_out else 'more'} in." if ways else ""
+    why_out = item.why_out or ("not among the lines picked" if is_out else "")
+    return Answer(ref, detail, item.origin, of.reason, of.chain, why_out, remedy)
 
 
-def _holder(made: Draft, target: Target) -> tuple[Item | None, Detail]:
-    """Find the item that answers for a target, and how much of the target it shows."""
-    items = made.packet.items
-    same = [item for item in items if item.ref == target.ref]
-    if same and (same[0].text or same[0].choice):
-        return same[0], same[0].detail
-    same += [item for item in items if target.path and item.candidate.path == target.path]
-    for item in same:
-        wanted = between(*(target.span or (1, len(item.candidate.lines))))
-        shown = sum(between(*run) for run in item.runs) & wanted
-        if shown:
-            return (
-                item,
-                "whole"
-                if shown == wanted
-                else "outline"
-                if item.detail == "outline"
-                else "excerpt",
-            )
-    return (same[0] if same else None), "omitted"
-
-
-def _budget_for(made: Draft, target: Target, *, whole: bool) -> Budget | None:
-    """Find a budget that brings a target in, or makes it whole."""
-    budget = made.packet.budget
-    while budget.limit < limits.BUDGET // 20:
-        budget = replace(budget, limit=(budget.limit * 5 // 4 // 500 + 1) * 500)
-        detail = _holder(made.with_request(replace(made.request, budget=budget)), target)[1]
-        if detail == "whole" or (not whole and detail not in ("omitted", "pointer")):
-            return budget
-    return None
+def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
+    """Return why something was never gathered, and the remedy."""
+    by_hand = f"{add} brings it in."
+    if target.path and (cause := made.project.tree.refusal(target.path)):
+        return cause, by_hand if cause == IGNORED else ""
+    if target.task and target.ref != target.task.id:
+        return "of another card, only the outcome, plan or description is gathered", by_hand
+    if target.ref.startswith("evidence:"):
+        return "it is routine, another task's, or replaced by a later run", by_hand
+    if not (target.path or target.task):
+        return UNASKED, by_hand
+    inference = "inference is off" if made.request.declared_only else "nothing inferred it"
+    link = shlex.join(["satchel", "link", made.task.id, redact(target.ref)])
+    return f"nothing links it to the task, and {inference}", f"{add}, or for good: {link}"

@@ -2,11 +2,18 @@
 
 import gc
 import os
+import signal
 import sys
+from types import FrameType
 
 
 def script() -> None:
     """Run as a program. All is written by then, so the interpreter's slow teardown is skipped."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     code = main()
     if "textual" not in sys.modules:  # The workbench has threads to finish.
         try:
@@ -32,6 +39,10 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:
         _forget_output()
         return 141
+    except OSError:  # Not even the message could be written.
+        if os.environ.get("SATCHEL_DEBUG"):
+            raise
+        return 1
 
 
 def _run(argv: list[str]) -> int:
@@ -50,14 +61,27 @@ def _run(argv: list[str]) -> int:
     except Exception as error:
         if isinstance(error, BrokenPipeError) or os.environ.get("SATCHEL_DEBUG"):
             raise
+        if isinstance(error.__context__, KeyboardInterrupt):  # It broke a library's clean-up.
+            raise error.__context__ from None
         _forget_output()
         if isinstance(error, OSError):
             say(f"satchel: {error}\nCheck the path, its permissions and the free space.")
+        elif isinstance(error, MemoryError):
+            say("satchel: out of memory.\nName fewer or smaller files, or use --declared-only.")
         else:
             say(f"satchel: unexpected {type(error).__name__}: {error}")
             say("This is a bug. Run again with SATCHEL_DEBUG=1 to see where, and report it.")
         return 1
     return code
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Raise as usual, but leave at once from an import, which may swallow that and then crash."""
+    while frame and "textual" not in sys.modules:  # The workbench must restore the terminal.
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            os._exit(130)
+        frame = frame.f_back
+    raise KeyboardInterrupt
 
 
 def _forget_output() -> None:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from satchel.actions.project import Project, open_project
 from satchel.cli.output import say, show_progress
-from satchel.records import limits
 from satchel.records.errors import SatchelError
 
 if TYPE_CHECKING:
@@ -25,6 +24,11 @@ def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project
     for problem in project.setting_problems:
         say(f"satchel: {problem.where}: {problem.message}")
     return project
+
+
+def prose(typed: str) -> str:
+    """Read an argument that will be written down: as UTF-8, whatever the locale."""
+    return typed.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def json_argument(parser: argparse.ArgumentParser) -> None:
@@ -46,18 +50,17 @@ def completes_tasks(action: argparse.Action) -> None:
 def task_arguments(parser: argparse.ArgumentParser) -> None:
     hint = "a task's id, a text file, or - for standard input"
     completes_tasks(parser.add_argument("task", nargs="?", metavar="TASK", help=hint))
-    parser.add_argument("--text", help="the task itself, in place of TASK")
+    parser.add_argument("--text", type=prose, help="the task itself, in place of TASK")
 
 
 def optional_task(args: argparse.Namespace, project: Project) -> Task | None:
     """Return the task that the arguments name, if they name one."""
-    from satchel.actions.tasks import find_task
+    from satchel.actions.tasks import find_task, piped_task
 
     if args.task is not None and args.text is not None:
         raise SatchelError("Both TASK and --text were given.", remedy="Give one of them.")
     if args.task == "-":
-        data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-        return find_task(project, text=data.decode("utf-8-sig", "replace"))
+        return piped_task(project, sys.stdin.buffer)
     if args.task is None and args.text is None:
         return None
     return find_task(project, args.task, text=args.text)
@@ -76,13 +79,17 @@ def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) ->
     add("--budget", metavar="N", help="the cap: characters (6000) or tokens (8000t)")
     add("--add", action="append", default=[], metavar="REF", help="pin an item")
     add("--drop", action="append", default=[], metavar="REF", help="leave an item out")
-    add("--note", metavar="TEXT", help="add a constraint of your own to the task")
+    add("--note", type=prose, metavar="TEXT", help="add a constraint of your own to the task")
     add("--diff", nargs="?", const="HEAD", metavar="REV", help="add the changes since REV (HEAD)")
     add("--declared-only", action="store_true", help="infer nothing")
     add("--shape", choices=("light", "standard", "governed"), help="how much state to add")
     add("--format", choices=("md", "xml"), help="Markdown (the default) or XML")
     if agent:
-        add("--agent", help="leave out the rule files that this agent loads by itself")
+        add(
+            "--agent",
+            type=str.lower,
+            help="leave out the rule files that this agent loads by itself",
+        )
 
 
 def request_of(args: argparse.Namespace, project: Project, task: Task) -> Request:
@@ -95,4 +102,4 @@ def request_of(args: argparse.Namespace, project: Project, task: Task) -> Reques
     if args.budget is not None:
         given["budget"] = Budget.parse(args.budget)
     request = replace(saved_request(project, task), **given)
-    return amend(project, request, add=args.add, drop=args.drop)
+    return amend(project, request, add=args.add, drop=args.drop, task=task)

@@ -15,7 +15,7 @@ def use_utf8() -> None:
 def emit(text: str) -> None:
     """Print a result, ending in one line end."""
     if text:
-        sys.stdout.write(printable(text) + "\n" * (not text.endswith("\n")))
+        sys.stdout.write(printable(text).removesuffix("\n") + "\n")
 
 
 def emit_json(value: object) -> None:

@@ -83,17 +83,16 @@ def run_check(
                 f"Cannot write {receipt}: {error.strerror}.",
                 remedy="Free space or fix its permissions, or set SATCHEL_STATE to another folder.",
             ) from error
-        passed = not (ending.exit or ending.killed)
         try:
             with receipt.open("rb") as file:
-                excerpt = filter_log(chunks_of(file), failed=not passed)
+                excerpt = filter_log(chunks_of(file), failed=ending.result != "passed")
         except OSError as error:  # The command may have cleaned it away.
             excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
         if ending.lost:
             excerpt = replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {ending.lost}.]")
         evidence = replace(
             evidence,
-            result="killed" if ending.killed else "passed" if passed else "failed",
+            result=ending.result,
             exit=ending.exit,
             excerpt=excerpt,
             state=kept(_tested(project, before), extra),

@@ -14,6 +14,7 @@ from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import EVERYTHING
 from satchel.records.tasks import Task
+from satchel.records.text import is_plain
 from satchel.sources.globs import is_glob, matcher
 
 if TYPE_CHECKING:
@@ -28,15 +29,16 @@ VERB_TAKERS = frozenset(
 
 def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) -> list[str]:
     """Return a task's scope, files yet to be written too, with those changed for it."""
-    scope = scope_of(project, task) if task else []
-    names = {
-        each.group if each.group.endswith("/") else each.path
-        for each in scope
-        if each.role == "file" and is_inside(each.path)
-        if not (each.left_out and is_glob(each.path))
-        if each.left_out == "no such file" or each.path in project.tree.known
-    }
-    return work_tree(project).without_trackers(sorted({*names, *changed}))
+    names = set(changed)
+    for each in scope_of(project, task) if task else ():
+        if each.role != "file" or not is_inside(each.path):
+            continue
+        unwritten = each.left_out == "no such file" and not is_glob(each.path)
+        if each.group.endswith("/") and each.path in project.tree.known:
+            names.add(each.group)
+        elif unwritten or project.tree.lists(each.path):
+            names.add(each.path)
+    return work_tree(project).without_trackers(sorted(names))
 
 
 def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> list[str]:
@@ -103,7 +105,7 @@ def _named(project: Project, argv: Sequence[str]) -> Iterator[str]:
 
 def _spellings(word: str) -> Iterator[str]:
     """Yield the paths that a word may mean: `tests/a.py::test`, `./pkg/...` or `tests.a.Case`."""
-    if len(word) > 1000 or not word.isprintable():
+    if len(word) > 1000 or not is_plain(word):
         return
     yield word
     if path := re.split(r"::|:\d|/\.\.\.$", word)[0]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from satchel.evidence.ledger import Ledger, differences
 from satchel.evidence.worktree import work_tree
 from satchel.records.evidence import Evidence, Freshness
 from satchel.sources.secrets import redact
@@ -16,9 +15,7 @@ if TYPE_CHECKING:
 
 def freshness(project: Project, evidence: Evidence) -> Freshness:
     """Compare the files that evidence covers with this worktree's."""
-    ledger = Ledger(project.journal)
-    covers, then = ledger.covers(evidence.state), ledger.digests(evidence.state)
-    changed = differences(covers, then, work_tree(project).under(covers, then))
+    changed = work_tree(project).changed_since(evidence.state)
     return judged(project, evidence.state.commit, changed, evidence.expires)
 
 

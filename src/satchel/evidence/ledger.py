@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +19,9 @@ CUT_SHORT = Excerpt("satchel itself was killed. The receipt holds the output up 
 
 def covered(covers: Sequence[str], paths: Iterable[str]) -> list[str]:
     """Return the paths that `covers` names, or that lie in one of its folders."""
-    names = set(covers)
-    folders = tuple("" if name == EVERYTHING else name for name in covers if name.endswith("/"))
+    if EVERYTHING in covers:
+        return list(paths)
+    names, folders = set(covers), tuple(name for name in covers if name.endswith("/"))
     return [path for path in paths if path in names or path.startswith(folders)]
 
 
@@ -106,12 +107,13 @@ class Ledger:
             yield evidence
         finally:
             lock.close()
-            self._lock(evidence).unlink(missing_ok=True)
+            with suppress(OSError):  # On Windows, a reader may be looking at it.
+                self._lock(evidence).unlink()
 
     def finish(self, evidence: Evidence) -> None:
         """Record how a run ended, and retire the evidence that it replaces."""
         with self.journal.transaction():
-            self.journal.amend(KIND, evidence.number, evidence)
+            self.journal.amend(KIND, evidence.number, evidence.task, evidence)
             if evidence.routine:
                 return
             earlier = [

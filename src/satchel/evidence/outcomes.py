@@ -120,7 +120,8 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
             hashes |= {name: combined(inside), **(inside if len(inside) <= LISTED else {})}
         elif name in now or not project.tree.is_file(name):
             hashes[name] = now.get(name, "")
-    return dict(sorted(hashes.items()))
+    # A name that is redacted in the file could never be found again, and would read as stale.
+    return {name: hashes[name] for name in sorted(hashes) if redact(name) == name}
 
 
 def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
@@ -128,7 +129,7 @@ def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
     return {
         path: digest.removesuffix(CRLF)
         for path, digest in digests.items()
-        if path in project.tree.known and not is_private(path)
+        if project.tree.lists(path) and not is_private(path)
     }
 
 

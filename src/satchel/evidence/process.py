@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from satchel.records import limits
+from satchel.records.evidence import Result
+
 PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 LINGER = 1.0  # Seconds to wait for the output of processes that the command left running.
 
@@ -19,6 +22,12 @@ class Ending:
     killed: bool = False
     lost: str = ""  # Why the receipt stops short of the end of the output.
 
+    @property
+    def result(self) -> Result:
+        if self.killed:
+            return "killed"
+        return "failed" if self.exit else "passed"
+
 
 def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
     """Run a command, with both its output streams going to a file that only this user can read."""
@@ -28,6 +37,8 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
     def copy(source: int) -> None:
         while (data := os.read(source, 1 << 16)) and not stop.is_set():
             try:
+                if not faults and file.tell() + len(data) > limits.LOG_BYTES:
+                    faults.append(f"past the limit of {limits.LOG_BYTES:,} bytes")
                 while data and not faults:
                     data = data[file.write(data) :]
             except (OSError, ValueError) as error:  # Go on reading, or the command would block.

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs import chunks_of
 from satchel.evidence.logs.read import ESCAPES
-from satchel.records.errors import Failed, SatchelError
+from satchel.records import limits
+from satchel.records.errors import Failed, SatchelError, Unreadable
 from satchel.records.evidence import Evidence
 from satchel.records.text import one_line, printable
+from satchel.sources.files import Tree, opened
 from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
@@ -32,7 +34,8 @@ def evidence_numbered(project: Project, number: int) -> Evidence:
 
 def opening(command: str, status: str, folder: str = "") -> str:
     """Return the two lines that say what ran and how it ended."""
-    return f"$ {one_line(command, 240)}\n{status}" + f" in {one_line(folder, 60)}/" * bool(folder)
+    place = f" in {one_line(folder, 60)}/" if folder else ""
+    return f"$ {one_line(command, 240)}\n{status}{place}"
 
 
 def report(evidence: Evidence) -> str:
@@ -56,6 +59,15 @@ def receipt_text(project: Project, number: int) -> Iterator[str]:
             f"Cannot read the receipt of {evidence.ref}: {error.strerror}.",
             remedy="A receipt is private to the user who ran the command.",
         ) from error
+
+
+def log_text(tree: Tree, path: str, *, by_hand: bool) -> Iterator[str]:
+    """Yield a log as a receipt is yielded. By hand, it may be ignored or outside the project."""
+    cause = tree.refusal(path, ignored_too=by_hand)
+    if cause and not (by_hand and tree.is_foreign(path)):
+        raise Unreadable(path, cause)
+    with opened(tree.root / path, path, limits.LOG_BYTES) as file:
+        yield from map(printable, _redacted(_decoded(chunks_of(file, path))))
 
 
 def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:

@@ -10,8 +10,9 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satchel.evidence.ledger import covered
+from satchel.evidence.ledger import Ledger, covered, differences
 from satchel.records import limits
+from satchel.records.evidence import State
 from satchel.sources.git import Git
 from satchel.store.cache import stamp
 
@@ -30,6 +31,7 @@ class WorkTree:
         self._tree = project.tree
         self._project = project
         self._now: dict[str, str] = {}
+        self._changed: dict[tuple[object, ...], tuple[str, ...]] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -44,6 +46,18 @@ class WorkTree:
             if not (path in cards or ".satchel/" in path or "__pycache__/" in path)
             and not (path.startswith(folders) and path.endswith(TRACKER_DATA))
         ]
+
+    def changed_since(self, state: State) -> tuple[str, ...]:
+        """Return the covered files that differ from a state, which many runs may share."""
+        key = (state.covers, state.base, *sorted(state.changes.items()))
+        if key not in self._changed:
+            ledger = Ledger(self._project.journal)
+            covers, then = ledger.covers(state), ledger.digests(state)
+            if any(name.endswith("/") for name in covers):
+                self._tree.look_ahead()  # git lists the new files while the old are hashed.
+                self.digests(covered(covers, then))
+            self._changed[key] = differences(covers, then, self.under(covers, then))
+        return self._changed[key]
 
     def under(self, covers: Sequence[str], also: Iterable[str] = ()) -> dict[str, str]:
         """Return the digests of the covered files. `also` adds files that may now be ignored."""
@@ -75,11 +89,11 @@ class WorkTree:
 
     @cached_property
     def _tracker_files(self) -> tuple[set[str], tuple[str, ...]]:
-        from satchel.sources.trackers import TRACKERS
+        from satchel.sources.trackers import folders_of
 
         tasks = self._project.board.tasks
         used = {task.tracker for task in tasks}
-        folders = tuple(f"{sign}/" for name in used for sign in TRACKERS.get(name, ()))
+        folders = tuple(folder for name in used for folder in folders_of(self._tree, name))
         return {task.path for task in tasks}, folders
 
 
@@ -113,4 +127,5 @@ def _digest(file: Path) -> str:
     except (OSError, ValueError):
         return ""
     plain = data if b"\0" in data else data.replace(b"\r\n", b"\n")
-    return sha256(plain).hexdigest()[:LENGTH] + CRLF * (len(plain) < len(data))
+    digest = sha256(plain).hexdigest()[:LENGTH]
+    return digest if len(plain) == len(data) else digest + CRLF

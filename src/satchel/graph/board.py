@@ -56,7 +56,9 @@ class Board:
         for name, entry in declared.items():
             ids = self._ids(name)
             self._declared[ids[0] if len(ids) == 1 else name].append(entry)
-            if len(ids) != 1 and not name.startswith("text:") and "." not in name:
+            # Pasted text, a text file and a fetched issue are tasks that no board holds.
+            elsewhere = name.startswith("text:") or "." in name or name.isdecimal()
+            if len(ids) != 1 and not elsewhere:
                 self.faults.append(Problem(f"{links.FILE}:1", f"{name} is not a known task"))
         self.tasks = tuple(map(self.adopt, written))
         self._records = _grouped(self.tasks, lambda task: [task.id])
@@ -76,6 +78,14 @@ class Board:
     def twins(self, task: Task) -> list[Task]:
         """Return the other records that claim this task's id."""
         return [other for other in self._records.get(task.id, ()) if other.where != task.where]
+
+    def twin_at(self, where: str) -> Task | None:
+        """Return the record at `path:line`, if it shares its id and so has no other name."""
+        shared = (task for twins in self._records.values() if len(twins) > 1 for task in twins)
+        return next((task for task in shared if task.where == where), None)
+
+    def answers_to(self, name: str) -> bool:
+        return bool(self._ids(name))
 
     def children(self, task_id: str) -> list[Task]:
         return self._children.get(task_id, [])
@@ -136,7 +146,8 @@ class Board:
         if unknown := tuple(dict.fromkeys(name for name in task.depends_on if name not in real)):
             self._unknown[task.id] = unknown
         missing = [f"depends on {name}" for name in unknown]
-        missing += [f"has the parent {task.parent}"] * bool(task.parent and task.parent not in real)
+        if task.parent and task.parent not in real:
+            missing.append(f"has the parent {task.parent}")
         self.faults += [
             Problem(task.where, f"{task.id} {link}, which is not a known task") for link in missing
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satchel.sources.files import Tree
+from satchel.sources.git import Git
 from satchel.sources.places import state_folder
 from satchel.sources.settings import load_settings
 
@@ -82,4 +84,7 @@ class Project:
     def journal(self) -> Journal:
         from satchel.store.journal import Journal
 
-        return Journal(state_folder(self.root))
+        folder = state_folder(self.root)
+        in_project = folder.parent.name == ".satchel" and os.path.isdir(folder)
+        tracked = Git(folder).names("ls-files") if in_project else None
+        return Journal(folder, committed=bool(set(tracked or ()) - {".gitignore"}))

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from satchel.records.errors import Ambiguous, SatchelError, unknown
 from satchel.records.tasks import Task
+from satchel.records.text import is_plain
 from satchel.sources.files import split_lines
 from satchel.sources.globs import is_glob, matcher
 from satchel.sources.markdown import headings, slug
@@ -17,9 +19,15 @@ from satchel.sources.markdown import headings, slug
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-GENERATED = re.compile(r"evidence:\d+|diff:\S+")
+GENERATED = re.compile(r"evidence:[0-9]{1,18}|diff:\S+")
 PASTED = "text:"
-WITHIN = re.compile(r"(.+?)(?:::(.+)|(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?|#([^#/]+))")
+PASSING = re.compile(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")  # Ids of tasks that no file holds.
+ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")  # By a packet, to a task.
+WITHIN = re.compile(
+    r"(.+?)(?:::(.+)"  # path::symbol
+    r"|(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?"  # path:10-40, path:10:3 or path#L10-L40
+    r"|#(?![^#/]*:[:\d])([^#/]+))"  # path#heading, unless the # is part of the file's name
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +54,17 @@ def resolve(project: Project, ref: str, *, base: str | None = None) -> list[Targ
         return [Target(task.id, task=task)]
     if name and (task := task_named(project, name)):
         return [Target(f"{task.id}#{slug(part)}", task=task)]
+    if twin := project.board.twin_at(ref):
+        return [Target(ref, task=twin)]
     if base is None:
         base = os.path.relpath(project.here, project.root).replace(os.sep, "/")
-    if targets := resolve_path(project, ref, base):
-        return targets
+    try:
+        if targets := resolve_path(project, ref, base):
+            return targets
+    except SatchelError:
+        if target := _part_of_file_task(project, _locate(project, name, base), slug(part)):
+            return [target]
+        raise
     if is_glob(ref) or _locate(project, ref, base):
         remedy = "Ignored files count only when named one by one; see `git ls-files`."
         raise SatchelError(f"No file matches {ref}.", remedy=remedy)
@@ -67,22 +82,36 @@ def canonical(project: Project, ref: str) -> str:
 
 
 def task_named(project: Project, name: str) -> Task | None:
-    """Find a task on the board, or a pasted one that satchel has seen before."""
-    if not re.fullmatch(rf"{PASTED}[0-9a-f]+", name):
-        return None if name.startswith("./") else project.board.find(name)
-    task = project.tree.cache.load(name.replace(":", "-"), Task)
-    task = task or project.journal.get(f"task:{name}", Task)
-    return task and project.board.adopt(task)
+    """Find a task on the board, or a pasted or fetched one that satchel has seen before."""
+    if name.startswith("./"):
+        return None
+    if (task := project.board.find(name)) or not PASSING.fullmatch(name):
+        return task
+    task = project.tree.cache.load(_shelf(name), Task) or project.journal.get(f"task:{name}", Task)
+    return project.board.adopt(task) if task and task.id == name else None
+
+
+def remember(project: Project, task: Task) -> Task:
+    """Keep a task that no file holds, since packets print its id, and give it its links."""
+    if project.tree.cache.load(_shelf(task.id), Task) != task:
+        project.tree.cache.save(_shelf(task.id), task)
+    return project.board.adopt(task)
+
+
+def task_in_file(project: Project, path: str) -> Task:
+    """Read one of the project's text files as a task, whose id is its path."""
+    from satchel.sources.trackers.text import text_task
+
+    return project.board.adopt(text_task(project.tree.read(path, ignored_too=True), path, path))
 
 
 def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
     """Return the files that a ref names; none if there are none. A path wins over a pattern."""
     if found := _locate(project, ref, base):
-        if not (project.root / found).is_dir() or found.startswith(("/", "..")):
+        if os.path.isabs(found) or not os.path.isdir(project.root / found):
             return [_whole(project, found)]
         prefix = "" if found == "." else f"{found}/"
-        inside = [path for path in project.tree.paths if path.startswith(prefix)]
-        return [_whole(project, path, prefix or ".") for path in inside]
+        return [_whole(project, path, prefix or ".") for path in project.tree.under(prefix)]
     within = WITHIN.fullmatch(ref)
     name = within[1] if within else ref
     if path := _locate(project, name, base) or _by_name(project, name):
@@ -92,6 +121,19 @@ def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
             if paths := list(filter(matcher(pattern), project.tree.paths)):
                 return [_whole(project, path, pattern) for path in paths]
     return []
+
+
+def _shelf(task_id: str) -> str:
+    return f"task-{zlib.crc32(task_id.encode(errors='replace')):08x}"
+
+
+def _part_of_file_task(project: Project, path: str, part: str) -> Target | None:
+    """Find what a packet calls `issue.md#verify`, which is no heading of that file."""
+    if not path or not project.tree.is_file(path):
+        return None
+    task = task_in_file(project, path)
+    known = (*ADDED_PARTS, *(slug(each.heading) for each in task.parts if each.heading))
+    return Target(f"{path}#{part}", task=task) if part in known else None
 
 
 def _relative(project: Project, name: str, base: str) -> str:
@@ -107,7 +149,7 @@ def _relative(project: Project, name: str, base: str) -> str:
 
 def _locate(project: Project, name: str, base: str) -> str:
     """Return the path that exists, relative if it is in the project; empty if there is none."""
-    if not name or not name.isprintable():
+    if not name or not is_plain(name):
         return ""
     if base == "." and name in project.tree.known:
         return name if os.path.lexists(os.path.join(project.root, name)) else ""
@@ -129,7 +171,7 @@ def _by_name(project: Project, name: str) -> str:
 
 
 def _whole(project: Project, path: str, group: str = "") -> Target:
-    return Target(f"./{path}" if project.board.get(path) else path, path, group=group)
+    return Target(f"./{path}" if project.board.answers_to(path) else path, path, group=group)
 
 
 def _part(project: Project, path: str, within: re.Match[str]) -> Target:
@@ -142,7 +184,8 @@ def _part(project: Project, path: str, within: re.Match[str]) -> Target:
             raise SatchelError(
                 f"{within[0]} names no lines.", remedy=f"{path} has lines 1 to {len(lines)}."
             )
-        return Target(f"{path}:{start}" + f"-{end}" * (end > start), path, (start, end))
+        ref = f"{path}:{start}-{end}" if end > start else f"{path}:{start}"
+        return Target(ref, path, (start, end))
     if anchor:
         sections = {slug(each.title): each for each in reversed(headings(lines))}
         bare = {name.replace("-", ""): name for name in sections}  # GitHub drops punctuation.

@@ -13,10 +13,12 @@ from satchel.graph.refs import WITHIN, Target, resolve_path
 from satchel.records.errors import Ambiguous, SatchelError, Unreadable
 from satchel.records.tasks import Link, Task
 from satchel.sources.globs import is_glob
+from satchel.sources.trackers import folders_of
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
+Role = Literal["file", "note", "slice"]
 PROSE = (".md", ".markdown", ".mdx", ".mdc")
 URL = re.compile(r"[a-z][a-z0-9+.-]{1,20}://")
 WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
@@ -29,7 +31,7 @@ class Scoped:
     ref: str
     path: str
     span: tuple[int, int] | None
-    role: Literal["file", "note", "slice"]
+    role: Role
     reason: str
     owner: str = ""  # The task that says so: this one, or an ancestor.
     named: bool = False  # Found in the text, where a link was not recorded.
@@ -38,18 +40,37 @@ class Scoped:
 
 
 def scope_of(project: Project, task: Task) -> list[Scoped]:
-    """List the task's own links, the paths that it names, then the links that it inherits."""
-    found: dict[str, Scoped] = {}
+    """List the task's links and the paths that it names, then those that it inherits.
+
+    A document that is linked both as a file and as a note is listed as both.
+    """
+    found: dict[tuple[str, bool], Scoped] = {}
     for owner in (task, *project.board.ancestors(task)):
-        for link in (each for each in owner.links if each.inherited or owner is task):
-            for each in follow(project, owner, link, inherited=owner is not task):
-                other = found.get(each.ref)
+        inherited = owner is not task
+        for link in (each for each in owner.links if each.inherited or not inherited):
+            for each in follow(project, owner, link, inherited=inherited):
+                other = found.get(_key(each))
                 if not other or (_is_vague(other) and not _is_vague(each)):
-                    found[each.ref] = each
-        if owner is task:
-            linked = {each.path for each in found.values() if not each.group}
-            found |= {each.ref: each for each in _named(project, task) if each.path not in linked}
+                    found[_key(each)] = each
+        linked = {each.path for each in found.values() if not each.group}
+        for each in _named(project, owner, inherited=inherited):
+            # A document that a parent merely names is about the whole, not about this part.
+            if each.path not in linked and not (inherited and each.role == "note"):
+                found[_key(each)] = each
     return list(found.values())
+
+
+def is_trackers_own(project: Project, task: Task, path: str) -> bool:
+    """Tell whether a card may bring in a document even though git ignores it.
+
+    That is one of satchel's notes, or a document of a tracker whose cards are ignored too.
+    """
+    tree = project.tree
+    if not path.lower().endswith((*PROSE, ".txt")):
+        return False
+    return path.startswith(".satchel/notes/") or (
+        path.startswith(folders_of(tree, task.tracker)) and not tree.lists(task.path)
+    )
 
 
 def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False) -> list[Scoped]:
@@ -57,7 +78,8 @@ def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False
     if URL.match(link.ref):
         return []
     reason = link.why or ("in scope" if link.role == "file" else "linked")
-    reason += f", from {owner.id}" * (inherited and not link.why)
+    if inherited and not link.why:
+        reason += f", from {owner.id}"
     cause = "matches no file" if is_glob(link.ref) else "no such file"
     targets: list[Target] = []
     try:
@@ -81,19 +103,20 @@ def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False
     ]
 
 
+def _key(link: Scoped) -> tuple[str, bool]:
+    return link.ref, link.role == "file"
+
+
 def _is_vague(link: Scoped) -> bool:
     return bool(link.group) or link.role == "slice"
 
 
-def _named(project: Project, task: Task) -> Iterator[Scoped]:
-    brief = task.text(*task.brief_roles)
-    words = f"{task.title} {brief}".translate(WORD_BREAKS).split()
+def _named(project: Project, task: Task, *, inherited: bool) -> Iterator[Scoped]:
+    reason = f"named in {task.id}" if inherited else "named in the task"
+    words = f"{task.title} {task.text(*task.brief_roles)}".translate(WORD_BREAKS).split()
     for word in dict.fromkeys(word for word in words if "." in word[:-1] or "/" in word):
         if (target := _file_in(project, task, word)) and target.path != task.path:
-            role: Literal["file", "note"] = (
-                "note" if target.path.lower().endswith(PROSE) else "file"
-            )
-            reason = "named in the task"
+            role: Role = "note" if target.path.lower().endswith(PROSE) else "file"
             yield Scoped(target.ref, target.path, target.span, role, reason, task.id, named=True)
 
 

@@ -18,9 +18,8 @@ BINDING = ("criteria", "constraints")
 
 def spelled(parts: Iterable[Part]) -> str:
     """Write parts as Markdown, each under its heading."""
-    return "\n\n".join(
-        f"{f'## {part.heading}' if part.heading else ''}\n{part.text}".strip("\n") for part in parts
-    )
+    texts = (f"## {part.heading}\n{part.text}" if part.heading else part.text for part in parts)
+    return "\n\n".join(text.strip("\n") for text in texts)
 
 
 def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
@@ -48,18 +47,17 @@ def gather_card(collector: Collector) -> None:
             body.append((first, len(lines)))
     span = (1, max(0, len(lines) - 1))
     in_body = [piece for each in body for piece in prose.paragraphs(lines, each)]
-    facts = (
-        [task.status] * (task.tracker != "text") + [task.kind] * bool(task.kind) + [*task.labels]
-    )
+    status = "" if task.tracker == "text" else task.status
+    facts = ", ".join(dict.fromkeys(filter(None, (status, task.kind, *task.labels))))
     collector.add(
         Candidate(
             task.id,
             "task",
             "required",
             Tier.REQUIRED,
-            "the task" + f": {', '.join(dict.fromkeys(facts))}" * bool(facts),
+            f"the task: {facts}" if facts else "the task",
             chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
-            flags=("redacted",) * any(MARK in line for line in lines),
+            flags=("redacted",) if any(MARK in line for line in lines) else (),
             lines=tuple(lines),
             span=span,
             pieces=within(prose.prose_first(lines, in_body), span),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from satchel.graph.scope import Scoped, scope_of
+from satchel.graph.scope import Scoped, is_trackers_own, scope_of
 from satchel.index.kinds import is_document, is_parsed
 from satchel.index.pieces import pieces
 from satchel.index.terms import terms
@@ -93,8 +93,9 @@ class Collector:
         path = candidate.path
         # Ignored rule files are still rules, and a person may ask for an ignored file by name.
         ignored_too = candidate.kind == "rule" or candidate.origin == "manual"
+        ignored_too = ignored_too or is_trackers_own(self.project, self.task, path)
         try:
-            text = self.project.tree.read(path, ignored_too=ignored_too or self._is_trackers(path))
+            text = self.project.tree.read(path, ignored_too=ignored_too)
         except Unreadable as error:
             self.add(replace(candidate, left_out=error.cause))
             return
@@ -136,18 +137,13 @@ class Collector:
             task, candidates, tuple(self.warnings), tuple(self.unconsidered), self.shape
         )
 
-    def _is_trackers(self, path: str) -> bool:
-        """Tell whether a path is a document kept with the task's card, such as its spec."""
-        home = self.task.path.partition("/")[0]
-        return is_document(path) and path.startswith((f"{home}/", ".satchel/notes/"))
-
     def _filled(self, candidate: Candidate, lines: Sequence[str], cut: Cut) -> Candidate:
         first, last = candidate.span if candidate.span[1] else (1, len(lines))
         span = (min(first, len(lines) + 1), min(last, len(lines)))
         text = "".join(lines[span[0] - 1 : span[1]])
-        flags = candidate.flags + ("redacted",) * (
-            MARK in text and "redacted" not in candidate.flags
-        )
+        flags = candidate.flags
+        if MARK in text and "redacted" not in flags:
+            flags += ("redacted",)
         candidate = replace(
             candidate,
             flags=flags,

@@ -25,9 +25,10 @@ def gather_evidence(collector: Collector) -> None:
     standing = [(task, ledger.standing(task.id)[::-1]) for task in tasks]
     failures = [(task, each) for task, runs in standing for each in runs if each.adverse]
     for order, (task, failure) in enumerate(failures):
-        if contradicts := task.status == "done":
+        flags: tuple[str, ...] = ()
+        if task.status == "done":
             _show_other_side(collector, task, failure)
-        flags = ("conflict",) * contradicts
+            flags = ("conflict",)
         _add(collector, failure, "required", Tier.REQUIRED, flags, order < QUOTED_FAILURES)
     for task, runs in standing:
         for each in [each for each in runs if not each.adverse][: OWN_PASSES if task is own else 1]:
@@ -61,11 +62,13 @@ def _add(
 ) -> None:
     fresh = freshness(collector.project, evidence)
     whose = f" for {evidence.task}" if evidence.task else ""
+    if evidence.adverse:
+        flags += (evidence.result,)
     if fresh.stale:
         collector.warn(f"{evidence.ref}{whose} is {fresh}.")
-    flags += (evidence.result,) * evidence.adverse + ("stale",) * fresh.stale
-    flags += ("filtered",) * evidence.excerpt.filtered
-
+        flags += ("stale",)
+    if evidence.excerpt.filtered:
+        flags += ("filtered",)
     # The report is two lines of command and status, the excerpt, and a line with the receipt.
     text = report(evidence)
     last = text.count("\n") + 1
@@ -73,8 +76,8 @@ def _add(
     core = (Piece(1, 2), *gist[:1], Piece(last, last))
     pieces = (*core, *gist[1:], *(Piece(line, line) for line in range(3, last)))
     reason = f"{evidence.result}{whose}"
-    if not keeps_cause:
-        reason += f": {one_line(evidence.command, 80)}" * evidence.adverse
+    if evidence.adverse and not keeps_cause:
+        reason += f": {one_line(evidence.command, 80)}"
     chain = (f"{evidence.command} {evidence.status}{whose}", str(fresh))
     candidate = Candidate(evidence.ref, "evidence", origin, tier, reason, chain, flags)
     collector.add_text(candidate, text, cut=lambda *_: pieces)

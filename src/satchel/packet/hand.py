@@ -98,7 +98,7 @@ def _add(collector: Collector, targets: list[Target]) -> None:
             files.append((replace(candidate, span=target.span or (1, 0)), bool(target.group)))
         elif task := target.task:
             parts = parts_by_ref(task, task.parts).get(target.ref)
-            if not parts and target.ref != task.id:
+            if not parts and target.ref not in (task.id, task.where):
                 raise Unreadable(target.ref, "no such part of the card")
             reason = f"{BY_HAND}, {task.status}: {task.title}"
             text = spelled(parts or (part for part in task.parts if part.role != "history"))

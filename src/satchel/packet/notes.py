@@ -23,7 +23,7 @@ SETTLE = "Settle it in a decision record."
 SPEAKER = re.compile(
     r"(?im)^[#>*_ ]{0,6}(?:(user|human|me)|assistant|ai|claude|agent)[*_]{0,2}(?::|$)"
 )
-PATH_LIKE = re.compile(r"[\w.*@-]*[./][\w./*@-]*")
+WORD = re.compile(r"[\w./*@-]+")
 TERM = re.compile(
     r"[-*+#>| \t]*(?:\*\*(.+?)\*\*|`(.+?)`|(.+?)(?::| - | — | – |\||$))", re.MULTILINE
 )
@@ -31,9 +31,11 @@ TERM = re.compile(
 
 def gather_notes(collector: Collector) -> None:
     notes = collector.project.notes
+    named_notes = {note.path for note in notes.all}
     found: list[tuple[Note, Candidate, Scoped | None]] = []
     for each in collector.scope:
         is_note = each.role == "slice" or (each.role == "note" and is_document(each.path))
+        is_note = is_note or (each.path in named_notes and not each.group)  # Even under `files`.
         if is_note and not each.left_out:
             note = notes.at(each.path)
             candidate = note_candidate(
@@ -54,11 +56,11 @@ def gather_notes(collector: Collector) -> None:
         if link and (link.role == "slice" or link.named):
             # A task's first documents are about it. Further ones must show that they are.
             least = 1 if sliced < 2 else min(8, len(collector.words) // 3)
-            _add_slices(collector, candidate, least, whole_below=NAMED_WHOLE * link.named)
+            _add_slices(collector, candidate, least, whole_below=NAMED_WHOLE if link.named else 0)
             sliced += 1
         else:
             add_note(collector, candidate)
-    if {note.path for note in notes.all} - {each.path for each in collector.candidates.values()}:
+    if named_notes - {each.path for each in collector.candidates.values()}:
         collector.unconsidered.append("unlinked notes")
 
 
@@ -155,7 +157,8 @@ def _condition_met(collector: Collector, note: Note) -> str:
 
 
 def _maps(entry: str, paths: list[str]) -> bool:
-    names = [name.rstrip(".").removeprefix("./").strip("/") for name in PATH_LIKE.findall(entry)]
+    words = (word for word in WORD.findall(entry) if "." in word or "/" in word)
+    names = [word.rstrip(".").removeprefix("./").strip("/") for word in words]
     return any(f"/{name}/" in f"/{path}/" for name in names if name for path in paths)
 
 

@@ -140,7 +140,8 @@ def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) ->
             continue
         for entry in paragraphs(lines, (section.start, section.end)):
             body = [line for line in lines[entry.start - 1 : entry.end] if not HEADING.match(line)]
-            found += [entry] * touches("".join(body))
+            if touches("".join(body)):
+                found.append(entry)
     return found
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from satchel.records.text import listed
+
 
 class SatchelError(Exception):
     """Bad usage or an unknown ref: says what is wrong and what to do next."""
@@ -59,7 +61,6 @@ class Ambiguous(SatchelError):
 
     def __init__(self, wanted: str, matches: Iterable[str]) -> None:
         self.matches = sorted(matches)
-        more = f" and {len(self.matches) - 12} more" if len(self.matches) > 12 else ""
         super().__init__(
-            f"{wanted} is ambiguous.", remedy=f"Name one of: {', '.join(self.matches[:12])}{more}"
+            f"{wanted} is ambiguous.", remedy=f"Name one of: {listed(self.matches, 12)}"
         )

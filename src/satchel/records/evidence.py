@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from satchel.records.text import listed
+
 Result = Literal["passed", "failed", "killed", "running"]
 Source = Literal["recorded", "card", "commits", "none"]  # Where an outcome's text comes from.
 EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
@@ -83,9 +85,8 @@ class Freshness:
         recorded = f"recorded at {self.commit[:7]}" if self.commit else "recorded with no commit"
         if not self.changed:
             return f"{self.state}: {recorded}" + (f", and {self.cause}" if self.cause else "")
-        more = f" and {len(self.changed) - 3} more" if len(self.changed) > 3 else ""
         verb = "has" if len(self.changed) == 1 else "have"
-        return f"stale: {recorded}, and {', '.join(self.changed[:3])}{more} {verb} changed since"
+        return f"stale: {recorded}, and {listed(self.changed)} {verb} changed since"
 
 
 @dataclass(frozen=True, slots=True)

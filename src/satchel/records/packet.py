@@ -87,6 +87,7 @@ class Candidate:
     most: Detail = "whole"  # The most that it gets, unless pinned.
     rules: tuple[str, ...] = ()  # Refs of the nested rules that come with it.
     left_out: str = ""  # Why it cannot be packed at all: "not UTF-8 text".
+    short: str = ""  # The shortest ref of its file, for cut marks.
 
 
 @dataclass(frozen=True, slots=True)

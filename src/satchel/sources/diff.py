@@ -17,7 +17,7 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
     options = ("--relative", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/", commit, "--")
     changed = git.names("diff", "--name-only", *options) or []
     withheld = [path for path in changed if tree.refusal(path)]
-    shown = [path for path in changed if path not in withheld]
+    shown = sorted(set(changed) - set(withheld))
     parts = [
         (git.run("diff", *options, *shown[at : at + AT_ONCE]) or b"").decode(errors="replace")
         for at in range(0, len(shown), AT_ONCE)
@@ -30,5 +30,6 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
                 )
                 parts += [f"+{line}" for line in lines]
         except Unreadable as error:
-            withheld += [path] * (error.cause != EARLIER_PACKET)
+            if error.cause != EARLIER_PACKET:
+                withheld.append(path)
     return "".join(parts).replace("\r\n", "\n"), withheld

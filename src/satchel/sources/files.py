@@ -3,13 +3,18 @@
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.settings import Access
+from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git, split_names
 from satchel.sources.globs import matcher
 from satchel.sources.secrets import is_private
@@ -18,25 +23,46 @@ from satchel.store.cache import UNSETTLED, Cache, stamp
 LIST_FILES = ("ls-files", "-zco", "--exclude-standard")
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
 NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
+CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
+IGNORED = "ignored by git"
 EARLIER_PACKET = "an earlier packet"
 PACKET_OPENING = re.compile(
     r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
 )
 
 
-def read_text(file: Path, name: str, limit: int = limits.FILE_BYTES) -> str:
-    """Return a file's text with `\\n` line ends, or raise Unreadable under `name`."""
+@contextmanager
+def opened(file: Path, name: str, limit: int) -> Iterator[BinaryIO]:
+    """Open a regular file of at most `limit` bytes, or raise Unreadable under `name`."""
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable(name, "not a regular file")
-        if status.st_size > limit:
-            raise Unreadable(name, f"larger than the limit of {limit // 1_000_000} MB")
-        return decode(file.read_bytes(), name)
+        check_size(status.st_size, limit, name)
+        with file.open("rb") as content:
+            yield content
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
         raise Unreadable(name, "no such file") from error
     except OSError as error:
         raise Unreadable(name, (error.strerror or "unreadable").lower()) from error
+
+
+def check_size(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise Unreadable(name, f"larger than the limit of {limit // 1_000_000:,} MB")
+
+
+def read_text(file: Path, name: str, limit: int = limits.FILE_BYTES) -> str:
+    """Return a file's text with `\\n` line ends, or raise Unreadable under `name`."""
+    with opened(file, name, limit) as content:
+        return decode(content.read(), name)
+
+
+def read_stream(stream: BinaryIO, name: str) -> str:
+    """Return the text of a pipe, which may never end, or raise Unreadable under `name`."""
+    data = stream.read(limits.FILE_BYTES + 1)
+    check_size(len(data), limits.FILE_BYTES, name)
+    return decode(data, name)
 
 
 def decode(data: bytes, name: str) -> str:
@@ -63,34 +89,47 @@ class Tree:
         self.git = Git(root)
         self.cache = Cache(root / ".satchel" / "cache")
         self._no_read = access.no_read if access else ()
-        self._listing: list[Callable[[bytes], bytes | None]] = []
+        self._listing: Callable[[bytes], bytes | None] | None = None
         self._real_folders: dict[str, str] = {}
+        self._misnamed: set[str] = set()
+        self._nested: dict[str, frozenset[str]] = {}
 
-    def look_ahead(self) -> None:
+    def look_ahead(self) -> Callable[[bytes], bytes | None]:
         """Set git to listing the files now, so that it works while the caller imports."""
-        self._listing.append(self.git.begin(*LIST_FILES))
+        self._listing = self._listing or cache(self.git.begin(*LIST_FILES))
+        return self._listing
 
     @cached_property
     def paths(self) -> list[str]:
         """Every file that is not ignored, sorted. A tracked file may have been deleted."""
-        listed = split_names(
-            (self._listing.pop() if self._listing else self.git.begin(*LIST_FILES))(b"")
-        )
-        found = set()
+        found = (path for path in self._listed if not path.startswith(OWN_FOLDERS))
+        return sorted({self._shown(path) for path in found if not path.endswith("/")})
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        """What git lists. A repository inside this one is a single entry."""
+        listed = split_names(self.look_ahead()(b""))
         # A project that an outer repository ignores is listed as if it had no git.
-        for path in listed or self._walk("", ()):
-            if path.isprintable() and not path.startswith(OWN_FOLDERS) and path[-1] != "/":
-                found.add(path)
-            if len(found) > limits.FILES:
-                raise SatchelError(
-                    f"{self.root} holds more than {limits.FILES:,} files.",
-                    remedy="Run satchel in one project's folder, or add to its .gitignore.",
-                )
-        return sorted(found)
+        listed = listed or list(islice(self._walk("", ()), limits.FILES + 1))
+        if len(listed) > limits.FILES:
+            raise SatchelError(
+                f"{self.root} holds more than {limits.FILES:,} files.",
+                remedy="Run satchel in one project's folder, or add to its .gitignore.",
+            )
+        return listed
 
     @cached_property
     def known(self) -> frozenset[str]:
         return frozenset(self.paths)
+
+    def lists(self, path: str) -> bool:
+        """Tell whether a file is not ignored, by this repository or by a submodule that has it."""
+        return path in self.known or path in self._in_nested(path)
+
+    def under(self, prefix: str) -> list[str]:
+        """List the files below a folder, given with its `/`, which may lie in a submodule."""
+        paths = sorted(self._in_nested(prefix)) or self.paths
+        return [path for path in paths if path.startswith(prefix)]
 
     def is_file(self, path: str) -> bool:
         return os.path.isfile(os.path.join(self.root, path))
@@ -124,14 +163,21 @@ class Tree:
         inside = os.path.join(self.root, "")
         if not real.startswith(inside):
             return "outside the project"
-        for name in {path, real[len(inside) :].replace(os.sep, "/")}:
-            if is_private(name) or name.startswith(OWN_FOLDERS) or ".git" in name.split("/"):
+        target = real[len(inside) :].replace(os.sep, "/")
+        for name in dict.fromkeys([path, target]):
+            lowered = name.lower()
+            if is_private(name) or lowered.startswith(OWN_FOLDERS) or ".git" in lowered.split("/"):
                 return "private file"
-            if matcher(*self._no_read)(name):
+            if matcher(*self._no_read)(name) or (
+                CASELESS and matcher(*map(str.lower, self._no_read))(lowered)
+            ):
                 return "closed by the access catalog"
-            if not ignored_too and name not in self.known and os.path.isfile(real):
-                return "ignored by git"
-        return ""
+        if path in self._misnamed:
+            return "its name is not plain UTF-8 text"
+        # A link that came with the repository must not open an ignored file.
+        if ignored_too and (target == path or self.known.isdisjoint([path, *_folders(path)])):
+            return ""
+        return IGNORED if not self.lists(target) and os.path.isfile(real) else ""
 
     def read(self, path: str, *, ignored_too: bool = False, limit: int = limits.FILE_BYTES) -> str:
         """Return a file's text, not yet redacted, or raise Unreadable with the cause."""
@@ -151,7 +197,25 @@ class Tree:
             found += [prefix + name for name in names if name.lower().endswith(suffix)]
             if not deep:
                 folders.clear()
-        return sorted(filter(str.isprintable, found))
+        return sorted(map(self._shown, found))
+
+    def _shown(self, path: str) -> str:
+        """Spell a name that no ref could hold with signs, so that it can be named as left out."""
+        if not is_plain(path):
+            path = printable(path).replace("\t", "␉").replace("\n", "␊")
+            self._misnamed.add(path)
+        return path
+
+    def _in_nested(self, path: str) -> frozenset[str]:
+        """List the files of the repository inside this one that holds `path`; none without one."""
+        for folder in _folders(path):
+            if folder not in self._nested and os.path.exists(self.root / folder / ".git"):
+                listed = folder in self.known or f"{folder}/" in self._listed
+                inner = Tree(self.root / folder).paths if listed else []
+                self._nested[folder] = frozenset(f"{folder}/{name}" for name in inner)
+            if folder in self._nested:
+                return self._nested[folder]
+        return frozenset()
 
     def _real(self, file: str) -> str:
         """Resolve symbolic links. Each folder is resolved once, for there may be 50,000 files."""
@@ -174,13 +238,19 @@ class Tree:
             return
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = folder + entry.name + "/" * is_folder
+            path = f"{folder}{entry.name}/" if is_folder else folder + entry.name
             ignored = False
             for base, patterns in ignores:  # The nearest file has the last word.
-                ignored = matcher(*["*"] * ignored, *patterns)(path[len(base) :])
+                so_far = ("*",) if ignored else ()
+                ignored = matcher(*so_far, *patterns)(path[len(base) :])
             if ignored or entry.name in NEVER_WALKED:
                 continue
             if not is_folder:
                 yield path
             elif path.count("/") <= limits.NESTING:
                 yield from self._walk(path, ignores)
+
+
+def _folders(path: str) -> list[str]:
+    """List the folders that a path lies in, outermost first."""
+    return [path[:at] for at, sign in enumerate(path) if sign == "/"]

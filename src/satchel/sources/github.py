@@ -3,12 +3,14 @@
 import re
 import shutil
 import subprocess
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Task
 from satchel.sources.files import decode
+from satchel.sources.git import Git
 from satchel.sources.trackers.github import read_export
 
 ISSUE = re.compile(r"#?([0-9]{1,10})|(https://[\w.-]+/[\w.-]+/[\w.-]+/issues/[0-9]+)/?(?:[?#].*)?")
@@ -17,8 +19,13 @@ NEWER_FIELDS = ("stateReason", "parent", "blockedBy")  # An older `gh` refuses t
 PATIENCE = 60  # Seconds.
 
 
-def fetch_issue(root: Path, name: str) -> Task | None:
-    """Fetch the issue that `#12`, `12` or a URL names. Any other name gives None."""
+def fetch_issue(
+    root: Path, name: str, is_taken: Callable[[str], bool] = lambda id: False
+) -> Task | None:
+    """Fetch the issue that `#12`, `12` or a URL names. Any other name gives None.
+
+    Its id is its number; or its URL, if it is another repository's or the number `is_taken`.
+    """
     if not (found := ISSUE.fullmatch(name.strip())):
         return None
     issue = found[1] or found[2]
@@ -33,7 +40,30 @@ def fetch_issue(root: Path, name: str) -> Task | None:
             f"No task is named {name}, and gh could not fetch it as an issue: {said}",
             remedy="Run `satchel tasks` to list the tasks, or `gh auth status` to check gh.",
         )
-    return replace(batch.tasks[0], path="", line=1)
+    task = replace(batch.tasks[0], path="", line=1)
+    url = found[2] or task.aliases[-1]
+    if "/" in url and (is_taken(task.id) or (found[2] and not _is_remote(root, url))):
+        return _by_url(task, url)
+    return task
+
+
+def _is_remote(root: Path, url: str) -> bool:
+    """Tell whether an issue's repository is one of the project's remotes."""
+    repository = re.escape("/".join(url.split("/")[3:5]))
+    remotes = (Git(root).run("remote", "-v") or b"").decode(errors="replace")
+    return bool(re.search(rf"(?i)[:/]{repository}(?:\.git)?/?\s", remotes))
+
+
+def _by_url(task: Task, url: str) -> Task:
+    """Name an issue, and those that it links, so that none passes for one of the project's."""
+    issues = f"{url.rpartition('/')[0]}/"
+    return replace(
+        task,
+        id=url,
+        aliases=(),
+        parent=task.parent and task.parent.replace("#", issues),
+        depends_on=tuple(name.replace("#", issues) for name in task.depends_on),
+    )
 
 
 def _view(root: Path, issue: str, more: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:

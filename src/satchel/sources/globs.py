@@ -1,10 +1,14 @@
 """Path patterns, with the meaning that they have in a `.gitignore`."""
 
 import re
+import warnings
 from collections.abc import Callable
 from functools import lru_cache
 
 from satchel.records import limits
+
+# A glob may hold `[[`, and Python would warn about the expression that is made of it.
+warnings.filterwarnings("ignore", category=FutureWarning, module="pathspec")
 
 
 def is_glob(text: str) -> bool:

@@ -1,7 +1,8 @@
 """`.satchel/links.toml`: links declared through satchel, for a task of any tracker."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import Any
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
@@ -10,6 +11,7 @@ from satchel.sources.settings import read_toml
 
 FILE = ".satchel/links.toml"
 VERSION = 1
+KEYS = ("depends_on", "files", "notes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +51,22 @@ def edit_links(
         if path.exists():
             _tables(tree)
             text = path.read_bytes().decode()
-        mark, crlf = "\ufeff" * text.startswith("\ufeff"), "\r\n" in text
-        document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        crlf = "\r\n" in text
+        # Without a line end at the end, tomlkit may put a new key on the last one's line.
+        text = text.removeprefix(mark).replace("\r\n", "\n").removesuffix("\n") + "\n"
+        document = tomlkit.parse(text)
         tasks = document.setdefault("tasks", tomlkit.table(is_super_table=True))
         name = next(filter(is_task, tasks), task_id)
         entry = tasks.setdefault(name, {})
         refs = entry.setdefault(key, []) if isinstance(entry, dict) else None
-        if not isinstance(refs, list):
-            raise Failed(f"{FILE}: {key} of {name} is not a list.", remedy="Correct it by hand.")
+        if isinstance(refs, str):
+            entry[key] = [str(refs)]
+            refs = entry[key]
+        if not isinstance(refs, list) or not all(isinstance(each, str) for each in refs):
+            raise Failed(
+                f"{FILE}: {key} of {name} is not a list of refs.", remedy="Correct it by hand."
+            )
         if wanted and ref not in refs:
             refs.append(ref)
         while not wanted and ref in refs:
@@ -65,11 +75,11 @@ def edit_links(
             del entry[key]
             if not entry:
                 del tasks[name]
-        edited = mark + tomlkit.dumps(document)
-        write_atomically(path, edited.replace("\n", "\r\n") if crlf else edited)
+        edited = tomlkit.dumps(document)
+        write_atomically(path, mark + (edited.replace("\n", "\r\n") if crlf else edited))
 
 
-def _tables(tree: Tree) -> dict[str, object]:
+def _tables(tree: Tree) -> dict[str, Any]:
     if cause := tree.refusal(FILE, ignored_too=True):
         raise Failed(f"{FILE} is {cause}.", remedy="Make it a plain file.")
     data = read_toml(tree.root / FILE, FILE)
@@ -90,16 +100,20 @@ def _check(tree: Tree) -> Links:
         data = _tables(tree)
     except SatchelError as error:
         return Links(problems=(Problem(f"{FILE}:1", error.problem),))
-    adapter = TypeAdapter(Declared)
+    adapter: TypeAdapter[str | tuple[str, ...]] = TypeAdapter(str | tuple[str, ...])
     tasks = {}
     faults = [f"unknown key {key}" for key in data if key not in ("version", "tasks")]
-    tables = data.get("tasks")
-    for name, entry in tables.items() if isinstance(tables, dict) else ():
-        try:
-            tasks[name] = adapter.validate_python(entry)
-            faults += [
-                f"unknown key {key} of {name}" for key in entry if key not in asdict(Declared())
-            ]
-        except ValidationError:
+    for name, entry in data.get("tasks", {}).items():
+        if not isinstance(entry, dict):
             faults.append(f"the links of {name} must be lists of quoted refs")
+            continue
+        faults += [f"unknown key {key} of {name}" for key in entry if key not in KEYS]
+        lists = {}
+        for key in KEYS:
+            try:
+                refs = adapter.validate_python(entry.get(key, ()))
+                lists[key] = (refs,) if isinstance(refs, str) else refs
+            except ValidationError:
+                faults.append(f"the {key} of {name} must be a list of quoted refs")
+        tasks[name] = Declared(**lists)
     return Links(tasks, tuple(Problem(f"{FILE}:1", fault) for fault in faults))

@@ -150,12 +150,13 @@ def _read(tree: Tree, path: str, kind: str) -> Written:
         names = map(unquote, LINKED.findall(found[2]))
         (older if found[1].lower() == "s" else newer).extend([*names] or CITED.findall(found[2]))
     status = re.search(r"[^\W\d_]+", " ".join(line for line in said if not _is_relation(line)))
+    stated = status[0].lower() if status else ""
     note = Note(
         path=path,
         name=name,
         title=front.text("title") or next((each.title for each in headings(lines)), name),
         kind=kind,
-        status="superseded" if newer else status[0].lower() if status else "",
+        status="superseded" if newer else stated,
         applies_to=front.texts("applies_to"),
         superseded_by=tuple(newer),
         conflicts_with=front.texts("conflicts_with"),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from satchel.records import limits
 from satchel.records.notes import Rule
 from satchel.records.tasks import Problem, Task
 from satchel.sources.files import Tree
@@ -69,7 +70,7 @@ class Rules:
         folders = ["", *(path[: at + 1] for at, sign in enumerate(path) if sign == "/")]
         found = [
             rule
-            for folder in folders
+            for folder in folders[: limits.NESTING]
             for rule, globs in self._in(folder)
             if (matcher(*globs)(path[len(folder) :]) if globs else folder)
         ]

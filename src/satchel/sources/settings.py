@@ -40,7 +40,7 @@ def read_toml(file: Path, name: str) -> dict[str, Any]:
 
     try:
         return tomllib.loads(read_text(file, name))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise SatchelError(f"{name} is not valid TOML: {error}.", remedy="Correct it.") from error
 
 

@@ -59,8 +59,9 @@ class Cache:
         return False
 
     def load(self, name: str, shape: type[T]) -> T | None:
+        file = self.folder / f"{name}.msgpack"
         try:
-            data = (self.folder / f"{name}.msgpack").read_bytes()
+            data = b"" if file.is_symlink() else file.read_bytes()
             whole = data[:4] == zlib.crc32(data[4:]).to_bytes(4)
             return msgspec.msgpack.decode(data[4:], type=shape) if whole else None
         except (OSError, ValueError):

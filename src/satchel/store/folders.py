@@ -11,9 +11,9 @@ from satchel.records.errors import Failed
 def make_ignored(folder: Path) -> None:
     """Create a folder that only this user can read, and that git ignores."""
     marker = folder / ".gitignore"
-    if not marker.exists():
+    if not os.path.lexists(marker):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        marker.write_text("*\n")
+        write_atomically(marker, "*\n")  # A full disk must not leave an empty one for good.
 
 
 def linked_away(folder: Path) -> bool:

@@ -27,11 +27,13 @@ SCHEMA = (
 class Journal:
     """Numbered entries that are never removed, and named values that are replaced.
 
-    Values are JSON. Reading never creates a file.
+    Values are JSON. Reading never creates a file. One that is `committed` to the repository is
+    refused: its pins, passes and grants would be somebody else's.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, committed: bool = False) -> None:
         self.folder = folder
+        self._committed = committed
         self.path = folder / "journal.sqlite"
         self._writing: ContextVar[sqlite3.Connection | None] = ContextVar("writing", default=None)
 
@@ -40,15 +42,14 @@ class Journal:
         with self.transaction() as db:
             last = db.execute("SELECT max(number) FROM entries WHERE kind = ?", (kind,))
             number: int = (last.fetchone()[0] or 0) + 1
-            row = (kind, number, task, msgspec.json.encode(value).decode())
-            db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
+            self.amend(kind, number, task, value)
         return number
 
-    def amend(self, kind: str, number: int, value: object) -> None:
-        """Complete an entry that was added before its end was known."""
+    def amend(self, kind: str, number: int, task: str, value: object) -> None:
+        """Complete an entry that was added before its end was known, even if it was wiped since."""
         with self.transaction() as db:
-            row = (msgspec.json.encode(value).decode(), kind, number)
-            db.execute("UPDATE entries SET data = ? WHERE kind = ? AND number = ?", row)
+            row = (kind, number, task, msgspec.json.encode(value).decode())
+            db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
 
     def entries(
         self, kind: str, shape: type[T], task: str | None = None, *, last: int = -1
@@ -113,6 +114,12 @@ class Journal:
 
     @contextmanager
     def _connect(self, *, create: bool) -> Iterator[sqlite3.Connection]:
+        if self._committed:
+            raise Failed(
+                f"{self.folder} is tracked by git, so what it holds may not be yours.",
+                remedy="Remove it with `git rm -r` (add --cached if it is yours), "
+                "or set SATCHEL_STATE to another folder.",
+            )
         try:
             if create:
                 if self.path.is_symlink() or (
@@ -140,5 +147,6 @@ class Journal:
     def _failure(self, error: Exception) -> Failed:
         return Failed(
             f"Cannot use the journal {self.path}: {error}.",
-            remedy="Free space or fix its permissions, or set SATCHEL_STATE to another folder.",
+            remedy="Free space, fix its permissions, or move it away if it is damaged. "
+            "SATCHEL_STATE names another folder for it.",
         )

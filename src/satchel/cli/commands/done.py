@@ -1,4 +1,5 @@
 import argparse
+from functools import partial
 
 from satchel.cli import options
 from satchel.cli.output import emit
@@ -10,10 +11,10 @@ satchel done ENG-7 --reason "Only the documentation changed"
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = partial(parser.add_argument, type=options.prose, default="", metavar="TEXT")
     options.task_arguments(parser)
-    add("--outcome", "-m", default="", metavar="TEXT", help="what later tasks need to know")
-    add("--reason", default="", metavar="TEXT", help="why it is done without a passing check")
+    add("--outcome", "-m", help="what later tasks need to know")
+    add("--reason", help="why it is done without a passing check")
 
 
 def run(args: argparse.Namespace) -> int:

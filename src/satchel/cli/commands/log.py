@@ -5,6 +5,7 @@ from pathlib import Path
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
 from satchel.records.errors import SatchelError
+from satchel.records.settings import Budget
 
 EXAMPLES = """
 satchel log ci.log --command "make test" --exit 2
@@ -18,14 +19,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="the log, or - for standard input")
     add("--command", default="", metavar="C", help="the command that wrote it")
     add("--exit", type=int, metavar="N", help="its exit status")
-    add("--budget", type=int, default=2000, metavar="N", help="the cap, in characters (2000)")
+    add("--budget", default="2000", metavar="N", help="the cap, in characters (2000)")
     options.json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from satchel.actions.log import excerpt
 
-    given = {"command": args.command, "exit": args.exit, "budget": args.budget}
+    budget = Budget.parse(args.budget)
+    if budget.unit != "chars":
+        raise SatchelError("A log's budget is in characters.", remedy="Try --budget 2000.")
+    given = {"command": args.command, "exit": args.exit, "budget": budget.limit}
     if args.file == "-":
         text = excerpt(sys.stdin.buffer, "", **given)
     else:

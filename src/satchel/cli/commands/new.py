@@ -10,8 +10,10 @@ satchel new "Export totals" --body "Add a total row to the CSV in src/export.py.
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("title", nargs="+", metavar="TITLE")
-    parser.add_argument("--body", default="", metavar="TEXT", help="the card's text")
+    parser.add_argument("title", nargs="+", type=options.prose, metavar="TITLE")
+    parser.add_argument(
+        "--body", default="", type=options.prose, metavar="TEXT", help="the card's text"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,4 +1,5 @@
 import argparse
+import os
 
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
@@ -14,7 +15,7 @@ git log -1 --format=%B | satchel pack - --json
 def arguments(parser: argparse.ArgumentParser) -> None:
     options.task_arguments(parser)
     options.request_arguments(parser)
-    parser.add_argument("-o", dest="output", metavar="FILE", help="write it to a file")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write it to a file")
     parser.add_argument("--copy", action="store_true", help="put it on the clipboard")
     parser.add_argument("--json", action="store_true", help="print the manifest")
     parser.add_argument("--schema", action="store_true", help="print the manifest's JSON Schema")
@@ -41,8 +42,9 @@ def run(args: argparse.Namespace) -> int:
             say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
 
     text = manifest_json(packet) if args.json else packet.text
-    if args.output:
-        export(packet, project.here / args.output, as_json=args.json)
+    to_file = args.output not in (None, "-")
+    if to_file:
+        export(packet, project.here / os.path.expanduser(args.output), as_json=args.json)
         say(f"Wrote {args.output}: {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")
     if args.copy:
         from satchel.actions.copy import copy
@@ -50,6 +52,6 @@ def run(args: argparse.Namespace) -> int:
         delivery = copy(project, text)
         say(delivery.sentence)
         return int(delivery.outcome == "failed")
-    if not args.output:
+    if not to_file:
         emit(text)
     return 0

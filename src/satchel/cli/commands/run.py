@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
     evidence = action.run(
         project,
-        args.argv[args.argv[:1] == ["--"] :],
+        args.argv[1:] if args.argv[:1] == ["--"] else args.argv,
         task=options.optional_task(args, project),
         covers=args.covers,
         expires=None if args.expires is None else seconds_of(args.expires),

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     for answer in answers:
         verdict = f"is out: {answer.why_out}" if answer.why_out else f"is in: {answer.detail}"
-        rows = [f"{answer.origin}: {answer.reason}"] * bool(answer.origin)
+        rows = [f"{answer.origin}: {answer.reason}"] if answer.origin else []
         rows += [*answer.chain, answer.remedy]
         emit("\n  ".join([f"{answer.ref} {verdict}.", *filter(None, rows)]))
     return 0

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from satchel.evidence.logs.pick import Line, classify, looks_failed, rank_failure, rank_success
 from satchel.evidence.logs.read import sift
 from satchel.evidence.logs.shapes import Kind
-from satchel.records.errors import Unreadable
+from satchel.records import limits
 from satchel.records.evidence import Excerpt
 from satchel.records.text import printable
+from satchel.sources.files import check_size, opened
 from satchel.sources.secrets import redact
 
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
@@ -45,23 +45,23 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
     return Excerpt(text, gist, sum(map(len, kept.values())) > len(text) + TRIFLE)
 
 
-def chunks_of(file: BinaryIO) -> Iterator[bytes]:
-    return iter(partial(file.read, CHUNK), b"")
+def chunks_of(file: BinaryIO, name: str = "the log") -> Iterator[bytes]:
+    """Yield a log in parts. Raises Unreadable past the limit, so that no stream is endless."""
+    size = 0
+    while chunk := file.read(CHUNK):
+        size += len(chunk)
+        check_size(size, limits.LOG_BYTES, name)
+        yield chunk
 
 
 def is_log(path: str) -> bool:
     return bool(re.search(r"(?i)\.(?:log(?:\.\d+|\.txt)?|out|err)$", path))
 
 
-def excerpt_of_file(
-    path: Path, name: str, *, failed: bool | None = None, budget: int = BUDGET
-) -> str:
+def excerpt_of_file(path: Path, name: str) -> str:
     """Return the excerpt of a log on disk, or raise Unreadable under `name`."""
-    try:
-        with path.open("rb") as file:
-            return filter_log(chunks_of(file), failed=failed, budget=budget).text
-    except OSError as error:
-        raise Unreadable(name, (error.strerror or "unreadable").lower()) from error
+    with opened(path, name, limits.LOG_BYTES) as file:
+        return filter_log(chunks_of(file, name), failed=None).text
 
 
 def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:

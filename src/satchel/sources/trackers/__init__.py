@@ -53,11 +53,16 @@ def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     stamps = {str(file): tree.stamp(str(file)) for file in exports}
     batches += _cached(tree, "exports", stamps, lambda file: read_export(tree, Path(file)))
     tasks = tuple(task for batch in batches for task in batch.tasks)
-    if len(tasks) > limits.TASKS:
+    check_count(len(tasks))
+    return Batch(tasks, tuple(problem for batch in batches for problem in batch.problems))
+
+
+def check_count(tasks: int) -> None:
+    """Refuse too many tasks. A reader that can count before it parses calls this early."""
+    if tasks > limits.TASKS:
         raise SatchelError(
             f"The project has more than {limits.TASKS:,} tasks.", remedy="Archive the old ones."
         )
-    return Batch(tasks, tuple(problem for batch in batches for problem in batch.problems))
 
 
 def read_export(tree: Tree, file: Path) -> Batch:
@@ -70,6 +75,15 @@ def read_export(tree: Tree, file: Path) -> Batch:
         if (batch := _module(name).read_export(text, path)) is not None:
             return batch
     raise Unreadable(path, NO_EXPORT)
+
+
+def folders_of(tree: Tree, tracker: str) -> tuple[str, ...]:
+    """Return the folders, each with its `/`, in which a tracker keeps its own files."""
+    if tracker == "backlog":  # Its settings can name another.
+        from satchel.sources.trackers.backlog import folders
+
+        return tuple(f"{folder}/" for folder in folders(tree))
+    return tuple(f"{sign}/" for sign in TRACKERS.get(tracker, ()))
 
 
 def how_to_close(task: Task) -> str:
@@ -87,6 +101,7 @@ def _module(name: str) -> Tracker:
 def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:
     tracker = _module(name)
     groups = {files[0]: files for files in tracker.find(tree)}
+    check_count(len(groups))
     stamps = {first: tree.stamp(*files) for first, files in groups.items()}
     return _cached(tree, name, stamps, lambda first: tracker.read(tree, groups[first]))
 

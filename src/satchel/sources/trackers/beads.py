@@ -6,6 +6,7 @@ from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Part, Problem, Task
 from satchel.sources.files import Tree
+from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import (
     is_deleted,
     is_path,
@@ -33,22 +34,9 @@ SAYS_NOTHING = ("closed", "done", "completed", "complete")
 MAPPED = (
     *("id", "title", "status", "issue_type", "labels", "dependencies", "description", "design"),
     *("acceptance_criteria", "close_reason", "notes", "comments", "parent", "_type"),
-    *(
-        "content_hash",
-        "source_repo",
-        "source_repo_path",
-        "compaction_level",
-        "original_size",
-        "dependents",
-    ),
-    *(
-        "dependency_count",
-        "dependent_count",
-        "comment_count",
-        "ephemeral",
-        "pinned",
-        "last_activity",
-    ),
+    *("content_hash", "source_repo", "source_repo_path", "compaction_level", "original_size"),
+    *("dependents", "dependency_count", "dependent_count", "comment_count", "ephemeral"),
+    *("pinned", "last_activity"),
 )
 
 
@@ -64,6 +52,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     if not tree.is_file(path):
         raise Unreadable(path, f"Beads has not exported its issues; run `bd export -o {path}`")
     text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
+    check_count(text.strip().count("\n{") + 1)
     records, problems = [], []
     for number, line in enumerate(text.split("\n"), 1):
         try:

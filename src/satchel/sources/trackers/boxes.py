@@ -80,7 +80,9 @@ class Checklist:
             if (named := naming(heading.title)) and named[0]:
                 below = map(BOX.match, self.lines[heading.start : heading.end])
                 ticks = {found[2].lower() == "x" for found in below if found}
-                mark = "x" if ticks == {True} else "-" if True in ticks else ""
+                mark = ""
+                if True in ticks:
+                    mark = "-" if False in ticks else "x"
                 yield Box(
                     *named, mark, heading.start, heading.title, heading.end, indent=heading.level
                 )

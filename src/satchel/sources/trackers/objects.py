@@ -38,7 +38,9 @@ def documents(text: str, path: str, key: str, first_line: int = 1) -> Iterator[o
 
 def listed(value: object) -> list[Any]:
     """Read a field that should be a list, and may be missing or hold one value."""
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def text_of(record: object, *keys: str) -> str:

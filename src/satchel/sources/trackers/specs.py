@@ -9,6 +9,7 @@ from typing import Literal
 
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Link, Problem, Status, Task
+from satchel.records.text import is_plain
 from satchel.sources.files import Tree
 from satchel.sources.trackers.boxes import Box, Checklist, Naming
 from satchel.sources.trackers.fields import problem_of
@@ -21,7 +22,7 @@ LONGEST_QUOTE = 8000  # Criteria past this are linked, not quoted, so that any t
 def folders_in(tree: Tree, parent: str) -> list[str]:
     """List the folders of `parent`, sorted, but for hidden ones."""
     _, names, _ = next(os.walk(tree.root / parent), ("", [], []))
-    return [f"{parent}/{name}" for name in sorted(names) if name.isprintable() and name[0] != "."]
+    return [f"{parent}/{name}" for name in sorted(names) if is_plain(name) and name[0] != "."]
 
 
 class Spec:
@@ -76,7 +77,9 @@ class Spec:
     def batch(self, whole: Task, children: Sequence[Task]) -> Batch:
         """Put the spec, as a task, before its children. They tell its status, unless it is done."""
         states = {child.status for child in children}
-        status: Status = "todo" if states <= {"todo"} else "done" if states == {"done"} else "doing"
+        status: Status = "todo" if states <= {"todo"} else "doing"
+        if whole.finished or states == {"done"}:
+            status = "done"
         listed = [self.paths["tasks.md"]] if "tasks.md" in self.paths else []
         whole = replace(
             whole,
@@ -84,7 +87,7 @@ class Spec:
                 *whole.links,
                 *(Link("note", it, "its tasks", inherited=False) for it in listed),
             ),
-            status="done" if whole.finished else status,
+            status=status,
             tracker=self._tracker,
             path=self.paths.get("tasks.md") or next(iter(self.paths.values())),
             kind="spec",
