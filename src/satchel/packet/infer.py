@@ -70,7 +70,8 @@ def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
         leads += imported(project, lead.path, heart, at(GUESS_IMPORTS))
     key = _key_terms(query, ranking)
     if likely:
-        leads += test_to_extend(project, query, key, likely, texts, at(TEST))
+        paths = {each.path for each in files if not each.group}
+        leads += test_to_extend(project, query, key, likely, paths, texts, at(TEST))
     if query.topics:
         leads += bearing_text(project, query, key, texts, at(DOCUMENTS))
     return merged(leads)

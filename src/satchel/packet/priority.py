@@ -10,7 +10,7 @@ from satchel.records.packet import Detail, Item, Tier
 
 BODY = 4000  # Characters of a task's body that stay whole at any budget that holds them.
 SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
-FILLER = 0.3  # Of the worth of a piece that did not fit: what another needs to take its place.
+FILLER = 0.15  # Of the worth of a piece that did not fit: what another needs to take its place.
 
 
 def give_minimum(room: Room, items: Sequence[Item]) -> None:
@@ -45,11 +45,12 @@ def give_rest(room: Room, items: Sequence[Item], budget: int) -> None:
         room.grow(item, item.cost + budget // 2, "excerpt", item.candidate.pieces)
     _rules(room, groups["rules"], budget // 3)
     _pins(room, pins)
-    _openings(room, declared, budget // 5)
+    growing = [item for item in declared if not _competes(item)]
+    _openings(room, growing, budget // 5)
+    _named(room, list(filter(_competes, declared)), room.left // 2)
 
     # Declared items now grow, but leave up to a third of the room to what was inferred.
     code = in_scope + groups["inferred"]
-    growing = [item for item in declared if not _competes(item)]
     floor = min(room.left // 3, sum(room.printer.wanted(i.candidate) for i in code if _competes(i)))
     for item in growing:
         if item.candidate.most == "whole":
@@ -91,11 +92,18 @@ def _openings(room: Room, declared: Sequence[Item], share: int) -> None:
             of = item.candidate
             waits = first and of.tier > Tier.DECISIONS
             limit = small if waits else max(small, min(share, room.left // 2))
-            if _competes(item) and of.most == "excerpt":
-                room.grow(item, limit, "excerpt", of.pieces[:1])
-                room.grow(item, limit, "pointer")
-            else:
-                room.grow(item, limit, of.most)
+            room.grow(item, limit, of.most)
+
+
+def _named(room: Room, named: Sequence[Item], pool: int) -> None:
+    """Give long files that the text names their best piece, or an outline, while `pool` lasts."""
+    floor, small = room.left - pool, SMALL // room.printer.meter.chars
+    for item in named:
+        spare = room.left - floor
+        if item.candidate.most == "excerpt":
+            room.grow(item, spare, "excerpt", item.candidate.pieces[:1])
+        else:
+            room.grow(item, min(small, spare // 4), item.candidate.most)
 
 
 def _rules(room: Room, rules: Sequence[Item], share: int) -> None:

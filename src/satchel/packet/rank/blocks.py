@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
-from math import log, log1p
+from math import inf, log, log1p
 
 from satchel.index.history import Hunk
 from satchel.index.sheet import TELLING
@@ -55,15 +55,18 @@ def block_signals(pool: Pool, query: Query, worth: Mapping[str, float]) -> Signa
     }
 
 
-def near_lines(pool: Pool, places: Iterable[Place]) -> list[float]:
-    """Score pieces by how near they are to a line that the task gives."""
-    near = [0.0] * len(pool.blocks)
+def cited_signals(pool: Pool, places: Sequence[Place]) -> Signals:
+    """Return how near each piece is to a line that the task points at."""
+    gaps = [inf] * len(pool.blocks)
     for place in places:
         for first, last in place.spans[:COMMON]:
             for at in pool.ranges.get(place.path, ()):
                 gap = max(pool.blocks[at].start - last, first - pool.blocks[at].end, 0)
-                near[at] = max(near[at], 1 / (1 + gap / 20))
-    return near
+                gaps[at] = min(gaps[at], gap)
+    return {
+        "cited": [gap == 0 for gap in gaps],
+        "near a cited line": [1 / (1 + gap / 20) for gap in gaps],
+    }
 
 
 def edited_lines(pool: Pool, similar: Similar, hunks: Sequence[Hunk]) -> list[float]:

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from satchel.index.history import History
 from satchel.index.search import Search
-from satchel.packet.rank.blocks import block_signals, edited_lines, near_lines, seed_signals
+from satchel.packet.rank.blocks import block_signals, cited_signals, edited_lines, seed_signals
 from satchel.packet.rank.files import Similar, file_signals, shortlist_signals
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import Signals, log_total, shares, weigh
@@ -61,8 +61,7 @@ def rank_code(
     first = shares([scores[at] for at in best])
 
     hunks = history.hunks([commit for _, commit in similar], sheets, context=1)
-    plain = block_signals(pool, query, matches.worth)
-    plain["near a named line"] = near_lines(pool, places)
+    plain = block_signals(pool, query, matches.worth) | cited_signals(pool, places)
     plain["similar lines"] = edited_lines(pool, similar, hunks)
     blocks = plain | seed_signals(pool, _chances(pool, first, weigh("seeds", plain)))
     block_scores = weigh("pieces", blocks)

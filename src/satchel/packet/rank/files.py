@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from heapq import nlargest
 from math import log
 
 from satchel.index.history import Commit, History
@@ -36,7 +37,7 @@ def file_signals(
         "defines": matches.in_field("=", query.names),
         "similar commits": _touched((score**3, commit) for score, commit in similar),
     }
-    named = {place.path: place for place in places}
+    named = {place.path: place for place in reversed(places)}
     paths = sorted(matches.search.lengths.keys() & set(named).union(*found.values()))
 
     def column(scores: Mapping[str, float]) -> list[float]:
@@ -45,7 +46,8 @@ def file_signals(
     signals: Signals = {name: column(scores) for name, scores in found.items()}
     signals |= {name: rooted(signals[name]) for name in ("text", "similar commits")}
     signals["named"] = [named[path].sure / len(named) if path in named else 0 for path in paths]
-    signals["line named"] = [path in named and bool(named[path].spans) for path in paths]
+    signals["cited"] = [path in named and bool(named[path].spans) for path in paths]
+    signals["in a trace"] = [path in named and bool(named[path].frames) for path in paths]
     signals["example or fixture"] = [bool(ASIDE.search(path)) for path in paths]
     for name, half_life in (("churn", RECENT // 3), ("just edited", 4)):
         commits = enumerate(history.focused[: min(RECENT, 6 * half_life)])
@@ -65,6 +67,8 @@ def shortlist_signals(
     names = [terms(own_name(path)) or [""] for path in paths]
     return {
         **{f"best {name}": list(map(max, pool.by_file(blocks[name]))) for name in BEST_OF},
+        "best three": [sum(nlargest(3, own)) / 3 for own in pool.by_file(blocks["text"])],
+        "comments": [sum(own) / len(own) for own in pool.by_file(blocks["comments"])],
         "file name": [sum(matches.worth.get(t, 0) for t in n) / top / len(n) for n in names],
         "same folder": [folders[path.rpartition("/")[0]] - likely.get(path, 0) for path in paths],
         "place in shortlist": [log(1 + at) for at in range(len(paths))],

@@ -25,6 +25,11 @@ class Picks:
         pairs = zip(ranking.chances, pool.blocks, strict=True)
         own = [1000 * chance / (block.size + OVERHEAD) for chance, block in pairs]
         self.worth = [a + SPILL * b for a, b in zip(own, pool.around(own, 0), strict=True)]
+        cited = ranking.signals["pieces"]["cited"]
+        for run in pool.ranges.values():  # In its file, a line that the task points at is first.
+            top = max(self.worth[at] for at in run)
+            for at in filter(cited.__getitem__, run):
+                self.worth[at] = top + self.worth[at] / 100
         self.order = sorted(range(len(own)), key=lambda at: -self.worth[at])
         strong = [at for at in self.order if self.worth[at] >= WEAKEST]
         if function := self._pinpointed(query):

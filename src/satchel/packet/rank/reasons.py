@@ -15,7 +15,7 @@ def grounds(query: Query, ranking: Ranking, picked: Sequence[int]) -> Iterator[G
     path, blocks = pool.paths[picked[0]], [pool.blocks[at] for at in picked[:3]]
     for place in ranking.places:
         if place.path == path:
-            line = "".join(f":{first}" for first, _ in place.spans[:1])
+            line = "".join(f":{first}" for first, _ in (*place.spans, *place.frames)[:1])
             verb = "links" if place.linked else "names"
             yield "named in the task", f"the task {verb} {path}{line}"
     for block in blocks:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 LIKE_THE_TASK = 0.3  # The share of the key terms that a test needs, where nothing else ties it.
+IN_SCOPE = 10
 # What each tie to a likely file adds to a test's score. The best match of words adds 1.
 SAME_NAME, IN_NAME, IMPORTS, CHANGES_WITH, NAMED_AS_TEST = 0.9, 0.4, 0.3, 1.5, 0.2
 
@@ -34,12 +35,17 @@ def test_to_extend(
     query: Query,
     key: Mapping[str, float],
     likely: Mapping[str, float],
+    scope: Container[str],
     texts: Mapping[str, str],
     worths: Sequence[float],
 ) -> Iterator[Lead]:
     """Yield one lead or none. `worths` go to a test's first line, its body, then the set-up."""
     matches = Matches(Search(project.index.db, "test"), query, key)
     scores, ties = _scores(project, matches, likely)
+    for path in filter(scope.__contains__, matches.search.lengths):
+        if is_source(path):
+            scores[path] = scores.get(path, 0) + IN_SCOPE
+            ties.setdefault(path, ("in scope", f"the task points at {path}"))
     if not scores:
         return
     path = min(scores, key=lambda each: (-scores[each], each))

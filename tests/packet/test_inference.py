@@ -1,0 +1,213 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from satchel.packet.rank.places import places_in
+from satchel.packet.rank.query import query_of
+from satchel.sources.trackers.text import text_task
+from support import details
+
+NOUNS = ["parcel", "wallet", "invoice", "coupon", "ledger", "basket", "courier", "tariff"]
+VERBS = ["load", "store", "merge", "render", "audit", "archive", "export", "notify", "rank", "scan"]
+
+
+def function(name, body="", lines=6):
+    steps = "".join(f"    value = step(value, '{name}', {n})\n" for n in range(lines))
+    return f"def {name}(value):\n{body}{steps}    return value\n\n\n"
+
+
+def module(noun, extra=""):
+    found = [function(f"{verb}_{noun}") for verb in VERBS]
+    return "".join((*found[:5], extra, *found[5:]))
+
+
+@pytest.fixture
+def shop(repo):
+    repo.write({f"shop/{noun}.py": module(noun) for noun in NOUNS}).commit("Start")
+    return repo
+
+
+def inferred(repo, title, body="", budget=32_000, **fields):
+    return repo.card("T-1", body, title=title, **fields).pack(budget=budget, infer=True)
+
+
+def item(packet, ref):
+    return next(each for each in packet.items if each.ref == ref)
+
+
+def source(packet):
+    return [each.ref for each in packet.items if each.section == "source" and each.text]
+
+
+def test_words_of_the_task_find_a_function_and_say_why(shop):
+    shop.write({"shop/wallet.py": module("wallet", function("apply", "    dry_run = refund\n"))})
+    packet = inferred(shop, "A dry run still sends refunds", budget=1500)
+    found = item(packet, "shop/wallet.py")
+    assert "def apply(value)" in found.text
+    assert (found.origin, found.detail) == ("inferred", "excerpt")
+    assert found.candidate.reason.startswith('matches "')
+    assert "has the task's words" in found.candidate.chain[0]
+
+
+@pytest.mark.parametrize("title", ["Fix `merge_coupon` for empty input", "merge_coupon() is slow"])
+def test_a_task_that_names_one_function_gets_it_and_little_else(shop, title):
+    packet = inferred(
+        shop, title, "It should return early when a coupon, basket or parcel is gone."
+    )
+    assert function("merge_coupon").strip() in packet.text
+    assert item(packet, "shop/coupon.py").candidate.reason == "defines merge_coupon"
+    assert packet.used < 3500
+
+
+@pytest.mark.parametrize("title", ["Review these files", "Fix the bug", "Zebra quartz", "?"])
+def test_a_task_that_points_nowhere_gets_no_guesses(shop, title):
+    shop.write({"shop/files.py": function("review_file")})
+    assert source(inferred(shop, title)) == []
+
+
+def test_declared_only_infers_nothing(shop):
+    assert source(shop.card("T-1", title="Fix merge_coupon").pack()) == []
+
+
+def test_a_cited_line_comes_first_in_its_file(shop):
+    packet = inferred(shop, "Tariffs load wrongly", "See shop/tariff.py, at line 83.", 1300)
+    assert "def rank_tariff" in packet.text
+
+
+def test_a_quoted_message_finds_the_line_that_raises_it(shop):
+    for noun, words in (("ledger", "seal was not broken"), ("basket", "broken seal was not")):
+        shop.write({f"shop/{noun}.py": module(noun, function("go", f"    fail('{words}')\n"))})
+    assert (
+        source(inferred(shop, "It stops", 'It says "seal was not broken".'))[0] == "shop/ledger.py"
+    )
+
+
+def test_a_similar_commit_leads_to_the_lines_that_it_wrote(shop):
+    changed = module("courier").replace("'audit_courier', 2)", "'audit_courier', 2, tz=None)")
+    shop.write({"shop/courier.py": changed}).commit("Handle daylight saving")
+    found = item(inferred(shop, "Daylight saving breaks again", budget=1200), "shop/courier.py")
+    assert "def audit_courier" in found.text
+    assert found.candidate.chain[-1].endswith("changed it: Handle daylight saving")
+
+
+def test_the_interfaces_that_the_scope_imports_come_as_signatures(shop):
+    caller = "from shop.ledger import scan_ledger\n\ndef pay():\n    return scan_ledger(1)\n"
+    shop.write({"shop/pay.py": caller})
+    found = item(inferred(shop, "Tidy up", files=["shop/pay.py"]), "shop/ledger.py")
+    assert (found.detail, found.candidate.reason) == ("outline", "imported by pay.py")
+    assert "def scan_ledger(value):" in found.text
+    assert "load_ledger" not in found.text
+    assert found.candidate.chain == ("shop/pay.py:1 imports shop/ledger.py::scan_ledger",)
+
+
+def test_a_finished_dependency_gives_the_interfaces_that_it_added(shop):
+    added = function("convert") + function("_helper")
+    shop.card("T-0", status="done").write({"shop/tariff.py": module("tariff", added)})
+    shop.commit("T-0: rates")
+    found = item(inferred(shop, "Tidy up", depends_on=["T-0"]), "shop/tariff.py")
+    assert found.candidate.reason == "added by T-0"
+    assert "def convert(value):" in found.text
+    assert "_helper" not in found.text
+    assert "load_tariff" not in found.text
+
+
+def test_the_test_to_extend_is_named_at_a_small_budget_and_quoted_at_a_large_one(shop):
+    for noun in ("coupon", "wallet"):
+        tests = "".join(function(f"test_{verb}_{noun}") for verb in VERBS)
+        shop.write({f"tests/test_{noun}.py": f"import shop.{noun}\n\n\n{tests}"})
+    title = "Merging and storing a coupon loses its basket or parcel"
+    small, large = (inferred(shop, title, budget=budget) for budget in (3500, 32_000))
+    assert details(small)["tests/test_coupon.py"] == "outline"
+    assert item(large, "tests/test_coupon.py").candidate.reason == "tests coupon.py"
+    assert details(large)["tests/test_coupon.py"] == "excerpt"
+    assert "tests/test_wallet.py" not in details(large)
+
+
+def test_only_notes_that_bear_on_the_task_come_in(shop):
+    text = "# Expiry\nAn expired coupon is archived, and never merged.\n"
+    shop.write(
+        {
+            ".satchel/notes/expiry.md": f"---\nkind: decision\n---\n{text}",
+            ".satchel/notes/old.md": f"---\nstatus: superseded\n---\n{text}So we thought.\n",
+            ".satchel/notes/naming.md": "# Naming\nCall a coupon a coupon.\n",
+            "CHANGELOG.md": f"{text}Released.\n",
+            "copy.md": "# Archive expired coupons\n",
+        }
+    )
+    packet = inferred(shop, "Archive expired coupons")
+    assert [ref for ref in details(packet) if ref.endswith(".md")] == [".satchel/notes/expiry.md"]
+
+
+def test_private_ignored_and_closed_files_are_never_inferred(shop):
+    secret = function("zebra_quartz", "    LEAK = 1\n")
+    shop.write({"closed/a.py": secret}).commit("Add zebra quartz")
+    inferred(shop, "Fix zebra_quartz")
+    shop.write({".gitignore": "local.py\n", "local.py": secret, ".env": secret})
+    shop.write({".satchel/config.toml": '[access]\nno_read = ["closed/"]'})
+    assert "LEAK" not in inferred(shop, "Fix zebra_quartz").text
+
+
+def test_an_updated_index_ranks_exactly_as_a_fresh_one(shop):
+    title = "Audit and export each wallet, parcel and invoice"
+    inferred(shop, title)
+    shop.write({"shop/wallet.py": module("purse"), "a.py": module("invoice", function("x"))})
+    (shop.root / "shop/parcel.py").unlink()
+    updated = inferred(shop, title, budget=5000).text
+    shutil.rmtree(shop.root / ".satchel/cache")
+    for seed in "12":
+        env = {"PYTHONHASHSEED": seed, "PATH": os.environ["PATH"]}
+        assert shop.run("pack", "T-1", "--budget", 5000, env=env).stdout == updated
+
+
+def test_a_cut_mark_uses_a_bare_name_only_where_it_means_one_file(shop):
+    shop.write({"old/wallet.py": "x = 1\n"})
+    text = inferred(
+        shop, "merge_coupon and merge_wallet and merge_parcel disagree", budget=2200
+    ).text
+    assert "[cut: coupon.py:" in text
+    assert "[cut: shop/wallet.py:" in text
+    ref = text.partition("[cut: coupon.py:")[2].partition("]")[0].partition(";")[0]
+    assert "_coupon(value)" in shop.run("show", f"coupon.py:{ref}").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "spans", "frames"),
+    [
+        ("See pkg/io/read.py:10-20.", "pkg/io/read.py", ((10, 20),), ()),
+        ("In `read.py` (lines 7-9)", "pkg/io/read.py", ((7, 9),), ()),
+        ("https://host.invalid/o/r/blob/main/pkg/io/read.py#L5", "pkg/io/read.py", ((5, 5),), ()),
+        ('File "C:\\env\\pkg\\io\\read.py", line 3, in f', "pkg/io/read.py", (), ((3, 3),)),
+        ("```\n  at f (/app/web/util.ts:8:2)\n```", "web/util.ts", (), ((8, 8),)),
+        ("pkg.io.open_all fails", "pkg/io/__init__.py", (), ()),
+    ],
+)
+def test_places_are_read_from_paths_links_frames_and_modules(text, path, spans, frames):
+    paths = ["pkg/io/read.py", "pkg/io/__init__.py", "web/util.ts", "cli/util.ts"]
+    assert [(p.path, p.spans, p.frames) for p in places_in(text, paths)] == [(path, spans, frames)]
+
+
+def test_a_bug_forms_headings_and_set_up_are_not_searched():
+    form = "Slow tariff\n### Steps to reproduce\nScan.\n### OS\nUbuntu\n## Also\nsix 1.2.3"
+    assert query_of(text_task(form, "T")).topics == {"slow", "tariff", "scan"}
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "a_", "a.", "a/", "-", "`", '"', "<!--", "1.", " ", "#", "aB"]
+)
+def test_a_task_of_one_very_long_line_is_read(unit):
+    query = query_of(text_task(f"Tariff\n\n{unit * 200_000}", "T"))
+    assert "tariff" in query.topics
+    assert places_in(query.text, ["b.py"]) == []
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.sampled_from([*NOUNS, *VERBS, "`", "```\n", "\n", "shop/tariff.py:999", "退款"]))
+)
+def test_any_task_gives_a_packet_within_its_budget_with_a_chain_for_each_guess(shop, words):
+    packet = inferred(shop, "Work", " ".join(words), budget=2500)
+    assert len(packet.text) <= 2500
+    assert all(each.candidate.chain for each in packet.items if each.origin == "inferred")
