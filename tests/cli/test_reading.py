@@ -192,3 +192,8 @@ def test_the_shell_completes_task_ids(shop):
     env = os.environ | {"PATH": f"{os.path.dirname(SATCHEL)}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-c", script], cwd=shop.root, env=env, capture_output=True)
     assert done.stdout.split() == [b"ENG-1", b"ENG-2", b"ENG-3", b"ENG-4"]
+
+
+def test_open_tasks_are_listed_last(folder):
+    listed = folder.card("T-1").card("T-2", status="done").run("tasks").stdout
+    assert listed.index("T-2") < listed.index("T-1")

@@ -166,3 +166,9 @@ def test_with_no_commit_of_its_own_the_one_that_closed_the_card_counts(shop):
 def test_with_no_git_and_no_record_freshness_is_unknown(plain_shop):
     plain_shop.card("T-1", "## Outcome\nCents.", status="done", files=["money.py"])
     assert str(plain_shop.outcome()) == "Cents.\n(freshness unknown: there is no git history)"
+
+
+def test_a_blocker_that_was_never_cleared_is_mentioned(shop):
+    shop.run("start", "T-1")
+    shop.run("checkpoint", "--blocker", "No test account")
+    assert "No test account" in shop.run("done", "T-1", "--reason", "Given up").stderr

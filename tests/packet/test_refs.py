@@ -1,5 +1,6 @@
 """Every ref that a packet prints can be typed back, and a card reaches only what it may."""
 
+import base64
 import re
 
 import pytest
@@ -199,3 +200,51 @@ def test_a_key_in_a_files_name_is_redacted_and_makes_no_outcome_stale(repo):
     assert key not in shown(repo, "src/") + repr(asked(repo, "src/"))
     repo.run("done", "T-1", "--reason", "none")
     repo.run("check")
+
+
+@pytest.mark.parametrize("edit", ["a line of the key", "the code below it"])
+def test_a_diff_shows_no_part_of_a_private_key_and_no_earlier_packet(repo, edit):
+    body = [base64.b64encode(bytes(range(n, n + 48))).decode() for n in range(25)]
+    label = "RSA PRIVATE" + " KEY-----"
+    text = "\n".join([f'K = """-----BEGIN {label}', *body, f'-----END {label}"""', *"#" * 9, "1"])
+    repo.card("T-1").write({"k.py": text, "a.py": "1\n", "packet.md": "old\n"}).commit()
+    edited = text.replace(body[12], body[0]) if edit == "a line of the key" else f"{text}2"
+    repo.write({"k.py": edited, "a.py": "2\n", "packet.md": "# satchel packet: T-1\n"})
+    packet = repo.pack(diff="HEAD").text
+    assert "b/k.py" in packet and "+2\n" in packet and "packet.md" not in packet
+    assert not any(line[:20] in packet for line in body)
+
+
+def test_an_unknown_task_names_the_export_that_was_not_read(folder):
+    said = folder.write({"x.csv": "a,b\n"}).run("pack", "P-1", "--source", "x.csv", code=2).stderr
+    assert "It may be in x.csv:1, which was not read" in said
+
+
+def test_a_git_that_the_project_ships_is_not_run_and_what_is_excluded_stays_out(repo, monkeypatch):
+    repo.card("T-1", files=["mine.py"]).write({"mine.py": "x\n", ".git/info/exclude": "mine.py\n"})
+    repo.write({"git": "#!/bin/sh\n: > ran\n"}).root.joinpath("git").chmod(0o755)
+    monkeypatch.setenv("PATH", ".")
+    assert causes(repo.pack()) == {"mine.py": "ignored by git"}
+    assert not (repo.root / "ran").exists()
+
+
+def test_a_symbol_answers_to_its_name_where_only_one_has_it(folder):
+    folder.write({"a.py": "def one(): pass\ndef two(): pass\n", "b.py": "def two(): pass\n"})
+    assert shown(folder, "one") == "def one(): pass\n"
+    with pytest.raises(SatchelError, match=r"a\.py::two, b\.py::two"):
+        shown(folder, "two")
+
+
+def test_an_outcome_is_quoted_before_its_tracker_closes_the_card(folder):
+    folder.card("T-1", depends_on=["k-1"]).write({".tickets/k-1.md": "# Base\nThe plan.\n"})
+    folder.run("done", "k-1", "--outcome", "What was made.", "--reason", "none")
+    packet = folder.pack()
+    assert "What was made." in packet.text and "still open" in packet.text
+    assert "The plan." not in packet.text
+
+
+def test_the_terms_are_never_an_inferred_note(folder):
+    terms = "# Terms\n\n- **Hold**: a loan kept back.\n- **Fine**: money for an overdue loan.\n"
+    folder.card("T-1", "Expire a hold on a loan.").write({"CONTEXT.md": terms})
+    text = folder.pack(infer=True).text
+    assert "## Terms" in text and "kept back" in text and "overdue" not in text

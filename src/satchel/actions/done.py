@@ -10,6 +10,7 @@ from satchel.evidence.ledger import Ledger, differences
 from satchel.evidence.outcomes import Recorded, hashes_of, outcome_file, path_of, recorded
 from satchel.evidence.worktree import combined, work_tree
 from satchel.govern.claims import end_claim
+from satchel.govern.trail import last_checkpoint
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
 from satchel.records.evidence import EVERYTHING, Evidence, Freshness
@@ -32,6 +33,7 @@ class Finished:
     passed: Evidence | None  # None where a reason stood in for a pass.
     closed: bool  # Whether the card now says so.
     to_close: str  # What is left to do in another tracker.
+    blockers: tuple[str, ...]  # Those of the last checkpoint, which nobody has cleared.
 
 
 def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> Finished:
@@ -64,7 +66,9 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         closed = task.status == "done" or (task.tracker == "satchel" and _close(project, task))
     end_claim(project.journal, task.id)
     to_close = "" if closed else how_to_close(task)
-    return Finished(path_of(task), passes[-1] if passes else None, closed, to_close)
+    checkpoint = last_checkpoint(project.journal, task.id)
+    blockers = checkpoint.blockers if checkpoint else ()
+    return Finished(path_of(task), passes[-1] if passes else None, closed, to_close, blockers)
 
 
 def _verdict(project: Project, task: Task) -> tuple[list[Evidence], str]:

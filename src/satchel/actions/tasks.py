@@ -103,7 +103,10 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
     if task := fetch_issue(project.root, name, project.board.answers_to):
         return remember(project, task)
     remedy = 'Run `satchel tasks` to list them, name a text file, or use --text "...".'
-    raise unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
+    error = unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
+    unread = [each for each in project.board.faults if each.message.startswith("not read")]
+    hints = [f"It may be in {each.where}, which was {each.message}." for each in unread[:3]]
+    raise SatchelError("\n".join([error.problem, *hints]), remedy=error.remedy)
 
 
 def piped_task(project: Project, stream: BinaryIO, name: str = "standard input") -> Task:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from types import FrameType
 
@@ -12,9 +11,14 @@ def script() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _interrupt)
-    code = main()
+    try:
+        import signal
+
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, _interrupt)
+        code = main()
+    except KeyboardInterrupt:
+        code = 130
     if "textual" not in sys.modules:  # The workbench has threads to finish.
         try:
             sys.stdout.flush()

@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 # These only look, so their success says nothing about the work.
 LOOKS = ("ls", "pwd", "tree", "which", "date", "git status", "git log", "git show", "git branch")
+ROOM_FOR_RESULT = 256_000  # Bytes.
 
 
 class NoSuchCommand(SatchelError):
@@ -90,6 +92,8 @@ def run_check(
             excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
         if ending.lost:
             excerpt = replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {ending.lost}.]")
+            with suppress(OSError):  # The receipt has filled the disk, and the result matters more.
+                os.truncate(receipt, max(0, receipt.stat().st_size - ROOM_FOR_RESULT))
         evidence = replace(
             evidence,
             result=ending.result,

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from satchel.records import limits
 from satchel.records.evidence import Result
@@ -34,8 +35,8 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
     stop = threading.Event()
     faults: list[str] = []
 
-    def copy(source: int) -> None:
-        while (data := os.read(source, 1 << 16)) and not stop.is_set():
+    def copy(source: IO[bytes]) -> None:
+        while (data := source.read(1 << 16)) and not stop.is_set():
             try:
                 if not faults and file.tell() + len(data) > limits.LOG_BYTES:
                     faults.append(f"past the limit of {limits.LOG_BYTES:,} bytes")
@@ -59,7 +60,7 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
             assert child.stdout
             if received:
                 child.send_signal(received[0])
-            copier = threading.Thread(target=copy, args=[child.stdout.fileno()], daemon=True)
+            copier = threading.Thread(target=copy, args=[child.stdout], daemon=True)
             copier.start()
             code = child.wait()
             copier.join(LINGER)

@@ -68,6 +68,11 @@ def resolve(project: Project, ref: str, *, base: str | None = None) -> list[Targ
     if is_glob(ref) or _locate(project, ref, base):
         remedy = "Ignored files count only when named one by one; see `git ls-files`."
         raise SatchelError(f"No file matches {ref}.", remedy=remedy)
+    if ref.replace(".", "_").isidentifier() and (found := project.index.definitions(ref)):
+        refs = {f"{path}::{symbol.name}" for path, symbol in found}
+        if len(refs) > 1:
+            raise Ambiguous(ref, refs)
+        return resolve_path(project, refs.pop())
     last = posixpath.basename(ref)[:2].casefold()
     known = [path for path in project.tree.paths if f"/{last}" in f"/{path.casefold()}"][:3000]
     known += [task.id for task in project.board.tasks] + [note.name for note in project.notes.all]

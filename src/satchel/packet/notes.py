@@ -75,6 +75,8 @@ def gather_map_and_terms(collector: Collector) -> None:
         (settings.terms, "terms", "words that the task uses", lambda text: _defines(text, asked)),
     ]
     for path, kind, reason, touches in wanted:
+        if (guess := collector.candidates.get(path)) and guess.origin == "inferred":
+            del collector.candidates[path]
         if collector.project.tree.is_file(path) and path not in collector.candidates:
             candidate = Candidate(
                 path, kind, "declared", Tier.NOTES, reason, path=path, most="excerpt"

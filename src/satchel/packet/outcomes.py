@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from satchel.evidence.outcomes import outcome_of
+from satchel.evidence.outcomes import outcome_of, recorded
 from satchel.packet import prose
 from satchel.packet.card import parts_by_ref
 from satchel.packet.collect import Collector
@@ -109,9 +109,13 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
         link = f"{'the task' if subject == collector.task.id else subject} {relation} it"
     candidate = Candidate(other.id, "outcome", "declared", Tier.OUTCOMES, link, chain)
     planned = other.description
-    if other.status == "done":
+    # `satchel done` cannot close another tracker's card, so that may lag behind.
+    unclosed = not other.finished and other.tracker != "satchel"
+    if other.status == "done" or (unclosed and recorded(collector.project, other)):
         outcome = outcome_of(collector.project, other)
         text = str(outcome)
+        if unclosed:
+            link += ", whose outcome is recorded though its card is still open"
         reason = f"{link}: {other.title}"
         if outcome.source in ("commits", "none") and planned:
             text += f"\n\nThe task as planned:\n{planned}"
@@ -124,6 +128,6 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
     else:
         text, reason = planned, f"{link}, which is {other.status}; as planned: {other.title}"
         candidate = replace(candidate, reason=reason)
-        if not other.finished and not collector.task.finished:
-            candidate = replace(candidate, kind="blocker", origin="required")
+    if not other.finished and not collector.task.finished:
+        candidate = replace(candidate, kind="blocker", origin="required")
     collector.add_text(candidate, text)

@@ -2,8 +2,11 @@
 
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.sources.files import EARLIER_PACKET, Tree, split_lines
+from satchel.sources.git import Git
 
 AT_ONCE = 200  # Paths on one command line.
+KEY_OPENING = "-----BEGIN.*PRIVATE KEY"
+LEFT_TO_GIT = ("no such file", "not a regular file", "not UTF-8 text")  # It sums these up well.
 
 
 def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
@@ -14,22 +17,34 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
             f"There is no commit {revision} to compare with.",
             remedy="Name a revision of this git repository, or leave out --diff.",
         )
-    options = ("--relative", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/", commit, "--")
-    changed = git.names("diff", "--name-only", *options) or []
-    withheld = [path for path in changed if tree.refusal(path)]
-    shown = sorted(set(changed) - set(withheld))
-    parts = [
-        (git.run("diff", *options, *shown[at : at + AT_ONCE]) or b"").decode(errors="replace")
-        for at in range(0, len(shown), AT_ONCE)
-    ]
-    for path in git.names("ls-files", "-o", "--exclude-standard") or []:
+    changed = git.names("diff", "--name-only", "--relative", "--no-renames", commit, "--") or []
+    new = set(git.names("ls-files", "-o", "--exclude-standard") or [])
+    shown, added, withheld = [], [], []
+    for path in [*changed, *sorted(new)]:
         try:
-            if lines := split_lines(tree.read(path)):
-                parts.append(
-                    f"diff --git a/{path} b/{path}\nnew file\n@@ -0,0 +1,{len(lines)} @@\n"
-                )
-                parts += [f"+{line}" for line in lines]
+            lines = split_lines(tree.read(path))
         except Unreadable as error:
-            if error.cause != EARLIER_PACKET:
+            if error.cause in LEFT_TO_GIT and path not in new:
+                shown.append(path)
+            elif error.cause != EARLIER_PACKET:
                 withheld.append(path)
-    return "".join(parts).replace("\r\n", "\n"), withheld
+            continue
+        if path not in new:
+            shown.append(path)
+        elif lines:
+            added.append(f"diff --git a/{path} b/{path}\nnew file\n@@ -0,0 +1,{len(lines)} @@\n")
+            added += [f"+{line}" for line in lines]
+    parts = [_diff(git, commit, shown[at : at + AT_ONCE]) for at in range(0, len(shown), AT_ONCE)]
+    return "".join(parts + added).replace("\r\n", "\n"), withheld
+
+
+def _diff(git: Git, commit: str, paths: list[str]) -> str:
+    """A file that holds a private key is given whole: a key is only known by its first line."""
+    search = ("-l", "--no-color", "--no-full-name", "-e", KEY_OPENING)
+    found = git.names("grep", *search, commit, "--", *paths) or []
+    keyed = {name.removeprefix(f"{commit}:") for name in found}
+    keyed.update(git.names("grep", *search, "--", *paths) or [])
+    options = ("--relative", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/", commit, "--")
+    groups = {"-U3": set(paths) - keyed, "-U9999999": keyed}
+    diffs = (git.run("diff", size, *options, *names) for size, names in groups.items() if names)
+    return b"".join(filter(None, diffs)).decode(errors="replace")

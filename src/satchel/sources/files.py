@@ -227,12 +227,12 @@ class Tree:
         return os.path.join(self._real_folders[folder], name)
 
     def _walk(self, folder: str, ignores: tuple[tuple[str, tuple[str, ...]], ...]) -> Iterator[str]:
-        """List files where git cannot, obeying each `.gitignore` on the way down."""
+        """List files where git cannot, obeying each of its ignore files on the way down."""
         here = self.root / folder
         try:
             entries = list(os.scandir(here))
-            if (here / ".gitignore").is_file():
-                lines = (here / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
+            for file in filter(Path.is_file, (here / ".git/info/exclude", here / ".gitignore")):
+                lines = file.read_text("utf-8-sig", "replace").splitlines()
                 ignores = (*ignores, (folder, tuple(lines)))
         except OSError:
             return

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
-from satchel.sources.places import worktree_of
+from satchel.sources.places import installed, worktree_of
 
 SAFE = (
     "--no-optional-locks",
@@ -38,7 +38,7 @@ class Git:
 
     def begin(self, command: str, *args: str) -> Callable[[bytes], bytes | None]:
         """Start git, and return the function that gives it its input and waits for its output."""
-        if not self.top:
+        if not self.top or not (program := installed("git")):
             return lambda _: None
         options = [*SAFE, *(self._no_filters if command in READS_WORK_TREE else ())]
         if command != "check-ignore":  # It alone refuses the flag.
@@ -47,7 +47,7 @@ class Git:
             args = ("--no-ext-diff", "--no-textconv", "--no-color", *args)
         if command in ("status", "diff"):  # A submodule has its own filters.
             args = ("--ignore-submodules=dirty", *args)
-        argv = ["git", *options, command, *args]
+        argv = [program, *options, command, *args]
         try:
             process = subprocess.Popen(argv, cwd=self.root, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
         except (OSError, ValueError):

@@ -1,7 +1,6 @@
 """One GitHub issue, fetched through the user's own `gh` when they name it."""
 
 import re
-import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +10,7 @@ from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Task
 from satchel.sources.files import decode
 from satchel.sources.git import Git
+from satchel.sources.places import installed
 from satchel.sources.trackers.github import read_export
 
 ISSUE = re.compile(r"#?([0-9]{1,10})|(https://[\w.-]+/[\w.-]+/[\w.-]+/issues/[0-9]+)/?(?:[?#].*)?")
@@ -67,7 +67,7 @@ def _by_url(task: Task, url: str) -> Task:
 
 
 def _view(root: Path, issue: str, more: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
-    if not (program := shutil.which("gh")):
+    if not (program := installed("gh")):
         raise SatchelError(
             f"No task is named {issue}, and gh is not installed to fetch it as a GitHub issue.",
             remedy="Run `satchel tasks` to list the tasks, or install gh.",

@@ -54,6 +54,13 @@ def state_folder(root: Path) -> Path:
     return root / ".satchel" / "local"
 
 
+def installed(program: str) -> str | None:
+    """Find a program on the PATH, and never in the project, where Windows would look first."""
+    name = f"{program}.exe" if os.name == "nt" else program
+    files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
+
+
 def personal_folder() -> Path:
     """Return the folder of personal settings and themes."""
     from platformdirs import user_config_path

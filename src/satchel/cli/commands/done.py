@@ -2,7 +2,7 @@ import argparse
 from functools import partial
 
 from satchel.cli import options
-from satchel.cli.output import emit
+from satchel.cli.output import emit, say
 
 EXAMPLES = """
 satchel done ENG-2 --outcome "charge() drops the fraction of a cent"
@@ -29,4 +29,6 @@ def run(args: argparse.Namespace) -> int:
         emit(f"{task.id} is done.")
     elif finished.to_close:
         emit(f"It is still open in its tracker. {finished.to_close}")
+    for blocker in finished.blockers:
+        say(f"satchel: its last checkpoint still has a blocker: {blocker}")
     return 0

@@ -28,6 +28,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         emit_json(replace(listing, tasks=rows))
         return 0
+    # The open ones come last, nearest the prompt.
+    rows = tuple(sorted(rows, key=lambda row: row.status in ("todo", "doing")))
     width = min(WIDEST_ID, max((len(row.id) for row in rows), default=0))
     lines = [_line(row, width) for row in rows]
     if sys.stdout.isatty() and rows:

@@ -111,9 +111,10 @@ def rank_failure(lines: list[Line]) -> list[Line]:
     ranked: list[tuple[float, int]] = []
     anchors = _anchors(lines)
     for order, anchor in enumerate(anchors):
-        ranked.append((3 * bool(order), anchor))
+        behind = 3 if order else 0  # The first incident is told before any other.
+        ranked.append((behind, anchor))
         around = (*_before(lines, anchor), *_after(lines, anchor))
-        ranked += [(rank + 3 * bool(order) + order / 2, index) for rank, index in around]
+        ranked += [(rank + behind + order / 2, index) for rank, index in around]
 
     summaries = [index for index, line in enumerate(lines) if line.kind is Kind.SUMMARY]
     if summaries:

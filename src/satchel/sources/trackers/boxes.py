@@ -65,7 +65,9 @@ class Checklist:
             if heading_key(heading.title) not in GENERIC:
                 lines = self.lines[heading.start - 1 : self._next_stop(heading.start) - 1]
                 text = "\n".join(line for line in lines if not CLOSES_LIST.match(line)).strip()
-                quoted.append(text if len(text) <= LONGEST_PREAMBLE else lines[0])
+                # A heading with nothing below it would read as a card that was cut short.
+                has_words = "\n" in text and len(text) <= LONGEST_PREAMBLE
+                quoted.append(text if has_words else f"Listed under: {heading.title}")
         return borrowed(part("body", "", "\n\n".join(quoted)))
 
     def _boxes(self, naming: Naming) -> Iterator[Box]:
