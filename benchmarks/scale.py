@@ -15,7 +15,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from mcp import Client, StdioServerParameters
 from peers import TARGET, TASK_BODY, TASK_TITLE, commit_all
 
 SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent)
@@ -87,6 +86,8 @@ def commands(root, task, file):
 
 
 async def tools(root, task, file):
+    from mcp import Client, StdioServerParameters
+
     command(root, "start", other := "T-2" if task == "T-1" else "ENG-3")
     calls = {
         "tasks": {},
@@ -110,21 +111,28 @@ async def tools(root, task, file):
 
 def main(django):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    table = {}
-    for copies in (0, 1, 10):
-        with tempfile.TemporaryDirectory() as scratch:
-            root = Path(scratch, "project")
+    table, projects = {}, []
+
+    def record(rows):
+        for name, samples in rows:
+            seconds, memory = (statistics.median(each) for each in zip(*samples, strict=True))
+            cell = f"{seconds:.2f}" + (f" ({memory:.0f})" if memory else "")
+            table.setdefault(name, []).append(cell)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for copies in (0, 1, 10):
+            root = Path(scratch, str(copies))
             if copies:
                 subject = djangos(django, root, copies)
             else:
                 shutil.copytree(SAMPLE, root)
                 subject = "ENG-2", "src/money.py"
             commit_all(root)
-            rows = list(commands(root, *subject))
-            for name, samples in rows + asyncio.run(tools(root, *subject)):
-                seconds, memory = (statistics.median(each) for each in zip(*samples, strict=True))
-                cell = f"{seconds:.2f}" + (f" ({memory:.0f})" if memory else "")
-                table.setdefault(name, []).append(cell)
+            record(commands(root, *subject))
+            projects.append((root, *subject))
+        # Last, since a child's peak memory reads no lower than this process's, and mcp is large.
+        for project in projects:
+            record(asyncio.run(tools(*project)))
     print("| Seconds (MiB) | Sample | Django, 1,000 tasks | Ten Djangos, 10,000 tasks |")
     print("|---|--:|--:|--:|")
     for name, cells in table.items():

@@ -81,3 +81,14 @@ def test_over_ssh_the_text_goes_to_the_terminal_and_not_the_far_desktop(folder, 
     written = []
     delivery = copying.copy(folder.project(), "£5", terminal=written.append)
     assert (delivery.outcome, written) == ("sent", ["\x1b]52;c;wqM1\a"])
+
+
+def test_under_wsl_the_same_characters_reach_windows(folder, tool, tmp_path, monkeypatch):
+    # pyperclip knows WSL by /proc/version, which a test cannot change.
+    choose = "import pyperclip as p; p.determine_clipboard = p.init_wsl_clipboard"
+    (tmp_path / "sitecustomize.py").write_text(choose)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    tool("clip.exe", f"cat > {tmp_path}/held")
+    tool("powershell.exe", f"iconv -f UTF-16LE -t UTF-8 {tmp_path}/held | base64 -w0")
+    assert copying.copy(folder.project(), TEXT).outcome == "copied"
+    assert (tmp_path / "held").read_bytes().decode("utf-16-le") == TEXT

@@ -140,3 +140,11 @@ async def test_a_drag_selects_the_packet_without_its_gutter(checkout):
         selected = user.bench.get_selected_text()
         assert selected.startswith("from src.money import cents\n\n\ndef export_ro")
         assert selected in user.packet.text
+
+
+async def test_a_fuzzy_name_takes_a_line_range(library):
+    async with using(library, "LIB-14") as user:
+        await user.press("a")
+        await user.type("lendcatlg:2-5")
+        await user.press("enter")
+        assert user.item("lending/catalog.py:2-5").origin == "manual"

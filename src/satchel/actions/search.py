@@ -1,8 +1,9 @@
 """Find anything that a packet could hold, and what adding it would cost."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from satchel.actions.edit import choose, moves
 from satchel.actions.fuzzy import best_matches
@@ -15,6 +16,7 @@ from satchel.records.packet import Choice, Detail
 from satchel.sources.secrets import is_private
 
 MOST_HITS = 200
+LINES = re.compile(r":\d{1,9}(?:-\d{1,9})?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,10 @@ def catalog(project: Project, *, symbols: bool) -> list[Hit]:
 
 def search(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
     """Return the best matches. A folder, a glob or a part of a file is offered as typed."""
+    if lines := LINES.search(query):
+        files = [hit for hit in hits if hit.kind in ("file", "note")]
+        found = search(project, files, query[: lines.start()])
+        return [replace(hit, ref=hit.ref + lines[0]) for hit in found]
     names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
     best = [hits[at] for at in best_matches(query, names)[:MOST_HITS]]
     if query.rstrip().endswith("/") or any(sign in query for sign in "*:#"):

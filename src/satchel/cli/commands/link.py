@@ -1,5 +1,6 @@
 import argparse
 
+from satchel.actions.project import redact
 from satchel.cli import options
 from satchel.cli.output import emit, say
 
@@ -20,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
     project = options.project_of(args)
     edit = link(project, options.task_of(args, project), args.ref)
-    emit(f"{edit.task} {edit.key} {edit.ref}: declared in {edit.file}")
+    emit(redact(f"{edit.task} {edit.key} {edit.ref}: declared in {edit.file}"))
     for cycle in project.again().board.cycles if edit.key == "depends_on" else ():
         if edit.task in cycle:
             say(f"satchel: there is now a cycle: {' -> '.join(cycle)}")

@@ -1,6 +1,7 @@
 import argparse
 import sys
 
+from satchel.actions.project import redact
 from satchel.cli import options
 from satchel.cli.output import emit_json
 
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
 
     chunks = show(options.project_of(args), args.ref)
     if args.json:
-        emit_json({"ref": args.ref, "text": "".join(chunks)})
+        emit_json({"ref": redact(args.ref), "text": "".join(chunks)})
     else:
         sys.stdout.writelines(chunks)
     return 0

@@ -1,5 +1,6 @@
 import argparse
 
+from satchel.actions.project import redact
 from satchel.cli import options
 from satchel.cli.commands.link import arguments
 from satchel.cli.output import emit
@@ -17,5 +18,5 @@ def run(args: argparse.Namespace) -> int:
 
     project = options.project_of(args)
     edit = unlink(project, options.task_of(args, project), args.ref)
-    emit(f"{edit.task} {edit.key} {edit.ref}: removed from {edit.file}")
+    emit(redact(f"{edit.task} {edit.key} {edit.ref}: removed from {edit.file}"))
     return 0
