@@ -211,3 +211,28 @@ def test_any_task_gives_a_packet_within_its_budget_with_a_chain_for_each_guess(s
     packet = inferred(shop, "Work", " ".join(words), budget=2500)
     assert len(packet.text) <= 2500
     assert all(each.candidate.chain for each in packet.items if each.origin == "inferred")
+
+
+def test_a_task_that_names_several_definitions_gets_them_all(shop):
+    packet = inferred(shop, "merge_coupon, scan_wallet, load_tariff and rank_parcel need a flag")
+    for name in ("merge_coupon", "scan_wallet", "load_tariff", "rank_parcel"):
+        assert function(name).strip() in packet.text
+
+
+def test_a_named_function_brings_the_signatures_of_its_own_files_helpers(shop):
+    shop.write({"shop/wallet.py": module("wallet", function("top_up", "    scan_wallet(1)\n"))})
+    assert "def scan_wallet(value):" in inferred(shop, "`top_up` must refuse zero").text
+
+
+def test_a_template_that_the_title_names_is_found(shop):
+    shop.write({"web/receipt.html": "<p>Thanks</p>\n", "web/home.html": "<p>Hello</p>\n"})
+    assert source(inferred(shop, "Show a logo on the receipt")) == ["web/receipt.html"]
+
+
+def test_a_test_that_is_a_call_is_quoted_from_its_first_line(shop):
+    body = "    expect(steps.next()).toBe(true);\n\n" * 9
+    cases = (f'  it("handles {noun}", () => {{\n{body}    use({noun});\n  }});\n' for noun in NOUNS)
+    shop.write({"cart.ts": "export function totalOf(tariff) {\n  return tariff;\n}\n"})
+    shop.write({"cart.test.ts": f'describe("cart", () => {{\n{"".join(cases)}}});\n'})
+    found = item(inferred(shop, "`totalOf` ignores the tariff"), "cart.test.ts")
+    assert found.text.split("\n")[2] == '  it("handles tariff", () => {'

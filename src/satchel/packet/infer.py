@@ -12,8 +12,8 @@ from satchel.graph.scope import Scoped
 from satchel.index.search import Search
 from satchel.packet.rank.code import Ranking, rank_code
 from satchel.packet.rank.documents import bearing_text
-from satchel.packet.rank.interfaces import imported, produced
-from satchel.packet.rank.lead import Lead, merged
+from satchel.packet.rank.interfaces import HEART, helpers, imported, produced
+from satchel.packet.rank.lead import Lead, merged, within
 from satchel.packet.rank.pick import Picks, worths_at
 from satchel.packet.rank.places import Place
 from satchel.packet.rank.query import Query, query_of
@@ -33,9 +33,11 @@ __all__ = ["Lead", "infer"]
 PRODUCED = (0, 0, 1_000, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000, 12_000)
 SCOPE_IMPORTS = (1_000, 2_000, 3_000, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
 GUESS_IMPORTS = (6_000, 9_000, 12_000, 18_000, 30_000, 40_000)
+HELPERS = (7_000, 10_000, 14_000, 20_000)
 TEST = (1_500, 7_000, 16_000, 40_000)
 DOCUMENTS = (3_000, 12_000, 30_000)
 
+NARROW = 6_000  # Characters of guesses, for a task that names the one function to change.
 KEY_TERMS = 20
 MOST_SCOPE = 8  # Files in scope whose imports are followed.
 SHORT_FILE = 8_000  # Characters. Of a longer file, only its likeliest pieces' imports count.
@@ -46,13 +48,15 @@ def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     query, texts = query_of(task), Texts(project.tree)
     files = [each for each in scope if each.role == "file" and each.path in project.index]
     search = Search(project.index.db, "code")
-    ranking = rank_code(query, search, project.history, texts, _declared(files))
+    ranking = rank_code(query, search, project.history, texts, _declared(task, files))
     own = [each for each in files if not each.group][:MOST_SCOPE]
     code: list[Lead] = []
     offered: list[tuple[int, float]] = []
     likely = {each.path: 1 / len(own) for each in own}
+    narrow = False
     if ranking:
         picks = Picks(query, ranking)
+        narrow = picks.narrow
         code = merged(_code(query, ranking, picks, files))
         offered = [(ranking.pool.blocks[at].size, picks.worth[at]) for at in picks.offered]
         likely = ranking.likeliest(3) if offered else likely
@@ -63,22 +67,31 @@ def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     best = {lead.path: lead.pieces for lead in code}
     for each in own:
         heart = _heart(texts[each.path], each.span, best.get(each.path, ()))
+        if not (each.span or each.named) and len(texts[each.path]) < SHORT_FILE:
+            heart += texts[each.path]
         leads += imported(project, each.path, heart, at(len(own) * n for n in SCOPE_IMPORTS))
     leads += code
     for lead in () if own else code[:1]:
         heart = _heart(texts[lead.path], None, lead.pieces)
-        leads += imported(project, lead.path, heart, at(GUESS_IMPORTS))
+        leads += imported(project, lead.path, heart, at(SCOPE_IMPORTS if narrow else GUESS_IMPORTS))
+    for lead in code[:1]:
+        heart = _heart(texts[lead.path], None, lead.pieces[:3])
+        leads.append(helpers(project, lead, heart, at(SCOPE_IMPORTS[:6] if narrow else HELPERS)))
     key = _key_terms(query, ranking)
     if likely:
         paths = {each.path for each in files if not each.group}
         leads += test_to_extend(project, query, key, likely, paths, texts, at(TEST))
     if query.topics:
         leads += bearing_text(project, query, key, texts, at(DOCUMENTS))
-    return merged(leads)
+    if not narrow:
+        return merged(leads)
+    linked = {each.path for each in own if not each.named and not each.span}
+    guesses = within(merged(lead for lead in leads if lead.path not in linked), NARROW, texts)
+    return merged([*(lead for lead in leads if lead.path in linked), *guesses])
 
 
-def _declared(files: Sequence[Scoped]) -> list[Place]:
-    """Turn links into places. Ranking finds the paths that the text names by itself."""
+def _declared(task: Task, files: Sequence[Scoped]) -> list[Place]:
+    """Turn the scope into places. Ranking finds the paths in the task's own text by itself."""
     return [
         Place(
             each.path,
@@ -87,7 +100,7 @@ def _declared(files: Sequence[Scoped]) -> list[Place]:
             linked=not each.named,
         )
         for each in files
-        if each.span or not each.named
+        if each.span or not each.named or each.owner != task.id
     ]
 
 
@@ -119,6 +132,5 @@ def _key_terms(query: Query, ranking: Ranking | None) -> Mapping[str, float]:
 def _heart(text: str, span: tuple[int, int] | None, best: Sequence[Piece]) -> str:
     """Return the part of a file that the work is about, the likeliest lines first."""
     lines = split_lines(text)
-    runs = [span] if span else [(piece.start, piece.end) for piece in best[:6] if piece.start > 1]
-    whole = text if (len(text) <= SHORT_FILE or not runs) and not span else ""
-    return "".join(line for first, last in runs for line in lines[first - 1 : last]) + whole
+    runs = [span] if span else [(each.start, each.end) for each in best[:HEART] if each.start > 1]
+    return "".join(line for first, last in runs for line in lines[first - 1 : last]) or text

@@ -131,14 +131,24 @@ class Room:
             if new and spent + size <= limit:
                 spent, lines = spent + size, lines | new
                 steps.append((lines, size))
-        over = 0
+        over, bridges = 0, detail == "excerpt" and item.section not in ("map", "terms")
         for lines, size in reversed(steps):
             if over <= 0:
-                block = printer.block(of, detail, lines)
+                shown = self._bridged(item, lines, free) if bridges else lines
+                block = printer.block(of, detail, shown)
                 if (over := block.cost - limit) <= 0:
                     return block if _says_something(item, lines) else None
             over -= size
         return None
+
+    def _bridged(self, item: Item, lines: int, free: int) -> int:
+        """Fill each gap whose text is shorter than the mark that would stand for it."""
+        of, printer = item.candidate, self.printer
+        mark = (len(of.short or of.ref) + 12) // printer.meter.chars
+        for start, end in runs_of(between(*of.span) & ~lines):
+            if end - start < mark and printer.size(of, start, end) <= mark:
+                lines |= between(start, end) & free
+        return lines
 
     def _rules_for(self, item: Item) -> list[tuple[Item, Block]]:
         """Return the nested rules that would come in with an item."""

@@ -146,7 +146,9 @@ def _short(collector: Collector, path: str) -> str:
 def _is_log(candidate: Candidate) -> bool:
     from satchel.evidence.logs import is_log
 
-    return not candidate.span[1] and is_log(candidate.path)
+    # A tracked .out or .err file is usually what a test expects, and is wanted as it is.
+    expected = candidate.origin != "manual" and candidate.path.endswith((".out", ".err"))
+    return not candidate.span[1] and not expected and is_log(candidate.path)
 
 
 def _add_log(collector: Collector, candidate: Candidate) -> None:

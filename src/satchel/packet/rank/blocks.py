@@ -29,6 +29,7 @@ def block_signals(pool: Pool, query: Query, worth: Mapping[str, float]) -> Signa
     name_gains = {each: sum(gains.get(term, 0) for term in each) for each in names}
     twins = _definitions(pool)
     crowd = [log(len(run) / 50) for run in pool.ranges.values() for _ in run]
+    imports = Counter(path for path, each in zip(pool.paths, blocks, strict=True) if each.imports)
     breadth = log1p(len(query.prose) / 60)  # A long task is a wide change, which adds imports.
     return {
         "text": rooted(text),
@@ -51,6 +52,10 @@ def block_signals(pool: Pool, query: Query, worth: Mapping[str, float]) -> Signa
         "mid-symbol": [bool(each.inside) for each in blocks],
         "last": [at == run[-1] for run in pool.ranges.values() for at in run],
         "imports": [each.imports * (size + 4) for each, size in zip(blocks, crowd, strict=True)],
+        "many imports": [
+            each.imports * log1p(imports[path])
+            for each, path in zip(blocks, pool.paths, strict=True)
+        ],
         "imports, wide task": [each.imports * breadth for each in blocks],
     }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import nsmallest
@@ -16,7 +17,9 @@ from satchel.packet import prose
 from satchel.packet.notes import RETIRED
 from satchel.packet.rank.lead import Lead
 from satchel.packet.rank.matches import Matches
-from satchel.packet.rank.passages import best_passages, share_of
+from satchel.packet.rank.model import scaled
+from satchel.packet.rank.passages import Passage, best_passages, share_of
+from satchel.packet.rank.places import module_of, own_name
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.reasons import matched
 from satchel.records.code import Piece
@@ -25,9 +28,10 @@ from satchel.sources.files import split_lines
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-READ = 4  # Files of each sort.
+READ = 5  # Files of each sort.
 BEARS = 0.5  # The share of a task's key terms, by weight, that a passage must hold.
 NOTE_BEARS = 0.3  # The same for a note or decision, which is written to be heeded.
+NAMED_BEARS = 0.15  # And for a file that the title names.
 NOT_GUIDANCE = re.compile(  # Records of the past, and rule files, which have their own way in.
     r"(?:^|/)(?:change|history|news|release|whats.?new|announce|licen[cs]e|authors|contributors"
     r"|agents\.md|claude\.md|gemini\.md|\.(?!github/workflows)[^/]+/)",
@@ -44,18 +48,26 @@ def bearing_text(
 ) -> Iterator[Lead]:
     """Yield at most one lead for each of `worths`, best first."""
     matches = Matches(Search(project.index.db, "text"), query, key)
-    scores = matches.in_text(matches.worth)
+    scores: dict[str, float] = defaultdict(float)
+    for found_in in (matches.in_text(matches.worth), matches.in_field("/", key)):
+        for path, score in zip(found_in, scaled(list(found_in.values())), strict=True):
+            scores[path] += score + 0.5 * _is_named(path, query) / (1 + path.count("/")) ** 0.2
     notes = {note.path for note in project.notes.all}
     others = (path for path in scores if path not in notes and not NOT_GUIDANCE.search(path))
     paths = nsmallest(READ, others, key=lambda path: (-scores[path], path))
-    found = []
+    found: dict[str, tuple[float, str, list[Passage]]] = {}
     for path in (*_likely_notes(project, key, texts), *paths):
-        lines, least = split_lines(texts[path]), NOTE_BEARS if path in notes else BEARS
-        passages = best_passages(lines, _pieces(path, lines), key)[:2]
-        kept = [each for each in passages if each.share >= least and len(each.shared) > 1]
+        lines, named = split_lines(texts[path]), _is_named(path, query)
+        least = NAMED_BEARS if named else NOTE_BEARS if path in notes else BEARS
+        passages = best_passages(lines, _pieces(path, lines), key, terms(module_of(path)))[:2]
+        kept = [each for each in passages if each.share >= least and len(each.shared) + named > 1]
         if kept and not _is_the_task(texts[path], query):
-            found.append((least - kept[0].share, path, kept))
-    for worth, (_, path, kept) in zip(worths, sorted(found, key=lambda f: f[:2]), strict=False):
+            # Of the files that answer to one name, the title can only mean one.
+            found.setdefault(
+                own_name(path).lower() if named else path, (least - kept[0].share, path, kept)
+            )
+    ordered = sorted(found.values(), key=lambda each: each[:2])
+    for worth, (_, path, kept) in zip(worths, ordered, strict=False):
         chosen = tuple(replace(each.piece, worth=worth / 2**at) for at, each in enumerate(kept))
         for reason, hop in matched(query, f"{path}:{chosen[0].start}", kept[0].shared):
             yield Lead(path, "note" if is_document(path) else "code", reason, (hop,), chosen)
@@ -73,6 +85,12 @@ def _likely_notes(
     held = {path: share_of(key, set(bag.split())) for path, bag in bags.items()}
     likely = (path for path in held if held[path] >= NOTE_BEARS)
     return nsmallest(2 * READ, likely, key=lambda path: (-held[path], path))
+
+
+def _is_named(path: str, query: Query) -> bool:
+    """Tell whether the title has a file's name, as "the login template" has login.html's."""
+    name = set(terms(own_name(path)))
+    return bool(name & query.topics) and name <= query.title
 
 
 def _pieces(path: str, lines: Sequence[str]) -> Sequence[Piece]:

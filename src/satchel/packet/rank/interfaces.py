@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,8 @@ from satchel.index.history import SWEEP
 from satchel.index.kinds import is_parsed, is_test
 from satchel.index.terms import spaced
 from satchel.packet.rank.lead import Lead
-from satchel.records.code import Piece, Symbol
+from satchel.packet.rank.places import short_name
+from satchel.records.code import Edge, Piece, Symbol
 from satchel.records.tasks import Task
 from satchel.sources.files import split_lines
 
@@ -22,41 +25,66 @@ MOST_MEMBERS = 5
 MOST_DEPENDENCIES = 6
 MOST_COMMITS = 8
 CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
+CALL = re.compile(r"\b(\w++)\(")
+HEART = 6  # The pieces of a file whose needs are looked up.
+
+Offer = tuple[str, Edge, Symbol]
 
 
 def imported(project: Project, path: str, text: str, worths: Sequence[float]) -> Iterator[Lead]:
     """Yield the signatures that `text`, a part of a file, uses: one for each of `worths`."""
-    index = project.index
     names = dict.fromkeys(spaced(text.replace("-", " ")).split())
     used = {name: at for at, name in enumerate(names)}
+    found = {
+        (symbol.kind == "constant", used[name]): (edge, symbol)
+        for name, edge, symbol in (_offered(project, path, used) if worths else ())
+        if name in used
+    }
+    for worth, place in zip(worths, sorted(found), strict=False):
+        edge, symbol = found[place]
+        members = project.index.symbols(edge.target) if symbol.kind in ("class", "type") else ()
+        wanted = {f"{symbol.name}.{name}" for name in (*CONSTRUCTORS, *used)} if members else ()
+        shown = [symbol, *[each for each in members if each.name in wanted][:MOST_MEMBERS]]
+        yield Lead(
+            edge.target,
+            "interface",
+            f"{'imported' if edge.verb == 'imports' else 'used'} by {short_name(path)}",
+            (f"{path}:{edge.line} {edge.verb} {edge.target}::{symbol.name}",),
+            outline=tuple(Piece(*each.signature, worth) for each in shown),
+        )
+
+
+def helpers(project: Project, lead: Lead, text: str, worths: Sequence[float]) -> Lead:
+    """Add to a lead the signatures of its file's own functions and classes that `text` calls."""
+    calls = dict.fromkeys(CALL.findall(text))
+    by_name = {each.name.rpartition(".")[2]: each for each in project.index.symbols(lead.path)}
+    shown = lead.pieces[:HEART]
+    called = [
+        symbol
+        for symbol in filter(None, map(by_name.get, calls))
+        if not any(piece.start <= symbol.signature[0] <= piece.end for piece in shown)
+    ]
+    pairs = zip(called, worths, strict=False)
+    return replace(lead, outline=tuple(Piece(*each.signature, worth) for each, worth in pairs))
+
+
+def _offered(project: Project, path: str, used: Mapping[str, int]) -> Iterator[Offer]:
+    """Yield what a file's imports define, each with the name that the file knows it by."""
+    index = project.index
     edges = (
         edge
         for edge in index.imports(path)
         if not is_test(edge.target)
         if not edge.names or "*" in edge.aliases or used.keys() & {*edge.names, *edge.aliases}
     )
-    found = {}
-    for edge in islice(edges, MOST_IMPORTS if worths else 0):
+    for edge in islice(edges, MOST_IMPORTS):
         called = dict(zip(edge.names, edge.aliases, strict=False))
-        offered = index.origins(edge) or [
+        origins = index.origins(edge) or [
             (edge.target, each) for each in index.symbols(edge.target) if "." not in each.name
         ]
-        for target, symbol in offered:
-            at = used.get(called.get(symbol.name, symbol.name))
-            if at is not None and target != path:
-                found[symbol.kind == "constant", at] = (edge, target, symbol)
-    for worth, place in zip(worths, sorted(found), strict=False):
-        edge, target, symbol = found[place]
-        members = index.symbols(target) if symbol.kind in ("class", "type") else ()
-        wanted = {f"{symbol.name}.{name}" for name in (*CONSTRUCTORS, *used)} if members else ()
-        shown = [symbol, *[each for each in members if each.name in wanted][:MOST_MEMBERS]]
-        yield Lead(
-            target,
-            "interface",
-            f"{'imported' if edge.verb == 'imports' else 'used'} by {path.rpartition('/')[2]}",
-            (f"{path}:{edge.line} {edge.verb} {target}::{symbol.name}",),
-            outline=tuple(Piece(*each.signature, worth) for each in shown),
-        )
+        for target, symbol in origins:
+            if target != path:
+                yield called.get(symbol.name, symbol.name), replace(edge, target=target), symbol
 
 
 def produced(

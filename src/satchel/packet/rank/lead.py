@@ -1,10 +1,13 @@
 """What inference hands to gather."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from satchel.records.code import Piece
+from satchel.sources.files import split_lines
+
+MARK, HEADING = 45, 160  # About what a cut and a file cost, in characters.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,28 @@ def merged(leads: Iterable[Lead]) -> list[Lead]:
         )
     kept = (lead for lead in found.values() if lead.worth)
     return sorted(kept, key=lambda lead: (-lead.worth, lead.path))
+
+
+def within(leads: Sequence[Lead], room: int, texts: Mapping[str, str]) -> list[Lead]:
+    """Keep the worthiest pieces and signatures that about fill `room` characters."""
+    lines = {lead.path: split_lines(texts[lead.path]) for lead in leads}
+    offers = [(piece, lead.path) for lead in leads for piece in (*lead.pieces, *lead.outline)]
+    opened, least = set(), 0.0
+    for piece, path in sorted(offers, key=lambda offer: -offer[0].worth):
+        room -= sum(map(len, lines[path][piece.start - 1 : piece.end]))
+        room -= MARK if path in opened else HEADING
+        opened.add(path)
+        if room < 0:
+            least = piece.worth
+            break
+    return merged(
+        replace(
+            lead,
+            pieces=tuple(piece for piece in lead.pieces if piece.worth > least),
+            outline=tuple(piece for piece in lead.outline if piece.worth > least),
+        )
+        for lead in leads
+    )
 
 
 def _best_first(pieces: Iterable[Piece]) -> tuple[Piece, ...]:

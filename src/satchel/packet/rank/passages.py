@@ -1,6 +1,6 @@
 """Find the best pieces of a file that the index keeps no sheet of: a test or a document."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
@@ -18,16 +18,19 @@ class Passage:
 
 
 def best_passages(
-    lines: Sequence[str], pieces: Sequence[Piece], key: Mapping[str, float]
+    lines: Sequence[str],
+    pieces: Sequence[Piece],
+    key: Mapping[str, float],
+    about: Iterable[str] = (),
 ) -> list[Passage]:
-    """Return the few pieces that hold most of the key terms, best first."""
+    """Return the pieces with most of the key terms, best first. `about` counts for each."""
     bodies = {piece: "".join(lines[piece.start - 1 : piece.end]) for piece in pieces}
     # A stem starts its word, so plain searches can narrow a long file down without splitting it.
     starts = {term.removesuffix("i"): weight for term, weight in key.items()}
     rough = {p: share_of(starts, body.lower().replace("_", "")) for p, body in bodies.items()}
     found = []
     for piece in nlargest(CHECKED, rough, key=rough.__getitem__):
-        held = set(terms(bodies[piece]))
+        held = {*terms(bodies[piece]), *about}
         found.append(Passage(piece, share_of(key, held), tuple(t for t in key if t in held)))
     return sorted(found, key=lambda each: -each.share)
 

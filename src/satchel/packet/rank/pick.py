@@ -4,16 +4,20 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 
+from satchel.index.sheet import Block
+from satchel.index.terms import key_of, spaced, stem
 from satchel.packet.rank.code import Ranking
+from satchel.packet.rank.places import own_name
 from satchel.packet.rank.query import AS_CODE, IN_TITLE, Query
 
 OVERHEAD = 150  # Characters. A piece costs a mark, and a short one seldom holds a whole edit.
 SPILL = 0.1  # An edit often lies on the border of two pieces.
 MOST = 130_000
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
-WEAKEST = 0.0004  # The least share of the task's edits for a thousand characters to expect.
+WEAKEST = 0.001  # The least share of the task's edits for a thousand characters to expect.
 SHORT_TASK = 25  # Telling words. A longer task is about more than any one function that it names.
-PINPOINTED, BESIDES = 4_000, 1_200  # Characters, of the one function and of all else.
+RARE_WORD = 5  # Files.
+PINPOINTED, BESIDES = 3_600, 1_000  # Characters, of the one function and of all else.
 CONTEXT_REACH = 8_000
 
 
@@ -32,7 +36,9 @@ class Picks:
                 self.worth[at] = top + self.worth[at] / 100
         self.order = sorted(range(len(own)), key=lambda at: -self.worth[at])
         strong = [at for at in self.order if self.worth[at] >= WEAKEST]
-        if function := self._pinpointed(query):
+        function = self._pinpointed(query, ranking)
+        self.narrow = bool(function)
+        if function:
             rest = (at for at in strong if at not in function)
             kept = {*self._first(function, PINPOINTED), *self._first(rest, BESIDES)}
             self.offered = [at for at in self.order if at in kept]
@@ -44,20 +50,32 @@ class Picks:
         depths = list(accumulate(self._pool.blocks[at].size for at in found))
         return found[: bisect_right(depths, room)]
 
-    def _pinpointed(self, query: Query) -> list[int]:
-        """Return the pieces of the one function that a short task is about, if there is one."""
+    def _pinpointed(self, query: Query, ranking: Ranking) -> list[int]:
+        """Return the pieces of the one function that a short task names, if it ranks high."""
         blocks, paths = self._pool.blocks, self._pool.paths
-        functions = [at for at in self.order if blocks[at].kind == "function"]
-        # A word of the title counts only if its function also ranks first.
-        named = [at for at in functions if query.names.get(blocks[at].key, 0) >= AS_CODE]
-        best = [at for at in functions[:1] if query.names.get(blocks[at].key, 0) >= IN_TITLE]
-        best = best or [at for at in named[:1] if at in functions[:3]]
-        if len(query.topics) > SHORT_TASK or not best:
+        if len(query.topics) > SHORT_TASK:
             return []
-        others = {blocks[at].key for at in named} - {blocks[best[0]].key}
-        symbol = (paths[best[0]], blocks[best[0]].name)
+        written = set(spaced(query.text).split())
+
+        def is_named(block: Block) -> bool:
+            sure, uses = (
+                query.names.get(block.key, 0),
+                ranking.matches.uses.get(stem(block.key), ()),
+            )
+            # In the title, a plain word is a name only if it is no common word of the project.
+            meant = sure >= AS_CODE or (sure >= IN_TITLE and len(uses) <= RARE_WORD)
+            return meant and block.name.rpartition(".")[2] in written
+
+        functions = [at for at in self.order if blocks[at].kind == "function"]
+        best = next((at for at in functions[:3] if is_named(blocks[at])), None)
+        if best is None:
+            return []
+        coded = {key for key, sure in query.names.items() if sure >= AS_CODE}
+        defined = {key for block in blocks for key in (block.key, block.outer_key)}
+        others = coded & defined - {blocks[best].key, blocks[best].outer_key}
+        symbol = (paths[best], blocks[best].name)
         own = [at for at in functions if (paths[at], blocks[at].name) == symbol]
-        return own if len(others) <= 1 else []
+        return own if len(others - {key_of(own_name(paths[best]))}) <= 1 else []
 
 
 def worths_at(offered: list[tuple[int, float]], depths: Iterable[int]) -> list[float]:

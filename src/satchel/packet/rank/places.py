@@ -79,6 +79,12 @@ def own_name(path: str) -> str:
     return module_of(path).rpartition("/")[2]
 
 
+def short_name(path: str) -> str:
+    """Return a file's name, with its folder's where that is what it goes by."""
+    entry = module_of(path) == path.rpartition("/")[0]
+    return "/".join(path.split("/")[-1 - entry :])
+
+
 def _ending_in(parts: Sequence[str], spellings: Spellings, *, least: int) -> list[str]:
     """Return the files that share the longest ending with `parts`."""
     known = spellings.get(parts[-1], ())

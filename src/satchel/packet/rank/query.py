@@ -36,8 +36,8 @@ QUOTED = re.compile(r"\"([^\"\n]{8,120})\"|`([^`\n]{8,120})`|(?:Error|Warning|er
 CHORES = frozenset(
     terms(
         "add all better bug change check class clean code def everything file fix function help "
-        "import improve issue look make new please problem project read refactor return review "
-        "src task tidy todo up update use work"
+        "import improve issue look make new please problem project read refactor remove "
+        "rename return review src task tidy todo up update use work"
     )
 )
 
@@ -82,8 +82,9 @@ def query_of(task: Task) -> Query:
 
     names: dict[str, float] = {}
     zones = ((written, IN_PROSE), (pasted, IN_BLOCK), (title, IN_TITLE))
-    for zone, sure in (*zones, (f"{quoted} {frames}", AS_CODE)):
-        names |= dict.fromkeys(_keys(zone), sure)
+    for zone, sure in zones:
+        names |= {key: IN_PROSE if stem(key) in CHORES else sure for key in _keys(zone)}
+    names |= dict.fromkeys(_keys(f"{quoted} {frames}"), AS_CODE)
     names |= {key: 2 * AS_CODE for key in _keys(title) if names[key] == AS_CODE}
 
     everything = f"{title}\n{written}\n{pasted}"

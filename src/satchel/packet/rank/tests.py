@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from satchel.index.kinds import is_source, is_test_file
@@ -15,19 +16,21 @@ from satchel.packet.rank.files import companions
 from satchel.packet.rank.lead import Lead
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.passages import best_passages
-from satchel.packet.rank.places import own_name
+from satchel.packet.rank.places import own_name, short_name
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.reasons import Ground, matched
-from satchel.records.code import Piece
+from satchel.records.code import Piece, Symbol
 from satchel.sources.files import split_lines
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 LIKE_THE_TASK = 0.3  # The share of the key terms that a test needs, where nothing else ties it.
+CASE = re.compile(r"\s*+(?:it|test|specify)(?:\.\w+)?[ (]['\"`]([^'\"`]{0,60})")
+SHORT_TEST = 30  # Lines. So much of a test is quoted from its start.
 IN_SCOPE = 10
 # What each tie to a likely file adds to a test's score. The best match of words adds 1.
-SAME_NAME, IN_NAME, IMPORTS, CHANGES_WITH, NAMED_AS_TEST = 0.9, 0.4, 0.3, 1.5, 0.2
+SAME_NAME, IN_NAME, IMPORTS, CHANGES_WITH, NAMED_AS_TEST = 0.9, 0.4, 0.3, 1.5, 0.5
 
 
 def test_to_extend(
@@ -49,7 +52,8 @@ def test_to_extend(
     if not scores:
         return
     path = min(scores, key=lambda each: (-scores[each], each))
-    lines, symbols = split_lines(texts[path]), project.index.symbols(path)
+    lines = split_lines(texts[path])
+    symbols = (*project.index.symbols(path), *_cases(lines))
     found = pieces(lines, symbols)
     ranked = best_passages(lines, found[1:] or found, dict(islice(matches.gains.items(), 16)))
     if not ranked or (path not in ties and ranked[0].share < LIKE_THE_TASK):
@@ -57,13 +61,23 @@ def test_to_extend(
     best = ranked[0].piece
     why = [ties[path]] if path in ties else []
     why += matched(query, f"{path}:{best.start}-{best.end}", ranked[0].shared)
-    owner = owners_of(len(lines), symbols)[(best.start + best.end) // 2 - 1]
     opening = next((n for n in range(best.start, best.end) if lines[n - 1].strip()), best.start)
-    first_line = Piece(*owner.signature) if owner else Piece(opening, opening)
-    chosen = (first_line, *dict.fromkeys((best, found[0], *(each.piece for each in ranked))))
+    first_line = Piece(opening, opening)
+    if owner := owners_of(len(lines), symbols)[(best.start + best.end) // 2 - 1]:
+        first_line = Piece(*owner.signature)
+        if owner.kind == "function" and best.start - owner.start < SHORT_TEST:
+            best = Piece(min(owner.start, best.start), min(owner.end, owner.start + SHORT_TEST))
+    chosen = (first_line, *dict.fromkeys((best, found[0], *(each.piece for each in ranked[1:]))))
     kept = tuple(replace(piece, worth=worth) for piece, worth in zip(chosen, worths, strict=False))
     if why:
         yield Lead(path, "test", why[0][0], tuple(hop for _, hop in why), kept[1:], kept[:1])
+
+
+def _cases(lines: Sequence[str]) -> Iterator[Symbol]:
+    """Yield tests that are calls, such as `it("works", ...)`, which a parser sees no symbol in."""
+    titles = {at: found[1] for at, line in enumerate(lines, 1) if (found := CASE.match(line))}
+    for start, after in pairwise([*titles, len(lines) + 1]):
+        yield Symbol(titles[start], "function", start, after - 1, (start, start))
 
 
 def _scores(
@@ -87,7 +101,7 @@ def _scores(
             found.append((test, SAME_NAME if same else IN_NAME, f"{test} is named after {path}"))
         for test, weight, hop in found:
             scores[test] = scores.get(test, 0) + chance * weight
-            ties.setdefault(test, (f"tests {path.rpartition('/')[2]}", hop))
+            ties.setdefault(test, (f"tests {short_name(path)}", hop))
     together = companions(likely, project.history)
     best = sorted(scores, key=lambda path: (-scores[path] - together.get(path, 0), path))
     tests = (path for path in best if is_source(path) and not path.endswith("conftest.py"))
