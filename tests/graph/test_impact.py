@@ -139,6 +139,39 @@ def test_each_step_of_a_chain_names_a_line_that_bears_it_out(shop):
             },
         ),
         (
+            "money.js::whole",
+            {
+                "money.js": "function whole() {}\nconst tax = 1;\nexport { whole as cents, tax };",
+                "user.js": "import { cents } from './money';\n",
+                "idle.js": "import { tax } from './money';\n",
+            },
+        ),
+        (
+            "rates.rb::RATE",
+            {
+                "rates.rb": "module Shop\n  RATE = 1\n  TAX = 2\nend\n",
+                "user.rb": "module Shop\n class User\n  def f = RATE\n end\nend\n",
+                "idle.rb": "require_relative 'rates'\nmodule Shop\n class I\n  A = TAX\n end\nend",
+            },
+        ),
+        (
+            "lib/cart.rb::total",
+            {
+                "lib/cart.rb": "module Shop\n class Cart\n  def total = 1\n end\nend\n",
+                "lib/shop.rb": "module Shop\n autoload :Cart, 'cart'\n def self.name = 1\nend\n",
+                "user.rb": "require 'shop'\nShop::Cart.new.total\n",
+                "idle.rb": "require 'shop'\nShop.name\n",
+            },
+        ),
+        (
+            "money.py::cents",
+            {
+                "money.py": MONEY,
+                "user.py": "def f():\n    import money as m\n    return m.cents(1)\n",
+                "idle.py": "def g():\n    import money as m\n    return m.tax()\n",
+            },
+        ),
+        (
             "money.c::cents",
             {
                 "money.h": "int cents(void);\nint tax(void);\n",
@@ -169,6 +202,72 @@ def test_callers_of_a_method_come_before_other_users_of_its_class(folder):
         "duck.py",
         "a_holder.py",
     ]
+
+
+def test_a_test_that_calls_a_far_method_comes_before_all_that_only_hold_its_class(folder):
+    files = {f"test_a{n}.py": "from cart import Cart\ndef f(): Cart().size()\n" for n in range(30)}
+    files["test_z.py"] = "from cart import Cart\ndef f(): Cart().pay()\n"
+    files["cart.py"] = (
+        "class Cart:\n    def tax(self): ...\n    def size(self): ...\n"
+        "    def total(self): self.tax()\n    def pay(self): self.total()\n"
+    )
+    assert reached(folder.write(files), "cart.py::tax")[0] == "test_z.py"
+
+
+@pytest.mark.parametrize(
+    "exports", ["export {\n  tax,\n%s};\n", "module.exports = {\n  tax,\n%s};"]
+)
+def test_exporting_a_new_function_changes_only_that_function(repo, exports):
+    before = "function tax() {}\n" + exports % ""
+    repo.write({"money.js": before, "idle.js": "import { tax } from './money';\n"}).commit()
+    repo.write({"money.js": "function cents() {}\nfunction tax() {}\n" + exports % "  cents,\n"})
+    assert impact(repo.project()).changed == ("money.js::cents",)
+    assert reached(repo) == []
+
+
+def test_a_module_that_lists_its_exports_reaches_those_who_take_it_whole(folder):
+    files = {
+        "money.js": "function cents() {}\nmodule.exports = { cents };\n",
+        "required.js": "const money = require('./money');\nmoney.cents();\n",
+        "imported.mjs": "import money from './money.js';\nmoney.cents();\n",
+    }
+    assert set(reached(folder.write(files), "money.js::cents")) == {"required.js", "imported.mjs"}
+
+
+def test_a_file_that_is_not_parsed_reaches_the_code_that_names_it(folder):
+    files = {
+        "src/Raffle.sol": "contract Raffle {}\n",
+        "test/Raffle.t.sol": '// Tests.\nimport "../src/Raffle.sol";\n',
+        "test/Other.t.sol": 'import "../src/BigRaffle.sol"; // A raffle too.\n',
+        "shop/page.html": "<p>",
+        "blog/page.html": "<p>",
+        "views.py": "def shop():\n    return 'shop/page.html'\ndef blog():\n    return 1\n",
+        "other.py": "PAGE = 'blog/page.html'\n",
+        "test_shop.py": "from views import shop\n",
+        "test_blog.py": "from views import blog\n",
+    }
+    found = impact(folder.write(files).project(), ["src/Raffle.sol"])
+    assert [test.chain for test in found.tests] == [("test/Raffle.t.sol:2 names Raffle.sol",)]
+    assert found.gaps
+    assert reached(folder, "shop/page.html") == ["views.py", "test_shop.py"]
+
+
+def test_tasks_have_their_status_and_title_and_open_ones_come_first(shop):
+    shop.card("A-1", files=["money.py"], status="done").card("A-2", files=["money.py"], title="Tax")
+    rows = shop.run("impact", "money.py").stdout.splitlines()
+    assert rows[3] == "  A-2 (declared) todo: Tax"
+    assert rows[5].startswith("  A-1 (declared) done: ")
+
+
+def test_a_key_in_a_file_name_or_a_title_is_redacted(shop):
+    key = "ghp_" + "aB3dE5fG7h" * 3 + "k9LmN2"
+    shop.write(
+        {f"{key}.py": "from money import cents\nimport importlib\nimportlib.import_module(x)"}
+    )
+    shop.card("A-1", files=["money.py"], title=f"Rotate {key}")
+    for args in (["money.py", "--all"], ["money.py", "--json"], []):
+        printed = shop.run("impact", *args).stdout
+        assert "[REDACTED]" in printed and key not in printed
 
 
 def test_a_fixture_reaches_the_tests_below_it_and_its_users_first(folder):

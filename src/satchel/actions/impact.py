@@ -1,10 +1,13 @@
 """Say what a change may affect."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
 from satchel.graph.impact import assess
 from satchel.graph.project import Project
 from satchel.records.impact import Affected, Impact
+from satchel.sources.secrets import redact
 
 
 def impact(
@@ -15,13 +18,36 @@ def impact(
     declared_only: bool = False,
     everything: bool = False,
 ) -> Impact:
-    """Return the impact of refs, and of what differs from the revision `diff`.
+    """Return the redacted impact of refs, and of what differs from the revision `diff`.
 
     With neither, it is the impact of the uncommitted changes. `declared_only` never opens the
     index, and `everything` lists what would otherwise only be counted.
     """
     diff = diff or (None if refs else "HEAD")
-    return assess(project, refs, diff, declared_only=declared_only, everything=everything)
+    found = assess(project, refs, diff, declared_only=declared_only, everything=everything)
+    clean = cache(redact)  # Chains share most of their steps.
+
+    def rows(affected: Sequence[Affected]) -> tuple[Affected, ...]:
+        return tuple(
+            replace(
+                each,
+                ref=clean(each.ref),
+                chain=tuple(map(clean, each.chain)),
+                link=clean(each.link),
+                about=clean(each.about),
+            )
+            for each in affected
+        )
+
+    return replace(
+        found,
+        changed=tuple(map(clean, found.changed)),
+        tasks=rows(found.tasks),
+        files=rows(found.files),
+        tests=rows(found.tests),
+        gaps=tuple(map(clean, found.gaps)),
+        blind_spots=tuple(replace(spot, path=clean(spot.path)) for spot in found.blind_spots),
+    )
 
 
 def impact_json(found: Impact) -> dict[str, object]:
@@ -30,6 +56,7 @@ def impact_json(found: Impact) -> dict[str, object]:
     def rows(key: str, affected: Sequence[Affected]) -> list[dict[str, object]]:
         return [
             {key: each.ref, "origin": each.origin, "chain": list(each.chain)}
+            | ({"about": each.about} if each.about else {})
             | ({"link": each.link} if each.link else {})
             for each in affected
         ]

@@ -18,6 +18,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.impact import FAR, Affected, Hit, Impact, Origin
 
 if TYPE_CHECKING:
+    from satchel.graph.board import Board
     from satchel.graph.project import Project
 
 MOST_DIRECT = 100  # How many direct users a list names.
@@ -77,6 +78,7 @@ def assess(
     ]
     # Work that is still to do matters most, so finished tasks are the first to be only counted.
     unfinished = {task.id for task in board.tasks if not task.finished}
+    found.sort(key=lambda each: (each.distance, each.ref not in unfinished))
     by_need = [replace(t, distance=t.distance + 3 * (t.ref not in unfinished)) for t in found]
     by_need.sort(key=lambda each: each.distance)
     near_tasks, near_files, near_tests = (
@@ -85,7 +87,7 @@ def assess(
     kept = {each.ref for each in near_tasks}
     return Impact(
         changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
-        tasks=tuple(each for each in found if each.ref in kept),
+        tasks=tuple(_described(board, each) for each in found if each.ref in kept),
         files=tuple(near_files),
         tests=tuple(near_tests),
         gaps=tuple(unseen),
@@ -94,6 +96,11 @@ def assess(
         further_tests=len(tests) - len(near_tests),
         blind_spots=tuple(spots),
     )
+
+
+def _described(board: Board, found: Affected) -> Affected:
+    task = board.get(found.ref)
+    return replace(found, about=f"{task.status}: {task.title}") if task else found
 
 
 def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[str, bool]]:

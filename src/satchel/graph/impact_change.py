@@ -180,7 +180,9 @@ def _touched(
     for start, end in spans:
         for line in range(start, end + 1):
             symbol = usage.symbol_at(line)
-            if symbol and (symbol.kind != "class" or not usage.is_inert(line)):
+            if line in usage.exported:
+                names += [outer for _, outer in usage.exported[line]]
+            elif symbol and (symbol.kind != "class" or not usage.is_inert(line)):
                 names.append(symbol.name)
             elif not usage.is_inert(line) and line not in passed:
                 return None

@@ -5,16 +5,21 @@ rule of their own.
 """
 
 import posixpath
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 from satchel.graph.impact_change import Change
 from satchel.graph.impact_uses import find_by_name, find_uses, narrowed
 from satchel.graph.impact_walk import DOUBT, Reach, Walk
+from satchel.index.kinds import is_document, is_parsed
 from satchel.index.languages import language_of
 from satchel.index.query import Index
 from satchel.records.code import Edge
 from satchel.records.impact import FAR, Hit
 from satchel.sources.files import Tree
+
+MOST_SOUGHT = 20  # Changed files whose names are looked for in the code.
 
 
 def follow(tree: Tree, index: Index, changes: Sequence[Change], *, everything: bool) -> list[Hit]:
@@ -22,6 +27,9 @@ def follow(tree: Tree, index: Index, changes: Sequence[Change], *, everything: b
     walk = Walk(tree, index, changes)
     for change in changes:
         _start(walk, change)
+    unparsed = (x for x in changes if not is_parsed(x.path) and not is_document(x.path))
+    for change in islice(unparsed, MOST_SOUGHT):
+        _find_by_path(walk, tree, change)
     for reach in walk:
         _expand(walk, reach)
     return walk.finish(everything=everything)
@@ -45,6 +53,23 @@ def _start(walk: Walk, change: Change) -> None:
                 walk.push(whole._replace(path=path, name=name, imported=True, chain=chain))
             if change.names is None or (shares_names and change.names):
                 walk.suspect(whole, path, chain)
+
+
+def _find_by_path(walk: Walk, tree: Tree, change: Change) -> None:
+    """No import is known to lead to a template, data or an unparsed language: seek its name."""
+    folder, file = posixpath.split(change.path)
+    shared = any(x.endswith(f"/{file}") and x != change.path for x in tree.paths)
+    tail = posixpath.join(posixpath.basename(folder), file) if shared else file
+    written = re.compile(rf"(?<![\w.-]){re.escape(tail)}(?![\w-]|\.\w)")
+    for path in walk.index.may_use(file.lstrip(".").partition(".")[0]):
+        if path != change.path and (line := walk.usage(path).first_line_matching(written)):
+            chain = (*change.chain, f"{path}:{line} names {tail}")
+            there = Reach(1, False, path, chain=chain, source=change.path)
+            walk.hit(there, (line, line))
+            if symbol := walk.usage(path).symbol_at(line):
+                walk.push(narrowed(walk, there._replace(distance=2), symbol.name))
+            else:
+                walk.push(there._replace(distance=2 + DOUBT))
 
 
 def _expand(walk: Walk, reach: Reach) -> None:

@@ -28,7 +28,8 @@ def find_uses(walk: Walk, reach: Reach) -> None:
         accesses = [each for each in usage.accesses(word) if walk.is_use(reach.path, each[0])]
         wanted = {reach.attribute, reach.member or reach.attribute}
         lines = [line for line, after in accesses if after in wanted]
-        if alone := [line for line, after in accesses if not after]:
+        binding = walk.import_lines(reach.path)
+        if alone := [line for line, after in accesses if not after and line not in binding]:
             # The module itself is called, unpacked or passed on.
             if not reach.member:
                 _reach_users(walk, reach._replace(member=reach.attribute), alone, word)
@@ -65,7 +66,7 @@ def narrowed(walk: Walk, reach: Reach, name: str) -> Reach:
     """Name a changed symbol as other code reaches it: a method, through its class."""
     owner, _, member = name.rpartition(".")
     kinds = walk.usage(reach.path).kinds
-    if not owner or kinds.get(name) == "class":
+    if not owner or kinds.get(name) == "class" or walk.usage(reach.path).is_namespace(owner):
         return reach._replace(name=name)
     unnamed = member in (*CONSTRUCTORS, owner.rpartition(".")[2]) or member.endswith("__")
     inner = kinds.get(owner) == "function" and walk.usage(reach.path).holds(owner, name)
@@ -81,9 +82,15 @@ def _reach_users(
 ) -> bool:
     """Go on from each line to the symbol that holds it. Tell whether any line was a use."""
     holders: dict[Symbol | None, int] = {}
+    usage = walk.usage(reach.path)
     for line in lines:
-        if walk.is_use(reach.path, line):
-            holders.setdefault(walk.usage(reach.path).symbol_at(line), line)
+        if line in usage.exported and not usage.symbol_at(line):  # It only hands the name on.
+            for name, outer in usage.exported[line]:
+                if name == reach.name != outer:
+                    step = f"{reach.path}:{line} exports {name} as {outer}"
+                    walk.push(reach._replace(name=outer, later=False, chain=(*reach.chain, step)))
+        elif walk.is_use(reach.path, line):
+            holders.setdefault(usage.symbol_at(line), line)
     for symbol, line in holders.items():
         step = f"{reach.path}:{line} uses {word}" + (f" in {symbol.name}" if symbol else "")
         chain = (*reach.chain, step)

@@ -51,8 +51,8 @@ class Walk:
         self.dependents = cache(lambda path: index.dependents([path]))
         self.distances: dict[str, int] = {}  # Of each file found so far.
         self.sought: set[str] = set()  # The methods that have been sought by name.
+        self.import_lines = cache(self._lines_of_imports)
         self._tree = tree
-        self._import_lines = cache(self._lines_of_imports)
         self._pending: list[tuple[int, bool, int, Reach]] = []
         self._done: set[tuple[object, ...]] = set()
         self._hits: list[Hit] = []
@@ -91,7 +91,9 @@ class Walk:
 
     def hit(self, reach: Reach, span: tuple[int, int] | None = None, weight: int = 0) -> None:
         distance = reach.distance + DOUBT * bool(reach.member)
+        weight -= DOUBT * bool(reach.member)  # Of two as far off, a use that is seen goes first.
         self._hits.append(Hit(reach.path, distance, reach.chain, span, weight, reach.source))
+        distance += bool(reach.member)  # The file is still worth reading for such a use.
         self.distances[reach.path] = min(distance, self.distances.get(reach.path, distance))
 
     def suspect(self, reach: Reach, path: str, chain: tuple[str, ...]) -> None:
@@ -102,7 +104,8 @@ class Walk:
 
     def is_use(self, path: str, line: int) -> bool:
         """Tell whether a line does more with a name than import it."""
-        return bool(self.usage(path).symbol_at(line)) or line not in self._import_lines(path)
+        symbol = self.usage(path).symbol_at(line)
+        return bool(symbol and symbol.kind != "class") or line not in self.import_lines(path)
 
     def _beyond(self, frontier: Sequence[Reach]) -> Iterator[Hit]:
         """Go on from where the search stopped, by whole files."""

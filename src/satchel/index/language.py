@@ -102,6 +102,8 @@ class Language:
     # Whether a text keeps one of the names that it imports from those who take `*` from it.
     withholds: Callable[[str, str], bool] | None = None
     implicit_self: bool = False  # Whether a member can be named with nothing before it.
+    namespaces: bool = False  # Whether a class with no methods only groups names, in any file.
+    export_list: str = ""  # Matches a statement that does nothing but export some names.
     own_tests: str = ""  # The name of the symbol in which a file holds its own tests.
     prepare: Callable[[bytes], bytes] | None = None  # Hides what would mislead the grammar.
 

@@ -32,6 +32,12 @@ class Usage:
         spans = {symbol.name: (symbol.start, symbol.end) for symbol in self.symbols}
         return inner in spans and spans[outer][0] <= spans[inner][0] <= spans[outer][1]
 
+    def is_namespace(self, name: str) -> bool:
+        """Tell whether a class only groups names, so that using it is no use of them."""
+        methods = (each for each, kind in self.kinds.items() if kind == "function")
+        groups = self._language and self._language.namespaces
+        return bool(groups) and all(each.rpartition(".")[0] != name for each in methods)
+
     def may_name(self, *words: str) -> bool:
         """A quick test for any of `words`: False is certain, True is not."""
         return any(word in self._text for word in words)
@@ -40,6 +46,11 @@ class Usage:
         """Tell whether a name that the file imports is kept from those who take `*` from it."""
         rule = self._language and self._language.withholds
         return bool(rule and rule(self._text, name))
+
+    def first_line_matching(self, pattern: re.Pattern[str]) -> int | None:
+        """Search the text as it is written, strings and all."""
+        match = pattern.search(self._text)
+        return self._text.count("\n", 0, match.start()) + 1 if match else None
 
     def lines_with(self, word: str) -> list[int]:
         """List the lines that have a name."""
@@ -86,6 +97,17 @@ class Usage:
             if depth <= 0 and not line.endswith("\\"):
                 break
         return range(first, last + 1)
+
+    @cached_property
+    def exported(self) -> dict[int, list[tuple[str, str]]]:
+        """The lines of each bare list of exports, with each name on them and its outer name."""
+        pattern = self._language and self._language.export_list
+        found = {}
+        for match in re.finditer(rf"(?m)^{pattern}", self._code) if pattern else ():
+            for line, text in enumerate(match[1].split("\n"), self._line(match.start(1) - 1)):
+                entries = ([word for word in x.split() if word != "type"] for x in text.split(","))
+                found[line] = [(words[0], words[-1]) for words in entries if words]
+        return found
 
     def _find(self, word: str) -> Iterator[int]:
         if not word or word not in self._text:  # Most often, so the code is never made.

@@ -29,6 +29,7 @@ class Affected:
     chain: tuple[str, ...]
     link: str = ""  # For an inferred task: the ref that `satchel link` would declare on it.
     distance: int = 0
+    about: str = ""  # For a task: its status and title.
 
     @property
     def short_chain(self) -> str:

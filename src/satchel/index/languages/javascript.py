@@ -178,4 +178,5 @@ LANGUAGE = Language(
     r"|`(?:[^`\\]++|\\[\s\S])*+`?|\\.",
     # An apostrophe in JSX text opens no string, so what follows it may be code too.
     interpolated=r"`|(?<=\w)'",
+    export_list=r"(?:export(?: type)?|module\.exports ?=)\s*+\{([\w$,\s]*+)\}(?!\s*+from\b)",
 )

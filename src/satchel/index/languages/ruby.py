@@ -119,6 +119,7 @@ LANGUAGE = Language(
     f"|{language.SINGLE_QUOTED}",
     interpolated='"',
     implicit_self=True,
+    namespaces=True,
     offers=offers,
     mentions=mentions,
 )
