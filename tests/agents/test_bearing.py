@@ -235,3 +235,30 @@ def test_start_does_not_wait_for_a_large_projects_first_index(shop, agent):
     begin(shop)
     told = agent.after(agent.write("src/money.py"), session_id="s2")
     assert told.endswith(": tests/test_export.py.")
+
+
+def test_a_failure_on_older_code_is_to_be_run_again(shop):
+    begin(shop)
+    check(shop.write(BROKEN))
+    assert stand(shop).stale == ()
+    shop.write({"src/money.py": "def cents(value):\n    return 100\n"})
+    found = stand(shop)
+    assert found.failing and found.stale[0].endswith("failed before the edit to src/money.py")
+
+
+def test_the_next_step_says_how_a_blocker_is_cleared(shop):
+    begin(shop)
+    checkpoint(shop.project(), blockers=["no key"])
+    assert "`satchel checkpoint --clear`" in stand(shop).next_safe_task
+    begin(shop.card("ENG-3", depends_on=["ENG-2"]), "ENG-3")
+    assert stand(shop).next_safe_task == "Finish ENG-2 first"
+
+
+def test_loose_ends_come_before_new_work_and_a_task_with_an_outcome_is_not_next(shop):
+    begin(shop)
+    shop.write(BROKEN).run("stop")
+    assert stand(shop).next_safe_task.endswith("the changes left by ENG-1")
+    shop.commit()
+    assert stand(shop).next_safe_task.startswith("ENG-1")
+    shop.write({".satchel/outcomes/ENG-1.md": "It rounds.\n"})
+    assert stand(shop).next_safe_task.startswith("ENG-2")

@@ -1,5 +1,6 @@
 """Say where an agent stands."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Thread
 
@@ -32,7 +33,7 @@ def bearing(project: Project, task: Task | None = None, *, passes: bool = True) 
         from satchel.govern.claims import claim_among
         from satchel.govern.work import changes_of, live_claims, project_at, started_task
 
-        claims, board = live_claims(project), project.board
+        claims = live_claims(project)
         held = claim_among(claims, task.id) if task else None
         if held and (there := project_at(project, held)) is not project:
             return bearing(there, task, passes=passes)
@@ -40,17 +41,29 @@ def bearing(project: Project, task: Task | None = None, *, passes: bool = True) 
         if task:
             return (take_bearing if passes else judge)(project, task, claims, dirty)
         changes = changes_of(project, "", dirty())
+        next_step = _next_with_no_task(project, changes.dirty or ())
     except SatchelError as error:
         return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
-    ready = next(filter(board.ready, board.tasks), None)
     status, strays = dirty_status(None, claims, changes)
     return Bearing(
-        next_safe_task=f"{ready.id}: {redact(ready.title)}" if ready else "unknown",
+        next_safe_task=next_step,
         boundary_verdict="unsafe" if strays else "unknown",
         reason="no task is started" + (", so no one owns the changes" if strays else ""),
         dirty_status=status,
         dirty=tuple(changes.dirty or ()),
     )
+
+
+def _next_with_no_task(project: Project, dirty: Sequence[str]) -> str:
+    """Loose ends come before new work, and a task with an outcome only waits to be closed."""
+    from satchel.evidence.outcomes import recorded
+    from satchel.govern.work import left_by
+
+    if left := left_by(project, dirty):
+        return f"Commit or set aside the changes left by {listed(left, 3)}"
+    ready = filter(project.board.ready, project.board.tasks)
+    task = next((each for each in ready if not recorded(project, each)), None)
+    return f"{task.id}: {redact(task.title)}" if task else "unknown"
 
 
 def bearing_at(root: Path, *, passes: bool = True) -> Bearing:

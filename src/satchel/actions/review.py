@@ -1,15 +1,15 @@
 """Set the packet that was handed out beside what the agent then read and changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from satchel.actions.handout import handout_of
 from satchel.govern.claims import all_claims, claim_among, may_write
 from satchel.govern.trail import dated, last_checkpoint, last_handout, reported_checks, steps
-from satchel.govern.work import changed_since_start, project_at
+from satchel.govern.work import project_at, started_task, work_of
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Claim, Gap, Handout, Review
+from satchel.records.govern import Gap, Handout, Review
 from satchel.records.tasks import Task
 
 
@@ -27,25 +27,37 @@ def review(project: Project, task: Task) -> Review:
     handout = handout or _as_now(there, task)
     trail = [*steps(journal, "routine", task.id), *steps(journal, "decision", task.id)]
     wrote = {path for step in trail for path in step.wrote}
-    seen = _seen_by_git(there, task, claims)
+    work, checkpoint = work_of(project, task.id), last_checkpoint(journal, task.id)
+    seen = work.changed if work else checkpoint.changed if checkpoint else ()
+    made = set(work.made if work else ())
     changed = _files(there, {*wrote, *seen} - {task.path})
     read = _files(there, {path for step in trail for path in step.read} - {task.path, *changed})
-    linked = {each.path for each in scope_of(project, task) if not each.named}
+    scope = scope_of(project, task)
+    declared = {each.path for each in scope}
+    linked = {each.path for each in scope if not each.named}
     items = {item.path: item for item in handout.items}
     gaps, covered = [], []
     for path in (*changed, *read):
         item, is_changed = items.get(path), path in changed
         outside = bool(claim and is_changed and not may_write(claim, claims, path))
-        if item and item.quoted:
+        if quoted := path not in made and item and item.quoted:
             covered.append(path)
-            if not is_changed or (path in linked and not outside):
-                continue
+        if (quoted or path in made) and (not is_changed or (path in declared and not outside)):
+            continue
         linkable = path not in linked and project.tree.is_file(path)  # Not if only in a worktree.
-        fate = item.fate if item else "missing"
+        fate = "new" if path in made else item.fate if item else "missing"
         gaps.append(Gap(path, "changed" if is_changed else "read", fate, linkable, outside))
-    gaps.sort(key=lambda gap: (gap.path in covered, gap.use, gap.path))
+    gaps.sort(key=lambda gap: (gap.path in covered or gap.path in made, gap.use, gap.path))
     checks = [each.partition("\n")[0] for each in reported_checks(journal, task.id, 10)]
-    return Review(task.id, basis, tuple(gaps), tuple(covered), tuple(checks), len(trail))
+    new = tuple(path for path in changed if path in made)
+    return Review(task.id, basis, tuple(gaps), tuple(covered), tuple(checks), len(trail), new)
+
+
+def started(project: Project) -> Task:
+    """Return the task to review where none is named."""
+    if not (task := started_task(project)):
+        raise SatchelError("No task is started in this worktree.", remedy="Name a task to review.")
+    return task
 
 
 def handed_text(project: Project, task: Task) -> str:
@@ -55,19 +67,6 @@ def handed_text(project: Project, task: Task) -> str:
             f"No packet has been handed out for {task.id}.", remedy="`satchel launch` records one."
         )
     return handout.text
-
-
-def _seen_by_git(project: Project, task: Task, claims: Sequence[Claim]) -> Sequence[str]:
-    """List changes that no hook need have seen, less those that a task beside it may have made."""
-    if not (claim := claim_among(claims, task.id)):
-        checkpoint = last_checkpoint(project.journal, task.id)
-        return checkpoint.changed if checkpoint else ()
-    sharers = [each for each in claims if each.root == claim.root]
-    return [
-        path
-        for path in changed_since_start(project, task.id)
-        if may_write(claim, claims, path) or not any(may_write(x, claims, path) for x in sharers)
-    ]
 
 
 def _as_now(project: Project, task: Task) -> Handout:

@@ -14,14 +14,13 @@ from satchel.govern.claims import (
     claim_of,
     current,
     describe_scope,
-    end_claim,
     overlaps,
     save_claim,
     seal,
 )
 from satchel.govern.policy import policy_of
 from satchel.govern.scopes import resolve_scope, unmatched
-from satchel.govern.work import baseline_now, live_claims, tidy_claims
+from satchel.govern.work import baseline_now, live_claims, release, tidy_claims
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Claim, Lane, Paths, Phase
@@ -114,7 +113,7 @@ def scope_in_words(project: Project, task: Task, terms: Terms, agent: str) -> st
 def stop(project: Project, name: str | None = None) -> Claim:
     """End a claim and its grants. Files, evidence and checkpoints stay."""
     claim = find_claim(project, name)
-    end_claim(project.journal, claim.task)
+    release(project, claim.task)
     return claim
 
 

@@ -38,7 +38,8 @@ def judge(
     journal, claim = project.journal, claim_among(claims, task.id)
     failing = [_name(each) for each in reversed(Ledger(journal).standing(task.id)) if each.adverse]
     checkpoint = last_checkpoint(journal, task.id)
-    blockers = [f"unfinished {name}" for name in project.board.waits_for(task)]
+    waits = project.board.waits_for(task)
+    blockers = [f"unfinished {name}" for name in waits]
     blockers += checkpoint.blockers if checkpoint else ()
     changes = changes_of(project, task.id, dirty())
     status, strays = dirty_status(claim, claims, changes)
@@ -50,8 +51,7 @@ def judge(
     verdict, reason = _verdict(blockers, failing, strays, doubts)
     session, handout = session_of(journal, task.id), last_handout(journal, task.id)
     next_step = checkpoint.next_step if checkpoint else ""
-    if not next_step and (blockers or failing):
-        next_step = f"Clear the blocker: {blockers[0]}" if blockers else f"Fix {failing[0]}"
+    next_step = next_step or _remedy(waits, blockers, failing)
     delivered = handout and os.path.isfile(handout.file)
     return Bearing(
         task=task.id,
@@ -76,6 +76,14 @@ def judge(
     )
 
 
+def _remedy(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str]) -> str:
+    if waits:
+        return f"Finish {waits[0]} first"
+    if blockers:
+        return f"Clear the blocker ({blockers[0]}), then run `satchel checkpoint --clear`"
+    return f"Fix {failing[0]}" if failing else ""
+
+
 def dirty_status(
     claim: Claim | None, claims: Sequence[Claim], changes: Changes
 ) -> tuple[Dirty, list[str]]:
@@ -91,7 +99,7 @@ def dirty_status(
 
 
 def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
-    """Describe the task's passed checks: those that hold, and those gone stale."""
+    """Describe the passed checks that hold, and the checks that have to be run again."""
     facts, stale = [], []
     for evidence in reversed(Ledger(project.journal).standing(task.id)):
         if evidence.result == "passed":
@@ -100,6 +108,8 @@ def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
                 facts.append(f"{name} passed")
             else:
                 stale.append(f"{name} is {found}" if found.stale else f"{name}: {found}")
+        elif evidence.adverse and (edited := freshness(project, evidence).changed):
+            stale.append(f"{_name(evidence)} failed before the edit to {listed(edited, 2)}")
     return facts, stale
 
 

@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from satchel.evidence.worktree import work_tree
-from satchel.govern.claims import all_claims, card_changed, claim_of, current, end_claim, save_claim
+from satchel.govern.claims import (
+    all_claims,
+    card_changed,
+    claim_among,
+    claim_of,
+    current,
+    end_claim,
+    may_write,
+    save_claim,
+)
 from satchel.records.govern import Claim
 from satchel.records.tasks import Task
 from satchel.store.cache import stamp
@@ -27,6 +36,15 @@ class Baseline:
     task: Task
     commit: str | None
     dirty: dict[str, str]  # The content hash of each file that was already changed.
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """The files that a task has changed since its start. It is kept when the claim ends."""
+
+    root: str
+    changed: tuple[str, ...]
+    made: tuple[str, ...]  # Those of them that did not exist then.
 
 
 class Changes(NamedTuple):
@@ -94,6 +112,43 @@ def changed_since_start(project: Project, task: str) -> list[str]:
     if not claim_of(project.journal, task):
         return []
     return changes_of(project, task, project.tree.git.dirty()).since_start
+
+
+def work_of(project: Project, task: str) -> Work | None:
+    """Return a task's changes, less those that a task beside it may have made."""
+    claims = all_claims(project.journal)
+    if not (claim := claim_among(claims, task)):
+        return project.journal.get(f"work/{task}", Work)
+    project = project_at(project, claim)
+    sharers = [each for each in claims if each.root == claim.root]
+    changed = [
+        path
+        for path in changed_since_start(project, task)
+        if may_write(claim, claims, path) or not any(may_write(x, claims, path) for x in sharers)
+    ]
+    baseline, made = baseline_of(project, task), []
+    if changed and baseline and baseline.commit:
+        options = ("-r", "--name-only", "--end-of-options", baseline.commit)
+        before = {*(project.tree.git.names("ls-tree", *options) or changed), *baseline.dirty}
+        made = [path for path in changed if path not in before]
+    return Work(claim.root, tuple(changed), tuple(made))
+
+
+def release(project: Project, task: str) -> None:
+    """End a task's claim, if it has one, and keep what it changed for the review."""
+    if claim := claim_of(project.journal, task):
+        if os.path.isdir(claim.root):
+            project.journal.put(f"work/{task}", work_of(project, task))
+        end_claim(project.journal, task)
+
+
+def left_by(project: Project, dirty: Collection[str]) -> list[str]:
+    """Name the tasks that changed some of the `dirty` files before their claims ended."""
+    return [
+        key.removeprefix("work/")
+        for key, work in project.journal.values("work/", Work).items()
+        if work.root == str(project.root) and not set(dirty).isdisjoint(work.changed)
+    ]
 
 
 def changes_of(project: Project, task: str, dirty: list[str] | None) -> Changes:

@@ -23,6 +23,7 @@ RIGHTS: tuple[Right, ...] = get_args(Right)
 NOTES_ONLY: tuple[Phase, ...] = ("research", "planning", "handoff")
 FATES = {
     "missing": "not in the packet",
+    "new": "a new file",
     "pointer": "only named in the packet",
     "outline": "only outlined in the packet",
     "excerpt": "in the packet",
@@ -198,7 +199,7 @@ class Gap(Struct, frozen=True):
     @property
     def finding(self) -> str:
         fate = FATES.get(self.packet, self.packet)
-        if self.linkable and self.packet in ("whole", "excerpt"):
+        if self.linkable and self.packet in ("whole", "excerpt", "new"):
             fate += ", but not declared"
         return f"{fate}; outside the write scope" if self.outside_scope else fate
 
@@ -212,9 +213,11 @@ class Review(Struct, frozen=True):
     covered: tuple[str, ...]  # Files that were used, and that the packet quoted.
     checks: tuple[str, ...]  # Tests and builds, with their results as the host reported them.
     calls: int  # Tool calls that the hooks saw.
+    made: tuple[str, ...] = ()  # New files, which no packet could have held.
 
     @property
     def summary(self) -> str:
-        used = counted(len({*self.covered, *(gap.path for gap in self.gaps)}), "file")
+        used = counted(len({*self.covered, *self.made, *(gap.path for gap in self.gaps)}), "file")
+        new = f", {len(self.made)} new" if self.made else ""
         seen = counted(self.calls, "tool call") if self.calls else "no hook saw what was read"
-        return f"Against {self.basis}: {used} used, {len(self.covered)} quoted; {seen}."
+        return f"Against {self.basis}: {used} used, {len(self.covered)} quoted{new}; {seen}."

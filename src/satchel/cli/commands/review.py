@@ -1,13 +1,13 @@
 import argparse
 import shlex
 
-from satchel.actions.review import handed_text, review
+from satchel.actions.review import handed_text, review, started
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
 from satchel.records.text import counted
 
 EXAMPLES = """
-satchel review ENG-2
+satchel review                     the task that is started in this worktree
 satchel review ENG-2 --link        declare every changed file that the task does not name
 satchel review ENG-2 --packet      the exact packet that was handed out
 """
@@ -22,7 +22,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
-    task = options.task_of(args, project)
+    task = options.optional_task(args, project) or started(project)
     if args.packet:
         emit(handed_text(project, task))
         return 0
