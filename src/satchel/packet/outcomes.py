@@ -7,6 +7,7 @@ from satchel.evidence.outcomes import outcome_of, recorded
 from satchel.packet import prose
 from satchel.packet.card import parts_by_ref
 from satchel.packet.collect import Collector
+from satchel.records.evidence import Freshness
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Task
 
@@ -113,7 +114,8 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
     unclosed = not other.finished and other.tracker != "satchel"
     if other.status == "done" or (unclosed and recorded(collector.project, other)):
         outcome = outcome_of(collector.project, other)
-        text = str(outcome)
+        stale = outcome.freshness.stale  # The heading and the footer say so, and why.
+        text = str(replace(outcome, freshness=Freshness("fresh")) if stale else outcome)
         if unclosed:
             link += ", whose outcome is recorded though its card is still open"
         reason = f"{link}: {other.title}"
@@ -121,7 +123,7 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
             text += f"\n\nThe task as planned:\n{planned}"
         elif outcome.source == "none" and not (outcome.reason or outcome.command):
             text, reason = "", f"{link}; done, with no outcome recorded: {other.title}"
-        if outcome.freshness.state == "stale":
+        if stale:
             collector.warn(f"{other.id}'s outcome is {outcome.freshness}.")
             candidate = replace(candidate, flags=("stale",))
         candidate = replace(candidate, reason=reason, chain=(*chain, str(outcome.freshness)))
