@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from satchel.packet.rank.code import Ranking, rank_code
 from satchel.packet.rank.documents import bearing_text
 from satchel.packet.rank.interfaces import HEART, helpers, imported, produced
 from satchel.packet.rank.lead import Lead, merged, within
-from satchel.packet.rank.pick import Picks, worths_at
+from satchel.packet.rank.pick import Line, Picks
 from satchel.packet.rank.places import Place
 from satchel.packet.rank.query import Query, query_of
 from satchel.packet.rank.reasons import grounds
@@ -33,12 +32,12 @@ __all__ = ["Lead", "infer"]
 PRODUCED = (0, 0, 1_000, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000, 12_000)
 SCOPE_IMPORTS = (1_000, 2_000, 3_000, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
 GUESS_IMPORTS = (6_000, 9_000, 12_000, 18_000, 30_000, 40_000)
-HELPERS = (7_000, 10_000, 14_000, 20_000)
 TEST = (1_500, 7_000, 16_000, 40_000)
 DOCUMENTS = (3_000, 12_000, 30_000)
 
 NARROW = 6_000  # Characters of guesses, for a task that names the one function to change.
 KEY_TERMS = 20
+MOST_HELPERS = 4
 MOST_SCOPE = 8  # Files in scope whose imports are followed.
 SHORT_FILE = 8_000  # Characters. Of a longer file, only its likeliest pieces' imports count.
 
@@ -47,47 +46,48 @@ def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     """Return a lead for each file worth packing, best first, those in scope included."""
     query, texts = query_of(task), Texts(project.tree)
     files = [each for each in scope if each.role == "file" and each.path in project.index]
+    own = [each for each in files if not each.group]
     search = Search(project.index.db, "code")
     ranking = rank_code(query, search, project.history, texts, _declared(task, files))
-    own = [each for each in files if not each.group][:MOST_SCOPE]
-    code: list[Lead] = []
-    offered: list[tuple[int, float]] = []
-    likely = {each.path: 1 / len(own) for each in own}
-    narrow = False
-    if ranking:
-        picks = Picks(query, ranking)
-        narrow = picks.narrow
-        code = merged(_code(query, ranking, picks, files))
-        offered = [(ranking.pool.blocks[at].size, picks.worth[at]) for at in picks.offered]
-        likely = ranking.likeliest(3) if offered else likely
-    at = partial(worths_at, offered)
+    picks = Picks(query, ranking) if ranking else None
+    code = merged(_code(query, ranking, picks, files)) if ranking and picks else []
+    line = picks.line() if picks else Line([])
+    narrow = bool(picks and picks.narrow)
 
     # A file's first lead gives its reason, and a link says more than a match of words.
-    leads = list(produced(project, task, texts, at(PRODUCED)))
-    best = {lead.path: lead.pieces for lead in code}
-    for each in own:
-        heart = _heart(texts[each.path], each.span, best.get(each.path, ()))
-        if not (each.span or each.named) and len(texts[each.path]) < SHORT_FILE:
-            heart += texts[each.path]
-        leads += imported(project, each.path, heart, at(len(own) * n for n in SCOPE_IMPORTS))
+    leads = [*produced(project, task, texts, line.worths(PRODUCED))]
+    leads += _scope_imports(project, own[:MOST_SCOPE], code, texts, line)
     leads += code
-    for lead in () if own else code[:1]:
-        heart = _heart(texts[lead.path], None, lead.pieces)
-        leads += imported(project, lead.path, heart, at(SCOPE_IMPORTS if narrow else GUESS_IMPORTS))
-    for lead in code[:1]:
-        heart = _heart(texts[lead.path], None, lead.pieces[:3])
-        leads.append(helpers(project, lead, heart, at(SCOPE_IMPORTS[:6] if narrow else HELPERS)))
+    for best in code[:1]:
+        heart = _heart(texts[best.path], None, best.pieces)
+        worths = line.near(SCOPE_IMPORTS if narrow else GUESS_IMPORTS)
+        leads += () if own else imported(project, best.path, heart, worths)
+        leads.append(helpers(project, best, heart, worths[:MOST_HELPERS]))
+
     key = _key_terms(query, ranking)
-    if likely:
-        paths = {each.path for each in files if not each.group}
-        leads += test_to_extend(project, query, key, likely, paths, texts, at(TEST))
+    likely = {each.path: 1 / len(own) for each in own[:MOST_SCOPE]}
+    if likely := ranking.likeliest(3) if ranking and line.offered else likely:
+        paths = {each.path for each in own}
+        leads += test_to_extend(project, query, key, likely, paths, texts, line.near(TEST))
     if query.topics:
-        leads += bearing_text(project, query, key, texts, at(DOCUMENTS))
+        leads += bearing_text(project, query, key, texts, line.near(DOCUMENTS))
     if not narrow:
         return merged(leads)
     linked = {each.path for each in own if not each.named and not each.span}
     guesses = within(merged(lead for lead in leads if lead.path not in linked), NARROW, texts)
     return merged([*(lead for lead in leads if lead.path in linked), *guesses])
+
+
+def _scope_imports(
+    project: Project, own: Sequence[Scoped], code: Sequence[Lead], texts: Texts, line: Line
+) -> Iterator[Lead]:
+    best = {lead.path: lead.pieces for lead in code}
+    worths = line.worths(round(depth * len(own) ** 0.75) for depth in SCOPE_IMPORTS)
+    for each in own:
+        text = texts[each.path]
+        packed_whole = not (each.span or each.named) and len(text) < SHORT_FILE
+        heart = _heart(text, each.span, best.get(each.path, ())) + text * packed_whole
+        yield from imported(project, each.path, heart, worths)
 
 
 def _declared(task: Task, files: Sequence[Scoped]) -> list[Place]:

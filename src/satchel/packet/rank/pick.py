@@ -1,7 +1,7 @@
 """Which ranked pieces to offer, in what order, and where the rest become weak guesses."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from satchel.index.sheet import Block
@@ -19,6 +19,28 @@ SHORT_TASK = 25  # Telling words. A longer task is about more than any one funct
 RARE_WORD = 5  # Files.
 PINPOINTED, BESIDES = 3_600, 1_000  # Characters, of the one function and of all else.
 CONTEXT_REACH = 8_000
+
+
+class Line:
+    """The code that is offered, as a queue that context takes its place in."""
+
+    def __init__(self, offered: Sequence[tuple[int, float]]) -> None:
+        self.offered = offered  # Sizes and worths, best first.
+        self._ends = list(accumulate(size for size, _ in offered))
+        self._end, self._last = (self._ends[-1], offered[-1][1]) if offered else (0, 1.0)
+
+    def worths(self, depths: Iterable[int]) -> list[float]:
+        """Return the worths that stand behind so many characters of code."""
+        return [
+            self.offered[bisect_right(self._ends, depth)][1] * 1.001
+            if depth < self._end
+            else self._last / (2 + depth - self._end)
+            for depth in depths
+        ]
+
+    def near(self, depths: Iterable[int]) -> list[float]:
+        """Leave out depths far past the code, so that a small task gets little context too."""
+        return self.worths(depth for depth in depths if depth <= self._end + CONTEXT_REACH)
 
 
 class Picks:
@@ -45,6 +67,9 @@ class Picks:
         else:
             self.offered = self._first(strong, min(MOST, PER_TOPIC * len(query.topics) ** 1.5))
 
+    def line(self) -> Line:
+        return Line([(self._pool.blocks[at].size, self.worth[at]) for at in self.offered])
+
     def _first(self, among: Iterable[int], room: float) -> list[int]:
         found = list(among)
         depths = list(accumulate(self._pool.blocks[at].size for at in found))
@@ -62,8 +87,9 @@ class Picks:
                 query.names.get(block.key, 0),
                 ranking.matches.uses.get(stem(block.key), ()),
             )
-            # In the title, a plain word is a name only if it is no common word of the project.
-            meant = sure >= AS_CODE or (sure >= IN_TITLE and len(uses) <= RARE_WORD)
+            # A plain word of the title must be rare here, and no method's: those are any verb.
+            plain = sure >= IN_TITLE and len(uses) <= RARE_WORD and not block.outer_key
+            meant = sure >= AS_CODE or plain
             return meant and block.name.rpartition(".")[2] in written
 
         functions = [at for at in self.order if blocks[at].kind == "function"]
@@ -76,18 +102,3 @@ class Picks:
         symbol = (paths[best], blocks[best].name)
         own = [at for at in functions if (paths[at], blocks[at].name) == symbol]
         return own if len(others - {key_of(own_name(paths[best]))}) <= 1 else []
-
-
-def worths_at(offered: list[tuple[int, float]], depths: Iterable[int]) -> list[float]:
-    """Return worths that put context behind so many characters of the code that is offered.
-
-    `offered` holds sizes and worths, best first. Depths far past its end get none, so that a
-    small task gets little context too.
-    """
-    ends = list(accumulate(size for size, _ in offered))
-    end, last = (ends[-1], offered[-1][1]) if offered else (0, 1.0)
-    return [
-        offered[bisect_right(ends, depth)][1] * 1.001 if depth < end else last / (2 + depth - end)
-        for depth in depths
-        if depth <= end + CONTEXT_REACH
-    ]
