@@ -9,8 +9,8 @@ from satchel.evidence.freshness import freshness
 from satchel.evidence.ledger import Ledger, differences
 from satchel.evidence.outcomes import Recorded, hashes_of, outcome_file, path_of, recorded
 from satchel.evidence.worktree import combined, work_tree
-from satchel.govern.claims import end_claim
 from satchel.govern.trail import last_checkpoint
+from satchel.govern.work import release
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
 from satchel.records.evidence import EVERYTHING, Evidence, Freshness
@@ -64,7 +64,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
     with locked(project.root):
         write_atomically(project.root / path_of(task), outcome_file(project, task, record))
         closed = task.status == "done" or (task.tracker == "satchel" and _close(project, task))
-    end_claim(project.journal, task.id)
+    release(project, task.id)
     to_close = "" if closed else how_to_close(task)
     checkpoint = last_checkpoint(project.journal, task.id)
     blockers = checkpoint.blockers if checkpoint else ()
