@@ -43,7 +43,7 @@ def test_demo_and_pack_work_from_a_fresh_install(tmp_path, route):
     env = os.environ | {"LANG": "C.UTF-8"}
     run(*tmux, "new", "-d", "-x", 120, "-y", 36, f"{satchel} demo", cwd=tmp_path, env=env)
     try:
-        for keys, expected in (((), "satchel packet: ENG-"), (("t",), "contrast")):
+        for keys, expected in (((), "satchel packet: LIB-"), (("t",), "contrast")):
             run(*tmux, "send-keys", *keys, "")
             deadline = time.monotonic() + 60
             while expected not in (screen := run(*tmux, "capture-pane", "-p")):

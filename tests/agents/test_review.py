@@ -36,3 +36,10 @@ def test_changes_outlast_the_claim_and_later_ones_are_not_its(shop):
     stop(shop.project())
     shop.write({"tests/test_export.py": "# Edited later.\n"})
     assert list(findings(shop, "ENG-1")) == ["docs/guide.md"]
+
+
+def test_what_changed_is_kept_for_a_review_after_done(shop):
+    begin(shop)
+    shop.write({"docs/guide.md": "# Edited\n"})
+    shop.run("done", "ENG-1", "--reason", "Prose only")
+    assert "docs/guide.md" in findings(shop, "ENG-1")
