@@ -10,11 +10,11 @@ from satchel.packet.rank.code import Ranking
 from satchel.packet.rank.places import own_name
 from satchel.packet.rank.query import AS_CODE, IN_TITLE, Query
 
-OVERHEAD = 150  # Characters. A piece costs a mark, and a short one seldom holds a whole edit.
-SPILL = 0.1  # An edit often lies on the border of two pieces.
+OVERHEAD = 180  # Characters. A piece costs a mark, and a short one seldom holds a whole edit.
+SPILL = 0.18  # An edit often lies on the border of two pieces.
 MOST = 130_000
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
-WEAKEST = 0.001  # The least share of the task's edits for a thousand characters to expect.
+WEAKEST = 0.0005  # The least share of the task's edits for a thousand characters to expect.
 SHORT_TASK = 25  # Telling words. A longer task is about more than any one function that it names.
 RARE_WORD = 5  # Files.
 PINPOINTED, BESIDES = 3_600, 1_000  # Characters, of the one function and of all else.
