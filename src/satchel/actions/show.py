@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
     """Yield the text in chunks. Only a person, `by_hand`, may name a git-ignored file."""
-    from satchel.evidence.logs import is_log
     from satchel.evidence.receipts import log_text, receipt_text
+    from satchel.index.kinds import is_log
 
     for target in resolve(project, ref):
         if target.ref.startswith("evidence:") and not target.path:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 GENERATED = re.compile(r"evidence:[0-9]{1,18}|diff:\S+")
+PLAIN_PATH = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*")  # Already as satchel would print it.
 PASTED = "text:"
 PASSING = re.compile(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")  # Ids of tasks that no file holds.
 ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")  # By a packet, to a task.
@@ -156,8 +157,8 @@ def _locate(project: Project, name: str, base: str) -> str:
     """Return the path that exists, relative if it is in the project; empty if there is none."""
     if not name or not is_plain(name):
         return ""
-    if base == "." and name in project.tree.known:
-        return name if os.path.lexists(os.path.join(project.root, name)) else ""
+    if base == "." and PLAIN_PATH.fullmatch(name) and project.tree.is_file(name):
+        return name
     # A leading slash may anchor at the root, as in a .gitignore.
     spellings = [(name, base), (name, "."), (name.replace("\\", "/").lstrip("/"), ".")]
     paths = [_relative(project, *spelling) for spelling in spellings]

@@ -43,11 +43,13 @@ class Manifest:
 def open_index(tree: Tree, progress: Progress | None = None) -> Index:
     """Return an index of the work tree as it is now. `progress` gets files done, and in all."""
     manifest, db = _published(tree)
-    listing = checksum(tree.paths)
-    same = listing == manifest.listing
-    paths = manifest.entries if same else [path for path in tree.paths if not stays_out(path)]
     root = os.path.join(tree.root, "")
-    stamps = {path: stamp(root + path) for path in paths}
+    tree.look_ahead()  # Git lists the files while the known ones are looked at.
+    stamps = {path: stamp(root + path) for path in manifest.entries}
+    listing = checksum(tree.paths)
+    if not (same := listing == manifest.listing):
+        paths = (path for path in tree.paths if not stays_out(path))
+        stamps = {path: stamps.get(path) or stamp(root + path) for path in paths}
     if db and same and all(now and now == manifest.entries[p].stamp for p, now in stamps.items()):
         return Index(tree, db, manifest.entries)
     if db:

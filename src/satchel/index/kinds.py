@@ -73,6 +73,10 @@ def is_source(path: str) -> bool:
     return is_parsed(path) or suffix_of(path) in UNPARSED
 
 
+def is_log(path: str) -> bool:
+    return bool(re.search(r"(?i)\.(?:log(?:\.\d+|\.txt)?|out|err)$", path))
+
+
 def is_document(path: str) -> bool:
     return suffix_of(path) in DOCUMENTS
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from satchel.packet.card import gather_card, gather_parents
 from satchel.packet.collect import Collector
-from satchel.packet.evidence import gather_evidence
 from satchel.packet.notes import gather_map_and_terms, gather_notes
 from satchel.packet.outcomes import gather_dependencies, gather_related, gather_twins
 from satchel.packet.rules import gather_rules
@@ -27,7 +26,10 @@ def gather(project: Project, task: Task, request: Request, *, infer: bool = True
     gather_rules(collector)
     gather_twins(collector)
     gather_dependencies(collector)
-    gather_evidence(collector)
+    if project.journal.path.exists():  # Someone who only wants packets never loads this.
+        from satchel.packet.evidence import gather_evidence
+
+        gather_evidence(collector)
     gather_parents(collector)
     gather_notes(collector)
     if request.diff:

@@ -7,7 +7,6 @@ from satchel.graph.refs import Target, resolve
 from satchel.index.pieces import pieces
 from satchel.packet.card import parts_by_ref, spelled
 from satchel.packet.collect import Collector, clean, within
-from satchel.packet.evidence import add_evidence
 from satchel.packet.source import add_diff, add_files, file_candidate
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.packet import Candidate, Choice, Gathered, Tier
@@ -108,5 +107,7 @@ def _add(collector: Collector, targets: list[Target]) -> None:
         elif target.ref.startswith("diff:"):
             add_diff(collector, target.ref.removeprefix("diff:"), BY_HAND)
         else:
+            from satchel.packet.evidence import add_evidence
+
             add_evidence(collector, int(target.ref.removeprefix("evidence:")))
     add_files(collector, files)

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from satchel.evidence.outcomes import outcome_of, recorded
 from satchel.packet import prose
 from satchel.packet.card import parts_by_ref
 from satchel.packet.collect import Collector
@@ -104,6 +103,8 @@ def _followed(collector: Collector) -> list[Task]:
 
 def _add(collector: Collector, other: Task, subject: str, relation: str) -> None:
     """Add a task's outcome; where it has none, its description, labelled as planned."""
+    from satchel.evidence.outcomes import outcome_of, recorded
+
     link = f"{subject} {relation} {other.id}"
     chain = (f"{link} ({collector.task.where})",)
     if "/" in other.id:  # Such ids are long, and the heading has already said it.

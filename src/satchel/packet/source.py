@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import is_document, is_source, is_test
+from satchel.index.kinds import is_document, is_log, is_source, is_test
 from satchel.packet.collect import Collector, clean
 from satchel.packet.notes import add_note, note_candidate
 from satchel.packet.rules import rules_of
@@ -144,8 +144,6 @@ def _short(collector: Collector, path: str) -> str:
 
 
 def _is_log(candidate: Candidate) -> bool:
-    from satchel.evidence.logs import is_log
-
     # A tracked .out or .err file is usually what a test expects, and is wanted as it is.
     expected = candidate.origin != "manual" and candidate.path.endswith((".out", ".err"))
     return not candidate.span[1] and not expected and is_log(candidate.path)

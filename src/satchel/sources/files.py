@@ -102,8 +102,9 @@ class Tree:
     @cached_property
     def paths(self) -> list[str]:
         """Every file that is not ignored, sorted. A tracked file may have been deleted."""
-        found = (path for path in self._listed if not path.startswith(OWN_FOLDERS))
-        return sorted({self._shown(path) for path in found if not path.endswith("/")})
+        found = [p for p in self._listed if p[-1] != "/" and not p.startswith(OWN_FOLDERS)]
+        shown = found if is_plain("".join(found)) else map(self._shown, found)
+        return sorted(dict.fromkeys(shown))  # Git's order is nearly right, so this is quick.
 
     @cached_property
     def _listed(self) -> list[str]:

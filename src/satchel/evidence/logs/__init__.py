@@ -54,10 +54,6 @@ def chunks_of(file: BinaryIO, name: str = "the log") -> Iterator[bytes]:
         yield chunk
 
 
-def is_log(path: str) -> bool:
-    return bool(re.search(r"(?i)\.(?:log(?:\.\d+|\.txt)?|out|err)$", path))
-
-
 def excerpt_of_file(path: Path, name: str) -> str:
     """Return the excerpt of a log on disk, or raise Unreadable under `name`."""
     with opened(path, name, limits.LOG_BYTES) as file:
