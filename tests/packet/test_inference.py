@@ -236,3 +236,16 @@ def test_a_test_that_is_a_call_is_quoted_from_its_first_line(shop):
     shop.write({"cart.test.ts": f'describe("cart", () => {{\n{"".join(cases)}}});\n'})
     found = item(inferred(shop, "`totalOf` ignores the tariff"), "cart.test.ts")
     assert found.text.split("\n")[2] == '  it("handles tariff", () => {'
+
+
+def test_a_files_imports_never_come_before_its_code(shop):
+    imports = "".join(f"from lib.{noun} import refund_{noun}, zebra_{noun}\n" for noun in NOUNS)
+    shop.write({"shop/wallet.py": imports + module("wallet")})
+    pieces = item(inferred(shop, "Zebra refunds fail"), "shop/wallet.py").candidate.pieces
+    assert [piece.start for piece in pieces].index(1) > 0
+
+
+def test_a_long_note_leaves_room_for_inferred_code(shop):
+    shop.write({"plan.md": "".join(f"## Step {n}\n{'Do it well. ' * 15}\n" for n in range(40))})
+    got = details(inferred(shop, "Fix `merge_coupon`", budget=2400, notes=["plan.md"]))
+    assert (got["plan.md"], got["shop/coupon.py"]) == ("excerpt", "excerpt")

@@ -46,12 +46,12 @@ def give_rest(room: Room, items: Sequence[Item], budget: int) -> None:
     _rules(room, groups["rules"], budget // 3)
     _pins(room, pins)
     growing = [item for item in declared if not _competes(item)]
-    _openings(room, growing, budget // 5)
+    code = in_scope + groups["inferred"]
+    competing = sum(room.printer.wanted(item.candidate) for item in code if _competes(item))
+    floor = _openings(room, growing, budget // 5, competing)
     _named(room, list(filter(_competes, declared)), room.left // 2)
 
-    # Declared items now grow, but leave up to a third of the room to what was inferred.
-    code = in_scope + groups["inferred"]
-    floor = min(room.left // 3, sum(room.printer.wanted(i.candidate) for i in code if _competes(i)))
+    # Declared items now grow, but leave that floor to what was inferred.
     for item in growing:
         if item.candidate.most == "whole":
             room.grow(item, item.cost + room.left - floor, "whole", ())
@@ -84,15 +84,23 @@ def _is_fixed(item: Item) -> bool:
     return bool(item.choice and item.choice.detail)
 
 
-def _openings(room: Room, declared: Sequence[Item], share: int) -> None:
-    """Give each declared item a start. Long notes and files wait until the small ones are in."""
+def _openings(room: Room, declared: Sequence[Item], share: int, competing: int) -> int:
+    """Give each declared item a start. Long notes and files wait until the small ones are in.
+
+    Returns the floor that they leave to competing code: up to a third of the room at that point.
+    """
     small = SMALL // room.printer.meter.chars
-    for first in (True, False):
-        for item in declared:
-            of = item.candidate
-            waits = first and of.tier > Tier.DECISIONS
-            limit = small if waits else max(small, min(share, room.left // 2))
-            room.grow(item, limit, of.most)
+    for item in declared:
+        if item.candidate.tier <= Tier.DECISIONS:
+            room.grow(item, max(small, min(share, room.left // 2)), item.candidate.most)
+        elif room.printer.wanted(item.candidate) <= small:
+            room.grow(item, small, item.candidate.most)
+    floor = min(room.left // 3, competing)
+    for item in declared:
+        spare = room.left - floor
+        limit = min(max(small, min(share, spare // 2)), item.cost + spare)
+        room.grow(item, limit, item.candidate.most)
+    return floor
 
 
 def _named(room: Room, named: Sequence[Item], pool: int) -> None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 MOST_IMPORTS = 60  # Of one file, that are followed.
+LONG_TYPE = 30  # Lines. Too long to quote in passing, and its first line alone tells nothing.
 MOST_MEMBERS = 5
 MOST_DEPENDENCIES = 6
 MOST_COMMITS = 8
@@ -38,7 +39,7 @@ def imported(project: Project, path: str, text: str, worths: Sequence[float]) ->
     found = {
         (symbol.kind == "constant", used[name]): (edge, symbol)
         for name, edge, symbol in (_offered(project, path, used) if worths else ())
-        if name in used
+        if name in used and not _is_long_type(symbol)
     }
     for worth, place in zip(worths, sorted(found), strict=False):
         edge, symbol = found[place]
@@ -50,7 +51,7 @@ def imported(project: Project, path: str, text: str, worths: Sequence[float]) ->
             "interface",
             f"{'imported' if edge.verb == 'imports' else 'used'} by {short_name(path)}",
             (f"{path}:{edge.line} {edge.verb} {edge.target}::{symbol.name}",),
-            outline=tuple(Piece(*each.signature, worth) for each in shown),
+            outline=tuple(_signature(each, worth) for each in shown),
         )
 
 
@@ -65,7 +66,17 @@ def helpers(project: Project, lead: Lead, text: str, worths: Sequence[float]) ->
         if not any(piece.start <= symbol.signature[0] <= piece.end for piece in shown)
     ]
     pairs = zip(called, worths, strict=False)
-    return replace(lead, outline=tuple(Piece(*each.signature, worth) for each, worth in pairs))
+    return replace(lead, outline=tuple(_signature(each, worth) for each, worth in pairs))
+
+
+def _signature(symbol: Symbol, worth: float) -> Piece:
+    """A type's fields are its interface, so it is shown whole."""
+    whole = symbol.kind == "type" and not _is_long_type(symbol)
+    return Piece(symbol.signature[0], symbol.end if whole else symbol.signature[1], worth)
+
+
+def _is_long_type(symbol: Symbol) -> bool:
+    return symbol.kind == "type" and symbol.end - symbol.signature[0] >= LONG_TYPE
 
 
 def _offered(project: Project, path: str, used: Mapping[str, int]) -> Iterator[Offer]:
@@ -100,7 +111,7 @@ def produced(
                 f"{task.id} depends on {other.id}",
                 f"its commit {added[path, symbol][:7]} added {path}::{symbol.name}",
             )
-            outline = (Piece(*symbol.signature, worth),)
+            outline = (_signature(symbol, worth),)
             yield Lead(path, "interface", f"added by {other.id}", chain, outline=outline)
 
 

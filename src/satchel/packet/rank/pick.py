@@ -51,11 +51,8 @@ class Picks:
         pairs = zip(ranking.chances, pool.blocks, strict=True)
         own = [1000 * chance / (block.size + OVERHEAD) for chance, block in pairs]
         self.worth = [a + SPILL * b for a, b in zip(own, pool.around(own, 0), strict=True)]
-        cited = ranking.signals["pieces"]["cited"]
-        for run in pool.ranges.values():  # In its file, a line that the task points at is first.
-            top = max(self.worth[at] for at in run)
-            for at in filter(cited.__getitem__, run):
-                self.worth[at] = top + self.worth[at] / 100
+        for run in pool.ranges.values():
+            self._settle(run, ranking.signals["pieces"]["cited"])
         self.order = sorted(range(len(own)), key=lambda at: -self.worth[at])
         strong = [at for at in self.order if self.worth[at] >= WEAKEST]
         function = self._pinpointed(query, ranking)
@@ -69,6 +66,17 @@ class Picks:
 
     def line(self) -> Line:
         return Line([(self._pool.blocks[at].size, self.worth[at]) for at in self.offered])
+
+    def _settle(self, file: range, cited: Sequence[float]) -> None:
+        """In a file, cited lines come first; and imports, which tell nothing alone, never do."""
+        blocks, worth = self._pool.blocks, self.worth
+        imports = {at for at in file if blocks[at].imports and blocks[at].kind != "function"}
+        top = max((worth[at] for at in file if at not in imports), default=worth[file[0]])
+        for at in file:
+            if cited[at]:
+                worth[at] = max(worth[at], top + worth[at] / 100)
+            elif at in imports:
+                worth[at] = min(worth[at], 0.99 * top)
 
     def _first(self, among: Iterable[int], room: float) -> list[int]:
         found = list(among)
