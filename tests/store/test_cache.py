@@ -1,5 +1,6 @@
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 
 def titles(folder):
@@ -29,3 +30,11 @@ def test_a_damaged_cache_is_only_a_miss(folder):
 def test_commands_run_from_memory_where_no_cache_can_be_written(folder):
     folder.write({".satchel/cache": "a file in the way", "a.py": "def truncate_cents(): ...\n"})
     assert "def truncate_cents" in folder.run("pack", "--text", "Fix `truncate_cents`").stdout
+
+
+def test_threads_that_share_a_project_read_it_once(repo):
+    repo.write({f"m{n}.py": f"def f{n}(): ...\n" for n in range(30)})
+    project = repo.project()
+    with ThreadPoolExecutor(8) as threads:
+        seen = list(threads.map(lambda _: (len(project.tree.paths), project.index), range(8)))
+    assert {(count, id(index)) for count, index in seen} == {(30, id(project.index))}

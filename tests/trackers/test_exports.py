@@ -97,7 +97,7 @@ def test_linear_dates_settle_a_status_that_the_team_named(folder):
         ('ID,Title,Status\nL-1,"a,Todo\nL-2,b,Todo', "export:2 not read: a quote is not closed"),
         ("Name,Owner\na,b", "Jira's headers (Issue key, Summary)"),
         ("\n", "export:1 not read: the file is empty"),
-        ('[\n{"number": 1},\n]', "export:3 not read: not valid JSON"),
+        ('[\n{"number": 1}\n{]', "export:3 not read: not valid JSON"),
         ('[{"number": 1}, {"title": "x"}]', "not read: issue 2 has no `number`"),
         ("ID,Title,Status".encode("utf-16"), "not read: not UTF-8 text"),
     ],

@@ -139,11 +139,11 @@ def test_a_task_master_task_gets_only_the_brief_of_its_own_tag(folder):
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
-        ('{"tasks": [\n{"id": 1},\n]}', 3, "not valid JSON"),
+        ('{"tasks": [\n{"id": 1}\n{]}', 3, "not valid JSON"),
         ("[1]", 1, "no `tasks` list"),
         ("[" * 100_000, 1, "nested too deeply"),
     ],
-    ids=["comma", "shape", "deep"],
+    ids=["no comma", "shape", "deep"],
 )
 def test_a_broken_task_master_file_is_named_beside_other_trackers(folder, text, line, cause):
     board = folder.card("A-1").write({".taskmaster/tasks/tasks.json": text}).project().board

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from satchel.records.once import once
 from satchel.sources.files import Tree
 from satchel.sources.git import Git
 from satchel.sources.places import state_folder
@@ -50,37 +50,37 @@ class Project:
         """Take a new look at the same project."""
         return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
 
-    @cached_property
+    @once
     def board(self) -> Board:
         from satchel.graph.board import load_board
 
         return load_board(self.tree, self.settings.sources, self.sources)
 
-    @cached_property
+    @once
     def notes(self) -> Notes:
         from satchel.sources.notes import Notes
 
         return Notes(self.tree)
 
-    @cached_property
+    @once
     def rules(self) -> Rules:
         from satchel.sources.rules import Rules
 
         return Rules(self.tree)
 
-    @cached_property
+    @once
     def index(self) -> Index:
         from satchel.index.build import open_index
 
         return open_index(self.tree, self.progress)
 
-    @cached_property
+    @once
     def history(self) -> History:
         from satchel.index.history import History
 
         return History(self.tree)
 
-    @cached_property
+    @once
     def journal(self) -> Journal:
         from satchel.store.journal import Journal
 

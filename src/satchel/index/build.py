@@ -118,7 +118,8 @@ def _seal(file: Path) -> str:
 
 def _read_only(file: Path) -> sqlite3.Connection:
     address = f"{file.absolute().as_uri()}?mode=ro&immutable=1"
-    db = sqlite3.connect(address, uri=True, check_same_thread=False, isolation_level=None)
+    # Since Python 3.12, threads that share a connection can collide in its statement cache.
+    db = sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
     db.execute("SELECT count(*) FROM blind")
     return db
 

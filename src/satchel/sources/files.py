@@ -6,13 +6,14 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.once import once
 from satchel.records.settings import Access
 from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git, split_names
@@ -89,27 +90,29 @@ class Tree:
         self.git = Git(root)
         self.cache = Cache(root / ".satchel" / "cache")
         self._no_read = access.no_read if access else ()
-        self._listing: Callable[[bytes], bytes | None] | None = None
         self._real_folders: dict[str, str] = {}
         self._misnamed: set[str] = set()
         self._nested: dict[str, frozenset[str]] = {}
 
-    def look_ahead(self) -> Callable[[bytes], bytes | None]:
+    def look_ahead(self) -> None:
         """Set git to listing the files now, so that it works while the caller imports."""
-        self._listing = self._listing or cache(self.git.begin(*LIST_FILES))
-        return self._listing
+        _ = self._listing
 
-    @cached_property
+    @once
+    def _listing(self) -> Callable[[bytes], bytes | None]:
+        return cache(self.git.begin(*LIST_FILES))  # Git answers once, and may be asked again.
+
+    @once
     def paths(self) -> list[str]:
         """Every file that is not ignored, sorted. A tracked file may have been deleted."""
         found = [p for p in self._listed if p[-1] != "/" and not p.startswith(OWN_FOLDERS)]
         shown = found if is_plain("".join(found)) else map(self._shown, found)
         return sorted(dict.fromkeys(shown))  # Git's order is nearly right, so this is quick.
 
-    @cached_property
+    @once
     def _listed(self) -> list[str]:
         """What git lists. A repository inside this one is a single entry."""
-        listed = split_names(self.look_ahead()(b""))
+        listed = split_names(self._listing(b""))
         # A project that an outer repository ignores is listed as if it had no git.
         listed = listed or list(islice(self._walk("", ()), limits.FILES + 1))
         if len(listed) > limits.FILES:
@@ -119,7 +122,7 @@ class Tree:
             )
         return listed
 
-    @cached_property
+    @once
     def known(self) -> frozenset[str]:
         return frozenset(self.paths)
 
@@ -140,7 +143,7 @@ class Tree:
         same_name = self._by_name.get(tail.rpartition("/")[2], ())
         return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
 
-    @cached_property
+    @once
     def _by_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self.paths:

@@ -1,0 +1,21 @@
+"""A cached property that threads can share, as the workbench's do with a project."""
+
+from functools import cached_property
+from threading import RLock
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    once = cached_property
+else:
+
+    class once(cached_property):
+        """Computed by the first thread that asks, while the others wait.
+
+        Since Python 3.12, `cached_property` alone lets each of them compute it.
+        """
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            with instance.__dict__.setdefault(f"{self.attrname} lock", RLock()):
+                return super().__get__(instance, owner)
