@@ -48,10 +48,10 @@ def bearing_text(
 ) -> Iterator[Lead]:
     """Yield at most one lead for each of `worths`, best first."""
     matches = Matches(Search(project.index.db, "text"), query, key)
-    scores: dict[str, float] = defaultdict(float)
-    for found_in in (matches.in_text(matches.worth), matches.in_field("/", key)):
-        for path, score in zip(found_in, scaled(list(found_in.values())), strict=True):
-            scores[path] += score + 0.5 * _is_named(path, query) / (1 + path.count("/")) ** 0.2
+    by_text, by_path = matches.in_text(matches.worth), matches.in_field("/", key)
+    scores = defaultdict(float, zip(by_text, scaled(list(by_text.values())), strict=True))
+    for path, score in zip(by_path, scaled(list(by_path.values())), strict=True):
+        scores[path] += score + _is_named(path, query) / (1 + path.count("/")) ** 0.2
     notes = {note.path for note in project.notes.all}
     others = (path for path in scores if path not in notes and not NOT_GUIDANCE.search(path))
     paths = nsmallest(READ, others, key=lambda path: (-scores[path], path))
