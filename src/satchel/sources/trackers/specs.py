@@ -15,7 +15,7 @@ from satchel.sources.trackers.boxes import Box, Checklist, Naming
 from satchel.sources.trackers.fields import problem_of
 from satchel.sources.trackers.parts import part
 
-HOW_TO_CLOSE = "Tick the box of {own_id} in {path}."
+HOW_TO_CLOSE = "Tick {own_id}, or the boxes under it, in {path}."
 LONGEST_QUOTE = 8000  # Criteria past this are linked, not quoted, so that any task fits its cap.
 
 
