@@ -127,3 +127,14 @@ def test_the_principle_is_named_only_when_material_was_filtered(folder):
 def test_a_fence_left_open_does_not_hide_the_criteria(folder):
     folder.card("T-1", f"```\n{prose('long', 40)}## Acceptance criteria\n- the last word\n")
     assert "the last word" in folder.pack(budget=2000).text
+
+
+def test_every_link_is_at_least_named_before_a_guess_gets_room(repo):
+    notes = {f"n{n}.md": prose(f"note{n}", 9) for n in range(3)}
+    files = {f"f{n}.txt": prose(f"file{n}", 9) for n in range(2)}
+    repo.write({**notes, **files, "guess.py": functions(9, "truncate_cents")})
+    repo.card("T-1", "Change how we truncate cents.", notes=[*notes], files=[*files])
+    for budget in range(2000, 5000, 500):
+        got = details(repo.pack(budget=budget, infer=True))
+        assert "omitted" not in [got[ref] for ref in (*notes, *files)]
+    assert got["guess.py"] != "omitted"

@@ -47,8 +47,10 @@ def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     query, texts = query_of(task), Texts(project.tree)
     files = [each for each in scope if each.role == "file" and each.path in project.index]
     own = [each for each in files if not each.group]
-    search = Search(project.index.db, "code")
-    ranking = rank_code(query, search, project.history, texts, _declared(task, files))
+    ranking = None
+    if query.topics or files:  # Otherwise there is nothing to go by.
+        search = Search(project.index.db, "code")
+        ranking = rank_code(query, search, project.history, texts, _declared(task, files))
     picks = Picks(query, ranking) if ranking else None
     code = merged(_code(query, ranking, picks, files)) if ranking and picks else []
     line = picks.line() if picks else Line([])

@@ -95,12 +95,16 @@ def _openings(room: Room, declared: Sequence[Item], share: int, competing: int) 
             room.grow(item, max(small, min(share, room.left // 2)), item.candidate.most)
         elif room.printer.wanted(item.candidate) <= small:
             room.grow(item, small, item.candidate.most)
+        elif item.candidate.tier == Tier.NOTES:
+            room.grow(item, small, "pointer")
     floor = min(room.left // 3, competing)
     for item in declared:
         spare = room.left - floor
         limit = min(max(small, min(share, spare // 2)), item.cost + spare)
         room.grow(item, limit, item.candidate.most)
-    return floor
+    for item in declared:  # A link is at least named before any guess gets room.
+        room.grow(item, item.cost + room.left - floor // 2, "pointer")
+    return min(floor, room.left)
 
 
 def _named(room: Room, named: Sequence[Item], pool: int) -> None:
