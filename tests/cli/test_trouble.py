@@ -63,7 +63,10 @@ def test_too_many_files_are_refused(repo):
     rows = "".join(f"100644 {blob}\tf{number:07}\n" for number in range(limits.FILES + 1))
     argv = ["git", "update-index", "--index-info"]
     subprocess.run(argv, cwd=repo.root, input=rows, text=True, check=True)
-    assert "more than 500,000 files" in repo.run("pack", "--text", "x", code=2, **capped(5)).stderr
+    assert (
+        "more than 500,000 files"
+        in repo.run("pack", "--text", "Fix rounding", code=2, **capped(5)).stderr
+    )
 
 
 def test_too_many_tasks_are_refused(folder):

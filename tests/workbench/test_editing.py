@@ -26,6 +26,9 @@ async def test_a_toggle_is_shown_saved_and_undone(checkout):
 
 async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(library):
     async with using(library, "LIB-14") as user:
+        await user.point_at(".satchel/notes/late-returns-survey.md")
+        await user.press("plus")
+        assert "shortened" in user.status
         before = {item.ref for item in user.packet.items if item.text}
         await user.point_at(HANDBOOK)
         await user.press("plus")
