@@ -29,8 +29,10 @@ async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(libr
         await user.point_at(".satchel/notes/late-returns-survey.md")
         await user.press("plus")
         assert "shortened" in user.status
-        before = {item.ref for item in user.packet.items if item.text}
         await user.point_at(HANDBOOK)
+        await user.press("plus", "plus")
+        assert user.item(HANDBOOK).detail == "excerpt"
+        before = {item.ref for item in user.packet.items if item.text}
         await user.press("plus")
         assert user.item(HANDBOOK).detail == "whole"
         lost = before - {item.ref for item in user.packet.items if item.text}
