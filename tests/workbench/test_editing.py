@@ -1,5 +1,6 @@
 """Changing a packet by keys and by mouse."""
 
+from satchel.actions.search import catalog, search
 from workbench.driving import NARROW, using
 
 HANDBOOK = ".satchel/notes/desk-handbook.md"
@@ -153,3 +154,9 @@ async def test_a_fuzzy_name_takes_a_line_range(library):
         await user.type("lendcatlg:2-5")
         await user.press("enter")
         assert user.item("lending/catalog.py:2-5").origin == "manual"
+
+
+def test_an_evidence_ref_is_not_taken_for_a_line_of_a_file(folder):
+    project = folder.write({"evidence.py": "a = 1\n"}).project()
+    found = search(project, catalog(project, symbols=False), "evidence:1")
+    assert found[0].ref == "evidence:1"

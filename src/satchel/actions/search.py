@@ -50,10 +50,6 @@ def catalog(project: Project, *, symbols: bool) -> list[Hit]:
 
 def search(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
     """Return the best matches. A folder, a glob or a part of a file is offered as typed."""
-    if lines := LINES.search(query):
-        files = [hit for hit in hits if hit.kind in ("file", "note")]
-        found = search(project, files, query[: lines.start()])
-        return [replace(hit, ref=hit.ref + lines[0]) for hit in found]
     names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
     best = [hits[at] for at in best_matches(query, names)[:MOST_HITS]]
     if query.rstrip().endswith("/") or any(sign in query for sign in "*:#"):
@@ -61,6 +57,10 @@ def search(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
             ref = canonical(project, query)
             same = [hit for hit in best if hit.ref == ref] or [Hit(ref, "ref")]
             return same + [hit for hit in best if hit.ref != ref]
+    if lines := LINES.search(query):  # No ref as typed, so the lines of each file that matches.
+        files = [hit for hit in hits if hit.kind in ("file", "note")]
+        found = search(project, files, query[: lines.start()])
+        return [replace(hit, ref=hit.ref + lines[0]) for hit in found]
     return best
 
 
