@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from satchel.index.kinds import is_document, is_parsed, is_source, is_trackers
 from satchel.index.languages import family_of, suffix_of
 from satchel.records.code import BlindSpot
-from satchel.records.text import counted
+from satchel.records.text import counted, listed
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
@@ -71,5 +71,4 @@ def code_gaps(index: Index, changes: Sequence[Change], spots: Sequence[BlindSpot
 
 
 def _listed(noun: str, places: Sequence[str], qualifier: str = "") -> str:
-    more = f" and {len(places) - NAMED:,} more" if len(places) > NAMED else ""
-    return f"{counted(len(places), noun)}{qualifier} ({', '.join(places[:NAMED])}{more})"
+    return f"{counted(len(places), noun)}{qualifier} ({listed(places, NAMED)})"

@@ -19,7 +19,7 @@ from pathlib import Path
 from satchel.index.kinds import stays_out
 from satchel.index.query import Entry, Index
 from satchel.sources.files import Tree
-from satchel.store.cache import code_stamp, stamp
+from satchel.store.cache import code_stamp, identity, stamp
 
 __all__ = ["Index", "open_index"]
 
@@ -80,7 +80,7 @@ def _update(
         if on_disk:
             if update.db:
                 update.db.close()
-                updated = replace(updated, file=file.name, seal=_seal(file))
+                updated = replace(updated, file=file.name, seal=identity(file.stat()))
                 db = _read_only(file)
             tree.cache.save("index", updated)
             _sweep(tree, keep=updated.file)
@@ -102,18 +102,13 @@ def _published(tree: Tree) -> tuple[Manifest, sqlite3.Connection | None]:
     if manifest and manifest.version == _version(tree):
         file = tree.cache.folder / os.path.basename(manifest.file)
         with suppress(OSError, sqlite3.Error):
-            if _seal(file) == manifest.seal:
+            if identity(file.stat()) == manifest.seal:
                 return manifest, _read_only(file)
     return Manifest(), None
 
 
 def _version(tree: Tree) -> str:
     return f"{code_stamp('index')} {tree.stamp()}"  # The stamp of no file is the access catalog.
-
-
-def _seal(file: Path) -> str:
-    status = file.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _read_only(file: Path) -> sqlite3.Connection:

@@ -12,6 +12,7 @@ from satchel.index.languages import language_of
 from satchel.records.code import BlindSpot, Edge, Import, Parsed
 from satchel.records.errors import Unreadable
 from satchel.sources.files import Tree
+from satchel.sources.tails import Tails
 
 T = TypeVar("T")
 Offered = Mapping[str, Sequence[str]]  # Each name in one namespace, and the files that define it.
@@ -53,8 +54,7 @@ class Layout:
         return [path for name in names for path in self.ending(name) if not stays_out(path)]
 
     def ending(self, tail: str) -> list[str]:
-        same_name = self._by_name.get(posixpath.basename(tail), ())
-        return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
+        return self._tails.ending_in(tail)
 
     def read(self, path: str) -> str:
         """Return a build file's text; empty if it cannot be read."""
@@ -74,11 +74,8 @@ class Layout:
         return frozenset(path.rpartition("/")[0] for path in self.paths)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.paths:
-            found.setdefault(path.rpartition("/")[2], []).append(path)
-        return found
+    def _tails(self) -> Tails:
+        return Tails(self.paths)
 
 
 class Importer:

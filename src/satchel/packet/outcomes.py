@@ -6,7 +6,6 @@ from dataclasses import replace
 from satchel.packet import prose
 from satchel.packet.card import parts_by_ref
 from satchel.packet.collect import Collector
-from satchel.records.evidence import Freshness
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Task
 
@@ -116,7 +115,7 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
     if other.status == "done" or (unclosed and recorded(collector.project, other)):
         outcome = outcome_of(collector.project, other)
         stale = outcome.freshness.stale  # The heading and the footer say so, and why.
-        text = str(replace(outcome, freshness=Freshness("fresh")) if stale else outcome)
+        text = outcome.account if stale else str(outcome)
         if unclosed:
             link += ", whose outcome is recorded though its card is still open"
         reason = f"{link}: {other.title}"

@@ -102,13 +102,18 @@ class Outcome:
     files: tuple[str, ...] = ()  # What the task itself changed or had in scope.
 
     def __str__(self) -> str:
-        """Return the text that a dependent's packet quotes."""
+        """Return the account, and its freshness unless it is fresh."""
+        if self.freshness.state == "fresh":
+            return self.account
+        return f"{self.account}\n({self.freshness})"
+
+    @property
+    def account(self) -> str:
+        """What was done, and what backs it."""
         lines = [self.text]
         if self.command:
             lines.append(f"Checked with: {self.command}")
         if self.reason:
             unchecked = "" if self.command else "Finished without a passing check. "
             lines.append(f"{unchecked}Reason given: {self.reason}")
-        if self.freshness.state != "fresh":
-            lines.append(f"({self.freshness})")
         return "\n".join(lines)

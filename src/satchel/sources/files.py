@@ -19,6 +19,7 @@ from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git, split_names
 from satchel.sources.globs import matcher
 from satchel.sources.secrets import is_private
+from satchel.sources.tails import Tails
 from satchel.store.cache import UNSETTLED, Cache, stamp
 
 LIST_FILES = ("ls-files", "-zco", "--exclude-standard")
@@ -140,15 +141,11 @@ class Tree:
 
     def ending_in(self, tail: str) -> list[str]:
         """List the files whose path is `tail`, or ends in `/tail`."""
-        same_name = self._by_name.get(tail.rpartition("/")[2], ())
-        return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
+        return self._tails.ending_in(tail)
 
     @once
-    def _by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.paths:
-            found.setdefault(path.rpartition("/")[2], []).append(path)
-        return found
+    def _tails(self) -> Tails:
+        return Tails(self.paths)
 
     def stamp(self, *paths: str) -> str:
         """Return a cache key that changes whenever one of the files may have."""

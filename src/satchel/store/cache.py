@@ -27,6 +27,11 @@ def stamp(path: str | Path) -> str:
     tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
     if abs(time.time_ns() - changed) < tick:
         return UNSETTLED
+    return identity(status)
+
+
+def identity(status: os.stat_result) -> str:
+    """Spell what tells one version of a file from another, however new it is."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 

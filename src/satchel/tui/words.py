@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from satchel.actions.edit import Move
+from satchel.records import text
 from satchel.records.packet import Packet
 
 NAMED = 2  # Refs in one phrase; the rest are counted.
@@ -19,7 +20,7 @@ def sibling(task_id: str, beside: str) -> str:
 
 
 def listed(refs: Sequence[str]) -> str:
-    return _some([short(ref) for ref in refs])
+    return text.listed([short(ref) for ref in refs], NAMED)
 
 
 def edited(words: str, moves: Sequence[Move], subject: str | None) -> str:
@@ -33,7 +34,7 @@ def edited(words: str, moves: Sequence[Move], subject: str | None) -> str:
         lost = "pushed out" if move.after == "omitted" else "shortened"
         gained = "brought in" if move.before == "omitted" else "grew"
         others[lost if move.cost < 0 else gained].append(f"{short(move.ref)} {move.cost:+,}")
-    phrases += [f"{verb} {_some(names)}" for verb, names in others.items() if names]
+    phrases += [f"{verb} {text.listed(names, NAMED)}" for verb, names in others.items() if names]
     return " · ".join(phrases if moves else [*phrases, "no item changed"])
 
 
@@ -44,7 +45,3 @@ def size(packet: Packet) -> str:
 
 def over_budget(packet: Packet) -> str:
     return f"Required and pinned items need {packet.used:,}. ] raises the budget, u undoes."
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:NAMED]) + f" and {len(names) - NAMED:,} more" * (len(names) > NAMED)

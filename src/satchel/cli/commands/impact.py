@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
-from satchel.records.text import one_line
+from satchel.records.text import listed, one_line
 
 if TYPE_CHECKING:
     from satchel.records.impact import Affected, Impact
@@ -52,9 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
-    named = found.changed if everything else found.changed[:CHANGES_NAMED]
-    more = len(found.changed) - len(named)
-    yield f"Changed: {', '.join(named)}" + f" and {more:,} more" * bool(more)
+    yield f"Changed: {listed(found.changed, len(found.changed) if everything else CHANGES_NAMED)}"
     yield from _section("Tasks", found.tasks, found.further_tasks, everything)
     yield from _section("Files", found.files, found.further_files, everything)
     yield from _section("Tests", found.tests, found.further_tests, everything)

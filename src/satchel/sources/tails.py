@@ -1,0 +1,15 @@
+"""Paths, found by how they end."""
+
+from collections.abc import Iterable
+
+
+class Tails:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = {}
+        for path in paths:
+            self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
+
+    def ending_in(self, tail: str) -> list[str]:
+        """List the paths that are `tail`, or end in `/tail`."""
+        same_name = self._by_name.get(tail.rpartition("/")[2], ())
+        return [path for path in same_name if f"/{path}".endswith(f"/{tail}")]
