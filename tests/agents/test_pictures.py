@@ -2,11 +2,10 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 
 from agent_support import Agent
 from satchel.actions.checkpoint import checkpoint
@@ -54,7 +53,7 @@ def anywhere(repo, own_home, tmp_path, monkeypatch):
     monkeypatch.chdir(repo.root.parent)
 
     def flights(project):
-        return [msgspec.structs.replace(each, worktree="project") for each in fleet(project)]
+        return [replace(each, worktree="project") for each in fleet(project)]
 
     def plan(draft):
         launch = plan_launch(draft)

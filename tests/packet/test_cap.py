@@ -4,9 +4,9 @@ import random
 import re
 import shutil
 import xml.etree.ElementTree as ElementTree
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from satchel.actions.pack import draft, find_task, pack
 from satchel.packet.fit import QUOTED, UNBROUGHT

@@ -7,8 +7,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from satchel.actions import clipboard
 from satchel.actions.project import Project
@@ -18,8 +19,7 @@ PATIENCE = 5.0  # Seconds that a clipboard tool gets to answer.
 SPARE_FILE = "packet.txt"
 
 
-@dataclass(frozen=True, slots=True)
-class Delivery:
+class Delivery(Struct, frozen=True):
     """What became of a copy, and a sentence that says so.
 
     `copied` was read back from the desktop's clipboard or tmux's buffer. `sent` went to the

@@ -1,7 +1,8 @@
 """Finish a task: check the evidence, record the outcome, and close the card."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.actions.run import worked_on
 from satchel.evidence.coverage import coverage
@@ -27,8 +28,7 @@ FRONT = re.compile(
 STATUS = re.compile(r"""(?im)^(["']?status["']?[ \t]*:)([ \t]*)(["']?)(?:[ \t]*[^\s"'#])*""")
 
 
-@dataclass(frozen=True, slots=True)
-class Finished:
+class Finished(Struct, frozen=True):
     outcome: str  # The file that was written.
     passed: Evidence | None  # None where a reason stood in for a pass.
     closed: bool  # Whether the card now says so.

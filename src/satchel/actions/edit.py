@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from satchel.records import limits
 from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
@@ -15,8 +17,7 @@ if TYPE_CHECKING:
 UNDOABLE = 500
 
 
-@dataclass(frozen=True, slots=True)
-class Move:
+class Move(Struct, frozen=True):
     """How one item differs between two packets."""
 
     ref: str
@@ -25,8 +26,7 @@ class Move:
     cost: int  # Negative where it lost room.
 
 
-@dataclass(slots=True)
-class History:
+class History(Struct):
     """The requests that one task has been through."""
 
     past: list[Request] = field(default_factory=list)

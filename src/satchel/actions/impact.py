@@ -1,8 +1,9 @@
 """Say what a change may affect."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 from satchel.graph.impact import assess
 from satchel.graph.project import Project

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.graph.refs import canonical, resolve
 from satchel.graph.scope import PROSE, is_trackers_own
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(Struct, frozen=True):
     """One ref under one key of a task's table."""
 
     task: str

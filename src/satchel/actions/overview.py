@@ -1,7 +1,8 @@
 """A project's tasks as the workbench shows them: by state, around one task, or in layers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.actions.project import Project
 from satchel.actions.tasks import Row, find_task, list_tasks
@@ -18,8 +19,7 @@ STATES = ("doing", "ready", "blocked", "done", "cancelled")
 WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
 
 
-@dataclass(frozen=True, slots=True)
-class Overview:
+class Overview(Struct, frozen=True):
     """Every task, those that can be worked on first."""
 
     listed: tuple[Row, ...]

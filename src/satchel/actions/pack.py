@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.actions.show import existing
 from satchel.actions.tasks import find_task
@@ -40,8 +41,7 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """A packet that can still be changed cheaply. It may be over budget: see `packet.needs`."""
 
     project: Project
@@ -49,8 +49,8 @@ class Draft:
     request: Request
     packet: Packet
     infer: bool
-    _hands: Hands = field(repr=False)
-    _printer: Printer = field(repr=False)
+    _hands: Hands
+    _printer: Printer
 
     def with_request(self, request: Request) -> Draft:
         """Return the draft for another request. A new budget, format or choice is only a refit."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.evidence.freshness import moment
 from satchel.evidence.ledger import Ledger
@@ -13,8 +14,7 @@ from satchel.records.evidence import Evidence
 from satchel.records.tasks import Task
 
 
-@dataclass(frozen=True, slots=True)
-class Receipt:
+class Receipt(Struct, frozen=True):
     evidence: Evidence
     size: int | None  # In bytes; None once it has been deleted.
 

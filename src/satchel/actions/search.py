@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.actions.edit import choose, moves
 from satchel.actions.fuzzy import best_matches
@@ -19,15 +21,13 @@ MOST_HITS = 200
 LINES = re.compile(r":\d{1,9}(?:-\d{1,9})?$")
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(Struct, frozen=True):
     ref: str
     kind: str  # file, note, task, or a symbol's kind.
     about: str = ""  # A title, which is searched too.
 
 
-@dataclass(frozen=True, slots=True)
-class Price:
+class Price(Struct, frozen=True):
     """What pinning a ref would do to a packet."""
 
     cost: int

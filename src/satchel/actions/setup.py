@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
@@ -15,8 +16,7 @@ from satchel.store.folders import write_atomically
 Rewrite = Callable[[str, bool], str]
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True):
     name: str
     file: Path
     before: str

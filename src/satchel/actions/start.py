@@ -3,8 +3,8 @@
 import getpass
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.govern.advice import save_nearest_tests
@@ -30,8 +30,7 @@ from satchel.sources.secrets import redact
 from satchel.store.cache import stamp
 
 
-@dataclass(frozen=True, slots=True)
-class Terms:
+class Terms(Struct, frozen=True):
     """What a person says about a claim. What is left empty stays as it is, or takes the default."""
 
     owner: str = ""
@@ -40,8 +39,7 @@ class Terms:
     lane: Lane | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Started:
+class Started(Struct, frozen=True):
     claim: Claim
     scope: str  # The write scope, in words.
     warnings: tuple[str, ...]

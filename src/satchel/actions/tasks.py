@@ -6,9 +6,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
+
+from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
@@ -25,8 +26,7 @@ NUMBERED = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-(\d{1,9})(?!\d)")
 DIGITS = re.compile(r"\d{1,12}")
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     """A task as a list shows it: redacted, and with its readiness."""
 
     id: str
@@ -49,8 +49,7 @@ class Row:
         return "ready" if self.ready else "blocked"
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(Struct, frozen=True):
     tasks: tuple[Row, ...]
     problems: tuple[Problem, ...]
 

@@ -1,8 +1,9 @@
 """The workbench's themes: those that ship, and the user's own."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
@@ -13,8 +14,7 @@ from satchel.store.folders import write_atomically
 COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 
 
-@dataclass(frozen=True, slots=True)
-class Colors:
+class Colors(Struct, frozen=True):
     """One theme: a colour for every role."""
 
     name: str

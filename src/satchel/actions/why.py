@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.actions.pack import Draft, draft
 from satchel.actions.show import existing
@@ -26,8 +28,7 @@ if TYPE_CHECKING:
 MOST_ANSWERS = 50  # For a folder or a glob.
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True):
     ref: str
     detail: Detail
     origin: str = ""  # Empty where it is no candidate.

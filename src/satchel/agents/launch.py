@@ -5,8 +5,9 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from satchel.actions.checkpoint import checkpoint_if_changed
 from satchel.actions.handout import packet_file, record_handout, write_own, write_packet
@@ -28,8 +29,7 @@ PROMPT = (
 HOOKS = "hooks.json"  # For one launch. Beside the journal, where the guard protects it.
 
 
-@dataclass(frozen=True, slots=True)
-class Launch:
+class Launch(Struct, frozen=True):
     """What launching would do. Nothing has happened yet."""
 
     project: Project

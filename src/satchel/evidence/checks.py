@@ -7,8 +7,9 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs import chunks_of, filter_log

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from urllib.parse import quote
+
+from msgspec import Struct, field
 
 from satchel.evidence.coverage import is_inside, own_files
 from satchel.evidence.freshness import judged, moment
@@ -31,8 +32,7 @@ LISTED = 100  # A covered folder with more files than this gets one digest for t
 SUBJECTS = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Recorded:
+class Recorded(Struct, frozen=True):
     """An outcome file. It travels with the repository, so nothing in it is trusted."""
 
     text: str = ""

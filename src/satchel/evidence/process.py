@@ -6,9 +6,10 @@ import subprocess
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.evidence import Result
@@ -17,8 +18,7 @@ PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 LINGER = 1.0  # Seconds to wait for the output of processes that the command left running.
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
+class Ending(Struct, frozen=True):
     exit: int  # As a shell reports it: 128 plus the signal, for a command that one ended.
     killed: bool = False
     lost: str = ""  # Why the receipt stops short of the end of the output.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.evidence.worktree import work_tree
@@ -29,8 +29,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 
-@dataclass(frozen=True, slots=True)
-class Baseline:
+class Baseline(Struct, frozen=True):
     """How things stood at the start. The task is kept because no tracker holds pasted text."""
 
     task: Task
@@ -38,8 +37,7 @@ class Baseline:
     dirty: dict[str, str]  # The content hash of each file that was already changed.
 
 
-@dataclass(frozen=True, slots=True)
-class Work:
+class Work(Struct, frozen=True):
     """The files that a task has changed since its start. It is kept when the claim ends."""
 
     root: str

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError

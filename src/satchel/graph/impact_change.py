@@ -6,8 +6,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.index.kinds import is_parsed, is_trackers
 from satchel.records.code import Parsed
@@ -23,8 +25,7 @@ BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True):
     """One changed file."""
 
     path: str

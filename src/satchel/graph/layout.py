@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.graph.board import Board
 from satchel.records.tasks import Task
@@ -11,8 +12,7 @@ NEAR = 3  # Steps from a task that its neighbourhood reaches.
 CROWD = 40  # Tasks in a neighbourhood, past which only direct neighbours are added.
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
+class Branch(Struct, frozen=True):
     """One row of a task's neighbourhood, which is a tree in reading order."""
 
     id: str
@@ -21,8 +21,7 @@ class Branch:
     inferred: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True):
     """A task in the project graph. All that it waits for lies in an earlier layer."""
 
     id: str
@@ -34,8 +33,7 @@ class Node:
     undrawn: int  # How many of its edges, in or out, are not drawn.
 
 
-@dataclass(frozen=True, slots=True)
-class Layers:
+class Layers(Struct, frozen=True):
     nodes: dict[str, Node]
     groups: tuple[tuple[str, ...], ...]  # Tasks that links connect, top row first.
     unlinked: tuple[str, ...]

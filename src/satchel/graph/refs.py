@@ -6,8 +6,9 @@ import os
 import posixpath
 import re
 import zlib
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.records.errors import Ambiguous, SatchelError, unknown
 from satchel.records.tasks import Task
@@ -31,8 +32,7 @@ WITHIN = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(Struct, frozen=True):
     """What a ref names. With neither path nor task, it is evidence or a diff."""
 
     ref: str  # As satchel prints it.

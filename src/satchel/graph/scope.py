@@ -6,8 +6,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from satchel.graph.refs import WITHIN, Target, resolve_path
 from satchel.records.errors import Ambiguous, SatchelError, Unreadable
@@ -24,8 +25,7 @@ URL = re.compile(r"[a-z][a-z0-9+.-]{1,20}://")
 WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
 
 
-@dataclass(frozen=True, slots=True)
-class Scoped:
+class Scoped(Struct, frozen=True):
     """One file, or part of one, that a task points at."""
 
     ref: str

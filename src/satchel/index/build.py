@@ -13,8 +13,10 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from satchel.index.kinds import stays_out
 from satchel.index.query import Entry, Index
@@ -27,8 +29,7 @@ Progress = Callable[[int, int], None]
 PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
 
 
-@dataclass(frozen=True, slots=True)
-class Manifest:
+class Manifest(Struct, frozen=True):
     """Which file holds the index, and what it was built from."""
 
     version: str = ""

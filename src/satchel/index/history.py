@@ -4,9 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from math import log
+
+from msgspec import Struct
 
 from satchel.records.tasks import Task
 from satchel.sources.files import Tree
@@ -20,8 +21,7 @@ SWEEP = 40  # A commit to more files than this says nothing about any one of the
 CLAIM = r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
 
 
-@dataclass(frozen=True, slots=True)
-class Commit:
+class Commit(Struct, frozen=True):
     """A commit that is not a merge. Its files are relative to the project."""
 
     id: str
@@ -35,8 +35,7 @@ class Commit:
         return self.message.partition("\n")[0]
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(Struct, frozen=True):
     """One place in a file as a commit left it. Lines are stripped, to be found again by text."""
 
     commit: str

@@ -3,9 +3,10 @@
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
+
+from msgspec import Struct
 
 from satchel.index.kinds import is_source, is_test
 from satchel.index.sheet import Sheet, read_sheet, write_sheet
@@ -31,8 +32,7 @@ USES = """SELECT term, group_concat(doc) FROM search_uses
 PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
 
 
-@dataclass(frozen=True, slots=True)
-class Extract:
+class Extract(Struct, frozen=True):
     """All that search keeps of one file."""
 
     shelf: Shelf

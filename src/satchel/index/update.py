@@ -7,7 +7,8 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.index import tables
 from satchel.index.build import Manifest, Progress, checksum

@@ -1,7 +1,8 @@
 """The task's own card, and its parents'. No part of the task's card vanishes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.collect import Collector, within

@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped, is_trackers_own, scope_of
 from satchel.index.kinds import is_document, is_parsed

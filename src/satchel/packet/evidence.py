@@ -1,6 +1,6 @@
 """What really happened: current failures, the latest passes, and whether each still holds."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from satchel.evidence.freshness import freshness
 from satchel.evidence.ledger import Ledger

@@ -1,7 +1,8 @@
 """The footer: what the packet lacks. It is bounded, so names give way to counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from satchel.packet.printer import Printer
 from satchel.records.packet import MINIMIZE
@@ -11,8 +12,7 @@ DROPPED, LEFT_OUT, OMITTED, CUT = "Dropped by hand", "Left out", "Omitted for si
 MOST_NAMES = 40
 
 
-@dataclass(frozen=True, slots=True)
-class Gaps:
+class Gaps(Struct, frozen=True):
     warnings: Sequence[str]
     unconsidered: Sequence[str]
     names: dict[str, list[str]] = field(default_factory=dict)  # By label, best first.

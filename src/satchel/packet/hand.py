@@ -1,7 +1,9 @@
 """Hand choices, turned into candidates and a choice for each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.graph.refs import Target, resolve
 from satchel.index.pieces import pieces
@@ -14,8 +16,7 @@ from satchel.records.packet import Candidate, Choice, Gathered, Tier
 BY_HAND = "added by hand"
 
 
-@dataclass(frozen=True, slots=True)
-class Meaning:
+class Meaning(Struct, frozen=True):
     """What one ref means here: the items that it names, and the candidates that a pin adds."""
 
     refs: tuple[str, ...]

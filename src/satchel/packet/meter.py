@@ -1,9 +1,10 @@
 """How text is counted against a budget."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from satchel.records.errors import SatchelError
 from satchel.records.settings import Budget
@@ -25,8 +26,7 @@ def _class_of(byte: int) -> bytes:
 CLASSES = b"".join(map(_class_of, range(256)))
 
 
-@dataclass(frozen=True, slots=True)
-class Meter:
+class Meter(Struct, frozen=True):
     unit: str
     count: Callable[[str], int]
     chars: int = 1  # About how many characters one unit holds.

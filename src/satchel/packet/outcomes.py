@@ -1,7 +1,8 @@
 """Other tasks: what blocks this one, what those before it produced, and related ones."""
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.card import parts_by_ref

@@ -1,7 +1,8 @@
 """Chosen lines of a candidate as a block of the packet, with every cut marked and its cost."""
 
-from dataclasses import dataclass
 from itertools import accumulate
+
+from msgspec import Struct
 
 from satchel.packet.formats import SPELLINGS
 from satchel.packet.lines import between, covered_by, runs_of
@@ -12,8 +13,7 @@ from satchel.records.text import one_line
 REMEMBERED = 20_000  # Blocks. A workbench left open must not grow without end.
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     detail: Detail
     lines: int
     text: str

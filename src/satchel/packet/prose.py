@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from math import log, sqrt
+
+from msgspec.structs import replace
 
 from satchel.index.terms import terms
 from satchel.records.code import Piece

@@ -1,8 +1,9 @@
 """The rule files that govern a task and its files. A rule that stands twice appears once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.collect import Collector

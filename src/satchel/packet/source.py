@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from satchel.index.kinds import is_document, is_log, is_source, is_test
 from satchel.packet.collect import Collector, clean

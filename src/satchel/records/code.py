@@ -1,10 +1,9 @@
 """What a source file holds. Lines count from 1, and a range includes both its ends."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True)
-class Symbol:
+class Symbol(Struct, frozen=True):
     """A definition. Its range takes in the decorators and comments just above it."""
 
     name: str  # Qualified with dots: "Truncator.chars".
@@ -14,8 +13,7 @@ class Symbol:
     signature: tuple[int, int]  # The lines that an outline shows.
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """A run of whole lines: the unit that an excerpt keeps or cuts."""
 
     start: int
@@ -24,8 +22,7 @@ class Piece:
     inside: str = ""  # The symbol that it starts in the middle of, if any.
 
 
-@dataclass(frozen=True, slots=True)
-class Import:
+class Import(Struct, frozen=True):
     """An import as written, before it is resolved to files.
 
     `names` pairs each name taken from the module with what this file calls it. The name "" is
@@ -41,8 +38,7 @@ class Import:
     kind: str = "static"
 
 
-@dataclass(frozen=True, slots=True)
-class Parsed:
+class Parsed(Struct, frozen=True):
     """What one file defines and needs. Symbols are in source order, each before its members."""
 
     symbols: tuple[Symbol, ...] = ()
@@ -52,8 +48,7 @@ class Parsed:
     mentions: tuple[tuple[str, int], ...] = ()  # Each name that it uses, and the first line.
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(Struct, frozen=True):
     """A line of `source` that depends on `target`; both are files of the project."""
 
     source: str
@@ -68,8 +63,7 @@ class Edge:
         return f"{self.source}:{self.line} {self.verb} {self.target}{name}"
 
 
-@dataclass(frozen=True, slots=True)
-class BlindSpot:
+class BlindSpot(Struct, frozen=True):
     """An import that cannot be followed."""
 
     path: str

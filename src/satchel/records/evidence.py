@@ -1,7 +1,8 @@
 """Evidence: a command that really ran. An outcome: what a finished task left behind."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from satchel.records.text import listed
 
@@ -10,8 +11,7 @@ Source = Literal["recorded", "card", "commits", "none"]  # Where an outcome's te
 EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
 
 
-@dataclass(frozen=True, slots=True)
-class State:
+class State(Struct, frozen=True):
     """The work tree that a command ran on. Long lists are kept once, in the journal, by key."""
 
     commit: str = ""
@@ -21,8 +21,7 @@ class State:
     changes: dict[str, str] = field(default_factory=dict)  # The digests that differ from those.
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     """What the log filter keeps of a command's output."""
 
     text: str = ""
@@ -30,8 +29,7 @@ class Excerpt:
     filtered: bool = False  # Whether the output said more.
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """One run of a command. All of its text is redacted."""
 
     task: str  # Empty if it ran for no task.
@@ -65,8 +63,7 @@ class Evidence:
         return self.result if self.exit is None else f"{self.result} (exit {self.exit})"
 
 
-@dataclass(frozen=True, slots=True)
-class Freshness:
+class Freshness(Struct, frozen=True):
     """Whether a result still speaks for the files as they are."""
 
     state: Literal["fresh", "stale", "unknown"]
@@ -89,8 +86,7 @@ class Freshness:
         return f"stale: {recorded}, and {listed(self.changed)} {verb} changed since"
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """What a finished task gives those that depend on it. All of its text is redacted."""
 
     task: str

@@ -1,7 +1,8 @@
 """What a change may affect."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from satchel.records.code import BlindSpot
 
@@ -20,8 +21,7 @@ class Hit(NamedTuple):
     source: str = ""  # The changed file that the chain starts from.
 
 
-@dataclass(frozen=True, slots=True)
-class Affected:
+class Affected(Struct, frozen=True):
     """One task or file, with the chain that leads to it from the change."""
 
     ref: str  # A task's id, or a path.
@@ -40,8 +40,7 @@ class Affected:
         return "; ".join(hops)
 
 
-@dataclass(frozen=True, slots=True)
-class Impact:
+class Impact(Struct, frozen=True):
     """Each list runs nearest first. The far ones are only counted."""
 
     changed: tuple[str, ...]

@@ -1,10 +1,9 @@
 """Notes and rule files: the prose that a project keeps for those who work on it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
+class Note(Struct, frozen=True):
     """A Markdown file that can be linked by name. Other notes are given by path."""
 
     path: str
@@ -17,8 +16,7 @@ class Note:
     conflicts_with: tuple[str, ...] = ()  # Filled in on both sides.
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """A rule file that governs a task or a path."""
 
     path: str

@@ -1,8 +1,9 @@
 """A request, the candidates gathered for it, and the packet that fit makes of them."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
+
+from msgspec import Struct
 
 from satchel.records.code import Piece
 from satchel.records.settings import Budget
@@ -44,16 +45,14 @@ class Tier(IntEnum):
     INFERRED = 7
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """A hand choice: a pin (no detail), a pin at a fixed detail, or a drop (`omitted`)."""
 
     ref: str
     detail: Detail | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(Struct, frozen=True):
     """All that a person can say about a packet. Later choices win over earlier ones."""
 
     budget: Budget | None = None  # The settings' budget, where None.
@@ -66,8 +65,7 @@ class Request:
     diff: str | None = None  # The revision to compare the work tree with.
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Candidate:
+class Candidate(Struct, frozen=True, eq=False):
     """Redacted text that a packet could hold. Every detail is a choice among its `lines`."""
 
     ref: str
@@ -90,8 +88,7 @@ class Candidate:
     short: str = ""  # The shortest ref of its file, for cut marks.
 
 
-@dataclass(frozen=True, slots=True)
-class Gathered:
+class Gathered(Struct, frozen=True):
     """All that fit needs to know about a task and its project."""
 
     task: Task
@@ -101,8 +98,8 @@ class Gathered:
     shape: Shape = "standard"
 
 
-@dataclass(slots=True)  # Not frozen: fit fills it in, and makes 2,000 of them on a key press.
-class Item:
+# Not frozen: fit fills it in, and makes 2,000 of them on a key press.
+class Item(Struct):
     """A candidate, and what became of it."""
 
     candidate: Candidate
@@ -131,8 +128,7 @@ class Item:
         return "manual"
 
 
-@dataclass(frozen=True, slots=True)
-class Packet:
+class Packet(Struct, frozen=True):
     """The exact text, and every candidate's fate, in the order that the packet reads."""
 
     task: Task

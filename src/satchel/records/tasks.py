@@ -1,22 +1,21 @@
 """A task, in the one shape that every tracker is read into."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Status = Literal["todo", "doing", "done", "cancelled"]
 Role = Literal["body", "criteria", "constraints", "plan", "outcome", "history", "field"]
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Struct, frozen=True):
     """Something wrong in a project's files. It is reported, and never fatal."""
 
     where: str  # "path:line"
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True):
     """One section or field of a card, quoted exactly.
 
     The role says what the text is once the task is finished. While it is open, `plan` and
@@ -29,8 +28,7 @@ class Part:
     borrowed: bool = False  # Quoted from a shared document, so it says nothing of this task alone.
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     """A ref that someone recorded on a task.
 
     A `file` is in the task's scope, and a `note` is packed whole if it fits. Of a `slice`, a
@@ -43,8 +41,7 @@ class Link:
     inherited: bool = True  # Whether the task's children get it too.
 
 
-@dataclass(frozen=True, slots=True)
-class Task:
+class Task(Struct, frozen=True):
     """A card. Trackers give other tasks' ids as written, and the board resolves them."""
 
     id: str
@@ -93,8 +90,7 @@ class Task:
         return "\n\n".join(part.text for part in self.parts if part.role in roles)
 
 
-@dataclass(frozen=True, slots=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """What one tracker file, or one group of files, holds."""
 
     tasks: tuple[Task, ...] = ()

@@ -3,8 +3,9 @@
 import re
 import subprocess
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Task

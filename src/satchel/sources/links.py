@@ -1,8 +1,9 @@
 """`.satchel/links.toml`: links declared through satchel, for a task of any tracker."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
@@ -14,15 +15,13 @@ VERSION = 1
 KEYS = ("depends_on", "files", "notes")
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     depends_on: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
+class Links(Struct, frozen=True):
     tasks: dict[str, Declared] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
 

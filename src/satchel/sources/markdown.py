@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from satchel.records import limits
 
@@ -13,8 +14,7 @@ UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[.?\][ \t]+)?(?:#\d+[ \t]+)?(.*)")
 
 
-@dataclass(frozen=True, slots=True)
-class Front:
+class Front(Struct, frozen=True):
     """A file's front matter, with keys in lower case and every scalar as text."""
 
     fields: dict[str, object]
@@ -34,8 +34,7 @@ class Front:
         return tuple(dict.fromkeys(filter(None, (str(each).strip() for each in values))))
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(Struct, frozen=True):
     """A heading, and the lines that it governs, its subsections included."""
 
     level: int

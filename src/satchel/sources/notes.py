@@ -5,8 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records.errors import Ambiguous, Unreadable
 from satchel.records.notes import Note
@@ -34,8 +36,7 @@ LINKED = re.compile(r"\]\(<?([^()#>]+\.md)")
 CITED = re.compile(r"(?:\b(?:adr|decision)[-_ ]?|^\W*)(\d{1,9})\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Written:
+class Written(Struct, frozen=True):
     """A note as its own file has it: other notes are still named as they were typed."""
 
     note: Note

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Problem
@@ -23,8 +24,7 @@ CONTEXT = re.compile(r"(?m)^context:.*\n?(?:[ \t].*\n?|\n)*")
 UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
 
-@dataclass(frozen=True, slots=True)
-class RuleFile:
+class RuleFile(Struct, frozen=True):
     applies: bool = True  # False if it is only read on request, or holds no rule of its own.
     globs: tuple[str, ...] = ()  # None at all means every path.
     imports: tuple[tuple[int, str], ...] = ()  # The line, and the path from the project's root.

@@ -4,8 +4,10 @@ import os
 import posixpath
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records import limits
 from satchel.records.notes import Rule
@@ -19,8 +21,7 @@ HOPS = 5  # How deep imports go.
 CODEX_READS = 32 * 1024  # Bytes; Codex drops the rest of a longer file.
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(Struct, frozen=True):
     """Where a tool looks for rules, within any folder."""
 
     path: str

@@ -1,8 +1,10 @@
 """Personal and project settings, checked when they change and cached between."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError
@@ -16,8 +18,7 @@ PROJECT_FILE = ".satchel/config.toml"
 PERSONAL_ONLY = ("agents",)  # A repository must never be able to name a command to run.
 
 
-@dataclass(frozen=True, slots=True)
-class Loaded:
+class Loaded(Struct, frozen=True):
     settings: Settings
     problems: tuple[Problem, ...] = ()
 

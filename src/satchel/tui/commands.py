@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.tui import edits, moving, outside, sending, tasks
 from satchel.tui.bars import Hint
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     Run = Callable[[Bench], object]
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(Struct, frozen=True):
     group: str
     keys: str  # As Textual names them.
     shown: str

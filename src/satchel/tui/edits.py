@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from satchel.actions.edit import choose, next_budget, stepped, toggled
 from satchel.records.packet import Choice, Request

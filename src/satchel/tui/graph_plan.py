@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.actions.overview import Layers, Node
 from satchel.tui.words import short
@@ -12,8 +13,7 @@ TRIMMINGS = JOINT + 8  # Those, and the marks and the count around an id.
 NARROWEST, ROOMY, WIDEST = 19, 34, 56  # Of a layer. Under ROOMY, the title goes below the id.
 
 
-@dataclass(frozen=True, slots=True)
-class Spot:
+class Spot(Struct, frozen=True):
     id: str
     x: int
     y: int

@@ -6,9 +6,9 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from msgspec import Struct
 from textual.message_pump import MessagePump
 
 from satchel.records.errors import Failed, SatchelError
@@ -16,8 +16,7 @@ from satchel.records.errors import Failed, SatchelError
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Job:
+class Job(Struct, frozen=True, eq=False):
     work: Callable[[], Any]
     done: Callable[[Any], object]
     failed: Callable[[SatchelError], object]

@@ -1,8 +1,8 @@
 """The box in which a task is typed or pasted."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from msgspec import Struct
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import TextArea
@@ -17,8 +17,7 @@ WELCOME = "No tracker was found here, and satchel needs none.\n"
 ADVICE = "Name the files, functions or errors that it is about. The first line is its title.\n\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Typed:
+class Typed(Struct, frozen=True):
     text: str
     use: Use
 

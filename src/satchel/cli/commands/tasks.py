@@ -1,7 +1,8 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.actions.tasks import Row, list_tasks
 from satchel.cli import options

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.evidence.logs.shapes import (
     ALARMS,
@@ -29,8 +30,7 @@ VERDICTS = (Kind.PASS, Kind.FAILURE, Kind.ERROR, Kind.SUMMARY)
 BOUNDARIES = (Kind.PASS, Kind.WARNING, Kind.ECHO)
 
 
-@dataclass(slots=True)
-class Line:
+class Line(Struct):
     number: int
     text: str
     bare: str  # Without its indent.

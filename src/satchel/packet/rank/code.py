@@ -1,8 +1,9 @@
 """Rank code in steps: shortlist files, score their pieces, then score the files by those."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from heapq import nlargest
+
+from msgspec import Struct
 
 from satchel.index.history import History
 from satchel.index.search import Search
@@ -20,8 +21,7 @@ LIKELY = 5
 LINKED = 2.0  # What a recorded link adds to a file's score. Too few tasks have one to fit it.
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(Struct, frozen=True):
     """The share of a task's edits that each piece of the pool may expect, and the grounds."""
 
     pool: Pool

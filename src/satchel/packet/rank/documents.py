@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from heapq import nsmallest
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from satchel.index.kinds import is_document
 from satchel.index.pieces import pieces

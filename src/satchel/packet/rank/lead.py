@@ -1,8 +1,10 @@
 """What inference hands to gather."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records.code import Piece
 from satchel.sources.files import split_lines
@@ -10,8 +12,7 @@ from satchel.sources.files import split_lines
 MARK, HEADING = 45, 160  # About what a cut and a file cost, in characters.
 
 
-@dataclass(frozen=True, slots=True)
-class Lead:
+class Lead(Struct, frozen=True):
     """A file worth packing. The worth of its pieces and signatures compares across leads."""
 
     path: str

@@ -1,8 +1,9 @@
 """Find the best pieces of a file that the index keeps no sheet of: a test or a document."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from heapq import nlargest
+
+from msgspec import Struct
 
 from satchel.index.terms import terms
 from satchel.records.code import Piece
@@ -10,8 +11,7 @@ from satchel.records.code import Piece
 CHECKED = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(Struct, frozen=True):
     piece: Piece
     share: float  # Of the key terms, by weight.
     shared: tuple[str, ...]

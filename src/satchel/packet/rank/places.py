@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from satchel.sources.markdown import prose
 
@@ -18,8 +19,7 @@ Span = tuple[int, int]
 Spellings = Mapping[str, Sequence[tuple[str, str]]]  # By last part: a spelling, and its file.
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(Struct, frozen=True):
     """A file that a task points at."""
 
     path: str

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from satchel.index.terms import STOP_WORDS, key_of, spaced, stem, terms, terms_of, words_of
 from satchel.records.tasks import Task
@@ -42,8 +43,7 @@ CHORES = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(Struct, frozen=True):
     """A task, as search sees it."""
 
     text: str

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from satchel.index.kinds import is_source, is_test_file
 from satchel.index.pieces import owners_of, pieces

@@ -4,7 +4,9 @@ import re
 import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records.tasks import Part
 from satchel.sources.markdown import FENCE, HEADING, ITEM, Heading, headings, prose
@@ -18,8 +20,7 @@ LONGEST_PREAMBLE = 1500
 Naming = Callable[[str], tuple[str, str] | None]  # A box's text, as its id and the rest.
 
 
-@dataclass(frozen=True, slots=True)
-class Box:
+class Box(Struct, frozen=True):
     """A checkbox that is a task. Its lines run from `start` to `end`, counted from 1."""
 
     id: str

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Link, Part, Problem, Status, Task

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.records.tasks import Batch, Link, Task
 from satchel.sources.files import Tree

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.records.tasks import Part, Role
 from satchel.sources.markdown import ITEM, Heading, headings, list_items, prose

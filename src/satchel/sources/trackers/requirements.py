@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
 
 from satchel.records.tasks import Link, Part
 from satchel.sources.markdown import Heading, headings, prose
@@ -19,8 +20,7 @@ LABELLED = re.compile(rf"\s*(?:[-*+] +)?(?:\[.\] +)?\**((?=[A-Z]|\d+\.\d){KEY})(
 COUNTED = re.compile(r" {0,1}(\d{1,4})[.)] +(.*)")
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """One criterion, or a requirement that has none of its own. Lines count from 1."""
 
     start: int

@@ -4,8 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Link, Problem, Status, Task

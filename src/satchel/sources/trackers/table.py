@@ -3,8 +3,9 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.tasks import Problem
@@ -13,8 +14,7 @@ SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     """A row's filled cells, by header in lower case. A header that repeats has several."""
 
     line: int
@@ -27,8 +27,7 @@ class Row:
         return next(iter(self.all(*headers)), "")
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
+class Table(Struct, frozen=True):
     rows: list[Row]
     problems: list[Problem]
 

@@ -1,7 +1,8 @@
 """A task given as text: a file, standard input or something pasted."""
 
 import textwrap
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from satchel.records.tasks import Task
 from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
