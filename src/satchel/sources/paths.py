@@ -1,0 +1,28 @@
+"""Paths as a project spells them: relative to its root, with `/`. Nothing here reads the disk."""
+
+import os
+from pathlib import Path
+
+MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+
+
+def relative(path: str, root: str | Path) -> str | None:
+    """Spell an absolute, normalised path from `root`: empty for the root, None outside it."""
+    inside, path = os.path.join(root, ""), os.path.join(path, "")
+    if not os.path.normcase(path).startswith(os.path.normcase(inside)):
+        return None
+    return path[len(inside) : -1].replace(os.sep, "/")
+
+
+def is_inside(path: str) -> bool:
+    """Tell whether a path that someone wrote is relative, and never climbs out of the root."""
+    return bool(path) and not os.path.isabs(path) and ".." not in path.replace("\\", "/").split("/")
+
+
+def folders_above(path: str) -> list[str]:
+    """List the folders that a path lies in, outermost first: `a` and `a/b` for `a/b/c`."""
+    return [path[:at] for at, sign in enumerate(path) if sign == "/"]
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(MARKDOWN)
