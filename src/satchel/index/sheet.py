@@ -11,9 +11,9 @@ from satchel.index.pieces import owners_of, pieces
 from satchel.index.terms import key_of, spaced, terms_of
 from satchel.records.code import Symbol
 
-IMPORT = re.compile(r"\n(?:import\b|from \S+ import |(?:pub )?use |using |#include|require)")
-BRANCH = re.compile(r"\n[ \t}]*+(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b")
-PROSE = re.compile(r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z]++ [a-z]++ )")
+IMPORT = r"\n(?:import\b|from \S+ import |(?:pub )?use |using |#include|require)"
+BRANCH = r"\n[ \t}]*+(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b"
+PROSE = r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z]++ [a-z]++ )"
 LEVELS = 4  # Of how often a piece uses a term: once, twice, up to four times, or more.
 TELLING = 12  # Characters. A shorter line is punctuation or a keyword.
 
@@ -83,9 +83,9 @@ def write_sheet(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[bytes,
             outer_key=key_of(outer),
             own_terms=terms_of(own),
             outer_terms=terms_of(outer),
-            imports=bool(IMPORT.search(text)),
-            branches=len(BRANCH.findall(text)),
-            prose=len(PROSE.findall(text)),
+            imports=bool(re.search(IMPORT, text)),
+            branches=len(re.findall(BRANCH, text)),
+            prose=len(re.findall(PROSE, text)),
             distinct=len(once.intersection(stripped[run])),
         )
         blocks.append(block)

@@ -18,7 +18,8 @@ STOP_WORDS = frozenset(
     )
 )
 WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
-UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
+# Chinese, Japanese and Korean. Its ranges are slow to compile, so that waits until it is needed.
+UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_-\n" else 32 for byte in range(256)
 )
@@ -29,19 +30,22 @@ def spaced(text: str) -> str:
     return text.encode(errors="replace").translate(SEPARATORS).decode()
 
 
-@lru_cache(maxsize=100_000)
 def words_of(name: str) -> tuple[str, ...]:
     """Split `parseHTTPHeader` or `parse-http_header` into words in lower case."""
     if not name.isascii():
-        pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
-        return (*map(str.lower, WORD.findall(UNSPACED.sub(" ", name))), *pairs)
+        pairs = [a + b for run in re.findall(UNSPACED, name) for a, b in pairwise(run)]
+        return (*map(str.lower, WORD.findall(re.sub(UNSPACED, " ", name))), *pairs)
     return tuple(map(str.lower, WORD.findall(name))) if len(name) <= LONGEST_NAME else ()
 
 
-@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
+    return _stems([word])[0]
+
+
+def _stems(words: list[str]) -> list[str]:
     # A stemmer keeps state, so threads cannot share one; a new one costs next to nothing.
-    return str(Stemmer("english", 0).stemWord(word))
+    stems: list[str] = Stemmer("english", 0).stemWords(words)
+    return stems
 
 
 @lru_cache(maxsize=100_000)
@@ -52,7 +56,8 @@ def terms_of(name: str) -> tuple[str, ...]:
     """
     words = words_of(name)
     single = [word for word in words if len(word) > 1 and word not in STOP_WORDS]
-    return tuple(dict.fromkeys(map(stem, [*single, *(a + b for a, b in pairwise(words))])))
+    pairs = [a + b for a, b in pairwise(words)]
+    return tuple(dict.fromkeys(_stems(single + pairs)))
 
 
 def terms(text: str) -> list[str]:
