@@ -1,6 +1,11 @@
 """What a source file holds. Lines count from 1, and a range includes both its ends."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
+
+Span = tuple[int, int]  # A first and a last line.
+Progress = Callable[[int, int], None]  # Told how many files are indexed, and how many are to do.
 
 
 class Symbol(Struct, frozen=True):
@@ -10,7 +15,7 @@ class Symbol(Struct, frozen=True):
     kind: str  # function, class, type or constant.
     start: int
     end: int
-    signature: tuple[int, int]  # The lines that an outline shows.
+    signature: Span  # The lines that an outline shows.
 
 
 class Piece(Struct, frozen=True):

@@ -38,12 +38,13 @@ class OverBudget(SatchelError):
 class Unreadable(SatchelError):
     """A file that cannot or may not be read. `cause` is a few words, fit for a footer."""
 
-    def __init__(self, path: str, cause: str) -> None:
+    def __init__(self, path: str, cause: str, line: int = 1) -> None:
         super().__init__(
             f"Cannot read {path}: {cause}.", remedy="Name a UTF-8 text file in this project."
         )
         self.path = path
         self.cause = cause
+        self.line = line
 
 
 def unknown(what: str, wanted: str, known: Iterable[str], *, otherwise: str) -> SatchelError:

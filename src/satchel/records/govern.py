@@ -1,8 +1,4 @@
-"""Who works on what, and the trail that the work leaves.
-
-Every hook imports this module. Its records are frozen Structs, which take a thirtieth of a
-dataclass's time to define.
-"""
+"""Who works on what, and the trail that the work leaves."""
 
 import re
 from typing import Literal, get_args

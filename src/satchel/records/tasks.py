@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Status = Literal["todo", "doing", "done", "cancelled"]
 Role = Literal["body", "criteria", "constraints", "plan", "outcome", "history", "field"]
+FINISHED: tuple[Status, ...] = ("done", "cancelled")
 
 
 class Problem(Struct, frozen=True):
@@ -64,7 +65,7 @@ class Task(Struct, frozen=True):
 
     @property
     def finished(self) -> bool:
-        return self.status in ("done", "cancelled")
+        return self.status in FINISHED
 
     @property
     def brief_roles(self) -> tuple[Role, ...]:

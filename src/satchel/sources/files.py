@@ -18,6 +18,7 @@ from satchel.records.settings import Access
 from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git, split_names
 from satchel.sources.globs import matcher
+from satchel.sources.paths import folders_above, relative
 from satchel.sources.secrets import is_private
 from satchel.sources.tails import Tails
 from satchel.store.cache import UNSETTLED, Cache, stamp
@@ -161,10 +162,8 @@ class Tree:
     def refusal(self, path: str, *, ignored_too: bool = False) -> str:
         """Say why a file must stay out of packets; empty if it may go in."""
         real = self._real(os.path.join(self.root, path.replace("\0", "")))
-        inside = os.path.join(self.root, "")
-        if not real.startswith(inside):
+        if not (target := relative(real, self.root)):
             return "outside the project"
-        target = real[len(inside) :].replace(os.sep, "/")
         for name in dict.fromkeys([path, target]):
             lowered = name.lower()
             if is_private(name) or lowered.startswith(OWN_FOLDERS) or ".git" in lowered.split("/"):
@@ -176,7 +175,7 @@ class Tree:
         if path in self._misnamed:
             return "its name is not plain UTF-8 text"
         # A link that came with the repository must not open an ignored file.
-        if ignored_too and (target == path or self.known.isdisjoint([path, *_folders(path)])):
+        if ignored_too and (target == path or self.known.isdisjoint([path, *folders_above(path)])):
             return ""
         return IGNORED if not self.lists(target) and os.path.isfile(real) else ""
 
@@ -188,6 +187,13 @@ class Tree:
         if PACKET_OPENING.match(text):
             raise Unreadable(path, EARLIER_PACKET)
         return text
+
+    def read_or_empty(self, path: str) -> str:
+        """Return a file's text, or none where `read` would refuse."""
+        try:
+            return self.read(path)
+        except Unreadable:
+            return ""
 
     def listing(self, folder: str, suffix: str = "", *, deep: bool = False) -> list[str]:
         """List a folder's files, ignored ones too, sorted. The suffix matches in any case."""
@@ -209,7 +215,7 @@ class Tree:
 
     def _in_nested(self, path: str) -> frozenset[str]:
         """List the files of the repository inside this one that holds `path`; none without one."""
-        for folder in _folders(path):
+        for folder in folders_above(path):
             if folder not in self._nested and os.path.exists(self.root / folder / ".git"):
                 listed = folder in self.known or f"{folder}/" in self._listed
                 inner = Tree(self.root / folder).paths if listed else []
@@ -250,8 +256,3 @@ class Tree:
                 yield path
             elif path.count("/") <= limits.NESTING:
                 yield from self._walk(path, ignores)
-
-
-def _folders(path: str) -> list[str]:
-    """List the folders that a path lies in, outermost first."""
-    return [path[:at] for at, sign in enumerate(path) if sign == "/"]

@@ -71,6 +71,21 @@ class Git:
         )
         return found.decode().strip() if found else None
 
+    def changed(self, revision: str, *paths: str) -> list[str] | None:
+        """List the tracked files that differ from a revision, or with `--cached` are staged."""
+        return self.names(
+            "diff", "--name-only", "--no-renames", "--relative", revision, "--", *paths
+        )
+
+    def untracked(self) -> list[str]:
+        """List the files that git neither tracks nor ignores."""
+        return self.names("ls-files", "-o", "--exclude-standard") or []
+
+    def own_file(self, name: str) -> Path | None:
+        """Return where git keeps one of its own files, such as `info/exclude`."""
+        found = self.run("rev-parse", "--git-path", name)
+        return self.root / os.fsdecode(found).removesuffix("\n") if found else None
+
     def dirty(self) -> list[str] | None:
         """List the files that differ from HEAD, new ones too; None where git cannot say."""
         rows = self.names("status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
