@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from satchel.actions.guard import check_call
+from satchel.govern.acts.programs import script_acts
 from satchel.govern.claims import save_claim, seal
-from satchel.govern.programs import script_acts
 from satchel.records.calls import Event
 from satchel.records.govern import Claim
 from support import Repo

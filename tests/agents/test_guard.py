@@ -286,7 +286,7 @@ def test_a_tool_call_loads_nothing_heavy(shop, agent):
         argv = [sys.executable, "-X", "importtime", "-c", script]
         done = subprocess.run(argv, input=payload, capture_output=True, text=True)
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        assert "satchel.govern.shell" in loaded
+        assert "satchel.govern.acts.shell" in loaded
         heavy = {"argparse", "subprocess", "pathspec", "pydantic", "platformdirs", "satchel.index"}
         assert not loaded & heavy
 

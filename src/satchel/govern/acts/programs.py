@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from satchel.govern import tables
-from satchel.govern.operands import file_acts, on
-from satchel.govern.options import Arguments, is_word, row
-from satchel.govern.shell import Command
-from satchel.govern.wrappers import UNSEEN, programs_run
+from satchel.govern.acts import tables
+from satchel.govern.acts.operands import file_acts, on
+from satchel.govern.acts.options import Arguments, is_word, row
+from satchel.govern.acts.shell import Command
+from satchel.govern.acts.wrappers import UNSEEN, programs_run
 from satchel.records.calls import Act, Deed
 
 # Code that names one of these, and does more than read.

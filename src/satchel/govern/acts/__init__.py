@@ -1,13 +1,15 @@
-"""What a tool call would do, told from its words alone."""
+"""What a tool call would do, told from its words alone.
+
+A shell command passes through three steps. `shell` flattens the script to simple commands,
+`wrappers` finds the programs that those run in the end, and `programs` and `operands` look each
+one up in `tables`.
+"""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
 
+from satchel.govern.acts.patches import patched
 from satchel.govern.paths import spelled_out
 from satchel.records.calls import Act, Event
-
-PATCHED = r"(?m)^[ \t]*(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/)([^\t\r\n]+)"
 
 
 def acts_of(event: Event) -> list[Act]:
@@ -19,14 +21,7 @@ def acts_of(event: Event) -> list[Act]:
     if event.phase:
         acts.append(Act("phase", event.phase, event.phase))
     if event.command:
-        from satchel.govern.programs import script_acts
+        from satchel.govern.acts.programs import script_acts
 
         acts += script_acts(event.command, cwd)
     return list(dict.fromkeys(acts))
-
-
-def patched(patches: Sequence[str], cwd: str) -> Iterator[Act]:
-    """Yield a write for each file of a unified diff or of Codex's patch format."""
-    for patch in filter(None, patches):
-        for path in re.findall(PATCHED, patch):
-            yield Act("write", os.path.join(cwd, path.strip()))

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from satchel.govern import tables
-from satchel.govern.acts import patched
-from satchel.govern.options import Arguments, row
+from satchel.govern.acts import tables
+from satchel.govern.acts.options import Arguments, row
+from satchel.govern.acts.patches import patched
+from satchel.govern.acts.shell import found_by
 from satchel.govern.paths import spelled_out
-from satchel.govern.shell import found_by
 from satchel.records.calls import Act, Deed
 
 MASS_DELETE = 20  # Files in one command.

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from satchel.govern import tables
-from satchel.govern.options import Arguments, is_word, row
+from satchel.govern.acts import tables
+from satchel.govern.acts.options import Arguments, is_word, row
+from satchel.govern.acts.shell import FETCHED, Command, commands, found_by
 from satchel.govern.paths import ANY_DEPTH, UNKNOWN
-from satchel.govern.shell import FETCHED, Command, commands, found_by
 
 UNSEEN = "unseen code"  # Stands for a program that is made or downloaded as the script runs.
 MOST_CARRIED = 50  # Words that may come before the command that a program carries.
