@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -88,11 +88,22 @@ class Git:
 
     def dirty(self) -> list[str] | None:
         """List the files that differ from HEAD, new ones too; None where git cannot say."""
-        rows = self.names("status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
-        if rows is None or self.top is None:
-            return None
-        prefix = "".join(f"{part}/" for part in self.root.relative_to(self.top).parts)
-        return sorted({row[3:].removeprefix(prefix) for row in rows})
+        return self.begin_dirty()()
+
+    def begin_dirty(self) -> Callable[[], list[str] | None]:
+        """Set git to work now, and return the function that waits for what `dirty` gives."""
+        options = ("-z", "--porcelain", "--no-renames", "--untracked-files=all")
+        finish = self.begin("status", *options, ".")
+
+        @cache
+        def dirty() -> list[str] | None:
+            rows = split_names(finish(b""))
+            if rows is None or self.top is None:
+                return None
+            prefix = "".join(f"{part}/" for part in self.root.relative_to(self.top).parts)
+            return sorted({row[3:].removeprefix(prefix) for row in rows})
+
+        return dirty
 
     @cached_property
     def top(self) -> Path | None:
