@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from satchel.graph.project import Progress, Project
+from satchel.graph.project import Project
+from satchel.records.code import Progress
 from satchel.records.errors import SatchelError
 from satchel.sources.places import find_root
 from satchel.sources.secrets import redact

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import is_document, is_parsed, is_source, is_trackers
-from satchel.index.languages import family_of, suffix_of
+from satchel.index.kinds import is_document, is_parsed, is_source, is_trackers, suffix_of
+from satchel.index.languages import family_of
 from satchel.records.code import BlindSpot
 from satchel.records.text import counted, listed
 

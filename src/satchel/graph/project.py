@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,13 +16,13 @@ from satchel.sources.settings import load_settings
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
-    from satchel.index.build import Index
     from satchel.index.history import History
+    from satchel.index.query import Index
+    from satchel.index.testing import Tests
+    from satchel.records.code import Progress
     from satchel.sources.notes import Notes
     from satchel.sources.rules import Rules
     from satchel.store.journal import Journal
-
-Progress = Callable[[int, int], None]  # Files indexed so far, and how many there are to do.
 
 
 class Project:
@@ -73,6 +73,12 @@ class Project:
         from satchel.index.build import open_index
 
         return open_index(self.tree, self.progress)
+
+    @once
+    def tests(self) -> Tests:
+        from satchel.index.testing import Tests
+
+        return Tests(self.tree.paths)
 
     @once
     def history(self) -> History:

@@ -10,43 +10,28 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from satchel.index.kinds import stays_out
-from satchel.index.query import Entry, Index
+from satchel.index.manifest import Manifest, checksum
+from satchel.index.query import Index
+from satchel.records.code import Progress
 from satchel.sources.files import Tree
 from satchel.store.cache import code_stamp, identity, stamp
 
-__all__ = ["Index", "open_index"]
-
-Progress = Callable[[int, int], None]
 PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
 
 
-class Manifest(Struct, frozen=True):
-    """Which file holds the index, and what it was built from."""
-
-    version: str = ""
-    file: str = ""
-    seal: str = ""
-    listing: str = ""  # A checksum of the project's paths.
-    layout: str = ""  # The same, of the paths that an import could name.
-    consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
-    entries: dict[str, Entry] = field(default_factory=dict)
-
-
 def open_index(tree: Tree, progress: Progress | None = None) -> Index:
-    """Return an index of the work tree as it is now. `progress` gets files done, and in all."""
+    """Return an index of the work tree as it is now."""
     manifest, db = _published(tree)
     root = os.path.join(tree.root, "")
     tree.look_ahead()  # Git lists the files while the known ones are looked at.
-    stamps = {path: stamp(root + path) for path in manifest.entries}
+    stamps = {path: stamp(root + path, entry.stamp) for path, entry in manifest.entries.items()}
     listing = checksum(tree.paths)
     if not (same := listing == manifest.listing):
         paths = (path for path in tree.paths if not stays_out(path))
@@ -60,10 +45,6 @@ def open_index(tree: Tree, progress: Progress | None = None) -> Index:
             with suppress(OSError, sqlite3.Error):  # A full disk, most likely.
                 return _update(tree, stamps, listing, progress, on_disk=True)
     return _update(tree, stamps, listing, progress, on_disk=False)
-
-
-def checksum(paths: list[str]) -> str:
-    return f"{len(paths)} {zlib.crc32(chr(0).join(paths).encode())}"
 
 
 def _update(

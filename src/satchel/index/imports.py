@@ -8,9 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from satchel.index.kinds import stays_out
-from satchel.index.languages import language_of
-from satchel.records.code import BlindSpot, Edge, Import, Parsed
-from satchel.records.errors import Unreadable
+from satchel.records.code import Edge, Import, Parsed
 from satchel.sources.files import Tree
 from satchel.sources.tails import Tails
 
@@ -61,10 +59,7 @@ class Layout:
         if path not in self._known or stays_out(path):
             return ""
         self.consulted.add(path)
-        try:
-            return self._tree.read(path)
-        except Unreadable:
-            return ""
+        return self._tree.read_or_empty(path)
 
     def offered(self, family: str, namespace: str) -> Offered:
         return self._offered(family, namespace)
@@ -141,21 +136,3 @@ class Importer:
             aliases = tuple(name.rpartition(".")[2] for name in taken)
             edges.append(Edge(self.path, path, min(uses)[1], taken, aliases, "uses"))
         return edges
-
-
-def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
-    """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
-    language = language_of(path)
-    if not language:
-        return [], []
-    file = Importer(layout, path, language.family, parsed)
-    edges: list[Edge] = []
-    blind: list[BlindSpot] = []
-    for wanted in parsed.imports:
-        if wanted.kind in ("dynamic", "unparsed"):
-            blind.append(BlindSpot(path, wanted.line, wanted.kind))
-        elif (found := language.resolve(file, wanted)) is not None:
-            edges += (edge for edge in found if edge.target != path)
-        elif wanted.kind == "static":
-            blind.append(BlindSpot(path, wanted.line, "unresolved"))
-    return list(dict.fromkeys(edges)), blind

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.records.code import Edge, Import, Symbol
 
@@ -24,7 +25,7 @@ CHARACTER = r"'(?:[^'\\\n]|\\.\w{0,8})'"
 C_PROSE = f"{SLASH_COMMENTS}|{DOUBLE_QUOTED}|{CHARACTER}"
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True):
     """A definition. One with no name is only searched for the definitions inside it."""
 
     name: str
@@ -36,8 +37,7 @@ class Found(NamedTuple):
 Rule = Callable[["Node"], Found | None]
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True, dict=True):
     """One file while it is being parsed."""
 
     path: str
@@ -81,8 +81,7 @@ class Source:
         return {symbol.name.partition(".")[0] for symbol in self.symbols}
 
 
-@dataclass(frozen=True)
-class Language:
+class Language(Struct, frozen=True):
     """How one language's files are read, and how their imports find other files."""
 
     family: str  # Languages of one family can import each other.
@@ -106,6 +105,9 @@ class Language:
     export_list: str = ""  # Matches a statement that does nothing but export some names.
     own_tests: str = ""  # The name of the symbol in which a file holds its own tests.
     prepare: Callable[[bytes], bytes] | None = None  # Hides what would mislead the grammar.
+    # Drops code that holds no definition or import, and keeps the lines' numbers. It may guess:
+    # if what is left does not parse, the whole text is parsed.
+    skim: Callable[[str], str] | None = None
 
     def code_lines(self, text: str) -> list[str]:
         """Return a file's lines with comments and plain strings taken out."""

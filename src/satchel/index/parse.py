@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from satchel.index.kinds import suffix_of
 from satchel.index.language import Found, Language, Source
-from satchel.index.languages import language_of, suffix_of
+from satchel.index.languages import language_of
 from satchel.records.code import Import, Parsed, Symbol
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 # What belongs to the definition just below it.
 PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
 # CPU seconds that a file may take: about fifty times what real code does.
-PATIENCE, PATIENCE_A_BYTE = 0.5, 5e-6
+PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
 CHUNK = 4096
 DEEPEST = 60
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
@@ -30,14 +31,19 @@ def parse(path: str, text: str) -> Parsed:
     if not language or not text:
         return Parsed()
     try:
-        return _parse(language, path, text.encode(errors="replace"))
+        return _parse(language, path, text)
     except TimeoutError:
         return Parsed(imports=(Import("", 1, kind="unparsed"),))
 
 
-def _parse(language: Language, path: str, data: bytes) -> Parsed:
-    deadline = time.thread_time() + PATIENCE + len(data) * PATIENCE_A_BYTE
-    root = _tree(path, language.prepare(data) if language.prepare else data, deadline)
+def _parse(language: Language, path: str, text: str) -> Parsed:
+    deadline = time.thread_time() + PATIENCE + len(text) * PATIENCE_A_CHARACTER
+    skimmed = language.skim(text) if language.skim else text
+    for version in dict.fromkeys([skimmed, text]):
+        data = version.encode(errors="replace")
+        root = _tree(path, language.prepare(data) if language.prepare else data, deadline)
+        if not root.has_error:
+            break
     symbols = tuple(_symbols(language, root, "", 0))
     source = Source(path, data, root, symbols, language, deadline)
     return Parsed(

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from satchel.index.manifest import Entry
 from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
-from satchel.records.errors import Unreadable
+from satchel.records.text import is_plain
 from satchel.sources.files import Tree
 from satchel.store.cache import stamp
 
@@ -25,14 +27,6 @@ EDGES = (
     "SELECT s.path, t.path, line, names, aliases, verb"
     " FROM edges JOIN files s ON s.id = source JOIN files t ON t.id = target"
 )
-
-
-class Entry(NamedTuple):
-    """What a file was like when the index last looked."""
-
-    stamp: str
-    digest: str  # Of its text; empty if it could not be read.
-    indexed: bool
 
 
 class Index:
@@ -60,16 +54,13 @@ class Index:
         """Return a file's symbols, as it is now, even if it has changed since the index opened."""
         if path not in self:
             return ()
-        if (now := stamp(self._tree.root / path)) and now == self._entries[path].stamp:
+        if (now := stamp(os.path.join(self._tree.root, path))) and now == self._entries[path].stamp:
             rows = self.db.execute(f"{SYMBOLS} WHERE path = ? ORDER BY number", (path,))
             return tuple(symbol for _, symbol in _symbols(rows))
 
         from satchel.index.parse import parse
 
-        try:
-            return parse(path, self._tree.read(path)).symbols
-        except Unreadable:
-            return ()
+        return parse(path, self._tree.read_or_empty(path)).symbols
 
     def definitions(self, name: str) -> list[tuple[str, Symbol]]:
         """Return each path and symbol whose name is `name`, or ends in `.name`."""
@@ -98,21 +89,21 @@ class Index:
 
     def former_importers(self, former: Mapping[str, Parsed]) -> list[Edge]:
         """Return the lines that need files, or names in them, that are no longer there."""
-        from satchel.index.tables import edges_into
+        from satchel.index.edges import edges_into
 
         return edges_into(self.db, self._tree, former)
 
     def dependents(self, paths: Iterable[str]) -> set[str]:
         """Return `paths` and every file that needs one of them, at any distance."""
-        import json
-
         query = """
             WITH RECURSIVE reached (id) AS (
                 SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?))
                 UNION SELECT source FROM edges JOIN reached ON target = id
             ) SELECT path FROM reached JOIN files USING (id)"""
         start = list(paths)
-        return {*start, *(path for (path,) in self.db.execute(query, (json.dumps(start),)))}
+        listed = msgspec.json.encode(list(filter(is_plain, start))).decode()
+        rows = self.db.execute(query, (listed,))
+        return {*start, *(path for (path,) in rows)}
 
     def origins(self, edge: Edge) -> list[tuple[str, Symbol]]:
         """Return the definitions of the names that an edge takes, followed through re-exports."""

@@ -10,16 +10,17 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from satchel.index import tables
-from satchel.index.build import Manifest, Progress, checksum
+from satchel.index import edges, tables
 from satchel.index.kinds import LARGEST, is_machine_made, is_trackers
-from satchel.index.query import Entry
+from satchel.index.manifest import Entry, Manifest, checksum
+from satchel.index.testing import Tests
 from satchel.index.workers import spread
+from satchel.records.code import Progress
 from satchel.records.errors import Unreadable
 from satchel.sources.files import Tree
 
 BATCH = 250_000  # Characters sent to a worker at a time.
-UNSEEN = Entry("", "", False)
+UNSEEN = Entry()
 
 
 class Update:
@@ -31,11 +32,12 @@ class Update:
         self.db: sqlite3.Connection | None = None
         self._tree, self._before, self._draft = tree, before, draft
         self._entries: dict[str, Entry] = {}
+        self._tests = Tests(tree.paths)
 
     def run(self, stamps: dict[str, str], progress: Progress | None) -> Manifest:
         """Bring the tables in line with the files that `stamps` lists."""
         old, new = self._before.entries, self._entries
-        new |= {p: old[p] for p, now in stamps.items() if now and now == old.get(p, UNSEEN).stamp}
+        new |= {path: old[path] for path, now in stamps.items() if self._is_settled(path, now)}
         doubtful = {path: now for path, now in stamps.items() if path not in new}
         settled, moved = len(new), False
         report = progress if progress and doubtful else lambda done, total: None
@@ -52,23 +54,32 @@ class Update:
         report(len(doubtful), len(doubtful))
         return replace(manifest, entries=new)
 
-    def _batches(self, stamps: dict[str, str]) -> Iterator[list[tuple[str, str]]]:
-        """Read each file, and yield the paths and texts that need parsing."""
+    def _is_settled(self, path: str, stamp: str) -> bool:
+        """Tell whether a file is as it was. Another file can make it a test, or no longer one."""
+        was = self._before.entries.get(path, UNSEEN)
+        return bool(stamp) and stamp == was.stamp and was.test == (path in self._tests)
+
+    def _batches(self, stamps: dict[str, str]) -> Iterator[list[tables.File]]:
+        """Read each file, and yield those that need parsing."""
         batch, size = [], 0
         for path, stamp in stamps.items():
             text = self._read(path)
             digest = "" if text is None else hashlib.sha256(text.encode()).hexdigest()[:20]
             indexed = text is not None and not is_machine_made(path, text)
             # The stamp is older than the text, so an edit in between is seen next time.
-            self._entries[path] = Entry(stamp, digest, indexed)
-            if text is not None and indexed and digest != self._before.entries.get(path, UNSEEN)[1]:
-                batch.append((path, text))
+            now = self._entries[path] = Entry(stamp, digest, indexed, path in self._tests)
+            if text is not None and indexed and self._has_changed(path, now):
+                batch.append((path, text, now.test))
                 size += len(text) + 1000
             if size > BATCH:
                 yield batch
                 batch, size = [], 0
         if batch:
             yield batch
+
+    def _has_changed(self, path: str, now: Entry) -> bool:
+        was = self._before.entries.get(path, UNSEEN)
+        return bool(now.digest or was.digest) and (now.digest, now.test) != (was.digest, was.test)
 
     def _read(self, path: str) -> str | None:
         if os.path.islink(os.path.join(self._tree.root, path)):
@@ -81,9 +92,7 @@ class Update:
     def _relink(self, moved: bool) -> Manifest:
         """Resolve the imports of changed files; of all files, if their targets may have moved."""
         before, new = self._before, self._entries
-        changed = {
-            p for p, now in new.items() if now.digest != before.entries.get(p, UNSEEN).digest
-        }
+        changed = {path for path, now in new.items() if self._has_changed(path, now)}
         absent = {p for p, now in new.items() if not now.digest and self._is_absent(p)}
         paths = [p for p in self._tree.paths if p not in absent and not is_trackers(p)]
         key = checksum(paths)
@@ -91,8 +100,8 @@ class Update:
         if not everything and not self.db:
             return before
         db = self._writing()
-        layout = tables.layout_of(db, self._tree, paths)
-        tables.relink(db, layout, None if everything else sorted(changed))
+        layout = edges.layout_of(db, self._tree, paths)
+        edges.relink(db, layout, None if everything else sorted(changed))
         consulted = layout.consulted.union(() if everything else before.consulted)
         return replace(before, layout=key, consulted=tuple(sorted(consulted)))
 

@@ -76,7 +76,7 @@ def decode(data: bytes, name: str) -> str:
         raise Unreadable(name, "not UTF-8 text") from error
     if "\0" in text:
         raise Unreadable(name, "not UTF-8 text")
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n") if "\r" in text else text  # The test is far quicker.
 
 
 def split_lines(text: str) -> list[str]:

@@ -17,22 +17,26 @@ T = TypeVar("T")
 UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
 
 
-def stamp(path: str | Path) -> str:
-    """Return a value that differs whenever the file's content may differ."""
+def stamp(path: str | Path, earlier: str = UNSETTLED) -> str:
+    """Return a value that differs whenever the file's content may differ.
+
+    Giving its `earlier` stamp only saves time.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return "missing"
+    if (now := identity(status)) == earlier:
+        return now
     changed = max(status.st_ctime_ns, status.st_mtime_ns)
     tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
-    if abs(time.time_ns() - changed) < tick:
-        return UNSETTLED
-    return identity(status)
+    return UNSETTLED if abs(time.time_ns() - changed) < tick else now
 
 
 def identity(status: os.stat_result) -> str:
     """Spell what tells one version of a file from another, however new it is."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    # The hash of numbers is the same in every run, and far quicker to spell than they are.
+    return hex(hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)))
 
 
 @cache

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
+from satchel.index.kinds import is_test_folder
 from satchel.index.language import Found, Language, Source, field, line_of, text_of
 from satchel.records.code import Edge, Import
 
@@ -16,14 +18,45 @@ if TYPE_CHECKING:
 
     from satchel.index.imports import Importer, Layout
 
-LITERAL_ALL = re.compile(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
+LITERAL_ALL = r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n"""
 LOADERS = {"import_module", "__import__", "import_string", "spec_from_file_location"}
+PROSE = "|".join(
+    [
+        "#.*+",
+        r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:""")?',
+        r"'''(?:[^'\\]++|\\[\s\S]|'(?!''))*+(?:''')?",
+        language.DOUBLE_QUOTED,
+        language.SINGLE_QUOTED,
+    ]
+)
+# A `def` on one line, or with its parameters on deeper lines between its brackets.
+HEADER = (
+    r"\n(?P<indent>[ \t]*+)(?:async )?def "
+    r"(?:\w++\(\n(?:(?P=indent)[ \t].*+\n)*+(?P=indent)\))?[^\n#]*+(?<=:)"
+)
+NO_CODE = r"(?:\n[ \t]*+(?:#.*+)?(?=\n))*+"  # Blank lines and comments, however they are indented.
+DEEPER = r"\n(?P=indent)[ \t]++(?=[^#\n])"
+CODE = rf"""(?:[^\n"'#\\]++|{PROSE}|\\[\s\S])++"""  # Up to a line end that no string holds.
+BODY = rf"(?={NO_CODE}(?P<margin>{DEEPER}))(?:{NO_CODE}{DEEPER}{CODE})++"
 
 
 def grammar(suffix: str) -> object:
     import tree_sitter_python
 
     return tree_sitter_python.language()
+
+
+def skim(text: str) -> str:
+    """Empty each function that imports nothing, which spares the grammar most of a file."""
+    return re.sub(f"(?P<header>{HEADER})(?P<body>{BODY})|{PROSE}", _emptied, text)
+
+
+def _emptied(found: re.Match[str]) -> str:
+    body = found["body"]
+    if not body or "import" in body or "spec_from_file_location" in body:
+        return found[0]
+    blank_lines = "\n" * (body.count("\n") - 1)
+    return f"{found['header']}{blank_lines}{found['margin']}0"
 
 
 def assignment(statement: Node) -> Found | None:
@@ -77,7 +110,7 @@ def _loaded(name: Node) -> Iterator[Import]:
 
 def withholds(text: str, name: str) -> bool:
     listed = f'"{name}"' in text or f"'{name}'" in text
-    return not listed and text.count("__all__") == 1 and bool(LITERAL_ALL.search(text))
+    return not listed and text.count("__all__") == 1 and bool(re.search(LITERAL_ALL, text))
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
@@ -90,10 +123,10 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
             return []
     for root in roots:
         base = posixpath.join(root, dotted.replace(".", "/"))
-        module = _module(file.layout, base) if dotted else _package(file.layout, base)
+        module = file.layout.once(_module if dotted else _package, base)
         edges, rest = [], []
         for name, alias in wanted.names:
-            if name and (inner := _module(file.layout, posixpath.join(base, name))):
+            if name and (inner := file.layout.once(_submodule, base, name)):
                 edges += file.edges(inner, wanted, [("", alias)])
             else:
                 rest.append((name, alias))
@@ -115,23 +148,22 @@ def _module(layout: Layout, base: str) -> str | None:
     return _package(layout, base) or layout.first(base, ".py", ".pyi")
 
 
+def _submodule(layout: Layout, base: str, name: str) -> str | None:
+    return _module(layout, posixpath.join(base, name))
+
+
 def _roots(file: Importer, top: str) -> list[str]:
     """List the folders that could be on `sys.path` and hold `top`, the likeliest first."""
-    from sys import stdlib_module_names
-
     holders = file.layout.once(_holders).get(top, {})
     above = [folder for folder in file.folders if folder in holders]
-    if top in stdlib_module_names:  # Only a script's own folder comes before the library.
+    if top in sys.stdlib_module_names:  # Only a script's own folder comes before the library.
         return [folder for folder in above if folder == file.folder]
-    return above + file.nearest(
-        folder for folder, installed in holders.items() if installed and folder not in above
-    )
+    afar = [folder for folder, installed in holders.items() if installed and folder not in above]
+    return above + file.nearest(afar) if afar else above
 
 
 def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
     """Map each top-level name to the folders that hold it, and whether it is seen from afar."""
-    from satchel.index.kinds import is_test
-
     files = [path for path in layout.paths if path.endswith((".py", ".pyi"))]
     packages = {posixpath.dirname(path) for path in files if "/__init__.py" in f"/{path}"}
     projects = {
@@ -146,7 +178,7 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
             folder, name = posixpath.split(here)
             if folder not in packages or not folder:
                 installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
-                afar = installed or (here in packages and not is_test(f"{folder}/"))
+                afar = installed or (here in packages and not is_test_folder(f"{folder}/"))
                 holders.setdefault(name, {})[folder] = afar
             here = folder
     return holders
@@ -170,7 +202,7 @@ LANGUAGE = Language(
     wrappers={"decorated_definition"},
     withholds=withholds,
     enclosing={"__init__.py": False, "conftest.py": True},
-    prose=r"""#.*|"{3}[\s\S]*?(?:"{3}|\Z)|'{3}[\s\S]*?(?:'{3}|\Z)|"""
-    f"{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}",
+    prose=PROSE,
+    skim=skim,
     interpolated=r"(?i)(?<=[ft])|(?<=[ft]r)",
 )

@@ -1,6 +1,6 @@
 """TypeScript: JavaScript, with types."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from satchel.index import language
 from satchel.index.languages import javascript

@@ -1,0 +1,90 @@
+"""Turn the imports that the index holds into edges between files."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+
+import msgspec
+
+from satchel.index.imports import Importer, Layout, Offered
+from satchel.index.languages import language_of
+from satchel.index.tables import file_id
+from satchel.records.code import BlindSpot, Edge, Parsed
+from satchel.sources.files import Tree
+
+
+def relink(db: sqlite3.Connection, layout: Layout, only: Iterable[str] | None) -> None:
+    """Resolve the imports of the files just stored, or with None, of every file."""
+    if only is None:
+        db.execute("DELETE FROM edges")
+        db.execute("DELETE FROM blind")
+    id_of = cache(lambda path: file_id(db, path))
+    for path, parsed in _needs(db, only):
+        edges, blind = _link(layout, path, parsed)
+        db.executemany(
+            f"INSERT INTO edges VALUES ({id_of(path)}, ?, ?, ?, ?, ?, ?)",
+            [
+                (n, id_of(e.target), e.line, "\n".join(e.names), "\n".join(e.aliases), e.verb)
+                for n, e in enumerate(edges)
+            ],
+        )
+        spots = [(path, spot.line, spot.kind) for spot in blind]
+        db.executemany("REPLACE INTO blind VALUES (?, ?, ?)", spots)
+
+
+def layout_of(
+    db: sqlite3.Connection,
+    tree: Tree,
+    paths: Sequence[str],
+    former: Mapping[str, Parsed] | None = None,
+) -> Layout:
+    """Return the project's layout, with what `former` versions of its files offered as well."""
+    extra: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for path, parsed in (former or {}).items():
+        if language := language_of(path):
+            for namespace, name in parsed.offers:
+                extra.setdefault((language.family, namespace), []).append((name, path))
+
+    @cache
+    def offered(*key: str) -> Offered:
+        rows = db.execute("SELECT name, path FROM offers WHERE family = ? AND namespace = ?", key)
+        found: dict[str, list[str]] = {}
+        for name, path in sorted({*rows, *extra.get((key[0], key[1]), ())}):
+            found.setdefault(name, []).append(path)
+        return found
+
+    return Layout(tree, paths, offered)
+
+
+def edges_into(db: sqlite3.Connection, tree: Tree, former: Mapping[str, Parsed]) -> list[Edge]:
+    """Return the edges that would lead to `former` files, were they still as they were."""
+    layout = layout_of(db, tree, sorted({*tree.paths, *former}), former)
+    edges = (edge for path, parsed in _needs(db, None) for edge in _link(layout, path, parsed)[0])
+    return [edge for edge in edges if edge.target in former]
+
+
+def _needs(db: sqlite3.Connection, only: Iterable[str] | None) -> Iterator[tuple[str, Parsed]]:
+    query = "SELECT path, parsed FROM needs"
+    if only is None:
+        rows: Iterable[tuple[str, bytes]] = db.execute(f"{query} ORDER BY path")
+    else:
+        rows = (row for path in only for row in db.execute(f"{query} WHERE path = ?", (path,)))
+    return ((path, msgspec.msgpack.decode(data, type=Parsed)) for path, data in rows)
+
+
+def _link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
+    """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
+    language = language_of(path)
+    if not language:
+        return [], []
+    file = Importer(layout, path, language.family, parsed)
+    edges: list[Edge] = []
+    blind: list[BlindSpot] = []
+    for wanted in parsed.imports:
+        if wanted.kind in ("dynamic", "unparsed"):
+            blind.append(BlindSpot(path, wanted.line, wanted.kind))
+        elif (found := language.resolve(file, wanted)) is not None:
+            edges += (edge for edge in found if edge.target != path)
+        elif wanted.kind == "static":
+            blind.append(BlindSpot(path, wanted.line, "unresolved"))
+    return list(dict.fromkeys(edges)), blind

@@ -1,0 +1,30 @@
+"""What an index was built from, which is all that is read to know whether it is current."""
+
+import zlib
+
+from msgspec import Struct, field
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False):
+    """What a file was like when the index last looked."""
+
+    stamp: str = ""
+    digest: str = ""  # Of its text; empty if it could not be read.
+    indexed: bool = False
+    test: bool = False
+
+
+class Manifest(Struct, frozen=True):
+    """Which file holds the index, and the state of the project that it describes."""
+
+    version: str = ""
+    file: str = ""
+    seal: str = ""
+    listing: str = ""  # A checksum of the project's paths.
+    layout: str = ""  # The same, of the paths that an import could name.
+    consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
+    entries: dict[str, Entry] = field(default_factory=dict)
+
+
+def checksum(paths: list[str]) -> str:
+    return f"{len(paths)} {zlib.crc32(chr(0).join(paths).encode())}"

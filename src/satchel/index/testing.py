@@ -1,0 +1,51 @@
+"""Which of a project's files are tests."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import takewhile
+
+from satchel.index.kinds import is_test_file, is_test_folder
+
+TEST_PACKAGE = re.compile(r"(.+?/)tests?/")
+
+
+class Tests:
+    """The files that are named as tests, and those that lie among tests to support them.
+
+    A Python package may ship tools for its users' tests, as `shop/test/client.py`. That is code
+    like any other, and is told from a package of tests by holding none.
+    """
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        """`paths` are all of the project's files, sorted."""
+        self._paths = paths
+        self._folders: dict[str, bool] = {}
+        self._tools: dict[str, bool] = {}
+
+    def __contains__(self, path: str) -> bool:
+        folder = path[: path.rfind("/") + 1]
+        if folder not in self._folders:
+            self._folders[folder] = is_test_folder(folder) and not self._is_shipped(folder)
+        return self._folders[folder] or is_test_file(path)
+
+    def _is_shipped(self, folder: str) -> bool:
+        if not (found := TEST_PACKAGE.match(folder)):
+            return False
+        package, parent = found[0], found[1]
+        if package not in self._tools:
+            self._tools[package] = (
+                not is_test_folder(parent)
+                and self._has(f"{parent}__init__.py")
+                and self._has(f"{package}__init__.py")
+                and not self._holds_a_test(package)
+            )
+        return self._tools[package]
+
+    def _has(self, path: str) -> bool:
+        at = bisect_left(self._paths, path)
+        return path in self._paths[at : at + 1]
+
+    def _holds_a_test(self, folder: str) -> bool:
+        onward = self._paths[bisect_left(self._paths, folder) :]
+        return any(map(is_test_file, takewhile(lambda path: path.startswith(folder), onward)))
