@@ -1,77 +1,53 @@
-"""Say where an agent stands."""
+"""Say where an agent stands.
 
-from collections.abc import Sequence
+On a large project `git status` takes half the time. So it is started first, and all that reads a
+project is imported while it runs.
+"""
+
+from __future__ import annotations
+
 from pathlib import Path
-from threading import Thread
+from typing import TYPE_CHECKING
 
-from satchel.graph.project import Project
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Bearing
-from satchel.records.tasks import Task
 from satchel.records.text import listed, one_line
+from satchel.sources.git import Git
 from satchel.sources.secrets import redact
+
+if TYPE_CHECKING:
+    from satchel.govern.work import GitStatus
+    from satchel.graph.project import Project
+    from satchel.records.tasks import Task
 
 NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
 
 
-def bearing(project: Project, task: Task | None = None, *, passes: bool = True) -> Bearing:
-    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`.
-
-    Without `passes` it is quicker, and says nothing of the checks that passed.
-    """
-    # On a large project git takes half the time, so it runs while the rest is imported and read.
-    answers: list[list[str] | None] = []
-    asking = Thread(target=lambda: answers.append(project.tree.git.dirty()))
-    asking.start()
-
-    def dirty() -> list[str] | None:
-        asking.join()
-        return answers[0] if answers else None
-
-    try:
-        from satchel.govern.bearing import dirty_status, judge, take_bearing
-        from satchel.govern.claims import claim_among
-        from satchel.govern.work import changes_of, live_claims, project_at, started_task
-
-        claims = live_claims(project)
-        held = claim_among(claims, task.id) if task else None
-        if held and (there := project_at(project, held)) is not project:
-            return bearing(there, task, passes=passes)
-        task = task or started_task(project)
-        if task:
-            return (take_bearing if passes else judge)(project, task, claims, dirty)
-        changes = changes_of(project, "", dirty())
-        next_step = _next_with_no_task(project, changes.dirty or ())
-    except SatchelError as error:
-        return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
-    status, strays = dirty_status(None, claims, changes)
-    return Bearing(
-        next_safe_task=next_step,
-        boundary_verdict="unsafe" if strays else "unknown",
-        reason="no task is started" + (", so no one owns the changes" if strays else ""),
-        dirty_status=status,
-        dirty=tuple(changes.dirty or ()),
-    )
-
-
-def _next_with_no_task(project: Project, dirty: Sequence[str]) -> str:
-    """Loose ends come before new work, and a task with an outcome only waits to be closed."""
-    from satchel.evidence.outcomes import recorded
-    from satchel.govern.work import left_by
-
-    if left := left_by(project, dirty):
-        return f"Commit or set aside the changes left by {listed(left, 3)}"
-    ready = filter(project.board.ready, project.board.tasks)
-    task = next((each for each in ready if not recorded(project, each)), None)
-    return f"{task.id}: {redact(task.title)}" if task else "unknown"
+def bearing(project: Project, task: Task | None = None) -> Bearing:
+    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`."""
+    return _bearing(project, task, project.tree.git.begin_dirty(), passes=True)
 
 
 def bearing_at(root: Path, *, passes: bool = True) -> Bearing:
-    """Like `bearing`, where even the settings may be unreadable."""
+    """Take the started task's bearing for a hook, where even the settings may be unreadable."""
+    status = Git(root).begin_dirty()
+    from satchel.graph.project import Project
+
     try:
-        return bearing(Project(root), passes=passes)
+        return _bearing(Project(root), None, status, passes=passes)
     except SatchelError as error:
         return Bearing(reason=error.problem.rstrip("."))
+
+
+def _bearing(project: Project, task: Task | None, status: GitStatus, *, passes: bool) -> Bearing:
+    from satchel.govern.bearing import take_bearing
+
+    try:
+        return take_bearing(project, task, status, passes=passes)
+    except SatchelError as error:
+        return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
+    finally:
+        status()  # Git is waited for even where its answer was not needed.
 
 
 def is_started(project: Project, task: Task) -> bool:

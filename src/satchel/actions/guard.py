@@ -31,9 +31,8 @@ def check_call(event: Event) -> Answer | None:
     journal = Journal(state_folder(root))
     guard = _guard(root, journal)
     objections = list(guard.objections(acts))
-    if objections and any(
-        map(card_changed, guard.claims)
-    ):  # A tracker may have closed one of the tasks.
+    # A tracker may have closed one of the tasks, which ends its claim and its grants.
+    if objections and any(map(card_changed, guard.claims)):
         from satchel.govern.work import tidy_claims
         from satchel.graph.project import Project
 

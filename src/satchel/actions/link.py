@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from satchel.graph.refs import canonical, resolve
-from satchel.graph.scope import PROSE, is_trackers_own
+from satchel.graph.scope import is_trackers_own
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.sources.links import FILE, KEYS, edit_links, load_links
+from satchel.sources.paths import is_markdown
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -45,7 +46,7 @@ def plan_link(project: Project, task: Task, ref: str) -> Edit:
         raise SatchelError(
             f"A packet would never hold {target.ref}: {cause}.", remedy="Link another file."
         )
-    is_note = (target.group or target.path).lower().endswith(PROSE)
+    is_note = is_markdown(target.group or target.path)
     return Edit(task.id, "notes" if is_note else "files", target.group or target.ref)
 
 

@@ -3,7 +3,8 @@
 import os
 from typing import BinaryIO
 
-from satchel.evidence.logs import chunks_of, filter_log
+from satchel.evidence.logs import filter_log
+from satchel.evidence.logs.files import chunks_of
 from satchel.evidence.receipts import opening
 from satchel.records import limits
 from satchel.records.errors import OverBudget

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from satchel.govern import trail
 from satchel.govern.claims import all_claims, current
-from satchel.govern.paths import UNKNOWN, real, relative, root_of
+from satchel.govern.paths import UNKNOWN, real, root_of
 from satchel.records.calls import Act, Event
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Session, Step
 from satchel.records.text import listed, one_line
+from satchel.sources.paths import relative
 from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal

@@ -17,6 +17,7 @@ __all__ = ["Branch", "Layers", "Node", "Row"]
 
 STATES = ("doing", "ready", "blocked", "done", "cancelled")
 WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
+FOCUSED = 3  # Links.
 
 
 class Overview(Struct, frozen=True):
@@ -69,14 +70,21 @@ def around(project: Project, packet: Packet, *, imports: bool = False) -> list[B
 
 
 def _providers(project: Project, packet: Packet) -> list[str]:
-    """A file that many cards name belongs to none of them, and so points to none."""
+    """List the tasks that own a file which the packet's scope imports.
+
+    A file that several cards name is none's own, and a finished card that lists many files only
+    touched them.
+    """
     scope = [it.candidate.path for it in packet.items if it.candidate.tier == Tier.SCOPE]
     edges = (edge for path in scope[:WIDEST_SCOPE] for edge in project.index.imports(path))
     owners: dict[str, set[str]] = {edge.target: set() for edge in edges if edge.target not in scope}
     for task in project.board.tasks if owners else ():
         for link in task.links:
             owners.get(link.ref.partition("::")[0], set()).add(task.id)
-    return [name for names in owners.values() if len(names) == 1 for name in names]
+    sole = (
+        project.board.get(name) for names in owners.values() if len(names) == 1 for name in names
+    )
+    return [task.id for task in sole if task and not (task.finished and len(task.links) > FOCUSED)]
 
 
 def project_graph(project: Project, listed: Overview) -> Layers:

@@ -1,15 +1,19 @@
 """Set the packet that was handed out beside what the agent then read and changed."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import Literal
 
 from satchel.actions.handout import handout_of
+from satchel.actions.link import link
+from satchel.actions.tasks import find_task
+from satchel.evidence.outcomes import FOLDER
 from satchel.govern.claims import all_claims, claim_among, may_write
 from satchel.govern.trail import dated, last_checkpoint, last_handout, reported_checks, steps
-from satchel.govern.work import project_at, started_task, work_of
+from satchel.govern.work import Work, project_at, started_task, work_of
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Gap, Handout, Review
+from satchel.records.govern import Gap, Handout, Review, Step
 from satchel.records.tasks import Task
 
 
@@ -18,39 +22,41 @@ def review(project: Project, task: Task) -> Review:
     journal, claims = project.journal, all_claims(project.journal)
     claim = claim_among(claims, task.id)
     there = project_at(project, claim) if claim else project
-    handout = last_handout(journal, task.id)
-    basis = (
-        f"the packet given to {handout.agent}, {dated(handout.time, project.now)}"
-        if handout
-        else "its packet as it is now (none was launched)"
-    )
-    handout = handout or _as_now(there, task)
+    if handout := last_handout(journal, task.id):
+        basis = f"the packet given to {handout.agent}, {dated(handout.time, project.now)}"
+    else:
+        handout, basis = _as_now(there, task), "its packet as it is now (none was launched)"
     trail = [*steps(journal, "routine", task.id), *steps(journal, "decision", task.id)]
-    wrote = {path for step in trail for path in step.wrote}
-    work, checkpoint = work_of(project, task.id), last_checkpoint(journal, task.id)
-    seen = work.changed if work else checkpoint.changed if checkpoint else ()
-    made = set(work.made if work else ())
-    changed = _files(there, {*wrote, *seen} - {task.path})
-    read = _files(there, {path for step in trail for path in step.read} - {task.path, *changed})
+    work = work_of(project, task.id)
+    uses = _uses(there, task, trail, work)
+    made = [path for path in uses if work and path in work.made]
+    fates = {item.path: item.fate for item in handout.items} | dict.fromkeys(made, "new")
+    quoted = {item.path for item in handout.items if item.quoted}.difference(made)
+    no_surprise = quoted.union(made)  # The packet held these, or could not have.
+
     scope = scope_of(project, task)
     declared = {each.path for each in scope}
     linked = {each.path for each in scope if not each.named}
-    items = {item.path: item for item in handout.items}
-    gaps, covered = [], []
-    for path in (*changed, *read):
-        item, is_changed = items.get(path), path in changed
-        outside = bool(claim and is_changed and not may_write(claim, claims, path))
-        if quoted := path not in made and item and item.quoted:
-            covered.append(path)
-        if (quoted or path in made) and (not is_changed or (path in declared and not outside)):
-            continue
-        linkable = path not in linked and project.tree.is_file(path)  # Not if only in a worktree.
-        fate = "new" if path in made else item.fate if item else "missing"
-        gaps.append(Gap(path, "changed" if is_changed else "read", fate, linkable, outside))
-    gaps.sort(key=lambda gap: (gap.path in covered or gap.path in made, gap.use, gap.path))
+    gaps = []
+    for path, use in uses.items():
+        outside = bool(claim and use == "changed" and not may_write(claim, claims, path))
+        unannounced = use == "changed" and (outside or path not in declared)
+        if unannounced or path not in no_surprise:
+            linkable = path not in linked and project.tree.is_file(path)  # Not only in a worktree.
+            gaps.append(Gap(path, use, fates.get(path, "missing"), linkable, outside))
+    gaps.sort(key=lambda gap: (gap.path in no_surprise, gap.use, gap.path))
     checks = [each.partition("\n")[0] for each in reported_checks(journal, task.id, 10)]
-    new = tuple(path for path in changed if path in made)
-    return Review(task.id, basis, tuple(gaps), tuple(covered), tuple(checks), len(trail), new)
+    covered = tuple(path for path in uses if path in quoted)
+    return Review(task.id, basis, tuple(gaps), covered, tuple(checks), len(trail), tuple(made))
+
+
+def link_changed(project: Project, task: Task) -> Review:
+    """Declare each changed file that a task does not link yet, and review it again."""
+    for gap in review(project, task).gaps:
+        if gap.use == "changed" and gap.linkable:
+            link(project, task, f"./{gap.path}")
+    project = project.again()
+    return review(project, find_task(project, task.id))
 
 
 def started(project: Project) -> Task:
@@ -75,8 +81,18 @@ def _as_now(project: Project, task: Task) -> Handout:
     return handout_of(draft(project, task, saved_request(project, task)).packet, "", project.now)
 
 
-def _files(project: Project, paths: Iterable[str]) -> dict[str, None]:
-    """Keep the files that a link could bring into a packet, in order."""
-    tree = project.tree
-    usable = (x for x in paths if tree.is_file(x) and not x.startswith(".satchel/outcomes/"))
-    return dict.fromkeys(sorted(path for path in usable if not tree.refusal(path)))
+def _uses(
+    project: Project, task: Task, trail: Sequence[Step], work: Work | None
+) -> dict[str, Literal["changed", "read"]]:
+    """Say what the agent did with each file that a link could bring into a packet."""
+    tree, record = project.tree, work or last_checkpoint(project.journal, task.id)
+    changed = {path for step in trail for path in step.wrote}.union(
+        record.changed if record else ()
+    )
+    read = {path for step in trail for path in step.read} - changed
+    return {
+        path: "changed" if path in changed else "read"
+        for path in (*sorted(changed), *sorted(read))
+        if path != task.path and not path.startswith(f"{FOLDER}/")
+        if tree.is_file(path) and not tree.refusal(path)
+    }

@@ -9,11 +9,16 @@ from msgspec import Struct
 
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
-from satchel.sources.files import read_text
+from satchel.sources.saved import plain, read_as_saved, saved_like
 from satchel.store.folders import write_atomically
+
+__all__ = ["Change", "Rewrite", "plain", "read_as_saved", "saved_like"]
 
 # From a file's text, and whether git tracks it, to its new text. Empty text is no file.
 Rewrite = Callable[[str, bool], str]
+
+
+EXCLUDE = ".git/info/exclude"
 
 
 class Change(Struct, frozen=True):
@@ -27,18 +32,9 @@ class Change(Struct, frozen=True):
     def diff(self) -> str:
         from difflib import unified_diff
 
-        old, new = (text.removeprefix("\ufeff").splitlines() for text in (self.before, self.after))
+        old, new = (plain(text).splitlines() for text in (self.before, self.after))
         was, now = (self.name if text else "/dev/null" for text in (self.before, self.after))
         return "\n".join(unified_diff(old, new, was, now, lineterm=""))
-
-
-def settings_text(root: Path, name: str) -> str:
-    """Return a file exactly as saved, line ends and BOM too; empty if there is none."""
-    file = root / name
-    if not os.path.lexists(file):
-        return ""
-    read_text(file, name)  # For its refusals.
-    return file.read_bytes().decode()
 
 
 def plan_changes(
@@ -54,7 +50,7 @@ def plan_changes(
                 f"{name} is a link that leads out of the project's files. Nothing was changed.",
                 remedy="Replace the link with a file or folder, or edit its target yourself.",
             )
-        before = settings_text(project.root, name)
+        before = read_as_saved(project.root / name, name)
         changes.append(
             Change(name, file, before, rewrite(before, name in tracked), name in tracked)
         )
@@ -71,34 +67,39 @@ def first_text(project: Project, name: str) -> str:
 def apply_changes(project: Project, changes: Sequence[Change], *, remove: bool) -> None:
     for change in changes:
         try:
-            if settings_text(change.file.parent, change.file.name) != change.before:
+            if read_as_saved(change.file, change.name) != change.before:
                 raise OSError("it changed while you were reading")
             if remove or change.before:
                 first = None if remove else first_text(project, change.name) or change.before
                 project.journal.put(f"setup/{project.root / change.name}", first)
-            if change.after or change.file.name == "exclude":
-                write_atomically(change.file, change.after)
-                continue
-            change.file.unlink()
+            _write(change)
         except (OSError, Unreadable) as error:
             raise Failed(
                 f"Cannot change {change.name}: {getattr(error, 'strerror', None) or error}.",
                 remedy="Put that right and run the command again.",
             ) from error
-        with suppress(OSError):
-            for folder in change.file.parents[: change.name.count("/")]:
-                folder.rmdir()
+
+
+def _write(change: Change) -> None:
+    """Write the new text. A host's file that is left empty goes, and so do its empty folders."""
+    if change.after or change.name == EXCLUDE:
+        write_atomically(change.file, change.after)
+        return
+    change.file.unlink()
+    with suppress(OSError):
+        for folder in change.file.parents[: change.name.count("/")]:
+            folder.rmdir()
 
 
 def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bool) -> list[Change]:
     """List new files in git's personal ignore file, each under a comment that marks it."""
     git = project.tree.git
-    found = git.run("rev-parse", "--git-path", "info/exclude")
+    found = git.own_file("info/exclude")
     if not (found and git.top):
         return []
-    file = (project.root / os.fsdecode(found).strip()).resolve()
+    file = found.resolve()
     try:
-        before = settings_text(file.parent, file.name)
+        before = read_as_saved(file, EXCLUDE)
     except Unreadable:
         return []
     lines = before.split("\n")
@@ -109,4 +110,4 @@ def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bo
         rows = [f"/{each.relative_to(git.top).as_posix()}" for each in files]
         if new := [line for row in rows if row not in lines for line in (mark, row)]:
             lines = [*(lines if lines[-1] else lines[:-1]), *new, ""]
-    return [Change(".git/info/exclude", file, before, "\n".join(lines))]
+    return [Change(EXCLUDE, file, before, "\n".join(lines))]

@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 
 def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
     """Yield the text in chunks. Only a person, `by_hand`, may name a git-ignored file."""
-    from satchel.evidence.receipts import log_text, receipt_text
+    from satchel.evidence.logs.files import full_text, log_chunks
+    from satchel.evidence.receipts import receipt_text
     from satchel.index.kinds import is_log
 
     for target in resolve(project, ref):
         if target.ref.startswith("evidence:") and not target.path:
             number = int(target.ref.removeprefix("evidence:"))
-            yield from map(printable, receipt_text(project, number))
+            yield from receipt_text(project, number)
         elif target.group:
             name = redact(target.ref)
             try:
@@ -34,7 +35,7 @@ def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
             except Unreadable as error:
                 yield f"==> {name} (left out: {error.cause}) <==\n\n"
         elif is_log(target.path) and not target.span:
-            yield from log_text(project.tree, target.path, by_hand=by_hand)
+            yield from full_text(log_chunks(project.tree, target.path, by_hand=by_hand))
         else:
             yield _text(project, target, by_hand)
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
 from satchel.sources.places import personal_folder, shipped
+from satchel.sources.saved import plain, read_as_saved, saved_like
 from satchel.sources.settings import read_toml
 from satchel.store.folders import write_atomically
 
@@ -43,9 +44,10 @@ def save_theme(name: str) -> None:
 
     file = (personal_folder() / "config.toml").resolve()  # A dotfile link stays a link.
     try:
-        settings = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
+        before = read_as_saved(file, str(file))
+        settings = tomlkit.parse(plain(before))
         settings["theme"] = name
-        write_atomically(file, tomlkit.dumps(settings))
+        write_atomically(file, saved_like(tomlkit.dumps(settings), before))
     except (OSError, ValueError) as error:
         raise Failed(f"Cannot save the theme: {error}.", remedy=f"Check {file}.") from error
 

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from satchel.evidence.process import shell_status, signals_passed_on
 from satchel.govern.claims import claim_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
@@ -49,13 +50,10 @@ def open_workplace(project: Project, task: Task, root: Path) -> Project:
 
 def run_in_terminal(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> int:
     """Run a program to its end, passing signals on, and return its status as a shell would."""
-    from satchel.evidence.process import signals_passed_on
-
     children: list[subprocess.Popen[bytes]] = []
     with signals_passed_on(children):
         children.append(subprocess.Popen(argv, cwd=folder, env=env))
-        status = children[0].wait()
-    return status if status >= 0 else 128 - status
+        return shell_status(children[0].wait())
 
 
 def _beside(top: Path, task: Task) -> Path:

@@ -10,7 +10,15 @@ from functools import partial
 from pathlib import Path
 
 from satchel.actions.project import Project
-from satchel.actions.setup import Change, Rewrite, first_text, plan_changes, settings_text
+from satchel.actions.setup import (
+    Change,
+    Rewrite,
+    first_text,
+    plain,
+    plan_changes,
+    read_as_saved,
+    saved_like,
+)
 from satchel.agents.hosts.common import Host, Json
 from satchel.records.errors import Failed, SatchelError
 
@@ -67,7 +75,9 @@ def is_set_up(root: Path, host: Host) -> bool:
     """Tell whether a host would run satchel's hooks in this folder."""
     names = {host.hooks_file, host.hooks_file.replace(".local", "")}
     try:
-        texts = [settings_text(folder, name) for folder in (root, Path.home()) for name in names]
+        texts = [
+            read_as_saved(folder / name, name) for folder in (root, Path.home()) for name in names
+        ]
     except SatchelError:
         return False
     return any(re.search(RUNS_HOOK, text.replace('\\"', '"'), re.I) for text in texts)
@@ -117,7 +127,7 @@ def _rewritten(
 
 
 def _parsed(name: str, text: str) -> Json:
-    text = text.removeprefix("\ufeff")
+    text = plain(text)
     if name.endswith(".toml"):
         import tomlkit
 
@@ -131,14 +141,11 @@ def _written(name: str, data: Json, before: str) -> str:
     if name.endswith(".toml"):
         import tomlkit
 
-        text = tomlkit.dumps(data).replace("\r\n", "\n")
+        text = tomlkit.dumps(data)
     else:
         indent, escapes = re.search(r"\n([ \t]+)", before), "\\u" in before
         text = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=escapes) + "\n"
-    if text.strip() in ("", "{}"):
-        return ""
-    bom = "\ufeff" if before.startswith("\ufeff") else ""
-    return bom + (text.replace("\n", "\r\n") if "\r\n" in before else text)
+    return "" if text.strip() in ("", "{}") else saved_like(text, before)
 
 
 def _take_out(data: Json) -> None:

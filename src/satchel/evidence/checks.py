@@ -7,13 +7,15 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from satchel.evidence.ledger import Ledger
-from satchel.evidence.logs import chunks_of, filter_log
-from satchel.evidence.process import execute
+from satchel.evidence.logs import filter_log
+from satchel.evidence.logs.files import chunks_of
+from satchel.evidence.process import Ending, execute
 from satchel.evidence.worktree import WorkTree, combined
 from satchel.index.kinds import is_source
 from satchel.records.errors import Failed, SatchelError
@@ -55,21 +57,22 @@ def run_check(
     routine: bool = False,
 ) -> Evidence:
     """Run a command where the user stands. `expires` is in seconds from now."""
-    ledger, look = Ledger(project.journal), WorkTree(project)
+    ledger, worktree = Ledger(project.journal), WorkTree(project)
     command = printable(redact(shlex.join(argv)))
     commit = project.tree.git.commit() or ""
-    before = look.digests(look.paths)
+    before = worktree.digests(worktree.paths)
+    # `--covers` may name files that are otherwise no part of the work tree, such as ignored ones.
+    extra = {path: digest for path, digest in worktree.under(covers).items() if path not in before}
 
-    def kept(tree: dict[str, str], extra: dict[str, str]) -> State:
-        return ledger.keep(commit, combined(tree), covers, extra | tree)
+    def state_of(digests: dict[str, str]) -> State:
+        return ledger.keep(commit, combined(digests), covers, extra | digests)
 
-    extra = {path: digest for path, digest in look.under(covers).items() if path not in before}
     started = Evidence(
         task,
         command,
         project.now,
         "running",
-        state=kept(before, extra),
+        state=state_of(before),
         folder=redact("/".join(project.here.relative_to(project.root).parts)),
         worktree=printable(str(project.root)),
         expires=None if expires is None else project.now + expires,
@@ -86,24 +89,29 @@ def run_check(
                 f"Cannot write {receipt}: {error.strerror}.",
                 remedy="Free space or fix its permissions, or set SATCHEL_STATE to another folder.",
             ) from error
-        try:
-            with receipt.open("rb") as file:
-                excerpt = filter_log(chunks_of(file), failed=ending.result != "passed")
-        except OSError as error:  # The command may have cleaned it away.
-            excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
-        if ending.lost:
-            excerpt = replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {ending.lost}.]")
-            with suppress(OSError):  # The receipt has filled the disk, and the result matters more.
-                os.truncate(receipt, max(0, receipt.stat().st_size - ROOM_FOR_RESULT))
         evidence = replace(
             evidence,
             result=ending.result,
             exit=ending.exit,
-            excerpt=excerpt,
-            state=kept(_tested(project, before), extra),
+            excerpt=_excerpt(receipt, ending),
+            state=state_of(_tested(project, before)),
         )
         ledger.finish(evidence)
     return evidence
+
+
+def _excerpt(receipt: Path, ending: Ending) -> Excerpt:
+    """Filter a run's output. A receipt that filled the disk then makes room for the result."""
+    try:
+        with receipt.open("rb") as file:
+            excerpt = filter_log(chunks_of(file), failed=ending.result != "passed")
+    except OSError as error:  # The command may have cleaned it away.
+        excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
+    if not ending.lost:
+        return excerpt
+    with suppress(OSError):
+        os.truncate(receipt, max(0, receipt.stat().st_size - ROOM_FOR_RESULT))
+    return replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {ending.lost}.]")
 
 
 def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
@@ -113,8 +121,8 @@ def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
     counts as it was, which makes the result stale: nobody knows which version was tested.
     """
     try:
-        look = WorkTree(project.again())
-        after = look.digests(look.paths)
+        worktree = WorkTree(project.again())
+        after = worktree.digests(worktree.paths)
     except SatchelError:
         return before
     changed = {path for path, _ in before.items() ^ after.items()}

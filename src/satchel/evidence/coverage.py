@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import covered
@@ -16,10 +17,13 @@ from satchel.records.evidence import EVERYTHING
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.globs import is_glob, matcher
+from satchel.sources.paths import is_inside, relative
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
+WORD_BREAK = r"""[\s=;&|()<>,"']+"""
+MOST_WORDS = 20_000
 # In `make test` or `npm run build`, the word is a verb even where a folder has that name.
 VERB_TAKERS = frozenset(
     {"make", "npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mvn", "mvnw", "gradle"}
@@ -43,20 +47,13 @@ def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) 
 
 def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> list[str]:
     """Return `own`, the paths that a command names and all that they import; else everything."""
-    look = work_tree(project)
-    named = look.without_trackers(_named(project, argv[1:]))
+    worktree = work_tree(project)
+    named = worktree.without_trackers(_named(project, argv[1:]))
     # A script such as ./gradlew can run anything, so alone it narrows nothing.
-    if EVERYTHING in named or not look.under([*own, *named]):
+    if EVERYTHING in named or not worktree.under([*own, *named]):
         return [EVERYTHING]
     covers = {*own, *named, *_named(project, argv[:1])}
-    waiting = covered(list(covers), look.paths)
-    inside = set(waiting)
-    reached = set(inside)
-    while waiting:
-        targets = {edge.target for edge in project.index.imports(waiting.pop())} - reached
-        reached |= targets
-        waiting += targets
-    return sorted(covers | (reached - inside))
+    return sorted(covers | _imported_by(project, covered(list(covers), worktree.paths)))
 
 
 def chosen(project: Project, refs: Iterable[str]) -> list[str]:
@@ -76,31 +73,37 @@ def chosen(project: Project, refs: Iterable[str]) -> list[str]:
     return sorted(names)
 
 
-def is_inside(path: str) -> bool:
-    return bool(path) and not os.path.isabs(path) and ".." not in re.split(r"[/\\]", path)
+def _imported_by(project: Project, paths: Sequence[str]) -> set[str]:
+    """Return the other files that `paths` import, at any distance."""
+    reached, waiting = set(paths), list(paths)
+    while waiting:
+        targets = {edge.target for edge in project.index.imports(waiting.pop())} - reached
+        reached |= targets
+        waiting += targets
+    return reached.difference(paths)
 
 
 def _named(project: Project, argv: Sequence[str]) -> Iterator[str]:
-    words = [word for each in argv for word in (each, *re.split(r"""[\s=;&|()<>,"']+""", each))]
-    words = [word for at, word in enumerate(words) if word and (not at or word != words[at - 1])]
-    for before, word in list(zip(["", *words], words, strict=False))[:20_000]:
-        if word.isalpha() and os.path.basename(before) in VERB_TAKERS:
-            continue
-        for spelling in _spellings(word):
-            full = os.path.normpath(os.path.join(project.here, spelling))
-            path = os.path.relpath(full, project.root) if full.startswith(str(project.root)) else ""
-            path = path.replace(os.sep, "/")
-            if not is_inside(path):
-                continue
-            if path in project.tree.known:
-                yield path
-            elif os.path.isdir(full):
-                yield f"{path}/"
-            elif "*" in path and "/" in path:
-                yield from filter(matcher(path), project.tree.paths)
-            else:
-                continue
-            break
+    """Yield the files and folders that a command's words name, those inside `sh -c` too."""
+    words = (word for each in argv for word in (each, *re.split(WORD_BREAK, each)) if word)
+    distinct = [word for word, _ in groupby(words)][:MOST_WORDS]
+    for before, word in pairwise(["", *distinct]):
+        if not (word.isalpha() and os.path.basename(before) in VERB_TAKERS):
+            meanings = (_paths_at(project, spelling) for spelling in _spellings(word))
+            yield from next(filter(None, meanings), ())
+
+
+def _paths_at(project: Project, spelling: str) -> list[str]:
+    """Return the file, the folder or the glob's matches that a path typed by the user means."""
+    full = os.path.normpath(os.path.join(project.here, spelling))
+    path = relative(full, project.root)
+    if path is None:
+        return []
+    if path in project.tree.known:
+        return [path]
+    if os.path.isdir(full):
+        return [f"{path}/" if path else EVERYTHING]
+    return list(filter(matcher(path), project.tree.paths)) if "*" in path and "/" in path else []
 
 
 def _spellings(word: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ def freshness(project: Project, evidence: Evidence) -> Freshness:
 def judged(
     project: Project, commit: str, changed: tuple[str, ...], expires: float | None = None
 ) -> Freshness:
+    """Say how fresh a result is, given the covered files that have `changed` since its commit."""
     if changed:
         return Freshness("stale", commit, tuple(map(redact, changed)))
     if expires is not None and project.now >= expires:

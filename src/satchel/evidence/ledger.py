@@ -9,12 +9,18 @@ import msgspec
 from msgspec.structs import replace
 
 from satchel.records.evidence import EVERYTHING, Evidence, Excerpt, State
+from satchel.records.text import one_line
 from satchel.store.journal import Journal
 
 KIND = "evidence"
 PASSES_KEPT = 10  # Standing, for each task. Every run stays in the journal.
 CHANGES_KEPT = 32  # In an entry. Past that, the whole work tree becomes a new base.
 CUT_SHORT = Excerpt("satchel itself was killed. The receipt holds the output up to then.", (0,))
+
+
+def label(evidence: Evidence) -> str:
+    """Name a run in a sentence, by its command and its ref."""
+    return f"`{one_line(evidence.command, 120)}` ({evidence.ref})"
 
 
 def covered(covers: Sequence[str], paths: Iterable[str]) -> list[str]:
@@ -33,7 +39,11 @@ def differences(
 
 
 class Ledger:
-    """Every run, and for each task the few that still stand."""
+    """Every run ever made, and for each task its *standing* evidence.
+
+    Standing evidence is what a packet or a bearing shows: the latest result of each check, and
+    the failures that nothing has replaced. It is stored twice, so that a hook reads few rows.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
@@ -52,7 +62,7 @@ class Ledger:
         return [self._settled(replace(each, number=number)) for number, each in entries.items()]
 
     def standing(self, task: str) -> list[Evidence]:
-        """Return each check's latest result and the failures not yet replaced, oldest first."""
+        """Return a task's standing evidence, oldest first."""
         rows = self.journal.values(f"standing/{task}\n", Evidence).values()
         return [each for each in map(self._settled, rows) if each.result != "running"]
 
@@ -63,11 +73,12 @@ class Ledger:
 
     def covering(self, task: str, path: str) -> list[Evidence]:
         """Return the standing evidence that an edit of `path` bears on."""
+        if path.startswith(".satchel/"):
+            return []
         standing = self.standing(task)
         states = {each.state.covers: each.state for each in standing}
         hit = {key for key, state in states.items() if covered(self.covers(state), [path])}
-        ours = path.startswith(".satchel/")
-        return [each for each in standing if each.state.covers in hit and not ours]
+        return [each for each in standing if each.state.covers in hit]
 
     def covers(self, state: State) -> list[str]:
         return self.journal.get(f"covers/{state.covers}", list[str]) or []
@@ -123,12 +134,13 @@ class Ledger:
             passes = [each for each in earlier if not each.adverse and each not in gone]
             if evidence.result == "passed":
                 gone += self._failures_of_same_check(evidence)
-            for each in gone + passes[: 1 - PASSES_KEPT]:
+            gone += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for this one.
+            for each in gone:
                 self.journal.put(_row(each), None)
             self._stand(evidence)
 
     def _failures_of_same_check(self, new: Evidence) -> list[Evidence]:
-        """Find them for any task, but in this worktree only: another holds other code."""
+        """List every task's failures of this check. Those of another worktree had other code."""
         return [
             each
             for each in self.journal.values("standing/", Evidence).values()
@@ -137,6 +149,7 @@ class Ledger:
         ]
 
     def _replaces(self, new: Evidence, old: Evidence) -> bool:
+        """Tell whether an earlier run of the same task has nothing more to say."""
         if new.check == old.check:  # A run that was cut short says less than one that failed.
             return not (new.result == "killed" and old.result == "failed")
         if not (old.adverse and new.result == "passed"):
@@ -151,6 +164,7 @@ class Ledger:
             self.journal.put(_row(evidence), evidence)
 
     def _settled(self, evidence: Evidence) -> Evidence:
+        """Read a run that is marked as running, but whose process is gone, as killed."""
         if evidence.result != "running" or self._alive(evidence):
             return evidence
         # It may have ended between the read and the look at its lock.

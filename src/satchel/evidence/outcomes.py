@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from msgspec import Struct, field
 
-from satchel.evidence.coverage import is_inside, own_files
+from satchel.evidence.coverage import own_files
 from satchel.evidence.freshness import judged, moment
 from satchel.evidence.ledger import covered
 from satchel.evidence.past import freshness_from_history
@@ -21,6 +21,7 @@ from satchel.records.evidence import EVERYTHING, Freshness, Outcome, Source
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
 from satchel.sources.markdown import split_front
+from satchel.sources.paths import is_inside
 from satchel.sources.secrets import is_private, redact
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ FOLDER = ".satchel/outcomes"
 VERSION = "1"
 LISTED = 100  # A covered folder with more files than this gets one digest for them all.
 SUBJECTS = 5
+LONGEST_NAME = 200  # File systems allow 255 bytes, and one quoted letter can take nine.
 
 
 class Recorded(Struct, frozen=True):
@@ -46,16 +48,19 @@ class Recorded(Struct, frozen=True):
 
 
 def path_of(task: Task) -> str:
-    return f"{FOLDER}/{quote(task.id, safe='')}.md"
+    name = quote(task.id, safe="")
+    if len(name) > LONGEST_NAME:
+        name = f"{name[:LONGEST_NAME]}-{_digest_of(name)}"
+    return f"{FOLDER}/{name}.md"
 
 
 def outcome_of(project: Project, task: Task) -> Outcome:
     """Return a finished task's outcome: as recorded, else from its card, else from its commits."""
     record = recorded(project, task) or Recorded()
     commits = [] if record.hashes and record.text else project.history.commits_of(task)
-    look = work_tree(project)
+    worktree = work_tree(project)
     focused = (commit for commit in commits if len(commit.files) <= SWEEP)
-    touched = look.without_trackers(path for commit in focused for path in commit.files)
+    touched = worktree.without_trackers(path for commit in focused for path in commit.files)
     if record.fault:
         fresh = Freshness("unknown", cause=f"{path_of(task)} {record.fault}")
     elif record.hashes:
@@ -84,7 +89,7 @@ def recorded(project: Project, task: Task) -> Recorded | None:
     path, tree = path_of(task), project.tree
     if not tree.is_file(path):
         return None
-    name = f"outcome-{combined({path: ''})}"
+    name = f"outcome-{_digest_of(path)}"
     return tree.cache.one(name, tree.stamp(path), Recorded, lambda: _read(project, path))
 
 
@@ -124,6 +129,10 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     return {name: hashes[name] for name in sorted(hashes) if redact(name) == name}
 
 
+def _digest_of(name: str) -> str:
+    return combined({name: ""})
+
+
 def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
     """Leave out what differs between clones: line ends, and ignored or private files."""
     return {
@@ -134,7 +143,8 @@ def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
 
 
 def _changed(project: Project, record: Recorded) -> tuple[str, ...]:
-    then, look = record.hashes, work_tree(project)
+    """List the files whose digests are no longer those that an outcome recorded."""
+    then, worktree = record.hashes, work_tree(project)
     now = hashes_of(project, list(then))
     differing = [name for name in then if then[name] != now.get(name, "")]
     changed = [name for name in differing if not name.endswith("/")]
@@ -143,8 +153,10 @@ def _changed(project: Project, record: Recorded) -> tuple[str, ...]:
             names = [path for path in covered([folder], now) if path not in then]
         else:  # Only the folder's digest was kept, so git has to say which files differ.
             git = project.tree.git
-            since = git.names("diff", "--name-only", "--relative", record.commit or "HEAD", "--")
-            names = covered([folder], look.without_trackers([*(since or ()), *(git.dirty() or ())]))
+            since = git.changed(record.commit or "HEAD")
+            names = covered(
+                [folder], worktree.without_trackers([*(since or ()), *(git.dirty() or ())])
+            )
         changed += names if names or covered([folder], changed) else [folder]
     return tuple(sorted(set(changed)))
 

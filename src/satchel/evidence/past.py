@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from satchel.evidence.coverage import own_files
@@ -29,9 +30,9 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     git = project.tree.git
     if not git.top:
         return Freshness("unknown", cause="there is no git history")
-    look = work_tree(project)
+    worktree = work_tree(project)
     # A later commit that only moves the card must not vouch for code that changed meanwhile.
-    work = [each for each in commits if look.without_trackers(each.files)]
+    work = [each for each in commits if worktree.without_trackers(each.files)]
     commit = work[0].id if work else _closing_commit(project, task)
     commit = commit or (commits[0].id if commits else "")
     if not commit:
@@ -39,17 +40,15 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     # The oldest commit of a shallow clone seems to have made every file, and closed every card.
     edge = _shallow_edge(project)
     touched = [path for each in commits if each.id not in edge for path in each.files]
-    files = sorted({*own_files(project, task), *look.without_trackers(touched)})
+    files = sorted({*own_files(project, task), *worktree.without_trackers(touched)})
     if not files:
         return Freshness("unknown", commit, cause="it names no file, and its commits changed none")
 
     narrowed = files if len(files) <= PATHSPECS else []
-    differing = git.names(
-        "diff", "--name-only", "--no-renames", "--relative", commit, "--", *narrowed
-    )
+    differing = git.changed(commit, *narrowed)
     if differing is None:
         return Freshness("unknown", commit, cause="git cannot compare it with its commit")
-    changed = tuple(covered(files, look.without_trackers(differing)))
+    changed = tuple(covered(files, worktree.without_trackers(differing)))
     if commit in edge and not changed:
         return Freshness("unknown", cause="this shallow clone does not reach back to it")
     return judged(project, commit, changed)
@@ -72,8 +71,8 @@ def _closing_commit(project: Project, task: Task) -> str:
 
 
 def _shallow_edge(project: Project) -> set[str]:
-    found = project.tree.git.run("rev-parse", "--git-path", "shallow") or b""
-    try:
-        return set((project.root / found.decode().strip()).read_text().split())
-    except (OSError, ValueError):
-        return set()
+    """Return the commits at which a shallow clone's history is cut off."""
+    with suppress(OSError, ValueError):
+        if file := project.tree.git.own_file("shallow"):
+            return set(file.read_text().split())
+    return set()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger
-from satchel.evidence.outcomes import outcome_of, path_of, recorded
+from satchel.evidence.outcomes import FOLDER, outcome_of, path_of, recorded
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Problem, Task
 from satchel.records.text import one_line
@@ -40,7 +40,7 @@ def evidence_problems(project: Project) -> list[Problem]:
             for each in failing(project, task)
         ]
     needed = {id for task in board.tasks if not task.finished for id in task.depends_on}
-    files = set(project.tree.listing(".satchel/outcomes", ".md"))
+    files = set(project.tree.listing(FOLDER, ".md"))
     for task in board.tasks:
         record = recorded(project, task) if path_of(task) in files else None
         if task.status == "done" and (record or task.id in needed):

@@ -19,7 +19,7 @@ LINGER = 1.0  # Seconds to wait for the output of processes that the command lef
 
 
 class Ending(Struct, frozen=True):
-    exit: int  # As a shell reports it: 128 plus the signal, for a command that one ended.
+    exit: int
     killed: bool = False
     lost: str = ""  # Why the receipt stops short of the end of the output.
 
@@ -67,7 +67,12 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
             stop.set()
             if not copier.is_alive():
                 child.stdout.close()
-    return Ending(128 - code if code < 0 else code, code < 0 or bool(received), "".join(faults[:1]))
+    return Ending(shell_status(code), code < 0 or bool(received), "".join(faults[:1]))
+
+
+def shell_status(code: int) -> int:
+    """Turn a subprocess's return code into a shell's: 128 plus the signal, if one ended it."""
+    return 128 - code if code < 0 else code
 
 
 @contextmanager

@@ -25,7 +25,7 @@ TRACKER_DATA = (".md", ".json", ".jsonl", ".yml", ".yaml", ".toml", ".db", ".txt
 
 
 class WorkTree:
-    """One look at the files that evidence can cover: all but ignored and tracker files."""
+    """A snapshot of the files that evidence can cover: all but ignored and tracker files."""
 
     def __init__(self, project: Project) -> None:
         self._tree = project.tree
@@ -99,7 +99,7 @@ class WorkTree:
 
 @lru_cache(maxsize=2)
 def work_tree(project: Project) -> WorkTree:
-    """Return the look that belongs to this snapshot of a project."""
+    """Return a project snapshot's one WorkTree, so that no file is hashed twice."""
     return WorkTree(project)
 
 

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from satchel.evidence.freshness import freshness
-from satchel.evidence.ledger import Ledger
+from satchel.evidence.ledger import Ledger, label
 from satchel.govern.claims import claim_among, describe_scope, may_write
 from satchel.govern.trail import dated, last_checkpoint, last_handout, session_of
-from satchel.govern.work import Changes, changes_of
-from satchel.records.evidence import Evidence
-from satchel.records.govern import Bearing, Claim, Dirty, Verdict
+from satchel.govern.work import (
+    Changes,
+    GitStatus,
+    changes_of,
+    left_by,
+    live_claims,
+    project_at,
+    started_task,
+)
+from satchel.records.govern import Bearing, Checkpoint, Claim, Dirty, Verdict
 from satchel.records.tasks import Task
-from satchel.records.text import listed, one_line
+from satchel.records.text import listed
 from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
@@ -24,55 +31,83 @@ if TYPE_CHECKING:
 
 
 def take_bearing(
-    project: Project, task: Task, claims: Sequence[Claim], dirty: Callable[[], list[str] | None]
+    project: Project, task: Task | None, status: GitStatus, *, passes: bool
 ) -> Bearing:
-    """`dirty` waits for git's answer, so it is called after all that can be done without it."""
-    facts, stale = _passes(project, task)
-    return replace(judge(project, task, claims, dirty), facts=tuple(facts), stale=tuple(stale))
+    """Take the bearing of a task, by default the started one, in the worktree that holds it.
+
+    Without `passes` it leaves out the checks that passed, which never move the verdict.
+    """
+    claims = live_claims(project)
+    claim = claim_among(claims, task.id) if task else None
+    if claim and (there := project_at(project, claim)) is not project:
+        project, status = there, there.tree.git.begin_dirty()
+    if not (task := task or started_task(project)):
+        return _with_no_task(project, claims, status)
+    facts, stale = _passes(project, task) if passes else ([], [])
+    return replace(_judged(project, task, claims, status), facts=tuple(facts), stale=tuple(stale))
 
 
-def judge(
-    project: Project, task: Task, claims: Sequence[Claim], dirty: Callable[[], list[str] | None]
-) -> Bearing:
-    """Take a bearing without its passed checks, which are dear and never move the verdict."""
+def _judged(project: Project, task: Task, claims: Sequence[Claim], status: GitStatus) -> Bearing:
     journal, claim = project.journal, claim_among(claims, task.id)
-    failing = [_name(each) for each in reversed(Ledger(journal).standing(task.id)) if each.adverse]
-    checkpoint = last_checkpoint(journal, task.id)
-    waits = project.board.waits_for(task)
-    blockers = [f"unfinished {name}" for name in waits]
-    blockers += checkpoint.blockers if checkpoint else ()
-    changes = changes_of(project, task.id, dirty())
-    status, strays = dirty_status(claim, claims, changes)
-    doubts = [] if claim else [f"{task.id} is not started"]
-    if checkpoint and dated(checkpoint.time, project.now) == "unknown":
-        doubts.append("the last checkpoint cannot be dated")
-    if status == "unknown":
-        doubts.append("git cannot say what has changed")
-    verdict, reason = _verdict(blockers, failing, strays, doubts)
     session, handout = session_of(journal, task.id), last_handout(journal, task.id)
-    next_step = checkpoint.next_step if checkpoint else ""
-    next_step = next_step or _remedy(waits, blockers, failing)
-    delivered = handout and os.path.isfile(handout.file)
+    failing = [label(each) for each in reversed(Ledger(journal).standing(task.id)) if each.adverse]
+    stored = last_checkpoint(journal, task.id)
+    checkpoint = stored or Checkpoint(0.0, "development")
+    taken = dated(stored.time, project.now) if stored else ""
+    waits = project.board.waits_for(task)
+    blockers = [*(f"unfinished {name}" for name in waits), *checkpoint.blockers]
+    title = redact(task.title)
+    changes = changes_of(project, task.id, status)
+    dirty, strays = _dirty_status(claim, claims, changes)
+    doubts = {
+        f"{task.id} is not started": not claim,
+        "the last checkpoint cannot be dated": taken == "unknown",
+        "git cannot say what has changed": dirty == "unknown",
+    }
+    verdict, reason = _verdict(blockers, failing, strays, [x for x in doubts if doubts[x]])
+    next_step = checkpoint.next_step or _remedy(waits, blockers, failing)
     return Bearing(
         task=task.id,
-        title=redact(task.title),
+        title=title,
         owner=claim.owner if claim else "",
-        phase=claim.phase if claim else checkpoint.phase if checkpoint else "unknown",
+        phase=last.phase if (last := claim or stored) else "unknown",
         lane=claim.lane if claim else "local",
         scope=describe_scope(claim, claims) if claim else "",
-        next_safe_task=next_step or f"{task.id}: {redact(task.title)}",
+        next_safe_task=next_step or f"{task.id}: {title}",
         boundary_verdict=verdict,
         reason=reason,
-        dirty_status=status,
+        dirty_status=dirty,
         dirty=tuple(changes.dirty or ()),
         changed=tuple(changes.since_start),
-        notes=checkpoint.facts if checkpoint else (),
+        notes=checkpoint.facts,
         blockers=tuple(blockers),
-        risks=checkpoint.risks if checkpoint else (),
+        risks=checkpoint.risks,
         failing=tuple(failing),
-        checkpoint=dated(checkpoint.time, project.now) if checkpoint else "",
+        checkpoint=taken,
         pressure=session.pressure if session else "unknown",
-        packet=handout.file if handout and delivered else "",
+        packet=handout.file if handout and os.path.isfile(handout.file) else "",
+    )
+
+
+def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) -> Bearing:
+    """Loose ends come before new work, and a task with an outcome only waits to be closed."""
+    from satchel.evidence.outcomes import recorded
+
+    changes = changes_of(project, "", status)
+    dirty, strays = _dirty_status(None, claims, changes)
+    ready = (x for x in project.board.tasks if project.board.ready(x) and not recorded(project, x))
+    if left := left_by(project, strays):
+        next_step = f"Commit or set aside the changes left by {listed(left)}"
+    elif task := next(ready, None):
+        next_step = f"{task.id}: {redact(task.title)}"
+    else:
+        next_step = "unknown"
+    return Bearing(
+        next_safe_task=next_step,
+        boundary_verdict="unsafe" if strays else "unknown",
+        reason="no task is started" + (", so no one owns the changes" if strays else ""),
+        dirty_status=dirty,
+        dirty=tuple(strays),
     )
 
 
@@ -84,7 +119,7 @@ def _remedy(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str
     return f"Fix {failing[0]}" if failing else ""
 
 
-def dirty_status(
+def _dirty_status(
     claim: Claim | None, claims: Sequence[Claim], changes: Changes
 ) -> tuple[Dirty, list[str]]:
     """Say whose the uncommitted changes are, and list those that are not this task's."""
@@ -103,25 +138,21 @@ def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
     facts, stale = [], []
     for evidence in reversed(Ledger(project.journal).standing(task.id)):
         if evidence.result == "passed":
-            name, found = _name(evidence), freshness(project, evidence)
+            name, found = label(evidence), freshness(project, evidence)
             if found.state == "fresh":
                 facts.append(f"{name} passed")
             else:
                 stale.append(f"{name} is {found}" if found.stale else f"{name}: {found}")
         elif evidence.adverse and (edited := freshness(project, evidence).changed):
-            stale.append(f"{_name(evidence)} failed before the edit to {listed(edited, 2)}")
+            stale.append(f"{label(evidence)} failed before the edit to {listed(edited, 2)}")
     return facts, stale
-
-
-def _name(evidence: Evidence) -> str:
-    return f"`{one_line(evidence.command, 120)}` ({evidence.ref})"
 
 
 def _verdict(
     blockers: list[str], failing: list[str], strays: list[str], doubts: list[str]
 ) -> tuple[Verdict, str]:
     troubles = {"blocked by": blockers, "a failure of": failing, "unowned changes in": strays}
-    if reasons := [f"{label} {listed(names, 2)}" for label, names in troubles.items() if names]:
+    if reasons := [f"{words} {listed(names, 2)}" for words, names in troubles.items() if names]:
         return "unsafe", "; ".join(reasons)
     if doubts:
         return "unknown", "; ".join(doubts)

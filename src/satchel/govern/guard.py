@@ -17,11 +17,11 @@ from satchel.govern.paths import (
     is_scratch,
     marked,
     real,
-    relative,
 )
 from satchel.govern.policy import Policy
 from satchel.records.calls import Act
 from satchel.records.govern import NOTES_ONLY, Claim, Right
+from satchel.sources.paths import relative
 
 NOTE_ENDS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 BY_A_PERSON = "Only a person may do that, in a terminal of their own."
@@ -151,7 +151,7 @@ class Guard(Struct, frozen=True):
 
         git, stages = Git(self.root), [act for act in acts if act.deed == "stage"]
         since = "HEAD" if any(act.what == "tracked" for act in stages) else "--cached"
-        files = git.names("diff", "--name-only", "--no-renames", "--relative", since) or []
+        files = git.changed(since) or []
         named = [real(act.target or str(self.root)) for act in stages if act.what != "tracked"]
         if paths := [path for path in named if relative(path, self.root) is not None]:
             files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []

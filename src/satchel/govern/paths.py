@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from satchel.records.govern import Paths
+from satchel.sources.paths import relative
 from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import is_private
 
@@ -89,14 +90,6 @@ def real(path: str, *, follow: bool = True) -> str:
     if follow or name in ("", ".", ".."):
         return os.path.realpath(os.path.join(folder, name))
     return os.path.join(os.path.realpath(folder), name)
-
-
-def relative(path: str, root: str | Path) -> str | None:
-    """Return a real path as the project spells it, empty for the root; None if it is outside."""
-    inside, path = os.path.join(root, ""), os.path.join(path, "")
-    if not os.path.normcase(path).startswith(os.path.normcase(inside)):
-        return None
-    return path[len(inside) : -1].replace(os.sep, "/")
 
 
 def is_own(path: str, roots: Sequence[str], folders: Sequence[str]) -> bool:

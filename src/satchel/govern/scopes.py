@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from satchel.govern.paths import compiled, real, relative
+from satchel.govern.paths import compiled, real
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Paths
 from satchel.sources.globs import is_glob, is_valid
+from satchel.sources.paths import relative
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project

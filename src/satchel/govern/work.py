@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -28,6 +28,9 @@ from satchel.store.cache import stamp
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
+# Waits for a `git status` that is already running. It is slow, so call this as late as possible.
+GitStatus = Callable[[], list[str] | None]
+
 
 class Baseline(Struct, frozen=True):
     """How things stood at the start. The task is kept because no tracker holds pasted text."""
@@ -45,7 +48,7 @@ class Work(Struct, frozen=True):
     made: tuple[str, ...]  # Those of them that did not exist then.
 
 
-class Changes(NamedTuple):
+class Changes(Struct, frozen=True):
     dirty: list[str] | None  # Not committed; None where git cannot say.
     since_start: list[str]
     earlier: list[str]  # Changed before the start, and not committed since.
@@ -109,7 +112,7 @@ def changed_since_start(project: Project, task: str) -> list[str]:
     """List the files changed since a task was started, committed or not; none if it was not."""
     if not claim_of(project.journal, task):
         return []
-    return changes_of(project, task, project.tree.git.dirty()).since_start
+    return changes_of(project, task, project.tree.git.begin_dirty()).since_start
 
 
 def work_of(project: Project, task: str) -> Work | None:
@@ -149,22 +152,23 @@ def left_by(project: Project, dirty: Collection[str]) -> list[str]:
     ]
 
 
-def changes_of(project: Project, task: str, dirty: list[str] | None) -> Changes:
-    """Sort out what git reports as `dirty`. Trackers' files and satchel's own are no one's work."""
+def changes_of(project: Project, task: str, status: GitStatus) -> Changes:
+    """Sort out what git reports. Trackers' files and satchel's own are no one's work."""
 
     def work(paths: Iterable[str]) -> list[str]:
         return sorted(work_tree(project).without_trackers(paths))
 
     claim, baseline = claim_of(project.journal, task), baseline_of(project, task)
     if not (claim and baseline):
+        dirty = status()
         return Changes(dirty and work(dirty), [], [])
-    if dirty is None:
+    committed, before = _committed_since(project, baseline), baseline.dirty
+    untouched = {path for path, _ in before.items() & _digests(project, before).items()}
+    earlier = [path for path in before if path in untouched or path not in committed]
+    if (dirty := status()) is None:
         touched = (x for x in project.tree.paths if _modified(project.root / x) > claim.started)
         return Changes(None, work(touched), [])
-    committed, before = _committed_since(project, baseline), baseline.dirty
-    same = {path for path, _ in before.items() & _digests(project, before).items()}
-    earlier = [path for path in before if path in same or path not in committed]
-    return Changes(work(dirty), work({*dirty, *committed, *before} - same), earlier)
+    return Changes(work(dirty), work({*dirty, *committed, *before} - untouched), earlier)
 
 
 def _committed_since(project: Project, baseline: Baseline) -> set[str]:
@@ -176,7 +180,9 @@ def _committed_since(project: Project, baseline: Baseline) -> set[str]:
 
 
 def _digests(project: Project, paths: Collection[str]) -> dict[str, str]:
-    return dict.fromkeys(paths, "deleted") | work_tree(project).digests(paths) if paths else {}
+    if not paths:
+        return {}
+    return dict.fromkeys(paths, "deleted") | work_tree(project).digests(paths)
 
 
 def _modified(file: Path) -> float:

@@ -17,8 +17,8 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
             f"There is no commit {revision} to compare with.",
             remedy="Name a revision of this git repository, or leave out --diff.",
         )
-    changed = git.names("diff", "--name-only", "--relative", "--no-renames", commit, "--") or []
-    new = set(git.names("ls-files", "-o", "--exclude-standard") or [])
+    changed = git.changed(commit) or []
+    new = set(git.untracked())
     shown, added, withheld = [], [], []
     for path in [*changed, *sorted(new)]:
         try:

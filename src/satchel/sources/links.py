@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
+from satchel.sources.saved import plain, read_as_saved, saved_like
 from satchel.sources.settings import read_toml
 
 FILE = ".satchel/links.toml"
@@ -46,36 +47,35 @@ def edit_links(
 
     path = tree.root / FILE
     with locked(tree.root):
-        text = f"version = {VERSION}\n"
         if path.exists():
-            _tables(tree)
-            text = path.read_bytes().decode()
-        mark = "\ufeff" if text.startswith("\ufeff") else ""
-        crlf = "\r\n" in text
+            _tables(tree)  # For its refusals.
+        before = read_as_saved(path, FILE) or f"version = {VERSION}\n"
         # Without a line end at the end, tomlkit may put a new key on the last one's line.
-        text = text.removeprefix(mark).replace("\r\n", "\n").removesuffix("\n") + "\n"
-        document = tomlkit.parse(text)
+        document = tomlkit.parse(plain(before).removesuffix("\n") + "\n")
         tasks = document.setdefault("tasks", tomlkit.table(is_super_table=True))
-        name = next(filter(is_task, tasks), task_id)
-        entry = tasks.setdefault(name, {})
-        refs = entry.setdefault(key, []) if isinstance(entry, dict) else None
-        if isinstance(refs, str):
-            entry[key] = [str(refs)]
-            refs = entry[key]
-        if not isinstance(refs, list) or not all(isinstance(each, str) for each in refs):
-            raise Failed(
-                f"{FILE}: {key} of {name} is not a list of refs.", remedy="Correct it by hand."
-            )
-        if wanted and ref not in refs:
-            refs.append(ref)
-        while not wanted and ref in refs:
-            refs.remove(ref)
-        if not refs and "#" not in entry.as_string():
-            del entry[key]
-            if not entry:
-                del tasks[name]
-        edited = tomlkit.dumps(document)
-        write_atomically(path, mark + (edited.replace("\n", "\r\n") if crlf else edited))
+        _edit_entry(tasks, next(filter(is_task, tasks), task_id), key, ref, wanted=wanted)
+        write_atomically(path, saved_like(tomlkit.dumps(document), before))
+
+
+def _edit_entry(tasks: dict[str, Any], name: str, key: str, ref: str, *, wanted: bool) -> None:
+    """Change one task's table. What is left empty goes, unless it holds a comment."""
+    entry = tasks.setdefault(name, {})
+    refs = entry.setdefault(key, []) if isinstance(entry, dict) else None
+    if isinstance(refs, str):
+        entry[key] = [str(refs)]
+        refs = entry[key]
+    if not isinstance(refs, list) or not all(isinstance(each, str) for each in refs):
+        raise Failed(
+            f"{FILE}: {key} of {name} is not a list of refs.", remedy="Correct it by hand."
+        )
+    if wanted and ref not in refs:
+        refs.append(ref)
+    while not wanted and ref in refs:
+        refs.remove(ref)
+    if not refs and "#" not in entry.as_string():
+        del entry[key]
+        if not entry:
+            del tasks[name]
 
 
 def _tables(tree: Tree) -> dict[str, Any]:

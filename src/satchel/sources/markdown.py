@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from satchel.records import limits
 
-FRONT = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+FRONT = re.compile(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
 FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")

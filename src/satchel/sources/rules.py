@@ -1,7 +1,6 @@
 """Which rule files govern a task or a path, scoped as their own tools scope them."""
 
 import os
-import posixpath
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -14,9 +13,9 @@ from satchel.records.notes import Rule
 from satchel.records.tasks import Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.globs import matcher
+from satchel.sources.paths import folders_above, is_markdown, relative
 from satchel.sources.rule_files import RuleFile, read_rule_file
 
-MARKDOWN_SUFFIXES = (".md", ".mdc")
 HOPS = 5  # How deep imports go.
 CODEX_READS = 32 * 1024  # Bytes; Codex drops the rest of a longer file.
 
@@ -62,20 +61,21 @@ class Rules:
 
     def for_task(self, task: Task) -> list[Rule]:
         """Return the rules that apply wherever the task's work is done."""
-        return _once([*self._always, *self._of_tracker(task.tracker)])
+        return _merged([*self._always, *self._of_tracker(task.tracker)])
 
     def for_path(self, path: str) -> list[Rule]:
-        """Return the rules that a file, or a folder ending in `/`, adds to those."""
+        """Return the rules that a file, or a folder ending in `/`, adds to those of `for_task`."""
         if path.startswith(("/", "../")):
             return []
-        folders = ["", *(path[: at + 1] for at, sign in enumerate(path) if sign == "/")]
+        folders = ["", *(f"{folder}/" for folder in folders_above(path))]
         found = [
             rule
             for folder in folders[: limits.NESTING]
             for rule, globs in self._in(folder)
-            if (matcher(*globs)(path[len(folder) :]) if globs else folder)
+            if not globs or matcher(*globs)(path[len(folder) :])
         ]
-        return _once(rule for rule in found if all(rule.path != it.path for it in self._always))
+        always = {rule.path for rule in self._always}
+        return _merged(rule for rule in found if rule.path not in always)
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
@@ -91,7 +91,7 @@ class Rules:
 
     @cached_property
     def _always(self) -> list[Rule]:
-        return _once(rule for rule, globs in self._in("") if not globs)
+        return _merged(rule for rule, globs in self._in("") if not globs)
 
     def _of_tracker(self, tracker: str) -> list[Rule]:
         paths = [path for path in OF_TRACKER.get(tracker, ()) if (self._tree.root / path).exists()]
@@ -155,7 +155,7 @@ class Rules:
                 yield replace(rule, path=self._real(rule.path), lines=file.lines)
             for line, path in file.imports if hops < HOPS else ():
                 if cause := self._refusal(path):
-                    if path.lower().endswith(MARKDOWN_SUFFIXES):  # Else a handle or a package.
+                    if is_markdown(path):  # Else a handle or a package.
                         self._problems.append(
                             Problem(f"{rule.path}:{line}", f"imports {path}: {cause}")
                         )
@@ -171,18 +171,17 @@ class Rules:
             return "outside the project"
         if not os.path.isfile(self._tree.root / path):
             return "no such file"
-        is_prose = self._real(path).lower().endswith(MARKDOWN_SUFFIXES)
-        return self._tree.refusal(path, ignored_too=is_prose)
+        return self._tree.refusal(path, ignored_too=is_markdown(self._real(path)))
 
     def _real(self, path: str) -> str:
         """Resolve symbolic links. One that leads nowhere, or out of bounds, keeps its name."""
         real = os.path.realpath(self._tree.root / path)
         if not os.path.isfile(real) or self._tree.refusal(path, ignored_too=True):
             return path
-        return posixpath.join(*os.path.relpath(real, self._tree.root).split(os.sep))
+        return relative(real, self._tree.root) or path
 
 
-def _once(rules: Iterable[Rule]) -> list[Rule]:
+def _merged(rules: Iterable[Rule]) -> list[Rule]:
     """Merge the rules that are one file. What two tools share is written for neither alone."""
     merged: dict[str, Rule] = {}
     for rule in rules:

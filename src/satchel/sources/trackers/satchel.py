@@ -1,5 +1,6 @@
 """satchel's own cards: `.satchel/tasks/*.md`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front
+from satchel.sources.markdown import FRONT, Front, split_front
+from satchel.sources.saved import BOM, plain, saved_like
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
     other_fields,
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 HOW_TO_CLOSE = "Set `status: done` in {path}."
+# The key, the space and the quote before a status, and then the status itself.
+STATUS = re.compile(r"""(?im)^(["']?status["']?[ \t]*:)([ \t]*)(["']?)(?:[ \t]*[^\s"'#])*""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +81,19 @@ def task_of(front: Front, id: str, path: str) -> Task:
         labels=front.texts("labels"),
         kind=front.text("kind").lower(),
     )
+
+
+def marked_done(card: str) -> str | None:
+    """Return a card's exact text with only its status changed; None if that cannot be done."""
+    line_end = "\r\n" if "\r\n" in card else "\n"
+    if not (front := FRONT.match(card)):
+        edited = saved_like("---\nstatus: done\n---\n", card) + card.removeprefix(BOM)
+    else:
+        lines, count = STATUS.subn(lambda old: f"{old[1]}{old[2] or ' '}{old[3]}done", front[1])
+        lines = lines if count else f"{lines}status: done{line_end}"
+        edited = card[: front.start(1)] + lines + card[front.end(1) :]
+    old, new = (split_front(plain(text).replace("\r", "\n")) for text in (card, edited))
+    return edited if new.fields == {**old.fields, "status": "done"} else None
 
 
 def _complaints(front: Front) -> Iterator[tuple[str, str]]:
