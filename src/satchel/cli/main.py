@@ -1,21 +1,18 @@
 """The entry point. It imports one command, and turns every failure into a message."""
 
-import gc
 import os
 import sys
-from types import FrameType
+
+# Until `script` runs, Ctrl-C shows a traceback, so nothing more is loaded first: not even typing.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
 
 
 def script() -> None:
     """Run as a program. All is written by then, so the interpreter's slow teardown is skipped."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
-        import signal
-
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, _interrupt)
+        _prepare_process()
         code = main()
     except KeyboardInterrupt:
         code = 130
@@ -28,9 +25,32 @@ def script() -> None:
     sys.exit(code)
 
 
+def _prepare_process() -> None:
+    """Make the settings that only a process of satchel's own may have."""
+    import gc
+    import signal
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    gc.set_threshold(100_000)  # Nearly all that a command makes lives until it exits.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    _import_without("msgspec", "typing_extensions")  # Those back-ports are half its cost.
+
+
+def _import_without(module: str, optional: str) -> None:
+    """Import a module as if a package that it can do without were not installed."""
+    if optional not in sys.modules:
+        sys.modules[optional] = None  # type: ignore[assignment]
+        try:
+            __import__(module)
+        finally:
+            del sys.modules[optional]
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    gc.set_threshold(100_000)  # Nearly all that a command makes lives until it exits.
     if argv[:1] == ["hook"] and argv[1:2] not in ([], ["-h"], ["--help"]):
         # A hook runs on every tool call, and a usage error from it would block them all.
         from satchel.agents import hook
@@ -79,7 +99,7 @@ def _run(argv: list[str]) -> int:
     return code
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
+def _interrupt(number: int, frame: "FrameType | None") -> None:
     """Raise as usual, but leave at once from an import, which may swallow that and then crash."""
     while frame and "textual" not in sys.modules:  # The workbench must restore the terminal.
         if frame.f_code.co_filename.startswith("<frozen importlib"):

@@ -19,7 +19,7 @@ def emit(text: str) -> None:
 
 
 def emit_json(value: object) -> None:
-    """Print plain data or dataclasses as JSON."""
+    """Print plain data or records as JSON."""
     import msgspec
 
     emit(msgspec.json.format(msgspec.json.encode(value), indent=1).decode())

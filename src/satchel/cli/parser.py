@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from functools import partial
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -42,6 +43,7 @@ GROUPS = {
         "mcp": "serve MCP on standard input and output (for agents)",
     },
 }
+HELP_WIDTH = 79
 SUMMARIES = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 EXAMPLES = """\
 satchel                       open the workbench in this project
@@ -93,7 +95,8 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
 
 
 def _parser(prog: str, description: str) -> argparse.ArgumentParser:
-    formatter = argparse.RawDescriptionHelpFormatter
+    # Left to find the terminal's width, argparse imports shutil for every command.
+    formatter = partial(argparse.RawDescriptionHelpFormatter, width=HELP_WIDTH)
     parser = argparse.ArgumentParser(prog, description=description, formatter_class=formatter)
     _shared(parser)
     return parser

@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.graph import impact_gaps as gaps
+from satchel.graph import impact_rows as rows
 from satchel.graph import impact_tasks as tasks
 from satchel.graph.impact_change import Change, change_at, changes_since
 from satchel.graph.refs import resolve
 from satchel.graph.scope import scope_of
-from satchel.index.kinds import is_parsed, is_test, is_test_file
-from satchel.index.languages import language_of
+from satchel.records.code import BlindSpot
 from satchel.records.errors import SatchelError
-from satchel.records.impact import FAR, Affected, Hit, Impact, Origin
+from satchel.records.impact import FAR, Hit, Impact
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
     from satchel.graph.project import Project
 
-MOST_DIRECT = 100  # How many direct users a list names.
-MOST_INDIRECT = 12  # Those further off only fill a list up to this length.
+
+class Followed(Struct, frozen=True):
+    """What following a change through the code found, and what it could not see."""
+
+    gaps: Sequence[str]
+    hits: Sequence[Hit] = ()
+    far: Set[str] = frozenset()
+    spots: Sequence[BlindSpot] = ()
+
+
+NOT_FOLLOWED = Followed(gaps=["only declared links were followed, not imports"])
 
 
 def assess(
@@ -41,67 +51,60 @@ def assess(
         return Impact((), (), (), (), ())
     board = project.board
     scopes = {task.id: scope_of(project, board.get(task.id) or task) for task in board.tasks}
+    declared = _declared(board, scopes, changes, subjects)
+    code = NOT_FOLLOWED if declared_only else _followed(project, changes, everything=everything)
+
+    # A far file is only counted, but a task that has it in scope still needs a chain.
+    in_scope = {each.path for scope in scopes.values() for each in scope}
+    hits = [*code.hits, *(Hit(path, FAR) for path in sorted(code.far & in_scope))]
+    reached = tasks.spread(board, tasks.holding(scopes, hits)) | declared
+    unplaced = [f"{name} has no files" for name, placed in subjects.items() if not placed]
+
+    changed = list(dict.fromkeys(change.path for change in changes))
+    linked = list(tasks.files_of(board, scopes, declared.values(), project.tests))
+    files, tests = rows.of_files(changed, hits, linked, project.tests)
+    if not declared_only:
+        tests = rows.with_own_tests(project, changed, files, tests)
+    others = [each for each in reached.values() if each.id not in subjects]
+    found = rows.of_tasks(board, others, declared, changes)
+    far = code.far - {*changed, *(hit.path for hit in hits)}
+    far_tests = sum(path in project.tests for path in far)
+
+    near_tasks = found if everything else rows.nearest_tasks(board, found)
+    near_files = files if everything else rows.nearest(files)
+    near_tests = tests if everything else rows.nearest(tests)
+    return Impact(
+        changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
+        tasks=tuple(near_tasks),
+        files=tuple(near_files),
+        tests=tuple(near_tests),
+        gaps=(*code.gaps, *unplaced, *gaps.task_gaps(board, scopes, reached)),
+        further_tasks=len(found) - len(near_tasks),
+        further_files=len(files) - len(near_files) + len(far) - far_tests,
+        further_tests=len(tests) - len(near_tests) + far_tests,
+        blind_spots=tuple(code.spots),
+    )
+
+
+def _declared(
+    board: Board, scopes: tasks.Scopes, changes: Sequence[Change], subjects: Iterable[str]
+) -> dict[str, tasks.Reached]:
+    """Return the tasks that declared links alone lead to."""
     at_change = [
         Hit(change.path, 0, change.chain, span)
         for change in changes
         for span in change.spans or (None,)
     ]
     starts = [tasks.Reached(0, name, ()) for name in subjects]
-    declared = tasks.spread(board, [*starts, *tasks.holding(scopes, at_change)])
-    linked = list(tasks.files_of(board, scopes, declared.values()))
-
-    hits: list[Hit] = []
-    spots = []
-    unseen = ["only declared links were followed, not imports"]
-    if not declared_only:
-        from satchel.graph.impact_code import follow
-
-        hits = follow(project.tree, project.index, changes, everything=everything)
-        spots = gaps.blind_spots(project.index, changes)
-        unseen = list(gaps.code_gaps(project.index, changes, spots))
-    reached = tasks.spread(board, tasks.holding(scopes, hits)) | declared
-    unseen += [f"{name} has no files" for name, placed in subjects.items() if not placed]
-    unseen += gaps.task_gaps(board, scopes, reached)
-
-    changed = [change.path for change in changes]
-    present = {change.path for change in changes if not change.deleted}
-    files, tests = _files(changed, hits, linked)
-    if not declared_only:
-        tests = _with_own_tests(project, changed, files, tests)
-    found = [
-        Affected(each.id, "declared", each.chain, "", each.distance)
-        if each.id in declared
-        else Affected(
-            each.id, "inferred", each.chain, each.link * (each.link in present), each.distance
-        )
-        for each in sorted(reached.values())
-        if each.id not in subjects
-    ]
-    # Work that is still to do matters most, so finished tasks are the first to be only counted.
-    unfinished = {task.id for task in board.tasks if not task.finished}
-    found.sort(key=lambda each: (each.distance, each.ref not in unfinished))
-    by_need = [replace(t, distance=t.distance + 3 * (t.ref not in unfinished)) for t in found]
-    by_need.sort(key=lambda each: each.distance)
-    near_tasks, near_files, near_tests = (
-        each if everything else _nearest(each) for each in (by_need, files, tests)
-    )
-    kept = {each.ref for each in near_tasks}
-    return Impact(
-        changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
-        tasks=tuple(_described(board, each) for each in found if each.ref in kept),
-        files=tuple(near_files),
-        tests=tuple(near_tests),
-        gaps=tuple(unseen),
-        further_tasks=len(found) - len(kept),
-        further_files=len(files) - len(near_files),
-        further_tests=len(tests) - len(near_tests),
-        blind_spots=tuple(spots),
-    )
+    return tasks.spread(board, [*starts, *tasks.holding(scopes, at_change)])
 
 
-def _described(board: Board, found: Affected) -> Affected:
-    task = board.get(found.ref)
-    return replace(found, about=f"{task.status}: {task.title}") if task else found
+def _followed(project: Project, changes: Sequence[Change], *, everything: bool) -> Followed:
+    from satchel.graph.impact_code import follow
+
+    hits, far = follow(project, changes, everything=everything)
+    spots = gaps.blind_spots(project.index, changes)
+    return Followed(list(gaps.code_gaps(project.index, changes, spots)), hits, far, spots)
 
 
 def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[str, bool]]:
@@ -124,51 +127,3 @@ def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[
             else:
                 changes.append(change_at(project.tree, target.ref, target.path, target.span))
     return changes, subjects
-
-
-def _files(
-    changed: Sequence[str], hits: Iterable[Hit], linked: Sequence[Hit]
-) -> tuple[list[Affected], list[Affected]]:
-    """Return the files and the tests, each once and by its nearest chain."""
-    declared = {hit.path: hit.chain for hit in sorted(linked, key=lambda hit: -hit.distance)}
-    nearest: dict[str, Hit] = {}
-    for hit in sorted([*hits, *linked], key=lambda hit: (hit.distance, -hit.weight, hit.path)):
-        nearest.setdefault(hit.path, hit)
-    files: list[Affected] = []
-    tests = [
-        Affected(path, "declared", (f"{path} is part of the change",))
-        for path in dict.fromkeys(changed)
-        if is_test(path) and is_parsed(path)
-    ]
-    for path in changed:
-        nearest.pop(path, None)
-    for path, hit in nearest.items():
-        chain = tuple(dict.fromkeys([*declared.get(path, ()), *hit.chain]))
-        origin: Origin = "declared" if path in declared else "inferred"
-        found = Affected(path, origin, chain, "", hit.distance)
-        (tests if is_test(path) else files).append(found)
-    # A test that can be run goes before a file that only supports tests.
-    return files, sorted(tests, key=lambda each: (each.distance, not is_test_file(each.ref)))
-
-
-def _with_own_tests(
-    project: Project, changed: Sequence[str], files: Sequence[Affected], tests: list[Affected]
-) -> list[Affected]:
-    """Add the source files that hold their own tests, as Rust's do."""
-    own = []
-    for each in [*(Affected(path, "inferred", ()) for path in dict.fromkeys(changed)), *files]:
-        if each.distance < FAR and (language := language_of(each.ref)) and language.own_tests:
-            for symbol in project.index.symbols(each.ref):
-                if symbol.name == language.own_tests and not is_test(each.ref):
-                    step = f"{each.ref}:{symbol.signature[0]} holds its own tests"
-                    own.append(replace(each, origin="inferred", chain=(*each.chain, step)))
-                    break
-    return sorted(tests + own, key=lambda each: each.distance)
-
-
-def _nearest(found: Sequence[Affected]) -> list[Affected]:
-    return [
-        each
-        for place, each in enumerate(found[:MOST_DIRECT])
-        if each.distance <= 1 or (each.distance < FAR and place < MOST_INDIRECT)
-    ]

@@ -6,20 +6,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.index.kinds import is_parsed, is_trackers
-from satchel.records.code import Parsed
+from satchel.records.code import Parsed, Span
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.sources.files import Tree, decode
 
 if TYPE_CHECKING:
     from satchel.sources.git import Git
 
-Span = tuple[int, int]
 HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
@@ -74,9 +74,7 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
         )
     states = dict(zip(rows[1::2], rows[::2], strict=True))
     if ".." not in revision:
-        states = (
-            dict.fromkeys(git.names("ls-files", "-o", "--exclude-standard") or (), "A") | states
-        )
+        states = dict.fromkeys(git.untracked(), "A") | states
     states = {path: state for path, state in sorted(states.items()) if _is_work(path)}
     readable = [
         path
@@ -129,8 +127,6 @@ def _span(start: str, count: str) -> Span:
 
 def _blobs(git: Git, ids: Sequence[str]) -> dict[str, bytes]:
     """Read the blobs that git has. It has none for an edit that is not staged."""
-    from io import BytesIO
-
     asked = "".join(f"{blob}\n" for blob in ids).encode()
     output = BytesIO((ids and git.run("cat-file", "--batch", stdin=asked)) or b"")
     found = {}

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.graph.scope import Scoped
-from satchel.index.kinds import is_test
+from satchel.records.code import Span
 from satchel.records.impact import Hit
 from satchel.records.tasks import Task
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
+    from satchel.index.testing import Tests
 
 Scopes = Mapping[str, Sequence[Scoped]]  # By task id.
 FOCUSED = 5  # A finished task with more files than this says little about any one of them.
+# How much further off than its task a file is, if it is linked itself or by a folder or glob.
+BY_LINK, BY_GROUP = 3, 4
 
 
-class Reached(NamedTuple):
+class Reached(Struct, frozen=True, order=True):
     """A task that may be affected."""
 
     distance: int
@@ -68,7 +73,7 @@ def _neighbours(board: Board, task: Task, through: str) -> Iterator[tuple[str, s
             yield child.id, "child", f"{child.id} is a child of {task.id}"
 
 
-def files_of(board: Board, scopes: Scopes, tasks: Iterable[Reached]) -> Iterator[Hit]:
+def files_of(board: Board, scopes: Scopes, tasks: Iterable[Reached], tests: Tests) -> Iterator[Hit]:
     """Yield the files that declared links put at risk: a task's tests, and a dependent's code."""
     for reached in tasks:
         scope, task = scopes.get(reached.id, ()), board.get(reached.id)
@@ -76,10 +81,11 @@ def files_of(board: Board, scopes: Scopes, tasks: Iterable[Reached]) -> Iterator
             continue
         for scoped in scope:
             linked = scoped.role == "file" and not scoped.named and not scoped.left_out
-            at_risk = reached.through == "dependency" or is_test(scoped.path)
+            at_risk = reached.through == "dependency" or scoped.path in tests
             if linked and at_risk and scoped.owner == reached.id:
                 chain = (*reached.chain, claim(scoped))
-                yield Hit(scoped.path, reached.distance + 3 + bool(scoped.group), chain)
+                further = BY_GROUP if scoped.group else BY_LINK
+                yield Hit(scoped.path, reached.distance + further, chain)
 
 
 def claim(scoped: Scoped) -> str:
@@ -91,5 +97,5 @@ def claim(scoped: Scoped) -> str:
     return f"{scoped.owner} has {scoped.group or scoped.ref} in scope"
 
 
-def _meet(one: tuple[int, int] | None, other: tuple[int, int] | None) -> bool:
+def _meet(one: Span | None, other: Span | None) -> bool:
     return not one or not other or (one[0] <= other[1] and other[0] <= one[1])

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 
 from satchel.graph.impact_walk import DOUBT, Reach, Walk
-from satchel.index.kinds import is_test
 from satchel.index.languages import family_of
 from satchel.records.code import Symbol
 
@@ -32,13 +31,13 @@ def find_uses(walk: Walk, reach: Reach) -> None:
         if alone := [line for line, after in accesses if not after and line not in binding]:
             # The module itself is called, unpacked or passed on.
             if not reach.member:
-                _reach_users(walk, reach._replace(member=reach.attribute), alone, word)
+                _reach_users(walk, reach.but(member=reach.attribute), alone, word)
             if set(alone) & set(unpacked := usage.lines_with(reach.attribute)):
                 lines += unpacked
         word = reach.attribute
     if _reach_users(walk, reach, lines, word) or not reach.imported:
         named = usage.lines_with_member(reach.member)
-        _reach_users(walk, reach._replace(member=""), named, reach.member)
+        _reach_users(walk, reach.but(member=""), named, reach.member)
 
 
 def find_by_name(walk: Walk, reach: Reach) -> None:
@@ -47,14 +46,14 @@ def find_by_name(walk: Walk, reach: Reach) -> None:
     if reach.distance > BY_NAME or name in walk.sought or not TELLING.search(name):
         return
     walk.sought.add(name)
-    if sum(not is_test(path) for path, _ in walk.index.definitions(name)) > MOST_NAMESAKES:
+    if sum(path not in walk.tests for path, _ in walk.index.definitions(name)) > MOST_NAMESAKES:
         return
     step = f"{reach.path} defines {reach.name}.{name}, matched by name"
     for path in walk.index.may_use(name):
         if family_of(path) == family and path != reach.path:
             apart = path not in walk.dependents(reach.path)  # No chain of imports joins them.
-            there = reach._replace(
-                distance=reach.distance + apart,
+            there = reach.but(
+                distance=reach.distance + 1 if apart else reach.distance,
                 path=path,
                 member="",
                 chain=(*reach.chain, step),
@@ -67,14 +66,14 @@ def narrowed(walk: Walk, reach: Reach, name: str) -> Reach:
     owner, _, member = name.rpartition(".")
     kinds = walk.usage(reach.path).kinds
     if not owner or kinds.get(name) == "class" or walk.usage(reach.path).is_namespace(owner):
-        return reach._replace(name=name)
+        return reach.but(name=name)
     unnamed = member in (*CONSTRUCTORS, owner.rpartition(".")[2]) or member.endswith("__")
     inner = kinds.get(owner) == "function" and walk.usage(reach.path).holds(owner, name)
     if unnamed or inner:
-        return reach._replace(name=owner)
+        return reach.but(name=owner)
     if reach.distance > PRECISE:
-        return reach._replace(name=owner, distance=reach.distance + DOUBT)
-    return reach._replace(name=owner, member=member)
+        return reach.but(name=owner, distance=reach.distance + DOUBT)
+    return reach.but(name=owner, member=member)
 
 
 def _reach_users(
@@ -88,13 +87,13 @@ def _reach_users(
             for name, outer in usage.exported[line]:
                 if name == reach.name != outer:
                     step = f"{reach.path}:{line} exports {name} as {outer}"
-                    walk.push(reach._replace(name=outer, later=False, chain=(*reach.chain, step)))
+                    walk.push(reach.but(name=outer, later=False, chain=(*reach.chain, step)))
         elif walk.is_use(reach.path, line):
             holders.setdefault(usage.symbol_at(line), line)
     for symbol, line in holders.items():
         step = f"{reach.path}:{line} uses {word}" + (f" in {symbol.name}" if symbol else "")
         chain = (*reach.chain, step)
-        walk.hit(reach._replace(chain=chain), (line, line), weight)
+        walk.hit(reach.but(chain=chain), (line, line), weight)
         onward = Reach(
             reach.distance + 1,
             False,
@@ -104,10 +103,10 @@ def _reach_users(
             source=reach.source,
         )
         if not symbol:  # It runs as the file loads, which importers may or may not notice.
-            walk.push(onward._replace(distance=onward.distance + DOUBT))
+            walk.push(onward.but(distance=onward.distance + DOUBT))
         elif not reach.member:
             walk.push(narrowed(walk, onward, symbol.name))
         else:
             owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
-            walk.push(onward._replace(name=owner or symbol.name))
+            walk.push(onward.but(name=owner or symbol.name))
     return bool(holders)

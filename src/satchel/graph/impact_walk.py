@@ -6,16 +6,18 @@ import heapq
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.graph.impact_change import Change
-from satchel.index.kinds import is_test
-from satchel.index.query import Index
 from satchel.index.usage import Usage
-from satchel.records.code import Edge
-from satchel.records.errors import Unreadable
+from satchel.records.code import Edge, Span
 from satchel.records.impact import FAR, Hit
-from satchel.sources.files import Tree
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
 
 ENOUGH = 20  # Once this many files are found, a test among them, the rest are only counted.
 MOST_STEPS = 50_000  # To find the direct users.
@@ -23,7 +25,7 @@ MORE_STEPS = 1000  # After that.
 DOUBT = 2  # How much further off a file counts when it is not seen to use what changed.
 
 
-class Reach(NamedTuple):
+class Reach(Struct, frozen=True, order=True):
     """A name that, in one file, stands for something that may now behave differently."""
 
     distance: int  # Of the code that uses it.
@@ -36,6 +38,9 @@ class Reach(NamedTuple):
     chain: tuple[str, ...] = ()
     source: str = ""  # The changed file that the chain starts from.
 
+    def but(self, **changes: Any) -> Reach:
+        return replace(self, **changes)
+
     @property
     def key(self) -> tuple[object, ...]:
         return self.later, self.path, self.name, self.attribute, self.member
@@ -44,21 +49,20 @@ class Reach(NamedTuple):
 class Walk:
     """Hands out reaches, nearest first, until enough is found. Each file is read at most once."""
 
-    def __init__(self, tree: Tree, index: Index, changes: Sequence[Change]) -> None:
-        self.index = index
+    def __init__(self, project: Project, changes: Sequence[Change]) -> None:
+        self.tree, self.index, self.tests = project.tree, project.index, project.tests
         self.usage = cache(self._read)
         self.importers = cache(self._edges_into)
-        self.dependents = cache(lambda path: index.dependents([path]))
+        self.dependents = cache(lambda path: self.index.dependents([path]))
         self.distances: dict[str, int] = {}  # Of each file found so far.
         self.sought: set[str] = set()  # The methods that have been sought by name.
         self.import_lines = cache(self._lines_of_imports)
-        self._tree = tree
         self._pending: list[tuple[int, bool, int, Reach]] = []
         self._done: set[tuple[object, ...]] = set()
         self._hits: list[Hit] = []
         self._former = {change.path: change.former for change in changes if change.former}
         self._former_edges: dict[str, list[Edge]] = {}
-        for edge in index.former_importers(self._former) if self._former else ():
+        for edge in self.index.former_importers(self._former) if self._former else ():
             self._former_edges.setdefault(edge.target, []).append(edge)
 
     def __iter__(self) -> Iterator[Reach]:
@@ -66,7 +70,7 @@ class Walk:
         while self._pending and len(self._done) < steps:
             if self._pending[0][:2] != stage:
                 near = [path for path, each in self.distances.items() if each <= stage[0]]
-                if len(near) >= ENOUGH and any(map(is_test, near)):
+                if len(near) >= ENOUGH and any(path in self.tests for path in near):
                     break
                 stage, steps = self._pending[0][:2], min(steps, len(self._done) + MORE_STEPS)
             reach = heapq.heappop(self._pending)[-1]
@@ -74,33 +78,35 @@ class Walk:
                 self._done.add(reach.key)
                 yield reach
 
-    def finish(self, *, everything: bool) -> list[Hit]:
-        """Return the places reached. Far files have no chain, unless `everything` is asked for."""
+    def finish(self, *, everything: bool) -> tuple[list[Hit], set[str]]:
+        """Return the places reached, and the files beyond them. With `everything`, none is."""
         frontier = [reach for *_, reach in sorted(self._pending) if self._is_new(reach)]
         for reach in frontier:
             if reach.later and not reach.attribute:
                 self.hit(reach)  # Which of its lines are affected is left open.
         if everything:
-            return self._hits + list(self._beyond(frontier))
-        far = self.index.dependents({reach.path for reach in frontier})
-        return self._hits + [Hit(path, FAR) for path in sorted(far)]
+            return self._hits + list(self._beyond(frontier)), set()
+        return self._hits, self.index.dependents({reach.path for reach in frontier})
 
     def push(self, reach: Reach) -> None:
         if self._is_new(reach):
             heapq.heappush(self._pending, (reach.distance, reach.later, len(reach.chain), reach))
 
-    def hit(self, reach: Reach, span: tuple[int, int] | None = None, weight: int = 0) -> None:
-        distance = reach.distance + DOUBT * bool(reach.member)
-        weight -= DOUBT * bool(reach.member)  # Of two as far off, a use that is seen goes first.
+    def hit(self, reach: Reach, span: Span | None = None, weight: int = 0) -> None:
+        distance = reach.distance
+        if reach.member:  # The class is used here, but the method that changed may not be.
+            distance += DOUBT
+            weight -= DOUBT  # Of two as far off, a use that is seen goes first.
         self._hits.append(Hit(reach.path, distance, reach.chain, span, weight, reach.source))
-        distance += bool(reach.member)  # The file is still worth reading for such a use.
+        if reach.member:
+            distance += 1  # The file is still worth reading for a use of that method.
         self.distances[reach.path] = min(distance, self.distances.get(reach.path, distance))
 
     def suspect(self, reach: Reach, path: str, chain: tuple[str, ...]) -> None:
         """Note a file that is tied to a reach in some way that no line of it shows."""
         doubted = Reach(reach.distance + DOUBT, False, path, chain=chain, source=reach.source)
         self.hit(doubted)
-        self.push(doubted._replace(distance=doubted.distance + 1))
+        self.push(doubted.but(distance=doubted.distance + 1))
 
     def is_use(self, path: str, line: int) -> bool:
         """Tell whether a line does more with a name than import it."""
@@ -131,9 +137,6 @@ class Walk:
         return list(dict.fromkeys(self.index.importers(path) + self._former_edges.get(path, [])))
 
     def _read(self, path: str) -> Usage:
-        try:
-            text = self._tree.read(path)
-        except Unreadable:
-            text = ""
+        text = self.tree.read_or_empty(path)
         former = self._former[path].symbols if path in self._former else ()
         return Usage(path, text, lambda: self.index.symbols(path) or former)

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from satchel.records.code import Span
 from satchel.records.errors import Ambiguous, SatchelError, unknown
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.files import split_lines
 from satchel.sources.globs import is_glob, matcher
 from satchel.sources.markdown import headings, slug
+from satchel.sources.paths import relative
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -37,7 +39,7 @@ class Target(Struct, frozen=True):
 
     ref: str  # As satchel prints it.
     path: str = ""
-    span: tuple[int, int] | None = None
+    span: Span | None = None
     task: Task | None = None
     group: str = ""  # The folder or glob that it was found by.
 
@@ -144,12 +146,10 @@ def _part_of_file_task(project: Project, path: str, part: str) -> Target | None:
 
 def _relative(project: Project, name: str, base: str) -> str:
     path = os.path.normpath(os.path.join(project.root, base, os.path.expanduser(name)))
-    for spelling in (
-        path,
-        os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)),
-    ):
-        if os.path.join(spelling, "").startswith(os.path.join(project.root, "")):
-            return os.path.relpath(spelling, project.root).replace(os.sep, "/")
+    folder, file = os.path.split(path)
+    for spelling in (path, os.path.join(os.path.realpath(folder), file)):
+        if (inside := relative(spelling, project.root)) is not None:
+            return inside or "."
     return path
 
 

@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from satchel.graph.refs import WITHIN, Target, resolve_path
+from satchel.records.code import Span
 from satchel.records.errors import Ambiguous, SatchelError, Unreadable
 from satchel.records.tasks import Link, Task
 from satchel.sources.globs import is_glob
+from satchel.sources.paths import is_markdown
 from satchel.sources.trackers import folders_of
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 Role = Literal["file", "note", "slice"]
-PROSE = (".md", ".markdown", ".mdx", ".mdc")
 URL = re.compile(r"[a-z][a-z0-9+.-]{1,20}://")
 WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
 
@@ -30,7 +31,7 @@ class Scoped(Struct, frozen=True):
 
     ref: str
     path: str
-    span: tuple[int, int] | None
+    span: Span | None
     role: Role
     reason: str
     owner: str = ""  # The task that says so: this one, or an ancestor.
@@ -66,7 +67,7 @@ def is_trackers_own(project: Project, task: Task, path: str) -> bool:
     That is one of satchel's notes, or a document of a tracker whose cards are ignored too.
     """
     tree = project.tree
-    if not path.lower().endswith((*PROSE, ".txt")):
+    if not is_markdown(path) and not path.lower().endswith(".txt"):
         return False
     return path.startswith(".satchel/notes/") or (
         path.startswith(folders_of(tree, task.tracker)) and not tree.lists(task.path)
@@ -116,7 +117,7 @@ def _named(project: Project, task: Task, *, inherited: bool) -> Iterator[Scoped]
     words = f"{task.title} {task.text(*task.brief_roles)}".translate(WORD_BREAKS).split()
     for word in dict.fromkeys(word for word in words if "." in word[:-1] or "/" in word):
         if (target := _file_in(project, task, word)) and target.path != task.path:
-            role: Role = "note" if target.path.lower().endswith(PROSE) else "file"
+            role: Role = "note" if is_markdown(target.path) else "file"
             yield Scoped(target.ref, target.path, target.span, role, reason, task.id, named=True)
 
 

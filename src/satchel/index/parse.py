@@ -22,6 +22,9 @@ PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_ite
 PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
 CHUNK = 4096
 DEEPEST = 60
+MOST_OPEN = 1000  # Brackets, angle brackets among them, in one statement.
+AS_ROUND_BRACKETS = bytes.maketrans(b"[{<]}>", b"((()))")
+NOT_NESTING = bytes(byte for byte in range(256) if byte not in b"([{<)]}>;")
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
 
 
@@ -61,13 +64,34 @@ def _tree(path: str, data: bytes, deadline: float) -> Node:
     parser = Parser(_grammar(suffix_of(path)))
     if len(data) <= CHUNK:
         return parser.parse(data).root_node
+    if _is_bottomless(data):
+        raise TimeoutError
+
+    def is_late(*_: object) -> bool:
+        return time.thread_time() > deadline
+
+    def read(offset: int, _: object) -> bytes:
+        # The lexer reports no progress, but it stops where the text does.
+        return b"" if is_late() else data[offset : offset + CHUNK]
+
     try:
-        return parser.parse(
-            lambda offset, _: data[offset : offset + CHUNK],
-            progress_callback=lambda *_: time.thread_time() > deadline,
-        ).root_node
+        tree = parser.parse(read, progress_callback=is_late)
     except ValueError as error:
         raise TimeoutError from error
+    if is_late():
+        raise TimeoutError
+    return tree.root_node
+
+
+def _is_bottomless(data: bytes) -> bool:
+    """Tell whether far more brackets are open at once than any code has.
+
+    At the end of such a text tree-sitter tries every reading of them, and cannot be stopped.
+    """
+    signs = data.translate(AS_ROUND_BRACKETS, NOT_NESTING)
+    for _ in range(4):
+        signs = signs.replace(b"()", b"")
+    return b"(" * MOST_OPEN in signs
 
 
 @cache

@@ -1,22 +1,22 @@
 """What a change may affect."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
-from satchel.records.code import BlindSpot
+from satchel.records.code import BlindSpot, Span
 
 Origin = Literal["declared", "inferred"]
 FAR = 1000  # The distance of what is only counted.
 
 
-class Hit(NamedTuple):
+class Hit(Struct, frozen=True):
     """A place in a file that a change reaches."""
 
     path: str
     distance: int  # 0 is the change itself, and 1 is what uses it.
     chain: tuple[str, ...] = ()
-    span: tuple[int, int] | None = None  # None where it may be any part of the file.
+    span: Span | None = None  # None where it may be any part of the file.
     weight: int = 0  # Of two at one distance, the one that takes more names goes first.
     source: str = ""  # The changed file that the chain starts from.
 

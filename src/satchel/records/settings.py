@@ -1,8 +1,6 @@
 """The settings, as `config.toml` spells them. Every one is optional."""
 
-from dataclasses import dataclass, field
-
-from msgspec import Struct
+from msgspec import Struct, field
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError
@@ -33,8 +31,7 @@ class Budget(Struct, frozen=True):
         return f"{self.limit}t" if self.unit == "tokens" else str(self.limit)
 
 
-@dataclass(frozen=True, slots=True)
-class Access:
+class Access(Struct, frozen=True):
     """The access catalog, which selection and the guard both obey. Paths are gitignore globs."""
 
     no_read: tuple[str, ...] = ()
@@ -42,8 +39,7 @@ class Access:
     remotes: tuple[str, ...] = ()  # Remote targets that the `demo` lane may reach.
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(Struct, frozen=True):
     """Personal settings, with the project's laid over them."""
 
     budget: int | str = 32_000

@@ -1,6 +1,7 @@
 """Where things are: the project's root, its journal, personal settings and shipped data."""
 
 import os
+import sys
 from pathlib import Path
 
 # A folder that holds one of these is a project's root.
@@ -63,6 +64,10 @@ def installed(program: str) -> str | None:
 
 def personal_folder() -> Path:
     """Return the folder of personal settings and themes."""
+    if sys.platform == "linux":  # The library's own answer, without the time that it takes to load.
+        base = os.environ.get("XDG_CONFIG_HOME", "")
+        return Path(base if os.path.isabs(base) else os.path.expanduser("~/.config"), "satchel")
+
     from platformdirs import user_config_path
 
     return user_config_path("satchel", appauthor=False)

@@ -1,10 +1,10 @@
 """Personal and project settings, checked when they change and cached between."""
 
-from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import fields
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError
@@ -13,6 +13,9 @@ from satchel.records.tasks import Problem
 from satchel.sources.files import Tree, read_text
 from satchel.sources.globs import is_valid
 from satchel.sources.places import personal_folder
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 PROJECT_FILE = ".satchel/config.toml"
 PERSONAL_ONLY = ("agents",)  # A repository must never be able to name a command to run.
@@ -46,41 +49,54 @@ def read_toml(file: Path, name: str) -> dict[str, Any]:
 
 
 def _check(root: Path, names: list[str]) -> Loaded:
-    from pydantic import TypeAdapter, ValidationError
-
-    adapter = TypeAdapter(Settings)
-    merged = asdict(Settings())
+    merged: dict[str, Any] = {}
+    access: dict[str, tuple[str, ...]] = {}
     problems = []
     for name in names:
         data = {key.lower(): value for key, value in read_toml(root / name, name).items()}
-        try:
-            given = adapter.validate_python(data)
-            Budget.parse(data.get("budget", 1))
-        except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(map(str, first["loc"][: 2 if first["loc"][0] == "access" else 1]))
-            cause = first["msg"].replace("tuple", "list")
-            raise SatchelError(
-                f"{name}: {key}: {cause}.", remedy="Correct or remove it."
-            ) from error
-        except SatchelError as error:
-            raise SatchelError(f"{name}: {error.problem}", remedy=error.remedy) from error
-        for pattern in (*given.access.no_read, *given.access.no_write):
-            if not is_valid(pattern):
-                remedy = f"Write it as in a .gitignore, with at most {limits.WILDCARDS} wildcards."
-                raise SatchelError(f"{name}: {pattern} is not a usable glob.", remedy=remedy)
-        strays = [key for key in data if key not in merged]
-        strays += [f"access.{key}" for key in data.get("access", {}) if key not in merged["access"]]
+        given = _validated(data, name)
+        catalog = given.pop("access", {})
+        strays = [key for key in data if key not in Settings.__struct_fields__]
+        strays += [f"access.{key}" for key in data.get("access", {}) if key not in catalog]
         problems += [Problem(f"{name}:1", f"unknown setting {key}") for key in strays]
-        for key in merged.keys() & data.keys():
-            if key == "access":  # Catalogs add up, so a project cannot lift a personal limit.
-                for each in fields(Access):
-                    merged[key][each.name] = (
-                        *getattr(given.access, each.name),
-                        *merged[key][each.name],
-                    )
-            elif key in PERSONAL_ONLY and name == PROJECT_FILE:
+        for key, entries in catalog.items():  # They add up: a project cannot lift a personal limit.
+            access[key] = (*entries, *access.get(key, ()))
+        for key, value in given.items():
+            if key in PERSONAL_ONLY and name == PROJECT_FILE:
                 problems.append(Problem(f"{name}:1", f"{key} is read from personal settings only"))
             else:
-                merged[key] = getattr(given, key)
-    return Loaded(adapter.validate_python(merged), tuple(problems))
+                merged[key] = value
+    return Loaded(Settings(**merged, access=Access(**access)), tuple(problems))
+
+
+def _validated(data: dict[str, Any], name: str) -> dict[str, Any]:
+    """Return the known settings that one file gives, or raise an error that names the key."""
+    from pydantic import ValidationError
+
+    try:
+        given = _model(Settings).model_validate(data).model_dump(exclude_unset=True)
+        Budget.parse(data.get("budget", 1))
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"][: 2 if first["loc"][0] == "access" else 1]))
+        cause = first["msg"].replace("tuple", "list")
+        raise SatchelError(f"{name}: {key}: {cause}.", remedy="Correct or remove it.") from error
+    except SatchelError as error:
+        raise SatchelError(f"{name}: {error.problem}", remedy=error.remedy) from error
+    access = Access(**given.get("access", {}))
+    for pattern in (*access.no_read, *access.no_write):
+        if not is_valid(pattern):
+            remedy = f"Write it as in a .gitignore, with at most {limits.WILDCARDS} wildcards."
+            raise SatchelError(f"{name}: {pattern} is not a usable glob.", remedy=remedy)
+    return given
+
+
+def _model(record: type[Struct]) -> "type[BaseModel]":
+    """Make the model that checks a record's fields. Any of them may be left out."""
+    from pydantic import create_model
+
+    shapes: dict[str, Any] = {
+        each.name: (_model(Access) if each.type is Access else each.type, None)
+        for each in fields(record)
+    }
+    return create_model(record.__name__, **shapes)

@@ -67,7 +67,7 @@ def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
 
 
 def _section(title: str, affected: Sequence[Affected], further: int, whole: bool) -> Iterator[str]:
-    yield f"\n{title}" + ": none" * (not affected and not further)
+    yield f"\n{title}" if affected or further else f"\n{title}: none"
     for each in affected:
         yield f"  {one_line(each.ref)} ({each.origin}) {one_line(each.about, 80)}".rstrip()
         yield f"      {one_line('; '.join(each.chain) if whole else each.short_chain, 4000)}"

@@ -9,6 +9,7 @@ satchel link ENG-3 ENG-1                 ENG-3 depends on ENG-1
 satchel link ENG-3 src/money.py::cents   the function is in its scope
 satchel link ENG-3 rounding-policy       the note goes in its packet
 """
+RELATIONS = {"depends_on": "depends on {}", "files": "has {} in scope", "notes": "has the note {}"}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
 
     project = options.project_of(args)
     edit = link(project, options.task_of(args, project), args.ref)
-    emit(redact(f"{edit.task} {edit.key} {edit.ref}: declared in {edit.file}"))
+    emit(redact(f"{edit.task} now {RELATIONS[edit.key].format(edit.ref)}. Saved in {edit.file}."))
     for cycle in project.again().board.cycles if edit.key == "depends_on" else ():
         if edit.task in cycle:
             say(f"satchel: there is now a cycle: {' -> '.join(cycle)}")

@@ -1,7 +1,7 @@
 import argparse
 import shlex
 
-from satchel.actions.review import handed_text, review, started
+from satchel.actions.review import handed_text, link_changed, review, started
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
 from satchel.records.text import counted
@@ -26,16 +26,7 @@ def run(args: argparse.Namespace) -> int:
     if args.packet:
         emit(handed_text(project, task))
         return 0
-    found = review(project, task)
-    if args.link:
-        from satchel.actions.link import link
-        from satchel.actions.tasks import find_task
-
-        for gap in found.gaps:
-            if gap.use == "changed" and gap.linkable:
-                link(project.again(), task, f"./{gap.path}")
-        project = project.again()
-        found = review(project, find_task(project, task.id))
+    found = link_changed(project, task) if args.link else review(project, task)
     if args.json:
         emit_json(found)
         return 0

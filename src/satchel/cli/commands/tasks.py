@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from satchel.actions.tasks import Row, list_tasks
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
+from satchel.records.tasks import FINISHED
 from satchel.records.text import counted, one_line
 
 EXAMPLES = """
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         emit_json(replace(listing, tasks=rows))
         return 0
     # The open ones come last, nearest the prompt.
-    rows = tuple(sorted(rows, key=lambda row: row.status in ("todo", "doing")))
+    rows = tuple(sorted(rows, key=lambda row: row.status not in FINISHED))
     width = min(WIDEST_ID, max((len(row.id) for row in rows), default=0))
     lines = [_line(row, width) for row in rows]
     if sys.stdout.isatty() and rows:

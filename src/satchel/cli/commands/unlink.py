@@ -2,15 +2,14 @@ import argparse
 
 from satchel.actions.project import redact
 from satchel.cli import options
-from satchel.cli.commands.link import arguments
+from satchel.cli.commands import link
 from satchel.cli.output import emit
-
-__all__ = ["EXAMPLES", "arguments", "run"]
 
 EXAMPLES = """
 satchel unlink ENG-3 ENG-1
 satchel unlink ENG-3 src/money.py::cents
 """
+arguments = link.arguments
 
 
 def run(args: argparse.Namespace) -> int:
@@ -18,5 +17,6 @@ def run(args: argparse.Namespace) -> int:
 
     project = options.project_of(args)
     edit = unlink(project, options.task_of(args, project), args.ref)
-    emit(redact(f"{edit.task} {edit.key} {edit.ref}: removed from {edit.file}"))
+    relation = link.RELATIONS[edit.key].format(edit.ref)
+    emit(redact(f"{edit.task} no longer {relation}. Saved in {edit.file}."))
     return 0

@@ -1,0 +1,101 @@
+"""What an impact answer lists: each task and file once, and only the nearest of them."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from satchel.index.kinds import is_parsed, is_test_file
+from satchel.index.languages import language_of
+from satchel.records.impact import FAR, Affected, Hit, Origin
+
+if TYPE_CHECKING:
+    from satchel.graph.board import Board
+    from satchel.graph.impact_change import Change
+    from satchel.graph.impact_tasks import Reached
+    from satchel.graph.project import Project
+    from satchel.index.testing import Tests
+
+MOST_DIRECT = 100  # How many direct users a list names.
+MOST_INDIRECT = 12  # Those further off only fill a list up to this length.
+FINISHED = 3  # How much further off a finished task counts: work that is still to do matters most.
+
+
+def of_tasks(
+    board: Board, reached: Iterable[Reached], declared: Container[str], changes: Sequence[Change]
+) -> list[Affected]:
+    """Return the tasks, nearest first. An inferred one offers a link to the file that changed."""
+    linkable = {change.path for change in changes if not change.deleted}
+    found = []
+    for each in sorted(reached, key=lambda it: (it.distance, _is_finished(board, it.id), it.id)):
+        origin: Origin = "declared" if each.id in declared else "inferred"
+        link = each.link if origin == "inferred" and each.link in linkable else ""
+        task = board.get(each.id)
+        about = f"{task.status}: {task.title}" if task else ""
+        found.append(Affected(each.id, origin, each.chain, link, each.distance, about))
+    return found
+
+
+def of_files(
+    changed: Sequence[str], hits: Iterable[Hit], linked: Sequence[Hit], testing: Tests
+) -> tuple[list[Affected], list[Affected]]:
+    """Return the files and the tests, each once and by its nearest chain."""
+    declared = {hit.path: hit.chain for hit in sorted(linked, key=lambda hit: -hit.distance)}
+    best: dict[str, Hit] = {}
+    for hit in sorted([*hits, *linked], key=lambda hit: (hit.distance, -hit.weight, hit.path)):
+        best.setdefault(hit.path, hit)
+    files: list[Affected] = []
+    tests = [
+        Affected(path, "declared", (f"{path} is part of the change",))
+        for path in changed
+        if path in testing and is_parsed(path)
+    ]
+    for path in changed:
+        best.pop(path, None)
+    for path, hit in best.items():
+        chain = tuple(dict.fromkeys([*declared.get(path, ()), *hit.chain]))
+        origin: Origin = "declared" if path in declared else "inferred"
+        found = Affected(path, origin, chain, distance=hit.distance)
+        (tests if path in testing else files).append(found)
+    # A test that can be run goes before a file that only supports tests.
+    return files, sorted(tests, key=lambda each: (each.distance, not is_test_file(each.ref)))
+
+
+def with_own_tests(
+    project: Project, changed: Sequence[str], files: Sequence[Affected], tests: list[Affected]
+) -> list[Affected]:
+    """Add the source files that hold their own tests, as Rust's do."""
+    own = []
+    for each in [*(Affected(path, "inferred", ()) for path in changed), *files]:
+        if each.distance < FAR and (language := language_of(each.ref)) and language.own_tests:
+            for symbol in project.index.symbols(each.ref):
+                if symbol.name == language.own_tests and each.ref not in project.tests:
+                    step = f"{each.ref}:{symbol.signature[0]} holds its own tests"
+                    own.append(replace(each, origin="inferred", chain=(*each.chain, step)))
+                    break
+    return sorted(tests + own, key=lambda each: each.distance)
+
+
+def nearest(found: Sequence[Affected]) -> list[Affected]:
+    """Return those that are named. The rest are only counted."""
+    return [
+        each
+        for place, each in enumerate(found[:MOST_DIRECT])
+        if each.distance <= 1 or (each.distance < FAR and place < MOST_INDIRECT)
+    ]
+
+
+def nearest_tasks(board: Board, found: Sequence[Affected]) -> list[Affected]:
+    """The same for tasks, of which the finished ones are the first to be only counted."""
+    by_need = [
+        replace(each, distance=each.distance + FINISHED) if _is_finished(board, each.ref) else each
+        for each in found
+    ]
+    kept = {each.ref for each in nearest(sorted(by_need, key=lambda each: each.distance))}
+    return [each for each in found if each.ref in kept]
+
+
+def _is_finished(board: Board, task_id: str) -> bool:
+    return bool((task := board.get(task_id)) and task.finished)
