@@ -61,8 +61,8 @@ def anywhere(repo, own_home, tmp_path, monkeypatch):
         argv = [word.replace(SATCHEL, "SATCHEL") for word in argv]
         return replace(launch, argv=tuple(argv), root=Path("project"))
 
-    monkeypatch.setattr("satchel.tui.fleet.fleet", flights)
-    monkeypatch.setattr("satchel.tui.launch.plan_launch", plan)
+    monkeypatch.setattr("satchel.tui.dialogs.fleet.fleet", flights)
+    monkeypatch.setattr("satchel.tui.dialogs.launch.plan_launch", plan)
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW], ids=["120x36", "80x24"])

@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager
 from textual import events
 from textual.keys import _character_to_key
 
+from satchel.actions.pack import save_request
 from satchel.actions.tasks import find_task
+from satchel.records.packet import Request
 from satchel.tui.app import Workbench
 from satchel.tui.lanes import Lane
 
@@ -26,6 +28,14 @@ async def settle(pilot):
 
 def workbench(project, task=None):
     return Workbench(project, find_task(project, task) if task else None)
+
+
+def declared_only(repo, *tasks):
+    """Keep inference out of some tasks' packets, so that tuning it changes no test."""
+    project = repo.project()
+    for name in tasks:
+        save_request(project, project.board.get(name), Request(declared_only=True))
+    return repo
 
 
 class User:
@@ -54,6 +64,10 @@ class User:
 
     def item(self, ref):
         return next((item for item in self.packet.items if item.ref == ref), None)
+
+    @property
+    def inferred(self):
+        return [item for item in self.packet.items if item.origin == "inferred"]
 
     async def press(self, *keys):
         for key in keys:

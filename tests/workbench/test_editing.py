@@ -1,9 +1,9 @@
 """Changing a packet by keys and by mouse."""
 
-from satchel.actions.search import catalog, search
-from workbench.driving import NARROW, using
+import re
 
-HANDBOOK = ".satchel/notes/desk-handbook.md"
+from satchel.actions.search import catalog, search
+from workbench.driving import NARROW, declared_only, using
 
 
 async def test_a_toggle_is_shown_saved_and_undone(checkout):
@@ -25,28 +25,28 @@ async def test_a_toggle_is_shown_saved_and_undone(checkout):
         assert user.bench.session.draft.request.choices == ()
 
 
-async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(library):
-    async with using(library, "LIB-14") as user:
-        await user.point_at(".satchel/notes/late-returns-survey.md")
+async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(repo):
+    def note(name):
+        return "".join(f"# {name} {n}\n\n{f'{name} rule {n}. ' * 20}\n\n" for n in range(8))
+
+    repo.write(
+        {"a.md": note("Apple"), "b.md": note("Birch"), ".satchel/config.toml": "budget = 3500"}
+    )
+    repo.card("A-1", notes=["a.md", "b.md"])
+    async with using(declared_only(repo, "A-1"), "A-1") as user:
+        await user.point_at("b.md")
         await user.press("plus")
-        assert "shortened" in user.status
-        await user.point_at(HANDBOOK)
-        await user.press("plus", "plus")
-        assert user.item(HANDBOOK).detail == "excerpt"
-        before = {item.ref for item in user.packet.items if item.text}
-        await user.press("plus")
-        assert user.item(HANDBOOK).detail == "whole"
-        lost = before - {item.ref for item in user.packet.items if item.text}
-        assert any(ref.rpartition("/")[2] in user.status for ref in lost)
-        assert "↓omitted" in user.screen
+        assert user.item("b.md").detail == "whole"
+        assert re.search(r"b.md \w+ → whole \+.* · (shortened|pushed out) a.md -", user.status)
+        assert "↓" in user.lines[user.find(" a.md ")[1]]
         await user.press("plus")
         assert "no more to show" in user.status
         await user.press("minus", "minus")
-        assert user.item(HANDBOOK).detail == "outline"
+        assert user.item("b.md").detail == "outline"
         await user.press("R")
-        assert user.item(HANDBOOK).choice is None
+        assert user.item("b.md").choice is None
         await user.press("u")
-        assert user.item(HANDBOOK).detail == "outline"
+        assert user.item("b.md").detail == "outline"
 
 
 async def test_a_required_item_goes_only_after_a_confirmation(checkout):
@@ -79,14 +79,14 @@ async def test_the_budget_steps_is_typed_and_refuses_nonsense(checkout):
 
 
 async def test_anything_is_added_by_fuzzy_search_at_the_price_shown(library):
-    async with using(library, "LIB-14") as user:
+    async with using(declared_only(library, "LIB-14"), "LIB-14") as user:
         await user.press("a")
         await user.type("clnisbn")
         row = next(line for line in user.lines if "▶function" in line)
         await user.press("enter")
         added = user.item("lending/catalog.py::clean_isbn")
         assert added.origin == "manual"
-        assert f" {added.cost:,} ↓" in row
+        assert f" {added.cost:,} " in row
         assert "def clean_isbn" in user.screen
 
 
@@ -94,13 +94,14 @@ async def test_an_inferred_item_is_declared_after_the_edit_is_shown(checkout):
     links = checkout.root / ".satchel/links.toml"
     async with using(checkout, "ENG-3") as user:
         assert "┄ imports ENG-1" in user.screen
-        await user.point_at("src/money.py")
+        ref = next(item.ref for item in user.inferred if item.section == "source")
+        await user.point_at(ref)
         await user.press("p")
-        assert '+ files = ["src/money.py"]' in user.screen
+        assert f'+ files = ["{ref}"]' in user.screen
         assert not links.exists()
         await user.press("enter")
-        assert "src/money.py" in links.read_text()
-        assert user.item("src/money.py").origin == "declared"
+        assert ref in links.read_text()
+        assert user.item(ref).origin == "declared"
 
 
 async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
@@ -149,7 +150,7 @@ async def test_a_drag_selects_the_packet_without_its_gutter(checkout):
 
 
 async def test_a_fuzzy_name_takes_a_line_range(library):
-    async with using(library, "LIB-14") as user:
+    async with using(declared_only(library, "LIB-14"), "LIB-14") as user:
         await user.press("a")
         await user.type("lendcatlg:2-5")
         await user.press("enter")

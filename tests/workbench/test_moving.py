@@ -3,7 +3,7 @@
 import threading
 
 from satchel.index import build
-from workbench.driving import NARROW, WIDE, User, settle, using, workbench
+from workbench.driving import NARROW, WIDE, User, declared_only, settle, using, workbench
 
 
 async def test_the_cursor_previews_each_task_and_the_filter_narrows_them(library):
@@ -18,6 +18,26 @@ async def test_the_cursor_previews_each_task_and_the_filter_narrows_them(library
         assert "of 28" in user.screen
         await user.press("enter")
         assert "┏━ 3 Items" in user.screen
+
+
+async def test_the_filter_keeps_open_tasks_first_unless_an_id_is_typed(repo):
+    repo.card("A-1", title="List", status="done").card("A-10", title="Shorten the long list")
+    repo.card("A-2", title="Let us stand by")
+    async with using(repo) as user:
+        for query, found in {"list": "A-10 A-1", "a-1": "A-1 A-10", "stndby": "A-2"}.items():
+            await user.press("slash")
+            await user.type(query)
+            assert [row.id for row in user.bench.tasks.rows.values] == found.split()
+            await user.press("escape")
+
+
+async def test_an_items_text_opens_with_a_key_to_its_packed_lines(repo):
+    repo.write({"long.py": "".join(f"step_{n} = {n}\n" for n in range(1, 200))})
+    repo.card("A-1", files=["long.py:120-122"])
+    async with using(declared_only(repo, "A-1"), "A-1", NARROW) as user:
+        await user.press("G", "enter", "tab")
+        assert "▌120 step_120" in user.screen
+        assert "3 of 3 lines are in the packet" in user.screen
 
 
 async def test_two_records_with_one_id_both_show(repo):
@@ -59,7 +79,11 @@ async def test_the_palette_runs_a_command_and_help_names_every_key(checkout):
         await user.type("switch xml")
         await user.press("enter")
         assert user.packet.text.startswith("<packet")
-        await user.press("question_mark")
+        await user.press("colon")
+        await user.type("type budget")
+        await user.press("enter")
+        assert "tokens (8000t)" in user.screen
+        await user.press("escape", "question_mark")
         assert "Declare an inferred link" in user.screen
         assert "removed by hand" in user.screen
 
@@ -111,5 +135,5 @@ async def test_keys_work_while_the_index_is_built_and_a_copy_waits(checkout, mon
         assert "Waiting" in user.status
         finish.set()
         await settle(pilot)
-        assert user.item("src/money.py").text
+        assert user.inferred
         assert user.app.clipboard == user.packet.text == checkout.run("pack", "ENG-3").stdout

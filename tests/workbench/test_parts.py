@@ -19,9 +19,10 @@ from satchel.graph.layout import layers
 from satchel.records.tasks import Task
 from satchel.sources.places import personal_folder
 from satchel.tui.arrange import arrange
-from satchel.tui.graph_plan import Plan
-from satchel.tui.meter import shares
-from satchel.tui.paint import breaks, path_cell
+from satchel.tui.dialogs.graph_plan import Plan
+from satchel.tui.panes.meter import shares
+from satchel.tui.paste import END, START, PasteParser
+from satchel.tui.widgets.paint import breaks, path_cell
 
 PANES = ("tasks", "graph", "items", "preview", "impact")
 
@@ -44,16 +45,30 @@ def test_a_repetitive_name_cannot_stall_the_search():
     assert best_matches("a" * 500 + "b", ["a" * 100_000]) == []
 
 
-@given(st.text("ab 日", max_size=200), st.integers(-3, 40))
-def test_wrapping_loses_nothing_and_fits(text, width):
-    rows = [text[start:end] for start, end in breaks(text, width)]
+@given(st.text("ab 日", max_size=200), st.integers(-3, 40), st.integers(0, 9))
+def test_wrapping_loses_nothing_and_fits(text, width, indent):
+    rows = [text[start:end] for start, end in breaks(text, width, indent)]
     assert "".join(rows) == text
     assert all(cell_len(row.rstrip()) <= max(width, 2) for row in rows)
+    assert all(cell_len(row.rstrip()) <= max(width - indent, 2) for row in rows[1:])
+
+
+@given(
+    st.lists(st.sampled_from(["\x1b", "[", "201", "~", "[31m", "q"]), min_size=1), st.integers(1, 9)
+)
+def test_a_paste_is_one_event_wherever_the_reads_end(parts, size):
+    text = "".join(parts).replace(END, "q")
+    data, parser = f"a{START}{text}{END}b", PasteParser()
+    before, paste, after = (
+        event for at in range(0, len(data), size) for event in parser.feed(data[at : at + size])
+    )
+    assert (before.key, paste.text, after.key) == ("a", text.replace("\x1b", "␛"), "b")
 
 
 def test_a_long_path_loses_its_middle():
     assert path_cell("src/deep/down/below/money.py", 20) == "src/deep/…/money.py "
     assert path_cell(f"tasks/{'long ' * 9}card.md:12", 24) == "long long lon…card.md:12"
+    assert path_cell("a/duplicate-repair.ts::previewRepair", 24) == "duplicat…::previewRepair"
 
 
 @given(st.lists(st.integers(1, 9000), min_size=1, max_size=10), st.integers(60, 200))

@@ -2,9 +2,7 @@
 
 import pytest
 
-from satchel.actions.pack import save_request
-from satchel.records.packet import Request
-from workbench.driving import NARROW, WIDE, User, settle, workbench
+from workbench.driving import NARROW, WIDE, User, declared_only, settle, workbench
 
 # The task, and what is pressed; text after "=" is typed.
 SCREENS = {
@@ -15,6 +13,7 @@ SCREENS = {
     "add": ("LIB-14", "a =loans.py"),
     "required": ("LIB-15", "j j space"),
     "over_budget": ("LIB-15", "b =400 enter"),
+    "source": ("LIB-14", "G enter"),
     "problems": ("LIB-14", "exclamation_mark"),
     "help": ("LIB-14", "question_mark"),
 }
@@ -30,25 +29,22 @@ def pressing(keys):
     return run
 
 
-def declared_only(repo):
-    """Keep inference out of the pictures, so that tuning it does not redraw them."""
-    project = repo.project()
-    for name in ("LIB-11", "LIB-14", "LIB-15"):
-        save_request(project, project.board.get(name), Request(declared_only=True))
-    return project
+@pytest.fixture
+def project(library):
+    return declared_only(library, "LIB-11", "LIB-14", "LIB-15").project()
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW], ids=["120x36", "80x24"])
 @pytest.mark.parametrize("screen", SCREENS)
-def test_screen(library, snap_compare, screen, size):
+def test_screen(project, snap_compare, screen, size):
     task, keys = SCREENS[screen]
-    app = workbench(declared_only(library), task)
+    app = workbench(project, task)
     assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
 
 
 @pytest.mark.parametrize("theme", ["light", "high-contrast"])
-def test_theme(library, snap_compare, theme):
-    app = workbench(declared_only(library), "LIB-15")
+def test_theme(project, snap_compare, theme):
+    app = workbench(project, "LIB-15")
     app.theme = theme
     assert snap_compare(app, terminal_size=WIDE, run_before=pressing(""))
 

@@ -1,8 +1,9 @@
 """What leaves the workbench is what `satchel pack` prints, or nothing."""
 
 import json
+import threading
 
-from workbench.driving import using
+from workbench.driving import settle, using
 
 
 async def export(user, name):
@@ -47,6 +48,17 @@ async def test_a_packet_over_its_cap_is_never_sent_and_a_budget_is_offered(check
         assert user.app.clipboard == ""
         await user.press("y", "enter")
         assert user.app.clipboard == checkout.run("pack", "ENG-2").stdout
+
+
+async def test_quitting_does_not_silently_lose_a_copy(checkout):
+    async with using(checkout, "ENG-2") as user:
+        finish = threading.Event()
+        user.bench.session.slow.run("busy", lambda: finish.wait(30), bool, print)
+        await user.pilot.press("y", "q")
+        assert "still on its way" in user.status
+        finish.set()
+        await settle(user.pilot)
+        assert user.app.clipboard == user.packet.text
 
 
 async def test_a_change_that_the_preview_missed_is_shown_before_sending(checkout):

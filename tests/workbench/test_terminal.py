@@ -47,8 +47,10 @@ def test_the_copy_in_tmux_is_byte_for_byte_what_pack_prints(checkout, tmux):
     tmux.start(checkout.root, "satchel")
     tmux.sees("ENG-3")
     tmux("send-keys", "j", "Enter")
-    tmux.sees("src/money.py")
-    tmux("send-keys", "j", "j", "Space", "]", "y")
+    tmux.sees("┄ imports ENG-1")
+    tmux("send-keys", "/", "src/export.py", "Enter")
+    tmux.sees("▶● src/export.py")
+    tmux("send-keys", "Space", "]", "y")
     tmux.sees("Copied to the tmux buffer")
     tmux("send-keys", "q")
     tmux.sees("left 0")
@@ -78,6 +80,17 @@ def test_the_demo_works_on_a_copy_with_history_and_leaves_nothing(tmux, tmp_path
     while list(tmp_path.iterdir()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_a_pasted_log_with_colour_codes_arrives_whole_and_presses_no_key(checkout, tmux):
+    tmux.start(checkout.root, "satchel")
+    tmux.sees("satchel packet")
+    # Sent as bytes, since a newer tmux would make the escapes of a pasted buffer harmless.
+    pasted = "\x1b[200~Fix this\r\x1b[31mquota failed\x1b[0m\x1b[201~"
+    tmux("send-keys", "-H", *(f"{byte:x}" for byte in pasted.encode()))
+    assert "Type or paste a task" in tmux.sees("␛[31mquota failed␛[0m")
+    tmux("send-keys", "Enter")
+    assert "␛[31mquota failed" in tmux.sees("satchel packet: text:")
 
 
 def test_without_a_terminal_it_says_what_to_use_instead(checkout):

@@ -4,7 +4,7 @@ import sys
 
 from textual import events
 
-from workbench.driving import WIDE, settle, using
+from workbench.driving import NARROW, WIDE, declared_only, settle, using
 
 MARKUP = "[0] [/tmp] list[int] [/ [b"
 
@@ -26,7 +26,7 @@ async def test_the_reference_story_shows_up_by_itself(checkout):
 async def test_conflicts_and_secrets_wear_badges(library):
     key = "AKIA" + "Q7RT2MXB5LKD9WPZ"
     library.write({"lending/fines.py": f"KEY = '{key}'\n"}).card("LIB-99", title=f"Drop {key}")
-    async with using(library, "LIB-15") as user:
+    async with using(declared_only(library, "LIB-15"), "LIB-15") as user:
         await user.press("z")
         assert user.screen.count("CONFLICT") == 2
         assert "REDACTED" in user.screen
@@ -39,8 +39,9 @@ async def test_a_new_card_in_a_new_folder_appears(folder):
     folder.write({"README.md": "Hello"})
     async with using(folder) as user:
         await user.press("escape")
-        for key in "234jaypeibxdRuz":  # With no task, no key has anything to work on.
+        for key in "234jaypeibxduRz":  # With no task, no key has anything to work on.
             await user.press(key)
+        assert "There is no task yet" in user.status
         folder.card("A-1", title="Sweep the yard")
         await user.sees("A-1 Sweep the yard")
         assert user.packet.task.id == "A-1"
@@ -82,6 +83,28 @@ async def test_where_nothing_can_be_written_choices_last_and_the_user_is_told(ch
         assert "Not saved" in user.status
         await user.press("1", "j", "k", "y")
         assert "dropped by hand: src/checkout.py" in user.app.clipboard.lower()
+
+
+async def test_a_typed_task_survives_esc_and_a_failed_save(folder):
+    folder.write({".satchel/tasks": ""})
+    async with using(folder) as user:
+        await user.type("Sweep the")
+        await user.press("escape", "n")
+        await user.type(" yard")
+        await user.press("ctrl+n")
+        assert user.bench.status.role == "error"
+        await user.press("n", "enter")
+        assert user.packet.task.title == "Sweep the yard"
+        await user.press("n")
+        assert user.app.screen.text.text == ""
+
+
+async def test_a_narrow_screen_shows_all_of_an_error(checkout):
+    async with using(checkout, "ENG-2", NARROW) as user:
+        checkout.write({".satchel/config.toml": "budget = = 1"})
+        await user.sees("config.toml is not valid TOML")
+        assert "Correct it." in user.screen
+        assert "OLD · e edit" in user.screen
 
 
 async def test_markup_and_escape_codes_are_shown_as_text(repo):

@@ -1,4 +1,8 @@
-"""The workbench: input in, rendering out."""
+"""The workbench: input in, rendering out.
+
+A key goes one way: `screen` finds it in `keys`, one of the `commands` acts on the `session`, and
+`bench` shows the result in the `panes`. `dialogs` and `panes` are built from `widgets`.
+"""
 
 import os
 

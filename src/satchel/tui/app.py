@@ -14,10 +14,11 @@ from satchel.actions.project import Project, open_project
 from satchel.actions.themes import load_themes
 from satchel.records.tasks import Problem, Task
 from satchel.records.text import counted
-from satchel.tui.bench import Bench
-from satchel.tui.paint import Palette
-from satchel.tui.sending import copy_text
-from satchel.tui.tasks import SAMPLE
+from satchel.tui.commands.sending import copy_text
+from satchel.tui.commands.tasks import SAMPLE
+from satchel.tui.paste import guard_pastes
+from satchel.tui.screen import MainScreen
+from satchel.tui.widgets.paint import Palette
 
 
 class Workbench(App[str]):
@@ -25,7 +26,7 @@ class Workbench(App[str]):
     CSS_PATH = Path(__file__).with_name("workbench.tcss")
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit")]
-    bench: Bench
+    bench: MainScreen
     fault: Exception | None = None
 
     def __init__(self, project: Project, task: Task | None = None, greeting: str = "") -> None:
@@ -40,8 +41,8 @@ class Workbench(App[str]):
         self.theme = name if name in themes else "dark"
         self._opening = (project, task, problems, greeting)
 
-    def get_default_screen(self) -> Bench:
-        self.bench = Bench(*self._opening)
+    def get_default_screen(self) -> MainScreen:
+        self.bench = MainScreen(*self._opening)
         return self.bench
 
     def copy_to_clipboard(self, text: str) -> None:
@@ -64,6 +65,7 @@ def run_workbench(project: Project, task: Task | None, greeting: str = "") -> in
     sys.setswitchinterval(0.0005)
     gc.freeze()  # What is loaded by now stays, and a collection need not walk it between keys.
     project.board  # noqa: B018  # A project that cannot be read is refused before the screen opens.
+    guard_pastes()
     app = Workbench(project, task, greeting)
     wish = app.run()
     if app.fault:

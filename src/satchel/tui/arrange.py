@@ -8,6 +8,8 @@ UPPER = ("tasks", "graph", "items")
 WIDE = Size(110, 24)  # Of the room that the header, meter, status and keys leave.
 SMALLEST = Size(40, 12)
 BORDER = 2
+# On a narrow screen, the open upper pane's share. Whoever picks a task reads it in the preview.
+UPPER_NINTHS = {"tasks": 5, "graph": 5, "items": 6}
 
 
 def arrange(size: Size, lead: str, wants: Mapping[str, int], *, zoom: bool) -> dict[str, Region]:
@@ -22,8 +24,9 @@ def arrange(size: Size, lead: str, wants: Mapping[str, int], *, zoom: bool) -> d
     def fitted(name: str, least: int, resting: int, leading: int) -> int:
         return max(least, min(wants[name] + BORDER, leading if name == lead else resting))
 
-    # The graph's rows change with every task, and the panes below it should not jump about.
-    graph = fitted("graph", min(height // 5, wants["tasks"] + 1), height // 5, height // 2)
+    # The graph's rows change with every task, and as the cursor passes them nothing should jump.
+    steady = min(height // 5, wants["tasks"] + 1) if lead == "tasks" else 3
+    graph = fitted("graph", steady, height // 5, height // 2)
     tasks = fitted("tasks", 4, height // 5, height // 2 - 1)
     impact = fitted("impact", 3, height // 3, height * 2 // 3)
     return {
@@ -36,7 +39,7 @@ def _narrow(size: Size, lead: str) -> dict[str, Region]:
     """Open one of the upper panes and one of the lower. The others fold into a row each."""
     width, room = size.width, size.height - 2
     upper = lead if lead in UPPER else "items"
-    tall = room * 2 // 3 if lead in UPPER else room // 3
+    tall = room * UPPER_NINTHS.get(lead, 3) // 9
     first, second = (name for name in UPPER if name != upper)
     fold = 0 if upper == "items" else tall
     below = room - tall
@@ -44,7 +47,7 @@ def _narrow(size: Size, lead: str) -> dict[str, Region]:
     return {
         first: Region(0, fold, width // 2, 1),
         second: Region(width // 2, fold, width - width // 2, 1),
-        upper: Region(0, int(upper == "items"), width, tall),
+        upper: Region(0, 1 if upper == "items" else 0, width, tall),
         "preview": Region(0, tall + 1, width, preview),
         "impact": Region(0, tall + 1 + preview, width, impact),
     }

@@ -1,47 +1,44 @@
-"""The workbench's screen. It wires the panes to the session, and the keys to the commands."""
+"""The panes, and how they show the session. Commands work on this."""
 
 from __future__ import annotations
 
-from inspect import isawaitable
-from typing import ClassVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.widget import AwaitMount
 
-from satchel.actions.overview import around
+from satchel.actions.overview import Branch, around
 from satchel.actions.project import Project
 from satchel.records.errors import SatchelError
+from satchel.records.impact import Impact
 from satchel.records.tasks import Problem, Task
-from satchel.tui import edits, moving, surveys, tasks
+from satchel.tui import surveys
 from satchel.tui.arrange import arrange
-from satchel.tui.bars import KeyLine, Status
-from satchel.tui.commands import COMMANDS, KEPT, WHILE_TYPING, hints
-from satchel.tui.header import Header
-from satchel.tui.meter import Meter
+from satchel.tui.dialogs.base import Dialog
 from satchel.tui.panes.graph import GraphPane
+from satchel.tui.panes.header import Header
 from satchel.tui.panes.impact import ImpactPane
 from satchel.tui.panes.items import ItemsPane
+from satchel.tui.panes.meter import Meter
 from satchel.tui.panes.pane import Pane
 from satchel.tui.panes.preview import PreviewPane
 from satchel.tui.panes.tasks import TasksPane
-from satchel.tui.rows import Rows
 from satchel.tui.session import Session
+from satchel.tui.widgets.bars import KeyLine, Status
 from satchel.tui.words import over_budget
 
+if TYPE_CHECKING:
+    from satchel.actions.pack import Draft
+
+T = TypeVar("T")
 CRAMPED = 8  # With fewer rows, the header, the keys and all borders go.
 
 
 class Bench(Screen[None]):
-    AUTO_FOCUS = ""
-    BINDINGS: ClassVar = [
-        Binding(command.keys, f"run({number})", priority=True)
-        for number, command in enumerate(COMMANDS)
-    ]
-
     def __init__(
         self, project: Project, task: Task | None, theme_problems: list[Problem], greeting: str
     ) -> None:
@@ -56,6 +53,7 @@ class Bench(Screen[None]):
         self.lead: Pane = self.items if task else self.tasks  # The pane that gets the most room.
         self.zoomed = False
         self.problems = self.session.overview.problems
+        self.unsent = ""  # What was typed as a new task, until it has become one.
 
     @property
     def pane(self) -> Pane:
@@ -67,23 +65,6 @@ class Bench(Screen[None]):
         yield from (self.header, self.meter)
         yield Container(*self.panes, id="panes")
         yield from (self.status, self.keys)
-
-    def on_mount(self) -> None:
-        task = self.session.task
-        self.tasks.show(self.session.overview, task.id if task else None)
-        self.go(self.lead)
-        self.call_after_refresh(self._begin)
-
-    def _begin(self) -> None:
-        """Start all that can wait until the tasks are on screen."""
-        if task := self.session.task or self.session.task_named(self.tasks.ref):
-            self.session.open(task)
-        else:
-            tasks.invite(self)
-        surveys.survey_project(self)
-
-    def on_unmount(self) -> None:
-        self.session.close()
 
     def go(self, pane: Pane) -> None:
         self.lead = pane
@@ -103,12 +84,50 @@ class Bench(Screen[None]):
         for pane in self.panes:
             pane.put(places.get(pane.TITLE.lower()), bare=cramped or width < 24)
 
-    def show_project(self) -> None:
+    def follow_cursor(self) -> None:
+        """Turn to the task under the cursor, if that is another one."""
+        task, chosen = self.session.task_named(self.tasks.ref), self.session.task
+        if task and (not chosen or task.id != chosen.id):
+            self.session.open(task, passing=True)
+
+    def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> AwaitMount:
+        """Open a dialog, and call `then` with its answer unless the user backs out."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None:
+                with self.reporting():
+                    then(answer)
+
+        return self.app.push_screen(dialog, answered)
+
+    def say(self, text: str, role: str = "") -> None:
+        """Use the line above the keys. While the packet is over budget, it says so first."""
+        packet = self.meter.packet
+        if packet and packet.needs and not role:
+            text, role = over_budget(packet), "error"
+        self.status.show(text, role)
+        self.place_panes()
+
+    def fail(self, error: SatchelError) -> None:
+        self.say(f"{error.problem} {error.remedy}", "error")
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn a refusal into words on the line above the keys."""
+        try:
+            yield
+        except SatchelError as error:
+            self.fail(error)
+
+    def show_tasks(self) -> None:
         task = self.session.task
         self.tasks.show(self.session.overview, task.id if task else None)
+
+    def show_project(self) -> None:
+        self.show_tasks()
         self.place_panes()
-        surveys.survey_project(self)
-        if not task:
+        self.survey_project()
+        if not self.session.task:
             self.follow_cursor()
 
     def show_packet(self, at: str | None = None) -> None:
@@ -124,77 +143,40 @@ class Bench(Screen[None]):
         if not packet or not before or packet.task.id != before.task.id:
             self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
             self.say("" if before else self._greeting)
-            surveys.survey_task(self)
+            surveys.find_bearing(session, self.header.show_bearing)
         elif packet.needs or before.needs:
             self.say("")
 
-    def show_finished(self) -> None:
-        surveys.survey_graph(self)
+    def show_finished(self, draft: Draft) -> None:
+        def found(branches: list[Branch]) -> None:
+            self.graph.show(branches, self.session.overview)
+            self.place_panes()
+
+        surveys.find_neighbours(self.session, draft, found)
 
     def show_activity(self, words: str) -> None:
         self.items.activity = words
         self.items.describe()
 
-    def say(self, text: str, role: str = "") -> None:
-        """Use the line above the keys. While the packet is over budget, it says so first."""
-        packet = self.meter.packet
-        if packet and packet.needs and not role:
-            text, role = over_budget(packet), "error"
-        self.status.show(text, role)
-        self.place_panes()
+    def survey_project(self) -> None:
+        """Bring up to date all that depends on a new look at the project."""
 
-    def fail(self, error: SatchelError) -> None:
-        self.say(f"{error.problem} {error.remedy}", "error")
+        def found(problems: tuple[Problem, ...]) -> None:
+            self.problems = problems
+            self.tasks.count_problems(len(problems))
 
-    def follow_cursor(self) -> None:
-        """Turn to the task under the cursor, if that is another one."""
-        task, chosen = self.session.task_named(self.tasks.ref), self.session.task
-        if task and (not chosen or task.id != chosen.id):
-            self.session.open(task, passing=True)
+        self.session.watch()
+        surveys.find_bearing(self.session, self.header.show_bearing)
+        surveys.find_problems(self.session, found)
+        self.survey_impact()
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action != "run" or not isinstance(number := parameters[0], int):
-            return True
-        if isinstance(self.focused, Input):  # Textual would still take `/` or `-` from it.
-            return COMMANDS[number].keys in WHILE_TYPING
-        return COMMANDS[number].works_in(self.pane.TITLE)
+    def survey_impact(self) -> None:
+        def found(impact: Impact) -> None:
+            self.impact.show(impact, self.session.overview)
+            self.place_panes()
 
-    async def action_run(self, number: int) -> None:
-        if self.pane is self.tasks:  # A key can overtake the message that the cursor moved.
-            self.follow_cursor()
-        try:
-            if isawaitable(result := COMMANDS[number].run(self)):
-                await result
-        except SatchelError as error:
-            self.fail(error)
+        def failed(error: SatchelError) -> None:
+            self.impact.fail(error)
+            self.place_panes()
 
-    def on_resize(self) -> None:
-        self.place_panes()
-
-    def on_descendant_focus(self) -> None:
-        typing = isinstance(self.focused, Input)
-        self.keys.offer(hints(self.pane.TITLE, typing=typing), () if typing else KEPT)
-
-    def on_click(self, event: events.Click) -> None:
-        # Only a folded pane takes the lead from a click: others would move under the pointer.
-        if self.pane.folded:
-            self.go(self.pane)
-
-    def on_rows_moved(self, event: Rows.Moved) -> None:
-        if event.rows is self.tasks.rows:
-            self.follow_cursor()
-        elif event.rows is self.items.rows:
-            self.preview.text.point_at(self.items.rows.current)
-
-    async def on_rows_opened(self) -> None:
-        await moving.open_row(self)
-
-    async def on_rows_marked(self, event: Rows.Marked) -> None:
-        if event.rows is self.items.rows:
-            await edits.toggle(self)
-
-    def on_meter_picked(self, event: Meter.Picked) -> None:
-        moving.to_section(self, event.section)
-
-    def on_impact_pane_asked(self) -> None:
-        surveys.survey_impact(self)
+        surveys.find_impact(self.session, self.impact.asked, found, failed)

@@ -43,6 +43,10 @@ class Lane:
         """Tell whether every result has been handed over."""
         return not self._wanted
 
+    def is_due(self, name: str) -> bool:
+        """Tell whether a job's result is still to come."""
+        return name in self._wanted
+
     def run(
         self,
         name: str,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from textual.message_pump import MessagePump
@@ -17,7 +18,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.tui.lanes import Lane
-from satchel.tui.words import edited, listed
+from satchel.tui.words import edited, short_list
 
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
@@ -28,7 +29,7 @@ LINGER = 0.12  # Seconds; longer than a held key takes to repeat.
 class View(Protocol):
     def show_project(self) -> None: ...
     def show_packet(self, at: str | None = None) -> None: ...
-    def show_finished(self) -> None: ...
+    def show_finished(self, draft: Draft) -> None: ...
     def show_activity(self, words: str) -> None: ...
     def say(self, text: str, role: str = "") -> None: ...
     def fail(self, error: SatchelError) -> None: ...
@@ -58,6 +59,20 @@ class Session:
         mine = self.draft and self.task and self.draft.task.id == self.task.id
         return self.draft if mine else None
 
+    def chosen(self) -> Task:
+        """Return the task, or refuse a command that needs one."""
+        if not self.task:
+            raise SatchelError("There is no task yet.", remedy="Press n to type or paste one.")
+        return self.task
+
+    def editable(self) -> Draft:
+        """Return the current draft, or refuse a command that needs one."""
+        task = self.chosen()
+        if not self.current:
+            remedy = "Preview says why." if self.trouble else "Try again in a moment."
+            raise SatchelError(f"{task.id} has no packet yet.", remedy=remedy)
+        return self.current
+
     def task_named(self, task_id: str) -> Task | None:
         loose = (task for task in self.loose if task.id == task_id)
         return self.project.board.get(task_id) or next(loose, None)
@@ -67,7 +82,7 @@ class Session:
 
         Where the cursor may be just `passing`, inference waits a moment to see if it stays.
         """
-        project, self.task = self.project, task
+        project, self.task, self.trouble = self.project, task, None
         if task.id not in self.overview.rows:
             self.loose.insert(0, task)
             self.overview = overview(project, self.loose)
@@ -76,7 +91,7 @@ class Session:
         def arrived(first: Draft) -> None:
             self.moves = ()
             self.adopt(first)
-            self._finish(task, LINGER * passing)
+            self._finish(task, LINGER if passing else 0)
 
         self.slow.cancel("draft")
         self.view.show_activity("reading")
@@ -94,13 +109,31 @@ class Session:
 
         def arrived(found: tuple[Project, Overview]) -> None:
             if loose != tuple(self.loose):
-                return self.reload()
+                self.reload()
+                return
             self.project, self.overview = found
             if self.task:
                 self._finish(self.task)
-            return self.view.show_project()
+            self.view.show_project()
 
         self.quick.run("reload", look, arrived, self._broken)
+
+    def watch(self) -> None:
+        """Have a change to the project's files cause a reload."""
+        follow = partial(self.watcher.follow, self.project)
+        self.side.run("watch", follow, lambda _: None, self.view.fail)
+
+    def declare(
+        self, task: Task, ref: str, done: Callable[[], None], failed: Callable[[SatchelError], None]
+    ) -> None:
+        """Write a link, and then look at the project again."""
+        from satchel.actions.link import link
+
+        def linked(_: object) -> None:
+            done()
+            self.reload()
+
+        self.quick.run(f"link {ref}", partial(link, self.project, task, ref), linked, failed)
 
     def drafted(
         self, project: Project, task: Task, request: Request | None = None, *, infer: bool = True
@@ -111,19 +144,13 @@ class Session:
         request = request or self._unsaved.get(task.id) or saved_request(project, task)
         return draft(project, task_again(project, task), request, infer=infer)
 
-    def change(self, request: Request, words: str) -> None:
-        """Make an edit that can be undone, and save it."""
-        self.edit(lambda now: now.with_request(request), words)
+    def change(self, request: Request, words: str = "", at: str | None = None) -> None:
+        """Refit the draft to another request."""
+        self.edit(self.editable().with_request(request), words, at)
 
-    def edit(self, make: Callable[[Draft], Draft], words: str = "", at: str | None = None) -> None:
-        """Replace the draft by what `make` makes of it. `at` is the ref that the edit is about."""
-        if not (before := self.current):
-            return
-        try:
-            after = make(before)
-        except SatchelError as error:
-            self.view.fail(error)
-            return
+    def edit(self, after: Draft, words: str = "", at: str | None = None) -> None:
+        """Make an edit that can be undone, and save it. `at` is the ref that it is about."""
+        before = self.editable()
         if after.request != before.request:
             self._histories[after.task.id].record(before.request)
         self._edited(before, after, words, at)
@@ -175,9 +202,9 @@ class Session:
             self.quick.cancel("draft")
             self.view.show_activity("")
             self.adopt(new)
-            self.view.show_finished()
+            self.view.show_finished(new)
             if shown and shown.infer and (refs := rewritten(shown.packet, new.packet)):
-                self.view.say(f"Updated: {listed(refs)}")
+                self.view.say(f"Updated: {short_list(refs)}")
 
         self.slow.run(
             "draft", lambda: self.drafted(project, task), arrived, self._broken, after=after

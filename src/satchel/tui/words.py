@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from satchel.actions.edit import Move
-from satchel.records import text
 from satchel.records.packet import Packet
+from satchel.records.text import listed
 
 NAMED = 2  # Refs in one phrase; the rest are counted.
 
@@ -19,13 +19,13 @@ def sibling(task_id: str, beside: str) -> str:
     return f"…/{own}" if spec and spec in (beside, beside.rpartition("/")[0]) else task_id
 
 
-def listed(refs: Sequence[str]) -> str:
-    return text.listed([short(ref) for ref in refs], NAMED)
+def short_list(refs: Sequence[str]) -> str:
+    return listed([short(ref) for ref in refs], NAMED)
 
 
 def edited(words: str, moves: Sequence[Move], subject: str | None) -> str:
     """Say what an edit did to its subject, and then what that did to the other items."""
-    phrases = [words] * bool(words)
+    phrases = [words] if words else []
     others: dict[str, list[str]] = {"pushed out": [], "shortened": [], "brought in": [], "grew": []}
     for move in moves:
         if move.ref == subject:
@@ -34,7 +34,7 @@ def edited(words: str, moves: Sequence[Move], subject: str | None) -> str:
         lost = "pushed out" if move.after == "omitted" else "shortened"
         gained = "brought in" if move.before == "omitted" else "grew"
         others[lost if move.cost < 0 else gained].append(f"{short(move.ref)} {move.cost:+,}")
-    phrases += [f"{verb} {text.listed(names, NAMED)}" for verb, names in others.items() if names]
+    phrases += [f"{verb} {listed(names, NAMED)}" for verb, names in others.items() if names]
     return " · ".join(phrases if moves else [*phrases, "no item changed"])
 
 

@@ -1,1 +1,1 @@
-"""The five numbered panes."""
+"""The five numbered panes, and the header and the meter above them."""

@@ -6,9 +6,10 @@ from textual.app import ComposeResult
 
 from satchel.actions.overview import Branch, Overview
 from satchel.records.text import counted
-from satchel.tui.paint import Line, spread
-from satchel.tui.panes.pane import STATE_ROLES, Pane
-from satchel.tui.rows import Rows
+from satchel.tui.panes.pane import Pane, card_of
+from satchel.tui.widgets.paint import Line, spread
+from satchel.tui.widgets.roles import STATE_ROLES
+from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import sibling
 
 
@@ -50,8 +51,7 @@ class GraphPane(Pane):
 
     @property
     def where(self) -> str:
-        row = self.overview.rows.get(self.ref)
-        return row.where if row and row.where != row.id else ""
+        return card_of(self.overview.rows.get(self.ref))
 
     @property
     def ref(self) -> str:

@@ -10,16 +10,18 @@ from textual.message import Message
 from satchel.actions.overview import Overview, Row
 from satchel.records.errors import SatchelError
 from satchel.records.impact import Affected, Impact
+from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
-from satchel.tui.dialogs import Field, error_lines
-from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, clip, path_cell
-from satchel.tui.panes.pane import FINISHED, Pane
-from satchel.tui.rows import Rows
+from satchel.tui.panes.pane import Pane, card_of
+from satchel.tui.widgets.field import Field
+from satchel.tui.widgets.pager import Detail, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, path_cell, spread
+from satchel.tui.widgets.roles import STATE_ROLES
+from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import short
 
 
-class Hit(NamedTuple):
+class Reached(NamedTuple):
     kind: str  # task, test or file.
     affected: Affected
 
@@ -35,8 +37,7 @@ class ImpactPane(Pane):
         super().__init__()
         self.main = self.rows = Rows(self._draw, lambda hit: (hit.kind, hit.affected.ref))
         self.field = Field(placeholder="A path, symbol or task; empty for your changes")
-        self.detail = Pager(can_focus=False)
-        self.detail.add_class("detail", "empty")
+        self.detail = Detail()
         self.asked = ""
         self._coverage: list[Line] = []
         self._tasks: dict[str, Row] = {}
@@ -59,13 +60,13 @@ class ImpactPane(Pane):
             ("test", impact.tests, impact.further_tests),
             ("file", impact.files, impact.further_files),
         )
-        hits = [Hit(kind, each) for kind, listed, _ in groups for each in listed]
+        hits = [Reached(kind, each) for kind, listed, _ in groups for each in listed]
         far = ", ".join(counted(more, kind) for kind, _, more in groups if more)
-        coverage = f"Further away: {far}. " * bool(far) + impact.coverage
+        coverage = f"Further away: {far}. {impact.coverage}" if far else impact.coverage
         note: Line = [("no uncommitted changes", "muted")]
         if impact.changed:
             counts = ", ".join(counted(len(listed) + more, kind) for kind, listed, more in groups)
-            partial = ("coverage partial", "warning") if impact.gaps else ("complete", "good")
+            partial = ("incomplete", "warning") if impact.gaps else ("complete", "good")
             note = [(f"{counts} · ", "muted"), partial]
         self.rows.empty = "Nothing is known to depend on it." if impact.changed else ""
         self._fill(hits, lines_of(coverage, "muted") if impact.changed else [], note)
@@ -77,7 +78,8 @@ class ImpactPane(Pane):
 
     @property
     def where(self) -> str:
-        return hit.affected.ref if (hit := self.rows.current) and hit.kind != "task" else ""
+        hit = self.rows.current
+        return card_of(self._tasks.get(self.ref)) if hit and hit.kind == "task" else self.ref
 
     @property
     def ref(self) -> str:
@@ -85,7 +87,7 @@ class ImpactPane(Pane):
 
     def rows_wanted(self) -> int:
         # The query; then the rows, and a detail that may take 45% of the whole.
-        return 1 + bool(self._coverage) * max(len(self.rows.values) + 7, 9)
+        return 1 + max(len(self.rows.values) + 7, 9) if self._coverage else 1
 
     def take_keys(self) -> None:
         self.screen.set_focus(self.rows if self.rows.values else self.field, scroll_visible=False)
@@ -102,25 +104,32 @@ class ImpactPane(Pane):
             self.take_keys()
 
     def on_rows_moved(self) -> None:
-        chain = hit.affected.chain if (hit := self.rows.current) else ()
-        self.detail.show([*lines_of("; ".join(chain)) * bool(chain), *self._coverage])
+        lines: list[Line] = []
+        if hit := self.rows.current:
+            if task := self._task_of(hit):
+                lines.append([(f"{task.id} ", "task"), (task.title, "")])
+            if hit.affected.chain:
+                lines += lines_of("; ".join(hit.affected.chain))
+        self.detail.show([*lines, *self._coverage])
 
-    def _fill(self, hits: list[Hit], coverage: list[Line], note: Line) -> None:
+    def _task_of(self, hit: Reached) -> Row | None:
+        return self._tasks.get(hit.affected.ref) if hit.kind == "task" else None
+
+    def _fill(self, hits: list[Reached], coverage: list[Line], note: Line) -> None:
         self._coverage = coverage
         by_length = sorted(hits, key=lambda hit: len(hit.affected.ref))
         self._ref_widths = {hit.kind: len(hit.affected.ref) for hit in by_length}
         self.rows.show(hits)
         self.on_rows_moved()
-        self.annotate(note, [(f"{self.asked}: " * bool(self.asked), ""), *note])
+        self.annotate(note, [(f"{short(self.asked)}: ", ""), *note] if self.asked else note)
 
-    def _draw(self, hit: Hit, width: int) -> Line:
+    def _draw(self, hit: Reached, width: int) -> Line:
         of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)
         step = of.chain[-1].removeprefix(of.ref).lstrip(":0123456789") if of.chain else ""
         how = f"{'┄' if of.origin == 'inferred' else '─'} {' '.join(map(short, step.split()))}"
-        row = self._tasks.get(of.ref) if hit.kind == "task" else None
-        role = "source" if not row else "muted" if row.status in FINISHED else "task"
-        return [
-            (f"{hit.kind} ", "muted"),
-            (f"{path_cell(of.ref, ref_width)} ", role),
-            (clip(how, width - ref_width - 6), "muted"),
-        ]
+        role, state = "source", []
+        if task := self._task_of(hit):
+            role = "muted" if task.status in FINISHED else "task"
+            state = [(f" {task.state}", STATE_ROLES[task.state])]
+        line = [(f"{hit.kind} ", "muted"), (f"{path_cell(of.ref, ref_width)} ", role)]
+        return spread([*line, (how, "muted")], state, width)

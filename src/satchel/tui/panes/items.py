@@ -6,13 +6,22 @@ from textual.app import ComposeResult
 
 from satchel.actions.edit import Move
 from satchel.records.packet import Item, Packet
-from satchel.tui.pager import Pager
-from satchel.tui.paint import Line, path_cell, spread
 from satchel.tui.panes.pane import ListPane
-from satchel.tui.rows import Rows
+from satchel.tui.widgets.pager import Detail, Indent
+from satchel.tui.widgets.paint import Line, path_cell, spread
+from satchel.tui.widgets.rows import Rows
 
 BADGES = {"failed": "error", "conflict": "warning", "stale": "warning", "redacted": "warning"}
-MARKS = {"■": "required", "●": "in", "○": "out", "+": "pinned", "-": "removed by hand"}
+MARKS = {
+    "■": "required",
+    "●": "in",
+    "○": "out",
+    "+": "pinned",
+    "-": "removed by hand",
+    "┄": "inferred",
+    "↓": "lost room in the last edit",
+    "↑": "gained room in the last edit",
+}
 
 
 def mark_of(item: Item) -> tuple[str, str]:
@@ -25,12 +34,14 @@ def why_lines(item: Item) -> list[Line]:
     """Say how an item came to be a candidate, and what became of it."""
     of = item.candidate
     told = any(of.reason in step for step in of.chain)
-    about = " · ".join([item.origin, *[of.reason] * (not told)])
+    about = item.origin if told else f"{item.origin} · {of.reason}"
     lines: list[Line] = [[(of.ref, item.section), (f" · {about}", "muted")]]
     joint = "┄ " if of.origin == "inferred" else "─ "
-    lines += [[(joint, "muted"), (step, "")] for step in of.chain]
+    lines += [[(Indent(joint), "muted"), (step, "")] for step in of.chain]
     if item.why_out:
-        lines.append([("○ ", "muted"), (item.why_out, "warning" if of.left_out else "muted")])
+        lines.append(
+            [(Indent("○ "), "muted"), (item.why_out, "warning" if of.left_out else "muted")]
+        )
     return lines
 
 
@@ -39,8 +50,7 @@ class ItemsPane(ListPane[Item]):
 
     def __init__(self) -> None:
         super().__init__(Rows(self._draw, lambda item: item.candidate.ref))
-        self.why = Pager(can_focus=False)
-        self.why.add_class("detail")
+        self.why = Detail()
         self.activity = ""  # What is still being done to the list: "indexing 412/1,900".
         self._task_id = ""
         self._moved: dict[str, int] = {}
@@ -83,9 +93,11 @@ class ItemsPane(ListPane[Item]):
     def describe(self) -> None:
         item = self.rows.current
         self.why.show(why_lines(item) if item else [])
-        counts = f"{self._in:,} in · {len(self.all) - self._in:,} out" * bool(self.all)
-        busy = [(self.activity, "accent"), (" · " * bool(counts), "muted")] * bool(self.activity)
-        self.annotate([*busy, (counts, "muted")])
+        note = [(self.activity, "accent")]
+        if self.all:
+            joint = " · " if self.activity else ""
+            note.append((f"{joint}{self._in:,} in · {len(self.all) - self._in:,} out", "muted"))
+        self.annotate(note)
 
     def _draw(self, item: Item, width: int) -> Line:
         of, dim = item.candidate, "" if item.text else "muted"
@@ -98,7 +110,7 @@ class ItemsPane(ListPane[Item]):
             (f" {'↑' if change > 0 else '↓' if change else ' '}", "accent bold"),
             (f"{item.detail:<7}", "accent" if change else "muted"),
             (f"{item.cost:>{self._cost_width + 1},} ", dim),
-            ("┄ " * (of.origin == "inferred") + reason, "muted"),
+            (f"┄ {reason}" if of.origin == "inferred" else reason, "muted"),
         ]
         badges = [
             (f" {flag.upper()}", f"{BADGES[flag]} bold") for flag in BADGES if flag in of.flags

@@ -11,20 +11,29 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from satchel.actions.fuzzy import best_matches
-from satchel.tui.dialogs import Field
-from satchel.tui.paint import Line, label
-from satchel.tui.rows import Rows
+from satchel.actions.overview import Row
+from satchel.tui.widgets.field import Field
+from satchel.tui.widgets.paint import Line, label
+from satchel.tui.widgets.rows import Rows
 
 T = TypeVar("T")
 
-FINISHED = ("done", "cancelled")
-STATE_ROLES = {
-    "doing": "accent",
-    "ready": "good",
-    "blocked": "warning",
-    "done": "muted",
-    "cancelled": "muted",
-}
+
+def narrowed(query: str, names: Sequence[str]) -> list[int]:
+    """Keep the names that hold each word as typed, in their order, or else match loosely.
+
+    A name whose first word, its id or ref, is the whole query comes first.
+    """
+    words = query.casefold().split()
+    folded = [name.casefold() for name in names]
+    found = [at for at, name in enumerate(folded) if all(word in name for word in words)]
+    found.sort(key=lambda at: folded[at].split()[:1] != words)
+    return found or best_matches(query, names)
+
+
+def card_of(row: Row | None) -> str:
+    """Return the `path:line` of a task's card; empty for a task that is in no file."""
+    return row.where if row and row.where != row.id else ""
 
 
 class Pane(Vertical, inherit_bindings=False):
@@ -76,7 +85,7 @@ class Pane(Vertical, inherit_bindings=False):
     def take_keys(self) -> None:
         self.screen.set_focus(self.main, scroll_visible=False)
 
-    def on_click(self, event: events.Click) -> None:
+    def on_click(self) -> None:
         if not self.has_focus_within:
             self.take_keys()
 
@@ -112,13 +121,13 @@ class ListPane(Pane, Generic[T]):
         self.all = values
         if self.field.value:
             names = [self.words(value) for value in values]
-            values = [values[number] for number in best_matches(self.field.value, names)]
+            values = [values[number] for number in narrowed(self.field.value, names)]
         self.rows.show(values, at=at)
         self.describe()
 
     def position(self) -> Line:
         count = len(self.rows.values)
-        return [(f"{self.rows.cursor + 1:,} of {count:,}", "muted")] * bool(count)
+        return [(f"{self.rows.cursor + 1:,} of {count:,}", "muted")] if count else []
 
     def start_filter(self) -> None:
         self.field.display = True

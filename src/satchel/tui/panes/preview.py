@@ -6,13 +6,12 @@ from textual.app import ComposeResult
 
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Item, Packet, Request
-from satchel.tui.bars import Hint
-from satchel.tui.dialogs import error_lines
 from satchel.tui.lanes import Lane
-from satchel.tui.pager import Pager
-from satchel.tui.paint import Line, Span
 from satchel.tui.panes.pane import Pane
-from satchel.tui.syntax import block_lines
+from satchel.tui.widgets.bars import Hint
+from satchel.tui.widgets.pager import Pager, error_lines
+from satchel.tui.widgets.paint import Line, Span
+from satchel.tui.widgets.syntax import block_lines
 
 REMEMBERED = 300  # Coloured blocks.
 
@@ -43,7 +42,7 @@ class PacketText(Pager):
             first, end = self.row_of(item.line), self.row_of(self._marked.stop)
             top, height = self.scroll_offset.y, self.size.height
             if first < top or end > top + height:
-                lead = first if first < height // 2 else 1
+                lead = first if first < height // 2 else min(height // 8, 1)
                 self.scroll_to(y=first - lead, animate=False, force=True)
         self.refresh()
 
@@ -105,13 +104,16 @@ class PreviewPane(Pane):
         if packet is not self._packet:
             self._packet = packet
             self.text.show_packet(packet)
-        self.trouble.show([*error_lines(trouble), Hint("e", "edit").line] if trouble else [])
-        self._about = [("OLD · ", "warning bold")] * bool(trouble)
+        self.trouble.show(error_lines(trouble) if trouble else [])
+        self._about = [*Hint("e", "edit").line, (" · ", "muted")] if trouble else []
+        if trouble and packet:
+            self._about.insert(0, ("OLD · ", "warning bold"))
         if request:
-            words = [request.agent, "declared only" * request.declared_only, request.format]
+            only = "declared only" if request.declared_only else ""
+            words = [request.agent, only, request.format]
             self._about += [(f"{word} · ", "muted") for word in words if word]
         self._describe()
 
     def _describe(self) -> None:
         place = f"line {self.text.top_line + 1:,} of {len(self.text.texts):,}"
-        self.annotate([*self._about, (place, "muted")] if self._packet else [])
+        self.annotate([*self._about, (place, "muted")] if self._packet else self._about[:-1])

@@ -3,10 +3,12 @@
 from collections import Counter
 
 from satchel.actions.overview import STATES, Overview, Row
+from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
-from satchel.tui.paint import Line, clip, path_cell
-from satchel.tui.panes.pane import FINISHED, STATE_ROLES, ListPane
-from satchel.tui.rows import Rows
+from satchel.tui.panes.pane import ListPane, card_of
+from satchel.tui.widgets.paint import Line, clip, path_cell
+from satchel.tui.widgets.roles import STATE_ROLES
+from satchel.tui.widgets.rows import Rows
 
 
 class TasksPane(ListPane[Row]):
@@ -14,7 +16,7 @@ class TasksPane(ListPane[Row]):
 
     def __init__(self) -> None:
         super().__init__(Rows(self._draw, lambda row: (row.id, row.tracker, row.title)))
-        self.problems = 0
+        self._trouble: Line = ()
         self._counts = ""
         self._id_width = self._state_width = 0
 
@@ -30,12 +32,17 @@ class TasksPane(ListPane[Row]):
         here = self.rows.current and self.rows.key(self.rows.current)
         self.fill(rows, at=here if here in twins else next(iter(twins), None))
 
+    def count_problems(self, count: int) -> None:
+        note = [(f"! {counted(count, 'problem')}", "warning"), (" · ", "muted")]
+        self._trouble = note if count else ()
+        self.describe()
+
     def rows_wanted(self) -> int:
         return len(self.all) + 1  # One more for the filter.
 
     @property
     def where(self) -> str:
-        return row.where if (row := self.rows.current) and row.where != row.id else ""
+        return card_of(self.rows.current)
 
     @property
     def ref(self) -> str:
@@ -45,8 +52,7 @@ class TasksPane(ListPane[Row]):
         return f"{value.id} {value.title} {value.state}"
 
     def describe(self) -> None:
-        trouble = [(f"! {counted(self.problems, 'problem')}", "warning"), (" · ", "muted")]
-        trouble *= bool(self.problems)
+        trouble = self._trouble
         self.annotate([*trouble, *self.position()], [*trouble, (self._counts, "muted")])
 
     def _draw(self, row: Row, width: int) -> Line:

@@ -24,7 +24,7 @@ from satchel.records.text import one_line, printable
 Span = tuple[str, str]
 Line = Sequence[Span]
 
-ENDING = 10  # Characters that even a clipped file name keeps: its suffix, line or symbol.
+ENDING = 10  # Characters that even a clipped file name keeps: its suffix or line.
 
 
 class Palette(Theme):
@@ -96,13 +96,15 @@ def cell(text: str, width: int) -> str:
 
 
 def path_cell(path: str, width: int) -> str:
-    """Like `cell`, but a long path loses its middle and keeps its file name."""
+    """Like `cell`, but a long path loses its middle and keeps its file name or symbol."""
     *folders, name = path.split("/")
     if cell_len(path) <= width or not folders or not name:
         return cell(path, width)
     shorter = ["/".join([*folders[:kept], "…", name]) for kept in reversed(range(len(folders)))]
     if cell_len(name) > width > 2 * ENDING:
-        name = clip(name[:-ENDING], width - cell_len(name[-ENDING:])) + name[-ENDING:]
+        _, joint, symbol = name.partition("::")
+        kept = min(len(joint + symbol), width - ENDING // 2) if joint else ENDING
+        name = clip(name[:-kept], width - cell_len(name[-kept:])) + name[-kept:]
     return cell(next((each for each in shorter if cell_len(each) <= width), name), width)
 
 
@@ -127,8 +129,11 @@ def between(line: Line, start: int, end: int) -> Line:
 
 
 @lru_cache(maxsize=8192)
-def breaks(text: str, width: int) -> tuple[tuple[int, int], ...]:
-    """Return where each row of a wrapped line starts and ends. Rows end at spaces if they can."""
+def breaks(text: str, width: int, indent: int = 0) -> tuple[tuple[int, int], ...]:
+    """Return where each row of a wrapped line starts and ends. Rows end at spaces if they can.
+
+    Rows after the first are narrower by `indent`.
+    """
     rows: list[tuple[int, int]] = []
     start, width = 0, max(width, 1)
     while True:
@@ -139,7 +144,7 @@ def breaks(text: str, width: int) -> tuple[tuple[int, int], ...]:
             return (*rows, (start, end))
         end = text.rfind(" ", start + width // 4, end + 1) + 1 or end
         rows.append((start, end))
-        start = end
+        start, width, indent = end, max(width - indent, 1), 0
 
 
 def _shown(text: str) -> str:

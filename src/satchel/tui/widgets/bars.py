@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from satchel.records.text import one_line
-from satchel.tui.paint import Line, breaks, clip, paint, width_of
+from satchel.tui.widgets.paint import Line, breaks, clip, paint, width_of
 
 
 class Bar(Widget):
@@ -81,9 +81,9 @@ class KeyLine(Bar):
 
     def _places(self, width: int) -> list[tuple[int, Hint]]:
         edge = max(width + 2 - sum(width_of(hint.line) + 2 for hint in self.kept), 0)
-        places, x = [], 0
+        places, x, gap = [], 0, 2 if self.kept else 0
         for hint in self.hints:
-            if x + width_of(hint.line) + 2 * bool(self.kept) <= edge:
+            if x + width_of(hint.line) + gap <= edge:
                 places.append((x, hint))
                 x += width_of(hint.line) + 2
         for hint in self.kept:

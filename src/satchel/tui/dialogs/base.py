@@ -1,4 +1,4 @@
-"""Boxes that open over the workbench. Each is dismissed with its answer, or with None."""
+"""The box that every dialog is, and the three plain kinds: read, ask and pick."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
@@ -8,38 +8,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Input
 
 from satchel.actions.fuzzy import best_matches
 from satchel.records.errors import SatchelError
-from satchel.records.text import printable
-from satchel.tui.bars import Hint, KeyLine
-from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, label
-from satchel.tui.rows import Rows
+from satchel.tui.widgets.bars import Hint, KeyLine
+from satchel.tui.widgets.field import Field
+from satchel.tui.widgets.pager import Pager, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, label
+from satchel.tui.widgets.rows import Rows
 
 T = TypeVar("T")
-
-
-def error_lines(error: SatchelError) -> list[Line]:
-    return [*lines_of(error.problem, "error"), *lines_of(error.remedy, "muted")]
-
-
-class Field(Input):
-    """One line to type in."""
-
-    def __init__(self, value: str = "", *, placeholder: str = "") -> None:
-        super().__init__(value, placeholder=placeholder, compact=True, max_length=1000)
-        self.cursor_blink = False
-
-    def validate_value(self, value: str) -> str:
-        return printable(value).replace("\t", " ")
 
 
 class Dialog(ModalScreen[T]):
     """A titled box around `body()`, with a line of keys. The class `large` fills the screen."""
 
-    BINDINGS: ClassVar = [Binding("escape", "answer(None)", priority=True)]
+    BINDINGS: ClassVar = [Binding("escape", "back", priority=True)]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "cramped"), (14, "roomy")]  # type: ignore[misc]
 
     def __init__(self, title: str, *hints: Hint, classes: str = "") -> None:
@@ -63,9 +47,12 @@ class Dialog(ModalScreen[T]):
         if self.is_active:  # A key that repeats must not close the screen below too.
             self.dismiss(answer)
 
+    def action_back(self) -> None:
+        self.action_answer(None)
+
     def on_click(self, event: events.Click) -> None:
         if not self.box.region.contains_point(event.screen_offset):
-            self.action_answer(None)
+            self.action_back()
 
 
 class Read(Dialog[bool]):
@@ -73,20 +60,21 @@ class Read(Dialog[bool]):
 
     BINDINGS: ClassVar = [
         Binding("enter,y", "agree", priority=True),
-        Binding("n,q,question_mark", "answer(None)", priority=True),
+        Binding("n,q,question_mark", "back", priority=True),
     ]
 
     def __init__(
         self, title: str, lines: Sequence[Line], *, yes: str = "", classes: str = ""
     ) -> None:
-        super().__init__(title, *[Hint("enter", yes)] * bool(yes), classes=classes)
+        hint = Hint("enter", yes) if yes else Hint("down", "scroll", "↑↓")
+        super().__init__(title, hint, classes=classes)
         self.pager, self.yes = Pager(lines), yes
 
     def body(self) -> ComposeResult:
         yield self.pager
 
     def action_agree(self) -> None:
-        self.action_answer(bool(self.yes) or None)
+        self.action_answer(True if self.yes else None)
 
 
 class Ask(Dialog[T]):

@@ -9,12 +9,25 @@ from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
-from satchel.tui.paint import Line, between, breaks, paint, plain
-from satchel.tui.rows import FAR, MOVES
+from satchel.records.errors import SatchelError
+from satchel.tui.widgets.paint import Line, between, breaks, cell, paint, plain
+from satchel.tui.widgets.rows import FAR, MOVES
+
+
+class Indent(str):
+    """Text that starts a line, such as a bullet. The line's other rows start to the right of it."""
 
 
 def lines_of(text: str, roles: str = "") -> list[Line]:
     return [[(line.expandtabs(4), roles)] for line in text.removesuffix("\n").split("\n")]
+
+
+def error_lines(error: SatchelError) -> list[Line]:
+    return [*lines_of(error.problem, "error"), *lines_of(error.remedy, "muted")]
+
+
+def fact_lines(facts: dict[str, str]) -> list[Line]:
+    return [[(Indent(cell(name, 9)), "muted"), (value, "")] for name, value in facts.items()]
 
 
 class Pager(ScrollView, can_focus=True, inherit_bindings=False):
@@ -44,7 +57,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         return self.lines[number]
 
     def margin(self, number: int, *, wrapped: bool) -> Line:
-        return [(" " * self.GUTTER, "")]
+        return [(" " * (self.GUTTER + (self._indent(number) if wrapped else 0)), "")]
 
     @property
     def top_line(self) -> int:
@@ -53,12 +66,8 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     def row_of(self, number: int) -> int:
         return bisect_left(self._rows, (number, 0, 0))
 
-    def height_at(self, width: int) -> int:
-        """Count the rows that the text needs in a widget of this width."""
-        return sum(len(breaks(text, width - self.GUTTER - 1)) for text in self.texts)
-
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return self.height_at(width)
+        return len(self._rows if width == self._width else self._rows_at(width))
 
     def on_resize(self) -> None:
         if self.size.width != self._width:
@@ -72,8 +81,10 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
             return paint(self, [], width)
         number, start, end = self._rows[row]
         line = between(self._selected(number), start, end)
-        strip = paint(self, [*self.margin(number, wrapped=start > 0), *line], width)
-        return strip.apply_offsets(start - self.GUTTER, number)
+        margin = self.margin(number, wrapped=start > 0)
+        return paint(self, [*margin, *line], width).apply_offsets(
+            start - len(plain(margin)), number
+        )
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         start, end = (at and Offset(max(at.x, 0), at.y) for at in selection)
@@ -98,8 +109,26 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _wrap(self, width: int) -> None:
         self._width = width
-        room = width - self.GUTTER - 1  # The last column is the scrollbar's.
-        numbered = enumerate(self.texts) if width else ()
-        self._rows = [(n, *row) for n, text in numbered for row in breaks(text, room)]
+        self._rows = self._rows_at(width) if width else []
         self.virtual_size = Size(0, len(self._rows))
         self.refresh()
+
+    def _rows_at(self, width: int) -> list[tuple[int, int, int]]:
+        room = width - self.GUTTER - 1  # The last column is the scrollbar's.
+        return [
+            (number, start, end)
+            for number, text in enumerate(self.texts)
+            for start, end in breaks(text, room, self._indent(number))
+        ]
+
+    def _indent(self, number: int) -> int:
+        line = self.lines[number] if self.lines else ()
+        return len(line[0][0]) if line and isinstance(line[0][0], Indent) else 0
+
+
+class Detail(Pager):
+    """Sits below a list, and says more about the row that the cursor is on."""
+
+    def __init__(self, lines: Sequence[Line] = ()) -> None:
+        super().__init__(lines, can_focus=False)
+        self.set_class(not lines, "empty")

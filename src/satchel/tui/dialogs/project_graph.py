@@ -1,10 +1,8 @@
 """Every task in layers, left to right: a task stands to the right of all that it waits for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -16,16 +14,15 @@ from textual.strip import Strip
 
 from satchel.actions.overview import Layers, Row, project_graph
 from satchel.records.errors import SatchelError
-from satchel.tui.bars import Hint
-from satchel.tui.dialogs import Dialog, error_lines
-from satchel.tui.graph_plan import JOINT, WIDEST, Plan, Spot
-from satchel.tui.pager import Pager
-from satchel.tui.paint import Line, Span, cell, clip, label, paint, width_of
-from satchel.tui.panes.pane import FINISHED, STATE_ROLES
+from satchel.records.tasks import FINISHED
+from satchel.tui.dialogs.base import Dialog
+from satchel.tui.dialogs.graph_plan import JOINT, WIDEST, Plan, Spot
+from satchel.tui.session import Session
+from satchel.tui.widgets.bars import Hint
+from satchel.tui.widgets.pager import Detail, error_lines
+from satchel.tui.widgets.paint import Line, Span, cell, clip, label, paint, width_of
+from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import short
-
-if TYPE_CHECKING:
-    from satchel.tui.bench import Bench
 
 GLYPHS = {"doing": "◐", "ready": "○", "blocked": "■", "done": "✓", "cancelled": "×"}
 
@@ -60,7 +57,11 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         self.project, self.plan = project, Plan(project, max(self.size.width - 2, 1))
         self.virtual_size = Size(self.plan.width, self.plan.height)
         spots = self.plan.spots
-        self.go(self.current if self.current in spots else next(iter(spots), ""))
+        name = self.current if self.current in spots else next(iter(spots), "")
+        if name:  # Start with as much in view below the cursor as above it.
+            middle = spots[name].y - self.size.height // 2
+            self.scroll_to(y=middle, animate=False, force=True, immediate=True)
+        self.go(name)
 
     def go(self, name: str) -> None:
         if spot := self.plan.spots.get(name):
@@ -118,36 +119,40 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
     def _label(self, spot: Spot, y: int) -> Line:
         task, node = self.tasks[spot.id], self.project.nodes.get(spot.id)
         linked = node and self.current in (*node.before, *node.after)
-        mark, look = (" ", "muted" * (task.status in FINISHED))
-        if spot.id == self.current or linked:
-            mark, look = ("▶", "on-cursor bold") if spot.id == self.current else ("•", "accent")
+        if spot.id == self.current:
+            mark, look = "▶", "on-cursor bold"
+        elif linked:
+            mark, look = "•", "accent"
+        else:
+            mark, look = " ", "muted" if task.status in FINISHED else ""
         if y > spot.y:
             return [(" ", ""), (cell(task.title, spot.width - 1), look)]
         more = f" +{node.undrawn}" if node and node.undrawn else ""
         name = clip(f"{GLYPHS[task.state]} {short(spot.id)}", spot.width - len(more) - 2)
-        title = clip(f" {task.title}", spot.width - len(name + more) - 2) * (spot.height == 1)
+        title = clip(f" {task.title}", spot.width - len(name + more) - 2)
         line = [
             (mark, f"{look} accent"),
             (name, f"{look} {STATE_ROLES[task.state]}"),
-            (title, look),
+            (title if spot.height == 1 else "", look),
             (f"{more} ", f"{look} muted"),
         ]
-        return [*line, ("─" * (spot.width - width_of(line)) * spot.leads_on, "frame")]
+        if spot.leads_on:
+            line.append(("─" * (spot.width - width_of(line)), "frame"))
+        return line
 
 
 class GraphDialog(Dialog[str]):
     BINDINGS: ClassVar = [
         Binding("enter", "open", priority=True),
-        Binding("z,q", "answer(None)", priority=True),
+        Binding("z,q", "back", priority=True),
     ]
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, session: Session, current: str) -> None:
         hints = Hint("enter", "open"), Hint("right", "walk", "←↑↓→")
         super().__init__("Project graph", *hints, classes="large")
-        self.session = bench.session
-        self.graph = ProjectGraph(bench.session.overview.rows, bench.graph.ref)
-        self.detail = Pager([[("Laying out…", "muted")]], can_focus=False)
-        self.detail.add_class("detail")
+        self.session = session
+        self.graph = ProjectGraph(session.overview.rows, current)
+        self.detail = Detail([[("Laying out…", "muted")]])
         legend = [(f" {GLYPHS[state]} {state} ", STATE_ROLES[state]) for state in GLYPHS]
         self.box.border_subtitle = label([*legend, (" +N edges not drawn ", "muted")])
 

@@ -1,27 +1,20 @@
 """Give the terminal to another program, and take it back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
 from satchel.actions.editor import edit_file, place_named
-from satchel.records.errors import SatchelError
-
-if TYPE_CHECKING:
-    from satchel.tui.bench import Bench
+from satchel.tui.bench import Bench
+from satchel.tui.dialogs.problems import ProblemsDialog
 
 
 def hand_over(bench: Bench, work: Callable[[], object]) -> None:
     """Run `work` with the workbench off the screen, then look at the project again."""
     try:
-        with bench.app.suspend():
-            try:  # An error that left this block would leave the screen suspended.
-                work()
-            except SatchelError as error:
-                bench.fail(error)
+        # In this order: an error that left `suspend` would leave the screen suspended.
+        with bench.app.suspend(), bench.reporting():
+            work()
     except SuspendNotSupported:
         bench.say("This terminal cannot be handed to another program.", "error")
     bench.session.reload()
@@ -39,3 +32,8 @@ def edit_row(bench: Bench) -> None:
         edit_at(bench, where)
     else:
         bench.say("This is in no file.")
+
+
+async def list_problems(bench: Bench) -> None:
+    dialog = ProblemsDialog([*bench.theme_problems, *bench.problems])
+    await bench.ask(dialog, lambda problem: edit_at(bench, problem.where))

@@ -7,11 +7,12 @@ from textual.app import ComposeResult
 from satchel.actions.pack import Draft
 from satchel.actions.search import Hit, Price, catalog, price, search
 from satchel.records.errors import SatchelError
-from satchel.tui.dialogs import Pick, error_lines
+from satchel.records.text import listed
+from satchel.tui.dialogs.base import Pick
 from satchel.tui.lanes import Lane
-from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, cell, path_cell, spread
-from satchel.tui.words import listed
+from satchel.tui.widgets.pager import Detail, Indent, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, cell, path_cell, spread
+from satchel.tui.words import short, short_list
 
 
 class AddDialog(Pick[Hit]):
@@ -22,8 +23,7 @@ class AddDialog(Pick[Hit]):
         self.field.placeholder = "A file, symbol, note or task; or a folder/, a glob, path:10-40"
         self.draft, self.indexed = draft, indexed
         self.searching, self.pricing = Lane(self), Lane(self)
-        self.detail = Pager(can_focus=False)
-        self.detail.add_class("detail")
+        self.detail = Detail()
         self.rows.empty = "Reading…"
         self._catalog: list[Hit] = []
         self._prices: dict[str, Price | None] = {}
@@ -59,7 +59,9 @@ class AddDialog(Pick[Hit]):
         lines = lines_of(f"{hit.ref} {hit.about}", "source") if hit else []
         if hit and (known := self._prices.get(hit.ref)):
             for verb, refs in (("Pushes out", known.pushes_out), ("Shortens", known.shortens)):
-                lines += lines_of(f"{verb} {', '.join(refs)}", "muted") * bool(refs)
+                if refs:
+                    names = listed([short(ref) for ref in refs], 5)
+                    lines.append([(Indent(f"{verb} "), "muted"), (names, "")])
         self.detail.show(lines)
 
     def _stocked(self, hits: list[Hit]) -> None:
@@ -96,7 +98,7 @@ class AddDialog(Pick[Hit]):
             del self._prices[ref]
 
     def _draw(self, hit: Hit, width: int) -> Line:
-        left, wide = width * 9 // 20, width > 100
+        left, wide = width // 2, width > 100
         name = cell(f"{hit.ref} {hit.about}", left) if hit.about else path_cell(hit.ref, left)
         role = {"note": "notes", "task": "task"}.get(hit.kind, "source")
         line = [(f"{hit.kind:<9}", role), (name, "")]
@@ -107,6 +109,8 @@ class AddDialog(Pick[Hit]):
         effect = "already in" if hit.ref in self._inside else "fits"
         if known.pushes_out or known.shortens:
             verb = "pushes out" if known.pushes_out else "shortens"
-            effect = f"↓ {f'{verb} ' * wide}{listed(known.pushes_out or known.shortens)}"
-        line += [(f" {known.detail:<7}" * wide, "muted"), (f"{known.cost:>7,} ", "")]
-        return spread([*line, (effect, "muted")], [], width)
+            refs = known.pushes_out or known.shortens
+            effect = f"↓ {verb} {short_list(refs) if wide else len(refs)}"
+        if wide:
+            line.append((f" {known.detail:<7}", "muted"))
+        return spread([*line, (f"{known.cost:>7,} ", ""), (effect, "muted")], [], width)

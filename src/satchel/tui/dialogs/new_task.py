@@ -8,13 +8,18 @@ from textual.binding import Binding
 from textual.widgets import TextArea
 
 from satchel.records.text import printable
-from satchel.tui.bars import Hint
-from satchel.tui.dialogs import Dialog
-from satchel.tui.pager import Pager, lines_of
+from satchel.tui.dialogs.base import Dialog
+from satchel.tui.widgets.bars import Hint
+from satchel.tui.widgets.pager import Pager, lines_of
 
-Use = Literal["pack", "save", "sample"]
+Use = Literal["pack", "save", "sample", "later"]
 WELCOME = "No tracker was found here, and satchel needs none.\n"
 ADVICE = "Name the files, functions or errors that it is about. The first line is its title.\n\n"
+HINTS = [
+    Hint("enter", "pack"),
+    Hint("ctrl+j", "new line", "^j"),
+    Hint("ctrl+n", "save as card", "^n"),
+]
 
 
 class Typed(Struct, frozen=True):
@@ -22,10 +27,14 @@ class Typed(Struct, frozen=True):
     use: Use
 
 
+def _shown(text: str) -> str:
+    """Terminals paste a line end as a return. Other controls would be sent on by TextArea."""
+    return printable(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
 class TaskText(TextArea):
     def on_text_area_changed(self) -> None:
-        # A pasted log may hold escape codes, which TextArea would send to the terminal.
-        if (shown := printable(text := self.text.replace("\r\n", "\n"))) != text:
+        if (shown := _shown(self.text)) != self.text:
             self.load_text(shown)
             self.move_cursor(self.document.end)
 
@@ -38,18 +47,22 @@ class NewTaskDialog(Dialog[Typed]):
         Binding("ctrl+j,shift+enter", "new_line", priority=True),
     ]
 
-    def __init__(self, *, first: bool) -> None:
-        hints = [Hint("enter", "pack"), Hint("ctrl+j", "new line", "^j")]
-        hints += [Hint("ctrl+n", "save as card", "^n")]
-        hints += [Hint("ctrl+t", "see a sample", "^t")] * first
+    def __init__(self, text: str, *, first: bool) -> None:
+        hints = [*HINTS, Hint("ctrl+t", "see a sample", "^t")] if first else HINTS
         super().__init__("Type or paste a task", *hints)
         self.first = first
-        self.text = TaskText(compact=True, highlight_cursor_line=False)
+        self.text = TaskText(_shown(text), compact=True, highlight_cursor_line=False)
         self.text.cursor_blink = False
 
     def body(self) -> ComposeResult:
-        yield Pager(lines_of(WELCOME * self.first + ADVICE, "muted"), can_focus=False)
+        yield Pager(lines_of(WELCOME + ADVICE if self.first else ADVICE, "muted"), can_focus=False)
         yield self.text
+
+    def on_mount(self) -> None:
+        self.text.move_cursor(self.text.document.end)
+
+    def action_back(self) -> None:
+        self.action_use("later")
 
     def action_new_line(self) -> None:
         self.text.call_later(self.text.insert, "\n")
@@ -59,5 +72,6 @@ class NewTaskDialog(Dialog[Typed]):
         self.text.call_later(self._use, use)
 
     def _use(self, use: Use) -> None:
-        if self.first if use == "sample" else self.text.text.strip():
+        has_text = bool(self.text.text.strip())
+        if {"pack": has_text, "save": has_text, "sample": self.first, "later": True}[use]:
             self.action_answer(Typed(self.text.text, use))

@@ -1,8 +1,6 @@
 """The review: what an agent read or changed that its packet lacked."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,33 +9,24 @@ from satchel.actions.review import review
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Gap, Review
 from satchel.records.tasks import Task
-from satchel.tui.bars import Hint
-from satchel.tui.dialogs import Dialog, error_lines
-from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, cell, path_cell
-from satchel.tui.rows import Rows
+from satchel.tui.dialogs.base import Dialog
+from satchel.tui.session import Session
+from satchel.tui.widgets.bars import Hint
+from satchel.tui.widgets.pager import Detail, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, cell, path_cell
+from satchel.tui.widgets.rows import Rows
 
-if TYPE_CHECKING:
-    from satchel.tui.bench import Bench
-
-
-async def open_review(bench: Bench) -> None:
-    if not bench.session.task:
-        return bench.say("There is no task to review.")
-    await bench.app.push_screen(ReviewDialog(bench, bench.session.task))
-    return None
+HINTS = (Hint("p", "declare the link"), Hint("down", "move", "↑↓"))
 
 
 class ReviewDialog(Dialog[None]):
-    BINDINGS: ClassVar = [Binding("p", "declare", priority=True), Binding("v,q", "answer(None)")]
+    BINDINGS: ClassVar = [Binding("p", "declare", priority=True), Binding("v,q", "back")]
 
-    def __init__(self, bench: Bench, task: Task) -> None:
-        hints = (Hint("p", "declare the link"), Hint("down", "move", "↑↓"))
-        super().__init__(f"Review of {task.id}", *hints, classes="large")
-        self.bench, self.reviewed = bench, task
+    def __init__(self, session: Session, task: Task) -> None:
+        super().__init__(f"Review of {task.id}", classes="large")
+        self.session, self.reviewed = session, task
         self.rows: Rows[Gap] = Rows(self._draw, lambda gap: gap.path, empty="Reading…")
-        self.detail = Pager(can_focus=False)
-        self.detail.add_class("detail")
+        self.detail = Detail()
         self._news: list[Line] = []
 
     def body(self) -> ComposeResult:
@@ -47,47 +36,36 @@ class ReviewDialog(Dialog[None]):
         self._load()
 
     def action_declare(self) -> None:
-        from satchel.actions.link import link
-
         if not (gap := self.rows.current) or not gap.linkable:
             return
-        session, task = self.bench.session, self.reviewed
 
-        def linked(_: object) -> None:
-            self._news = lines_of(
-                f"Declared {task.id} → {gap.path}. Its next packet has it.", "good"
-            )
+        def linked() -> None:
+            news = f"Declared {self.reviewed.id} → {gap.path}. Its next packet has it."
+            self._news = lines_of(news, "good")
             self.rows.action_move(1)
-            session.reload()
             self._load()
 
-        project = session.project
-        session.quick.run(
-            f"link {gap.path}", lambda: link(project, task, f"./{gap.path}"), linked, self._failed
-        )
+        self.session.declare(self.reviewed, f"./{gap.path}", linked, self._failed)
 
     def _load(self) -> None:
         def work() -> Review:
-            project = self.bench.session.project.again()
+            project = self.session.project.again()
             # Its card may exist only in the agent's worktree.
             task = project.board.get(self.reviewed.id) or project.board.adopt(self.reviewed)
             return review(project, task)
 
-        self.bench.session.slow.run("review", work, self._show, self._failed)
+        self.session.slow.run("review", work, self._show, self._failed)
 
     def _show(self, found: Review) -> None:
         self.rows.empty = "The packet lacked nothing that is known to have been used."
         self.rows.show(found.gaps)
+        self.keys.offer(HINTS if found.gaps else (), self.keys.kept)
         checks = [[("reported ", "muted"), (check, "")] for check in found.checks[:3]]
-        self._tell([*self._news, *lines_of(found.summary), *checks])
+        self.detail.show([*self._news, *lines_of(found.summary), *checks])
 
     def _failed(self, error: SatchelError) -> None:
         self.rows.empty = ""
-        self._tell(error_lines(error))
-
-    def _tell(self, lines: list[Line]) -> None:
-        self.detail.show(lines)
-        self.detail.refresh(layout=True)
+        self.detail.show(error_lines(error))
 
     def _draw(self, gap: Gap, width: int) -> Line:
         longest = max(len(each.path) for each in self.rows.values)

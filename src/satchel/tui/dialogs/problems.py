@@ -6,9 +6,9 @@ from textual.app import ComposeResult
 
 from satchel.records.tasks import Problem
 from satchel.records.text import counted
-from satchel.tui.dialogs import Pick
-from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, clip, path_cell
+from satchel.tui.dialogs.base import Pick
+from satchel.tui.widgets.pager import Detail, lines_of
+from satchel.tui.widgets.paint import Line, clip, path_cell
 
 
 class ProblemsDialog(Pick[Problem]):
@@ -22,8 +22,7 @@ class ProblemsDialog(Pick[Problem]):
             moved=self._explain,
             classes="large",
         )
-        self.detail = Pager(can_focus=False)
-        self.detail.add_class("detail")
+        self.detail = Detail()
         self._where_width = max((len(problem.where) for problem in problems), default=0)
         if problems:
             self._explain(problems[0])
@@ -38,6 +37,6 @@ class ProblemsDialog(Pick[Problem]):
         self.detail.show([*lines_of(problem.where, "source"), *lines_of(problem.message)])
 
     def _draw(self, problem: Problem, width: int) -> Line:
-        left = min(self._where_width, width * 2 // 5)
+        left = min(self._where_width, width // 3)
         where = path_cell(problem.where, left)
         return [(f"{where}  ", "source"), (clip(problem.message, width - left - 2), "")]

@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from satchel.tui.paint import Line, paint
+from satchel.tui.widgets.paint import Line, paint
 
 T = TypeVar("T")
 FAR = 1_000_000_000
@@ -85,7 +85,7 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         width, index = self.scrollable_content_region.width, self.scroll_offset.y + y
         if index >= len(self.values):
-            return paint(self, [(f" {self.empty}" * (index == 0), "muted")], width)
+            return paint(self, [(f" {self.empty}", "muted")] if index == 0 else [], width)
         here = index == self.cursor
         lit = here and (self.has_focus or not self.can_focus)
         pointer = ("▶" if here else " ", "accent" if lit else "muted")

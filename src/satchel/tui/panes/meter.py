@@ -8,8 +8,8 @@ from textual import events
 from textual.message import Message
 
 from satchel.records.packet import Packet
-from satchel.tui.bars import Bar
-from satchel.tui.paint import Line, Span, width_of
+from satchel.tui.widgets.bars import Bar
+from satchel.tui.widgets.paint import Line, Span, width_of
 
 FREE, CAP, OVER = "free", "cap", "over"
 

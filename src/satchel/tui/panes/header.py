@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from satchel.actions.overview import Row
 from satchel.records.text import counted
-from satchel.tui.bars import Bar
-from satchel.tui.paint import Line, clip, path_cell, spread
-from satchel.tui.panes.pane import STATE_ROLES
+from satchel.tui.widgets.bars import Bar
+from satchel.tui.widgets.paint import Line, clip, path_cell, spread
+from satchel.tui.widgets.roles import STATE_ROLES, VERDICT_ROLES
 from satchel.tui.words import sibling
 
 if TYPE_CHECKING:
     from satchel.records.govern import Bearing
 
-VERDICT_ROLES = {"safe": "good", "unsafe": "error", "unknown": "warning"}
+WIDE = 100  # Columns from which the product's name, a verdict's reason and a count of files fit.
 
 
 class Header(Bar):
@@ -31,14 +31,15 @@ class Header(Bar):
         self.refresh()
 
     def draw(self, width: int) -> Line:
-        name = [("satchel  ", "accent bold")] * (width >= 100 or not self.row)
+        name = ("satchel  ", "accent bold")
         if not (row := self.row):
-            return name
+            return [name]
         left = [
-            *name,
             (f"{path_cell(row.id, width // 3).rstrip()} ", "task bold"),
-            (row.title * (row.title != row.id), "bold"),
+            ("" if row.title == row.id else row.title, "bold"),
         ]
+        if width >= WIDE:
+            left.insert(0, name)
         return spread(left, [("  ", ""), *self._standing(row, width)], width)
 
     def _standing(self, row: Row, width: int) -> Line:
@@ -46,11 +47,13 @@ class Header(Bar):
             return [("STOP: over budget", "error bold")]
         if not (of := self.bearing) or of.task != row.id:
             names = ", ".join(sibling(name, row.id) for name in row.waits_for[:9])
-            waits = clip(f", waits for {names}", width // 3)
-            return [(row.state, STATE_ROLES[row.state]), (waits * bool(row.waits_for), "muted")]
-        wide = width >= 100
-        reason = clip(f": {of.reason}", width // 3) * (wide and of.boundary_verdict != "safe")
-        files = f" {counted(len(of.dirty), 'file')}" * (wide and bool(of.dirty))
+            waits = clip(f", waits for {names}", width // 3) if names else ""
+            return [(row.state, STATE_ROLES[row.state]), (waits, "muted")]
+        reason = files = ""
+        if width >= WIDE and of.boundary_verdict != "safe":
+            reason = clip(f": {of.reason}", width // 3)
+        if width >= WIDE and of.dirty:
+            files = f" {counted(len(of.dirty), 'file')}"
         return [
             (f"{of.phase} · ", "muted"),
             (of.boundary_verdict + reason, VERDICT_ROLES[of.boundary_verdict]),

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from satchel.records.packet import Item
-from satchel.tui.paint import Line, Span, plain
+from satchel.tui.widgets.paint import Line, Span, plain
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -1,24 +1,12 @@
 """Commands that move about: between panes, into a row and back out."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from textual.widgets import Input
 
-from satchel.records.packet import Item
-from satchel.records.tasks import Problem
-from satchel.tui.dialogs import Read
-from satchel.tui.outside import edit_at
-from satchel.tui.pager import lines_of
-from satchel.tui.paint import Line
+from satchel.records.tasks import Task
+from satchel.tui.bench import Bench
+from satchel.tui.dialogs.source import SourceDialog
 from satchel.tui.panes.impact import ImpactPane
-from satchel.tui.panes.items import why_lines
 from satchel.tui.panes.pane import ListPane
-from satchel.tui.syntax import coloured, suffix_of
-
-if TYPE_CHECKING:
-    from satchel.tui.bench import Bench
 
 
 def next_pane(bench: Bench, step: int) -> None:
@@ -27,9 +15,11 @@ def next_pane(bench: Bench, step: int) -> None:
 
 async def zoom(bench: Bench) -> None:
     if bench.pane is bench.graph and not bench.zoomed:
-        from satchel.tui.project_graph import GraphDialog
+        from satchel.tui.dialogs.project_graph import GraphDialog
 
-        await bench.app.push_screen(GraphDialog(bench), lambda name: open_task(bench, name))
+        session = bench.session
+        dialog = GraphDialog(session, bench.graph.ref)
+        await bench.ask(dialog, lambda name: open_task(bench, session.task_named(name)))
     else:
         bench.zoomed = not bench.zoomed
         bench.go(bench.pane)
@@ -52,11 +42,11 @@ def back(bench: Bench) -> None:
         bench.go(bench.tasks if pane in (bench.tasks, bench.items) else bench.items)
 
 
-def open_task(bench: Bench, task_id: str | None) -> None:
-    if task := bench.session.task_named(task_id or ""):
+def open_task(bench: Bench, task: Task | None) -> None:
+    if task:
         bench.session.open(task)
         bench.tasks.clear_filter()
-        bench.tasks.show(bench.session.overview, task.id)
+        bench.show_tasks()
         bench.go(bench.items)
 
 
@@ -66,9 +56,9 @@ async def open_row(bench: Bench) -> None:
         bench.follow_cursor()
         bench.go(bench.items)
     elif pane is bench.items and (item := bench.items.rows.current):
-        await bench.app.push_screen(Read(item.ref, _all_of(item), classes="large"))
+        await bench.app.push_screen(SourceDialog(item))
     elif pane.ref in bench.session.overview.rows:
-        open_task(bench, pane.ref)
+        open_task(bench, bench.session.task_named(pane.ref))
     elif pane.ref:
         impact_of_row(bench)
 
@@ -92,25 +82,3 @@ def to_section(bench: Bench, section: str) -> None:
         bench.preview.text.point_at(first)
     elif section == "frame":
         bench.preview.text.scroll_end(animate=False)
-
-
-async def list_problems(bench: Bench) -> None:
-    from satchel.tui.problems import ProblemsDialog
-
-    def chosen(problem: Problem | None) -> None:
-        if problem:
-            edit_at(bench, problem.where)
-
-    await bench.app.push_screen(ProblemsDialog([*bench.theme_problems, *bench.problems]), chosen)
-
-
-def _all_of(item: Item) -> list[Line]:
-    """Give a candidate's whole text, with the lines that the packet quotes marked."""
-    first, last = item.candidate.span
-    texts = [line.rstrip("\n").expandtabs(4) for line in item.candidate.lines[first - 1 : last]]
-    quoted = {number for start, end in item.runs for number in range(start, end + 1)}
-    lines = [*why_lines(item), *lines_of("")]
-    for number, line in enumerate(coloured(texts, suffix_of(item)), first):
-        bar = "▌" if number in quoted else " "
-        lines.append([(bar, item.section), (f"{number:>{len(str(last))}} ", "frame"), *line])
-    return lines

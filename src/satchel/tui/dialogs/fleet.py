@@ -1,9 +1,7 @@
 """The fleet: every task in flight, with those that need a person first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -14,32 +12,24 @@ from satchel.actions.project import Project
 from satchel.actions.start import stop
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Flight
-from satchel.tui.bars import Hint, Status
-from satchel.tui.dialogs import Dialog, Read, error_lines
-from satchel.tui.pager import Pager, lines_of
-from satchel.tui.paint import Line, cell
-from satchel.tui.review import ReviewDialog
-from satchel.tui.rows import Rows
-
-if TYPE_CHECKING:
-    from satchel.tui.bench import Bench
+from satchel.tui.dialogs.base import Dialog, Read
+from satchel.tui.dialogs.review import ReviewDialog
+from satchel.tui.session import Session
+from satchel.tui.widgets.bars import Hint, Status
+from satchel.tui.widgets.pager import Detail, Indent, error_lines, fact_lines, lines_of
+from satchel.tui.widgets.paint import Line, cell
+from satchel.tui.widgets.roles import VERDICT_ROLES
+from satchel.tui.widgets.rows import Rows
 
 REFRESH = 3.0  # Seconds.
 NARROW = 100  # Below this width, phase and pressure show only in the details.
-VERDICT_ROLES = {"safe": "good", "unsafe": "error", "unknown": "warning"}
 HINTS = (
-    *(Hint("enter", "open"), Hint("v", "review"), Hint("a", "authorize")),
-    *(Hint("d", "dismiss refusals"), Hint("s", "stop")),
+    Hint("enter", "open"),
+    Hint("v", "review"),
+    Hint("a", "authorize"),
+    Hint("d", "dismiss refusals"),
+    Hint("s", "stop"),
 )
-
-
-async def open_fleet(bench: Bench) -> None:
-    def opened(flight: Flight | None) -> None:
-        if flight:
-            bench.session.open(task_in_flight(bench.session.project, flight.task))
-            bench.show_project()
-
-    await bench.app.push_screen(FleetDialog(bench), opened)
 
 
 def _cells(flight: Flight) -> dict[str, tuple[str, str]]:
@@ -61,16 +51,15 @@ class FleetDialog(Dialog[Flight]):
         Binding("a", "authorize", priority=True),
         Binding("d", "dismiss_refusals", priority=True),
         Binding("s", "stop", priority=True),
-        Binding("f,q", "answer(None)"),
+        Binding("f,q", "back"),
     ]
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Fleet", *HINTS, classes="large")
-        self.bench, self.heading = bench, Status()
+        self.session, self.heading = session, Status()
         self.heading.styles.height = 1
         self.rows: Rows[Flight] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
-        self.detail = Pager(can_focus=False)
-        self.detail.add_class("detail")
+        self.detail = Detail()
         self.detail.styles.max_height = "55%"  # It cannot be scrolled by keys.
         self._widths: dict[str, int] = {}
         self._trouble: list[Line] = []
@@ -80,7 +69,7 @@ class FleetDialog(Dialog[Flight]):
 
     def on_mount(self) -> None:
         self._load()
-        self.set_interval(REFRESH, lambda: self._load() if self.bench.session.side.idle else None)
+        self.set_interval(REFRESH, lambda: self._load() if self.session.side.idle else None)
 
     def on_resize(self) -> None:
         if self.rows.values:
@@ -95,17 +84,18 @@ class FleetDialog(Dialog[Flight]):
 
     def action_review(self) -> None:
         if flight := self.rows.current:
-            task = task_in_flight(self.bench.session.project, flight.task)
-            self.app.push_screen(ReviewDialog(self.bench, task))
+            task = task_in_flight(self.session.project, flight.task)
+            self.app.push_screen(ReviewDialog(self.session, task))
 
     def action_authorize(self) -> None:
         flight = self.rows.current
         refusal = next((each for each in flight.refusals if each.right), None) if flight else None
         if not (flight and refusal and (right := refusal.right)):
             self._trouble = lines_of("There is no refusal here that a grant would lift.", "warning")
-            return self._explain()
+            self._explain()
+            return
         text = f"{refusal.why}\n\nGrant {flight.task} {right} on {refusal.target}, for an hour?"
-        return self._confirm(
+        self._confirm(
             Read("Authorize", lines_of(text), yes="grant"),
             lambda project: authorize(project, right, refusal.target, task=flight.task),
         )
@@ -125,7 +115,7 @@ class FleetDialog(Dialog[Flight]):
 
     def _load(self, change: Callable[[Project], object] | None = None) -> None:
         """Read the fleet, having first made a change."""
-        session = self.bench.session
+        session = self.session
         if change:
             self._trouble = []
             project = session.project
@@ -170,14 +160,12 @@ class FleetDialog(Dialog[Flight]):
         if flight := self.rows.current:
             found = flight.bearing
             lines.append([(f"{flight.task} ", "task bold"), (found.title, "bold")])
-            lines += [[("! ", "warning"), (need, "")] for need in flight.attention]
+            lines += [[(Indent("! "), "warning"), (need, "")] for need in flight.attention]
             facts = {
                 "phase": f"{found.phase}; pressure {found.pressure}",
                 "verdict": f"{found.boundary_verdict}: {found.reason}",
                 "next": found.next_safe_task,
                 "scope": f"{found.scope}, in {flight.worktree}",
             }
-            lines += [[(cell(name, 9), "muted"), (value, "")] for name, value in facts.items()]
+            lines += fact_lines(facts)
         self.detail.show(lines)
-        self.detail.set_class(not lines, "empty")
-        self.detail.refresh(layout=True)

@@ -34,13 +34,10 @@ class Plan:
             self._add_group([layers.nodes[name] for name in group], width)
         self.heading = self.height if layers.unlinked else None
         across = max(width // ROOMY, 1)
+        column = width // across
         for number, name in enumerate(layers.unlinked):
             row, place = divmod(number, across)
-            self._add(
-                Spot(
-                    name, place * (width // across) + 1, self.height + 1 + row, width // across - 1
-                )
-            )
+            self._add(Spot(name, place * column + 1, self.height + 1 + row, column - 1))
         self.height = max(self.rows, default=0) + 1
         self.width = max((spot.x + spot.width for spot in self.spots.values()), default=0)
 

@@ -1,0 +1,86 @@
+"""Commands about agents: launch one, see them all, and review what one did."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from satchel.tui.bench import Bench
+from satchel.tui.commands.moving import open_task
+from satchel.tui.commands.outside import hand_over
+from satchel.tui.commands.sending import when_sendable
+from satchel.tui.dialogs.base import Pick
+from satchel.tui.widgets.paint import Line, cell
+
+if TYPE_CHECKING:
+    from satchel.actions.pack import Draft
+    from satchel.agents.launch import Launch
+    from satchel.records.govern import Flight
+
+AT_ONCE = 10  # Seconds. An agent that fails this soon has said why, and that must be readable.
+
+
+async def pick_agent(bench: Bench) -> None:
+    from satchel.agents.launch import agents_of, program_of
+    from satchel.tui.dialogs.launch import LaunchDialog
+
+    shown = bench.session.editable()
+    project = shown.project
+    found = {name: shutil.which(program_of(project, name)) for name in agents_of(project)}
+
+    def draw(name: str, width: int) -> Line:
+        return [
+            (cell(name, 12), "" if found[name] else "muted"),
+            (found[name] or "not installed", "muted"),
+        ]
+
+    def picked(agent: str) -> None:
+        if not found[agent]:
+            bench.say(f"{agent} is not on PATH. Press y to copy the packet instead.", "error")
+            return
+        if (request := bench.session.editable().request).agent != agent:
+            bench.session.change(replace(request, agent=agent), f"For {agent}")
+        when_sendable(bench, confirm)
+
+    def confirm(draft: Draft) -> None:
+        bench.ask(LaunchDialog(draft), partial(_launch, bench))
+
+    names = sorted(found, key=lambda name: not found[name])
+    await bench.ask(Pick("Launch with", names, draw, at=shown.request.agent), picked)
+
+
+async def show_fleet(bench: Bench) -> None:
+    from satchel.actions.fleet import task_in_flight
+    from satchel.tui.dialogs.fleet import FleetDialog
+
+    def opened(flight: Flight) -> None:
+        open_task(bench, task_in_flight(bench.session.project, flight.task))
+
+    await bench.ask(FleetDialog(bench.session), opened)
+
+
+async def show_review(bench: Bench) -> None:
+    from satchel.tui.dialogs.review import ReviewDialog
+
+    await bench.app.push_screen(ReviewDialog(bench.session, bench.session.chosen()))
+
+
+def _launch(bench: Bench, launch: Launch) -> None:
+    from satchel.agents.launch import begin, run_agent
+
+    def work() -> None:
+        started, since = begin(launch), time.monotonic()
+        status = run_agent(launch)
+        if status and time.monotonic() - since < AT_ONCE:
+            with suppress(EOFError, KeyboardInterrupt):
+                input("Press enter to return to satchel. ")
+        ending = f"exited with status {status}" if status else "has finished"
+        words = f"{started.claim.owner} {ending}. Press v to review {started.claim.task}."
+        bench.say(words, "warning" if status else "good")
+
+    hand_over(bench, work)

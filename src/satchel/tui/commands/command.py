@@ -1,0 +1,19 @@
+"""One row of the table of keys."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from satchel.tui.bench import Bench
+
+
+class Command(Struct, frozen=True):
+    group: str
+    keys: str  # As Textual names them.
+    shown: str
+    help: str
+    run: Callable[[Bench], object]
+    panes: str = ""  # The panes that it works in; empty for all.
+
+    def works_in(self, pane: str) -> bool:
+        return not self.panes or pane in self.panes

@@ -1,0 +1,77 @@
+"""Help, the command palette and the theme picker."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+
+from satchel.actions.themes import save_theme
+from satchel.tui.bench import Bench
+from satchel.tui.commands.command import Command
+from satchel.tui.dialogs.base import Pick, Read
+from satchel.tui.panes.items import MARKS
+from satchel.tui.widgets.paint import Line, Palette, cell
+
+COLUMN = 56
+MOVING = "Move about"  # The group of keys that are no use in the palette.
+LIST_KEYS = {  # Each list binds these itself.
+    "↑↓ j k": "Move; g and G go to the top and the end",
+    "enter": "Open a task, or read all of an item",
+}
+
+
+async def show_help(bench: Bench, commands: Sequence[Command]) -> None:
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    for command in commands:
+        if command.help:
+            groups[command.group][command.shown] = command.help
+    groups[MOVING] = LIST_KEYS | groups[MOVING]
+    groups["Marks"] = MARKS
+    blocks = [_block(name, entries) for name, entries in groups.items()]
+    half = (len(blocks) + 1) // 2 if bench.size.width > 2 * COLUMN + 4 else len(blocks)
+    rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
+    lines = [[*(left or _entry("", "", COLUMN)), *right] for left, right in rows]
+    await bench.app.push_screen(Read("Keys", lines, classes="large"))
+
+
+async def show_palette(bench: Bench, commands: Sequence[Command]) -> None:
+    def draw(command: Command, width: int) -> Line:
+        return _entry(command.shown, command.help, width)
+
+    offered = [
+        each for each in commands if each.group != MOVING and each.works_in(bench.pane.TITLE)
+    ]
+    await bench.ask(
+        Pick("Commands", offered, draw, words=lambda command: command.help, yes="run"),
+        lambda command: bench.call_next(bench.run_action, f"run({commands.index(command)})"),
+    )
+
+
+async def pick_theme(bench: Bench) -> None:
+    app, before = bench.app, bench.app.theme
+    names = [name for name, theme in app.available_themes.items() if isinstance(theme, Palette)]
+
+    def wear(name: str) -> None:
+        app.theme = name
+
+    def saved(_: None) -> None:
+        bench.say(f"{app.theme} is now your theme.")
+
+    def chosen(name: str | None) -> None:
+        wear(name or before)
+        if name:
+            bench.session.quick.run("theme", lambda: save_theme(name), saved, bench.fail)
+
+    def draw(name: str, width: int) -> Line:
+        return [(name, "")]
+
+    dialog = Pick("Theme", names, draw, yes="keep", at=before, moved=wear, classes="peek")
+    await app.push_screen(dialog, chosen)
+
+
+def _block(name: str, entries: dict[str, str]) -> list[Line]:
+    rows = [_entry(key, meaning, COLUMN) for key, meaning in entries.items()]
+    return [[(cell(name, COLUMN), "bold")], *rows, []]
+
+
+def _entry(key: str, meaning: str, width: int) -> Line:
+    return [(cell(key, 8), "accent bold"), (cell(meaning, width - 8), "")]

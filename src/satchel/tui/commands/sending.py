@@ -1,0 +1,137 @@
+"""Commands that send the packet somewhere. None sends one that is unfinished, old or too large."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import App
+
+from satchel.actions.edit import rewritten
+from satchel.records.errors import SatchelError
+from satchel.records.packet import Packet
+from satchel.records.settings import Budget
+from satchel.tui.bench import Bench
+from satchel.tui.commands.edits import set_budget, switch_format
+from satchel.tui.dialogs.base import Ask, Read
+from satchel.tui.widgets.pager import lines_of
+from satchel.tui.words import short_list, size
+
+if TYPE_CHECKING:
+    from satchel.actions.copy import Delivery
+    from satchel.actions.pack import Draft
+
+OUTCOME_ROLES = {"copied": "good", "sent": "warning", "failed": "error"}
+STILL_SENDING = "The packet is still on its way. Press q again to quit without it."
+
+
+def when_sendable(bench: Bench, then: Callable[[Draft], object]) -> None:
+    """Make the packet again from the files as they are now, and hand it to `then`.
+
+    If it differs from the preview, the preview is updated instead. If it is over its budget, the
+    user is offered one that fits.
+    """
+    session = bench.session
+    task, shown = session.chosen(), session.current
+
+    def work() -> Draft:
+        return session.drafted(session.project.again(), task, shown.request if shown else None)
+
+    def arrived(new: Draft) -> None:
+        now = session.current
+        still_shown = now and now.task.id == task.id and now.request == new.request
+        if still_shown:
+            session.adopt(new)
+        if shown and shown.infer and shown.packet.text != new.packet.text:
+            what = short_list(rewritten(shown.packet, new.packet)) or "the footer"
+            bench.say(f"Not sent: {what} changed. Look it over, and send it again.", "warning")
+        elif not (needs := new.packet.needs):
+            with bench.reporting():
+                then(new)
+        elif still_shown:
+            _offer_budget(bench, new.packet, needs, then)
+        else:
+            bench.say(f"Not sent: {task.id} is over its budget.", "error")
+
+    bench.say("" if shown and shown.infer else "Waiting for the finished packet…")
+    session.slow.run("send", work, arrived, bench.fail)
+
+
+def copy_packet(bench: Bench) -> None:
+    when_sendable(bench, lambda new: copy_text(bench, new.packet.text, size(new.packet)))
+
+
+def copy_text(bench: Bench, text: str, what: str) -> None:
+    from satchel.actions.copy import copy
+
+    session, project = bench.session, bench.session.project
+
+    def terminal(_: str) -> None:  # Textual writes the same sequence, in step with the screen.
+        session.quick.tell(App.copy_to_clipboard, bench.app, text)
+
+    def told(delivery: Delivery) -> None:
+        bench.say(f"{delivery.sentence} {what}.", OUTCOME_ROLES[delivery.outcome])
+
+    session.slow.run("copy", lambda: copy(project, text, terminal=terminal), told, bench.fail)
+
+
+async def export_packet(bench: Bench) -> None:
+    from satchel.actions.pack import export
+    from satchel.actions.workplace import plain_name
+
+    session, shown = bench.session, bench.session.editable()
+
+    def parse(typed: str) -> Path:
+        if not typed.strip():
+            raise SatchelError("The file needs a name.", remedy="End it in .md, .xml or .json.")
+        return session.project.here / os.path.expanduser(typed.strip())
+
+    def named(file: Path) -> None:
+        if os.path.isfile(file):
+            question = Read("Replace this file?", lines_of(str(file)), yes="replace")
+            bench.ask(question, lambda _: send(file))
+        else:
+            send(file)
+
+    def send(file: Path) -> None:
+        spelling = file.suffix.lower()[1:]
+        if spelling in ("md", "xml") and spelling != session.editable().request.format:
+            switch_format(bench)  # What is written is always what the preview shows.
+        when_sendable(bench, partial(write, file))
+
+    def write(file: Path, new: Draft) -> None:
+        def wrote(_: None) -> None:
+            bench.say(f"Wrote {file.name}. {size(new.packet)}.", "good")
+
+        work = partial(export, new.packet, file, as_json=file.suffix.lower() == ".json")
+        session.quick.run("export", work, wrote, bench.fail)
+
+    name = f"{plain_name(shown.task)}.packet.{shown.request.format}"
+    advice = "End the name in .md, .xml, or .json for the manifest."
+    await bench.ask(Ask("Export", advice, parse, value=name, yes="write"), named)
+
+
+def leave(bench: Bench) -> None:
+    """Quit, but not silently while a copy or an export is still being made."""
+    sending = any(map(bench.session.slow.is_due, ("send", "copy")))
+    if sending and bench.status.text != STILL_SENDING:
+        bench.say(STILL_SENDING, "warning")
+    else:
+        bench.app.exit()
+
+
+def _offer_budget(
+    bench: Bench, over: Packet, needs: Budget, then: Callable[[Draft], object]
+) -> None:
+    def agreed(_: bool) -> None:
+        set_budget(bench, needs)
+        when_sendable(bench, then)
+
+    text = (
+        f"The required and pinned items do not fit in {over.budget.limit:,} {over.unit}.\n"
+        f"They fit in {needs.limit:,}."
+    )
+    bench.ask(Read("Over budget", lines_of(text), yes="raise it and go on"), agreed)

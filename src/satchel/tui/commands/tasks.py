@@ -1,0 +1,52 @@
+"""The command that brings in a task that no tracker holds yet."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.widget import AwaitMount
+
+from satchel.actions.tasks import find_task, new_task
+from satchel.records.tasks import Task
+from satchel.tui.bench import Bench
+from satchel.tui.commands.moving import open_task
+
+if TYPE_CHECKING:
+    from satchel.tui.dialogs.new_task import Typed
+
+SAMPLE = "sample"  # What the workbench returns when the user asks to see a sample instead.
+
+
+def invite(bench: Bench, text: str = "") -> AwaitMount:
+    """Ask for a task. It is written to a card only if the user says so.
+
+    Text that does not become a task, after esc or a failed save, is offered again next time.
+    """
+    from satchel.tui.dialogs.new_task import NewTaskDialog
+
+    session = bench.session
+
+    def made(task: Task) -> None:
+        bench.unsent = ""
+        open_task(bench, task)
+
+    def saved(task: Task) -> None:
+        bench.unsent, session.task = "", task
+        session.reload()
+        bench.tasks.clear_filter()
+        bench.go(bench.items)
+
+    def typed(answer: Typed) -> None:
+        bench.unsent = answer.text
+        if answer.use == "sample":
+            bench.app.exit(SAMPLE)
+        elif answer.use == "save":
+            title, _, body = answer.text.strip().partition("\n")
+            work = partial(new_task, session.project, title.lstrip("# "), body)
+            session.quick.run("new", work, saved, bench.fail)
+        elif answer.use == "pack":
+            work = partial(find_task, session.project, text=answer.text)
+            session.quick.run("new", work, made, bench.fail)
+
+    return bench.ask(NewTaskDialog(text or bench.unsent, first=not session.overview.rows), typed)

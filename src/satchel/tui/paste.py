@@ -1,0 +1,42 @@
+"""Keep a paste whole when it holds escape bytes, as a coloured log does."""
+
+from collections.abc import Iterable
+
+from textual import _xterm_parser
+from textual.message import Message
+
+from satchel.records.text import printable
+
+ESCAPE = "\x1b"
+START, END = f"{ESCAPE}[200~", f"{ESCAPE}[201~"
+
+
+class PasteParser(_xterm_parser.XTermParser):
+    """Textual reads an escape inside a paste as keys, which would run commands. This shows `␛`."""
+
+    _pasting = False
+    _recent = ""  # Outside a paste, the last characters read. Inside, what may begin its end.
+
+    def feed(self, data: str) -> Iterable[Message]:
+        safe = "".join(map(self._disarmed, data))
+        return super().feed(safe) if safe or not data else ()  # To feed nothing ends the input.
+
+    def _disarmed(self, character: str) -> str:
+        recent = self._recent + character
+        if not self._pasting:
+            self._pasting = recent.endswith(START)
+            self._recent = "" if self._pasting else recent[-len(START) :]
+            return character
+        if recent == END:
+            self._pasting, self._recent = False, ""
+            return END
+        if END.startswith(recent):
+            self._recent = recent
+            return ""
+        self._recent = ESCAPE if character == ESCAPE else ""
+        return recent.removesuffix(self._recent).replace(ESCAPE, printable(ESCAPE))
+
+
+def guard_pastes() -> None:
+    """Call this before an App is made: its driver imports the parser then, and offers no hook."""
+    _xterm_parser.XTermParser = PasteParser  # type: ignore[misc]

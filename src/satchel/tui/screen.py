@@ -1,0 +1,95 @@
+"""The workbench's screen: it turns keys, clicks and pastes into commands."""
+
+from collections.abc import Callable
+from functools import partial
+from inspect import isawaitable
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding
+from textual.widgets import Input
+
+from satchel.tui.bench import Bench
+from satchel.tui.commands import edits, moving, tasks
+from satchel.tui.keys import COMMANDS, HINTS, KEPT, TYPING, WHILE_TYPING
+from satchel.tui.panes.meter import Meter
+from satchel.tui.widgets.rows import Rows
+
+
+class MainScreen(Bench):
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar = [
+        Binding(command.keys, f"run({number})", priority=True)
+        for number, command in enumerate(COMMANDS)
+    ]
+
+    def on_mount(self) -> None:
+        self.show_tasks()
+        self.go(self.lead)
+        self.call_after_refresh(self._begin)
+
+    def _begin(self) -> None:
+        """Start all that can wait until the tasks are on screen."""
+        if task := self.session.task or self.session.task_named(self.tasks.ref):
+            self.session.open(task)
+        else:
+            tasks.invite(self)
+        self.survey_project()
+
+    def on_unmount(self) -> None:
+        self.session.close()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action != "run" or not isinstance(number := parameters[0], int):
+            return True
+        if isinstance(self.focused, Input):  # Textual would still take `/` or `-` from it.
+            return COMMANDS[number].keys in WHILE_TYPING
+        return COMMANDS[number].works_in(self.pane.TITLE)
+
+    async def action_run(self, number: int) -> None:
+        await self._run(COMMANDS[number].run)
+
+    async def _run(self, command: Callable[[Bench], object]) -> None:
+        if self.pane is self.tasks:  # A key can overtake the message that the cursor moved.
+            self.follow_cursor()
+        with self.reporting():
+            # A dialog is awaited until it is mounted, so that keys typed ahead land in it.
+            if isawaitable(result := command(self)):
+                await result
+
+    def on_resize(self) -> None:
+        self.place_panes()
+
+    def on_descendant_focus(self) -> None:
+        if isinstance(self.focused, Input):
+            self.keys.offer(TYPING, ())
+        else:
+            self.keys.offer(HINTS[self.pane.TITLE], KEPT)
+
+    def on_click(self) -> None:
+        # Only a folded pane takes the lead from a click: others would move under the pointer.
+        if self.pane.folded:
+            self.go(self.pane)
+
+    async def on_paste(self, event: events.Paste) -> None:
+        if self.is_active:
+            await self._run(partial(tasks.invite, text=event.text))
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.tasks.rows:
+            self.follow_cursor()
+        elif event.rows is self.items.rows:
+            self.preview.text.point_at(self.items.rows.current)
+
+    async def on_rows_opened(self) -> None:
+        await self._run(moving.open_row)
+
+    async def on_rows_marked(self, event: Rows.Marked) -> None:
+        if event.rows is self.items.rows:
+            await self._run(edits.toggle)
+
+    def on_meter_picked(self, event: Meter.Picked) -> None:
+        moving.to_section(self, event.section)
+
+    def on_impact_pane_asked(self) -> None:
+        self.survey_impact()

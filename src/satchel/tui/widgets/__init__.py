@@ -1,0 +1,1 @@
+"""Lists, text and bars that know nothing of the session."""

@@ -1,0 +1,14 @@
+"""One line to type in."""
+
+from textual.widgets import Input
+
+from satchel.records.text import printable
+
+
+class Field(Input):
+    def __init__(self, value: str = "", *, placeholder: str = "") -> None:
+        super().__init__(value, placeholder=placeholder, compact=True, max_length=1000)
+        self.cursor_blink = False
+
+    def validate_value(self, value: str) -> str:
+        return printable(value).replace("\t", " ")

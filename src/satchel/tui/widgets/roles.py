@@ -1,0 +1,10 @@
+"""The colour that each status word has, wherever it is shown."""
+
+STATE_ROLES = {
+    "doing": "accent",
+    "ready": "good",
+    "blocked": "warning",
+    "done": "muted",
+    "cancelled": "muted",
+}
+VERDICT_ROLES = {"safe": "good", "unsafe": "error", "unknown": "warning"}
