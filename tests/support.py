@@ -1,10 +1,13 @@
 """Real temporary projects for tests."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from satchel.actions.pack import amend, find_task, pack
 from satchel.actions.project import open_project
@@ -72,3 +75,18 @@ class Repo:
 
 def details(packet):
     return {item.ref: item.detail for item in packet.items}
+
+
+def capped(seconds=20, megabytes=1000, file_bytes=None):
+    """Return the options that run a command under limits which the system enforces."""
+    resource = pytest.importorskip("resource")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        if sys.platform == "linux":
+            resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+        if file_bytes is not None:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
+
+    # Python would leave bytecode that is cut short at the limit, and then fail to import it.
+    return {"preexec_fn": limit, "env": {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}}

@@ -323,3 +323,40 @@ def test_a_locked_journal_is_unknown_before_the_host_gives_up(shop, agent):
         argv = [sys.executable, "-c", script]
         done = subprocess.run(argv, input=payload, capture_output=True, text=True, timeout=30)
     assert "unknown: it took too long" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("git up fork", "git push (fork) changes something"),
+        ("git -C src UP", "git push changes something"),
+        ("git again -f", "git push --force may destroy"),
+        ("cd src && git wipe", "rm -r on docs may destroy"),
+        ("git -c alias.x='reset --hard' x", "git reset --hard may destroy"),
+        ("git ci -m x", "stray.txt is outside the write scope"),
+        ("git loop", "What this call does is unknown"),
+        ("git lg -3; git status; git unheard-of", ""),
+    ],
+)
+def test_a_git_alias_is_judged_by_what_it_stands_for(shop, agent, command, said):
+    aliases = {
+        "up": "push",
+        "again": "up origin",
+        "wipe": "!f() { rm -r docs; }; f",
+        "ci": "commit",
+        "loop": "loop",
+        "lg": "log --format='%h > %s' | push",
+        "status": "push",  # Git ignores an alias that has a command's name.
+    }
+    for name, meaning in aliases.items():
+        shop.git("config", "--global" if name == "up" else "--local", f"alias.{name}", meaning)
+    begin(shop, scope=["src"])
+    shop.write({"stray.txt": ""}).git("add", "stray.txt")
+    answer = agent.before(agent.shell(command))
+    assert said in answer and bool(said) == bool(answer)
+
+
+def test_a_call_outside_any_project_leaves_nothing_behind(folder):
+    agent = Agent(folder)
+    assert agent.before(agent.shell("pytest")) == ""
+    assert list(folder.root.iterdir()) == []

@@ -1,9 +1,13 @@
+import sys
+
 import pytest
 
+from satchel.actions.run import run
 from satchel.evidence.problems import evidence_problems
 from satchel.records.errors import Failed
 
 KEY = "ghp_" + "a1B2" * 9
+TEST = "import unittest\nclass Units(unittest.TestCase):\n    def test(self): import units\n"
 OUTCOME = ".satchel/outcomes/T-1.md"
 
 
@@ -172,3 +176,50 @@ def test_a_blocker_that_was_never_cleared_is_mentioned(shop):
     shop.run("start", "T-1")
     shop.run("checkpoint", "--blocker", "No test account")
     assert "No test account" in shop.run("done", "T-1", "--reason", "Given up").stderr
+
+
+def test_any_pass_finishes_a_task_but_one_that_is_no_test_is_called_so(shop):
+    shop.check()
+    (warning,) = shop.finish().warnings
+    assert "(evidence:1), which is no test or build" in warning
+
+
+def test_the_outcome_names_the_test_among_several_passes(shop):
+    shop.write({"tests/test_units.py": TEST})
+    test = run(shop.project(), [sys.executable, "-m", "unittest", "tests/test_units.py"])
+    shop.check()
+    finished = shop.finish()
+    assert (finished.passed.ref, finished.warnings) == (test.ref, ())
+    assert shop.outcome().command == test.command
+
+
+def test_the_projects_own_check_is_asked_for_and_missed(shop):
+    shop.write({".satchel/config.toml": "check = 'git grep -q \"CENT = \" && git status'"})
+    assert "-- sh -c 'git grep" in shop.run("done", "T-1", code=1).stderr
+    shop.check()
+    assert "git status`, has not passed" in shop.finish().warnings[0]
+    run(shop.project(), ["sh", "-c", "git grep -q 'CENT = ' && git status"])
+    shop.check()
+    assert shop.finish().warnings == ()
+
+
+def test_a_failed_check_that_was_never_run_again_is_named(shop):
+    shop.check("1 / 0")
+    shop.write({"units.py": "CENT = 1\n"}).check()
+    assert "not run again since it failed" in shop.finish().warnings[-1]
+    assert "(evidence:1)" in shop.finish().warnings[-1]
+
+
+def test_a_card_that_cannot_be_edited_safely_is_left_alone(shop):
+    card = b"---\rtitle: Count cents\rstatus: todo\r---\r"
+    finished = shop.write({".satchel/tasks/T-1.md": card}).finish(reason="r")
+    assert "status: done" in finished.to_close
+    assert (shop.root / ".satchel/tasks/T-1.md").read_bytes() == card
+
+
+def test_a_task_whose_id_is_too_long_for_a_file_name_gets_its_own_outcome(shop):
+    spec = "請求書の端数処理" * 5
+    shop.write({f".kiro/specs/{spec}/tasks.md": "- [x] 1. Round\n- [x] 2. Sum\n"})
+    for number in "12":
+        shop.finish(f"{spec}/{number}", outcome=f"Step {number}.", reason="r")
+    assert [shop.outcome(f"{spec}/{number}").text for number in "12"] == ["Step 1.", "Step 2."]

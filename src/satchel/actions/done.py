@@ -1,6 +1,5 @@
 """Finish a task: check the evidence, record the outcome, and close the card."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from shlex import quote
@@ -8,6 +7,7 @@ from shlex import quote
 from msgspec import Struct
 
 from satchel.actions.run import worked_on
+from satchel.evidence.configured import is_check, runnable
 from satchel.evidence.coverage import coverage
 from satchel.evidence.ledger import Ledger, label
 from satchel.evidence.outcomes import Recorded, hashes_of, outcome_file, path_of, recorded
@@ -37,17 +37,17 @@ class Finished(Struct, frozen=True):
 
 def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> Finished:
     """Record a task's outcome. Without a reason, raise Failed unless the work tree has passed."""
-    verdict, reason = verdict_on(project, task.id), reason.strip()
+    verdict, reason, check = verdict_on(project, task.id), reason.strip(), project.settings.check
     if verdict.objection and not reason:
-        name, check = quote(task.id), project.settings.check.strip() or "COMMAND"
+        name, command = quote(task.id), runnable(check) or "COMMAND"
         raise Failed(
             f"{task.id} is not done: {verdict.objection}",
-            remedy=f"Get a pass with `satchel run --task {name} -- {check}`, "
+            remedy=f"Get a pass with `satchel run --task {name} -- {command}`, "
             f'or say why there is none: satchel done {name} --reason "..."',
         )
     passed = max(
         verdict.passes,
-        key=lambda run: (_is_projects_check(project, run), _is_test(project, run), run.number),
+        key=lambda run: (is_check(run.command, check), _is_test(project, run), run.number),
         default=None,
     )
     own, earlier = worked_on(project, task), recorded(project, task) or Recorded()
@@ -88,9 +88,10 @@ def _warnings(
     project: Project, task: Task, verdict: Verdict, passed: Evidence | None
 ) -> Iterator[str]:
     """Any pass finishes a task, since any command may be its check. Say where that is thin."""
-    if passed and not _is_projects_check(project, passed):
-        if check := one_line(project.settings.check.strip(), 120):
-            yield f"the project's check, `{check}`, has not passed on this code."
+    check = project.settings.check.strip()
+    if passed and not is_check(passed.command, check):
+        if check:
+            yield f"the project's check, `{one_line(check, 120)}`, has not passed on this code."
         elif not _is_test(project, passed):
             yield f"it rests on {label(passed)}, which is no test or build that satchel knows."
     if verdict.untried:
@@ -98,14 +99,6 @@ def _warnings(
     checkpoint = last_checkpoint(project.journal, task.id)
     for blocker in checkpoint.blockers if checkpoint else ():
         yield f"its last checkpoint still has a blocker: {blocker}"
-
-
-def _is_projects_check(project: Project, run: Evidence) -> bool:
-    """Compare a run with `check` in the settings, however either is quoted."""
-    ran, check = (
-        re.sub("['\"]", "", text).split() for text in (run.command, project.settings.check)
-    )
-    return ran in (check, ["sh", "-c", *check])
 
 
 def _is_test(project: Project, run: Evidence) -> bool:

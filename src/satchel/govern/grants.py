@@ -8,7 +8,7 @@ from satchel.records.govern import Claim, Grant, Verdict
 
 
 def granted(claim: Claim, objection: Objection, now: float) -> bool:
-    """Tell whether a grant, or the lane, covers an act. The verdict has yet to be asked."""
+    """Tell whether a grant, or the lane, covers an act. `holds_back` may still suspend it."""
     remote = objection.right == "remote"
     if remote and claim.lane == "demo" and any(_names(x, objection) for x in claim.remotes):
         return True

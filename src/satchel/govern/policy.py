@@ -30,7 +30,7 @@ def policy_of(root: Path) -> Policy:
     stored = cache.load("policy", Policy)
     if stored and stored.inputs and stored.inputs == _inputs(root, stored.personal):
         return stored
-    from satchel.sources.places import personal_folder
+    from satchel.sources.places import find_root, personal_folder
     from satchel.sources.settings import load_settings
 
     personal = os.path.realpath(personal_folder())
@@ -40,7 +40,8 @@ def policy_of(root: Path) -> Policy:
     except SatchelError:
         return stored or Policy(personal=personal)
     policy = Policy(compiled(access.no_read), compiled(access.no_write), personal, inputs)
-    cache.save("policy", policy)
+    if find_root(root):  # An agent that passes through some other folder leaves nothing there.
+        cache.save("policy", policy)
     return policy
 
 

@@ -24,25 +24,26 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
         yield from _git(args, cwd, stdin)
     elif program == "find":
         if "-delete" in args and "-empty" not in args:
-            yield from on("sweep", found_by(args), cwd, "find -delete")
+            yield from acts_on("sweep", found_by(args), cwd, "find -delete")
     elif program == "sqlite3":
         file, *queries = [arg for arg in args if not arg.startswith("-")] or [""]
         sql = " ".join([*queries, stdin]).strip()
         changes = "-readonly" not in args and (not sql or re.search(tables.SQL_CHANGES, sql))
-        yield from on("write" if changes else "use", [file], cwd, program)
+        yield from acts_on("write" if changes else "use", [file], cwd, program)
     elif program == "dd":
-        yield from on("read", [arg[3:] for arg in args if arg.startswith("if=")], cwd)
-        yield from on("write", [arg[3:] for arg in args if arg.startswith("of=")], cwd)
+        yield from acts_on("read", [arg[3:] for arg in args if arg.startswith("if=")], cwd)
+        yield from acts_on("write", [arg[3:] for arg in args if arg.startswith("of=")], cwd)
     elif program == "tar" and args and _extracts(args[0]):
-        yield from on("write", Arguments(args, "-C").values("-C"), cwd, program)
+        yield from acts_on("write", Arguments(args, "-C").values("-C"), cwd, program)
     else:
         if outputs := row(tables.OUTPUT_OPTIONS, program):
-            yield from on("write", Arguments(args, outputs).values(outputs), cwd, program)
+            yield from acts_on("write", Arguments(args, outputs).values(outputs), cwd, program)
         roles = row(tables.FILES, program) or ("use", "use", "use", "")
         yield from _operands(program, roles, args, cwd)
 
 
-def on(deed: Deed, paths: Sequence[str], cwd: str, what: str = "") -> Iterator[Act]:
+def acts_on(deed: Deed, paths: Sequence[str], cwd: str, what: str = "") -> Iterator[Act]:
+    """Yield one deed on each file that the paths and globs name."""
     for path in paths:
         if path not in ("", "-"):
             yield from (Act(deed, file, what) for file in spelled_out(path, cwd))
@@ -53,27 +54,29 @@ def _extracts(mode: str) -> bool:
 
 
 def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) -> Iterator[Act]:
+    """Apply a program's row in the tables to its operands."""
     first, between, last, valued = roles
     given = Arguments(args, valued)
     paths = [path for path in given.operands if path]
     if program in tables.IN_PLACE and given.has("-i --in-place --inplace"):
         between = last = "write"
     if first is None and not given.has("-e -f --regexp --expression"):
-        # The pattern, the script or the mode; and before it, the names and values of jq's.
-        paths = paths[1 + 2 * (args.count("--arg") + args.count("--argjson")) :]
+        # The first operand is a pattern, a script or a mode. Each of jq's --arg takes two more.
+        variables = args.count("--arg") + args.count("--argjson")
+        paths = paths[2 * variables + 1 :]
     if what := _sweeping(program, given, paths, cwd):
-        yield from on("sweep", paths, cwd, what)
+        yield from acts_on("sweep", paths, cwd, what)
         return
     if last == "write" and between != last:  # A copy or a move, perhaps into a folder.
         paths += given.values("-t")
         if len(paths) > 1 and (paths[-1][-1] == "/" or os.path.isdir(os.path.join(cwd, paths[-1]))):
             folder, last = paths.pop(), between
             inside = [os.path.join(folder, os.path.basename(path)) for path in paths]
-            yield from on("write", inside, cwd, program)
+            yield from acts_on("write", inside, cwd, program)
     if between:
-        yield from on(between, paths[:-1], cwd, program)
+        yield from acts_on(between, paths[:-1], cwd, program)
     if last:
-        yield from on(last, paths[-1:], cwd, program)
+        yield from acts_on(last, paths[-1:], cwd, program)
 
 
 def _sweeping(program: str, given: Arguments, paths: Sequence[str], cwd: str) -> str:
@@ -94,11 +97,12 @@ def _git(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
         yield from _patch(rest, cwd, stdin)
     if not (roles := row(tables.GIT_FILES, verb)):
         return
-    given = Arguments(rest, roles[3])
+    *_, valued = roles
+    given = Arguments(rest, valued)
     if verb in ("add", "commit") and given.has("-A -a -u --all --update") and not given.operands:
         yield Act("stage", what="all" if verb == "add" and given.has("-A --all") else "tracked")
     if verb == "add" and given.has("-f --force"):  # It is ignored, perhaps as a secret.
-        yield from on("read", given.operands, cwd)
+        yield from acts_on("read", given.operands, cwd)
     index_only = given.has("--cached --staged -S") and not given.has("--worktree -W")
     if index_only and verb in ("rm", "restore"):
         return

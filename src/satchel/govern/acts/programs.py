@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from satchel.govern.acts import tables
-from satchel.govern.acts.operands import file_acts, on
+from satchel.govern.acts.operands import acts_on, file_acts
 from satchel.govern.acts.options import Arguments, is_word, row
 from satchel.govern.acts.shell import Command
 from satchel.govern.acts.wrappers import UNSEEN, programs_run
@@ -18,10 +18,13 @@ LOOPBACK = r"|(.*\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]"
 
 
 def script_acts(script: str, cwd: str) -> Iterator[Act]:
+    """Yield what a script would do. ValueError or RecursionError if it is too big to read."""
     for command in programs_run(script, cwd):
         if not command.contained:
-            yield from on("read", command.inputs, command.cwd)
-            yield from on("write", command.outputs, command.cwd, ">")
+            yield from acts_on("read", command.inputs, command.cwd)
+            yield from acts_on("write", command.outputs, command.cwd, ">")
+        if command.shows_secret and not command.outputs:
+            yield Act("secret", what="echo")
         if command.words:
             yield from _acts(command)
 
@@ -105,7 +108,7 @@ def _uploads(program: str, given: Arguments, cwd: str) -> Iterator[Act]:
     elif (options := row(tables.UPLOADS, program)) and (program != "gh" or given.match("api")):
         sent = given.values(options)
         files = [value.partition("@")[2] for value in sent] + given.values("-T --upload-file")
-        yield from on("read", files, cwd)
+        yield from acts_on("read", files, cwd)
         if _changes(given, sent):
             urls = [word for word in given.operands if "://" in word]
             urls = urls or [word for word in given.operands if "." in word or ":" in word][:1]
@@ -132,7 +135,7 @@ def _code(args: Sequence[str], command: Command) -> Iterator[Act]:
     """Read a one-line program. A longer one, on standard input, may only be quoting its calls."""
     line = " ".join(Arguments(args, "-c -e --eval", leading=True).values("-c -e --eval"))
     for deed, call in tables.FILE_CALLS if line else ():
-        yield from on(deed, re.findall(call, line), command.cwd, "code")
+        yield from acts_on(deed, re.findall(call, line), command.cwd, "code")
     code = f"{line} {command.stdin}"
     for word in OWN_WORDS:
         if word in code and re.search(CHANGES, code):

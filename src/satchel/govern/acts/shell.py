@@ -9,6 +9,8 @@ import tree_sitter_bash
 from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
+from satchel.govern.acts.options import is_word
+from satchel.govern.acts.tables import SECRET_VARIABLE
 from satchel.govern.paths import ANY_DEPTH, UNKNOWN
 
 MOST_BYTES = 2_000_000
@@ -17,6 +19,7 @@ MOST_VALUE = 10_000  # Characters of a variable, which a script could double on 
 MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
 STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
 FETCHED = UNKNOWN * 2  # Stands for what a download prints.
+SECRET = f"{UNKNOWN}\ue001"  # And for the value of a variable such as $API_TOKEN.
 Variables = dict[str, str]
 
 
@@ -28,6 +31,7 @@ class Command(Struct):
     stdin: str = ""
     inputs: tuple[str, ...] = ()  # Files that are redirected to it, and from it.
     outputs: tuple[str, ...] = ()
+    shows_secret: bool = False  # It prints one, and no pipe or substitution takes that.
     contained: bool = False  # It runs in a container, so its paths are not this machine's.
 
 
@@ -94,6 +98,7 @@ class _Reader:
                     self._redirect(child, last, known)
         elif node.type == "pipeline":
             for stage in node.named_children:
+                _captured(last)
                 last = self.walk(stage, dict(known), stdin)
                 stdin = printed(last) if last else UNKNOWN
         elif node.type == "for_statement":
@@ -123,6 +128,7 @@ class _Reader:
         for redirect in redirects:
             self._redirect(redirect, command, known)
         name, *args = command.words or [""]
+        command.shows_secret = name in ("echo", "printf") and SECRET in "".join(args)
         if name in ("cd", "pushd", "popd"):
             target = args[-1] if args else known["HOME"]
             if name == "popd" or target == "-":
@@ -187,11 +193,19 @@ class _Reader:
         if node.type == "concatenation":
             return "".join(self._value(child, known) for child in node.children)
         last = self.walk(node, known)
+        _captured(last)
         if node.type == "command_substitution" and last:
             return printed(last)
         if node.type == "process_substitution" and last and printed(last) == FETCHED:
             return FETCHED
-        return known.get(text.strip().strip("${}").partition(":-")[0], UNKNOWN)
+        name = text.strip().strip("${}").partition(":-")[0]
+        return known.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
+
+
+def _captured(command: Command | None) -> None:
+    """Note that a command's output goes to another command, and not to the agent."""
+    if command:
+        command.shows_secret = False
 
 
 def _text(node: Node | None) -> str:

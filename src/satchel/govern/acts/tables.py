@@ -17,6 +17,7 @@ CHANGES = (
     "|create|delete|destroy|deploy|update|put|remove|rm|set|unset|add|upload|start|stop|restart"
     "|patch|deallocate|reset|resize|scale|rollback|promote|invoke|publish|submit|push|sync|up|ssh|scp"
 )
+SECRET_VARIABLE = r"\w*(TOKEN|SECRET|PASSWORD|_KEY)"
 CLOUDS = (
     "gcloud az doctl eksctl argocd flux skaffold vercel netlify firebase fly flyctl wrangler"
     " serverless sls sst cdk sam eb kamal railway heroku"
@@ -80,7 +81,7 @@ FORMS: dict[Deed, dict[str, str]] = {
         "vault op pass": "read|show; kv|item get",
         "security": "find-.*|dump-keychain",
         "gpg sops": "--export-secret-keys|-d|--decrypt; decrypt",
-        "printenv": "... .*(TOKEN|SECRET|PASSWORD|_KEY)",
+        "printenv": f"... {SECRET_VARIABLE}",
     },
     "policy": {
         "satchel": "authorize|setup|hook; receipts --delete; start|launch --scope|--lane",
@@ -218,6 +219,13 @@ FILES: dict[str, Roles] = {
     "ls stat test [ echo printf mkdir cd pushd du file realpath dirname basename which find fd"
     " tree type man tldr pgrep id": NO_FILES,
 }
+# No alias can take one of these names, so git need not be asked about them.
+GIT_COMMANDS = (
+    "add am apply bisect blame branch cat-file check-ignore checkout cherry-pick clean clone commit"
+    " config describe diff fetch grep init log ls-files ls-tree merge merge-base mv pull push"
+    " rebase reflog remote reset restore rev-list rev-parse revert rm shortlog show stash status"
+    " submodule switch tag worktree"
+)
 GIT_FILES: dict[str, Roles] = {
     "show diff blame cat-file": ("read", "read", "read", "-L"),
     "rm": ("delete", "delete", "delete", ""),

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from satchel.govern.acts import tables
+from satchel.govern.acts.aliases import aliased
 from satchel.govern.acts.options import Arguments, is_word, row
 from satchel.govern.acts.shell import FETCHED, Command, commands, found_by
 from satchel.govern.paths import ANY_DEPTH, UNKNOWN
@@ -16,8 +17,9 @@ MOST_CARRIED = 50  # Words that may come before the command that a program carri
 
 
 def programs_run(script: str, cwd: str) -> Iterator[Command]:
+    """Yield each program with its own words, once all that merely runs it is taken away."""
     for command in commands(script, cwd):
-        yield replace(command, words=[])  # For its redirects.
+        yield replace(command, words=[])  # For its redirects, and for what it shows.
         yield from _unwrapped(command.words, command.cwd, command.stdin)
 
 
@@ -42,7 +44,7 @@ def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
     elif program in tables.SHELLS:
         yield from _shell(program, args, cwd, stdin)
     elif wrapper := row(tables.WRAPPERS, program):
-        yield from _wrapped(program, Arguments(args, wrapper[0], leading=True), cwd, stdin)
+        yield from _wrapped(program, wrapper, args, cwd, stdin)
     elif inner := _run_by(program, args):
         yield Command([program, "run"], cwd)
         yield from _unwrapped(inner, cwd, stdin)
@@ -52,14 +54,20 @@ def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
             yield from _interpreted(program, args, cwd, stdin)
         elif program == "find":
             yield from _find(args, cwd)
+        elif program == "git" and (script := aliased(args, cwd)):
+            yield from programs_run(script, cwd)
         elif (form := Arguments(args).match(row(tables.CARRIERS, program))) is not None:
             after = [word for word in args if word not in form]
             for inner_command in _carried(after, cwd, stdin):
                 yield replace(inner_command, contained=program in tables.CONTAINERS)
 
 
-def _wrapped(program: str, given: Arguments, cwd: str, stdin: str) -> Iterator[Command]:
-    _, own_operands = row(tables.WRAPPERS, program) or ("", 0)
+def _wrapped(
+    program: str, wrapper: tuple[str, int], args: Sequence[str], cwd: str, stdin: str
+) -> Iterator[Command]:
+    """Find the command after `sudo`, `xargs` or the like."""
+    valued, own_operands = wrapper
+    given = Arguments(args, valued, leading=True)
     inner = given.operands[own_operands:]
     if program in ("xargs", "parallel"):
         fed = stdin.replace(UNKNOWN, f"{ANY_DEPTH}/{UNKNOWN}").split()

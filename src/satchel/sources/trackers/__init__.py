@@ -57,11 +57,12 @@ def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     return Batch(tasks, tuple(problem for batch in batches for problem in batch.problems))
 
 
-def check_count(tasks: int) -> None:
+def check_count(tasks: int, holder: str = "The project") -> None:
     """Refuse too many tasks. A reader that can count before it parses calls this early."""
     if tasks > limits.TASKS:
         raise SatchelError(
-            f"The project has more than {limits.TASKS:,} tasks.", remedy="Archive the old ones."
+            f"{holder} has more than {limits.TASKS:,} tasks.",
+            remedy="Archive the old ones, or export fewer.",
         )
 
 
@@ -69,7 +70,7 @@ def read_export(tree: Tree, file: Path) -> Batch:
     """Read an exported tracker, wherever it lies. Raises Unreadable if it is in no known format."""
     path = (file.relative_to(tree.root) if file.is_relative_to(tree.root) else file).as_posix()
     text = read_text(file, path, limits.TRACKER_BYTES)
-    if not text.strip():
+    if not text or text.isspace():
         raise Unreadable(path, "the file is empty")
     for name in EXPORTS:
         if (batch := _module(name).read_export(text, path)) is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from satchel.records.errors import Unreadable
-from satchel.records.tasks import Batch, Link, Role, Task
+from satchel.records.tasks import FINISHED, Batch, Link, Role, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
@@ -57,7 +57,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     heading, body = ("", front.body) if front.text("title") else take_title(front.body)
     status = status_of(front.text("status")) or ("done" if "/completed/" in path else "todo")
     parts = split_parts(body, SECTIONS, run_on=True)
-    if status in ("done", "cancelled"):
+    if status in FINISHED:
         parts = with_one_outcome(parts, "final summary")
 
     cited = [entry for key in REFERENCES for entry in front.texts(key)]

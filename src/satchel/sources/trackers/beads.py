@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from satchel.records import limits
 from satchel.records.errors import Unreadable
-from satchel.records.tasks import Batch, Part, Problem, Task
+from satchel.records.tasks import FINISHED, Batch, Part, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import (
@@ -52,7 +52,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     if not tree.is_file(path):
         raise Unreadable(path, f"Beads has not exported its issues; run `bd export -o {path}`")
     text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
-    check_count(text.strip().count("\n{") + 1)
+    check_count(text.count("\n{") + 1, path)
     records, problems = [], []
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -85,7 +85,7 @@ def _task(record: Record, path: str, ids: Collection[str], deleted: Collection[s
     loose = dict.fromkeys(target for target, _ in edges if target not in (*waits, *parents[:1]))
     status = status_of(text_of(record, "status")) or "todo"
     parts = tuple(_parts(record))
-    if status in ("done", "cancelled"):
+    if status in FINISHED:
         parts = with_one_outcome(parts, "close reason")
     paths = {
         key: ref for key in ("spec_id", "external_ref") if is_path(ref := text_of(record, key))
@@ -113,10 +113,8 @@ def _parts(record: Record) -> Iterator[Part]:
     yield from split_parts(text_of(record, "description"), BINDING)
     yield from part("body", "Design", text_of(record, "design"))
     yield from part("criteria", "Acceptance criteria", text_of(record, "acceptance_criteria"))
-    if (
-        heading_key(reason := text_of(record, "close_reason")) not in SAYS_NOTHING
-        or len(reason) > 12
-    ):
+    reason = text_of(record, "close_reason")
+    if heading_key(reason) not in SAYS_NOTHING or len(reason) > 12:  # As in "Closed (a1b2c3d)".
         yield from part("outcome", "Close reason", reason)
     yield from part("outcome", "Notes", text_of(record, "notes"))
     for comment in listed(record.get("comments")):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from satchel.records.errors import Unreadable
-from satchel.records.tasks import Link, Part, Problem, Status, Task
+from satchel.records.tasks import FINISHED, Link, Part, Problem, Status, Task
 from satchel.sources.trackers.parts import part
 
 STATUS_WORDS: dict[Status, str] = {
@@ -81,7 +81,7 @@ def links_to(paths: Iterable[str]) -> tuple[Link, ...]:
 def comment_parts(comments: Sequence[str], status: Status) -> tuple[Part, ...]:
     """Comments are history, but the last word on a finished task stands for its outcome."""
     said = [each for comment in comments for each in part("history", "Comment", comment)]
-    if said and status in ("done", "cancelled"):
+    if said and status in FINISHED:
         said[-1] = replace(said[-1], role="outcome", heading="Last comment")
     return tuple(said)
 
@@ -100,4 +100,4 @@ def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tu
 
 
 def problem_of(error: Unreadable) -> Problem:
-    return Problem(f"{error.path}:{getattr(error, 'line', 1)}", f"not read: {error.cause}")
+    return Problem(f"{error.path}:{error.line}", f"not read: {error.cause}")

@@ -15,7 +15,7 @@ BULLET = re.compile(r"\s*[-*+] +(?:\[.\] +)?(#\d+)\b")
 
 
 def read_export(text: str, path: str) -> Batch | None:
-    if not text.lstrip().startswith(("[", "{")):
+    if not re.match(r"\s*[\[{]", text):
         return None
     records = []
     for value in documents(text, path, "number"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from satchel.records.errors import Unreadable
+from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import LINE, as_text
 
 Record = Mapping[str, Any]
@@ -13,16 +14,12 @@ DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 4.10
 GAP = re.compile(r"\s*")
 
 
-class Malformed(Unreadable):
-    """A file that is text, but not in its format."""
-
-    def __init__(self, path: str, line: int, cause: str) -> None:
-        super().__init__(path, cause)
-        self.line = line
-
-
 def documents(text: str, path: str, key: str, first_line: int = 1) -> Iterator[object]:
-    """Yield each JSON value in `text`. An object that has `key` also gets its line, as LINE."""
+    """Yield each JSON value in `text`. An object that has `key` also gets its line, as LINE.
+
+    `key` holds a task's id, so its uses are counted against the limit before any is parsed.
+    """
+    check_count(text.count(f'"{key}"'), path)
     named = re.compile(rf'(?<![^\s{{,])(?="{key}"\s*:)')
     lines = enumerate(text.split("\n"), first_line)
     text = "\n".join(named.sub(f'"{LINE}":{number},', line) for number, line in lines)
@@ -32,7 +29,7 @@ def documents(text: str, path: str, key: str, first_line: int = 1) -> Iterator[o
             value, at = DECODER.raw_decode(text, gap.end())
         except json.JSONDecodeError as error:
             line = first_line + error.lineno - 1
-            raise Malformed(path, line, f"not valid JSON: {error.msg.lower()}") from error
+            raise Unreadable(path, f"not valid JSON: {error.msg.lower()}", line=line) from error
         yield value
 
 

@@ -118,7 +118,7 @@ def _height(heading: Heading, lines: Sequence[str]) -> int:
     if not heading.title:
         return 0
     underlined = heading.level < LABEL_LEVEL and "#" not in lines[heading.start - 1][:4]
-    return 1 + underlined
+    return 2 if underlined else 1
 
 
 def _enclosed(markers: Mapping[int, re.Match[str]]) -> set[int]:

@@ -12,6 +12,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Link, Problem, Status, Task
 from satchel.records.text import is_plain
 from satchel.sources.files import Tree
+from satchel.sources.trackers import check_count
 from satchel.sources.trackers.boxes import Box, Checklist, Naming
 from satchel.sources.trackers.fields import problem_of
 from satchel.sources.trackers.parts import part
@@ -44,7 +45,9 @@ class Spec:
             return ""
 
     def checklist(self, naming: Naming) -> Checklist:
-        found = Checklist(self.text("tasks.md"), naming)
+        text = self.text("tasks.md")
+        check_count(text.count("[ ]") + text.lower().count("[x]"), self.id)
+        found = Checklist(text, naming)
         if strays := found.strays():
             self.complain(strays[0], f"no box starts with an id, so {self.id} has no tasks")
         return found

@@ -1,7 +1,7 @@
 """CSV exports, as trackers write them and as spreadsheets save them again."""
 
 import csv
-import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
@@ -9,9 +9,12 @@ from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.tasks import Problem
+from satchel.sources.trackers import check_count
 
 SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
+HEAD = 1_000_000  # Characters in which the header is looked for.
+LINES = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
 class Row(Struct, frozen=True):
@@ -41,29 +44,36 @@ def read_table(
     """
     csv.field_size_limit(limits.TRACKER_BYTES)
     for separator in SEPARATORS:
-        rows = _rows(text, separator)
-        for _, cells, _ in islice(rows, ROWS_ABOVE_HEADER):
+        for line, cells, _ in islice(_rows(text[:HEAD], separator), ROWS_ABOVE_HEADER):
             header = [rename(" ".join(cell.replace("_", " ").lower().split())) for cell in cells]
             if all(name in header for name in needed):
-                return _table(rows, header, cells, needed[0], path)
+                _check_length(text, separator, line, path)
+                return _table(_rows(text, separator, line), header, cells, needed[0], path)
     return None
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str], str]]:
-    """Yield each row that is not empty: its line, its cells, and what is wrong with it."""
-    lines = io.StringIO(text, newline=None)
+def _check_length(text: str, separator: str, header_line: int, path: str) -> None:
+    """Refuse a table with too many rows before any is kept. Few lines mean few rows."""
+    if text.count("\n") + text.count("\r") > limits.TASKS:
+        rows = islice(_rows(text, separator, header_line), limits.TASKS + 1)
+        check_count(sum(1 for _ in rows), path)
+
+
+def _rows(text: str, separator: str, below: int = 0) -> Iterator[tuple[int, list[str], str]]:
+    """Yield each filled row that starts `below` a line: its line, its cells, and any fault."""
+    # Not StringIO, which would copy the text at four bytes a character.
+    lines = (f"{found[1]}\n" for found in LINES.finditer(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        line = reader.line_num + 1
+        line, cells, fault = reader.line_num + 1, [], ""
         try:
             cells = [cell.strip() for cell in next(reader)]
         except StopIteration:
             return
         except csv.Error:
-            yield line, [], f"a quote is not closed or not doubled, by line {reader.line_num}"
-        else:
-            if any(cells):
-                yield line, cells, ""
+            fault = f"a quote is not closed or not doubled, by line {reader.line_num}"
+        if line > below and (fault or any(cells)):
+            yield line, cells, fault
 
 
 def _table(

@@ -7,10 +7,11 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from satchel.records import limits
+from satchel.records.errors import Unreadable
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
-from satchel.sources.trackers.objects import Malformed, Record, documents, line_of, listed, text_of
+from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import part
 
 HOW_TO_CLOSE = "Run `task-master set-status --id={own_id} --status=done`, in the task's own tag."
@@ -35,7 +36,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     data = next(documents(text, path, "id"), None)
     tags = dict(_tags({"master": data})) or dict(_tags(data))
     if not tags and data != {} and path.startswith(".taskmaster/"):
-        raise Malformed(path, 1, "it holds no `tasks` list")
+        raise Unreadable(path, "it holds no `tasks` list")
     tasks: list[Task] = []
     problems: list[Problem] = []
     for tag, records in tags.items():

@@ -1,0 +1,30 @@
+"""Git's aliases: `git p` does whatever `alias.p` says."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from satchel.govern.acts import tables
+from satchel.govern.acts.options import Arguments
+
+
+def aliased(args: Sequence[str], cwd: str) -> str:
+    """Return the shell script that git's arguments stand for; empty if they name no alias."""
+    given = Arguments(args, tables.GLOBAL_OPTIONS["git"], leading=True)
+    verb, *rest = given.operands or [""]
+    if not verb or verb in tables.GIT_COMMANDS.split():
+        return ""
+    import shlex
+
+    from satchel.sources.git import Git
+
+    git = Git(Path(os.path.realpath(os.path.join(cwd, *given.values("-C")))))
+    settings = [word for setting in given.values("-c") for word in ("-c", setting)]
+    inline = (setting.partition("=") for setting in given.values("-c"))
+    key = f"alias.{verb}".lower()
+    meaning = {name.lower(): value for name, _, value in inline}.get(key)
+    meaning = meaning or os.fsdecode(git.run("config", "--get", key) or b"").strip()
+    if meaning.startswith("!"):  # Git runs it in a shell, at the top of the work tree.
+        return f"cd {shlex.quote(str(git.top or git.root))}; {meaning[1:]} {shlex.join(rest)}"
+    words = ["git", "-C", str(git.root), *settings, *shlex.split(meaning), *rest]
+    return shlex.join(words) if meaning else ""

@@ -1,0 +1,42 @@
+"""Too many tasks are refused before they are parsed, whatever holds them."""
+
+import pytest
+
+from satchel.records import limits
+from satchel.sources.files import Tree
+from satchel.sources.trackers import read_export
+from support import capped
+
+# Each file's name, what opens it, a task, and what closes it.
+FORMATS = {
+    "export.csv": ("Issue key,Summary,Description\n", 'P-{},Title,"Two\nlines"\n', ""),
+    "export.json": ("[", '{{"number": {}, "title": "Title"}},', "{}]"),
+    ".taskmaster/tasks.json": ('{"tasks": [', '{{"id": {}, "title": "Title"}},', "{}]}"),
+    ".kiro/specs/big/tasks.md": ("", "- [ ] {}. Title\n", ""),
+}
+
+
+def written(folder, name, count):
+    opening, task, closing = FORMATS[name]
+    folder.write({name: opening + "".join(map(task.format, range(count))) + closing})
+    return ["--source", name] if name.startswith("export") else []
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_too_many_tasks_are_refused_in_little_time_and_memory(folder, name):
+    source = written(folder, name, limits.TASKS + 1)
+    said = folder.run("tasks", *source, code=2, **capped(seconds=3, megabytes=100)).stderr
+    assert "more than 200,000 tasks" in said
+
+
+@pytest.mark.parametrize("name", ["export.csv", "export.json"])
+def test_an_export_at_the_limit_is_read(folder, monkeypatch, name):
+    monkeypatch.setattr(limits, "TASKS", 5)
+    written(folder, name, 5)
+    assert len(read_export(Tree(folder.root), folder.root / name).tasks) == 5
+
+
+def test_a_large_file_that_is_no_export_is_named_quickly(folder):
+    folder.write({"junk.csv": "x" * 30_000_000})
+    said = folder.run("tasks", "--source", "junk.csv", **capped(seconds=3, megabytes=150)).stderr
+    assert "junk.csv:1: not read" in said
