@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, ValidationError, convert, field
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
@@ -93,13 +93,10 @@ def _tables(tree: Tree) -> dict[str, Any]:
 
 
 def _check(tree: Tree) -> Links:
-    from pydantic import TypeAdapter, ValidationError
-
     try:
         data = _tables(tree)
     except SatchelError as error:
         return Links(problems=(Problem(f"{FILE}:1", error.problem),))
-    adapter: TypeAdapter[str | tuple[str, ...]] = TypeAdapter(str | tuple[str, ...])
     tasks = {}
     faults = [f"unknown key {key}" for key in data if key not in ("version", "tasks")]
     for name, entry in data.get("tasks", {}).items():
@@ -110,8 +107,8 @@ def _check(tree: Tree) -> Links:
         lists = {}
         for key in KEYS:
             try:
-                refs = adapter.validate_python(entry.get(key, ()))
-                lists[key] = (refs,) if isinstance(refs, str) else refs
+                refs = entry.get(key, ())
+                lists[key] = convert([refs] if isinstance(refs, str) else refs, tuple[str, ...])
             except ValidationError:
                 faults.append(f"the {key} of {name} must be a list of quoted refs")
         tasks[name] = Declared(**lists)

@@ -2,48 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from functools import cache
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import FRONT, Front, split_front
 from satchel.sources.saved import BOM, plain, saved_like
 from satchel.sources.trackers.cards import Card, cards_in
-from satchel.sources.trackers.fields import (
-    other_fields,
-    status_of,
-    unwrapped,
-)
+from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
 from satchel.sources.trackers.parts import criteria_of, split_parts, take_title
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 HOW_TO_CLOSE = "Set `status: done` in {path}."
 # The key, the space and the quote before a status, and then the status itself.
 STATUS = re.compile(r"""(?im)^(["']?status["']?[ \t]*:)([ \t]*)(["']?)(?:[ \t]*[^\s"'#])*""")
-
-
-@dataclass(frozen=True, slots=True)
-class CardFront:
-    """The keys of a card's front matter. A list may be one line with commas."""
-
-    id: str = ""
-    title: str = ""
-    status: str = ""
-    kind: str = ""
-    parent: str = ""
-    depends_on: str | tuple[str, ...] = ()
-    related: str | tuple[str, ...] = ()
-    files: str | tuple[str, ...] = ()
-    notes: str | tuple[str, ...] = ()
-    labels: str | tuple[str, ...] = ()
-
-
-KEYS = tuple(each.name for each in fields(CardFront))
+SINGLE_KEYS = ("id", "title", "status", "kind", "parent")
+LIST_KEYS = ("depends_on", "related", "files", "notes", "labels")  # Or one line with commas.
+KEYS = SINGLE_KEYS + LIST_KEYS
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
@@ -97,23 +71,12 @@ def marked_done(card: str) -> str | None:
 
 
 def _complaints(front: Front) -> Iterator[tuple[str, str]]:
-    from pydantic import ValidationError
-
-    try:
-        _checker().validate_python(front.fields)
-    except ValidationError as error:
-        for key in dict.fromkeys(str(each["loc"][0]) for each in error.errors()):
-            listed = getattr(CardFront(), key) == ()
-            yield key, f"`{key}` must be {'a list of names' if listed else 'one value'}"
-    for key in front.fields:
+    """Yield each key that a card should not have or has got wrong, and what to say of it."""
+    for key, value in front.fields.items():
+        values = value if key in LIST_KEYS and isinstance(value, list) else [value]
         if key not in KEYS and key not in front.faults:
             yield key, f"unknown key `{key[:40]}`; a card has {', '.join(KEYS)}"
+        elif not all(isinstance(each, str) for each in values):
+            yield key, f"`{key}` must be {'a list of names' if key in LIST_KEYS else 'one value'}"
     if (status := front.text("status")) and not status_of(status):
         yield "status", f"`{status[:40]}` is read as todo; use todo, doing, done or cancelled"
-
-
-@cache
-def _checker() -> "TypeAdapter[CardFront]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(CardFront)
