@@ -238,5 +238,5 @@ def test_a_warm_listing_parses_nothing_and_an_edit_is_seen(folder):
     )
     argv = [sys.executable, "-c", script]
     runs = [subprocess.check_output(argv, cwd=folder.root, text=True) for _ in range(2)]
-    assert runs == ["6 ['csv', 'pydantic', 'yaml']\n", "6 []\n"]
+    assert runs == ["6 ['csv', 'yaml']\n", "6 []\n"]
     assert folder.card("A-1", title="Edited").project().board.get("A-1").title == "Edited"
