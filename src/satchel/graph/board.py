@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Link, Problem, Task
 from satchel.sources import links
 from satchel.sources.files import Tree
 from satchel.sources.trackers import read_tasks
 from satchel.store.cache import Cache
 
-PADDING = re.compile(r"(?<![^\W_])0+(?=\d)")
+PADDING = lazy_pattern(r"(?<![^\W_])0+(?=\d)")
 
 
 def load_board(tree: Tree, settled: Sequence[str], given: Sequence[Path]) -> "Board":

@@ -15,13 +15,14 @@ from msgspec.structs import replace
 from satchel.index.kinds import is_parsed, is_trackers
 from satchel.records.code import Parsed, Span
 from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.files import Tree, decode
 
 if TYPE_CHECKING:
     from satchel.sources.git import Git
 
-HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
+HUNK = lazy_pattern(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+BLOBS = lazy_pattern(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
 
 

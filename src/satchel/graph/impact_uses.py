@@ -4,16 +4,16 @@ Types are not known, so a method is followed by way of its class: whatever uses 
 hold an instance, and is nearer if it also names the method.
 """
 
-import re
 from collections.abc import Iterable
 
 from satchel.graph.impact_walk import DOUBT, Reach, Walk
 from satchel.index.languages import family_of
 from satchel.records.code import Symbol
+from satchel.records.patterns import lazy_pattern
 
 PRECISE = 3  # Past this distance, a changed method stands for all of its class.
 BY_NAME = 2  # Up to this distance, a method is also sought by its name alone,
-TELLING = re.compile(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # if that is long or has several words,
+TELLING = lazy_pattern(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # if that is long or has several words,
 MOST_NAMESAKES = 3  # and few others have it.
 CONSTRUCTORS = ("constructor", "initialize", "__construct", "this")
 

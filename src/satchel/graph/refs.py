@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from satchel.records.code import Span
 from satchel.records.errors import Ambiguous, SatchelError, unknown
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.files import split_lines
@@ -22,12 +23,12 @@ from satchel.sources.paths import relative
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-GENERATED = re.compile(r"evidence:[0-9]{1,18}|diff:\S+")
-PLAIN_PATH = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*")  # Already as satchel would print it.
+GENERATED = lazy_pattern(r"evidence:[0-9]{1,18}|diff:\S+")
+PLAIN_PATH = lazy_pattern(r"\w[\w.-]*(?:/\w[\w.-]*)*")  # Already as satchel would print it.
 PASTED = "text:"
-PASSING = re.compile(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")  # Ids of tasks that no file holds.
+PASSING = lazy_pattern(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")  # Ids of tasks that no file holds.
 ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")  # By a packet, to a task.
-WITHIN = re.compile(
+WITHIN = lazy_pattern(
     r"(.+?)(?:::(.+)"  # path::symbol
     r"|(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?"  # path:10-40, path:10:3 or path#L10-L40
     r"|#(?![^#/]*:[:\d])([^#/]+))"  # path#heading, unless the # is part of the file's name

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
@@ -13,6 +12,7 @@ from msgspec import Struct
 from satchel.graph.refs import WITHIN, Target, resolve_path
 from satchel.records.code import Span
 from satchel.records.errors import Ambiguous, SatchelError, Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Link, Task
 from satchel.sources.globs import is_glob
 from satchel.sources.paths import is_markdown
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 Role = Literal["file", "note", "slice"]
-URL = re.compile(r"[a-z][a-z0-9+.-]{1,20}://")
+URL = lazy_pattern(r"[a-z][a-z0-9+.-]{1,20}://")
 WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
 
 

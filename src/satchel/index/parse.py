@@ -22,9 +22,12 @@ PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_ite
 PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
 CHUNK = 4096
 DEEPEST = 60
-MOST_OPEN = 1000  # Brackets, angle brackets among them, in one statement.
-AS_ROUND_BRACKETS = bytes.maketrans(b"[{<]}>", b"((()))")
-NOT_NESTING = bytes(byte for byte in range(256) if byte not in b"([{<)]}>;")
+MOST_OPEN = 1000
+BRACKETS = (b"()", b"[]", b"{}")
+# The rest open something only at times, as in `List<T>` and `a ? b : c`.
+OPENING, CLOSING = b"([{<?", b")]}>:"
+NOT_NESTING = bytes(byte for byte in range(256) if byte not in OPENING + CLOSING + b";")
+AS_ROUND = bytes.maketrans(OPENING + CLOSING, b"((((()))))")
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
 
 
@@ -88,10 +91,11 @@ def _is_bottomless(data: bytes) -> bool:
 
     At the end of such a text tree-sitter tries every reading of them, and cannot be stopped.
     """
-    signs = data.translate(AS_ROUND_BRACKETS, NOT_NESTING)
-    for _ in range(4):
-        signs = signs.replace(b"()", b"")
-    return b"(" * MOST_OPEN in signs
+    signs = data.translate(None, NOT_NESTING)
+    if any(signs.count(left) - signs.count(right) > MOST_OPEN for left, right in BRACKETS):
+        return True
+    unpaired = signs.translate(AS_ROUND).replace(b"()", b"").replace(b"()", b"")
+    return b"(" * MOST_OPEN in unpaired  # In one statement.
 
 
 @cache

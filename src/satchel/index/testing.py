@@ -1,13 +1,13 @@
 """Which of a project's files are tests."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import takewhile
 
 from satchel.index.kinds import is_test_file, is_test_folder
+from satchel.records.patterns import lazy_pattern
 
-TEST_PACKAGE = re.compile(r"(.+?/)tests?/")
+TEST_PACKAGE = lazy_pattern(r"(.+?/)tests?/")
 
 
 class Tests:

@@ -8,8 +8,9 @@ from itertools import accumulate
 
 from satchel.index.languages import language_of
 from satchel.records.code import Symbol
+from satchel.records.patterns import lazy_pattern
 
-ACCESS = re.compile(r"\s*+(?:\??\.|::|->|\\)\s*+([\w$]+)")
+ACCESS = lazy_pattern(r"\s*+(?:\??\.|::|->|\\)\s*+([\w$]+)")
 LONGEST_STATEMENT = 2000
 
 

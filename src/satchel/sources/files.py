@@ -1,7 +1,6 @@
 """The work tree: which files there are, which may be read, and their text."""
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from typing import BinaryIO
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.once import once
+from satchel.records.patterns import lazy_pattern
 from satchel.records.settings import Access
 from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git, split_names
@@ -29,20 +29,20 @@ NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
 IGNORED = "ignored by git"
 EARLIER_PACKET = "an earlier packet"
-PACKET_OPENING = re.compile(
+PACKET_OPENING = lazy_pattern(
     r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
 )
 
 
 @contextmanager
-def opened(file: Path, name: str, limit: int) -> Iterator[BinaryIO]:
+def opened(file: str | Path, name: str, limit: int) -> Iterator[BinaryIO]:
     """Open a regular file of at most `limit` bytes, or raise Unreadable under `name`."""
     try:
-        status = file.stat()
+        status = os.stat(file)
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable(name, "not a regular file")
         check_size(status.st_size, limit, name)
-        with file.open("rb") as content:
+        with open(file, "rb") as content:
             yield content
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
         raise Unreadable(name, "no such file") from error
@@ -55,7 +55,7 @@ def check_size(size: int, limit: int, name: str) -> None:
         raise Unreadable(name, f"larger than the limit of {limit // 1_000_000:,} MB")
 
 
-def read_text(file: Path, name: str, limit: int = limits.FILE_BYTES) -> str:
+def read_text(file: str | Path, name: str, limit: int = limits.FILE_BYTES) -> str:
     """Return a file's text with `\\n` line ends, or raise Unreadable under `name`."""
     with opened(file, name, limit) as content:
         return decode(content.read(), name)
@@ -183,7 +183,7 @@ class Tree:
         """Return a file's text, not yet redacted, or raise Unreadable with the cause."""
         if cause := self.refusal(path, ignored_too=ignored_too):
             raise Unreadable(path, cause)
-        text = read_text(self.root / path, path, limit)
+        text = read_text(os.path.join(self.root, path), path, limit)
         if PACKET_OPENING.match(text):
             raise Unreadable(path, EARLIER_PACKET)
         return text

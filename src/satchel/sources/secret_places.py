@@ -1,6 +1,6 @@
 """Secrets with no shape of their own, known by where they stand: after a name, in a URL, a flag.
 
-Each rule is a keyword, the pattern that follows it in lower-case text, and a judge of the match.
+A rule is some keywords, the pattern that follows one in lower-case text, and a judge of the match.
 """
 
 import re
@@ -134,13 +134,17 @@ def _key_block(text: str, found: Match) -> Iterator[Span]:
 
 SECRET_WORDS = (b"key", b"token", b"secret", b"pass", b"pwd", b"auth", b"credential")
 SHORT_FLAG = r"""(?<=[ -]-)(?:[pa] ?|u(?:ser)?[ =]?[^\s:]{0,80}:)["']?(?P<value>[^\s"']+)"""
-RULES: tuple[tuple[bytes, str, Callable[[str, Match], Iterator[Span]]], ...] = (
-    *((word, ASSIGNED, _assigned) for word in SECRET_WORDS),
-    (b"vate key", r"(?: block)?-----", _key_block),
-    (b"://", r"""(?P<user>[^\s/:@"']{0,100}:)?(?P<value>[^\s/"'?,<>]{1,300})@[\w\[$]""", _in_url),
-    (b"bearer ", r"(?P<value>[\w.~+/=-]{12,})", _generated),
-    (b"cookie: ", r"""(?P<value>[^\s="']{1,80}=[^\s"';][^\s"']*(?: [^\s"']+)*)""", _generated),
-    (b"sig", r"(?<=[?&;-]sig)(?:nature)?=(?P<value>[\w%+/=-]{20,})", _generated),
-    (b"hooks", r"(?:\.slack\.com/\w{1,12})?/\w{8,24}/(?P<value>[\w/-]{24,})", _generated),
-    (b"-", SHORT_FLAG, _short_flag),
+RULES: tuple[tuple[tuple[bytes, ...], str, Callable[[str, Match], Iterator[Span]]], ...] = (
+    (SECRET_WORDS, ASSIGNED, _assigned),
+    ((b"vate key",), r"(?: block)?-----", _key_block),
+    (
+        (b"://",),
+        r"""(?P<user>[^\s/:@"']{0,100}:)?(?P<value>[^\s/"'?,<>]{1,300})@[\w\[$]""",
+        _in_url,
+    ),
+    ((b"bearer ",), r"(?P<value>[\w.~+/=-]{12,})", _generated),
+    ((b"cookie: ",), r"""(?P<value>[^\s="']{1,80}=[^\s"';][^\s"']*(?: [^\s"']+)*)""", _generated),
+    ((b"sig",), r"(?<=[?&;-]sig)(?:nature)?=(?P<value>[\w%+/=-]{20,})", _generated),
+    ((b"hooks",), r"(?:\.slack\.com/\w{1,12})?/\w{8,24}/(?P<value>[\w/-]{24,})", _generated),
+    ((b"-",), SHORT_FLAG, _short_flag),
 )

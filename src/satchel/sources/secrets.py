@@ -74,15 +74,18 @@ def _secrets(text: str) -> Iterator[Span]:
     data = text.encode("ascii", "replace")
     yield from _provider_keys(text, data)
     lowered = data.lower()
-    for keyword, rest, judge in RULES:
-        if (first := lowered.find(keyword)) >= 0:
-            for found in _after(keyword, rest).finditer(lowered, first):
-                yield from judge(text, found)
+    for keywords, rest, judge in RULES:
+        for keyword in keywords:
+            at = lowered.find(keyword)
+            while at >= 0:
+                if found := _after(keywords, rest).match(lowered, at):
+                    yield from judge(text, found)
+                at = lowered.find(keyword, found.end() if found else at + 1)
 
 
 @cache
-def _after(keyword: bytes, rest: str) -> re.Pattern[bytes]:
-    return re.compile(re.escape(keyword) + rest.encode())
+def _after(keywords: tuple[bytes, ...], rest: str) -> re.Pattern[bytes]:
+    return re.compile(b"(?:%b)%b" % (b"|".join(map(re.escape, keywords)), rest.encode()))
 
 
 def _provider_keys(text: str, data: bytes) -> Iterator[Span]:
@@ -91,7 +94,7 @@ def _provider_keys(text: str, data: bytes) -> Iterator[Span]:
     if LONG_RUN not in mask:
         return
     runs = []
-    for run in _after(LONG_RUN, "a*").finditer(mask):
+    for run in _after((LONG_RUN,), "a*").finditer(mask):
         start, end = run.span()
         letters = data[start:end].translate(None, b"_-")
         start += data[start - 1] == ord("\\")
@@ -100,7 +103,7 @@ def _provider_keys(text: str, data: bytes) -> Iterator[Span]:
     nearby = b" ".join(runs)
     for prefix, body, certain in FORMATS if runs else ():
         if prefix in nearby:
-            for found in _after(prefix, body).finditer(data):
+            for found in _after((prefix,), body).finditer(data):
                 before = text[max(found.start() - 4, 0) : found.start()]
                 starts_word = not prefix[:1].isalnum() or re.search(WORD_START, before)
                 marked = starts_word or (certain and not prefix.isalnum())

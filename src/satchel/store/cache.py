@@ -71,8 +71,9 @@ class Cache:
         file = self.folder / f"{name}.msgpack"
         try:
             data = b"" if file.is_symlink() else file.read_bytes()
-            whole = data[:4] == zlib.crc32(data[4:]).to_bytes(4)
-            return msgspec.msgpack.decode(data[4:], type=shape) if whole else None
+            content = memoryview(data)[4:]
+            whole = data[:4] == zlib.crc32(content).to_bytes(4)
+            return msgspec.msgpack.decode(content, type=shape) if whole else None
         except (OSError, ValueError):
             return None
 

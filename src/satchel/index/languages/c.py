@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from satchel.index import language
 from satchel.index.language import Found, Language, Source, field, text_of
 from satchel.records.code import Edge, Import, Symbol
+from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
 KEYWORDS = ("if", "for", "while", "switch")  # What a lost grammar takes for a function.
-INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
+INCLUDE = lazy_pattern(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
 # A macro that stands for an attribute or for nothing: `MY_API int f() NEEDS_LOCK(m);`.
 MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]*+"
-DECORATION = re.compile(
+DECORATION = lazy_pattern(
     rb"^[ \t]*+%b(?=[ \t]*+\n(?!\s*+[,})=(])|[ \t]++(?!const\b)[a-z_][\w:]*+[ \t*&<]++[\w~])"
     rb"|(?<=class )%b(?= \w)|(?<=struct )%b(?= \w++\s*+[:{])"
     rb"|(?:(?<=[)_])|(?<=const))\s{0,40} %b\([^()\n]*+\)(?=\s*+[;{])" % ((MACRO,) * 4),

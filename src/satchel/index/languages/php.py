@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
 from satchel.records.code import Edge, Import
+from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from satchel.index.imports import Importer
 
 INCLUDES = [f"{word}{once}_expression" for word in ("require", "include") for once in ("", "_once")]
-LITERAL_PATH = re.compile(
+LITERAL_PATH = lazy_pattern(
     r"""\(?\s*+(?:(?:__DIR__|dirname\(__FILE__\))\s*+\.\s*+)?["']([^"'$]+)["']\s*+\)?"""
 )
 

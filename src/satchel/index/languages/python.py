@@ -12,13 +12,14 @@ from satchel.index import language
 from satchel.index.kinds import is_test_folder
 from satchel.index.language import Found, Language, Source, field, line_of, text_of
 from satchel.records.code import Edge, Import
+from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from satchel.index.imports import Importer, Layout
 
-LITERAL_ALL = r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n"""
+LITERAL_ALL = lazy_pattern(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
 LOADERS = {"import_module", "__import__", "import_string", "spec_from_file_location"}
 PROSE = "|".join(
     [
@@ -110,7 +111,7 @@ def _loaded(name: Node) -> Iterator[Import]:
 
 def withholds(text: str, name: str) -> bool:
     listed = f'"{name}"' in text or f"'{name}'" in text
-    return not listed and text.count("__all__") == 1 and bool(re.search(LITERAL_ALL, text))
+    return not listed and text.count("__all__") == 1 and bool(LITERAL_ALL.search(text))
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
