@@ -47,6 +47,9 @@ async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(repo
         assert user.item("b.md").choice is None
         await user.press("u")
         assert user.item("b.md").detail == "outline"
+        repo.write({"b.md": "Short now."})
+        await user.sees("Updated")
+        assert "↓" not in user.screen  # Those marks were about a packet that is gone.
 
 
 async def test_a_required_item_goes_only_after_a_confirmation(checkout):
@@ -102,6 +105,7 @@ async def test_an_inferred_item_is_declared_after_the_edit_is_shown(checkout):
         await user.press("enter")
         assert ref in links.read_text()
         assert user.item(ref).origin == "declared"
+        assert user.status.startswith(f"Declared ENG-3 → {ref}")
 
 
 async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):

@@ -1,6 +1,7 @@
 """The installed command in a real terminal."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -91,6 +92,9 @@ def test_a_pasted_log_with_colour_codes_arrives_whole_and_presses_no_key(checkou
     assert "Type or paste a task" in tmux.sees("␛[31mquota failed␛[0m")
     tmux("send-keys", "Enter")
     assert "␛[31mquota failed" in tmux.sees("satchel packet: text:")
+    tmux("send-keys", "q")
+    way_back = re.search(r"satchel open (\S+)", tmux.sees("left 0"))
+    assert "quota failed" in checkout.run("pack", way_back[1]).stdout
 
 
 def test_without_a_terminal_it_says_what_to_use_instead(checkout):

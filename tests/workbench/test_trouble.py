@@ -136,6 +136,11 @@ async def test_a_screen_of_20_by_5_still_works_and_grows_back(library):
         assert "6,000" in user.screen
         for keys in ("a", "question_mark", "2 z", "b", "n", "4", "5"):
             await user.press(*keys.split(), "escape")
+        await user.press("n")
+        await user.type("Seen")
+        assert "Seen" in user.screen
+        await user.press("escape", "1")
+        assert "LIB-14" in user.screen
         await user.press("3")
         await user.pilot.resize_terminal(*WIDE)
         await settle(user.pilot)

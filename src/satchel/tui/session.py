@@ -50,6 +50,7 @@ class Session:
         self._histories: dict[str, History] = defaultdict(History)
         self._unsaved: dict[str, Request] = {}  # Not in the journal yet, or it is read-only.
         self._edits = 0  # How many there have been, to tell that one overtook a lane.
+        self._explained = False  # The user knows why the packet is about to change.
         self._told = 0.0
         project.progress = self._progress
 
@@ -89,7 +90,6 @@ class Session:
             self.view.show_project()
 
         def arrived(first: Draft) -> None:
-            self.moves = ()
             self.adopt(first)
             self._finish(task, LINGER if passing else 0)
 
@@ -131,6 +131,7 @@ class Session:
 
         def linked(_: object) -> None:
             done()
+            self._explained = True
             self.reload()
 
         self.quick.run(f"link {ref}", partial(link, self.project, task, ref), linked, failed)
@@ -164,6 +165,9 @@ class Session:
             self.view.say(f"Nothing to {'undo' if back else 'redo'}.")
 
     def adopt(self, new: Draft) -> None:
+        """Show a draft that was made from the files, and not by an edit."""
+        if not self.draft or self.draft.packet.text != new.packet.text:
+            self.moves = ()
         self.draft, self.task, self.trouble = new, new.task, None
         self.view.show_packet()
 
@@ -203,8 +207,10 @@ class Session:
             self.view.show_activity("")
             self.adopt(new)
             self.view.show_finished(new)
-            if shown and shown.infer and (refs := rewritten(shown.packet, new.packet)):
+            refs = rewritten(shown.packet, new.packet) if shown and shown.infer else []
+            if refs and not self._explained:
                 self.view.say(f"Updated: {short_list(refs)}")
+            self._explained = False
 
         self.slow.run(
             "draft", lambda: self.drafted(project, task), arrived, self._broken, after=after

@@ -9,7 +9,8 @@ from satchel.tui.bench import Bench
 from satchel.tui.commands.command import Command
 from satchel.tui.dialogs.base import Pick, Read
 from satchel.tui.panes.items import MARKS
-from satchel.tui.widgets.paint import Line, Palette, cell
+from satchel.tui.widgets.pager import Indent
+from satchel.tui.widgets.paint import Line, Palette, cell, spread
 
 COLUMN = 56
 MOVING = "Move about"  # The group of keys that are no use in the palette.
@@ -27,15 +28,17 @@ async def show_help(bench: Bench, commands: Sequence[Command]) -> None:
     groups[MOVING] = LIST_KEYS | groups[MOVING]
     groups["Marks"] = MARKS
     blocks = [_block(name, entries) for name, entries in groups.items()]
-    half = (len(blocks) + 1) // 2 if bench.size.width > 2 * COLUMN + 4 else len(blocks)
-    rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
-    lines = [[*(left or _entry("", "", COLUMN)), *right] for left, right in rows]
+    lines = list(chain(*blocks))
+    if bench.size.width > 2 * COLUMN + 4:
+        half = (len(blocks) + 1) // 2
+        rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
+        lines = [[*spread(left, (), COLUMN), *right] for left, right in rows]
     await bench.app.push_screen(Read("Keys", lines, classes="large"))
 
 
 async def show_palette(bench: Bench, commands: Sequence[Command]) -> None:
     def draw(command: Command, width: int) -> Line:
-        return _entry(command.shown, command.help, width)
+        return _entry(command.shown, command.help)
 
     offered = [
         each for each in commands if each.group != MOVING and each.works_in(bench.pane.TITLE)
@@ -69,9 +72,9 @@ async def pick_theme(bench: Bench) -> None:
 
 
 def _block(name: str, entries: dict[str, str]) -> list[Line]:
-    rows = [_entry(key, meaning, COLUMN) for key, meaning in entries.items()]
-    return [[(cell(name, COLUMN), "bold")], *rows, []]
+    rows = [_entry(key, meaning) for key, meaning in entries.items()]
+    return [[(name, "bold")], *rows, []]
 
 
-def _entry(key: str, meaning: str, width: int) -> Line:
-    return [(cell(key, 8), "accent bold"), (cell(meaning, width - 8), "")]
+def _entry(key: str, meaning: str) -> Line:
+    return [(Indent(cell(key, 8)), "accent bold"), (meaning, "")]

@@ -11,7 +11,7 @@ from satchel.records.text import listed
 from satchel.tui.dialogs.base import Pick
 from satchel.tui.lanes import Lane
 from satchel.tui.widgets.pager import Detail, Indent, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, cell, path_cell, spread
+from satchel.tui.widgets.paint import TINY, Line, cell, path_cell, spread
 from satchel.tui.words import short, short_list
 
 
@@ -98,6 +98,8 @@ class AddDialog(Pick[Hit]):
             del self._prices[ref]
 
     def _draw(self, hit: Hit, width: int) -> Line:
+        if width < TINY:
+            return [(path_cell(hit.ref, width), "")]
         left, wide = width // 2, width > 100
         name = cell(f"{hit.ref} {hit.about}", left) if hit.about else path_cell(hit.ref, left)
         role = {"note": "notes", "task": "task"}.get(hit.kind, "source")

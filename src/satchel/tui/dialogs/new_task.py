@@ -55,7 +55,8 @@ class NewTaskDialog(Dialog[Typed]):
         self.text.cursor_blink = False
 
     def body(self) -> ComposeResult:
-        yield Pager(lines_of(WELCOME + ADVICE if self.first else ADVICE, "muted"), can_focus=False)
+        advice = lines_of(WELCOME + ADVICE if self.first else ADVICE, "muted")
+        yield Pager(advice, can_focus=False).add_class("advice")
         yield self.text
 
     def on_mount(self) -> None:

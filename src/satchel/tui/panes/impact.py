@@ -15,7 +15,7 @@ from satchel.records.text import counted
 from satchel.tui.panes.pane import Pane, card_of
 from satchel.tui.widgets.field import Field
 from satchel.tui.widgets.pager import Detail, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, path_cell, spread
+from satchel.tui.widgets.paint import TINY, Line, path_cell, spread
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import short
@@ -127,6 +127,8 @@ class ImpactPane(Pane):
         of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)
         step = of.chain[-1].removeprefix(of.ref).lstrip(":0123456789") if of.chain else ""
         how = f"{'┄' if of.origin == 'inferred' else '─'} {' '.join(map(short, step.split()))}"
+        if width < TINY:
+            return [(path_cell(of.ref, width), "")]
         role, state = "source", []
         if task := self._task_of(hit):
             role = "muted" if task.status in FINISHED else "task"

@@ -56,7 +56,7 @@ class TasksPane(ListPane[Row]):
         self.annotate([*trouble, *self.position()], [*trouble, (self._counts, "muted")])
 
     def _draw(self, row: Row, width: int) -> Line:
-        id_width = min(self._id_width, width * 2 // 5)
+        id_width = min(self._id_width, max(width * 2 // 5, 12))
         dim = "muted" if row.status in FINISHED else ""
         return [
             (f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state]),

@@ -24,6 +24,7 @@ from satchel.records.text import one_line, printable
 Span = tuple[str, str]
 Line = Sequence[Span]
 
+TINY = 30  # Cells. A row with fewer shows only the name of its thing.
 ENDING = 10  # Characters that even a clipped file name keeps: its suffix or line.
 
 
