@@ -240,3 +240,18 @@ def test_a_warm_listing_parses_nothing_and_an_edit_is_seen(folder):
     runs = [subprocess.check_output(argv, cwd=folder.root, text=True) for _ in range(2)]
     assert runs == ["6 ['csv', 'yaml']\n", "6 []\n"]
     assert folder.card("A-1", title="Edited").project().board.get("A-1").title == "Edited"
+
+
+def test_no_break_spaces_from_a_word_processor_hide_no_criteria_or_tasks(folder):
+    card = "# Round down\n## Acceptance criteria\n- [ ] Drops\n".replace(" ", "\xa0")
+    spec = "- [x] 1. Round\n".replace(" ", "\xa0")
+    folder.write({".satchel/tasks/A-1.md": card, ".kiro/specs/s/tasks.md": spec})
+    board = folder.project().board
+    assert (board.get("A-1").title, board.get("A-1").criteria) == ("Round down", ("Drops",))
+    assert (board.get("s/1").title, board.get("s/1").status) == ("Round", "done")
+
+
+def test_a_links_file_may_quote_its_version(folder):
+    links = 'version = "1"\n[tasks.A-1]\ndepends_on = ["A-2"]\n'
+    board = folder.card("A-1").card("A-2").write({".satchel/links.toml": links}).project().board
+    assert (board.get("A-1").depends_on, board.problems) == (("A-2",), ())

@@ -82,9 +82,9 @@ def _tables(tree: Tree) -> dict[str, Any]:
     if cause := tree.refusal(FILE, ignored_too=True):
         raise Failed(f"{FILE} is {cause}.", remedy="Make it a plain file.")
     data = read_toml(tree.root / FILE, FILE)
-    if data.get("version", VERSION) != VERSION:
+    if str(data.get("version", VERSION)) != str(VERSION):
         raise Failed(
-            f"{FILE} has version {data['version']}, and this satchel reads version {VERSION}.",
+            f"{FILE} has version {data['version']!r}, and this satchel reads version {VERSION}.",
             remedy="Upgrade satchel. The file has not been changed.",
         )
     if not isinstance(data.get("tasks", {}), dict):

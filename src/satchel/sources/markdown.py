@@ -9,9 +9,11 @@ from satchel.records import limits
 
 FRONT = re.compile(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
 FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
-HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")  # A no-break space counts too.
 UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
-ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[.?\][ \t]+)?(?:#\d+[ \t]+)?(.*)")
+ITEM = re.compile(
+    r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[.?\][ \t\xa0]+)?(?:#\d+[ \t]+)?(.*)"
+)
 
 
 class Front(Struct, frozen=True):

@@ -12,7 +12,7 @@ from satchel.records.tasks import Part
 from satchel.sources.markdown import FENCE, HEADING, ITEM, Heading, headings, prose
 from satchel.sources.trackers.parts import borrowed, heading_key, part
 
-BOX = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
+BOX = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])\s*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
 CLOSES_LIST = re.compile(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
 GENERIC = ("tasks", "task list", "implementation tasks", "implementation plan")
 LONGEST_PREAMBLE = 1500
