@@ -6,11 +6,13 @@ import sys
 import time
 
 import pytest
+from platformdirs import user_config_path
 
 from satchel.actions.pack import find_task, save_request
 from satchel.cli.parser import SUMMARIES
 from satchel.records.packet import Choice, Request
 from satchel.records.settings import Budget
+from satchel.sources.places import personal_folder
 from support import SATCHEL, Repo
 
 
@@ -184,6 +186,14 @@ def test_a_warm_command_loads_no_heavy_library(shop, args):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
     assert "satchel.cli.parser" in loaded
     assert not loaded & {"textual", "rich", "pydantic", "networkx", "mcp", "yaml"}
+    assert not loaded & {"shutil", "tempfile"} or sys.platform != "linux"
+
+
+@pytest.mark.parametrize("setting", [None, "", "relative/path", "/etc/elsewhere"])
+def test_the_personal_folder_is_the_platforms_own(setting, monkeypatch):
+    if setting is not None:
+        monkeypatch.setenv("XDG_CONFIG_HOME", setting)
+    assert personal_folder() == user_config_path("satchel", appauthor=False)
 
 
 def test_the_shell_completes_task_ids(shop):

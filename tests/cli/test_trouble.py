@@ -9,23 +9,9 @@ import pytest
 
 from satchel.actions.run import run
 from satchel.records import limits
-from support import SATCHEL
+from support import SATCHEL, capped
 
-resource = pytest.importorskip("resource")
-
-
-def capped(seconds=20, megabytes=1000, file_bytes=None):
-    """Return the options that run a command under limits which the system enforces."""
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-        if sys.platform == "linux":
-            resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
-        if file_bytes is not None:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
-
-    # Python would leave bytecode that is cut short at the limit, and then fail to import it.
-    return {"preexec_fn": limit, "env": {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}}
+pytest.importorskip("resource")
 
 
 def sparse(file, size):

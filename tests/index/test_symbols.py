@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from satchel.index import kinds
+from satchel.index import kinds, testing
 from satchel.index import parse as parser
 from satchel.index.kinds import BY_SUFFIX
 from satchel.index.parse import parse
@@ -231,6 +231,22 @@ def test_tests_are_known_by_name_or_folder(path):
 @pytest.mark.parametrize("path", ["src/contest.py", "latest/a.go", "src/Latest.java", "attest.c"])
 def test_a_name_that_only_holds_the_word_is_no_test(path):
     assert not kinds.is_test(path)
+
+
+SHIPPED = ["shop/__init__.py", "shop/test/__init__.py", "shop/test/client.py"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        (SHIPPED, False),
+        ([*SHIPPED, "shop/test/unit/test_cart.py"], True),
+        (SHIPPED[1:], True),
+        ([SHIPPED[0], SHIPPED[2]], True),
+    ],
+)
+def test_tools_for_testing_that_a_package_ships_are_code(paths, expected):
+    assert ("shop/test/client.py" in testing.Tests(sorted(paths))) is expected
 
 
 def test_a_generator_is_not_taken_for_its_output():

@@ -75,8 +75,9 @@ def _tree(path: str, data: bytes, deadline: float) -> Node:
 
     def read(offset: int, _: object) -> bytes:
         # The lexer reports no progress, but it stops where the text does.
-        return b"" if is_late() else data[offset : offset + CHUNK]
+        return b"" if tree is None and is_late() else data[offset : offset + CHUNK]
 
+    tree = None  # Once there is one, its nodes read their text through `read` too.
     try:
         tree = parser.parse(read, progress_callback=is_late)
     except ValueError as error:

@@ -47,7 +47,8 @@ class Settings(Struct, frozen=True):
     sources: tuple[str, ...] = ()  # Exported trackers, as with --source.
     map: str = "docs/repo-index.md"
     terms: str = "CONTEXT.md"
-    check: str = ""  # The command that verifies a task. Packets quote it; satchel never runs it.
+    # The command that verifies a task. Packets quote it, and `done` warns if it has not passed.
+    check: str = ""  # satchel never runs it.
     access: Access = Access()
     theme: str = "dark"
     agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Personal settings only.

@@ -29,6 +29,6 @@ def run(args: argparse.Namespace) -> int:
         emit(f"{task.id} is done.")
     elif finished.to_close:
         emit(f"It is still open in its tracker. {finished.to_close}")
-    for blocker in finished.blockers:
-        say(f"satchel: its last checkpoint still has a blocker: {blocker}")
+    for warning in finished.warnings:
+        say(f"satchel: {warning}")
     return 0
