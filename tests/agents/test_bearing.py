@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from agent_support import Agent, begin, check, stand
+from satchel.actions.authorize import authorize
 from satchel.actions.checkpoint import checkpoint
 from satchel.actions.done import done
 from satchel.actions.fleet import fleet
@@ -262,3 +263,25 @@ def test_loose_ends_come_before_new_work_and_a_task_with_an_outcome_is_not_next(
     assert stand(shop).next_safe_task.startswith("ENG-1")
     shop.write({".satchel/outcomes/ENG-1.md": "It rounds.\n"})
     assert stand(shop).next_safe_task.startswith("ENG-2")
+
+
+def test_a_change_that_was_granted_is_owned_and_stays_so_when_the_grant_expires(shop):
+    begin(shop, "ENG-2", owner="b", scope=["tests"])
+    begin(shop, owner="a", scope=["src"])
+    shop.write({"docs/guide.md": "", "src/money.py": ""})
+    assert "unowned (among docs/guide.md, src/money.py)" in shop.run("bearing").stdout
+    authorize(Project(shop.root, now=1.0), "write", "docs", lasts=60)
+    authorize(shop.project(), "remote")
+    assert (stand(shop).dirty_status, stand(shop).boundary_verdict) == ("owned", "safe")
+    authorize(shop.project(), "write")
+    shop.write({"setup.py": "", "tests/test_export.py": ""})
+    assert stand(shop).reason == "unowned changes in tests/test_export.py"
+
+
+def test_the_nearest_test_is_named_again_beside_one_that_is_news(shop, agent):
+    shop.write(
+        {"tests/test_money.py": "import src.money\n", "tests/test_all.py": "import src.money\n"}
+    )
+    begin(shop)
+    agent.after(agent.write("tests/test_money.py"))
+    assert "tests/test_money.py, tests/test_all.py." in agent.after(agent.write("src/money.py"))

@@ -74,6 +74,8 @@ async def test_the_cap_redaction_and_access_rules_hold(shop, tmp_path):
         assert "outside" in await call("impact", fails=True, refs=["../outside.md"])
         assert "outside" in await call("pack", fails=True, task="ENG-1", scope=["../outside.md"])
         assert "People" not in await call("pack", task="ENG-1", scope=["data"])
+        assert "No task was given" in await call("pack", fails=True, task="")
+        assert "There is no more" in await call("show", ref="long.txt", offset=len(long))
         assert "No task is named -" in await call("pack", fails=True, task="-")
 
 

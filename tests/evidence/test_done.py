@@ -223,3 +223,10 @@ def test_a_task_whose_id_is_too_long_for_a_file_name_gets_its_own_outcome(shop):
     for number in "12":
         shop.finish(f"{spec}/{number}", outcome=f"Step {number}.", reason="r")
     assert [shop.outcome(f"{spec}/{number}").text for number in "12"] == ["Step 1.", "Step 2."]
+
+
+def test_a_refusal_gives_the_command_that_has_to_pass(shop):
+    shop.run("run", "--task", "T-1", "--", "git", "grep", "-q", "no such text", code=1)
+    shop.check()
+    said = shop.run("done", "T-1", code=1).stderr
+    assert "`satchel run --task T-1 -- git grep -q 'no such text'`" in said

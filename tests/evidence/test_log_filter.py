@@ -37,6 +37,17 @@ PYTEST = (
 )
 # Each log, what its excerpt must hold, and what it must not.
 LOGS = {
+    "a trace with a mark before each line": (
+        "".join(
+            f"INTERNALERROR> {line}\n"
+            for line in (
+                trace(("conftest.py", 3, "configure"), *[("lib/site-packages/p.py", 9, "call")] * 9)
+                + "pytest.PytestDeprecationWarning: The loop scope is unset\nSet it."
+            ).split("\n")
+        ),
+        ['"conftest.py", line 3', "The loop scope is unset"],
+        ["site-packages"],
+    ),
     "a test among passes": (
         PYTEST,
         ["test_rounds", "assert 123 == 124", "tests/test_b.py:7", "1 failed, 300 passed"],

@@ -42,22 +42,25 @@ def authorize(
     paths = Paths()
     if target and kind != "remote":
         paths = resolve_scope(project_at(project, claim), [target], outside_too=True)
-    grant = Grant(kind, target, project.now + lasts, paths)
-    with project.journal.transaction():
-        claim = claim_of(project.journal, claim.task) or find_claim(project, claim.task)
-        revokes_all = not (target or lasts)
-        kept = [
-            x for x in claim.grants if x.kind != kind or not (revokes_all or x.target == target)
-        ]
-        claim = replace(claim, grants=tuple(x for x in (*kept, grant) if x.expires > project.now))
-        save_claim(project.journal, claim)
+    journal, now = project.journal, project.now
+    with journal.transaction():
+        claim = claim_of(journal, claim.task) or find_claim(project, claim.task)
+        claim = _regranted(claim, Grant(kind, target, now + lasts, paths), revoke=not lasts)
+        save_claim(journal, claim)
         said = redact(f"{'authorize' if lasts else 'revoke'} {kind} {target}".strip())
-        project.journal.append(
-            "decision", claim.task, Step(project.now, "approval", said, result="ok")
-        )
+        journal.append("decision", claim.task, Step(now, "approval", said, result="ok"))
         settle(
-            project.journal,
-            claim.task,
-            lambda each: granted(claim, Objection(each.why, each.right, each.target), project.now),
+            journal, claim.task, lambda x: granted(claim, Objection(x.why, x.right, x.target), now)
         )
     return claim
+
+
+def _regranted(claim: Claim, grant: Grant, *, revoke: bool) -> Claim:
+    """Put a grant in place of its like. Revoking one with no target takes all of its kind."""
+    whole_kind = revoke and not grant.target
+    kept = [
+        old
+        for old in claim.grants
+        if old.kind != grant.kind or not (whole_kind or old.target == grant.target)
+    ]
+    return replace(claim, grants=tuple(kept if revoke else [*kept, grant]))

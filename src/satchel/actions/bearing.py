@@ -63,7 +63,8 @@ def bearing_text(found: Bearing) -> str:
     """Write a bearing as the few lines that an agent is given."""
     from shlex import quote
 
-    dirty = f" ({listed(found.dirty, 5)})" if found.dirty else ""
+    among = "among " if found.dirty_status == "unowned" and found.dirty[1:] and found.task else ""
+    dirty = f" ({among}{listed(found.dirty, 5)})" if found.dirty else ""
     packet = f"run `satchel pack {quote(found.task)}`" if found.task else NO_PACKET
     rows = {
         "satchel bearing": f"{found.task} {found.title}" if found.task else "no task",

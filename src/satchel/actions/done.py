@@ -31,7 +31,6 @@ class Finished(Struct, frozen=True):
     passed: Evidence | None  # The pass that the outcome names; None where a reason stood in.
     closed: bool  # Whether the card now says so.
     to_close: str  # What is left to do in another tracker.
-    blockers: tuple[str, ...]
     warnings: tuple[str, ...]  # What the evidence leaves open.
 
 
@@ -39,11 +38,12 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
     """Record a task's outcome. Without a reason, raise Failed unless the work tree has passed."""
     verdict, reason, check = verdict_on(project, task.id), reason.strip(), project.settings.check
     if verdict.objection and not reason:
-        name, command = quote(task.id), runnable(check) or "COMMAND"
+        name = quote(task.id)
+        command = one_line(verdict.to_run or runnable(check) or "COMMAND", 300)
         raise Failed(
             f"{task.id} is not done: {verdict.objection}",
             remedy=f"Get a pass with `satchel run --task {name} -- {command}`, "
-            f'or say why there is none: satchel done {name} --reason "..."',
+            f'or say why it needs none: satchel done {name} --reason "..."',
         )
     passed = max(
         verdict.passes,
@@ -65,15 +65,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         closed = task.status == "done" or (task.tracker == "satchel" and _close(project, task))
     release(project, task.id)
     warnings = tuple(_warnings(project, task, verdict, passed))
-    checkpoint = last_checkpoint(project.journal, task.id)
-    return Finished(
-        path_of(task),
-        passed,
-        closed,
-        "" if closed else how_to_close(task),
-        checkpoint.blockers if checkpoint else (),
-        warnings,
-    )
+    return Finished(path_of(task), passed, closed, "" if closed else how_to_close(task), warnings)
 
 
 def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) -> list[str]:

@@ -142,11 +142,12 @@ def _advice(
     ledger = Ledger(journal)
     covering = {each.ref: each for path in wrote[:10] for each in ledger.covering(task, path)}
     stale = [each for ref, each in covering.items() if ref not in told]
-    tests = [test for test in nearest_tests(journal, task, wrote) if test not in told]
+    nearest = nearest_tests(journal, task, wrote)
+    tests = [test for test in nearest if test not in told]
     lines = []
     if stale:
         names = [f"{each.ref} (`{one_line(each.command, 80)}`)" for each in stale]
         lines.append(f"satchel: changing {listed(wrote)} made {listed(names)} stale.")
     if tests:
-        lines.append(f"satchel: tests to run, through `satchel run --`: {listed(tests, 4)}.")
+        lines.append(f"satchel: tests to run, through `satchel run --`: {listed(nearest, 4)}.")
     return [*(each.ref for each in stale), *tests], "\n".join(lines)

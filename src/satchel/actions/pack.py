@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from satchel.actions.show import existing
 from satchel.actions.tasks import find_task
@@ -36,6 +36,7 @@ __all__ = [
     "manifest_json",
     "manifest_schema",
     "pack",
+    "save_edit",
     "save_request",
     "saved_request",
 ]
@@ -105,6 +106,24 @@ def save_request(project: Project, task: Task, request: Request) -> None:
         project.journal.put(f"request:{task.id}", None if request == Request() else request)
         if task.id.startswith(PASTED):  # No file holds it, and the cache may be deleted.
             project.journal.put(f"task:{task.id}", task)
+
+
+def save_edit(project: Project, task: Task, before: Request, after: Request) -> Request:
+    """Save what one edit changed on top of whatever is saved now, and return the result.
+
+    So two workbenches that edit one task keep each other's choices.
+    """
+    old, new = asdict(before), asdict(after)
+    changed = {name: value for name, value in new.items() if value != old[name]}
+    with project.journal.transaction():
+        saved = saved_request(project, task)
+        if saved != before:
+            touched = {choice.ref for choice in set(before.choices) ^ set(after.choices)}
+            theirs = [choice for choice in saved.choices if choice.ref not in touched]
+            changed["choices"] = (*theirs, *(x for x in after.choices if x.ref in touched))
+        merged = replace(saved, **changed)
+        save_request(project, task, merged)
+    return merged
 
 
 def manifest_json(packet: Packet) -> str:

@@ -60,9 +60,9 @@ def link_changed(project: Project, task: Task) -> Review:
 
 
 def started(project: Project) -> Task:
-    """Return the task to review where none is named."""
+    """Return the task that is meant where none is named."""
     if not (task := started_task(project)):
-        raise SatchelError("No task is started in this worktree.", remedy="Name a task to review.")
+        raise SatchelError("No task is started in this worktree.", remedy="Name a task.")
     return task
 
 

@@ -49,7 +49,7 @@ def served_task(project: Project, name: str) -> Task:
     if task := task_named(project, name):
         return task
     for file in (project.here / os.path.expanduser(name), project.root / name):
-        if os.path.lexists(file):
+        if os.path.lexists(file) and not os.path.isdir(file):
             path = Path(os.path.relpath(file, project.root)).as_posix()
             if cause := project.tree.refusal(path):
                 raise Unreadable(name, cause)
@@ -91,7 +91,7 @@ def capped(project: Project, chunks: Iterable[str], offset: int = 0, *, rest: st
             room = limit - len(rest) - 40
             end = text.rfind("\n", room // 2, room) + 1 or room
             return f"{text[:end]}\n[Cut for size. {rest.format(offset=max(offset, 0) + end)}]"
-    return text
+    return text if text or not offset else "[There is no more: the text ends before this offset.]"
 
 
 def safe(text: str) -> str:

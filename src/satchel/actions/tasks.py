@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem, Status, Task
 from satchel.records.text import one_line
 from satchel.sources.files import read_stream, read_text
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 CARDS = ".satchel/tasks"
-NUMBERED = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-(\d{1,9})(?!\d)")
-DIGITS = re.compile(r"\d{1,12}")
+NUMBERED = lazy_pattern(r"([A-Za-z][A-Za-z0-9_]*)-(\d{1,9})(?!\d)")
+DIGITS = lazy_pattern(r"\d{1,12}")
 
 
 class Row(Struct, frozen=True):
@@ -91,6 +91,8 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
 
     if name is None:
         return _from_text(project, text or "")
+    if not name.strip():
+        raise SatchelError("No task was given.", remedy="`satchel tasks` lists them.")
     task = task_named(project, name)
     if task and (task.path or task.id.startswith(PASTED)):  # An issue is fetched anew.
         return task

@@ -20,6 +20,7 @@ class Verdict(Struct, frozen=True):
 
     passes: tuple[Evidence, ...] = ()  # Oldest first.
     objection: str = ""
+    to_run: str = ""  # The command whose pass would lift the objection, where one is known.
     untried: tuple[Evidence, ...] = ()  # Checks that failed on other code, and never ran again.
 
 
@@ -36,7 +37,8 @@ def verdict_on(project: Project, task: str) -> Verdict:
         run for run in ledger.standing(task) if run.adverse and not freshness(project, run).changed
     ]
     if failure := next((run for run in (*on_this_tree, *still_failing) if run.adverse), None):
-        return Verdict(objection=f"{label(failure)} {failure.result} on the code as it is now.")
+        objection = f"{label(failure)} {failure.result} on the code as it is now."
+        return Verdict(objection=objection, to_run=failure.command)
     if passes := tuple(run for run in on_this_tree if not freshness(project, run).stale):
         untried = (run for run in _latest(runs) if run.result == "failed" and run.task)
         return Verdict(passes, untried=tuple(untried))
@@ -46,7 +48,7 @@ def verdict_on(project: Project, task: str) -> Verdict:
     if not stale.stale:  # What changed lies outside the files that it covers.
         changed = differences([EVERYTHING], ledger.digests(last.state), digests)
         stale = Freshness("stale", last.state.commit, changed)
-    return Verdict(objection=f"the last pass, {label(last)}, is {stale}.")
+    return Verdict(objection=f"the last pass, {label(last)}, is {stale}.", to_run=last.command)
 
 
 def _latest(runs: list[Evidence]) -> list[Evidence]:

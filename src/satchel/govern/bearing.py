@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from satchel.evidence.freshness import freshness
 from satchel.evidence.ledger import Ledger, label
-from satchel.govern.claims import claim_among, describe_scope, may_write
+from satchel.govern.claims import claim_among, describe_scope, owns
 from satchel.govern.trail import dated, last_checkpoint, last_handout, session_of
 from satchel.govern.work import (
     Changes,
@@ -128,7 +128,7 @@ def _dirty_status(
     strays = [
         path
         for path in changes.dirty
-        if not claim or path in changes.earlier or not may_write(claim, claims, path)
+        if not claim or path in changes.earlier or not owns(claim, claims, path)
     ]
     return "unowned" if strays else "owned", strays
 

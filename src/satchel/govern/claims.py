@@ -70,11 +70,25 @@ def rivals(claim: Claim, claims: Sequence[Claim]) -> list[Claim]:
     return [other for other in claims if other.owner != claim.owner and other.scope.names]
 
 
+def holder_of(claim: Claim, claims: Sequence[Claim], path: str) -> Claim | None:
+    """Return the other owner's claim whose scope has a path, if there is one."""
+    return next((other for other in rivals(claim, claims) if other.scope.holds(path)), None)
+
+
 def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
     """Tell whether a path of the project lies in a claim's write scope."""
     if claim.scope.names:
         return claim.scope.holds(path)
-    return not any(other.scope.holds(path) for other in rivals(claim, claims))
+    return not holder_of(claim, claims, path)
+
+
+def owns(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
+    """Tell whether a change is the task's own: in its scope, or under a grant, expired or not."""
+    grants = [grant for grant in claim.grants if grant.kind == "write"]
+    return may_write(claim, claims, path) or any(
+        grant.paths.holds(path) if grant.target else not holder_of(claim, claims, path)
+        for grant in grants
+    )
 
 
 def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from satchel.govern.claims import describe_scope, may_write, rivals
+from satchel.govern.claims import describe_scope, holder_of, may_write, rivals
 from satchel.govern.paths import (
     ANY_DEPTH,
     DEVICES,
@@ -63,6 +63,7 @@ class Guard(Struct, frozen=True):
                 yield Objection(f"An agent may not change its own task or phase ({act.what}).")
 
     def _loosens(self, act: Act, claim: Claim) -> bool:
+        """Tell whether an act would free the agent from its phase or its claim."""
         if act.deed == "phase":
             return claim.phase in NOTES_ONLY and act.target not in NOTES_ONLY
         again = act.what == "satchel start" and act.target.casefold() == claim.task.casefold()
@@ -121,17 +122,17 @@ class Guard(Struct, frozen=True):
         return bool(act.what) and is_generated(name, self.root)
 
     def _scope(self, claim: Claim, name: str | None, path: str) -> Iterator[Objection]:
+        """Check a write against the claim. `name` is `path` in the project; None outside it."""
         if name is None:
             yield Objection(f"{path} is outside the worktree of {claim.task}.", "write", path)
             return
         shown, tested = name or ".", marked(name, path)
         is_note = name.lower().endswith(NOTE_ENDS)
-        holder = next((x for x in rivals(claim, self.claims) if x.scope.holds(tested)), None)
         if claim.phase in NOTES_ONLY and not is_note:
             why = f"{claim.task} is in {claim.phase}, which changes only notes, and not {shown}."
         elif may_write(claim, self.claims, tested):
             return
-        elif holder:
+        elif holder := holder_of(claim, self.claims, tested):
             why = f"{holder.owner} holds {shown} for {holder.task}."
         elif claim.phase in NOTES_ONLY or name.startswith(".satchel/notes/") or path == claim.card:
             return
@@ -164,6 +165,7 @@ class Guard(Struct, frozen=True):
 
 
 def _in_bulk(act: Act, path: str) -> bool:
+    """Tell whether an act wipes out more than single, named files: a folder, a search or a disk."""
     if act.deed == "sweep":
         return act.what != "rm -r" or not (os.path.isfile(path) or os.path.islink(path))
     if act.deed == "revert":

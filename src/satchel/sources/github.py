@@ -8,13 +8,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from satchel.records.errors import Failed, SatchelError
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.sources.files import decode
 from satchel.sources.git import Git
 from satchel.sources.places import installed
 from satchel.sources.trackers.github import read_export
 
-ISSUE = re.compile(r"#?([0-9]{1,10})|(https://[\w.-]+/[\w.-]+/[\w.-]+/issues/[0-9]+)/?(?:[?#].*)?")
+ISSUE = lazy_pattern(
+    r"#?([0-9]{1,10})|(https://[\w.-]+/[\w.-]+/[\w.-]+/issues/[0-9]+)/?(?:[?#].*)?"
+)
 FIELDS = "number,title,body,state,labels,comments,url"
 NEWER_FIELDS = ("stateReason", "parent", "blockedBy")  # An older `gh` refuses these.
 PATIENCE = 60  # Seconds.

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, field
 
 from satchel.records import limits
+from satchel.records.patterns import lazy_pattern
 
-FRONT = re.compile(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
-FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
-HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")  # A no-break space counts too.
-UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
-ITEM = re.compile(
+FRONT = lazy_pattern(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
+FENCE = lazy_pattern(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
+HEADING = lazy_pattern(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")
+UNDERLINE = lazy_pattern(r"(={3,}|-{3,})\s*")
+ITEM = lazy_pattern(
     r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[.?\][ \t\xa0]+)?(?:#\d+[ \t]+)?(.*)"
 )
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from satchel.records.errors import Ambiguous, Unreadable
 from satchel.records.notes import Note
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, headings, prose
@@ -28,12 +29,12 @@ DECISION_FOLDERS = (
         for name in ("adr", "adrs", "decisions", "architecture/adr", "architecture/decisions")
     ),
 )
-NUMBERED = re.compile(r"(?:adr|decision)?[-_ ]?(\d{1,9})(?!\d)", re.IGNORECASE)
-NOT_A_NOTE = re.compile(r"(readme|index|toc|((adr|\d+)[-_])*template)\.md", re.IGNORECASE)
-STATUS_LINE = re.compile(r"[-*|> ]*status[* ]*[:|][* ]*(.+)", re.IGNORECASE)
-REPLACES = re.compile(r"super[sc]ede(s|d[-_ ]by)\b(.{0,400})", re.IGNORECASE)
-LINKED = re.compile(r"\]\(<?([^()#>]+\.md)")
-CITED = re.compile(r"(?:\b(?:adr|decision)[-_ ]?|^\W*)(\d{1,9})\b", re.IGNORECASE)
+NUMBERED = lazy_pattern(r"(?:adr|decision)?[-_ ]?(\d{1,9})(?!\d)", re.IGNORECASE)
+NOT_A_NOTE = lazy_pattern(r"(readme|index|toc|((adr|\d+)[-_])*template)\.md", re.IGNORECASE)
+STATUS_LINE = lazy_pattern(r"[-*|> ]*status[* ]*[:|][* ]*(.+)", re.IGNORECASE)
+REPLACES = lazy_pattern(r"super[sc]ede(s|d[-_ ]by)\b(.{0,400})", re.IGNORECASE)
+LINKED = lazy_pattern(r"\]\(<?([^()#>]+\.md)")
+CITED = lazy_pattern(r"(?:\b(?:adr|decision)[-_ ]?|^\W*)(\d{1,9})\b", re.IGNORECASE)
 
 
 class Written(Struct, frozen=True):

@@ -1,26 +1,26 @@
 """What one rule file says of itself: when it applies, and which files it pulls in."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, prose, split_front
 from satchel.sources.trackers.fields import problem_of
 
-CODE_SPAN = re.compile(r"`[^`]*`")
-AT_IMPORT = re.compile(r"(?<![^\s(*_])@((?:[\w.~/-]|\\ )+)")
-KIRO_IMPORT = re.compile(r"#\[\[file:([^\]\[]+)\]\]")
-GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
-CHOICE = re.compile(r"\{([^{}]*)\}")
+CODE_SPAN = lazy_pattern(r"`[^`]*`")
+AT_IMPORT = lazy_pattern(r"(?<![^\s(*_])@((?:[\w.~/-]|\\ )+)")
+KIRO_IMPORT = lazy_pattern(r"#\[\[file:([^\]\[]+)\]\]")
+GLOB = lazy_pattern(r"(?:\{[^{}]*\}|[^,])+")
+CHOICE = lazy_pattern(r"\{([^{}]*)\}")
 EVERYWHERE = {"*", "**", "**/*"}
 MOST_GLOBS = 1000
 LONGEST_GLOB = 500
-CONTEXT = re.compile(r"(?m)^context:.*\n?(?:[ \t].*\n?|\n)*")
+CONTEXT = lazy_pattern(r"(?m)^context:.*\n?(?:[ \t].*\n?|\n)*")
 UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
 

@@ -112,7 +112,7 @@ COMPARISON = re.compile(
 STAMP = re.compile(
     r"(?:(?:[^\t]{1,80}\t){2})?\ufeff?"
     r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? |#\d+ \d+\.\d+ )"
-    r"|==\d+==(?: |$)"
+    r"|(?:==\d+==|INTERNALERROR>)(?: |$)"
     r'| {2,8}\| (?= *File "|Traceback|[\w.]+(?:Error|Exception|Group)\b)'
     r"|[\w.-]{1,40}[_-]\d+ +\| "
 )

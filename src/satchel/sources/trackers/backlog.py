@@ -1,11 +1,11 @@
 """Backlog.md: one Markdown card a task, in `tasks/` and `completed/`."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import FINISHED, Batch, Link, Role, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers.cards import Card, cards_in
@@ -29,8 +29,8 @@ SECTIONS: dict[str, Role] = {**ROLES, "notes": "outcome", "notes comments": "out
 MAPPED = ("id", "title", "status", "type", "labels", "dependencies", "parent_task_id", "subtasks")
 QUOTED_BY_TOOL = ("assignee", "reporter")  # `@name` is not YAML, but the tool reads it.
 REFERENCES = ("references", "documentation")
-ID = re.compile(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
-FOLDER_SETTING = re.compile(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
+ID = lazy_pattern(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
+FOLDER_SETTING = lazy_pattern(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
 
 
 def folders(tree: Tree) -> list[str]:

@@ -1,6 +1,5 @@
 """Checklists: the `tasks.md` in which a spec lists its tasks."""
 
-import re
 import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -8,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Part
 from satchel.sources.markdown import FENCE, HEADING, ITEM, Heading, headings, prose
 from satchel.sources.trackers.parts import borrowed, heading_key, part
 
-BOX = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])\s*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
-CLOSES_LIST = re.compile(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
+BOX = lazy_pattern(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])\s*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
+CLOSES_LIST = lazy_pattern(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
 GENERIC = ("tasks", "task list", "implementation tasks", "implementation plan")
 LONGEST_PREAMBLE = 1500
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, split_front
 
-UNCLOSED = re.compile(r"\s*---[ \t]*\n\w+:")
+UNCLOSED = lazy_pattern(r"\s*---[ \t]*\n\w+:")
 
 
 def cards_in(tree: Tree, folder: str, *, deep: bool = True) -> Iterator[Sequence[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import FINISHED, Link, Part, Problem, Status, Task
 from satchel.sources.trackers.parts import part
 
@@ -20,15 +21,17 @@ STATUS_WORDS: dict[Status, str] = {
 }
 STATUSES = {word: status for status, words in STATUS_WORDS.items() for word in words.split()}
 # Who and when: of use to a tracker's board, and of none to whoever does the work.
-BOOKKEEPING = re.compile(
+BOOKKEEPING = lazy_pattern(
     r"(created|updated|closed|completed|started|modified|due|deleted|compacted|defer)"
     r"(_?(at|by|date|until|at_commit|by_session))?"
     r"|assignees?|reporter|owner|author|priority|ordinal|milestone|date|estimate(d_minutes)?"
 )
 LINE = "satchel:line"  # The key under which a JSON record is given its line.
-ELSEWHERE = re.compile(r"^[\w+-]{2,20}:(?![:\d])|/[\w.-]{1,100}#\d+$")  # A URL, `gh:12`, `a/b#12`.
-LINE_ANCHOR = re.compile(r"#L\d+(-L?\d+)?$")
-MARKDOWN = re.compile(r"\.(md|mdx|markdown)($|[#:])", re.IGNORECASE)
+ELSEWHERE = lazy_pattern(
+    r"^[\w+-]{2,20}:(?![:\d])|/[\w.-]{1,100}#\d+$"
+)  # A URL, `gh:12`, `a/b#12`.
+LINE_ANCHOR = lazy_pattern(r"#L\d+(-L?\d+)?$")
+MARKDOWN = lazy_pattern(r"\.(md|mdx|markdown)($|[#:])", re.IGNORECASE)
 
 
 def status_of(written: str) -> Status | None:

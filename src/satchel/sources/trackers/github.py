@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Problem, Status, Task
 from satchel.sources.markdown import prose
 from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
@@ -10,8 +11,8 @@ from satchel.sources.trackers.objects import Record, documents, line_of, listed,
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 
 HOW_TO_CLOSE = "Run `gh issue close {id}`."
-WAITS = re.compile(r"\b(?:depends on|blocked by)\b[*_: ]*((?:#\d+\b(?:[,& ]|and)*)*)", re.I)
-BULLET = re.compile(r"\s*[-*+] +(?:\[.\] +)?(#\d+)\b")
+WAITS = lazy_pattern(r"\b(?:depends on|blocked by)\b[*_: ]*((?:#\d+\b(?:[,& ]|and)*)*)", re.I)
+BULLET = lazy_pattern(r"\s*[-*+] +(?:\[.\] +)?(#\d+)\b")
 
 
 def read_export(text: str, path: str) -> Batch | None:

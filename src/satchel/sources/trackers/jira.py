@@ -1,8 +1,8 @@
 """Jira's CSV export, in which a header repeats for each value that an issue has."""
 
-import re
 from collections.abc import Iterator, Mapping
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Part, Status, Task
 from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
 from satchel.sources.trackers.parts import BINDING, criteria_of, heading_key, part, split_parts
@@ -25,17 +25,17 @@ SPELLINGS = {
     "parent": "parent id, principal, übergeordnet, pai",
 }
 HEADERS = {other: name for name, others in SPELLINGS.items() for other in others.split(", ")}
-KEPT = re.compile(r"environment|component.*|(affects|fix) version.*|attachment|custom field \(.*")
-BOARD_FIELD = re.compile(
+KEPT = lazy_pattern(r"environment|component.*|(affects|fix) version.*|attachment|custom field \(.*")
+BOARD_FIELD = lazy_pattern(
     r"\b(rank|points?|estimate|date|color|colour|development|team|sprint|chart|epic|time|flagged)\b"
 )
 WIKI = (
-    (re.compile(r"(?m)^(#+) +"), lambda found: "   " * (len(found[1]) - 1) + "1. "),
-    (re.compile(r"(?m)^(\*{2,}) +"), lambda found: "  " * (len(found[1]) - 1) + "* "),
-    (re.compile(r"(?m)^h([1-6])\. +"), lambda found: "#" * int(found[1]) + " "),
+    (lazy_pattern(r"(?m)^(#+) +"), lambda found: "   " * (len(found[1]) - 1) + "1. "),
+    (lazy_pattern(r"(?m)^(\*{2,}) +"), lambda found: "  " * (len(found[1]) - 1) + "* "),
+    (lazy_pattern(r"(?m)^h([1-6])\. +"), lambda found: "#" * int(found[1]) + " "),
 )
-SIGNATURE = re.compile(r"\A\d[^;\n]{5,40};[^;\n]{0,200};")  # A comment's date and author.
-CODE = re.compile(r"\n?\{(?:code|noformat)(?::[^{}\n]{0,80})?\}\n?")
+SIGNATURE = lazy_pattern(r"\A\d[^;\n]{5,40};[^;\n]{0,200};")  # A comment's date and author.
+CODE = lazy_pattern(r"\n?\{(?:code|noformat)(?::[^{}\n]{0,80})?\}\n?")
 
 
 def read_export(text: str, path: str) -> Batch | None:

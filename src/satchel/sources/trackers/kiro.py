@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Part, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import headings
@@ -16,11 +17,11 @@ from satchel.sources.trackers.specs import Spec, folders_in, in_file_order
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
 NUMBER = r"\d{1,6}(?:\.\d{1,6}){0,20}[a-z]?"
-NAMED = re.compile(
+NAMED = lazy_pattern(
     rf"(\*\*)?(?:Task )?({NUMBER})(?:[.:)]?(\*\*|\\?\*)?(?:\s+|$)|\.(?=[^\d\s]))(.*)"
 )
-DEPENDS = re.compile(r"(?im)(?:^[-*_ ]{0,20}|\b_)Depends:[*_ ]*([\d., ]+)")
-WAVE = re.compile(r"\[([^\[\]{}]*)\]")
+DEPENDS = lazy_pattern(r"(?im)(?:^[-*_ ]{0,20}|\b_)Depends:[*_ ]*([\d., ]+)")
+WAVE = lazy_pattern(r"\[([^\[\]{}]*)\]")
 REQUIREMENTS = ("requirements.md", "bugfix.md")
 SUMMARIES = ("introduction", "overview", "概要", "はじめに", "简介", "概述", "개요", "소개")
 

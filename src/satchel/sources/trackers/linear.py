@@ -1,7 +1,6 @@
 """Linear's CSV export."""
 
-import re
-
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Status, Task
 from satchel.sources.trackers.fields import status_of, unwrapped
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
@@ -10,7 +9,7 @@ from satchel.sources.trackers.table import Row, read_table
 HOW_TO_CLOSE = "Close {id} in Linear, and export {path} again."
 DATES: dict[str, Status] = {"canceled": "cancelled", "completed": "done", "started": "doing"}
 # Linear puts an apostrophe before a cell that a spreadsheet would take for a formula.
-GUARD = re.compile(r"^'(?=[-+=@>])")
+GUARD = lazy_pattern(r"^'(?=[-+=@>])")
 
 
 def read_export(text: str, path: str) -> Batch | None:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import LINE, as_text
 
 Record = Mapping[str, Any]
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 4.10 is not 4.1.
-GAP = re.compile(r"\s*")
+GAP = lazy_pattern(r"\s*")
 
 
 def documents(text: str, path: str, key: str, first_line: int = 1) -> Iterator[object]:

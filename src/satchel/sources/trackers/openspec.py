@@ -1,10 +1,10 @@
 """OpenSpec: `openspec/changes/<name>/`, with a proposal, its delta specs and a checklist."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import headings
@@ -16,9 +16,9 @@ from satchel.sources.trackers.specs import Spec, folders_in, in_file_order
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
 CHANGES = "openspec/changes"
 ARCHIVE = f"{CHANGES}/archive"
-FOLDER = re.compile(rf"{CHANGES}/(archive/)?[^/]+")
-NAMED = re.compile(r"(\*\*)?(\d{1,6}(?:\.\d{1,6}){0,20}[a-z]?)[.:)]?(\*\*)?(?:\s+|$)(.*)")
-DATE = re.compile(r"^\d{4}-\d\d-\d\d-")
+FOLDER = lazy_pattern(rf"{CHANGES}/(archive/)?[^/]+")
+NAMED = lazy_pattern(r"(\*\*)?(\d{1,6}(?:\.\d{1,6}){0,20}[a-z]?)[.:)]?(\*\*)?(?:\s+|$)(.*)")
+DATE = lazy_pattern(r"^\d{4}-\d\d-\d\d-")
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Part, Role
 from satchel.sources.markdown import ITEM, Heading, headings, list_items, prose
 
@@ -40,8 +41,8 @@ ROLES: dict[str, Role] = {
     "history": "history",
     "comments": "history",
 }
-MARKER = re.compile(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
-LABEL = re.compile(r"\*\*?[^*\s][^*]{0,60}\*\*?:?|\w[^:*.`]{0,60}[:：]")
+MARKER = lazy_pattern(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
+LABEL = lazy_pattern(r"\*\*?[^*\s][^*]{0,60}\*\*?:?|\w[^:*.`]{0,60}[:：]")
 LABEL_LEVEL = 7  # A line such as `**Constraints:**` ranks below every real heading.
 
 

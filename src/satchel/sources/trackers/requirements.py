@@ -6,6 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Link, Part
 from satchel.sources.markdown import Heading, headings, prose
 from satchel.sources.trackers.parts import borrowed, part
@@ -13,11 +14,15 @@ from satchel.sources.trackers.specs import LONGEST_QUOTE, between
 
 KEY = r"(?:[A-Z]{1,5}-?)?\d{1,4}(?:\.\d{1,4}){0,3}"
 WORD = r"(?:Requirements?|Requisitos?|Exigences?|Anforderung(?:en)?|要件|要求|需求|요구사항)"
-POINTER = re.compile(rf"(?:Validates[*_]*:[*_ ]*{WORD}:?|{WORD}[*_]*[:：])([^\n]*)", re.IGNORECASE)
-CITED = re.compile(rf"(?<![A-Za-z\d.])({KEY})(?: ?[-–—~〜] ?({KEY}))?(?![A-Za-z\d])")
-TITLED = re.compile(rf"\W*(?:[^\W\d]+ ?)??({KEY})(?!\w)")
-LABELLED = re.compile(rf"\s*(?:[-*+] +)?(?:\[.\] +)?\**((?=[A-Z]|\d+\.\d){KEY})(?!\w)[*.:： ]*(.*)")
-COUNTED = re.compile(r" {0,1}(\d{1,4})[.)] +(.*)")
+POINTER = lazy_pattern(
+    rf"(?:Validates[*_]*:[*_ ]*{WORD}:?|{WORD}[*_]*[:：])([^\n]*)", re.IGNORECASE
+)
+CITED = lazy_pattern(rf"(?<![A-Za-z\d.])({KEY})(?: ?[-–—~〜] ?({KEY}))?(?![A-Za-z\d])")
+TITLED = lazy_pattern(rf"\W*(?:[^\W\d]+ ?)??({KEY})(?!\w)")
+LABELLED = lazy_pattern(
+    rf"\s*(?:[-*+] +)?(?:\[.\] +)?\**((?=[A-Z]|\d+\.\d){KEY})(?!\w)[*.:： ]*(.*)"
+)
+COUNTED = lazy_pattern(r" {0,1}(\d{1,4})[.)] +(.*)")
 
 
 class Entry(Struct, frozen=True):

@@ -1,9 +1,9 @@
 """satchel's own cards: `.satchel/tasks/*.md`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import FRONT, Front, split_front
@@ -14,7 +14,7 @@ from satchel.sources.trackers.parts import criteria_of, split_parts, take_title
 
 HOW_TO_CLOSE = "Set `status: done` in {path}."
 # The key, the space and the quote before a status, and then the status itself.
-STATUS = re.compile(r"""(?im)^(["']?status["']?[ \t]*:)([ \t]*)(["']?)(?:[ \t]*[^\s"'#])*""")
+STATUS = lazy_pattern(r"""(?im)^(["']?status["']?[ \t]*:)([ \t]*)(["']?)(?:[ \t]*[^\s"'#])*""")
 SINGLE_KEYS = ("id", "title", "status", "kind", "parent")
 LIST_KEYS = ("depends_on", "related", "files", "notes", "labels")  # Or one line with commas.
 KEYS = SINGLE_KEYS + LIST_KEYS

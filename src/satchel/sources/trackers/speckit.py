@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Part, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import ITEM, Heading, headings, list_items
@@ -18,15 +19,15 @@ from satchel.sources.trackers.specs import Spec, between, folders_in, usable_as_
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
 ID = r"T\d{1,6}(?:\.\d{1,4}){0,3}[a-z]?"
 TAG = r"\[(?:P|US\d[\w,/+& -]{0,40})\]"
-TAGS = re.compile(rf"(?:{TAG} ?){{0,9}}")
-NAMED = re.compile(rf"{TAGS.pattern}(\*\*|\[)?({ID})(?!\w)(\*\*|\])?[:.]?(?:\*\*)?\s*(.*)")
-RANGE = re.compile(rf"\b({ID})(?: ?(?:[-–—~]|\.\.|to|through) ?({ID}))?\b")
-DEPENDS = re.compile(r"\bdepends on\b([^();\n]*)", re.IGNORECASE)
-BLOCKS = re.compile(r"\bblocks?\b", re.IGNORECASE)
-STORY = re.compile(
+TAGS = lazy_pattern(rf"(?:{TAG} ?){{0,9}}")
+NAMED = lazy_pattern(rf"{TAGS.pattern}(\*\*|\[)?({ID})(?!\w)(\*\*|\])?[:.]?(?:\*\*)?\s*(.*)")
+RANGE = lazy_pattern(rf"\b({ID})(?: ?(?:[-–—~]|\.\.|to|through) ?({ID}))?\b")
+DEPENDS = lazy_pattern(r"\bdepends on\b([^();\n]*)", re.IGNORECASE)
+BLOCKS = lazy_pattern(r"\bblocks?\b", re.IGNORECASE)
+STORY = lazy_pattern(
     r"(?:User Story|\bUS|用户故事|ユーザーストーリー|사용자 스토리) ?(\d{1,4})", re.I
 )
-SCENARIOS = re.compile(
+SCENARIOS = lazy_pattern(
     r"(?im)^[#* ]*(acceptance (scenarios|criteria)|验收场景|受け入れシナリオ).*\n"
 )
 DOCUMENTS = ("plan.md", "research.md", "data-model.md")

@@ -1,20 +1,20 @@
 """CSV exports, as trackers write them and as spreadsheets save them again."""
 
 import csv
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from msgspec import Struct
 
 from satchel.records import limits
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.trackers import check_count
 
 SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
 HEAD = 1_000_000  # Characters in which the header is looked for.
-LINES = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
+LINES = lazy_pattern(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
 class Row(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """Task Master: one `tasks.json`, in which each tag numbers its tasks afresh."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from satchel.records import limits
 from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
@@ -21,8 +21,8 @@ MAPPED = (
     *("subtasks", "parentId", "parentTaskId", "tags", "acceptanceCriteria", "previousStatus"),
     *("complexity", "complexityScore", "recommendedSubtasks", "expansionPrompt"),
 )
-WORD = re.compile(r"[^\W_]+")
-ADDED = re.compile(r"<info added on [^<>\n]{0,80}>")
+WORD = lazy_pattern(r"[^\W_]+")
+ADDED = lazy_pattern(r"<info added on [^<>\n]{0,80}>")
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
