@@ -16,6 +16,7 @@ from satchel.sources.settings import load_settings
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
+    from satchel.index.build import Survey
     from satchel.index.history import History
     from satchel.index.query import Index
     from satchel.index.testing import Tests
@@ -50,6 +51,10 @@ class Project:
         """Take a new look at the same project."""
         return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
 
+    def look_ahead(self) -> None:
+        """Begin the work that opening the index starts with, for a caller that is sure to."""
+        _ = self._survey
+
     @once
     def board(self) -> Board:
         from satchel.graph.board import load_board
@@ -72,7 +77,13 @@ class Project:
     def index(self) -> Index:
         from satchel.index.build import open_index
 
-        return open_index(self.tree, self.progress)
+        return open_index(self.tree, self._survey, self.progress)
+
+    @once
+    def _survey(self) -> Survey:
+        from satchel.index.build import survey
+
+        return survey(self.tree)
 
     @once
     def tests(self) -> Tests:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.index.kinds import stays_out
@@ -21,22 +22,34 @@ from satchel.index.manifest import Manifest, checksum
 from satchel.index.query import Index
 from satchel.records.code import Progress
 from satchel.sources.files import Tree
-from satchel.store.cache import code_stamp, identity, stamp
+from satchel.store.cache import UNSETTLED, code_stamp, identity, stamps_in
 
 PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
 
 
-def open_index(tree: Tree, progress: Progress | None = None) -> Index:
-    """Return an index of the work tree as it is now."""
+class Survey(Struct, frozen=True):
+    """The last index, if it is whole, and how the files that it knows stand now."""
+
+    manifest: Manifest
+    db: sqlite3.Connection | None
+    stamps: dict[str, str]
+
+
+def survey(tree: Tree) -> Survey:
+    """Do the part of opening the index that needs no list of files, while git makes that list."""
+    tree.look_ahead()
     manifest, db = _published(tree)
-    root = os.path.join(tree.root, "")
-    tree.look_ahead()  # Git lists the files while the known ones are looked at.
-    stamps = {path: stamp(root + path, entry.stamp) for path, entry in manifest.entries.items()}
+    return Survey(manifest, db, stamps_in(tree.root, manifest.stamps))
+
+
+def open_index(tree: Tree, last: Survey, progress: Progress | None = None) -> Index:
+    """Return an index of the work tree as it is now."""
+    manifest, db, stamps = last.manifest, last.db, last.stamps
     listing = checksum(tree.paths)
-    if not (same := listing == manifest.listing):
-        paths = (path for path in tree.paths if not stays_out(path))
-        stamps = {path: stamps.get(path) or stamp(root + path) for path in paths}
-    if db and same and all(now and now == manifest.entries[p].stamp for p, now in stamps.items()):
+    if listing != manifest.listing:
+        wanted = {path: stamps.get(path, UNSETTLED) for path in tree.paths if not stays_out(path)}
+        stamps = stamps_in(tree.root, wanted)
+    elif db and stamps == manifest.stamps and UNSETTLED not in stamps.values():
         return Index(tree, db, manifest.entries)
     if db:
         db.close()

@@ -1,6 +1,7 @@
 """What an index was built from, which is all that is read to know whether it is current."""
 
 import zlib
+from functools import cached_property
 
 from msgspec import Struct, field
 
@@ -14,7 +15,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     test: bool = False
 
 
-class Manifest(Struct, frozen=True):
+class Manifest(Struct, frozen=True, dict=True):
     """Which file holds the index, and the state of the project that it describes."""
 
     version: str = ""
@@ -24,6 +25,10 @@ class Manifest(Struct, frozen=True):
     layout: str = ""  # The same, of the paths that an import could name.
     consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
     entries: dict[str, Entry] = field(default_factory=dict)
+
+    @cached_property
+    def stamps(self) -> dict[str, str]:
+        return {path: entry.stamp for path, entry in self.entries.items()}
 
 
 def checksum(paths: list[str]) -> str:

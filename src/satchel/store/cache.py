@@ -11,23 +11,35 @@ from typing import TypeVar
 
 import msgspec
 
-from satchel.store.folders import linked_away, make_ignored
+from satchel.store.folders import drafted, linked_away, make_ignored
 
 T = TypeVar("T")
 UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
 
 
-def stamp(path: str | Path, earlier: str = UNSETTLED) -> str:
-    """Return a value that differs whenever the file's content may differ.
+def stamp(path: str | Path) -> str:
+    """Return a value that differs whenever the file's content may differ."""
+    return _stamp(path, None, UNSETTLED)
 
-    Giving its `earlier` stamp only saves time.
-    """
+
+def stamps_in(root: Path, earlier: Mapping[str, str]) -> dict[str, str]:
+    """Stamp many files below a folder. It is quickest for those whose `earlier` stamp holds."""
+    if os.stat not in os.supports_dir_fd:
+        return {path: _stamp(root / path, None, was) for path, was in earlier.items()}
+    folder = os.open(root, os.O_RDONLY)
     try:
-        status = os.stat(path)
+        return {path: _stamp(path, folder, was) for path, was in earlier.items()}
+    finally:
+        os.close(folder)
+
+
+def _stamp(path: str | Path, folder: int | None, earlier: str) -> str:
+    try:
+        status = os.stat(path, dir_fd=folder)
     except (OSError, ValueError):
         return "missing"
     if (now := identity(status)) == earlier:
-        return now
+        return earlier
     changed = max(status.st_ctime_ns, status.st_mtime_ns)
     tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
     return UNSETTLED if abs(time.time_ns() - changed) < tick else now
@@ -78,16 +90,10 @@ class Cache:
             return None
 
     def save(self, name: str, value: object) -> None:
-        if not self.writable():
-            return
-        draft = self.folder / f"{name}.{os.urandom(4).hex()}.tmp"
-        with suppress(OSError, UnicodeError):
-            try:
+        if self.writable():
+            with suppress(OSError, UnicodeError), drafted(self.folder / f"{name}.msgpack") as draft:
                 data = msgspec.msgpack.encode(value)
                 draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)
-                draft.replace(self.folder / f"{name}.msgpack")
-            finally:
-                draft.unlink(missing_ok=True)
 
     def each(
         self, name: str, stamps: Mapping[str, str], shape: type[T], compute: Callable[[str], T]

@@ -24,14 +24,21 @@ def linked_away(folder: Path) -> bool:
 def write_atomically(path: Path, text: str) -> None:
     """Replace a file, so that a reader or a crash sees the old text or the new, never half."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
-    try:
+    with drafted(path) as draft:
         with draft.open("xb") as file:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
             draft.chmod(path.stat().st_mode)
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Give a new name beside a file. What is written there replaces it, unless that fails."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

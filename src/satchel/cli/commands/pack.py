@@ -31,6 +31,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     task = options.task_of(args, project)
     request = options.request_of(args, project, task)
+    if not request.declared_only:
+        project.look_ahead()  # Git is still listing the files, which all else waits for.
     packet = pack(project, task, request)
     for choice in request.choices[len(request.choices) - len(args.add) - len(args.drop) :]:
         items = [item for item in packet.items if item.choice == choice]
