@@ -1,10 +1,15 @@
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from satchel.actions.run import run
 from satchel.evidence.problems import evidence_problems
 from satchel.records.errors import Failed
+from satchel.sources.markdown import split_front
+from satchel.sources.saved import plain
+from satchel.sources.trackers.satchel import marked_done
 
 KEY = "ghp_" + "a1B2" * 9
 TEST = "import unittest\nclass Units(unittest.TestCase):\n    def test(self): import units\n"
@@ -230,3 +235,30 @@ def test_a_refusal_gives_the_command_that_has_to_pass(shop):
     shop.check()
     said = shop.run("done", "T-1", code=1).stderr
     assert "`satchel run --task T-1 -- git grep -q 'no such text'`" in said
+
+
+def test_a_card_is_closed_under_its_id_with_odd_entries_kept_and_no_other_file_touched(shop):
+    card = "---\nid: t-9\nstatus: todo\ndepends_on:\n  - {id: T-1, type: blocks}\n---\nText\n"
+    shop.write({".satchel/tasks/misnamed.md": card}).commit()
+    assert "t-9" in shop.run("tasks").stdout and "Text" in shop.run("show", "T-9").stdout
+    shop.run("done", "T-9", "--reason", "r")
+    assert (shop.root / ".satchel/tasks/misnamed.md").read_text() == card.replace("todo", "done")
+    changes = shop.git("status", "--short", "--untracked-files").split()
+    assert changes == ["M", ".satchel/tasks/misnamed.md", "??", ".satchel/outcomes/t-9.md"]
+
+
+CARD_LINES = ["---", "...", "", "status: todo", "Status: 'a b' # c", "status:", "status: |", "  x"]
+CARD_LINES += ["title: status: no", "files: [a,", "status: b]", "# Title", "x: {status: todo}"]
+
+
+@given(
+    lines=st.lists(st.sampled_from(CARD_LINES), max_size=8),
+    opening=st.sampled_from(["", "---\n", "\ufeff---\n"]),
+    end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_any_card_is_marked_done_with_the_rest_kept_or_is_left_alone(lines, opening, end):
+    card = (opening + "\n".join([*lines, "---", "Body", ""])).replace("\n", end)
+    if edited := marked_done(card):
+        old, new = (split_front(plain(text)) for text in (card, edited))
+        assert (new.text("status"), new.body) == ("done", old.body)
+        assert edited.count("\n") == edited.count(end)
