@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.actions.project import Project, open_project
+from satchel.actions.project import open_project
 from satchel.cli.output import say, show_progress
 from satchel.records.errors import SatchelError
 
 if TYPE_CHECKING:
+    from satchel.actions.project import Project
     from satchel.records.packet import Request
     from satchel.records.tasks import Task
 
 
 def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project:
     """Open the project. A command that `reads_code` should call this before its own imports."""
-    project = open_project(args.folder, sources=args.source, progress=show_progress)
-    if reads_code:
-        project.tree.look_ahead()
+    project = open_project(
+        args.folder, sources=args.source, progress=show_progress, reads_code=reads_code
+    )
     for problem in project.setting_problems:
         say(f"satchel: {problem.where}: {problem.message}")
     return project

@@ -37,6 +37,7 @@ class Project:
         sources: Sequence[Path] = (),
         progress: Progress | None = None,
         now: float | None = None,
+        git: Git | None = None,
     ) -> None:
         self.root = root
         self.here = here or root  # Where the user stands: relative refs are tried from here first.
@@ -45,7 +46,7 @@ class Project:
         self.now = time.time() if now is None else now
         loaded = load_settings(root)
         self.settings, self.setting_problems = loaded.settings, loaded.problems
-        self.tree = Tree(root, self.settings.access)
+        self.tree = Tree(root, self.settings.access, git)
 
     def again(self) -> Project:
         """Take a new look at the same project."""

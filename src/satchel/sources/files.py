@@ -3,9 +3,8 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -16,14 +15,13 @@ from satchel.records.once import once
 from satchel.records.patterns import lazy_pattern
 from satchel.records.settings import Access
 from satchel.records.text import is_plain, printable
-from satchel.sources.git import Git, split_names
+from satchel.sources.git import Git
 from satchel.sources.globs import matcher
 from satchel.sources.paths import folders_above, relative
 from satchel.sources.secrets import is_private
 from satchel.sources.tails import Tails
 from satchel.store.cache import UNSETTLED, Cache, stamp
 
-LIST_FILES = ("ls-files", "-zco", "--exclude-standard")
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
 NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
@@ -87,9 +85,9 @@ def split_lines(text: str) -> list[str]:
 class Tree:
     """One look at a project's files. Paths are relative to the root, with `/`."""
 
-    def __init__(self, root: Path, access: Access | None = None) -> None:
+    def __init__(self, root: Path, access: Access | None = None, git: Git | None = None) -> None:
         self.root = root
-        self.git = Git(root)
+        self.git = git or Git(root)
         self.cache = Cache(root / ".satchel" / "cache")
         self._no_read = access.no_read if access else ()
         self._real_folders: dict[str, str] = {}
@@ -98,11 +96,7 @@ class Tree:
 
     def look_ahead(self) -> None:
         """Set git to listing the files now, so that it works while the caller imports."""
-        _ = self._listing
-
-    @once
-    def _listing(self) -> Callable[[bytes], bytes | None]:
-        return cache(self.git.begin(*LIST_FILES))  # Git answers once, and may be asked again.
+        self.git.look_ahead()
 
     @once
     def paths(self) -> list[str]:
@@ -114,7 +108,7 @@ class Tree:
     @once
     def _listed(self) -> list[str]:
         """What git lists. A repository inside this one is a single entry."""
-        listed = split_names(self._listing(b""))
+        listed = self.git.files()
         # A project that an outer repository ignores is listed as if it had no git.
         listed = listed or list(islice(self._walk("", ()), limits.FILES + 1))
         if len(listed) > limits.FILES:

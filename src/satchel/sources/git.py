@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
+from satchel.records.once import once
 from satchel.sources.places import installed, worktree_of
 
 SAFE = (
@@ -71,6 +72,14 @@ class Git:
         )
         return found.decode().strip() if found else None
 
+    def files(self) -> list[str] | None:
+        """List the files that are not ignored, as they were when first asked for."""
+        return split_names(self._listing(b""))
+
+    def look_ahead(self) -> None:
+        """Start on `files` now, so that git works while the caller does."""
+        _ = self._listing
+
     def changed(self, revision: str, *paths: str) -> list[str] | None:
         """List the tracked files that differ from a revision, or with `--cached` are staged."""
         return self.names(
@@ -108,6 +117,10 @@ class Git:
     @cached_property
     def top(self) -> Path | None:
         return worktree_of(self.root)
+
+    @once
+    def _listing(self) -> Callable[[bytes], bytes | None]:
+        return cache(self.begin("ls-files", "-zco", "--exclude-standard"))
 
     @cached_property
     def _no_filters(self) -> list[str]:

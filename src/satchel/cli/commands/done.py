@@ -19,9 +19,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from satchel.actions.done import done
+    from satchel.actions.review import started
 
     project = options.project_of(args)
-    task = options.task_of(args, project)
+    task = options.optional_task(args, project) or started(project)
     finished = done(project, task, outcome=args.outcome, reason=args.reason)
     ground = f"{finished.passed.ref} passed" if finished.passed else "on the reason given"
     emit(f"{task.id}: outcome recorded in {finished.outcome} ({ground}).")
