@@ -15,6 +15,7 @@ async def test_a_toggle_is_shown_saved_and_undone(checkout):
         await user.press("space")
         assert "checkout.py whole → omitted" in user.status
         assert "- src/checkout.py" in user.screen
+        assert "not in the packet" in user.screen
         assert [item.ref for item in user.packet.items] == order
         assert checkout.run("pack", "ENG-2").stdout == user.packet.text != before
         await user.press("u")
@@ -123,6 +124,17 @@ async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
         await user.type("src/mony.py")
         await user.press("enter")
         assert "Did you mean src/money.py" in user.screen
+
+
+async def test_a_path_typed_into_impact_runs_no_command_while_it_follows_changes(checkout):
+    checkout.write({"src/money.py": "def cents(value):\n    return 0\n"})
+    async with using(checkout, "ENG-2") as user:
+        assert "Your changes: money.py" in user.screen
+        await user.press("5")
+        await user.type("src/export.py")
+        await user.press("enter")
+        assert user.bench.impact.asked == "src/export.py"
+        assert "task ENG-3 ─" in user.screen
 
 
 async def test_the_mouse_selects_toggles_jumps_and_opens(checkout):

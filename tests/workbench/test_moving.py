@@ -119,11 +119,11 @@ async def test_with_no_tracker_a_typed_task_works_and_writes_only_the_cache(repo
 async def test_keys_work_while_the_index_is_built_and_a_copy_waits(checkout, monkeypatch):
     finish, open_index = threading.Event(), build.open_index
 
-    def slowly(tree, progress):
+    def slowly(tree, survey, progress):
         if not finish.is_set():
             progress(412, 1900)
             finish.wait(30)
-        return open_index(tree, progress)
+        return open_index(tree, survey, progress)
 
     monkeypatch.setattr(build, "open_index", slowly)
     async with workbench(checkout.project(), "ENG-3").run_test(size=WIDE) as pilot:

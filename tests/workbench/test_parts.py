@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from hypothesis import given
@@ -116,11 +116,11 @@ def test_every_shipped_colour_can_be_read_on_its_background():
     assert (list(themes), problems) == (["dark", "high-contrast", "light"], [])
     for theme in themes.values():
         assert theme.roles.keys() == themes["dark"].roles.keys()
-        paper = light(Color.parse(theme.roles["background"]))
-        for role in theme.roles.keys() - {"background", "cursor", "border", "frame"}:
-            ink = light(Color.parse(theme.roles[role]))
+        inks = theme.roles.keys() - {"background", "cursor", "border"}
+        for pair in {*product(inks, ["background", "cursor"])} - {("frame", "cursor")}:
+            dark, bright = sorted(light(Color.parse(theme.roles[role])) for role in pair)
             least = 7 if theme.name == "high-contrast" else 4.5  # WCAG's AAA and AA.
-            assert max(ink, paper) / min(ink, paper) >= least, (theme.name, role)
+            assert bright / dark >= least, (theme.name, pair)
 
 
 def test_a_users_theme_fills_in_the_rest_and_a_bad_one_names_its_cause():

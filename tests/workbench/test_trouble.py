@@ -75,14 +75,30 @@ async def test_two_workbenches_keep_each_others_choices(checkout):
         assert one.item("src/checkout.py").detail == "omitted"
 
 
+async def test_an_edit_does_not_undo_one_that_this_workbench_has_not_seen_yet(checkout):
+    async with using(checkout, "ENG-2") as one, using(checkout, "ENG-2") as two:
+        two.bench.session.watcher.close()
+        await one.point_at("src/checkout.py")
+        await one.press("space")
+        await two.press("right_square_bracket")
+        await two.sees("- src/checkout.py")
+        await one.sees("/ 6,500")
+        assert one.packet.text == two.packet.text == checkout.run("pack", "ENG-2").stdout
+
+
 async def test_where_nothing_can_be_written_choices_last_and_the_user_is_told(checkout):
     checkout.write({".satchel/cache": "", ".satchel/local": ""})  # Unlike a mode, this stops root.
     async with using(checkout, "ENG-2") as user:
         await user.point_at("src/checkout.py")
         await user.press("space")
         assert "Not saved" in user.status
-        await user.press("1", "j", "k", "y")
+        await user.press("1", "j", "k", "right_square_bracket")
+        assert user.status.startswith("Not saved · Budget 6,500")
+        await user.press("y")
         assert "dropped by hand: src/checkout.py" in user.app.clipboard.lower()
+        (checkout.root / ".satchel/local").unlink()
+        await user.press("m")
+        assert checkout.run("pack", "ENG-2").stdout == user.packet.text
 
 
 async def test_a_typed_task_survives_esc_and_a_failed_save(folder):

@@ -25,7 +25,7 @@ def arrange(size: Size, lead: str, wants: Mapping[str, int], *, zoom: bool) -> d
         return max(least, min(wants[name] + BORDER, leading if name == lead else resting))
 
     # The graph's rows change with every task, and as the cursor passes them nothing should jump.
-    steady = min(height // 5, wants["tasks"] + 1) if lead == "tasks" else 3
+    steady = min(height // 5, wants["tasks"] + BORDER) if lead == "tasks" else 3
     graph = fitted("graph", steady, height // 5, height // 2)
     tasks = fitted("tasks", 4, height // 5, height // 2 - 1)
     impact = fitted("impact", 3, height // 3, height * 2 // 3)

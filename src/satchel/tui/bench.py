@@ -137,7 +137,7 @@ class Bench(Screen[None]):
         self.meter.measure(packet)
         self.items.show(packet, session.moves, at=at)
         self.preview.show(packet, draft.request if draft else None, session.trouble)
-        self.preview.text.point_at(self.items.rows.current, jump=self.pane is not self.preview)
+        self.preview.point_at(self.items.rows.current, jump=self.pane is not self.preview)
         row = session.overview.rows.get(session.task.id) if session.task else None
         self.header.show_task(row, over=bool(packet and packet.needs))
         if not packet or not before or packet.task.id != before.task.id:

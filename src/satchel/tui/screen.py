@@ -79,7 +79,7 @@ class MainScreen(Bench):
         if event.rows is self.tasks.rows:
             self.follow_cursor()
         elif event.rows is self.items.rows:
-            self.preview.text.point_at(self.items.rows.current)
+            self.preview.point_at(self.items.rows.current)
 
     async def on_rows_opened(self) -> None:
         await self._run(moving.open_row)

@@ -18,6 +18,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.tui.lanes import Lane
+from satchel.tui.saving import Unsaved
 from satchel.tui.words import edited, short_list
 
 if TYPE_CHECKING:
@@ -48,7 +49,8 @@ class Session:
         self.quick, self.slow, self.side = Lane(owner), Lane(owner), Lane(owner)
         self.watcher = Watcher(lambda: self.quick.tell(self.reload))
         self._histories: dict[str, History] = defaultdict(History)
-        self._unsaved: dict[str, Request] = {}  # Not in the journal yet, or it is read-only.
+        self._unsaved = Unsaved()
+        self._cannot_save = False
         self._edits = 0  # How many there have been, to tell that one overtook a lane.
         self._explained = False  # The user knows why the packet is about to change.
         self._told = 0.0
@@ -142,7 +144,7 @@ class Session:
         """Make a draft, in a lane. The engine is imported here, after the first frame."""
         from satchel.actions.pack import draft, saved_request
 
-        request = request or self._unsaved.get(task.id) or saved_request(project, task)
+        request = request or self._unsaved.latest(task) or saved_request(project, task)
         return draft(project, task_again(project, task), request, infer=infer)
 
     def change(self, request: Request, words: str = "", at: str | None = None) -> None:
@@ -179,22 +181,28 @@ class Session:
         self.draft, self.moves = after, moves(before.packet, after.packet)
         self._edits += 1
         self.view.show_packet(at)
-        self.view.say(edited(words, self.moves, at))
-        task, request = after.task, after.request
+        news = edited(words, self.moves, at)
+        self.view.say(f"Not saved · {news}" if self._cannot_save else news)
+        self._unsaved.add(after.task, before.request, after.request)
+        self._save(after.project, after.task)
 
-        def save() -> None:
-            from satchel.actions.pack import save_request
-
+    def _save(self, project: Project, task: Task) -> None:
+        def work() -> None:
             with self.watcher.own_write():
-                save_request(after.project, task, request)
+                if self._unsaved.save(project, task):
+                    self.quick.tell(self.reload)
 
-        self._unsaved[task.id] = request
-        self.quick.run(
-            f"save {task.id}", save, lambda _: self._unsaved.pop(task.id), self._not_saved
-        )
+        def saved(_: None) -> None:
+            self._cannot_save = False
 
-    def _not_saved(self, error: SatchelError) -> None:
-        self.view.say(f"Not saved, so this lasts until you quit. {error.problem}", "warning")
+        def failed(error: SatchelError) -> None:
+            if not self._cannot_save:  # The long form once; after that each edit says it briefly.
+                self.view.say(
+                    f"Not saved, so this lasts until you quit. {error.problem}", "warning"
+                )
+            self._cannot_save = True
+
+        self.quick.run(f"save {task.id}", work, saved, failed)
 
     def _finish(self, task: Task, after: float = 0) -> None:
         project, edits = self.project, self._edits

@@ -39,6 +39,8 @@ def step(bench: Bench, *, more: bool) -> None:
         return
     if after := stepped(bench.session.editable(), item, more=more):
         bench.session.edit(after, at=item.ref)
+    elif not item.text and not more:
+        bench.say(f"{short(item.ref)} is already out.")
     elif item.required and not more:
         bench.say(f"{short(item.ref)} is required, and can be no shorter. Space drops it.")
     else:

@@ -5,7 +5,6 @@ from textual.widgets import Input
 from satchel.records.tasks import Task
 from satchel.tui.bench import Bench
 from satchel.tui.dialogs.source import SourceDialog
-from satchel.tui.panes.impact import ImpactPane
 from satchel.tui.panes.pane import ListPane
 
 
@@ -21,13 +20,15 @@ async def zoom(bench: Bench) -> None:
         dialog = GraphDialog(session, bench.graph.ref)
         await bench.ask(dialog, lambda name: open_task(bench, session.task_named(name)))
     else:
-        bench.zoomed = not bench.zoomed
-        bench.go(bench.pane)
+        bench.lead, bench.zoomed = bench.pane, not bench.zoomed
+        bench.place_panes()
 
 
 def start_filter(bench: Bench) -> None:
-    if isinstance(pane := bench.pane, ListPane | ImpactPane):
+    if isinstance(pane := bench.pane, ListPane):
         pane.start_filter()
+    else:
+        pane.take_keys()
 
 
 def back(bench: Bench) -> None:
@@ -70,7 +71,7 @@ def impact_of_row(bench: Bench) -> None:
         ref = item.candidate.path or ref.partition("#")[0]
     bench.impact.ask(ref)
     bench.go(bench.impact)
-    bench.set_focus(bench.impact.rows, scroll_visible=False)
+    bench.impact.to_rows()
 
 
 def to_section(bench: Bench, section: str) -> None:
@@ -79,6 +80,6 @@ def to_section(bench: Bench, section: str) -> None:
         bench.items.clear_filter()
         bench.items.fill(bench.items.all, at=first.ref)
         bench.go(bench.items)
-        bench.preview.text.point_at(first)
+        bench.preview.point_at(first)
     elif section == "frame":
         bench.preview.text.scroll_end(animate=False)

@@ -57,10 +57,8 @@ class FleetDialog(Dialog[Flight]):
     def __init__(self, session: Session) -> None:
         super().__init__("Fleet", *HINTS, classes="large")
         self.session, self.heading = session, Status()
-        self.heading.styles.height = 1
         self.rows: Rows[Flight] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
         self.detail = Detail()
-        self.detail.styles.max_height = "55%"  # It cannot be scrolled by keys.
         self._widths: dict[str, int] = {}
         self._trouble: list[Line] = []
 

@@ -18,7 +18,9 @@ from satchel.tui.widgets.pager import Detail, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, path_cell, spread
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
-from satchel.tui.words import short
+from satchel.tui.words import short, short_list
+
+PROMPT = "A path, symbol or task; empty for your changes"
 
 
 class Reached(NamedTuple):
@@ -35,8 +37,9 @@ class ImpactPane(Pane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.main = self.rows = Rows(self._draw, lambda hit: (hit.kind, hit.affected.ref))
-        self.field = Field(placeholder="A path, symbol or task; empty for your changes")
+        self.rows = Rows(self._draw, lambda hit: (hit.kind, hit.affected.ref))
+        # The query always takes the keys, so a path typed after `5` is never taken for commands.
+        self.main = self.field = Field(placeholder=PROMPT)
         self.detail = Detail()
         self.asked = ""
         self._coverage: list[Line] = []
@@ -68,13 +71,17 @@ class ImpactPane(Pane):
             counts = ", ".join(counted(len(listed) + more, kind) for kind, listed, more in groups)
             partial = ("incomplete", "warning") if impact.gaps else ("complete", "good")
             note = [(f"{counts} · ", "muted"), partial]
+        own = impact.changed and not self.asked
+        self.field.placeholder = f"Your changes: {short_list(impact.changed)}" if own else PROMPT
         self.rows.empty = "Nothing is known to depend on it." if impact.changed else ""
         self._fill(hits, lines_of(coverage, "muted") if impact.changed else [], note)
 
     def fail(self, error: SatchelError) -> None:
         self.rows.empty = ""
-        # Outside git there are no uncommitted changes to speak of, and that is no fault.
-        self._fill([], error_lines(error) if self.asked else [], [])
+        if self.asked:
+            self._fill([], error_lines(error), [("no answer", "error")])
+        else:  # Outside git there are no uncommitted changes to speak of, and that is no fault.
+            self._fill([], [], [])
 
     @property
     def where(self) -> str:
@@ -85,23 +92,23 @@ class ImpactPane(Pane):
     def ref(self) -> str:
         return hit.affected.ref if (hit := self.rows.current) else ""
 
+    def on_resize(self) -> None:
+        self.spare_rows(self.detail)
+
     def rows_wanted(self) -> int:
         # The query; then the rows, and a detail that may take 45% of the whole.
         return 1 + max(len(self.rows.values) + 7, 9) if self._coverage else 1
 
-    def take_keys(self) -> None:
-        self.screen.set_focus(self.rows if self.rows.values else self.field, scroll_visible=False)
-
-    def start_filter(self) -> None:
-        self.screen.set_focus(self.field, scroll_visible=False)
+    def to_rows(self) -> None:
+        self.screen.set_focus(self.rows, scroll_visible=False)
 
     def on_input_submitted(self) -> None:
         self.ask(self.field.value)
-        self.screen.set_focus(self.rows, scroll_visible=False)
+        self.to_rows()
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == "down":
-            self.take_keys()
+        if event.key == "down" and self.rows.values:
+            self.to_rows()
 
     def on_rows_moved(self) -> None:
         lines: list[Line] = []
@@ -121,7 +128,8 @@ class ImpactPane(Pane):
         self._ref_widths = {hit.kind: len(hit.affected.ref) for hit in by_length}
         self.rows.show(hits)
         self.on_rows_moved()
-        self.annotate(note, [(f"{short(self.asked)}: ", ""), *note] if self.asked else note)
+        subject = short(self.asked) or "your changes"
+        self.annotate(note, [(f"{subject}: ", ""), *note] if coverage else note)
 
     def _draw(self, hit: Reached, width: int) -> Line:
         of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)

@@ -74,7 +74,7 @@ class ItemsPane(ListPane[Item]):
         self.fill(items, at=at)
 
     def on_resize(self) -> None:
-        self.why.set_class(self.size.height < 10 and not self.has_focus_within, "hidden")
+        self.spare_rows(self.why)
 
     @property
     def where(self) -> str:

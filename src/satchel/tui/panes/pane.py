@@ -82,6 +82,10 @@ class Pane(Vertical, inherit_bindings=False):
             self._note, self._summary = note, summary
             self._write_border()
 
+    def spare_rows(self, detail: Widget) -> None:
+        """Hide a detail where the pane is short and not in use, to show more of the list."""
+        detail.set_class(self.size.height < 10 and not self.has_focus_within, "hidden")
+
     def take_keys(self) -> None:
         self.screen.set_focus(self.main, scroll_visible=False)
 

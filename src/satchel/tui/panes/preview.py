@@ -114,6 +114,12 @@ class PreviewPane(Pane):
             self._about += [(f"{word} · ", "muted") for word in words if word]
         self._describe()
 
+    def point_at(self, item: Item | None, *, jump: bool = True) -> None:
+        self.text.point_at(item, jump=jump)
+        self._describe()
+
     def _describe(self) -> None:
         place = f"line {self.text.top_line + 1:,} of {len(self.text.texts):,}"
+        if self.text.current and not self.text.current.text:
+            place = "○ not in the packet"
         self.annotate([*self._about, (place, "muted")] if self._packet else self._about[:-1])
