@@ -91,25 +91,25 @@ def next_budget(packet: Packet, *, more: bool) -> Budget:
     if more and packet.needs:
         return packet.needs
     limit = packet.budget.limit if more else packet.budget.limit - 1
-    step = max(100, 5 * 10 ** len(str(limit)) // 100)
-    if limit < 4 * step:
-        step = max(100, step * 2 // 5)
-    rounded = (limit // step + more) * step
+    magnitude = 10 ** (len(str(limit)) - 1)  # 1,000 for 6,000.
+    step = max(100, magnitude // 5 if limit < 2 * magnitude else magnitude // 2)
+    rounded = limit - limit % step + (step if more else 0)
     return replace(packet.budget, limit=max(step, min(rounded, limits.BUDGET)))
 
 
 def moves(before: Packet, after: Packet) -> list[Move]:
     """List the items whose detail or cost differs, the largest change first."""
-    old, new = ({item.ref: item for item in each.items if item.text} for each in (before, after))
+    old, new = _holdings(before), _holdings(after)
     found = []
     for ref in old | new:
-        (was, paid), (now, pays) = (
-            (side[ref].detail, side[ref].cost) if ref in side else ("omitted", 0)
-            for side in (old, new)
-        )
+        (was, paid), (now, pays) = old.get(ref, ("omitted", 0)), new.get(ref, ("omitted", 0))
         if (was, paid) != (now, pays):
             found.append(Move(ref, was, now, pays - paid))
     return sorted(found, key=lambda move: -abs(move.cost))
+
+
+def _holdings(packet: Packet) -> dict[str, tuple[Detail, int]]:
+    return {item.ref: (item.detail, item.cost) for item in packet.items if item.text}
 
 
 def rewritten(before: Packet, after: Packet) -> list[str]:

@@ -31,7 +31,8 @@ def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Hando
     files = {}
     for item in sorted(packet.items, key=lambda each: -DETAILS.index(each.detail)):
         of = item.candidate
-        quoted = item.detail in ("whole", "excerpt") or (of.kind, of.most) == ("rule", "pointer")
+        loaded_by_agent = of.kind == "rule" and of.most == "pointer"
+        quoted = item.detail in ("whole", "excerpt") or loaded_by_agent
         files[of.path] = Handed(of.path, item.why_out or item.detail, quoted)
     return Handout(time, agent, packet.text, tuple(x for x in files.values() if x.path), file)
 
@@ -50,6 +51,7 @@ def write_packet(project: Project, packet: Packet) -> Path:
 
 
 def write_own(project: Project, name: str, text: str) -> None:
+    """Write a file beside the journal, where the guard lets no agent change it."""
     write_atomically(project.journal.folder / name, text)
 
 

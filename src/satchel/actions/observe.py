@@ -35,19 +35,23 @@ def observe(event: Event) -> str:
         return ""
     if event.moment == "after":
         return _after(event, root, journal, claim.task)
+    _before_compaction(event, root, journal, claim.task)
+    return ""
+
+
+def _before_compaction(event: Event, root: Path, journal: Journal, task: str) -> None:
+    """Count it and take a checkpoint; only on news, where a host announces false compactions."""
     with journal.transaction():
-        session = _session(event, journal, claim.task)
-        if not session:
-            return ""
+        if not (session := _session(event, journal, task)):
+            return
         if session.compactions is not None:
             session = replace(session, compactions=session.compactions + 1, tokens=None)
-        trail.save_session(journal, claim.task, replace(session, unsaved=False))
-    if event.compacts or session.unsaved or not trail.last_checkpoint(journal, claim.task):
+        trail.save_session(journal, task, replace(session, unsaved=False))
+    if event.compacts or session.unsaved or not trail.last_checkpoint(journal, task):
         from satchel.actions.checkpoint import checkpoint
         from satchel.graph.project import Project
 
-        checkpoint(Project(root), claim.task, automatic=True)
-    return ""
+        checkpoint(Project(root), task, automatic=True)
 
 
 def _session(event: Event, journal: Journal, task: str) -> Session | None:
@@ -68,6 +72,7 @@ def _session(event: Event, journal: Journal, task: str) -> Session | None:
 
 
 def _greet(event: Event, root: Path, journal: Journal) -> str:
+    """Return the bearing for a session that starts, once even if the hook is registered twice."""
     from satchel.actions.bearing import bearing_at, bearing_text
 
     found = replace(bearing_at(root), pressure="unknown")
@@ -85,6 +90,7 @@ def _greet(event: Event, root: Path, journal: Journal) -> str:
 
 
 def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
+    """Record a finished tool call, and return any advice on what it changed."""
     from satchel.govern.acts import acts_of
 
     acts = [] if event.result == "failed" and not event.command else acts_of(event)

@@ -150,6 +150,7 @@ class Guard(Struct, frozen=True):
             return
         from satchel.sources.git import Git
 
+        # `git commit -a` and `git add -u` stage what is "tracked"; other stages name their paths.
         git, stages = Git(self.root), [act for act in acts if act.deed == "stage"]
         since = "HEAD" if any(act.what == "tracked" for act in stages) else "--cached"
         files = git.changed(since) or []

@@ -1,4 +1,8 @@
-"""Rank a log's lines: the cause and its place first, then the summary, then what surrounds them."""
+"""Rank a log's lines: the cause and its place first, then the summary, then what surrounds them.
+
+A rank is a number, and the lowest is shown first: 0 is the first cause, up to 2 its frames and the
+values that it compared, up to 3 titles and summaries, and above that, context and other incidents.
+"""
 
 import re
 from collections import Counter
@@ -74,6 +78,7 @@ def classify(kept: dict[int, str]) -> list[Line]:
 
 
 def _mark_repeats(lines: list[Line]) -> None:
+    """Mark all but the first line of each shape that is mere chatter."""
     run: Counter[str] = Counter()
     chatter = set()
     for line in lines:
@@ -103,7 +108,7 @@ def rank_success(lines: list[Line]) -> list[Line]:
     summaries = [line for line in lines if line.kind is Kind.SUMMARY]
     counting = [line for line in summaries if not re.match(r"\D*0\b", line.bare)]
     quiet = [line for line in lines[-20:] if line.kind is not Kind.WARNING]
-    return (counting or summaries)[:-3:-1] or (quiet or lines)[-1:]
+    return (counting or summaries)[::-1][:2] or (quiet or lines)[-1:]
 
 
 def rank_failure(lines: list[Line]) -> list[Line]:
@@ -167,7 +172,12 @@ def _anchors(lines: list[Line]) -> list[int]:
             placed = [at for at in warnings if HAS_PLACE.search(lines[at].bare)]
         closing = [at for at in anchors if at >= len(lines) - 12]
         anchors = list(dict.fromkeys([*placed[:1], *closing, *anchors[-1:], *anchors[:1]]))
-    return anchors[: INCIDENTS - 1] + anchors[INCIDENTS - 1 :][-1:]
+    return _both_ends(anchors, INCIDENTS, last=1)
+
+
+def _both_ends(found: list[int], most: int, *, last: int) -> list[int]:
+    """Shorten a list to `most` entries: its first ones, and its `last` ones."""
+    return found if len(found) <= most else found[: most - last] + found[-last:]
 
 
 def _placed(lines: list[Line], at: int, *, itself: bool = True) -> bool:
@@ -180,6 +190,7 @@ def _placed(lines: list[Line], at: int, *, itself: bool = True) -> bool:
 
 
 def _survived(lines: list[Line], error: int, failure: int) -> bool:
+    """Tell whether some test passed between an error and a failure."""
     return any(line.kind is Kind.PASS for line in lines[error:failure][-50:])
 
 
@@ -268,8 +279,7 @@ def _frames(lines: list[Line], block: list[int]) -> Iterator[tuple[float, int]]:
     """Rank a trace's own frames, nearest first, each with the code that it ran."""
     frames = {lines[at].bare: at for at in block if lines[at].kind is Kind.FRAME}.values()
     own = [at for at in frames if not LIBRARY.search(lines[at].bare)] or list(frames)[:2]
-    own = own[: FRAMES - 2] + own[FRAMES - 2 :][-2:]
-    for order, at in enumerate(own):
+    for order, at in enumerate(_both_ends(own, FRAMES, last=2)):
         yield 1 + order * 0.7, at
         if at + 1 < len(lines) and lines[at + 1].kind is Kind.SOURCE:
             yield 4 + order, at + 1

@@ -8,6 +8,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import FINISHED, Batch, Link, Role, Task
 from satchel.sources.files import Tree
+from satchel.sources.markdown import Front
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
     is_path,
@@ -60,12 +61,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     if status in FINISHED:
         parts = with_one_outcome(parts, "final summary")
 
-    cited = [entry for key in REFERENCES for entry in front.texts(key)]
-    names = {entry: found[1].lower() for entry in cited if (found := ID.fullmatch(entry))}
-    notes = [entry for entry, prefix in names.items() if prefix in ("doc", "decision")]
-    related = [entry for entry in names if entry.lower().startswith(("task-", _prefix(id)))]
-    paths = [entry for entry in cited if is_path(entry) and entry not in names]
-    remarks = [entry for entry in cited if entry not in (*notes, *related, *paths)]
+    related, links, remarks = _references(front, id)
     fields = {**front.fields, "references": remarks}
     task = Task(
         id=id,
@@ -78,11 +74,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         parent=front.text("parent_task_id") or None,
         depends_on=front.texts("dependencies"),
         related=tuple(related),
-        links=(
-            *(Link("file", ref) for ref in front.texts("modified_files")),
-            *(Link("note", ref) for ref in notes),
-            *links_to(paths),
-        ),
+        links=(*(Link("file", ref) for ref in front.texts("modified_files")), *links),
         labels=front.texts("labels"),
         kind=front.text("type").lower(),
         # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
@@ -91,5 +83,13 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     return Batch((task,), tuple(card.problems(QUOTED_BY_TOOL.__contains__)))
 
 
-def _prefix(id: str) -> str:
-    return f"{id.partition('-')[0].lower()}-"
+def _references(front: Front, id: str) -> tuple[list[str], list[Link], list[str]]:
+    """Sort what a card cites into other tasks, links to notes and files, and mere remarks."""
+    cited = [entry for key in REFERENCES for entry in front.texts(key)]
+    prefixes = {entry: found[1].lower() for entry in cited if (found := ID.fullmatch(entry))}
+    own_prefix = id.partition("-")[0].lower()
+    notes = [entry for entry, prefix in prefixes.items() if prefix in ("doc", "decision")]
+    tasks = [entry for entry, prefix in prefixes.items() if prefix in ("task", own_prefix)]
+    paths = [entry for entry in cited if is_path(entry) and entry not in prefixes]
+    remarks = [entry for entry in cited if entry not in (*notes, *tasks, *paths)]
+    return tasks, [*(Link("note", ref) for ref in notes), *links_to(paths)], remarks

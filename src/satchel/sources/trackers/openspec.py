@@ -34,22 +34,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     archived = folder.startswith(f"{ARCHIVE}/")
     spec = Spec(tree, "openspec", folder, files)
     old_name = DATE.sub("", spec.id) if archived else spec.id
-    checklist = spec.checklist(_name)
-    children = []
-    enclosing: list[Box] = []
-    for position, box in enumerate(checklist.boxes, 1):
-        box = replace(box, id=box.id or str(position))
-        while enclosing and (
-            enclosing[-1].indent >= box.indent or enclosing[-1].under != box.under
-        ):
-            enclosing.pop()
-        parent = next((each.id for each in enclosing[::-1] if each.id != box.id), "")
-        task = spec.child(box, parent)
-        setting = () if parent else checklist.setting(box)
-        aliases = (box.id, f"{old_name}/{box.id}") if old_name != spec.id else task.aliases
-        children.append(replace(task, parts=task.parts + setting, aliases=aliases))
-        enclosing.append(box)
-
+    children = list(_children(spec, old_name))
     names = [name for name in spec.paths if name.startswith("specs/") and name.endswith(".md")]
     deltas = {spec.paths[name]: spec.text(name) for name in names}
     parts = list(part("body", "", spec.text("proposal.md")))
@@ -57,9 +42,8 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     for path, text in deltas.items():
         requirements, own = _split_delta(text)
         scenarios += own
-        parts += (
-            borrowed(part("outcome", path[len(folder) + 1 :], requirements)) if archived else ()
-        )
+        if archived:
+            parts += borrowed(part("outcome", path.removeprefix(f"{folder}/"), requirements))
     whole = Task(
         spec.id,
         spec.id,
@@ -70,6 +54,21 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         aliases=(old_name,) if old_name != spec.id else (),
     )
     return spec.batch(whole, in_file_order(children))
+
+
+def _children(spec: Spec, old_name: str) -> Iterator[Task]:
+    """Yield every box as a task, whose parent is the box that it is indented under."""
+    checklist = spec.checklist(_name)
+    enclosing: list[Box] = []
+    for position, box in enumerate(checklist.boxes, 1):
+        box = replace(box, id=box.id or str(position))
+        enclosing = [x for x in enclosing if x.indent < box.indent and x.under == box.under]
+        parent = next((each.id for each in reversed(enclosing) if each.id != box.id), "")
+        task = spec.child(box, parent)
+        setting = () if parent else checklist.setting(box)
+        aliases = (box.id, f"{old_name}/{box.id}") if old_name != spec.id else task.aliases
+        yield replace(task, parts=task.parts + setting, aliases=aliases)
+        enclosing.append(box)
 
 
 def _name(text: str) -> tuple[str, str]:

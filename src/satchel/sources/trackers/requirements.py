@@ -54,9 +54,12 @@ class Requirements:
         keys, missing = [], []
         for first, last in pointers:
             for key in between(first, last):
-                found = self._members.get(key) or ([key] if key in self._entries else [])
-                keys += found
-                missing += [] if found else [key]
+                if key in self._members:  # A whole requirement stands for its criteria.
+                    keys += self._members[key]
+                elif key in self._entries:
+                    keys.append(key)
+                else:
+                    missing.append(key)
         return list(dict.fromkeys(keys)), missing
 
     def texts(self, keys: Sequence[str]) -> tuple[str, ...]:

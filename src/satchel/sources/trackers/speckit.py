@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from msgspec.structs import replace
@@ -57,14 +57,11 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     shared = [spec.link("slice", "spec.md", after, len(lines), "its spec")] if lines[after:] else []
     children = []
     for box in checklist.boxes:
-        task, links = spec.child(box), []
-        tagged = [stories[number] for number in _stories_of(box) if number in stories]
-        parts = [each for story in tagged for each in _story_parts(lines, story)]
+        task = spec.child(box)
+        parts, links = _stories_for(box, stories, spec, lines)
         scenarios = [each.text for each in parts if each.role == "criteria"]
-        if not tagged or sum(len(each.text) for each in parts) > specs.LONGEST_QUOTE:
+        if links:  # Its story is linked in place of being quoted.
             parts = []
-            tagged = tagged or [stories[n] for n in _phase_stories(box) if n in stories]
-            links = [spec.link("note", "spec.md", s.start, s.end, "its user story") for s in tagged]
         stated = [*_ids(" , ".join(DEPENDS.findall(box.text))), *blockers[box.id]]
         task = replace(
             task,
@@ -74,7 +71,6 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
             depends_on=tuple(dict.fromkeys(spec.full(each) for each in stated if each != box.id)),
         )
         children.append(task)
-
     brief = [line for line in opening if not re.match(r"\*\*(Feature Branch|Created|Status)", line)]
     whole = Task(
         spec.id,
@@ -93,7 +89,22 @@ def _name(text: str) -> tuple[str, str] | None:
     return found[2], title.replace("**", "", 1) if found[1] == "**" and not found[3] else title
 
 
-def _stories_of(box: Box) -> list[int]:
+def _stories_for(
+    box: Box, stories: Mapping[int, Heading], spec: Spec, lines: Sequence[str]
+) -> tuple[list[Part], list[Link]]:
+    """Return the text of the stories that a box is tagged with, and links where that will not do.
+
+    A story is linked if it is too long to quote, or if only the box's phase names it.
+    """
+    tagged = [stories[number] for number in _tagged_stories(box) if number in stories]
+    parts = [each for story in tagged for each in _story_parts(lines, story)]
+    if tagged and sum(len(each.text) for each in parts) <= specs.LONGEST_QUOTE:
+        return parts, []
+    linked = tagged or [stories[number] for number in _phase_stories(box) if number in stories]
+    return parts, [spec.link("note", "spec.md", x.start, x.end, "its user story") for x in linked]
+
+
+def _tagged_stories(box: Box) -> list[int]:
     tags = " ".join(re.findall(TAG, box.head))
     return list(dict.fromkeys(map(int, re.findall(r"\d+", tags))))
 
@@ -145,7 +156,7 @@ def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
     for _, listed in groupby(zip(tasks, boxes, strict=True), lambda pair: pair[1].under[:1]):
         phase = list(listed)
         first = phase[0][1]
-        is_story = bool(_phase_stories(first) or all(_stories_of(box) for _, box in phase))
+        is_story = bool(_phase_stories(first) or all(_tagged_stories(box) for _, box in phase))
         before = shared if is_story else tuple(ends) or shared
         for _, step in groupby(phase, lambda pair: _step(pair[1])):
             together = [task.id for task, _ in step if task.id not in follows]

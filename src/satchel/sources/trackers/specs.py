@@ -84,16 +84,14 @@ class Spec:
         status: Status = "todo" if states <= {"todo"} else "doing"
         if whole.finished or states == {"done"}:
             status = "done"
-        listed = [self.paths["tasks.md"]] if "tasks.md" in self.paths else []
+        checklist = self.paths.get("tasks.md")
+        own = [Link("note", checklist, "its tasks", inherited=False)] if checklist else []
         whole = replace(
             whole,
-            links=(
-                *whole.links,
-                *(Link("note", it, "its tasks", inherited=False) for it in listed),
-            ),
+            links=(*whole.links, *own),
             status=status,
             tracker=self._tracker,
-            path=self.paths.get("tasks.md") or next(iter(self.paths.values())),
+            path=checklist or next(iter(self.paths.values())),
             kind="spec",
         )
         return Batch((whole, *children), tuple(self.problems))
@@ -125,7 +123,10 @@ def in_file_order(tasks: Sequence[Task], parallel: Collection[str] = ()) -> list
 
 
 def usable_as_predecessors(tasks: Sequence[Task]) -> set[str]:
-    """Leave out each task that states a dependency on a later one: what is stated goes first."""
+    """Return the tasks that implied order may put before others.
+
+    One that states a dependency on a later task may not, or the two orders would form a cycle.
+    """
     place = {task.id: at for at, task in reversed(list(enumerate(tasks)))}
     usable = set(place)
     for task in tasks:
