@@ -37,6 +37,25 @@ def checkout(repo):
     return repo.write({"src/money.py": money.replace("round(", "int(")})
 
 
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [('EVERY = "__all__"', ["cart.py"]), ('__all__ += ["cents"]', ["cart.py", "till.py"])],
+)
+def test_a_star_takes_only_what_a_literal_all_lists(repo, more, expected):
+    cart = f'from money import cents\n__all__ = ["size"]\n{more}\n'
+    till = "from cart import *\n\ndef ring():\n    return cents(1)\n"
+    repo.write({"money.py": MONEY, "cart.py": cart, "till.py": till})
+    assert reached(repo, "money.py::cents") == expected
+
+
+def test_tools_for_testing_that_a_package_ships_are_listed_as_files(repo):
+    uses = "from money import cents\n"
+    repo.write({"money.py": MONEY, "shop/__init__.py": "", "shop/test/__init__.py": uses})
+    assert refs(impact(repo.project(), ["money.py"]).files) == ["shop/test/__init__.py"]
+    repo.write({"shop/test/test_cart.py": ""})
+    assert refs(impact(repo.project(), ["money.py"]).tests) == ["shop/test/__init__.py"]
+
+
 def test_declared_links_miss_the_export_and_say_so_without_opening_the_index(checkout):
     answer = checkout.json("impact", "--declared-only")
     assert [task["id"] for task in answer["tasks"]] == ["ENG-1", "ENG-2", "ENG-4"]

@@ -1,5 +1,7 @@
 """The short cuts that the parser takes, and the texts that it gives up on."""
 
+import time
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -10,6 +12,8 @@ from msgspec.structs import replace
 from satchel.index import parse as parser
 from satchel.index.languages import python
 from satchel.index.parse import parse
+from satchel.index.strays import may_be_strays
+from satchel.index.workers import apart
 
 
 def gave_up(path, text):
@@ -18,21 +22,29 @@ def gave_up(path, text):
 
 @pytest.mark.parametrize(
     ("path", "unit"),
-    [("a.java", "a< "), ("a.java", "1 ? / "), ("a.c", "; ( "), ("a.tsx", "async ( ; & ")],
+    [("a.java", "name{}< "), ("a.java", "1 ? / "), ("a.c", "; ( "), ("a.js", "- ; ")],
 )
-def test_thousands_of_open_brackets_never_reach_the_parser(path, unit, monkeypatch):
-    monkeypatch.setattr(parser, "PATIENCE", 3600)
-    assert gave_up(path, unit * 3000)
+def test_thousands_of_stray_tokens_are_given_up_on(path, unit):
+    assert gave_up(path, "".join(map(unit.format, range(20_000))))
 
 
-@pytest.mark.parametrize(
-    "member", ["int f(int a) { return a < 1 ? a << 2 : g(a[0]); }\n", "Map<A, List<B>> f() {}\n"]
-)
-def test_thousands_of_brackets_in_real_code_are_parsed(member):
-    assert len(parse("A.java", f"class A {{ {member * 1500} }}").symbols) == 1501
+def test_code_that_only_looks_like_stray_tokens_is_parsed():
+    text = "class A { int f() {" + "a(); " * 5000 + "} }"
+    assert may_be_strays(text.encode())
+    assert [each.name for each in parse("A.java", text).symbols] == ["A", "A.f"]
+
+
+def test_ordinary_code_and_tables_of_numbers_need_no_process_of_their_own():
+    assert not may_be_strays(Path(parser.__file__).read_bytes() * 20 + b"0x1F, 0.5,\n" * 5000)
+
+
+def test_work_that_is_set_apart_is_killed_at_its_deadline():
+    assert apart(time.sleep, 3600, seconds=0.2) is None
+    assert apart(abs, -2, seconds=60) == 2
 
 
 def test_a_lexer_that_reports_no_progress_is_stopped(monkeypatch):
+    monkeypatch.setattr(parser, "may_be_strays", lambda _: False)
     monkeypatch.setattr(parser, "PATIENCE", 0.05)
     monkeypatch.setattr(parser, "PATIENCE_A_CHARACTER", 0)
     assert gave_up("a.rb", "\\ " * 400_000)

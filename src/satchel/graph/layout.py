@@ -103,10 +103,12 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
         while stack:
             name = stack.pop()
             before, after = tuple(graph.predecessors(name)), tuple(graph.successors(name))
-            undrawn = len(before) + len(after) - bool(trunk[name]) - len(hanging[name])
+            lines = len(hanging[name]) + (1 if trunk[name] else 0)
+            undrawn = len(before) + len(after) - lines
             nodes[name] = Node(name, layer[name], row, trunk[name], before, after, undrawn)
             stack += reversed(hanging[name])
-            row += not hanging[name]
+            if not hanging[name]:  # Otherwise its first branch goes on in the same row.
+                row += 1
         group.sort(key=lambda name: (nodes[name].row, nodes[name].layer))
     return Layers(
         nodes, tuple(map(tuple, groups)), tuple(name for name in tasks if name not in graph)

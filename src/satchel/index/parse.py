@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from satchel.index.kinds import suffix_of
 from satchel.index.language import Found, Language, Source
 from satchel.index.languages import language_of
+from satchel.index.strays import may_be_strays
 from satchel.records.code import Import, Parsed, Symbol
 
 if TYPE_CHECKING:
@@ -20,30 +21,40 @@ if TYPE_CHECKING:
 PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
 # CPU seconds that a file may take: about fifty times what real code does.
 PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
+TO_START = 3.0  # Seconds that a process of its own gets on top, even on a busy machine.
+UNPARSED = Parsed(imports=(Import("", 1, kind="unparsed"),))
 CHUNK = 4096
 DEEPEST = 60
-MOST_OPEN = 1000
-BRACKETS = (b"()", b"[]", b"{}")
-# The rest open something only at times, as in `List<T>` and `a ? b : c`.
-OPENING, CLOSING = b"([{<?", b")]}>:"
-NOT_NESTING = bytes(byte for byte in range(256) if byte not in OPENING + CLOSING + b";")
-AS_ROUND = bytes.maketrans(OPENING + CLOSING, b"((((()))))")
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
 
 
 def parse(path: str, text: str) -> Parsed:
     """Parse a file by its suffix. Broken code gives what can be read; other text gives nothing."""
-    language = language_of(path)
-    if not language or not text:
+    if not language_of(path) or not text:
         return Parsed()
+    if len(text) <= CHUNK or not may_be_strays(text.encode(errors="replace")):
+        return _parse_in_time((path, text))
+
+    from satchel.index.workers import apart
+
+    return apart(_parse_in_time, (path, text), _patience(text) + TO_START) or UNPARSED
+
+
+def _patience(text: str) -> float:
+    return PATIENCE + len(text) * PATIENCE_A_CHARACTER
+
+
+def _parse_in_time(file: tuple[str, str]) -> Parsed:
     try:
-        return _parse(language, path, text)
+        return _parse(*file)
     except TimeoutError:
-        return Parsed(imports=(Import("", 1, kind="unparsed"),))
+        return UNPARSED
 
 
-def _parse(language: Language, path: str, text: str) -> Parsed:
-    deadline = time.thread_time() + PATIENCE + len(text) * PATIENCE_A_CHARACTER
+def _parse(path: str, text: str) -> Parsed:
+    language = language_of(path)
+    assert language
+    deadline = time.thread_time() + _patience(text)
     skimmed = language.skim(text) if language.skim else text
     for version in dict.fromkeys([skimmed, text]):
         data = version.encode(errors="replace")
@@ -67,8 +78,6 @@ def _tree(path: str, data: bytes, deadline: float) -> Node:
     parser = Parser(_grammar(suffix_of(path)))
     if len(data) <= CHUNK:
         return parser.parse(data).root_node
-    if _is_bottomless(data):
-        raise TimeoutError
 
     def is_late(*_: object) -> bool:
         return time.thread_time() > deadline
@@ -85,18 +94,6 @@ def _tree(path: str, data: bytes, deadline: float) -> Node:
     if is_late():
         raise TimeoutError
     return tree.root_node
-
-
-def _is_bottomless(data: bytes) -> bool:
-    """Tell whether far more brackets are open at once than any code has.
-
-    At the end of such a text tree-sitter tries every reading of them, and cannot be stopped.
-    """
-    signs = data.translate(None, NOT_NESTING)
-    if any(signs.count(left) - signs.count(right) > MOST_OPEN for left, right in BRACKETS):
-        return True
-    unpaired = signs.translate(AS_ROUND).replace(b"()", b"").replace(b"()", b"")
-    return b"(" * MOST_OPEN in unpaired  # In one statement.
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Spread work over all cores.
+"""Run work in other processes: spread over all cores, or apart, where it can be killed.
 
 The workers are plain subprocesses. `multiprocessing` would fork a process that has threads, or
 else run the caller's main script again, and it needs the real standard streams.
@@ -12,13 +12,64 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from threading import Timer
 from typing import TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
 FEW = 4  # Fewer batches than this are done before a worker would have started.
 MOST_WORKERS = 16
+MOST_MEMORY = 512 << 20  # Bytes, for one worker. Parsing the largest file takes a third of that.
 START = "import sys; sys.path[:] = sys.argv[1:]; from satchel.index.workers import serve; serve()"
+
+
+class Worker:
+    """One process, which answers jobs until it is closed. One that has died answers None."""
+
+    def __init__(self) -> None:
+        # -P keeps the current folder, which is someone's repository, off the import path.
+        argv = [sys.executable, "-P", "-c", START, *map(str, sys.path)]
+        pipe, self._process = subprocess.PIPE, None
+        with suppress(OSError, TypeError):
+            self._process = subprocess.Popen(
+                argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+            )
+
+    def ask(self, job: Callable[[A], B], argument: A) -> B | None:
+        process = self._process
+        if not process or not process.stdin or not process.stdout:
+            return None
+        try:
+            pickle.dump((job, argument), process.stdin)
+            process.stdin.flush()
+            answer: B = pickle.load(process.stdout)
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+            self.kill()
+            return None
+        return answer
+
+    def kill(self) -> None:
+        """End the process, and with it any wait for an answer."""
+        if self._process:
+            self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        if self._process:
+            with suppress(OSError), self._process:  # Closes its pipes and waits.
+                pass
+
+
+def apart(job: Callable[[A], B], argument: A, seconds: float) -> B | None:
+    """Return `job(argument)`, or None if that takes too long or too much memory."""
+    worker = Worker()
+    timer = Timer(seconds, worker.kill)
+    timer.start()
+    try:
+        return worker.ask(job, argument)
+    finally:
+        timer.cancel()
+        worker.close()
 
 
 def spread(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, None]:
@@ -33,33 +84,25 @@ def spread(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, No
     from concurrent.futures import Future, ThreadPoolExecutor
     from queue import SimpleQueue
 
-    workers = [_start() for _ in range(count)]
-    idle: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
+    idle: SimpleQueue[Worker] = SimpleQueue()
+    waiting: deque[tuple[A, Future[B | None]]] = deque()
 
     def ask(batch: A) -> B | None:
         worker = idle.get()
         try:
-            if worker and worker.stdin and worker.stdout:
-                pickle.dump((job, batch), worker.stdin)
-                worker.stdin.flush()
-                result: B = pickle.load(worker.stdout)
-                return result
-        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
-            worker = None
+            return worker.ask(job, batch)
         finally:
             idle.put(worker)
-        return None
 
     def oldest() -> B:
         batch, answer = waiting.popleft()
         result = answer.result()
         return job(batch) if result is None else result  # A worker that died loses nothing.
 
-    threads = ThreadPoolExecutor(count)
-    waiting: deque[tuple[A, Future[B | None]]] = deque()
+    workers, threads = [Worker() for _ in range(count)], ThreadPoolExecutor(count)
     try:
+        for worker in workers:
+            idle.put(worker)
         for batch in chain(first, batches):
             waiting.append((batch, threads.submit(ask, batch)))
             if len(waiting) > 4 * count:
@@ -67,22 +110,11 @@ def spread(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, No
         while waiting:
             yield oldest()
     finally:
-        for worker in filter(None, workers):
+        for worker in workers:
             worker.kill()
         threads.shutdown(cancel_futures=True)
-        for worker in filter(None, workers):
-            with suppress(OSError), worker:  # Closes its pipes and waits.
-                pass
-
-
-def _start() -> subprocess.Popen[bytes] | None:
-    # -P keeps the current folder, which is someone's repository, off the import path.
-    argv = [sys.executable, "-P", "-c", START, *map(str, sys.path)]
-    pipe = subprocess.PIPE
-    try:
-        return subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-    except (OSError, TypeError):
-        return None
+        for worker in workers:
+            worker.close()
 
 
 def serve() -> None:
@@ -90,8 +122,13 @@ def serve() -> None:
     import gc
 
     gc.set_threshold(100_000)  # Parsing makes many objects and few cycles.
+    with suppress(ImportError, OSError, ValueError):  # Not every system has these limits.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Or running out would leave a dump.
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
     with suppress(EOFError):
         while True:
-            job, batch = pickle.load(sys.stdin.buffer)
-            pickle.dump(job(batch), sys.stdout.buffer)
+            job, argument = pickle.load(sys.stdin.buffer)
+            pickle.dump(job(argument), sys.stdout.buffer)
             sys.stdout.buffer.flush()

@@ -97,7 +97,8 @@ def _provider_keys(text: str, data: bytes) -> Iterator[Span]:
     for run in _after((LONG_RUN,), "a*").finditer(mask):
         start, end = run.span()
         letters = data[start:end].translate(None, b"_-")
-        start += data[start - 1] == ord("\\")
+        if data[start - 1] == ord("\\"):  # The run begins with the letter of an escape.
+            start += 1
         if data[start : start + 3] in HEADS or not (letters.isalpha() and len(letters) < 36):
             runs.append(data[max(start - 12, 0) : end])
     nearby = b" ".join(runs)

@@ -17,8 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
-    named = args.task is not None or args.text is not None
-    found = bearing(project, options.task_of(args, project) if named else None)
+    found = bearing(project, options.optional_task(args, project))
     if args.json:
         emit_json(found)
     else:

@@ -24,4 +24,4 @@ def run(args: argparse.Namespace) -> int:
     else:
         emit("\n".join(one_line(f"{each.where}: {each.message}") for each in problems))
         say(f"{counted(len(problems), 'problem')} in {counted(len(project.board.tasks), 'task')}.")
-    return int(bool(problems))
+    return 1 if problems else 0

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
         delivery = copy(project, text)
         say(delivery.sentence)
-        return int(delivery.outcome == "failed")
+        return 1 if delivery.outcome == "failed" else 0
     if not to_file:
         emit(text)
     return 0

@@ -110,8 +110,10 @@ def _loaded(name: Node) -> Iterator[Import]:
 
 
 def withholds(text: str, name: str) -> bool:
-    listed = f'"{name}"' in text or f"'{name}'" in text
-    return not listed and text.count("__all__") == 1 and bool(LITERAL_ALL.search(text))
+    """A literal `__all__` says what `*` takes, unless other code could add to it."""
+    quoted = text.count('"__all__"') + text.count("'__all__'")
+    literal = LITERAL_ALL.search(text) if text.count("__all__") - quoted == 1 else None
+    return literal is not None and name not in re.findall(r"\w+", literal[0])
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
