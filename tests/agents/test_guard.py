@@ -360,3 +360,19 @@ def test_a_call_outside_any_project_leaves_nothing_behind(folder):
     agent = Agent(folder)
     assert agent.before(agent.shell("pytest")) == ""
     assert list(folder.root.iterdir()) == []
+
+
+@pytest.mark.parametrize("cause", ["scope", "rival", "earlier", ""])
+def test_a_change_holds_back_a_granted_push_only_if_it_is_unowned(shop, agent, cause):
+    if cause == "rival":
+        begin(shop, "ENG-2", owner="b", scope=["docs"])
+    if cause == "earlier":
+        shop.write({"docs/guide.md": "Before.\n"})
+    begin(shop, scope=["src"] if cause == "scope" else [])
+    shop.write({"docs/guide.md": "Changed.\n"})
+    for right in ("remote", "destructive"):
+        authorize(shop.project(), right)
+    assert ("unowned changes in docs" in agent.before(agent.shell("git push"))) == bool(cause)
+    assert agent.before(agent.shell("git reset --hard")) == ""
+    (shop.root / ".git/index").write_text("Damaged.")
+    assert "verdict is unknown" in agent.before(agent.shell("git reset --hard"))

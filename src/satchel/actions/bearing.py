@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Bearing
+from satchel.records.govern import Bearing, Verdict
 from satchel.records.text import listed, one_line
 from satchel.sources.git import Git
 from satchel.sources.secrets import redact
@@ -28,9 +28,26 @@ def bearing(project: Project, task: Task | None = None) -> Bearing:
     return _bearing(project, task, project.tree.git.begin_dirty(), passes=True)
 
 
-def bearing_at(root: Path, *, passes: bool = True) -> Bearing:
+def bearing_at(root: Path) -> Bearing:
     """Take the started task's bearing for a hook, where even the settings may be unreadable."""
-    status = Git(root).begin_dirty()
+    return _at(root, Git(root).begin_dirty(), passes=True)
+
+
+def verdict_at(root: Path, *, with_changes: bool) -> tuple[Verdict, str]:
+    """Return the started task's verdict and its reason, more quickly than a whole bearing.
+
+    Unless `with_changes`, git only has to answer at all, and the work tree is taken as clean.
+    """
+    git = Git(root)
+    if with_changes:
+        found = _at(root, git.begin_dirty(), passes=False)
+    else:
+        nothing = git.names("ls-files", "--", ".git")  # It reads the index, and lists no file.
+        found = _at(root, lambda: nothing, passes=False)
+    return found.boundary_verdict, found.reason
+
+
+def _at(root: Path, status: GitStatus, *, passes: bool) -> Bearing:
     from satchel.graph.project import Project
 
     try:

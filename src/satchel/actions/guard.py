@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from satchel.govern.acts import acts_of
-from satchel.govern.claims import all_claims, card_changed, current
+from satchel.govern.claims import all_claims, card_changed, current, rivals
 from satchel.govern.guard import Guard, Objection
 from satchel.govern.paths import root_of
 from satchel.govern.policy import policy_of
@@ -62,10 +62,11 @@ def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:
 
     @cache
     def verdict() -> tuple[Verdict, str]:
-        from satchel.actions.bearing import bearing_at
+        from satchel.actions.bearing import verdict_at
 
-        found = bearing_at(guard.root, passes=False)
-        return found.boundary_verdict, found.reason
+        # Unowned changes hold back only a remote act, and `git status` doubles a hook's time.
+        remote = any(each.right == "remote" for each in objections)
+        return verdict_at(guard.root, with_changes=remote and _may_be_unowned(guard, claim))
 
     standing = []
     for objection in objections:
@@ -75,6 +76,15 @@ def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:
             why, remedy = f"{objection.why} {reason}", "Put that right first."
             standing.append(Objection(why, objection.right, remedy=remedy))
     return standing
+
+
+def _may_be_unowned(guard: Guard, claim: Claim) -> bool:
+    """Tell whether any change could be unowned: none can, with no scope and a clean start."""
+    if claim.scope.names or rivals(claim, guard.claims):
+        return True
+    from satchel.govern.work import began_clean
+
+    return not began_clean(Journal(guard.state), claim.task)
 
 
 def _answer(

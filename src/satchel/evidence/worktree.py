@@ -6,7 +6,6 @@ import os
 import stat
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -105,11 +104,15 @@ def work_tree(project: Project) -> WorkTree:
 
 def combined(digests: Mapping[str, str]) -> str:
     """Return one digest for many files."""
+    from hashlib import sha256
+
     listing = "".join(f"{path}\0{digest}\0" for path, digest in sorted(digests.items()))
     return sha256(os.fsencode(listing)).hexdigest()[:LENGTH]
 
 
 def _digest(file: Path) -> str:
+    from hashlib import file_digest, sha256  # A hook that only needs the verdict hashes nothing.
+
     try:
         status = file.stat()
         if stat.S_ISDIR(status.st_mode) and not file.is_symlink() and (file / ".git").exists():

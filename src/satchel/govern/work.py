@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,9 +22,11 @@ from satchel.govern.claims import (
     may_write,
     save_claim,
 )
+from satchel.records.errors import SatchelError
 from satchel.records.govern import Claim
 from satchel.records.tasks import Task
 from satchel.store.cache import stamp
+from satchel.store.journal import Journal
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -56,11 +59,20 @@ class Changes(Struct, frozen=True):
 
 def baseline_now(project: Project, task: Task) -> Baseline:
     git = project.tree.git
-    return Baseline(task, git.commit(), _digests(project, git.dirty() or ()))
+    dirty = work_tree(project).without_trackers(git.dirty() or ())
+    return Baseline(task, git.commit(), _digests(project, dirty))
 
 
 def baseline_of(project: Project, task: str) -> Baseline | None:
     return project.journal.get(f"baseline/{task}", Baseline)
+
+
+def began_clean(journal: Journal, task: str) -> bool:
+    """Tell whether a task is known to have started with nothing uncommitted."""
+    with suppress(SatchelError):
+        baseline = journal.get(f"baseline/{task}", Baseline)
+        return bool(baseline and not baseline.dirty)
+    return False
 
 
 def live_claims(project: Project) -> list[Claim]:
