@@ -39,7 +39,7 @@ def make_project(root: Path, tasks: int, items: int) -> None:
         (root / path).write_text("\n\n".join(steps))
     for number in range(1, tasks + 1):
         files = ", ".join(paths) if number == 1 else paths[number % items]
-        needs = f"T-{number - 1}" * (number % 4 == 0)
+        needs = f"T-{number - 1}" if number % 4 == 0 else ""
         front = f"id: T-{number}\ntitle: Job {number}\nfiles: [{files}]\ndepends_on: [{needs}]"
         (cards / f"T-{number}.md").write_text(f"---\n{front}\n---\nMake each step quicker.\n")
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)

@@ -14,7 +14,7 @@ FILES = {"money.py": "def cents(): ...\n", "cart.py": "from money import cents\n
 # Enough text for the workers to be started.
 MANY = {
     f"m{n}.py": f"import m{n + 1}\ndef f{n}(): ...\n"
-    + "# The quick brown fox jumps over a lazy dog.\n" * 720
+    + "'The quick brown fox jumps over a lazy dog.'\n" * 720
     for n in range(40)
 }
 OPEN = "from satchel.actions.project import open_project\n"
