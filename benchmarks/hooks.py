@@ -41,6 +41,7 @@ def prepare(source: Path, root: Path, entries: int) -> None:
         ["run", "--covers", ".", "--", sys.executable, "-c", "whole = 1"],
         ["checkpoint", "--next", "Cover the empty string"],
         ["authorize", "remote", "fork"],
+        ["authorize", "destructive"],
     ):
         subprocess.run([SATCHEL, *words], cwd=root, capture_output=True, check=True)
     journal = open_project(root).journal
@@ -65,6 +66,7 @@ def events(root: Path) -> dict[str, dict[str, object]]:
         "before a shell chain": call("PreToolUse", "Bash", command=chain),
         "before a refused push": call("PreToolUse", "Bash", command="git push origin main"),
         "before a granted push": call("PreToolUse", "Bash", command="git push fork main"),
+        "before a granted reset": call("PreToolUse", "Bash", command="git reset --hard"),
         "before a commit": call("PreToolUse", "Bash", command="git commit -am 'Truncate'"),
         "after a read": call("PostToolUse", "Read", file_path=edited),
         "after an edit": call("PostToolUse", "Edit", file_path=edited),
