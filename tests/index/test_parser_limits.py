@@ -10,10 +10,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from satchel.index import parse as parser
-from satchel.index.languages import python
+from satchel.index.languages import go, python
 from satchel.index.parse import parse
 from satchel.index.strays import may_be_strays
 from satchel.index.workers import apart
+
+
+def unskimmed(path, text, language):
+    with patch.object(parser, "language_of", lambda _: replace(language, skim=None)):
+        return parse(path, text)
 
 
 def gave_up(path, text):
@@ -79,11 +84,26 @@ def test_skimming_python_changes_no_symbol_or_import(functions, step, in_class):
     text = "class A:\n" if in_class else "\n"
     for header, body in functions:
         text += f"{margin}{header}\n{{0}}{body}\n".format(margin + step, margin)
-    with patch.object(parser, "language_of", lambda _: replace(python.LANGUAGE, skim=None)):
-        unskimmed = parse("a.py", text)
-    assert parse("a.py", text) == unskimmed
+    assert parse("a.py", text) == unskimmed("a.py", text, python.LANGUAGE)
 
 
 def test_skimming_python_keeps_headers_imports_and_line_numbers():
     text = "\ndef f():\n    a = 1\n    return a\n\ndef g():\n    import b\n"
     assert python.skim(text) == "\ndef f():\n\n    0\n\ndef g():\n    import b\n"
+
+
+GO_BODIES = [
+    "\tuse(other.Name)",
+    "\ts := `\n}\nfunc inside() {\n\t`",
+    "\t/*\n}\n\t*/",
+    "",
+    "again:",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(GO_BODIES), min_size=1), min_size=1))
+def test_skimming_go_changes_no_symbol_or_mention(bodies):
+    text = "package a\n"
+    for number, lines in enumerate(bodies):
+        text += "\n".join([f"func f{number}() {{", *lines, "\treturn", "}\n"])
+    assert parse("a.go", text) == unskimmed("a.go", text, go.LANGUAGE)

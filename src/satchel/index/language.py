@@ -41,7 +41,8 @@ class Source(Struct, frozen=True, dict=True):
     """One file while it is being parsed."""
 
     path: str
-    data: bytes
+    text: str
+    data: bytes  # What `root` was parsed from, which may have been skimmed.
     root: Node
     symbols: tuple[Symbol, ...]
     language: Language
@@ -49,7 +50,7 @@ class Source(Struct, frozen=True, dict=True):
 
     @cached_property
     def code(self) -> list[str]:
-        return self.language.code_lines(self.data.decode())
+        return self.language.code_lines(self.text)
 
     def tokens(self, pattern: bytes) -> Iterator[Node]:
         """Yield the smallest node around each match: far quicker than visiting every node."""

@@ -62,7 +62,7 @@ def _parse(path: str, text: str) -> Parsed:
         if not root.has_error:
             break
     symbols = tuple(_symbols(language, root, "", 0))
-    source = Source(path, data, root, symbols, language, deadline)
+    source = Source(path, text, data, root, symbols, language, deadline)
     return Parsed(
         symbols,
         tuple(dict.fromkeys(language.imports(source))),

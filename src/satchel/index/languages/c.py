@@ -86,7 +86,7 @@ def macro(node: Node) -> Found | None:
 
 def imports(source: Source) -> Iterator[Import]:
     yield Import("", 1, kind="scope")
-    for number, line in enumerate(source.data.decode().split("\n"), 1):
+    for number, line in enumerate(source.text.split("\n"), 1):
         if (match := INCLUDE.match(line)) and "include" in source.code[number - 1]:
             kind = "static" if match[1] else "guess" if match[2] else "dynamic"
             yield Import(match[1] or match[2] or match[3], number, (("*", "*"),), kind)

@@ -10,17 +10,33 @@ from typing import TYPE_CHECKING
 from satchel.index import language
 from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
 from satchel.records.code import Edge, Import
+from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from satchel.index.imports import Importer, Layout
 
+# As gofmt writes it: a header on one line, indented lines, and a brace at the margin.
+FUNCTION = lazy_pattern(r"(?P<header>\nfunc .*+(?<=\{))(?P<body>(?:\n(?:\t.*+|(?=\n)))++)(?=\n\})")
+
 
 def grammar(suffix: str) -> object:
     import tree_sitter_go
 
     return tree_sitter_go.language()
+
+
+def skim(text: str) -> str:
+    """Empty each function, which spares the grammar most of a file."""
+    return FUNCTION.sub(_emptied, text)
+
+
+def _emptied(found: re.Match[str]) -> str:
+    body = found["body"]
+    if body.count("`") % 2 or body.count("/*") != body.count("*/"):
+        return found[0]  # The brace may lie in a string or a comment.
+    return found["header"] + "\n" * body.count("\n")
 
 
 def method(node: Node) -> Found:
@@ -136,6 +152,7 @@ LANGUAGE = Language(
     containers={"var_spec_list"},
     wrappers={"type_declaration", "const_declaration", "var_declaration"},
     prose=f"{language.C_PROSE}|`[^`]*`?",
+    skim=skim,
     offers=offers,
     mentions=mentions,
 )
