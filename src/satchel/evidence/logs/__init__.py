@@ -15,7 +15,6 @@ from satchel.sources.files import check_size, opened
 from satchel.sources.secrets import redact
 
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
-CHUNK = 1 << 20
 WIDTH = 300
 TRIFLE = 200  # Characters. To drop a rule and a row of dots is not to filter.
 GAP = "…"
@@ -43,21 +42,6 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
     gist = tuple(map(shown.index, list(chosen.values())[:3]))
     text = "\n".join(shown)
     return Excerpt(text, gist, sum(map(len, kept.values())) > len(text) + TRIFLE)
-
-
-def chunks_of(file: BinaryIO, name: str = "the log") -> Iterator[bytes]:
-    """Yield a log in parts. Raises Unreadable past the limit, so that no stream is endless."""
-    size = 0
-    while chunk := file.read(CHUNK):
-        size += len(chunk)
-        check_size(size, limits.LOG_BYTES, name)
-        yield chunk
-
-
-def excerpt_of_file(path: Path, name: str) -> str:
-    """Return the excerpt of a log on disk, or raise Unreadable under `name`."""
-    with opened(path, name, limits.LOG_BYTES) as file:
-        return filter_log(chunks_of(file, name), failed=None).text
 
 
 def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:
