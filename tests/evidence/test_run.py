@@ -8,7 +8,7 @@ import pytest
 
 from satchel.actions.receipts import delete_receipts, list_receipts
 from satchel.evidence.ledger import Ledger
-from satchel.evidence.logs import CHUNK
+from satchel.evidence.logs.files import CHUNK
 from satchel.evidence.receipts import receipt_text
 from support import SATCHEL
 

@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import BinaryIO
 
 from satchel.evidence.logs.pick import Line, classify, looks_failed, rank_failure, rank_success
 from satchel.evidence.logs.read import sift
 from satchel.evidence.logs.shapes import Kind
-from satchel.records import limits
 from satchel.records.evidence import Excerpt
 from satchel.records.text import printable
-from satchel.sources.files import check_size, opened
 from satchel.sources.secrets import redact
 
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
