@@ -1,36 +1,50 @@
 #!/usr/bin/env python3
 """Make replay cases from a repository's own history, and print them as JSON Lines.
 
-A commit whose subject names a Backlog.md or Beads task that was open before it becomes a
-`tracker` case. In a repository with neither, a commit with a long message becomes an `issue`
-case, with the message as its task. A message is written after the work, so such cases are for
-fitting weights, not for quoting scores.
+A commit whose subject names a Backlog.md or Beads task becomes a `tracker` case. Its task is the
+card's title, description and criteria, as they stood before the commit or else with it. Any other
+commit with a long message becomes an `issue` case, with the message as its task. Such text may
+have been written after the work, so these cases are for fitting weights, not for quoting scores.
 """
 
 import argparse
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
-from replay import ReplayError, backlog_card, beads_row, find_mirror, git, load_cases
+import yaml
+from replay import Case, ReplayError, backlog_card, beads_row, find_mirror, git, load_cases
 
 from satchel.index.kinds import is_source, is_test
 
 MOST_FILES, MOST_SITES, SHORTEST_MESSAGE = 8, 30, 220
 TASK_ID = re.compile(r"\b[A-Za-z_]+-[a-z0-9]+(?:\.\d+)*\b")
 TRAILER = re.compile(r"^(?:[\w-]+-by:|\* |RELEASE NOTES).*\n?", re.MULTILINE | re.IGNORECASE)
+LOGGED = re.compile(r"^## (?:Implementation|Final|Notes|Comments).*", re.MULTILINE | re.DOTALL)
+ASKED = ("description", "design", "acceptance_criteria")
+PREFIX = re.compile(r"^.*-")  # A tracker may change the prefix of its ids.
 HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? ", re.MULTILINE)
 
 
-def open_task(mirror: Path, base: str, subject: str) -> str | None:
-    for name in TASK_ID.findall(subject):
-        if card := backlog_card(mirror, base, name):
-            return name if re.search(r"(?mi)^status: \W?to do", card) else None
-        if row := beads_row(mirror, base, name):
-            return name if row.get("status") in ("open", "in_progress") else None
+def card_text(mirror: Path, commit: str, name: str) -> str | None:
+    """Return what a card asks for, without what was logged on it."""
+    if card := backlog_card(mirror, commit, name):
+        _, front, body = card.split("---\n", 2)
+        return f"# {yaml.safe_load(front)['title']}\n{LOGGED.sub('', body)}"
+    if row := beads_row(mirror, commit, name):
+        return "\n\n".join([f"# {row['title']}", *(row.get(key) or "" for key in ASKED)])
     return None
+
+
+def task_of(mirror: Path, commits: Sequence[str], message: str) -> tuple[str, str, str]:
+    """Return a commit's kind of case, the id of its card if it has one, and its task."""
+    for name, commit in product(TASK_ID.findall(message.partition("\n")[0]), commits):
+        if text := card_text(mirror, commit, name):
+            return "tracker", name.lower(), text
+    return "issue", "", message if len(message) >= SHORTEST_MESSAGE else ""
 
 
 def sites(mirror: Path, base: str, fix: str, path: str) -> Iterator[dict[str, object]]:
@@ -47,8 +61,11 @@ def sites(mirror: Path, base: str, fix: str, path: str) -> Iterator[dict[str, ob
             yield {"path": path, "lines": [first, last], "marks": sorted(marks)}
 
 
-def cases(mirror: Path, repo: str, taken: set[str]) -> Iterator[dict[str, object]]:
+def cases(mirror: Path, repo: str, known: Sequence[Case], most: int) -> Iterator[dict[str, object]]:
     """Yield cases in the order of their hashes, which spreads them over the years."""
+    left = {"tracker": 3 * most, "issue": most}
+    own = [case for case in known if case.repo == repo]
+    taken = {case.base for case in own} | {PREFIX.sub("", c.task) for c in own if c.task}
     tracked = bool(git(mirror, "log", "-1", "--format=%H", "--", ".beads", "backlog/tasks"))
     log = git(
         mirror,
@@ -63,32 +80,31 @@ def cases(mirror: Path, repo: str, taken: set[str]) -> Iterator[dict[str, object
         if not base or base in taken or not 0 < len(paths) <= MOST_FILES:
             continue
         try:
-            if tracked and (task := open_task(mirror, base, message.partition("\n")[0])):
-                text = {"kind": "tracker", "task": task}
-            elif not tracked and len(message) >= SHORTEST_MESSAGE:
-                text = {"kind": "issue", "issue": message}
-            else:
+            kind, card, text = task_of(mirror, (base, fix) if tracked else (), message)
+            if not text or PREFIX.sub("", card) in taken or left[kind] == 0:
                 continue
             found = [site for path in paths for site in sites(mirror, base, fix, path)]
-        except (ReplayError, ValueError):  # A mirror may lack large blobs.
+        except (ReplayError, ValueError, yaml.YAMLError):  # A mirror may lack large blobs.
             continue
-        if 0 < len(found) <= MOST_SITES and text.get("task", base) not in taken:
-            taken.add(text.get("task", base))
-            yield {"id": f"{repo}:{fix[:10]}", "repo": repo, "base": base, **text, "sites": found}
+        if 0 < len(found) <= MOST_SITES:
+            taken |= {PREFIX.sub("", card)} - {""}
+            left[kind] -= 1
+            case = {"id": f"{repo}:{fix[:10]}", "kind": kind, "repo": repo, "base": base}
+            yield case | {"issue": text, "sites": found}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repos", nargs="+", metavar="OWNER/NAME")
     parser.add_argument("--mirrors", type=Path, required=True, help="holds owner+name git mirrors")
-    parser.add_argument("--limit", type=int, default=80, help="cases for each repository (80)")
+    parser.add_argument(
+        "--limit", type=int, default=80, help="messages a repository (80); cards, 3x"
+    )
     parser.add_argument("--without", type=Path, help="cases whose tasks and commits stay out")
     args = parser.parse_args()
     known = load_cases(args.without) if args.without else []
-    taken = {name for case in known for name in (case.base, case.task) if name}
     for repo in args.repos:
-        found = cases(find_mirror(args.mirrors, repo), repo, taken)
-        for _, case in zip(range(args.limit), found, strict=False):
+        for case in cases(find_mirror(args.mirrors, repo), repo, known, args.limit):
             print(json.dumps(case), flush=True)
 
 

@@ -28,20 +28,28 @@ from satchel.packet.rank.query import query_of
 from satchel.packet.rank.texts import Texts
 
 # How hard each stage's weights are pulled to zero; chosen on repositories that were left out.
-SHRINK = {"terms": 0.012, "shortlist": 0.005, "seeds": 0.015, "pieces": 0.015, "files": 0.04}
+SHRINK = {
+    "terms": 0.006,
+    "shortlist": 0.003,
+    "seeds": 0.006,
+    "pieces": 0.006,
+    "files": 0.02,
+    "lines": 0.0005,
+}
 
 Group = tuple[np.ndarray, np.ndarray]  # The signals of things that compete, and their edits.
 
 
 @dataclass
 class Sample:
-    """One case's signals, and the share of its edits in each file and piece."""
+    """One case's signals, and the share of its edits in each file, piece and line."""
 
     names: dict[str, list[str]]
     signals: dict[str, np.ndarray]
     considered: np.ndarray
     shortlisted: np.ndarray
     edits: np.ndarray
+    lines: np.ndarray
     files: list[slice]
     matches: csr_matrix  # What each term, at a weight of 1, adds to each piece's score.
 
@@ -51,9 +59,16 @@ def sample_of(
 ) -> Sample:
     pool, share = ranking.pool, weight / len(sites)
     edits = np.zeros(len(pool.blocks))
+    lines = {
+        (pool.paths[at], line): 0.0
+        for at in ranking.reading.lines
+        for line in range(pool.blocks[at].start, pool.blocks[at].end + 1)
+    }
     for path, marks in sites:
         for line in marks if path in pool.ranges else ():
             edits[pool.at(path, line)] += share / len(marks)
+            if (path, line) in lines:
+                lines[path, line] += share / len(marks)
     edited = [path for path, _ in sites]
     stages = ranking.signals.items()
     return Sample(
@@ -62,6 +77,7 @@ def sample_of(
         np.array([share * edited.count(path) for path in ranking.considered]),
         np.array([share * edited.count(path) for path in pool.ranges]),
         edits,
+        np.array(list(lines.values())),
         [slice(run.start, run.stop) for run in pool.ranges.values()],
         csr_matrix(np.array([pool.match({term: 1}) for term in ranking.matches.worth]).T),
     )
@@ -149,6 +165,8 @@ def fit(found: Sequence[Sample]) -> dict[str, dict[str, float]]:
         fitted[stage] = fit_softmax(groups, SHRINK[stage])
     groups = [(file_signals(each, fitted["pieces"]), each.shortlisted) for each in found]
     fitted["files"] = fit_softmax(groups, SHRINK["files"])
+    groups = [(each.signals["lines"], each.lines) for each in found]
+    fitted["lines"] = fit_softmax(groups, SHRINK["lines"])
     return {
         stage: dict(zip(found[0].names[stage], weights.round(3).tolist(), strict=True))
         for stage, weights in fitted.items()

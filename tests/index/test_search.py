@@ -15,7 +15,7 @@ from satchel.sources.files import split_lines
 def cut(text, path="a.py"):
     lines = split_lines(text)
     found = pieces(lines, parse(path, text).symbols)
-    return [("".join(lines[each.start - 1 : each.end]), each.inside) for each in found]
+    return ["".join(lines[each.start - 1 : each.end]) for each in found]
 
 
 @pytest.mark.parametrize("name", ["dryRun", "dry_run", "--dry-run", "DRY_RUNS", "DryRun"])
@@ -52,16 +52,14 @@ def test_a_short_function_is_one_piece_and_a_long_one_is_cut_at_its_gaps():
     step = "    if ready:\n" + "        total = total + weight_of(item, scale)\n" * 9 + "\n"
     short = "def short():\n    return 1\n\n\n"
     found = cut(f"{short}def long():\n{step * 4}")
-    assert found[0] == (short, "")
-    assert [inside for _, inside in found[1:]] == ["", "long", "long", "long"]
-    assert all(text == step for text, _ in found[2:])
-    assert max(len(text) for text, _ in found) <= LONGEST
+    assert found == [short, f"def long():\n{step}", step, step, step]
+    assert max(map(len, found)) <= LONGEST
 
 
 def test_a_first_or_last_line_is_never_a_piece_alone():
     method = "  m%d() {\n" + "    this.total = this.total + this.weight;\n" * 8 + "  }\n"
     text = f"class Cart {{\n{''.join(method % n for n in range(4))}}}\n\nexport default Cart;\n"
-    assert all(len(body) >= SHORTEST for body, _ in cut(text, "a.ts"))
+    assert all(len(body) >= SHORTEST for body in cut(text, "a.ts"))
 
 
 def test_search_tells_text_from_names_paths_and_shelves(folder):

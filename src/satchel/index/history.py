@@ -21,7 +21,7 @@ SWEEP = 40  # A commit to more files than this says nothing about any one of the
 CLAIM = r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
 
 
-class Commit(Struct, frozen=True):
+class Commit(Struct, frozen=True, array_like=True, gc=False):
     """A commit that is not a merge. Its files are relative to the project."""
 
     id: str
@@ -48,12 +48,13 @@ class History:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._head = tree.git.begin("rev-parse", "HEAD", "--git-path", "shallow")
 
     @cached_property
     def commits(self) -> list[Commit]:
         """Newest first. Git lists them anew whenever HEAD moves, so a rebase leaves no trace."""
         git, cache = self._tree.git, self._tree.cache
-        found = git.run("rev-parse", "HEAD", "--git-path", "shallow")
+        found = self._head(b"")
         if not found:
             return []
         head, shallow = os.fsdecode(found).splitlines()

@@ -13,16 +13,10 @@ WORST_CUT = 100
 def pieces(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[Piece, ...]:
     """Cover `lines` in order: a short definition is one piece, and a long one several blocks."""
     offsets = [0, *accumulate(map(len, lines))]
-    owners = owners_of(len(lines), symbols)
     starts: list[int] = []
     for first, last in pairwise(_edges(lines, symbols, offsets)):
         starts += _blocks(lines, offsets, first, last)
-    found = []
-    for first, last in pairwise([*starts, len(lines)]):
-        owner = owners[first]
-        inside = owner.name if owner and owner.start <= first else ""
-        found.append(Piece(first + 1, last, inside=inside))
-    return tuple(found)
+    return tuple(Piece(first + 1, last) for first, last in pairwise([*starts, len(lines)]))
 
 
 def owners_of(count: int, symbols: Sequence[Symbol]) -> list[Symbol | None]:

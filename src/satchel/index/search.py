@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from satchel.index.kinds import is_source, is_test
+from satchel.index.kinds import is_source
 from satchel.index.sheet import Sheet, read_sheet, write_sheet
 from satchel.index.terms import key_of, spaced, terms, terms_of
 from satchel.records.code import Parsed
@@ -41,9 +41,9 @@ class Extract(Struct, frozen=True):
     sheet: bytes  # Of code only. The few other files that a task needs are cut up on demand.
 
 
-def extract(path: str, text: str, parsed: Parsed) -> Extract:
+def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
     """Read one file for `update`."""
-    shelf: Shelf = "test" if is_test(path) else "code" if is_source(path) else "text"
+    shelf: Shelf = "test" if test else "code" if is_source(path) else "text"
     sheet = b""
     fields: dict[Field, Mapping[str, int]] = {"/": Counter(terms(path.rpartition(".")[0] or path))}
     if shelf == "code":

@@ -23,7 +23,7 @@ class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     start: int
     end: int
-    inside: str
+    inside: bool  # It starts in the middle of a symbol.
     size: int
     name: str  # Of the symbol that most of it belongs to; empty between symbols.
     kind: str
@@ -75,7 +75,7 @@ def write_sheet(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[bytes,
         block = Block(
             piece.start,
             piece.end,
-            piece.inside,
+            inside=bool(first and first.start < piece.start),
             size=len(text) - 1,
             name=owner.name if owner else "",
             kind=owner.kind if owner else "",

@@ -48,7 +48,7 @@ class Rows(msgspec.Struct, frozen=True):
 def rows_of(batch: Sequence[File]) -> list[Rows]:
     """Parse some files. This is what the workers run."""
     found = []
-    for path, text, _test in batch:
+    for path, text, test in batch:
         parsed = parse(path, text)
         symbols: list[tuple[int | str, ...]] = [
             (
@@ -63,7 +63,7 @@ def rows_of(batch: Sequence[File]) -> list[Rows]:
         ]
         needs = Parsed(imports=parsed.imports, mentions=parsed.mentions)
         packed = msgspec.msgpack.encode(needs) if parsed.imports else b""
-        extract = search.extract(path, text, parsed)
+        extract = search.extract(path, text, parsed, test=test)
         found.append(Rows(path, symbols, packed, parsed.offers, extract))
     return found
 

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from satchel.packet import prose
-from satchel.packet.collect import Collector, within
+from satchel.packet.collect import Collector, safe_lines, within
 from satchel.records.code import Piece
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Part, Task
-from satchel.records.text import printable
-from satchel.sources.files import split_lines
 from satchel.sources.markdown import slug
-from satchel.sources.secrets import MARK, redact
+from satchel.sources.secrets import MARK
 
 BINDING = ("criteria", "constraints")
 
@@ -41,7 +39,7 @@ def gather_card(collector: Collector) -> None:
         if not lines and part.role == "body" and slug(part.heading) == "description":
             part = replace(part, heading="")
         first = len(lines) + 1
-        lines += prose.sentences(split_lines(printable(redact(spelled([part]))) + "\n\n"))
+        lines += prose.sentences(safe_lines(spelled([part]) + "\n\n"))
         if part.role in BINDING:
             core.append(Piece(first, len(lines)))
         else:

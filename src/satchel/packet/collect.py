@@ -15,7 +15,8 @@ from satchel.index.kinds import is_document, is_parsed
 from satchel.index.pieces import pieces
 from satchel.index.terms import terms
 from satchel.packet import prose
-from satchel.records.code import Piece, Symbol
+from satchel.packet.lines import text_of
+from satchel.records.code import Piece, Span, Symbol
 from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Detail, Gathered, Request, Shape, Tier
 from satchel.records.tasks import Task
@@ -26,7 +27,7 @@ from satchel.sources.secrets import MARK, redact
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-Cut = Callable[[Sequence[str], tuple[int, int]], Sequence[Piece]]  # Lines and span, to pieces.
+Cut = Callable[[Sequence[str], Span], Sequence[Piece]]  # Lines and span, to pieces.
 PARSED_AT_MOST = 300  # Files. Without the index, further ones are cut into plain blocks.
 WORTH_A_POINTER = 120  # Characters. A shorter repeat costs less than saying that it is one.
 
@@ -34,6 +35,11 @@ WORTH_A_POINTER = 120  # Characters. A shorter repeat costs less than saying tha
 def clean(text: str, most: int = 300) -> str:
     """Make a title, ref or reason safe for a heading: redacted, printable and on one line."""
     return one_line(redact(text), most)
+
+
+def safe_lines(text: str) -> list[str]:
+    """Split text that is to be quoted: redacted, and printable."""
+    return split_lines(printable(redact(text)))
 
 
 class Collector:
@@ -80,7 +86,7 @@ class Collector:
         self, candidate: Candidate, text: str, *, cut: Cut = prose.in_order, core: int = 0
     ) -> None:
         """Add text that is not a file's lines. If required, it always keeps `core` lines."""
-        lines = prose.sentences(split_lines(printable(redact(text.strip("\n")))))
+        lines = prose.sentences(safe_lines(text.strip("\n")))
         kept = [Piece(1, min(core, len(lines)))] if core and lines else []
         self.add(self._filled(replace(candidate, core=tuple(kept)), lines, cut))
 
@@ -100,12 +106,13 @@ class Collector:
         except Unreadable as error:
             self.add(replace(candidate, left_out=error.cause))
             return
-        lines = split_lines(printable(redact(text)))
+        lines = safe_lines(text)
         if is_document(path) or candidate.kind == "rule":
             outline = prose.outline(lines, (1, len(lines)))
             cut = cut or (lambda lines, span: prose.by_bearing(lines, span, self.words))
         else:
             symbols = self.symbols(path, text)
+            candidate = replace(candidate, symbols=tuple(symbols))
             outline = [Piece(*symbol.signature) for symbol in symbols]
             cut = cut or (lambda lines, span: within(pieces(lines, symbols), span))
         self.add(
@@ -141,7 +148,7 @@ class Collector:
     def _filled(self, candidate: Candidate, lines: Sequence[str], cut: Cut) -> Candidate:
         first, last = candidate.span if candidate.span[1] else (1, len(lines))
         span = (min(first, len(lines) + 1), min(last, len(lines)))
-        text = "".join(lines[span[0] - 1 : span[1]])
+        text = text_of(lines, *span)
         flags = candidate.flags
         if MARK in text and "redacted" not in flags:
             flags += ("redacted",)
@@ -161,7 +168,7 @@ class Collector:
         return candidate
 
 
-def within(found: Sequence[Piece], span: tuple[int, int]) -> tuple[Piece, ...]:
+def within(found: Sequence[Piece], span: Span) -> tuple[Piece, ...]:
     """Clip pieces to a span."""
     first, last = span
     return tuple(

@@ -81,7 +81,7 @@ def _fit(
         used=used,
         unit=printer.meter.unit,
         shape=gathered.shape,
-        principles=(MINIMIZE,) * gaps.filtered + _principles(items),
+        principles=(MINIMIZE, *_principles(items)) if gaps.filtered else _principles(items),
         warnings=tuple(warnings),
         needs=needs if used > limit else None,
     )

@@ -38,20 +38,23 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
             if printer.meter.count(text) <= limit:
                 best = text
                 shown[label] += 1
-                growing += [label] * (shown[label] < min(len(gaps.names[label]), MOST_NAMES))
+                if shown[label] < min(len(gaps.names[label]), MOST_NAMES):
+                    growing.append(label)
     return best
 
 
 def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[str, int]) -> str:
     rows = [one_line(warning, 400) for warning in gaps.warnings[:warnings]]
-    unnamed = len(gaps.warnings) - warnings
-    rows += [counted(unnamed, "more warning")] * bool(unnamed)
+    if unnamed := len(gaps.warnings) - warnings:
+        rows.append(counted(unnamed, "more warning"))
     for label, names in gaps.names.items():
-        if names:
-            rest = len(names) - shown[label]
-            unnamed += rest * (label != CUT)
-            tail = f"{rest:,} more" if shown[label] else counted(rest, "item")
-            rows.append(f"{label}: {', '.join([*names[: shown[label]], *[tail] * bool(rest)])}")
+        listed = names[: shown[label]]
+        if rest := len(names) - len(listed):
+            listed.append(f"{rest:,} more" if listed else counted(rest, "item"))
+        if label != CUT:
+            unnamed += rest
+        if listed:
+            rows.append(f"{label}: {', '.join(listed)}")
     lacking = bool(rows) and any(gaps.names.values())
     if gaps.unconsidered:
         rows.append(f"Not considered: {', '.join(gaps.unconsidered)}")
@@ -60,6 +63,8 @@ def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[str, int]) -
     closing = "Nothing that was gathered is left out."
     if lacking or gaps.filtered:
         closing = "If the work needs a listed item, fetch it (`satchel show REF`) or ask."
-        closing += " `satchel pack --json` lists all." * bool(unnamed)
-        closing += f" ({MINIMIZE})" * gaps.filtered
+        if unnamed:
+            closing += " `satchel pack --json` lists all."
+        if gaps.filtered:
+            closing += f" ({MINIMIZE})"
     return printer.spelling.footer("".join(f"- {row}\n" for row in rows) + f"{closing}\n")

@@ -1,13 +1,13 @@
 """A packet's two spellings. In both, quoted text cannot end its own item or start a section."""
 
-import re
 from typing import Protocol
 
 from satchel.records.packet import SECTIONS, Candidate, Detail, Format, Section
+from satchel.records.patterns import lazy_pattern
 
 AUTHORITY = "Rules outrank the task; otherwise, earlier sections outrank later ones."
-BACKTICKS = re.compile("`{3,}")
-OWN_MARKUP = re.compile(r"\]\]>|</?(?:packet|section|item|gaps)\b")
+BACKTICKS = lazy_pattern("`{3,}")
+OWN_MARKUP = lazy_pattern(r"\]\]>|</?(?:packet|section|item|gaps)\b")
 ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 

@@ -13,7 +13,7 @@ from satchel.packet.source import add_diff, add_files, file_candidate
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.packet import Candidate, Choice, Gathered, Tier
 
-BY_HAND = "added by hand"
+ADDED = "added by hand"
 
 
 class Meaning(Struct, frozen=True):
@@ -67,7 +67,7 @@ class Hands:
             _add(fork, wanted)
         except SatchelError as error:
             cause = error.cause if isinstance(error, Unreadable) else "no longer found"
-            gone = Candidate(clean(ref), "code", "manual", Tier.PINNED, BY_HAND, left_out=cause)
+            gone = Candidate(clean(ref), "code", "manual", Tier.PINNED, ADDED, left_out=cause)
             return Meaning((gone.ref,), () if drops else (gone,))
         refs = tuple(clean(target.ref) for target in targets)
         added = [
@@ -93,20 +93,20 @@ def _add(collector: Collector, targets: list[Target]) -> None:
         if (known := collector.candidates.get(target.ref)) and known.left_out:
             del collector.candidates[target.ref]  # A person may ask for what a card may not.
         if target.path:
-            hop = f"{target.group or target.ref} was {BY_HAND}"
-            candidate = file_candidate(target.ref, target.path, "manual", Tier.PINNED, BY_HAND, hop)
+            hop = f"{target.group or target.ref} was {ADDED}"
+            candidate = file_candidate(target.ref, target.path, "manual", Tier.PINNED, ADDED, hop)
             files.append((replace(candidate, span=target.span or (1, 0)), bool(target.group)))
         elif task := target.task:
             parts = parts_by_ref(task, task.parts).get(target.ref)
             if not parts and target.ref not in (task.id, task.where):
                 raise Unreadable(target.ref, "no such part of the card")
-            reason = f"{BY_HAND}, {task.status}: {task.title}"
+            reason = f"{ADDED}, {task.status}: {task.title}"
             text = spelled(parts or (part for part in task.parts if part.role != "history"))
             collector.add_text(
                 Candidate(target.ref, "related", "manual", Tier.PINNED, reason), text
             )
         elif target.ref.startswith("diff:"):
-            add_diff(collector, target.ref.removeprefix("diff:"), BY_HAND)
+            add_diff(collector, target.ref.removeprefix("diff:"), ADDED)
         else:
             from satchel.packet.evidence import add_evidence
 

@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING
 
 from satchel.graph.scope import Scoped
 from satchel.index.search import Search
+from satchel.packet.lines import text_of
 from satchel.packet.rank.code import Ranking, rank_code
 from satchel.packet.rank.documents import bearing_text
-from satchel.packet.rank.interfaces import HEART, helpers, imported, produced
-from satchel.packet.rank.lead import Lead, merged, within
-from satchel.packet.rank.pick import Line, Picks
+from satchel.packet.rank.interfaces import heart_of, helpers, imported, produced
+from satchel.packet.rank.lead import Lead, merged, worthiest
+from satchel.packet.rank.parts import Part
+from satchel.packet.rank.pick import Picks, Queue
 from satchel.packet.rank.places import Place
 from satchel.packet.rank.query import Query, query_of
 from satchel.packet.rank.reasons import grounds
 from satchel.packet.rank.tests import test_to_extend
 from satchel.packet.rank.texts import Texts
-from satchel.records.code import Piece
+from satchel.records.code import Piece, Span
 from satchel.records.tasks import Task
 from satchel.sources.files import split_lines
 
@@ -44,51 +46,53 @@ SHORT_FILE = 8_000  # Characters. Of a longer file, only its likeliest pieces' i
 
 def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     """Return a lead for each file worth packing, best first, those in scope included."""
+    history = project.history  # Git answers while the index opens.
     query, texts = query_of(task), Texts(project.tree)
     files = [each for each in scope if each.role == "file" and each.path in project.index]
     own = [each for each in files if not each.group]
     ranking = None
     if query.topics or files:  # Otherwise there is nothing to go by.
         search = Search(project.index.db, "code")
-        ranking = rank_code(query, search, project.history, texts, _declared(task, files))
-    picks = Picks(query, ranking) if ranking else None
+        ranking = rank_code(query, search, history, texts, _declared(task, files))
+    picks = Picks(query, ranking, {each.path for each in files}) if ranking else None
     code = merged(_code(query, ranking, picks, files)) if ranking and picks else []
-    line = picks.line() if picks else Line([])
+    queue = Queue(picks.offered if picks else [])
     narrow = bool(picks and picks.narrow)
 
     # A file's first lead gives its reason, and a link says more than a match of words.
-    leads = [*produced(project, task, texts, line.worths(PRODUCED))]
-    leads += _scope_imports(project, own[:MOST_SCOPE], code, texts, line)
+    leads = [*produced(project, task, texts, queue.worths(PRODUCED))]
+    leads += _scope_imports(project, own[:MOST_SCOPE], code, texts, queue)
     leads += code
     for best in code[:1]:
         heart = _heart(texts[best.path], None, best.pieces)
-        worths = line.near(SCOPE_IMPORTS if narrow else GUESS_IMPORTS)
+        worths = queue.near(SCOPE_IMPORTS if narrow else GUESS_IMPORTS)
         leads += () if own else imported(project, best.path, heart, worths)
         leads.append(helpers(project, best, heart, worths[:MOST_HELPERS]))
 
     key = _key_terms(query, ranking)
     likely = {each.path: 1 / len(own) for each in own[:MOST_SCOPE]}
-    if likely := ranking.likeliest(3) if ranking and line.offered else likely:
+    if likely := ranking.likeliest(3) if ranking and queue.offered else likely:
         paths = {each.path for each in own}
-        leads += test_to_extend(project, query, key, likely, paths, texts, line.near(TEST))
+        leads += test_to_extend(project, query, key, likely, paths, texts, queue.near(TEST))
     if query.topics:
-        leads += bearing_text(project, query, key, texts, line.near(DOCUMENTS))
+        leads += bearing_text(project, query, key, texts, queue.near(DOCUMENTS))
     if not narrow:
         return merged(leads)
     linked = {each.path for each in own if not each.named and not each.span}
-    guesses = within(merged(lead for lead in leads if lead.path not in linked), NARROW, texts)
+    guesses = worthiest(merged(lead for lead in leads if lead.path not in linked), NARROW, texts)
     return merged([*(lead for lead in leads if lead.path in linked), *guesses])
 
 
 def _scope_imports(
-    project: Project, own: Sequence[Scoped], code: Sequence[Lead], texts: Texts, line: Line
+    project: Project, own: Sequence[Scoped], code: Sequence[Lead], texts: Texts, queue: Queue
 ) -> Iterator[Lead]:
     best = {lead.path: lead.pieces for lead in code}
-    worths = line.worths(round(depth * len(own) ** 0.75) for depth in SCOPE_IMPORTS)
+    worths = queue.worths(round(depth * len(own) ** 0.75) for depth in SCOPE_IMPORTS)
     for each in own:
         text = texts[each.path]
-        packed_whole = not (each.span or each.named) and len(text) < SHORT_FILE
-        heart = _heart(text, each.span, best.get(each.path, ())) + text * packed_whole
+        heart = _heart(text, each.span, best.get(each.path, ()))
+        if not (each.span or each.named) and len(text) < SHORT_FILE:  # It will be packed whole.
+            heart += text
         yield from imported(project, each.path, heart, worths)
 
 
@@ -107,18 +111,15 @@ def _declared(task: Task, files: Sequence[Scoped]) -> list[Place]:
 
 
 def _code(query: Query, ranking: Ranking, picks: Picks, files: Sequence[Scoped]) -> Iterator[Lead]:
-    pool = ranking.pool
-    chosen: dict[str, list[int]] = defaultdict(list)
-    for at in picks.offered:
-        chosen[pool.paths[at]].append(at)
+    chosen: dict[str, list[Part]] = defaultdict(list)
+    for part in picks.offered:
+        chosen[ranking.pool.paths[part.pieces.start]].append(part)
     for each in files:  # These are packed anyway: ranking only says which part comes first.
-        if each.path in pool.ranges and not (each.named and each.path in chosen):
-            order = sorted(pool.ranges[each.path], key=lambda at: -picks.worth[at])
-            chosen[each.path] = order[:1] if each.named else order
-    for path, found in chosen.items():
-        if why := list(grounds(query, ranking, found)):
-            blocks = ((pool.blocks[at], picks.worth[at]) for at in found)
-            pieces = tuple(Piece(b.start, b.end, worth, b.inside) for b, worth in blocks)
+        if (parts := picks.by_file.get(each.path)) and not (each.named and each.path in chosen):
+            chosen[each.path] = parts[:1] if each.named else parts
+    for path, parts in chosen.items():
+        if why := list(grounds(query, ranking, parts)):
+            pieces = tuple(Piece(part.start, part.end, part.worth) for part in parts)
             yield Lead(path, "code", why[0][0], tuple(hop for _, hop in why), pieces)
 
 
@@ -131,8 +132,8 @@ def _key_terms(query: Query, ranking: Ranking | None) -> Mapping[str, float]:
     return key | dict.fromkeys(absent[: KEY_TERMS // 2], min(key.values(), default=1.0))
 
 
-def _heart(text: str, span: tuple[int, int] | None, best: Sequence[Piece]) -> str:
+def _heart(text: str, span: Span | None, best: Sequence[Piece]) -> str:
     """Return the part of a file that the work is about, the likeliest lines first."""
     lines = split_lines(text)
-    runs = [span] if span else [(each.start, each.end) for each in best[:HEART] if each.start > 1]
-    return "".join(line for first, last in runs for line in lines[first - 1 : last]) or text
+    runs = [span] if span else [(each.start, each.end) for each in heart_of(best) if each.start > 1]
+    return "".join(text_of(lines, *run) for run in runs) or text

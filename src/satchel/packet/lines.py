@@ -1,11 +1,15 @@
-"""Sets of line numbers, held as the bits of an int so that union and difference cost nothing."""
+"""Runs of lines. A set of them is the bits of an int, so union and difference cost nothing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from satchel.records.code import Piece
 
 ONES = re.compile("1+")
+
+
+def text_of(lines: Sequence[str], start: int, end: int) -> str:
+    return "".join(lines[start - 1 : end])
 
 
 def between(start: int, end: int) -> int:

@@ -12,20 +12,22 @@ from satchel.index.kinds import is_document
 from satchel.index.terms import stem, words_of
 from satchel.packet import prose
 from satchel.packet.collect import Collector
+from satchel.packet.lines import text_of
 from satchel.records.errors import Ambiguous
 from satchel.records.notes import Note
 from satchel.records.packet import Candidate, Tier
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.globs import matcher
 
 WEIGHTY = ("decision", "principle")
 RETIRED = ("superseded", "deprecated", "rejected")
-NAMED_WHOLE = 1500  # Characters. Of a longer document that the text merely names, slices go in.
+SHORT_DOCUMENT = 1500  # Characters. Of a longer document that the text merely names, slices go in.
 SETTLE = "Settle it in a decision record."
-SPEAKER = re.compile(
+SPEAKER = lazy_pattern(
     r"(?im)^[#>*_ ]{0,6}(?:(user|human|me)|assistant|ai|claude|agent)[*_]{0,2}(?::|$)"
 )
-WORD = re.compile(r"[\w./*@-]+")
-TERM = re.compile(
+WORD = lazy_pattern(r"[\w./*@-]+")
+TERM = lazy_pattern(
     r"[-*+#>| \t]*(?:\*\*(.+?)\*\*|`(.+?)`|(.+?)(?::| - | — | – |\||$))", re.MULTILINE
 )
 
@@ -57,7 +59,9 @@ def gather_notes(collector: Collector) -> None:
         if link and (link.role == "slice" or link.named):
             # A task's first documents are about it. Further ones must show that they are.
             least = 1 if sliced < 2 else min(8, len(collector.words) // 3)
-            _add_slices(collector, candidate, least, whole_below=NAMED_WHOLE if link.named else 0)
+            _add_slices(
+                collector, candidate, least, whole_below=SHORT_DOCUMENT if link.named else 0
+            )
             sliced += 1
         else:
             add_note(collector, candidate)
@@ -100,7 +104,7 @@ def add_note(collector: Collector, candidate: Candidate) -> None:
     collector.add_file(candidate)
     added = collector.candidates.get(candidate.ref)
     if added and added.kind in ("note", "chat"):
-        turns = SPEAKER.findall("".join(added.lines[:400]))
+        turns = SPEAKER.findall(text_of(added.lines, 1, 400))
         if added.kind == "chat" or 2 <= sum(map(bool, turns)) <= len(turns) - 2:
             collector.candidates[added.ref] = replace(added, kind="chat", most="omitted")
 
@@ -113,11 +117,7 @@ def _add_slices(
         return
     add_note(collector, candidate)
     added = collector.candidates.get(candidate.ref)
-    if (
-        added
-        and added.most == "whole"
-        and sum(map(len, added.lines[added.span[0] - 1 : added.span[1]])) > whole_below
-    ):
+    if added and added.most == "whole" and len(text_of(added.lines, *added.span)) > whole_below:
         found = prose.slices(added.lines, added.span, collector.words, collector.brief, least)
         sliced = replace(added, pieces=tuple(found), most="excerpt" if found else "pointer")
         collector.candidates[added.ref] = sliced

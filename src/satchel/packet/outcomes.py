@@ -1,18 +1,17 @@
 """Other tasks: what blocks this one, what those before it produced, and related ones."""
 
-import re
-
 from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.card import parts_by_ref
 from satchel.packet.collect import Collector
 from satchel.records.packet import Candidate, Tier
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 
 SIBLINGS = 3  # How far back along a format's order outcomes are brought.
 MENTIONS = 5
-ID_LIKE = re.compile(r"(?<![\w-])[A-Za-z][\w-]{0,40}-[\w.]{0,20}\w")
+ID_LIKE = lazy_pattern(r"(?<![\w-])[A-Za-z][\w-]{0,40}-[\w.]{0,20}\w")
 
 
 def gather_dependencies(collector: Collector) -> None:

@@ -5,7 +5,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 from satchel.packet.formats import SPELLINGS
-from satchel.packet.lines import between, covered_by, runs_of
+from satchel.packet.lines import between, covered_by, runs_of, text_of
 from satchel.packet.meter import Meter
 from satchel.records.packet import Candidate, Detail, Format
 from satchel.records.text import one_line
@@ -50,9 +50,10 @@ class Printer:
             pieces = candidate.outline if candidate.most == "outline" else candidate.pieces
             partial = candidate.most in ("excerpt", "outline")
             runs = runs_of(covered_by(pieces)) if partial else [candidate.span]
-            text = "".join("".join(candidate.lines[start - 1 : end]) for start, end in runs)
+            text = "".join(text_of(candidate.lines, *run) for run in runs)
             marks = f"### {candidate.ref} — {candidate.reason}\n```\n```\n\n"
-            marks += f"[cut: {candidate.ref}:100-200]\n" * (len(runs) * partial)
+            if partial:
+                marks += f"[cut: {candidate.ref}:100-200]\n" * len(runs)
             self._wanted[candidate] = self.meter.count(text + marks)
         return self._wanted[candidate]
 
@@ -61,12 +62,14 @@ class Printer:
         cuts = [
             (start, end)
             for start, end in runs_of(between(first, last) & ~lines)
-            if any(map(str.strip, candidate.lines[start - 1 : end]))
+            if any(candidate.lines[at].strip() for at in range(start - 1, end))
         ]
         if lines and detail != "outline":
             detail = "whole" if all(_is_repeat(candidate, *cut) for cut in cuts) else "excerpt"
             lines = between(first, last) & ~sum(between(*cut) for cut in cuts)  # With the blanks.
-        labels = ["inferred"] * (candidate.origin == "inferred") + list(candidate.flags)
+        labels = list(candidate.flags)
+        if candidate.origin == "inferred":
+            labels.insert(0, "inferred")
         if place := _place(candidate, detail, lines):
             labels.append(place)
         reason = candidate.reason
@@ -86,19 +89,19 @@ def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
         return f"from line {start}" if "::" in candidate.ref else ""
     if candidate.kind == "rule":
         return detail
-    return f"excerpt from line {start}{_inside(candidate, start, ' in ')}"
+    return f"excerpt from line {start}{_inside(candidate, 1, start, ' in ')}"
 
 
 def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]]) -> str:
     if not lines:
         return ""
-    parts = {start: "".join(candidate.lines[start - 1 : end]) for start, end in runs_of(lines)}
+    parts = {start: text_of(candidate.lines, start, end) for start, end in runs_of(lines)}
     for start, end in cuts:
         if start == candidate.span[0] and candidate.path and candidate.kind != "rule":
             continue  # The heading says where it starts.
         path = candidate.short or candidate.path
         place = f"{path}:{start}-{end}" if path else f"rest in {candidate.ref}"
-        about = _titles(candidate, start, end) or _inside(candidate, end + 1, "; next in ")
+        about = _titles(candidate, start, end) or _inside(candidate, start, end + 1, "; next in ")
         mark = "as above" if _is_repeat(candidate, start, end) else f"cut: {place}{about}"
         parts[start] = f"[{mark}]\n"
     return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
@@ -110,15 +113,23 @@ def _is_repeat(candidate: Candidate, start: int, end: int) -> bool:
 
 def _outline(candidate: Candidate, lines: int) -> str:
     numbers = (number for start, end in runs_of(lines) for number in range(start, end + 1))
-    numbered = bool(candidate.path)
-    rows = (f"{f'{n}: ' * numbered}{candidate.lines[n - 1].rstrip()}\n" for n in numbers)
-    more = covered_by(candidate.outline) & ~lines
-    return "".join(rows) + f"[cut: more in {candidate.short or candidate.ref}]\n" * bool(more)
+    rows = [
+        f"{f'{number}: ' if candidate.path else ''}{candidate.lines[number - 1].rstrip()}\n"
+        for number in numbers
+    ]
+    if covered_by(candidate.outline) & ~lines:
+        rows.append(f"[cut: more in {candidate.short or candidate.ref}]\n")
+    return "".join(rows)
 
 
-def _inside(candidate: Candidate, line: int, lead: str) -> str:
-    name = next((piece.inside for piece in candidate.pieces if piece.start == line), "")
-    return f"{lead}{one_line(name, 60)}" if name else ""
+def _inside(candidate: Candidate, cut: int, line: int, lead: str) -> str:
+    """Name the innermost symbol that goes on at `line`, if its start is hidden in the cut."""
+    around = [each for each in candidate.symbols if each.start < line <= each.end]
+    return (
+        f"{lead}{one_line(around[-1].name, 60)}"
+        if around and around[-1].signature[0] >= cut
+        else ""
+    )
 
 
 def _titles(candidate: Candidate, start: int, end: int) -> str:

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from satchel.packet.lines import covered_by
-from satchel.packet.room import ENDLESS, Room
+from satchel.packet.room import ENDLESS, MARK, Room
 from satchel.records.code import Piece
 from satchel.records.packet import Detail, Item, Tier
 
 BODY = 4000  # Characters of a task's body that stay whole at any budget that holds them.
 SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
 FILLER = 0.15  # Of the worth of a piece that did not fit: what another needs to take its place.
+BULK = 0.9  # Of the room for code. Nested rules may come with it, at a cost not known in advance.
+
+Offer = tuple[Piece, Item, Detail]
 
 
 def give_minimum(room: Room, items: Sequence[Item]) -> None:
@@ -19,8 +22,10 @@ def give_minimum(room: Room, items: Sequence[Item]) -> None:
         of, detail = item.candidate, item.choice and item.choice.detail
         if detail == "whole" or (item.required and of.kind == "task" and not of.pieces):
             room.force(item, "whole")
-        elif detail == "excerpt" or (item.required and of.core):
-            room.force(item, "excerpt", (*of.core, *of.pieces[: detail == "excerpt"]))
+        elif detail == "excerpt":
+            room.force(item, "excerpt", (*of.core, *of.pieces[:1]))
+        elif item.required and of.core:
+            room.force(item, "excerpt", of.core)
         elif detail == "outline":
             room.force(item, "outline", of.outline)
         elif detail or item.required:
@@ -161,7 +166,9 @@ def _by_worth(room: Room, items: Sequence[Item], pool: int) -> None:
     A smaller piece may use a gap that a worthier one cannot. Of code, a far weaker one may not.
     """
     floor, least = max(0, room.left - pool), 0.0
-    for piece, item, detail in [] if room.full else _offers(items):
+    offers = [] if room.full else _offers(items)
+    _in_bulk(room, offers, int(BULK * (room.left - floor)))
+    for piece, item, detail in offers:
         of, spare = item.candidate, room.left - floor
         if piece.worth < least or room.full:
             break
@@ -173,9 +180,25 @@ def _by_worth(room: Room, items: Sequence[Item], pool: int) -> None:
                 least = max(least, piece.worth * FILLER)
 
 
-def _offers(items: Sequence[Item]) -> list[tuple[Piece, Item, Detail]]:
+def _in_bulk(room: Room, offers: Sequence[Offer], pool: int) -> None:
+    """Take the leading code that is sure to fit with one printing of each item, and not many."""
+    chosen: dict[str, tuple[Item, list[Piece]]] = {}
+    for piece, item, detail in offers:
+        of = item.candidate
+        pool -= room.printer.size(of, piece.start, piece.end) + MARK
+        if of.ref not in chosen:
+            pool -= room.printer.block(of, "pointer", 0).cost
+        if pool < 0 or of.kind == "rule":
+            break
+        if detail == "excerpt":
+            chosen.setdefault(of.ref, (item, []))[1].append(piece)
+    for item, pieces in chosen.values():
+        room.grow(item, ENDLESS, "excerpt", pieces)
+
+
+def _offers(items: Sequence[Item]) -> list[Offer]:
     """List the pieces and signatures that have a worth, best first, with the detail of each."""
-    offers: list[tuple[Piece, Item, Detail]] = []
+    offers: list[Offer] = []
     for item in items:
         if item.detail != "whole" and item.candidate.most not in ("pointer", "omitted"):
             pieces = () if _most(item) == "outline" else item.candidate.pieces

@@ -9,29 +9,29 @@ from math import log, sqrt
 from msgspec.structs import replace
 
 from satchel.index.terms import terms
-from satchel.records.code import Piece
+from satchel.records.code import Piece, Span
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.markdown import HEADING, ITEM, headings, prose, slug
 
 LONG_SECTION = 900  # Characters. A longer section of a note may be cut between paragraphs.
-SECURITY = re.compile(
+SECURITY = lazy_pattern(
     r"secur|secret|credential|password|api[ _-]?key|\.env\b|privacy|\bpii\b|personal data|safety",
     re.IGNORECASE,
 )
-HARD = re.compile(
+HARD = lazy_pattern(
     r"\b(?:must|never|always|do not|don't|forbidden|prohibited|mandatory|required|critical"
     r"|important|non-negotiable|constraints?|guardrails?)\b",
     re.IGNORECASE,
 )
-RUN = re.compile(r".{1,400}\Z|.{1,400}[.!?。] ?|.{1,400} |.{1,400}", re.DOTALL)
-NORMS = re.compile(
+RUN = lazy_pattern(r".{1,400}\Z|.{1,400}[.!?。] ?|.{1,400} |.{1,400}", re.DOTALL)
+NORMS = lazy_pattern(
     r"\b(?:rules?|standards?|conventions?|style|principles?|polic(?:y|ies)|testing|first)\b",
     re.IGNORECASE,
 )
 LONG_LIST = 6  # Items. Of a longer list in a shared document, only those that bear are taken.
-LABEL = re.compile(r"^#+ +\W{0,2}([^\W\d]+ [\d.]*\d)\b", re.MULTILINE)  # "### Property 2: ..."
-NUMBER = re.compile(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
+LABEL = lazy_pattern(r"^#+ +\W{0,2}([^\W\d]+ [\d.]*\d)\b", re.MULTILINE)  # "### Property 2: ..."
+NUMBER = lazy_pattern(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
 
-Span = tuple[int, int]
 Words = Counter[str]
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.collect import Collector
+from satchel.packet.lines import text_of
 from satchel.records.code import Piece
 from satchel.records.notes import Rule
 from satchel.records.packet import Candidate, Tier
@@ -64,7 +65,7 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
         if added and added.left_out and added.origin == "required":
             collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
             collector.candidates[rule.path] = replace(added, origin="declared")
-        elif added and added.lines:
+        elif added and added.lines and (added.most == "whole" or agent in rule.loaded_by):
             repeats = _repeats(collector, added, remember=tier == Tier.REQUIRED)
             collector.candidates[rule.path] = replace(added, repeats=repeats)
     return None if foreign else collector.candidates.get(rule.path)
@@ -72,8 +73,6 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
 
 def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[Piece, ...]:
     """Find the paragraphs that an earlier rule file holds too."""
-    if rule.most != "whole" and not rule.reason.endswith("by itself"):
-        return ()
     found: list[Piece] = []
     for section in prose.sections(rule.lines, rule.span):
         parts = [
@@ -82,7 +81,7 @@ def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[
         ]
         repeated = []
         for part in parts:
-            key = slug("".join(rule.lines[part.start - 1 : part.end]))
+            key = slug(text_of(rule.lines, part.start, part.end))
             holder = (
                 collector.said.setdefault(key, rule.ref) if remember else collector.said.get(key)
             )

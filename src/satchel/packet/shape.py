@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from satchel.evidence.configured import runnable
 from satchel.evidence.ledger import Ledger
 from satchel.govern.claims import all_claims, claim_among, describe_scope
 from satchel.govern.trail import dated, last_checkpoint, reported_checks
@@ -93,9 +94,7 @@ def _checkpoint_lines(checkpoint: Checkpoint) -> list[str]:
 def _verify_lines(collector: Collector) -> list[str]:
     """Give the exact lines for the project's check, and for those already run for the task."""
     project, task = collector.project, collector.task
-    check = project.settings.check.strip()
-    if any(sign in check for sign in "|&;<>\n") or "=" in check.partition(" ")[0]:
-        check = shlex.join(["sh", "-c", check])
+    check = runnable(project.settings.check)
     known = [("", check)] if check else []
     known += [(x.folder, x.command) for x in reversed(Ledger(project.journal).standing(task.id))]
     lines = []

@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.index.kinds import is_document, is_log, is_source, is_test
+from satchel.index.kinds import is_document, is_log, is_source
 from satchel.packet.collect import Collector, clean
 from satchel.packet.notes import add_note, note_candidate
 from satchel.packet.rules import rules_of
 from satchel.records import limits
-from satchel.records.code import Piece
+from satchel.records.code import Piece, Span, Symbol
 from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Detail, Origin, Tier
 from satchel.sources.diff import diff_text
 from satchel.sources.files import EARLIER_PACKET
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from satchel.packet.infer import Lead
 
 SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
 NAMED_WHOLE = 2000  # Of a larger file that the text merely names, the relevant parts go in.
+FILE_HEADER = "diff --git "
 
 
 def gather_source(collector: Collector) -> None:
@@ -64,7 +66,7 @@ def gather_source(collector: Collector) -> None:
 def file_candidate(
     ref: str, path: str, origin: Origin, tier: Tier, reason: str, hop: str
 ) -> Candidate:
-    kind = "note" if is_document(path) else "test" if is_test(path) else "code"
+    kind = "note" if is_document(path) else "code"
     return Candidate(ref, kind, origin, tier, reason, (hop,), path=path)
 
 
@@ -76,6 +78,8 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
             continue
         if read > limits.BUDGET:
             candidate = replace(candidate, left_out="past the most that a packet can hold")
+        if candidate.kind == "code" and candidate.path in collector.project.tests:
+            candidate = replace(candidate, kind="test")
         if candidate.left_out:
             collector.add(candidate)
             continue
@@ -106,9 +110,10 @@ def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool 
     tier = Tier.PINNED if by_hand else Tier.SCOPE
     if text or by_hand:
         reason += "" if text else "; there are no changes"
-        collector.add_text(
-            Candidate(f"diff:{revision}", "diff", origin, tier, reason), text, cut=_hunks
-        )
+        ref = clean(f"diff:{revision}")
+        collector.add_text(Candidate(ref, "diff", origin, tier, reason), text, cut=_hunks)
+        added = collector.candidates[ref]
+        collector.candidates[ref] = replace(added, symbols=tuple(_files_of(added.lines)))
 
 
 def _add_lead(collector: Collector, lead: Lead) -> None:
@@ -152,31 +157,30 @@ def _is_log(candidate: Candidate) -> bool:
 
 def _add_log(collector: Collector, candidate: Candidate) -> None:
     """A log goes through the log filter. By hand, it may lie outside the project."""
-    from satchel.evidence.logs import excerpt_of_file
+    from satchel.evidence.logs.files import log_excerpt
 
-    tree, path, by_hand = collector.project.tree, candidate.path, candidate.origin == "manual"
     log = replace(candidate, kind="evidence", flags=("filtered",), path="", pieces=())
+    by_hand = candidate.origin == "manual"
     try:
-        if (cause := tree.refusal(path, ignored_too=by_hand)) and not (
-            by_hand and tree.is_foreign(path)
-        ):
-            raise Unreadable(path, cause)
-        collector.add_text(log, excerpt_of_file(tree.root / path, path))
+        collector.add_text(
+            log, log_excerpt(collector.project.tree, candidate.path, by_hand=by_hand)
+        )
     except Unreadable as error:
         collector.add(replace(log, flags=(), left_out=error.cause))
 
 
-def _hunks(lines: Sequence[str], span: tuple[int, int]) -> list[Piece]:
+def _hunks(lines: Sequence[str], span: Span) -> list[Piece]:
     """Cut a diff at its files and hunks. A file's header stays with its first hunk."""
-    found: list[Piece] = []
-    name, opened = "", False
+    starts, opened = {1}, False
     for number, line in enumerate(lines, 1):
-        if line.startswith("diff --git ") or not found:
-            name, opened = line.rpartition(" b/")[2].strip(), False
-            found.append(Piece(number, number))
-        elif line.startswith("@@ ") and opened:
-            found.append(Piece(number, number, inside=name))
-        else:
-            opened = opened or line.startswith("@@ ")
-            found[-1] = Piece(found[-1].start, number, inside=found[-1].inside)
-    return found
+        if line.startswith(FILE_HEADER) or (opened and line.startswith("@@ ")):
+            starts.add(number)
+        opened = line.startswith("@@ ") or (opened and not line.startswith(FILE_HEADER))
+    return [Piece(start, after - 1) for start, after in pairwise([*sorted(starts), span[1] + 1])]
+
+
+def _files_of(diff: Sequence[str]) -> Iterator[Symbol]:
+    starts = [number for number, line in enumerate(diff, 1) if line.startswith(FILE_HEADER)]
+    for start, after in pairwise([*starts, len(diff) + 1]):
+        name = diff[start - 1].rpartition(" b/")[2].strip()
+        yield Symbol(name, "file", start, after - 1, (start, start))

@@ -24,7 +24,6 @@ class Piece(Struct, frozen=True):
     start: int
     end: int
     worth: float = 0.0  # The highest is kept first.
-    inside: str = ""  # The symbol that it starts in the middle of, if any.
 
 
 class Import(Struct, frozen=True):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from satchel.records.code import Piece
+from satchel.records.code import Piece, Symbol
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
 
@@ -80,6 +80,7 @@ class Candidate(Struct, frozen=True, eq=False):
     span: tuple[int, int] = (1, 0)  # The lines that `whole` means.
     pieces: tuple[Piece, ...] = ()  # What an excerpt picks from, best first.
     outline: tuple[Piece, ...] = ()
+    symbols: tuple[Symbol, ...] = ()  # To say where a cut ends.
     core: tuple[Piece, ...] = ()  # What a required item keeps at any budget.
     repeats: tuple[Piece, ...] = ()  # Lines that an earlier candidate already says.
     most: Detail = "whole"  # The most that it gets, unless pinned.

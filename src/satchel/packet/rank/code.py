@@ -1,4 +1,4 @@
-"""Rank code in steps: shortlist files, score their pieces, then score the files by those."""
+"""Rank code in steps: shortlist files, score their pieces, the files again, then the lines."""
 
 from collections.abc import Mapping, Sequence
 from heapq import nlargest
@@ -7,13 +7,20 @@ from msgspec import Struct
 
 from satchel.index.history import History
 from satchel.index.search import Search
-from satchel.packet.rank.blocks import block_signals, cited_signals, edited_lines, seed_signals
+from satchel.packet.rank.blocks import (
+    block_signals,
+    cited_signals,
+    edited_lines,
+    seed_signals,
+    written_words,
+)
 from satchel.packet.rank.files import Similar, file_signals, shortlist_signals
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import Signals, log_total, shares, weigh
 from satchel.packet.rank.places import Place, places_in
 from satchel.packet.rank.pool import Pool
 from satchel.packet.rank.query import Query
+from satchel.packet.rank.statements import Reading
 
 SHORTLIST = 24
 SIMILAR = 20
@@ -26,6 +33,7 @@ class Ranking(Struct, frozen=True):
 
     pool: Pool
     chances: list[float]
+    reading: Reading
     matches: Matches
     places: list[Place]
     similar: Similar
@@ -63,24 +71,27 @@ def rank_code(
     hunks = history.hunks([commit for _, commit in similar], sheets, context=1)
     plain = block_signals(pool, query, matches.worth) | cited_signals(pool, places)
     plain["similar lines"] = edited_lines(pool, similar, hunks)
+    plain["similar words"] = written_words(pool, similar, hunks)
     blocks = plain | seed_signals(pool, _chances(pool, first, weigh("seeds", plain)))
     block_scores = weigh("pieces", blocks)
 
     likely = dict(list(zip(sheets, first, strict=True))[:LIKELY])
     files: Signals = {name: [values[at] for at in best] for name, values in rough.items()}
-    files |= shortlist_signals(pool, blocks, matches, likely)
+    files |= shortlist_signals(pool, blocks, query, matches, likely)
     files["best piece"] = list(map(max, pool.by_file(block_scores)))
     files["all pieces"] = list(map(log_total, pool.by_file(block_scores)))
     final = shares(_lifted(weigh("files", files), list(sheets), linked))
+    chances = _chances(pool, final, block_scores)
+    reading = Reading(pool, chances, matches.gains)
     stages = {
         "terms": matches.signals,
         "shortlist": rough,
         "seeds": plain,
         "pieces": blocks,
         "files": files,
+        "lines": reading.signals,
     }
-    chances = _chances(pool, final, block_scores)
-    return Ranking(pool, chances, matches, places, similar, paths, stages)
+    return Ranking(pool, chances, reading, matches, places, similar, paths, stages)
 
 
 def _lifted(scores: list[float], paths: list[str], lift: Mapping[str, float]) -> list[float]:

@@ -25,6 +25,7 @@ from satchel.packet.rank.query import Query
 from satchel.packet.rank.reasons import matched
 from satchel.records.code import Piece
 from satchel.sources.files import split_lines
+from satchel.sources.paths import is_markdown
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -95,7 +96,7 @@ def _is_named(path: str, query: Query) -> bool:
 
 
 def _pieces(path: str, lines: Sequence[str]) -> Sequence[Piece]:
-    if not path.lower().endswith((".md", ".mdx", ".markdown")):
+    if not is_markdown(path):
         return pieces(lines, ())
     return [
         Piece(piece.start + section.start - 1, piece.end + section.start - 1)

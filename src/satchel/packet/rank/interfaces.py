@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from satchel.index.history import SWEEP
-from satchel.index.kinds import is_parsed, is_test
+from satchel.index.kinds import is_parsed
 from satchel.index.terms import spaced
 from satchel.packet.rank.lead import Lead
 from satchel.packet.rank.places import short_name
@@ -28,9 +29,14 @@ MOST_DEPENDENCIES = 6
 MOST_COMMITS = 8
 CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 CALL = re.compile(r"\b(\w++)\(")
-HEART = 6  # The pieces of a file whose needs are looked up.
+HEART = 80  # Lines of a file, the likeliest, whose needs are looked up.
 
 Offer = tuple[str, Edge, Symbol]
+
+
+def heart_of(best: Sequence[Piece]) -> Sequence[Piece]:
+    depths = list(accumulate(each.end - each.start + 1 for each in best))
+    return best[: bisect_right(depths, HEART) + 1]
 
 
 def imported(project: Project, path: str, text: str, worths: Sequence[float]) -> Iterator[Lead]:
@@ -60,7 +66,7 @@ def helpers(project: Project, lead: Lead, text: str, worths: Sequence[float]) ->
     """Add to a lead the signatures of its file's own functions and classes that `text` calls."""
     calls = dict.fromkeys(CALL.findall(text))
     by_name = {each.name.rpartition(".")[2]: each for each in project.index.symbols(lead.path)}
-    shown = lead.pieces[:HEART]
+    shown = heart_of(lead.pieces)
     called = [
         symbol
         for symbol in filter(None, map(by_name.get, calls))
@@ -86,7 +92,7 @@ def _offered(project: Project, path: str, used: Mapping[str, int]) -> Iterator[O
     edges = (
         edge
         for edge in index.imports(path)
-        if not is_test(edge.target)
+        if edge.target not in project.tests
         if not edge.names or "*" in edge.aliases or used.keys() & {*edge.names, *edge.aliases}
     )
     for edge in islice(edges, MOST_IMPORTS):
@@ -122,7 +128,8 @@ def _added(project: Project, task: Task, texts: Mapping[str, str]) -> dict[tuple
     commits = [each for each in history.commits_of(task) if len(each.files) <= SWEEP][:MOST_COMMITS]
     touched = {path for commit in commits for path in commit.files if path in project.index}
     written: dict[str, dict[str, str]] = {}
-    for hunk in history.hunks(commits, (p for p in touched if is_parsed(p) and not is_test(p)), 0):
+    code = (path for path in touched if is_parsed(path) and path not in project.tests)
+    for hunk in history.hunks(commits, code, 0):
         written.setdefault(hunk.path, {}).update(dict.fromkeys(hunk.lines, hunk.commit))
     found = {}
     for path, by_line in written.items():

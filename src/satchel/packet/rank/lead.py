@@ -6,10 +6,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from satchel.packet.rank.parts import HEADING, MARK
 from satchel.records.code import Piece
 from satchel.sources.files import split_lines
-
-MARK, HEADING = 45, 160  # About what a cut and a file cost, in characters.
 
 
 class Lead(Struct, frozen=True):
@@ -24,33 +23,34 @@ class Lead(Struct, frozen=True):
 
     @property
     def worth(self) -> float:
-        return max((piece.worth for piece in (*self.pieces, *self.outline)), default=0)
+        return max((piece.worth for piece in (*self.pieces[:1], *self.outline)), default=0)
 
 
 def merged(leads: Iterable[Lead]) -> list[Lead]:
     """Return one lead for each file, best first. A file's first lead gives its reason."""
     found: dict[str, Lead] = {}
     for lead in leads:
-        first = found.get(lead.path, lead)
-        found[lead.path] = replace(
-            first,
-            kind="code" if lead.kind == "code" else first.kind,
-            chain=tuple(dict.fromkeys((*first.chain, *lead.chain))),
-            pieces=_best_first((*first.pieces, *lead.pieces)),
-            outline=_best_first((*first.outline, *lead.outline)),
-        )
+        first = found.setdefault(lead.path, lead)
+        if first is not lead:
+            found[lead.path] = replace(
+                first,
+                kind="code" if lead.kind == "code" else first.kind,
+                chain=tuple(dict.fromkeys((*first.chain, *lead.chain))),
+                pieces=_best_first((*first.pieces, *lead.pieces)),
+                outline=_best_first((*first.outline, *lead.outline)),
+            )
     kept = (lead for lead in found.values() if lead.worth)
     return sorted(kept, key=lambda lead: (-lead.worth, lead.path))
 
 
-def within(leads: Sequence[Lead], room: int, texts: Mapping[str, str]) -> list[Lead]:
+def worthiest(leads: Sequence[Lead], room: int, texts: Mapping[str, str]) -> list[Lead]:
     """Keep the worthiest pieces and signatures that about fill `room` characters."""
     lines = {lead.path: split_lines(texts[lead.path]) for lead in leads}
     offers = [(piece, lead.path) for lead in leads for piece in (*lead.pieces, *lead.outline)]
     opened, least = set(), 0.0
     for piece, path in sorted(offers, key=lambda offer: -offer[0].worth):
         room -= sum(map(len, lines[path][piece.start - 1 : piece.end]))
-        room -= MARK if path in opened else HEADING
+        room -= MARK if path in opened else MARK + HEADING
         opened.add(path)
         if room < 0:
             least = piece.worth

@@ -1,6 +1,6 @@
 """Fitted weights, and the arithmetic that applies them. benchmarks/refit.py writes the weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from math import exp, log, sqrt
 from operator import mul
@@ -34,6 +34,18 @@ def scaled(values: Sequence[float]) -> list[float]:
 def rooted(values: Sequence[float]) -> list[float]:
     """Flatten values, so that a weak match counts for more against the best one."""
     return list(map(sqrt, values))
+
+
+def around(values: Sequence[float], runs: Iterable[range], reach: float) -> list[float]:
+    """Add up the values on both sides of each in its run, each step counting `reach` as much."""
+    sums = [0.0] * len(values)
+    for run in runs:
+        for direction in (run, reversed(run)):
+            carried = 0.0
+            for at in direction:
+                sums[at] += carried
+                carried = reach * carried + (1 - reach) * values[at]
+    return sums
 
 
 def log_total(scores: Sequence[float]) -> float:

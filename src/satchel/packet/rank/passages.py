@@ -6,6 +6,7 @@ from heapq import nlargest
 from msgspec import Struct
 
 from satchel.index.terms import terms
+from satchel.packet.lines import text_of
 from satchel.records.code import Piece
 
 CHECKED = 8
@@ -24,7 +25,7 @@ def best_passages(
     about: Iterable[str] = (),
 ) -> list[Passage]:
     """Return the pieces with most of the key terms, best first. `about` counts for each."""
-    bodies = {piece: "".join(lines[piece.start - 1 : piece.end]) for piece in pieces}
+    bodies = {piece: text_of(lines, piece.start, piece.end) for piece in pieces}
     # A stem starts its word, so plain searches can narrow a long file down without splitting it.
     starts = {term.removesuffix("i"): weight for term, weight in key.items()}
     rough = {p: share_of(starts, body.lower().replace("_", "")) for p, body in bodies.items()}

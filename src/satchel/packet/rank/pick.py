@@ -1,17 +1,16 @@
-"""Which ranked pieces to offer, in what order, and where the rest become weak guesses."""
+"""Which ranked code to offer, in what order, and where the rest becomes a weak guess."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate
 
 from satchel.index.sheet import Block
 from satchel.index.terms import key_of, spaced, stem
 from satchel.packet.rank.code import Ranking
+from satchel.packet.rank.parts import Part, parts_of
 from satchel.packet.rank.places import own_name
 from satchel.packet.rank.query import AS_CODE, IN_TITLE, Query
 
-OVERHEAD = 180  # Characters. A piece costs a mark, and a short one seldom holds a whole edit.
-SPILL = 0.18  # An edit often lies on the border of two pieces.
 MOST = 130_000
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 WEAKEST = 0.0005  # The least share of the task's edits for a thousand characters to expect.
@@ -21,18 +20,18 @@ PINPOINTED, BESIDES = 3_600, 1_000  # Characters, of the one function and of all
 CONTEXT_REACH = 8_000
 
 
-class Line:
+class Queue:
     """The code that is offered, as a queue that context takes its place in."""
 
-    def __init__(self, offered: Sequence[tuple[int, float]]) -> None:
-        self.offered = offered  # Sizes and worths, best first.
-        self._ends = list(accumulate(size for size, _ in offered))
-        self._end, self._last = (self._ends[-1], offered[-1][1]) if offered else (0, 1.0)
+    def __init__(self, offered: Sequence[Part]) -> None:
+        self.offered = offered
+        self._ends = list(accumulate(part.size for part in offered))
+        self._end, self._last = (self._ends[-1], offered[-1].worth) if offered else (0, 1.0)
 
     def worths(self, depths: Iterable[int]) -> list[float]:
         """Return the worths that stand behind so many characters of code."""
         return [
-            self.offered[bisect_right(self._ends, depth)][1] * 1.001
+            self.offered[bisect_right(self._ends, depth)].worth * 1.00001
             if depth < self._end
             else self._last / (2 + depth - self._end)
             for depth in depths
@@ -44,69 +43,78 @@ class Line:
 
 
 class Picks:
-    """The pieces worth offering, best first, and the worth of every piece of the pool."""
+    """The parts of each likely file, and those worth offering; both best first."""
 
-    def __init__(self, query: Query, ranking: Ranking) -> None:
+    def __init__(self, query: Query, ranking: Ranking, scope: Container[str]) -> None:
         self._pool = pool = ranking.pool
-        pairs = zip(ranking.chances, pool.blocks, strict=True)
-        own = [1000 * chance / (block.size + OVERHEAD) for chance, block in pairs]
-        self.worth = [a + SPILL * b for a, b in zip(own, pool.around(own, 0), strict=True)]
-        for run in pool.ranges.values():
-            self._settle(run, ranking.signals["pieces"]["cited"])
-        self.order = sorted(range(len(own)), key=lambda at: -self.worth[at])
-        strong = [at for at in self.order if self.worth[at] >= WEAKEST]
-        function = self._pinpointed(query, ranking)
+        cited = ranking.signals["pieces"]["cited"]
+        # A file with no piece among the likeliest would be a weak guess at any budget.
+        likely = {pool.paths[at] for at in ranking.reading.lines}
+        self.by_file = {
+            path: self._settled(parts_of(ranking, path), cited)
+            for path in pool.ranges
+            if path in likely or path in scope
+        }
+        order = _best_first(part for parts in self.by_file.values() for part in parts)
+        strong = [part for part in order if part.worth >= WEAKEST]
+        function = self._pinpointed(query, ranking, order)
         self.narrow = bool(function)
         if function:
-            rest = (at for at in strong if at not in function)
-            kept = {*self._first(function, PINPOINTED), *self._first(rest, BESIDES)}
-            self.offered = [at for at in self.order if at in kept]
+            own = (part for part in order if function.intersection(part.pieces))
+            rest = (part for part in strong if function.isdisjoint(part.pieces))
+            self.offered = _best_first([*_first(own, PINPOINTED), *_first(rest, BESIDES)])
         else:
-            self.offered = self._first(strong, min(MOST, PER_TOPIC * len(query.topics) ** 1.5))
+            self.offered = _first(strong, min(MOST, PER_TOPIC * len(query.topics) ** 1.5))
 
-    def line(self) -> Line:
-        return Line([(self._pool.blocks[at].size, self.worth[at]) for at in self.offered])
-
-    def _settle(self, file: range, cited: Sequence[float]) -> None:
+    def _settled(self, parts: list[Part], cited: Sequence[float]) -> list[Part]:
         """In a file, cited lines come first; and imports, which tell nothing alone, never do."""
-        blocks, worth = self._pool.blocks, self.worth
-        imports = {at for at in file if blocks[at].imports and blocks[at].kind != "function"}
-        top = max((worth[at] for at in file if at not in imports), default=worth[file[0]])
-        for at in file:
-            if cited[at]:
-                worth[at] = max(worth[at], top + worth[at] / 100)
-            elif at in imports:
-                worth[at] = min(worth[at], 0.99 * top)
+        blocks = self._pool.blocks
 
-    def _first(self, among: Iterable[int], room: float) -> list[int]:
-        found = list(among)
-        depths = list(accumulate(self._pool.blocks[at].size for at in found))
-        return found[: bisect_right(depths, room)]
+        def only_imports(part: Part) -> bool:
+            return all(blocks[at].imports and blocks[at].kind != "function" for at in part.pieces)
 
-    def _pinpointed(self, query: Query, ranking: Ranking) -> list[int]:
+        top = next((part for part in parts if not only_imports(part)), parts[0]).worth
+        for part in parts:
+            if any(cited[at] for at in part.pieces):
+                part.worth = max(part.worth, top + part.worth / 100)
+            elif only_imports(part):
+                part.worth = min(part.worth, 0.99 * top)
+        return _best_first(parts)
+
+    def _pinpointed(self, query: Query, ranking: Ranking, order: Sequence[Part]) -> set[int]:
         """Return the pieces of the one function that a short task names, if it ranks high."""
         blocks, paths = self._pool.blocks, self._pool.paths
         if len(query.topics) > SHORT_TASK:
-            return []
+            return set()
         written = set(spaced(query.text).split())
 
         def is_named(block: Block) -> bool:
-            sure, uses = (
-                query.names.get(block.key, 0),
-                ranking.matches.uses.get(stem(block.key), ()),
-            )
+            sure = query.names.get(block.key, 0)
+            uses = ranking.matches.uses.get(stem(block.key), ())
             # A plain word of the title must be rare here, and no method's: those are any verb.
             plain = sure >= IN_TITLE and len(uses) <= RARE_WORD and not block.outer_key
             meant = sure >= AS_CODE or plain
             return meant and block.name.rpartition(".")[2] in written
 
-        functions = [at for at in self.order if blocks[at].kind == "function"]
-        best = next((at for at in functions[:3] if is_named(blocks[at])), None)
+        pieces = dict.fromkeys(at for part in order for at in part.pieces)
+        functions = [at for at in pieces if blocks[at].kind == "function"]
+        best = next((at for at in functions[:4] if is_named(blocks[at])), None)
         if best is None:
-            return []
+            return set()
         coded = {key for key, sure in query.names.items() if sure >= AS_CODE}
         defined = {key for block in blocks for key in (block.key, block.outer_key)}
         others = coded & defined - {blocks[best].key, blocks[best].outer_key}
+        if len(others - {key_of(own_name(paths[best]))}) > 1:
+            return set()
         symbol = (paths[best], blocks[best].name)
-        own = [at for at in functions if (paths[at], blocks[at].name) == symbol]
-        return own if len(others - {key_of(own_name(paths[best]))}) <= 1 else []
+        return {at for at in functions if (paths[at], blocks[at].name) == symbol}
+
+
+def _first(parts: Iterable[Part], room: float) -> list[Part]:
+    """Return the leading parts that fit in so many characters."""
+    found = list(parts)
+    return found[: bisect_right(list(accumulate(part.size for part in found)), room)]
+
+
+def _best_first(parts: Iterable[Part]) -> list[Part]:
+    return sorted(parts, key=lambda part: -part.worth)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from satchel.records.code import Span
 from satchel.sources.markdown import prose
 
 MENTION = re.compile(
@@ -15,7 +16,6 @@ MENTION = re.compile(
 )
 AS_MODULE = 0.5  # `a.b` is as often an attribute.
 
-Span = tuple[int, int]
 Spellings = Mapping[str, Sequence[tuple[str, str]]]  # By last part: a spelling, and its file.
 
 
@@ -81,8 +81,8 @@ def own_name(path: str) -> str:
 
 def short_name(path: str) -> str:
     """Return a file's name, with its folder's where that is what it goes by."""
-    entry = module_of(path) == path.rpartition("/")[0]
-    return "/".join(path.split("/")[-1 - entry :])
+    folder, _, name = path.rpartition("/")
+    return f"{folder.rpartition('/')[2]}/{name}" if module_of(path) == folder else name
 
 
 def _ending_in(parts: Sequence[str], spellings: Spellings, *, least: int) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import log
 
 from satchel.index.sheet import LEVELS, Block, Sheet
+from satchel.packet.rank.model import around
 from satchel.sources.files import split_lines
 
 GAINS = (1.0, 1.35, 1.6, 1.85)  # For each level of how often a piece uses a term.
@@ -36,17 +37,15 @@ class Pool:
             self._lines[path] = split_lines(self._texts[path])
         return self._lines[path]
 
+    def lines_of(self, at: int) -> list[str]:
+        return self.lines(self.paths[at])[self.blocks[at].start - 1 : self.blocks[at].end]
+
     def text(self, at: int) -> str:
-        return "".join(self.lines(self.paths[at])[self.blocks[at].start - 1 : self.blocks[at].end])
+        return "".join(self.lines_of(at))
 
     def holders(self, term: str) -> set[int]:
         """Return the pieces that use a term."""
         return {run.start + code // LEVELS for run, codes in self._codes(term) for code in codes}
-
-    def holds(self, at: int, term: str) -> bool:
-        path = self.paths[at]
-        numbers = (code // LEVELS for code in self._sheets[path].codes(term))
-        return at - self.ranges[path].start in numbers
 
     def rarity(self, term: str) -> float:
         count = sum(len(codes) for _, codes in self._codes(term))
@@ -70,15 +69,7 @@ class Pool:
         return (values[run.start : run.stop] for run in self.ranges.values())
 
     def around(self, values: Sequence[float], reach: float) -> list[float]:
-        """Add up the values on both sides of each piece, each step counting `reach` as much."""
-        sums = [0.0] * len(values)
-        for run in self.ranges.values():
-            for direction in (run, reversed(run)):
-                carried = 0.0
-                for at in direction:
-                    sums[at] += carried
-                    carried = reach * carried + (1 - reach) * values[at]
-        return sums
+        return around(values, self.ranges.values(), reach)
 
     def _codes(self, term: str) -> list[tuple[range, list[int]]]:
         if term not in self._uses:

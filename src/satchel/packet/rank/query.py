@@ -8,6 +8,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from satchel.index.terms import STOP_WORDS, key_of, spaced, stem, terms, terms_of, words_of
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.sources.markdown import prose
 
@@ -17,22 +18,23 @@ MOST_PHRASES = 24
 # How surely a word is meant as the name of a symbol, by where it stands.
 IN_PROSE, IN_BLOCK, IN_TITLE, AS_CODE = 0.1, 0.4, 0.5, 1.0
 
-NOISE = re.compile(r"<!--.{0,2000}?-->|https?://[^\s)>]+", re.DOTALL)
-LABEL = re.compile(r"#{1,6} .|\*\*[^*]{1,100}\*\*:?\s*$|[A-Z][\w ()/-]{1,50}:\s*$")
-SET_UP = re.compile(  # Headings of what a bug form asks about the reporter's machine.
+NOISE = lazy_pattern(r"<!--.{0,2000}?-->|https?://[^\s)>]+", re.DOTALL)
+LABEL = lazy_pattern(r"#{1,6} .|\*\*[^*]{1,100}\*\*:?\s*$|[A-Z][\w ()/-]{1,50}:\s*$")
+SET_UP = lazy_pattern(  # Headings of what a bug form asks about the reporter's machine.
     r"(?i)(?:\b|_)(?:versions?|environment|operating system|os|platform|did you install"
     r"|system info\w*|checklist|definition of done)\b"
 )
-FORM = re.compile(  # Headings that belong to the form, and not to the task.
+FORM = lazy_pattern(  # Headings that belong to the form, and not to the task.
     r"(?i)\?|\b(?:descri|reproduc|expect|actual|behavio|context|criteria|summary|problem"
     r"|solution|steps|output|notes|screenshots|sample|example|design)"
 )
-VERSION = re.compile(r"[\s=:]v?\d{1,4}\.\d{1,4}\.\d")
-SPAN = re.compile(r"`([^`\n]{1,200})`")
-NAME = re.compile(r"(?:--|(?<=\w)\.)?\w[\w-]*+\(?")
-CODE_LIKE = re.compile(r"^--|^\.|[a-z][A-Z]|_|\($")
-FRAME = re.compile(r"(?:line \d{1,6}, in|:\d{1,6}: in|\.py in|^\s{0,12}at) ([\w.]{1,200})", re.M)
-QUOTED = re.compile(r"\"([^\"\n]{8,120})\"|`([^`\n]{8,120})`|(?:Error|Warning|error): (.{8,120})")
+VERSION = lazy_pattern(r"[\s=:]v?\d{1,4}\.\d{1,4}\.\d")
+SPAN = lazy_pattern(r"`([^`\n]{1,200})`")
+NAME = lazy_pattern(r"(?:--|(?<=\w)\.)?\w[\w-]*+\(?")
+IDENTIFIER = lazy_pattern(r"[^\W\d]\w{2,}")
+CODE_LIKE = lazy_pattern(r"^--|^\.|[a-z][A-Z]|_|\($")
+FRAME = lazy_pattern(r"(?:line \d{1,6}, in|:\d{1,6}: in|\.py in|^\s{0,12}at) ([\w.]{1,200})", re.M)
+QUOTED = lazy_pattern(r"\"([^\"\n]{8,120})\"|`([^`\n]{8,120})`|(?:Error|Warning|error): (.{8,120})")
 # Words that say what to do, and nothing of where.
 CHORES = frozenset(
     terms(
@@ -56,6 +58,7 @@ class Query(Struct, frozen=True):
     topics: frozenset[str]  # Single words that say what the work is about.
     names: dict[str, float]  # What may be the key of a symbol, and how surely.
     phrases: tuple[str, ...]  # Quoted strings and error messages.
+    spelled_names: tuple[str, ...]  # Names that are written as code, letter for letter.
     spelling: dict[str, str]
 
     def terms(self) -> list[str]:
@@ -103,6 +106,7 @@ def query_of(task: Task) -> Query:
         topics=frozenset((every.keys() & words) - CHORES),
         names=dict(sorted(names.items(), key=lambda pair: -pair[1])[:MOST_TERMS]),
         phrases=tuple(dict.fromkeys(phrases))[:MOST_PHRASES],
+        spelled_names=tuple(dict.fromkeys(IDENTIFIER.findall(quoted)))[:MOST_PHRASES],
         spelling=_spelling(everything),
     )
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from satchel.index.terms import terms
+from satchel.packet.lines import text_of
 from satchel.packet.rank.code import Ranking
+from satchel.packet.rank.parts import Part
 from satchel.packet.rank.query import IN_BLOCK, Query
 
 Ground = tuple[str, str]  # A few words for the heading, and a hop of the chain.
 HEADING = 32  # Characters of the task's words that a heading quotes.
 
 
-def grounds(query: Query, ranking: Ranking, picked: Sequence[int]) -> Iterator[Ground]:
-    """Yield each ground for the picked pieces of one file, weightiest first."""
+def grounds(query: Query, ranking: Ranking, picked: Sequence[Part]) -> Iterator[Ground]:
+    """Yield each ground for the picked parts of one file, weightiest first."""
     pool, matches = ranking.pool, ranking.matches
-    path, blocks = pool.paths[picked[0]], [pool.blocks[at] for at in picked[:3]]
+    best, blocks = picked[0], [pool.blocks[at] for part in picked[:3] for at in part.pieces]
+    path = pool.paths[best.pieces.start]
     for place in ranking.places:
         if place.path == path:
             line = "".join(f":{first}" for first, _ in (*place.spans, *place.frames)[:1])
@@ -24,8 +28,9 @@ def grounds(query: Query, ranking: Ranking, picked: Sequence[int]) -> Iterator[G
             yield f"defines {name}", f"the task names {name}, defined as {path}::{block.name}"
             break
     shared = [term for term in matches.gains if path in matches.uses[term]]
-    in_best = [term for term in shared if pool.holds(picked[0], term)]
-    lines = f"{path}:{blocks[0].start}-{blocks[0].end}"
+    held = set(terms(text_of(pool.lines(path), best.start, best.end)))
+    in_best = [term for term in shared if term in held]
+    lines = f"{path}:{best.start}-{best.end}"
     by_words = matched(query, lines, in_best) or matched(query, path, shared)
     yield from by_words
     for _, commit in ranking.similar:

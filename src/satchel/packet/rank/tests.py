@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
@@ -21,13 +20,14 @@ from satchel.packet.rank.places import own_name, short_name
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.reasons import Ground, matched
 from satchel.records.code import Piece, Symbol
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.files import split_lines
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 LIKE_THE_TASK = 0.3  # The share of the key terms that a test needs, where nothing else ties it.
-CASE = re.compile(r"\s*+(?:it|test|specify)(?:\.\w+)?[ (]['\"`]([^'\"`]{0,60})")
+CASE = lazy_pattern(r"\s*+(?:it|test|specify)(?:\.\w+)?[ (]['\"`]([^'\"`]{0,60})")
 SHORT_TEST = 30  # Lines. So much of a test is quoted from its start.
 IN_SCOPE = 10
 # What each tie to a likely file adds to a test's score. The best match of words adds 1.

@@ -1,6 +1,5 @@
 """The files that one ranking reads."""
 
-from satchel.records.errors import Unreadable
 from satchel.sources.files import Tree
 
 
@@ -11,8 +10,5 @@ class Texts(dict[str, str]):
         self._tree = tree
 
     def __missing__(self, path: str) -> str:
-        try:
-            self[path] = self._tree.read(path)
-        except Unreadable:
-            self[path] = ""
+        self[path] = self._tree.read_or_empty(path)
         return self[path]
