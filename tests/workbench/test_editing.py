@@ -15,7 +15,7 @@ async def test_a_toggle_is_shown_saved_and_undone(checkout):
         await user.press("space")
         assert "checkout.py whole → omitted" in user.status
         assert "- src/checkout.py" in user.screen
-        assert "not in the packet" in user.screen
+        assert "checkout.py is not in it" in user.screen
         assert [item.ref for item in user.packet.items] == order
         assert checkout.run("pack", "ENG-2").stdout == user.packet.text != before
         await user.press("u")
@@ -117,6 +117,7 @@ async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
         assert "task ENG-3 ┄" in user.screen
         assert "tests/test_export.py" in user.screen
         assert "Coverage is" in user.screen
+        assert user.bench.impact.rows.values[-1].affected.ref == "ENG-1"  # It is finished.
         await user.click("task ENG-3", shift=6)
         await user.press("p", "enter")
         assert "task ENG-3 ─" in user.screen

@@ -88,6 +88,12 @@ async def test_the_palette_runs_a_command_and_help_names_every_key(checkout):
         assert "removed by hand" in user.screen
 
 
+async def test_an_empty_fleet_says_how_to_fill_it(checkout):
+    async with using(checkout) as user:
+        await user.press("f")
+        assert "No task is in flight" in user.screen
+
+
 async def test_a_theme_is_previewed_then_kept_for_next_time(checkout):
     async with using(checkout) as user:
         await user.press("t", "down")

@@ -1,4 +1,4 @@
 """What keys do. A command takes the bench, and may raise a SatchelError to refuse.
 
-Dialogs that need the engine are imported by their commands, so the first frame does not wait.
+A command imports its own dialog when it runs, so that the first frame does not wait for it.
 """

@@ -4,7 +4,6 @@ from textual.widgets import Input
 
 from satchel.records.tasks import Task
 from satchel.tui.bench import Bench
-from satchel.tui.dialogs.source import SourceDialog
 from satchel.tui.panes.pane import ListPane
 
 
@@ -57,6 +56,8 @@ async def open_row(bench: Bench) -> None:
         bench.follow_cursor()
         bench.go(bench.items)
     elif pane is bench.items and (item := bench.items.rows.current):
+        from satchel.tui.dialogs.source import SourceDialog
+
         await bench.app.push_screen(SourceDialog(item))
     elif pane.ref in bench.session.overview.rows:
         open_task(bench, bench.session.task_named(pane.ref))

@@ -6,7 +6,6 @@ from textual.app import SuspendNotSupported
 
 from satchel.actions.editor import edit_file, place_named
 from satchel.tui.bench import Bench
-from satchel.tui.dialogs.problems import ProblemsDialog
 
 
 def hand_over(bench: Bench, work: Callable[[], object]) -> None:
@@ -35,5 +34,7 @@ def edit_row(bench: Bench) -> None:
 
 
 async def list_problems(bench: Bench) -> None:
+    from satchel.tui.dialogs.problems import ProblemsDialog
+
     dialog = ProblemsDialog([*bench.theme_problems, *bench.problems])
     await bench.ask(dialog, lambda problem: edit_at(bench, problem.where))

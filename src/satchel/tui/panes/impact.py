@@ -64,6 +64,7 @@ class ImpactPane(Pane):
             ("file", impact.files, impact.further_files),
         )
         hits = [Reached(kind, each) for kind, listed, _ in groups for each in listed]
+        hits.sort(key=self._is_finished)  # On an old tracker these would hide the tests.
         far = ", ".join(counted(more, kind) for kind, _, more in groups if more)
         coverage = f"Further away: {far}. {impact.coverage}" if far else impact.coverage
         note: Line = [("no uncommitted changes", "muted")]
@@ -122,6 +123,10 @@ class ImpactPane(Pane):
     def _task_of(self, hit: Reached) -> Row | None:
         return self._tasks.get(hit.affected.ref) if hit.kind == "task" else None
 
+    def _is_finished(self, hit: Reached) -> bool:
+        task = self._task_of(hit)
+        return task is not None and task.status in FINISHED
+
     def _fill(self, hits: list[Reached], coverage: list[Line], note: Line) -> None:
         self._coverage = coverage
         by_length = sorted(hits, key=lambda hit: len(hit.affected.ref))
@@ -139,7 +144,7 @@ class ImpactPane(Pane):
             return [(path_cell(of.ref, width), "")]
         role, state = "source", []
         if task := self._task_of(hit):
-            role = "muted" if task.status in FINISHED else "task"
+            role = "muted" if self._is_finished(hit) else "task"
             state = [(f" {task.state}", STATE_ROLES[task.state])]
         line = [(f"{hit.kind} ", "muted"), (f"{path_cell(of.ref, ref_width)} ", role)]
         return spread([*line, (how, "muted")], state, width)

@@ -10,8 +10,9 @@ from satchel.tui.lanes import Lane
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Pager, error_lines
-from satchel.tui.widgets.paint import Line, Span
+from satchel.tui.widgets.paint import Line, Span, clip
 from satchel.tui.widgets.syntax import block_lines
+from satchel.tui.words import short
 
 REMEMBERED = 300  # Coloured blocks.
 
@@ -120,6 +121,6 @@ class PreviewPane(Pane):
 
     def _describe(self) -> None:
         place = f"line {self.text.top_line + 1:,} of {len(self.text.texts):,}"
-        if self.text.current and not self.text.current.text:
-            place = "○ not in the packet"
+        if (item := self.text.current) and not item.text and not self.has_focus_within:
+            place = f"{clip(short(item.ref), 24)} is not in it"
         self.annotate([*self._about, (place, "muted")] if self._packet else self._about[:-1])
