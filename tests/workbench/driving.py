@@ -18,12 +18,16 @@ WIDE, NARROW = (120, 36), (80, 24)
 
 async def settle(pilot):
     """Wait until no lane has work, and all that they found is on the screen."""
-    quiet = 0
+    quiet, drawn = 0, None
     while quiet < 2 and pilot.app.is_running:
         await pilot.pause(0.004)
         owners = [pilot.app.bench.session, pilot.app.bench.preview.text, pilot.app.screen]
         lanes = [each for owner in owners for each in vars(owner).values() if type(each) is Lane]
-        quiet = quiet + 1 if all(lane.idle for lane in lanes) else 0
+        if not all(lane.idle for lane in lanes):
+            quiet = 0
+            continue
+        before, drawn = drawn, User(pilot).lines  # A layout can take several frames.
+        quiet = quiet + 1 if drawn == before else 1
 
 
 def workbench(project, task=None):

@@ -116,7 +116,7 @@ async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
         await user.press("enter")
         assert "task ENG-3 ┄" in user.screen
         assert "tests/test_export.py" in user.screen
-        assert "Coverage is" in user.screen
+        await user.sees("Coverage is")
         assert user.bench.impact.rows.values[-1].affected.ref == "ENG-1"  # It is finished.
         await user.click("task ENG-3", shift=6)
         await user.press("p", "enter")

@@ -18,7 +18,7 @@ async def test_the_reference_story_shows_up_by_itself(checkout):
         await user.sees("STALE")
         await user.sees("task ENG-3 ┄")
         await user.point_at(next(i.ref for i in user.packet.items if "stale" in i.candidate.flags))
-        assert "src/money.py" in " ".join(user.bench.items.why.texts)
+        assert "src/money.py" in " ".join(user.bench.items.detail.texts)
         checkout.run("run", "--task", "ENG-2", "--", *check, code=1)
         await user.sees("FAILED")
 

@@ -40,7 +40,7 @@ class ImpactPane(Pane):
         self.rows = Rows(self._draw, lambda hit: (hit.kind, hit.affected.ref))
         # The query always takes the keys, so a path typed after `5` is never taken for commands.
         self.main = self.field = Field(placeholder=PROMPT)
-        self.detail = Detail()
+        self.detail: Detail = Detail()
         self.asked = ""
         self._coverage: list[Line] = []
         self._tasks: dict[str, Row] = {}
@@ -92,9 +92,6 @@ class ImpactPane(Pane):
     @property
     def ref(self) -> str:
         return hit.affected.ref if (hit := self.rows.current) else ""
-
-    def on_resize(self) -> None:
-        self.spare_rows(self.detail)
 
     def rows_wanted(self) -> int:
         # The query; then the rows, and a detail that may take 45% of the whole.

@@ -50,7 +50,7 @@ class ItemsPane(ListPane[Item]):
 
     def __init__(self) -> None:
         super().__init__(Rows(self._draw, lambda item: item.candidate.ref))
-        self.why = Detail()
+        self.detail: Detail = Detail()
         self.activity = ""  # What is still being done to the list: "indexing 412/1,900".
         self._task_id = ""
         self._moved: dict[str, int] = {}
@@ -58,7 +58,7 @@ class ItemsPane(ListPane[Item]):
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
-        yield self.why
+        yield self.detail
 
     def show(self, packet: Packet | None, moves: Sequence[Move], *, at: str | None = None) -> None:
         items = packet.items if packet else ()
@@ -72,9 +72,6 @@ class ItemsPane(ListPane[Item]):
             self.all = ()
             self.clear_filter()
         self.fill(items, at=at)
-
-    def on_resize(self) -> None:
-        self.spare_rows(self.why)
 
     @property
     def where(self) -> str:
@@ -92,7 +89,7 @@ class ItemsPane(ListPane[Item]):
 
     def describe(self) -> None:
         item = self.rows.current
-        self.why.show(why_lines(item) if item else [])
+        self.detail.show(why_lines(item) if item else [])
         note = [(self.activity, "accent")]
         if self.all:
             joint = " · " if self.activity else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.geometry import Region
@@ -40,6 +40,7 @@ class Pane(Vertical, inherit_bindings=False):
     NUMBER: ClassVar[int]
     TITLE: ClassVar[str]
     main: Widget  # What takes the keys.
+    detail: Widget | None = None
 
     def __init__(self) -> None:
         super().__init__(id=self.TITLE.lower())
@@ -82,9 +83,12 @@ class Pane(Vertical, inherit_bindings=False):
             self._note, self._summary = note, summary
             self._write_border()
 
-    def spare_rows(self, detail: Widget) -> None:
-        """Hide a detail where the pane is short and not in use, to show more of the list."""
-        detail.set_class(self.size.height < 10 and not self.has_focus_within, "hidden")
+    @on(events.Resize)
+    @on(events.DescendantFocus)
+    def _spare_rows(self) -> None:
+        """Hide the detail where the pane is short and not in use, to show more of the list."""
+        if self.detail is not None:
+            self.detail.set_class(self.size.height < 10 and not self.has_focus_within, "hidden")
 
     def take_keys(self) -> None:
         self.screen.set_focus(self.main, scroll_visible=False)

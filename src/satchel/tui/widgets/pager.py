@@ -76,6 +76,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
             self.scroll_to(y=self.row_of(top), animate=False, force=True)
 
     def render_line(self, y: int) -> Strip:
+        self.on_resize()  # A frame can be drawn before the event arrives, and would be blank.
         width, row = self.scrollable_content_region.width, self.scroll_offset.y + y
         if row >= len(self._rows):
             return paint(self, [], width)
