@@ -1,5 +1,6 @@
 import os
 import shutil
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -249,3 +250,73 @@ def test_a_long_note_leaves_room_for_inferred_code(shop):
     shop.write({"plan.md": "".join(f"## Step {n}\n{'Do it well. ' * 15}\n" for n in range(40))})
     got = details(inferred(shop, "Fix `merge_coupon`", budget=2400, notes=["plan.md"]))
     assert (got["plan.md"], got["shop/coupon.py"]) == ("excerpt", "excerpt")
+
+
+def long_function(name, special):
+    """Sixty checks of two lines each, of which the thirtieth is `special`."""
+    checks = [
+        f"    if order.field_{n} is None:\n        fill(order, {n}, 'field')\n" for n in range(60)
+    ]
+    checks[30] = special
+    return f"def {name}(order):\n{''.join(checks)}    return order\n\n\n"
+
+
+REFUND = (
+    "    if order.refund_window_expired:\n        reject_refund(\n            order,\n        )\n"
+)
+
+
+def test_a_small_budget_takes_the_matching_statements_of_a_long_function(shop):
+    shop.write({"shop/wallet.py": module("wallet", long_function("settle", REFUND))})
+    found = item(
+        inferred(shop, "Reject a refund once its window expired", budget=1100), "shop/wallet.py"
+    )
+    assert REFUND in found.text
+    assert "in settle)" in found.text
+    assert "field_0 " not in found.text
+
+
+@pytest.mark.parametrize("budget", range(1000, 5000, 450))
+def test_an_excerpt_holds_whole_statements_and_small_functions_and_no_small_holes(shop, budget):
+    text = module("wallet", long_function("settle", REFUND))
+    shop.write({"shop/wallet.py": text})
+    title = "Reject a refund once its window expired, and audit or archive the wallet"
+    runs, lines = (
+        item(inferred(shop, title, budget=budget), "shop/wallet.py").runs,
+        text.split("\n"),
+    )
+    for first, last in runs:
+        assert lines[first - 1].startswith(("def ", "    if order", "    return order"))
+        assert not lines[last - 1].endswith((":", "(", ",")) and "step(" not in lines[last - 1]
+    for (_, before), (after, _) in pairwise(runs):
+        assert len("\n".join(lines[before : after - 1])) > 100
+
+
+def test_a_cut_names_the_function_that_follows_only_if_it_hides_its_start(shop):
+    steps = long_function("settle", REFUND).replace("fill(order, 55,", "refund_window(order,")
+    shop.write({"shop/wallet.py": steps})
+    found = item(
+        inferred(shop, "Reject a refund once its window expired", budget=1300), "shop/wallet.py"
+    )
+    assert len(found.runs) > 1
+    assert found.text.count("in settle") == (found.runs[0][0] > 1)
+
+
+def test_the_one_function_that_a_task_names_has_no_holes(shop):
+    repeated = "    value = step(value)\n    check(value)\n\n" * 60
+    whole = function("merge_voucher", repeated)
+    shop.write({"shop/wallet.py": module("wallet", whole)})
+    assert whole.strip() in inferred(shop, "Fix `merge_voucher` for an empty coupon basket").text
+
+
+def test_a_long_test_file_in_scope_is_quoted_where_it_matches_and_not_from_its_imports(shop):
+    imports = "".join(f"from shop.{noun} import load_{noun}\n" for noun in NOUNS)
+    tests = {
+        f"tests/test_{noun}.py": imports
+        + module(noun, function("test_it", "    refund_window()\n"))
+        for noun in ("wallet", "coupon")
+    }
+    packet = inferred(
+        shop.write(tests), "Shorten the refund window", budget=2400, files=list(tests)
+    )
+    assert all("refund_window()" in item(packet, path).text for path in tests)

@@ -7,7 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from satchel.graph.scope import Scoped
+from satchel.index.pieces import pieces
 from satchel.index.search import Search
 from satchel.packet.lines import text_of
 from satchel.packet.rank.code import Ranking, rank_code
@@ -15,6 +18,7 @@ from satchel.packet.rank.documents import bearing_text
 from satchel.packet.rank.interfaces import heart_of, helpers, imported, produced
 from satchel.packet.rank.lead import Lead, merged, worthiest
 from satchel.packet.rank.parts import Part
+from satchel.packet.rank.passages import best_passages
 from satchel.packet.rank.pick import Picks, Queue
 from satchel.packet.rank.places import Place
 from satchel.packet.rank.query import Query, query_of
@@ -32,10 +36,11 @@ __all__ = ["Lead", "infer"]
 
 # Where each piece of context stands in line, in characters of likelier code before it.
 PRODUCED = (0, 0, 1_000, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000, 12_000)
-SCOPE_IMPORTS = (1_000, 2_000, 3_000, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
-GUESS_IMPORTS = (6_000, 9_000, 12_000, 18_000, 30_000, 40_000)
-TEST = (1_500, 7_000, 16_000, 40_000)
+SCOPE_IMPORTS = (500, 1_500, 3_000, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
+GUESS_IMPORTS = (3_500, 9_000, 12_000, 18_000, 30_000, 40_000)
+TEST = (1_100, 7_000, 16_000, 40_000)
 DOCUMENTS = (3_000, 12_000, 30_000)
+BY_WORDS = 30_000
 
 NARROW = 6_000  # Characters of guesses, for a task that names the one function to change.
 KEY_TERMS = 20
@@ -74,6 +79,9 @@ def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     if likely := ranking.likeliest(3) if ranking and queue.offered else likely:
         paths = {each.path for each in own}
         leads += test_to_extend(project, query, key, likely, paths, texts, queue.near(TEST))
+    ranked = {lead.path for lead in leads if lead.pieces}
+    unranked = [each.path for each in own[:MOST_SCOPE] if each.path not in ranked]
+    leads += _by_words(project, unranked, key, texts, queue.worths([BY_WORDS])[0])
     if query.topics:
         leads += bearing_text(project, query, key, texts, queue.near(DOCUMENTS))
     if not narrow:
@@ -94,6 +102,20 @@ def _scope_imports(
         if not (each.span or each.named) and len(text) < SHORT_FILE:  # It will be packed whole.
             heart += text
         yield from imported(project, each.path, heart, worths)
+
+
+def _by_words(
+    project: Project, paths: Sequence[str], key: Mapping[str, float], texts: Texts, worth: float
+) -> Iterator[Lead]:
+    """Say which pieces come first in files of the scope that no ranking covers, such as tests."""
+    for path in paths if key else ():
+        lines = split_lines(texts[path])
+        found = pieces(lines, project.index.symbols(path))
+        best = [each.piece for each in best_passages(lines, found[1:], key) if each.shared]
+        if best:
+            first = replace(best[0], worth=worth)
+            rest = dict.fromkeys([*best, *found])
+            yield Lead(path, "code", "in scope", (), (first, *islice(rest, 1, None)))
 
 
 def _declared(task: Task, files: Sequence[Scoped]) -> list[Place]:
@@ -119,8 +141,8 @@ def _code(query: Query, ranking: Ranking, picks: Picks, files: Sequence[Scoped])
             chosen[each.path] = parts[:1] if each.named else parts
     for path, parts in chosen.items():
         if why := list(grounds(query, ranking, parts)):
-            pieces = tuple(Piece(part.start, part.end, part.worth) for part in parts)
-            yield Lead(path, "code", why[0][0], tuple(hop for _, hop in why), pieces)
+            best = tuple(Piece(part.start, part.end, part.worth) for part in parts)
+            yield Lead(path, "code", why[0][0], tuple(hop for _, hop in why), best)
 
 
 def _key_terms(query: Query, ranking: Ranking | None) -> Mapping[str, float]:

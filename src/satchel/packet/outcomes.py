@@ -8,9 +8,11 @@ from satchel.packet.collect import Collector
 from satchel.records.packet import Candidate, Tier
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
+from satchel.records.text import listed
 
 SIBLINGS = 3  # How far back along a format's order outcomes are brought.
 MENTIONS = 5
+STALE_IN_FULL = 3  # Outcomes. More such warnings would take the room of the outcomes themselves.
 ID_LIKE = lazy_pattern(r"(?<![\w-])[A-Za-z][\w-]{0,40}-[\w.]{0,20}\w")
 
 
@@ -29,6 +31,8 @@ def gather_dependencies(collector: Collector) -> None:
             collector.add(Candidate(name, "blocker", "required", Tier.OUTCOMES, reason, chain))
     for each in _followed(collector):
         _add(collector, each, task.id, "follows")
+    if more := _stale(collector)[STALE_IN_FULL:]:
+        collector.warn(f"Stale too: {listed(more, 12)}. `satchel check` says since when.")
     for each in dependencies:
         plans = (part for part in each.parts if part.role == "plan")
         for ref, parts in parts_by_ref(each, plans).items():
@@ -89,6 +93,11 @@ def gather_related(collector: Collector) -> None:
         )
 
 
+def _stale(collector: Collector) -> list[str]:
+    found = collector.candidates.values()
+    return [each.ref for each in found if each.kind == "outcome" and "stale" in each.flags]
+
+
 def _followed(collector: Collector) -> list[Task]:
     """Return the nearest finished siblings that the task's format puts before it."""
     board, task = collector.project.board, collector.task
@@ -124,7 +133,8 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
         elif outcome.source == "none" and not (outcome.reason or outcome.command):
             text, reason = "", f"{link}; done, with no outcome recorded: {other.title}"
         if stale:
-            collector.warn(f"{other.id}'s outcome is {outcome.freshness}.")
+            if len(_stale(collector)) < STALE_IN_FULL:
+                collector.warn(f"{other.id}'s outcome is {outcome.freshness}.")
             candidate = replace(candidate, flags=("stale",))
         candidate = replace(candidate, reason=reason, chain=(*chain, str(outcome.freshness)))
     else:

@@ -41,6 +41,7 @@ def give_rest(room: Room, items: Sequence[Item], budget: int) -> None:
     urgent = [item for item in declared if item.candidate.tier == Tier.REQUIRED]
     in_scope = [item for item in declared if item.candidate.tier == Tier.SCOPE]
 
+    # What is required: blockers and failures, the task's body, then the rules.
     _share(room, urgent, min(room.left // 2, budget // 4))
     whole_body = max(BODY // room.printer.meter.chars, budget // 2)
     body_limits = [(item, item.cost + whole_body) for item in groups["task"]]
@@ -49,20 +50,23 @@ def give_rest(room: Room, items: Sequence[Item], budget: int) -> None:
             room.grow(item, ENDLESS, "whole", ())
         room.grow(item, item.cost + budget // 2, "excerpt", item.candidate.pieces)
     _rules(room, groups["rules"], budget // 3)
+
     _pins(room, pins)
+
+    # What is declared: each item gets a start, then grows, but leaves a floor for ranked code.
     growing = [item for item in declared if not _competes(item)]
     code = in_scope + groups["inferred"]
     competing = sum(room.printer.wanted(item.candidate) for item in code if _competes(item))
     floor = _openings(room, growing, budget // 5, competing)
     _named(room, list(filter(_competes, declared)), room.left // 2)
-
-    # Declared items now grow, but leave that floor to what was inferred.
     for item in growing:
         if item.candidate.most == "whole":
             room.grow(item, item.cost + room.left - floor, "whole", ())
     _share(room, [i for i in growing if i.candidate.tier < Tier.SCOPE], (room.left - floor) // 3)
+
     _by_worth(room, code, ENDLESS)
 
+    # What is still left goes round once more.
     for item, limit in body_limits:
         room.grow(item, limit, "excerpt", item.candidate.pieces)
     _share(room, [item for item in pins if not _is_fixed(item)], room.left)

@@ -15,7 +15,7 @@ from satchel.packet.rank.pool import Pool
 from satchel.packet.rank.query import Query
 
 SEEDS = 12
-LIKE_TERMS = 30
+SEED_TERMS = 30
 COMMON = 20  # A quoted string that may stand in more pieces than this points to none of them.
 REWRITE = 60  # Lines. A longer hunk is new code, and says nothing of where edits fall.
 
@@ -27,7 +27,7 @@ def block_signals(pool: Pool, query: Query, worth: Mapping[str, float]) -> Signa
     gains = {term: weight * pool.rarity(term) for term, weight in worth.items()}
     names = {each for block in blocks for each in (block.own_terms, block.outer_terms)}
     name_gains = {each: sum(gains.get(term, 0) for term in each) for each in names}
-    twins, exact = _definitions(pool), _quoted(pool, query.spelled_names)
+    twins = _definitions(pool)
     crowd = [log(len(run) / 50) for run in pool.ranges.values() for _ in run]
     imports = Counter(path for path, each in zip(pool.paths, blocks, strict=True) if each.imports)
     breadth = log1p(len(query.prose) / 60)  # A long task is a wide change, which adds imports.
@@ -44,8 +44,6 @@ def block_signals(pool: Pool, query: Query, worth: Mapping[str, float]) -> Signa
         "named symbol": [query.names.get(each.key, 0) / twins[each.key] ** 0.5 for each in blocks],
         "named class": [query.names.get(each.outer_key, 0) for each in blocks],
         "quoted string": _quoted(pool, query.phrases),
-        "exact name": exact,
-        "exact name in file": _in_file(pool, exact),
         "size": [log1p(each.size) for each in blocks],
         "distinct lines": [log1p(each.distinct) for each in blocks],
         "branches": [log1p(each.branches) for each in blocks],
@@ -95,37 +93,18 @@ def edited_lines(pool: Pool, similar: Similar, hunks: Sequence[Hunk]) -> list[fl
     return rooted(scores)
 
 
-def written_words(pool: Pool, similar: Similar, hunks: Sequence[Hunk]) -> list[float]:
-    """Score pieces by their likeness to what similar commits wrote, wherever they wrote it."""
-    written: dict[str, Counter[str]] = defaultdict(Counter)
-    for hunk in hunks:
-        if len(hunk.lines) <= REWRITE:
-            written[hunk.commit].update(dict.fromkeys(terms("\n".join(hunk.lines)), 1))
-    shared: dict[str, float] = defaultdict(float)
-    for score, commit in similar:
-        weight = (score / similar[0][0]) ** 3 / (len(written[commit.id]) + 1) ** 0.5
-        for term, count in written[commit.id].items():
-            shared[term] += weight * log1p(count)
-    return _likeness(pool, shared)
-
-
 def seed_signals(pool: Pool, chances: Sequence[float]) -> Signals:
     """Return signals that spread from the likeliest pieces to those like and beside them."""
+    seeds = nlargest(SEEDS, range(len(chances)), key=chances.__getitem__)
     shared: dict[str, float] = defaultdict(float)
-    for at in nlargest(SEEDS, range(len(chances)), key=chances.__getitem__):
+    for at in seeds:
         for term in dict.fromkeys(terms(pool.text(at))):
             shared[term] += chances[at]
+    telling = nlargest(SEED_TERMS, shared, key=lambda term: shared[term] * pool.rarity(term) ** 2)
     return {
-        "like the seeds": _likeness(pool, shared),
+        "like the seeds": rooted(scaled(pool.match({term: shared[term] for term in telling}))),
         "beside seeds": rooted(pool.around(_in_file(pool, chances), 0.5)),
     }
-
-
-def _likeness(pool: Pool, shared: Mapping[str, float]) -> list[float]:
-    """Score pieces by the most telling of some weighted terms."""
-    weighty = nlargest(5 * LIKE_TERMS, shared, key=shared.__getitem__)
-    telling = nlargest(LIKE_TERMS, weighty, key=lambda term: shared[term] * pool.rarity(term) ** 2)
-    return rooted(scaled(pool.match({term: shared[term] for term in telling})))
 
 
 def _in_file(pool: Pool, values: Sequence[float]) -> list[float]:

@@ -7,13 +7,7 @@ from msgspec import Struct
 
 from satchel.index.history import History
 from satchel.index.search import Search
-from satchel.packet.rank.blocks import (
-    block_signals,
-    cited_signals,
-    edited_lines,
-    seed_signals,
-    written_words,
-)
+from satchel.packet.rank.blocks import block_signals, cited_signals, edited_lines, seed_signals
 from satchel.packet.rank.files import Similar, file_signals, shortlist_signals
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import Signals, log_total, shares, weigh
@@ -22,7 +16,7 @@ from satchel.packet.rank.pool import Pool
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.statements import Reading
 
-SHORTLIST = 24
+SHORTLIST = 20
 SIMILAR = 20
 LIKELY = 5
 LINKED = 2.0  # What a recorded link adds to a file's score. Too few tasks have one to fit it.
@@ -71,13 +65,12 @@ def rank_code(
     hunks = history.hunks([commit for _, commit in similar], sheets, context=1)
     plain = block_signals(pool, query, matches.worth) | cited_signals(pool, places)
     plain["similar lines"] = edited_lines(pool, similar, hunks)
-    plain["similar words"] = written_words(pool, similar, hunks)
     blocks = plain | seed_signals(pool, _chances(pool, first, weigh("seeds", plain)))
     block_scores = weigh("pieces", blocks)
 
     likely = dict(list(zip(sheets, first, strict=True))[:LIKELY])
     files: Signals = {name: [values[at] for at in best] for name, values in rough.items()}
-    files |= shortlist_signals(pool, blocks, query, matches, likely)
+    files |= shortlist_signals(pool, blocks, matches, likely)
     files["best piece"] = list(map(max, pool.by_file(block_scores)))
     files["all pieces"] = list(map(log_total, pool.by_file(block_scores)))
     final = shares(_lifted(weigh("files", files), list(sheets), linked))

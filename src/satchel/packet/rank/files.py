@@ -18,15 +18,7 @@ ASIDE = re.compile(
     r"(?:^|/)(?:docs?|examples?|samples?|demos?|bench\w*|fixtures?|testutils?|testing)/"
 )
 RECENT = 1_000  # Commits that are counted for churn and for what changes together.
-BEST_OF = (
-    "text",
-    "title",
-    "named symbol",
-    "quoted string",
-    "exact name",
-    "similar lines",
-    "like the seeds",
-)
+BEST_OF = ("text", "title", "named symbol", "quoted string", "similar lines", "like the seeds")
 
 Similar = Sequence[tuple[float, Commit]]
 
@@ -65,7 +57,7 @@ def file_signals(
 
 
 def shortlist_signals(
-    pool: Pool, blocks: Signals, query: Query, matches: Matches, likely: Mapping[str, float]
+    pool: Pool, blocks: Signals, matches: Matches, likely: Mapping[str, float]
 ) -> Signals:
     """Return what more can be said of the shortlisted files, given the likeliest of them."""
     paths, top = list(pool.ranges), max(matches.worth.values(), default=1)
@@ -78,8 +70,6 @@ def shortlist_signals(
         "best three": [sum(nlargest(3, own)) / 3 for own in pool.by_file(blocks["text"])],
         "comments": [sum(own) / len(own) for own in pool.by_file(blocks["comments"])],
         "file name": [sum(matches.worth.get(t, 0) for t in n) / top / len(n) for n in names],
-        "name in the title": [query.title.issuperset(name) for name in names],
-        "branches": [sum(own) / len(own) for own in pool.by_file(blocks["branches"])],
         "same folder": [folders[path.rpartition("/")[0]] - likely.get(path, 0) for path in paths],
         "place in shortlist": [log(1 + at) for at in range(len(paths))],
     }

@@ -60,9 +60,11 @@ class Picks:
         function = self._pinpointed(query, ranking, order)
         self.narrow = bool(function)
         if function:
-            own = (part for part in order if function.intersection(part.pieces))
-            rest = (part for part in strong if function.isdisjoint(part.pieces))
-            self.offered = _best_first([*_first(own, PINPOINTED), *_first(rest, BESIDES)])
+            own = _first((x for x in order if function.intersection(x.pieces)), PINPOINTED)
+            rest = _first((x for x in strong if function.isdisjoint(x.pieces)), BESIDES)
+            for part in own:  # All of it goes before anything else.
+                part.worth += rest[0].worth if rest else 0
+            self.offered = [*own, *rest]
         else:
             self.offered = _first(strong, min(MOST, PER_TOPIC * len(query.topics) ** 1.5))
 

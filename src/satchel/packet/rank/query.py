@@ -31,7 +31,6 @@ FORM = lazy_pattern(  # Headings that belong to the form, and not to the task.
 VERSION = lazy_pattern(r"[\s=:]v?\d{1,4}\.\d{1,4}\.\d")
 SPAN = lazy_pattern(r"`([^`\n]{1,200})`")
 NAME = lazy_pattern(r"(?:--|(?<=\w)\.)?\w[\w-]*+\(?")
-IDENTIFIER = lazy_pattern(r"[^\W\d]\w{2,}")
 CODE_LIKE = lazy_pattern(r"^--|^\.|[a-z][A-Z]|_|\($")
 FRAME = lazy_pattern(r"(?:line \d{1,6}, in|:\d{1,6}: in|\.py in|^\s{0,12}at) ([\w.]{1,200})", re.M)
 QUOTED = lazy_pattern(r"\"([^\"\n]{8,120})\"|`([^`\n]{8,120})`|(?:Error|Warning|error): (.{8,120})")
@@ -58,7 +57,6 @@ class Query(Struct, frozen=True):
     topics: frozenset[str]  # Single words that say what the work is about.
     names: dict[str, float]  # What may be the key of a symbol, and how surely.
     phrases: tuple[str, ...]  # Quoted strings and error messages.
-    spelled_names: tuple[str, ...]  # Names that are written as code, letter for letter.
     spelling: dict[str, str]
 
     def terms(self) -> list[str]:
@@ -106,7 +104,6 @@ def query_of(task: Task) -> Query:
         topics=frozenset((every.keys() & words) - CHORES),
         names=dict(sorted(names.items(), key=lambda pair: -pair[1])[:MOST_TERMS]),
         phrases=tuple(dict.fromkeys(phrases))[:MOST_PHRASES],
-        spelled_names=tuple(dict.fromkeys(IDENTIFIER.findall(quoted)))[:MOST_PHRASES],
         spelling=_spelling(everything),
     )
 
