@@ -320,3 +320,24 @@ def test_a_long_test_file_in_scope_is_quoted_where_it_matches_and_not_from_its_i
         shop.write(tests), "Shorten the refund window", budget=2400, files=list(tests)
     )
     assert all("refund_window()" in item(packet, path).text for path in tests)
+
+
+def test_an_item_is_flagged_as_redacted_only_where_it_quotes_a_secret(shop):
+    key = "ghp" + "_aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    text = module("wallet", function("apply", "    dry_run = refund\n")) + f"TOKEN = '{key}'\n"
+    shop.write({"shop/wallet.py": text}).card("T-1", title="A dry run still sends refunds")
+    guess = item(shop.pack(budget=1100, infer=True), "shop/wallet.py")
+    pin = item(shop.pack(add=["shop/wallet.py"]), "shop/wallet.py")
+    assert (guess.flags, "redacted" in guess.text) == ((), False)
+    assert (pin.flags, "(redacted)" in pin.text) == (("redacted",), True)
+
+
+def test_many_stale_outcomes_share_one_warning(shop):
+    names = [f"D-{n}" for n in range(6)]
+    for name in names:
+        shop.card(name, status="done")
+        shop.write({"shop/wallet.py": module(f"wallet{name[-1]}")}).commit(f"{name}: Change it")
+    shop.card("T-1", depends_on=names).write({"shop/wallet.py": "gone = True\n"})
+    warnings = shop.pack().warnings
+    assert [line.partition(" ")[0] for line in warnings] == ["D-0's", "D-1's", "D-2's", "Stale"]
+    assert "D-3, D-4" in warnings[-1]

@@ -10,7 +10,6 @@ from satchel.records.code import Piece
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Part, Task
 from satchel.sources.markdown import slug
-from satchel.sources.secrets import MARK
 
 BINDING = ("criteria", "constraints")
 
@@ -56,7 +55,6 @@ def gather_card(collector: Collector) -> None:
             Tier.REQUIRED,
             f"the task: {facts}" if facts else "the task",
             chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
-            flags=("redacted",) if any(MARK in line for line in lines) else (),
             lines=tuple(lines),
             span=span,
             pieces=within(prose.prose_first(lines, in_body), span),

@@ -22,7 +22,7 @@ from satchel.records.packet import Candidate, Detail, Gathered, Request, Shape, 
 from satchel.records.tasks import Task
 from satchel.records.text import one_line, printable
 from satchel.sources.files import split_lines
-from satchel.sources.secrets import MARK, redact
+from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -149,12 +149,8 @@ class Collector:
         first, last = candidate.span if candidate.span[1] else (1, len(lines))
         span = (min(first, len(lines) + 1), min(last, len(lines)))
         text = text_of(lines, *span)
-        flags = candidate.flags
-        if MARK in text and "redacted" not in flags:
-            flags += ("redacted",)
         candidate = replace(
             candidate,
-            flags=flags,
             lines=tuple(lines),
             span=span,
             pieces=within(candidate.pieces, span) or tuple(cut(lines, span) if text else ()),

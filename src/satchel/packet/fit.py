@@ -98,7 +98,7 @@ def _items(gathered: Gathered, choices: Mapping[str, Choice]) -> list[Item]:
         why_out = BY_HAND if choice and choice.detail == "omitted" else of.left_out
         if of.most == "omitted" and not choice:
             why_out = why_out or UNASKED
-        items.append(Item(of, "omitted", 0, of.origin == "required", choice, why_out))
+        items.append(Item(of, "omitted", 0, of.origin == "required", choice, why_out, of.flags))
     governing = {ref for i in items if i.choice and not i.why_out for ref in i.candidate.rules}
     for item in items if governing else ():
         item.required = item.required or item.ref in governing
@@ -117,7 +117,7 @@ def _settle(item: Item, room: Room) -> None:
     """Record what an item holds, or why it is out and what it would take."""
     of = item.candidate
     if block := room.blocks.get(item.ref):
-        item.runs = tuple(runs_of(block.lines))
+        item.runs, item.flags = tuple(runs_of(block.lines)), block.flags
         return
     item.cost = 0 if of.left_out else room.printer.wanted(of)
     if item.why_out:

@@ -53,7 +53,7 @@ def manifest(packet: Packet) -> Manifest:
             item.cost,
             item.candidate.reason,
             item.candidate.chain or (item.candidate.reason,),
-            item.candidate.flags,
+            item.flags,
             item.runs if item.candidate.path else (),
             item.why_out,
         )

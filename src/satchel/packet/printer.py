@@ -9,6 +9,7 @@ from satchel.packet.lines import between, covered_by, runs_of, text_of
 from satchel.packet.meter import Meter
 from satchel.records.packet import Candidate, Detail, Format
 from satchel.records.text import one_line
+from satchel.sources.secrets import MARK
 
 REMEMBERED = 20_000  # Blocks. A workbench left open must not grow without end.
 
@@ -18,6 +19,7 @@ class Block(Struct, frozen=True):
     lines: int
     text: str
     cost: int
+    flags: tuple[str, ...]
 
 
 class Printer:
@@ -67,7 +69,9 @@ class Printer:
         if lines and detail != "outline":
             detail = "whole" if all(_is_repeat(candidate, *cut) for cut in cuts) else "excerpt"
             lines = between(first, last) & ~sum(between(*cut) for cut in cuts)  # With the blanks.
-        labels = list(candidate.flags)
+        body = _outline(candidate, lines) if detail == "outline" else _quote(candidate, lines, cuts)
+        flags = (*candidate.flags, "redacted") if MARK in body else candidate.flags
+        labels = list(flags)
         if candidate.origin == "inferred":
             labels.insert(0, "inferred")
         if place := _place(candidate, detail, lines):
@@ -75,9 +79,8 @@ class Printer:
         reason = candidate.reason
         if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
             reason += f"; read {'the rest' if lines else 'it'} before you start"
-        body = _outline(candidate, lines) if detail == "outline" else _quote(candidate, lines, cuts)
         text = self.spelling.item(candidate, detail, labels, reason, body)
-        return Block(detail, lines, text, self.meter.count(text))
+        return Block(detail, lines, text, self.meter.count(text), flags)
 
 
 def _place(candidate: Candidate, detail: Detail, lines: int) -> str:

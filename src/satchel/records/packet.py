@@ -74,7 +74,7 @@ class Candidate(Struct, frozen=True, eq=False):
     tier: Tier
     reason: str
     chain: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()  # stale, conflict, redacted, failed...
+    flags: tuple[str, ...] = ()  # stale, conflict, failed...
     path: str = ""  # The file whose lines these are; empty for text from elsewhere.
     lines: tuple[str, ...] = ()  # All of the file or text, with line ends.
     span: tuple[int, int] = (1, 0)  # The lines that `whole` means.
@@ -109,6 +109,7 @@ class Item(Struct):
     required: bool = False
     choice: Choice | None = None
     why_out: str = ""
+    flags: tuple[str, ...] = ()  # The candidate's, and `redacted` if what it quotes is.
     text: str = ""  # Its block in the packet, heading included.
     runs: tuple[tuple[int, int], ...] = ()  # The candidate's lines that the block quotes.
     line: int = 0  # Where the block starts in the packet, from 0.
