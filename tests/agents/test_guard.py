@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from agent_support import Agent, begin, check
 from satchel.actions.authorize import authorize
 from satchel.actions.project import open_project
 from satchel.actions.start import stop
+from satchel.govern.acts import shell
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
 from support import Repo
@@ -275,6 +277,22 @@ def test_the_hook_process_exits_0_in_silence_on_nonsense(shop, args, data):
     assert shop.run("hook", *args, input=data).stdout == ""
 
 
+def test_the_hook_exits_0_when_the_host_has_stopped_listening(shop):
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop.root)})
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        argv = [sys.executable, "-u", "-m", "satchel", "hook", "claude"]
+        done = subprocess.run(argv, input=event.encode(), stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_git_bash_names_a_drive_as_a_folder(monkeypatch):
+    monkeypatch.setattr(shell, "GIT_BASH", True)
+    [command] = shell.commands("cp /c/work/a /tmp/b > /D/log", "C:/work")
+    assert (command.words, command.outputs) == (["cp", "c:/work/a", "/tmp/b"], ("D:/log",))
+
+
 def test_a_tool_call_loads_nothing_heavy(shop, agent):
     shop.write({".satchel/config.toml": '[access]\nno_read = ["data/"]'})
     begin(shop, scope=["src"])
@@ -335,7 +353,7 @@ def test_a_locked_journal_is_unknown_before_the_host_gives_up(shop, agent):
         ("git -c alias.x='reset --hard' x", "git reset --hard may destroy"),
         ("git ci -m x", "stray.txt is outside the write scope"),
         ("git loop", "What this call does is unknown"),
-        ("git lg -3; git status; git unheard-of", ""),
+        ("git lg -3; git status; git notes; git unheard-of", ""),
     ],
 )
 def test_a_git_alias_is_judged_by_what_it_stands_for(shop, agent, command, said):
@@ -347,6 +365,7 @@ def test_a_git_alias_is_judged_by_what_it_stands_for(shop, agent, command, said)
         "loop": "loop",
         "lg": "log --format='%h > %s' | push",
         "status": "push",  # Git ignores an alias that has a command's name.
+        "notes": "!git notes list",
     }
     for name, meaning in aliases.items():
         shop.git("config", "--global" if name == "up" else "--local", f"alias.{name}", meaning)

@@ -1,5 +1,6 @@
 """Follow an agent's session: greet it, note its calls, and checkpoint before it forgets."""
 
+import os
 import time
 import zlib
 from collections.abc import Sequence
@@ -76,7 +77,7 @@ def _greet(event: Event, root: Path, journal: Journal) -> str:
     from satchel.actions.bearing import bearing_at, bearing_text
 
     found = replace(bearing_at(root), pressure="unknown")
-    if not (found.task or journal.path.exists()):
+    if not (found.task or os.path.exists(journal.path)):
         return bearing_text(found)  # A project where no task was ever started gets no journal.
     # The transcript still holds the count from before a compaction.
     checksum = zlib.crc32(bearing_text(found).encode(), event.checksum)

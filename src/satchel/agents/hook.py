@@ -9,7 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from threading import Thread
 
 from satchel.agents.hosts import HOSTS, host_named
@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> int:
     replies: list[Json | None] = []
     # In a thread, because no signal interrupts a wait for a locked journal.
     work = Thread(target=lambda: replies.append(respond(host, data)), daemon=True)
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), suppress(OSError):  # The host may have stopped listening.
         work.start()
         work.join(PATIENCE)
         reply = replies[0] if replies else _unknown(host, data, "it took too long to find out")

@@ -10,6 +10,7 @@ from satchel.govern.claims import describe_scope, holder_of, may_write, rivals
 from satchel.govern.paths import (
     ANY_DEPTH,
     DEVICES,
+    SECRET,
     UNKNOWN,
     holds_secrets,
     is_generated,
@@ -88,13 +89,15 @@ class Guard(Struct, frozen=True):
                 yield Objection(f"{name or path} holds secrets.", "secret", name or path)
 
     def _changing(self, act: Act) -> Iterator[Objection]:
-        if act.target.startswith(DEVICES) or (
+        _, local = os.path.splitdrive(act.target)  # On Windows, /dev/null has gained a drive.
+        if local.startswith(DEVICES) or (
             act.deed == "revert" and not os.path.lexists(act.target)  # Then it names a branch.
         ):
             return
         path = real(act.target, follow=act.deed == "write")
         name = relative(path, self.root)
-        shown = (path if name is None else name or ".").replace(UNKNOWN, "$…")
+        shown = (path if name is None else name or ".").replace(SECRET, UNKNOWN)
+        shown = shown.replace(UNKNOWN, "$…")
         if name == ".satchel/cache" and act.deed == "sweep":
             return
         spellings = {path.removesuffix(f"/{ANY_DEPTH}/*"), os.path.normpath(act.target)}

@@ -12,6 +12,7 @@ from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import is_private
 
 UNKNOWN = "\ue000"  # Stands for text that only the running shell knows.
+SECRET = f"{UNKNOWN}\ue001"  # And for the value of a variable such as $API_TOKEN.
 ANY_DEPTH = "**"  # In the paths that a search reaches.
 MOST_MATCHES = 200
 

@@ -23,7 +23,7 @@ def script_acts(script: str, cwd: str) -> Iterator[Act]:
         if not command.contained:
             yield from acts_on("read", command.inputs, command.cwd)
             yield from acts_on("write", command.outputs, command.cwd, ">")
-        if command.shows_secret and not command.outputs:
+        if command.shows_secret:
             yield Act("secret", what="echo")
         if command.words:
             yield from _acts(command)

@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 from satchel.govern.acts.options import is_word
 from satchel.govern.acts.tables import SECRET_VARIABLE
-from satchel.govern.paths import ANY_DEPTH, UNKNOWN
+from satchel.govern.paths import ANY_DEPTH, SECRET, UNKNOWN
 
 MOST_BYTES = 2_000_000
 MOST_NODES = 100_000  # Counting each turn of a loop.
@@ -19,7 +19,8 @@ MOST_VALUE = 10_000  # Characters of a variable, which a script could double on 
 MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
 STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
 FETCHED = UNKNOWN * 2  # Stands for what a download prints.
-SECRET = f"{UNKNOWN}\ue001"  # And for the value of a variable such as $API_TOKEN.
+ON_SCREEN = ("1", "2", "/dev/stdout", "/dev/stderr", "/dev/tty")  # After `>` or `>&`.
+GIT_BASH = os.name == "nt"  # It spells C:/ as /c/.
 Variables = dict[str, str]
 
 
@@ -31,7 +32,7 @@ class Command(Struct):
     stdin: str = ""
     inputs: tuple[str, ...] = ()  # Files that are redirected to it, and from it.
     outputs: tuple[str, ...] = ()
-    shows_secret: bool = False  # It prints one, and no pipe or substitution takes that.
+    shows_secret: bool = False  # It prints one, and no file, pipe or substitution takes that.
     contained: bool = False  # It runs in a container, so its paths are not this machine's.
 
 
@@ -83,7 +84,7 @@ class _Reader:
         self._nodes += 1
         if self._nodes > MOST_NODES:
             raise ValueError("the command has too many parts to check")
-        last = None
+        last, first = None, len(self.found)
         if node.type == "command":
             return self._command(node, known, stdin)
         if node.type == "variable_assignment":
@@ -96,9 +97,12 @@ class _Reader:
             for child in node.named_children:
                 if child.type.endswith("_redirect"):
                     self._redirect(child, last, known)
+            if any(map(_diverts, node.named_children)):  # In `a && b > file`, only b's output.
+                _captured([last] if body and body.type == "list" else self.found[first:])
         elif node.type == "pipeline":
             for stage in node.named_children:
-                _captured(last)
+                _captured(self.found[first:])
+                first = len(self.found)
                 last = self.walk(stage, dict(known), stdin)
                 stdin = printed(last) if last else UNKNOWN
         elif node.type == "for_statement":
@@ -128,8 +132,11 @@ class _Reader:
         for redirect in redirects:
             self._redirect(redirect, command, known)
         name, *args = command.words or [""]
-        command.shows_secret = name in ("echo", "printf") and SECRET in "".join(args)
-        if name in ("cd", "pushd", "popd"):
+        if name in ("echo", "printf") and args[:1] != ["-v"] and not any(map(_diverts, redirects)):
+            command.shows_secret = SECRET in "".join(args)
+        elif name == "read":
+            known.update(dict.fromkeys(args, UNKNOWN))
+        elif name in ("cd", "pushd", "popd"):
             target = args[-1] if args else known["HOME"]
             if name == "popd" or target == "-":
                 target = known.get("OLDPWD", UNKNOWN)
@@ -166,6 +173,8 @@ class _Reader:
         words: list[str] = []
         for node in nodes:
             value = self._value(node, known)
+            if GIT_BASH:
+                value = re.sub(r"^/([A-Za-z])/", r"\1:/", value)
             if node.type in ("simple_expansion", "expansion", "command_substitution"):
                 words += value.split()
             elif node.type == "concatenation" and "{" in map(_text, node.children):
@@ -192,20 +201,30 @@ class _Reader:
             return "".join(parts) + _unescaped(source[done:-1])
         if node.type == "concatenation":
             return "".join(self._value(child, known) for child in node.children)
+        first = len(self.found)
         last = self.walk(node, known)
-        _captured(last)
+        _captured(self.found[first:])
         if node.type == "command_substitution" and last:
             return printed(last)
         if node.type == "process_substitution" and last and printed(last) == FETCHED:
             return FETCHED
-        name = text.strip().strip("${}").partition(":-")[0]
+        name = re.split(":?[-=?]", text.strip().strip("${}"), maxsplit=1)[0]
         return known.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
 
 
-def _captured(command: Command | None) -> None:
-    """Note that a command's output goes to another command, and not to the agent."""
-    if command:
+def _captured(some: Sequence[Command]) -> None:
+    """Note that what these commands print goes elsewhere, and not to the agent."""
+    for command in some:
         command.shows_secret = False
+
+
+def _diverts(node: Node) -> bool:
+    """Tell whether a node is a redirect that sends standard output to a file."""
+    return (
+        node.type == "file_redirect"
+        and _text(node).startswith((">", "1>", "&>"))
+        and _text(node.child_by_field_name("destination")) not in ON_SCREEN
+    )
 
 
 def _text(node: Node | None) -> str:

@@ -17,7 +17,12 @@ CHANGES = (
     "|create|delete|destroy|deploy|update|put|remove|rm|set|unset|add|upload|start|stop|restart"
     "|patch|deallocate|reset|resize|scale|rollback|promote|invoke|publish|submit|push|sync|up|ssh|scp"
 )
-SECRET_VARIABLE = r"\w*(TOKEN|SECRET|PASSWORD|_KEY)"
+# Many a key or token is only a name or a place, as $CACHE_KEY and $NEXT_TOKEN are.
+NO_SECRET = (
+    "PUB|PUBLIC|CACHE|ISSUE|JIRA|TICKET|PROJECT|PRIMARY|FOREIGN|SORT|PARTITION|OBJECT|S3|CONFIG"
+    "|ROUTING|IDEMPOTENCY|NEXT|PAGE|CONTINUATION|MAX|EOS|BOS|PAD"
+)
+SECRET_VARIABLE = rf"(?!(\w*_)?({NO_SECRET})_(KEY|TOKEN)$)\w*(TOKEN|SECRET|PASSWORD|_KEY)"
 CLOUDS = (
     "gcloud az doctl eksctl argocd flux skaffold vercel netlify firebase fly flyctl wrangler"
     " serverless sls sst cdk sam eb kamal railway heroku"
@@ -224,7 +229,10 @@ GIT_COMMANDS = (
     "add am apply bisect blame branch cat-file check-ignore checkout cherry-pick clean clone commit"
     " config describe diff fetch grep init log ls-files ls-tree merge merge-base mv pull push"
     " rebase reflog remote reset restore rev-list rev-parse revert rm shortlog show stash status"
-    " submodule switch tag worktree"
+    " submodule switch tag worktree archive bundle check-attr cherry count-objects diff-index"
+    " diff-tree difftool for-each-ref format-patch fsck gc hash-object help lfs ls-remote mergetool"
+    " name-rev notes prune range-diff show-branch show-ref sparse-checkout symbolic-ref"
+    " update-index update-ref version whatchanged"
 )
 GIT_FILES: dict[str, Roles] = {
     "show diff blame cat-file": ("read", "read", "read", "-L"),

@@ -10,7 +10,7 @@ from satchel.govern.acts import tables
 from satchel.govern.acts.aliases import aliased
 from satchel.govern.acts.options import Arguments, is_word, row
 from satchel.govern.acts.shell import FETCHED, Command, commands, found_by
-from satchel.govern.paths import ANY_DEPTH, UNKNOWN
+from satchel.govern.paths import ANY_DEPTH, SECRET, UNKNOWN
 
 UNSEEN = "unseen code"  # Stands for a program that is made or downloaded as the script runs.
 MOST_CARRIED = 50  # Words that may come before the command that a program carries.
@@ -109,10 +109,10 @@ def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[
         script = given.operands[-1 if program == "su" else 0]
     elif given.operands and given.operands[0] != "-" and not given.has("-s"):
         script = given.operands[0]
-        if script not in (UNKNOWN, FETCHED):
+        if script not in (UNKNOWN, SECRET, FETCHED):
             yield from _unwrapped(given.operands, cwd, stdin)
             return
-    if script in (UNKNOWN, FETCHED):
+    if script in (UNKNOWN, SECRET, FETCHED):
         yield Command([UNSEEN, program], cwd)
     else:
         yield from programs_run(script, cwd)
