@@ -38,10 +38,9 @@ class OverBudget(SatchelError):
 class Unreadable(SatchelError):
     """A file that cannot or may not be read. `cause` is a few words, fit for a footer."""
 
-    def __init__(self, path: str, cause: str, line: int = 1) -> None:
-        super().__init__(
-            f"Cannot read {path}: {cause}.", remedy="Name a UTF-8 text file in this project."
-        )
+    def __init__(self, path: str, cause: str, line: int = 1, *, remedy: str = "") -> None:
+        remedy = remedy or "Name a UTF-8 text file in this project."
+        super().__init__(f"Cannot read {path}: {cause}.", remedy=remedy)
         self.path = path
         self.cause = cause
         self.line = line

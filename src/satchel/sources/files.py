@@ -50,7 +50,8 @@ def opened(file: str | Path, name: str, limit: int) -> Iterator[BinaryIO]:
 
 def check_size(size: int, limit: int, name: str) -> None:
     if size > limit:
-        raise Unreadable(name, f"larger than the limit of {limit // 1_000_000:,} MB")
+        cause = f"larger than the limit of {limit // 1_000_000:,} MB"
+        raise Unreadable(name, cause, remedy="Save the part that matters to a smaller file.")
 
 
 def read_text(file: str | Path, name: str, limit: int = limits.FILE_BYTES) -> str:

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+import msgspec
+
+from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Problem, Status, Task
 from satchel.sources.markdown import prose
+from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
@@ -18,6 +23,7 @@ BULLET = lazy_pattern(r"\s*[-*+] +(?:\[.\] +)?(#\d+)\b")
 def read_export(text: str, path: str) -> Batch | None:
     if not re.match(r"\s*[\[{]", text):
         return None
+    check_count(_most_issues(text), path)
     records = []
     for value in documents(text, path, "number"):
         records += listed(value.get("issues", value) if isinstance(value, dict) else value)
@@ -35,6 +41,18 @@ def read_export(text: str, path: str) -> Batch | None:
         for blocked in _numbers(each.get("blocking"))
     ]
     return Batch(with_blocked([_task(each, path) for each in issues], blocks), tuple(problems))
+
+
+class _Skipped(msgspec.Struct, gc=False):
+    """A JSON object, of which nothing is kept."""
+
+
+def _most_issues(text: str) -> int:
+    """Count without parsing. Milestones, parents and blockers have a `number` too."""
+    if (numbers := text.count('"number"')) > limits.TASKS:
+        with suppress(ValueError, RecursionError):  # It is not the one list that `gh` prints.
+            return len(msgspec.json.decode(text, type=list[_Skipped]))
+    return numbers
 
 
 def _task(record: Record, path: str) -> Task:

@@ -7,7 +7,6 @@ from typing import Any
 
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import LINE, as_text
 
 Record = Mapping[str, Any]
@@ -16,11 +15,7 @@ GAP = lazy_pattern(r"\s*")
 
 
 def documents(text: str, path: str, key: str, first_line: int = 1) -> Iterator[object]:
-    """Yield each JSON value in `text`. An object that has `key` also gets its line, as LINE.
-
-    `key` holds a task's id, so its uses are counted against the limit before any is parsed.
-    """
-    check_count(text.count(f'"{key}"'), path)
+    """Yield each JSON value in `text`. An object that has `key` also gets its line, as LINE."""
     named = re.compile(rf'(?<![^\s{{,])(?="{key}"\s*:)')
     lines = enumerate(text.split("\n"), first_line)
     text = "\n".join(named.sub(f'"{LINE}":{number},', line) for number, line in lines)

@@ -10,6 +10,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
+from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import part
@@ -33,6 +34,7 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path, *briefs = files
     text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
+    check_count(text.count('"id"'), path)
     data = next(documents(text, path, "id"), None)
     tags = dict(_tags({"master": data})) or dict(_tags(data))
     if not tags and data != {} and path.startswith(".taskmaster/"):
