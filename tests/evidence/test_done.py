@@ -10,6 +10,7 @@ from satchel.records.errors import Failed
 from satchel.sources.markdown import split_front
 from satchel.sources.saved import plain
 from satchel.sources.trackers.satchel import marked_done
+from support import capped
 
 KEY = "ghp_" + "a1B2" * 9
 TEST = "import unittest\nclass Units(unittest.TestCase):\n    def test(self): import units\n"
@@ -213,6 +214,15 @@ def test_a_failed_check_that_was_never_run_again_is_named(shop):
     shop.write({"units.py": "CENT = 1\n"}).check()
     assert "not run again since it failed" in shop.finish().warnings[-1]
     assert "(evidence:1)" in shop.finish().warnings[-1]
+
+
+def test_a_card_that_cannot_be_written_stays_open_and_the_outcome_is_kept(shop):
+    card = "---\nstatus: todo\n---\n" + "Count cents.\n" * 20_000
+    shop.write({".satchel/tasks/T-1.md": card})
+    said = shop.run("done", "T-1", "--reason", "r", **capped(file_bytes=100_000)).stdout
+    assert "still open" in said
+    assert (shop.root / OUTCOME).exists()
+    assert (shop.root / ".satchel/tasks/T-1.md").read_text() == card
 
 
 def test_a_card_that_cannot_be_edited_safely_is_left_alone(shop):

@@ -16,7 +16,7 @@ from satchel.govern.acts.programs import script_acts
 from satchel.govern.trail import last_checkpoint
 from satchel.govern.work import release
 from satchel.graph.project import Project
-from satchel.records.errors import Failed
+from satchel.records.errors import Failed, Unreadable
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Task
 from satchel.records.text import listed, one_line
@@ -101,7 +101,10 @@ def _is_test(project: Project, run: Evidence) -> bool:
 
 
 def _close(project: Project, task: Task) -> bool:
+    """Try to mark a card as done. The outcome is recorded by now, so a failure is no error."""
     file = (project.root / task.path).resolve()
-    if edited := marked_done(read_as_saved(file, task.path)):
-        write_atomically(file, edited)
-    return bool(edited)
+    with suppress(OSError, Unreadable):
+        if edited := marked_done(read_as_saved(file, task.path)):
+            write_atomically(file, edited)
+            return True
+    return False
