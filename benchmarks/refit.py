@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from replay import Case, find_mirror, git, load_cases, rewind, task_text
+from replay import Case, ReplayError, find_mirror, git, load_cases, rewind, task_text
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
@@ -91,7 +91,11 @@ def samples(cases: Sequence[tuple[Case, float]], mirrors: Path, scratch: Path) -
     for case, weight in sorted(cases, key=when):
         print(case.id, file=sys.stderr)
         work = scratch / case.repo.replace("/", "+")
-        rewind(work, find_mirror(mirrors, case.repo), case.base)
+        try:
+            rewind(work, find_mirror(mirrors, case.repo), case.base)
+        except ReplayError:
+            print("  left out: the mirror lacks some of its files", file=sys.stderr)
+            continue
         project = open_project(work)
         task = find_task(project, case.task, text=None if case.task else task_text(case, mirrors))
         search, texts = Search(project.index.db, "code"), Texts(project.tree)

@@ -341,3 +341,9 @@ def test_many_stale_outcomes_share_one_warning(shop):
     warnings = shop.pack().warnings
     assert [line.partition(" ")[0] for line in warnings] == ["D-0's", "D-1's", "D-2's", "Stale"]
     assert "D-3, D-4" in warnings[-1]
+
+
+def test_a_link_is_searched_only_for_the_path_of_its_file():
+    text = "Wrong\n\nSee https://forge.example/acme/shop/blob/3f2a9c1/tariff.py and https://x.example/faq"
+    topics = query_of(text_task(f"{text}\n\n_No response_", "T-1")).topics
+    assert topics == {"wrong", "see", "tariff", "py"}

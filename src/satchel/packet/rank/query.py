@@ -18,11 +18,13 @@ MOST_PHRASES = 24
 # How surely a word is meant as the name of a symbol, by where it stands.
 IN_PROSE, IN_BLOCK, IN_TITLE, AS_CODE = 0.1, 0.4, 0.5, 1.0
 
-NOISE = lazy_pattern(r"<!--.{0,2000}?-->|https?://[^\s)>]+", re.DOTALL)
+NOISE = lazy_pattern(  # Of a link to a file on a forge, the file's path stays.
+    r"<!--.{0,2000}?-->|_No response_|https?://(?:[^\s)>]{1,200}?/blob/\w+/|[^\s)>]+)", re.DOTALL
+)
 LABEL = lazy_pattern(r"#{1,6} .|\*\*[^*]{1,100}\*\*:?\s*$|[A-Z][\w ()/-]{1,50}:\s*$")
 SET_UP = lazy_pattern(  # Headings of what a bug form asks about the reporter's machine.
     r"(?i)(?:\b|_)(?:versions?|environment|operating system|os|platform|did you install"
-    r"|system info\w*|checklist|definition of done)\b"
+    r"|system info\w*|checklist|confirmation|definition of done)\b"
 )
 FORM = lazy_pattern(  # Headings that belong to the form, and not to the task.
     r"(?i)\?|\b(?:descri|reproduc|expect|actual|behavio|context|criteria|summary|problem"
