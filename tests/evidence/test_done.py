@@ -148,6 +148,13 @@ def test_an_outcome_that_cannot_be_understood_is_unknown_and_keeps_its_text(shop
     assert len(evidence_problems(shop.project())) == 1
 
 
+@pytest.mark.parametrize("content", [b"---\nversion: 2\nmore: x\n---\n", b"Caf\xe9 prices.\n"])
+def test_an_outcome_that_is_newer_or_unreadable_is_not_replaced(shop, content):
+    with pytest.raises(Failed, match="has not been changed"):
+        shop.write({OUTCOME: content}).finish(reason="r")
+    assert (shop.root / OUTCOME).read_bytes() == content
+
+
 def test_a_task_finished_elsewhere_takes_its_commit_and_files_from_history(shop):
     shop.write({**backlog_card("Done"), "other.py": "x = 2\n"})
     commit = shop.commit("BACK-1 Count in cents")

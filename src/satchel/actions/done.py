@@ -36,6 +36,12 @@ class Finished(Struct, frozen=True):
 
 def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> Finished:
     """Record a task's outcome. Without a reason, raise Failed unless the work tree has passed."""
+    earlier = recorded(project, task) or Recorded()
+    if not earlier.replaceable:
+        raise Failed(
+            f"{path_of(task)} {earlier.fault}. It has not been changed.",
+            remedy="Correct or remove it, or upgrade satchel.",
+        )
     verdict, reason, check = verdict_on(project, task.id), reason.strip(), project.settings.check
     if verdict.objection and not reason:
         name = quote(task.id)
@@ -50,7 +56,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         key=lambda run: (is_check(run.command, check), _is_test(project, run), run.number),
         default=None,
     )
-    own, earlier = worked_on(project, task), recorded(project, task) or Recorded()
+    own = worked_on(project, task)
     record = Recorded(
         text=outcome.strip() or earlier.text,
         commit=project.tree.git.commit() or "",

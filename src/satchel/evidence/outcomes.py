@@ -45,6 +45,7 @@ class Recorded(Struct, frozen=True):
     files: tuple[str, ...] = ()
     hashes: dict[str, str] = field(default_factory=dict)
     fault: str = ""
+    replaceable: bool = True  # Otherwise, writing it anew would lose what could not be read.
 
 
 def path_of(task: Task) -> str:
@@ -165,10 +166,10 @@ def _read(project: Project, path: str) -> Recorded:
     try:
         front = split_front(project.tree.read(path, ignored_too=True))
     except Unreadable as error:
-        return Recorded(fault=f"cannot be read: {error.cause}")
+        return Recorded(fault=f"cannot be read: {error.cause}", replaceable=False)
     text, hashes = front.body.strip(), front.fields.get("hashes") or {}
     if front.text("version") not in ("", VERSION):
-        return Recorded(text, fault="was written by a newer satchel")
+        return Recorded(text, fault="was written by a newer satchel", replaceable=False)
     commit, expires = front.text("commit"), None
     try:
         if front.faults or not isinstance(hashes, dict) or commit.strip("0123456789abcdef"):
