@@ -77,6 +77,10 @@ def _secrets(text: str) -> Iterator[Span]:
     for keywords, rest, judge in RULES:
         for keyword in keywords:
             at = lowered.find(keyword)
+            if at >= 0 and len(keywords) == 1:  # Then `re` finds it quickly, and `-` is everywhere.
+                for each in _after(keywords, rest).finditer(lowered, at):
+                    yield from judge(text, each)
+                continue
             while at >= 0:
                 if found := _after(keywords, rest).match(lowered, at):
                     yield from judge(text, found)
