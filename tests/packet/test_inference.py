@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from satchel.actions.pack import find_task, pack
 from satchel.packet.rank.places import places_in
 from satchel.packet.rank.query import query_of
 from satchel.sources.trackers.text import text_task
@@ -347,3 +348,41 @@ def test_a_link_is_searched_only_for_the_path_of_its_file():
     text = "Wrong\n\nSee https://forge.example/acme/shop/blob/3f2a9c1/tariff.py and https://x.example/faq"
     topics = query_of(text_task(f"{text}\n\n_No response_", "T-1")).topics
     assert topics == {"wrong", "see", "tariff", "py"}
+
+
+def test_a_ruby_predicate_counts_as_the_one_named_function(shop):
+    names = [f"{verb}_{noun}?" for verb in VERBS for noun in NOUNS]
+    methods = [f"def {name}(ip)\n  filter(ip, :{name})\nend\n\n" for name in names]
+    packet = inferred(
+        shop.write({"lib/proxy.rb": "".join(methods)}), "Fix merge_tariff?() for IPv6"
+    )
+    assert "def merge_tariff?(ip)\n  filter" in packet.text
+    assert packet.used < 4000
+
+
+def test_a_narrow_task_gets_only_whole_functions_beside_its_own(shop):
+    shop.write({"shop/wallet.py": module("wallet", long_function("settle", REFUND))})
+    packet = inferred(shop, "Fix `merge_wallet` for a refund window")
+    assert function("merge_wallet").strip() in packet.text
+    assert "order.field" not in packet.text
+
+
+def test_a_licence_and_a_lone_brace_start_no_excerpt(shop):
+    licence = "// Copyright 2020 The Shop Authors. Refund windows are not warranted.\n" * 4
+    steps = "".join(
+        f"    if ($order->field{n})\n    {{\n        fill($order, {n});\n    }}\n"
+        for n in range(40)
+    )
+    body = f"<?php\n{licence}\nfunction refundWindow($order)\n{{\n{steps}}}\n"
+    shop.write({"shop/refund.php": body})
+    for budget in (1000, 1400, 32_000):
+        found = item(inferred(shop, "Shorten the refund window", budget=budget), "shop/refund.php")
+        assert "Copyright" not in found.text
+        assert all(body.split("\n")[first - 1].strip() != "{" for first, _ in found.runs)
+
+
+def test_a_file_that_shrinks_after_the_index_looked_gives_a_packet(shop):
+    project = shop.card("T-1", title="Audit the wallet and the coupon").project()
+    assert "shop/wallet.py" in project.index
+    shop.write({f"shop/{noun}.py": "" for noun in NOUNS})
+    assert "def " not in pack(project, find_task(project, "T-1")).text

@@ -80,7 +80,7 @@ def _blocks(lines: Sequence[str], offsets: Sequence[int], first: int, last: int)
 def _harm(before: str, line: str) -> int:
     """Say how bad a place the gap between two lines is for a cut."""
     text, above = line.lstrip(), before.strip()
-    if not text or text[0] in ")]}.":
+    if not text or text[0] in ")]{}.":
         return WORST_CUT - 1
     indent = min(len(line[: -len(text)].expandtabs(4)), WORST_CUT // 2)
     if not above or above.endswith('"""'):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from satchel.packet.card import gather_card, gather_parents
@@ -26,7 +27,9 @@ def gather(project: Project, task: Task, request: Request, *, infer: bool = True
     gather_rules(collector)
     gather_twins(collector)
     gather_dependencies(collector)
-    if project.journal.path.exists():  # Someone who only wants packets never loads this.
+    if os.path.isdir(folder := project.journal.folder) and not os.access(folder, os.X_OK):
+        collector.warn("The journal is another user's, so no recorded check or claim was read.")
+    if os.path.exists(project.journal.path):  # Someone who only wants packets never loads this.
         from satchel.packet.evidence import gather_evidence
 
         gather_evidence(collector)

@@ -10,6 +10,7 @@ from satchel.records.packet import Detail, Item, Section
 ENDLESS = 1 << 60
 LEAST_BLOCK = 24  # Characters. With less room than this, nothing more is tried.
 GAP, PATIENCE = 800, 100  # Nor with less than so many, after so many tries in a row have failed.
+HOLE = 100  # Characters. A cut in code that saves less costs its reader more.
 MARK = 30  # About what a cut mark takes.
 
 
@@ -142,11 +143,13 @@ class Room:
         return None
 
     def _bridged(self, item: Item, lines: int, free: int) -> int:
-        """Fill each gap whose text is shorter than the mark that would stand for it."""
+        """Fill each gap that is shorter than its mark, or that would be a small hole in code."""
         of, printer = item.candidate, self.printer
-        mark = (len(of.short or of.ref) + 12) // printer.meter.chars
+        mark = len(of.short or of.ref) + 12
         for start, end in runs_of(between(*of.span) & ~lines):
-            if end - start < mark and printer.size(of, start, end) <= mark:
+            inner = item.section == "source" and of.span[0] < start and end < of.span[1]
+            most = (mark + HOLE if inner else mark) // printer.meter.chars
+            if end - start < most and printer.size(of, start, end) <= most:
                 lines |= between(start, end) & free
         return lines
 

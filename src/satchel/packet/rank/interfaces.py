@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_IMPORTS = 60  # Of one file, that are followed.
 LONG_TYPE = 30  # Lines. Too long to quote in passing, and its first line alone tells nothing.
+SMALL_HELPER = 3  # Lines.
 MOST_MEMBERS = 5
 MOST_DEPENDENCIES = 6
 MOST_COMMITS = 8
@@ -77,8 +78,9 @@ def helpers(project: Project, lead: Lead, text: str, worths: Sequence[float]) ->
 
 
 def _signature(symbol: Symbol, worth: float) -> Piece:
-    """A type's fields are its interface, so it is shown whole."""
-    whole = symbol.kind == "type" and not _is_long_type(symbol)
+    """A type's fields are its interface, so it is shown whole, and so is a small helper."""
+    small = symbol.kind == "function" and symbol.end - symbol.signature[0] < SMALL_HELPER
+    whole = small or (symbol.kind == "type" and not _is_long_type(symbol))
     return Piece(symbol.signature[0], symbol.end if whole else symbol.signature[1], worth)
 
 

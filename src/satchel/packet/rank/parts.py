@@ -11,7 +11,7 @@ from satchel.packet.rank.code import Ranking
 from satchel.packet.rank.statements import Statement
 
 MARK, HEADING = 40, 130  # Characters: about what it costs to start an excerpt, and a file.
-HOLE = 120  # Characters. Cutting out less costs a reader more than it saves.
+SCRAP = 160  # Characters added to a whole piece's cost: a short one seldom holds a whole edit.
 LONGEST = 800  # Characters. A longer part would too often find no room.
 
 
@@ -33,20 +33,23 @@ def parts_of(ranking: Ranking, path: str) -> list[Part]:
     for stretch in reading.stretches:
         if stretch[0] in pool.ranges[path]:
             parts += _joined([each for at in stretch for each in reading.statements(at)])
-    for at in pool.ranges[path]:
-        if at not in reading.lines:
-            block, chance = pool.blocks[at], ranking.chances[at]
-            worth = 1000 * chance / (block.size + HOLE + MARK)
-            parts.append(Part(range(at, at + 1), block.start, block.end, block.size, chance, worth))
+    parts += (whole(ranking, at) for at in pool.ranges[path] if at not in reading.lines)
     parts.sort(key=lambda part: -part.worth)
     # The file's heading is charged to its best parts, so that a scrap alone does not bring it in.
     chances = accumulate(part.chance for part in parts)
     costs = accumulate(part.size + MARK for part in parts)
-    most = 1000 * max(a / (b + HEADING) for a, b in zip(chances, costs, strict=True))
+    most = max((1000 * a / (b + HEADING) for a, b in zip(chances, costs, strict=True)), default=0)
     for part in parts:
         if part.worth > most:
             part.worth = most + (part.worth - most) / 100
     return parts
+
+
+def whole(ranking: Ranking, at: int) -> Part:
+    """Return a piece of the pool as a part."""
+    block, chance = ranking.pool.blocks[at], ranking.chances[at]
+    worth = 1000 * chance / (block.size + SCRAP)
+    return Part(range(at, at + 1), block.start, block.end, block.size, chance, worth)
 
 
 def _joined(statements: Sequence[Statement]) -> Iterator[Part]:
@@ -63,7 +66,6 @@ def _joined(statements: Sequence[Statement]) -> Iterator[Part]:
         if queue and worth < -queue[0][0]:
             heappush(queue, (-worth, at, step))
             continue
-        first, last = _closed(statements, free, first, -1), _closed(statements, free, last, 1)
         run = statements[first : last + 1]
         free[first : last + 1] = [False] * len(run)
         heappush(queue, (-inf, last + 1, 1))
@@ -72,16 +74,6 @@ def _joined(statements: Sequence[Statement]) -> Iterator[Part]:
         size, chance = sum(each.size for each in run), sum(each.chance for each in run)
         pieces = range(run[0].piece, run[-1].piece + 1)
         yield Part(pieces, run[0].start, run[-1].end, size, chance, 1000 * ceiling)
-
-
-def _closed(statements: Sequence[Statement], free: Sequence[bool], edge: int, step: int) -> int:
-    """Move a run's edge up to a taken neighbour, where it would leave only a small hole."""
-    to, hole = edge + step, 0
-    while 0 <= to < len(free) and hole < HOLE:
-        if not free[to]:
-            return to - step
-        to, hole = to + step, hole + statements[to].size
-    return edge
 
 
 def _best_run(

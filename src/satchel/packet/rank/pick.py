@@ -7,7 +7,7 @@ from itertools import accumulate
 from satchel.index.sheet import Block
 from satchel.index.terms import key_of, spaced, stem
 from satchel.packet.rank.code import Ranking
-from satchel.packet.rank.parts import Part, parts_of
+from satchel.packet.rank.parts import Part, parts_of, whole
 from satchel.packet.rank.places import own_name
 from satchel.packet.rank.query import AS_CODE, IN_TITLE, Query
 
@@ -56,17 +56,21 @@ class Picks:
             if path in likely or path in scope
         }
         order = _best_first(part for parts in self.by_file.values() for part in parts)
-        strong = [part for part in order if part.worth >= WEAKEST]
         function = self._pinpointed(query, ranking, order)
         self.narrow = bool(function)
         if function:
-            own = _first((x for x in order if function.intersection(x.pieces)), PINPOINTED)
-            rest = _first((x for x in strong if function.isdisjoint(x.pieces)), BESIDES)
-            for part in own:  # All of it goes before anything else.
-                part.worth += rest[0].worth if rest else 0
-            self.offered = [*own, *rest]
+            self.offered = self._narrowed(ranking, function)
         else:
-            self.offered = _first(strong, min(MOST, PER_TOPIC * len(query.topics) ** 1.5))
+            self.offered = _first(order, min(MOST, PER_TOPIC * len(query.topics) ** 1.5))
+
+    def _narrowed(self, ranking: Ranking, function: set[int]) -> list[Part]:
+        """Offer all of the one function first, and after it only other whole functions."""
+        others = filter(self._pool.is_whole_function, ranking.reading.lines.keys() - function)
+        rest = _first(_best_first(whole(ranking, at) for at in sorted(others)), BESIDES)
+        own = _best_first(whole(ranking, at) for at in sorted(function))
+        for part in own:
+            part.worth += rest[0].worth if rest else WEAKEST
+        return [*_first(own, PINPOINTED), *rest]
 
     def _settled(self, parts: list[Part], cited: Sequence[float]) -> list[Part]:
         """In a file, cited lines come first; and imports, which tell nothing alone, never do."""
@@ -75,7 +79,11 @@ class Picks:
         def only_imports(part: Part) -> bool:
             return all(blocks[at].imports and blocks[at].kind != "function" for at in part.pieces)
 
-        top = next((part for part in parts if not only_imports(part)), parts[0]).worth
+        for part in parts:  # Tests that stand in the file itself, as in Rust, count half.
+            if all(blocks[at].outer_key == "tests" for at in part.pieces):
+                part.worth /= 2
+        code = [part for part in parts if not only_imports(part)] or parts
+        top = max((part.worth for part in code), default=0)
         for part in parts:
             if any(cited[at] for at in part.pieces):
                 part.worth = max(part.worth, top + part.worth / 100)
@@ -96,7 +104,7 @@ class Picks:
             # A plain word of the title must be rare here, and no method's: those are any verb.
             plain = sure >= IN_TITLE and len(uses) <= RARE_WORD and not block.outer_key
             meant = sure >= AS_CODE or plain
-            return meant and block.name.rpartition(".")[2] in written
+            return meant and block.name.rpartition(".")[2].rstrip("?!=") in written
 
         pieces = dict.fromkeys(at for part in order for at in part.pieces)
         functions = [at for at in pieces if blocks[at].kind == "function"]
@@ -113,8 +121,8 @@ class Picks:
 
 
 def _first(parts: Iterable[Part], room: float) -> list[Part]:
-    """Return the leading parts that fit in so many characters."""
-    found = list(parts)
+    """Return the leading parts that are no weak guess, and fit in so many characters."""
+    found = [part for part in parts if part.worth >= WEAKEST]
     return found[: bisect_right(list(accumulate(part.size for part in found)), room)]
 
 

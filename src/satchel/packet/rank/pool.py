@@ -43,6 +43,11 @@ class Pool:
     def text(self, at: int) -> str:
         return "".join(self.lines_of(at))
 
+    def is_whole_function(self, at: int) -> bool:
+        block, following = self.blocks[at], self.blocks[at + 1 : at + 2]
+        cut = any(each.inside and each.name == block.name for each in (block, *following))
+        return block.kind == "function" and not cut
+
     def holders(self, term: str) -> set[int]:
         """Return the pieces that use a term."""
         return {run.start + code // LEVELS for run, codes in self._codes(term) for code in codes}

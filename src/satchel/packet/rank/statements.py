@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, groupby, islice, pairwise
+from itertools import accumulate, groupby, islice, pairwise, takewhile
 from math import log, sqrt
 
 from msgspec import Struct
@@ -18,10 +18,12 @@ KEY_TERMS = 40
 # The part of a piece's chance that goes by length alone, so that likely code gets no holes.
 EVENLY = 0.15
 LONG_STATEMENT = 250  # Characters.
-CONTINUES = (")", "]", "}", ".", "else", "elif", "except", "catch", "finally", "&&", "||")
+CONTINUES = (")", "]", "{", "}", ".", "else", "elif", "except", "catch", "finally", "&&", "||")
 OPENS = ("(", "[", "{", ":", "=", "\\")
 LISTS = (",", "&&", "||", " and", " or", "+")
 COMMENT = re.compile(r"[#*@]|/[/*]|\W*(?:[A-Za-z]++,? ){3}")
+HEADER = re.compile(r"\s*(?:$|#(?![\w\[])|/[/*]|\*|<\?php)")
+LICENCE = re.compile(r"Copyright|\(c\)|Licensed|SPDX")
 
 
 class Statement(Struct, gc=False):
@@ -39,7 +41,8 @@ class Reading:
 
     def __init__(self, pool: Pool, chances: Sequence[float], gains: Mapping[str, float]) -> None:
         self._pool, self._chances = pool, chances
-        self.lines = {at: pool.lines_of(at) for at in sorted(self._likeliest())}
+        # A piece has no lines if its file shrank after the index looked.
+        self.lines = {at: own for at in sorted(self._likeliest()) if (own := pool.lines_of(at))}
         # The pieces that were read, as runs that follow one another in a file.
         runs = groupby(enumerate(self.lines), lambda pair: (pair[1] - pair[0], pool.paths[pair[1]]))
         self.stretches = [[at for _, at in run] for _, run in runs]
@@ -49,10 +52,12 @@ class Reading:
         self._by_line = {at: list(islice(by_line, len(each))) for at, each in self.lines.items()}
 
     def statements(self, at: int) -> Iterator[Statement]:
-        """Cover a piece that was read, in order."""
+        """Cover a piece that was read, in order, but for a licence at the top of its file."""
         block, lines = self._pool.blocks[at], self.lines[at]
-        cuts = () if self._is_small_function(at) else _cuts(lines)
-        for first, after in pairwise([0, *cuts, len(lines)]):
+        start = _licence_end(lines) if block.start == 1 else 0
+        small = block.size <= SMALL_FUNCTION and self._pool.is_whole_function(at)
+        cuts = () if small else (start + cut for cut in _cuts(lines[start:]))
+        for first, after in pairwise(dict.fromkeys([start, *cuts, len(lines)])):
             size, own = sum(map(len, lines[first:after])), sum(self._by_line[at][first:after])
             chance = (1 - EVENLY) * own + EVENLY * self._chances[at] * size / block.size
             yield Statement(at, block.start + first, block.start + after - 1, size, chance)
@@ -65,11 +70,6 @@ class Reading:
             yield at
             if (room := room - pool.blocks[at].size) < 0:
                 return
-
-    def _is_small_function(self, at: int) -> bool:
-        block, following = self._pool.blocks[at], self._pool.blocks[at + 1 : at + 2]
-        whole = not any(each.inside and each.name == block.name for each in (block, *following))
-        return block.kind == "function" and block.size <= SMALL_FUNCTION and whole
 
     def _signals(self, gains: Mapping[str, float]) -> Signals:
         pool, matches = self._pool, self._matches(gains)
@@ -87,7 +87,7 @@ class Reading:
         sizes = (sum(len(self.lines[at]) for at in run) for run in self.stretches)
         stretches = [range(*pair) for pair in pairwise(accumulate(sizes, initial=0))]
         match = [value for values in matches.values() for value in values]
-        top = max(match) or 1
+        top = max(match, default=0) or 1
         nearby = around(likely, stretches, 0.75)
         return {
             "its piece": list(map(log, likely)),
@@ -116,6 +116,11 @@ class Reading:
                     if start in line:
                         found[at][number] += gain
         return found
+
+
+def _licence_end(lines: Sequence[str]) -> int:
+    header = list(takewhile(HEADER.match, lines))
+    return len(header) if LICENCE.search("".join(header)) else 0
 
 
 def _cuts(lines: Sequence[str]) -> Iterator[int]:

@@ -30,6 +30,7 @@ LIKE_THE_TASK = 0.3  # The share of the key terms that a test needs, where nothi
 CASE = lazy_pattern(r"\s*+(?:it|test|specify)(?:\.\w+)?[ (]['\"`]([^'\"`]{0,60})")
 SHORT_TEST = 30  # Lines. So much of a test is quoted from its start.
 IN_SCOPE = 10
+NAMED = 4  # A test that calls what the task names beats one that shares its other words.
 # What each tie to a likely file adds to a test's score. The best match of words adds 1.
 SAME_NAME, IN_NAME, IMPORTS, CHANGES_WITH, NAMED_AS_TEST = 0.9, 0.4, 0.3, 1.5, 0.5
 
@@ -56,7 +57,11 @@ def test_to_extend(
     lines = split_lines(texts[path])
     symbols = (*project.index.symbols(path), *_cases(lines))
     found = pieces(lines, symbols)
-    ranked = best_passages(lines, found[1:] or found, dict(islice(matches.gains.items(), 16)))
+    gains = {
+        term: gain * NAMED if term in query.quoted and term in query.pairs else gain
+        for term, gain in islice(matches.gains.items(), 16)
+    }
+    ranked = best_passages(lines, found[1:] or found, gains)
     if not ranked or (path not in ties and ranked[0].share < LIKE_THE_TASK):
         return
     best = ranked[0].piece
