@@ -360,6 +360,31 @@ def test_a_ruby_predicate_counts_as_the_one_named_function(shop):
     assert packet.used < 4000
 
 
+def test_a_plain_word_names_a_method_when_the_title_is_about_it(shop):
+    method = "class Till:\n    def store(self, value):\n        return step(value)\n"
+    shop.write({"shop/till.py": method})
+    packet = inferred(shop, "store is slow for a large wallet, basket or parcel")
+    assert method in packet.text
+    assert packet.used < 4000
+
+
+def test_a_class_named_beside_a_method_does_not_stand_for_its_constructor(shop):
+    steps = "        total += weigh(item, total);\n" * 12
+    method = f"    int addItem(int item) {{\n{steps}        return total;\n    }}\n"
+    made = "    CashTill(int total) {\n        this.total = total;\n    }\n"
+    rest = "".join(f"    int {verb}All() {{\n{steps}    }}\n" for verb in VERBS)
+    shop.write({"src/CashTill.java": f"class CashTill {{\n{made}{rest}{method}}}\n"})
+    assert method in inferred(shop, "Log each call of addItem in src/CashTill.java").text
+
+
+def test_a_named_function_is_its_definition_and_not_its_declaration(shop):
+    steps = "".join(f"    total += weigh(files, {n});\n" for n in range(30))
+    body = f"int find_file(int files) {{\n{steps}    return total;\n}}\n"
+    rest = "".join(body.replace("find_file", f"{verb}_all") for verb in VERBS)
+    shop.write({"set.h": "/* Find a file. */\nint find_file(int files);\n", "set.c": rest + body})
+    assert body in inferred(shop, "Fix the off-by-one in find_file()").text
+
+
 def test_a_narrow_task_gets_only_whole_functions_beside_its_own(shop):
     shop.write({"shop/wallet.py": module("wallet", long_function("settle", REFUND))})
     packet = inferred(shop, "Fix `merge_wallet` for a refund window")

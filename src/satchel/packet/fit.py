@@ -140,7 +140,8 @@ def _gaps(gathered: Gathered, warnings: Sequence[str], items: Sequence[Item]) ->
         elif item.why_out and item.why_out not in (QUOTED, UNBROUGHT):
             names[LEFT_OUT].append(f"{item.ref} ({item.why_out})")
         elif item.detail not in ("whole", "omitted") and item.candidate.most != "pointer":
-            names[CUT].append(item.ref)
+            of = item.candidate  # Its heading has the whole path.
+            names[CUT].append(of.short if of.short and of.ref == of.path else of.ref)
     unplaced = any(item.detail == "omitted" and not item.why_out for item in items)
     reduced = any("filtered" in item.candidate.flags and item.text for item in items)
     filtered = bool(names[OMITTED] or names[CUT]) or reduced or unplaced

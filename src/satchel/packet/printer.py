@@ -127,7 +127,7 @@ def _outline(candidate: Candidate, lines: int) -> str:
 
 def _inside(candidate: Candidate, cut: int, line: int, lead: str) -> str:
     """Name the innermost symbol that goes on at `line`, if its start is hidden in the cut."""
-    around = [each for each in candidate.symbols if each.start < line <= each.end]
+    around = [each for each in candidate.symbols if each.signature[0] < line <= each.end]
     return (
         f"{lead}{one_line(around[-1].name, 60)}"
         if around and around[-1].signature[0] >= cut

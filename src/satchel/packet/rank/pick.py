@@ -4,18 +4,14 @@ from bisect import bisect_right
 from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate
 
-from satchel.index.sheet import Block
-from satchel.index.terms import key_of, spaced, stem
 from satchel.packet.rank.code import Ranking
 from satchel.packet.rank.parts import Part, parts_of, whole
-from satchel.packet.rank.places import own_name
-from satchel.packet.rank.query import AS_CODE, IN_TITLE, Query
+from satchel.packet.rank.pinpoint import pinpointed
+from satchel.packet.rank.query import Query
 
 MOST = 130_000
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 WEAKEST = 0.0005  # The least share of the task's edits for a thousand characters to expect.
-SHORT_TASK = 25  # Telling words. A longer task is about more than any one function that it names.
-RARE_WORD = 5  # Files.
 PINPOINTED, BESIDES = 3_600, 1_000  # Characters, of the one function and of all else.
 CONTEXT_REACH = 8_000
 
@@ -56,7 +52,7 @@ class Picks:
             if path in likely or path in scope
         }
         order = _best_first(part for parts in self.by_file.values() for part in parts)
-        function = self._pinpointed(query, ranking, order)
+        function = pinpointed(query, ranking, order)
         self.narrow = bool(function)
         if function:
             self.offered = self._narrowed(ranking, function)
@@ -90,34 +86,6 @@ class Picks:
             elif only_imports(part):
                 part.worth = min(part.worth, 0.99 * top)
         return _best_first(parts)
-
-    def _pinpointed(self, query: Query, ranking: Ranking, order: Sequence[Part]) -> set[int]:
-        """Return the pieces of the one function that a short task names, if it ranks high."""
-        blocks, paths = self._pool.blocks, self._pool.paths
-        if len(query.topics) > SHORT_TASK:
-            return set()
-        written = set(spaced(query.text).split())
-
-        def is_named(block: Block) -> bool:
-            sure = query.names.get(block.key, 0)
-            uses = ranking.matches.uses.get(stem(block.key), ())
-            # A plain word of the title must be rare here, and no method's: those are any verb.
-            plain = sure >= IN_TITLE and len(uses) <= RARE_WORD and not block.outer_key
-            meant = sure >= AS_CODE or plain
-            return meant and block.name.rpartition(".")[2].rstrip("?!=") in written
-
-        pieces = dict.fromkeys(at for part in order for at in part.pieces)
-        functions = [at for at in pieces if blocks[at].kind == "function"]
-        best = next((at for at in functions[:4] if is_named(blocks[at])), None)
-        if best is None:
-            return set()
-        coded = {key for key, sure in query.names.items() if sure >= AS_CODE}
-        defined = {key for block in blocks for key in (block.key, block.outer_key)}
-        others = coded & defined - {blocks[best].key, blocks[best].outer_key}
-        if len(others - {key_of(own_name(paths[best]))}) > 1:
-            return set()
-        symbol = (paths[best], blocks[best].name)
-        return {at for at in functions if (paths[at], blocks[at].name) == symbol}
 
 
 def _first(parts: Iterable[Part], room: float) -> list[Part]:
