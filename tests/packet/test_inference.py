@@ -385,6 +385,20 @@ def test_a_named_function_is_its_definition_and_not_its_declaration(shop):
     assert body in inferred(shop, "Fix the off-by-one in find_file()").text
 
 
+def test_a_plain_word_names_a_function_of_the_file_that_the_task_names(shop):
+    shop.write({"shop/wallet.py": module("wallet", function("store"))})
+    packet = inferred(shop, "Log the basket, coupon and parcel in store in shop/wallet.py")
+    assert function("store").strip() in packet.text
+    assert packet.used < 4000
+
+
+def test_a_name_with_two_definitions_brings_both(shop):
+    twins = {noun: function("round_up", f"    {noun} = 1\n", 30) for noun in NOUNS[:2]}
+    shop.write({f"shop/{noun}.py": module(noun, twin) for noun, twin in twins.items()})
+    packet = inferred(shop, "Fix the off-by-one in round_up()")
+    assert all(twin.strip() in packet.text for twin in twins.values())
+
+
 def test_a_narrow_task_gets_only_whole_functions_beside_its_own(shop):
     shop.write({"shop/wallet.py": module("wallet", long_function("settle", REFUND))})
     packet = inferred(shop, "Fix `merge_wallet` for a refund window")

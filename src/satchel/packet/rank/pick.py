@@ -6,13 +6,13 @@ from itertools import accumulate
 
 from satchel.packet.rank.code import Ranking
 from satchel.packet.rank.parts import Part, parts_of, whole
-from satchel.packet.rank.pinpoint import pinpointed
+from satchel.packet.rank.pinpoint import PINPOINTED, pinpointed
 from satchel.packet.rank.query import Query
 
 MOST = 130_000
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 WEAKEST = 0.0005  # The least share of the task's edits for a thousand characters to expect.
-PINPOINTED, BESIDES = 3_600, 1_000  # Characters, of the one function and of all else.
+BESIDES = 1_000  # Characters of other code, beside the one function that a task names.
 CONTEXT_REACH = 8_000
 
 

@@ -2,30 +2,37 @@
 
 from collections.abc import Sequence
 
-from satchel.index.sheet import Block
 from satchel.index.terms import key_of, spaced, stem
 from satchel.packet.rank.code import Ranking
 from satchel.packet.rank.parts import Part
-from satchel.packet.rank.places import own_name
+from satchel.packet.rank.places import module_of
 from satchel.packet.rank.query import AS_CODE, IN_TITLE, Query
 
 SHORT_TASK = 25  # Telling words. A longer task is about more than any one function that it names.
 RARE_WORD = 5  # Files.
-HIGH = 4  # A function that the title does not write as code must be among so many of the best.
+HIGH = 4  # A function that is named less surely must be among so many of the best.
+PINPOINTED = 3_600  # Characters of it that are offered.
 
 
 def pinpointed(query: Query, ranking: Ranking, order: Sequence[Part]) -> set[int]:
     """Return the pieces of the one function that a short task names; none if it is wider."""
     if len(query.topics) > SHORT_TASK:
         return set()
-    pool, blocks = ranking.pool, ranking.pool.blocks
+    pool, blocks, written = ranking.pool, ranking.pool.blocks, set(spaced(query.text).split())
     pieces = dict.fromkeys(at for part in order for at in part.pieces)
     functions = [at for at in pieces if blocks[at].kind == "function"]
-    titled = (at for at in functions if query.names.get(blocks[at].key, 0) > AS_CODE)
-    named = [at for at in (*functions[:HIGH], *titled) if _is_named(blocks[at], query, ranking)]
-    if not named:
-        return set()
     named_files = {place.path for place in ranking.places}
+
+    def is_named(place: int, at: int) -> bool:
+        block, in_named_file = blocks[at], pool.paths[at] in named_files
+        sure, name = query.names.get(block.key, 0), block.name.rpartition(".")[2]
+        if sure > AS_CODE or (sure >= IN_TITLE and in_named_file):
+            meant = True
+        else:  # A plain word of the title must be rare here, and no method's: those are any verb.
+            rare = len(ranking.matches.uses.get(stem(block.key), ())) <= RARE_WORD
+            plain = sure >= IN_TITLE and rare and not block.outer_key
+            meant = place < HIGH and (sure >= AS_CODE or plain)
+        return meant and name in query.text and name.rstrip("?!") in written
 
     def doubts(at: int) -> tuple[bool, ...]:
         # A class's name is its constructor's too, but more often says where to look.
@@ -33,18 +40,18 @@ def pinpointed(query: Query, ranking: Ranking, order: Sequence[Part]) -> set[int
         declaration = not blocks[at].inside and "{" not in pool.text(at) and ");" in pool.text(at)
         return constructor, pool.paths[at] not in named_files, declaration
 
+    named = [at for place, at in enumerate(functions) if is_named(place, at)]
+    if not named:
+        return set()
     best = min(named, key=doubts)
     path, block = pool.paths[best], blocks[best]
     coded = {key for key, sure in query.names.items() if sure >= AS_CODE}
     defined = {key for each in blocks for key in (each.key, each.outer_key)}
-    if len(coded & defined - {block.key, block.outer_key, key_of(own_name(path))}) > 1:
+    own = {block.key, block.outer_key, *map(key_of, module_of(path).split("/"))}
+    if len(coded & defined - own) > 1:
         return set()
+    # Where nothing says which of a name's definitions is meant, all go in if they are short.
+    twins = {at for at in functions if blocks[at].key == block.key}
+    if path not in named_files and sum(blocks[at].size for at in twins) <= PINPOINTED:
+        return twins
     return {at for at in pool.ranges[path] if blocks[at].name == block.name}
-
-
-def _is_named(block: Block, query: Query, ranking: Ranking) -> bool:
-    sure, name = query.names.get(block.key, 0), block.name.rpartition(".")[2]
-    # A plain word of the title must be rare here, and no method's: those are any verb.
-    rare = len(ranking.matches.uses.get(stem(block.key), ())) <= RARE_WORD
-    meant = sure >= AS_CODE or (sure >= IN_TITLE and rare and not block.outer_key)
-    return meant and name in query.text and name.rstrip("?!") in spaced(query.text).split()

@@ -34,7 +34,7 @@ VERSION = lazy_pattern(r"[\s=:]v?\d{1,4}\.\d{1,4}\.\d")
 SPAN = lazy_pattern(r"`([^`\n]{1,200})`")
 NAME = lazy_pattern(r"(?:--|(?<=\w)\.)?\w[\w-]*+\(?")
 CODE_LIKE = lazy_pattern(r"^--|^\.|[a-z][A-Z]|_|\($")
-SUBJECT = lazy_pattern(r"^([a-z]\w*)[?!]? (?:is|should|must|does|fails|returns|raises|throws)\b")
+SUBJECT = lazy_pattern(r"^(\w+)[?!]? (?:is|should|must|does|fails|returns|raises|throws)\b")
 FRAME = lazy_pattern(r"(?:line \d{1,6}, in|:\d{1,6}: in|\.py in|^\s{0,12}at) ([\w.]{1,200})", re.M)
 QUOTED = lazy_pattern(r"\"([^\"\n]{8,120})\"|`([^`\n]{8,120})`|(?:Error|Warning|error): (.{8,120})")
 # Words that say what to do, and nothing of where.
