@@ -399,6 +399,18 @@ def test_a_name_with_two_definitions_brings_both(shop):
     assert all(twin.strip() in packet.text for twin in twins.values())
 
 
+@pytest.mark.parametrize("budget", range(1000, 2200, 200))
+def test_a_linked_file_opens_with_its_best_code_or_is_only_named(shop, budget):
+    files = {
+        f"shop/{noun}.py": "import os\n\n\n" + module(noun, function("apply", "    refund()\n", 9))
+        for noun in NOUNS[:4]
+    }
+    packet = inferred(shop.write(files), "Refunds are sent twice", budget=budget, files=list(files))
+    quoted = [each.text for each in packet.items if each.section == "source" and each.runs]
+    assert all("refund()" in text for text in quoted)
+    assert quoted or budget < 1400
+
+
 def test_a_narrow_task_gets_only_whole_functions_beside_its_own(shop):
     shop.write({"shop/wallet.py": module("wallet", long_function("settle", REFUND))})
     packet = inferred(shop, "Fix `merge_wallet` for a refund window")

@@ -47,14 +47,14 @@ def gather_card(collector: Collector) -> None:
     in_body = [piece for each in body for piece in prose.paragraphs(lines, each)]
     status = "" if task.tracker == "text" else task.status
     facts = ", ".join(dict.fromkeys(filter(None, (status, task.kind, *task.labels))))
-    reason = "the task" if lines else "the task, all in its title"
+    reason = f"the task: {facts}" if facts else "the task"
     collector.add(
         Candidate(
             task.id,
             "task",
             "required",
             Tier.REQUIRED,
-            f"{reason}: {facts}" if facts else reason,
+            reason if lines else f"{reason}; the title is all of it",
             chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
             lines=tuple(lines),
             span=span,

@@ -106,6 +106,8 @@ class Room:
                 item, "outline" if most == "outline" else "excerpt", only, limit, free
             )
         found = None
+        if self._only_scraps_fit(item, limit, free):
+            most = "pointer"
         if most in ("whole", "excerpt"):
             found = self._fill(item, "excerpt", of.pieces, limit, free)
         if not found and most != "pointer" and item.detail != "excerpt" and of.kind != "rule":
@@ -113,6 +115,13 @@ class Room:
         if not found and item.detail == "omitted":
             found = printer.block(of, "pointer", 0)
         return found if found and found.cost <= limit else None
+
+    def _only_scraps_fit(self, item: Item, limit: int, free: int) -> bool:
+        """Where ranked code has no room for its best piece, what would fit is beside the point."""
+        best = item.candidate.pieces[:1]
+        if item.section != "source" or not best or not best[0].worth or self.holds(item, best[0]):
+            return False
+        return not self._fill(item, "excerpt", best, limit, free)
 
     def _fill(
         self, item: Item, detail: Detail, pieces: Sequence[Piece], limit: int, free: int
