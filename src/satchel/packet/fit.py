@@ -51,7 +51,7 @@ def _fit(
     worst.names[CUT] = [item.ref for item in wanted]
     least = count(footer(worst, printer, 0))
     urgent = sum(len(one_line(warning, 400)) + 3 for warning in warnings) // chars
-    bound = max(FOOTER // chars, limit // 40) + min(urgent, limit // 5)
+    bound = max(FOOTER // chars, limit // 64) + min(urgent, limit // 5)
     opening, closing = printer.spelling.frame(gathered.task.id, gathered.task.title)
     left = limit - slack - count(opening + closing) - least
     room = Room(printer, items, left, rule_share=max(SMALL // chars, limit // 12))
