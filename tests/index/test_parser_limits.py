@@ -107,3 +107,14 @@ def test_skimming_go_changes_no_symbol_or_mention(bodies):
     for number, lines in enumerate(bodies):
         text += "\n".join([f"func f{number}() {{", *lines, "\treturn", "}\n"])
     assert parse("a.go", text) == unskimmed("a.go", text, go.LANGUAGE)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "\ndef a():\n    x = 1\n  \fdef b():\n    pass\n"),
+        ("a.go", "package a\nfunc a() {\n\tx()\n\t}\n\tfunc b() {\n\tx()\n}\n"),
+    ],
+)
+def test_skimming_keeps_a_function_that_only_looks_indented(path, text):
+    assert [each.name for each in parse(path, text).symbols] == ["a", "b"]

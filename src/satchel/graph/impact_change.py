@@ -181,7 +181,7 @@ def _touched(
             if line in usage.exported:
                 names += [outer for _, outer in usage.exported[line]]
             elif symbol and (symbol.kind != "class" or not usage.is_inert(line)):
-                names.append(symbol.name)
+                names += usage.bound_with(symbol)
             elif not usage.is_inert(line) and line not in passed:
                 return None
     return _outermost(names)

@@ -123,7 +123,9 @@ def _cross(walk: Walk, reach: Reach, edge: Edge) -> None:
                 imported=True,
                 chain=(*reach.chain, step),
             )
-            if not there.attribute:
+            if alias == "*":  # All the members of a class are taken, each by its own name.
+                there = there.but(name=there.member, member="")
+            if not there.attribute and not (alias == "*" and there.name):
                 walk.hit(there, span=(edge.line, edge.line))
             walk.push(there)
     if edge.names:
@@ -136,7 +138,11 @@ def _cross(walk: Walk, reach: Reach, edge: Edge) -> None:
             walk.push(there.but(name=parts[-1]))
             if not alias and not reach.imported:  # It is loaded for its effects.
                 walk.suspect(reach, edge.source, there.chain)
-        elif not reach.imported or _may_take(walk, edge.source, alias, parts[0]):
+        elif (
+            not reach.imported
+            or parts == ["default"]
+            or _may_take(walk, edge.source, alias, parts[0])
+        ):
             member = reach.member or reach.attribute
             walk.push(there.but(name=alias, attribute=parts[0], member=member))
 

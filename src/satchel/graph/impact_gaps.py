@@ -40,9 +40,8 @@ def task_gaps(board: Board, scopes: Scopes, reached: Collection[str]) -> Iterato
 def blind_spots(index: Index, changes: Sequence[Change]) -> list[BlindSpot]:
     """List the imports that could lead to the change unseen, those beside it first."""
     families = {family_of(change.path) for change in changes if not is_document(change.path)}
-    spots = [
-        spot for spot in index.blind_spots() if family_of(spot.path) in families or "" in families
-    ]
+    akin = {*families, ""} if families else ()  # A script with no suffix may be in any language.
+    spots = [spot for spot in index.blind_spots() if family_of(spot.path) in akin or "" in families]
     near = changes[0].path if changes else ""
     return sorted(spots, key=lambda spot: -posixpath.commonprefix([spot.path, near]).count("/"))
 

@@ -105,7 +105,8 @@ def _reach_users(
         if not symbol:  # It runs as the file loads, which importers may or may not notice.
             walk.push(onward.but(distance=onward.distance + DOUBT))
         elif not reach.member:
-            walk.push(narrowed(walk, onward, symbol.name))
+            for name in usage.bound_with(symbol):
+                walk.push(narrowed(walk, onward, name))
         else:
             owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
             walk.push(onward.but(name=owner or symbol.name))

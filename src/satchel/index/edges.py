@@ -76,7 +76,7 @@ def _link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[B
     """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
     language = language_of(path)
     if not language:
-        return [], []
+        return [], [BlindSpot(path, each.line, each.kind) for each in parsed.imports]
     file = Importer(layout, path, language.family, parsed)
     edges: list[Edge] = []
     blind: list[BlindSpot] = []

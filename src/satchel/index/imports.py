@@ -85,6 +85,11 @@ class Importer:
         bound = {alias for each in parsed.imports for _, alias in each.names}
         self._free = {name: line for name, line in parsed.mentions if name not in bound}
 
+    @property
+    def qualifiers(self) -> set[str]:
+        """What stands before the dot in the names that this file uses."""
+        return {name.partition(".")[0] for name in self._free if "." in name}
+
     def nearest(self, paths: Iterable[str]) -> list[str]:
         """Sort paths by how much of this file's own path they share."""
 

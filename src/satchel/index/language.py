@@ -32,6 +32,7 @@ class Found(Struct, frozen=True):
     kind: str
     body: Node | None = None  # The signature ends before it.
     members: bool = False  # Whether the body holds definitions too.
+    also: tuple[str, ...] = ()  # The other names that it binds, as in `a, b = 1, 2`.
 
 
 Rule = Callable[["Node"], Found | None]

@@ -12,6 +12,7 @@ from satchel.index.language import Found, Language, Source
 from satchel.index.languages import language_of
 from satchel.index.strays import may_be_strays
 from satchel.records.code import Import, Parsed, Symbol
+from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -23,6 +24,8 @@ PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_ite
 PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
 TO_START = 3.0  # Seconds that a process of its own gets on top, even on a busy machine.
 UNPARSED = Parsed(imports=(Import("", 1, kind="unparsed"),))
+# With no suffix to go by, such a script is not parsed, though it may import what is.
+SCRIPT = lazy_pattern(r"#!.{0,80}\b(?:python|node|deno|bun|tsx|ruby|php)")
 CHUNK = 4096
 DEEPEST = 60
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
@@ -31,7 +34,7 @@ SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows t
 def parse(path: str, text: str) -> Parsed:
     """Parse a file by its suffix. Broken code gives what can be read; other text gives nothing."""
     if not language_of(path) or not text:
-        return Parsed()
+        return UNPARSED if SCRIPT.match(text) else Parsed()
     if len(text) <= CHUNK or not may_be_strays(text.encode(errors="replace")):
         return _parse_in_time((path, text))
 
@@ -124,6 +127,8 @@ def _symbols(
             name = prefix + " ".join(found.name.split())
             if found.name and not (local and found.kind == "constant"):
                 yield _symbol(name, node, found, start)
+                for other in found.also:
+                    yield _symbol(prefix + other, node, found, start)
             if found.members and found.body:
                 inner = f"{name}." if found.name else prefix
                 in_function = found.kind == "function"

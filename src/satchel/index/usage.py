@@ -81,6 +81,13 @@ class Usage:
         """Return the innermost symbol that holds a line."""
         return self._holders.get(line)
 
+    def bound_with(self, symbol: Symbol) -> list[str]:
+        """Name a symbol, and the constants that share its lines."""
+        if symbol.kind != "constant":
+            return [symbol.name]
+        place = (symbol.kind, symbol.end)
+        return [each.name for each in self.symbols if (each.kind, each.end) == place]
+
     def is_inert(self, line: int) -> bool:
         """Tell whether a line is blank or only a comment."""
         if not 0 < line <= len(self._lines):

@@ -69,7 +69,8 @@ def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
 def _section(title: str, affected: Sequence[Affected], further: int, whole: bool) -> Iterator[str]:
     yield f"\n{title}" if affected or further else f"\n{title}: none"
     for each in affected:
-        yield f"  {one_line(each.ref)} ({each.origin}) {one_line(each.about, 80)}".rstrip()
+        about = one_line(each.about, 80) or ("indirect" if each.distance > 1 else "")
+        yield f"  {one_line(each.ref)} ({each.origin}) {about}".rstrip()
         yield f"      {one_line('; '.join(each.chain) if whole else each.short_chain, 4000)}"
     if further:
         yield f"  {further:,} further off, which --all lists"

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
     from satchel.index.imports import Importer, Layout
 
-HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp", ".tcc")
+# In angle brackets these are the system's, though many a project has a namesake.
+SYSTEM = lazy_pattern(
+    r"\w+|(?:std\w+|assert|ctype|errno|float|limits|locale|math|signal|string|time|threads|endian"
+    r"|unistd|fcntl|getopt|glob|regex|poll|memory|malloc|error|err|io|process|search|pthread)\.h"
+)
 KEYWORDS = ("if", "for", "while", "switch")  # What a lost grammar takes for a function.
 INCLUDE = lazy_pattern(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
 # A macro that stands for an attribute or for nothing: `MY_API int f() NEEDS_LOCK(m);`.
@@ -86,6 +91,8 @@ def macro(node: Node) -> Found | None:
 
 def imports(source: Source) -> Iterator[Import]:
     yield Import("", 1, kind="scope")
+    if "extern" in source.text:  # Elsewhere, a variable's name is most likely a local's.
+        yield Import("extern", 1, kind="scope")
     for number, line in enumerate(source.text.split("\n"), 1):
         if (match := INCLUDE.match(line)) and "include" in source.code[number - 1]:
             kind = "static" if match[1] else "guess" if match[2] else "dynamic"
@@ -104,26 +111,29 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
         apart = "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head
         if defined and apart and owner != "main" and not re.search(r"\bstatic\b|#", head):
             yield "", owner
+        elif symbol.kind == "constant" and re.match(r"(?!static|extern)\w", head):
+            yield "extern", symbol.name
 
 
 def mentions(source: Source) -> dict[str, int]:
     """List the names that the file uses and does not define; a prototype defines nothing."""
     own = {each.name for each in source.symbols if not _is_prototype(source, each)}
-    words = source.matches(r"(?<![\w.])(?<!->)(?:[A-Z]\w\w+|[a-z_]\w++(?= ?[(:<,;)}]))")
+    words = source.matches(r"(?<![\w.])(?<!->)(?:[A-Z]\w\w+|[a-z_]\w++(?= ?[(\[:<,;)}]))")
     return {word: line for word, line in words.items() if word not in own}
 
 
 def _is_prototype(source: Source, symbol: Symbol) -> bool:
-    return symbol.kind == "function" and source.code[symbol.end - 1].rstrip().endswith(";")
+    last = source.code[symbol.end - 1].strip()
+    return last.endswith(";") and (symbol.kind == "function" or last.startswith("extern "))
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     if wanted.kind == "scope":
-        return file.uses("")
+        return file.uses(wanted.module)
     beside = file.layout.first(posixpath.join(file.folder, wanted.module), "")
     # The include path is the build's secret, so the nearest file that ends so is taken.
     found = [beside] if beside else file.nearest(file.layout.ending(wanted.module))
-    if wanted.kind == "guess" and "/" not in wanted.module:  # Most likely the system's.
+    if wanted.kind == "guess" and SYSTEM.fullmatch(wanted.module):
         found = [path for path in found if f"/{path}".endswith(f"/include/{wanted.module}")]
     if found:
         return file.edges(found[0], wanted)

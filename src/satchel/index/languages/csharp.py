@@ -13,10 +13,11 @@ from satchel.records.code import Edge, Import
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from satchel.index.imports import Importer
+    from satchel.index.imports import Importer, Layout
 
 NAMESPACES = ("namespace_declaration", "file_scoped_namespace_declaration")
 GLOBAL = "global using"  # Not a namespace: it holds the namespaces that are open everywhere.
+EVERY = "every namespace"  # Nor is this: it holds them all, for names that are spelled with theirs.
 
 
 def grammar(suffix: str) -> object:
@@ -68,14 +69,16 @@ def _usings(source: Source) -> Iterator[tuple[Node, str]]:
 
 
 def imports(source: Source) -> Iterator[Import]:
+    split = [namespace.split(".") for namespace in _namespaces(source)]
+    scopes = [".".join(parts[:length]) for parts in split for length in range(len(parts), -1, -1)]
+    opening = child(source.root, *NAMESPACES)
     for node, name in _usings(source):
         alias = field(node, "name") or ("*" if child(node, "static") else "")
-        yield Import(name, line_of(node), (("", alias),) if alias else ())
-    for namespace in _namespaces(source):
-        parts = namespace.split(".")
-        for length in range(len(parts), -1, -1):
-            yield Import(".".join(parts[:length]), 1, kind="scope")
-    yield Import(GLOBAL, 1, kind="scope")
+        inside = opening and opening.start_byte < node.start_byte
+        for scope in scopes if inside else [""]:
+            whole = f"{scope}.{name}".lstrip(".")
+            yield Import(whole, line_of(node), (("", alias),) if alias else ())
+    yield from (Import(scope, 1, kind="scope") for scope in (*scopes, GLOBAL, EVERY))
     loaders = r"\bType\.GetType(?=\()|\bAssembly\.Load\w*"
     for call, line in source.matches(loaders).items():
         yield Import(call, line, kind="dynamic")
@@ -86,20 +89,44 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
     names |= {name.removesuffix("Attribute") for name in names}
     extensions = re.findall(r"\b(\w++)(?:<[\w, ]*+>)?\(\s*+this\s", "\n".join(source.code))
     for namespace in _namespaces(source):
+        yield EVERY, namespace
         yield from ((namespace, name) for name in names)
         yield from ((namespace, f".{name}") for name in extensions)
     yield from ((GLOBAL, name) for node, name in _usings(source) if child(node, "global"))
 
 
+def mentions(source: Source) -> dict[str, int]:
+    """List the names and members, and each two that are joined by a dot."""
+    pairs = source.matches(r"\b(?=([A-Z]\w*+\.[A-Z]\w*+))")
+    return source.matches(r"\.[A-Z]\w*|\b[A-Z]\w*") | pairs
+
+
 def resolve(file: Importer, wanted: Import) -> list[Edge]:
     if wanted.module == GLOBAL:
-        return [edge for name in sorted(file.offered(GLOBAL)) for edge in file.uses(name)]
+        return [edge for name in file.layout.once(_open_everywhere) for edge in file.uses(name)]
+    if wanted.module == EVERY:
+        ending = file.layout.once(_by_last_part)
+        spelled = sorted(file.qualifiers & ending.keys())
+        return [edge for last in spelled for x in ending[last] for edge in file.uses(x, f"{last}.")]
     namespace, _, name = wanted.module.rpartition(".")
-    if wanted.names and (found := file.offered(namespace).get(name)):
-        alias = wanted.names[0][1]
-        taken = [("*" if alias == "*" else name, alias)]
-        return [edge for path in found for edge in file.edges(path, wanted, taken)]
-    return file.uses(wanted.module)
+    alias = wanted.names[0][1] if wanted.names else ""
+    if alias and (found := file.offered(namespace).get(name)):
+        return [edge for path in found for edge in file.edges(path, wanted, [(name, alias)])]
+    return file.uses(wanted.module, alias and f"{alias}.")
+
+
+def _open_everywhere(layout: Layout) -> list[str]:
+    """List the namespaces that a `global using` or a project file opens."""
+    builds = (layout.read(path) for path in layout.paths if path.endswith((".csproj", ".props")))
+    listed = re.findall(r'<Using\s++Include="([\w.]++)"', "".join(builds))
+    return sorted({*layout.offered(LANGUAGE.family, GLOBAL), *listed})
+
+
+def _by_last_part(layout: Layout) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for namespace in filter(None, layout.offered(LANGUAGE.family, EVERY)):
+        found.setdefault(namespace.rpartition(".")[2], []).append(namespace)
+    return found
 
 
 LANGUAGE = Language(
@@ -130,6 +157,6 @@ LANGUAGE = Language(
     interpolated=r"(?<=\$)",
     implicit_self=True,
     offers=offers,
-    mentions=lambda source: source.matches(r"\.[A-Z]\w*|\b[A-Z]\w*"),
+    mentions=mentions,
     prepare=prepare,
 )

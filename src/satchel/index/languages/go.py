@@ -36,6 +36,8 @@ def _emptied(found: re.Match[str]) -> str:
     body = found["body"]
     if body.count("`") % 2 or body.count("/*") != body.count("*/"):
         return found[0]  # The brace may lie in a string or a comment.
+    if "\n\tfunc " in body:
+        return found[0]  # It is not as gofmt writes it, and the brace ends another function.
     return found["header"] + "\n" * body.count("\n")
 
 
@@ -50,7 +52,9 @@ def value(node: Node) -> Found | None:
     name = field(node, "name")
     if function := child(node.child_by_field_name("value"), "func_literal"):
         return Found(name, "function", function.child_by_field_name("body"))
-    return Found(name, "constant") if name != "_" else None
+    every = map(text_of, node.children_by_field_name("name"))
+    names = [each for each in every if each not in ("_", ",")]
+    return Found(names[0], "constant", also=tuple(names[1:])) if names else None
 
 
 def _namespace(source: Source) -> str:
@@ -118,12 +122,13 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     files = file.offered(folder).get("")
     if not files:
         return [] if folder in file.layout.folders else None  # It may hold only generated code.
-    alias = wanted.names[0][1] or min(file.offered(f"{folder}\nname"))
-    used = file.uses(folder, qualifier="" if alias == "." else f"{alias}.")
+    alias = wanted.names[0][1]
     # A package that is imported for its side effects is needed whole.
     if alias == "_":
         return [edge for target in files for edge in file.edges(target, wanted, [])]
-    return used
+    # A generator that the build ignores gives its folder a second name, such as `main`.
+    names = [alias] if alias else file.offered(f"{folder}\nname")
+    return [edge for name in names for edge in file.uses(folder, "" if name == "." else f"{name}.")]
 
 
 def _modules(layout: Layout) -> list[tuple[str, str]]:

@@ -42,7 +42,8 @@ def imports(source: Source) -> Iterator[Import]:
     for name, line in source.matches(r"(?<![\w.])(?:[a-z]\w*+\.){2,}+[A-Z]\w*").items():
         if not source.code[line - 1].startswith("import"):
             yield Import(name, line, (("", name.rpartition(".")[2]),), "guess")
-    for call, line in source.matches(r"\bClass\.forName|\bServiceLoader\.load").items():
+    loaders = r"\bClass\.forName|\bServiceLoader\.load|\.loadClass\b"
+    for call, line in source.matches(loaders).items():
         yield Import(call, line, kind="dynamic")
 
 
@@ -58,7 +59,7 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     for cut in range(len(parts) - 1, 0, -1):  # What follows the class is one of its members.
         if offered := file.offered(".".join(parts[:cut])):
             if found := file.nearest(offered.get(parts[cut], ())):
-                taken = ("*", "*") if everything else (".".join(parts[cut:]), parts[-1])
+                taken = (".".join(parts[cut:]), "*" if everything else parts[-1])
                 return file.edges(found[0], wanted, [taken])
             return None if parts[cut][:1].isupper() else []
     return []

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
+COMMENTS = r"//(?<!://).*|/\*[\s\S]*?(?:\*/|\Z)"  # An address in JSX text opens none.
+# It stands where a value starts, and may hold a quote or the opening of a comment.
+REGEX = (
+    r"/(?:(?<=[(\[=,:!]/)|(?<=[=,:&|] /)|(?<=return /))(?![ >])"
+    r"(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,99}+\]){1,300}+/"
+)
 
 
 def grammar(suffix: str) -> object:
@@ -49,9 +55,16 @@ def bound(name: str, value: Node | None, otherwise: str = "") -> Found | None:
 
 def variable(node: Node) -> Found | None:
     name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-    if not name or name.type != "identifier" or (value and _is_require(value)):
+    if not name or (value and _is_require(value)):
         return None
-    return bound(text_of(name), value, "constant")
+    if name.type == "identifier":
+        return bound(text_of(name), value, "constant")
+    above = node.parent.parent if node.parent else None
+    if not above or above.type != "export_statement":
+        return None
+    parts = (field(part, "value") or text_of(part) for part in name.named_children)
+    names = [part for part in parts if part.isidentifier()]  # As in `export const { a, b } = f()`.
+    return Found(names[0], "constant", also=tuple(names[1:])) if names else None
 
 
 def _is_require(value: Node) -> bool:
@@ -105,6 +118,9 @@ def imports(source: Source) -> Iterator[Import]:
             "require",
         ):
             yield _call(parent)
+    for call in source.tokens(rb"import\.meta\.glob|require\.context"):
+        if call.type == "member_expression":  # A bundler loads every file that matches.
+            yield Import(text_of(call), line_of(call), kind="dynamic")
 
 
 def _names(node: Node) -> Iterator[tuple[str, str]]:
@@ -174,7 +190,7 @@ LANGUAGE = Language(
         *("export_statement", "lexical_declaration", "variable_declaration"),
         "expression_statement",
     },
-    prose=f"{language.SLASH_COMMENTS}|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}"
+    prose=f"{COMMENTS}|{REGEX}|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}"
     r"|`(?:[^`\\]++|\\[\s\S])*+`?|\\.",
     # An apostrophe in JSX text opens no string, so what follows it may be code too.
     interpolated=r"`|(?<=\w)'",

@@ -16,7 +16,17 @@ if TYPE_CHECKING:
 
 INCLUDES = [f"{word}{once}_expression" for word in ("require", "include") for once in ("", "_once")]
 LITERAL_PATH = lazy_pattern(
-    r"""\(?\s*+(?:(?:__DIR__|dirname\(__FILE__\))\s*+\.\s*+)?["']([^"'$]+)["']\s*+\)?"""
+    r"""\(?\s*+(?:(?:__DIR__|dirname\(__\w++\))\s*+\.\s*+)?["']([^"'$]+)["']\s*+\)?"""
+)
+
+PROSE = "|".join(
+    [
+        r"(?:\?>|\A(?!<\?))[\s\S]*?(?=<\?|\Z)",  # What lies outside the tags is only printed.
+        r"(?://|#(?!\[))(?:[^?\n]++|\?(?!>))*+|/\*[\s\S]*?(?:\*/|\Z)",
+        r"""<<<[ '"]*+(\w++)[\s\S]*?(?:\n[ \t]*+\1\b|\Z)""",
+        r'"(?:[^"\\]++|\\[\s\S])*+"?',
+        r"'(?:[^'\\]++|\\[\s\S])*+'?",
+    ]
 )
 
 
@@ -45,6 +55,8 @@ def imports(source: Source) -> Iterator[Import]:
             yield Import(f"./{literal[1].lstrip('/')}", line_of(node), (("*", "*"),))
         else:
             yield Import(given, line_of(node), kind="dynamic")
+    for made, line in source.matches(r"\bnew \$\w+").items():
+        yield Import(made, line, kind="dynamic")
     namespaces = _namespaces(source)
     for name, line in source.matches(r"(?<![\w\\])\\?\w++(?:\\\w++)++").items():
         if not source.code[line - 1].lstrip().startswith(("use ", "namespace ")):
@@ -88,8 +100,8 @@ LANGUAGE = Language(
     resolve,
     containers={"namespace_definition", "compound_statement", "if_statement", "else_clause"},
     wrappers={"const_declaration"},
-    prose=rf"{language.SLASH_COMMENTS}|#(?!\[).*|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}",
-    interpolated='"',
+    prose=PROSE,
+    interpolated='"|<<<',
     offers=offers,
     mentions=lambda source: source.matches(
         r"(?<![\w$])(?<!->)(?<!::)(?<!function )(?<!\w\\)[A-Za-z_]\w*+(?:\\\w++)?"

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
 
 LITERAL_ALL = lazy_pattern(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
-LOADERS = {"import_module", "__import__", "import_string", "spec_from_file_location"}
+BY_MODULE_NAME = ("import_module", "__import__", "importorskip", "run_module")
+LOADERS = (*BY_MODULE_NAME, "import_string", "run_path", "spec_from_file_location")
+LOADING = ("import", "run_module", "run_path", "spec_from_file_location")  # Part of each of those.
 PROSE = "|".join(
     [
         "#.*+",
@@ -36,7 +38,7 @@ HEADER = (
     r"(?:\w++\(\n(?:(?P=indent)[ \t].*+\n)*+(?P=indent)\))?[^\n#]*+(?<=:)"
 )
 NO_CODE = r"(?:\n[ \t]*+(?:#.*+)?(?=\n))*+"  # Blank lines and comments, however they are indented.
-DEEPER = r"\n(?P=indent)[ \t]++(?=[^#\n])"
+DEEPER = r"\n(?P=indent)[ \t]++(?=[^#\n\f])"
 CODE = rf"""(?:[^\n"'#\\]++|{PROSE}|\\[\s\S])++"""  # Up to a line end that no string holds.
 BODY = rf"(?={NO_CODE}(?P<margin>{DEEPER}))(?:{NO_CODE}{DEEPER}{CODE})++"
 
@@ -54,7 +56,9 @@ def skim(text: str) -> str:
 
 def _emptied(found: re.Match[str]) -> str:
     body = found["body"]
-    if not body or "import" in body or "spec_from_file_location" in body:
+    if not body or any(map(body.__contains__, LOADING)):
+        return found[0]
+    if f"\n{found['indent']}def " in body:  # Quotes within an f-string may have hidden its end.
         return found[0]
     blank_lines = "\n" * (body.count("\n") - 1)
     return f"{found['header']}{blank_lines}{found['margin']}0"
@@ -64,18 +68,19 @@ def assignment(statement: Node) -> Found | None:
     """A name bound at the left margin, or under an `if` or `try` outside any class."""
     node = statement.child(0)
     left = node.child_by_field_name("left") if node and node.type == "assignment" else None
-    if not left or left.type != "identifier":
+    targets = left.named_children if left and left.type == "pattern_list" else [left]
+    if not (names := [text_of(each) for each in targets if each and each.type == "identifier"]):
         return None
     above = statement.parent if statement.start_point[1] else None
     while above:
         if above.type == "class_definition":
             return None
         above = above.parent
-    return Found(text_of(left), "constant")
+    return Found(names[0], "constant", also=tuple(names[1:]))
 
 
 def imports(source: Source) -> Iterator[Import]:
-    for token in source.tokens(rb"import|spec_from_file_location"):
+    for token in source.tokens("|".join(LOADING).encode()):
         if token.type == "import" and (statement := token.parent):
             yield from _statement(statement)
         elif token.type == "identifier" and text_of(token) in LOADERS:
@@ -98,12 +103,14 @@ def _statement(node: Node) -> Iterator[Import]:
 
 def _loaded(name: Node) -> Iterator[Import]:
     call = name.parent
-    if call and call.type == "attribute":
+    if call and call.type in ("attribute", "dotted_name"):
         call = call.parent
-    if call and call.type == "call" and (arguments := call.child_by_field_name("arguments")):
+    if call and call.type == "aliased_import":  # Its calls go by another name.
+        yield Import(text_of(name), line_of(call), kind="dynamic")
+    elif call and call.type == "call" and (arguments := call.child_by_field_name("arguments")):
         first = text_of(arguments.named_child(0)) if arguments.named_child_count else ""
         literal = re.fullmatch(r"""["'](\w[\w.]*)["']""", first)
-        if literal and text_of(name) in ("import_module", "__import__"):
+        if literal and text_of(name) in BY_MODULE_NAME:
             yield Import(literal[1], line_of(call), kind="guess")
         else:
             yield Import(first, line_of(call), kind="dynamic")
@@ -200,7 +207,7 @@ LANGUAGE = Language(
     resolve,
     containers={
         *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
-        *("try_statement", "except_clause", "finally_clause"),
+        *("try_statement", "except_clause", "finally_clause", "match_statement", "case_clause"),
     },
     wrappers={"decorated_definition"},
     withholds=withholds,

@@ -5,11 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import Found, Language, Source, field, line_of, text_of
 from satchel.records.code import Edge, Import
+from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
 
 ROOT_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
+WORD = lazy_pattern(r"(?:r#)?(\w+|\*)")
 
 
 def grammar(suffix: str) -> object:
@@ -45,28 +48,44 @@ def imports(source: Source) -> Iterator[Import]:
             yield Import("::".join(path), line_of(statement), (("", alias),))
     for item in source.statements(rb"mod\b", "mod_item"):
         if not item.child_by_field_name("body"):
-            name = field(item, "name")
-            moved = re.match(r'#\[path\s*=\s*"(.*)"', text_of(item.prev_named_sibling)[:500])
-            where = f"./{moved[1]}" if moved else "::".join(["self", *_enclosing(item), name])
+            name = field(item, "name").removeprefix("r#")
+            where = _moved(item) or "::".join(["self", *_enclosing(item), name])
             yield Import(where, line_of(item), (("", name),))
     for item in source.statements(rb"extern", "extern_crate_declaration"):
         name = field(item, "name")
         yield Import(name, line_of(item), (("", field(item, "alias") or name),))
-    yield Import(_crate_folder(source), 1, kind="scope")
-    for inline, line in sorted(source.matches(r"(?<![\w:])[a-z_]\w*+(?:::\w+)+").items()):
+    yield Import(_crate_folder(source.path), 1, kind="scope")
+    for inline, line in sorted(source.matches(r"(?<![\w:])(?:::)?([a-z_]\w*+(?:::\w+)+)").items()):
         if line not in used:
             yield Import(inline, line, (("", inline.rpartition(":")[2]),), "guess")
 
 
 def offers(source: Source) -> list[tuple[str, str]]:
-    """Offer each `impl` of a type that another file defines."""
+    """Offer each `impl` of a type that another file defines, and each macro."""
     blocks = {f"{each.name}." for each in source.symbols if each.kind == "class"}
-    return [(_crate_folder(source), name) for name in blocks - source.types.keys()]
+    crate = _crate_folder(source.path)
+    macros = re.findall(r"\nmacro_rules! *+(\w+)", "\n".join(["", *source.code]))
+    return [(crate, x) for x in blocks - source.types.keys()] + [(f"{crate}!", x) for x in macros]
 
 
-def _crate_folder(source: Source) -> str:
-    above, src, _ = f"/{source.path}".rpartition("/src/")
-    return above if src else posixpath.dirname(source.path)
+def mentions(source: Source) -> dict[str, int]:
+    macros = source.matches(r"\b\w++(?=! ?[(\[{])")
+    return source.types | {name: macros[name] for name in macros.keys() - source.outermost}
+
+
+def _crate_folder(path: str) -> str:
+    above, src, _ = f"/{path}".rpartition("/src/")
+    return above[1:] if src else posixpath.dirname(path)
+
+
+def _moved(item: Node) -> str:
+    """Return the file that a `#[path]` among a module's attributes gives it, if one does."""
+    above = item.prev_named_sibling
+    while above and above.type in ("attribute_item", "line_comment"):
+        if found := re.match(r'#\[path\s*+=\s*+"([^"]++)"', text_of(above)):
+            return f"./{found[1]}"
+        above = above.prev_named_sibling
+    return ""
 
 
 def _enclosing(node: Node) -> list[str]:
@@ -90,11 +109,11 @@ def _paths(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[s
         if node.type == "use_list":
             pending += [(each, prefix) for each in reversed(node.named_children)]
         elif node.type == "scoped_use_list":
-            inner = (*prefix, *re.findall(r"\w+", field(node, "path")))
+            inner = (*prefix, *WORD.findall(field(node, "path")))
             pending.append((node.child_by_field_name("list"), inner))
         else:
             alias = field(node, "alias")
-            words = re.findall(r"\w+|\*", field(node, "path") if alias else text_of(node))
+            words = WORD.findall(field(node, "path") if alias else text_of(node))
             if path := prefix if words == ["self"] else (*prefix, *words):
                 yield path, alias or path[-1]
 
@@ -102,7 +121,8 @@ def _paths(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[s
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     layout = file.layout
     if wanted.kind == "scope":
-        return file.uses(wanted.module)
+        macros = (edge for folder in file.folders for edge in file.uses(f"{folder}!"))
+        return [*file.uses(wanted.module), *macros]
     if wanted.module.startswith("./"):
         moved = layout.first(posixpath.join(file.folder, wanted.module), "")
         return file.edges(moved, wanted) if moved else None
@@ -123,9 +143,15 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
         here, parts = inner, parts[1:]
     if not here:
         return None
-    # Of `Type::method`, the type is what is imported.
-    alias = parts[0] if len(parts) > 1 else wanted.names[0][1]
-    return file.edges(here, wanted, [(parts[0] if parts else "", alias)])
+    alias = wanted.names[0][1]
+    if len(parts) < 2:
+        name = parts[0] if parts else ""
+        # An exported macro is named from its crate's root, whichever file defines it.
+        macro = layout.once(_is_root, here) and file.offered(f"{_crate_folder(here)}!").get(name)
+        return file.edges(macro[0] if macro else here, wanted, [(name, alias)])
+    # Of `Type::method`, the type is what is imported. An inline module hands on what follows it.
+    onward = [(parts[1], alias if len(parts) == 2 else parts[1])] if parts[0].islower() else []
+    return file.edges(here, wanted, [(parts[0], parts[0]), *onward])
 
 
 def _is_root(layout: Layout, path: str) -> bool:
@@ -162,21 +188,26 @@ def _root(layout: Layout, path: str) -> str | None:
 
 
 def _crates(layout: Layout) -> dict[str, list[str]]:
-    """Map the name of each library in the project to its root file."""
+    """Map each name of a library in the project to its root file. Programs have no name."""
     import tomllib
 
     crates: dict[str, list[str]] = {}
+    renamed: dict[str, str] = {}
     for path in layout.named("Cargo.toml"):
-        try:
+        # A workspace has no package, and cargo would refuse a file that fails otherwise.
+        with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             cargo = tomllib.loads(layout.read(path))
+            for alias, needed in cargo.get("workspace", cargo).get("dependencies", {}).items():
+                if "path" in needed and "package" in needed:
+                    renamed[alias.replace("-", "_")] = needed["package"].replace("-", "_")
             library = cargo.get("lib", {})
             name = library.get("name", cargo["package"]["name"]).replace("-", "_")
-            root = posixpath.join(posixpath.dirname(path), library.get("path", "src/lib.rs"))
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            continue  # A workspace, or a file that cargo would refuse too.
-        if found := layout.first(root, ""):
-            crates.setdefault(name, []).append(found)
-    return crates
+            roots = [(name, library.get("path", "src/lib.rs")), ("", "build.rs")]
+            roots += [("", program.get("path", "")) for program in cargo.get("bin", ())]
+            for name, root in roots:
+                if found := layout.first(posixpath.join(posixpath.dirname(path), root), ""):
+                    crates.setdefault(name, []).append(found)
+    return {alias: crates[name] for alias, name in renamed.items() if name in crates} | crates
 
 
 LANGUAGE = Language(
@@ -203,6 +234,6 @@ LANGUAGE = Language(
     r'|"(?:[^"\\]++|\\[\s\S])*+"?',
     interpolated='"',
     offers=offers,
-    mentions=lambda source: source.types,
+    mentions=mentions,
     own_tests="tests",
 )
