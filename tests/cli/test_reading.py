@@ -207,3 +207,18 @@ def test_the_shell_completes_task_ids(shop):
 def test_open_tasks_are_listed_last(folder):
     listed = folder.card("T-1").card("T-2", status="done").run("tasks").stdout
     assert listed.index("T-2") < listed.index("T-1")
+
+
+def test_a_usage_error_shows_escape_codes_as_text(folder):
+    said = folder.run("tasks", "--\x1b[2J", code=2).stderr
+    assert "unrecognized arguments: --␛[2J" in said
+
+
+def test_a_title_with_a_control_character_keeps_its_columns(folder):
+    folder.card("T-1", title="One\ttwo").card("LONG-10", title="Three")
+    assert "ready     T-1      One two" in folder.run("tasks").stdout
+
+
+def test_a_dangling_link_is_reported_in_the_file_that_holds_it(folder):
+    folder.card("T-1").write({".satchel/links.toml": '[tasks.T-1]\nfiles = ["gone.py"]\n'})
+    assert ".satchel/links.toml:1: T-1 links gone.py" in folder.run("check", code=1).stdout

@@ -154,7 +154,13 @@ def test_any_links_file_is_edited_or_left_alone(folder, text):
     except SatchelError:
         assert file.read_text() == text
         return
-    assert Link("file", "src/a.py") in folder.project().board.get("T-1").links
+    assert (
+        Link("file", "src/a.py", where=".satchel/links.toml:1")
+        in folder.project().board.get("T-1").links
+    )
     unlink(folder.project(), task, "src/a.py")
-    assert Link("file", "src/a.py") not in folder.project().board.get("T-1").links
+    assert (
+        Link("file", "src/a.py", where=".satchel/links.toml:1")
+        not in folder.project().board.get("T-1").links
+    )
     assert file.read_text().count("#") == text.count("#")

@@ -21,7 +21,7 @@ def check(project: Project) -> tuple[Problem, ...]:
     for task in project.board.tasks:
         # Another tracker's finished card is a record, and may well name files that are gone.
         if not task.finished or task.tracker == "satchel":
-            found += (Problem(task.where, f"{task.id} {fault}") for fault in _faults(project, task))
+            found += _faults(project, task)
     found += [
         Problem(f"{note.path}:1", f"conflict: it and {other} disagree")
         for note in project.notes.all
@@ -31,13 +31,16 @@ def check(project: Project) -> tuple[Problem, ...]:
     return shown_problems([*found, *evidence_problems(project)])
 
 
-def _faults(project: Project, task: Task) -> Iterator[str]:
+def _faults(project: Project, task: Task) -> Iterator[Problem]:
     if project.board.outlives_parent(task):
-        yield f"is open, but its parent {task.parent} is closed: a conflict"
+        closed = f"its parent {task.parent} is closed"
+        yield Problem(task.where, f"{task.id} is open, but {closed}: a conflict")
     for link in task.links:
+        where = link.where or task.where
         for each in follow(project, task, link):
             if each.left_out:
-                yield f"links {each.ref}: {each.left_out}"
+                yield Problem(where, f"{task.id} links {each.ref}: {each.left_out}")
             elif each.role == "note" and not each.group and not task.finished:
                 for path in project.notes.at(each.path).superseded_by:
-                    yield f"links {each.path}, which {path} supersedes: a conflict"
+                    retired = f"{each.path}, which {path} supersedes"
+                    yield Problem(where, f"{task.id} links {retired}: a conflict")

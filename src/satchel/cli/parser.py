@@ -2,9 +2,12 @@
 
 import argparse
 import os
+import sys
 from functools import partial
 from importlib import import_module
-from typing import Protocol, cast
+from typing import NoReturn, Protocol, cast
+
+from satchel.cli.output import say
 
 GROUPS = {
     "Packets": {
@@ -61,6 +64,14 @@ class Command(Protocol):
     def run(self, args: argparse.Namespace) -> int: ...
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The message quotes what was typed, so it is said as any user's text is."""
+        self.print_usage(sys.stderr)
+        say(f"{self.prog}: error: {message}")
+        self.exit(2)
+
+
 def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
     top = _parser("satchel", "Turn one task into a capped, reviewed packet for a coding agent.")
     if "_ARGCOMPLETE" in os.environ:
@@ -97,7 +108,7 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
 def _parser(prog: str, description: str) -> argparse.ArgumentParser:
     # Left to find the terminal's width, argparse imports shutil for every command.
     formatter = partial(argparse.RawDescriptionHelpFormatter, width=HELP_WIDTH)
-    parser = argparse.ArgumentParser(prog, description=description, formatter_class=formatter)
+    parser = _Parser(prog, description=description, formatter_class=formatter)
     _shared(parser)
     return parser
 

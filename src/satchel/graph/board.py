@@ -137,8 +137,8 @@ class Board:
     def adopt(self, task: Task) -> Task:
         """Add a task's declared links, and turn the ids that it names into real ones."""
         for entry in self._declared.get(task.id, ()):
-            added = [Link("file", ref) for ref in entry.files]
-            added += [Link("note", ref) for ref in entry.notes]
+            added = [Link("file", ref, where=f"{links.FILE}:1") for ref in entry.files]
+            added += [Link("note", ref, where=f"{links.FILE}:1") for ref in entry.notes]
             depends_on = task.depends_on + entry.depends_on
             task = replace(task, depends_on=depends_on, links=(*task.links, *added))
         named = (*task.depends_on, *task.follows, *task.related, *filter(None, [task.parent]))

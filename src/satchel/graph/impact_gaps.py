@@ -63,6 +63,8 @@ def code_gaps(index: Index, changes: Sequence[Change], spots: Sequence[BlindSpot
     ]
     if left_out := list(dict.fromkeys(filter(is_parsed, left_out))):
         yield _listed("source file", left_out, " left out of the index")
+    if family_of(".py") in families and (notebooks := index.notebooks):
+        yield _listed("notebook", notebooks, " not read")
     suffixes = Counter(map(suffix_of, index.paths))
     unparsed = [f".{each}" for each, _ in suffixes.most_common()]
     if unparsed := [each for each in unparsed if is_source(each) and not is_parsed(each)]:

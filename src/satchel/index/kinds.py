@@ -47,9 +47,10 @@ NOT_READ = _words(
     " parquet doc docx xls xlsx ppt pptx mo po pot map lock lockb sum snap log csv tsv jsonl"
     " ipynb"
 )
-FOREIGN_FOLDER = lazy_pattern(
+FOREIGN = lazy_pattern(
     r"/(?:node_modules|bower_components|_?vendor|_?vendored|third[_-]?party|3rdparty|Pods"
     r"|site-packages|\.venv|\.yarn|__pycache__|__generated__|__snapshots__|dist|\.next)/"
+    r"|-\d+\.\d+\.\d+\.(?:js|css)$"  # A copy of a library's release.
 )
 TRACKER_FOLDER = lazy_pattern(
     r"/(?:\.satchel|\.backlog|\.beads|\.kiro|\.specify|\.taskmaster|\.tickets)/"
@@ -113,7 +114,7 @@ def stays_out(path: str) -> bool:
     return (
         suffix_of(path) in NOT_READ
         or path.endswith(GENERATED_NAMES)
-        or bool(FOREIGN_FOLDER.search(f"/{path}"))
+        or bool(FOREIGN.search(f"/{path}"))
         or is_trackers(path)
     )
 

@@ -50,6 +50,11 @@ class Index:
         entries = self._entries.items()
         return sorted(path for path, e in entries if not e.indexed and e.stamp != "missing")
 
+    @property
+    def notebooks(self) -> list[str]:
+        """The Jupyter notebooks, which stay out, though they import code."""
+        return [path for path in self._tree.paths if path.endswith(".ipynb")]
+
     def symbols(self, path: str) -> tuple[Symbol, ...]:
         """Return a file's symbols, as it is now, even if it has changed since the index opened."""
         if path not in self:

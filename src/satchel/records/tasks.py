@@ -40,6 +40,7 @@ class Link(Struct, frozen=True):
     ref: str
     why: str = ""  # A few words, where "linked" says too little: "its user story".
     inherited: bool = True  # Whether the task's children get it too.
+    where: str = ""  # Where it is written, if not on the card.
 
 
 class Task(Struct, frozen=True):

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _line(row: Row, width: int) -> str:
     waits = f"  (waits for {', '.join(row.waits_for)})" if row.waits_for else ""
-    return one_line(f"{row.state:<9} {row.id:<{width}}  {row.title}{waits}")
+    return f"{row.state:<9} {one_line(row.id):<{width}}  {one_line(row.title + waits)}"
 
 
 def _in_colour(rows: Sequence[Row], lines: Sequence[str]) -> None:

@@ -85,7 +85,7 @@ class ItemsPane(ListPane[Item]):
         return item.ref if (item := self.rows.current) else ""
 
     def words(self, value: Item) -> str:
-        return " ".join((value.ref, *value.candidate.flags))
+        return " ".join((value.ref, *value.flags))
 
     def describe(self) -> None:
         item = self.rows.current
@@ -110,6 +110,6 @@ class ItemsPane(ListPane[Item]):
             (f"┄ {reason}" if of.origin == "inferred" else reason, "muted"),
         ]
         badges = [
-            (f" {flag.upper()}", f"{BADGES[flag]} bold") for flag in BADGES if flag in of.flags
+            (f" {flag.upper()}", f"{BADGES[flag]} bold") for flag in BADGES if flag in item.flags
         ]
         return spread(line, badges, width)
