@@ -1,6 +1,8 @@
 """The short cuts that the parser takes, and the texts that it gives up on."""
 
+import gc
 import time
+import tracemalloc
 from pathlib import Path
 from unittest.mock import patch
 
@@ -118,3 +120,15 @@ def test_skimming_go_changes_no_symbol_or_mention(bodies):
 )
 def test_skimming_keeps_a_function_that_only_looks_indented(path, text):
     assert [each.name for each in parse(path, text).symbols] == ["a", "b"]
+
+
+def test_a_parsed_file_is_not_kept_in_memory():
+    text = "".join(f"name_{n} = {n}\n" for n in range(2000))
+    parse("a.py", text)
+    tracemalloc.start()
+    for _ in range(10):
+        parse("a.py", text)
+    gc.collect()
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 3 * len(text)

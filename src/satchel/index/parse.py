@@ -87,13 +87,16 @@ def _tree(path: str, data: bytes, deadline: float) -> Node:
 
     def read(offset: int, _: object) -> bytes:
         # The lexer reports no progress, but it stops where the text does.
-        return b"" if tree is None and is_late() else data[offset : offset + CHUNK]
+        return b"" if parsing and is_late() else data[offset : offset + CHUNK]
 
-    tree = None  # Once there is one, its nodes read their text through `read` too.
+    # Later the nodes read their text through `read` too. It must not refer to their tree, since
+    # the garbage collector cannot see that cycle.
+    parsing = True
     try:
         tree = parser.parse(read, progress_callback=is_late)
     except ValueError as error:
         raise TimeoutError from error
+    parsing = False
     if is_late():
         raise TimeoutError
     return tree.root_node
