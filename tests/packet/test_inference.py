@@ -411,6 +411,31 @@ def test_a_linked_file_opens_with_its_best_code_or_is_only_named(shop, budget):
     assert quoted or budget < 1400
 
 
+def test_a_named_function_comes_with_the_functions_inside_it(shop):
+    inner = {
+        verb: f"  function {verb}Item(x) {{\n" + f"    x = {verb}(x, order.lines);\n" * 9 + "  }\n"
+        for verb in VERBS[:5]
+    }
+    outer = f"function settleOrder(order) {{\n{''.join(inner.values())}}}\n"
+    shop.write({"order.js": outer})
+    assert outer in inferred(shop, "Fix the off-by-one in settleOrder()").text
+    assert inner["audit"] in inferred(shop, "Speed up `settleOrder.auditItem`", budget=1100).text
+
+
+def test_a_named_function_keeps_a_head_that_shares_its_piece(shop):
+    long_step = f"    value = step(value, '{'x' * 170}')\n"
+    whole = f"def settle_up(value):\n{long_step}\n{long_step * 3}    return value\n"
+    constants = "".join(f"A{n} = 1\n" for n in range(16))
+    shop.write({"shop/till.py": f"{module('till')}{constants}{whole}"})
+    assert whole in inferred(shop, "Fix the off-by-one in settle_up()").text
+
+
+def test_a_name_written_as_code_beats_a_plain_word_that_is_a_name_too(shop):
+    wanted = function("to_level", lines=30)
+    shop.write({"shop/wallet.py": module("wallet", function("debug") + function("log") + wanted)})
+    assert wanted.strip() in inferred(shop, "Add a debug log to to_level in shop/wallet.py").text
+
+
 def test_a_narrow_task_gets_only_whole_functions_beside_its_own(shop):
     shop.write({"shop/wallet.py": module("wallet", long_function("settle", REFUND))})
     packet = inferred(shop, "Fix `merge_wallet` for a refund window")

@@ -34,15 +34,17 @@ def pinpointed(query: Query, ranking: Ranking, order: Sequence[Part]) -> set[int
             meant = place < HIGH and (sure >= AS_CODE or plain)
         return meant and name in query.text and name.rstrip("?!") in written
 
-    def doubts(at: int) -> tuple[bool, ...]:
-        # A class's name is its constructor's too, but more often says where to look.
-        constructor = blocks[at].key == blocks[at].outer_key
-        declaration = not blocks[at].inside and "{" not in pool.text(at) and ");" in pool.text(at)
-        return constructor, pool.paths[at] not in named_files, declaration
-
     named = [at for place, at in enumerate(functions) if is_named(place, at)]
     if not named:
         return set()
+
+    def doubts(at: int) -> tuple[bool, ...]:
+        # The name of a class or an outer function more often says where to look than what.
+        around = blocks[at].key in {blocks[other].outer_key for other in named}
+        declaration = not blocks[at].inside and "{" not in pool.text(at) and ");" in pool.text(at)
+        plain = query.names[blocks[at].key] < AS_CODE
+        return plain, around, pool.paths[at] not in named_files, declaration
+
     best = min(named, key=doubts)
     path, block = pool.paths[best], blocks[best]
     coded = {key for key, sure in query.names.items() if sure >= AS_CODE}
@@ -51,7 +53,11 @@ def pinpointed(query: Query, ranking: Ranking, order: Sequence[Part]) -> set[int
     if len(coded & defined - own) > 1:
         return set()
     # Where nothing says which of a name's definitions is meant, all go in if they are short.
-    twins = {at for at in functions if blocks[at].key == block.key}
-    if path not in named_files and sum(blocks[at].size for at in twins) <= PINPOINTED:
-        return twins
-    return {at for at in pool.ranges[path] if blocks[at].name == block.name}
+    among = pool.ranges[path] if path in named_files else functions
+    twins = {at for at in among if blocks[at].key == block.key}
+    if sum(blocks[at].size for at in twins) > PINPOINTED:
+        twins = set()
+    inner = f"{block.name}."  # Its own pieces, and those of the functions inside it.
+    found = twins | {at for at in pool.ranges[path] if f"{blocks[at].name}.".startswith(inner)}
+    # A function's first lines may share a piece with what stands before it.
+    return found | {at - 1 for at in found if blocks[at].inside}
