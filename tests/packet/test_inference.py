@@ -462,3 +462,19 @@ def test_a_file_that_shrinks_after_the_index_looked_gives_a_packet(shop):
     assert "shop/wallet.py" in project.index
     shop.write({f"shop/{noun}.py": "" for noun in NOUNS})
     assert "def " not in pack(project, find_task(project, "T-1")).text
+
+
+def test_a_guess_is_costed_with_the_nested_rules_that_it_brings(shop):
+    rules = "".join(
+        f"# Rule {n}\nNever edit generated page {n} of the manual.\n\n" for n in range(9)
+    )
+    apply = function("apply", "    dry_run = refund\n")
+    shop.write(
+        {"manual/AGENTS.md": rules, "manual/dry_run.md": "# Dry run\nIt sends no refunds.\n"}
+    )
+    shop.write({f"shop/{noun}.py": module(noun, apply) for noun in NOUNS})
+    tight, roomy = (
+        inferred(shop, "A dry run still sends refunds", budget=n) for n in (6000, 32_000)
+    )
+    assert details(tight)["manual/dry_run.md"] == details(tight)["manual/AGENTS.md"] == "omitted"
+    assert "Never edit" in roomy.text and "It sends no refunds" in roomy.text

@@ -6,8 +6,9 @@ from itertools import groupby
 from satchel.packet.footer import CUT, DROPPED, LEFT_OUT, OMITTED, Gaps, footer
 from satchel.packet.lines import runs_of
 from satchel.packet.printer import Printer
-from satchel.packet.priority import SMALL, give_minimum, give_rest
+from satchel.packet.priority import give_minimum, give_rest
 from satchel.packet.room import Room
+from satchel.packet.worth import SMALL
 from satchel.records.packet import MINIMIZE, SECTIONS, Choice, Gathered, Item, Packet, Tier
 from satchel.records.settings import Budget
 from satchel.records.text import one_line

@@ -36,7 +36,7 @@ __all__ = ["Lead", "infer"]
 
 # Where each piece of context stands in line, in characters of likelier code before it.
 PRODUCED = (0, 0, 1_000, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000, 12_000)
-SCOPE_IMPORTS = (500, 1_500, 3_000, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
+SCOPE_IMPORTS = (250, 1_000, 2_500, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
 GUESS_IMPORTS = (3_500, 9_000, 12_000, 18_000, 30_000, 40_000)
 TEST = (1_100, 7_000, 16_000, 40_000)
 DOCUMENTS = (3_000, 12_000, 30_000)

@@ -4,16 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from satchel.packet.lines import covered_by
-from satchel.packet.room import ENDLESS, MARK, Room
-from satchel.records.code import Piece
-from satchel.records.packet import Detail, Item, Tier
+from satchel.packet.room import ENDLESS, Room
+from satchel.packet.worth import SMALL, by_worth, richest
+from satchel.records.packet import Item, Tier
 
 BODY = 4000  # Characters of a task's body that stay whole at any budget that holds them.
-SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
-FILLER = 0.15  # Of the worth of a piece that did not fit: what another needs to take its place.
-BULK = 0.9  # Of the room for code. Nested rules may come with it, at a cost not known in advance.
-
-Offer = tuple[Piece, Item, Detail]
 
 
 def give_minimum(room: Room, items: Sequence[Item]) -> None:
@@ -64,7 +59,7 @@ def give_rest(room: Room, items: Sequence[Item], budget: int) -> None:
             room.grow(item, item.cost + room.left - floor, "whole", ())
     _share(room, [i for i in growing if i.candidate.tier < Tier.SCOPE], (room.left - floor) // 3)
 
-    _by_worth(room, code, ENDLESS)
+    by_worth(room, code, ENDLESS)
 
     # What is still left goes round once more.
     for item, limit in body_limits:
@@ -133,7 +128,7 @@ def _rules(room: Room, rules: Sequence[Item], share: int) -> None:
     if sum(_size(room, item) for item in rules) <= share:
         for item in rules:
             room.grow(item, ENDLESS, "whole", ())
-    _by_worth(room, rules, share - sum(item.cost for item in rules))
+    by_worth(room, rules, share - sum(item.cost for item in rules))
 
 
 def _pins(room: Room, pins: Sequence[Item]) -> None:
@@ -161,58 +156,7 @@ def _share(room: Room, items: Sequence[Item], pool: int) -> None:
         spare = room.left - floor
         # Among hundreds, an even split would buy nothing for any of them.
         portion = max(spare // (len(waiting) - done), min(spare, SMALL // room.printer.meter.chars))
-        room.grow(item, item.cost + portion, _most(item))
-
-
-def _by_worth(room: Room, items: Sequence[Item], pool: int) -> None:
-    """Take pieces across items, the worthiest first, until `pool` is spent.
-
-    A smaller piece may use a gap that a worthier one cannot. Of code, a far weaker one may not.
-    """
-    floor, least = max(0, room.left - pool), 0.0
-    offers = [] if room.full else _offers(items)
-    _in_bulk(room, offers, int(BULK * (room.left - floor)))
-    for piece, item, detail in offers:
-        of, spare = item.candidate, room.left - floor
-        if piece.worth < least or room.full:
-            break
-        if not room.holds(item, piece):
-            grew = room.printer.size(of, piece.start, piece.end) < spare and room.grow(
-                item, item.cost + spare, "excerpt" if item.detail == "excerpt" else detail, [piece]
-            )
-            if not grew and of.kind != "rule" and spare * room.printer.meter.chars < SMALL:
-                least = max(least, piece.worth * FILLER)
-
-
-def _in_bulk(room: Room, offers: Sequence[Offer], pool: int) -> None:
-    """Take the leading code that is sure to fit with one printing of each item, and not many."""
-    chosen: dict[str, tuple[Item, list[Piece]]] = {}
-    for piece, item, detail in offers:
-        of = item.candidate
-        pool -= room.printer.size(of, piece.start, piece.end) + MARK
-        if of.ref not in chosen:
-            pool -= room.printer.block(of, "pointer", 0).cost
-        if pool < 0 or of.kind == "rule":
-            break
-        if detail == "excerpt":
-            chosen.setdefault(of.ref, (item, []))[1].append(piece)
-    for item, pieces in chosen.values():
-        room.grow(item, ENDLESS, "excerpt", pieces)
-
-
-def _offers(items: Sequence[Item]) -> list[Offer]:
-    """List the pieces and signatures that have a worth, best first, with the detail of each."""
-    offers: list[Offer] = []
-    for item in items:
-        if item.detail != "whole" and item.candidate.most not in ("pointer", "omitted"):
-            pieces = () if _most(item) == "outline" else item.candidate.pieces
-            offers += [(piece, item, "excerpt") for piece in pieces if piece.worth > 0]
-            offers += [(line, item, "outline") for line in item.candidate.outline if line.worth > 0]
-    return sorted(offers, key=lambda offer: -offer[0].worth)
-
-
-def _most(item: Item) -> Detail:
-    return "whole" if item.choice else item.candidate.most
+        room.grow(item, item.cost + portion, richest(item))
 
 
 def _size(room: Room, item: Item) -> int:

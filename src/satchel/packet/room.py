@@ -60,6 +60,12 @@ class Room:
         """Count some of an item's lines, without heading or marks."""
         return sum(self.printer.size(item.candidate, *run) for run in runs_of(lines))
 
+    def rule_costs(self, items: Iterable[Item]) -> dict[str, int]:
+        """Return what each nested rule would take that some of these items would bring in."""
+        by_rules = {item.candidate.rules: item for item in items if item.detail == "omitted"}
+        brought = (each for item in by_rules.values() for each in self._rules_for(item))
+        return {rule.ref: block.cost for rule, block in brought}
+
     def force(self, item: Item, detail: Detail, pieces: Iterable[Piece] = ()) -> None:
         """Give an item this much, whether or not there is room."""
         lines = self.free(item) & (-1 if detail == "whole" else covered_by(pieces))
