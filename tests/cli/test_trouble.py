@@ -78,6 +78,22 @@ def test_deep_nesting_and_costly_globs_are_named(folder):
     assert "20,000,000" in said
 
 
+def test_parents_and_folders_past_the_nesting_limit_are_named(repo):
+    deep = "d/" * (limits.NESTING + 1) + "a.py"
+    for n in range(2, limits.NESTING + 3):
+        repo.card(f"T-{n}", parent=f"T-{n + 1}")
+    repo.card("T-1", parent="T-2", files=[deep]).write({deep: "x = 1\n"})
+    text = repo.run("pack", "T-1", **capped(10)).stdout
+    assert f"Parents above T-{limits.NESTING + 1} were not read" in text
+    assert f"more than {limits.NESTING} folders deep were not read" in text
+
+
+def test_without_git_folders_past_the_nesting_limit_are_refused(folder):
+    folder.card("T-1").write({"d/" * (limits.NESTING + 1) + "a.py": ""})
+    said = folder.run("pack", "T-1", code=2, **capped(10)).stderr
+    assert f"d/ has folders more than {limits.NESTING} deep" in said
+
+
 def test_long_lines_take_time_in_proportion(folder):
     units = ["`", "# ", "[", "a.", "a/", "#a", "a:", "-", " ", "**a", "a-", "\t", "1.", "<!--", "|"]
     text = "\n\n".join(f"x{unit * 50_000}\n\n{unit * 50_000}x" for unit in units)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.collect import Collector, safe_lines, within
+from satchel.records import limits
 from satchel.records.code import Piece
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Part, Task
@@ -70,8 +71,8 @@ def gather_card(collector: Collector) -> None:
 
 def gather_parents(collector: Collector) -> None:
     """A child inherits its parents' text and criteria. One that is closed is a conflict."""
-    child = collector.task
-    for parent in collector.project.board.ancestors(child):
+    child, ancestors = collector.task, collector.project.board.ancestors(collector.task)
+    for parent in ancestors:
         reason = f"parent: {parent.title}" if parent.title != parent.id else "parent"
         chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
         candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
@@ -86,6 +87,8 @@ def gather_parents(collector: Collector) -> None:
                 candidate, spelled(parts), cut=lambda *text: _inherited(collector, *text)
             )
         child = parent
+    if len(ancestors) == limits.NESTING and child.parent:
+        collector.warn(f"Parents above {child.id} were not read: the limit is {limits.NESTING}.")
 
 
 def _inherited(collector: Collector, lines: Sequence[str], span: tuple[int, int]) -> list[Piece]:

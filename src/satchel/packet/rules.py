@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from satchel.packet import prose
 from satchel.packet.collect import Collector
 from satchel.packet.lines import text_of
+from satchel.records import limits
 from satchel.records.code import Piece
 from satchel.records.notes import Rule
 from satchel.records.packet import Candidate, Tier
@@ -34,6 +35,8 @@ def gather_rules(collector: Collector) -> None:
 
 def rules_of(collector: Collector, path: str) -> tuple[str, ...]:
     """Add the nested rules that would come with a file, and return their refs."""
+    if path.count("/") >= limits.NESTING:
+        collector.warn(f"Rule files more than {limits.NESTING} folders deep were not read.")
     added = (
         _add(collector, rule, Tier.INFERRED) for rule in collector.project.rules.for_path(path)
     )

@@ -251,3 +251,8 @@ class Tree:
                 yield path
             elif path.count("/") <= limits.NESTING:
                 yield from self._walk(path, ignores)
+            else:
+                raise SatchelError(
+                    f"{path.partition('/')[0]}/ has folders more than {limits.NESTING} deep.",
+                    remedy="Add it to .gitignore, or run `git init` here.",
+                )
