@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -126,6 +126,11 @@ class Language(Struct, frozen=True):
 
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def constants(names: Sequence[str]) -> Found | None:
+    """Return the definition that binds these names at once, if there are any."""
+    return Found(names[0], "constant", also=tuple(names[1:])) if names else None
 
 
 def field(node: Node | None, name: str) -> str:

@@ -1,6 +1,5 @@
 """What ranking knows about one file's pieces without reading the file again."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
@@ -10,10 +9,11 @@ import msgspec
 from satchel.index.pieces import owners_of, pieces
 from satchel.index.terms import key_of, spaced, terms_of
 from satchel.records.code import Symbol
+from satchel.records.patterns import lazy_pattern
 
-IMPORT = r"\n(?:import\b|from \S+ import |(?:pub )?use |using |#include|require)"
-BRANCH = r"\n[ \t}]*+(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b"
-PROSE = r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z]++ [a-z]++ )"
+IMPORT = lazy_pattern(r"\n(?:import\b|from \S+ import |(?:pub )?use |using |#include|require)")
+BRANCH = lazy_pattern(r"\n[ \t}]*+(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b")
+PROSE = lazy_pattern(r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z]++ [a-z]++ )")
 LEVELS = 4  # Of how often a piece uses a term: once, twice, up to four times, or more.
 TELLING = 12  # Characters. A shorter line is punctuation or a keyword.
 
@@ -53,13 +53,17 @@ _CODES = msgspec.msgpack.Decoder(list[int])
 read_sheet = msgspec.msgpack.Decoder(Sheet).decode
 
 
+def distinct_lines(lines: Sequence[str]) -> list[bool]:
+    """Tell of each line whether it says something, and the file has it only once."""
+    stripped = list(map(str.strip, lines))
+    uses = Counter(stripped)
+    return [uses[line] == 1 and len(line) >= TELLING for line in stripped]
+
+
 def write_sheet(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[bytes, dict[str, int]]:
     """Return a file's encoded sheet, and how many of its pieces use each term."""
     owners = owners_of(len(lines), symbols)
-    stripped = list(map(str.strip, lines))
-    once = {
-        line for line, count in Counter(stripped).items() if count == 1 and len(line) >= TELLING
-    }
+    distinct = distinct_lines(lines)
     blocks = []
     uses: dict[str, list[int]] = defaultdict(list)
     for number, piece in enumerate(pieces(lines, symbols)):
@@ -83,10 +87,10 @@ def write_sheet(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[bytes,
             outer_key=key_of(outer),
             own_terms=terms_of(own),
             outer_terms=terms_of(outer),
-            imports=bool(re.search(IMPORT, text)),
-            branches=len(re.findall(BRANCH, text)),
-            prose=len(re.findall(PROSE, text)),
-            distinct=len(once.intersection(stripped[run])),
+            imports=bool(IMPORT.search(text)),
+            branches=len(BRANCH.findall(text)),
+            prose=len(PROSE.findall(text)),
+            distinct=sum(distinct[run]),
         )
         blocks.append(block)
     spread = {term: len(codes) for term, codes in uses.items()}

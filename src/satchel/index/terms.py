@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
+from satchel.records.patterns import lazy_pattern
+
 LONGEST_NAME = 80  # Anything longer is data: a hash, or an encoded image.
 STOP_WORDS = frozenset(
     re.findall(
@@ -18,8 +20,7 @@ STOP_WORDS = frozenset(
     )
 )
 WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
-# Chinese, Japanese and Korean. Its ranges are slow to compile, so that waits until it is needed.
-UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
+UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
 SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_-\n" else 32 for byte in range(256)
 )
@@ -33,8 +34,8 @@ def spaced(text: str) -> str:
 def words_of(name: str) -> tuple[str, ...]:
     """Split `parseHTTPHeader` or `parse-http_header` into words in lower case."""
     if not name.isascii():
-        pairs = [a + b for run in re.findall(UNSPACED, name) for a, b in pairwise(run)]
-        return (*map(str.lower, WORD.findall(re.sub(UNSPACED, " ", name))), *pairs)
+        pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
+        return (*map(str.lower, WORD.findall(UNSPACED.sub(" ", name))), *pairs)
     return tuple(map(str.lower, WORD.findall(name))) if len(name) <= LONGEST_NAME else ()
 
 
@@ -63,6 +64,16 @@ def terms_of(name: str) -> tuple[str, ...]:
 def terms(text: str) -> list[str]:
     """Return the terms of a text in order, with repeats."""
     return [term for name in spaced(text).split() for term in terms_of(name)]
+
+
+def flattened(text: str) -> str:
+    """Spell a text so that a plain search finds a term's `opening` in it, with no splitting."""
+    return text.lower().replace("_", "")
+
+
+def opening(term: str) -> str:
+    """Return what every word with this stem starts with: `quer` for `queri`."""
+    return term.removesuffix("i")
 
 
 def key_of(name: str) -> str:

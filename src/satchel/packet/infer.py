@@ -51,12 +51,12 @@ SHORT_FILE = 8_000  # Characters. Of a longer file, only its likeliest pieces' i
 
 def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
     """Return a lead for each file worth packing, best first, those in scope included."""
-    history = project.history  # Git answers while the index opens.
     query, texts = query_of(task), Texts(project.tree)
     files = [each for each in scope if each.role == "file" and each.path in project.index]
     own = [each for each in files if not each.group]
     ranking = None
     if query.topics or files:  # Otherwise there is nothing to go by.
+        history = project.history  # Git answers while the index is searched.
         search = Search(project.index.db, "code")
         ranking = rank_code(query, search, history, texts, _declared(task, files))
     picks = Picks(query, ranking, {each.path for each in files}) if ranking else None

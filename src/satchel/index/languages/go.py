@@ -8,7 +8,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import (
+    Found,
+    Language,
+    Source,
+    child,
+    constants,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 
@@ -54,7 +63,7 @@ def value(node: Node) -> Found | None:
         return Found(name, "function", function.child_by_field_name("body"))
     every = map(text_of, node.children_by_field_name("name"))
     names = [each for each in every if each not in ("_", ",")]
-    return Found(names[0], "constant", also=tuple(names[1:])) if names else None
+    return constants(names)
 
 
 def _namespace(source: Source) -> str:

@@ -7,7 +7,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import (
+    Found,
+    Language,
+    Source,
+    child,
+    constants,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.index.languages.node_modules import resolve
 from satchel.records.code import Import
 
@@ -64,7 +73,7 @@ def variable(node: Node) -> Found | None:
         return None
     parts = (field(part, "value") or text_of(part) for part in name.named_children)
     names = [part for part in parts if part.isidentifier()]  # As in `export const { a, b } = f()`.
-    return Found(names[0], "constant", also=tuple(names[1:])) if names else None
+    return constants(names)
 
 
 def _is_require(value: Node) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.kinds import is_test_folder
-from satchel.index.language import Found, Language, Source, field, line_of, text_of
+from satchel.index.language import Found, Language, Source, constants, field, line_of, text_of
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 
@@ -76,7 +76,7 @@ def assignment(statement: Node) -> Found | None:
         if above.type == "class_definition":
             return None
         above = above.parent
-    return Found(names[0], "constant", also=tuple(names[1:]))
+    return constants(names)
 
 
 def imports(source: Source) -> Iterator[Import]:

@@ -5,7 +5,7 @@ from heapq import nlargest
 
 from msgspec import Struct
 
-from satchel.index.terms import terms
+from satchel.index.terms import flattened, opening, terms
 from satchel.packet.lines import text_of
 from satchel.records.code import Piece
 
@@ -26,9 +26,9 @@ def best_passages(
 ) -> list[Passage]:
     """Return the pieces with most of the key terms, best first. `about` counts for each."""
     bodies = {piece: text_of(lines, piece.start, piece.end) for piece in pieces}
-    # A stem starts its word, so plain searches can narrow a long file down without splitting it.
-    starts = {term.removesuffix("i"): weight for term, weight in key.items()}
-    rough = {p: share_of(starts, body.lower().replace("_", "")) for p, body in bodies.items()}
+    # Plain searches narrow a long file down without splitting it.
+    starts = {opening(term): weight for term, weight in key.items()}
+    rough = {p: share_of(starts, flattened(body)) for p, body in bodies.items()}
     found = []
     for piece in nlargest(CHECKED, rough, key=rough.__getitem__):
         held = {*terms(bodies[piece]), *about}

@@ -1,14 +1,14 @@
 """The likeliest pieces as statements, each with its share of the task's edits."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, groupby, islice, pairwise, takewhile
 from math import log, sqrt
 
 from msgspec import Struct
 
-from satchel.index.sheet import TELLING
+from satchel.index.sheet import distinct_lines
+from satchel.index.terms import flattened, opening
 from satchel.packet.rank.model import Signals, around, rooted, scaled, shares, weigh
 from satchel.packet.rank.pool import Pool
 
@@ -77,10 +77,9 @@ class Reading:
         likely: list[float] = []
         of_piece: list[float] = []
         for path, pieces in groupby(self.lines, key=pool.paths.__getitem__):
-            uses = Counter(map(str.strip, pool.lines(path)))
+            of_file = distinct_lines(pool.lines(path))
             for at in pieces:
-                stripped = map(str.strip, self.lines[at])
-                own = [uses[line] == 1 and len(line) >= TELLING for line in stripped]
+                own = of_file[pool.blocks[at].start - 1 : pool.blocks[at].end]
                 distinct += own
                 likely += [self._chances[at] / (sum(own) + 1) + 1e-12] * len(own)
                 of_piece += [sum(matches[at]) / len(own)] * len(own)
@@ -104,13 +103,11 @@ class Reading:
         }
 
     def _matches(self, gains: Mapping[str, float]) -> dict[int, list[float]]:
-        """Add up the key terms in each line. A stem starts its word, so a plain search finds it."""
+        """Add up the key terms in each line."""
         found = {at: [0.0] * len(lines) for at, lines in self.lines.items()}
-        plain = {
-            at: [x.lower().replace("_", "") for x in lines] for at, lines in self.lines.items()
-        }
+        plain = {at: list(map(flattened, lines)) for at, lines in self.lines.items()}
         for term, gain in islice(gains.items(), KEY_TERMS):
-            start = term.removesuffix("i")
+            start = opening(term)
             for at in self._pool.holders(term) & found.keys():
                 for number, line in enumerate(plain[at]):
                     if start in line:
