@@ -7,11 +7,16 @@ searched for at memory speed, and is compiled only once some text holds that key
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import TypeVar, cast
+
+from msgspec import Struct, structs
 
 from satchel.sources.key_formats import CERTAIN, LIKELY
 from satchel.sources.secret_places import MARK, RULES, Span, looks_random
 
-__all__ = ["MARK", "is_private", "redact"]
+__all__ = ["MARK", "is_private", "redact", "redacted"]
+
+Record = TypeVar("Record")
 
 PRIVATE_NAMES = frozenset(
     {".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".htpasswd", ".git-credentials"}
@@ -57,8 +62,27 @@ def is_private(path: str) -> bool:
     return name.startswith(("client_secret", "service-account")) and name.endswith(".json")
 
 
-def redact(text: str) -> str:
-    """Replace each secret with `[REDACTED]`. The number of lines never changes."""
+def redacted(record: Record) -> Record:
+    """Return a record, such as a task, with all the text in it redacted, however deeply nested.
+
+    Call it where a record enters, before it is stored, so that nothing derived from it can hold
+    a secret. An `id` and a `path` stay as they are, since things are looked up by them.
+    """
+    if isinstance(record, str):
+        return cast(Record, redact(record))
+    if isinstance(record, tuple):
+        return cast(Record, tuple(map(redacted, record)))
+    if isinstance(record, Struct):
+        names = [name for name in record.__struct_fields__ if name not in ("id", "path")]
+        return structs.replace(record, **{name: redacted(getattr(record, name)) for name in names})
+    return record
+
+
+def redact(text: str, path: str = "") -> str:
+    """Replace each secret with `[REDACTED]`. The number of lines never changes.
+
+    Give the `path` of text that comes from a file.
+    """
     while spans := sorted(_secrets(text)):
         kept, done = [], 0
         for start, end in spans:
