@@ -1,0 +1,5 @@
+from src.money import cents
+
+
+def total(prices):
+    return sum(cents(price) for price in prices)

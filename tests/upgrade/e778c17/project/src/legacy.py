@@ -1,0 +1,2 @@
+def legacy():
+    return "LEGACY_BODY"

@@ -1,0 +1,2 @@
+print("The total is off by one cent.")
+raise SystemExit(1)
