@@ -11,7 +11,7 @@ from satchel.actions.project import open_project
 from satchel.actions.tasks import find_task
 from satchel.graph.project import Project
 from satchel.graph.refs import resolve, task_named
-from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.errors import Cause, SatchelError, Unreadable
 from satchel.records.packet import Packet, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Link, Task
@@ -39,7 +39,7 @@ def inside(project: Project, refs: Sequence[str]) -> Sequence[str]:
     for ref in refs:
         for target in resolve(project, ref):
             cause = target.path and not target.group and project.tree.refusal(target.path)
-            if cause == "outside the project":
+            if cause is Cause.OUTSIDE:
                 raise Unreadable(ref, cause)
     return refs
 

@@ -1,6 +1,7 @@
 """Problems that a user can fix. None of them is shown with a traceback."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 
 from satchel.records.text import listed
 
@@ -35,11 +36,37 @@ class OverBudget(SatchelError):
         self.needs = needs
 
 
+class Cause(StrEnum):
+    """The reasons for not reading a file that code tells apart. Each value is what users see."""
+
+    OUTSIDE = "outside the project"
+    PRIVATE = "private file"
+    CLOSED = "closed by the access catalog"
+    HIDDEN = "hidden from agents"
+    IGNORED = "ignored by git"
+    MISNAMED = "its name is not plain UTF-8 text"
+    MISSING = "no such file"
+    NOT_REGULAR = "not a regular file"
+    NOT_UTF8 = "not UTF-8 text"
+    LFS_POINTER = "a Git LFS pointer, not the file itself"
+    EARLIER_PACKET = "an earlier packet"
+
+
+REMEDIES: dict[str, str] = {
+    Cause.CLOSED: "A person can change [access] in satchel's settings.",
+    Cause.HIDDEN: "A person can pin it in the task's packet.",
+    Cause.LFS_POINTER: "Fetch it with `git lfs pull`.",
+}
+
+
 class Unreadable(SatchelError):
-    """A file that cannot or may not be read. `cause` is a few words, fit for a footer."""
+    """A file that cannot or may not be read.
+
+    `cause` is a few words, fit for a footer: a `Cause`, or those of the system or of a parser.
+    """
 
     def __init__(self, path: str, cause: str, line: int = 1, *, remedy: str = "") -> None:
-        remedy = remedy or "Name a UTF-8 text file in this project."
+        remedy = remedy or REMEDIES.get(cause, "Name a UTF-8 text file in this project.")
         super().__init__(f"Cannot read {path}: {cause}.", remedy=remedy)
         self.path = path
         self.cause = cause

@@ -51,4 +51,9 @@ class Settings(Struct, frozen=True):
     check: str = ""  # satchel never runs it.
     access: Access = Access()
     theme: str = "dark"
-    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Personal settings only.
+    # The rest is read from personal settings only.
+    agent: str = ""  # The usual agent, for launching and scouting.
+    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Commands that launch one.
+    scout_agent: str = ""  # Who scouts, if not `agent`.
+    scout_model: str = ""  # The model that it scouts with, if not its own default.
+    scouts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Prompt in, answer out.

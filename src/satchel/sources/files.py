@@ -4,20 +4,23 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from satchel.records import limits
-from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.errors import Cause, SatchelError, Unreadable
 from satchel.records.once import once
 from satchel.records.patterns import lazy_pattern
 from satchel.records.settings import Access
 from satchel.records.text import is_plain, printable
+from satchel.sources.folder_limits import FolderLimits
 from satchel.sources.git import Git
-from satchel.sources.globs import matcher
-from satchel.sources.paths import folders_above, relative
+from satchel.sources.globs import matcher, takes_in
+from satchel.sources.paths import composed, folders_above, relative
+from satchel.sources.places import top_of
 from satchel.sources.secrets import is_private
 from satchel.sources.tails import Tails
 from satchel.store.cache import UNSETTLED, Cache, stamp
@@ -25,8 +28,9 @@ from satchel.store.cache import UNSETTLED, Cache, stamp
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
 NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
-IGNORED = "ignored by git"
-EARLIER_PACKET = "an earlier packet"
+IGNORED = Cause.IGNORED
+EARLIER_PACKET = Cause.EARLIER_PACKET
+LFS_POINTER = lazy_pattern(r"version https://\S+/spec/v1\n(?:ext-.*\n)*oid \w+:\w+\nsize \d+\s*")
 PACKET_OPENING = lazy_pattern(
     r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
 )
@@ -38,12 +42,12 @@ def opened(file: str | Path, name: str, limit: int) -> Iterator[BinaryIO]:
     try:
         status = os.stat(file)
         if not stat.S_ISREG(status.st_mode):
-            raise Unreadable(name, "not a regular file")
+            raise Unreadable(name, Cause.NOT_REGULAR)
         check_size(status.st_size, limit, name)
         with open(file, "rb") as content:
             yield content
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
-        raise Unreadable(name, "no such file") from error
+        raise Unreadable(name, Cause.MISSING) from error
     except OSError as error:
         raise Unreadable(name, (error.strerror or "unreadable").lower()) from error
 
@@ -72,10 +76,31 @@ def decode(data: bytes, name: str) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise Unreadable(name, "not UTF-8 text") from error
+        raise Unreadable(name, Cause.NOT_UTF8) from error
     if "\0" in text:
-        raise Unreadable(name, "not UTF-8 text")
-    return text.replace("\r\n", "\n") if "\r" in text else text  # The test is far quicker.
+        raise Unreadable(name, Cause.NOT_UTF8)
+    text = plain_line_ends(text)
+    if text.startswith("version ") and LFS_POINTER.fullmatch(text):
+        raise Unreadable(name, Cause.LFS_POINTER)
+    return text
+
+
+def line_end(text: str) -> str:
+    """Return the line end that a text was saved with.
+
+    A lone CR counts only where it is the usual one. A stray CR among LFs ends no line for git,
+    and taking it for one would shift every line number after it.
+    """
+    if text.count("\r") - text.count("\r\n") > text.count("\n"):
+        return "\r"
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def plain_line_ends(text: str) -> str:
+    """End every line with `\\n`."""
+    if "\r" not in text:  # The test is far quicker than the rest.
+        return text
+    return text.replace("\r\n", "\n").replace(line_end(text), "\n")
 
 
 def split_lines(text: str) -> list[str]:
@@ -154,25 +179,63 @@ class Tree:
         real = os.path.realpath(path)
         return os.path.isabs(path) and not os.path.islink(path) and not is_private(real)
 
-    def refusal(self, path: str, *, ignored_too: bool = False) -> str:
-        """Say why a file must stay out of packets; empty if it may go in."""
+    def hidden_by(self, path: str) -> str:
+        """Name the file that hides `path` from agents, such as `.cursorignore`; else nothing.
+
+        It costs one listing of each folder on the way to the path, the first time.
+        """
+        if file := self._hidden.file_for(path):
+            return file
+        target = self._target(path)
+        return self._hidden.file_for(target) if target and target != path else ""
+
+    @once
+    def _hidden(self) -> FolderLimits:
+        from satchel.sources.hidden import hiding_in
+
+        read = partial(hiding_in, root=self.root)
+        return FolderLimits(self.root, self.top, read, any_case=CASELESS)
+
+    @once
+    def top(self) -> Path:
+        """The outermost folder whose rules and limits the project inherits; else the root."""
+        return top_of(self.root)
+
+    def _target(self, path: str) -> str | None:
+        """Resolve the links in a path; None if it leads out of the project."""
+        return relative(self._real(os.path.join(self.root, path.replace("\0", ""))), self.root)
+
+    def stored(self, path: str) -> str:
+        """Spell a typed path as the disk has it, whose accents may be composed or not."""
+        if path.isascii():
+            return path
+        parts = path.split("/")
+        for at, part in enumerate(parts):
+            if not part.isascii():
+                with suppress(OSError, ValueError):
+                    names = os.listdir(os.path.join(self.root, "/".join([*parts[:at], ""])))
+                    same = [name for name in sorted(names) if composed(name) == composed(part)]
+                    if same and part not in same:
+                        parts[at] = same[0]
+        return "/".join(parts)
+
+    def refusal(self, path: str, *, ignored_too: bool = False) -> Cause | None:
+        """Say why a file must stay out of packets; None if it may go in."""
         real = self._real(os.path.join(self.root, path.replace("\0", "")))
         if not (target := relative(real, self.root)):
-            return "outside the project"
+            return Cause.OUTSIDE
         for name in dict.fromkeys([path, target]):
             lowered = name.lower()
             if is_private(name) or lowered.startswith(OWN_FOLDERS) or ".git" in lowered.split("/"):
-                return "private file"
-            if matcher(*self._no_read)(name) or (
-                CASELESS and matcher(*map(str.lower, self._no_read))(lowered)
-            ):
-                return "closed by the access catalog"
+                return Cause.PRIVATE
+            if takes_in(self._no_read, name, any_case=CASELESS):
+                return Cause.CLOSED
         if path in self._misnamed:
-            return "its name is not plain UTF-8 text"
+            return Cause.MISNAMED
         # A link that came with the repository must not open an ignored file.
         if ignored_too and (target == path or self.known.isdisjoint([path, *folders_above(path)])):
-            return ""
-        return IGNORED if not self.lists(target) and os.path.isfile(real) else ""
+            return None
+        return Cause.IGNORED if not self.lists(target) and os.path.isfile(real) else None
 
     def read(self, path: str, *, ignored_too: bool = False, limit: int = limits.FILE_BYTES) -> str:
         """Return a file's text, not yet redacted, or raise Unreadable with the cause."""
@@ -180,7 +243,7 @@ class Tree:
             raise Unreadable(path, cause)
         text = read_text(os.path.join(self.root, path), path, limit)
         if PACKET_OPENING.match(text):
-            raise Unreadable(path, EARLIER_PACKET)
+            raise Unreadable(path, Cause.EARLIER_PACKET)
         return text
 
     def read_or_empty(self, path: str) -> str:

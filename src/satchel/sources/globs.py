@@ -2,10 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from satchel.records import limits
+from satchel.sources.paths import composed
 
 # A glob may hold `[[`, and Python would warn about the expression that is made of it.
 warnings.filterwarnings("ignore", category=FutureWarning, module="pathspec")
@@ -22,7 +24,43 @@ def matcher(*patterns: str) -> Callable[[str], bool]:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(filter(is_valid, patterns)).match_file
+    spec = GitIgnoreSpec.from_lines(map(composed, filter(is_valid, patterns)))
+    return lambda path: spec.match_file(composed(path))
+
+
+def takes_in(patterns: Sequence[str], path: str, *, any_case: bool) -> bool:
+    """Test a limit. Where `any_case` opens a file, another letter case must not evade it."""
+    if matcher(*patterns)(path):
+        return True
+    return any_case and matcher(*map(str.lower, patterns))(path.lower())
+
+
+def seen_from(pattern: str, folder: str) -> list[str]:
+    """Respell a pattern for a folder further down: `apps/*/data` is `/data` in `apps/api`.
+
+    The result is empty if the pattern takes in nothing there, and `*` if it takes in everything.
+    """
+    if pattern.startswith("!"):
+        return [f"!{each}" for each in seen_from(pattern[1:], folder)]
+    if not folder:
+        return [pattern]
+    parts = pattern.strip("/").split("/")
+    if "/" not in pattern.rstrip("/"):
+        parts.insert(0, "**")
+    # Each of these is a place in the pattern that the folders so far can have led to.
+    places = {0}
+    for name in folder.split("/"):
+        for at, part in enumerate(parts):
+            if at in places and part == "**":  # It may stand for no folder at all.
+                places.add(at + 1)
+        staying = {at for at in places if parts[at : at + 1] == ["**"]}
+        matching = {at + 1 for at in places if at < len(parts) and fnmatchcase(name, parts[at])}
+        places = staying | matching
+        if len(parts) in places:
+            return ["*"]
+    ending = "/" if pattern.endswith("/") else ""
+    rests = ("/".join(parts[at:]) + ending for at in sorted(places))
+    return [rest if rest.startswith("**/") else f"/{rest}" for rest in rests]
 
 
 def is_valid(pattern: str) -> bool:

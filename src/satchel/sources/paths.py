@@ -1,6 +1,7 @@
 """Paths as a project spells them: relative to its root, with `/`. Nothing here reads the disk."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
@@ -22,6 +23,11 @@ def is_inside(path: str) -> bool:
 def folders_above(path: str) -> list[str]:
     """List the folders that a path lies in, outermost first: `a` and `a/b` for `a/b/c`."""
     return [path[:at] for at, sign in enumerate(path) if sign == "/"]
+
+
+def composed(name: str) -> str:
+    """Spell a name as it is typed. macOS, for one, may store `é` as `e` and an accent."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
 def is_markdown(path: str) -> bool:

@@ -4,10 +4,11 @@ import os
 import sys
 from pathlib import Path
 
+SETTINGS_FILE = ".satchel/config.toml"
 # A folder that holds one of these is a project's root.
 MARKERS = (
     ".git",
-    ".satchel/config.toml",
+    SETTINGS_FILE,
     ".satchel/tasks",
     ".satchel/notes",
     ".satchel/links.toml",
@@ -42,17 +43,44 @@ def worktree_of(root: Path) -> Path | None:
     return next((top for top in (root, *root.parents) if os.path.exists(top / ".git")), None)
 
 
+def top_of(root: Path) -> Path:
+    """Return the outermost folder whose rules and limits hold in `root`; else `root` itself.
+
+    That is the outermost repository, or folder with satchel's settings, around the project. A
+    linked worktree is a whole copy of its repository, so nothing above it counts. Nor does a
+    repository of the home folder's dot files.
+    """
+    top, home = root, os.path.realpath(os.path.expanduser("~"))
+    for folder in (root, *root.parents):
+        if os.path.exists(f"{folder}/{SETTINGS_FILE}"):
+            top = folder
+        if str(folder) == home:
+            break
+        if os.path.exists(f"{folder}/.git"):
+            top = folder
+            if _common_git_folder(folder):
+                break
+    return top
+
+
 def state_folder(root: Path) -> Path:
     """Return the journal's folder. Linked worktrees share the main worktree's."""
     if moved := os.environ.get("SATCHEL_STATE"):
         return Path(moved).resolve()
-    if (top := worktree_of(root)) and (top / ".git").is_file():
-        pointer = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-        own = (top / pointer).resolve()
-        if (own / "commondir").is_file():  # A submodule has none.
-            common = (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
-            root = (common.parent if common.name == ".git" else common) / root.relative_to(top)
+    if (top := worktree_of(root)) and (common := _common_git_folder(top)):
+        root = (common.parent if common.name == ".git" else common) / root.relative_to(top)
     return root / ".satchel" / "local"
+
+
+def _common_git_folder(top: Path) -> Path | None:
+    """Return the git folder that a linked worktree shares; None for any other work tree."""
+    if not (top / ".git").is_file():
+        return None
+    pointer = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+    own = (top / pointer).resolve()
+    if not (own / "commondir").is_file():  # A submodule has none.
+        return None
+    return (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
 
 
 def installed(program: str) -> str | None:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.records import limits
+from satchel.records.errors import Cause
 from satchel.records.notes import Rule
 from satchel.records.tasks import Problem, Task
 from satchel.sources.files import Tree
@@ -165,12 +166,12 @@ class Rules:
                     inner = read_rule_file(self._tree, path, rule.written_for, imported=True)
                     queue.append((imported, inner, hops + 1))
 
-    def _refusal(self, path: str) -> str:
+    def _refusal(self, path: str) -> Cause | None:
         """Say why an import stays out. Of ignored files, only Markdown can pass for rules."""
         if path.startswith(("~", "/", "../")):
-            return "outside the project"
+            return Cause.OUTSIDE
         if not os.path.isfile(self._tree.root / path):
-            return "no such file"
+            return Cause.MISSING
         return self._tree.refusal(path, ignored_too=is_markdown(self._real(path)))
 
     def _real(self, path: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from satchel.sources.files import read_text
+from satchel.sources.files import line_end, plain_line_ends, read_text
 
 BOM = "\ufeff"
 
@@ -17,11 +17,10 @@ def read_as_saved(file: Path, name: str) -> str:
 
 
 def plain(saved: str) -> str:
-    return saved.removeprefix(BOM).replace("\r\n", "\n")
+    return plain_line_ends(saved.removeprefix(BOM))
 
 
 def saved_like(text: str, before: str) -> str:
     """Give plain text the line ends and the mark that the file had `before`."""
-    if "\r\n" in before:
-        text = text.replace("\n", "\r\n")
+    text = text.replace("\n", line_end(before))
     return BOM + text if before.startswith(BOM) else text

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 PROJECT_FILE = ".satchel/config.toml"
-PERSONAL_ONLY = ("agents",)  # A repository must never be able to name a command to run.
+# A repository must never be able to name a command to run, nor who is sent its code.
+PERSONAL_ONLY = ("agent", "agents", "scout_agent", "scout_model", "scouts")
 
 
 class Loaded(Struct, frozen=True):

@@ -1,0 +1,59 @@
+"""Files that put limits on all below their folder, as a `.gitignore` does."""
+
+import os
+import posixpath
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from satchel.sources.globs import takes_in
+from satchel.sources.paths import folders_above, relative
+
+
+class Limit(Struct, frozen=True):
+    """The patterns of one file. They are relative to the folder that the file speaks for."""
+
+    file: str  # From that folder; or as a person would type it, starting with `~` or `/`.
+    patterns: tuple[str, ...]
+
+
+class FolderLimits:
+    """Finds the file that limits a path, in any folder from `top` down to the path's own.
+
+    Each file is tested alone, so a `!` in one never lifts what another says. `read` gives the
+    limits of a folder, and is called once for each folder that a path leads through.
+    """
+
+    def __init__(
+        self, root: Path, top: Path, read: Callable[[str], Sequence[Limit]], *, any_case: bool
+    ) -> None:
+        self._top, self._read, self._any_case = top, read, any_case
+        self._root = relative(str(root), top) or "."
+        self._found: dict[str, list[tuple[str, Limit]]] = {}
+
+    def file_for(self, path: str) -> str:
+        """Name the outermost file whose patterns take in `path`; both are spelled from the root."""
+        from_top = posixpath.normpath(posixpath.join(self._root, path))
+        if from_top.startswith(("/", "../")):
+            return ""
+        if path.endswith("/"):
+            from_top += "/"
+        folder = from_top[: from_top.rfind("/") + 1]
+        for base, limit in self._governing(folder):
+            if takes_in(limit.patterns, from_top[len(base) :], any_case=self._any_case):
+                if limit.file.startswith("~") or os.path.isabs(limit.file):
+                    return limit.file
+                return posixpath.relpath(f"/{base}{limit.file}", f"/{self._root}")
+        return ""
+
+    def _governing(self, folder: str) -> list[tuple[str, Limit]]:
+        """List the limits of a folder and of those above it, each with its own folder."""
+        if folder not in self._found:
+            found: list[tuple[str, Limit]] = []
+            for base in ("", *(f"{above}/" for above in folders_above(folder))):
+                if base not in self._found:
+                    own = self._read(os.path.normpath(os.path.join(self._top, base)))
+                    self._found[base] = [*found, *((base, limit) for limit in own)]
+                found = self._found[base]
+        return self._found[folder]
