@@ -6,6 +6,7 @@ project is imported while it runs.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,8 +43,8 @@ def verdict_at(root: Path, *, with_changes: bool) -> tuple[Verdict, str]:
     if with_changes:
         found = _at(root, git.begin_dirty(), passes=False)
     else:
-        nothing = git.names("ls-files", "--", ".git")  # It reads the index, and lists no file.
-        found = _at(root, lambda: nothing, passes=False)
+        # This reads the index, and lists no file.
+        found = _at(root, lambda: git.names("ls-files", "--", ".git"), passes=False)
     return found.boundary_verdict, found.reason
 
 
@@ -64,7 +65,8 @@ def _bearing(project: Project, task: Task | None, status: GitStatus, *, passes: 
     except SatchelError as error:
         return Bearing(task=task.id if task else None, reason=error.problem.rstrip("."))
     finally:
-        status()  # Git is waited for even where its answer was not needed.
+        with suppress(SatchelError):
+            status()  # Git is waited for even where its answer was not needed.
 
 
 def is_started(project: Project, task: Task) -> bool:
