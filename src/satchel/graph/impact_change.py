@@ -67,7 +67,8 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
     if revision == "HEAD" and not git.commit():
         return [Change(path) for path in tree.paths if _is_work(path)]
     options = ("--no-renames", "--relative", "--end-of-options", revision, "--")
-    rows = git.names("diff", "--name-status", *options)
+    known = all(git.commit(end or "HEAD") for end in re.split(r"\.{2,3}", revision))
+    rows = git.names("diff", "--name-status", *options) if known else None
     if rows is None:
         raise SatchelError(
             f"git does not know the revision {revision}.",

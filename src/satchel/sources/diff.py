@@ -40,7 +40,7 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
 
 def _diff(git: Git, commit: str, paths: list[str]) -> str:
     """A file that holds a private key is given whole: a key is only known by its first line."""
-    search = ("-l", "--no-color", "--no-full-name", "-e", KEY_OPENING)
+    search = ("-lG", "--no-color", "--no-full-name", "-e", KEY_OPENING)
     found = git.names("grep", *search, commit, "--", *paths) or []
     keyed = {name.removeprefix(f"{commit}:") for name in found}
     keyed.update(git.names("grep", *search, "--", *paths) or [])
