@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from satchel.actions.pack import draft, find_task, pack
 from satchel.packet.fit import QUOTED, UNBROUGHT
-from satchel.packet.meter import estimate_tokens
+from satchel.packet.render.meter import estimate_tokens
 from satchel.records.errors import OverBudget
 from satchel.records.packet import DETAILS, Choice, Request
 from satchel.records.settings import Budget

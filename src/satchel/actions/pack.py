@@ -16,9 +16,9 @@ from satchel.graph.refs import PASTED
 from satchel.graph.scope import scope_of
 from satchel.packet.fit import fit
 from satchel.packet.gather import gather
-from satchel.packet.hand import Hands
-from satchel.packet.meter import meter_for
-from satchel.packet.printer import Printer
+from satchel.packet.gather.choices import Hands
+from satchel.packet.render.meter import meter_for
+from satchel.packet.render.printer import Printer
 from satchel.records.errors import Failed, OverBudget
 from satchel.records.packet import Choice, Packet, Request
 from satchel.records.settings import Budget
@@ -127,7 +127,7 @@ def save_edit(project: Project, task: Task, before: Request, after: Request) -> 
 
 
 def manifest_json(packet: Packet) -> str:
-    from satchel.packet.manifest import manifest
+    from satchel.packet.render.manifest import manifest
 
     return msgspec.json.format(msgspec.json.encode(manifest(packet)), indent=1).decode() + "\n"
 
@@ -136,7 +136,7 @@ def manifest_schema() -> dict[str, object]:
     """Return the JSON Schema of `manifest_json`."""
     from pydantic import TypeAdapter
 
-    from satchel.packet.manifest import Manifest
+    from satchel.packet.render.manifest import Manifest
 
     return TypeAdapter(Manifest).json_schema()
 

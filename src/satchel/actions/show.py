@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from satchel.graph.refs import Target, resolve
-from satchel.packet.card import parts_by_ref, spelled
+from satchel.packet.gather.card import parts_by_ref, spelled
 from satchel.records.errors import Unreadable, unknown
 from satchel.records.packet import Request
 from satchel.records.tasks import Task

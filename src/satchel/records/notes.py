@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+RETIRED = ("superseded", "deprecated", "rejected")  # Statuses of notes that no longer hold.
+
 
 class Note(Struct, frozen=True):
     """A Markdown file that can be linked by name. Other notes are given by path."""

@@ -15,7 +15,6 @@ from satchel.index.pieces import pieces
 from satchel.index.search import Search
 from satchel.index.terms import terms
 from satchel.packet import prose
-from satchel.packet.notes import RETIRED
 from satchel.packet.rank.lead import Lead
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import scaled
@@ -24,6 +23,7 @@ from satchel.packet.rank.places import module_of, own_name
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.reasons import matched
 from satchel.records.code import Piece
+from satchel.records.notes import RETIRED
 from satchel.sources.files import split_lines
 from satchel.sources.paths import is_markdown
 

@@ -11,16 +11,15 @@ from satchel.graph.scope import Scoped
 from satchel.index.kinds import is_document
 from satchel.index.terms import stem, words_of
 from satchel.packet import prose
-from satchel.packet.collect import Collector
+from satchel.packet.gather.collector import Collector
 from satchel.packet.lines import text_of
 from satchel.records.errors import Ambiguous
-from satchel.records.notes import Note
+from satchel.records.notes import RETIRED, Note
 from satchel.records.packet import Candidate, Tier
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.globs import matcher
 
 WEIGHTY = ("decision", "principle")
-RETIRED = ("superseded", "deprecated", "rejected")
 SHORT_DOCUMENT = 1500  # Characters. Of a longer document that the text merely names, slices go in.
 SETTLE = "Settle it in a decision record."
 SPEAKER = lazy_pattern(

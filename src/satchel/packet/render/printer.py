@@ -4,9 +4,9 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from satchel.packet.formats import SPELLINGS
 from satchel.packet.lines import between, covered_by, runs_of, text_of
-from satchel.packet.meter import Meter
+from satchel.packet.render.formats import SPELLINGS
+from satchel.packet.render.meter import Meter
 from satchel.records.packet import Candidate, Detail, Format
 from satchel.records.text import one_line
 from satchel.sources.secrets import MARK

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from satchel.graph.refs import Target, resolve
 from satchel.index.pieces import pieces
-from satchel.packet.card import parts_by_ref, spelled
-from satchel.packet.collect import Collector, clean, within
-from satchel.packet.source import add_diff, add_files, file_candidate
+from satchel.packet.gather.card import parts_by_ref, spelled
+from satchel.packet.gather.collector import Collector, clean, within
+from satchel.packet.gather.files import add_diff, add_files, file_candidate
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.packet import Candidate, Choice, Gathered, Tier
 
@@ -108,7 +108,7 @@ def _add(collector: Collector, targets: list[Target]) -> None:
         elif target.ref.startswith("diff:"):
             add_diff(collector, target.ref.removeprefix("diff:"), ADDED)
         else:
-            from satchel.packet.evidence import add_evidence
+            from satchel.packet.gather.evidence import add_evidence
 
             add_evidence(collector, int(target.ref.removeprefix("evidence:")))
     add_files(collector, files)

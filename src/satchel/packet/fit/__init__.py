@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from satchel.packet.footer import CUT, DROPPED, LEFT_OUT, OMITTED, Gaps, footer
+from satchel.packet.fit.allocator import Room
+from satchel.packet.fit.rounds import give_minimum, give_rest
+from satchel.packet.fit.worth import SMALL
 from satchel.packet.lines import runs_of
-from satchel.packet.printer import Printer
-from satchel.packet.priority import give_minimum, give_rest
-from satchel.packet.room import Room
-from satchel.packet.worth import SMALL
+from satchel.packet.render.footer import CUT, DROPPED, LEFT_OUT, OMITTED, Gaps, footer
+from satchel.packet.render.printer import Printer
 from satchel.records.packet import MINIMIZE, SECTIONS, Choice, Gathered, Item, Packet, Tier
 from satchel.records.settings import Budget
 from satchel.records.text import one_line

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from satchel.packet.printer import Printer
+from satchel.packet.render.printer import Printer
 from satchel.records.packet import MINIMIZE
 from satchel.records.text import counted, one_line
 

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from satchel.packet import prose
-from satchel.packet.collect import Collector
+from satchel.packet.gather.collector import Collector
 from satchel.packet.lines import text_of
 from satchel.records import limits
 from satchel.records.code import Piece

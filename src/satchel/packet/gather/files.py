@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.index.kinds import is_document, is_log, is_source
-from satchel.packet.collect import Collector, clean
-from satchel.packet.notes import add_note, note_candidate
-from satchel.packet.rules import rules_of
+from satchel.packet.gather.collector import Collector, clean
+from satchel.packet.gather.notes import add_note, note_candidate
+from satchel.packet.gather.rules import rules_of
 from satchel.records import limits
 from satchel.records.code import Piece, Span, Symbol
 from satchel.records.errors import Unreadable
@@ -22,7 +22,7 @@ from satchel.sources.files import EARLIER_PACKET
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
-    from satchel.packet.infer import Lead
+    from satchel.packet.rank.suggest import Lead
 
 SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
 NAMED_WHOLE = 2000  # Of a larger file that the text merely names, the relevant parts go in.
@@ -32,7 +32,7 @@ FILE_HEADER = "diff --git "
 def gather_source(collector: Collector) -> None:
     leads: dict[str, Lead] = {}
     if collector.indexed:
-        from satchel.packet.infer import infer
+        from satchel.packet.rank.suggest import infer
 
         found_leads = infer(collector.project, collector.task, collector.scope)
         leads = {lead.path: lead for lead in found_leads}

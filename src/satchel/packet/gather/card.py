@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from satchel.packet import prose
-from satchel.packet.collect import Collector, safe_lines, within
+from satchel.packet.gather.collector import Collector, safe_lines, within
 from satchel.records import limits
 from satchel.records.code import Piece
 from satchel.records.packet import Candidate, Tier

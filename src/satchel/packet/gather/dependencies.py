@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from satchel.packet import prose
-from satchel.packet.card import parts_by_ref
-from satchel.packet.collect import Collector
+from satchel.packet.gather.card import parts_by_ref
+from satchel.packet.gather.collector import Collector
 from satchel.records.packet import Candidate, Tier
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from satchel.packet.fit.allocator import ENDLESS, Room
+from satchel.packet.fit.worth import SMALL, by_worth, richest
 from satchel.packet.lines import covered_by
-from satchel.packet.room import ENDLESS, Room
-from satchel.packet.worth import SMALL, by_worth, richest
 from satchel.records.packet import Item, Tier
 
 BODY = 4000  # Characters of a task's body that stay whole at any budget that holds them.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from satchel.packet.room import ENDLESS, MARK, Room
+from satchel.packet.fit.allocator import ENDLESS, MARK, Room
 from satchel.records.code import Piece
 from satchel.records.packet import Detail, Item
 

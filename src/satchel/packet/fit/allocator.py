@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from satchel.packet.lines import between, covered_by, runs_of
-from satchel.packet.printer import Block, Printer
+from satchel.packet.render.printer import Block, Printer
 from satchel.records.code import Piece
 from satchel.records.packet import Detail, Item, Section
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from satchel.packet.card import gather_card, gather_parents
-from satchel.packet.collect import Collector
-from satchel.packet.notes import gather_map_and_terms, gather_notes
-from satchel.packet.outcomes import gather_dependencies, gather_related, gather_twins
-from satchel.packet.rules import gather_rules
-from satchel.packet.shape import gather_shape
-from satchel.packet.source import add_diff, gather_source
+from satchel.packet.gather.card import gather_card, gather_parents
+from satchel.packet.gather.collector import Collector
+from satchel.packet.gather.dependencies import gather_dependencies, gather_related, gather_twins
+from satchel.packet.gather.files import add_diff, gather_source
+from satchel.packet.gather.notes import gather_map_and_terms, gather_notes
+from satchel.packet.gather.rules import gather_rules
+from satchel.packet.gather.shape import gather_shape
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.sources import links
@@ -30,7 +30,7 @@ def gather(project: Project, task: Task, request: Request, *, infer: bool = True
     if os.path.isdir(folder := project.journal.folder) and not os.access(folder, os.X_OK):
         collector.warn("The journal is another user's, so no recorded check or claim was read.")
     if os.path.exists(project.journal.path):  # Someone who only wants packets never loads this.
-        from satchel.packet.evidence import gather_evidence
+        from satchel.packet.gather.evidence import gather_evidence
 
         gather_evidence(collector)
     gather_parents(collector)

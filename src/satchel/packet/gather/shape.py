@@ -8,8 +8,8 @@ from satchel.evidence.configured import runnable
 from satchel.evidence.ledger import Ledger
 from satchel.govern.claims import all_claims, claim_among, describe_scope
 from satchel.govern.trail import dated, last_checkpoint, reported_checks
-from satchel.packet.collect import Collector
-from satchel.packet.source import add_diff
+from satchel.packet.gather.collector import Collector
+from satchel.packet.gather.files import add_diff
 from satchel.records.govern import NOTES_ONLY, Checkpoint, Claim
 from satchel.records.packet import Candidate, Tier
 from satchel.records.text import listed

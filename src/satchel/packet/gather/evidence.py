@@ -6,7 +6,7 @@ from satchel.evidence.freshness import freshness
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.problems import conflict
 from satchel.evidence.receipts import evidence_numbered, report
-from satchel.packet.collect import Collector
+from satchel.packet.gather.collector import Collector
 from satchel.records.code import Piece
 from satchel.records.evidence import Evidence
 from satchel.records.packet import Candidate, Origin, Tier

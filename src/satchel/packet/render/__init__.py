@@ -1,0 +1,1 @@
+"""Render: the text of a packet, its manifest, and how that text is counted."""
