@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -45,33 +45,69 @@ def survey(tree: Tree) -> Survey:
 def open_index(tree: Tree, last: Survey, progress: Progress | None = None) -> Index:
     """Return an index of the work tree as it is now."""
     manifest, db, stamps = last.manifest, last.db, last.stamps
-    listing = checksum(tree.paths)
-    if listing != manifest.listing:
-        wanted = {path: stamps.get(path, UNSETTLED) for path in tree.paths if not stays_out(path)}
-        stamps = stamps_in(tree.root, wanted)
-    elif db and stamps == manifest.stamps and UNSETTLED not in stamps.values():
-        return Index(tree, db, manifest.entries)
+    is_current = stamps == manifest.stamps and UNSETTLED not in stamps.values()
+    if db and is_current and _listing(tree) == manifest.listing:
+        return Index(tree, db, manifest)
     if db:
         db.close()
     with _turn(tree) as may_write:
         if may_write:
             with suppress(OSError, sqlite3.Error):  # A full disk, most likely.
-                return _update(tree, stamps, listing, progress, on_disk=True)
-    return _update(tree, stamps, listing, progress, on_disk=False)
+                return _updated(tree, last, progress, on_disk=True)
+    return _updated(tree, last, progress, on_disk=False)
+
+
+def _listing(tree: Tree) -> str:
+    return checksum([*tree.paths, *tree.git.nested()])
+
+
+def _updated(tree: Tree, last: Survey, progress: Progress | None, *, on_disk: bool) -> Index:
+    """Update the index. Only then is it known which vendored folders are really the project's."""
+    index = _update(tree, last, last.manifest.own, progress, on_disk=on_disk)
+    if index.manifest.own == last.manifest.own:
+        return index
+    index.db.close()
+    return _update(tree, last, index.manifest.own, progress, on_disk=on_disk)
+
+
+def _wanted(tree: Tree, last: Survey, own: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Stamp the files to index, and those that tell whether a vendored folder should be."""
+    from satchel.index import vendored
+
+    manifest, stamps = last.manifest, last.stamps
+    if _listing(tree) == manifest.listing and own == manifest.own:
+        paths, probed = list(manifest.entries), list(manifest.probed)
+    else:
+        undecided = vendored.undecided(tree.known)
+        ours = {path for folder in own for path in undecided.get(folder, ())}
+        paths = [path for path in tree.paths if path in ours or not stays_out(path)]
+        probed = vendored.to_probe(undecided)
+        unseen = {path: UNSETTLED for path in (*paths, *probed) if path not in stamps}
+        stamps = stamps | stamps_in(tree.root, unseen)
+    return {path: stamps[path] for path in paths}, {path: stamps[path] for path in probed}
 
 
 def _update(
-    tree: Tree, stamps: dict[str, str], listing: str, progress: Progress | None, *, on_disk: bool
+    tree: Tree, last: Survey, own: Sequence[str], progress: Progress | None, *, on_disk: bool
 ) -> Index:
+    from satchel.index.unsearched import with_gaps
     from satchel.index.update import Update
+    from satchel.index.vendored import own_folders
 
+    stamps, probed = _wanted(tree, last, own)
     manifest, base = _published(tree)  # Another run may have done the work meanwhile.
     file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
     update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
     try:
-        updated = replace(update.run(stamps, progress), version=_version(tree), listing=listing)
+        updated = with_gaps(tree, update.run(stamps, progress), manifest)
         db = update.db or base
         assert db
+        found = own_folders(tree, db, probed)
+        # An index that was built for other folders is not current, should this run end here.
+        listing = _listing(tree) if found == own else ""
+        updated = replace(
+            updated, version=_version(tree), listing=listing, own=found, probed=probed
+        )
         if on_disk:
             if update.db:
                 update.db.close()
@@ -79,7 +115,7 @@ def _update(
                 db = _read_only(file)
             tree.cache.save("index", updated)
             _sweep(tree, keep=updated.file)
-        return Index(tree, db, updated.entries)
+        return Index(tree, db, updated)
     except BaseException:
         if update.db:
             update.db.close()

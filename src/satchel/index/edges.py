@@ -20,7 +20,7 @@ def relink(db: sqlite3.Connection, layout: Layout, only: Iterable[str] | None) -
         db.execute("DELETE FROM blind")
     id_of = cache(lambda path: file_id(db, path))
     for path, parsed in _needs(db, only):
-        edges, blind = _link(layout, path, parsed)
+        edges, blind = link(layout, path, parsed)
         db.executemany(
             f"INSERT INTO edges VALUES ({id_of(path)}, ?, ?, ?, ?, ?, ?)",
             [
@@ -59,7 +59,7 @@ def layout_of(
 def edges_into(db: sqlite3.Connection, tree: Tree, former: Mapping[str, Parsed]) -> list[Edge]:
     """Return the edges that would lead to `former` files, were they still as they were."""
     layout = layout_of(db, tree, sorted({*tree.paths, *former}), former)
-    edges = (edge for path, parsed in _needs(db, None) for edge in _link(layout, path, parsed)[0])
+    edges = (edge for path, parsed in _needs(db, None) for edge in link(layout, path, parsed)[0])
     return [edge for edge in edges if edge.target in former]
 
 
@@ -72,7 +72,7 @@ def _needs(db: sqlite3.Connection, only: Iterable[str] | None) -> Iterator[tuple
     return ((path, msgspec.msgpack.decode(data, type=Parsed)) for path, data in rows)
 
 
-def _link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
+def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
     """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
     language = language_of(path)
     if not language:

@@ -37,7 +37,8 @@ TEST_NAME = lazy_pattern(
 )
 UNPARSED = _words(
     "kt kts swift scala dart ex exs erl hs ml clj lua pl pm r jl m mm fs vb groovy zig nim sh"
-    " bash zsh ps1 vue svelte astro pyx cu sol"
+    " bash zsh ps1 vue svelte astro pyx pxd cu sol coffee elm rkt lisp el tcl pas f f90 cbl bas asm"
+    " bat cmd gradle erb haml slim jsp cshtml razor aspx phtml gd cr"
 )
 DOCUMENTS = (*MARKDOWN, ".rst", ".txt", ".adoc")
 NOT_READ = _words(
@@ -47,11 +48,22 @@ NOT_READ = _words(
     " parquet doc docx xls xlsx ppt pptx mo po pot map lock lockb sum snap log csv tsv jsonl"
     " ipynb"
 )
-FOREIGN = lazy_pattern(
-    r"/(?:node_modules|bower_components|_?vendor|_?vendored|third[_-]?party|3rdparty|Pods"
-    r"|site-packages|\.venv|\.yarn|__pycache__|__generated__|__snapshots__|dist|\.next)/"
-    r"|-\d+\.\d+\.\d+\.(?:js|css)$"  # A copy of a library's release.
+# Text that is not program code, and that a search should still reach.
+MARKUP = _words(
+    "html htm css scss sass less xml xaml xsl json yaml yml toml ini cfg conf properties sql"
+    " graphql proto tf resx rc strings tex"
 )
+# Folders that a tool fills. The others that VENDORED_FOLDER matches may be the project's own.
+ALWAYS_VENDORED = _words(
+    "node_modules bower_components Pods site-packages .venv .yarn __pycache__ __generated__"
+    " __snapshots__ .next"
+)
+BUILT = ("dist", "__pycache__", "__generated__", "__snapshots__", ".next")
+VENDORED_FOLDER = lazy_pattern(
+    rf"/(?:{'|'.join(map(re.escape, sorted(ALWAYS_VENDORED)))}"
+    r"|_?vendor|_?vendored|third[_-]?party|3rdparty|dist)(?=/)"
+)
+RELEASE = lazy_pattern(r"-\d+\.\d+\.\d+\.(?:js|css)$")  # A copy of a library's release.
 TRACKER_FOLDER = lazy_pattern(
     r"/(?:\.satchel|\.backlog|\.beads|\.kiro|\.specify|\.taskmaster|\.tickets)/"
     r"|/backlog/(?:tasks|completed|archive|drafts|milestones)/|/openspec/changes/"
@@ -114,9 +126,29 @@ def stays_out(path: str) -> bool:
     return (
         suffix_of(path) in NOT_READ
         or path.endswith(GENERATED_NAMES)
-        or bool(FOREIGN.search(f"/{path}"))
+        or bool(vendored_folder(path) or RELEASE.search(path))
         or is_trackers(path)
     )
+
+
+def is_data(path: str) -> bool:
+    """Tell from its suffix that a file is binary or data, and holds no code."""
+    return suffix_of(path) in NOT_READ and not is_notebook(path)
+
+
+def is_notebook(path: str) -> bool:
+    return suffix_of(path) == "ipynb"
+
+
+def is_text(path: str) -> bool:
+    """Tell from its suffix that a file is meant to be text: code, markup or prose."""
+    return is_source(path) or suffix_of(path) in MARKUP or is_document(path)
+
+
+def vendored_folder(path: str) -> str:
+    """Return the outermost folder of a path that is named as vendored or built; else nothing."""
+    found = VENDORED_FOLDER.search(f"/{path}")
+    return path[: found.end() - 1] if found else ""
 
 
 def is_trackers(path: str) -> bool:

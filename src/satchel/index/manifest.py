@@ -5,6 +5,8 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
+from satchel.records.unsearched import Skip, Unsearched
+
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
     """What a file was like when the index last looked."""
@@ -25,10 +27,16 @@ class Manifest(Struct, frozen=True, dict=True):
     layout: str = ""  # The same, of the paths that an import could name.
     consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
     entries: dict[str, Entry] = field(default_factory=dict)
+    own: tuple[str, ...] = ()  # The folders with names such as `vendor` that are the project's.
+    probed: dict[str, str] = field(default_factory=dict)  # The stamps of the files that said so.
+    causes: dict[str, Skip | None] = field(default_factory=dict)  # Of the entries not indexed.
+    unsearched: tuple[Unsearched, ...] = ()
+    links: tuple[str, ...] = ()  # The symbolic links that lead to the project's own files.
 
     @cached_property
     def stamps(self) -> dict[str, str]:
-        return {path: entry.stamp for path, entry in self.entries.items()}
+        """The stamp of each file that the index depends on."""
+        return {path: entry.stamp for path, entry in self.entries.items()} | self.probed
 
 
 def checksum(paths: list[str]) -> str:

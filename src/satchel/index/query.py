@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from satchel.index.manifest import Entry
+from satchel.index.manifest import Manifest
 from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
 from satchel.records.text import is_plain
+from satchel.records.unsearched import Unsearched
 from satchel.sources.files import Tree
 from satchel.store.cache import stamp
 
@@ -32,9 +33,9 @@ EDGES = (
 class Index:
     """One version of the index. It never changes while it is open, whoever updates the cache."""
 
-    def __init__(self, tree: Tree, db: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
-        self.db = db
-        self._tree, self._entries = tree, entries
+    def __init__(self, tree: Tree, db: sqlite3.Connection, manifest: Manifest) -> None:
+        self.db, self.manifest = db, manifest
+        self._tree, self._entries = tree, manifest.entries
 
     @cached_property
     def paths(self) -> list[str]:
@@ -43,6 +44,13 @@ class Index:
 
     def __contains__(self, path: str) -> bool:
         return path in self._entries and self._entries[path].indexed
+
+    def unsearched(self) -> list[Unsearched]:
+        """List the files and folders that could hold the project's code and are not indexed.
+
+        The likeliest come first. It was worked out with the index, so it costs nothing.
+        """
+        return list(self.manifest.unsearched)
 
     @cached_property
     def passed_over(self) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from satchel.records.once import once
+from satchel.records.text import printable
 from satchel.sources import git_changes
 from satchel.sources.git_runner import GitError, GitRunner, split_names
 
@@ -20,6 +21,17 @@ class Git(GitRunner):
     def files(self) -> list[str] | None:
         """List the files that are not ignored, as they were when first asked for."""
         return split_names(self._listing(b""))
+
+    def nested(self) -> list[str]:
+        """List the repositories inside this one that are not submodules, each with its `/`."""
+        if b"/\0" not in (self._listing(b"") or b""):
+            return []
+        return [printable(name) for name in self.files() or () if name.endswith("/")]
+
+    def not_checked_out(self) -> list[str]:
+        """List the tracked files that a sparse checkout leaves out of the work tree."""
+        rows = self.names("ls-files", "-t") or []
+        return [row[2:] for row in rows if row.startswith("S ")]
 
     def look_ahead(self) -> None:
         """Start on `files` now, so that git works while the caller does."""

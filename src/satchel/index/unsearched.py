@@ -1,0 +1,154 @@
+"""Work out what an index leaves out that could hold the project's code."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from satchel.index import kinds
+from satchel.index.manifest import Entry, Manifest
+from satchel.records.errors import Cause, Unreadable
+from satchel.records.unsearched import Skip, Unsearched
+from satchel.sources.files import Tree, opened
+from satchel.sources.paths import folders_above
+
+MOST_CHECKED = 50  # Paths of a group that are tested for being a submodule or a linked folder.
+SNIFFED = 8000  # Bytes. As for git, a file with a NUL among them is binary.
+BY_REFUSAL = {
+    Cause.CLOSED: Skip.CLOSED,
+    Cause.PRIVATE: Skip.PRIVATE,
+    Cause.MISNAMED: Skip.MISNAMED,
+    Cause.OUTSIDE: Skip.LINKED_OUT,
+}
+# These are named only for source code: an `.env` file or minified JSON is no gap in a search.
+FOR_SOURCE_ONLY = (Skip.PRIVATE, Skip.GENERATED)
+# These usually take in whole folders. For the rest, the file's own name is what one needs.
+BY_FOLDER = (Skip.SPARSE, Skip.CLOSED, Skip.NOTEBOOK, Skip.GENERATED, Skip.LFS_POINTER)
+
+
+def with_gaps(tree: Tree, updated: Manifest, before: Manifest) -> Manifest:
+    """Add to an updated manifest what its index leaves out."""
+    causes = _causes(tree, updated.entries, before)
+    links = [
+        path for path, cause in causes.items() if not cause and (tree.root / path).is_symlink()
+    ]
+    unsearched = _unsearched(tree, updated.entries, causes)
+    return replace(updated, causes=causes, unsearched=unsearched, links=tuple(links))
+
+
+def _causes(tree: Tree, entries: Mapping[str, Entry], before: Manifest) -> dict[str, Skip | None]:
+    """Say why each file that was looked at is not indexed; None where that is no gap.
+
+    A file that is as it was in the index `before` is not read again.
+    """
+    causes: dict[str, Skip | None] = {}
+    missing = []
+    for path, entry in entries.items():
+        if entry.indexed:
+            continue
+        if entry.stamp == "missing" and not tree.refusal(path):
+            missing.append(path)
+        elif entry.stamp and entry == before.entries.get(path) and path in before.causes:
+            causes[path] = before.causes[path]
+        else:
+            causes[path] = _cause(tree, path, entry)
+    # A file that is only deleted holds no code.
+    sparse = set(tree.git.not_checked_out()) if missing else set()
+    return causes | {path: Skip.SPARSE for path in missing if path in sparse}
+
+
+def _unsearched(
+    tree: Tree, entries: Mapping[str, Entry], causes: Mapping[str, Skip | None]
+) -> tuple[Unsearched, ...]:
+    """List the gaps: those in `causes`, and the files that stayed out by their paths alone."""
+    skipped = {path: cause for path, cause in causes.items() if cause}
+    for path in tree.paths:
+        if path not in entries and (cause := _cause_by_path(path)):
+            skipped[path] = cause
+    found = [Unsearched(folder, Skip.NESTED, 0) for folder in tree.git.nested()]
+    searched = [path for path, entry in entries.items() if entry.indexed]
+    for (place, cause), paths in _grouped(skipped, searched).items():
+        if any(os.path.isdir(tree.root / path) for path in paths[:MOST_CHECKED]):
+            found.append(Unsearched(f"{place.rstrip('/')}/", cause, 0))
+        else:
+            suffixes = tuple(sorted(set(map(kinds.suffix_of, paths))))
+            found.append(Unsearched(place, cause, len(paths), suffixes))
+    order = list(Skip)
+    return tuple(sorted(found, key=lambda each: (order.index(each.cause), each.path)))
+
+
+def _cause_by_path(path: str) -> Skip | None:
+    if kinds.is_trackers(path):
+        return None
+    if kinds.is_data(path):
+        return None
+    folder = kinds.vendored_folder(path)
+    if (folder and folder.rpartition("/")[2] not in kinds.BUILT) or kinds.RELEASE.search(path):
+        return Skip.VENDORED
+    if kinds.is_notebook(path):
+        return Skip.NOTEBOOK
+    return Skip.GENERATED if kinds.is_source(path) else None
+
+
+def _cause(tree: Tree, path: str, entry: Entry) -> Skip | None:
+    file = tree.root / path
+    if refusal := tree.refusal(path):
+        cause = BY_REFUSAL.get(refusal)
+    elif file.is_symlink():
+        cause = None  # What it points at is indexed under its own name.
+    elif os.path.isdir(file):
+        cause = Skip.SUBMODULE
+    elif entry.digest:
+        cause = Skip.GENERATED
+    else:
+        cause = _why_unreadable(tree, path)
+    return None if cause in FOR_SOURCE_ONLY and not kinds.is_source(path) else cause
+
+
+def _why_unreadable(tree: Tree, path: str) -> Skip | None:
+    """Look again at a file that gave no text. A binary file of an unknown kind is no gap."""
+    file = tree.root / path
+    is_text = kinds.is_text(path)
+    try:
+        size = os.path.getsize(file)
+        with opened(file, path, size) as content:
+            head = content.read(SNIFFED)
+        if b"\0" in head and not is_text and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return None
+        if size > kinds.LARGEST:
+            return Skip.TOO_LARGE
+        tree.read(path)
+    except OSError:
+        return Skip.UNREADABLE
+    except Unreadable as error:
+        if error.cause == Cause.LFS_POINTER:
+            return Skip.LFS_POINTER if is_text else None
+        if error.cause in (Cause.EARLIER_PACKET, Cause.NOT_REGULAR):
+            return None
+        return Skip.NOT_UTF8 if error.cause == Cause.NOT_UTF8 else Skip.UNREADABLE
+    return Skip.UNREADABLE  # It changed between the two looks.
+
+
+def _grouped(skipped: Mapping[str, Skip], searched: list[str]) -> dict[tuple[str, Skip], list[str]]:
+    """Gather files under the outermost folder that holds nothing else, if it holds several."""
+    all_inside = Counter(folder for path in skipped for folder in folders_above(path))
+    alike = Counter(
+        (folder, cause) for path, cause in skipped.items() for folder in folders_above(path)
+    )
+    parents = {path[: path.rfind("/") + 1] for path in searched}
+    mixed = {folder for parent in parents for folder in folders_above(parent)}
+    groups: dict[tuple[str, Skip], list[str]] = {}
+    for path, cause in sorted(skipped.items()):
+        place = path
+        vendored = kinds.vendored_folder(path)
+        for folder in folders_above(path):
+            if vendored and cause in (Skip.VENDORED, Skip.GENERATED):
+                fits = len(folder) >= len(vendored)  # The folder above it is the project's.
+            else:
+                fits = cause in BY_FOLDER and alike[folder, cause] == all_inside[folder] > 1
+            if fits and folder not in mixed:
+                place = f"{folder}/"
+                break
+        groups.setdefault((place, cause), []).append(path)
+    return groups

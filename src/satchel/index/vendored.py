@@ -1,0 +1,103 @@
+"""Tell a folder of other people's code from one of the project's own that has such a name.
+
+`src/vendor/` may hold a library, or the code that pays suppliers. A library comes with a licence
+or a package manager's records, and never imports the project that it was copied into.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import sqlite3
+from collections.abc import Collection, Mapping
+
+from satchel.index import kinds
+from satchel.records.code import Parsed
+from satchel.records.errors import Unreadable
+from satchel.records.patterns import lazy_pattern
+from satchel.sources.files import Tree
+from satchel.sources.paths import folders_above
+from satchel.store.cache import code_stamp
+
+# Files that come with a library, or that a package manager leaves beside those it installs.
+LIBRARY_MARK = lazy_pattern(
+    r"(?i)(?:.*[-_.])?(?:(?:un)?licen[cs]e|copying|copyright)(?:[-_.].*)?|modules\.txt|vendor\.txt"
+    r"|autoload\.php|\.cargo-checksum\.json|readme\.chromium"
+)
+MOST_PROBED = 60  # Source files of one folder whose imports are read, the shallowest first.
+Probed = dict[str, tuple[str, Parsed]]  # Each file's stamp and imports.
+
+
+def undecided(paths: Collection[str]) -> dict[str, list[str]]:
+    """Return the folders that only their names make vendored, with the files that may be ours."""
+    inside: dict[str, list[str]] = {}
+    for path in sorted(filter(kinds.vendored_folder, paths)):
+        inside.setdefault(kinds.vendored_folder(path), []).append(path)
+    found = {}
+    for folder, files in inside.items():
+        parent, name = posixpath.split(folder)
+        is_built = name == "dist" and posixpath.join(parent, "package.json") in paths
+        if name not in kinds.ALWAYS_VENDORED and not is_built:
+            found[folder] = _outside_libraries(folder, files)
+    return found
+
+
+def to_probe(folders: Mapping[str, list[str]]) -> list[str]:
+    """Pick the source files whose imports decide each of the `undecided` folders."""
+    picked = []
+    for files in folders.values():
+        source = sorted(filter(kinds.is_parsed, files), key=lambda path: path.count("/"))
+        picked += source[:MOST_PROBED]
+    return picked
+
+
+def own_folders(tree: Tree, db: sqlite3.Connection, stamps: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the folders in which one of the files `to_probe` imports the project's own code."""
+    from satchel.index import edges
+
+    if not stamps:
+        return ()
+    layout = edges.layout_of(db, tree, tree.paths)
+    own = set()
+    for path, (_, parsed) in _imports(tree, stamps).items():
+        targets = [edge.target for edge in edges.link(layout, path, parsed)[0]]
+        if any(kinds.is_parsed(each) and not kinds.stays_out(each) for each in targets):
+            own.add(kinds.vendored_folder(path))
+    return tuple(sorted(own))
+
+
+def _outside_libraries(folder: str, files: list[str]) -> list[str]:
+    """Leave out the libraries in a folder, and whatever else would stay out of any folder."""
+    libraries = set()
+    for path in files:
+        parent, name = posixpath.split(path)
+        if LIBRARY_MARK.fullmatch(name) and (name == "autoload.php" or not kinds.is_source(name)):
+            libraries.add(parent)
+    return [
+        path
+        for path in files
+        if libraries.isdisjoint(folders_above(path))
+        and not kinds.stays_out(path.removeprefix(f"{folder}/"))
+    ]
+
+
+def _imports(tree: Tree, stamps: Mapping[str, str]) -> Probed:
+    """Parse the files that have changed since the last time."""
+    from satchel.index.parse import parse
+
+    version = f"{code_stamp('index')} {tree.stamp()}"
+    saved = tree.cache.load("vendored", tuple[str, Probed])
+    known = saved[1] if saved and saved[0] == version else {}
+    probed: Probed = {}
+    for path, stamp in stamps.items():
+        if stamp and path in known and known[path][0] == stamp:
+            probed[path] = known[path]
+            continue
+        try:
+            text = tree.read(path, limit=kinds.LARGEST)
+        except Unreadable:
+            text = ""
+        parsed = Parsed() if kinds.is_machine_made(path, text) else parse(path, text)
+        probed[path] = (stamp, Parsed(imports=parsed.imports, mentions=parsed.mentions))
+    if probed != known:
+        tree.cache.save("vendored", (version, probed))
+    return probed
