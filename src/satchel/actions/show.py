@@ -59,7 +59,7 @@ def _text(project: Project, target: Target, by_hand: bool) -> str:
 
         text = diff_text(project.tree, target.ref.removeprefix("diff:"))[0]
     # All of it is redacted before any is cut, since a key may begin above the span.
-    lines = split_lines(printable(redact(text)))
+    lines = split_lines(printable(redact(text, "" if target.task else target.path)))
     return "".join(lines[target.span[0] - 1 : target.span[1]] if target.span else lines)
 
 

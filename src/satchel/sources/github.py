@@ -13,6 +13,7 @@ from satchel.records.tasks import Task
 from satchel.sources.files import decode
 from satchel.sources.git import Git
 from satchel.sources.places import installed
+from satchel.sources.secrets import redacted
 from satchel.sources.trackers.github import read_export
 
 ISSUE = lazy_pattern(
@@ -44,7 +45,7 @@ def fetch_issue(
             f"No task is named {name}, and gh could not fetch it as an issue: {said}",
             remedy="Run `satchel tasks` to list the tasks, or `gh auth status` to check gh.",
         )
-    task = replace(batch.tasks[0], path="", line=1)
+    task = redacted(replace(batch.tasks[0], path="", line=1))
     url = found[2] or task.aliases[-1]
     if "/" in url and (is_taken(task.id) or (found[2] and not _is_remote(root, url))):
         return _by_url(task, url)

@@ -16,6 +16,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, headings, prose
+from satchel.sources.secrets import redacted
 from satchel.sources.trackers import backlog
 from satchel.sources.trackers.cards import Card
 from satchel.sources.trackers.fields import problem_of
@@ -163,7 +164,7 @@ def _read(tree: Tree, path: str, kind: str) -> Written:
         superseded_by=tuple(newer),
         conflicts_with=front.texts("conflicts_with"),
     )
-    return Written(note, tuple(older), tuple(card.problems()))
+    return redacted(Written(note, tuple(older), tuple(card.problems())))
 
 
 def _status_lines(front: Front, lines: list[str]) -> list[str]:

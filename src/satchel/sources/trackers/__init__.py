@@ -10,6 +10,7 @@ from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.tasks import Batch, Task
 from satchel.sources.files import Tree, read_text
+from satchel.sources.secrets import redacted
 
 # Each format's module, which is imported only where one of these paths exists.
 TRACKERS = {
@@ -114,7 +115,7 @@ def _cached(
         from satchel.sources.trackers.fields import problem_of
 
         try:
-            return read(path)
+            return redacted(read(path))
         except Unreadable as error:
             return Batch(problems=(problem_of(error),))
         except RecursionError:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from satchel.records.tasks import Task
 from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
+from satchel.sources.secrets import redact, redacted
 from satchel.sources.trackers.parts import BINDING, ROLES, criteria_of, heading_key, split_parts
 from satchel.sources.trackers.satchel import task_of
 
@@ -15,14 +16,14 @@ TITLE_LENGTH = 120
 def text_task(text: str, id: str, path: str = "") -> Task:
     """Read text as a task called `id`. Front matter means what it does on satchel's own cards."""
     front = split_front(text.removeprefix("\ufeff").replace("\r\n", "\n"))
-    title, body = front.text("title"), front.body
+    title, body = front.text("title"), redact(front.body)  # Before a title is cut from it.
     if not title:
         title, body = _title(body)
     task = task_of(replace(front, fields={**front.fields, "title": title}, body=body), id, path)
     if not front.fields:  # Outside a card, a section called History is part of the brief.
         parts = split_parts(body, BINDING)
         task = replace(task, parts=parts, criteria=criteria_of(parts))
-    return replace(task, id=id, tracker="text")
+    return redacted(replace(task, id=id, tracker="text"))
 
 
 def _title(text: str) -> tuple[str, str]:

@@ -1,0 +1,79 @@
+"""Secrets: which files hold them, and how they are taken out of text.
+
+A secret is known by its own shape (`formats`), by the name that it is assigned to
+(`assignments`), or by where it stands, as in a URL (`places`).
+
+Redaction runs on all the text of every packet. So each search starts from a keyword, which is
+found at memory speed, and a pattern is compiled only once some text needs it.
+"""
+
+from collections.abc import Iterator
+from typing import TypeVar, cast
+
+from msgspec import Struct, structs
+
+from satchel.sources.secrets.assignments import assigned_secrets
+from satchel.sources.secrets.files import is_private
+from satchel.sources.secrets.formats import private_keys, provider_keys
+from satchel.sources.secrets.places import placed_secrets
+from satchel.sources.secrets.source import Source, Span
+
+__all__ = ["MARK", "is_private", "redact", "redacted"]
+
+MARK = "[REDACTED]"
+FINDERS = (provider_keys, private_keys, assigned_secrets, placed_secrets)
+SEPARATOR = "\n```\n"  # Ends any fenced block or diff that the text before it left open.
+Record = TypeVar("Record")
+
+
+def redact(text: str, path: str = "") -> str:
+    """Replace each secret with `[REDACTED]`. The number of lines never changes.
+
+    Give the `path` of text that comes from a file: `password: hunter2` holds a secret in a
+    settings file, and names a type in code. Text without one is read as prose, in which a fenced
+    block or a diff says for itself what it holds.
+    """
+    while spans := sorted(_secrets(Source(text, path))):
+        kept, done = [], 0
+        for start, end in spans:
+            if start >= done:
+                kept += [text[done:start], MARK]
+            done = max(done, end)
+        text = "".join(kept) + text[done:]
+    return text
+
+
+def redacted(record: Record) -> Record:
+    """Return a record, such as a task, with all the text in it redacted, however deeply nested.
+
+    Call it where a record enters, before it is stored, so that nothing derived from it can hold
+    a secret. An `id` and a `path` stay as they are, since things are looked up by them.
+    """
+    if isinstance(record, str):
+        return cast(Record, redact(record))
+    # Few records hold a secret, and one search of all their text is quicker than many short ones.
+    if not any(_secrets(Source(SEPARATOR.join(_texts(record)), ""))):
+        return record
+    if isinstance(record, Struct):
+        names = [name for name in record.__struct_fields__ if name not in ("id", "path")]
+        return structs.replace(record, **{name: redacted(getattr(record, name)) for name in names})
+    return cast(Record, tuple(map(redacted, cast(tuple[object, ...], record))))
+
+
+def _texts(record: object) -> list[str]:
+    """Return all the text in a struct or a tuple."""
+    fields = structs.astuple(record) if isinstance(record, Struct) else record
+    texts = []
+    for field in fields if isinstance(fields, tuple) else ():
+        if field:
+            texts += [field] if isinstance(field, str) else _texts(field)
+    return texts
+
+
+def _secrets(source: Source) -> Iterator[Span]:
+    """Yield every secret that overlaps no mark, so that redacting twice changes nothing."""
+    reach = len(MARK) - 1
+    for find in FINDERS:
+        for start, end in find(source):
+            if MARK not in source.text[max(start - reach, 0) : end + reach]:
+                yield start, end

@@ -1,0 +1,43 @@
+"""The ways in which text links a name to its value."""
+
+import re
+from enum import StrEnum, auto
+
+from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.literals import QUOTE
+
+
+class Link(StrEnum):
+    """How a value follows its name. Each member is a group of `NAME_AND_LINK`."""
+
+    FIELD = auto()  # `name: DB_PASSWORD`, and then `value: x`
+    ELEMENT = auto()  # `<password>x</password>`
+    FALLBACK = auto()  # `env.PASSWORD || "x"`
+    SIGN = auto()  # `password = x`, `password: x`
+    ARGUMENT = auto()  # `getenv("PASSWORD", "x")`
+    CALL = auto()  # `setPassword("x")`
+    SENTENCE = auto()  # `the password is x`, or the next cell of a table
+    SPACE = auto()  # `--password x`
+
+
+# It is matched at a keyword inside the name, and ends where the value starts.
+NAME_AND_LINK = lazy_pattern(
+    rf"""
+    [\w.-]{{1,80}}+ (?P<name_end>) (?: \\?["'`] | \*\* )? (?:
+        (?P<field> ,? \s{{1,80}} [+-]? \s{{0,40}} "?(?i:value)"? [ ]{{0,20}} [:=] [ ]*
+          | </\w+> \s{{0,80}} <(?:string|value)>
+          | [ ]\{{ [^{{}}]{{0,300}}? \bdefault [ ]* = [ ]* )
+      | (?P<element> > \s{{0,80}} (?:<value>|<!\[CDATA\[)? (?=[^<>\n]{{4,4000}} \s* (?:</|\]\]>)) )
+      | (?P<fallback>
+            (?:[\])]|(?<=\w)) \s{{0,40}} (?: \|\|=? | \?\?=? | \?: | \bor\b ) \s{{0,40}} (?={QUOTE})
+          | [\])] \.(?:unwrap_or|orElse|getOrElse)\w* \( (?:\|_?\|[ ])? (?={QUOTE})
+          | \) [ ]\{{[ ] (?={QUOTE}) | [ ]\|[ ]default[ (] (?={QUOTE}) )
+      | (?P<sign> \]? (?: \[\d*\] | \??:[ ]?[\w&'.<>\[\]|? ]{{1,40}}?(?=[ ]=) | [ ]string )?
+          [ \t]{{0,40}} (?: => | <-[ ] | :- | [:?!=]?==? | :(?!:) ) (?:\*\*(?=[ ]))? [ \t]{{0,40}} )
+      | (?P<argument> (?<=["']) , \s{{0,40}} (?:default(?:Value)?[ ]?[=:][ ]?)? (?=[bu]?{QUOTE}) )
+      | (?P<call> \( \s{{0,40}} (?={QUOTE}) )
+      | (?P<sentence> [ ](?:is|was|to):?[ ] | [ ]+\|[ ]+ )
+      | (?P<space> [ \t]{{1,40}} (?=[^\s-]) (?! [\w.-]{{1,40}} (?:["']?:\s|=[^=\s]) ) )
+    )""",
+    re.VERBOSE | re.ASCII,
+)

@@ -1,0 +1,95 @@
+"""Where a value starts and ends: in quotes, bare, in an expression, or on the lines below."""
+
+import re
+from collections.abc import Iterator
+
+from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.source import Span
+
+# The first is how a shell command spells a quote inside quotes.
+QUOTE = r"""(?:'"'"'|["]{3}|[']{3}|\\?["'`])"""
+STRING = lazy_pattern(
+    rf"(?:[bru@LN]|br|rb)?(?P<quote>{QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\r\n])){{0,9000}}+)"
+    r"(?P=quote)(?![A-Za-z\d])"
+)
+WORD = lazy_pattern(r"""(?:[^\s"'`\\<]){1,9000}""")
+REST_OF_LINE = lazy_pattern(r"(?:&\w+ +|!!\w+ +)?((?:(?! [#;])[^\r\n]){1,9000})")
+BLOCK_START = lazy_pattern(r"(?:[|>][+-]?|\\|\"{3}|'{3})?[ \t]*\r?\n")
+BLOCK_LINE = lazy_pattern(r"""([+-]?[ \t]*(?:- +)?)["']?([^\s"']+?)["']?,?[ \t]*(?:\r?\n|\Z)""")
+FALLBACK = lazy_pattern(r"(?:\|\||\?\?|\?:|\bor|\bdefault ?[=:]|^\(|^\[\]byte\(|\bSecret\w*\()\s*$")
+LONGEST_EXPRESSION = 2000  # Characters.
+
+
+def quoted_value(text: str, at: int) -> Span | None:
+    """Return what stands between the quotes, if a string starts at a place."""
+    found = STRING.match(text, at)
+    return found.span("value") if found else None
+
+
+def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Span | None:
+    """Return a value that has no quotes: one word, or all of the line but its comment.
+
+    `before` is the line up to the value's name. It shows whether the value is one of several, as
+    in a query, a connection string or a pair of braces.
+    """
+    if whole_line:
+        found = REST_OF_LINE.match(text, at)
+        if not found or re.match(r"[*&][\w-]+\s*$|![A-Za-z]+ ", found[1]):
+            return None  # An alias, an anchor or a tag of YAML.
+        return found.start(1), found.start(1) + len(found[1].rstrip().removesuffix(","))
+    found = WORD.match(text, at)
+    if not found:
+        return None
+    value = re.split(r"[;&,](?=[\w.%\[\]-]+=|[A-Z][a-z]+$)|&amp;|&&", found[0])[0]
+    if before.endswith(("${", "{")):
+        value = value.partition("}")[0]
+    if re.match(r"[\w.:!?]*[a-z!][(\[]|[(\[{]", value) and len(value) < 40:
+        return None  # A call or a collection.
+    if text.startswith("<", found.end()) and not text.startswith("</", found.end()):
+        return None  # A generic type.
+    value = value.rstrip(".,;:)]}>")
+    return (at, at + len(value)) if value else None
+
+
+def block_values(text: str, at: int, indent: int) -> list[Span]:
+    """Return the values that stand one to a line below a name, as in a YAML list or block."""
+    opening = BLOCK_START.match(text, at)
+    if not opening:
+        return []
+    spans = []
+    at = opening.end()
+    while (line := BLOCK_LINE.match(text, at)) and len(line[1]) > indent:
+        if line[2].endswith(":") or re.search(r"=[^=]", line[2]):
+            break  # A setting with a name of its own.
+        spans.append(line.span(2))
+        at = line.end()
+    return spans
+
+
+def strings(text: str, at: int) -> Iterator[tuple[Span, bool]]:
+    """Yield each string in the expression at a place, and whether it stands for the whole value.
+
+    A fallback does, as in `env.KEY || "x"`. An argument may be anything. The expression ends with
+    its line unless a bracket or an operator is open, and at a block, which has names of its own.
+    """
+    start, depth = at, 0
+    marks = re.compile(rf"{QUOTE}|[()\[\]{{}},;\n]|=>|\s#|\s//")
+    while found := marks.search(text, at, start + LONGEST_EXPRESSION):
+        mark, at = found[0], found.end()
+        so_far = text[start : found.start()]
+        if mark in "([":
+            depth += 1
+        elif mark in ")]":
+            depth -= 1
+        elif string := STRING.match(text, found.start()):
+            at = string.end()
+            if not re.search(r"\w ?[=:] ?$", so_far) or FALLBACK.search(so_far):
+                yield string.span("value"), bool(FALLBACK.search(so_far))
+        elif mark == "\n":
+            goes_on = so_far.strip() in ("", "\\") or FALLBACK.search(so_far)
+            if not (depth or goes_on or text[at : at + 80].lstrip().startswith(("||", "??"))):
+                return
+        elif mark != "," or not depth:
+            return
+        if depth < 0:
+            return

@@ -1,0 +1,64 @@
+"""What a name says about its value: `db_password`, `apiKey` or `--auth-token`."""
+
+import re
+from functools import lru_cache
+
+from satchel.sources.secrets.values import Looks
+
+# Every name that the patterns below know holds one of these.
+KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"salt", b"_pat", b"psk")
+
+# The patterns are matched against the name in snake case.
+HARMLESS = (
+    r"(?:pub(?:lic|lishable)?|cache|primary|foreign|sort|partition|idempotency|object|row|page"
+    r"|next|continuation|site|host|gpg|s3|encrypted|mon|hot|cancel(?:lation)?)_?(?:key|token)"
+    r"|(?:by|com|sur|proxy_|cgi_)pass|(?:existing|tls|pull)_\w*secret|author(?!ization)"
+)
+# The least that a value must look like to be a secret, by the word that ends its name.
+ENDINGS = (
+    (Looks.WORDS, r"pass_?(?:word|wd|phrase|code)s?|secret|(?:^|_)psk|masterauth"),
+    (
+        Looks.WORDS,
+        r"(?:db|pg|sql|smtp|mail|ftp|ssh|admin|root|user|require|store|key)_?(?:pass|pwd?)",
+    ),
+    (Looks.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account)_?key"),
+    (Looks.WORDS, r"(?:api|secret|access|auth|refresh|bearer|bot|admin)_?token"),
+    (Looks.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential|(?:api|private)_?keys?"),
+    (Looks.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|credentials"),
+)
+# A suffix that only says which secret it is, or how it is encoded.
+WHICH = (
+    r"(?:_(?:prod(?:uction)?|stag(?:e|ing)|dev(?:elopment)?|test|qa|uat|live|local|sandbox|old|new"
+    r"|primary|secondary|backup|fallbacks?|confirm(?:ation)?|value|data|string|str|base|hex|b|v"
+    r"|plain|raw|\d+))+$"
+)
+# A suffix that makes the value a fact about a secret, and not the secret.
+ABOUT = (
+    r"_(?:id|name|file|filename|path|dir|url|uri|endpoint|type|kind|header|field|param|label|prefix"
+    r"|ref|arn|env|var|alg|algorithm|method|format|pattern|regex|re|chars|alphabet|charset|version"
+    r"|fingerprint|thumbprint|digest|checksum|sha|hasher|address|error|message|text|user(?:name)?)s?$"
+)
+
+
+def words_of(name: str) -> list[str]:
+    """Split `dbPassword2` or `DB-PASSWORD` into words in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
+
+
+@lru_cache(maxsize=4096)
+def least_for(name: str) -> Looks | None:
+    """Return the grade from which a value under this name is a secret, or None if none is."""
+    snake = re.sub(WHICH, "", "_".join(words_of(name)))
+    if re.search(HARMLESS, snake.replace("s_3", "s3")) or re.search(ABOUT, snake):
+        return None
+    for least, ending in ENDINGS:
+        if re.search(f"(?:{ending})$", snake):
+            return least
+    # With any other suffix, as in `password_policy` or `token_eu`, the value must tell more.
+    if "." in name and name.islower() and not re.search(r"pass|secret", name):
+        return None  # An attribute, such as `token.user`.
+    if re.search(r"(?:password|passwd|secret|api_?key)_", snake):
+        return Looks.MIXED
+    if re.search(r"(?:^|_)(?:key|token|pass|pwd)s?_", snake):
+        return Looks.RANDOM
+    return None

@@ -1,0 +1,109 @@
+"""The text that is searched for secrets, and what kind of text each part of it is."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property, lru_cache
+
+from satchel.records.patterns import lazy_pattern
+
+Span = tuple[int, int]
+LONGEST_LINE = 400  # Characters. No more of a line than this is looked back over.
+
+
+class Syntax(Enum):
+    """What a word without quotes is, after `password:`."""
+
+    CODE = auto()  # A variable or a type.
+    SETTINGS = auto()  # The value itself.
+    PROSE = auto()  # Either, or the next word of a sentence. Logs and commands count as prose.
+
+
+# Suffixes, whole file names, and the languages of fenced blocks.
+CODE_KINDS = frozenset(
+    """py pyi pyw python pycon js jsx mjs cjs javascript ts tsx mts cts typescript vue svelte
+    astro go java kt kts kotlin scala groovy gradle jenkinsfile rs rust rb ruby rake erb php c h cc
+    cpp cxx hh hpp ino m mm cs csharp fs vb swift dart ex exs erl hs ml clj lua pl pm r jl zig nim
+    sol tf tfvars hcl terraform bicep nix jsonnet sql proto graphql gql prisma ps1 css
+    scss""".split()  # noqa: SIM905
+)
+SETTINGS_KINDS = frozenset(
+    """yaml yml toml ini cfg cnf conf config properties json jsonc json5 xml plist env dotenv sh
+    bash zsh fish bat cmd dockerfile containerfile makefile mk procfile service npmrc yarnrc bashrc
+    zshrc profile xcconfig http""".split()  # noqa: SIM905
+)
+TEMPLATE_SUFFIXES = ("example", "sample", "template", "tmpl", "tpl", "dist", "j2", "in")
+SECTION = lazy_pattern(r"\n(?:diff --git .* \"?b/(.*?)\"?\r?$|[ \t]*(?:```+|~~~+) ?(\w*))", re.M)
+# Close enough for most languages. A quote that is not closed on its line opens nothing.
+STRING_OR_COMMENT = lazy_pattern(
+    r"""  "{3} .*? "{3}  |  '{3} .*? '{3}  |  `(?!`) [^`]++ `(?!`)  |  /\* .*? (?:\*/|\Z)
+       |  "(?:\\.|[^"\\\n])*+"  |  (?<![&<]) '(?:\\.|[^'\\\n])*+'
+       |  (?: // | \#[ ] | --[ ] ) [^\n]*  |  <<[-~<]?["']?([A-Z]+)\b .*? \n\s*\1\b""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Source:
+    """Text, with the path of its file if it has one."""
+
+    def __init__(self, text: str, path: str) -> None:
+        self.text = text
+        self._path = path
+        # One byte for each character, so that a place in the bytes is the same place in the text.
+        self.ascii = text.encode("ascii", "replace")
+        self.lowered = self.ascii.lower()
+        self._prose_bounds: dict[int, list[int]] = {}
+
+    def find(self, *keywords: bytes) -> Iterator[int]:
+        """Yield each place where a keyword stands, in any letter case."""
+        for keyword in keywords:
+            at = self.lowered.find(keyword)
+            while at >= 0:
+                yield at
+                at = self.lowered.find(keyword, at + len(keyword))
+
+    def line_before(self, at: int) -> str:
+        """Return the part of a line that comes before a place in it."""
+        return self.text[max(at - LONGEST_LINE, 0) : at].rpartition("\n")[2]
+
+    def path_at(self, at: int) -> str:
+        """Return the path of the file that a place is in. For a fenced block, its language."""
+        starts, paths = self._sections
+        return paths[bisect_right(starts, at) - 1]
+
+    def syntax_at(self, at: int) -> Syntax:
+        """Return the syntax of the file, or of the fenced block, that a place is in."""
+        return syntax_of(self.path_at(at))
+
+    def in_string_or_comment(self, at: int) -> bool:
+        """Tell whether a place in code holds prose. This reads all the code, so ask it last."""
+        starts, _ = self._sections
+        section = bisect_right(starts, at) - 1
+        if section not in self._prose_bounds:
+            found = STRING_OR_COMMENT.finditer(self.text, starts[section], starts[section + 1])
+            self._prose_bounds[section] = [bound for each in found for bound in each.span()]
+        return bisect_right(self._prose_bounds[section], at) % 2 == 1
+
+    @cached_property
+    def _sections(self) -> tuple[list[int], list[str]]:
+        """Where each file of a diff and each fenced block starts or ends, and what follows."""
+        starts, paths = [0], [self._path]
+        if syntax_of(self._path) is Syntax.PROSE:
+            for found in SECTION.finditer(f"\n{self.text}"):
+                starts.append(found.start())
+                paths.append(found[1] or found[2] or self._path)
+        return [*starts, len(self.text) + 1], paths
+
+
+@lru_cache(maxsize=64)
+def syntax_of(path: str) -> Syntax:
+    """Return the syntax of a file, by its name: `app.yml.example` and `Dockerfile.dev` too."""
+    words = path.rpartition("/")[2].lower().lstrip(".").split(".")
+    if len(words) > 1 and words[-1] in TEMPLATE_SUFFIXES:
+        words.pop()
+    if words[-1] in CODE_KINDS:
+        return Syntax.CODE
+    if words[-1] in SETTINGS_KINDS or words[0] in ("env", "dockerfile"):
+        return Syntax.SETTINGS
+    return Syntax.PROSE

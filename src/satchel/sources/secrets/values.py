@@ -1,0 +1,93 @@
+"""How much a value looks like a secret, whatever it is called and wherever it stands."""
+
+import re
+from enum import IntEnum
+
+from satchel.records.patterns import lazy_pattern
+
+
+class Looks(IntEnum):
+    """Grades of a value. The less its name or place tells, the higher the grade that it needs."""
+
+    HARMLESS = 0  # A reference, a placeholder, a keyword or a sentence.
+    WORDS = 1  # `swordfish`, `scram-sha-256`, `Uint8Array`: a weak password, or a name.
+    MIXED = 2  # `hunter2`, `Tr0ub4dor&3`: what people choose as a password.
+    RANDOM = 3  # What a program generates.
+
+
+TEMPLATE = lazy_pattern(
+    r"\$\{|\$\([\w ]+[ )]|\{\{|\{%|<%|#\{|\{[\w.\[\]!:]*\}|%\(\w+\)|^\$\(|\\\(\w"
+    r"|^\$+[A-Za-z_]\w*(?:$|[/:.$\[-])|^\$[\d@*]$|^%[\w.():]+%(?:$|[\\/])|^@[\w.]+@$|^__\w+__$"
+    r"|^[<\[({].*[>\])}]$|^[<\[{]\w*$"
+)
+ADDRESS = lazy_pattern(
+    r"://|^[.~]{0,2}/[a-z_.-]+(?:/|$)|^[A-Za-z]:\\|^(?:arn|urn|vault|file|env|sha\d+)[:-]"
+    r"|^[\w./-]+\.(?:[a-z]{2,4}|p12|properties)$(?<![\d-]\.[a-z]{4})|^[a-z][a-z_.-]*/[a-z_.-]{2}"
+    r"|^ENC[(\[]|^\{cipher\}|^[\w.+-]+@[a-z-]+\.[a-z.]+$"
+)
+PLACEHOLDER = lazy_pattern(
+    r"example|placeholder|change.?(?:me|this)|replace.?(?:me|this|with)|^your|[_-]your[_-]|dummy"
+    r"|redacted|[_-]here$|xxx|\*\*\*|\.\.\.|…|%[sdvqr](?![a-z\d])|^\W*$|^[~^<>=v]*\d+(?:\.[\dx]+)+"
+    r"|^(?:true|false|yes|none|null|undefined|str|string|text|bytes|bool(?:ean)?|number|object"
+    r"|value|required|optional|default|inherit|include|omit|same-origin|read|write|empty|unset"
+    r"|(?:en|dis)abled?|auto|always|never|prompt|hidden|todo|bearer|basic|workspace:.*|catalog:.*"
+    r"|pass(?:word|wd|phrase)?|secret|token)\W?$",
+    re.IGNORECASE,
+)
+SENTENCE = lazy_pattern(
+    r"^[^a-z]|[.:?!,]$|[(=<{]|\b(?:a|an|the|is|are|be|to|of|or|and|for|in|not|no|if|your|must)\b"
+)
+NAME = lazy_pattern(
+    r"(?:(?:[A-Za-z]++\d*+[a-z]?|\d++)(?:[_.:/-]++|$)){2,}+"  # scram-sha-256
+    r"|_*[A-Za-z][a-z]++\d*+(?:[A-Z]++[a-z]*+\d*+)*(?<=[a-z]{3})"  # Uint8Array
+    r"|(?i:(?:sha|md|base|u?int|float|bytes|utf|aes|argon|pbkdf|oauth|ed|[hrep]s|x)\d+[a-z]{0,3}"
+    r"|(?:password|secret|token|key)\d)"
+)
+EXPRESSION = lazy_pattern(
+    r"[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]+)+(?:!?$|[(\[])|[A-Za-z_]{3}\w*!?[(\[]"
+)
+
+
+def looks_of(value: str) -> Looks:
+    """Grade a value, given without its quotes."""
+    value = value[:200]
+    if len(value) < 4 or TEMPLATE.search(value) or ADDRESS.search(value):
+        return Looks.HARMLESS
+    random = looks_random(value)
+    if PLACEHOLDER.search(value) and not (random and len(value) >= 32):
+        return Looks.HARMLESS
+    if " " in value:
+        return Looks.HARMLESS if SENTENCE.search(value) else Looks.WORDS
+    if random and len(value) >= 16:
+        return Looks.RANDOM
+    core = value.strip("*+=?~$&")  # At either end, these are punctuation or operators.
+    has_letter = any(map(str.isalpha, value))
+    has_sign = re.search(r"[\d!@#$%^&*+=?~]", core)
+    if random or (len(value) >= 6 and has_letter and has_sign and not NAME.fullmatch(core)):
+        return Looks.MIXED
+    return Looks.WORDS if value.isascii() else Looks.HARMLESS  # A label, in another language.
+
+
+def looks_random(value: str) -> bool:
+    """Tell a generated string from a name or a phrase, which is mostly pronounceable words."""
+    value = value[:200]
+    if len(value) < 12 or len(set(value)) < 7:
+        return False
+    if re.fullmatch(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}(?:[_.:/-]+|$)){2,}+|[\d\W_]+", value):
+        return False
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
+    odd = [piece for piece in pieces if not _is_pronounceable(piece.lower())]
+    return len(odd) >= max(4, len(pieces) / 2) or sum(map(len, odd)) > len(value) / 2
+
+
+def _is_pronounceable(piece: str) -> bool:
+    vowels = sum(letter in "aeiouy" for letter in piece)
+    if len(piece) < 3 or not vowels:
+        return False
+    return vowels > 0.3 * len(piece) or not re.search(r"[^aeiouy]{5}", piece)
+
+
+def is_expression(word: str) -> bool:
+    """Tell whether a word without quotes reads as code: `settings.SECRET_KEY` or `read(file)`."""
+    found = EXPRESSION.match(word)
+    return bool(found and not looks_random(found[0]))
