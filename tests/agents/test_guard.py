@@ -395,3 +395,13 @@ def test_a_change_holds_back_a_granted_push_only_if_it_is_unowned(shop, agent, c
     assert agent.before(agent.shell("git reset --hard")) == ""
     (shop.root / ".git/index").write_text("Damaged.")
     assert "verdict is unknown" in agent.before(agent.shell("git reset --hard"))
+
+
+def test_an_edit_that_is_one_patch_string_is_judged_by_its_paths(shop, agent):
+    def edit(path):
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+x = 1\n*** End Patch\n"
+        return agent.before({"tool_name": "Edit", "tool_input": patch})
+
+    assert edit("other.py") == ""
+    begin(shop, scope=["src"])
+    assert edit("src/new.py") == "" and "other.py is outside" in edit("other.py")

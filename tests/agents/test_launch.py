@@ -98,6 +98,86 @@ def test_in_a_new_worktree_the_agent_has_its_hooks_and_reaches_the_journal(shop,
     assert "its worktree is gone" in shop.run("fleet").stdout
 
 
+@pytest.mark.parametrize(
+    ("agent", "rule"),
+    [("claude", "CLAUDE.local.md"), ("claude", ".claude/rules/a.md"), ("codex", "AGENTS.md")],
+)
+@pytest.mark.parametrize("state", ["committed", "ignored", "untracked", "edited", "linked"])
+def test_a_rule_that_another_worktree_lacks_is_quoted(shop, agent, rule, state):
+    if state in ("committed", "edited"):
+        shop.write({rule: "Never use tabs.\n" if state == "committed" else "Old.\n"}).commit()
+    if state in ("ignored", "linked"):
+        shop.write({".gitignore": f"{rule}\n", "docs/rules.md": "Never use tabs.\n"}).commit()
+    shop.write({rule: "Never use tabs.\n"})
+    if state == "linked":
+        (shop.root / rule).unlink()
+        (shop.root / rule).symlink_to(shop.root / "docs/rules.md")
+    for flags in (["--worktree"], []):  # The second launch resumes in that worktree.
+        _, file = launched(shop, "--agent", agent, *flags)
+        assert ("Never use tabs." in file.read_text()) == (state != "committed")
+
+
+@pytest.mark.parametrize("form", ["inline", "file", "personal"])
+def test_the_persons_own_settings_are_merged_with_the_hooks(shop, form):
+    hook = {"hooks": [{"type": "command", "command": "true"}]}
+    own = {"hooks": {"PreToolUse": [hook]}, "permissions": {"deny": ["Read(/a)", "Read(//b)"]}}
+    shop.write({"conf/own.json": "\ufeff" + json.dumps(own)})
+    extra = {"inline": [f"--settings={json.dumps(own)}"], "file": ["--settings", "conf/own.json"]}
+    if form == "personal":
+        command = 'agents.claude = ["claude", "--settings", "conf/own.json"]'
+        Repo(personal_folder()).write({"config.toml": command})
+    seen, _ = launched(shop, "--agent", "claude", "--", *extra.get(form, ()))
+    [flag] = [word for word in seen["args"] if word.startswith("--settings")]
+    file = Path(flag.partition("=")[2])
+    merged = json.loads(file.read_text())
+    theirs, ours = merged["hooks"]["PreToolUse"]
+    assert theirs == hook and "hook claude" in ours["hooks"][0]["command"]
+    folder = shop.root if form == "inline" else shop.root / "conf"
+    assert merged["permissions"]["deny"] == [f"Read(/{folder}/a)", "Read(//b)"]
+    assert file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("agent", "extra", "code", "said"),
+    [
+        ("claude", ["--settings", "missing.json"], 2, "Cannot add satchel's hooks"),
+        ("claude", ['--settings={"hooks": []}'], 2, "laid out wrongly"),
+        ("claude", ['--settings={"disableAllHooks": true}'], 0, "No guard"),
+        ("claude", ["--bare"], 0, "No guard or bearing: --bare"),
+        ("claude", ["--worktree=x"], 2, "satchel's own --worktree"),
+        ("codex", ["--disable", "hooks"], 0, "No guard"),
+        ("codex", ["-c", "features.hooks=false"], 0, "No guard"),
+        ("codex", ["-C", "src"], 2, "cannot guard"),
+        ("gemini", ["-w"], 2, "cannot guard"),
+    ],
+)
+def test_no_flag_turns_the_guard_off_in_silence(shop, agent, extra, code, said):
+    shop.run("setup", agent, "--yes")
+    assert said in shop.run("launch", "ENG-1", "--agent", agent, "--", *extra, code=code).stderr
+
+
+def test_a_flag_that_skips_the_hosts_files_loses_neither_rules_nor_hooks(shop):
+    shop.write({"CLAUDE.md": "Never use tabs.\n"}).run("setup", "claude", "--yes")
+    seen, file = launched(shop, "--agent", "claude", "--", "--setting-sources=user")
+    assert "Never use tabs." in file.read_text() and seen["args"][0].startswith("--settings=")
+
+
+@pytest.mark.parametrize(
+    ("trust", "roots"), [("trusted", '["/data", '), ("untrusted", '["/mine", ')]
+)
+def test_codex_keeps_the_writable_roots_that_it_would_have_used(shop, own_home, trust, roots):
+    setting = 'sandbox_workspace_write.writable_roots = ["{}"]\n'
+    trusted = f'projects."{shop.root}".trust_level = "{trust}"'
+    Repo(own_home).write({".codex/config.toml": setting.format("/mine") + trusted})
+    shop.write({".codex/config.toml": setting.format("/data")}).commit()
+    assert roots in " ".join(launched(shop, "--agent", "codex", "--worktree")[0]["args"])
+
+
+def test_the_usual_agent_comes_from_personal_settings(shop):
+    Repo(personal_folder()).write({"config.toml": 'agent = "codex"'})
+    assert launched(shop)[0]["env"]["SATCHEL_AGENT"] == "codex"
+
+
 def test_nothing_starts_without_the_agent_within_no_budget_or_with_a_bad_scope(shop, agents):
     shop.run("launch", "ENG-1", "--agent", "claude", "--budget", "50", code=3)
     shop.run("launch", "ENG-1", "--agent", "claude", "--scope", "../x", "--worktree", code=2)

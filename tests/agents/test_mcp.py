@@ -11,8 +11,9 @@ from support import SATCHEL
 
 
 @asynccontextmanager
-async def connected(folder):
-    server = StdioServerParameters(command=SATCHEL, args=["mcp"], cwd=folder, env=dict(os.environ))
+async def connected(folder, first="true"):
+    args = ["-c", f'{first}; exec "$0" mcp', SATCHEL]
+    server = StdioServerParameters(command="sh", args=args, cwd=folder, env=dict(os.environ))
     async with Client(server) as client:
 
         async def call(tool, fails=False, **arguments):
@@ -84,3 +85,10 @@ async def test_in_the_home_folder_it_says_how_to_name_a_project(own_home):
         answer = await call("tasks", fails=True)
     assert f"No project was found in {own_home}" in answer and "satchel -C DIR mcp" in answer
     assert not (own_home / ".satchel").exists()
+
+
+async def test_edits_do_not_use_up_the_servers_file_descriptors(shop):
+    async with connected(shop.root, "ulimit -n 40") as call:
+        for number in range(40):
+            shop.write({"src/money.py": f"def cents():\n    return {number}\n"})
+            assert f"return {number}" in await call("pack", task="ENG-1")

@@ -48,7 +48,7 @@ async def test_launch_sends_the_packet_that_it_showed(shop, tmp_path, monkeypatc
     async with using(shop, "ENG-1") as user:
         monkeypatch.setattr(user.app, "suspend", nullcontext)  # A test has no terminal to give.
         await user.press("L", "enter")
-        shown = user.packet.text
+        shown = user.app.screen.launch.packet.text
         assert "codex --no-daemon" in user.screen and "run `satchel setup codex`" in user.screen
         assert fleet(shop.project()) == []
         await user.press("w", "s")
@@ -61,3 +61,16 @@ async def test_launch_sends_the_packet_that_it_showed(shop, tmp_path, monkeypatc
     assert (tmp_path / "ran").read_text().strip() == flight.worktree != str(shop.root)
     assert flight.bearing.scope == "src, docs"
     assert handed_text(shop.project(), shop.project().board.get("ENG-1")) == shown
+
+
+async def test_a_cancelled_launch_changes_no_later_packet(shop, tmp_path, monkeypatch):
+    programs = Repo(tmp_path / "bin").write({"claude": "#!/bin/sh\n"}).root
+    (programs / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.defpath}")
+    shop.write({"CLAUDE.md": "Never use tabs.\n"})
+    async with using(shop, "ENG-1") as user:
+        await user.press("L", "enter")
+        assert "Never use tabs." not in user.app.screen.launch.packet.text
+        await user.press("escape")
+        assert "Never use tabs." in user.packet.text
+    assert "Never use tabs." in shop.run("pack", "ENG-1").stdout

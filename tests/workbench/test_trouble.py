@@ -4,6 +4,8 @@ import sys
 
 from textual import events
 
+from satchel.actions.edit import History
+from satchel.records.packet import Choice, Request
 from workbench.driving import NARROW, WIDE, declared_only, settle, using
 
 MARKUP = "[0] [/tmp] list[int] [/ [b"
@@ -73,6 +75,28 @@ async def test_two_workbenches_keep_each_others_choices(checkout):
         await one.sees("/ 6,500")
         assert one.packet.text == two.packet.text == checkout.run("pack", "ENG-2").stdout
         assert one.item("src/checkout.py").detail == "omitted"
+
+
+async def test_undo_and_redo_leave_another_workbenchs_edits_alone(checkout):
+    async with using(checkout, "ENG-2") as one, using(checkout, "ENG-2") as two:
+        await one.point_at("src/checkout.py")
+        await one.press("space")
+        await two.sees("- src/checkout.py")
+        await two.press("right_square_bracket")
+        await one.sees("/ 6,500")
+        await one.press("u")
+        assert one.item("src/checkout.py").text and one.packet.budget.limit == 6500
+        assert checkout.json("pack", "ENG-2")["budget"]["limit"] == 6500
+
+
+def test_an_edit_that_another_workbench_has_overwritten_is_not_undone():
+    history, pin, drop = History(), Choice("a"), Choice("a", "omitted")
+    history.record(Request(), Request(note="mine"))
+    history.record(Request(note="mine"), Request(note="mine", choices=(pin,)))
+    undone = history.travel(Request(note="mine", choices=(drop,)), back=True)
+    assert undone == Request(choices=(drop,))
+    redone = history.travel(Request(choices=(drop,), format="xml"), back=False)
+    assert redone == Request(note="mine", choices=(drop,), format="xml")
 
 
 async def test_an_edit_does_not_undo_one_that_this_workbench_has_not_seen_yet(checkout):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from satchel.records import limits
 from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
@@ -26,23 +26,48 @@ class Move(Struct, frozen=True):
     cost: int  # Negative where it lost room.
 
 
+class Edit(Struct, frozen=True):
+    """One step that a person took, from a request to the next."""
+
+    before: Request
+    after: Request
+
+    def reverted(self, now: Request) -> Request:
+        """Take this step back in `now`. Whatever another workbench has changed since stays."""
+        if now == self.after:
+            return self.before
+        before, after, current = asdict(self.before), asdict(self.after), asdict(now)
+        fields = {name: before[name] for name in before if current[name] == after[name]}
+        old, new, held = (_by_ref(each) for each in (self.before, self.after, now))
+        mine = [ref for ref in old | new if old.get(ref) != new.get(ref) == held.get(ref)]
+        kept = [choice for choice in now.choices if choice.ref not in mine]
+        fields["choices"] = (*kept, *(old[ref] for ref in mine if ref in old))
+        return replace(now, **fields)
+
+
 class History(Struct):
-    """The requests that one task has been through."""
+    """The edits that one workbench has made to one task's request."""
 
-    past: list[Request] = field(default_factory=list)
-    future: list[Request] = field(default_factory=list)
+    past: list[Edit] = field(default_factory=list)
+    future: list[Edit] = field(default_factory=list)
 
-    def record(self, left_behind: Request) -> None:
-        self.past = [*self.past[-UNDOABLE:], left_behind]
+    def record(self, before: Request, after: Request) -> None:
+        self.past = [*self.past[-UNDOABLE:], Edit(before, after)]
         self.future = []
 
     def travel(self, now: Request, *, back: bool) -> Request | None:
-        """Return the request before or after `now`, if there is one."""
+        """Undo or redo the latest edit of which anything is left, if there is one."""
         source, other = (self.past, self.future) if back else (self.future, self.past)
-        if not source:
-            return None
-        other.append(now)
-        return source.pop()
+        while source:
+            reverted = source.pop().reverted(now)
+            if reverted != now:
+                other.append(Edit(now, reverted))
+                return reverted
+        return None
+
+
+def _by_ref(request: Request) -> dict[str, Choice]:
+    return {choice.ref: choice for choice in request.choices}
 
 
 def choose(request: Request, choice: Choice) -> Request:

@@ -50,9 +50,11 @@ def write_packet(project: Project, packet: Packet) -> Path:
     return file
 
 
-def write_own(project: Project, name: str, text: str) -> None:
-    """Write a file beside the journal, where the guard lets no agent change it."""
-    write_atomically(project.journal.folder / name, text)
+def write_own(file: Path, text: str) -> None:
+    """Write a file that only this user can read: it may hold the person's own settings."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file.touch(mode=0o600)
+    write_atomically(file, text)
 
 
 def record_handout(project: Project, packet: Packet, agent: str, file: str = "") -> None:

@@ -9,8 +9,10 @@ from satchel.evidence.process import shell_status, signals_passed_on
 from satchel.govern.claims import claim_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
+from satchel.records.packet import Packet
 from satchel.records.tasks import Task
 from satchel.sources.places import state_folder
+from satchel.sources.rules import PLACES
 
 
 def workplace(project: Project, task: Task, *, new_worktree: bool) -> Path:
@@ -28,6 +30,30 @@ def workplace(project: Project, task: Task, *, new_worktree: bool) -> Path:
     if not (top := project.tree.git.top) or not project.tree.git.commit():
         raise Failed("A worktree needs a git repository with a commit.", remedy="Launch it here.")
     return _beside(top, task) / project.root.relative_to(top)
+
+
+def has_same_rules(project: Project, packet: Packet, root: Path) -> bool:
+    """Tell whether an agent that starts in `root` finds the rule files that it would find here.
+
+    Another worktree lacks those that git ignores, and has no uncommitted edit to the others.
+    """
+    if root == project.root:
+        return True
+    rules = [item.candidate for item in packet.items if item.candidate.kind == "rule"]
+    paths = [rule.path for rule in rules if rule.most == "pointer"]
+    if not paths:
+        return True
+    # A rule is listed under its real path, so the link that leads the agent there counts too.
+    paths += [place.path for place in PLACES if (project.root / place.path).is_symlink()]
+    if root.exists():
+        return all(_content(project.root / path) == _content(root / path) for path in paths)
+    git = project.tree.git
+    tracked = git.names("ls-files", "--", *paths) or ()
+    return set(paths) <= set(tracked) and not git.changed("HEAD", *paths)
+
+
+def _content(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() else None
 
 
 def open_workplace(project: Project, task: Task, root: Path) -> Project:

@@ -1,13 +1,13 @@
 """Start an agent on a packet."""
 
-import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.actions.checkpoint import checkpoint_if_changed
 from satchel.actions.handout import packet_file, record_handout, write_own, write_packet
@@ -15,8 +15,9 @@ from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.setup import apply_changes
 from satchel.actions.start import Started, Terms, scope_in_words, start
-from satchel.actions.workplace import open_workplace, run_in_terminal, workplace
-from satchel.agents.hosts import HOSTS, host_named
+from satchel.actions.workplace import has_same_rules, open_workplace, run_in_terminal, workplace
+from satchel.agents.hosts import HOSTS, flags, host_named
+from satchel.agents.hosts.common import Command, Host, Order
 from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup, where_to_find
 from satchel.records.errors import Failed, SatchelError, unknown
 from satchel.records.packet import Packet
@@ -26,7 +27,6 @@ PROMPT = (
     "Read {file} first, all of it. It is your packet: the task, the rules and the context that"
     " were chosen for it. Then do the task. {program}"
 )
-HOOKS = "hooks.json"  # For one launch. Beside the journal, where the guard protects it.
 
 
 class Launch(Struct, frozen=True):
@@ -40,6 +40,7 @@ class Launch(Struct, frozen=True):
     terms: Terms
     scope: str
     warnings: tuple[str, ...]
+    files: Mapping[Path, str]  # What the command needs, besides the packet.
 
 
 def agents_of(project: Project) -> list[str]:
@@ -62,27 +63,62 @@ def plan_launch(
     if agent not in agents_of(project):
         remedy = f"Use {', '.join(HOSTS)}, or add it under [agents] in your personal settings."
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
-    packet, terms = draft.sendable(), terms or Terms()
-    scope = scope_in_words(project, packet.task, terms, agent)
-    root = workplace(project, packet.task, new_worktree=new_worktree)
+    host, terms = host_named(agent), terms or Terms()
+    program, *words = project.settings.agents.get(agent) or (agent,)
+    scope = scope_in_words(project, draft.task, terms, agent)
+    root = workplace(project, draft.task, new_worktree=new_worktree)
+    ruleless = host and flags.given([*words, *extra], host.ruleless_flags)
+    if ruleless or not has_same_rules(project, draft.packet, root):
+        draft = draft.with_request(replace(draft.request, quote_rules=True))
+    packet = draft.sendable()
     file = packet_file(project, packet)
     prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
-    words = list(project.settings.agents.get(agent) or (agent,))
-    if host := host_named(agent):
-        if not is_set_up(project.root, host) and not is_set_up(root, host):
-            if flag := host.settings_flag:
-                extra = [f"{flag}={project.journal.folder / HOOKS}", *extra]
-            else:
-                warnings.append(f"No guard or bearing: run `satchel setup {agent}` to add them.")
-        state = project.journal.folder
-        beyond = [] if state.is_relative_to(root) else [str(state)]
-        words += host.arguments(prompt, [str(file.parent)], beyond, extra)
+    if host:
+        # A wrapper's own arguments come first: `npx claude`.
+        start = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
+        order = _order(project, host, root, file, prompt, [*words[start:], *extra])
+        command = host.command(order)
+        argv = (program, *words[:start], *command.arguments)
+        warnings += _guard_warnings(host, order, command)
     else:
         filled = [x.replace("{packet}", str(file)).replace("{prompt}", prompt) for x in words]
-        words = [*words, *extra, prompt] if filled == words else [*filled, *extra]
+        command = Command([*words, *extra, prompt] if filled == words else [*filled, *extra], False)
+        argv = (program, *command.arguments)
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
-    return Launch(project, packet, agent, tuple(words), root, terms, scope, tuple(warnings))
+    return Launch(project, packet, agent, argv, root, terms, scope, tuple(warnings), command.files)
+
+
+def _order(
+    project: Project, host: Host, root: Path, file: Path, prompt: str, words: Sequence[str]
+) -> Order:
+    if moving := flags.given(words, host.moving_flags):
+        raise SatchelError(
+            f"With {moving[0]}, {host.title} would work where satchel cannot guard or review it.",
+            remedy="Leave it out. For a worktree, give satchel's own --worktree, before the --.",
+        )
+    state = project.journal.folder
+    return Order(
+        prompt,
+        words,
+        project.here,
+        project.root,
+        reads=[str(file.parent)],
+        writes=[] if state.is_relative_to(root) else [str(state)],
+        hooks=hook_settings(host, own_program()),
+        set_up=is_set_up(project.root, host) or is_set_up(root, host),
+        private=state,
+    )
+
+
+def _guard_warnings(host: Host, order: Order, command: Command) -> list[str]:
+    if hookless := flags.given(order.words, host.hookless_flags):
+        return [f"No guard or bearing: {hookless[0]} turns {host.title}'s hooks off."]
+    if command.guarded:
+        return []
+    if order.set_up or command.files:
+        return [f"No guard or bearing: your settings turn {host.title}'s hooks off."]
+    return [f"No guard or bearing: run `satchel setup {host.name}` to add them."]
 
 
 def begin(launch: Launch) -> Started:
@@ -98,8 +134,8 @@ def begin(launch: Launch) -> Started:
     if host and is_set_up(launch.project.root, host) and not is_set_up(project.root, host):
         apply_changes(project, plan_setup(project, host), remove=False)
     started = start(project, task, launch.terms, agent=launch.agent)
-    if host and host.settings_flag:
-        write_own(project, HOOKS, json.dumps(hook_settings(host, own_program())))
+    for path, text in launch.files.items():
+        write_own(path, text)
     record_handout(project, launch.packet, launch.agent, str(file))
     return started
 

@@ -1,5 +1,6 @@
 """The MCP server: six tools over the same actions as the command line."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -33,6 +34,8 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
 
     @contextmanager
     def opened() -> Iterator[Project]:
+        # An index's connection refers to itself, so only a collection closes an earlier call's.
+        gc.collect()
         try:
             yield serve.served_project(folder, sources)
         except (SatchelError, OSError, ValueError) as error:

@@ -63,6 +63,7 @@ class Request(Struct, frozen=True):
     declared_only: bool = False
     note: str = ""
     diff: str | None = None  # The revision to compare the work tree with.
+    quote_rules: bool = False  # Even those that the agent would load by itself in this folder.
 
 
 class Candidate(Struct, frozen=True, eq=False):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -106,6 +107,7 @@ class Session:
         old, loose = self.project, tuple(self.loose)
 
         def look() -> tuple[Project, Overview]:
+            gc.collect()  # Only that closes the index files of earlier looks.
             project = old.again()
             return project, overview(project, [t for t in loose if is_loose(project, t)])
 
@@ -155,7 +157,7 @@ class Session:
         """Make an edit that can be undone, and save it. `at` is the ref that it is about."""
         before = self.editable()
         if after.request != before.request:
-            self._histories[after.task.id].record(before.request)
+            self._histories[after.task.id].record(before.request, after.request)
         self._edited(before, after, words, at)
 
     def travel(self, *, back: bool) -> None:

@@ -1,12 +1,19 @@
 """Claude Code: the one host that can ask the user."""
 
-from collections.abc import Mapping, Sequence
+import json
+import re
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
 from typing import ClassVar
 
-from satchel.agents.hosts.common import Host, Json, permission, text
+from satchel.agents.hosts import flags
+from satchel.agents.hosts.common import Command, Host, Json, Order, permission, text
 from satchel.records.calls import Answer, Moment
+from satchel.records.errors import SatchelError
 
 INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+SKIP_SETTINGS_FILES = ("--setting-sources", "--restricted")
 
 
 class Claude(Host):
@@ -15,7 +22,9 @@ class Claude(Host):
     events: ClassVar[Mapping[str, Moment]] = {**Host.events, "PostToolUseFailure": "after"}
     hooks_file = ".claude/settings.local.json"  # Personal, and loaded in subfolders too.
     server_file = ".mcp.json"
-    settings_flag = "--settings"
+    moving_flags = ("--worktree", "-w", "--cloud")
+    hookless_flags = ("--bare", "--safe-mode")
+    ruleless_flags = (*hookless_flags, *SKIP_SETTINGS_FILES)
     after_setup = "Claude Code asks once whether to use the satchel server."
     usage_mark = b'"usage"'
 
@@ -39,10 +48,47 @@ class Claude(Host):
     def refusal(self, answer: Answer) -> Json:
         return permission(answer.verdict, answer)
 
-    def arguments(
-        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
-    ) -> list[str]:
-        return [*extra, *(f"--add-dir={folder}" for folder in reads + writes), "--", prompt]
+    def command(self, order: Order) -> Command:
+        reach = [f"--add-dir={folder}" for folder in (*order.reads, *order.writes)]
+        ending = [*reach, "--", order.prompt]
+        theirs, words = flags.take(order.words, "--settings")
+        # It obeys only the last --settings, so the person's and satchel's must become one.
+        settings = _read_settings(theirs[-1], order.here) if theirs else {}
+        guarded = not settings.get("disableAllHooks")
+        if order.set_up and not flags.given(words, SKIP_SETTINGS_FILES):
+            return Command([*order.words, *ending], guarded)
+        hooks = settings.setdefault("hooks", {})
+        for event, groups in order.hooks["hooks"].items():
+            hooks[event] = [*hooks.get(event, ()), *groups]
+        content = json.dumps(settings)
+        file = order.private / f"claude-{zlib.crc32(content.encode()):08x}.json"
+        return Command([f"--settings={file}", *words, *ending], guarded, {file: content})
+
+
+def _read_settings(value: str, here: Path) -> Json:
+    """Read the value of --settings, which is JSON or names a file of it."""
+    file = None if value.lstrip().startswith("{") else here / Path(value).expanduser()
+    try:
+        settings: Json = json.loads(file.read_text("utf-8-sig") if file else value)
+        if not all(isinstance(groups, list) for groups in settings.get("hooks", {}).values()):
+            raise TypeError
+        _anchor_rules(settings.get("permissions", {}), file.parent if file else here)
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        cause = error if isinstance(error, OSError | ValueError) else "it is laid out wrongly"
+        raise SatchelError(
+            f"Cannot add satchel's hooks to your --settings: {cause}.",
+            remedy="Give a JSON object of Claude Code's settings, or a file that holds one.",
+        ) from error
+    return settings
+
+
+def _anchor_rules(permissions: Json, folder: Path) -> None:
+    """Spell out each `Read(/path)`. It starts at the folder of its settings, and those move."""
+    anchor = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
+    for kind in ("allow", "ask", "deny"):
+        for at, rule in enumerate(permissions.get(kind, ())):
+            if found := re.fullmatch(r"(Read|Edit|Write)\((/(?!/).*)\)", rule):
+                permissions[kind][at] = f"{found[1]}(/{anchor}{found[2]})"
 
 
 HOST = Claude()

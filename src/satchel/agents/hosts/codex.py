@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from satchel.agents.hosts.common import Host, Json
+from satchel.agents.hosts import flags
+from satchel.agents.hosts.common import Command, Host, Json, Order
 
 VARIABLES = ("SATCHEL_TASK", "SATCHEL_PROJECT", "SATCHEL_STATE")
+ROOTS = "sandbox_workspace_write.writable_roots"
 
 
 class Codex(Host):
@@ -19,6 +21,7 @@ class Codex(Host):
         "Codex runs no hook until you trust it. Start `codex` here once, trust the project, and"
         " accept the hooks under “Hooks need review”; until then `codex exec` skips them."
     )
+    moving_flags = ("--worktree", "--cd", "-C", "--cloud", "--remote")
     usage_mark = b'"token_count"'
 
     def tokens(self, record: Json) -> int:
@@ -28,27 +31,56 @@ class Codex(Host):
         entry = {"command": program, "args": ["mcp"], "env_vars": list(VARIABLES)}
         return {"mcp_servers": {"satchel": entry}}
 
-    def arguments(
-        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
-    ) -> list[str]:
+    def command(self, order: Order) -> Command:
         # A shared server would show later sessions' hooks this launch's environment.
-        alone = [] if {"exec", "e"} & set(extra) else ["--no-daemon"]
-        # It reads anywhere. With --add-dir it would refuse to start in a read-only sandbox.
-        roots = json.dumps([*_own_roots(), *writes], ensure_ascii=False)
-        reach = [f"--config=sandbox_workspace_write.writable_roots={roots}"] if writes else []
-        return [*alone, *extra, *reach, "--", prompt]
+        alone = [] if flags.given(order.words, ("exec", "e", "--no-daemon")) else ["--no-daemon"]
+        reach = []
+        if order.writes:
+            # It reads anywhere. With --add-dir it would refuse to start in a read-only sandbox.
+            roots = json.dumps([*_own_roots(order), *order.writes], ensure_ascii=False)
+            reach = [f"--config={ROOTS}={roots}"]
+        disabled, _ = flags.take(order.words, "--disable")
+        hooks_off = "hooks" in disabled or _setting(order, "features.hooks") is False
+        arguments = [*alone, *order.words, *reach, "--", order.prompt]
+        return Command(arguments, guarded=order.set_up and not hooks_off)
 
 
-def _own_roots() -> list[str]:
-    """Return the folders that the user lets Codex write in, which --config would replace."""
+def _own_roots(order: Order) -> list[str]:
+    """Return the folders that the person lets Codex write in, which --config would replace."""
+    roots = _setting(order, ROOTS)
+    return roots if isinstance(roots, list) else []
+
+
+def _setting(order: Order, key: str) -> object:
+    """Return the value that Codex would use for a dotted key, or None."""
+    for layer in reversed(_layers(order)):
+        with suppress(LookupError, TypeError):
+            for part in key.split("."):
+                layer = layer[part]
+            return layer
+    return None
+
+
+def _layers(order: Order) -> list[Json]:
+    """Read Codex's settings, weakest first. A project's count only if the person trusts it."""
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    profiles, _ = flags.take(order.words, "--profile", "-p")
+    names = ["config.toml", *(f"{profile}.config.toml" for profile in profiles)]
+    layers = [_parsed(home / name) for name in names]
+    with suppress(LookupError, TypeError):
+        if layers[0]["projects"][str(order.root)]["trust_level"] == "trusted":
+            layers.append(_parsed(order.root / Codex.server_file))
+    overrides, _ = flags.take(order.words, "--config", "-c")
+    return [*layers, *map(_parsed, overrides)]
+
+
+def _parsed(source: Path | str) -> Json:
     import tomllib
 
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     try:
-        settings = tomllib.loads((home / "config.toml").read_text("utf-8-sig"))
-        return list(settings["sandbox_workspace_write"]["writable_roots"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
+        return tomllib.loads(source.read_text("utf-8-sig") if isinstance(source, Path) else source)
+    except (OSError, ValueError):
+        return {}
 
 
 HOST = Codex()

@@ -3,18 +3,43 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
+from msgspec import Struct, field
 
 from satchel.records.calls import Answer, Event, Moment
 
 Json = dict[str, Any]  # A host's payload is loose by contract: unknown fields come and go.
 SHELLS = ("Bash", "Monitor", "PowerShell", "run_shell_command")
-WRITERS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file")
+WRITERS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch", "replace", "write_file")
 READERS = ("Read", "Grep", "read_file", "read_many_files", "grep_search", "search_file_content")
 PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path", "paths", "include")
+PATCH_START = "*** Begin Patch"
 TRANSCRIPT_TAIL = 65_536
+
+
+class Order(Struct, frozen=True):
+    """What a launch asks of a host."""
+
+    prompt: str
+    words: Sequence[str]  # The person's own arguments for the host.
+    here: Path  # Where those were typed.
+    root: Path  # The project as it is now. A new worktree is made only later.
+    reads: Sequence[str]  # Folders outside the worktree that the agent must be able to read.
+    writes: Sequence[str]  # And those that it must be able to write in.
+    hooks: Json  # satchel's hooks, as settings.
+    set_up: bool  # Whether the host's own files hold them already.
+    private: Path  # A folder for files of this launch, where the guard lets no agent write.
+
+
+class Command(Struct, frozen=True):
+    """How a host carries out an order."""
+
+    arguments: Sequence[str]
+    guarded: bool  # Whether satchel's hooks are registered for this run.
+    files: Mapping[Path, str] = field(default_factory=dict)  # To be written before it starts.
 
 
 class Host:
@@ -29,7 +54,9 @@ class Host:
     hooks_file: ClassVar[str]
     server_file: ClassVar[str]
     timeout: ClassVar[int] = 20
-    settings_flag: ClassVar[str] = ""  # Adds hooks for one launch, where the host can.
+    moving_flags: ClassVar[tuple[str, ...]] = ()  # Make it work in another folder.
+    hookless_flags: ClassVar[tuple[str, ...]] = ()  # Turn every hook off.
+    ruleless_flags: ClassVar[tuple[str, ...]] = ()  # May keep it from loading its rule files.
     after_setup: ClassVar[str] = ""  # What the user has yet to do.
     compacts: ClassVar[bool] = True  # Whether a compaction that it announces really happens.
     usage_mark: ClassVar[bytes]  # Marks the lines of a transcript that report tokens.
@@ -39,15 +66,14 @@ class Host:
         if not (moment := self.events.get(text(payload, "hook_event_name"))):
             return None
         tool, given = text(payload, "tool_name"), payload.get("tool_input")
+        patch = _patch(tool, given)
         given = given if isinstance(given, dict) else {}
         paths = tuple(path for key in PATH_KEYS for path in _texts(given.get(key)))
         shell, command = tool in SHELLS, given.get("command")
         if moment == "before":
-            if tool in ("Bash", "run_shell_command", "apply_patch") and not isinstance(
-                command, str
-            ):
+            if tool in ("Bash", "run_shell_command") and not isinstance(command, str):
                 raise ValueError("the command is not text")
-            if not tool or (tool in WRITERS and not paths):
+            if not tool or (tool in WRITERS and not paths and not patch):
                 raise ValueError("the call does not say what it would change")
         result, output = "failed" if self.failed(payload) else "unknown", ""
         if moment == "after" and shell:
@@ -62,7 +88,7 @@ class Host:
             call=text(payload, "tool_use_id"),
             command=text(given, "command") if shell else "",
             folder=text(given, "dir_path") if shell else "",
-            patch=text(given, "command") if tool == "apply_patch" else "",
+            patch=patch,
             reads=paths if tool in READERS else (),
             writes=paths if tool in WRITERS else (),
             phase=text(given, "phase") if "satchel" in tool else "",
@@ -92,10 +118,8 @@ class Host:
         """Return the settings that register the MCP server."""
         return {"mcpServers": {"satchel": {"command": program, "args": ["mcp"]}}}
 
-    def arguments(
-        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
-    ) -> list[str]:
-        """Return the arguments that start it on a prompt, able to read and write those folders."""
+    def command(self, order: Order) -> Command:
+        """Work out how to start the host. This changes nothing."""
         raise NotImplementedError
 
     def _tokens(self, transcript: str) -> int | None:
@@ -114,6 +138,13 @@ def text(payload: Json, key: str) -> str:
 def permission(decision: str, answer: Answer) -> Json:
     fields = {"permissionDecision": decision, "permissionDecisionReason": str(answer)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
+
+
+def _patch(tool: str, given: object) -> str:
+    """Return the patch that an edit consists of, be it the whole input or its `command`."""
+    if isinstance(given, dict):
+        given = given.get("command")
+    return given if tool in WRITERS and isinstance(given, str) and PATCH_START in given else ""
 
 
 def _texts(value: object) -> list[str]:

@@ -1,9 +1,9 @@
 """Gemini CLI: its own names for events, and no way to tell a real compaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
-from satchel.agents.hosts.common import Host, Json, text
+from satchel.agents.hosts.common import Command, Host, Json, Order, text
 from satchel.records.calls import Answer, Moment
 
 
@@ -19,6 +19,7 @@ class Gemini(Host):
     hooks_file = server_file = ".gemini/settings.json"
     timeout = 20_000  # Milliseconds.
     after_setup = "Gemini CLI runs hooks only when started in the root of a folder that you trust."
+    moving_flags = ("--worktree", "-w")
     compacts = False  # It announces one before every request to the model.
     usage_mark = b'"tokens"'
 
@@ -47,16 +48,11 @@ class Gemini(Host):
     def refusal(self, answer: Answer) -> Json:
         return {"decision": "deny", "reason": str(answer)}
 
-    def arguments(
-        self, prompt: str, reads: list[str], writes: list[str], extra: Sequence[str]
-    ) -> list[str]:
-        rest = [word for word in extra if word not in ("-p", "--prompt")]
-        flag = "--prompt-interactive" if len(rest) == len(extra) else "--prompt"
-        return [
-            *rest,
-            *(f"--include-directories={each}" for each in reads + writes),
-            f"{flag}={prompt}",
-        ]
+    def command(self, order: Order) -> Command:
+        rest = [word for word in order.words if word not in ("-p", "--prompt")]
+        flag = "--prompt-interactive" if len(rest) == len(order.words) else "--prompt"
+        reach = [f"--include-directories={each}" for each in (*order.reads, *order.writes)]
+        return Command([*rest, *reach, f"{flag}={order.prompt}"], guarded=order.set_up)
 
 
 HOST = Gemini()

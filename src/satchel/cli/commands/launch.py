@@ -26,15 +26,21 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from msgspec.structs import replace
+
     from satchel.actions.pack import draft
     from satchel.agents.launch import agents_of, begin, plan_launch, run_agent
 
     project = options.project_of(args)
     task = options.task_of(args, project)
     request = options.request_of(args, project, task)
+    request = replace(request, agent=request.agent or project.settings.agent)
     if not request.agent:
         known = "|".join(agents_of(project))
-        raise SatchelError("No agent was named.", remedy=f"Add --agent {known}.")
+        raise SatchelError(
+            "No agent was named.",
+            remedy=f"Add --agent {known}, or set `agent` in your personal settings.",
+        )
     launch = plan_launch(
         draft(project, task, request),
         extra=args.extra,

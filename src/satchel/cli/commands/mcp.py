@@ -1,4 +1,5 @@
 import argparse
+import gc
 
 EXAMPLES = """
 satchel mcp                    `satchel setup HOST` has the agent start this
@@ -13,5 +14,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from satchel.agents.mcp import build_server
 
-    build_server(args.folder, args.source).run()
+    server = build_server(args.folder, args.source)
+    gc.freeze()  # What is loaded by now stays, and the collection before each call need not walk it.
+    server.run()
     return 0

@@ -58,7 +58,7 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
             path=rule.path,
             span=rule.lines or (1, 0),
         )
-        if agent in rule.loaded_by:
+        if agent in rule.loaded_by and not collector.request.quote_rules:
             candidate = replace(candidate, most="pointer", reason=f"{agent} loads it by itself")
         weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
         collector.add_file(

@@ -43,15 +43,16 @@ async def pick_agent(bench: Bench) -> None:
         if not found[agent]:
             bench.say(f"{agent} is not on PATH. Press y to copy the packet instead.", "error")
             return
-        if (request := bench.session.editable().request).agent != agent:
-            bench.session.change(replace(request, agent=agent), f"For {agent}")
-        when_sendable(bench, confirm)
+        when_sendable(bench, partial(confirm, agent))
 
-    def confirm(draft: Draft) -> None:
-        bench.ask(LaunchDialog(draft), partial(_launch, bench))
+    def confirm(agent: str, draft: Draft) -> None:
+        # Until the launch is confirmed, only the dialog's copy leaves rules to the agent.
+        for_agent = draft.with_request(replace(draft.request, agent=agent))
+        bench.ask(LaunchDialog(for_agent), partial(_launch, bench))
 
+    usual = shown.request.agent or project.settings.agent
     names = sorted(found, key=lambda name: not found[name])
-    await bench.ask(Pick("Launch with", names, draw, at=shown.request.agent), picked)
+    await bench.ask(Pick("Launch with", names, draw, at=usual), picked)
 
 
 async def show_fleet(bench: Bench) -> None:
@@ -83,4 +84,7 @@ def _launch(bench: Bench, launch: Launch) -> None:
         words = f"{started.claim.owner} {ending}. Press v to review {started.claim.task}."
         bench.say(words, "warning" if status else "good")
 
+    shown = bench.session.current
+    if shown and shown.request.agent != launch.agent:
+        bench.session.change(replace(shown.request, agent=launch.agent), f"For {launch.agent}")
     hand_over(bench, work)
