@@ -44,7 +44,9 @@ def has_same_rules(project: Project, packet: Packet, root: Path) -> bool:
     if not paths:
         return True
     # A rule is listed under its real path, so the link that leads the agent there counts too.
-    paths += [place.path for place in PLACES if (project.root / place.path).is_symlink()]
+    for place in PLACES:
+        inside = project.tree.listing(place.path, place.suffix, deep=True) if place.suffix else ()
+        paths += [path for path in (place.path, *inside) if (project.root / path).is_symlink()]
     if root.exists():
         return all(_content(project.root / path) == _content(root / path) for path in paths)
     git = project.tree.git

@@ -15,6 +15,6 @@ def run(args: argparse.Namespace) -> int:
     from satchel.agents.mcp import build_server
 
     server = build_server(args.folder, args.source)
-    gc.freeze()  # What is loaded by now stays, and the collection before each call need not walk it.
+    gc.freeze()  # What is loaded by now stays, and no call's collection need walk it.
     server.run()
     return 0
