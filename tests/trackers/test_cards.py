@@ -113,7 +113,7 @@ def test_a_card_reads_the_same_however_it_was_saved(folder, saved):
     [
         ("owner: [@sam]", "`owner` is not valid YAML"),
         ("size: large", "unknown key `size`"),
-        ("status: someday", "`someday` is read as todo"),
+        ("status: wibble", "`wibble` is read as todo"),
         ("parent: [A-1, A-3]", "`parent` must be one value"),
         ("files: [{path: a.py}]", "`files` must be a list of names"),
     ],

@@ -38,7 +38,8 @@ def test_an_export_at_the_limit_is_read(folder, monkeypatch, name, rows):
 
 def test_a_large_file_that_is_no_export_is_named_quickly(folder):
     folder.write({"junk.csv": "x" * 30_000_000})
-    said = folder.run("tasks", "--source", "junk.csv", **capped(seconds=3, megabytes=150)).stderr
+    caps = capped(seconds=3, megabytes=150)
+    said = folder.run("tasks", "--source", "junk.csv", code=2, **caps).stderr
     assert "junk.csv:1: not read" in said
 
 

@@ -85,6 +85,9 @@ def _facts(project: Project, task: Task) -> str:
     facts: dict[str, Iterable[str]] = {
         "status": [task.status],
         "from": [task.where] if task.path else [],
+        "parked": filter(None, [board.parked(task)]),
+        "priority": [task.priority.word] if task.priority else [],
+        "type": filter(None, [task.kind]),
         "labels": task.labels,
         "parent": filter(None, [task.parent]),
         "children": (child.id for child in board.children(task.id)),

@@ -89,6 +89,8 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
     warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
     if waits := project.board.waits_for(task):
         warnings.append(f"{task.id} waits for {listed(waits, 5)}.")
+    if parked := project.board.parked(task):
+        warnings.append(f"{task.id} is parked: {parked}.")
     return Started(claim, describe_scope(claim, claims), tuple(warnings))
 
 

@@ -13,9 +13,9 @@ from msgspec import Struct
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Problem, Status, Task
+from satchel.records.tasks import MEDIUM, Problem, Status, Task
 from satchel.records.text import one_line
-from satchel.sources.files import read_stream, read_text
+from satchel.sources.files import plain_line_ends, read_stream, read_text
 from satchel.sources.secrets import is_private, redact
 
 if TYPE_CHECKING:
@@ -40,10 +40,15 @@ class Row(Struct, frozen=True):
     waits_for: tuple[str, ...]
     tracker: str
     where: str
+    parked: str | None = None  # Why its tracker holds it back.
+    priority: str | None = None  # In its tracker's own word.
+    priority_rank: int = MEDIUM  # From 0, the most urgent, to 4.
+    type: str | None = None
+    labels: tuple[str, ...] = ()
 
     @property
     def state(self) -> str:
-        """One word: ready, blocked, doing, done or cancelled."""
+        """One word: ready, blocked (waiting or parked), doing, done or cancelled."""
         if self.status != "todo":
             return self.status
         return "ready" if self.ready else "blocked"
@@ -55,29 +60,38 @@ class Listing(Struct, frozen=True):
 
 
 def list_tasks(project: Project) -> Listing:
-    """List every task, finished ones too, in the natural order of their ids."""
+    """List every task, finished ones too: by priority, and then in the natural order of ids."""
     board = project.board
-    tasks = sorted(board.tasks, key=lambda t: DIGITS.sub(lambda n: n[0].zfill(12), t.id.casefold()))
-    texts = iter(_redacted([text for task in tasks for text in (task.title, *task.criteria)]))
+    tasks = sorted(board.tasks, key=_place_in_list)
     rows = []
     for task in tasks:
         waits = () if task.finished else board.waits_for(task)
+        parked = board.parked(task)
         rows.append(
             Row(
                 id=task.id,
-                title=next(texts),
+                title=task.title,
                 status=task.status,
-                ready=not task.finished and not waits,
+                ready=not (task.finished or waits or parked),
                 parent=task.parent,
                 depends_on=task.depends_on,
                 follows=task.follows,
-                criteria=tuple(next(texts) for _ in task.criteria),
+                criteria=task.criteria,
                 waits_for=tuple(name if board.get(name) else redact(name) for name in waits),
                 tracker=task.tracker,
                 where=task.where,
+                parked=parked or None,
+                priority=task.priority.word if task.priority else None,
+                priority_rank=task.rank,
+                type=task.kind or None,
+                labels=task.labels,
             )
         )
     return Listing(tuple(rows), shown_problems([*project.setting_problems, *board.problems]))
+
+
+def _place_in_list(task: Task) -> tuple[int, str]:
+    return task.rank, DIGITS.sub(lambda number: number[0].zfill(12), task.id.casefold())
 
 
 def shown_problems(problems: Sequence[Problem]) -> tuple[Problem, ...]:
@@ -164,7 +178,7 @@ def _from_text(project: Project, text: str) -> Task:
     from satchel.sources.trackers.text import text_task
 
     _check_size(text)
-    text = redact(text.encode(errors="replace").decode().replace("\r\n", "\n").strip())
+    text = redact(plain_line_ends(text.encode(errors="replace").decode()).strip())
     digest = hashlib.sha256(text.encode()).hexdigest()
     return remember(project, text_task(text, PASTED + digest[:8]))
 
@@ -177,9 +191,3 @@ def _check_size(text: str) -> None:
             f"The task is longer than the limit of {limits.FILE_BYTES:,} characters.",
             remedy="Save the long part to a file, and add that with --add.",
         )
-
-
-def _redacted(texts: list[str]) -> list[str]:
-    """Redact many short texts. One pass over them all shows whether any needs its own."""
-    joined = "\n".join(texts)
-    return texts if redact(joined) == joined else list(map(redact, texts))

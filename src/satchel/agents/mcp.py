@@ -50,7 +50,8 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             lines = [f"Problem: {x.where}: {x.message}" for x in listing.problems[:3]]
             for row in sorted(rows, key=lambda row: not row.ready):
                 waits = f" (waits for {', '.join(row.waits_for)})" if row.waits_for else ""
-                lines.append(f"{row.id} {row.state}: {row.title}{waits}")
+                parked = f" (parked: {row.parked})" if row.parked else ""
+                lines.append(f"{row.id} {row.state}: {row.title}{parked}{waits}")
             text = "\n".join(map(one_line, lines)) or "There are no such tasks."
             return serve.capped(project, [text], offset, rest=MORE)
 

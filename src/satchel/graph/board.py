@@ -1,6 +1,7 @@
 """Every task of a project, with ids resolved: who waits for whom, and what is wrong."""
 
 import re
+import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -12,6 +13,7 @@ from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Link, Problem, Task
+from satchel.records.text import listed
 from satchel.sources import links
 from satchel.sources.files import Tree
 from satchel.sources.trackers import read_tasks
@@ -20,20 +22,27 @@ from satchel.store.cache import Cache
 PADDING = lazy_pattern(r"(?<![^\W_])0+(?=\d)")
 
 
-def load_board(tree: Tree, settled: Sequence[str], given: Sequence[Path]) -> "Board":
-    """Read every tracker, the exports that the settings name, and those given for this run."""
+def load_board(
+    tree: Tree, settled: Sequence[str], given: Sequence[Path], now: float | None = None
+) -> "Board":
+    """Read every tracker, the exports that the settings name, and those given for this run.
+
+    One that was given and cannot be read is an error: an answer without it would mislead.
+    """
     refused = {name: cause for name in settled if (cause := tree.refusal(name, ignored_too=True))}
     exports = [tree.root / name for name in settled if name not in refused]
     batch = read_tasks(tree, list(dict.fromkeys([*exports, *given])))
     for file in given:
+        remedy = "Name a CSV or JSON export, saved as UTF-8."
         if not file.exists():
-            raise SatchelError(
-                f"--source {file}: no such file.", remedy="Name a CSV or JSON export."
-            )
+            raise SatchelError(f"--source {file}: no such file.", remedy=remedy)
+        for problem in batch.problems:
+            if problem.whole_file and tree.root / problem.path == file:
+                raise SatchelError(f"--source {problem.where}: {problem.message}.", remedy=remedy)
     declared = links.load_links(tree)
     problems = [Problem(f"{name}:1", f"not read: {cause}") for name, cause in refused.items()]
     problems += [*batch.problems, *declared.problems]
-    return Board(batch.tasks, declared.tasks, problems, tree.cache)
+    return Board(batch.tasks, declared.tasks, problems, tree.cache, now)
 
 
 def _key(name: str) -> str:
@@ -49,9 +58,11 @@ class Board:
         declared: dict[str, links.Declared],
         problems: Iterable[Problem],
         cache: Cache,
+        now: float | None = None,
     ) -> None:
+        self._now = time.time() if now is None else now
         self._written, self._cache = written, cache
-        self.faults = list(problems)
+        self.faults = list(dict.fromkeys(problems))
         self._unknown: dict[str, tuple[str, ...]] = {}
         self._records = _grouped(written, lambda task: [task.id])
         self._declared: dict[str, list[links.Declared]] = defaultdict(list)
@@ -119,15 +130,46 @@ class Board:
     def waits_for(self, task: Task) -> tuple[str, ...]:
         """Return the ids that keep a task from being ready: unfinished, unknown or put first."""
         family = [task, *self.ancestors(task)]
-        waits = [each.id for each in self.dependencies(task) if not each.finished]
+        waits = [
+            each.id
+            for each in self.dependencies(task)
+            if not each.finished and any(_waits_on(member, each.id) for member in family)
+        ]
         for member in family:
             waits += self.unknown(member)
             if member.id in self._held:
                 waits.append(self._held[member.id])
         return tuple(dict.fromkeys(waits))
 
+    def parked(self, task: Task) -> str:
+        """Say why its tracker holds an unfinished task back, such as "deferred"; else nothing."""
+        if task.finished:
+            return ""
+        for member in (task, *self.ancestors(task)):
+            for hold in member.parked:
+                if member.finished or (hold.until is not None and hold.until <= self._now):
+                    continue
+                if member is task:
+                    return hold.reason
+                if hold.inherited:
+                    return f"{hold.reason}, with its parent {member.id}"
+        return ""
+
     def ready(self, task: Task) -> bool:
-        return not task.finished and not self.waits_for(task)
+        return not task.finished and not self.parked(task) and not self.waits_for(task)
+
+    def doubts(self, task: Task) -> list[Problem]:
+        """Return the problems that put what is known of this task in doubt.
+
+        Those are the faults of its own card or record, and of its file as a whole.
+        """
+        alone = sum(each.path == task.path for each in self.tasks) == 1
+        return [
+            problem
+            for problem in self.faults
+            if problem.where == task.where
+            or (problem.path == task.path and (alone or problem.whole_file))
+        ]
 
     def outlives_parent(self, task: Task) -> bool:
         """Tell whether a task is still open, and not optional, though its parent is closed."""
@@ -140,19 +182,26 @@ class Board:
             added = [Link("file", ref, where=f"{links.FILE}:1") for ref in entry.files]
             added += [Link("note", ref, where=f"{links.FILE}:1") for ref in entry.notes]
             depends_on = task.depends_on + entry.depends_on
-            task = replace(task, depends_on=depends_on, links=(*task.links, *added))
+            satisfied = tuple(name for name in task.satisfied if name not in entry.depends_on)
+            task = replace(
+                task, depends_on=depends_on, satisfied=satisfied, links=(*task.links, *added)
+            )
         named = (*task.depends_on, *task.follows, *task.related, *filter(None, [task.parent]))
         if len(set(named)) == len(named) and all(name in self._records for name in named):
             return task
         real = {name: ids[0] for name in named if len(ids := self._ids(name, task.tracker)) == 1}
-        if unknown := tuple(dict.fromkeys(name for name in task.depends_on if name not in real)):
+        waited = (name for name in task.depends_on if name not in task.satisfied)
+        if unknown := tuple(dict.fromkeys(name for name in waited if name not in real)):
             self._unknown[task.id] = unknown
-        missing = [f"depends on {name}" for name in unknown]
+        missing = [("depends on", name) for name in unknown]
         if task.parent and task.parent not in real:
-            missing.append(f"has the parent {task.parent}")
-        self.faults += [
-            Problem(task.where, f"{task.id} {link}, which is not a known task") for link in missing
-        ]
+            missing.append(("has the parent", task.parent))
+        if not task.finished:
+            missing += [("is related to", name) for name in task.related if name not in real]
+        for relation, name in missing:
+            matches = self._ids(name, task.tracker)
+            cause = f"could be {listed(matches)}" if matches else "is not a known task"
+            self.faults.append(Problem(task.where, f"{task.id} {relation} {name}, which {cause}"))
 
         def resolved(names: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(real[name] for name in names if name in real))
@@ -163,6 +212,7 @@ class Board:
             depends_on=resolved(task.depends_on),
             follows=resolved(task.follows),
             related=resolved(task.related),
+            satisfied=resolved(task.satisfied),
         )
 
     @cached_property
@@ -237,6 +287,10 @@ class Board:
                     held[follower.id] = blocker
                     queue.append((follower.id, blocker))
         return held
+
+
+def _waits_on(task: Task, other: str) -> bool:
+    return other in task.depends_on and other not in task.satisfied
 
 
 def _grouped(tasks: Iterable[Task], keys: Callable[[Task], Iterable[str]]) -> dict[str, list[Task]]:

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.index.kinds import is_parsed, is_trackers
+from satchel.index.kinds import is_parsed
 from satchel.records.code import Parsed, Span
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.files import Tree, decode
+from satchel.sources.trackers import card_test
 
 if TYPE_CHECKING:
     from satchel.sources.git import Git
@@ -65,7 +66,7 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
             remedy="Name what changed, as in `satchel impact src/money.py`.",
         )
     if revision == "HEAD" and not git.commit():
-        return [Change(path) for path in tree.paths if _is_work(path)]
+        return [Change(path) for path in _work_among(tree, tree.paths)]
     options = ("--no-renames", "--relative", "--end-of-options", revision, "--")
     known = all(git.commit(end or "HEAD") for end in re.split(r"\.{2,3}", revision))
     rows = git.names("diff", "--name-status", *options) if known else None
@@ -77,7 +78,7 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
     states = dict(zip(rows[1::2], rows[::2], strict=True))
     if ".." not in revision:
         states = dict.fromkeys(git.untracked(), "A") | states
-    states = {path: state for path, state in sorted(states.items()) if _is_work(path)}
+    states = {path: states[path] for path in _work_among(tree, sorted(states))}
     readable = [
         path
         for path, state in states.items()
@@ -101,9 +102,14 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
     return changes
 
 
-def _is_work(path: str) -> bool:
+def _work_among(tree: Tree, paths: Sequence[str]) -> list[str]:
     """Cards and outcomes change as work is recorded, which affects nothing. Notes do count."""
-    return path.isprintable() and (not is_trackers(path) or path.startswith(".satchel/notes/"))
+    is_card = card_test(tree)
+    return [
+        path
+        for path in paths
+        if path.isprintable() and (not is_card(path) or path.startswith(".satchel/notes/"))
+    ]
 
 
 Hunk = tuple[Span, Span]  # The lines taken out and put in. An empty span ends before it starts.

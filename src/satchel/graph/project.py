@@ -60,7 +60,7 @@ class Project:
     def board(self) -> Board:
         from satchel.graph.board import load_board
 
-        return load_board(self.tree, self.settings.sources, self.sources)
+        return load_board(self.tree, self.settings.sources, self.sources, self.now)
 
     @once
     def notes(self) -> Notes:

@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 Role = Literal["file", "note", "slice"]
 URL = lazy_pattern(r"[a-z][a-z0-9+.-]{1,20}://")
 WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
+QUOTES = "`'\"“”„‟‘’‚‛«»‹›「」『』《》〈〉【】＂＇"
+# Between quotes, a path may hold spaces and brackets: "docs/My Plan.md", `app/(shop)/page.tsx`.
+QUOTED = lazy_pattern(rf"(?<=[{QUOTES}])[^{QUOTES}\n]{{1,300}}\.\w{{1,10}}\s?(?=[{QUOTES}])")
+ASCII_RUN = lazy_pattern(r"[!-~]+")
+LONGEST_NAME = 400
+IN_A_FOLDER = lazy_pattern(r"[A-Za-z0-9]/\w*$")  # What follows is the end of a longer name.
+MOST_STARTS = 40  # Places tried as the start of one path in text that has no spaces.
 
 
 class Scoped(Struct, frozen=True):
@@ -114,17 +121,66 @@ def _is_vague(link: Scoped) -> bool:
 
 def _named(project: Project, task: Task, *, inherited: bool) -> Iterator[Scoped]:
     reason = f"named in {task.id}" if inherited else "named in the task"
-    words = f"{task.title} {task.text(*task.brief_roles)}".translate(WORD_BREAKS).split()
-    for word in dict.fromkeys(word for word in words if "." in word[:-1] or "/" in word):
-        if (target := _file_in(project, task, word)) and target.path != task.path:
+    for target in _files_in_text(project, task, f"{task.title}\n{task.text(*task.brief_roles)}"):
+        if target.path != task.path:
             role: Role = "note" if is_markdown(target.path) else "file"
             yield Scoped(target.ref, target.path, target.span, role, reason, task.id, named=True)
+
+
+def _files_in_text(project: Project, task: Task, text: str) -> Iterator[Target]:
+    """Yield the project's files that prose names."""
+    for quoted in dict.fromkeys(map(str.strip, QUOTED.findall(text))):
+        is_split = len(quoted.translate(WORD_BREAKS).split()) > 1
+        if is_split and (target := _file_in(project, task, quoted)):
+            yield target
+            text = text.replace(quoted, " ")  # Its last word alone could name another file.
+    for word in dict.fromkeys(text.translate(WORD_BREAKS).split()):
+        if "." not in word[:-1] and "/" not in word:
+            continue
+        if word.startswith("_") and word.rstrip(".:!?").endswith("_"):  # In italics.
+            word = word.rstrip(".:!?")[1:-1]
+        if target := _file_in(project, task, word):
+            yield target
+        elif not word.isascii():
+            yield from _files_in_run(project, task, word)
+
+
+def _files_in_run(project: Project, task: Task, run: str) -> Iterator[Target]:
+    """Yield the files named in text without spaces, such as `请修改src/a.py和「设计.md」`.
+
+    A name ends where its ASCII suffix does. It may start after any separator, since it can hold
+    such letters itself: the longest name that is a file's wins.
+    """
+    taken = 0
+    for piece in ASCII_RUN.finditer(run):
+        end = piece.end()
+        is_whole = end == len(run) or _separates(run[end])
+        if not is_whole or ("." not in piece[0] and "/" not in piece[0]):
+            continue
+        nearby = range(max(taken, end - LONGEST_NAME), piece.start() + 1)
+        starts = [at for at in nearby if at == 0 or _separates(run[at - 1])]
+        for start in starts[-MOST_STARTS:]:
+            name = run[start:end].rstrip("#")
+            is_tail = "/" not in name and IN_A_FOLDER.search(run[nearby.start : start])
+            if not is_tail and (target := _file_in(project, task, name)):
+                yield target
+                taken = end
+                break
+
+
+def _separates(character: str) -> bool:
+    """Tell whether a path can touch a character without its being part of the path.
+
+    That holds for any sign beyond ASCII, and for letters that have no case: their scripts put no
+    space around a foreign word. It does not hold for the `é` of `café.py`.
+    """
+    return not (character.isascii() or character.islower() or character.isupper())
 
 
 def _file_in(project: Project, task: Task, word: str) -> Target | None:
     """Return the one project file that a word of prose names, if any."""
     word = word.rstrip(".:!?]").lstrip("@[")
-    if not word or len(word) > 400 or URL.match(word):
+    if not word or len(word) > LONGEST_NAME or URL.match(word):
         return None
     within = WITHIN.fullmatch(word)
     name = (within[1] if within else word).replace("\\", "/")

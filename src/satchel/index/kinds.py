@@ -4,6 +4,7 @@ import re
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.paths import MARKDOWN
+from satchel.sources.tracker_registry import is_card
 
 
 def _words(text: str) -> frozenset[str]:
@@ -64,10 +65,6 @@ VENDORED_FOLDER = lazy_pattern(
     r"|_?vendor|_?vendored|third[_-]?party|3rdparty|dist)(?=/)"
 )
 RELEASE = lazy_pattern(r"-\d+\.\d+\.\d+\.(?:js|css)$")  # A copy of a library's release.
-TRACKER_FOLDER = lazy_pattern(
-    r"/(?:\.satchel|\.backlog|\.beads|\.kiro|\.specify|\.taskmaster|\.tickets)/"
-    r"|/backlog/(?:tasks|completed|archive|drafts|milestones)/|/openspec/changes/"
-)
 GENERATED_NAMES = (
     *(".min.js", ".min.mjs", ".min.css", ".bundle.js", "-lock.json", "-lock.yaml"),
     *("shrinkwrap.json", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
@@ -153,7 +150,7 @@ def vendored_folder(path: str) -> str:
 
 def is_trackers(path: str) -> bool:
     """Tell whether a file lies in a tracker's own folder, or in satchel's."""
-    return bool(TRACKER_FOLDER.search(f"/{path}"))
+    return is_card(path)
 
 
 def is_machine_made(path: str, text: str) -> bool:

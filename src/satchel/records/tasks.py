@@ -7,13 +7,34 @@ from msgspec import Struct
 Status = Literal["todo", "doing", "done", "cancelled"]
 Role = Literal["body", "criteria", "constraints", "plan", "outcome", "history", "field"]
 FINISHED: tuple[Status, ...] = ("done", "cancelled")
+MEDIUM = 2  # The rank of a task that states no priority.
 
 
-class Problem(Struct, frozen=True):
+class Problem(Struct, frozen=True, omit_defaults=True):
     """Something wrong in a project's files. It is reported, and never fatal."""
 
     where: str  # "path:line"
     message: str
+    whole_file: bool = False  # It casts doubt on every task of that file, such as a stale export.
+
+    @property
+    def path(self) -> str:
+        return self.where.rpartition(":")[0]
+
+
+class Priority(Struct, frozen=True):
+    """A priority in its tracker's own word, with a rank that compares across trackers."""
+
+    word: str
+    rank: int  # From 0, the most urgent, to 4.
+
+
+class Parked(Struct, frozen=True):
+    """Why a tracker holds back a task that may wait for nothing."""
+
+    reason: str  # In the tracker's word: "deferred", "blocked", "draft".
+    until: float | None = None  # The time at which it lapses by itself.
+    inherited: bool = True  # Whether it holds back the task's children too.
 
 
 class Part(Struct, frozen=True):
@@ -63,6 +84,18 @@ class Task(Struct, frozen=True):
     kind: str = ""  # "bug", "feature" and so on, in lower case.
     optional: bool = False
     aliases: tuple[str, ...] = ()  # Other ids that it answers to, where they are unambiguous.
+    priority: Priority | None = None
+    parked: tuple[Parked, ...] = ()
+    # Those of `depends_on` that hold nothing back, by the tracker's own account: a blocker that
+    # an export calls closed but leaves out, say.
+    satisfied: tuple[str, ...] = ()
+    # What follows its tracker's close command, where that takes more than the id.
+    close_arguments: tuple[str, ...] = ()
+
+    @property
+    def rank(self) -> int:
+        """Its priority, from 0, the most urgent, to 4, on one scale for every tracker."""
+        return self.priority.rank if self.priority else MEDIUM
 
     @property
     def finished(self) -> bool:

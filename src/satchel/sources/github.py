@@ -68,6 +68,7 @@ def _by_url(task: Task, url: str) -> Task:
         aliases=(),
         parent=task.parent and task.parent.replace("#", issues),
         depends_on=tuple(name.replace("#", issues) for name in task.depends_on),
+        satisfied=tuple(name.replace("#", issues) for name in task.satisfied),
     )
 
 

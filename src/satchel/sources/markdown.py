@@ -1,7 +1,8 @@
 """The little of Markdown that satchel needs: front matter, headings and list items."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, field
 
@@ -11,7 +12,12 @@ from satchel.records.patterns import lazy_pattern
 FRONT = lazy_pattern(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
 FENCE = lazy_pattern(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
 HEADING = lazy_pattern(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")
-UNDERLINE = lazy_pattern(r"(={3,}|-{3,})\s*")
+UNDERLINE = lazy_pattern(r" {0,3}(=+|--+)\s*")
+# What may stand before a block on its first line: indentation, and the marks of list items.
+BLOCK_START = lazy_pattern(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+){0,9}")
+RAW_HTML = lazy_pattern(r"(?i)<(pre|script|style|textarea)(?=[\s>]|$)")
+CODE_OR_COMMENT = lazy_pattern(r"(`[^`]{1,500}`)|<!--.{0,2000}?-->")
+NOT_A_PARAGRAPH = lazy_pattern(r" {4}|\t| *(?:[#>|<]|[-*+]\s|\d+[.)]\s|[-*_= ]+$|$)")
 ITEM = lazy_pattern(
     r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[.?\][ \t\xa0]+)?(?:#\d+[ \t]+)?(.*)"
 )
@@ -67,6 +73,10 @@ def split_front(text: str) -> Front:
             line += entry.count("\n")
         if not any(fields.values()):  # Prose between two rules is not front matter.
             return Front({}, text)
+    keys = re.findall(r"(?m)^(\w+) *:", found[1].lower())
+    for key, count in Counter(keys).items():
+        if count > 1 and key in fields:  # YAML keeps the last, as after a careless merge.
+            faults.setdefault(key, (1, "it is given twice"))
     return Front(fields, text[found.end() :], text.count("\n", 0, found.end()) + 1, faults)
 
 
@@ -92,47 +102,86 @@ def _yaml(text: str) -> dict[str, object]:
 
 
 def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yield the lines outside fenced code, numbered from 1.
+    """Yield the lines outside code blocks, numbered from 1, with HTML comments taken out.
 
-    A fence that is never closed is a slip, and must not hide the criteria below it.
+    A fence or a comment that is never closed is a slip, and must not hide the criteria below it.
     """
-    fence, opened = "", 0
-    for number, line in enumerate(lines, 1):
-        found = FENCE.match(line)
-        if not fence and not found:
-            yield number, line
-        elif not fence and found:
-            fence, opened = found[1], number
-        elif found and found[1].startswith(fence) and not found[2].strip():
-            fence = ""
-    if fence:
-        yield from enumerate(lines[opened:], opened + 1)
+    unclosed: set[str] = set()  # Openings that were looked for to the end, and need not be again.
+    at = 0
+    while at < len(lines):
+        line = lines[at]
+        opening, last = _block(lines, at, unclosed)
+        if not opening:
+            yield at + 1, _without_comments(line)
+        elif opening == "<!--":
+            yield from ((number, "") for number in range(at + 1, last + 1))
+            # What follows a comment on its line is text, but starts no heading or list.
+            before = line.partition("<!--")[0] if last == at else ""
+            after = _without_comments(lines[last].partition("-->")[2]).strip()
+            yield last + 1, before + after if before.strip() else after.lstrip("#")
+        at = last + 1
+
+
+def _block(lines: Sequence[str], at: int, unclosed: set[str]) -> tuple[str, int]:
+    """Return what opens the code block or comment that starts at a line, and where it ends."""
+    line = lines[at]
+    if "```" not in line and "~~~" not in line and "<" not in line:
+        return "", at
+    indent = start[0] if (start := BLOCK_START.match(line)) else ""
+    text = line[len(indent) :]
+    if fence := FENCE.match(text):
+        opening, first = fence[1], at + 1
+        # A fence that is indented further is part of the code.
+        depth = len(indent.expandtabs(4)) + 3
+        ending = rf"^\s{{0,{depth}}}{opening}{opening[0]}*\s*$"
+    elif raw := RAW_HTML.match(text):
+        opening, first, ending = raw[0], at, rf"(?i)</{raw[1]}>"
+    elif text.startswith("<!--"):
+        opening, first, ending = "<!--", at, "-->"
+    else:
+        return "", at
+    if ending not in unclosed and len(unclosed) <= limits.NESTING:
+        closes = re.compile(ending).search
+        for last in range(first, len(lines)):
+            if closes(lines[last]):
+                return opening, last
+        unclosed.add(ending)
+    return (opening if fence else ""), at
+
+
+def _without_comments(line: str) -> str:
+    if "<!--" not in line or "-->" not in line:
+        return line
+    return CODE_OR_COMMENT.sub(lambda found: found[1] or "", line).rstrip()
 
 
 def headings(lines: Sequence[str]) -> list[Heading]:
-    """List a document's headings in order. Front matter and fenced code hold none."""
+    """List a document's headings in order. Front matter, code and comments hold none."""
     skip = 0
     if lines and lines[0].strip() == "---":
         skip = next((n for n, line in enumerate(lines[1:], 2) if line.strip() == "---"), 0)
     starts: list[tuple[int, str, int]] = []
-    for number, line in prose([""] * skip + list(lines[skip:])):
+    shown = dict(prose([""] * skip + list(lines[skip:])))
+    for number, line in shown.items():
         if found := HEADING.match(line):
             title = found[2].strip()
             closed = title.rstrip("#")
             starts.append((len(found[1]), closed.strip() if closed[-1:] == " " else title, number))
-        elif (
-            number > skip + 1
-            and UNDERLINE.fullmatch(line)
-            and lines[number - 2][:1].isalnum()
-            and (number == skip + 2 or not lines[number - 3].strip())
-        ):
-            starts.append((1 if line[0] == "=" else 2, lines[number - 2].strip(), number - 1))
+        elif UNDERLINE.fullmatch(line) and _stands_alone(shown, number - 1):
+            starts.append((1 if "=" in line else 2, shown[number - 1].strip(), number - 1))
     ends = [len(lines)] * 7  # By level: the last line before the next heading of that rank.
     result = []
     for level, title, start in reversed(starts):
         result.append(Heading(level, title, start, ends[level]))
         ends[level:] = [start - 1] * (7 - level)
     return result[::-1]
+
+
+def _stands_alone(shown: Mapping[int, str], number: int) -> bool:
+    """Tell whether a line is a paragraph by itself. Under a longer one, `---` is a rule."""
+    above = shown.get(number - 1, "")
+    starts_block = not above.strip() or HEADING.match(above) or UNDERLINE.fullmatch(above)
+    return bool(starts_block) and not NOT_A_PARAGRAPH.match(shown.get(number, ""))
 
 
 def slug(title: str) -> str:
@@ -145,7 +194,8 @@ def list_items(text: str) -> tuple[str, ...]:
     lines = text.split("\n")
     items: list[str] = []
     depth = last = 0
-    for number, line in prose(lines):
+    shown = dict(prose(lines))
+    for number, line in shown.items():
         found = ITEM.match(line)
         if found and (not items or len(found[1].expandtabs(4)) <= depth + 1):
             depth = depth if items else len(found[1].expandtabs(4))
@@ -154,4 +204,7 @@ def list_items(text: str) -> tuple[str, ...]:
         elif items and number == last + 1 and not found and line.strip(" \t") and line[0] != "#":
             items[-1] += f" {line.strip()}"
             last = number
-    return tuple(items) or ((" ".join(text.split()),) if text.strip() else ())
+    if items:
+        return tuple(filter(None, items))  # A template's empty box asks for nothing.
+    words = " ".join(shown.get(number, line) for number, line in enumerate(lines, 1)).split()
+    return (" ".join(words),) if words else ()

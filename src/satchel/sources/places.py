@@ -4,27 +4,11 @@ import os
 import sys
 from pathlib import Path
 
+from satchel.sources.tracker_registry import TRACKER_MARKERS
+
 SETTINGS_FILE = ".satchel/config.toml"
 # A folder that holds one of these is a project's root.
-MARKERS = (
-    ".git",
-    SETTINGS_FILE,
-    ".satchel/tasks",
-    ".satchel/notes",
-    ".satchel/links.toml",
-    ".satchel/local",
-    "backlog/config.yml",
-    "backlog/tasks",
-    "backlog.config.yml",
-    ".backlog",
-    ".beads",
-    ".kiro/specs",
-    ".specify",
-    ".taskmaster",
-    ".tickets",
-    "tasks/tasks.json",
-    "openspec/changes",
-)
+MARKERS = (".git", *TRACKER_MARKERS)
 
 
 def find_root(start: Path) -> Path | None:

@@ -20,7 +20,7 @@ CHOICE = lazy_pattern(r"\{([^{}]*)\}")
 EVERYWHERE = {"*", "**", "**/*"}
 MOST_GLOBS = 1000
 LONGEST_GLOB = 500
-CONTEXT = lazy_pattern(r"(?m)^context:.*\n?(?:[ \t].*\n?|\n)*")
+ADDRESSED = lazy_pattern(r"(?m)^(?:context|operations):.*\n?(?:[ \t].*\n?|\n)*")
 UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
 
@@ -61,11 +61,11 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
 
 
 def _context(text: str) -> RuleFile:
-    """Find the one key of OpenSpec's settings that is addressed to whoever does the work."""
-    if not (found := CONTEXT.search(text)):
+    """Find the keys of OpenSpec's settings that are addressed to whoever does the work."""
+    if not (found := list(ADDRESSED.finditer(text))):
         return RuleFile(applies=False)
-    first = text.count("\n", 0, found.start()) + 1
-    return RuleFile(lines=(first, first + found[0].rstrip().count("\n")))
+    first = text.count("\n", 0, found[0].start()) + 1
+    return RuleFile(lines=(first, text[: found[-1].end()].rstrip().count("\n") + 1))
 
 
 def _globs(front: Front, path: str, tool: str) -> tuple[str, ...] | None:

@@ -16,6 +16,7 @@ from satchel.sources.files import Tree
 from satchel.sources.globs import matcher
 from satchel.sources.paths import folders_above, is_markdown, relative
 from satchel.sources.rule_files import RuleFile, read_rule_file
+from satchel.sources.tracker_registry import TRACKERS
 
 HOPS = 5  # How deep imports go.
 CODEX_READS = 32 * 1024  # Bytes; Codex drops the rest of a longer file.
@@ -45,10 +46,7 @@ PLACES = (
     Place(".kiro/steering", "kiro", suffix=".md"),
 )
 ENTRIES = {place.path.partition("/")[0] for place in PLACES}
-OF_TRACKER = {
-    "speckit": (".specify/memory/constitution.md", "memory/constitution.md"),
-    "openspec": ("openspec/project.md", "openspec/config.yaml", "openspec/config.yml"),
-}
+OF_TRACKER = {name: tracker.rules for name, tracker in TRACKERS.items() if tracker.rules}
 Scoped = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none for a whole folder.
 
 

@@ -16,11 +16,11 @@ satchel tasks --ready
 satchel tasks --source Jira.csv --json
 """
 STYLES = {"ready": "green", "doing": "cyan", "blocked": "yellow"}
-WIDEST_ID = 40
+WIDEST_COLUMN = 40
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ready", action="store_true", help="only tasks that wait for nothing")
+    parser.add_argument("--ready", action="store_true", help="only tasks that can be started")
     options.json_argument(parser)
 
 
@@ -32,8 +32,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     # The open ones come last, nearest the prompt.
     rows = tuple(sorted(rows, key=lambda row: row.status not in FINISHED))
-    width = min(WIDEST_ID, max((len(row.id) for row in rows), default=0))
-    lines = [_line(row, width) for row in rows]
+    lines = _lines(rows)
     if sys.stdout.isatty() and rows:
         _in_colour(rows, lines)
     else:
@@ -51,9 +50,26 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _line(row: Row, width: int) -> str:
-    waits = f"  (waits for {', '.join(row.waits_for)})" if row.waits_for else ""
-    return f"{row.state:<9} {one_line(row.id):<{width}}  {one_line(row.title + waits)}"
+def _lines(rows: Sequence[Row]) -> list[str]:
+    """Lay the tasks out in columns. A column that no task fills is left out."""
+    table = [[one_line(cell or "") for cell in (row.id, row.priority, row.type)] for row in rows]
+    widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*table, strict=True)]
+    lines = []
+    for row, cells in zip(rows, table, strict=True):
+        padded = [cell.ljust(width) for cell, width in zip(cells, widths, strict=True) if width]
+        lines.append(f"{row.state:<9} {'  '.join(padded)}  {one_line(_summary(row))}")
+    return lines
+
+
+def _summary(row: Row) -> str:
+    pieces = [row.title]
+    if row.labels:
+        pieces.append(f"[{', '.join(row.labels)}]")
+    if row.parked:
+        pieces.append(f"(parked: {row.parked})")
+    if row.waits_for:
+        pieces.append(f"(waits for {', '.join(row.waits_for)})")
+    return "  ".join(pieces)
 
 
 def _in_colour(rows: Sequence[Row], lines: Sequence[str]) -> None:

@@ -22,6 +22,10 @@ def gather_dependencies(collector: Collector) -> None:
     for each in dependencies:
         own = each.id in task.depends_on
         _add(collector, each, task.id if own else "its parent", "depends on")
+    if parked := board.parked(task):
+        collector.warn(f"Not ready: its tracker holds it back ({parked}).")
+    for problem in board.doubts(task)[:3]:
+        collector.warn(f"{problem.where}: {problem.message}.")
     for name in () if task.finished else board.waits_for(task):
         if not (blocker := board.get(name)):
             collector.warn(f"Not ready: it depends on {name}, which is not a known task.")

@@ -1,6 +1,8 @@
 """Tasks, read from where they already live. Each format is one module of this package."""
 
 import os
+import posixpath
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -11,19 +13,8 @@ from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.tasks import Batch, Task
 from satchel.sources.files import Tree, read_text
 from satchel.sources.secrets import redacted
+from satchel.sources.tracker_registry import TRACKERS, card_matcher
 
-# Each format's module, which is imported only where one of these paths exists.
-TRACKERS = {
-    "satchel": (".satchel/tasks",),
-    "backlog": ("backlog", ".backlog", "backlog.config.yml"),
-    "beads": (".beads",),
-    "taskmaster": (".taskmaster", "tasks/tasks.json"),
-    "kiro": (".kiro/specs",),
-    "speckit": ("specs", ".specify/specs"),
-    "openspec": ("openspec/changes",),
-    "ticket": (".tickets",),
-}
-EXPORTS = ("github", "jira", "linear")  # Tried in turn on a file that the user names.
 NO_EXPORT = (
     "it is not `gh issue list --json` output with `number`, nor a CSV export with Jira's headers"
     " (Issue key, Summary) or Linear's (ID, Title, Status)"
@@ -33,7 +24,7 @@ NO_EXPORT = (
 class Tracker(Protocol):
     """What a format's module provides: `find` and `read`, or for an export, `read_export`."""
 
-    HOW_TO_CLOSE: str  # A sentence, with {id}, {own_id} and {path} to fill in.
+    HOW_TO_CLOSE: str  # Without a `close` command: a sentence, with {id}, {own_id} and {path}.
 
     def find(self, tree: Tree) -> Iterable[Sequence[str]]:
         """Yield each group of files that is parsed, and cached, as one. It parses nothing."""
@@ -44,11 +35,15 @@ class Tracker(Protocol):
     def read_export(self, text: str, path: str) -> Batch | None:
         """Read an exported file, or return None if it is in another format."""
 
+    def moved_to(self, tree: Tree, settings: str) -> str:
+        """Return the folder that a settings file names, if any. Needed only with `moved_by`."""
+
 
 def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     """Read every tracker in the project, and the exported ones. Only changed files are parsed."""
     batches: list[Batch] = []
-    for name, signs in TRACKERS.items():
+    for name, tracker in TRACKERS.items():
+        signs = filter(None, (*tracker.homes, tracker.moved_by))
         if any(os.path.exists(tree.root / sign) for sign in signs):
             batches += _read_tracker(tree, name)
     stamps = {str(file): tree.stamp(str(file)) for file in exports}
@@ -73,26 +68,56 @@ def read_export(tree: Tree, file: Path) -> Batch:
     text = read_text(file, path, limits.TRACKER_BYTES)
     if not text or text.isspace():
         raise Unreadable(path, "the file is empty")
-    for name in EXPORTS:
-        if (batch := _module(name).read_export(text, path)) is not None:
+    for name, tracker in TRACKERS.items():
+        if tracker.exported and (batch := _module(name).read_export(text, path)) is not None:
             return batch
     raise Unreadable(path, NO_EXPORT)
 
 
-def folders_of(tree: Tree, tracker: str) -> tuple[str, ...]:
-    """Return the folders, each with its `/`, in which a tracker keeps its own files."""
-    if tracker == "backlog":  # Its settings can name another.
-        from satchel.sources.trackers.backlog import folders
+def folders_of(tree: Tree, name: str) -> tuple[str, ...]:
+    """Return the folders, each with its `/`, in which a tracker keeps its cards and documents."""
+    if not (tracker := TRACKERS.get(name)):
+        return ()
+    folders = list(tracker.homes)
+    if tracker.moved_by and (moved := _module(name).moved_to(tree, tracker.moved_by)):
+        folders.append(moved)
+    return tuple(f"{folder}/" for folder in folders)
 
-        return tuple(f"{folder}/" for folder in folders(tree))
-    return tuple(f"{sign}/" for sign in TRACKERS.get(tracker, ()))
+
+def card_test(tree: Tree) -> Callable[[str], bool]:
+    """Return `is_card`, extended to the folders that this project's settings move cards to."""
+    movable = [name for name, tracker in TRACKERS.items() if tracker.moved_by]
+    return card_matcher(*(glob for name in movable for glob in _moved_cards(tree, name)))
+
+
+def _moved_cards(tree: Tree, name: str) -> list[str]:
+    """List the globs of a tracker's cards in the folders that settings files have moved it to."""
+    tracker = TRACKERS[name]
+    home = f"{tracker.homes[0]}/"
+    below_home = [glob.removeprefix(home) for glob in tracker.cards if glob.startswith(home)]
+    settings = [path for path in tree.paths if path.endswith(tracker.moved_by)]
+    folders = filter(None, (_module(name).moved_to(tree, path) for path in settings))
+    return [posixpath.normpath(f"/{folder}/{glob}") for folder in folders for glob in below_home]
+
+
+def close_command(task: Task) -> tuple[str, ...]:
+    """Return the tracker's own command that marks a task as done; empty if there is none.
+
+    It is an argument list for the project's root, and is never run through a shell.
+    """
+    command = TRACKERS[task.tracker].close if task.tracker in TRACKERS else ()
+    if not command or task.id.startswith("-"):  # The program would take that id for an option.
+        return ()
+    return (*command, *(task.close_arguments or (task.id,)))
 
 
 def how_to_close(task: Task) -> str:
     """Say how to mark a task as done in its own tracker; empty for a task that has none."""
-    if task.tracker not in (*TRACKERS, *EXPORTS):
+    if command := close_command(task):
+        return f"Run `{shlex.join(command)}`."
+    if task.tracker not in TRACKERS:
         return ""
-    sentence = _module(task.tracker).HOW_TO_CLOSE
+    sentence: str = getattr(_module(task.tracker), "HOW_TO_CLOSE", "Close {id} in its tracker.")
     return sentence.format(id=task.id, own_id=task.id.rpartition("/")[2], path=task.path)
 
 
@@ -115,10 +140,11 @@ def _cached(
         from satchel.sources.trackers.fields import problem_of
 
         try:
-            return redacted(read(path))
+            batch = read(path)
         except Unreadable as error:
-            return Batch(problems=(problem_of(error),))
+            batch = Batch(problems=(problem_of(error),))
         except RecursionError:
-            return Batch(problems=(problem_of(Unreadable(path, "nested too deeply")),))
+            batch = Batch(problems=(problem_of(Unreadable(path, "nested too deeply")),))
+        return redacted(batch)  # Before it is cached, or anything is derived from it.
 
     return tree.cache.each(f"tasks-{name}", stamps, Batch, attempt).values()

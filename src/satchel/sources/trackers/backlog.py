@@ -3,17 +3,22 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import FINISHED, Batch, Link, Role, Task
+from satchel.records.tasks import FINISHED, Batch, Link, Priority, Problem, Role, Status, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front
+from satchel.sources.markdown import Front, split_front
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
     is_path,
+    letters,
     links_to,
     other_fields,
+    parked_by,
+    priority_of,
+    problem_of,
     status_of,
     unwrapped,
 )
@@ -25,38 +30,53 @@ from satchel.sources.trackers.parts import (
     with_one_outcome,
 )
 
-HOW_TO_CLOSE = "Run `backlog task edit {id} -s Done`."
 SECTIONS: dict[str, Role] = {**ROLES, "notes": "outcome", "notes comments": "outcome"}
 MAPPED = ("id", "title", "status", "type", "labels", "dependencies", "parent_task_id", "subtasks")
 QUOTED_BY_TOOL = ("assignee", "reporter")  # `@name` is not YAML, but the tool reads it.
 REFERENCES = ("references", "documentation")
 ID = lazy_pattern(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
+ROOT_SETTINGS = "backlog.config.yml"
+ALWAYS_DONE = ("done", "closed", "completed")  # Wherever a project's list of statuses has them.
 FOLDER_SETTING = lazy_pattern(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
+
+
+def moved_to(tree: Tree, settings: str) -> str:
+    named = []
+    with suppress(Unreadable):
+        named = FOLDER_SETTING.findall(tree.read(settings, ignored_too=True))
+    if not named:
+        return ""
+    folder = posixpath.normpath(posixpath.join(posixpath.dirname(settings), named[0].strip()))
+    return "" if folder.startswith(("/", "..")) else folder
 
 
 def folders(tree: Tree) -> list[str]:
     """Return the project's backlog folders: the one that its settings name, and the usual two."""
-    named = []
-    with suppress(Unreadable):
-        named = FOLDER_SETTING.findall(tree.read("backlog.config.yml", ignored_too=True))
-    found = (posixpath.normpath(name.strip()) for name in (*named, "backlog", ".backlog"))
-    return [name for name in dict.fromkeys(found) if not name.startswith(("/", ".."))]
+    found = (moved_to(tree, ROOT_SETTINGS), "backlog", ".backlog")
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
+    """Yield each card with the settings file, if there is one, that says what its status means."""
     for folder in folders(tree):
-        yield from cards_in(tree, f"{folder}/tasks")
-        yield from cards_in(tree, f"{folder}/completed")
+        places = (ROOT_SETTINGS, f"{folder}/config.yml", f"{folder}/config.yaml")
+        settings = [path for path in places if tree.is_file(path)][:1]
+        for card in (*cards_in(tree, f"{folder}/tasks"), *cards_in(tree, f"{folder}/completed")):
+            yield [*card, *settings]
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path = files[0]
+    settings, problems = _settings(tree, files[1]) if files[1:] else (Front({}, ""), [])
+    done_status = _done_status(settings.texts("statuses"))
     card = Card(tree, path)
     front = card.front
     named, _, name = posixpath.basename(path)[:-3].partition(" - ")
     id = front.text("id") or (found[0] if (found := ID.match(named)) else named)
     heading, body = ("", front.body) if front.text("title") else take_title(front.body)
-    status = status_of(front.text("status")) or ("done" if "/completed/" in path else "todo")
+    status = _status(front.text("status"), settings.texts("statuses"))
+    if status not in FINISHED and posixpath.dirname(path).endswith("/completed"):
+        status = "done"
     parts = split_parts(body, SECTIONS, run_on=True)
     if status in FINISHED:
         parts = with_one_outcome(parts, "final summary")
@@ -77,10 +97,66 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         links=(*(Link("file", ref) for ref in front.texts("modified_files")), *links),
         labels=front.texts("labels"),
         kind=front.text("type").lower(),
+        priority=_priority(front.text("priority"), settings.texts("priorities")),
+        parked=parked_by(front.text("status")) + card.parked("status", "dependencies"),
+        close_arguments=(id, "-s", done_status),
         # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
         aliases=(f"task-{id.partition('-')[2] or id}",),
     )
-    return Batch((task,), tuple(card.problems(QUOTED_BY_TOOL.__contains__)))
+    return Batch((task,), (*problems, *card.problems(QUOTED_BY_TOOL.__contains__)))
+
+
+def _settings(tree: Tree, path: str) -> tuple[Front, list[Problem]]:
+    """Read the project's settings, and say so if its statuses cannot be known from them."""
+    try:
+        settings = _parsed(tree.read(path, ignored_too=True))
+    except Unreadable as error:
+        return Front({}, ""), [problem_of(error)]
+    if fault := settings.faults.get("statuses"):
+        line, cause = fault
+        return Front({}, ""), [Problem(f"{path}:{line - 1}", f"`statuses` was not read: {cause}")]
+    return settings, []
+
+
+@lru_cache(maxsize=4)
+def _parsed(settings: str) -> Front:
+    """Parse the settings once for all cards, and key by key, as the tool does."""
+    return split_front(f"---\n{settings.lstrip().removeprefix('---')}\n---\n")
+
+
+def _done_status(statuses: Sequence[str]) -> str:
+    """Return the status that finishes a task: the last of the project's list.
+
+    Projects also append columns for work that is set aside, such as Blocked or Won't Do. The tool
+    takes those for finished; here they keep their meaning, and the status before them finishes.
+    """
+    for name in reversed(statuses):
+        if status_of(name) != "cancelled" and not parked_by(name):
+            return name if name == statuses[-1] or status_of(name) in (None, "done") else "Done"
+    return "Done"
+
+
+def _status(written: str, statuses: Sequence[str]) -> Status:
+    """Read a status by its place in the project's own list, and else by its word."""
+    status = status_of(written) or "todo"
+    if written.casefold() not in map(str.casefold, statuses):
+        return status
+    if written.casefold() == _done_status(statuses).casefold():
+        return "done"
+    if status == "done" and letters(written) not in ALWAYS_DONE:
+        return "doing"  # Such as Fixed, where Verified is still to come.
+    return status
+
+
+def _priority(written: str, priorities: Sequence[str]) -> Priority | None:
+    """Rank a priority by its place in the project's own list, which starts with the highest."""
+    priority = priority_of(written)
+    listed = [name.casefold() for name in priorities]
+    if not priority or len(listed) < 2 or written.casefold() not in listed:
+        return priority
+    highest, steps = (1, 2) if len(listed) <= 3 else (0, 4)
+    place = listed.index(written.casefold()) / (len(listed) - 1)
+    return Priority(priority.word, highest + round(steps * place))
 
 
 def _references(front: Front, id: str) -> tuple[list[str], list[Link], list[str]]:

@@ -1,17 +1,29 @@
 """Beads: `.beads/issues.jsonl`, one issue a line."""
 
+import os
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records import limits
 from satchel.records.errors import Unreadable
-from satchel.records.tasks import FINISHED, Batch, Part, Problem, Task
+from satchel.records.tasks import FINISHED, Batch, Parked, Part, Problem, Task
+from satchel.records.text import counted
 from satchel.sources.files import Tree
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import (
+    as_text,
     is_deleted,
     is_path,
     links_to,
     other_fields,
+    parked_unless_known,
+    priority_of,
     problem_of,
     status_of,
     unwrapped,
@@ -26,10 +38,15 @@ from satchel.sources.trackers.parts import (
     with_one_outcome,
 )
 
-HOW_TO_CLOSE = "Run `bd close {id}`."
 EXPORTS = (".beads/issues.jsonl", ".beads/beads.jsonl")
-DATABASES = (".beads/dolt", ".beads/embeddeddolt", ".beads/beads.db", ".beads/metadata.json")
+# Each shows that Beads is in use, even in a clone that has no database yet.
+SIGNS = ("dolt", "embeddeddolt", "beads.db", "metadata.json", "config.yaml")
+# The files that a write to the database changes: Dolt's, embedded or served, and SQLite's.
+DATABASE_FILES = ("*dolt/*/.dolt/noms/*", "dolt/.dolt/noms/*", "*.db", "*.db-wal")
+UNWRITTEN = ("LOCK", "journal.idx", "ephemeral")  # These change though no exported issue has.
+GRACE = 10  # Seconds. Beads still writes to its database as it finishes an export.
 WAITS = ("blocks", "conditional-blocks", "waits-for", "")
+NOT_WORK = ("gate", "molecule", "message", "merge-request", "agent", "role", "rig")  # Issue types.
 SAYS_NOTHING = ("closed", "done", "completed", "complete")
 MAPPED = (
     *("id", "title", "status", "issue_type", "labels", "dependencies", "description", "design"),
@@ -40,15 +57,28 @@ MAPPED = (
 )
 
 
+class Edge(Struct, frozen=True):
+    """One entry of an issue's `dependencies`."""
+
+    target: str
+    type: str
+    any_child: bool = False  # For `waits-for`: one closed child is enough.
+
+
 def find(tree: Tree) -> Iterator[Sequence[str]]:
+    """Yield the export; and apart, since its age must not cost a parse, the database with it."""
     if export := next(filter(tree.is_file, EXPORTS), ""):
         yield [export]
-    elif any((tree.root / name).exists() for name in DATABASES):
+        if database := _database_files(tree):
+            yield [*database, export]
+    elif any((tree.root / ".beads" / name).exists() for name in SIGNS):
         yield EXPORTS[:1]
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
-    path = files[0]
+    *database, path = files
+    if database:
+        return Batch(problems=tuple(_staleness(tree, path, database)))
     if not tree.is_file(path):
         raise Unreadable(path, f"Beads has not exported its issues; run `bd export -o {path}`")
     text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
@@ -68,21 +98,109 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     living = [record for record in records if not is_deleted(text_of(record, "status"))]
     ids = {text_of(record, "id") for record in living}
     deleted = {text_of(record, "id") for record in records} - ids
-    return Batch(tuple(_task(record, path, ids, deleted) for record in living), tuple(problems))
+    edges = [[edge for edge in _edges(record) if edge.target not in deleted] for record in living]
+    tasks = [_task(record, path, ids, own) for record, own in zip(living, edges, strict=True)]
+    return Batch(tuple(_with_waits(tasks, edges, living)), tuple(problems))
 
 
-def _task(record: Record, path: str, ids: Collection[str], deleted: Collection[str]) -> Task:
+def _database_files(tree: Tree) -> list[str]:
+    found = (file for glob in DATABASE_FILES for file in (tree.root / ".beads").glob(glob))
+    written = (file for file in found if not file.name.startswith(UNWRITTEN) and file.is_file())
+    return sorted(file.relative_to(tree.root).as_posix() for file in written)
+
+
+def _staleness(tree: Tree, export: str, database: Sequence[str]) -> Iterator[Problem]:
+    """Report an export that was written before the database last was."""
+    times = {}
+    for path in (export, *database):
+        with suppress(OSError):  # Beads may remove one of its files at any moment.
+            status = os.stat(tree.root / path)
+            if status.st_size or path == export:  # A mere reader leaves an empty SQLite log.
+                times[path] = status.st_mtime
+    if export in times and (lag := max(times.values()) - times[export]) > GRACE:
+        yield Problem(
+            f"{export}:1",
+            f"the export is {_spelled(lag)} older than Beads' database, so its tasks and their"
+            f" statuses may be out of date; run `bd export -o {export}`",
+            whole_file=True,
+        )
+
+
+def _spelled(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return counted(int(seconds // length), unit)
+    return counted(int(seconds), "second")
+
+
+def _edges(record: Record) -> Iterator[Edge]:
+    """Read an issue's edges. One that names no issue is kept as written, and so is reported."""
+    for entry in listed(record.get("dependencies")):
+        target = text_of(entry, "depends_on_id", "id") or unwrapped(as_text(entry))[:100]
+        if target and isinstance(entry, dict):
+            kind = text_of(entry, "type", "dependency_type").lower()
+            kind = re.sub(r"^blocked.by$", "blocks", kind.replace("_", "-"))
+            yield Edge(target, kind, "any-children" in text_of(entry, "metadata"))
+        elif target:
+            yield Edge(target, "")
+
+
+def _with_waits(
+    tasks: Sequence[Task], edges: Sequence[Sequence[Edge]], records: Sequence[Record]
+) -> Iterator[Task]:
+    """Apply Beads' exceptions to waiting for a dependency.
+
+    A pinned issue is never closed, so it blocks nothing. `waits-for` waits for its target's
+    children, in place of the target.
+    """
+    pinned = {text_of(each, "id") for each in records if text_of(each, "status") == "pinned"}
+    ids = {task.id for task in tasks}
+    children: dict[str | None, list[Task]] = defaultdict(list)
+    for task in tasks:
+        children[task.parent].append(task)
+    for task, own in zip(tasks, edges, strict=True):
+        gates = [edge for edge in own if edge.type == "waits-for" and edge.target in ids]
+        blockers = {edge.target for edge in own if edge.type in WAITS and edge not in gates}
+        awaited = []
+        for gate in gates:
+            others = [child for child in children[gate.target] if child is not task]
+            if not (gate.any_child and any(child.finished for child in others)):
+                awaited += [child.id for child in others if not child.finished]
+        yield replace(
+            task,
+            satisfied=tuple(x for x in task.depends_on if x in pinned or x not in blockers),
+            follows=tuple(dict.fromkeys(name for name in awaited if name not in pinned)),
+        )
+
+
+def _parked(record: Record) -> Iterator[Parked]:
+    """Yield what keeps an issue off `bd ready`. Only a deferral to a date passes to children."""
+    for hold in parked_unless_known(text_of(record, "status")):
+        yield replace(hold, inherited=False)
+    if (kind := text_of(record, "issue_type").lower()) in NOT_WORK:
+        yield Parked(kind, inherited=False)
+    for flag in ("pinned", "ephemeral", "is_template"):
+        if text_of(record, flag) not in ("", "0"):
+            yield Parked(flag.removeprefix("is_"), inherited=False)
+    if written := text_of(record, "defer_until"):
+        try:
+            moment = datetime.fromisoformat(written)
+        except ValueError:
+            yield Parked(f"deferred until {unwrapped(written)[:40]}, which is not a date")
+        else:
+            until = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            yield Parked(f"deferred until {moment.date()}", until)
+
+
+def _task(record: Record, path: str, ids: Collection[str], edges: Sequence[Edge]) -> Task:
     id = text_of(record, "id")
-    edges = [
-        (target, text_of(each, "type", "dependency_type") if isinstance(each, dict) else "")
-        for each in listed(record.get("dependencies"))
-        if (target := text_of(each, "depends_on_id", "id")) and target not in deleted
-    ]
-    parents = [target for target, kind in edges if kind == "parent-child"]
-    if (prefix := text_of(record, "parent") or id.rpartition(".")[0]) in ids:
+    parents = [edge.target for edge in edges if edge.type == "parent-child"]
+    if stated := text_of(record, "parent"):
+        parents.append(stated)
+    if (prefix := id.rpartition(".")[0]) in ids:
         parents.append(prefix)
-    waits = dict.fromkeys(target for target, kind in edges if kind in WAITS)
-    loose = dict.fromkeys(target for target, _ in edges if target not in (*waits, *parents[:1]))
+    waits = dict.fromkeys(edge.target for edge in edges if edge.type in WAITS)
+    loose = dict.fromkeys(e.target for e in edges if e.target not in (*waits, *parents[:1]))
     status = status_of(text_of(record, "status")) or "todo"
     parts = tuple(_parts(record))
     if status in FINISHED:
@@ -105,6 +223,8 @@ def _task(record: Record, path: str, ids: Collection[str], deleted: Collection[s
         links=links_to(paths.values()),
         labels=tuple(text_of(label, "name") for label in listed(record.get("labels"))),
         kind=text_of(record, "issue_type").lower(),
+        priority=priority_of(text_of(record, "priority")),
+        parked=tuple(_parked(record)),
         aliases=(id.rpartition("-")[2],),
     )
 

@@ -13,6 +13,7 @@ from satchel.sources.markdown import FENCE, HEADING, ITEM, Heading, headings, pr
 from satchel.sources.trackers.parts import borrowed, heading_key, part
 
 BOX = lazy_pattern(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])\s*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
+HEADING_BOX = lazy_pattern(r"(?:[-*+] +)?\[([^\]]?)\]\*? *")
 CLOSES_LIST = lazy_pattern(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
 GENERIC = ("tasks", "task list", "implementation tasks", "implementation plan")
 LONGEST_PREAMBLE = 1500
@@ -44,9 +45,7 @@ class Checklist:
 
     def __init__(self, text: str, naming: Naming) -> None:
         self.lines = text.split("\n")
-        self._prose = dict(prose([*self.lines, ""]))
-        if len(self.lines) + 1 not in self._prose:  # A fence left open must not hide tasks.
-            self._prose = dict(enumerate(self.lines, 1))
+        self._prose = dict(prose(self.lines))
         self.headings = headings(self.lines)
         found = list(self._boxes(naming)) or list(self._numbered_headings(naming))
         self._stops = sorted({each.start for each in found} | {h.start for h in self.headings})
@@ -78,13 +77,16 @@ class Checklist:
                 yield Box(*named, mark, number, line, indent=indent, starred=bool(found[3]))
 
     def _numbered_headings(self, naming: Naming) -> Iterator[Box]:
-        """Some lists give ids to their headings alone. The boxes below then tell the status."""
+        """Some lists give ids to their headings alone. The boxes in or below them are statuses."""
         for heading in self.headings:
-            if (named := naming(heading.title)) and named[0]:
-                below = map(BOX.match, self.lines[heading.start : heading.end])
-                ticks = {found[2].lower() == "x" for found in below if found}
+            own = HEADING_BOX.match(heading.title)
+            if (named := naming(heading.title[own.end() if own else 0 :])) and named[0]:
+                below = (self._prose.get(n, "") for n in range(heading.start + 1, heading.end + 1))
+                ticks = {found[2].lower() == "x" for found in map(BOX.match, below) if found}
                 mark = ""
-                if True in ticks:
+                if own:
+                    mark = own[1].strip().lower()
+                elif True in ticks:
                     mark = "-" if False in ticks else "x"
                 yield Box(
                     *named, mark, heading.start, heading.title, heading.end, indent=heading.level

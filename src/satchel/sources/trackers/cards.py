@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Problem
+from satchel.records.tasks import Parked, Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, split_front
 
@@ -25,20 +25,29 @@ class Card:
 
     def __init__(self, tree: Tree, path: str) -> None:
         self.path = path
-        self._text = tree.read(path, ignored_too=True).replace("\r", "\n")
+        self._text = tree.read(path, ignored_too=True)
         if not self._text.strip():
             raise Unreadable(path, "the file is empty")
         self.front: Front = split_front(self._text)
 
     def problems(self, forgiven: Callable[[str], bool] = lambda key: False) -> list[Problem]:
         """Name what is wrong in the front matter, but for the keys that its own tool forgives."""
-        if not self.front.fields and UNCLOSED.match(self._text):
+        if self._is_unclosed():
             return [Problem(f"{self.path}:1", "the front matter has no closing `---`")]
         return [
             Problem(f"{self.path}:{line}", f"`{key[:40]}` is not valid YAML: {cause}")
             for key, (line, cause) in self.front.faults.items()
             if not forgiven(key)
         ]
+
+    def parked(self, *deciding: str) -> tuple[Parked, ...]:
+        """Hold the task back if a key that decides its readiness could not be read."""
+        if self._is_unclosed() or any(key in self.front.faults for key in deciding):
+            return (Parked("its front matter cannot be read", inherited=False),)
+        return ()
+
+    def _is_unclosed(self) -> bool:
+        return not self.front.fields and bool(UNCLOSED.match(self._text))
 
     def where(self, key: str) -> str:
         found = re.search(rf"(?im)^{re.escape(key[:200])} *:", self._text)

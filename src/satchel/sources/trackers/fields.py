@@ -1,4 +1,4 @@
-"""A card's fields: its status, its links, and those that no format maps."""
+"""A card's fields: its status and priority, its links, and those that no format maps."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -7,19 +7,45 @@ from msgspec.structs import replace
 
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import FINISHED, Link, Part, Problem, Status, Task
+from satchel.records.tasks import (
+    FINISHED,
+    MEDIUM,
+    Link,
+    Parked,
+    Part,
+    Priority,
+    Problem,
+    Status,
+    Task,
+)
 from satchel.sources.trackers.parts import part
 
+# Statuses that hold a task back. They count as todo, and are never ready.
+PARKED_WORDS = (
+    "blocked deferred draft pinned onhold hold paused parked postponed suspended snoozed icebox"
+    " someday later waiting impeded bloqueado bloqueada bloqué blockiert zurückgestellt"
+    " отложено заблокировано 保留 보류 阻塞 已阻塞 暂停 搁置"
+)
 STATUS_WORDS: dict[Status, str] = {
-    "todo": "todo open new pending ready backlog triage blocked deferred draft",
+    "todo": f"todo open new pending ready backlog triage reopened {PARKED_WORDS}",
     "doing": "doing inprogress review inreview started wip hooked"
-    " encurso inarbeit encours emandamento",
+    " encurso inarbeit encours emandamento вработе 进行中 進行中 진행중",
     "done": "done closed completed complete resolved finished fixed"
-    " listo finalizada fertig erledigt terminé terminée concluído itensconcluídos",
+    " listo finalizada fertig erledigt terminé terminée concluído itensconcluídos"
+    " готово выполнено 完成 已完成 完了 완료",
     "cancelled": "cancelled canceled wontfix wontdo duplicate notplanned rejected"
     " declined cannotreproduce",
 }
 STATUSES = {word: status for status, words in STATUS_WORDS.items() for word in words.split()}
+PRIORITY_WORDS = (  # By rank.
+    "critical urgent highest blocker crítica höchste",
+    "high major alta hoch haute élevée высокий 高 높음",
+    "medium normal media média mittel moyenne средний 中 보통",
+    "low minor baja baixa niedrig basse faible низкий 低 낮음",
+    "lowest trivial backlog niedrigste",
+)
+RANKS = {word: rank for rank, words in enumerate(PRIORITY_WORDS) for word in words.split()}
+NUMBERED_PRIORITY = lazy_pattern(r"[pP]?([0-9])(?!\w)")
 # Who and when: of use to a tracker's board, and of none to whoever does the work.
 BOOKKEEPING = lazy_pattern(
     r"(created|updated|closed|completed|started|modified|due|deleted|compacted|defer)"
@@ -36,7 +62,38 @@ MARKDOWN = lazy_pattern(r"\.(md|mdx|markdown)($|[#:])", re.IGNORECASE)
 
 def status_of(written: str) -> Status | None:
     """Read a status however it is spelled (`In Progress`, `won't fix`); None if it is unknown."""
-    return STATUSES.get("".join(filter(str.isalpha, written[:100].casefold())))
+    return STATUSES.get(letters(written))
+
+
+def letters(written: str) -> str:
+    """Reduce a status or a priority to its letters, in lower case."""
+    return "".join(filter(str.isalpha, written[:100].casefold()))
+
+
+def parked_by(status: str) -> tuple[Parked, ...]:
+    """Return the hold that a status such as `On Hold` or `Blocked by vendor` puts on a task."""
+    first_word = letters(status.strip().partition(" ")[0])
+    if {letters(status), first_word}.isdisjoint(PARKED_WORDS.split()):
+        return ()
+    return (Parked(unwrapped(status).lower()[:60]),)
+
+
+def parked_unless_known(status: str) -> tuple[Parked, ...]:
+    """Return the hold of a status, for a tool that lists no status of a project's own as ready."""
+    if status and not status_of(status):
+        return (Parked(unwrapped(status).lower()[:60]),)
+    return parked_by(status)
+
+
+def priority_of(written: str) -> Priority | None:
+    """Read a priority such as `High`, `P1` or `1`. A word that is not known ranks as medium."""
+    word = unwrapped(written)[:60]
+    if not word or letters(word) in ("none", "nopriority"):
+        return None
+    if numbered := NUMBERED_PRIORITY.match(word):
+        rank = min(int(numbered[1]), len(PRIORITY_WORDS) - 1)
+        return Priority(f"P{word}" if word.isdecimal() else word, RANKS.get(letters(word), rank))
+    return Priority(word, RANKS.get(letters(word), MEDIUM))
 
 
 def is_deleted(status: str) -> bool:
@@ -103,4 +160,4 @@ def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tu
 
 
 def problem_of(error: Unreadable) -> Problem:
-    return Problem(f"{error.path}:{error.line}", f"not read: {error.cause}")
+    return Problem(f"{error.path}:{error.line}", f"not read: {error.cause}", whole_file=True)

@@ -1,23 +1,37 @@
 """GitHub issues, as `gh issue list --json` and `gh issue view --json` print them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
 
 from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Batch, Problem, Status, Task
+from satchel.records.tasks import Batch, Parked, Priority, Problem, Status, Task
+from satchel.records.text import counted
 from satchel.sources.markdown import prose
 from satchel.sources.trackers import check_count
-from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
+from satchel.sources.trackers.fields import (
+    comment_parts,
+    parked_by,
+    priority_of,
+    status_of,
+    unwrapped,
+    with_blocked,
+)
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 
-HOW_TO_CLOSE = "Run `gh issue close {id}`."
-WAITS = lazy_pattern(r"\b(?:depends on|blocked by)\b[*_: ]*((?:#\d+\b(?:[,& ]|and)*)*)", re.I)
-BULLET = lazy_pattern(r"\s*[-*+] +(?:\[.\] +)?(#\d+)\b")
+# An issue in prose: `#12`, `owner/name#12` or its URL.
+CITED = (
+    r"https://[\w.-]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d+|(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d+\b"
+)
+CITED_LIST = rf"(?:\[?(?:{CITED})(?:\]?\([^()]*\)|[,& ]|and)*)*"
+WAITS = lazy_pattern(rf"(?i)\b(?:depends on|blocked by|blocked on)\b[*_: ]*({CITED_LIST})")
+BULLET = lazy_pattern(rf"\s*[-*+] +(?:\[.\] +)?[\[*]*({CITED})")
+ISSUE_URL = lazy_pattern(r"(https?://[^/]+)/(?:repos/)?([^/]+/[^/]+)/(?:issues|pull)/(\d+)")
+SCOPED_LABEL = lazy_pattern(r"(?i)(status|priority|prio|type|kind) ?[:/-]+ ?(.+)")
 
 
 def read_export(text: str, path: str) -> Batch | None:
@@ -35,12 +49,14 @@ def read_export(text: str, path: str) -> Batch | None:
         line = line_of(record, line)
         if not isinstance(record, dict) or not _number(record):
             problems.append(Problem(f"{path}:{line}", f"not read: issue {place} has no `number`"))
+    by_number = {_number(each): each for each in issues}
     blocks = [
-        (f"#{_number(each)}", blocked[1:])
+        (f"#{_number(each)}", _name(node, each, by_number).removeprefix("#"))
         for each in issues
-        for blocked in _numbers(each.get("blocking"))
+        for node in _nodes(each.get("blocking"))
     ]
-    return Batch(with_blocked([_task(each, path) for each in issues], blocks), tuple(problems))
+    tasks = [_task(each, path, by_number) for each in issues]
+    return Batch(with_blocked(tasks, blocks), tuple(problems))
 
 
 class _Skipped(msgspec.Struct, gc=False):
@@ -55,7 +71,7 @@ def _most_issues(text: str) -> int:
     return numbers
 
 
-def _task(record: Record, path: str) -> Task:
+def _task(record: Record, path: str, issues: Mapping[str, Record]) -> Task:
     id, body = _number(record), text_of(record, "body")
     status: Status = status_of(text_of(record, "state")) or "todo"
     if (
@@ -66,6 +82,11 @@ def _task(record: Record, path: str) -> Task:
     parts = split_parts(body, BINDING)
     # Where `comments` is not a list, it is their number.
     comments = found if isinstance(found := record.get("comments"), list) else []
+    labels = tuple(text_of(label, "name") for label in listed(record.get("labels")))
+    blockers = {_name(node, record, issues): node for node in _nodes(record.get("blockedBy"))}
+    cited = (_name({"url": _url(name, record)}, record, {}) or name for name in _waits(body))
+    kind = text_of(record.get("issueType") or record.get("type"), "name")
+    url = text_of(record, "html_url", "url")
     return Task(
         id=id,
         title=unwrapped(text_of(record, "title")) or f"#{id}",
@@ -75,11 +96,20 @@ def _task(record: Record, path: str) -> Task:
         line=line_of(record),
         parts=parts + comment_parts([text_of(each, "body") for each in comments], status),
         criteria=criteria_of(parts),
-        parent=next(iter(_numbers(record.get("parent"))), None),
-        depends_on=tuple(dict.fromkeys([*_numbers(record.get("blockedBy")), *_waits(body)])),
-        labels=tuple(text_of(label, "name") for label in listed(record.get("labels"))),
-        kind=text_of(record.get("issueType") or record.get("type"), "name").lower(),
-        aliases=tuple(filter(None, (f"#{id}", text_of(record, "html_url", "url")))),
+        parent=next((_name(node, record, issues) for node in _nodes(record.get("parent"))), None),
+        depends_on=tuple(filter(None, dict.fromkeys([*blockers, *cited, *_unlisted(record)]))),
+        satisfied=tuple(
+            name
+            for name, node in blockers.items()
+            if name[1:] not in issues and text_of(node, "state").lower() in ("closed", "merged")
+        ),
+        labels=labels,
+        kind=(kind or _labelled(labels, "type", "kind")).lower(),
+        priority=_priority(labels),
+        parked=_parked(labels),
+        aliases=tuple(filter(None, (f"#{id}", url))),
+        # The export may be of another repository than the one that the project is in.
+        close_arguments=(url if ISSUE_URL.fullmatch(url) and "/repos/" not in url else id,),
     )
 
 
@@ -88,10 +118,68 @@ def _number(issue: object) -> str:
     return number if number.isdecimal() else ""
 
 
-def _numbers(value: object) -> list[str]:
-    """Read other issues, given as one, as a list or as `{nodes: [...]}`."""
-    nodes = listed(value.get("nodes", value) if isinstance(value, dict) else value)
-    return [f"#{number}" for node in nodes if (number := _number(node))]
+def _nodes(value: object) -> list[object]:
+    """List other issues, given as one, as a list or as `{nodes: [...]}`."""
+    if isinstance(value, dict) and ("nodes" in value or "totalCount" in value):
+        value = value.get("nodes")
+    return list(filter(None, listed(value)))
+
+
+def _name(node: object, source: Record, issues: Mapping[str, Record]) -> str:
+    """Name an issue that `source` links: `#12` in its own repository, and by its URL elsewhere."""
+    url = ISSUE_URL.match(text_of(node, "html_url", "url"))
+    if not url:
+        return f"#{_number(node)}" if _number(node) else unwrapped(text_of(node, "title", "id"))
+    if home := ISSUE_URL.match(text_of(source, "html_url", "url")):
+        is_local = home[2].lower() == url[2].lower()
+    else:
+        # The export does not say where it is from. An issue of that number must look the same.
+        twin = issues.get(url[3], {})
+        shared = [key for key in ("id", "title", "state") if twin.get(key) and text_of(node, key)]
+        is_local = bool(shared) and all(text_of(twin, key) == text_of(node, key) for key in shared)
+    return f"#{url[3]}" if is_local else url[0]
+
+
+def _url(cited: str, source: Record) -> str:
+    """Spell out `owner/name#12`, on the host of the issue that cites it."""
+    if cited.startswith(("#", "https://")):
+        return cited
+    home = ISSUE_URL.match(text_of(source, "html_url", "url"))
+    return f"{home[1] if home else 'https://github.com'}/{cited.replace('#', '/issues/')}"
+
+
+def _unlisted(record: Record) -> list[str]:
+    """Stand in for the blockers that GitHub counts but the export does not list."""
+    blocked_by = record.get("blockedBy")
+    total = text_of(blocked_by, "totalCount")[:9]
+    if total.isdecimal() and (missing := int(total) - len(_nodes(blocked_by))) > 0:
+        return [f"{counted(missing, 'issue')} that the export does not list"]
+    if text_of(record.get("issue_dependencies_summary"), "blocked_by") not in ("", "0"):
+        return ["an open issue that the export does not list"]
+    return []
+
+
+def _labelled(labels: Sequence[str], *scopes: str) -> str:
+    """Return the value of a label such as `priority: high` or `kind/bug`."""
+    scoped = filter(None, map(SCOPED_LABEL.fullmatch, labels))
+    return next((found[2] for found in scoped if found[1].lower() in scopes), "")
+
+
+def _priority(labels: Sequence[str]) -> Priority | None:
+    """GitHub has no field for it, so projects use labels: `P1`, `priority: high`."""
+    for label in labels:
+        if found := re.fullmatch(r"(?i)(p[0-4])\b.*|(\w+)[ -]priority", label):
+            return priority_of(found[1] or found[2])
+    return priority_of(_labelled(labels, "priority", "prio"))
+
+
+def _parked(labels: Sequence[str]) -> tuple[Parked, ...]:
+    """Nor has it a status for work that is held back: read `blocked` and `status: on hold`."""
+    for label in labels:
+        word = _labelled([label], "status") or label
+        if word.lower().replace("-", " ") in ("blocked", "on hold", "deferred"):
+            return parked_by(word)
+    return ()
 
 
 def _waits(body: str) -> Iterator[str]:
@@ -103,5 +191,5 @@ def _waits(body: str) -> Iterator[str]:
         elif line.strip():
             in_list = False
             for found in WAITS.finditer(line):
-                yield from re.findall(r"#\d+", found[1])
+                yield from re.findall(CITED, found[1])
                 in_list = not found[1] and found.end() >= len(line.rstrip())

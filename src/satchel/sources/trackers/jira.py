@@ -1,30 +1,50 @@
 """Jira's CSV export, in which a header repeats for each value that an issue has."""
 
+import re
 from collections.abc import Iterator, Mapping
 
+from msgspec import Struct, field
+
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Batch, Part, Status, Task
-from satchel.sources.trackers.fields import comment_parts, status_of, unwrapped, with_blocked
+from satchel.records.tasks import Batch, Parked, Part, Problem, Status, Task
+from satchel.sources.trackers.fields import (
+    comment_parts,
+    parked_by,
+    priority_of,
+    status_of,
+    unwrapped,
+    with_blocked,
+)
 from satchel.sources.trackers.parts import BINDING, criteria_of, heading_key, part, split_parts
 from satchel.sources.trackers.table import Row, read_table
 
 HOW_TO_CLOSE = "Close {id} in Jira, and export {path} again."
-# Headers follow the user's language: Spanish, German, French and Portuguese are here.
+# Headers follow the user's language.
 SPELLINGS = {
     "issue key": "key, work item key, clave de incidencia, vorgangsschlüssel, clé de ticket,"
-    " chave da item, chave do item",
+    " chave da item, chave do item, ключ проблемы, ключ задачи, 问题关键字, 課題キー, 이슈 키",
     "issue id": "work item id, id de la incidencia, vorgangs-id, id de ticket, id da item",
-    "summary": "resumen, zusammenfassung, résumé, resumo",
-    "issue type": "work type, tipo de incidencia, vorgangstyp, type de ticket, tipo de item",
-    "status": "estado, état",
+    "summary": "resumen, zusammenfassung, résumé, resumo, тема, 概要, 摘要, 要約, 요약",
+    "issue type": "work type, tipo de incidencia, vorgangstyp, type de ticket, tipo de item,"
+    " тип задачи, 问题类型, 課題タイプ, 이슈 유형",
+    "status": "estado, état, статус, 状态, ステータス, 상태",
+    "priority": "prioridad, priorität, priorité, prioridade, приоритет, 优先级, 優先度, 우선 순위",
     "status category": "categoría de estado, statuskategorie, catégorie d'état",
     "resolution": "resolución, lösung, résolution, resolução",
-    "description": "descripción, beschreibung, descrição",
+    "description": "descripción, beschreibung, descrição, описание, 描述, 説明, 설명",
     "comment": "comentario, comentar, kommentar, commentaire, comentário",
-    "labels": "etiquetas, stichwörter, étiquettes",
+    "labels": "etiquetas, stichwörter, étiquettes, метки, 标签, ラベル, 레이블",
     "parent": "parent id, principal, übergeordnet, pai",
 }
 HEADERS = {other: name for name, others in SPELLINGS.items() for other in others.split(", ")}
+# A link column's header is its direction, and then its type in brackets: one of Jira's own, or
+# one that the site has added.
+LINK_COLUMN = lazy_pattern(r"(.+?) ?[(（](.+)[)）]")
+INWARD = lazy_pattern(r"inward|entrant|entrada|eingehend|входящ|内向|내부")
+OUTWARD = lazy_pattern(r"outward|sortant|salida|saliente|saída|ausgehend|исходящ|外向|외부")
+BLOCKS = lazy_pattern(r"block(s|ers?|iert)|bloque(a|ia|os?)?|блокирует")
+ORDERING = lazy_pattern(r"block|bloq|depend|dépend|abhängig|predecessor|preced|requir|gantt")
+KEY = lazy_pattern(r"[A-Z][A-Z0-9_]+-\d+")
 KEPT = lazy_pattern(r"environment|component.*|(affects|fix) version.*|attachment|custom field \(.*")
 BOARD_FIELD = lazy_pattern(
     r"\b(rank|points?|estimate|date|color|colour|development|team|sprint|chart|epic|time|flagged)\b"
@@ -43,19 +63,55 @@ def read_export(text: str, path: str) -> Batch | None:
     if table is None:
         return None
     keys = {row.one("issue id"): row.one("issue key") for row in table.rows if row.one("issue id")}
-    blocks = [
-        (row.one("issue key"), keys.get(blocked, blocked))
-        for row in table.rows
-        for blocked in row.all("outward issue link (blocks)")
-    ]
-    tasks = [_task(row, path, keys) for row in table.rows]
-    return Batch(with_blocked(tasks, blocks), tuple(table.problems))
+    tasks, blocks, problems = [], [], list(table.problems)
+    for row in table.rows:
+        key, links = row.one("issue key"), _links(row, keys)
+        blocks += [(key, blocked) for blocked in links.blocks]
+        tasks.append(_task(row, path, keys, links))
+        for header in links.unclear:
+            message = f"{key} has a link under `{header[:80]}`, which does not say what waits"
+            remedy = "name the column `Inward issue link (Blocks)` if this issue does, or `Outward`"
+            problems.append(Problem(f"{path}:{row.line}", f"{message}; {remedy}"))
+    return Batch(with_blocked(tasks, blocks), tuple(problems))
 
 
-def _task(row: Row, path: str, keys: Mapping[str, str]) -> Task:
+class _Links(Struct):
+    """The keys of the issues that one row links."""
+
+    waits_for: list[str] = field(default_factory=list)
+    blocks: list[str] = field(default_factory=list)
+    related: list[str] = field(default_factory=list)
+    unclear: list[str] = field(default_factory=list)  # Headers of links that order work somehow.
+
+
+def _links(row: Row, keys: Mapping[str, str]) -> _Links:
+    links = _Links()
+    for header, cells in row.cells.items():
+        column = LINK_COLUMN.fullmatch(header)
+        if not column or header == "custom field (epic link)":
+            continue
+        names = [keys.get(name, name) for cell in cells for name in re.split(r"[,;\s]+", cell)]
+        inward, outward = INWARD.search(column[1]), OUTWARD.search(column[1])
+        orders = ORDERING.search(column[2])
+        if BLOCKS.fullmatch(column[2]) and inward:
+            links.waits_for += names
+        elif BLOCKS.fullmatch(column[2]) and outward:
+            links.blocks += names
+        elif inward or outward or (orders and all(map(KEY.fullmatch, names))):
+            links.related += names
+            if orders:
+                links.unclear.append(header)
+    return links
+
+
+def _task(row: Row, path: str, keys: Mapping[str, str], links: _Links) -> Task:
     status = _status(row)
     parent = row.one("parent key", "parent", "custom field (epic link)")
-    links = [name for name in row.cells if "issue link (" in name and "(blocks)" not in name]
+    parked = parked_by(row.one("status"))
+    if row.one("custom field (flagged)"):
+        parked += (Parked("flagged as impeded", inherited=False),)
+    if links.unclear:
+        parked += (Parked("a link that orders work was not understood", inherited=False),)
     comments = [_markdown(SIGNATURE.sub("", cell)) for cell in row.all("comment")]
     parts = (
         *split_parts(_markdown(row.one("description")), BINDING),
@@ -72,8 +128,10 @@ def _task(row: Row, path: str, keys: Mapping[str, str]) -> Task:
         parts=parts,
         criteria=criteria_of(parts),
         parent=keys.get(parent, parent) or None,
-        depends_on=tuple(keys.get(name, name) for name in row.all("inward issue link (blocks)")),
-        related=tuple(keys.get(name, name) for name in row.all(*links)),
+        depends_on=tuple(links.waits_for),
+        related=tuple(links.related),
+        priority=priority_of(row.one("priority")),
+        parked=parked,
         labels=tuple(row.all("labels")),
         kind=row.one("issue type").lower(),
     )

@@ -17,8 +17,9 @@ from satchel.sources.trackers.specs import Spec, folders_in, in_file_order
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
 NUMBER = r"\d{1,6}(?:\.\d{1,6}){0,20}[a-z]?"
+TASK = "(?i:task|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크)"
 NAMED = lazy_pattern(
-    rf"(\*\*)?(?:Task )?({NUMBER})(?:[.:)]?(\*\*|\\?\*)?(?:\s+|$)|\.(?=[^\d\s]))(.*)"
+    rf"(\*\*)?(?:{TASK} ?)?({NUMBER})(?:[.:：)]?(\*\*|\\?\*)?(?:\s+|$)|[.：](?=[^\d\s]))(.*)"
 )
 DEPENDS = lazy_pattern(r"(?im)(?:^[-*_ ]{0,20}|\b_)Depends:[*_ ]*([\d., ]+)")
 WAVE = lazy_pattern(r"\[([^\[\]{}]*)\]")

@@ -2,12 +2,13 @@
 
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Status, Task
-from satchel.sources.trackers.fields import status_of, unwrapped
+from satchel.sources.trackers.fields import parked_by, priority_of, status_of, unwrapped
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 from satchel.sources.trackers.table import Row, read_table
 
 HOW_TO_CLOSE = "Close {id} in Linear, and export {path} again."
 DATES: dict[str, Status] = {"canceled": "cancelled", "completed": "done", "started": "doing"}
+NUMBERED = {"0": "", "1": "Urgent", "2": "High", "3": "Medium", "4": "Low"}  # Its priorities.
 # Linear puts an apostrophe before a cell that a spreadsheet would take for a formula.
 GUARD = lazy_pattern(r"^'(?=[-+=@>])")
 
@@ -40,4 +41,6 @@ def _task(row: Row, path: str) -> Task:
         depends_on=names("blocked by"),
         related=names("related to", "duplicate of"),
         labels=(*names("labels"), *row.all("project")),
+        priority=priority_of(NUMBERED.get(row.one("priority"), row.one("priority"))),
+        parked=parked_by(row.one("status")),
     )

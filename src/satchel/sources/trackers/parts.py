@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Part, Role
+from satchel.sources.files import plain_line_ends
 from satchel.sources.markdown import ITEM, Heading, headings, list_items, prose
 
 CRITERIA = (
@@ -54,7 +55,7 @@ def split_parts(
     With `run_on`, a plan or an outcome lasts until the next known heading, whatever lies between.
     """
     lines = text.split("\n")
-    markers = {n: found for n, line in prose(lines) if (found := MARKER.fullmatch(line))}
+    markers = {n: found for n, _ in prose(lines) if (found := MARKER.fullmatch(lines[n - 1]))}
     cuts = list(_cuts(lines, _enclosed(markers), roles, run_on))
     ends = [heading.start for heading, _ in cuts[1:]] + [len(lines) + 1]
     parts: list[Part] = []
@@ -68,7 +69,7 @@ def split_parts(
 
 def part(role: Role, heading: str, text: str) -> tuple[Part, ...]:
     """Return the one part that holds `text`, or none if that is blank."""
-    text = text.replace("\r\n", "\n").rstrip()
+    text = plain_line_ends(text).rstrip()
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     return (Part(role, heading, text[start:]),) if text else ()
 
@@ -161,11 +162,12 @@ def _cuts(
 def _labels(lines: Sequence[str]) -> Iterator[Heading]:
     """Find lines such as `Acceptance criteria:`. Each governs the list or paragraph below it."""
     end = 0
-    for number, line in prose(lines):
+    shown = dict(prose(lines))
+    for number, line in shown.items():
         if number > end and LABEL.fullmatch(line.strip()) and heading_key(line) in BINDING:
             end = number
             for below in range(number + 1, len(lines) + 1):
-                text = lines[below - 1]
+                text = shown.get(below, lines[below - 1])
                 if ITEM.match(text) or (text[:1] in (" ", "\t") and text.strip()):
                     end = below
                 elif text.startswith("#") or LABEL.fullmatch(text.strip()):

@@ -3,21 +3,31 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.markdown import FRONT, Front, split_front
 from satchel.sources.saved import BOM, plain, saved_like
 from satchel.sources.trackers.cards import Card, cards_in
-from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
+from satchel.sources.trackers.fields import (
+    other_fields,
+    parked_by,
+    priority_of,
+    status_of,
+    unwrapped,
+)
 from satchel.sources.trackers.parts import criteria_of, split_parts, take_title
 
 HOW_TO_CLOSE = "Set `status: done` in {path}."
 # The key, the space and the quote before a status, and then the status itself.
 STATUS = lazy_pattern(r"""(?im)^(["']?status["']?[ \t]*:)([ \t]*)(["']?)(?:[ \t]*[^\s"'#])*""")
-SINGLE_KEYS = ("id", "title", "status", "kind", "parent")
+SINGLE_KEYS = ("id", "title", "status", "priority", "type", "kind", "parent")
 LIST_KEYS = ("depends_on", "related", "files", "notes", "labels")  # Or one line with commas.
 KEYS = SINGLE_KEYS + LIST_KEYS
+# What other trackers call `depends_on`. Each is warned about, and still counts.
+OTHER_SPELLINGS = ("depends-on", "dependson", "depends", "dependencies", "deps", "blocked_by")
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
@@ -28,7 +38,9 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     card = Card(tree, files[0])
     problems = card.problems()
     problems += [Problem(card.where(key), message) for key, message in _complaints(card.front)]
-    return Batch((task_of(card.front, PurePosixPath(card.path).stem, card.path),), tuple(problems))
+    task = task_of(card.front, PurePosixPath(card.path).stem, card.path)
+    task = replace(task, parked=task.parked + card.parked("status", "depends_on"))
+    return Batch((task,), tuple(problems))
 
 
 def task_of(front: Front, id: str, path: str) -> Task:
@@ -46,14 +58,18 @@ def task_of(front: Front, id: str, path: str) -> Task:
         parts=parts + other_fields(front.fields, KEYS),
         criteria=criteria_of(parts),
         parent=front.text("parent") or None,
-        depends_on=front.texts("depends_on"),
+        depends_on=tuple(
+            name for key in ("depends_on", *OTHER_SPELLINGS) for name in front.texts(key)
+        ),
         related=front.texts("related"),
         links=(
             *(Link("file", ref) for ref in front.texts("files")),
             *(Link("note", ref) for ref in front.texts("notes")),
         ),
         labels=front.texts("labels"),
-        kind=front.text("kind").lower(),
+        kind=(front.text("type") or front.text("kind")).lower(),
+        priority=priority_of(front.text("priority")),
+        parked=parked_by(front.text("status")),
     )
 
 
@@ -78,5 +94,6 @@ def _complaints(front: Front) -> Iterator[tuple[str, str]]:
             yield key, f"unknown key `{key[:40]}`; a card has {', '.join(KEYS)}"
         elif not all(isinstance(each, str) for each in values):
             yield key, f"`{key}` must be {'a list of names' if key in LIST_KEYS else 'one value'}"
-    if (status := front.text("status")) and not status_of(status):
-        yield "status", f"`{status[:40]}` is read as todo; use todo, doing, done or cancelled"
+    if (status := front.text("status")) and not (status_of(status) or parked_by(status)):
+        known = "todo, doing, done, cancelled, deferred, blocked or draft"
+        yield "status", f"`{status[:40]}` is read as todo; use {known}"

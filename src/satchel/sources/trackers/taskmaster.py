@@ -11,15 +11,22 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers import check_count
-from satchel.sources.trackers.fields import other_fields, status_of, unwrapped
+from satchel.sources.trackers.fields import (
+    as_text,
+    other_fields,
+    parked_by,
+    priority_of,
+    status_of,
+    unwrapped,
+)
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import part
 
-HOW_TO_CLOSE = "Run `task-master set-status --id={own_id} --status=done`, in the task's own tag."
 FILES = (".taskmaster/tasks/tasks.json", ".taskmaster/tasks.json", "tasks/tasks.json")
 MAPPED = (
     *("id", "title", "status", "description", "details", "testStrategy", "dependencies"),
     *("subtasks", "parentId", "parentTaskId", "tags", "acceptanceCriteria", "previousStatus"),
+    *("type", "labels"),
     *("complexity", "complexityScore", "recommendedSubtasks", "expansionPrompt"),
 )
 WORD = lazy_pattern(r"[^\W_]+")
@@ -36,11 +43,15 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
     check_count(text.count('"id"'), path)
     data = next(documents(text, path, "id"), None)
-    tags = dict(_tags({"master": data})) or dict(_tags(data))
+    tags = dict(_tags({"master": data})) | dict(_tags(data))
     if not tags and data != {} and path.startswith(".taskmaster/"):
         raise Unreadable(path, "it holds no `tasks` list")
     tasks: list[Task] = []
     problems: list[Problem] = []
+    for tag, value in data.items() if isinstance(data, dict) else ():
+        if isinstance(value, dict) and value.get("tasks") and tag not in tags:
+            message = f"not read: the tag {text_of(tag)[:60]} has `tasks` that cannot be listed"
+            problems.append(Problem(f"{path}:1", message))
     for tag, records in tags.items():
         own = list(_walk(records, path, None, problems))
         ids = {task.id for task in own}
@@ -72,6 +83,8 @@ def _walk(
         line = line_of(record, line)
         if isinstance(record, dict) and text_of(record, "id"):
             task = _task(record, path, parent.id if parent else "")
+            if parent and not task.priority:
+                task = replace(task, priority=parent.priority)
             yield task
             yield from _walk(listed(record.get("subtasks")), path, task, problems)
         else:
@@ -85,6 +98,8 @@ def _task(record: Record, path: str, parent: str) -> Task:
         return f"{parent}.{own}" if parent and "." not in own else own
 
     id = full(text_of(record, "id"))
+    # An entry without an id is kept as written, so that it is reported as an unknown task.
+    named = [text_of(each, "id") or as_text(each) for each in listed(record.get("dependencies"))]
     title, description = text_of(record, "title"), text_of(record, "description")
     details, *added = ADDED.split(text_of(record, "details").replace("</info added", "<info added"))
     checks = {"Test strategy": "testStrategy", "Acceptance criteria": "acceptanceCriteria"}
@@ -107,8 +122,11 @@ def _task(record: Record, path: str, parent: str) -> Task:
         ),
         criteria=tuple(unwrapped(each.text) for each in criteria[:1]),
         parent=parent or None,
-        depends_on=tuple(full(text_of(each, "id")) for each in listed(record.get("dependencies"))),
-        labels=tuple(map(text_of, listed(record.get("tags")))),
+        depends_on=tuple(full(name) for name in named if name),
+        labels=tuple(map(text_of, listed(record.get("tags") or record.get("labels")))),
+        kind=text_of(record, "type").lower(),
+        priority=priority_of(text_of(record, "priority")),
+        parked=parked_by(text_of(record, "status")),
     )
 
 
@@ -125,5 +143,6 @@ def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Tas
         parent=full(task.parent) if task.parent else None,
         depends_on=tuple(dict.fromkeys(map(full, task.depends_on))),
         links=() if task.parent else links,
+        close_arguments=(f"--id={task.id}", "--status=done", f"--tag={tag}"),
         aliases=(f"master/{task.id}" if tag == "master" else task.id,),
     )

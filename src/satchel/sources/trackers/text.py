@@ -5,6 +5,7 @@ import textwrap
 from msgspec.structs import replace
 
 from satchel.records.tasks import Task
+from satchel.sources.files import plain_line_ends
 from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
 from satchel.sources.secrets import redact, redacted
 from satchel.sources.trackers.parts import BINDING, ROLES, criteria_of, heading_key, split_parts
@@ -15,7 +16,7 @@ TITLE_LENGTH = 120
 
 def text_task(text: str, id: str, path: str = "") -> Task:
     """Read text as a task called `id`. Front matter means what it does on satchel's own cards."""
-    front = split_front(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    front = split_front(plain_line_ends(text.removeprefix("\ufeff")))
     title, body = front.text("title"), redact(front.body)  # Before a title is cut from it.
     if not title:
         title, body = _title(body)

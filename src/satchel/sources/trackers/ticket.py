@@ -6,10 +6,15 @@ from pathlib import PurePosixPath
 from satchel.records.tasks import Batch, Role, Task
 from satchel.sources.files import Tree
 from satchel.sources.trackers.cards import Card, cards_in
-from satchel.sources.trackers.fields import is_deleted, other_fields, status_of
+from satchel.sources.trackers.fields import (
+    is_deleted,
+    other_fields,
+    parked_unless_known,
+    priority_of,
+    status_of,
+)
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts, take_title
 
-HOW_TO_CLOSE = "Run `tk close {id}`."
 SECTIONS: dict[str, Role] = {**BINDING, "notes": "outcome"}
 MAPPED = ("id", "title", "status", "deps", "parent", "links", "type", "tags")
 
@@ -44,6 +49,8 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         related=names("links"),
         labels=names("tags"),
         kind=front.text("type").lower(),
+        priority=priority_of(front.text("priority")),
+        parked=parked_unless_known(front.text("status")) + card.parked(),
         aliases=(id.rpartition("-")[2],),
     )
     # The tool neither quotes its values nor parses them as YAML, so no value is a fault.
