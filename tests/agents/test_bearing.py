@@ -13,6 +13,7 @@ from satchel.govern.advice import INDEXED_AT_ONCE
 from satchel.govern.trail import steps
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
+from satchel.records.evidence import REPORTS_FAILURE
 from satchel.sources.trackers.text import text_task
 
 BROKEN = {"src/money.py": "def cents(value):\n    return 0\n"}
@@ -152,7 +153,9 @@ def gemini_said(*lines):
 @pytest.mark.parametrize(
     ("host", "fields", "result"),
     [
-        ("claude", {"tool_response": {"stdout": "1 failed", "interrupted": False}}, "ok"),
+        ("claude", {"tool_response": {"stdout": "1 passed", "interrupted": False}}, "ok"),
+        ("claude", {"tool_response": {"stdout": "1 failed in 0.1s"}}, REPORTS_FAILURE),
+        ("gemini", gemini_said("Output: F", "1 failed in 0.1s"), REPORTS_FAILURE),
         ("claude", {"tool_response": {"interrupted": True}}, "unknown"),
         ("claude", {"event": "PostToolUseFailure", "error": "Exit code 3\nbad"}, "exit 3"),
         ("codex", {"tool_response": "5 passed\nExit code 0"}, "unknown"),

@@ -206,21 +206,102 @@ def test_the_outcome_names_the_test_among_several_passes(shop):
     assert shop.outcome().command == test.command
 
 
-def test_the_projects_own_check_is_asked_for_and_missed(shop):
+def test_where_the_project_has_a_check_no_other_pass_will_do(shop):
     shop.write({".satchel/config.toml": "check = 'git grep -q \"CENT = \" && git status'"})
     assert "-- sh -c 'git grep" in shop.run("done", "T-1", code=1).stderr
     shop.check()
-    assert "git status`, has not passed" in shop.finish().warnings[0]
+    refused(shop, "git status`, has not passed")
+    run(shop.project(), ["git", "grep", "-q", "CENT = "])
+    refused(shop, "git status`, has not passed")
     run(shop.project(), ["sh", "-c", "git grep -q 'CENT = ' && git status"])
     shop.check()
     assert shop.finish().warnings == ()
+    assert "git grep" in shop.outcome().command
 
 
-def test_a_failed_check_that_was_never_run_again_is_named(shop):
+def test_a_failed_check_that_was_never_run_again_blocks_it(shop):
     shop.check("1 / 0")
     shop.write({"units.py": "CENT = 1\n"}).check()
-    assert "not run again since it failed" in shop.finish().warnings[-1]
-    assert "(evidence:1)" in shop.finish().warnings[-1]
+    refused(shop, r"evidence:1\) failed, and has not passed since")
+
+
+def test_a_pass_of_the_projects_check_ends_every_earlier_failure(shop):
+    shop.write({".satchel/config.toml": "check = 'git grep -q CENT'"})
+    shop.check("1 / 0")
+    shop.check("2 / 0", task=None)
+    shop.run("run", "--task", "T-1", "--", "git", "grep", "-q", "CENT")
+    assert shop.standing() == [(3, "passed")]
+    shop.check("3 / 0")
+    refused(shop, r"evidence:4\) failed")
+    shop.run("run", "--task", "T-1", "--", "git", "grep", "-q", "CENT")
+    assert shop.finish().closed
+
+
+def test_the_check_in_a_subfolder_is_another_check(shop):
+    shop.write({".satchel/config.toml": "check = 'git grep -q import'"})
+    shop.run("-C", "tests", "run", "--task", "T-1", "--", "git", "grep", "-q", "import")
+    said = shop.run("-C", "tests", "done", "T-1", code=1).stderr
+    assert "`satchel -C .. run --task T-1 -- git grep -q import`" in said
+
+
+def test_a_person_can_dismiss_a_failure_and_dependents_see_why(shop, monkeypatch):
+    shop.check("imprt money")
+    shop.check()
+    assert "satchel dismiss evidence:1" in shop.run("done", "T-1", code=1).stderr
+    assert "is no failure" in shop.run("dismiss", "evidence:2", "--reason", "r", code=2).stderr
+    assert "needs a reason" in shop.run("dismiss", "evidence:1", "--reason", " ", code=2).stderr
+    with monkeypatch.context() as agent:
+        agent.setenv("SATCHEL_AGENT", "claude")
+        shop.run("dismiss", "evidence:1", "--reason", "In my way", code=1)
+    shop.run("dismiss", "evidence:1", "--reason", f"A typo, in: {KEY}")
+    assert "dismissed: A typo, in: [REDACTED]" in shop.run("receipts").stdout
+    assert "evidence:1" not in shop.pack().text
+    shop.finish()
+    assert "imprt money'`: A typo, in: [REDACTED]" in shop.pack("T-2").text
+
+
+def test_a_task_that_was_never_started_lists_only_its_own_changes(shop):
+    shop.card("T-3").card("T-4").commit()
+    shop.write({"early.py": "x = 1\n"}).commit("T-3 Begin")
+    shop.write({"units.py": "CENT = 1\n"}).finish(reason="r")
+    shop.run("start", "T-4")
+    shop.write({"held.py": "x = 1\n"})
+    shop.run("start", "T-4", "--scope", "held.py")
+    shop.finish("T-3", reason="r")
+    assert shop.outcome().files == ("money.py", "units.py")
+    assert shop.outcome("T-3").files == ("early.py",)
+
+
+def test_a_started_task_lists_its_changes_and_not_all_that_it_may_write(shop):
+    shop.write({"README.md": "Changed before the start.\n"})
+    shop.run("start", "T-1", "--scope", "*.py")
+    shop.write({"units.py": "CENT = 1\n"})
+    shop.run("stop")
+    shop.finish(reason="r")
+    assert shop.outcome().files == ("money.py", "units.py")
+
+
+def test_an_outcome_with_no_words_is_still_called_recorded(shop):
+    shop.check()
+    shop.finish()
+    assert shop.outcome().text == "Its outcome has no summary."
+
+
+def test_outcomes_of_two_branches_merge_and_outlive_their_commits(shop):
+    shop.card("T-3", files=["other.py"]).write({f"data/{n}.csv": "1" for n in range(120)}).commit()
+    for task, file in (("T-1", "money.py"), ("T-3", "other.py")):
+        shop.git("switch", "-qc", task, "main")
+        shop.write({file: "x = 5\n"}).commit()
+        shop.check(task=task)
+        shop.finish(task, outcome=f"Of {task}.")
+        shop.commit()
+    shop.git("switch", "-q", "main")
+    for task in ("T-1", "T-3"):
+        shop.git("merge", "-q", "--squash", task)
+        shop.commit()
+    clone = shop.clone("--single-branch")
+    assert [str(clone.outcome(task).freshness.state) for task in ("T-1", "T-3")] == ["fresh"] * 2
+    assert clone.write({"data/7.csv": "2"}).outcome().freshness.changed == ("data/7.csv",)
 
 
 def test_a_card_that_cannot_be_written_stays_open_and_the_outcome_is_kept(shop):

@@ -5,6 +5,7 @@ import pytest
 from satchel.evidence.freshness import freshness
 from satchel.evidence.ledger import Ledger
 from satchel.graph.project import Project
+from satchel.records.evidence import INPUTS
 
 FAIL_WHILE_BROKEN = "import os; raise SystemExit(os.path.exists('broken.log'))"
 
@@ -16,18 +17,20 @@ def covers(shop, evidence):
 @pytest.mark.parametrize(
     ("task", "words", "expected"),
     [
-        ("T-1", [], ["money.py", "units.py"]),
+        ("T-1", [], [INPUTS, "money.py", "units.py"]),
         ("T-2", [], ["./"]),
-        (None, ["tests/test_other.py::test_x"], ["other.py", "tests/test_other.py"]),
-        (None, ["tests.test_other.Case"], ["other.py", "tests/test_other.py"]),
-        (None, ["pytest -q tests && true"], ["other.py", "tests/"]),
-        (None, ["--config=README.md"], ["README.md"]),
+        (None, ["tests/test_other.py::test_x"], [INPUTS, "other.py", "tests/test_other.py"]),
+        (None, ["tests.test_other.Case"], [INPUTS, "other.py", "tests/test_other.py"]),
+        (None, ["pytest -q tests && true"], [INPUTS, "other.py", "tests/"]),
+        (None, ["--config=README.md"], [INPUTS, "README.md"]),
+        (None, ["-c", "test.sh"], ["./"]),
         (None, ["make", "tests"], ["./"]),
         (None, ["./..."], ["./"]),
         (None, ["../elsewhere.py", ".satchel/tasks/T-1.md"], ["./"]),
     ],
 )
 def test_evidence_covers_the_scope_the_named_paths_and_their_imports(shop, task, words, expected):
+    shop.write({"test.sh": "pytest\n"})
     assert covers(shop, shop.check("pass", *words, task=task)) == expected
 
 
@@ -118,14 +121,10 @@ def test_that_pass_may_be_for_another_task_but_not_in_another_worktree(shop):
     assert shop.standing() == []
 
 
-def test_or_until_the_code_has_changed_and_a_newer_check_of_that_task_passes(shop):
+def test_an_edit_and_another_commands_pass_do_not_end_a_failure(shop):
     shop.check("1 / 0")
-    shop.write({"money.py": "mended = True\n"})
-    shop.check(task="T-2")
-    shop.check(routine=True)
-    assert shop.standing() == [(1, "failed")]
-    shop.check()
-    assert shop.standing() == [(4, "passed")]
+    shop.write({"money.py": "mended = True\n"}).check()
+    assert shop.standing() == [(1, "failed"), (2, "passed")]
 
 
 def test_many_passes_never_push_out_a_failure(shop):

@@ -65,7 +65,9 @@ def test_a_killed_run_is_recorded_as_killed(shop, name):
     assert shop.standing() == [(1, "killed")]
     assert receipt(shop).endswith("begun\n")
     shop.write({"money.py": "mended = True\n"}).check()
-    assert shop.standing() == [(2, "passed")]
+    assert shop.standing() == [(1, "killed"), (2, "passed")]
+    shop.run(*argv[1:])
+    assert shop.standing() == [(2, "passed"), (3, "passed")]
 
 
 @posix

@@ -6,6 +6,7 @@ project is imported while it runs.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
     from satchel.records.tasks import Task
 
+ROW = 500  # Characters.
 NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
 
 
@@ -93,15 +95,22 @@ def bearing_text(found: Bearing) -> str:
         "dirty_status": found.dirty_status + dirty,
         "write scope": found.owner and f"{found.scope} (owner {found.owner}, lane {found.lane})",
         "committed so far": listed([x for x in found.changed if x not in found.dirty], 5),
-        "confirmed": listed(found.facts, joint="; "),
-        "noted, not checked": listed(found.notes[::-1], 5, joint="; "),
-        "failing": listed(found.failing, joint="; "),
-        "to run again": listed(found.stale, joint="; "),
-        "blockers": listed(found.blockers, 5, joint="; "),
-        "risks": listed(found.risks, 5, joint="; "),
+        "confirmed": _first(found.facts, 3),
+        "noted, not checked": _first(found.notes[::-1], 5),
+        "failing": _first(found.failing, 3),
+        "to run again": _first(found.stale, 3),
+        "blockers": _first(found.blockers, 5),
+        "risks": _first(found.risks, 5),
         "last checkpoint": found.checkpoint,
         "pressure": found.task and found.pressure,
         "packet": found.packet or packet,
     }
-    lines = (f"{name}: {one_line(redact(value), 500)}" for name, value in rows.items() if value)
+    lines = (f"{name}: {one_line(redact(value), ROW)}" for name, value in rows.items() if value)
     return "\n".join(lines)
+
+
+def _first(notes: Sequence[str], most: int) -> str:
+    """Join the first notes, each cut to its share of a row, so that the count of the rest fits."""
+    shown = max(1, min(most, len(notes)))
+    share = (ROW - len(" and 999,999 more")) // shown - len("; ")
+    return listed([one_line(redact(note), share) for note in notes], most, joint="; ")

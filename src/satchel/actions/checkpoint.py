@@ -1,5 +1,6 @@
 """Record where the work stands, so that the next session can start from there."""
 
+import sys
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -10,13 +11,10 @@ from satchel.govern.claims import claim_of, save_claim
 from satchel.govern.trail import last_checkpoint
 from satchel.govern.work import changed_since_start, project_at, task_of
 from satchel.graph.project import Project
-from satchel.records.errors import Failed
+from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import NOTES_ONLY, Checkpoint, Phase
-from satchel.records.text import counted, one_line
+from satchel.records.text import counted, listed, one_line
 from satchel.sources.secrets import redact
-
-MOST_NOTES = 12
-MOST_FILES = 200
 
 
 def checkpoint(
@@ -28,14 +26,16 @@ def checkpoint(
     risks: Sequence[str] = (),
     facts: Sequence[str] = (),
     clear: bool = False,
+    resolved: Sequence[str] = (),
     phase: Phase | None = None,
     by_agent: bool = False,
     automatic: bool = False,
 ) -> tuple[str, Checkpoint]:
     """Add a checkpoint to a started task, and return the task's id with it.
 
-    What the last one said carries over; `clear` drops its blockers and risks. An automatic one
-    that would say nothing new is not stored.
+    All that the last one said carries over, until a person or an agent drops it: `clear` drops its
+    blockers and risks, and each of `resolved` the one note that holds those words. An automatic
+    one that would say nothing new is not stored.
     """
     claim = find_claim(project, task)
     if by_agent and claim.phase in NOTES_ONLY and phase and phase not in NOTES_ONLY:
@@ -49,6 +49,8 @@ def checkpoint(
         claim = claim_of(journal, claim.task) or find_claim(project, claim.task)
         stored = last_checkpoint(journal, claim.task)
         last = stored or Checkpoint(0.0, claim.phase)
+        for words in resolved:
+            last = _without(last, words)
         new = Checkpoint(
             project.now,
             phase or claim.phase,
@@ -56,7 +58,7 @@ def checkpoint(
             _merged(() if clear else last.blockers, blockers),
             _merged(() if clear else last.risks, risks),
             _merged(last.facts, facts),
-            found.changed[:MOST_FILES],
+            found.changed,
             (*(f"{name} failed" for name in found.failing), *found.facts, *found.stale),
             automatic,
         )
@@ -80,9 +82,30 @@ def confirmation(task: str, taken: Checkpoint) -> str:
     return f"Checkpoint of {task}: {', '.join(parts)}. Next: {taken.next_step or 'not given'}"
 
 
+def _without(last: Checkpoint, words: str) -> Checkpoint:
+    """Drop the blocker, risk or fact that is `words`, or else the only one that holds them."""
+    notes = list(dict.fromkeys([*last.blockers, *last.risks, *last.facts]))
+    wanted = _clean(words).casefold()
+    matches = [note for note in notes if note.casefold() == wanted]
+    if wanted and not matches:
+        matches = [note for note in notes if wanted in note.casefold()]
+    if len(matches) != 1:
+        choices = listed(matches or notes, 8, joint="; ") or "none"
+        raise SatchelError(
+            f'"{_clean(words)}" matches {counted(len(matches), "note")} of the last checkpoint.',
+            remedy=f"Quote words from just one: {choices}",
+        )
+    return replace(
+        last,
+        blockers=tuple(note for note in last.blockers if note not in matches),
+        risks=tuple(note for note in last.risks if note not in matches),
+        facts=tuple(note for note in last.facts if note not in matches),
+    )
+
+
 def _clean(text: str) -> str:
-    return one_line(redact(text).strip(), 500)
+    return one_line(redact(text).strip(), sys.maxsize)
 
 
 def _merged(old: Sequence[str], new: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, [*old, *map(_clean, new)])))[-MOST_NOTES:]
+    return tuple(dict.fromkeys(filter(None, [*old, *map(_clean, new)])))

@@ -1,25 +1,33 @@
 """Finish a task: check the evidence, record the outcome, and close the card."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from shlex import quote
 
 from msgspec import Struct
 
-from satchel.actions.run import worked_on
 from satchel.evidence.configured import is_check, runnable
-from satchel.evidence.coverage import coverage
-from satchel.evidence.ledger import Ledger, label
-from satchel.evidence.outcomes import Recorded, hashes_of, outcome_file, path_of, recorded
+from satchel.evidence.coverage import coverage, own_files
+from satchel.evidence.ledger import Ledger, covered, label
+from satchel.evidence.outcomes import (
+    Recorded,
+    committed_for,
+    hashes_of,
+    left_by_others,
+    outcome_file,
+    path_of,
+    recorded,
+)
 from satchel.evidence.verdict import Verdict, verdict_on
 from satchel.govern.acts.programs import script_acts
 from satchel.govern.trail import last_checkpoint
-from satchel.govern.work import release
+from satchel.govern.work import release, unclaimed_changes, work_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
-from satchel.records.evidence import Evidence
+from satchel.records.evidence import EVERYTHING, Evidence
 from satchel.records.tasks import Task
-from satchel.records.text import listed, one_line
+from satchel.records.text import one_line
 from satchel.sources.saved import read_as_saved
 from satchel.sources.trackers import how_to_close
 from satchel.sources.trackers.satchel import marked_done
@@ -42,21 +50,20 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
             f"{path_of(task)} {earlier.fault}. It has not been changed.",
             remedy="Correct or remove it, or upgrade satchel.",
         )
-    verdict, reason, check = verdict_on(project, task.id), reason.strip(), project.settings.check
+    verdict, reason = verdict_on(project, task.id), reason.strip()
     if verdict.objection and not reason:
-        name = quote(task.id)
-        command = one_line(verdict.to_run or runnable(check) or "COMMAND", 300)
         raise Failed(
-            f"{task.id} is not done: {verdict.objection}",
-            remedy=f"Get a pass with `satchel run --task {name} -- {command}`, "
-            f'or say why it needs none: satchel done {name} --reason "..."',
+            f"{task.id} is not done: {verdict.objection}", remedy=_remedy(project, task, verdict)
         )
+    check = project.settings.check
     passed = max(
         verdict.passes,
-        key=lambda run: (is_check(run.command, check), _is_test(project, run), run.number),
+        key=lambda run: (is_check(run, check), _is_test(project, run), run.number),
         default=None,
     )
-    own = worked_on(project, task)
+    own = own_files(project, task, _changed_for(project, task))
+    history = Ledger(project.journal).history(task.id)
+    dismissed = [f"`{run.command}`: {run.dismissed}" for run in history if run.dismissed]
     record = Recorded(
         text=outcome.strip() or earlier.text,
         commit=project.tree.git.commit() or "",
@@ -65,35 +72,60 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         expires=min((run.expires for run in verdict.passes if run.expires), default=None),
         files=tuple(sorted({*own, *earlier.files})),
         hashes=hashes_of(project, _covers(project, verdict.passes, own)),
+        dismissed=tuple(dict.fromkeys([*earlier.dismissed, *dismissed])),
     )
     with locked(project.root):
         write_atomically(project.root / path_of(task), outcome_file(project, task, record))
         closed = task.status == "done" or (task.tracker == "satchel" and _close(project, task))
     release(project, task.id)
-    warnings = tuple(_warnings(project, task, verdict, passed))
+    warnings = tuple(_warnings(project, task, passed))
     return Finished(path_of(task), passed, closed, "" if closed else how_to_close(task), warnings)
 
 
+def _remedy(project: Project, task: Task, verdict: Verdict) -> str:
+    """Give the commands that would lift an objection."""
+    run, name = verdict.to_run, quote(task.id)
+    command = one_line(run.command if run else runnable(project.settings.check) or "COMMAND", 300)
+    folder = os.path.relpath(project.root / (run.folder if run else ""), project.here)
+    where = "" if folder == "." else f"-C {quote(folder)} "
+    remedy = f"Get a pass with `satchel {where}run --task {name} -- {command}`, "
+    if run and run.adverse:
+        remedy += f'have a person dismiss it (satchel dismiss {run.ref} --reason "..."), '
+    return f'{remedy}or say why it needs none: satchel done {name} --reason "..."'
+
+
+def _changed_for(project: Project, task: Task) -> list[str]:
+    """List the files that were changed for a task.
+
+    A task that was never started has what its commits changed, and the uncommitted changes that
+    belong to no other task.
+    """
+    if work := work_of(project, task.id):
+        return list(work.changed)
+    git, loose = project.tree.git, set()
+    dirty = git.dirty() or []
+    finished_earlier = task.status == "done" and (task.path not in dirty or recorded(project, task))
+    if not finished_earlier:
+        loose = set(unclaimed_changes(project, dirty)) - left_by_others(project, task, dirty)
+    if commits := project.history.commits_of(task):
+        # A repository's first commit adds every file, whichever task it names.
+        first = (git.run("rev-list", "--max-parents=0", "HEAD") or b"").decode().split()
+        commits = [commit for commit in commits if commit.id not in first]
+    return [*loose, *committed_for(project, commits)]
+
+
 def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) -> list[str]:
-    """List what an outcome speaks for. A pass of no task did not take in this one's files."""
-    covers = {path for run in passes for path in Ledger(project.journal).covers(run.state)}
-    if not any(run.task for run in passes):
-        covers.update(coverage(project, own))
-    return sorted(covers)
+    """List what an outcome speaks for: all that its passes cover, and the task's own files."""
+    covers = sorted({path for run in passes for path in Ledger(project.journal).covers(run.state)})
+    if not any(run.task for run in passes) or len(covered(covers, own)) < len(own):
+        covers = sorted({*covers, *coverage(project, own)})
+    return [EVERYTHING, *own] if EVERYTHING in covers else [*covers, *own]
 
 
-def _warnings(
-    project: Project, task: Task, verdict: Verdict, passed: Evidence | None
-) -> Iterator[str]:
-    """Any pass finishes a task, since any command may be its check. Say where that is thin."""
-    check = project.settings.check.strip()
-    if passed and not is_check(passed.command, check):
-        if check:
-            yield f"the project's check, `{one_line(check, 120)}`, has not passed on this code."
-        elif not _is_test(project, passed):
-            yield f"it rests on {label(passed)}, which is no test or build that satchel knows."
-    if verdict.untried:
-        yield f"not run again since it failed: {listed([label(run) for run in verdict.untried])}."
+def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator[str]:
+    """With no `check` set, any command may be a task's check. Say where that is thin."""
+    if passed and not is_check(passed, project.settings.check) and not _is_test(project, passed):
+        yield f"it rests on {label(passed)}, which is no test or build that satchel knows."
     checkpoint = last_checkpoint(project.journal, task.id)
     for blocker in checkpoint.blockers if checkpoint else ():
         yield f"its last checkpoint still has a blocker: {blocker}"

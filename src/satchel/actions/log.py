@@ -1,13 +1,16 @@
 """Cut a log that was made elsewhere down to its excerpt."""
 
 import os
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import chunks_of
 from satchel.evidence.receipts import opening
+from satchel.evidence.reported import reported_failure
 from satchel.records import limits
 from satchel.records.errors import OverBudget
+from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.text import one_line
 from satchel.sources.files import check_size
 from satchel.sources.secrets import redact
@@ -20,17 +23,32 @@ def excerpt(
     file: BinaryIO, name: str, *, command: str = "", exit: int | None = None, budget: int = BUDGET
 ) -> str:
     """Return at most `budget` characters. Without `exit`, the log is left to say how it ended."""
-    result = "failed" if exit else "passed"
-    status = "exit status unknown" if exit is None else f"{result} (exit {exit})"
+    if file.seekable():  # Then its size is known, and a refusal need not wait.
+        start = file.tell()
+        check_size(file.seek(0, os.SEEK_END), limits.LOG_BYTES, name or "the log")
+        file.seek(start)
+    elif exit == 0:  # It has to be read twice, which a pipe cannot be.
+        with TemporaryFile() as copy:
+            copy.writelines(chunks_of(file))
+            copy.seek(0)
+            return excerpt(copy, name, command=command, exit=exit, budget=budget)
+    status, failed = _ending(file, command, exit)
     head = opening(redact(command), status) if command else status
     tail = f"Full output: {one_line(redact(name), 200)}\n" if name else ""
     frame = len(head) + len(tail) + 2
     if budget < frame + LEAST:
         raise OverBudget(str(budget), str(frame + LEAST))
-    if file.seekable():  # Then its size is known, and a refusal need not wait.
-        start = file.tell()
-        check_size(file.seek(0, os.SEEK_END), limits.LOG_BYTES, name or "the log")
-        file.seek(start)
-    failed = None if exit is None else exit != 0
     text = filter_log(chunks_of(file), failed=failed, budget=budget - frame).text
     return "".join(f"{part}\n" for part in (head, text) if part) + tail
+
+
+def _ending(file: BinaryIO, command: str, exit: int | None) -> tuple[str, bool | None]:
+    """Say how the command ended, and whether that is a failure; None where nobody knows."""
+    if exit is None:
+        return "exit status unknown", None
+    if exit:
+        return f"failed (exit {exit})", True
+    start = file.tell()
+    reported = reported_failure(command, chunks_of(file))
+    file.seek(start)
+    return (REPORTS_FAILURE, True) if reported else ("passed (exit 0)", False)

@@ -14,6 +14,7 @@ from satchel.govern.claims import all_claims, current
 from satchel.govern.paths import UNKNOWN, real, root_of
 from satchel.records.calls import Act, Event
 from satchel.records.errors import SatchelError
+from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.govern import Session, Step
 from satchel.records.text import listed, one_line
 from satchel.sources.paths import relative
@@ -24,6 +25,7 @@ from satchel.store.journal import Journal
 ECHO = 3.0  # Seconds within which the same event again is a second copy of the hook.
 MOST_PATHS = 200
 MOST_TOLD = 200
+SUCCESS = ("ok", "exit 0")  # As hosts word it.
 
 
 def observe(event: Event) -> str:
@@ -99,14 +101,15 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     # `satchel run` has made its own, better record.
     deeds = {act.deed for act in acts}
     is_check = "check" in deeds and "recorded" not in deeds
+    result = _result(event) if is_check else event.result
     step = Step(
         time.time(),
         event.tool,
-        one_line(redact(event.command[:4000]), 300),
+        one_line(redact(event.command), 300),
         _paths(acts, ("read",), root),
         wrote,
-        event.result,
-        _excerpt(event.output) if is_check else "",
+        result,
+        _excerpt(event.output) if is_check and result not in SUCCESS else "",
     )
     with journal.transaction():
         if not (session := _session(event, journal, task)):
@@ -129,6 +132,16 @@ def _paths(acts: Sequence[Act], deeds: Sequence[str], root: Path) -> tuple[str, 
     names = (relative(real(act.target), root) for act in acts if act.deed in deeds)
     plain = (name for name in names if name and name.isprintable() and UNKNOWN not in name)
     return tuple(dict.fromkeys(plain))[:MOST_PATHS]
+
+
+def _result(event: Event) -> str:
+    """Return a check's result as the host reports it, unless its own output says otherwise."""
+    if event.result in SUCCESS and event.output:
+        from satchel.evidence.reported import reported_failure
+
+        if reported_failure(event.command, [event.output.encode(errors="replace")]):
+            return REPORTS_FAILURE
+    return event.result
 
 
 def _excerpt(output: str) -> str:

@@ -28,7 +28,10 @@ def list_receipts(
 ) -> list[Receipt]:
     """Return the runs that meet every condition given, oldest first. Ages are in seconds."""
     ledger = Ledger(project.journal)
-    runs = [evidence_numbered(project, _number(ref)) for ref in refs] or ledger.history()
+    if refs:
+        runs = [evidence_numbered(project, number_of(ref)) for ref in refs]
+    else:
+        runs = sorted([*ledger.forgotten(), *ledger.history()], key=lambda run: run.number)
     receipts = []
     for each in runs:
         old_enough = not older_than or each.time <= project.now - older_than
@@ -56,6 +59,11 @@ def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Recei
     return ended
 
 
+def unattributed(project: Project) -> int:
+    """Count the receipts of an earlier journal. Nothing says which task they belong to."""
+    return len(Ledger(project.journal).forgotten())
+
+
 def summary(evidence: Evidence) -> dict[str, object]:
     """Return evidence as plain data, for JSON."""
     return {
@@ -67,10 +75,13 @@ def summary(evidence: Evidence) -> dict[str, object]:
         "commit": evidence.state.commit or None,
         "time": moment(evidence.time),
         "excerpt": evidence.excerpt.text,
+        "reported": evidence.reported or None,
+        "dismissed": evidence.dismissed or None,
     }
 
 
-def _number(ref: str) -> int:
+def number_of(ref: str) -> int:
+    """Return the 7 of `evidence:7`."""
     digits = ref.removeprefix("evidence:")
     if not digits.isdecimal() or len(digits) > 18:
         raise SatchelError(f"{ref} does not name evidence.", remedy="Write it as evidence:7.")

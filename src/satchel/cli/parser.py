@@ -30,6 +30,7 @@ GROUPS = {
         "run": "run a check and record it as evidence",
         "log": "print the excerpt of a log that was made elsewhere",
         "receipts": "list or delete the kept output of runs",
+        "dismiss": "dismiss a failure that says nothing about the work",
         "done": "record a task's outcome",
     },
     "Agents": {

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from satchel.evidence.configured import is_check
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import chunks_of
-from satchel.evidence.process import Ending, execute
+from satchel.evidence.process import execute
+from satchel.evidence.reported import reported_failure
 from satchel.evidence.worktree import WorkTree, combined
 from satchel.index.kinds import is_source
 from satchel.records.errors import Failed, SatchelError
@@ -89,29 +91,29 @@ def run_check(
                 f"Cannot write {receipt}: {error.strerror}.",
                 remedy="Free space or fix its permissions, or set SATCHEL_STATE to another folder.",
             ) from error
-        evidence = replace(
-            evidence,
-            result=ending.result,
-            exit=ending.exit,
-            excerpt=_excerpt(receipt, ending),
-            state=state_of(_tested(project, before)),
-        )
-        ledger.finish(evidence)
+        evidence = replace(evidence, result=ending.result, exit=ending.exit)
+        evidence = _with_output(evidence, receipt, ending.lost)
+        evidence = replace(evidence, state=state_of(_tested(project, before)))
+        ledger.finish(evidence, is_check=is_check(evidence, project.settings.check))
     return evidence
 
 
-def _excerpt(receipt: Path, ending: Ending) -> Excerpt:
-    """Filter a run's output. A receipt that filled the disk then makes room for the result."""
+def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
+    """Add what a run's output says. A receipt that filled the disk makes room for the result."""
     try:
         with receipt.open("rb") as file:
-            excerpt = filter_log(chunks_of(file), failed=ending.result != "passed")
+            if evidence.result == "passed" and not evidence.routine:
+                if line := reported_failure(evidence.command, chunks_of(file)):
+                    evidence = replace(evidence, result="failed", reported=line)
+                file.seek(0)
+            excerpt = filter_log(chunks_of(file), failed=evidence.adverse)
     except OSError as error:  # The command may have cleaned it away.
         excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
-    if not ending.lost:
-        return excerpt
-    with suppress(OSError):
-        os.truncate(receipt, max(0, receipt.stat().st_size - ROOM_FOR_RESULT))
-    return replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {ending.lost}.]")
+    if lost:
+        with suppress(OSError):
+            os.truncate(receipt, max(0, receipt.stat().st_size - ROOM_FOR_RESULT))
+        excerpt = replace(excerpt, text=f"{excerpt.text}\n[The rest is lost: {lost}.]")
+    return replace(evidence, excerpt=excerpt)
 
 
 def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:

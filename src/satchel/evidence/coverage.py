@@ -5,24 +5,29 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
+from satchel.evidence.inputs import LOCAL_INPUT, document_names, is_input
 from satchel.evidence.ledger import covered
 from satchel.evidence.worktree import work_tree
 from satchel.graph.refs import resolve
 from satchel.graph.scope import scope_of
+from satchel.index.kinds import is_parsed, is_test_file
 from satchel.records.errors import SatchelError
-from satchel.records.evidence import EVERYTHING
+from satchel.records.evidence import EVERYTHING, INPUTS
+from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.globs import is_glob, matcher
-from satchel.sources.paths import is_inside, relative
+from satchel.sources.paths import folders_above, is_inside, relative
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 WORD_BREAK = r"""[\s=;&|()<>,"']+"""
+SUBMODULE = lazy_pattern(r"(?m)^\s*path\s*=\s*(.*\S)")
 MOST_WORDS = 20_000
 # In `make test` or `npm run build`, the word is a verb even where a folder has that name.
 VERB_TAKERS = frozenset(
@@ -46,14 +51,26 @@ def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) 
 
 
 def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> list[str]:
-    """Return `own`, the paths that a command names and all that they import; else everything."""
+    """Return `own`, the paths that a command names, and all that those import or may read.
+
+    Where that is nothing, return everything.
+    """
     worktree = work_tree(project)
     named = worktree.without_trackers(_named(project, argv[1:]))
-    # A script such as ./gradlew can run anything, so alone it narrows nothing.
-    if EVERYTHING in named or not worktree.under([*own, *named]):
-        return [EVERYTHING]
+    # A script or a settings file can run anything, as in `sh test.sh`, so alone it narrows nothing.
+    narrowing = [path for path in named if path.endswith("/") or not is_input(path)]
+    if EVERYTHING in named or not worktree.under([*own, *narrowing]):
+        return [EVERYTHING, *_ignored_inputs(project)]
     covers = {*own, *named, *_named(project, argv[:1])}
-    return sorted(covers | _imported_by(project, covered(list(covers), worktree.paths)))
+    files = covered(list(covers), worktree.paths)
+    if _imports_by_computed_name(project, files):
+        return [EVERYTHING, *_ignored_inputs(project)]
+    imported = _imported_by(project, files)
+    imported |= _packages_of(project, [*files, *imported])
+    covers |= imported | _documents_named_in(project, [*files, *imported])
+    if argv and not narrowing:
+        covers |= _tests_of(project, files)
+    return sorted({*covers, INPUTS, *_repositories(project), *_ignored_inputs(project)})
 
 
 def chosen(project: Project, refs: Iterable[str]) -> list[str]:
@@ -81,6 +98,58 @@ def _imported_by(project: Project, paths: Sequence[str]) -> set[str]:
         reached |= targets
         waiting += targets
     return reached.difference(paths)
+
+
+def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:
+    """Tell whether one of `paths` has a dynamic import, which may load any file."""
+    dynamic = {spot.path for spot in project.index.blind_spots() if spot.kind == "dynamic"}
+    return not dynamic.isdisjoint(paths)
+
+
+def _packages_of(project: Project, paths: Sequence[str]) -> set[str]:
+    """Return each `__init__.py` that Python runs on its way to one of `paths`."""
+    folders = {folder for path in paths if path.endswith(".py") for folder in folders_above(path)}
+    return {f"{folder}/__init__.py" for folder in folders} & project.tree.known
+
+
+def _tests_of(project: Project, paths: Sequence[str]) -> set[str]:
+    """Return the tests that import `paths`, which a bare `pytest` finds by itself."""
+    importers = {edge.source for path in paths for edge in project.index.importers(path)}
+    return set(filter(is_test_file, importers))
+
+
+def _documents_named_in(project: Project, paths: Sequence[str]) -> set[str]:
+    """Return the documents that code may read, such as prompts, going by the names in its strings.
+
+    A name that is put together, as in `f"prompts/{name}.md"`, stands for all that it could be.
+    """
+    names: set[str] = set()
+    for path in filter(is_parsed, paths):
+        names |= document_names(project.tree.read_or_empty(path))
+    if not names:
+        return set()
+    is_named = matcher(*sorted(names))
+    others = (x for x in work_tree(project).paths if not (is_parsed(x) or is_input(x)))
+    return set(filter(is_named, others))
+
+
+def _repositories(project: Project) -> list[str]:
+    """Return the submodules and nested repositories, whose names may be anything."""
+    submodules = SUBMODULE.findall(project.tree.read_or_empty(".gitmodules"))
+    nested = [folder.rstrip("/") for folder in project.tree.git.nested()]
+    return [*filter(project.tree.lists, submodules), *nested]
+
+
+def _ignored_inputs(project: Project) -> list[str]:
+    """Return the local settings and ignored lock files in the root, and where the user stands."""
+    found = set()
+    for folder in {project.root, project.here}:
+        with suppress(OSError):
+            for name in filter(LOCAL_INPUT.fullmatch, os.listdir(folder)):
+                path = relative(str(folder / name), project.root)
+                if path and project.tree.is_file(path) and not project.tree.lists(path):
+                    found.add(path)
+    return sorted(found)
 
 
 def _named(project: Project, argv: Sequence[str]) -> Iterator[str]:

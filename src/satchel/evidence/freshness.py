@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from satchel.evidence.worktree import work_tree
-from satchel.records.evidence import Evidence, Freshness
+from satchel.records.evidence import EVERYTHING, Evidence, Freshness
 from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
@@ -17,6 +17,15 @@ def freshness(project: Project, evidence: Evidence) -> Freshness:
     """Compare the files that evidence covers with this worktree's."""
     changed = work_tree(project).changed_since(evidence.state)
     return judged(project, evidence.state.commit, changed, evidence.expires)
+
+
+def whole_tree_freshness(project: Project, evidence: Evidence) -> Freshness:
+    """Judge evidence as `done` does: by the files that it covers, and then by all the others."""
+    found = freshness(project, evidence)
+    if found.state != "fresh" or evidence.state.tree == work_tree(project).digest:
+        return found
+    changed = work_tree(project).changed_since(evidence.state, [EVERYTHING])
+    return judged(project, evidence.state.commit, changed)
 
 
 def judged(

@@ -1,5 +1,7 @@
 """Evidence in the journal. Hooks load this, so it imports nothing that reads a project."""
 
+import os
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -8,14 +10,15 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from satchel.records.evidence import EVERYTHING, Evidence, Excerpt, State
-from satchel.records.text import one_line
+from satchel.records.evidence import EVERYTHING, INPUTS, Evidence, Excerpt, State
+from satchel.records.text import one_line, printable
 from satchel.store.journal import Journal
 
 KIND = "evidence"
 PASSES_KEPT = 10  # Standing, for each task. Every run stays in the journal.
 CHANGES_KEPT = 32  # In an entry. Past that, the whole work tree becomes a new base.
 CUT_SHORT = Excerpt("satchel itself was killed. The receipt holds the output up to then.", (0,))
+FORGOTTEN = "(a run of an earlier journal)"
 
 
 def label(evidence: Evidence) -> str:
@@ -28,6 +31,11 @@ def covered(covers: Sequence[str], paths: Iterable[str]) -> list[str]:
     if EVERYTHING in covers:
         return list(paths)
     names, folders = set(covers), tuple(name for name in covers if name.endswith("/"))
+    if INPUTS in names:
+        from satchel.evidence.inputs import is_input
+
+        paths = list(paths)
+        names.update(filter(is_input, paths))
     return [path for path in paths if path in names or path.startswith(folders)]
 
 
@@ -54,7 +62,13 @@ class Ledger:
 
     def get(self, number: int) -> Evidence | None:
         found = self.journal.entry(KIND, number, Evidence)
-        return found and self._settled(replace(found, number=number))
+        return self._settled(replace(found, number=number)) if found else self._forgotten(number)
+
+    def forgotten(self) -> list[Evidence]:
+        """Return the runs of a journal that was deleted, of which only the receipts are left."""
+        known = self.journal.entries(KIND, msgspec.Raw)
+        runs = map(self._forgotten, sorted(self._numbers_on_disk() - known.keys()))
+        return [run for run in runs if run]
 
     def history(self, task: str | None = None) -> list[Evidence]:
         """Return every run for a task, or for all, oldest first."""
@@ -65,6 +79,12 @@ class Ledger:
         """Return a task's standing evidence, oldest first."""
         rows = self.journal.values(f"standing/{task}\n", Evidence).values()
         return [each for each in map(self._settled, rows) if each.result != "running"]
+
+    def failures(self, task: str, root: Path) -> list[Evidence]:
+        """Return the failures that stand against a task: its own, and its worktree's of no task."""
+        here = [each for each in self.standing("") if each.worktree == printable(str(root))]
+        runs = sorted([*self.standing(task), *here], key=lambda run: run.number)
+        return [each for each in runs if each.adverse]
 
     def tasks(self) -> list[str]:
         """Return the ids of the tasks that have standing evidence."""
@@ -109,7 +129,10 @@ class Ledger:
         The sign of life is a lock on an empty database, which ends with the process on any system.
         """
         with self.journal.transaction():
-            evidence = replace(evidence, number=self.journal.append(KIND, evidence.task, evidence))
+            # Receipts outlive a journal that is deleted or restored, and keep their numbers.
+            taken = max(self._numbers_on_disk(), default=0)
+            number = self.journal.append(KIND, evidence.task, evidence, above=taken)
+            evidence = replace(evidence, number=number)
             self._stand(evidence)
             self.receipts.mkdir(mode=0o700, exist_ok=True)
             lock = sqlite3.connect(self._lock(evidence), isolation_level=None)
@@ -121,8 +144,11 @@ class Ledger:
             with suppress(OSError):  # On Windows, a reader may be looking at it.
                 self._lock(evidence).unlink()
 
-    def finish(self, evidence: Evidence) -> None:
-        """Record how a run ended, and retire the evidence that it replaces."""
+    def finish(self, evidence: Evidence, *, is_check: bool = False) -> None:
+        """Record how a run ended, and retire the evidence that it replaces.
+
+        `is_check` says that it ran the project's own check, whose pass ends any earlier failure.
+        """
         with self.journal.transaction():
             self.journal.amend(KIND, evidence.number, evidence.task, evidence)
             if evidence.routine:
@@ -130,34 +156,55 @@ class Ledger:
             earlier = [
                 each for each in self.standing(evidence.task) if each.number < evidence.number
             ]
-            gone = [each for each in earlier if self._replaces(evidence, each)]
+            gone = [each for each in earlier if _replaces(evidence, each)]
             passes = [each for each in earlier if not each.adverse and each not in gone]
             if evidence.result == "passed":
-                gone += self._failures_of_same_check(evidence)
+                gone += [
+                    each
+                    for each in self._failures_within_reach(evidence)
+                    if is_check or each.check == evidence.check
+                ]
             gone += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for this one.
             for each in gone:
                 self.journal.put(_row(each), None)
             self._stand(evidence)
 
-    def _failures_of_same_check(self, new: Evidence) -> list[Evidence]:
-        """List every task's failures of this check. Those of another worktree had other code."""
+    def dismiss(self, failure: Evidence, reason: str) -> Evidence:
+        """Record why a failure does not count, and end its standing."""
+        failure = replace(failure, dismissed=reason)
+        with self.journal.transaction():
+            self.journal.amend(KIND, failure.number, failure.task, failure)
+            self.journal.put(_row(failure), None)
+        return failure
+
+    def _failures_within_reach(self, new: Evidence) -> list[Evidence]:
+        """List the earlier failures of a run's task, and of any task in its worktree.
+
+        Another task's failure in another worktree had other code.
+        """
+        standing = map(self._settled, self.journal.values("standing/", Evidence).values())
         return [
             each
-            for each in self.journal.values("standing/", Evidence).values()
+            for each in standing
             if each.adverse and each.number < new.number
-            if (each.check, each.worktree) == (new.check, new.worktree)
+            if each.worktree == new.worktree or (new.task and each.task == new.task)
         ]
 
-    def _replaces(self, new: Evidence, old: Evidence) -> bool:
-        """Tell whether an earlier run of the same task has nothing more to say."""
-        if new.check == old.check:  # A run that was cut short says less than one that failed.
-            return not (new.result == "killed" and old.result == "failed")
-        if not (old.adverse and new.result == "passed"):
-            return False
-        then, now = self.digests(old.state), self.digests(new.state)
-        return new.state.tree != old.state.tree and bool(
-            differences(self.covers(old.state), then, now)
-        )
+    def _numbers_on_disk(self) -> set[int]:
+        try:
+            names = os.listdir(self.receipts)
+        except OSError:
+            return set()
+        found = (re.fullmatch(r"([1-9][0-9]{0,14})\.(?:log|lock)", name) for name in names)
+        return {int(each[1]) for each in found if each}
+
+    def _forgotten(self, number: int) -> Evidence | None:
+        try:
+            time = self.receipt(number).stat().st_mtime
+        except OSError:
+            return None
+        run = Evidence("", FORGOTTEN, time, "unknown", routine=True, number=number)
+        return replace(run, result="running") if self._alive(run) else run
 
     def _stand(self, evidence: Evidence) -> None:
         if not evidence.routine:
@@ -193,6 +240,13 @@ class Ledger:
         if self.journal.get(f"{shelf}/{key}", msgspec.Raw) is None:
             self.journal.put(f"{shelf}/{key}", value)
         return key
+
+
+def _replaces(new: Evidence, old: Evidence) -> bool:
+    """Tell whether an earlier run of the same task has nothing more to say."""
+    if new.result == "killed" and old.result == "failed":
+        return False  # A run that was cut short says less than one that failed.
+    return new.check == old.check and (old.worktree == new.worktree or bool(new.task))
 
 
 def _row(evidence: Evidence) -> str:

@@ -15,9 +15,9 @@ from satchel.evidence.freshness import judged, moment
 from satchel.evidence.ledger import covered
 from satchel.evidence.past import freshness_from_history
 from satchel.evidence.worktree import CRLF, combined, work_tree
-from satchel.index.history import SWEEP
+from satchel.index.history import SWEEP, Commit
 from satchel.records.errors import Unreadable
-from satchel.records.evidence import EVERYTHING, Freshness, Outcome, Source
+from satchel.records.evidence import Freshness, Outcome, Source
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
 from satchel.sources.markdown import split_front
@@ -44,6 +44,7 @@ class Recorded(Struct, frozen=True):
     expires: float | None = None
     files: tuple[str, ...] = ()
     hashes: dict[str, str] = field(default_factory=dict)
+    dismissed: tuple[str, ...] = ()
     fault: str = ""
     replaceable: bool = True  # Otherwise, writing it anew would lose what could not be read.
 
@@ -59,30 +60,46 @@ def outcome_of(project: Project, task: Task) -> Outcome:
     """Return a finished task's outcome: as recorded, else from its card, else from its commits."""
     record = recorded(project, task) or Recorded()
     commits = [] if record.hashes and record.text else project.history.commits_of(task)
-    worktree = work_tree(project)
-    focused = (commit for commit in commits if len(commit.files) <= SWEEP)
-    touched = worktree.without_trackers(path for commit in focused for path in commit.files)
     if record.fault:
         fresh = Freshness("unknown", cause=f"{path_of(task)} {record.fault}")
     elif record.hashes:
         fresh = judged(project, record.commit, _changed(project, record), record.expires)
     else:
         fresh = freshness_from_history(project, task, commits)
-    files = record.files or (*own_files(project, task), *touched)
+    files = record.files or (*own_files(project, task), *committed_for(project, commits))
     files = tuple(covered(files, project.tree.paths))
 
     def told(text: str, source: Source) -> Outcome:
         command, reason = (one_line(redact(each)) for each in (record.command, record.reason))
-        return Outcome(task.id, redact(text), source, fresh, command, reason, files)
+        dismissed = tuple(one_line(redact(each), 400) for each in record.dismissed)
+        return Outcome(task.id, redact(text), source, fresh, command, reason, files, dismissed)
 
     if record.text:
         return told(record.text, "recorded")
     if text := task.text("outcome").strip():
         return told(text, "card")
+    lack = "No outcome was recorded." if record == Recorded() else "Its outcome has no summary."
     if not commits:
-        return told("No outcome was recorded.", "none")
+        return told(lack, "none")
     subjects = [f"- {commit.id[:7]} {commit.subject}" for commit in commits[:SUBJECTS]]
-    return told("\n".join(["No outcome was recorded. Its commits say:", *subjects]), "commits")
+    return told("\n".join([f"{lack} Its commits say:", *subjects]), "commits")
+
+
+def committed_for(project: Project, commits: Sequence[Commit]) -> list[str]:
+    """List the files that a task's commits changed. A sweep of the whole project says nothing."""
+    focused = [commit for commit in commits if len(commit.files) <= SWEEP]
+    return work_tree(project).without_trackers(path for each in focused for path in each.files)
+
+
+def left_by_others(project: Project, task: Task, dirty: Sequence[str]) -> set[str]:
+    """Return the files that stand as another task's uncommitted outcome has recorded them."""
+    uncommitted, left = set(dirty), set()
+    for other in project.board.tasks:
+        if other.id != task.id and path_of(other) in uncommitted:
+            record = recorded(project, other) or Recorded()
+            now = hashes_of(project, covered(record.files, dirty))
+            left |= {path for path, digest in now.items() if record.hashes.get(path) == digest}
+    return left
 
 
 def recorded(project: Project, task: Task) -> Recorded | None:
@@ -110,6 +127,8 @@ def outcome_file(project: Project, task: Task, record: Recorded) -> str:
     }
     lines = ["---", f"version: {VERSION}"]
     lines += [f"{key}: {quoted(value)}" for key, value in values.items() if value]
+    if record.dismissed:
+        lines.append(f"dismissed: [{', '.join(map(quoted, record.dismissed))}]")
     lines += [f"files: [{', '.join(map(quoted, record.files))}]", "hashes:"]
     lines += [f'  {quoted(path)}: "{digest}"' for path, digest in record.hashes.items()]
     return "\n".join([*lines, "---", redact(record.text)]).rstrip() + "\n"
@@ -117,7 +136,6 @@ def outcome_file(project: Project, task: Task, record: Recorded) -> str:
 
 def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     """Return digests that are the same in any clone: of each covered file and folder."""
-    covers = [EVERYTHING] if EVERYTHING in covers else covers
     now = _portable(project, work_tree(project).under(covers))
     hashes: dict[str, str] = {}
     for name in covers:
@@ -154,7 +172,8 @@ def _changed(project: Project, record: Recorded) -> tuple[str, ...]:
             names = [path for path in covered([folder], now) if path not in then]
         else:  # Only the folder's digest was kept, so git has to say which files differ.
             git = project.tree.git
-            since = git.changed(record.commit or "HEAD")
+            # The commit is gone after a squashed merge, and from a shallow clone.
+            since = git.changed(git.commit(record.commit or "HEAD") or "HEAD")
             names = covered(
                 [folder], worktree.without_trackers([*(since or ()), *(git.dirty() or ())])
             )
@@ -187,4 +206,5 @@ def _read(project: Project, path: str) -> Recorded:
         expires,
         tuple(filter(is_inside, front.texts("files"))),
         {name: str(digest) for name, digest in hashes.items() if is_inside(name)},
+        tuple(front.texts("dismissed")),
     )

@@ -45,7 +45,7 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
             except (OSError, ValueError) as error:  # Go on reading, or the command would block.
                 faults.append(getattr(error, "strerror", None) or "closed")
 
-    with open(receipt, "wb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+    with open(receipt, "xb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         children: list[subprocess.Popen[bytes]] = []
         with signals_passed_on(children) as received:
             try:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from satchel.evidence.freshness import freshness
-from satchel.evidence.ledger import Ledger, differences, label
-from satchel.evidence.worktree import combined, work_tree
-from satchel.records.evidence import EVERYTHING, Evidence, Freshness
+from satchel.evidence.configured import is_check
+from satchel.evidence.freshness import freshness, whole_tree_freshness
+from satchel.evidence.ledger import Ledger, label
+from satchel.evidence.worktree import work_tree
+from satchel.records.evidence import Evidence
+from satchel.records.text import one_line
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -20,37 +22,56 @@ class Verdict(Struct, frozen=True):
 
     passes: tuple[Evidence, ...] = ()  # Oldest first.
     objection: str = ""
-    to_run: str = ""  # The command whose pass would lift the objection, where one is known.
-    untried: tuple[Evidence, ...] = ()  # Checks that failed on other code, and never ran again.
+    to_run: Evidence | None = None  # The run to repeat; None for the project's check, or any.
 
 
 def verdict_on(project: Project, task: str) -> Verdict:
     """Weigh the runs of a task, and those of no task."""
-    ledger, worktree = Ledger(project.journal), work_tree(project)
-    digests = worktree.digests(worktree.paths)
+    ledger, check = Ledger(project.journal), project.settings.check.strip()
     runs = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
     runs = [run for run in runs if not run.routine and run.result != "running"]
-    tree = combined(digests)
+    tree = work_tree(project).digest
     on_this_tree = _latest([run for run in runs if run.state.tree == tree])
-    # A failure also counts where the tree has changed, but no file that it covers has.
-    still_failing = [
-        run for run in ledger.standing(task) if run.adverse and not freshness(project, run).changed
-    ]
-    if failure := next((run for run in (*on_this_tree, *still_failing) if run.adverse), None):
-        objection = f"{label(failure)} {failure.result} on the code as it is now."
-        return Verdict(objection=objection, to_run=failure.command)
-    if passes := tuple(run for run in on_this_tree if not freshness(project, run).stale):
-        untried = (run for run in _latest(runs) if run.result == "failed" and run.task)
-        return Verdict(passes, untried=tuple(untried))
-    if not (last := next((run for run in reversed(runs) if not run.adverse), None)):
-        return Verdict(objection="no check has passed.")
-    stale = freshness(project, last)
-    if not stale.stale:  # What changed lies outside the files that it covers.
-        changed = differences([EVERYTHING], ledger.digests(last.state), digests)
-        stale = Freshness("stale", last.state.commit, changed)
-    return Verdict(objection=f"the last pass, {label(last)}, is {stale}.", to_run=last.command)
+    standing = ledger.failures(task, project.root)
+    if failures := standing or _not_outweighed(on_this_tree, check):
+        return Verdict(objection=_failed(project, failures), to_run=failures[-1])
+
+    passes = [run for run in on_this_tree if not (run.adverse or freshness(project, run).stale)]
+    enough = [run for run in runs if not run.adverse and (not check or is_check(run, check))]
+    if any(run in enough for run in passes):
+        return Verdict(tuple(passes))
+    if enough:
+        last = enough[-1]
+        stale = whole_tree_freshness(project, last)
+        return Verdict(objection=f"the last pass, {label(last)}, is {stale}.", to_run=last)
+    if check:
+        return Verdict(objection=f"the project's check, `{one_line(check, 120)}`, has not passed.")
+    return Verdict(objection="no check has passed.")
 
 
 def _latest(runs: list[Evidence]) -> list[Evidence]:
     """Keep the last run of each check, in order."""
     return sorted({run.check: run for run in runs}.values(), key=lambda run: run.number)
+
+
+def _not_outweighed(runs: list[Evidence], check: str) -> list[Evidence]:
+    """Return the failures among runs on one work tree, less those that its check has overruled.
+
+    A pass on other code ends a failure's standing, but the failure is back when its code is.
+    """
+    passed = max(
+        (run.number for run in runs if not run.adverse and is_check(run, check)), default=0
+    )
+    return [run for run in runs if run.adverse and not run.dismissed and run.number > passed]
+
+
+def _failed(project: Project, failures: list[Evidence]) -> str:
+    """Describe the newest failure, and name the others."""
+    *others, newest = failures
+    if freshness(project, newest).changed:
+        text = f"{label(newest)} {newest.ending}, and has not passed since."
+    else:
+        text = f"{label(newest)} {newest.ending} on the code as it is now."
+    if others:
+        text += f" Failing too: {', '.join(map(label, reversed(others)))}."
+    return text

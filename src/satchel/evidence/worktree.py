@@ -34,7 +34,8 @@ class WorkTree:
 
     @cached_property
     def paths(self) -> list[str]:
-        return self.without_trackers(self._tree.paths)
+        repositories = [folder.rstrip("/") for folder in self._tree.git.nested()]
+        return self.without_trackers([*self._tree.paths, *repositories])
 
     def without_trackers(self, paths: Iterable[str]) -> list[str]:
         """Leave out the files whose changes are bookkeeping, such as closing a card."""
@@ -46,12 +47,17 @@ class WorkTree:
             and not (path.startswith(folders) and path.endswith(TRACKER_DATA))
         ]
 
-    def changed_since(self, state: State) -> tuple[str, ...]:
-        """Return the covered files that differ from a state, which many runs may share."""
-        key = (state.covers, state.base, *sorted(state.changes.items()))
+    @cached_property
+    def digest(self) -> str:
+        """One digest of every file, as `State.tree` keeps it."""
+        return combined(self.digests(self.paths))
+
+    def changed_since(self, state: State, covers: Sequence[str] = ()) -> tuple[str, ...]:
+        """Return the files that differ from a state: those that it covers, or `covers` does."""
+        key = (state.covers, state.base, *covers, *sorted(state.changes.items()))
         if key not in self._changed:
             ledger = Ledger(self._project.journal)
-            covers, then = ledger.covers(state), ledger.digests(state)
+            covers, then = covers or ledger.covers(state), ledger.digests(state)
             if any(name.endswith("/") for name in covers):
                 self._tree.look_ahead()  # git lists the new files while the old are hashed.
                 self.digests(covered(covers, then))
@@ -120,7 +126,7 @@ def _digest(file: Path) -> str:
             dirty = {path: _digest(file / path) for path in submodule.dirty() or ()}
             return combined({"": submodule.commit() or "", **dirty})
         if not stat.S_ISREG(status.st_mode):
-            return ""
+            return combined({"": os.readlink(file)}) if file.is_symlink() else ""
         if status.st_size > limits.FILE_BYTES:
             with file.open("rb") as content:
                 return file_digest(content, sha256).hexdigest()[:LENGTH]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.evidence.freshness import freshness
+from satchel.evidence.freshness import freshness, whole_tree_freshness
 from satchel.evidence.ledger import Ledger, label
 from satchel.govern.claims import claim_among, describe_scope, owns
 from satchel.govern.trail import dated, last_checkpoint, last_handout, session_of
@@ -50,7 +50,7 @@ def take_bearing(
 def _judged(project: Project, task: Task, claims: Sequence[Claim], status: GitStatus) -> Bearing:
     journal, claim = project.journal, claim_among(claims, task.id)
     session, handout = session_of(journal, task.id), last_handout(journal, task.id)
-    failing = [label(each) for each in reversed(Ledger(journal).standing(task.id)) if each.adverse]
+    failing = [label(each) for each in reversed(Ledger(journal).failures(task.id, project.root))]
     stored = last_checkpoint(journal, task.id)
     checkpoint = stored or Checkpoint(0.0, "development")
     taken = dated(stored.time, project.now) if stored else ""
@@ -115,7 +115,8 @@ def _remedy(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str
     if waits:
         return f"Finish {waits[0]} first"
     if blockers:
-        return f"Clear the blocker ({blockers[0]}), then run `satchel checkpoint --clear`"
+        drop = "--resolved TEXT" if blockers[1:] else "--clear"
+        return f"Clear the blocker ({blockers[0]}), then run `satchel checkpoint {drop}`"
     return f"Fix {failing[0]}" if failing else ""
 
 
@@ -134,11 +135,11 @@ def _dirty_status(
 
 
 def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
-    """Describe the passed checks that hold, and the checks that have to be run again."""
+    """Describe the passed checks that `done` would accept, and those to be run again."""
     facts, stale = [], []
     for evidence in reversed(Ledger(project.journal).standing(task.id)):
         if evidence.result == "passed":
-            name, found = label(evidence), freshness(project, evidence)
+            name, found = label(evidence), whole_tree_freshness(project, evidence)
             if found.state == "fresh":
                 facts.append(f"{name} passed")
             else:

@@ -140,11 +140,19 @@ def work_of(project: Project, task: str) -> Work | None:
         if may_write(claim, claims, path) or not any(may_write(x, claims, path) for x in sharers)
     ]
     baseline, made = baseline_of(project, task), []
-    if changed and baseline and baseline.commit:
+    if changed and baseline and baseline.commit and project.tree.git.commit(baseline.commit):
         options = ("-r", "--name-only", "--end-of-options", baseline.commit)
         before = {*(project.tree.git.names("ls-tree", *options) or changed), *baseline.dirty}
         made = [path for path in changed if path not in before]
     return Work(claim.root, tuple(changed), tuple(made))
+
+
+def unclaimed_changes(project: Project, dirty: Iterable[str]) -> list[str]:
+    """Keep the uncommitted files that no task started in this worktree has changed."""
+    here = [claim for claim in live_claims(project) if claim.root == str(project.root)]
+    works = filter(None, (work_of(project, claim.task) for claim in here))
+    claimed = {path for work in works for path in work.changed}
+    return [path for path in dirty if path not in claimed]
 
 
 def release(project: Project, task: str) -> None:
@@ -174,7 +182,7 @@ def changes_of(project: Project, task: str, status: GitStatus) -> Changes:
     if not (claim and baseline):
         dirty = status()
         return Changes(dirty and work(dirty), [], [])
-    committed, before = _committed_since(project, baseline), baseline.dirty
+    committed, before = _committed_since(project, baseline, claim), baseline.dirty
     untouched = {path for path, _ in before.items() & _digests(project, before).items()}
     earlier = [path for path in before if path in untouched or path not in committed]
     if (dirty := status()) is None:
@@ -183,10 +191,18 @@ def changes_of(project: Project, task: str, status: GitStatus) -> Changes:
     return Changes(work(dirty), work({*dirty, *committed, *before} - untouched), earlier)
 
 
-def _committed_since(project: Project, baseline: Baseline) -> set[str]:
+def _committed_since(project: Project, baseline: Baseline, claim: Claim) -> set[str]:
+    """List the files that commits have changed since a task's start.
+
+    The commit that it started on may be gone, once a squashed or rebased branch is pruned. The
+    commits that were made since the time of the start then stand in.
+    """
     git = project.tree.git
     if baseline.commit is None:
         return set(git.names("ls-tree", "-r", "--name-only", "HEAD") or ())
+    if not git.commit(baseline.commit):
+        since = f"--since=@{int(claim.started)}"
+        return set(git.names("log", "--format=", "--name-only", "--relative", since, "HEAD") or ())
     options = ("-r", "--name-only", "--relative", "--end-of-options")
     return set(git.names("diff-tree", *options, baseline.commit, "HEAD") or ())
 

@@ -50,7 +50,7 @@ class Event(Struct, frozen=True):
     writes: tuple[str, ...] = ()
     phase: str = ""  # The phase that a call to satchel's own server asks for.
     result: str = "unknown"
-    output: str = ""  # Of a command that failed.
+    output: str = ""  # Of a shell command.
     tokens: int | None = None
     compacts: bool = True  # False where the host announces compactions that never happen.
 

@@ -6,9 +6,11 @@ from msgspec import Struct, field
 
 from satchel.records.text import listed
 
-Result = Literal["passed", "failed", "killed", "running"]
+Result = Literal["passed", "failed", "killed", "running", "unknown"]
 Source = Literal["recorded", "card", "commits", "none"]  # Where an outcome's text comes from.
 EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
+INPUTS = "<inputs>/"  # Covered like a folder: all data, settings and lock files, wherever they lie.
+REPORTS_FAILURE = "failed (exit 0, but its output reports a failure)"
 
 
 class State(Struct, frozen=True):
@@ -44,6 +46,8 @@ class Evidence(Struct, frozen=True):
     expires: float | None = None
     routine: bool = False  # Routine evidence never reaches a packet.
     number: int = 0
+    reported: str = ""  # The line of its output that makes it a failure, though it exited 0.
+    dismissed: str = ""  # A person's reason why this failure does not count.
 
     @property
     def ref(self) -> str:
@@ -59,8 +63,22 @@ class Evidence(Struct, frozen=True):
         return self.result in ("failed", "killed")
 
     @property
+    def ending(self) -> str:
+        """How it ended, as the verb of a sentence."""
+        if self.reported:
+            return f'failed (it exited 0, but reported "{self.reported}")'
+        return "was killed" if self.result == "killed" else self.result
+
+    @property
     def status(self) -> str:
-        return self.result if self.exit is None else f"{self.result} (exit {self.exit})"
+        status: str = self.result
+        if self.reported:
+            status = REPORTS_FAILURE
+        elif self.exit is not None:
+            status += f" (exit {self.exit})"
+        if self.dismissed:
+            status += f", dismissed: {self.dismissed}"
+        return status
 
 
 class Freshness(Struct, frozen=True):
@@ -96,6 +114,7 @@ class Outcome(Struct, frozen=True):
     command: str = ""  # The check that passed when it was finished.
     reason: str = ""  # Why it was finished without one.
     files: tuple[str, ...] = ()  # What the task itself changed or had in scope.
+    dismissed: tuple[str, ...] = ()  # Each failed command that a person dismissed, with why.
 
     def __str__(self) -> str:
         """Return the account, and its freshness unless it is fresh."""
@@ -112,4 +131,5 @@ class Outcome(Struct, frozen=True):
         if self.reason:
             unchecked = "" if self.command else "Finished without a passing check. "
             lines.append(f"{unchecked}Reason given: {self.reason}")
+        lines += [f"Dismissed failure: {each}" for each in self.dismissed]
         return "\n".join(lines)

@@ -37,11 +37,11 @@ class Journal:
         self.path = folder / "journal.sqlite"
         self._writing: ContextVar[sqlite3.Connection | None] = ContextVar("writing", default=None)
 
-    def append(self, kind: str, task: str, value: object) -> int:
-        """Add an entry and return its number, which counts from 1 for each kind."""
+    def append(self, kind: str, task: str, value: object, *, above: int = 0) -> int:
+        """Add an entry and return its number: the next for its kind, and greater than `above`."""
         with self.transaction() as db:
             last = db.execute("SELECT max(number) FROM entries WHERE kind = ?", (kind,))
-            number: int = (last.fetchone()[0] or 0) + 1
+            number: int = max(last.fetchone()[0] or 0, above) + 1
             self.amend(kind, number, task, value)
         return number
 

@@ -37,7 +37,8 @@ class Claude(Host):
         if not isinstance(response, dict):
             return "unknown", ""
         unfinished = response.get("interrupted") or response.get("backgroundTaskId")
-        return "unknown" if unfinished else "ok", ""
+        output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}".strip()
+        return "unknown" if unfinished else "ok", output
 
     def failed(self, payload: Json) -> bool:
         return text(payload, "hook_event_name") == "PostToolUseFailure"

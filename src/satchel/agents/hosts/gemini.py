@@ -36,7 +36,9 @@ class Gemini(Host):
         output = "\n".join(lines[:-1]).partition("Output: ")[2]
         if label == "Exit Code" and value.isdecimal():
             return f"exit {value}", output
-        return ("failed", output) if label == "Signal" else ("ok", "")
+        if label == "Signal":
+            return "failed", output
+        return "ok", "\n".join(lines).partition("Output: ")[2]
 
     def failed(self, payload: Json) -> bool:
         response = payload.get("tool_response")

@@ -9,6 +9,7 @@ from satchel.records.govern import PHASES
 EXAMPLES = """
 satchel checkpoint --next "Handle negative amounts" --risk "Old orders hold floats"
 satchel checkpoint --blocker "The staging database is down"
+satchel checkpoint --resolved "staging database"
 satchel checkpoint ENG-2 --clear --phase verification
 """
 
@@ -23,6 +24,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--blocker", action="append", default=[], metavar="TEXT", help="what stops the work")
     add("--risk", action="append", default=[], metavar="TEXT", help="what may yet go wrong")
     add("--fact", action="append", default=[], metavar="TEXT", help="what has been found out")
+    hint = "drop the earlier blocker, risk or fact that holds these words"
+    add("--resolved", action="append", default=[], metavar="TEXT", help=hint)
     add("--clear", action="store_true", help="drop the earlier blockers and risks")
     add("--phase", choices=PHASES, help="move the task to this phase")
 
@@ -36,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
         risks=args.risk,
         facts=args.fact,
         clear=args.clear,
+        resolved=args.resolved,
         phase=args.phase,
         by_agent="SATCHEL_AGENT" in os.environ,
     )

@@ -24,7 +24,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from satchel.actions.receipts import delete_receipts, list_receipts, summary
+    from satchel.actions.receipts import delete_receipts, list_receipts, summary, unattributed
     from satchel.records.durations import seconds_of
 
     if args.delete and not (args.refs or args.task or args.older_than or args.all):
@@ -50,6 +50,13 @@ def run(args: argparse.Namespace) -> int:
             ran, size = each.evidence, "deleted" if each.size is None else f"{each.size:,} B"
             command = one_line(ran.command, 70)
             emit(f"{ran.ref:<14}{ran.result:<8}{size:>13}  {ran.task or '-':<9} {command}")
+            if ran.dismissed:
+                emit(f"{'':<14}dismissed: {ran.dismissed}")
         if not receipts:
             say("No receipts. `satchel run -- COMMAND` makes one.")
+    if task and (others := unattributed(project)):
+        say(
+            f"satchel: passed over {counted(others, 'receipt')} of an earlier journal, whose task "
+            "is not known. `satchel receipts` lists them."
+        )
     return 0

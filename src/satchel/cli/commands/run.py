@@ -42,4 +42,4 @@ def run(args: argparse.Namespace) -> int:
         emit(action.report(evidence))
     if not evidence.task and not evidence.routine:
         say("satchel: no task is started, so no packet will hold this. Name one with --task.")
-    return evidence.exit or 0
+    return 1 if evidence.reported else evidence.exit or 0

@@ -37,7 +37,7 @@ def sift(chunks: Iterable[bytes]) -> dict[int, str]:
     seen: set[bytes] = set()
     windows: Counter[Kind] = Counter()
     count = wanted_to = 0
-    for block in _blocks(chunks):
+    for block in clean_blocks(chunks):
         lines = block.split(b"\n")
         recent = recent[-TAIL:] + lines
         count += len(lines)
@@ -66,7 +66,7 @@ def sift(chunks: Iterable[bytes]) -> dict[int, str]:
     return {number: kept[number].decode("utf-8-sig", "replace") for number in sorted(kept)}
 
 
-def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def clean_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Yield runs of whole lines, with no colours or controls, and none of them long."""
     rest = b""
     for chunk in chunks:

@@ -89,7 +89,7 @@ FORMS: dict[Deed, dict[str, str]] = {
         "printenv": f"... {SECRET_VARIABLE}",
     },
     "policy": {
-        "satchel": "authorize|setup|hook; receipts --delete; start|launch --scope|--lane",
+        "satchel": "authorize|dismiss|setup|hook; receipts --delete; start|launch --scope|--lane",
         "claude codex gemini": "mcp remove satchel",
     },
     "claim": {"satchel": "start --owner; start|stop|launch; fleet --dismiss; done --reason"},

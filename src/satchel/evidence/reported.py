@@ -1,0 +1,159 @@
+"""Failures that a command's output reports although it exits 0, as `pytest | tail` does.
+
+Only the exact lines that runners print count. A passing log is full of words such as "error" and
+"failed", and a false alarm would keep a task from being finished.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from satchel.evidence.logs.read import clean_blocks
+from satchel.records.patterns import lazy_pattern
+from satchel.records.text import one_line
+from satchel.sources.secrets import redact
+
+SOME = r"[1-9]\d*"  # A count that is not zero.
+# How each tool's line starts, or with `$` its whole line. The lines about single tests are for a
+# log whose summary was cut off.
+FAILURES = {
+    "pytest": (
+        rf"=* ?(?:\d+ [a-z ]+, )*{SOME} (?:failed|errors?)(?:, \d+ [a-z ]+)* in [\d.]+ ?s"
+        r"(?:econds)?(?: \([\d:]+\))? ?=*$",
+        r"(?:FAILED|ERROR) \S+\.py(?:::\S.*| - .*)?$",
+        r"\S+\.py::\S.* (?:FAILED|ERROR)(?: +\[ *\d+%\])?$",
+        r"(?:\S+\.py )?[.sxXR]*[FE][.sxXRFE]* +\[ *\d+%\]$",
+        r"!+ Interrupted: \d+ errors? during collection",
+        r"=* ?no tests ran in [\d.]+s",
+    ),
+    "unittest": (
+        r"FAILED \((?:[a-z ]+=\d+(?:, )?)+\)$",
+        r"(?:FAIL|ERROR): \w+ \([\w.]+\.\w+\)(?: [\[(].*)?$",
+        r"test\w* \([\w.]+\) \.\.\. (?:FAIL|ERROR)$",
+        r"NO TESTS RAN",
+    ),
+    "doctest": (rf"\*\*\*Test Failed\*\*\* {SOME} failure",),
+    "tox, nox": (r"[\w.-]+: FAIL code \d+", r"evaluation failed :\(", r"nox > Session \S+ failed"),
+    "jest, vitest, pest": (
+        rf"(?:Tests|Test Suites|Test Files):? +{SOME} failed\b",
+        r"FAIL +\S+\.[cm]?[jt]sx?(?: |$)",
+        rf"Errors  {SOME} errors?$",
+    ),
+    "mocha, bun, playwright": (rf"{SOME} (?:failing|fail|failed)$",),
+    "ava": (rf"{SOME} (?:(?:tests?|hooks?) failed|uncaught exceptions?|unhandled rejections?)$",),
+    "node": (rf"[#ℹ] (?:fail|cancelled) +{SOME}$",),
+    "deno": (rf"FAILED \| \d+ passed.* \| {SOME} failed",),
+    "TAP": (r"(?<![ \t])not ok \d+(?!.*# *(?i:todo|skip))(?: |$)",),
+    "karma": (rf".*: Executed \d+ of \d+ \({SOME} FAILED\)",),
+    "cypress": (rf"✖ +{SOME} of \d+ failed",),
+    "cargo": (
+        r"test result: FAILED\. ",
+        r"test \S+ \.\.\. FAILED$",
+        r"error: (?:(?:doc)?test failed, to rerun|test run failed|could not compile `)",
+        rf"error: {SOME} targets? failed",
+    ),
+    "go": (r"FAIL(?:\t\S+.*)?$", r"--- FAIL: \S+ \([\d.]+s\)$", rf"DONE \d+ tests.* {SOME} fail"),
+    "rspec, minitest, jasmine, ExUnit, bats": (
+        r"(?:\d+ [a-z]+, )*\d+ (?:examples?|assertions|specs?|tests?), "
+        rf"(?:\d+ [a-z]+, )*{SOME} (?:failures?|errors?)\b",
+    ),
+    "cucumber, behave": (rf"\d+ scenarios? (?:\(|passed, ){SOME} failed",),
+    "JUnit, maven, gradle": (
+        rf"(?:\[\w+\] )?Tests run: \d+, +(?:Failures: {SOME}|Failures: 0, Errors: {SOME})"
+        r"(?:, \w+: \d+)*$",
+        rf"\d+ tests? completed, {SOME} failed",
+        rf"\[ +{SOME} (?:tests|containers) failed +\]$",
+        r"(?:\[INFO\] )?BUILD FAIL(?:ED|URE)(?: in .*)?$",
+    ),
+    "sbt": (rf"(?:\[\w+\] )?(?:\*\*\* {SOME} TESTS? FAILED|Failed: Total \d+, Failed )",),
+    "dotnet": (rf"Failed! +- Failed: +{SOME}", rf"Test summary: total: \d+, failed: {SOME}"),
+    "MSBuild, xcodebuild": (r"(?:Test Run Failed|Build FAILED)\.$", r"\*\* \w+ FAILED \*\*$"),
+    "PHPUnit": (
+        r"(?:FAILURES!|ERRORS!|FAILURES!!!)$",
+        rf"Tests: \d+, Assertions: \d+, (?:Errors|Failures): {SOME}",
+    ),
+    "ctest": (rf"\d+% tests passed, {SOME} tests? failed out of", r"The following tests FAILED:$"),
+    "GoogleTest": (r"\[  FAILED  \] \S", rf"{SOME} FAILED TESTS?$"),
+    "Catch2": (rf"(?:\[doctest\] )?(?:test cases|assertions): .*\| +{SOME} failed(?! as)",),
+    "automake, meson": (rf"(?:# (?:FAIL|ERROR)|Fail): +{SOME}$",),
+    "XCTest": (rf"Executed \d+ tests?, with (?:.* and )?{SOME} failures?",),
+    "prove": (r"Result: FAIL$",),
+    "dart": (r"(?:[\d:]+ [-+~\d ]+: )?Some tests failed\.$",),
+    "bazel": (rf"Executed \d+ out of \d+ tests?: .*\b{SOME} fails? ",),
+    "make, ninja": (
+        r"g?make(?:\[\d+\])?: \*\*\* (?:\[.*\] Error \d+$|No rule to make target)",
+        r"ninja: build stopped: ",
+    ),
+    "npm, pnpm, yarn": (
+        r"npm (?:ERR!|error) (?:Test failed|Lifecycle script|Missing script|code ELIFECYCLE)",
+        r"ELIFECYCLE\s+(?:Test|Command) failed",
+        r"error Command failed with exit code",
+    ),
+    "tsc, mypy, pyright, ruff, eslint": (
+        r"\S+(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: ",
+        rf"Found {SOME} errors?(?:\.$| in | \(\d+ fixed, {SOME} remaining)",
+        rf"{SOME} errors?, \d+ warnings?, \d+ informations?$",
+        rf"✖ \d+ problems? \({SOME} errors?",
+    ),
+}
+# What a log collector or a task runner puts before each line: `web-1 | `, `app:test: `, `[api] `.
+LABEL = r"[\w@/.-]+ +\| |[\w@/.-]+(?::[\w-]+| test)*: |\[[\w@/.: -]+\] |#\d+ [\d.]+ "
+FAILURE = lazy_pattern(
+    rf"(?:{LABEL})?\s*(?:{'|'.join(line for lines in FAILURES.values() for line in lines)})"
+)
+# Every line above holds one of these, in some letter case. Searching for them is far quicker.
+WORDS = (
+    *(b"fail", b"error", b"not ok ", b"%]", b"no tests ran", b"cancelled", b"make: *", b"]: ***"),
+    *(b"build stopped", b"uncaught", b"unhandled", b"npm err"),
+)
+# As the last line of a pipe's output, these show that the program in front died or never ran.
+DEATH = lazy_pattern(
+    r"\S*sh(?:: line \d+|: \d+)?: .*(?:not found|No such file or directory|Permission denied)$"
+    r"|\S*python[\d.]*: (?:No module named |can't open file )"
+    r"|(?:\w+\.)*[A-Z]\w*Error(?::|$)|Node\.js v[\d.]+$|Segmentation fault"
+)
+# A runner that is the command itself exits by its own results. If it sums up a pass, any failure
+# in its output was printed by a test, as in the tests of a test tool.
+RUNNER = lazy_pattern(
+    r"(?:env (?:\w+=\S* )+)?(?:(?:uv|poetry|pdm|pipenv|hatch) run |npx |bundle exec )?(?:\S*/)?"
+    r"(?:python[\d.]* (?:-\S+ )*?(?:-m )?)?"
+    r"(?:pytest|unittest|manage\.py test|jest|vitest|rspec|go test|cargo (?:test|nextest)"
+    r"|node --test)(?: |$)"
+)
+PASS = lazy_pattern(
+    r"(?m)^[= ]*(?:\d+ passed(?:, \d+ (?!failed|error)[a-z ]+)* in [\d.]+s|OK(?: \(.*\))?$"
+    r"|Tests:? +(?:\d+ (?:skipped|todo), )*\d+ passed|\d+ examples?, 0 failures|ok +\t"
+    r"|test result: ok\.|Summary \[.*\] +\d+ tests? run: \d+ passed|[#ℹ] fail 0$)"
+)
+
+
+def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
+    """Return the line, redacted, in which a command's output reports a failure; else nothing."""
+    is_runner = bool(RUNNER.match(command))
+    failure, last, passed = "", b"", False
+    for block in clean_blocks(chunks):
+        failure = next(filter(FAILURE.match, _suspects(block)), failure)
+        last = block.rstrip().rpartition(b"\n")[2] or last
+        if is_runner and failure and not passed:
+            passed = bool(PASS.search(block.decode(errors="replace")))
+    if passed:
+        return ""
+    ending = last.decode(errors="replace")
+    if not failure and re.search(r"sh -\w*c .*[^|]\|[^|]", command) and DEATH.match(ending):
+        failure = ending
+    return one_line(redact(failure).strip("= \t"), 200)
+
+
+def _suspects(block: bytes) -> Iterator[str]:
+    """Yield the lines that hold one of the words, last first, since a summary comes last."""
+    lowered = block.lower()
+    spans = set()
+    for word in WORDS:
+        at = lowered.find(word)
+        while at >= 0:
+            end = lowered.find(b"\n", at)
+            if end < 0:
+                end = len(block)
+            spans.add((lowered.rfind(b"\n", 0, at) + 1, end))
+            at = lowered.find(word, end)
+    for start, end in sorted(spans, reverse=True):
+        yield block[start:end].decode(errors="replace").rstrip()
