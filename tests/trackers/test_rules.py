@@ -50,16 +50,17 @@ def test_a_root_file_in_lower_case_is_still_a_rule_file(folder):
     assert [rule.path for rule in project.rules.for_task(TASK)] == ["claude.md"]
 
 
-def test_imports_are_relative_stop_after_five_hops_and_skip_code(folder):
+def test_imports_are_relative_and_skip_code(folder):
     files = {f"docs/{n}.md": f"Rule {n}, and @{n + 1}.md. Back: @../CLAUDE.md" for n in range(1, 8)}
     files["CLAUDE.md"] = "Ask @sam, see @docs/1.md, not `@x.md`, a@x.md or\n```\n@x.md\n```\n@no.md"
     project = folder.write({**files, "x.md": "X"}).project()
     assert [path for path, _, _ in always(project)] == [
         "CLAUDE.md",
-        *(f"docs/{n}.md" for n in range(1, 6)),
+        *(f"docs/{n}.md" for n in range(1, 8)),
     ]
     assert [(each.where, each.message) for each in project.rules.problems] == [
-        ("CLAUDE.md:5", "imports no.md: no such file")
+        ("CLAUDE.md:5", "imports no.md: no such file"),
+        ("docs/7.md:1", "imports docs/8.md: no such file"),
     ]
 
 

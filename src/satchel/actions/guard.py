@@ -10,7 +10,7 @@ from satchel.govern.acts import acts_of
 from satchel.govern.claims import all_claims, card_changed, current, rivals
 from satchel.govern.guard import Guard, Objection
 from satchel.govern.paths import root_of
-from satchel.govern.policy import policy_of
+from satchel.govern.policy import Policy
 from satchel.records.calls import Answer, Event
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Claim, Refusal, Verdict
@@ -50,7 +50,7 @@ def _guard(root: Path, journal: Journal) -> Guard:
         claims = all_claims(journal)
     except SatchelError as error:
         print(error, file=sys.stderr)
-    return Guard(root, journal.folder, policy_of(root), claims, current(claims, root))
+    return Guard(root, journal.folder, Policy(root), claims, current(claims, root))
 
 
 def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:

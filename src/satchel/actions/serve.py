@@ -1,17 +1,21 @@
 """Requests that come from an agent. They stay inside the project, and their answers are capped."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from satchel.actions import withhold
+from satchel.actions.impact import impact
 from satchel.actions.pack import pack, saved_request
 from satchel.actions.project import open_project
+from satchel.actions.show import show
 from satchel.actions.tasks import find_task
 from satchel.graph.project import Project
 from satchel.graph.refs import resolve, task_named
 from satchel.records.errors import Cause, SatchelError, Unreadable
+from satchel.records.impact import Impact
 from satchel.records.packet import Packet, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Link, Task
@@ -44,6 +48,18 @@ def inside(project: Project, refs: Sequence[str]) -> Sequence[str]:
     return refs
 
 
+def served_text(project: Project, ref: str) -> Iterator[str]:
+    """Yield what a ref names, as `show` does, but nothing that is kept from agents."""
+    return show(withhold.for_ref(project, ref), ref, by_hand=False)
+
+
+def served_impact(project: Project, refs: Sequence[str]) -> Impact:
+    """Return the impact of refs, or of the uncommitted changes, without the hidden files."""
+    limited = withhold.for_agent(project, withhold.all_pins(project))
+    withhold.check_not_hidden(limited, inside(limited, refs))
+    return withhold.without_hidden_files(limited, impact(project, refs))
+
+
 def served_task(project: Project, name: str) -> Task:
     """Find a task as the command line does, but in no file that a packet could not hold."""
     if task := task_named(project, name):
@@ -51,7 +67,7 @@ def served_task(project: Project, name: str) -> Task:
     for file in (project.here / os.path.expanduser(name), project.root / name):
         if os.path.lexists(file) and not os.path.isdir(file):
             path = Path(os.path.relpath(file, project.root)).as_posix()
-            if cause := project.tree.refusal(path):
+            if cause := withhold.for_agent(project, ()).tree.refusal(path):
                 raise Unreadable(name, cause)
     return find_task(project, name)
 
@@ -61,6 +77,7 @@ def served_packet(
 ) -> Packet:
     """Return the reviewed packet; or with `scope`, a light one of those files, for a sub-agent."""
     request = saved_request(project, task)
+    project = withhold.for_agent(project, withhold.pins_in(project, [request]))
     if scope:
         targets = [x for ref in inside(project, scope) for x in resolve(project, ref) if x.path]
         links = [Link("file", each.group or each.ref, "in your scope") for each in targets]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
-    """Yield the text in chunks. Only a person, `by_hand`, may name a git-ignored file."""
+    """Yield the text in chunks. Only a person, `by_hand`, may name ignored files, rules aside."""
     from satchel.evidence.logs.files import full_text, log_chunks
     from satchel.evidence.receipts import receipt_text
     from satchel.index.kinds import is_log
@@ -53,7 +53,8 @@ def _text(project: Project, target: Target, by_hand: bool) -> str:
     if target.task:
         text = _task_text(project, target.task, target.ref)
     elif target.path:
-        text = project.tree.read(target.path, ignored_too=by_hand)
+        ignored_too = by_hand or project.rules.holds(target.path)
+        text = project.tree.read(target.path, ignored_too=ignored_too)
     else:
         from satchel.sources.diff import diff_text
 

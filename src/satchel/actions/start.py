@@ -18,7 +18,7 @@ from satchel.govern.claims import (
     save_claim,
     seal,
 )
-from satchel.govern.policy import policy_of
+from satchel.govern.policy import Policy
 from satchel.govern.scopes import resolve_scope, unmatched
 from satchel.govern.work import baseline_now, live_claims, release, tidy_claims
 from satchel.graph.project import Project
@@ -76,14 +76,14 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
             phase=terms.phase or claim.phase,
             lane=terms.lane or claim.lane,
             # An agent may start its own task again, so only naming the lane takes the list anew.
-            remotes=project.settings.access.remotes if terms.lane else claim.remotes,
+            remotes=project.access.remotes if terms.lane else claim.remotes,
             card=card,
             card_stamp=stamp(card),
             seal=seal(project.root),
             resumed=project.now,
         )
         save_claim(project.journal, claim)
-    policy_of(project.root)
+    Policy(project.root)
     save_nearest_tests(project, task.id)
     warnings = [f"{name} does not exist yet." for name in unmatched(project, scope)]
     warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]

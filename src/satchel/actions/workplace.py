@@ -9,10 +9,8 @@ from satchel.evidence.process import shell_status, signals_passed_on
 from satchel.govern.claims import claim_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
-from satchel.records.packet import Packet
 from satchel.records.tasks import Task
 from satchel.sources.places import state_folder
-from satchel.sources.rules import PLACES
 
 
 def workplace(project: Project, task: Task, *, new_worktree: bool) -> Path:
@@ -32,21 +30,17 @@ def workplace(project: Project, task: Task, *, new_worktree: bool) -> Path:
     return _beside(top, task) / project.root.relative_to(top)
 
 
-def has_same_rules(project: Project, packet: Packet, root: Path) -> bool:
+def has_same_rules(project: Project, agent: str, root: Path) -> bool:
     """Tell whether an agent that starts in `root` finds the rule files that it would find here.
 
     Another worktree lacks those that git ignores, and has no uncommitted edit to the others.
     """
     if root == project.root:
         return True
-    rules = [item.candidate for item in packet.items if item.candidate.kind == "rule"]
-    paths = [rule.path for rule in rules if rule.most == "pointer"]
-    if not paths:
+    if not (paths := sorted(project.rules.files_behind(agent))):
         return True
-    # A rule is listed under its real path, so the link that leads the agent there counts too.
-    for place in PLACES:
-        inside = project.tree.listing(place.path, place.suffix, deep=True) if place.suffix else ()
-        paths += [path for path in (place.path, *inside) if (project.root / path).is_symlink()]
+    if any(path.startswith("../") for path in paths):  # Git is only asked about the project.
+        return False
     if root.exists():
         return all(_content(project.root / path) == _content(root / path) for path in paths)
     git = project.tree.git

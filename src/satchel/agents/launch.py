@@ -68,7 +68,7 @@ def plan_launch(
     scope = scope_in_words(project, draft.task, terms, agent)
     root = workplace(project, draft.task, new_worktree=new_worktree)
     ruleless = host and flags.given([*words, *extra], host.ruleless_flags)
-    if ruleless or not has_same_rules(project, draft.packet, root):
+    if ruleless or not has_same_rules(project, agent, root):
         draft = draft.with_request(replace(draft.request, quote_rules=True))
     packet = draft.sendable()
     file = packet_file(project, packet)

@@ -14,9 +14,7 @@ from satchel.actions.bearing import bearing_text
 from satchel.actions.checkpoint import checkpoint as take_checkpoint
 from satchel.actions.checkpoint import confirmation
 from satchel.actions.handout import record_handout
-from satchel.actions.impact import impact as find_impact
 from satchel.actions.project import Project
-from satchel.actions.show import show as show_ref
 from satchel.actions.tasks import list_tasks
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Phase
@@ -75,13 +73,13 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
     def show(ref: str, offset: int = 0) -> str:
         """Show a task id, path, path::symbol, path:10-40, path#heading or evidence:N."""
         with opened() as project:
-            return serve.capped(project, show_ref(project, ref, by_hand=False), offset, rest=MORE)
+            return serve.capped(project, serve.served_text(project, ref), offset, rest=MORE)
 
     @reading
     def impact(refs: tuple[str, ...] = ()) -> str:
         """List the tasks, files and tests that refs may affect; with none, uncommitted changes."""
         with opened() as project:
-            found = find_impact(project, serve.inside(project, refs))
+            found = serve.served_impact(project, refs)
             groups = {
                 "task": (found.tasks, found.further_tasks),
                 "test": (found.tests, found.further_tests),

@@ -83,8 +83,8 @@ class Guard(Struct, frozen=True):
         for path in dict.fromkeys((real(act.target), real(act.target, follow=False))):
             name = relative(path, self.root)
             there = act.deed == "read" or os.path.exists(path)
-            if name and there and self.policy.no_read.holds(marked(name, path)):
-                yield Objection(f"The access catalog closes {name}.", remedy=CATALOG)
+            if there and self.policy.forbids_reading(path):
+                yield Objection(f"The access catalog closes {name or path}.", remedy=CATALOG)
             elif act.deed == "read" and holds_secrets(path):
                 yield Objection(f"{name or path} holds secrets.", "secret", name or path)
 
@@ -103,8 +103,8 @@ class Guard(Struct, frozen=True):
         spellings = {path.removesuffix(f"/{ANY_DEPTH}/*"), os.path.normpath(act.target)}
         if any(map(self._is_own, spellings)):
             yield Objection(f"{shown} holds satchel's settings, journal or hooks.")
-        elif name and self.policy.no_write.holds(marked(name, path)):
-            yield Objection(f"The access catalog forbids changing {name}.", remedy=CATALOG)
+        elif self.policy.forbids_writing(path):
+            yield Objection(f"The access catalog forbids changing {shown}.", remedy=CATALOG)
         elif self._is_disposable(act, name, path):
             return
         elif _in_bulk(act, path):
@@ -115,7 +115,8 @@ class Guard(Struct, frozen=True):
 
     def _is_own(self, path: str) -> bool:
         roots = [self.root, *self.root.parents, self.state.parent.parent]
-        worktrees = [*map(str, roots), *(claim.root for claim in self.claims)]
+        limited = self.policy.limited_folders(path)
+        worktrees = [*map(str, roots), *limited, *(claim.root for claim in self.claims)]
         return is_own(path, worktrees, [str(self.state), *filter(None, [self.policy.personal])])
 
     def _is_disposable(self, act: Act, name: str | None, path: str) -> bool:

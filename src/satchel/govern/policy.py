@@ -1,19 +1,23 @@
-"""The access catalog, resolved ahead of time so that a hook need not load the settings."""
+"""The access catalogs, resolved ahead of time so that a hook need not load the settings."""
 
 import os
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from satchel.govern.claims import seal
-from satchel.govern.paths import compiled
+from satchel.govern.paths import compiled, marked
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Paths
+from satchel.sources.paths import folders_above, relative
+from satchel.sources.places import SETTINGS_FILE, find_root, top_of
 from satchel.store.cache import UNSETTLED, Cache, stamp
 
 
-class Policy(Struct, frozen=True):
-    """What no task may read or write. It holds limits only, never rights."""
+class Catalog(Struct, frozen=True):
+    """What no task may read or write below one folder. It holds limits only, never rights."""
 
     no_read: Paths = Paths()
     no_write: Paths = Paths()
@@ -21,33 +25,72 @@ class Policy(Struct, frozen=True):
     inputs: str = UNSETTLED
 
 
-def policy_of(root: Path) -> Policy:
-    """Return the stored policy, resolving it again if a settings file has changed.
+class Policy:
+    """The catalogs that bind an agent: its project's, and those of the folders around and in it.
+
+    A path is tested against each catalog above it, so none can lift what another closes.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._top = root, top_of(root)
+        self._catalogs = {folder: _catalog_of(folder, root) for folder in {root, self._top}}
+        self.personal = self._catalogs[root].personal
+
+    def forbids_reading(self, path: str) -> bool:
+        return any(catalog.no_read.holds(name) for catalog, name in self._above(path))
+
+    def forbids_writing(self, path: str) -> bool:
+        return any(catalog.no_write.holds(name) for catalog, name in self._above(path))
+
+    def limited_folders(self, path: str) -> list[str]:
+        """List the folders above a path whose settings close something."""
+        return [
+            str(folder)
+            for folder, catalog, _ in self._walk(path)
+            if catalog.no_read.names or catalog.no_write.names
+        ]
+
+    def _above(self, path: str) -> Iterator[tuple[Catalog, str]]:
+        return ((catalog, marked(name, path)) for _, catalog, name in self._walk(path))
+
+    def _walk(self, path: str) -> Iterator[tuple[Path, Catalog, str]]:
+        """Yield each folder with a catalog above an absolute path, and the path as seen from it."""
+        if not (from_top := relative(path, self._top)):
+            return
+        for above in ("", *folders_above(from_top)):
+            folder = self._top / above
+            if folder not in self._catalogs and os.path.exists(folder / SETTINGS_FILE):
+                self._catalogs[folder] = _catalog_of(folder, self._root)
+            if folder in self._catalogs:
+                yield folder, self._catalogs[folder], from_top[len(above) :].lstrip("/")
+
+
+def _catalog_of(folder: Path, root: Path) -> Catalog:
+    """Return a folder's stored catalog, resolving it again if a settings file has changed.
 
     While a settings file cannot be read, the last good catalog stays in force.
     """
     cache = Cache(root / ".satchel" / "cache")
-    stored = cache.load("policy", Policy)
-    if stored and stored.inputs and stored.inputs == _inputs(root, stored.personal):
+    shelf = "policy" if folder == root else f"policy-{zlib.crc32(bytes(folder)):08x}"
+    stored = cache.load(shelf, Catalog)
+    if stored and stored.inputs and stored.inputs == _inputs(folder, stored.personal):
         return stored
-    from satchel.sources.places import find_root, personal_folder
+    from satchel.sources.places import personal_folder
     from satchel.sources.settings import load_settings
 
     personal = os.path.realpath(personal_folder())
-    inputs = _inputs(root, personal)
+    inputs = _inputs(folder, personal)
     try:
-        access = load_settings(root).settings.access
+        access = load_settings(root, folder).settings.access
     except SatchelError:
-        return stored or Policy(personal=personal)
-    policy = Policy(compiled(access.no_read), compiled(access.no_write), personal, inputs)
+        return stored or Catalog(personal=personal)
+    catalog = Catalog(compiled(access.no_read), compiled(access.no_write), personal, inputs)
     if find_root(root):  # An agent that passes through some other folder leaves nothing there.
-        cache.save("policy", policy)
-    return policy
+        cache.save(shelf, catalog)
+    return catalog
 
 
-def _inputs(root: Path, personal: str) -> str:
-    stamps = [
-        stamp(os.path.join(folder, "config.toml")) for folder in (personal, root / ".satchel")
-    ]
+def _inputs(folder: Path, personal: str) -> str:
+    stamps = [stamp(os.path.join(personal, "config.toml")), stamp(folder / SETTINGS_FILE)]
     homes = [os.environ.get(name, "") for name in ("HOME", "XDG_CONFIG_HOME")]
-    return UNSETTLED if UNSETTLED in stamps else "|".join([seal(root), *stamps, *homes])
+    return UNSETTLED if UNSETTLED in stamps else "|".join([seal(folder), *stamps, *homes])

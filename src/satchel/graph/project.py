@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satchel.records.once import once
+from satchel.sources.catalogs import closed_paths, with_inherited
 from satchel.sources.files import Tree
 from satchel.sources.git import Git
 from satchel.sources.places import state_folder
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from satchel.index.query import Index
     from satchel.index.testing import Tests
     from satchel.records.code import Progress
+    from satchel.records.settings import Access
     from satchel.sources.notes import Notes
     from satchel.sources.rules import Rules
     from satchel.store.journal import Journal
@@ -46,11 +49,24 @@ class Project:
         self.now = time.time() if now is None else now
         loaded = load_settings(root)
         self.settings, self.setting_problems = loaded.settings, loaded.problems
-        self.tree = Tree(root, self.settings.access, git)
+        closed = closed_paths(root, self.settings.access)
+        self.tree = Tree(root, closed, git, inherits=lambda path: self.rules.holds(path))
+        self._all_files = self.tree  # What is cached must not depend on who asks.
 
     def again(self) -> Project:
         """Take a new look at the same project."""
         return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
+
+    def without_hidden(self, pinned: Set[str]) -> Project:
+        """Return this look for an agent: of the files hidden from it, only `pinned` are read."""
+        view = copy.copy(self)
+        view.tree = self.tree.without_hidden(pinned)
+        return view
+
+    @once
+    def access(self) -> Access:
+        """The catalog that holds here: the settings' own, and what the project inherits."""
+        return with_inherited(self.root, self.settings.access)
 
     def look_ahead(self) -> None:
         """Begin the work that opening the index starts with, for a caller that is sure to."""
@@ -60,31 +76,31 @@ class Project:
     def board(self) -> Board:
         from satchel.graph.board import load_board
 
-        return load_board(self.tree, self.settings.sources, self.sources, self.now)
+        return load_board(self._all_files, self.settings.sources, self.sources, self.now)
 
     @once
     def notes(self) -> Notes:
         from satchel.sources.notes import Notes
 
-        return Notes(self.tree)
+        return Notes(self._all_files)
 
     @once
     def rules(self) -> Rules:
         from satchel.sources.rules import Rules
 
-        return Rules(self.tree)
+        return Rules(self._all_files)
 
     @once
     def index(self) -> Index:
         from satchel.index.build import open_index
 
-        return open_index(self.tree, self._survey, self.progress)
+        return open_index(self._all_files, self._survey, self.progress)
 
     @once
     def _survey(self) -> Survey:
         from satchel.index.build import survey
 
-        return survey(self.tree)
+        return survey(self._all_files)
 
     @once
     def tests(self) -> Tests:
@@ -96,7 +112,7 @@ class Project:
     def history(self) -> History:
         from satchel.index.history import History
 
-        return History(self.tree)
+        return History(self._all_files)
 
     @once
     def journal(self) -> Journal:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from satchel.records.code import Span
-from satchel.records.errors import Ambiguous, SatchelError, unknown
+from satchel.records.errors import Ambiguous, Cause, SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
@@ -73,7 +73,11 @@ def resolve(project: Project, ref: str, *, base: str | None = None) -> list[Targ
         remedy = "Ignored files count only when named one by one; see `git ls-files`."
         raise SatchelError(f"No file matches {ref}.", remedy=remedy)
     if ref.replace(".", "_").isidentifier() and (found := project.index.definitions(ref)):
-        refs = {f"{path}::{symbol.name}" for path, symbol in found}
+        if not (readable := [each for each in found if not project.tree.refusal(each[0])]):
+            raise Unreadable(
+                ref, Cause.HIDDEN
+            )  # The index holds no file that is refused otherwise.
+        refs = {f"{path}::{symbol.name}" for path, symbol in readable}
         if len(refs) > 1:
             raise Ambiguous(ref, refs)
         return resolve_path(project, refs.pop())
@@ -151,6 +155,10 @@ def _relative(project: Project, name: str, base: str) -> str:
     for spelling in (path, os.path.join(os.path.realpath(folder), file)):
         if (inside := relative(spelling, project.root)) is not None:
             return inside or "."
+    if relative(path, project.tree.top):
+        above = os.path.relpath(path, project.root).replace(os.sep, "/")
+        if os.path.isfile(path) and project.rules.holds(above):
+            return above
     return path
 
 

@@ -58,7 +58,7 @@ def open_index(tree: Tree, last: Survey, progress: Progress | None = None) -> In
 
 
 def _listing(tree: Tree) -> str:
-    return checksum([*tree.paths, *tree.git.nested()])
+    return checksum([*tree.paths, *tree.git.nested(), tree.inner_catalogs])
 
 
 def _updated(tree: Tree, last: Survey, progress: Progress | None, *, on_disk: bool) -> Index:
@@ -96,6 +96,10 @@ def _update(
 
     stamps, probed = _wanted(tree, last, own)
     manifest, base = _published(tree)  # Another run may have done the work meanwhile.
+    if manifest.catalogs != tree.inner_catalogs:  # Any file may have been closed, or opened.
+        if base:
+            base.close()
+        manifest, base = Manifest(), None
     file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
     update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
     try:
@@ -106,7 +110,12 @@ def _update(
         # An index that was built for other folders is not current, should this run end here.
         listing = _listing(tree) if found == own else ""
         updated = replace(
-            updated, version=_version(tree), listing=listing, own=found, probed=probed
+            updated,
+            version=_version(tree),
+            catalogs=tree.inner_catalogs,
+            listing=listing,
+            own=found,
+            probed=probed,
         )
         if on_disk:
             if update.db:

@@ -24,6 +24,7 @@ class Manifest(Struct, frozen=True, dict=True):
     file: str = ""
     seal: str = ""
     listing: str = ""  # A checksum of the project's paths.
+    catalogs: str = ""  # The access catalogs of the packages in the project.
     layout: str = ""  # The same, of the paths that an import could name.
     consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
     entries: dict[str, Entry] = field(default_factory=dict)

@@ -84,7 +84,7 @@ def _imports(tree: Tree, stamps: Mapping[str, str]) -> Probed:
     """Parse the files that have changed since the last time."""
     from satchel.index.parse import parse
 
-    version = f"{code_stamp('index')} {tree.stamp()}"
+    version = f"{code_stamp('index')} {tree.stamp()} {tree.inner_catalogs}"
     saved = tree.cache.load("vendored", tuple[str, Probed])
     known = saved[1] if saved and saved[0] == version else {}
     probed: Probed = {}

@@ -2,6 +2,7 @@
 
 import re
 from typing import Literal, get_args
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -34,7 +35,10 @@ class Paths(Struct, frozen=True):
     rules: tuple[tuple[str, bool], ...] = ()  # A regex, and whether it takes in or excepts.
 
     def holds(self, path: str) -> bool:
-        return next((keep for rule, keep in reversed(self.rules) if re.match(rule, path)), False)
+        """Test a path. An accent matches whether it is stored in its letter or after it."""
+        path = normalize("NFC", path)
+        rules = reversed(self.rules)
+        return next((keep for rule, keep in rules if re.match(normalize("NFC", rule), path)), False)
 
 
 class Grant(Struct, frozen=True):

@@ -1,9 +1,10 @@
 """The work tree: which files there are, which may be read, and their text."""
 
+import copy
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -14,18 +15,18 @@ from satchel.records import limits
 from satchel.records.errors import Cause, SatchelError, Unreadable
 from satchel.records.once import once
 from satchel.records.patterns import lazy_pattern
-from satchel.records.settings import Access
 from satchel.records.text import is_plain, printable
 from satchel.sources.folder_limits import FolderLimits
 from satchel.sources.git import Git
-from satchel.sources.globs import matcher, takes_in
+from satchel.sources.globs import matcher
 from satchel.sources.paths import composed, folders_above, relative
-from satchel.sources.places import top_of
+from satchel.sources.places import SETTINGS_FILE, top_of
 from satchel.sources.secrets import is_private
 from satchel.sources.tails import Tails
 from satchel.store.cache import UNSETTLED, Cache, stamp
 
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
+OUTCOMES = ".satchel/outcomes/"  # Like cards, they are part of the tasks that agents are given.
 NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
 IGNORED = Cause.IGNORED
@@ -111,14 +112,39 @@ def split_lines(text: str) -> list[str]:
 class Tree:
     """One look at a project's files. Paths are relative to the root, with `/`."""
 
-    def __init__(self, root: Path, access: Access | None = None, git: Git | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        closed: FolderLimits | None = None,
+        git: Git | None = None,
+        inherits: Callable[[str], bool] = lambda path: False,
+    ) -> None:
+        """`inherits` says which files above the root may be read: the rules that hold here."""
         self.root = root
         self.git = git or Git(root)
         self.cache = Cache(root / ".satchel" / "cache")
-        self._no_read = access.no_read if access else ()
+        self._closed = closed or FolderLimits(root, root, lambda folder: (), any_case=False)
+        self._inherits = inherits
+        self._pinned: Set[str] | None = None  # Given where hidden files are refused.
+        self._catalog_stamps: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._misnamed: set[str] = set()
         self._nested: dict[str, frozenset[str]] = {}
+
+    def without_hidden(self, pinned: Set[str]) -> "Tree":
+        """Return a view that also refuses what is hidden from agents, except the `pinned` files."""
+        view = copy.copy(self)
+        view._pinned = pinned
+        return view
+
+    @once
+    def outer(self) -> "Tree":
+        """The files from `top` down, under the same limits. Only this tree's cache is written."""
+        if self.top == self.root:
+            return self
+        outer = Tree(self.top, self._closed.from_top())
+        outer.cache = self.cache
+        return outer
 
     def look_ahead(self) -> None:
         """Set git to listing the files now, so that it works while the caller imports."""
@@ -172,7 +198,21 @@ class Tree:
         """Return a cache key that changes whenever one of the files may have."""
         stamps = [stamp(os.path.join(self.root, path)) for path in paths]
         # A file that the access catalog has since closed must not be served from the cache.
-        return UNSETTLED if UNSETTLED in stamps else "|".join([*stamps, *self._no_read])
+        limits = dict.fromkeys(map(self._catalog_stamp, paths or [""]))
+        hidden = filter(self._withholds, paths)
+        return UNSETTLED if UNSETTLED in stamps else "|".join([*stamps, *limits, *hidden])
+
+    def _catalog_stamp(self, path: str) -> str:
+        folder = path.rpartition("/")[0]
+        if folder not in self._catalog_stamps:
+            self._catalog_stamps[folder] = " ".join(self._closed.patterns_in(folder))
+        return self._catalog_stamps[folder]
+
+    @once
+    def inner_catalogs(self) -> str:
+        """A cache key for the access catalogs of the packages inside this project."""
+        ending = f"/{SETTINGS_FILE}"
+        return "|".join(self._catalog_stamp(path) for path in self.paths if path.endswith(ending))
 
     def is_foreign(self, path: str) -> bool:
         """Tell whether a path is an ordinary file elsewhere: no link, and nothing private."""
@@ -188,6 +228,11 @@ class Tree:
             return file
         target = self._target(path)
         return self._hidden.file_for(target) if target and target != path else ""
+
+    def _withholds(self, path: str) -> bool:
+        if self._pinned is None or path in self._pinned or path.startswith(OUTCOMES):
+            return False
+        return bool(self.hidden_by(path))
 
     @once
     def _hidden(self) -> FolderLimits:
@@ -223,19 +268,29 @@ class Tree:
         """Say why a file must stay out of packets; None if it may go in."""
         real = self._real(os.path.join(self.root, path.replace("\0", "")))
         if not (target := relative(real, self.root)):
-            return Cause.OUTSIDE
+            return self._refusal_above(path, real, ignored_too=ignored_too)
         for name in dict.fromkeys([path, target]):
             lowered = name.lower()
             if is_private(name) or lowered.startswith(OWN_FOLDERS) or ".git" in lowered.split("/"):
                 return Cause.PRIVATE
-            if takes_in(self._no_read, name, any_case=CASELESS):
+            if self._closed.file_for(name):
                 return Cause.CLOSED
         if path in self._misnamed:
             return Cause.MISNAMED
+        if self._withholds(path):
+            return Cause.HIDDEN
         # A link that came with the repository must not open an ignored file.
         if ignored_too and (target == path or self.known.isdisjoint([path, *folders_above(path)])):
             return None
         return Cause.IGNORED if not self.lists(target) and os.path.isfile(real) else None
+
+    def _refusal_above(self, path: str, real: str, *, ignored_too: bool) -> Cause | None:
+        """Judge a path that leads out of the project, where only an inherited rule may be read."""
+        from_top = relative(real, self.top)
+        if not from_top or not path.startswith("../") or not self._inherits(path):
+            return Cause.OUTSIDE
+        cause = self.outer.refusal(from_top, ignored_too=ignored_too)
+        return cause or (Cause.HIDDEN if self._withholds(path) else None)
 
     def read(self, path: str, *, ignored_too: bool = False, limit: int = limits.FILE_BYTES) -> str:
         """Return a file's text, not yet redacted, or raise Unreadable with the cause."""

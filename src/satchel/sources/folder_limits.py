@@ -34,18 +34,32 @@ class FolderLimits:
 
     def file_for(self, path: str) -> str:
         """Name the outermost file whose patterns take in `path`; both are spelled from the root."""
-        from_top = posixpath.normpath(posixpath.join(self._root, path))
-        if from_top.startswith(("/", "../")):
-            return ""
-        if path.endswith("/"):
-            from_top += "/"
+        from_top = self._from_top(path)
         folder = from_top[: from_top.rfind("/") + 1]
+        if not from_top:
+            return ""
         for base, limit in self._governing(folder):
             if takes_in(limit.patterns, from_top[len(base) :], any_case=self._any_case):
                 if limit.file.startswith("~") or os.path.isabs(limit.file):
                     return limit.file
                 return posixpath.relpath(f"/{base}{limit.file}", f"/{self._root}")
         return ""
+
+    def patterns_in(self, folder: str) -> list[str]:
+        """List the patterns that a folder's files are tested against, each after its own folder."""
+        limits = self._governing(self._from_top(f"{folder or '.'}/"))
+        return [f"{base}:{pattern}" for base, limit in limits for pattern in limit.patterns]
+
+    def _from_top(self, path: str) -> str:
+        """Spell a path from the top; empty for the top itself, and for what lies outside it."""
+        from_top = posixpath.normpath(posixpath.join(self._root, path))
+        if f"{from_top}/".startswith(("/", "../", "./")):
+            return ""
+        return f"{from_top}/" if path.endswith("/") else from_top
+
+    def from_top(self) -> "FolderLimits":
+        """Return the same limits, for paths that are spelled from the top."""
+        return FolderLimits(self._top, self._top, self._read, any_case=self._any_case)
 
     def _governing(self, folder: str) -> list[tuple[str, Limit]]:
         """List the limits of a folder and of those above it, each with its own folder."""

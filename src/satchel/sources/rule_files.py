@@ -1,6 +1,5 @@
 """What one rule file says of itself: when it applies, and which files it pulls in."""
 
-import posixpath
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -13,7 +12,18 @@ from satchel.sources.markdown import Front, prose, split_front
 from satchel.sources.trackers.fields import problem_of
 
 CODE_SPAN = lazy_pattern(r"`[^`]*`")
-AT_IMPORT = lazy_pattern(r"(?<![^\s(*_])@((?:[\w.~/-]|\\ )+)")
+AT_IMPORT = lazy_pattern(r"(?<![A-Za-z0-9./@+-])@((?:[\w\u0300-\u036f\u3099\u309a.~/+-]|\\ )+)")
+TEXT_AFTER = lazy_pattern(r"(?<=\.md)[^\x00-\x7f].*")  # In a script that is written without spaces.
+# An import that agents are sure to follow stands between spaces, and has an ordinary name.
+PLAIN_IMPORT = lazy_pattern(
+    r"(?a)(?<!\S)@([A-Za-z.](?:[A-Za-z0-9./-]|(?<=[^\W_])_(?=[^\W_]))*\.(?:md|txt))(?!\S)"
+)
+# What one agent or another takes for code or HTML, where it follows no import.
+NOT_PROSE = (
+    lazy_pattern(r"(?s)(`+).*?\1"),
+    lazy_pattern(r"(?s)<!--.*?(?:-->|\Z)|<(pre|script|style|textarea)\b.*?(?:</\1>|\Z)"),
+    lazy_pattern(r"(?m)^[ >*+-]*<.*(?:\n.*\S.*)*|^(?:[>*+-]| {0,3})(?:\t| {4}).*"),
+)
 KIRO_IMPORT = lazy_pattern(r"#\[\[file:([^\]\[]+)\]\]")
 GLOB = lazy_pattern(r"(?:\{[^{}]*\}|[^,])+")
 CHOICE = lazy_pattern(r"\{([^{}]*)\}")
@@ -24,12 +34,18 @@ ADDRESSED = lazy_pattern(r"(?m)^(?:context|operations):.*\n?(?:[ \t].*\n?|\n)*")
 UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
 
+class Import(Struct, frozen=True):
+    line: int
+    target: str  # As written.
+    is_plain: bool  # Whether it is written so that an agent is sure to follow it.
+
+
 class RuleFile(Struct, frozen=True):
     applies: bool = True  # False if it is only read on request, or holds no rule of its own.
     globs: tuple[str, ...] = ()  # None at all means every path.
-    imports: tuple[tuple[int, str], ...] = ()  # The line, and the path from the project's root.
+    has_globs: bool = False  # Even ones that take in every path: it is then loaded late.
+    imports: tuple[Import, ...] = ()
     lines: tuple[int, int] | None = None
-    size: int = 0
     problems: tuple[Problem, ...] = ()
 
 
@@ -47,16 +63,17 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
         return RuleFile(applies=False)
     lines = front.body.split("\n")
     last = front.body_line + front.body.rstrip().count("\n")
+    plain = _plain_imports(front.body)
     return RuleFile(
         applies=any(line.strip() and not AT_IMPORT.fullmatch(line.strip()) for line in lines),
         globs=() if EVERYWHERE.intersection(globs) else globs,
+        has_globs=bool(globs),
         imports=tuple(
-            (front.body_line + number - 1, posixpath.normpath(target))
+            Import(front.body_line + number - 1, target, (number, target) in plain)
             for number, line in prose(lines)
-            for target in _imports(line, path, tool)
+            for target in _imports(line, tool)
         ),
         lines=(front.body_line, last) if front.fields else None,
-        size=len(text.encode()),
     )
 
 
@@ -101,10 +118,19 @@ def _patterns(front: Front, key: str) -> tuple[str, ...]:
     return tuple(globs)
 
 
-def _imports(line: str, path: str, tool: str) -> Iterator[str]:
+def _imports(line: str, tool: str) -> Iterator[str]:
     if tool == "kiro":
         yield from (target.strip() for target in KIRO_IMPORT.findall(line))
     elif tool in ("claude", "gemini"):
         for target in AT_IMPORT.findall(CODE_SPAN.sub("`", line)):
-            target = target.replace("\\ ", " ").rstrip("._")
-            yield target if target[:1] == "~" else posixpath.join(posixpath.dirname(path), target)
+            yield TEXT_AFTER.sub("", target.replace("\\ ", " ")).rstrip("._")
+
+
+def _plain_imports(text: str) -> set[tuple[int, str]]:
+    """Find the imports that both Claude Code and Gemini CLI follow, each with its line."""
+    if "@" not in text:
+        return set()
+    for pattern in NOT_PROSE:
+        text = pattern.sub(lambda found: "x\n" * found[0].count("\n") + "x", text)
+    lines = enumerate(text.split("\n"), 1)
+    return {(number, target) for number, line in lines for target in PLAIN_IMPORT.findall(line)}

@@ -1,6 +1,7 @@
 """Which rule files govern a task or a path, scoped as their own tools scope them."""
 
 import os
+import posixpath
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -14,12 +15,10 @@ from satchel.records.notes import Rule
 from satchel.records.tasks import Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.globs import matcher
+from satchel.sources.host_rules import HostRules
 from satchel.sources.paths import folders_above, is_markdown, relative
 from satchel.sources.rule_files import RuleFile, read_rule_file
 from satchel.sources.tracker_registry import TRACKERS
-
-HOPS = 5  # How deep imports go.
-CODEX_READS = 32 * 1024  # Bytes; Codex drops the rest of a longer file.
 
 
 class Place(Struct, frozen=True):
@@ -51,12 +50,19 @@ Scoped = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none for 
 
 
 class Rules:
-    """A project's rule files. Each is given once, under its real path, outermost first."""
+    """A project's rule files, and those that it inherits from the folders above it.
+
+    Each is given once, under its real path, outermost first. Callers spell paths from the
+    project's root, as in `../../AGENTS.md`. Inside this class they are spelled from the top.
+    """
 
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+        self._own, self._tree, self._hosts = tree, tree.outer, HostRules(tree)
+        below_top = relative(str(tree.root), tree.top)
+        self._root = f"{below_top}/" if below_top else ""
         self._folders: dict[str, list[Scoped]] = {}
         self._problems: list[Problem] = []
+        self._opened: set[tuple[str, str]] = set()  # An agent, and a file that it loads.
 
     def for_task(self, task: Task) -> list[Rule]:
         """Return the rules that apply wherever the task's work is done."""
@@ -66,37 +72,54 @@ class Rules:
         """Return the rules that a file, or a folder ending in `/`, adds to those of `for_task`."""
         if path.startswith(("/", "../")):
             return []
-        folders = ["", *(f"{folder}/" for folder in folders_above(path))]
+        path = self._root + path
         found = [
             rule
-            for folder in folders[: limits.NESTING]
+            for folder in _folders_to(path)[: limits.NESTING + self._root.count("/")]
             for rule, globs in self._in(folder)
             if not globs or matcher(*globs)(path[len(folder) :])
         ]
         always = {rule.path for rule in self._always}
         return _merged(rule for rule in found if rule.path not in always)
 
+    def holds(self, path: str) -> bool:
+        """Tell whether a file is a rule for any part of the project."""
+        around = (rule for folder in _folders_to(self._root) for rule, _ in self._in(folder))
+        return any(rule.path == path for rule in around) or path in self._every_path
+
+    def files_behind(self, agent: str) -> set[str]:
+        """List what an agent opens as it loads its rules, links and bare imports too."""
+        _ = self._always
+        return {self._shown(path) for loader, path in self._opened if loader == agent}
+
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         """What is wrong in any rule file of the project."""
-        self._in("")
-        for path in self._tree.paths:
-            folder, _, name = path.rpartition("/")
-            if folder and name in ENTRIES:
-                self._in(f"{folder}/")
-        for tracker in OF_TRACKER:
-            self._of_tracker(tracker)
+        _ = self._every_path
         return tuple(sorted(set(self._problems), key=lambda each: (each.where, each.message)))
 
     @cached_property
+    def _every_path(self) -> set[str]:
+        folders = set(_folders_to(self._root))
+        for path in self._own.paths:
+            parts = f"{self._root}{path}".split("/")
+            for name in ENTRIES.intersection(parts):
+                folders.add("/".join([*parts[: parts.index(name)], ""]))
+        rules = [rule for folder in sorted(folders) for rule, _ in self._in(folder)]
+        rules += [rule for tracker in OF_TRACKER for rule in self._of_tracker(tracker)]
+        return {rule.path for rule in rules}
+
+    @cached_property
     def _always(self) -> list[Rule]:
-        return _merged(rule for rule, globs in self._in("") if not globs)
+        folders = _folders_to(self._root)
+        return _merged(rule for each in folders for rule, globs in self._in(each) if not globs)
 
     def _of_tracker(self, tracker: str) -> list[Rule]:
-        paths = [path for path in OF_TRACKER.get(tracker, ()) if (self._tree.root / path).exists()]
+        paths = [self._root + path for path in OF_TRACKER.get(tracker, ())]
         return [
             rule
             for path in paths
+            if (self._tree.root / path).exists()
             for rule in self._with_imports(
                 Rule(path, "governs every spec"), read_rule_file(self._tree, path, "")
             )
@@ -117,14 +140,22 @@ class Rules:
         )
         for path, file in files.items():
             place = places[path]
-            loaded_by = () if folder or file.globs else place.loaded_by
-            if loaded_by == ("codex",) and (
-                file.size > CODEX_READS or (path == "AGENTS.md" and "AGENTS.override.md" in files)
-            ):
-                loaded_by = ()
-            scope = ", ".join(folder + glob for glob in file.globs[:3]) or folder or "the project"
-            rule = Rule(path, f"governs {scope}", loaded_by, place.written_for)
+            loaded_by = tuple(
+                agent
+                for agent in place.loaded_by
+                if not file.has_globs
+                and path.endswith(place.suffix)
+                and self._hosts.loads(agent, tree.root / folder, tree.root / path)
+            )
+            rule = Rule(path, f"governs {self._scope(folder, file)}", loaded_by, place.written_for)
             yield from ((each, file.globs) for each in self._with_imports(rule, file))
+
+    def _scope(self, folder: str, file: RuleFile) -> str:
+        if file.globs:
+            return ", ".join((folder + glob).removeprefix(self._root) for glob in file.globs[:3])
+        if len(folder) < len(self._root):
+            return f"all of {folder or 'the repository'}"
+        return folder.removeprefix(self._root) or "the project"
 
     def _find(self, folder: str) -> Iterator[tuple[str, Place]]:
         here = os.path.join(self._tree.root, folder)
@@ -135,7 +166,7 @@ class Rules:
         for place in PLACES:
             if place.path.partition("/")[0] not in names:
                 # On macOS and Windows `claude.md` works. Deeper down, it is likelier a manual.
-                spellings = () if folder else sorted(names)
+                spellings = sorted(names) if folder in ("", self._root) else ()
                 for name in (name for name in spellings if name.lower() == place.path.lower()):
                     loads = os.path.exists(here + place.path)
                     yield name, replace(place, loaded_by=place.loaded_by if loads else ())
@@ -146,23 +177,57 @@ class Rules:
                 yield folder + place.path, place
 
     def _with_imports(self, rule: Rule, file: RuleFile) -> Iterator[Rule]:
-        """Yield a rule and those that it imports. An unreadable one is given, to be named."""
-        queue, seen = [(rule, file, 0)], {self._real(rule.path)}
-        for rule, file, hops in queue:
-            self._problems += file.problems
+        """Yield a rule and those that it imports. An unreadable one is given, to be named.
+
+        Like the agents, this goes depth first and reads no file twice, so it counts their hops.
+        """
+        stack, seen = [(rule, 0)], set()
+        while stack:
+            rule, hops = stack.pop()
+            if (real := self._real(rule.path)) in seen:
+                continue
+            seen.add(real)
+            self._opened.update((x, path) for x in rule.loaded_by for path in (rule.path, real))
+            if hops:
+                file = read_rule_file(self._tree, rule.path, rule.written_for, imported=True)
+            self._problems += [replace(x, where=self._shown(x.where)) for x in file.problems]
             if file.applies:
-                yield replace(rule, path=self._real(rule.path), lines=file.lines)
-            for line, path in file.imports if hops < HOPS else ():
-                if cause := self._refusal(path):
-                    if is_markdown(path):  # Else a handle or a package.
-                        self._problems.append(
-                            Problem(f"{rule.path}:{line}", f"imports {path}: {cause}")
-                        )
-                elif (real := self._real(path)) not in seen:
-                    seen.add(real)
-                    imported = replace(rule, path=path, reason=f"imported by {rule.path}")
-                    inner = read_rule_file(self._tree, path, rule.written_for, imported=True)
-                    queue.append((imported, inner, hops + 1))
+                yield replace(rule, path=self._shown(real), lines=file.lines)
+            imported = list(self._imported(rule, file, hops + 1))
+            stack += [(each, hops + 1) for each in reversed(imported)]
+
+    def _imported(self, rule: Rule, file: RuleFile, hops: int) -> Iterator[Rule]:
+        """Yield what one file imports, and note each import that leads nowhere."""
+        importer = self._shown(rule.path)
+        for each in file.imports:
+            path = self._located(rule, each.target)
+            if not (cause := self._refusal(path)):
+                agents = rule.loaded_by if each.is_plain else ()
+                full = self._tree.root / path
+                sure = tuple(agent for agent in agents if self._hosts.follows(agent, full, hops))
+                yield Rule(path, f"imported by {importer}", sure, rule.written_for)
+            elif is_markdown(path):  # Else a handle or a package.
+                message = f"imports {self._shown(path)}: {cause}"
+                self._problems.append(Problem(f"{importer}:{each.line}", message))
+
+    def _located(self, rule: Rule, target: str) -> str:
+        """Return the path that an import names. Claude Code alone starts from a link's target."""
+        if target.startswith(("~", "/")):
+            return target
+        if rule.written_for == "kiro":
+            folder = rule.path.rpartition(".kiro/")[0] if ".kiro/" in rule.path else self._root
+        else:
+            importer = self._real(rule.path) if rule.written_for == "claude" else rule.path
+            folder = posixpath.dirname(importer)
+        return self._tree.stored(posixpath.normpath(posixpath.join(folder, target)))
+
+    def _shown(self, path: str) -> str:
+        """Spell a path from the project's root."""
+        if not self._root or path.startswith(("~", "/")):
+            return path
+        if path.startswith("../"):
+            return "../" * self._root.count("/") + path
+        return posixpath.relpath(f"/{path}", f"/{self._root}")
 
     def _refusal(self, path: str) -> Cause | None:
         """Say why an import stays out. Of ignored files, only Markdown can pass for rules."""
@@ -178,6 +243,11 @@ class Rules:
         if not os.path.isfile(real) or self._tree.refusal(path, ignored_too=True):
             return path
         return relative(real, self._tree.root) or path
+
+
+def _folders_to(path: str) -> list[str]:
+    """List the folders from the top down to a path's own, each with its `/`."""
+    return ["", *(f"{folder}/" for folder in folders_above(path))]
 
 
 def _merged(rules: Iterable[Rule]) -> list[Rule]:

@@ -1,5 +1,7 @@
 """Personal and project settings, checked when they change and cached between."""
 
+import os
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +14,11 @@ from satchel.records.settings import Access, Budget, Settings
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree, read_text
 from satchel.sources.globs import is_valid
-from satchel.sources.places import personal_folder
+from satchel.sources.places import SETTINGS_FILE, personal_folder
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-PROJECT_FILE = ".satchel/config.toml"
 # A repository must never be able to name a command to run, nor who is sent its code.
 PERSONAL_ONLY = ("agent", "agents", "scout_agent", "scout_model", "scouts")
 
@@ -27,17 +28,19 @@ class Loaded(Struct, frozen=True):
     problems: tuple[Problem, ...] = ()
 
 
-def load_settings(root: Path) -> Loaded:
-    """Lay the project's settings over the personal ones.
+def load_settings(root: Path, folder: Path | None = None) -> Loaded:
+    """Lay the project's settings, or another `folder`'s, over the personal ones.
 
     A file that cannot be understood is an error: carrying on would ignore its access catalog.
     """
     personal = str(personal_folder() / "config.toml")
-    names = [name for name in (personal, PROJECT_FILE) if (root / name).exists()]
+    shared = Path(os.path.relpath((folder or root) / SETTINGS_FILE, root)).as_posix()
+    names = [name for name in (personal, shared) if (root / name).exists()]
     if not names:
         return Loaded(Settings())
     tree = Tree(root)
-    return tree.cache.one("settings", tree.stamp(*names), Loaded, lambda: _check(root, names))
+    shelf = f"settings-{zlib.crc32(os.fsencode(shared)):08x}"
+    return tree.cache.one(shelf, tree.stamp(*names), Loaded, lambda: _check(root, names))
 
 
 def read_toml(file: Path, name: str) -> dict[str, Any]:
@@ -63,7 +66,7 @@ def _check(root: Path, names: list[str]) -> Loaded:
         for key, entries in catalog.items():  # They add up: a project cannot lift a personal limit.
             access[key] = (*entries, *access.get(key, ()))
         for key, value in given.items():
-            if key in PERSONAL_ONLY and name == PROJECT_FILE:
+            if key in PERSONAL_ONLY and not os.path.isabs(name):
                 problems.append(Problem(f"{name}:1", f"{key} is read from personal settings only"))
             else:
                 merged[key] = value

@@ -25,11 +25,9 @@ def gather_rules(collector: Collector) -> None:
     found = {rule.path: rule for rule in rules.for_task(collector.task)}
     for each in collector.scope:
         if each.role == "file":
-            found |= {rule.path: rule for rule in rules.for_path(each.path)}
+            found |= {x.path: x for x in rules.for_path(each.path) if x.path not in found}
     # What the agent has already loaded goes first, so that no other file says it again.
-    for rule in sorted(
-        found.values(), key=lambda rule: collector.request.agent not in rule.loaded_by
-    ):
+    for rule in sorted(found.values(), key=lambda rule: not _is_loaded(collector, rule)):
         _add(collector, rule, Tier.REQUIRED)
 
 
@@ -58,7 +56,7 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
             path=rule.path,
             span=rule.lines or (1, 0),
         )
-        if agent in rule.loaded_by and not collector.request.quote_rules:
+        if _is_loaded(collector, rule):
             candidate = replace(candidate, most="pointer", reason=f"{agent} loads it by itself")
         weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
         collector.add_file(
@@ -68,10 +66,14 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
         if added and added.left_out and added.origin == "required":
             collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
             collector.candidates[rule.path] = replace(added, origin="declared")
-        elif added and added.lines and (added.most == "whole" or agent in rule.loaded_by):
+        elif added and added.lines and (added.most == "whole" or _is_loaded(collector, rule)):
             repeats = _repeats(collector, added, remember=tier == Tier.REQUIRED)
             collector.candidates[rule.path] = replace(added, repeats=repeats)
     return None if foreign else collector.candidates.get(rule.path)
+
+
+def _is_loaded(collector: Collector, rule: Rule) -> bool:
+    return collector.request.agent in rule.loaded_by and not collector.request.quote_rules
 
 
 def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[Piece, ...]:

@@ -1,0 +1,107 @@
+"""Keep what a project hides from agents out of their answers, unless a person pinned it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from satchel.graph.project import Project
+from satchel.graph.refs import Target, resolve
+from satchel.records.errors import Cause, SatchelError, Unreadable
+from satchel.records.impact import Affected, Impact
+from satchel.records.packet import Request
+from satchel.records.text import counted
+
+PATH_ENDS = re.compile(r"(?=[:#;,)\s]|\Z)")
+LONGEST_NAME = 300
+
+
+def pins_in(project: Project, requests: Iterable[Request]) -> list[Target]:
+    """List what people have pinned. A folder's pin counts only if that folder is itself hidden."""
+    pins: list[Target] = []
+    for request in requests:
+        latest = {choice.ref: choice.detail for choice in request.choices}
+        for ref in (ref for ref, detail in latest.items() if detail != "omitted"):
+            with suppress(SatchelError):  # It may be gone.
+                pins += resolve(project, ref, base=".")
+    return [
+        pin for pin in pins if pin.path and (not pin.group or project.tree.hidden_by(pin.group))
+    ]
+
+
+def all_pins(project: Project) -> list[Target]:
+    return pins_in(project, project.journal.values("request:", Request).values())
+
+
+def for_agent(project: Project, pins: Iterable[Target]) -> Project:
+    return project.without_hidden({pin.path for pin in pins})
+
+
+def for_ref(project: Project, ref: str) -> Project:
+    """Return the project in which an agent looks up a ref. A pinned part opens only its lines."""
+    pins = all_pins(project)
+    targets = resolve(for_agent(project, pins), ref)
+    return for_agent(project, (x for x in targets if any(_covers(pin, x) for pin in pins)))
+
+
+def _covers(pin: Target, target: Target) -> bool:
+    if pin.path != target.path or not pin.span:
+        return pin.path == target.path
+    return (
+        target.span is not None and pin.span[0] <= target.span[0] <= target.span[1] <= pin.span[1]
+    )
+
+
+def check_not_hidden(project: Project, refs: Sequence[str]) -> None:
+    """Refuse a ref that names a hidden file, in a project from `for_agent`."""
+    for ref in refs:
+        for target in resolve(project, ref):
+            if target.path and not target.group and _is_hidden(project, target.path):
+                raise Unreadable(target.path, Cause.HIDDEN)
+
+
+def without_hidden_files(project: Project, found: Impact) -> Impact:
+    """Take hidden files out of an impact answer, and count them as a gap.
+
+    What a change reaches through them stays, so that no test is missed.
+    """
+    hidden = {row.ref for row in (*found.files, *found.tests) if _is_hidden(project, row.ref)}
+    gaps = [_gap(project, gap) for gap in found.gaps]
+    if hidden:
+        gaps.insert(0, f"{counted(len(hidden), 'affected file')} {Cause.HIDDEN}")
+
+    def shown(rows: Sequence[Affected]) -> tuple[Affected, ...]:
+        return tuple(
+            replace(row, chain=tuple(_step(project, step) for step in row.chain))
+            for row in rows
+            if row.ref not in hidden
+        )
+
+    tasks, files, tests = shown(found.tasks), shown(found.files), shown(found.tests)
+    return replace(found, tasks=tasks, files=files, tests=tests, gaps=tuple(gaps))
+
+
+def _step(project: Project, step: str) -> str:
+    return f"through a file {Cause.HIDDEN}" if _names_hidden(project, step) else step
+
+
+def _gap(project: Project, gap: str) -> str:
+    """Leave out a gap's list of places, if one of them is hidden."""
+    return gap.partition(" (")[0] if _names_hidden(project, gap) else gap
+
+
+def _names_hidden(project: Project, text: str) -> bool:
+    names = (name for name in _possible_paths(text) if name in project.tree.known)
+    return any(_is_hidden(project, name) for name in names)
+
+
+def _possible_paths(text: str) -> Iterator[str]:
+    """Yield each run of words in a sentence, since a path may hold spaces."""
+    ends = [found.start() for found in PATH_ENDS.finditer(text)]
+    for start in (0, *(at + 1 for at, sign in enumerate(text) if sign in " (")):
+        yield from (text[start:end] for end in ends if start < end <= start + LONGEST_NAME)
+
+
+def _is_hidden(project: Project, path: str) -> bool:
+    return project.tree.refusal(path) is Cause.HIDDEN

@@ -1,0 +1,147 @@
+"""Which rule files an agent is sure to load by itself when it starts in a project's root.
+
+Where there is doubt, the answer is no: a rule that is quoted twice costs room, while one that
+is left to an agent that skips it is lost.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from satchel.sources import host_settings, jsonc
+from satchel.sources.files import Tree
+from satchel.sources.host_settings import settings_text
+from satchel.sources.places import worktree_of
+
+HOPS = {"claude": 4, "gemini": 5}  # How many imports in a row each follows.
+LARGEST = 200_000  # Bytes. Claude Code and Gemini CLI are known to load this much of one file.
+CODEX_READS = 32 * 1024  # Bytes, of all its files together. It drops the rest.
+CODEX_FILES = ("AGENTS.override.md", "AGENTS.md")  # Of a folder, it reads the first that exists.
+CODEX_KEYS = ("untrusted", "project_doc_", "project_root_markers")
+CLAUDE_SWITCHES = ("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_SIMPLE")
+
+
+class HostRules:
+    """Answers for one project. Files are given as absolute paths, with their links unresolved."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._root = tree, tree.root
+
+    def loads(self, agent: str, folder: Path, file: Path) -> bool:
+        """Tell whether an agent loads one of its own rule files, which speaks for `folder`."""
+        if not self._root.is_relative_to(folder):
+            return False  # It gets to that folder later, if at all.
+        if agent == "codex":
+            return file in self._codex_files
+        if agent == "gemini":
+            return folder in self._in_worktree and self._gemini_reads and _size(file) <= LARGEST
+        is_linked_out = file.resolve() != file and not file.resolve().is_relative_to(self._root)
+        return not is_linked_out and self._claude_reads(file)
+
+    def follows(self, agent: str, file: Path, hops: int) -> bool:
+        """Tell whether an agent loads a file that lies `hops` plain imports from one it loads."""
+        if hops > HOPS.get(agent, 0) or self._tree.hidden_by(os.path.relpath(file, self._root)):
+            return False
+        if agent == "gemini":
+            return file.resolve().is_relative_to(self._in_worktree[0]) and _size(file) <= LARGEST
+        # For a file outside its folder, Claude Code needs a person's approval.
+        return file.resolve().is_relative_to(self._root) and self._claude_reads(file)
+
+    @cached_property
+    def _in_worktree(self) -> list[Path]:
+        """The folders from the top of the git work tree down to the root."""
+        top = worktree_of(self._root) or self._root
+        return [
+            each for each in (*self._root.parents[::-1], self._root) if each.is_relative_to(top)
+        ]
+
+    def _claude_reads(self, file: Path) -> bool:
+        spellings = (file.as_posix(), file.resolve().as_posix())
+        excluded = any(fnmatchcase(name, x) for name in spellings for x in self._claude_excludes)
+        return not excluded and _size(file) <= LARGEST
+
+    @cached_property
+    def _claude_excludes(self) -> list[str]:
+        """Claude Code's `claudeMdExcludes`, each widened so that it takes in no less."""
+        names = (*host_settings.CLAUDE_PROJECT, *host_settings.claude_personal())
+        texts = list(self._texts(names))
+        if any(name in os.environ or name in "".join(texts) for name in CLAUDE_SWITCHES):
+            return ["*"]
+        globs = [
+            glob
+            for text in texts
+            if "claudeMdExcludes" in text
+            for glob in jsonc.strings(jsonc.setting(text, "claudeMdExcludes"))
+        ]
+        return ["*" if {"{", "("} & set(x) else "*" + x.replace("**/", "*") for x in globs]
+
+    @cached_property
+    def _gemini_reads(self) -> bool:
+        """Tell whether Gemini CLI's settings leave it reading `GEMINI.md` here."""
+        home = os.environ.get("GEMINI_CLI_HOME") or "~"
+        names = (host_settings.GEMINI_PROJECT, f"{home}/{host_settings.GEMINI_PROJECT}")
+        for text in self._texts(names):
+            named = jsonc.setting(text, "context", "fileName")
+            named = named or jsonc.setting(text, "contextFileName")
+            if named and "GEMINI.md" not in jsonc.strings(named):
+                return False
+        trust = jsonc.setting(settings_text("", f"{home}/.gemini/trustedFolders.json") or "{}")
+        return isinstance(trust, dict) and not any(
+            level == "DO_NOT_TRUST" and self._root.is_relative_to(folder)
+            for folder, level in trust.items()
+        )
+
+    @cached_property
+    def _codex_files(self) -> list[Path]:
+        """The files that Codex reads to their end: one a folder, from the top down."""
+        home = os.environ.get("CODEX_HOME") or "~/.codex"
+        texts = self._texts((".codex/config.toml", f"{home}/config.toml"))
+        settings = [_toml(text) for text in texts if any(key in text for key in CODEX_KEYS)]
+        if any(map(self._is_unsure_for_codex, settings)):
+            return []
+        given = [each.get("project_doc_max_bytes", CODEX_READS) for each in settings]
+        room = min([CODEX_READS, *(size for size in given if isinstance(size, int))])
+        whole = []
+        for folder in self._in_worktree:
+            for file in [folder / name for name in CODEX_FILES if (folder / name).is_file()][:1]:
+                room -= _size(file)
+                if room >= 0:
+                    whole.append(file)
+        return whole
+
+    def _is_unsure_for_codex(self, settings: dict[str, Any]) -> bool:
+        if len(self._in_worktree) > 1 and not settings.keys().isdisjoint(
+            ("project_root_markers", "project_doc_fallback_filenames")
+        ):
+            return True  # Other files, in the folders above, may use up the room.
+        projects = settings.get("projects")
+        return isinstance(projects, dict) and any(
+            isinstance(entry, dict)
+            and entry.get("trust_level") == "untrusted"
+            and self._root.is_relative_to(folder)
+            for folder, entry in projects.items()
+        )
+
+    def _texts(self, names: Sequence[str]) -> Iterator[str]:
+        """Yield the settings files with these names, in the root and in the folders above it."""
+        for folder in self._in_worktree:
+            yield from filter(None, (settings_text(str(folder), name) for name in names))
+
+
+def _toml(text: str) -> dict[str, Any]:
+    import tomllib
+
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(text)
+    return {}  # Codex does not start at all.
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return 0
