@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from satchel.index import kinds, testing
 from satchel.index import parse as parser
-from satchel.index.kinds import BY_SUFFIX
+from satchel.index.language_registry import BY_SUFFIX
 from satchel.index.parse import parse
 
 CASES = {

@@ -7,7 +7,7 @@ hold an instance, and is nearer if it also names the method.
 from collections.abc import Iterable
 
 from satchel.graph.impact_walk import DOUBT, Reach, Walk
-from satchel.index.languages import family_of
+from satchel.index.languages import family_of, language_of
 from satchel.records.code import Symbol
 from satchel.records.patterns import lazy_pattern
 
@@ -15,7 +15,6 @@ PRECISE = 3  # Past this distance, a changed method stands for all of its class.
 BY_NAME = 2  # Up to this distance, a method is also sought by its name alone,
 TELLING = lazy_pattern(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # if that is long or has several words,
 MOST_NAMESAKES = 3  # and few others have it.
-CONSTRUCTORS = ("constructor", "initialize", "__construct", "this")
 
 
 def find_uses(walk: Walk, reach: Reach) -> None:
@@ -67,7 +66,9 @@ def narrowed(walk: Walk, reach: Reach, name: str) -> Reach:
     kinds = walk.usage(reach.path).kinds
     if not owner or kinds.get(name) == "class" or walk.usage(reach.path).is_namespace(owner):
         return reach.but(name=name)
-    unnamed = member in (*CONSTRUCTORS, owner.rpartition(".")[2]) or member.endswith("__")
+    language = language_of(reach.path)
+    constructors = language.constructors if language else ()
+    unnamed = member in (*constructors, owner.rpartition(".")[2]) or member.endswith("__")
     inner = kinds.get(owner) == "function" and walk.usage(reach.path).holds(owner, name)
     if unnamed or inner:
         return reach.but(name=owner)

@@ -61,6 +61,10 @@ class Layout:
         self.consulted.add(path)
         return self._tree.read_or_empty(path)
 
+    def read_own(self, file: Importer) -> str:
+        """Return an importer's text. When that changes, only its own imports can move."""
+        return self._tree.read_or_empty(file.path)
+
     def offered(self, family: str, namespace: str) -> Offered:
         return self._offered(family, namespace)
 
@@ -77,7 +81,7 @@ class Importer:
     """One file whose imports are being resolved."""
 
     def __init__(self, layout: Layout, path: str, family: str, parsed: Parsed) -> None:
-        self.layout, self.path, self._family = layout, path, family
+        self.layout, self.path, self._family, self.parsed = layout, path, family, parsed
         parts = path.split("/")
         self.folders = ["/".join(parts[:n]) for n in range(len(parts) - 1, -1, -1)]  # Inside out.
         self.folder = self.folders[0]

@@ -23,6 +23,8 @@ DOUBLE_QUOTED = r'"(?:[^"\\\n]++|\\[\s\S])*+"?'
 SINGLE_QUOTED = r"'(?:[^'\\\n]++|\\[\s\S])*+'?"
 CHARACTER = r"'(?:[^'\\\n]|\\.\w{0,8})'"
 C_PROSE = f"{SLASH_COMMENTS}|{DOUBLE_QUOTED}|{CHARACTER}"
+BRACED = r"\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"
+DOLLAR_HOLES = rf"(?<=\$)(?<!\\\$)(?:\w+|{BRACED})"  # As in "$total" and "${cart.total}".
 
 
 class Found(Struct, frozen=True):
@@ -33,6 +35,7 @@ class Found(Struct, frozen=True):
     body: Node | None = None  # The signature ends before it.
     members: bool = False  # Whether the body holds definitions too.
     also: tuple[str, ...] = ()  # The other names that it binds, as in `a, b = 1, 2`.
+    through: Node | None = None  # Its last node, where the grammar puts its parts side by side.
 
 
 Rule = Callable[["Node"], Found | None]
@@ -73,6 +76,12 @@ class Source(Struct, frozen=True, dict=True):
         lines = reversed(list(enumerate(self.code, 1)))
         return {word: number for number, line in lines for word in find(line)}
 
+    def before_name(self, symbol: Symbol) -> str:
+        """Return the code of a definition's signature up to its name: modifiers and keywords."""
+        first, last = symbol.signature
+        name = re.escape(symbol.name.rpartition(".")[2])
+        return re.split(rf"\b{name}\b", " ".join(self.code[first - 1 : last]), maxsplit=1)[0]
+
     @property
     def types(self) -> dict[str, int]:
         """The types defined here, spelled as the files that add members to them offer them."""
@@ -94,8 +103,13 @@ class Language(Struct, frozen=True):
     resolve: Callable[[Importer, Import], Iterable[Edge] | None]
     containers: Collection[str] = ()  # Node types whose children may be definitions.
     wrappers: Collection[str] = ()  # The same, but part of the definition: `export`, a decorator.
+    preamble: Collection[str] = ("comment",)  # Node types that belong to the definition below.
     prose: str = C_PROSE  # Matches comments and strings.
     interpolated: str = ""  # Matches the start of a string that may hold code.
+    holes: str = ""  # Or, where any string may: matches the code inside one.
+    extract: Callable[[str], str] | None = None  # Takes the code out of markup, line for line.
+    outside: Callable[[str], Iterable[Symbol]] | None = None  # Symbols that the grammar never sees.
+    constructors: Collection[str] = ()  # Members that run where only their class is named.
     offers: Callable[[Source], Iterable[tuple[str, str]]] | None = None
     mentions: Callable[[Source], Mapping[str, int]] | None = None
     # The files that load before all that lies below their folder, and whether it sees their names.
@@ -114,11 +128,14 @@ class Language(Struct, frozen=True):
     def code_lines(self, text: str) -> list[str]:
         """Return a file's lines with comments and plain strings taken out."""
         holds_code = re.compile(self.interpolated or "(?!)").match
+        text = self.extract(text) if self.extract else text
 
         def blank(match: re.Match[str]) -> str:
             prose = match[0]
             if "{" in prose and holds_code(text, match.start()):
                 return prose
+            if self.holes and prose[0] != "/":
+                return " ".join(["", *re.findall(rf"{self.holes}|\n", prose), ""])
             return " " + "\n" * prose.count("\n")
 
         return re.sub(self.prose, blank, text).split("\n")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from satchel.index.kinds import suffix_of
 from satchel.index.language import Found, Language, Source
+from satchel.index.language_registry import INTERPRETERS
 from satchel.index.languages import language_of
 from satchel.index.strays import may_be_strays
 from satchel.records.code import Import, Parsed, Symbol
@@ -18,14 +19,12 @@ if TYPE_CHECKING:
     import tree_sitter
     from tree_sitter import Node
 
-# What belongs to the definition just below it.
-PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
 # CPU seconds that a file may take: about fifty times what real code does.
 PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
 TO_START = 3.0  # Seconds that a process of its own gets on top, even on a busy machine.
 UNPARSED = Parsed(imports=(Import("", 1, kind="unparsed"),))
 # With no suffix to go by, such a script is not parsed, though it may import what is.
-SCRIPT = lazy_pattern(r"#!.{0,80}\b(?:python|node|deno|bun|tsx|ruby|php)")
+SCRIPT = lazy_pattern(rf"#!.{{0,80}}\b(?:{INTERPRETERS})")
 CHUNK = 4096
 DEEPEST = 60
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
@@ -65,6 +64,8 @@ def _parse(path: str, text: str) -> Parsed:
         if not root.has_error:
             break
     symbols = tuple(_symbols(language, root, "", 0))
+    if language.outside:
+        symbols = tuple(sorted([*symbols, *language.outside(text)], key=lambda each: each.start))
     source = Source(path, text, data, root, symbols, language, deadline)
     return Parsed(
         symbols,
@@ -126,34 +127,34 @@ def _symbols(
         kind = node.type
         rule = language.rules.get(kind)
         if found := rule and rule(node):
-            start = _start(node, before, top)
+            start = _start(language, node, before, top)
             name = prefix + " ".join(found.name.split())
             if found.name and not (local and found.kind == "constant"):
-                yield _symbol(name, node, found, start)
+                yield _symbol(language, name, node, found, start)
                 for other in found.also:
-                    yield _symbol(prefix + other, node, found, start)
+                    yield _symbol(language, prefix + other, node, found, start)
             if found.members and found.body:
                 inner = f"{name}." if found.name else prefix
                 in_function = found.kind == "function"
                 yield from _symbols(language, found.body, inner, depth + 1, 0, in_function)
         elif kind in language.wrappers or kind in language.containers or kind == "ERROR":
-            start = _start(node, before, top) if kind in language.wrappers else 0
+            start = _start(language, node, before, top) if kind in language.wrappers else 0
             yield from _symbols(language, node, prefix, depth + 1, start, local)
-        elif top and kind not in PREAMBLE:
+        elif top and kind not in language.preamble:
             continue  # Template parameters and the like stand between a wrapper and its content.
-        if kind not in PREAMBLE:
+        if kind not in language.preamble:
             top = 0
         before.append(node)
 
 
-def _start(node: Node, before: list[Node], top: int) -> int:
+def _start(language: Language, node: Node, before: list[Node], top: int) -> int:
     """Return the first line of the comments and decorators that touch a node from above."""
     if top:
         return top
     start = node.start_point[0] + 1
     for place in range(len(before) - 1, -1, -1):
         above = before[place]
-        if above.type not in PREAMBLE or _last_line(above) < start - 1:
+        if above.type not in language.preamble or _last_line(above) < start - 1:
             break
         first = above.start_point[0] + 1
         if place and _last_line(before[place - 1]) == first:
@@ -172,14 +173,14 @@ def _heads(comment: Node, node: Node, start: int) -> bool:
     return comment.type == "comment" and comment.start_point == (start - 2, node.start_point[1])
 
 
-def _symbol(name: str, node: Node, found: Found, start: int) -> Symbol:
-    first, last = node.start_point[0] + 1, _last_line(node)
+def _symbol(language: Language, name: str, node: Node, found: Found, start: int) -> Symbol:
+    first, last = node.start_point[0] + 1, _last_line(found.through or node)
     header = first
     if found.kind == "type" and last - first < SHORT_TYPE:
         header = last
     elif found.body:
         opening = found.body.prev_sibling
-        while opening and opening.type in PREAMBLE:
+        while opening and opening.type in language.preamble:
             opening = opening.prev_sibling
         header = max(first, _last_line(opening)) if opening else first
     elif found.kind == "function":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from satchel.index.kinds import is_test_file, is_test_folder
+from satchel.index.language_registry import PACKAGE_FILES
 from satchel.records.patterns import lazy_pattern
 
 TEST_PACKAGE = lazy_pattern(r"(.+?/)tests?/")
@@ -36,11 +37,14 @@ class Tests:
         if package not in self._tools:
             self._tools[package] = (
                 not is_test_folder(parent)
-                and self._has(f"{parent}__init__.py")
-                and self._has(f"{package}__init__.py")
+                and self._is_package(parent)
+                and self._is_package(package)
                 and not self._holds_a_test(package)
             )
         return self._tools[package]
+
+    def _is_package(self, folder: str) -> bool:
+        return any(self._has(folder + name) for name in PACKAGE_FILES)
 
     def _has(self, path: str) -> bool:
         at = bisect_left(self._paths, path)

@@ -6,7 +6,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import BY_SUFFIX, suffix_of
+from satchel.index.kinds import suffix_of
+from satchel.index.language_registry import BY_SUFFIX
 
 if TYPE_CHECKING:
     from satchel.index.language import Language

@@ -151,6 +151,7 @@ LANGUAGE = Language(
     },
     imports,
     resolve,
+    constructors=("this",),
     containers={*NAMESPACES, "declaration_list"},
     wrappers={"global_statement"},
     prose=rf'"""[\s\S]*?(?:"""|\Z)|@"(?:[^"]++|"")*+"?|{language.C_PROSE}',

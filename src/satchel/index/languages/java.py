@@ -39,6 +39,11 @@ def imports(source: Source) -> Iterator[Import]:
         alias = "*" if child(node, "asterisk") else name.rpartition(".")[2]
         yield Import(name, line_of(node), (("", alias),))
     yield Import(_package(source), 1, kind="scope")
+    yield from unstated_imports(source)
+
+
+def unstated_imports(source: Source) -> Iterator[Import]:
+    """Yield the classes that are spelled with their package, and the calls that load one."""
     for name, line in source.matches(r"(?<![\w.])(?:[a-z]\w*+\.){2,}+[A-Z]\w*").items():
         if not source.code[line - 1].startswith("import"):
             yield Import(name, line, (("", name.rpartition(".")[2]),), "guess")
@@ -83,6 +88,7 @@ LANGUAGE = Language(
     imports,
     resolve,
     containers={"enum_body_declarations"},
+    preamble={"line_comment", "block_comment"},
     prose=rf'"""[\s\S]*?(?:"""|\Z)|{language.C_PROSE}',
     implicit_self=True,
     offers=offers,

@@ -17,11 +17,13 @@ from satchel.index.language import (
     line_of,
     text_of,
 )
-from satchel.index.languages.node_modules import resolve
-from satchel.records.code import Import
+from satchel.index.languages import auto_imports, language_of, node_modules
+from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+    from satchel.index.imports import Importer
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
@@ -130,6 +132,13 @@ def imports(source: Source) -> Iterator[Import]:
     for call in source.tokens(rb"import\.meta\.glob|require\.context"):
         if call.type == "member_expression":  # A bundler loads every file that matches.
             yield Import(text_of(call), line_of(call), kind="dynamic")
+    yield auto_imports.SCOPE
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    if wanted == auto_imports.SCOPE:
+        return auto_imports.resolve(file, language_of(file.path) or LANGUAGE)
+    return node_modules.resolve(file, wanted)
 
 
 def _names(node: Node) -> Iterator[tuple[str, str]]:
@@ -190,6 +199,9 @@ LANGUAGE = Language(
     },
     imports,
     resolve,
+    preamble={"comment", "decorator"},
+    constructors=("constructor",),
+    offers=auto_imports.offers,
     containers={
         *("call_expression", "arguments", "parenthesized_expression", "unary_expression"),
         *("statement_block", "if_statement", "else_clause", "try_statement", "return_statement"),

@@ -98,6 +98,7 @@ LANGUAGE = Language(
     },
     imports,
     resolve,
+    constructors=("__construct",),
     containers={"namespace_definition", "compound_statement", "if_statement", "else_clause"},
     wrappers={"const_declaration"},
     prose=PROSE,

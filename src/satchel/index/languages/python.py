@@ -205,6 +205,8 @@ LANGUAGE = Language(
     },
     imports,
     resolve,
+    preamble={"comment", "decorator"},
+    constructors=("__init__",),
     containers={
         *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
         *("try_statement", "except_clause", "finally_clause", "match_statement", "case_clause"),

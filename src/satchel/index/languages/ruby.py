@@ -113,6 +113,7 @@ LANGUAGE = Language(
     },
     imports,
     resolve,
+    constructors=("initialize",),
     containers={"body_statement", "if", "unless", "then", "else", "elsif", "begin", "do_block"},
     wrappers={"call", "argument_list"},
     prose=rf"#(?!\{{).*|(?m:^=begin)[\s\S]*?(?:\n=end|\Z)|{language.DOUBLE_QUOTED}"

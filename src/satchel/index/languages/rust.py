@@ -229,6 +229,7 @@ LANGUAGE = Language(
     },
     imports,
     resolve,
+    preamble={"line_comment", "block_comment", "attribute_item"},
     containers={"foreign_mod_item", "declaration_list"},
     prose=rf'{language.SLASH_COMMENTS}|\br(#{{0,8}})"[\s\S]*?(?:"\1|\Z)|{language.CHARACTER}'
     r'|"(?:[^"\\]++|\\[\s\S])*+"?',

@@ -1,0 +1,71 @@
+"""The languages that satchel parses, with all that a file's path tells about it.
+
+Every command that lists files needs these facts, so they stand here and not in the languages'
+own modules, which load only when a file of theirs is read.
+"""
+
+from msgspec import Struct
+
+
+class Registration(Struct, frozen=True):
+    """One module of `languages`, and how its files are named."""
+
+    module: str
+    suffixes: str  # With spaces between them.
+    test_names: str = ""  # Matches a test's file name, where the usual patterns do not.
+    test_folders: str = ""  # The same for the name of a folder.
+    generated: tuple[str, ...] = ()  # How the names of generated files end.
+    interpreters: tuple[str, ...] = ()  # What a `#!` line calls it.
+    package_file: str = ""  # The file that makes its folder a package.
+
+
+REGISTERED = (
+    Registration("c", "c"),
+    Registration(
+        "cpp", "h cc cpp cxx c++ hh hpp hxx inl ipp tpp tcc", generated=(".pb.cc", ".pb.h")
+    ),
+    Registration("csharp", "cs", generated=(".g.cs", ".Designer.cs", ".generated.cs")),
+    Registration(
+        "dart",
+        "dart",
+        generated=(".g.dart", ".freezed.dart", ".mocks.dart", ".pb.dart"),
+    ),
+    Registration("go", "go", generated=(".pb.go",)),
+    Registration("java", "java", test_names=r"Test[A-Z].*\.java"),
+    Registration(
+        "javascript",
+        "js jsx mjs cjs",
+        generated=(".min.js", ".min.mjs", ".bundle.js"),
+        interpreters=("node", "deno", "bun"),
+    ),
+    Registration("kotlin", "kt kts", test_folders=r"src/[a-z]\w*Test"),
+    Registration("php", "php", interpreters=("php",)),
+    Registration(
+        "python",
+        "py pyi pyw",
+        test_names=r"conftest\.py",
+        generated=("_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
+        interpreters=("python",),
+        package_file="__init__.py",
+    ),
+    Registration("ruby", "rb rake gemspec ru", interpreters=("ruby",)),
+    Registration("rust", "rs"),
+    Registration("svelte", "svelte"),
+    Registration(
+        "swift",
+        "swift",
+        test_folders=r"[A-Z][\w ]*Tests",
+        generated=(".pb.swift", ".generated.swift"),
+    ),
+    Registration(
+        "typescript", "ts tsx mts cts", generated=(".generated.ts",), interpreters=("tsx",)
+    ),
+    Registration("vue", "vue"),
+)
+
+BY_SUFFIX = {suffix: each.module for each in REGISTERED for suffix in each.suffixes.split()}
+TEST_NAMES = "|".join(each.test_names for each in REGISTERED if each.test_names)
+TEST_FOLDERS = "|".join(each.test_folders for each in REGISTERED if each.test_folders)
+GENERATED = tuple(ending for each in REGISTERED for ending in each.generated)
+INTERPRETERS = "|".join(name for each in REGISTERED for name in each.interpreters)
+PACKAGE_FILES = tuple(each.package_file for each in REGISTERED if each.package_file)

@@ -1,0 +1,164 @@
+"""Dart. An import names a file, by a relative path or by its package's `pubspec.yaml`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer, Layout
+
+SIGNATURES = (
+    *("function_signature", "getter_signature", "setter_signature", "operator_signature"),
+    *("constructor_signature", "constant_constructor_signature", "factory_constructor_signature"),
+    "redirecting_factory_constructor_signature",
+)
+VARIABLES = ("static_final_declaration_list", "initialized_identifier_list")
+DIRECTIVES = ("import_specification", "library_export", "part_directive", "part_of_directive")
+EVERYTHING = (("*", "*"),)
+EXTENSIONS, LIBRARIES = "extensions", "libraries"  # The namespaces of their names.
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_dart
+
+    return tree_sitter_dart.language()
+
+
+def _string(quote: str) -> str:
+    long = rf"{quote * 3}[\s\S]*?(?:{quote * 3}|\Z)"
+    raw = rf"(?<=\br){quote}[^{quote}\n]*+{quote}?"
+    return rf"{long}|{raw}|{quote}(?:[^{quote}\\\n$]++|\\.|\${language.BRACED}|\$)*+{quote}?"
+
+
+def container(node: Node) -> Found:
+    """An extension gives no name to its members, since their callers never write it."""
+    name = "" if node.type == "extension_declaration" else text_of(child(node, "identifier"))
+    body = child(node, "class_body", "enum_body", "extension_body")
+    return Found(name, "class", body, members=True)
+
+
+def function(node: Node) -> Found | None:
+    """A signature, with the body that this grammar puts beside it."""
+    signature = node if node.type in SIGNATURES else child(node, *SIGNATURES)
+    if not signature:
+        return None
+    name = "operator"
+    for part in signature.children:
+        if part.type == "formal_parameter_list":
+            break
+        if part.type == "identifier":
+            name = text_of(part)  # The last one, as in `Money.zero()`.
+    body = node.next_named_sibling
+    if body and body.type == "function_body":
+        return Found(name, "function", body, through=body)
+    return Found(name, "function")
+
+
+def variables(node: Node) -> Found | None:
+    names = (text_of(child(each, "identifier")) for each in node.named_children)
+    return language.constants(list(filter(None, names)))
+
+
+def member(node: Node) -> Found | None:
+    declared = child(node, *VARIABLES)
+    return variables(declared) if declared else function(node)
+
+
+def alias(node: Node) -> Found | None:
+    name = re.search(r"(\w+)\s*+(?:<[^=(]*>)?\s*+[=(]", text_of(node)[:500])
+    return Found(name[1], "type") if name else None
+
+
+def imports(source: Source) -> Iterator[Import]:
+    for node in source.statements(rb"import|export|part", *DIRECTIVES):
+        names = _names(node)
+        # A conditional import has a file for each platform.
+        for uri in re.findall(r"""(?<!== )['"]([^'"\s]+\.dart)['"]""", text_of(node)):
+            yield Import(uri, line_of(node), names)
+        if library := child(node, "dotted_identifier_list"):
+            yield Import(text_of(library), line_of(node), names)
+
+
+def _names(directive: Node) -> tuple[tuple[str, str], ...]:
+    if prefix := child(directive, "identifier"):
+        return (("", text_of(prefix)),)
+    shown = [each for each in directive.children if child(each, "show")]
+    names = [text_of(name) for each in shown for name in each.named_children]
+    return tuple((name, name) for name in names if name.isidentifier()) or EVERYTHING
+
+
+def offers(source: Source) -> Iterator[tuple[str, str]]:
+    for node in source.root.named_children:
+        if node.type == "extension_declaration":
+            yield EXTENSIONS, field(node, "name")
+        elif node.type == "library_name":
+            yield LIBRARIES, text_of(child(node, "dotted_identifier_list"))
+
+
+def withholds(text: str, name: str) -> bool:
+    """What a file imports is its own, unless it exports something or shares with its parts."""
+    return not re.search(r"(?m)^(?:export|part)\b", text)
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    if wanted.module.startswith("package:"):
+        package, _, inner = wanted.module.removeprefix("package:").partition("/")
+        homes = file.nearest(file.layout.once(_packages).get(package, ()))
+        if not homes:
+            return []
+        target = file.layout.first(posixpath.join(homes[0], "lib", inner), "")
+    elif wanted.module.endswith(".dart"):
+        target = file.layout.first(posixpath.join(file.folder, wanted.module), "")
+    else:
+        target = next(iter(file.nearest(file.offered(LIBRARIES).get(wanted.module, ()))), None)
+    if not target:
+        return None
+    if any(name and name in file.offered(EXTENSIONS) for name, _ in wanted.names):
+        wanted = replace(wanted, names=EVERYTHING)  # Its members come in under their own names.
+    return file.edges(target, wanted)
+
+
+def _packages(layout: Layout) -> dict[str, list[str]]:
+    """Map the name of each package in the project to its folders."""
+    found: dict[str, list[str]] = {}
+    for path in layout.named("pubspec.yaml"):
+        if name := re.search(r"""(?m)^name:[ \t]*['"]?(\w+)""", layout.read(path)):
+            found.setdefault(name[1], []).append(posixpath.dirname(path))
+    return found
+
+
+LANGUAGE = Language(
+    "Dart",
+    grammar,
+    {
+        "class_definition": container,
+        "mixin_declaration": container,
+        "enum_declaration": container,
+        "extension_declaration": container,
+        "extension_type_declaration": container,
+        "type_alias": alias,
+        "declaration": member,
+        **dict.fromkeys(("method_signature", *SIGNATURES), function),
+        **dict.fromkeys(VARIABLES, variables),
+    },
+    imports,
+    resolve,
+    preamble={"comment", "documentation_comment", "annotation"},
+    prose="|".join([language.SLASH_COMMENTS, _string('"'), _string("'")]),
+    holes=language.DOLLAR_HOLES,
+    constructors=("operator", "call"),
+    implicit_self=True,
+    offers=offers,
+    withholds=withholds,
+)

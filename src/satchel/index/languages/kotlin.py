@@ -1,0 +1,133 @@
+"""Kotlin. It shares its packages with Java, and a package holds functions as well as classes."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satchel.index import language
+from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.languages import java
+from satchel.records.code import Edge, Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from satchel.index.imports import Importer
+
+STRING = rf'"""[\s\S]*?(?:"{{3,}}|\Z)|"(?:[^"\\\n$]++|\\.|\${language.BRACED}|\$)*+"?'
+
+
+def grammar(suffix: str) -> object:
+    import tree_sitter_kotlin
+
+    return tree_sitter_kotlin.language()
+
+
+def container(node: Node) -> Found:
+    """A class, interface or object. A companion's members count as those of its class."""
+    name = "" if node.type == "companion_object" else field(node, "name")
+    return Found(name, "class", child(node, "class_body", "enum_class_body"), members=True)
+
+
+def function(node: Node) -> Found:
+    name = field(node, "name").strip("`").replace(".", " ") or "constructor"
+    return Found(name, "function", child(node, "function_body", "block"))
+
+
+def property_(node: Node) -> Found | None:
+    name = text_of(child(child(node, "variable_declaration"), "identifier"))
+    if not name:
+        return None
+    accessor = child(node, "getter", "setter")
+    return Found(name, "function", accessor) if accessor else Found(name, "constant")
+
+
+def _package(source: Source) -> str:
+    return text_of(child(child(source.root, "package_header"), "qualified_identifier"))
+
+
+def _extensions_of(package: str) -> str:
+    """Name the namespace that holds a package's extensions, which are called after a dot."""
+    return f"{package}\nextensions"
+
+
+def imports(source: Source) -> Iterator[Import]:
+    for node in source.statements(rb"import", "import"):
+        name = text_of(child(node, "qualified_identifier"))
+        alias = text_of(child(node, "*", "identifier")) or name.rpartition(".")[2]
+        yield Import(name, line_of(node), (("", alias),))
+    yield Import(_package(source), 1, kind="scope")
+    yield from java.unstated_imports(source)
+
+
+def offers(source: Source) -> Iterator[tuple[str, str]]:
+    package = _package(source)
+    for symbol in source.symbols:
+        before = source.before_name(symbol)
+        if "." in symbol.name or re.search(r"\bprivate\b", before):
+            continue
+        yield package, symbol.name
+        if before.endswith("."):
+            yield _extensions_of(package), symbol.name
+        if symbol.kind in ("function", "constant"):
+            yield package, _class_for_java(source)
+
+
+def _class_for_java(source: Source) -> str:
+    """Name the class in which Java finds a file's functions: `MoneyKt` for `Money.kt`."""
+    if chosen := re.search(r'@file:JvmName\("(\w+)"', source.text):
+        return chosen[1]
+    stem = posixpath.basename(source.path).partition(".")[0]
+    return f"{stem[:1].upper()}{stem[1:]}Kt"
+
+
+def mentions(source: Source) -> dict[str, int]:
+    """List the names in use, each with the dot before it. The file's own members hide others."""
+    found = source.matches(r"(?<!fun )(?<!val )(?<!var )(?<!class )(?:\.|\b(?<!\.))[^\W\d]\w*")
+    offered = {name for _, name in offers(source)}
+    hidden = {symbol.name.rpartition(".")[2] for symbol in source.symbols} - offered
+    header = ("import ", "package ")
+    return {
+        name: line
+        for name, line in found.items()
+        if name not in hidden and not source.code[line - 1].startswith(header)
+    }
+
+
+def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
+    everything = ("", "*") in wanted.names
+    if wanted.kind == "scope" or (everything and file.offered(wanted.module)):
+        return file.uses(wanted.module) + file.uses(_extensions_of(wanted.module), ".")
+    package, _, name = wanted.module.rpartition(".")
+    # Overloads, and each platform's `actual`, define one name in several files.
+    if definers := file.offered(package).get(name):
+        taken = [(name, wanted.names[0][1])]
+        return [edge for path in definers for edge in file.edges(path, wanted, taken)]
+    return java.resolve(file, wanted)
+
+
+LANGUAGE = Language(
+    java.LANGUAGE.family,
+    grammar,
+    {
+        "class_declaration": container,
+        "object_declaration": container,
+        "companion_object": container,
+        "function_declaration": function,
+        "secondary_constructor": function,
+        "property_declaration": property_,
+        "type_alias": lambda node: Found(field(node, "type"), "type"),
+    },
+    imports,
+    resolve,
+    preamble={"line_comment", "block_comment"},
+    prose=rf"{language.SLASH_COMMENTS}|{STRING}|{language.CHARACTER}|`[^`\n]* [^`\n]*`",
+    holes=language.DOLLAR_HOLES,
+    constructors=("constructor", "invoke"),
+    implicit_self=True,
+    offers=offers,
+    mentions=mentions,
+)

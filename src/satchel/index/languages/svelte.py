@@ -1,0 +1,22 @@
+"""Svelte's components."""
+
+import re
+
+from msgspec.structs import replace
+
+from satchel.index.languages import components
+
+BRACED = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+DIRECTIVES = ("use", "transition", "in", "out", "animate", "bind", "class")
+NAMED_BY_DIRECTIVE = "|".join(rf"(?<=\s{each}:)\w++" for each in DIRECTIVES)
+EXPRESSIONS = rf"(?P<code>(?!\{{/){BRACED}|(?<=<)[A-Z][\w.]*+|{NAMED_BY_DIRECTIVE})"
+COMPONENT = components.dialect(EXPRESSIONS, respell=str)
+
+
+def code(text: str) -> str:
+    """Return a component's code, with `$cart` spelled as the store `cart` that it reads."""
+    assert COMPONENT.extract
+    return re.sub(r"(?<![\w$])\$(?=\w)", " ", COMPONENT.extract(text))
+
+
+LANGUAGE = replace(COMPONENT, extract=code)
