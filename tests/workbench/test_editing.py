@@ -101,7 +101,7 @@ async def test_an_inferred_item_is_declared_after_the_edit_is_shown(checkout):
         ref = next(item.ref for item in user.inferred if item.section == "source")
         await user.point_at(ref)
         await user.press("p")
-        assert f'+ files = ["{ref}"]' in user.screen
+        assert f'+ tasks."ENG-3".files = ["{ref}"]' in user.screen
         assert not links.exists()
         await user.press("enter")
         assert ref in links.read_text()

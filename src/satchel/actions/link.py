@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,8 @@ from satchel.graph.refs import canonical, resolve
 from satchel.graph.scope import is_trackers_own
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
-from satchel.sources.links import FILE, KEYS, edit_links, load_links
+from satchel.sources.links import FILE, KEYS, load_links
+from satchel.sources.links_edit import edit_links, spelled
 from satchel.sources.paths import is_markdown
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ class Edit(Struct, frozen=True):
     file: str = FILE
 
     def __str__(self) -> str:
-        task, ref = (json.dumps(text, ensure_ascii=False) for text in (self.task, self.ref))
-        return f"[tasks.{task}]\n{self.key} = [{ref}]"
+        return spelled(("tasks", self.task, self.key), [self.ref]).rstrip()
 
 
 def plan_link(project: Project, task: Task, ref: str) -> Edit:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -21,8 +20,6 @@ from satchel.sources.secrets import is_private, redact
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-CARDS = ".satchel/tasks"
-NUMBERED = lazy_pattern(r"([A-Za-z][A-Za-z0-9_]*)-(\d{1,9})(?!\d)")
 DIGITS = lazy_pattern(r"\d{1,12}")
 
 
@@ -130,27 +127,40 @@ def piped_task(project: Project, stream: BinaryIO, name: str = "standard input")
 
 
 def new_task(project: Project, title: str, body: str = "") -> Task:
-    """Write a card under `.satchel/tasks`, with the next free number, and return it."""
+    """Write a card under `.satchel/tasks`, with an id that no task has had, and return it."""
     import yaml
 
+    from satchel.sources.card_ids import CARDS
     from satchel.store.folders import locked, write_atomically
 
     if not (title := " ".join(title.split())):
         raise SatchelError("A task needs a title.", remedy='Try: satchel new "Fix the login page"')
     with locked(project.root):
-        tasks = project.again().board.tasks
-        # File names count too: a card that cannot be read still owns its number.
-        own = [name.rpartition("/")[2] for name in project.tree.listing(CARDS, deep=True)]
-        own = [task.id for task in tasks if task.tracker == "satchel"] + own
-        prefixes = Counter(found[1] for name in own if (found := NUMBERED.match(name)))
-        prefix = prefixes.most_common(1)[0][0] if prefixes else "SAT"
-        taken = filter(None, map(NUMBERED.match, [*own, *(task.id for task in tasks)]))
-        last = max((int(each[2]) for each in taken if each[1].lower() == prefix.lower()), default=0)
-        fields = {"id": f"{prefix}-{last + 1}", "title": one_line(title, 100_000), "status": "todo"}
+        id = _take_id(project.again())
+        fields = {"id": id, "title": one_line(title, 100_000), "status": "todo"}
         front = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1_000_000)
         text = f"---\n{front}---\n{body.strip() or '## Acceptance criteria'}\n"
-        write_atomically(project.root / CARDS / f"{fields['id']}.md", text)
-    return find_task(project.again(), fields["id"])
+        write_atomically(project.root / CARDS / f"{id}.md", text)
+    return find_task(project.again(), id)
+
+
+def _take_id(project: Project) -> str:
+    """Choose an id that no card, link or journal row names, and note it in the journal."""
+    from satchel.sources.card_ids import CARDS, next_id, usual_prefix
+    from satchel.sources.links import load_links
+
+    board, journal = project.board, project.journal
+    # File names count too: a card that cannot be read still owns its number.
+    files = [path.rpartition("/")[2] for path in project.tree.listing(CARDS, deep=True)]
+    prefix = usual_prefix([*(t.id for t in board.tasks if t.tracker == "satchel"), *files])
+    known = list(board.mentioned())
+    for name, declared in load_links(project.tree).tasks.items():
+        known += [name, *declared.depends_on]
+    with journal.transaction():  # Linked worktrees share the journal, and so take turns here.
+        last = journal.get(f"last-id/{prefix.lower()}", str) or ""
+        id = next_id(project.tree, prefix, [*known, *journal.names(), last])
+        journal.put(f"last-id/{prefix.lower()}", id)
+    return id
 
 
 def _from_file(project: Project, file: Path, name: str) -> Task:

@@ -158,6 +158,15 @@ class Board:
     def ready(self, task: Task) -> bool:
         return not task.finished and not self.parked(task) and not self.waits_for(task)
 
+    def mentioned(self) -> set[str]:
+        """Return every id that a card has or points at, as written, whether or not it resolves."""
+        return {
+            name
+            for task in self._written
+            for name in (task.id, task.parent, *task.depends_on, *task.related)
+            if name
+        }
+
     def doubts(self, task: Task) -> list[Problem]:
         """Return the problems that put what is known of this task in doubt.
 

@@ -73,6 +73,7 @@ def _updated(tree: Tree, last: Survey, progress: Progress | None, *, on_disk: bo
 def _wanted(tree: Tree, last: Survey, own: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
     """Stamp the files to index, and those that tell whether a vendored folder should be."""
     from satchel.index import vendored
+    from satchel.sources.trackers import card_test
 
     manifest, stamps = last.manifest, last.stamps
     if _listing(tree) == manifest.listing and own == manifest.own:
@@ -80,7 +81,8 @@ def _wanted(tree: Tree, last: Survey, own: Sequence[str]) -> tuple[dict[str, str
     else:
         undecided = vendored.undecided(tree.known)
         ours = {path for folder in own for path in undecided.get(folder, ())}
-        paths = [path for path in tree.paths if path in ours or not stays_out(path)]
+        is_card = card_test(tree)
+        paths = [p for p in tree.paths if p in ours or not (stays_out(p) or is_card(p))]
         probed = vendored.to_probe(undecided)
         unseen = {path: UNSETTLED for path in (*paths, *probed) if path not in stamps}
         stamps = stamps | stamps_in(tree.root, unseen)

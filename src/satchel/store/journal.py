@@ -73,6 +73,11 @@ class Journal:
         query = "SELECT key, data FROM state WHERE key >= ? AND key < ? ORDER BY key"
         return dict(self._select(shape, query, prefix, prefix + "\U0010ffff"))
 
+    def names(self) -> list[str]:
+        """Return the task of every entry, and the key of every named value."""
+        query = "SELECT task, 'null' FROM entries UNION SELECT key, 'null' FROM state"
+        return [name for name, _ in self._select(type(None), query) if name]
+
     def put(self, key: str, value: object) -> None:
         """Replace a named value; None removes it."""
         with self.transaction() as db:

@@ -1,0 +1,108 @@
+"""TOML that holds lists of text, read and edited one statement at a time.
+
+Git's union merge keeps both sides of a conflict, so a key may stand twice, which TOML forbids.
+Each statement is still valid by itself. Here the lists of such a key add up.
+"""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+from msgspec import Struct
+
+Table = dict[str, Any]
+
+
+class Statement(Struct, frozen=True):
+    """A table's header, a key with its value, a comment or a blank line."""
+
+    text: str  # As written, with its line end.
+    header: str  # The line of the table that it lies in, or is; empty at the top of the file.
+    data: Table  # What it says, from the document's root.
+
+    @property
+    def is_header(self) -> bool:
+        return self.text == self.header
+
+    def value_at(self, keys: Sequence[str]) -> object:
+        """Return what it puts under nested keys; None if it puts nothing there."""
+        value: object = self.data
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+
+def loads(text: str) -> Table:
+    """Parse a document in which a list may be given twice. Raises ValueError if it is not one."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        try:
+            return _added_up(list(statements(text)))
+        except ValueError:
+            raise error from None  # It has the line's number in the whole document.
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """Split a document into statements. Raises ValueError where one is not valid by itself."""
+    header = pending = ""
+    for line in text.removesuffix("\n").split("\n"):
+        if not pending and line.lstrip().startswith("["):
+            header = f"{line}\n"
+            yield Statement(header, header, tomllib.loads(header))
+            continue
+        pending += f"{line}\n"
+        try:
+            data = tomllib.loads(header + pending)
+        except tomllib.TOMLDecodeError as error:
+            if "end of document" in str(error):  # The value goes on in the next line.
+                continue
+            raise
+        is_key = bool(pending.strip()) and not pending.lstrip().startswith("#")
+        yield Statement(pending, header, data if is_key else {})
+        pending = ""
+    if pending:
+        raise ValueError("a value is not closed")
+
+
+def with_list(statement: Statement, keys: Sequence[str], items: Sequence[str]) -> str:
+    """Return a statement's text with `items` as the list under `keys`. Its comments stay.
+
+    A statement that then says nothing, and has no comment, gives no text at all.
+    """
+    import tomlkit
+
+    document = tomlkit.parse(statement.header + statement.text)
+    table: Any = document
+    for key in keys[:-1]:
+        table = table.setdefault(key, tomlkit.inline_table())
+    if not isinstance(table.get(keys[-1]), list):
+        table[keys[-1]] = []
+    array = table[keys[-1]]
+    for item in [each for each in array if each not in items]:
+        array.remove(item)
+    array.extend(each for each in items if each not in array)
+    text = tomlkit.dumps(document).removeprefix(statement.header)
+    return "" if text.rstrip().endswith("[]") and "#" not in text.rpartition("=")[2] else text
+
+
+def _added_up(found: Sequence[Statement]) -> Table:
+    headers = [repr(each.data) for each in found if each.is_header]
+    if len(set(headers)) < len(headers):  # A merge may then have put a key in the wrong table.
+        raise ValueError("a table is given twice")
+    return reduce(_merged, (each.data for each in found), {})
+
+
+def _merged(first: Table, second: Table) -> Table:
+    for key, value in second.items():
+        known = first.get(key)
+        if isinstance(value, dict) and isinstance(known, dict | None):
+            first[key] = _merged(known or {}, value)
+        elif isinstance(value, list) and isinstance(known, list):
+            first[key] = known + [each for each in value if each not in known]
+        elif known in (None, value):
+            first[key] = value
+        else:
+            raise ValueError(f"{key} has two values")
+    return first
