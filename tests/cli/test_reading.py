@@ -108,7 +108,7 @@ def test_show_prints_symbols_lines_and_sections(folder):
         (("pack", "ENG-2", "--add", "*.rs"), "No file matches"),
         (("pack", "ENG-2", "--budget", "lots"), "not a budget"),
         (("pack", "ENG-2", "--budget", "0"), "not a budget"),
-        (("pack", "ENG-2", "--diff", "nowhere"), "no commit nowhere"),
+        (("pack", "ENG-2", "--diff", "nowhere"), "does not know the revision nowhere"),
         (("pack", "--text", " "), "empty"),
         (("pack",), "No task was given"),
         (("pakc",), "Did you mean pack"),

@@ -386,11 +386,10 @@ def test_tasks_are_reached_by_the_part_of_a_file_that_they_hold(shop):
 
 def test_blind_spots_are_named_with_their_places(shop):
     shop.write({"plug.py": "\n__import__(name)\n", "App.scala": "", "a.js": "require(name)"})
-    shop.write({"made.py": "# @generated\n", "rates.json": "{}", "sums.ipynb": "{}"})
+    shop.write({"made.py": "# @generated\n", "rates.json": "{}"})
     assert impact(shop.project(), ["money.py"]).gaps == (
         "1 dynamic import (plug.py:2)",
-        "1 source file left out of the index (made.py)",
-        "1 notebook not read (sums.ipynb)",
+        "made.py not searched (generated or minified)",
         "1 language not parsed (.scala)",
     )
     assert "without importing (rates.json)" in impact(shop.project(), ["rates.json"]).coverage

@@ -139,5 +139,5 @@ def test_a_repository_cannot_make_satchel_run_a_command(repo, tmp_path):
     for key in ("core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external"):
         repo.git("config", key, f"touch {tmp_path}/ran; cat")
     repo.write({"a.py": "a = 2\n"}).card("T-1", files=["a.py"])
-    assert "+a = 2" in repo.run("pack", "T-1", "--diff").stdout
+    assert "a.py (stored through a git filter)" in repo.run("pack", "T-1", "--diff").stdout
     assert not (tmp_path / "ran").exists()

@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from satchel.graph.impact import assess
+from satchel.graph.impact.assess import assess
 from satchel.graph.project import Project
 from satchel.records.impact import Affected, Impact
 from satchel.sources.secrets import redact

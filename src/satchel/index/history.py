@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from satchel.records.tasks import Task
 from satchel.sources.files import Tree
+from satchel.sources.patch import FORM, parse_patch
 from satchel.store.cache import code_stamp, stamp
 
 WINDOW = 5_000  # Commits. Older ones are not read.
@@ -98,17 +99,16 @@ class History:
         ids = [commit.id for commit in commits if wanted.intersection(commit.files)]
         if not ids:
             return []
-        options = (f"-U{context}", "--inter-hunk-context=0", "--diff-algorithm=myers", "--root")
-        layout = ("--format=%x00%H", "--no-renames", "--relative", "--no-prefix")
-        output = self._tree.git.run("show", *options, *layout, *ids, "--", *sorted(wanted)) or b""
+        options = (f"-U{context}", "--root", "--text", "--format=%x00%x00%H", *FORM)
+        output = self._tree.git.run("show", *options, *ids, "--", *sorted(wanted)) or b""
         found = []
-        for record in output.decode(errors="replace").split("\0")[1:]:
-            commit = record.partition("\n")[0]
-            for diff in record.split("\ndiff --git ")[1:]:
-                name, *hunks = diff.partition("\n+++ ")[2].split("\n@@")
-                for hunk in hunks if (path := name.removesuffix("\t")) in wanted else ():
-                    kept = (row for row in hunk.split("\n")[1:] if row.startswith(("+", " ")))
-                    found.append(Hunk(commit, path, tuple(row[1:].strip() for row in kept)))
+        for record in output.decode(errors="replace").split("\0\0")[1:]:
+            rows = record.split("\n")
+            for file in parse_patch(rows):
+                for hunk in file.hunks if file.path in wanted else ():
+                    body = rows[hunk.rows[0] : hunk.rows[1]]
+                    kept = (row[1:].strip() for row in body if row.startswith(("+", " ")))
+                    found.append(Hunk(rows[0], file.path, tuple(kept)))
         return found
 
     @cached_property

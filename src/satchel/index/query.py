@@ -19,6 +19,7 @@ from satchel.store.cache import stamp
 
 if TYPE_CHECKING:
     from satchel.index.search import Search
+    from satchel.index.strings import Mention, Strings
 
 SYMBOLS = (
     "SELECT path, owner, short, kind, start, end, first, last"
@@ -51,17 +52,6 @@ class Index:
         The likeliest come first. It was worked out with the index, so it costs nothing.
         """
         return list(self.manifest.unsearched)
-
-    @cached_property
-    def passed_over(self) -> list[str]:
-        """The files that were left out for their content: generated, too large or not text."""
-        entries = self._entries.items()
-        return sorted(path for path, e in entries if not e.indexed and e.stamp != "missing")
-
-    @property
-    def notebooks(self) -> list[str]:
-        """The Jupyter notebooks, which stay out, though they import code."""
-        return [path for path in self._tree.paths if path.endswith(".ipynb")]
 
     def symbols(self, path: str) -> tuple[Symbol, ...]:
         """Return a file's symbols, as it is now, even if it has changed since the index opened."""
@@ -156,6 +146,16 @@ class Index:
         from satchel.index.search import Search
 
         return Search(self.db, "code"), Search(self.db, "test")
+
+    def mentions(self, path: str) -> list[Mention]:
+        """Return the strings in other files that name this one, or something in it."""
+        return self._strings.mentions(path)
+
+    @cached_property
+    def _strings(self) -> Strings:
+        from satchel.index.strings import Strings
+
+        return Strings(self.db, self._tree.paths)
 
     def blind_spots(self) -> list[BlindSpot]:
         return [BlindSpot(*row) for row in self.db.execute("SELECT * FROM blind ORDER BY 1, 2, 3")]

@@ -10,6 +10,7 @@ import msgspec
 from satchel.index import search
 from satchel.index.languages import language_of
 from satchel.index.parse import parse
+from satchel.index.strings import names_in
 from satchel.records.code import Parsed
 
 SCHEMA = """
@@ -29,6 +30,7 @@ CREATE TABLE edges (
     names TEXT, aliases TEXT, verb TEXT, PRIMARY KEY (source, number)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_target ON edges (target);
+CREATE TABLE strings (path TEXT PRIMARY KEY, names TEXT);
 CREATE TABLE blind (path TEXT, line INTEGER, kind TEXT, PRIMARY KEY (path, line, kind));
 """
 FILE = "(SELECT id FROM files WHERE path = ?)"
@@ -43,6 +45,7 @@ class Rows(msgspec.Struct, frozen=True):
     needs: bytes
     offers: tuple[tuple[str, str], ...]
     extract: search.Extract
+    strings: str
 
 
 def rows_of(batch: Sequence[File]) -> list[Rows]:
@@ -64,7 +67,9 @@ def rows_of(batch: Sequence[File]) -> list[Rows]:
         needs = Parsed(imports=parsed.imports, mentions=parsed.mentions)
         packed = msgspec.msgpack.encode(needs) if parsed.imports else b""
         extract = search.extract(path, text, parsed, test=test)
-        found.append(Rows(path, symbols, packed, parsed.offers, extract))
+        found.append(
+            Rows(path, symbols, packed, parsed.offers, extract, names_in(path, text, parsed))
+        )
     return found
 
 
@@ -76,11 +81,13 @@ def store(db: sqlite3.Connection, changed: Sequence[Rows], removed: Sequence[str
         moved |= set(before) != set(offers)
         db.execute(f"DELETE FROM symbols WHERE file = {FILE}", (path,))
         db.execute(f"DELETE FROM edges WHERE source = {FILE}", (path,))
-        for table in ("needs", "offers", "blind"):
+        for table in ("needs", "offers", "strings", "blind"):
             db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
     for rows in changed:
         file = file_id(db, rows.path)
         db.executemany(f"INSERT INTO symbols VALUES ({file}, ?, ?, ?, ?, ?, ?, ?, ?)", rows.symbols)
+        if rows.strings:
+            db.execute("INSERT INTO strings VALUES (?, ?)", (rows.path, rows.strings))
         if rows.needs:
             db.execute("INSERT INTO needs VALUES (?, ?)", (rows.path, rows.needs))
         if rows.offers and (language := language_of(rows.path)):

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from satchel.records.chains import by_its_ends
 from satchel.records.code import BlindSpot, Span
 
 Origin = Literal["declared", "inferred"]
@@ -33,11 +34,8 @@ class Affected(Struct, frozen=True):
 
     @property
     def short_chain(self) -> str:
-        """The chain on one line. A long one keeps its two ends, which is what a reader checks."""
-        hops = self.chain
-        if len(hops) > 4:
-            hops = (hops[0], f"({len(hops) - 2} more steps)", hops[-1])
-        return "; ".join(hops)
+        """The chain on one line."""
+        return "; ".join(by_its_ends(self.chain))
 
 
 class Impact(Struct, frozen=True):

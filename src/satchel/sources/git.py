@@ -49,6 +49,19 @@ class Git(GitRunner):
         """List the files that git neither tracks nor ignores, those in submodules too."""
         return git_changes.untracked(self)
 
+    def changed_outside(self, revision: str) -> list[str]:
+        """List what differs in the rest of the repository, by paths from its top."""
+        if not (self.top and self.prefix and self.commit()):
+            return []
+        found = git_changes.with_new_files(GitRunner(self.top), revision)
+        return [each.path for each in found if not each.path.startswith(self.prefix)]
+
+    def files_outside(self) -> list[str]:
+        """List the files in the rest of the repository, by paths from its top."""
+        if not (self.top and self.prefix and self.files()):
+            return []
+        return [path for path in Git(self.top).files() or () if not path.startswith(self.prefix)]
+
     def own_file(self, name: str) -> Path | None:
         """Return where git keeps one of its own files, such as `info/exclude`."""
         found = self.run("rev-parse", "--git-path", name)

@@ -15,8 +15,9 @@ from typing import NamedTuple
 
 from satchel.sources.git_runner import GitRunner, split_names
 
-SUBMODULE = "160000"  # The mode that git gives one.
+SUBMODULE, LINK = "160000", "120000"  # The modes that git gives them.
 AT_ONCE = 200  # Paths on one command line.
+UNTRACKED = ("ls-files", "-zo", "--exclude-standard")
 STAGE = ("ls-files", "-z", "--stage", "-v")
 
 
@@ -28,8 +29,19 @@ class Difference(NamedTuple):
     repository: GitRunner
     old: str = ""
     new: str = ""  # Empty where the work tree holds it.
-    is_submodule: bool = False  # If so, `old` and `new` are its commits.
+    modes: tuple[str, str] = ("", "")
+    name: str = ""  # Its path in `repository`,
+    revision: str = ""  # and what was compared there.
     is_filtered: bool = False  # Git stores it in another form, so the two cannot be compared.
+
+    @property
+    def is_submodule(self) -> bool:
+        """Tell whether `old` and `new` are a submodule's commits."""
+        return SUBMODULE in self.modes
+
+    @property
+    def blobs(self) -> list[str]:
+        return [blob for blob in (self.old, self.new) if blob]
 
 
 class Unwatched(NamedTuple):
@@ -69,10 +81,32 @@ def begin_dirty(git: GitRunner) -> Callable[[], list[str] | None]:
 
 def untracked(git: GitRunner) -> list[str]:
     """List the new files. A repository that is no submodule is one entry, which ends in `/`."""
-    found = git.names("ls-files", "-o", "--exclude-standard") or []
-    for folder, submodule in _unwatched(git, git.run(*STAGE)).submodules.items():
+    new = git.begin(*UNTRACKED)
+    return _untracked(new, _unwatched(git, git.run(*STAGE)))
+
+
+def _untracked(new: Callable[[bytes], bytes | None], unwatched: Unwatched) -> list[str]:
+    found = split_names(new(b"")) or []
+    for folder, submodule in unwatched.submodules.items():
         found += [f"{folder}/{path}" for path in untracked(submodule)]
     return found
+
+
+def with_new_files(git: GitRunner, revision: str) -> list[Difference]:
+    """List the `differences`, and unless `revision` is a range the untracked files too."""
+    if ".." in revision:
+        return differences(git, revision) or []
+    new, stage = git.begin(*UNTRACKED), git.begin(*STAGE)
+    try:
+        found = {each.path: each for each in _differences(git, revision, stage) or ()}
+    finally:
+        new(b"")
+    for path in _untracked(new, _unwatched(git, stage(b""))):
+        if path in found:  # It was only taken out of git's index.
+            found[path] = found[path]._replace(state="M", modes=("", ""))
+        else:
+            found[path] = Difference(path, "A", git)
+    return [found[path] for path in sorted(found)]
 
 
 def differences(
@@ -82,25 +116,43 @@ def differences(
 
     `paths` narrows the answer to some files and folders. None means that there is no history.
     """
+    found = _differences(git, revision, git.begin(*STAGE))
+    if found is None or not paths:
+        return found
+    folders = tuple(f"{path.rstrip('/')}/" for path in paths)
+    return [each for each in found if f"{each.path}/".startswith(folders)]
+
+
+def _differences(
+    git: GitRunner, revision: str, stage: Callable[[bytes], bytes | None]
+) -> list[Difference] | None:
     of_work_tree = revision != "--cached" and ".." not in revision
     compared = (revision,) if revision == "--cached" else ("--end-of-options", revision)
-    rows = git.names("diff", "--raw", "--no-abbrev", "--no-renames", "--relative", *compared, "--")
+    options = ("--raw", "--no-abbrev", "--no-renames", "--relative")
+    try:
+        rows = git.names("diff", *options, *compared, "--")
+    finally:
+        staged = stage(b"")
     if rows is None:
         return None
     found = {path: _parsed(git, row, path) for row, path in zip(rows[::2], rows[1::2], strict=True)}
     if revision != "--cached":
-        unwatched = _unwatched(git, git.run(*STAGE))
+        unwatched = _unwatched(git, staged)
         if of_work_tree:
             _correct(git, found, unwatched.marked)
+        found = {path: each._replace(name=path, revision=revision) for path, each in found.items()}
         for folder, submodule in unwatched.submodules.items():
             inner = _in_submodule(submodule, found.get(folder), of_work_tree)
             found |= {f"{folder}/{each.path}": each for each in inner}
-    folders = tuple(f"{path.rstrip('/')}/" for path in paths)
-    return [
-        each._replace(path=path)
-        for path, each in sorted(found.items())
-        if not paths or f"{path}/".startswith(folders)
-    ]
+    return [found[path]._replace(path=path) for path in sorted(found)]
+
+
+def sizes(git: GitRunner, ids: Iterable[str]) -> dict[str, int]:
+    """Return the size in bytes of some blobs. One that git lacks is left out."""
+    asked = _joined(ids, "\n")
+    output = git.run("cat-file", "--batch-check", stdin=asked) if asked else None
+    rows = [row.split() for row in (output or b"").decode().splitlines()]
+    return {row[0]: int(row[2]) for row in rows if len(row) == 3}
 
 
 def blobs(git: GitRunner, names: Iterable[str]) -> dict[str, bytes]:
@@ -121,7 +173,7 @@ def _parsed(git: GitRunner, row: str, path: str) -> Difference:
     """Read a row of `git diff --raw`, in which an id of zeros stands for no blob."""
     old_mode, new_mode, old, new, state = row.removeprefix(":").split()
     old, new = (blob if blob.strip("0") else "" for blob in (old, new))
-    return Difference(path, state, git, old, new, SUBMODULE in (old_mode, new_mode))
+    return Difference(path, state, git, old, new, (old_mode, new_mode))
 
 
 def _correct(git: GitRunner, found: dict[str, Difference], marked: dict[str, str]) -> None:

@@ -44,6 +44,8 @@ def run(args: argparse.Namespace) -> int:
     )
     if args.json:
         emit_json(impact_json(found))
+    elif found.gaps and not found.changed:
+        emit(f"Nothing in this project has changed.\n{found.coverage}")
     elif not found.changed:
         emit("Nothing has changed. Name a path, a symbol or a task, or use --diff REV.")
     else:

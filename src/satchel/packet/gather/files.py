@@ -16,8 +16,10 @@ from satchel.records import limits
 from satchel.records.code import Piece, Span, Symbol
 from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Detail, Origin, Tier
+from satchel.records.text import listed
 from satchel.sources.diff import diff_text
 from satchel.sources.files import EARLIER_PACKET
+from satchel.sources.patch import parse_patch
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
 
 SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
 NAMED_WHOLE = 2000  # Of a larger file that the text merely names, the relevant parts go in.
-FILE_HEADER = "diff --git "
 
 
 def gather_source(collector: Collector) -> None:
@@ -105,11 +106,11 @@ def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool 
     """Add how the work tree differs from a revision."""
     text, withheld = diff_text(collector.project.tree, revision)
     if withheld:
-        collector.warn(f"Withheld from the diff: {', '.join(withheld)}.")
+        collector.warn(f"Withheld from the diff: {listed(withheld, 20)}.")
     origin: Origin = "manual" if by_hand else "declared"
     tier = Tier.PINNED if by_hand else Tier.SCOPE
     if text or by_hand:
-        reason += "" if text else "; there are no changes"
+        reason += "" if text or withheld else "; there are no changes"
         ref = clean(f"diff:{revision}")
         collector.add_text(Candidate(ref, "diff", origin, tier, reason), text, cut=_hunks)
         added = collector.candidates[ref]
@@ -171,16 +172,12 @@ def _add_log(collector: Collector, candidate: Candidate) -> None:
 
 def _hunks(lines: Sequence[str], span: Span) -> list[Piece]:
     """Cut a diff at its files and hunks. A file's header stays with its first hunk."""
-    starts, opened = {1}, False
-    for number, line in enumerate(lines, 1):
-        if line.startswith(FILE_HEADER) or (opened and line.startswith("@@ ")):
-            starts.add(number)
-        opened = line.startswith("@@ ") or (opened and not line.startswith(FILE_HEADER))
+    starts = {1}
+    for file in parse_patch(lines):
+        starts.update([file.rows[0]], (hunk.rows[0] for hunk in file.hunks[1:]))
     return [Piece(start, after - 1) for start, after in pairwise([*sorted(starts), span[1] + 1])]
 
 
 def _files_of(diff: Sequence[str]) -> Iterator[Symbol]:
-    starts = [number for number, line in enumerate(diff, 1) if line.startswith(FILE_HEADER)]
-    for start, after in pairwise([*starts, len(diff) + 1]):
-        name = diff[start - 1].rpartition(" b/")[2].strip()
-        yield Symbol(name, "file", start, after - 1, (start, start))
+    for file in parse_patch(diff):
+        yield Symbol(file.path, "file", *file.rows, (file.rows[0], file.rows[0]))

@@ -67,7 +67,7 @@ class ImpactPane(Pane):
         hits.sort(key=self._is_finished)  # On an old tracker these would hide the tests.
         far = ", ".join(counted(more, kind) for kind, _, more in groups if more)
         coverage = f"Further away: {far}. {impact.coverage}" if far else impact.coverage
-        note: Line = [("no uncommitted changes", "muted")]
+        note: Line = [("none changed here" if impact.gaps else "no uncommitted changes", "muted")]
         if impact.changed:
             counts = ", ".join(counted(len(listed) + more, kind) for kind, listed, more in groups)
             partial = ("incomplete", "warning") if impact.gaps else ("complete", "good")
@@ -75,7 +75,7 @@ class ImpactPane(Pane):
         own = impact.changed and not self.asked
         self.field.placeholder = f"Your changes: {short_list(impact.changed)}" if own else PROMPT
         self.rows.empty = "Nothing is known to depend on it." if impact.changed else ""
-        self._fill(hits, lines_of(coverage, "muted") if impact.changed else [], note)
+        self._fill(hits, lines_of(coverage, "muted") if impact.changed or impact.gaps else [], note)
 
     def fail(self, error: SatchelError) -> None:
         self.rows.empty = ""

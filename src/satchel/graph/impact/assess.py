@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.graph import impact_gaps as gaps
-from satchel.graph import impact_rows as rows
-from satchel.graph import impact_tasks as tasks
-from satchel.graph.impact_change import Change, change_at, changes_since
+from satchel.graph.impact import gaps, listing, tasks
+from satchel.graph.impact.changes import Change, change_at, changes_since
+from satchel.graph.impact.follow import Followed, follow
 from satchel.graph.refs import resolve
 from satchel.graph.scope import scope_of
-from satchel.records.code import BlindSpot
 from satchel.records.errors import SatchelError
 from satchel.records.impact import FAR, Hit, Impact
 
@@ -24,16 +21,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 
-class Followed(Struct, frozen=True):
-    """What following a change through the code found, and what it could not see."""
-
-    gaps: Sequence[str]
-    hits: Sequence[Hit] = ()
-    far: Set[str] = frozenset()
-    spots: Sequence[BlindSpot] = ()
-
-
-NOT_FOLLOWED = Followed(gaps=["only declared links were followed, not imports"])
+NOT_FOLLOWED = "only declared links were followed, not imports"
 
 
 def assess(
@@ -47,12 +35,18 @@ def assess(
     """Work out the impact of `refs`, and of all that differs from the revision `diff`."""
     changes, subjects = _changes(project, refs)
     changes += changes_since(project.tree, diff) if diff else []
+    outside = tuple(gaps.changes_outside(project.tree, diff)) if diff else ()
     if not changes and not subjects:
-        return Impact((), (), (), (), ())
+        return Impact((), (), (), (), outside)
     board = project.board
     scopes = {task.id: scope_of(project, board.get(task.id) or task) for task in board.tasks}
     declared = _declared(board, scopes, changes, subjects)
-    code = NOT_FOLLOWED if declared_only else _followed(project, changes, everything=everything)
+    code, spots, code_gaps = Followed(), [], [NOT_FOLLOWED]
+    if not declared_only:
+        code = follow(project, changes, everything=everything)
+        spots = gaps.blind_spots(project.index, changes)
+        code_gaps = list(gaps.code_gaps(project, changes, code, spots))
+        code_gaps = code_gaps or list(gaps.strings_beyond(project.index, changes, code))
 
     # A far file is only counted, but a task that has it in scope still needs a chain.
     in_scope = {each.path for scope in scopes.values() for each in scope}
@@ -62,49 +56,41 @@ def assess(
 
     changed = list(dict.fromkeys(change.path for change in changes))
     linked = list(tasks.files_of(board, scopes, declared.values(), project.tests))
-    files, tests = rows.of_files(changed, hits, linked, project.tests)
+    files, tests = listing.of_files(changed, hits, linked, project.tests)
     if not declared_only:
-        tests = rows.with_own_tests(project, changed, files, tests)
+        tests = listing.with_own_tests(project, changed, files, tests)
     others = [each for each in reached.values() if each.id not in subjects]
-    found = rows.of_tasks(board, others, declared, changes)
+    found = listing.of_tasks(board, others, declared, changes)
     far = code.far - {*changed, *(hit.path for hit in hits)}
     far_tests = sum(path in project.tests for path in far)
 
-    near_tasks = found if everything else rows.nearest_tasks(board, found)
-    near_files = files if everything else rows.nearest(files)
-    near_tests = tests if everything else rows.nearest(tests)
+    near_tasks = found if everything else listing.nearest_tasks(board, found)
+    near_files = files if everything else listing.nearest(files)
+    near_tests = tests if everything else listing.nearest(tests)
     return Impact(
         changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
         tasks=tuple(near_tasks),
         files=tuple(near_files),
         tests=tuple(near_tests),
-        gaps=(*code.gaps, *unplaced, *gaps.task_gaps(board, scopes, reached)),
+        gaps=(*outside, *code_gaps, *unplaced, *gaps.task_gaps(board, scopes, reached)),
         further_tasks=len(found) - len(near_tasks),
         further_files=len(files) - len(near_files) + len(far) - far_tests,
         further_tests=len(tests) - len(near_tests) + far_tests,
-        blind_spots=tuple(code.spots),
+        blind_spots=tuple(spots),
     )
 
 
 def _declared(
     board: Board, scopes: tasks.Scopes, changes: Sequence[Change], subjects: Iterable[str]
-) -> dict[str, tasks.Reached]:
+) -> dict[str, tasks.ReachedTask]:
     """Return the tasks that declared links alone lead to."""
     at_change = [
         Hit(change.path, 0, change.chain, span)
         for change in changes
         for span in change.spans or (None,)
     ]
-    starts = [tasks.Reached(0, name, ()) for name in subjects]
+    starts = [tasks.ReachedTask(0, name, ()) for name in subjects]
     return tasks.spread(board, [*starts, *tasks.holding(scopes, at_change)])
-
-
-def _followed(project: Project, changes: Sequence[Change], *, everything: bool) -> Followed:
-    from satchel.graph.impact_code import follow
-
-    hits, far = follow(project, changes, everything=everything)
-    spots = gaps.blind_spots(project.index, changes)
-    return Followed(list(gaps.code_gaps(project.index, changes, spots)), hits, far, spots)
 
 
 def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[str, bool]]:

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.graph.impact_change import Change
+from satchel.graph.impact.changes import Change
+from satchel.index.strings import Mention
 from satchel.index.usage import Usage
+from satchel.records.chains import extended
 from satchel.records.code import Edge, Span
 from satchel.records.impact import FAR, Hit
 
@@ -25,11 +27,11 @@ MORE_STEPS = 1000  # After that.
 DOUBT = 2  # How much further off a file counts when it is not seen to use what changed.
 
 
-class Reach(Struct, frozen=True, order=True):
+class ChangedName(Struct, frozen=True, order=True):
     """A name that, in one file, stands for something that may now behave differently."""
 
     distance: int  # Of the code that uses it.
-    later: bool  # The file is known to be affected; what remains is to read it, to go further.
+    deferred: bool  # The file is known to be affected; what remains is to read it, to go further.
     path: str
     name: str = ""  # Empty for all of the file.
     attribute: str = ""  # Set where `name` is a module, and only this in it changed.
@@ -38,16 +40,16 @@ class Reach(Struct, frozen=True, order=True):
     chain: tuple[str, ...] = ()
     source: str = ""  # The changed file that the chain starts from.
 
-    def but(self, **changes: Any) -> Reach:
+    def but(self, **changes: Any) -> ChangedName:
         return replace(self, **changes)
 
     @property
     def key(self) -> tuple[object, ...]:
-        return self.later, self.path, self.name, self.attribute, self.member
+        return self.deferred, self.path, self.name, self.attribute, self.member
 
 
 class Walk:
-    """Hands out reaches, nearest first, until enough is found. Each file is read at most once."""
+    """Hands out changed names, nearest first, until enough is found. It reads no file twice."""
 
     def __init__(self, project: Project, changes: Sequence[Change]) -> None:
         self.tree, self.index, self.tests = project.tree, project.index, project.tests
@@ -56,8 +58,11 @@ class Walk:
         self.dependents = cache(lambda path: self.index.dependents([path]))
         self.distances: dict[str, int] = {}  # Of each file found so far.
         self.sought: set[str] = set()  # The methods that have been sought by name.
+        self.mentions = cache(self.index.mentions)
+        self.followed_strings: set[tuple[str, Mention]] = set()  # With the file each names.
+        self.dead_ends: set[str] = set()
         self.import_lines = cache(self._lines_of_imports)
-        self._pending: list[tuple[int, bool, int, Reach]] = []
+        self._pending: list[tuple[int, bool, int, ChangedName]] = []
         self._done: set[tuple[object, ...]] = set()
         self._hits: list[Hit] = []
         self._former = {change.path: change.former for change in changes if change.former}
@@ -65,7 +70,7 @@ class Walk:
         for edge in self.index.former_importers(self._former) if self._former else ():
             self._former_edges.setdefault(edge.target, []).append(edge)
 
-    def __iter__(self) -> Iterator[Reach]:
+    def __iter__(self) -> Iterator[ChangedName]:
         stage, steps = (1, False), MOST_STEPS
         while self._pending and len(self._done) < steps:
             if self._pending[0][:2] != stage:
@@ -73,38 +78,42 @@ class Walk:
                 if len(near) >= ENOUGH and any(path in self.tests for path in near):
                     break
                 stage, steps = self._pending[0][:2], min(steps, len(self._done) + MORE_STEPS)
-            reach = heapq.heappop(self._pending)[-1]
-            if self._is_new(reach):
-                self._done.add(reach.key)
-                yield reach
+            changed = heapq.heappop(self._pending)[-1]
+            if self._is_new(changed):
+                self._done.add(changed.key)
+                yield changed
 
     def finish(self, *, everything: bool) -> tuple[list[Hit], set[str]]:
         """Return the places reached, and the files beyond them. With `everything`, none is."""
-        frontier = [reach for *_, reach in sorted(self._pending) if self._is_new(reach)]
-        for reach in frontier:
-            if reach.later and not reach.attribute:
-                self.hit(reach)  # Which of its lines are affected is left open.
+        frontier = [changed for *_, changed in sorted(self._pending) if self._is_new(changed)]
+        for changed in frontier:
+            if changed.deferred and not changed.attribute:
+                self.hit(changed)  # Which of its lines are affected is left open.
         if everything:
             return self._hits + list(self._beyond(frontier)), set()
-        return self._hits, self.index.dependents({reach.path for reach in frontier})
+        return self._hits, self.index.dependents({changed.path for changed in frontier})
 
-    def push(self, reach: Reach) -> None:
-        if self._is_new(reach):
-            heapq.heappush(self._pending, (reach.distance, reach.later, len(reach.chain), reach))
+    def push(self, changed: ChangedName) -> None:
+        if self._is_new(changed):
+            heapq.heappush(
+                self._pending, (changed.distance, changed.deferred, len(changed.chain), changed)
+            )
 
-    def hit(self, reach: Reach, span: Span | None = None, weight: int = 0) -> None:
-        distance = reach.distance
-        if reach.member:  # The class is used here, but the method that changed may not be.
+    def hit(self, changed: ChangedName, span: Span | None = None, weight: int = 0) -> None:
+        distance = changed.distance
+        if changed.member:  # The class is used here, but the method that changed may not be.
             distance += DOUBT
             weight -= DOUBT  # Of two as far off, a use that is seen goes first.
-        self._hits.append(Hit(reach.path, distance, reach.chain, span, weight, reach.source))
-        if reach.member:
+        self._hits.append(Hit(changed.path, distance, changed.chain, span, weight, changed.source))
+        if changed.member:
             distance += 1  # The file is still worth reading for a use of that method.
-        self.distances[reach.path] = min(distance, self.distances.get(reach.path, distance))
+        self.distances[changed.path] = min(distance, self.distances.get(changed.path, distance))
 
-    def suspect(self, reach: Reach, path: str, chain: tuple[str, ...]) -> None:
-        """Note a file that is tied to a reach in some way that no line of it shows."""
-        doubted = Reach(reach.distance + DOUBT, False, path, chain=chain, source=reach.source)
+    def suspect(self, changed: ChangedName, path: str, chain: tuple[str, ...]) -> None:
+        """Note a file that is tied to a change in some way that no line of it shows."""
+        doubted = ChangedName(
+            changed.distance + DOUBT, False, path, chain=chain, source=changed.source
+        )
         self.hit(doubted)
         self.push(doubted.but(distance=doubted.distance + 1))
 
@@ -113,7 +122,7 @@ class Walk:
         symbol = self.usage(path).symbol_at(line)
         return bool(symbol and symbol.kind != "class") or line not in self.import_lines(path)
 
-    def _beyond(self, frontier: Sequence[Reach]) -> Iterator[Hit]:
+    def _beyond(self, frontier: Sequence[ChangedName]) -> Iterator[Hit]:
         """Go on from where the search stopped, by whole files."""
         queue, seen = deque(Hit(r.path, FAR, r.chain, source=r.source) for r in frontier), set()
         while queue:
@@ -121,13 +130,13 @@ class Walk:
                 seen.add(hit.path)
                 yield hit
                 for edge in self.importers(hit.path):
-                    chain = (*hit.chain, str(edge))
+                    chain = extended(hit.chain, str(edge))
                     queue.append(Hit(edge.source, hit.distance + 1, chain, source=hit.source))
 
-    def _is_new(self, reach: Reach) -> bool:
+    def _is_new(self, changed: ChangedName) -> bool:
         """Tell whether a name has yet to be followed, itself or as part of more."""
-        whole_of_it = (reach.later, reach.path, reach.name, "", "")
-        return reach.key not in self._done and whole_of_it not in self._done
+        whole_of_it = (changed.deferred, changed.path, changed.name, "", "")
+        return changed.key not in self._done and whole_of_it not in self._done
 
     def _lines_of_imports(self, path: str) -> set[int]:
         starts = self.index.statements(path)

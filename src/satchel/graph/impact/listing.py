@@ -13,8 +13,8 @@ from satchel.records.impact import FAR, Affected, Hit, Origin
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
-    from satchel.graph.impact_change import Change
-    from satchel.graph.impact_tasks import Reached
+    from satchel.graph.impact.changes import Change
+    from satchel.graph.impact.tasks import ReachedTask
     from satchel.graph.project import Project
     from satchel.index.testing import Tests
 
@@ -24,7 +24,10 @@ FINISHED = 3  # How much further off a finished task counts: work that is still 
 
 
 def of_tasks(
-    board: Board, reached: Iterable[Reached], declared: Container[str], changes: Sequence[Change]
+    board: Board,
+    reached: Iterable[ReachedTask],
+    declared: Container[str],
+    changes: Sequence[Change],
 ) -> list[Affected]:
     """Return the tasks, nearest first. An inferred one offers a link to the file that changed."""
     linkable = {change.path for change in changes if not change.deleted}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from satchel.graph.scope import Scoped
+from satchel.records.chains import extended
 from satchel.records.code import Span
 from satchel.records.impact import Hit
 from satchel.records.tasks import Task
@@ -23,7 +24,7 @@ FOCUSED = 5  # A finished task with more files than this says little about any o
 BY_LINK, BY_GROUP = 3, 4
 
 
-class Reached(Struct, frozen=True, order=True):
+class ReachedTask(Struct, frozen=True, order=True):
     """A task that may be affected."""
 
     distance: int
@@ -33,7 +34,7 @@ class Reached(Struct, frozen=True, order=True):
     through: str = "scope"  # Or "dependency", "child" or "parent": the last step of the chain.
 
 
-def holding(scopes: Scopes, hits: Iterable[Hit]) -> Iterator[Reached]:
+def holding(scopes: Scopes, hits: Iterable[Hit]) -> Iterator[ReachedTask]:
     """Yield each task whose own scope takes in one of the places hit, by the nearest of them."""
     by_path: dict[str, list[Hit]] = {}
     for hit in hits:
@@ -43,22 +44,22 @@ def holding(scopes: Scopes, hits: Iterable[Hit]) -> Iterator[Reached]:
             inside = [hit for hit in by_path.get(scoped.path, ()) if _meet(hit.span, scoped.span)]
             if inside and scoped.owner == task:
                 hit = min(inside, key=lambda hit: hit.distance)
-                yield Reached(hit.distance, task, (*hit.chain, claim(scoped)), hit.source)
+                yield ReachedTask(hit.distance, task, (*hit.chain, claim(scoped)), hit.source)
 
 
-def spread(board: Board, starts: Iterable[Reached]) -> dict[str, Reached]:
+def spread(board: Board, starts: Iterable[ReachedTask]) -> dict[str, ReachedTask]:
     """Add the dependents, parents and children of tasks, each by its shortest chain."""
     pending = sorted(starts)
-    found: dict[str, Reached] = {}
+    found: dict[str, ReachedTask] = {}
     while pending:
         reached = heapq.heappop(pending)
         if reached.id in found or not (task := board.get(reached.id)):
             continue
         found[task.id] = reached
         for other, through, step in _neighbours(board, task, reached.through):
-            chain = (*reached.chain, step)
+            chain = extended(reached.chain, step)
             heapq.heappush(
-                pending, Reached(reached.distance + 1, other, chain, reached.link, through)
+                pending, ReachedTask(reached.distance + 1, other, chain, reached.link, through)
             )
     return found
 
@@ -73,7 +74,9 @@ def _neighbours(board: Board, task: Task, through: str) -> Iterator[tuple[str, s
             yield child.id, "child", f"{child.id} is a child of {task.id}"
 
 
-def files_of(board: Board, scopes: Scopes, tasks: Iterable[Reached], tests: Tests) -> Iterator[Hit]:
+def files_of(
+    board: Board, scopes: Scopes, tasks: Iterable[ReachedTask], tests: Tests
+) -> Iterator[Hit]:
     """Yield the files that declared links put at risk: a task's tests, and a dependent's code."""
     for reached in tasks:
         scope, task = scopes.get(reached.id, ()), board.get(reached.id)

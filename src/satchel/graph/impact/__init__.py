@@ -1,0 +1,1 @@
+"""What a change may affect. `assess` is the way in."""

@@ -1,0 +1,142 @@
+"""What changed: refs and diffs, read as the names that they touch in each file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from satchel.index.kinds import LARGEST, is_parsed
+from satchel.records.code import Parsed, Span
+from satchel.records.text import one_line
+from satchel.sources.edits import Edit, changed_files, read_edits
+from satchel.sources.files import Tree
+from satchel.sources.trackers import card_test
+
+if TYPE_CHECKING:
+    from satchel.index.query import Index
+
+MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
+NOT_READ = Parsed()  # Stands for what a deleted file held, where that is not known.
+
+
+class Change(Struct, frozen=True):
+    """One changed file."""
+
+    path: str
+    names: tuple[str, ...] | None = None  # The symbols that changed; None for all of the file.
+    spans: tuple[Span, ...] = ()  # Where those are now.
+    former: Parsed | None = None  # Set where the file, or a name that it offered, is gone.
+    deleted: bool = False
+    chain: tuple[str, ...] = ()
+
+    @property
+    def refs(self) -> list[str]:
+        return [f"{self.path}::{name}" for name in self.names or ()] or [self.path]
+
+    def is_read(self, index: Index) -> bool:
+        """Tell whether the names that the file offers, or offered, are known."""
+        return self.former is not NOT_READ if self.deleted else self.path in index
+
+
+def change_at(tree: Tree, ref: str, path: str, span: Span | None) -> Change:
+    """Read a file, a symbol or a range of lines as a change."""
+    if not span:
+        return Change(path)
+    if ref.startswith(f"{path}::"):
+        return Change(path, (ref.removeprefix(f"{path}::"),), (span,))
+    if not is_parsed(path):
+        return Change(path, None, (span,))
+    text = tree.read(path, ignored_too=True)
+    return Change(path, _touched(path, text, _parse(path, text), [span]), (span,))
+
+
+def changes_since(tree: Tree, revision: str) -> list[Change]:
+    """Compare the work tree with a revision, or the two ends of a range such as `a..b`.
+
+    A renamed file is a deletion and an addition: whatever needs the old name is affected.
+    """
+    remedy = "Name what changed, as in `satchel impact src/money.py`."
+    is_card = card_test(tree)
+    changes, to_read = {}, []
+    for each in changed_files(tree, revision, remedy=remedy):
+        # Cards and outcomes change as work is recorded, which affects nothing. Notes do count.
+        if is_card(each.path) and not each.path.startswith(".satchel/notes/"):
+            continue
+        if each.state == "D":
+            changes[each.path] = Change(one_line(each.path), former=NOT_READ, deleted=True)
+        else:
+            changes[each.path] = Change(one_line(each.path))
+        if each.state != "A" and is_parsed(each.path):
+            to_read.append(each)
+    for edit in read_edits(tree, to_read[:MOST_PARSED], LARGEST):
+        if not edit.unread:
+            changes[edit.difference.path] = _change_of(edit)
+    return list(changes.values())
+
+
+def _change_of(edit: Edit) -> Change:
+    path, hunks = edit.difference.path, edit.hunks
+    old = _parse(path, edit.before)
+    if edit.difference.state == "D":
+        return Change(path, former=old, deleted=True)
+    new = _parse(path, edit.after)
+    former = old if set(old.offers) - set(new.offers) else None
+    removed = _touched(path, edit.before, old, [each.old for each in hunks], imports=False)
+    added = _touched(path, edit.after, new, [each.new for each in hunks], imports=False)
+    rebound = {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
+    if removed is None or added is None or not hunks or "*" in rebound:
+        return Change(path, former=former)
+    names = _outermost([*added, *removed, *sorted(rebound)])
+    # Where lines were only taken out, the line above stands for the place.
+    spans = [(min(each.new), each.new[1]) for each in hunks]
+    return Change(path, names, tuple(spans), former)
+
+
+def _bindings(parsed: Parsed) -> set[tuple[str, str, str]]:
+    return {
+        (each.module, *pair)
+        for each in parsed.imports
+        if each.kind == "static"
+        for pair in each.names or [("*", "*")]
+        if pair[1]  # Go's imports have no alias, and cannot change unless their users do.
+    }
+
+
+def _touched(
+    path: str, text: str, parsed: Parsed, spans: Iterable[Span], *, imports: bool = True
+) -> tuple[str, ...] | None:
+    """Name the symbols that hold some lines; None if one of them runs as the file loads.
+
+    Without `imports`, the lines of import statements are passed over.
+    """
+    from satchel.index.usage import Usage
+
+    usage = Usage(path, text, lambda: parsed.symbols)
+    passed: set[int] = set()
+    for each in () if imports else parsed.imports:
+        if each.kind == "static":
+            passed.update(usage.statement(each.line))
+    names = []
+    for start, end in spans:
+        for line in range(start, end + 1):
+            symbol = usage.symbol_at(line)
+            if line in usage.exported:
+                names += [outer for _, outer in usage.exported[line]]
+            elif symbol and (symbol.kind != "class" or not usage.is_inert(line)):
+                names += usage.bound_with(symbol)
+            elif not usage.is_inert(line) and line not in passed:
+                return None
+    return _outermost(names)
+
+
+def _outermost(names: Iterable[str]) -> tuple[str, ...]:
+    distinct = dict.fromkeys(names)
+    return tuple(name for name in distinct if name.rpartition(".")[0] not in distinct)
+
+
+def _parse(path: str, text: str) -> Parsed:
+    from satchel.index.parse import parse
+
+    return parse(path, text)

@@ -1,0 +1,202 @@
+"""Follow a change through the code, from file to file.
+
+An import only gives a changed thing a new name, so it adds no distance, and re-exports need no
+rule of their own.
+"""
+
+import posixpath
+import re
+from collections.abc import Sequence, Set
+from itertools import islice
+
+from msgspec import Struct
+
+from satchel.graph.impact.changes import Change
+from satchel.graph.impact.uses import find_by_name, find_uses, narrowed
+from satchel.graph.impact.walk import DOUBT, ChangedName, Walk
+from satchel.graph.project import Project
+from satchel.index.kinds import is_document, is_parsed
+from satchel.index.languages import language_of
+from satchel.index.strings import Mention
+from satchel.records.code import Edge
+from satchel.records.impact import FAR, Hit
+
+MOST_SOUGHT = 20  # Changed files whose names are looked for in the code.
+
+
+class Followed(Struct, frozen=True):
+    """What following a change through the code found."""
+
+    hits: Sequence[Hit] = ()
+    far: Set[str] = frozenset()  # The files beyond those, which are only counted.
+    dead_ends: Sequence[str] = ()  # Files that name affected code, and whose own users are unknown.
+
+
+def follow(project: Project, changes: Sequence[Change], *, everything: bool) -> Followed:
+    """Find the places in the code that changes reach."""
+    walk = Walk(project, changes)
+    for change in changes:
+        _start(walk, change)
+    unparsed = (x for x in changes if not is_parsed(x.path) and not is_document(x.path))
+    for change in islice(unparsed, MOST_SOUGHT):
+        _find_by_path(walk, change)
+    for changed in walk:
+        _expand(walk, changed)
+    hits, far = walk.finish(everything=everything)
+    return Followed(hits, far, sorted(walk.dead_ends))
+
+
+def _start(walk: Walk, change: Change) -> None:
+    whole = ChangedName(1, False, change.path, chain=change.chain, source=change.path)
+    if change.names is None:
+        walk.push(whole)
+    for name in change.names or ():
+        walk.push(narrowed(walk, whole, name))
+    language = language_of(change.path)
+    folder, file = posixpath.split(change.path)
+    if not language or not language.enclosing or file not in language.enclosing:
+        return
+    shares_names = language.enclosing[file]
+    for path in walk.index.paths:
+        if path.startswith(folder and f"{folder}/") and language_of(path) is language:
+            chain = (*change.chain, f"{path} loads after {change.path}")
+            for name in change.names or () if shares_names else ():
+                walk.push(whole.but(path=path, name=name, imported=True, chain=chain))
+            if change.names is None or (shares_names and change.names):
+                walk.suspect(whole, path, chain)
+
+
+def _find_by_path(walk: Walk, change: Change) -> None:
+    """No import is known to lead to a template, data or an unparsed language: seek its name."""
+    folder, file = posixpath.split(change.path)
+    shared = any(x.endswith(f"/{file}") and x != change.path for x in walk.tree.paths)
+    tail = posixpath.join(posixpath.basename(folder), file) if shared else file
+    written = re.compile(rf"(?<![\w.-]){re.escape(tail)}(?![\w-]|\.\w)")
+    for path in walk.index.may_use(file.lstrip(".").partition(".")[0]):
+        if path != change.path and (line := walk.usage(path).first_line_matching(written)):
+            chain = (*change.chain, f"{path}:{line} names {tail}")
+            there = ChangedName(1, False, path, chain=chain, source=change.path)
+            _reach_line(walk, there, line)
+
+
+def _reach_line(walk: Walk, there: ChangedName, line: int) -> None:
+    """Record a line that names what changed, and go on from the symbol that holds it."""
+    walk.hit(there, (line, line))
+    onward = there.but(distance=there.distance + 1)
+    if symbol := walk.usage(there.path).symbol_at(line):
+        walk.push(narrowed(walk, onward, symbol.name))
+    else:
+        walk.push(onward.but(distance=onward.distance + DOUBT))
+
+
+def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
+    """Reach the files that spell a changed name, or its file, in a string."""
+    for mention in walk.mentions(changed.path):
+        if (changed.path, mention) in walk.followed_strings or not _names(walk, mention, changed):
+            continue
+        walk.followed_strings.add((changed.path, mention))
+        written = re.compile(rf"(?<![\w./-]){re.escape(mention.text)}(?![\w-]|\.\w)")
+        line = walk.usage(mention.source).first_line_matching(written) or 1
+        is_exact = bool(mention.name and not changed.member) or not changed.name
+        distance = changed.distance if is_exact else changed.distance + DOUBT
+        chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
+        there = ChangedName(distance, False, mention.source, chain=chain, source=changed.source)
+        _reach_line(walk, there, line)
+        if not is_parsed(mention.source):
+            walk.dead_ends.add(mention.source)
+
+
+def _names(walk: Walk, mention: Mention, changed: ChangedName) -> bool:
+    """Tell whether a string that names a file takes in the part of it that changed."""
+    if not mention.name:
+        return not (changed.imported and changed.name)
+    if changed.name:
+        return mention.name == changed.name.partition(".")[0]
+    # `"user.name"` need not be about user.py, and `"shop.cart"` is not about shop/__init__.py.
+    is_defined = mention.name in walk.usage(changed.path).kinds
+    return is_defined or any(mention.name in x.aliases for x in walk.index.imports(changed.path))
+
+
+def _expand(walk: Walk, changed: ChangedName) -> None:
+    if not changed.deferred:
+        _find_in_strings(walk, changed)
+    if changed.deferred:
+        find_uses(walk, changed)
+    elif not changed.name:
+        _cross_whole(walk, changed)
+    else:
+        if walk.distances.get(changed.path, FAR) <= changed.distance and changed.imported:
+            walk.push(changed.but(deferred=True))
+        else:
+            find_uses(walk, changed)
+        if changed.member and not changed.imported:
+            find_by_name(walk, changed)
+        for edge in walk.importers(changed.path):
+            _cross(walk, changed, edge)
+
+
+def _cross_whole(walk: Walk, changed: ChangedName) -> None:
+    """All of a file changed, so each importer is reached without being read."""
+    edges = walk.importers(changed.path)
+    for edge in edges:
+        there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
+        walk.hit(there, weight=len(edge.names))
+        # Even code that uses none of its names fails if it no longer loads.
+        doubt = DOUBT if edge.aliases else 0
+        walk.push(there.but(distance=changed.distance + 1 + doubt))
+        for alias in set(edge.aliases) - {"", "*"}:
+            walk.push(there.but(name=alias))
+    if any("*" in edge.aliases for edge in edges):  # What `*` takes is known name by name.
+        defined = [each.name for each in walk.usage(changed.path).symbols]
+        taken = [alias for edge in walk.index.imports(changed.path) for alias in edge.aliases]
+        for name in {*defined, *taken}:
+            if "." not in name and name != "*":
+                walk.push(changed.but(name=name))
+
+
+def _cross(walk: Walk, changed: ChangedName, edge: Edge) -> None:
+    """One name changed: find what an importer calls it, if it takes it at all."""
+    parts = changed.name.split(".")
+    for name, alias in zip(edge.names, edge.aliases, strict=False):
+        last = name.rpartition(".")[2]
+        holder = last in parts or name.startswith(f"{changed.name}.")
+        if holder or last == changed.member:
+            step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
+            there = changed.but(
+                path=edge.source,
+                name=alias,
+                member=changed.member if holder else "",
+                imported=True,
+                chain=(*changed.chain, step),
+            )
+            if alias == "*":  # All the members of a class are taken, each by its own name.
+                there = there.but(name=there.member, member="")
+            if not there.attribute and not (alias == "*" and there.name):
+                walk.hit(there, span=(edge.line, edge.line))
+            walk.push(there)
+    if edge.names:
+        return
+    there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
+    for alias in edge.aliases or ("",):
+        if alias in ("", "*"):
+            if changed.imported and walk.usage(changed.path).withholds(changed.name):
+                continue
+            walk.push(there.but(name=parts[-1]))
+            if not alias and not changed.imported:  # It is loaded for its effects.
+                walk.suspect(changed, edge.source, there.chain)
+        elif (
+            not changed.imported
+            or parts == ["default"]
+            or _may_take(walk, edge.source, alias, parts[0])
+        ):
+            member = changed.member or changed.attribute
+            walk.push(there.but(name=alias, attribute=parts[0], member=member))
+
+
+def _may_take(walk: Walk, path: str, module: str, name: str) -> bool:
+    """Tell quickly whether a file may use a name of a module, or hand that module on."""
+    spellings = (f"{module}.{name}", f"{module}::{name}", f"{module}::{{", f"}} = {module}")
+    usage = walk.usage(path)
+    if module == name or (usage.may_name(name) and usage.may_name(*spellings)):
+        return True
+    return any(module in each.names or "*" in each.aliases for each in walk.importers(path))

@@ -1,0 +1,163 @@
+"""What an impact answer cannot see, each with its places."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from satchel.index import kinds
+from satchel.index.kinds import is_parsed, is_source, is_trackers, suffix_of
+from satchel.index.languages import family_of
+from satchel.records.code import BlindSpot
+from satchel.records.text import counted, listed
+from satchel.records.unsearched import Skip, Unsearched
+from satchel.sources.paths import relative
+
+if TYPE_CHECKING:
+    from satchel.graph.board import Board
+    from satchel.graph.impact.changes import Change
+    from satchel.graph.impact.follow import Followed
+    from satchel.graph.impact.tasks import Scopes
+    from satchel.graph.project import Project
+    from satchel.index.query import Index
+    from satchel.sources.files import Tree
+
+NAMED = 3
+ANY_FAMILY = ""  # That of a file that is not parsed, which code in any language may read.
+# JSON or YAML that is left out for one of these causes is data, and names no code.
+OF_DATA = (Skip.TOO_LARGE, Skip.LFS_POINTER, Skip.VENDORED, Skip.GENERATED)
+
+
+def task_gaps(board: Board, scopes: Scopes, reached: Collection[str]) -> Iterator[str]:
+    """Name the open tasks that nothing ties to any file. A parent is placed by its children."""
+    unplaced = [
+        task.id
+        for task in board.tasks
+        if not task.finished
+        and task.id not in reached
+        and not board.children(task.id)
+        and not any(each.role == "file" and not each.left_out for each in scopes[task.id])
+    ]
+    yield from _gap("open task", unplaced, " with no files")
+    yield from _gap("problem", [each.where for each in board.problems], " in task files")
+
+
+def changes_outside(tree: Tree, revision: str) -> Iterator[str]:
+    """Name what changed in the rest of the repository, which a package's own code may use."""
+    paths = [path for path in tree.git.changed_outside(revision) if not is_trackers(path)]
+    yield from _gap("changed file", _from_root(tree, paths), " outside this project")
+
+
+def blind_spots(index: Index, changes: Sequence[Change]) -> list[BlindSpot]:
+    """List the imports that could lead to the change unseen, those beside it first."""
+    families = _families(changes)
+    akin = {*families, ""} if families else ()  # A script with no suffix may be in any language.
+    spots = [
+        spot
+        for spot in index.blind_spots()
+        if family_of(spot.path) in akin or ANY_FAMILY in families
+    ]
+    near = changes[0].path if changes else ""
+    return sorted(spots, key=lambda spot: -posixpath.commonprefix([spot.path, near]).count("/"))
+
+
+def code_gaps(
+    project: Project, changes: Sequence[Change], followed: Followed, spots: Sequence[BlindSpot]
+) -> Iterator[str]:
+    """Name all that could use the change and was not followed."""
+    index = project.index
+    for noun in ("dynamic import", "unresolved import", "unparsed file"):
+        kind = noun.split()[0]
+        yield from _gap(noun, [f"{spot.path}:{spot.line}" for spot in spots if spot.kind == kind])
+    yield from _gap("unparsed file", followed.dead_ends, " naming affected code")
+    code = [each for each in changes if not _is_prose(each.path)]
+    data = [each.path for each in code if not is_parsed(each.path)]
+    yield from _gap("changed file", data, " that code may read without importing")
+    if not code:
+        return
+    unread = [each.path for each in code if is_parsed(each.path) and not each.is_read(index)]
+    yield from _gap("changed file", unread, " whose code could not be read")
+    reached = _reached(changes, followed)
+    yield from _gap("symbolic link", _links_to(project, reached), " to affected code")
+    families = _families(changes)
+    yield from _not_searched([each for each in index.unsearched() if _may_use(each, families)])
+    outside = [
+        path
+        for path in project.tree.git.files_outside()
+        if path.endswith("/") or _is_akin(suffix_of(path), families)
+    ]
+    yield from _gap("source file", _from_root(project.tree, outside), " outside this project")
+    suffixes = [f".{each}" for each, _ in Counter(map(suffix_of, index.paths)).most_common()]
+    unparsed = [each for each in suffixes if is_source(each) and not is_parsed(each)]
+    yield from _gap("language", unparsed, " not parsed")
+
+
+def strings_beyond(index: Index, changes: Sequence[Change], followed: Followed) -> Iterator[str]:
+    """Name the files that spell a far file in a string: the count follows only imports.
+
+    This takes a look for each far file, so it is for an answer that has no other gap.
+    """
+    sources = {mention.source for path in followed.far for mention in index.mentions(path)}
+    unfollowed = sorted(sources - _reached(changes, followed))
+    yield from _gap("file", unfollowed, " naming far-off code in a string")
+
+
+def _reached(changes: Sequence[Change], followed: Followed) -> set[str]:
+    return {*(each.path for each in changes), *(hit.path for hit in followed.hits), *followed.far}
+
+
+def _is_prose(path: str) -> bool:
+    """A `.txt` file may be prose, but is as often a list of requirements or a build script."""
+    return kinds.is_document(path) and suffix_of(path) != "txt"
+
+
+def _families(changes: Sequence[Change]) -> set[str]:
+    return {family_of(change.path) for change in changes if not _is_prose(change.path)}
+
+
+def _is_akin(suffix: str, families: Collection[str]) -> bool:
+    """Tell whether a file with this suffix is code that could use a change in those languages."""
+    name = f".{suffix}"
+    if not is_parsed(name):
+        return is_source(name) or kinds.is_notebook(name)
+    return ANY_FAMILY in families or family_of(name) in families
+
+
+def _may_use(unsearched: Unsearched, families: Collection[str]) -> bool:
+    suffixes = unsearched.suffixes
+    if not suffixes or any(_is_akin(suffix, families) for suffix in suffixes):
+        return True
+    return unsearched.cause not in OF_DATA and not all(_is_prose(f".{x}") for x in suffixes)
+
+
+def _not_searched(unsearched: Sequence[Unsearched]) -> Iterator[str]:
+    by_cause: dict[Skip, list[str]] = {}
+    for each in unsearched:
+        by_cause.setdefault(each.cause, []).append(each.path)
+    for cause, paths in by_cause.items():
+        yield f"{listed(paths, NAMED)} not searched ({cause})"
+
+
+def _links_to(project: Project, reached: Collection[str]) -> list[str]:
+    """List the links that give a reached file a second name, by which it may be imported."""
+    found = []
+    for link in project.index.manifest.links:
+        target = relative(os.path.realpath(project.root / link), project.root)
+        is_folder = os.path.isdir(project.root / link)
+        if target in reached or (is_folder and any(x.startswith(f"{target}/") for x in reached)):
+            found.append(link)
+    return found
+
+
+def _from_root(tree: Tree, paths: Sequence[str]) -> list[str]:
+    """Spell paths from the repository's top as they are reached from the project's root."""
+    up = "../" * tree.git.prefix.count("/")
+    return [up + path for path in paths]
+
+
+def _gap(noun: str, places: Sequence[str], qualifier: str = "") -> Iterator[str]:
+    if places:
+        yield f"{counted(len(places), noun)}{qualifier} ({listed(places, NAMED)})"

@@ -1,0 +1,114 @@
+"""Within a file: from a changed name to the lines that use it, and the symbols that hold those.
+
+Types are not known, so a method is followed by way of its class: whatever uses the class may
+hold an instance, and is nearer if it also names the method.
+"""
+
+from collections.abc import Iterable
+
+from satchel.graph.impact.walk import DOUBT, ChangedName, Walk
+from satchel.index.languages import family_of, language_of
+from satchel.records.code import Symbol
+from satchel.records.patterns import lazy_pattern
+
+PRECISE = 3  # Past this distance, a changed method stands for all of its class.
+BY_NAME = 2  # Up to this distance, a method is also sought by its name alone,
+TELLING = lazy_pattern(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # if that is long or has several words,
+MOST_NAMESAKES = 3  # and few others have it.
+
+
+def find_uses(walk: Walk, changed: ChangedName) -> None:
+    """Find the users of a name in the file that has it."""
+    usage, word = walk.usage(changed.path), changed.name.rpartition(".")[2]
+    if changed.attribute in ("", word, "default"):  # A module may be its one export.
+        lines = usage.lines_with(word)
+    else:
+        accesses = [each for each in usage.accesses(word) if walk.is_use(changed.path, each[0])]
+        wanted = {changed.attribute, changed.member or changed.attribute}
+        lines = [line for line, after in accesses if after in wanted]
+        binding = walk.import_lines(changed.path)
+        if alone := [line for line, after in accesses if not after and line not in binding]:
+            # The module itself is called, unpacked or passed on.
+            if not changed.member:
+                _reach_users(walk, changed.but(member=changed.attribute), alone, word)
+            if set(alone) & set(unpacked := usage.lines_with(changed.attribute)):
+                lines += unpacked
+        word = changed.attribute
+    if _reach_users(walk, changed, lines, word) or not changed.imported:
+        named = usage.lines_with_member(changed.member)
+        _reach_users(walk, changed.but(member=""), named, changed.member)
+
+
+def find_by_name(walk: Walk, changed: ChangedName) -> None:
+    """Find the callers of a method that never name its class, where its own name is telling."""
+    name, family = changed.member, family_of(changed.path)
+    if changed.distance > BY_NAME or name in walk.sought or not TELLING.search(name):
+        return
+    walk.sought.add(name)
+    if sum(path not in walk.tests for path, _ in walk.index.definitions(name)) > MOST_NAMESAKES:
+        return
+    step = f"{changed.path} defines {changed.name}.{name}, matched by name"
+    for path in walk.index.may_use(name):
+        if family_of(path) == family and path != changed.path:
+            apart = path not in walk.dependents(changed.path)  # No chain of imports joins them.
+            there = changed.but(
+                distance=changed.distance + 1 if apart else changed.distance,
+                path=path,
+                member="",
+                chain=(*changed.chain, step),
+            )
+            _reach_users(walk, there, walk.usage(path).lines_with_member(name), name, weight=-1)
+
+
+def narrowed(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
+    """Name a changed symbol as other code reaches it: a method, through its class."""
+    owner, _, member = name.rpartition(".")
+    kinds = walk.usage(changed.path).kinds
+    if not owner or kinds.get(name) == "class" or walk.usage(changed.path).is_namespace(owner):
+        return changed.but(name=name)
+    language = language_of(changed.path)
+    constructors = language.constructors if language else ()
+    unnamed = member in (*constructors, owner.rpartition(".")[2]) or member.endswith("__")
+    inner = kinds.get(owner) == "function" and walk.usage(changed.path).holds(owner, name)
+    if unnamed or inner:
+        return changed.but(name=owner)
+    if changed.distance > PRECISE:
+        return changed.but(name=owner, distance=changed.distance + DOUBT)
+    return changed.but(name=owner, member=member)
+
+
+def _reach_users(
+    walk: Walk, changed: ChangedName, lines: Iterable[int], word: str, weight: int = 0
+) -> bool:
+    """Go on from each line to the symbol that holds it. Tell whether any line was a use."""
+    holders: dict[Symbol | None, int] = {}
+    usage = walk.usage(changed.path)
+    for line in lines:
+        if line in usage.exported and not usage.symbol_at(line):  # It only hands the name on.
+            for name, outer in usage.exported[line]:
+                if name == changed.name != outer:
+                    step = f"{changed.path}:{line} exports {name} as {outer}"
+                    walk.push(changed.but(name=outer, deferred=False, chain=(*changed.chain, step)))
+        elif walk.is_use(changed.path, line):
+            holders.setdefault(usage.symbol_at(line), line)
+    for symbol, line in holders.items():
+        step = f"{changed.path}:{line} uses {word}" + (f" in {symbol.name}" if symbol else "")
+        chain = (*changed.chain, step)
+        walk.hit(changed.but(chain=chain), (line, line), weight)
+        onward = ChangedName(
+            changed.distance + 1,
+            False,
+            changed.path,
+            member=changed.member,
+            chain=chain,
+            source=changed.source,
+        )
+        if not symbol:  # It runs as the file loads, which importers may or may not notice.
+            walk.push(onward.but(distance=onward.distance + DOUBT))
+        elif not changed.member:
+            for name in usage.bound_with(symbol):
+                walk.push(narrowed(walk, onward, name))
+        else:
+            owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
+            walk.push(onward.but(name=owner or symbol.name))
+    return bool(holders)

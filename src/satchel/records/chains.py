@@ -1,0 +1,29 @@
+"""Chains: the steps that lead from a change to something that it affects."""
+
+Chain = tuple[str, ...]
+KEPT = 20  # Steps at each end of a very long chain. A count stands for those between.
+
+
+def extended(chain: Chain, step: str) -> Chain:
+    """Add a step. A chain's size is bounded, as there may be one for each of 20,000 tasks."""
+    if len(chain) <= 2 * KEPT:
+        return (*chain, step)
+    between = _length(chain) + 1 - 2 * KEPT
+    return (*chain[:KEPT], _count(between), *chain[1 - KEPT :], step)
+
+
+def by_its_ends(chain: Chain) -> Chain:
+    """Shorten a chain of over four steps to its two ends, which is what a reader checks."""
+    if len(chain) <= 4:
+        return chain
+    return (chain[0], _count(_length(chain) - 2), chain[-1])
+
+
+def _count(steps: int) -> str:
+    return f"({steps} more steps)"
+
+
+def _length(chain: Chain) -> int:
+    """Count the steps, with those that `extended` left out."""
+    counted = "".join(chain[KEPT : KEPT + 1]).removeprefix("(").removesuffix(" more steps)")
+    return len(chain) - 1 + int(counted) if counted.isdecimal() else len(chain)
