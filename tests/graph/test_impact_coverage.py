@@ -30,6 +30,7 @@ def shop(repo):
         ('run([sys.executable, "-m", "shop.cart"])', True),
         ('os.system("python3 shop/cart.py --all")', True),
         ('run([ROOT / "cart.py"])', True),
+        ('exec("from shop.cart import total")', True),
         ('mock.patch("shop.money.tax")', False),
         ('mock.patch("bank.money.cents")', False),
         ('print("See shop.money.cents for more")', False),
@@ -59,8 +60,9 @@ def test_a_mocked_module_reaches_its_test(folder):
         ("old.py", b"# \xe9\n" + USER.encode()),
         ("big.py", USER + "x = 1\n" * 200_000),
         ("third_party/lib/a.py", ""),
+        ("broken.py", f"def f(:\n  (((\n{USER}"),
     ],
-    ids=["entry point", "make", "settings", "latin-1", "large", "vendored"],
+    ids=["entry point", "make", "settings", "latin-1", "large", "vendored", "syntax error"],
 )
 def test_what_may_use_the_change_unseen_is_a_gap(shop, path, content):
     (gap,) = impact(shop.write({path: content}).project(), CENTS).gaps
@@ -70,6 +72,11 @@ def test_what_may_use_the_change_unseen_is_a_gap(shop, path, content):
 def test_what_cannot_use_the_change_is_no_gap(shop):
     shop.write({"vendor/a.js": "", "notes.md": b"\xe9", "rows.json": "[\n" + "1,\n" * 400_000})
     assert impact(shop.write({"README.md": "See shop.money.cents."}).project(), CENTS).gaps == ()
+
+
+def test_a_page_that_imports_a_component_is_reached(folder):
+    folder.write({"card.jsx": "export function Card() {}", "a.mdx": 'import {Card} from "./card"'})
+    assert [file.ref for file in impact(folder.project(), ["card.jsx"]).files] == ["a.mdx"]
 
 
 def test_a_second_name_for_a_changed_file_is_a_gap(shop):

@@ -69,6 +69,9 @@ def test_an_edit_that_git_is_told_to_pass_over_is_shown(repo):
     repo.git("update-index", "--assume-unchanged", "a.txt")
     repo.write({"a.txt": NUMBERS.replace("line 5\n", "five\n")})
     assert changed_lines(repo) == ["-line 5", "+five"]
+    (repo.root / "a.txt").unlink()
+    assert "deleted file" in diff(repo)[0]
+    assert repo.project().tree.git.dirty() == ["a.txt"]
 
 
 @pytest.mark.parametrize("end", ["\r", "\r\n"])

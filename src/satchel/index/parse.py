@@ -25,6 +25,7 @@ TO_START = 3.0  # Seconds that a process of its own gets on top, even on a busy 
 UNPARSED = Parsed(imports=(Import("", 1, kind="unparsed"),))
 # With no suffix to go by, such a script is not parsed, though it may import what is.
 SCRIPT = lazy_pattern(rf"#!.{{0,80}}\b(?:{INTERPRETERS})")
+IMPORT_LINE = lazy_pattern(r"(?:import|from) [\w.]")
 CHUNK = 4096
 DEEPEST = 60
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
@@ -67,12 +68,22 @@ def _parse(path: str, text: str) -> Parsed:
     if language.outside:
         symbols = tuple(sorted([*symbols, *language.outside(text)], key=lambda each: each.start))
     source = Source(path, text, data, root, symbols, language, deadline)
+    imports = list(dict.fromkeys(language.imports(source)))
     return Parsed(
         symbols,
-        tuple(dict.fromkeys(language.imports(source))),
+        (*imports, *_lost_imports(source, imports)),
         tuple(sorted(set(language.offers(source)))) if language.offers else (),
         tuple(sorted(language.mentions(source).items())) if language.mentions else (),
     )
+
+
+def _lost_imports(source: Source, found: list[Import]) -> list[Import]:
+    """Mark the first import statement that a syntax error hid, so that it counts as a gap."""
+    seen = {each.line for each in found}
+    for number, line in enumerate(source.code if source.root.has_error else (), 1):
+        if IMPORT_LINE.match(line) and number not in seen:
+            return [Import("", number, kind="unparsed")]
+    return []
 
 
 def _tree(path: str, data: bytes, deadline: float) -> Node:

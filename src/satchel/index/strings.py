@@ -14,10 +14,10 @@ from satchel.index.kinds import is_document, is_parsed
 from satchel.records.code import Parsed
 from satchel.records.patterns import lazy_pattern
 
-# In code, a string counts if it is a single word or a command. Any other is prose.
+# In code, a string counts if it is a single word, a command or an import. Any other is prose.
 QUOTED = lazy_pattern(
-    r"""["'`]((?:python|node|npx|tsx|bun|deno|ruby|php|go run|uv run)[\d.]* [^"'`\n]*+"""
-    r"""|[^\s"'`.:]*+[.:][^\s"'`]++)(?=["'`])"""
+    r"""["'`]((?:python|node|npx|tsx|bun|deno|ruby|php|go run|uv run|from|import)"""
+    r"""[\d.]* [^"'`\n]*+|[^\s"'`.:]*+[.:][^\s"'`]++)(?=["'`])"""
 )
 NAME = lazy_pattern(r"(?<![\w./:-])(?:-m \w++(?![.:])|[\w/-]*+[.:][\w./:-]++)")
 STANDS_FOR_FOLDER = ("/__init__.py", "/__main__.py", "/index.js", "/index.ts")
@@ -33,8 +33,9 @@ class Mention(NamedTuple):
 
 def names_in(path: str, text: str, parsed: Parsed) -> str:
     """Return the dotted names and paths that a file spells in strings, one to a line."""
-    if is_document(path):
-        return ""
+    if is_document(path):  # Of prose, only MDX runs code.
+        imports = re.findall(r"(?m)^import .*", text) if path.endswith(".mdx") else []
+        text = "\n".join(imports)
     found = set(NAME.findall(" ".join(QUOTED.findall(text)) if is_parsed(path) else text))
     found -= {each.module for each in parsed.imports}
     return "".join(f"{name.rstrip('.:')}\n" for name in sorted(found))

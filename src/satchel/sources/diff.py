@@ -65,7 +65,7 @@ def _header(difference: Difference) -> str:
 def _hunks(edit: Edit) -> Iterator[str]:
     if not edit.hunks:
         if edit.difference.state == "M" and len(set(edit.difference.modes)) == 1:
-            yield "(only its line ends or its byte order mark differ)\n"
+            yield "(the same text, saved or tracked in another way)\n"
         return
     path = edit.difference.path
     old, new = split_lines(redact(edit.before, path)), split_lines(redact(edit.after, path))

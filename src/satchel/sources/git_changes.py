@@ -180,7 +180,8 @@ def _correct(git: GitRunner, found: dict[str, Difference], marked: dict[str, str
     """Add the edits that git was told to pass over, and sort out the files under a filter."""
     for path in _edited(git, marked):
         reported = found.get(path, Difference(path, "M", git, marked[path]))
-        found[path] = reported._replace(new="")
+        state = reported.state if os.path.lexists(git.root / path) else "D"
+        found[path] = reported._replace(new="", state=state)
     for path in _filtered(git, list(found)):
         if found[path].old and _matches_pointer(git, path, found[path].old):
             del found[path]
@@ -216,14 +217,16 @@ def _unwatched(git: GitRunner, stage: bytes | None) -> Unwatched:
             if not folder.is_symlink() and submodule.top == folder:
                 found.submodules[path] = submodule
         elif mark in "hsS" and mode.startswith("100"):
+            if mark != "h" and not os.path.lexists(os.path.join(git.root, path)):
+                continue  # A sparse checkout leaves it out.
             found.marked[path] = blob
     return found
 
 
 def _edited(git: GitRunner, staged: dict[str, str]) -> list[str]:
-    """List the files whose content is not their staged blob's. A sparse checkout lacks some."""
+    """List the files whose content is not their staged blob's, or that are gone."""
     present = [path for path in staged if os.path.isfile(os.path.join(git.root, path))]
-    edited = []
+    edited = sorted(staged.keys() - set(present))
     for at in range(0, len(present), AT_ONCE):
         paths = present[at : at + AT_ONCE]
         hashes = (git.run("hash-object", "--", *paths) or b"").decode().split()

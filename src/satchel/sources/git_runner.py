@@ -21,6 +21,11 @@ from satchel.sources.places import installed, worktree_of
 READS_WORK_TREE = ("status", "diff", "blame", "worktree", "hash-object")
 # These exit with 1 to say "no": not ignored, not set, no match, no such commit.
 MAY_SAY_NO = ("check-ignore", "config", "grep", "merge-base", "rev-parse", "symbolic-ref")
+# What git says of a clone that is sound but not whole, and what to do then.
+INCOMPLETE_CLONES = {
+    "promisor remote": "This partial clone lacks content. Run `git diff REV` once to fetch it.",
+    "no merge base": "If the clone is shallow, run `git fetch --unshallow`.",
+}
 
 
 class GitError(Failed):
@@ -34,6 +39,8 @@ class GitError(Failed):
         # Where git knows the cure, as for `safe.directory`, it prints the command.
         if cures := [line for line in lines if line.startswith("git ")]:
             remedy = f"If you trust it, run: {cures[0]}"
+        elif hints := [hint for words, hint in INCOMPLETE_CLONES.items() if words in message]:
+            remedy = hints[0]
         else:
             remedy = f"Repair the repository at {top}: `git status` or `git fsck` says more."
         super().__init__(f"git {command} failed: {self.cause}.", remedy=remedy)

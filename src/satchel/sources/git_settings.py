@@ -14,6 +14,7 @@ SETTINGS = (
     # These would hide a change, or invent one.
     "core.checkStat=default",
     "core.trustctime=true",
+    "core.useReplaceRefs=true",
     "diff.autoRefreshIndex=true",
     "diff.relative=false",
     "log.follow=false",

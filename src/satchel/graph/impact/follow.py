@@ -15,7 +15,7 @@ from satchel.graph.impact.changes import Change
 from satchel.graph.impact.uses import find_by_name, find_uses, narrowed
 from satchel.graph.impact.walk import DOUBT, ChangedName, Walk
 from satchel.graph.project import Project
-from satchel.index.kinds import is_document, is_parsed
+from satchel.index.kinds import is_document, is_parsed, is_source
 from satchel.index.languages import language_of
 from satchel.index.strings import Mention
 from satchel.records.code import Edge
@@ -97,7 +97,10 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
         walk.followed_strings.add((changed.path, mention))
         written = re.compile(rf"(?<![\w./-]){re.escape(mention.text)}(?![\w-]|\.\w)")
         line = walk.usage(mention.source).first_line_matching(written) or 1
-        is_exact = bool(mention.name and not changed.member) or not changed.name
+        if mention.name:
+            is_exact = not changed.member
+        else:  # A script that names a file runs it. A list of files may not.
+            is_exact = not changed.name and is_source(mention.source)
         distance = changed.distance if is_exact else changed.distance + DOUBT
         chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
         there = ChangedName(distance, False, mention.source, chain=chain, source=changed.source)
