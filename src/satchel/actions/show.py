@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from satchel.graph.refs import Target, resolve
 from satchel.packet.gather.card import parts_by_ref, spelled
-from satchel.records.errors import Unreadable, unknown
+from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.records.text import printable
@@ -24,7 +24,7 @@ def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
     from satchel.evidence.receipts import receipt_text
     from satchel.index.kinds import is_log
 
-    for target in resolve(project, ref):
+    for target in _resolved(project, ref):
         if target.ref.startswith("evidence:") and not target.path:
             number = int(target.ref.removeprefix("evidence:"))
             yield from receipt_text(project, number)
@@ -47,6 +47,18 @@ def existing(project: Project, ref: str) -> list[Target]:
     if not first.path and not (first.task and first.ref == first.task.id):
         next(show(project, ref))
     return targets
+
+
+def _resolved(project: Project, ref: str) -> list[Target]:
+    try:
+        return resolve(project, ref)
+    except Unreadable:
+        raise
+    except SatchelError:
+        from satchel.actions.packages import check_not_elsewhere
+
+        check_not_elsewhere(project, ref)
+        raise
 
 
 def _text(project: Project, target: Target, by_hand: bool) -> str:

@@ -54,6 +54,7 @@ class Row(Struct, frozen=True):
 class Listing(Struct, frozen=True):
     tasks: tuple[Row, ...]
     problems: tuple[Problem, ...]
+    packages: tuple[str, ...] = ()  # Folders with their own tasks, where those were looked for.
 
 
 def list_tasks(project: Project) -> Listing:
@@ -114,6 +115,9 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
 
     if task := fetch_issue(project.root, name, project.board.answers_to):
         return remember(project, task)
+    from satchel.actions.packages import check_not_elsewhere
+
+    check_not_elsewhere(project, name)
     remedy = 'Run `satchel tasks` to list them, name a text file, or use --text "...".'
     error = unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
     unread = [each for each in project.board.faults if each.message.startswith("not read")]

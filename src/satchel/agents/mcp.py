@@ -14,6 +14,7 @@ from satchel.actions.bearing import bearing_text
 from satchel.actions.checkpoint import checkpoint as take_checkpoint
 from satchel.actions.checkpoint import confirmation
 from satchel.actions.handout import record_handout
+from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
 from satchel.actions.tasks import list_tasks
 from satchel.records.errors import Failed, SatchelError
@@ -46,6 +47,8 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             listing = list_tasks(project)
             rows = [x for x in listing.tasks if finished or x.status in ("todo", "doing")]
             lines = [f"Problem: {x.where}: {x.message}" for x in listing.problems[:3]]
+            if packages := packages_of(project):
+                lines.append(packages_hint(packages))
             for row in sorted(rows, key=lambda row: not row.ready):
                 waits = f" (waits for {', '.join(row.waits_for)})" if row.waits_for else ""
                 parked = f" (parked: {row.parked})" if row.parked else ""

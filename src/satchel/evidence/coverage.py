@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 WORD_BREAK = r"""[\s=;&|()<>,"']+"""
-SUBMODULE = lazy_pattern(r"(?m)^\s*path\s*=\s*(.*\S)")
 MOST_WORDS = 20_000
 # In `make test` or `npm run build`, the word is a verb even where a folder has that name.
 VERB_TAKERS = frozenset(
@@ -135,9 +134,8 @@ def _documents_named_in(project: Project, paths: Sequence[str]) -> set[str]:
 
 def _repositories(project: Project) -> list[str]:
     """Return the submodules and nested repositories, whose names may be anything."""
-    submodules = SUBMODULE.findall(project.tree.read_or_empty(".gitmodules"))
     nested = [folder.rstrip("/") for folder in project.tree.git.nested()]
-    return [*filter(project.tree.lists, submodules), *nested]
+    return [*project.tree.submodules(), *nested]
 
 
 def _ignored_inputs(project: Project) -> list[str]:

@@ -32,6 +32,7 @@ CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a
 IGNORED = Cause.IGNORED
 EARLIER_PACKET = Cause.EARLIER_PACKET
 LFS_POINTER = lazy_pattern(r"version https://\S+/spec/v1\n(?:ext-.*\n)*oid \w+:\w+\nsize \d+\s*")
+SUBMODULE = lazy_pattern(r"(?m)^\s*path\s*=\s*(.*\S)")
 PACKET_OPENING = lazy_pattern(
     r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
 )
@@ -182,6 +183,9 @@ class Tree:
         """List the files below a folder, given with its `/`, which may lie in a submodule."""
         paths = sorted(self._in_nested(prefix)) or self.paths
         return [path for path in paths if path.startswith(prefix)]
+
+    def submodules(self) -> list[str]:
+        return list(filter(self.lists, SUBMODULE.findall(self.read_or_empty(".gitmodules"))))
 
     def is_file(self, path: str) -> bool:
         return os.path.isfile(os.path.join(self.root, path))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.tasks import Row, list_tasks
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
@@ -25,7 +26,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    listing = list_tasks(options.project_of(args))
+    project = options.project_of(args)
+    listing = replace(list_tasks(project), packages=packages_of(project))
     rows = tuple(row for row in listing.tasks if row.ready or not args.ready)
     if args.json:
         emit_json(replace(listing, tasks=rows))
@@ -37,11 +39,13 @@ def run(args: argparse.Namespace) -> int:
         _in_colour(rows, lines)
     else:
         emit("\n".join(lines))
-    if not listing.tasks:
+    if listing.packages:
+        say(packages_hint(listing.packages))
+    elif not listing.tasks:
         say(
             'No tasks were found. Write one with `satchel new`, or use `satchel pack --text "..."`.'
         )
-    elif not rows:
+    if listing.tasks and not rows:
         say("No task is ready.")
     if listing.problems:
         first = listing.problems[0]
