@@ -7,7 +7,9 @@ from satchel.actions.pack import amend, find_task, save_request, saved_request
 from satchel.records.errors import SatchelError, Unreadable
 
 HIDDEN = "private/pay roll.py"
-CODE = "from base import unit\n\n\ndef bonus():\n    return unit()\n\n\ndef salary():\n    return 9000\n"
+CODE = (
+    "from base import unit\n\ndef bonus():\n    return unit()\n\ndef salary():\n    return 9000\n"
+)
 
 
 @pytest.fixture
@@ -75,7 +77,9 @@ def test_a_pinned_folder_counts_only_if_it_is_the_hidden_one(firm):
 
 
 def test_impact_goes_through_hidden_files_without_showing_them(firm):
-    firm.write({"private/rates.py": CODE, "test_pay.py": "from private.rates import bonus\nbonus()"})
+    firm.write(
+        {"private/rates.py": CODE, "test_pay.py": "from private.rates import bonus\nbonus()"}
+    )
     found = serve.served_impact(firm.project(), ["base.py::unit"])
     assert [row.ref for row in found.tests] == ["test_pay.py"]
     assert "private/" not in repr((found.tasks, found.files, found.tests))

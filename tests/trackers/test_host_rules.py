@@ -73,7 +73,9 @@ def test_an_import_in_a_linked_file_starts_where_that_agent_starts(repo, agent, 
     ],
 )
 def test_an_agents_settings_can_keep_it_from_loading(repo, own_home, agent, path, settings, text):
-    repo.write({"CLAUDE.md": "See @s.md", **dict.fromkeys(["s.md", "AGENTS.md", "GEMINI.md"], RULE)})
+    repo.write(
+        {"CLAUDE.md": "See @s.md", **dict.fromkeys(["s.md", "AGENTS.md", "GEMINI.md"], RULE)}
+    )
     assert loaded(repo, agent)[path]
     place = Repo(own_home) if settings.startswith("~") else repo
     place.write({settings.removeprefix("~/"): text.replace("ROOT", repo.root.as_posix())})

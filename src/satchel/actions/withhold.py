@@ -34,15 +34,18 @@ def all_pins(project: Project) -> list[Target]:
     return pins_in(project, project.journal.values("request:", Request).values())
 
 
-def for_agent(project: Project, pins: Iterable[Target]) -> Project:
-    return project.without_hidden({pin.path for pin in pins})
+def for_agent(project: Project, pins: Sequence[Target]) -> Project:
+    """Return the project as an agent may read it."""
+    whole = {pin.path for pin in pins if not pin.span}
+    return project.without_hidden(whole, {pin.path for pin in pins if pin.span})
 
 
 def for_ref(project: Project, ref: str) -> Project:
     """Return the project in which an agent looks up a ref. A pinned part opens only its lines."""
     pins = all_pins(project)
     targets = resolve(for_agent(project, pins), ref)
-    return for_agent(project, (x for x in targets if any(_covers(pin, x) for pin in pins)))
+    opened = {x.path for x in targets if any(_covers(pin, x) for pin in pins)}
+    return project.without_hidden(opened, set())
 
 
 def _covers(pin: Target, target: Target) -> bool:

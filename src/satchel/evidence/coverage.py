@@ -16,8 +16,7 @@ from satchel.graph.refs import resolve
 from satchel.graph.scope import scope_of
 from satchel.index.kinds import is_parsed, is_test_file
 from satchel.records.errors import SatchelError
-from satchel.records.evidence import EVERYTHING, INPUTS
-from satchel.records.patterns import lazy_pattern
+from satchel.records.evidence import AROUND, EVERYTHING, INPUTS
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.globs import is_glob, matcher
@@ -69,6 +68,8 @@ def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> 
     covers |= imported | _documents_named_in(project, [*files, *imported])
     if argv and not narrowing:
         covers |= _tests_of(project, files)
+    if worktree.around:  # Imports are not followed out of the project.
+        covers.add(AROUND)
     return sorted({*covers, INPUTS, *_repositories(project), *_ignored_inputs(project)})
 
 

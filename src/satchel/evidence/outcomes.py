@@ -138,7 +138,7 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     """Return digests that are the same in any clone: of each covered file and folder."""
     now = _portable(project, work_tree(project).under(covers))
     hashes: dict[str, str] = {}
-    for name in covers:
+    for name in filter(is_inside, covers):
         if name.endswith("/"):
             inside = {path: now[path] for path in covered([name], now)}
             hashes |= {name: combined(inside), **(inside if len(inside) <= LISTED else {})}

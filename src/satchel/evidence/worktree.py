@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import stat
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -35,7 +36,20 @@ class WorkTree:
     @cached_property
     def paths(self) -> list[str]:
         repositories = [folder.rstrip("/") for folder in self._tree.git.nested()]
-        return self.without_trackers([*self._tree.paths, *repositories])
+        return self.without_trackers([*self._tree.paths, *repositories, *self.around])
+
+    @cached_property
+    def around(self) -> list[str]:
+        """The code and data in the rest of the repository, any of which a package may use."""
+        git = self._tree.git
+        if self._tree.top == self._tree.root or not (outside := git.files_outside()):
+            return []
+        from satchel.evidence.inputs import is_input
+        from satchel.index.kinds import is_parsed
+        from satchel.sources.tracker_registry import is_card
+
+        used = (x for x in outside if (is_parsed(x) or is_input(x)) and not is_card(x))
+        return [posixpath.relpath(f"/{path}", f"/{git.prefix}") for path in used]
 
     def without_trackers(self, paths: Iterable[str]) -> list[str]:
         """Leave out the files whose changes are bookkeeping, such as closing a card."""

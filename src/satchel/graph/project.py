@@ -57,10 +57,10 @@ class Project:
         """Take a new look at the same project."""
         return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
 
-    def without_hidden(self, pinned: Set[str]) -> Project:
-        """Return this look for an agent: of the files hidden from it, only `pinned` are read."""
+    def without_hidden(self, pinned: Set[str], in_part: Set[str]) -> Project:
+        """Return this look for an agent: of the files hidden from it, only pinned ones are read."""
         view = copy.copy(self)
-        view.tree = self.tree.without_hidden(pinned)
+        view.tree = self.tree.without_hidden(pinned, in_part)
         return view
 
     @once

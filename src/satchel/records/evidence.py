@@ -9,6 +9,7 @@ from satchel.records.text import listed
 Result = Literal["passed", "failed", "killed", "running", "unknown"]
 Source = Literal["recorded", "card", "commits", "none"]  # Where an outcome's text comes from.
 EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
+AROUND = "../"  # The rest of the repository, around a package that has its own tracker.
 INPUTS = "<inputs>/"  # Covered like a folder: all data, settings and lock files, wherever they lie.
 REPORTS_FAILURE = "failed (exit 0, but its output reports a failure)"
 

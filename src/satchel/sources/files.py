@@ -127,15 +127,19 @@ class Tree:
         self._closed = closed or FolderLimits(root, root, lambda folder: (), any_case=False)
         self._inherits = inherits
         self._pinned: Set[str] | None = None  # Given where hidden files are refused.
+        self._pinned_in_part: Set[str] = frozenset()
         self._catalog_stamps: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._misnamed: set[str] = set()
         self._nested: dict[str, frozenset[str]] = {}
 
-    def without_hidden(self, pinned: Set[str]) -> "Tree":
-        """Return a view that also refuses what is hidden from agents, except the `pinned` files."""
+    def without_hidden(self, pinned: Set[str], in_part: Set[str]) -> "Tree":
+        """Return a view that also refuses what is hidden from agents, except the `pinned` files.
+
+        A file that is pinned `in_part` is like an ignored one: no card or diff brings it in.
+        """
         view = copy.copy(self)
-        view._pinned = pinned
+        view._pinned, view._pinned_in_part = pinned, in_part
         return view
 
     @once
@@ -233,10 +237,10 @@ class Tree:
         target = self._target(path)
         return self._hidden.file_for(target) if target and target != path else ""
 
-    def _withholds(self, path: str) -> bool:
+    def _withholds(self, path: str, *, by_name: bool = False) -> bool:
         if self._pinned is None or path in self._pinned or path.startswith(OUTCOMES):
             return False
-        return bool(self.hidden_by(path))
+        return not (by_name and path in self._pinned_in_part) and bool(self.hidden_by(path))
 
     @once
     def _hidden(self) -> FolderLimits:
@@ -281,7 +285,7 @@ class Tree:
                 return Cause.CLOSED
         if path in self._misnamed:
             return Cause.MISNAMED
-        if self._withholds(path):
+        if self._withholds(path, by_name=ignored_too):
             return Cause.HIDDEN
         # A link that came with the repository must not open an ignored file.
         if ignored_too and (target == path or self.known.isdisjoint([path, *folders_above(path)])):
