@@ -1,112 +1,159 @@
 #!/usr/bin/env python3
-"""Make replay cases from a repository's own history, and print them as JSON Lines.
+"""Make replay cases from public history, and print them as JSON Lines.
 
-A commit whose subject names a Backlog.md or Beads task becomes a `tracker` case. Its task is the
-card's title, description and criteria, as they stood before the commit or else with it. Any other
-commit with a long message becomes an `issue` case, with the message as its task. Such text may
-have been written after the work, so these cases are for fitting weights, not for quoting scores.
+A card becomes a case when exactly one commit that edits source names it as its task, and the
+commit before holds it unfinished, with no work logged. An issue comes from a data file in the
+format of SWE-bench or Multi-SWE-bench. Cases are taken in the order of their hashes.
 """
 
 import argparse
+import hashlib
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import product
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-import yaml
-from replay import Case, ReplayError, backlog_card, beads_row, find_mirror, git, load_cases
+from cards import is_untouched, known_ids
+from cases import Case, Kind, Site, Source, as_row, instances, load_cases, task_text
+from mirrors import BenchmarkError, Mirror, open_mirror
+from sites import FileChange, Marker, is_other, is_source, parse_patch
 
-from satchel.index.kinds import is_source, is_test
-
-MOST_FILES, MOST_SITES, SHORTEST_MESSAGE = 8, 30, 220
-TASK_ID = re.compile(r"\b[A-Za-z_]+-[a-z0-9]+(?:\.\d+)*\b")
-TRAILER = re.compile(r"^(?:[\w-]+-by:|\* |RELEASE NOTES).*\n?", re.MULTILINE | re.IGNORECASE)
-LOGGED = re.compile(r"^## (?:Implementation|Final|Notes|Comments).*", re.MULTILINE | re.DOTALL)
-ASKED = ("description", "design", "acceptance_criteria")
-PREFIX = re.compile(r"^.*-")  # A tracker may change the prefix of its ids.
-HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? ", re.MULTILINE)
-
-
-def card_text(mirror: Path, commit: str, name: str) -> str | None:
-    """Return what a card asks for, without what was logged on it."""
-    if card := backlog_card(mirror, commit, name):
-        _, front, body = card.split("---\n", 2)
-        return f"# {yaml.safe_load(front)['title']}\n{LOGGED.sub('', body)}"
-    if row := beads_row(mirror, commit, name):
-        return "\n\n".join([f"# {row['title']}", *(row.get(key) or "" for key in ASKED)])
-    return None
+MOST_FILES = 8
+MOST_SITES = 30
+SHORTEST_QUOTE = 20  # Characters. A shorter line of a patch may be in the task by chance.
+MOST_QUOTES = 2
+CARD_ID = re.compile(r"\w[\w.-]*-[a-z0-9]+(?:\.\d+)*")
+CLAIM = re.compile(
+    r"^\W*(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|implements|completes|task|beads?|issue)\b.*",
+    re.IGNORECASE | re.MULTILINE,
+)
+FOLLOW_UP = re.compile(r"\b(?:review (?:feedback|comments?|findings?)|code review|follow-?ups?)\b")
 
 
-def task_of(mirror: Path, commits: Sequence[str], message: str) -> tuple[str, str, str]:
-    """Return a commit's kind of case, the id of its card if it has one, and its task."""
-    for name, commit in product(TASK_ID.findall(message.partition("\n")[0]), commits):
-        if text := card_text(mirror, commit, name):
-            return "tracker", name.lower(), text
-    return "issue", "", message if len(message) >= SHORTEST_MESSAGE else ""
+def hash_order(cases: Iterable[Case]) -> list[Case]:
+    """Shuffle repeatably, so that nobody chooses the cases."""
+    return sorted(cases, key=lambda case: hashlib.sha256(case.id.encode()).digest())
 
 
-def sites(mirror: Path, base: str, fix: str, path: str) -> Iterator[dict[str, object]]:
-    """Yield each changed run with its marks: lines that occur once in the file, at or near it."""
-    lines = [line.strip() for line in git(mirror, "show", f"{base}:{path}").split("\n")]
-    uses = Counter(lines)
-    distinct = [at for at, line in enumerate(lines, 1) if len(line) >= 12 and uses[line] == 1]
-    for start, count in HUNK.findall(git(mirror, "diff", "-U0", base, fix, "--", path)):
-        first = int(start)
-        last = first + 1 if count == "0" else first + int(count or 1) - 1
-        near = sorted((max(first - at, at - last, 0), at) for at in distinct)
-        marks = [at for n, (gap, at) in enumerate(near) if gap == 0 or (n < 3 and gap <= 10)]
-        if len(marks) >= 2:
-            yield {"path": path, "lines": [first, last], "marks": sorted(marks)}
+def named_cards(message: str, ids: dict[str, str]) -> set[str]:
+    """Return the cards in a commit's subject, or else those that its body claims to settle."""
+    subject, _, body = message.partition("\n")
+    for text in (subject, "\n".join(CLAIM.findall(body))):
+        if named := {ids[word] for word in CARD_ID.findall(text.lower()) if word in ids}:
+            return named
+    return set()
 
 
-def cases(mirror: Path, repo: str, known: Sequence[Case], most: int) -> Iterator[dict[str, object]]:
-    """Yield cases in the order of their hashes, which spreads them over the years."""
-    left = {"tracker": 3 * most, "issue": most}
-    own = [case for case in known if case.repo == repo]
-    taken = {case.base for case in own} | {PREFIX.sub("", c.task) for c in own if c.task}
-    tracked = bool(git(mirror, "log", "-1", "--format=%H", "--", ".beads", "backlog/tasks"))
-    log = git(
-        mirror,
-        *("log", "-n6000", "--no-merges", "--no-renames", "--name-only", "--diff-filter=M"),
-        "--format=%x00%H %P%x01%B%x01",
+def card_cases(mirror: Mirror, repo: str) -> Iterator[Case]:
+    """Yield a case, as yet without sites, for each card that has one commit to itself."""
+    ids = known_ids(mirror)
+    log = mirror.git(
+        "log", "--no-merges", "--no-renames", "--name-only", "--format=%x00%H %P%x00%B%x00"
     )
-    for record in sorted(log.split("\0")[1:]):
-        ids, message, listing = record.split("\1")[:3]
-        fix, _, base = ids.partition(" ")
-        paths = [path for path in listing.split("\n") if is_source(path) and not is_test(path)]
-        message = TRAILER.sub("", message).strip()
-        if not base or base in taken or not 0 < len(paths) <= MOST_FILES:
+    fields = log.split("\0")[1:]
+    commits = defaultdict(list)
+    for hashes, message, paths in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        named = named_cards(message, ids)
+        if named and any(is_source(path) for path in paths.split("\n")):
+            for card in named:
+                commits[card].append((hashes, len(named) == 1))
+    for card, [(hashes, is_alone), *others] in commits.items():
+        fix, _, base = hashes.partition(" ")
+        if base and is_alone and not others:
+            name = f"{repo.replace('/', '__')}:{card}"
+            yield Case(name, Kind.CARD, repo, base, fix=fix, task=card)
+
+
+def issue_cases(mirrors: Path, repo: str, data: str) -> Iterator[Case]:
+    """Yield a case, as yet without sites, for each of a repository's rows in a data file."""
+    holder, _, path = data.partition(":")
+    mirror = open_mirror(mirrors, holder)
+    commit = mirror.git("rev-parse", "HEAD").strip()
+    for name, row in instances(mirror, commit, path).items():
+        if name.rpartition("-")[0].lower() == repo.replace("/", "__").lower():
+            base = row.get("base_commit") or row["base"]["sha"]
+            yield Case(name, Kind.ISSUE, repo, base, source=Source(holder, commit, path))
+
+
+def real_patch(case: Case, mirrors: Path) -> str:
+    if source := case.source:
+        row = instances(open_mirror(mirrors, source.repo), source.commit, source.path)[case.id]
+        return str(row.get("patch") or row["fix_patch"])
+    mirror = open_mirror(mirrors, case.repo)
+    flags = ("-U0", "--no-renames", "--diff-filter=M")
+    return mirror.git("diff", *flags, case.base, str(case.fix), "--", ":!.beads")
+
+
+def quotes_patch(task: str, changes: list[FileChange]) -> bool:
+    """Say whether a task gives away its answer: several of the new lines, or half of them."""
+    added = {line for change in changes for line in change.added if len(line) >= SHORTEST_QUOTE}
+    added -= {line for change in changes for line in change.removed.values()}
+    quotes = sum(line in task for line in added)
+    return "diff --git" in task or quotes > MOST_QUOTES or 0 < len(added) <= 2 * quotes
+
+
+def with_sites(case: Case, mirrors: Path) -> Case | None:
+    """Return a case with its sites, or None if the rules leave it out."""
+    mirror = open_mirror(mirrors, case.repo)
+    changes = parse_patch(real_patch(case, mirrors))
+    edits = [change for change in changes if is_source(change.path)]
+    if not 0 < len(edits) <= MOST_FILES or sum(len(edit.runs) for edit in edits) > MOST_SITES:
+        return None
+    if case.task and not is_untouched(mirror, case.base, case.task):
+        return None
+    task = task_text(case, mirrors)
+    if quotes_patch(task, edits) or (case.task and FOLLOW_UP.search(task[:200].lower())):
+        return None
+    marker = Marker(mirror, case.base, task)
+    sites = tuple(site for edit in edits for site in marker.sites(edit))
+    others = [change for change in changes if is_other(change.path)]
+    other_sites = tuple(Site(change.path, run) for change in others for run in change.runs)
+    return replace(case, sites=sites, other_sites=other_sites[:MOST_SITES]) if sites else None
+
+
+def mint(drafts: Iterable[Case], known: list[Case], mirrors: Path) -> Iterator[Case]:
+    """Yield the drafts that pass the rules, less those whose task or commit is already known."""
+    taken = {key for case in known for key in (case.id.lower(), case.fix) if key}
+    for draft in hash_order(drafts):
+        if draft.id.lower() in taken or draft.fix in taken:
             continue
         try:
-            kind, card, text = task_of(mirror, (base, fix) if tracked else (), message)
-            if not text or PREFIX.sub("", card) in taken or left[kind] == 0:
-                continue
-            found = [site for path in paths for site in sites(mirror, base, fix, path)]
-        except (ReplayError, ValueError, yaml.YAMLError):  # A mirror may lack large blobs.
+            case = with_sites(draft, mirrors)
+        except BenchmarkError as error:  # Usually a commit or a blob that the mirror lacks.
+            print(f"Skipped {draft.id}: {error}", file=sys.stderr)
             continue
-        if 0 < len(found) <= MOST_SITES:
-            taken |= {PREFIX.sub("", card)} - {""}
-            left[kind] -= 1
-            case = {"id": f"{repo}:{fix[:10]}", "kind": kind, "repo": repo, "base": base}
-            yield case | {"issue": text, "sites": found}
+        if case:
+            taken.add(case.id.lower())
+            yield case
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repos", nargs="+", metavar="OWNER/NAME")
-    parser.add_argument("--mirrors", type=Path, required=True, help="holds owner+name git mirrors")
-    parser.add_argument(
-        "--limit", type=int, default=80, help="messages a repository (80); cards, 3x"
-    )
-    parser.add_argument("--without", type=Path, help="cases whose tasks and commits stay out")
+    add = parser.add_argument
+    add("repos", nargs="+", metavar="OWNER/NAME")
+    add("--mirrors", type=Path, required=True, metavar="DIR", help="holds owner+name git mirrors")
+    add("--issues", action="append", metavar="OWNER/NAME:PATH", help="a data file in a mirror")
+    add("--limit", type=int, default=60, metavar="N", help="cases for each repository (60)")
+    add("--without", type=Path, action="append", default=[], metavar="CASES")
     args = parser.parse_args()
-    known = load_cases(args.without) if args.without else []
+    known = [case for path in args.without for case in load_cases(path)]
     for repo in args.repos:
-        for case in cases(find_mirror(args.mirrors, repo), repo, known, args.limit):
-            print(json.dumps(case), flush=True)
+        if args.issues:
+            drafts = [
+                case for data in args.issues for case in issue_cases(args.mirrors, repo, data)
+            ]
+        else:
+            drafts = list(card_cases(open_mirror(args.mirrors, repo), repo))
+        for case in islice(mint(drafts, known, args.mirrors), args.limit):
+            print(json.dumps(as_row(case), separators=(",", ":")), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (BenchmarkError, OSError) as error:
+        sys.exit(str(error))

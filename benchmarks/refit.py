@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from replay import Case, ReplayError, find_mirror, git, load_cases, rewind, task_text
+from cases import Case, load_cases, oldest_first, rewind, task_text
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
@@ -84,18 +84,11 @@ def sample_of(
 
 
 def samples(cases: Sequence[tuple[Case, float]], mirrors: Path, scratch: Path) -> Iterator[Sample]:
-    def when(pair: tuple[Case, float]) -> tuple[str, int]:
-        mirror = find_mirror(mirrors, pair[0].repo)
-        return pair[0].repo, int(git(mirror, "log", "-1", "--format=%ct", pair[0].base))
-
-    for case, weight in sorted(cases, key=when):
+    weights = dict(cases)
+    for case in oldest_first(weights, mirrors):
         print(case.id, file=sys.stderr)
-        work = scratch / case.repo.replace("/", "+")
-        try:
-            rewind(work, find_mirror(mirrors, case.repo), case.base)
-        except ReplayError:
-            print("  left out: the mirror lacks some of its files", file=sys.stderr)
-            continue
+        weight = weights[case]
+        work = rewind(case, mirrors, scratch)
         project = open_project(work)
         task = find_task(project, case.task, text=None if case.task else task_text(case, mirrors))
         search, texts = Search(project.index.db, "code"), Texts(project.tree)
