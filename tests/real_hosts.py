@@ -225,7 +225,7 @@ class Model(BaseHTTPRequestHandler):
             self.answer(200, "application/json", '{"input_tokens": 1, "totalTokens": 1}')
             return
         call = None
-        if stage.script and (stage.insists or json.loads(body).get("tools")):
+        if stage.script and (stage.insists or offered(body)):
             kind, target, *arguments = stage.script.pop(0)
             if target == PACKET:
                 target = re.search(r"Read (\S+) first", body)[1]
@@ -277,6 +277,14 @@ class Stage:
     def launch(self, *flags):
         agent = ("--agent", self.host.name)
         return [SATCHEL, "launch", "ENG-1", *agent, *flags, "--", *self.host.headless]
+
+
+def offered(request):
+    """Return the tools that a request offers. For newer models, Codex lists them in the input."""
+    body = json.loads(request)
+    holders = [body, *(each for each in body.get("input", ()) if isinstance(each, dict))]
+    tools = [tool for each in holders for tool in each.get("tools") or ()]
+    return [each for tool in tools for each in tool.get("functionDeclarations", [tool]) if each]
 
 
 def texts(request):

@@ -10,7 +10,14 @@ from satchel.graph.project import Project
 from satchel.records.errors import Failed
 from satchel.records.govern import Handed, Handout
 from satchel.records.packet import DETAILS, Packet
-from satchel.store.folders import write_atomically
+from satchel.store.folders import drafted, write_atomically
+
+
+def own_cache() -> Path:
+    """Return satchel's folder in the user's cache, which lies outside every project."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("satchel", appauthor=False)
 
 
 def packet_file(project: Project, packet: Packet) -> Path:
@@ -18,12 +25,10 @@ def packet_file(project: Project, packet: Packet) -> Path:
 
     A project keeps one folder, so that a host asks only once whether to trust it.
     """
-    from platformdirs import user_cache_path
-
     home = sha256(bytes(project.journal.folder)).hexdigest()[:8]
     digest = sha256(packet.text.encode()).hexdigest()[:8]
     name = f"{plain_name(packet.task)}-{digest}.{'xml' if packet.text.startswith('<') else 'md'}"
-    return user_cache_path("satchel", appauthor=False) / "packets" / home / name
+    return own_cache() / "packets" / home / name
 
 
 def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Handout:
@@ -53,8 +58,9 @@ def write_packet(project: Project, packet: Packet) -> Path:
 def write_own(file: Path, text: str) -> None:
     """Write a file that only this user can read: it may hold the person's own settings."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    file.touch(mode=0o600)
-    write_atomically(file, text)
+    with drafted(file) as draft:
+        draft.touch(mode=0o600)
+        draft.write_bytes(text.encode())
 
 
 def record_handout(project: Project, packet: Packet, agent: str, file: str = "") -> None:

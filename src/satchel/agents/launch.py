@@ -16,7 +16,7 @@ from satchel.actions.project import Project
 from satchel.actions.setup import apply_changes
 from satchel.actions.start import Started, Terms, scope_in_words, start
 from satchel.actions.workplace import has_same_rules, open_workplace, run_in_terminal, workplace
-from satchel.agents.hosts import HOSTS, flags, host_named
+from satchel.agents.hosts import agent_hosts, flags, host_named, program_for
 from satchel.agents.hosts.common import Command, Host, Order
 from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup, where_to_find
 from satchel.records.errors import Failed, SatchelError, unknown
@@ -44,7 +44,7 @@ class Launch(Struct, frozen=True):
 
 
 def agents_of(project: Project) -> list[str]:
-    return list(dict.fromkeys([*HOSTS, *project.settings.agents]))
+    return list(dict.fromkeys([*agent_hosts(), *project.settings.agents]))
 
 
 def program_of(project: Project, agent: str) -> str:
@@ -61,10 +61,10 @@ def plan_launch(
     """Work out the command for the agent that a draft was made for. Raises OverBudget."""
     project, agent = draft.project, draft.request.agent or ""
     if agent not in agents_of(project):
-        remedy = f"Use {', '.join(HOSTS)}, or add it under [agents] in your personal settings."
+        remedy = f"Use {', '.join(agent_hosts())}, or add it under [agents] in personal settings."
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
     host, terms = host_named(agent), terms or Terms()
-    program, *words = project.settings.agents.get(agent) or (agent,)
+    program, words = program_for(project.settings, agent)
     scope = scope_in_words(project, draft.task, terms, agent)
     root = workplace(project, draft.task, new_worktree=new_worktree)
     ruleless = host and flags.given([*words, *extra], host.ruleless_flags)
@@ -74,16 +74,17 @@ def plan_launch(
     file = packet_file(project, packet)
     prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
     if host:
-        # A wrapper's own arguments come first: `npx claude`.
-        start = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
-        order = _order(project, host, root, file, prompt, [*words[start:], *extra])
+        order = _order(project, host, root, file, prompt, [*words, *extra])
         command = host.command(order)
-        argv = (program, *words[:start], *command.arguments)
+        argv = (*program, *command.arguments)
         warnings += _guard_warnings(host, order, command)
     else:
+        words = (*program, *words)
         filled = [x.replace("{packet}", str(file)).replace("{prompt}", prompt) for x in words]
-        command = Command([*words, *extra, prompt] if filled == words else [*filled, *extra], False)
-        argv = (program, *command.arguments)
+        command = Command(
+            [*words, *extra, prompt] if filled == list(words) else [*filled, *extra], False
+        )
+        argv = tuple(command.arguments)
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
     return Launch(project, packet, agent, argv, root, terms, scope, tuple(warnings), command.files)

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Command, Host, Json, Order, permission, text
+from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
 from satchel.records.calls import Answer, Moment
 from satchel.records.errors import SatchelError
 
@@ -19,6 +20,7 @@ SKIP_SETTINGS_FILES = ("--setting-sources", "--restricted")
 class Claude(Host):
     name = "claude"
     title = "Claude Code"
+    login = "claude auth login"
     events: ClassVar[Mapping[str, Moment]] = {**Host.events, "PostToolUseFailure": "after"}
     hooks_file = ".claude/settings.local.json"  # Personal, and loaded in subfolders too.
     server_file = ".mcp.json"
@@ -64,6 +66,30 @@ class Claude(Host):
         content = json.dumps(settings)
         file = order.private / f"claude-{zlib.crc32(content.encode()):08x}.json"
         return Command([f"--settings={file}", *words, *ending], guarded, {file: content})
+
+    def call(self, question: Question) -> Call:
+        arguments = [
+            "--print",
+            "--output-format=stream-json",  # Plain JSON changes shape with the `verbose` setting.
+            "--verbose",
+            "--no-session-persistence",
+            "--safe-mode",  # No hook, rule, plugin or server. --bare would drop the login too.
+            "--strict-mcp-config",
+            "--disable-slash-commands",
+            "--tools=",
+            f"--system-prompt={ROLE}",
+            *flags.named("--model", question.model),
+        ]
+        # An attachment is what it makes of `@path`. By default it retries for minutes.
+        env = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
+        return Call(arguments, question.prompt, env)
+
+    def reply(self, output: str) -> Reply:
+        for record in json_lines(output):
+            if record.get("type") == "result":
+                said = text(record, "result")
+                return Reply(error=said or "no result") if record.get("is_error") else Reply(said)
+        return Reply()
 
 
 def _read_settings(value: str, here: Path) -> Json:

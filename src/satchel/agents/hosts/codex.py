@@ -6,15 +6,42 @@ from contextlib import suppress
 from pathlib import Path
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Command, Host, Json, Order
+from satchel.agents.hosts.common import Command, Host, Json, Order, text
+from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
+from satchel.records.errors import Failed
 
 VARIABLES = ("SATCHEL_TASK", "SATCHEL_PROJECT", "SATCHEL_STATE")
 ROOTS = "sandbox_workspace_write.writable_roots"
+# No one switch takes its tools away. They come from features, settings and the model's own entry.
+TOOL_FEATURES = """
+    apps artifact browser_use code_mode code_mode_only computer_use config_tools goals hooks
+    image_generation js_repl memories multi_agent multi_agent_v2 plugins request_permissions_tool
+    send_message_to_user_async shell_snapshot shell_tool sleep_tool standalone_web_search
+    token_budget tool_suggest unbounded_connection_retries unified_exec view_image
+"""
+BARE_SETTINGS = (
+    "web_search=disabled",
+    "tools.experimental_request_user_input.enabled=false",
+    "tools.update_plan.enabled=false",
+    "skills.include_instructions=false",
+    "project_doc_max_bytes=0",
+    "project_root_markers=[]",
+    "notify=[]",
+)
+BARE_MODEL: Json = {
+    "apply_patch_tool_type": None,
+    "experimental_supported_tools": [],
+    "multi_agent_version": None,
+    "shell_type": "disabled",
+    "supports_search_tool": False,
+    "tool_mode": None,
+}
 
 
 class Codex(Host):
     name = "codex"
     title = "Codex"
+    login = "codex login"
     hooks_file = ".codex/hooks.json"
     server_file = ".codex/config.toml"
     after_setup = (
@@ -43,6 +70,41 @@ class Codex(Host):
         hooks_off = "hooks" in disabled or _setting(order, "features.hooks") is False
         arguments = [*alone, *order.words, *reach, "--", order.prompt]
         return Command(arguments, guarded=order.set_up and not hooks_off)
+
+    def call(self, question: Question) -> Call:
+        # It refuses to disable a feature that it does not know.
+        known = {line.partition(" ")[0] for line in question.query("features", "list").split("\n")}
+        disabled = [f"--disable={name}" for name in TOOL_FEATURES.split() if name in known]
+        try:
+            servers = json.loads(question.query(*disabled, "mcp", "list", "--json"))
+            settings = [f"mcp_servers.{server['name']}.enabled=false" for server in servers]
+            models = json.loads(question.query("debug", "models"))["models"]
+            catalog = {"models": [model | BARE_MODEL for model in models]}
+        except (ValueError, LookupError, TypeError) as error:
+            raise Failed(
+                "Cannot take the tools away from this version of Codex, so nothing was sent.",
+                remedy="Update Codex and satchel, or name another --agent.",
+            ) from error
+        listing, role = question.folder / "models.json", question.folder / "role.md"
+        settings += [f"model_catalog_json={listing}", f"model_instructions_file={role}"]
+        arguments = [
+            *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"),
+            *disabled,
+            *(f"--config={each}" for each in (*BARE_SETTINGS, *settings)),
+            *flags.named("--model", question.model),
+            "-",
+        ]
+        return Call(arguments, question.prompt, files={listing: json.dumps(catalog), role: ROLE})
+
+    def reply(self, output: str) -> Reply:
+        reply = Reply()
+        for event in json_lines(output):
+            item = event.get("item") or {}
+            if item.get("type") == "agent_message":
+                reply = Reply(text(item, "text"))
+            elif event.get("type") in ("error", "turn.failed"):
+                reply = Reply(error=text(event.get("error") or event, "message"))
+        return reply
 
 
 def _own_roots(order: Order) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct, field
 
+from satchel.agents.hosts.headless import Call, Question, Reply
 from satchel.records.calls import Answer, Event, Moment
 
 Json = dict[str, Any]  # A host's payload is loose by contract: unknown fields come and go.
@@ -45,6 +46,7 @@ class Command(Struct, frozen=True):
 class Host:
     name: ClassVar[str]
     title: ClassVar[str]
+    login: ClassVar[str] = ""  # The command that logs in. An editor, which has no CLI, has none.
     events: ClassVar[Mapping[str, Moment]] = {
         "SessionStart": "start",
         "PreToolUse": "before",
@@ -121,6 +123,14 @@ class Host:
     def command(self, order: Order) -> Command:
         """Work out how to start the host. This changes nothing."""
         raise NotImplementedError
+
+    def call(self, question: Question) -> Call:
+        """Work out the headless run that puts a question to the host's model."""
+        raise NotImplementedError
+
+    def reply(self, output: str) -> Reply:
+        """Read what that run printed."""
+        return Reply(output)
 
     def _tokens(self, transcript: str) -> int | None:
         for line in _lines_from_end(transcript):

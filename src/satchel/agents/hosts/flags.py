@@ -20,3 +20,8 @@ def take(words: Sequence[str], *names: str) -> tuple[list[str], list[str]]:
         else:
             values.append(value if equals else next(remaining, ""))
     return values, others
+
+
+def named(name: str, value: str) -> list[str]:
+    """Spell a flag with its value, or nothing where there is no value."""
+    return [f"{name}={value}"] if value else []

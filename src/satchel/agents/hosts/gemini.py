@@ -1,15 +1,30 @@
 """Gemini CLI: its own names for events, and no way to tell a real compaction."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import ClassVar
 
+from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Command, Host, Json, Order, text
+from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
 from satchel.records.calls import Answer, Moment
+
+BARE_SETTINGS: Json = {
+    "tools": {"core": [], "discoveryCommand": ""},
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "context": {"fileName": "none.md", "includeDirectoryTree": False, "memoryBoundaryMarkers": []},
+    "general": {"maxAttempts": 2},
+    "ide": {"enabled": False},
+}
+NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 
 
 class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
+    login = "gemini"
     events: ClassVar[Mapping[str, Moment]] = {
         "SessionStart": "start",
         "BeforeTool": "before",
@@ -55,6 +70,35 @@ class Gemini(Host):
         flag = "--prompt-interactive" if len(rest) == len(order.words) else "--prompt"
         reach = [f"--include-directories={each}" for each in (*order.reads, *order.writes)]
         return Command([*rest, *reach, f"{flag}={order.prompt}"], guarded=order.set_up)
+
+    def call(self, question: Question) -> Call:
+        own = question.folder / ".gemini"
+        files = {
+            own / "settings.json": json.dumps(BARE_SETTINGS),
+            own / "policy.toml": NO_TOOLS,
+            own / "system.md": ROLE,
+        }
+        arguments = [
+            "--output-format=stream-json",
+            "--policy=.gemini/policy.toml",
+            "--extensions=none",
+            "--allowed-mcp-server-names=none",
+            *flags.named("--model", question.model),
+        ]
+        # The trust is for this run and for satchel's folder, whose settings would not load without.
+        env = {
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_SYSTEM_MD": "true",
+            "NO_BROWSER": "true",
+        }
+        # Only a backslash keeps `@path` from pulling in a file.
+        return Call(arguments, re.sub(r"(?<!\\)@", r"\\@", question.prompt), env, files)
+
+    def reply(self, output: str) -> Reply:
+        events = list(json_lines(output))
+        said = "".join(text(each, "content") for each in events if each.get("role") == "assistant")
+        ending = events[-1] if events and events[-1].get("type") == "result" else {}
+        return Reply(said.replace("\\@", "@"), text(ending.get("error") or {}, "message"))
 
 
 HOST = Gemini()
