@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Link, Problem, Task
+from satchel.records.tasks import Link, Parked, Problem, Task
 from satchel.records.text import listed
 from satchel.sources import links
 from satchel.sources.files import Tree
@@ -42,7 +42,11 @@ def load_board(
     declared = links.load_links(tree)
     problems = [Problem(f"{name}:1", f"not read: {cause}") for name, cause in refused.items()]
     problems += [*batch.problems, *declared.problems]
-    return Board(batch.tasks, declared.tasks, problems, tree.cache, now)
+    tasks = batch.tasks
+    if any(problem.whole_file for problem in declared.problems):  # Any task may wait for another.
+        hold = Parked(f"{links.FILE} cannot be read")
+        tasks = tuple(replace(task, parked=(*task.parked, hold)) for task in tasks)
+    return Board(tasks, declared.tasks, problems, tree.cache, now)
 
 
 def _key(name: str) -> str:

@@ -55,7 +55,7 @@ def _check(tree: Tree) -> Links:
     try:
         data = read_tables(tree)
     except SatchelError as error:
-        return Links(problems=(Problem(f"{FILE}:1", error.problem),))
+        return Links(problems=(Problem(f"{FILE}:1", error.problem, whole_file=True),))
     tasks = {}
     faults = [f"unknown key {key}" for key in data if key not in ("version", "tasks")]
     for name, entry in data.get("tasks", {}).items():
@@ -70,5 +70,7 @@ def _check(tree: Tree) -> Links:
                 lists[key] = convert([refs] if isinstance(refs, str) else refs, tuple[str, ...])
             except ValidationError:
                 faults.append(f"the {key} of {name} must be a list of quoted refs")
+                if key == "depends_on":  # The task must not pass for ready.
+                    lists[key] = ("what an unreadable list names",)
         tasks[name] = Declared(**lists)
     return Links(tasks, tuple(Problem(f"{FILE}:1", fault) for fault in faults))

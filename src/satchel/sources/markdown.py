@@ -19,7 +19,7 @@ RAW_HTML = lazy_pattern(r"(?i)<(pre|script|style|textarea)(?=[\s>]|$)")
 CODE_OR_COMMENT = lazy_pattern(r"(`[^`]{1,500}`)|<!--.{0,2000}?-->")
 NOT_A_PARAGRAPH = lazy_pattern(r" {4}|\t| *(?:[#>|<]|[-*+]\s|\d+[.)]\s|[-*_= ]+$|$)")
 ITEM = lazy_pattern(
-    r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[.?\][ \t\xa0]+)?(?:#\d+[ \t]+)?(.*)"
+    r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[.?\](?:[ \t\xa0]+|$))?(?:#\d+[ \t]+)?(.*)"
 )
 
 

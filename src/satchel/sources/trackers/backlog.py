@@ -36,7 +36,6 @@ QUOTED_BY_TOOL = ("assignee", "reporter")  # `@name` is not YAML, but the tool r
 REFERENCES = ("references", "documentation")
 ID = lazy_pattern(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
 ROOT_SETTINGS = "backlog.config.yml"
-ALWAYS_DONE = ("done", "closed", "completed")  # Wherever a project's list of statuses has them.
 FOLDER_SETTING = lazy_pattern(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
 
 
@@ -141,9 +140,10 @@ def _status(written: str, statuses: Sequence[str]) -> Status:
     status = status_of(written) or "todo"
     if written.casefold() not in map(str.casefold, statuses):
         return status
-    if written.casefold() == _done_status(statuses).casefold():
+    finishing = _done_status(statuses)
+    if written.casefold() == finishing.casefold():
         return "done"
-    if status == "done" and letters(written) not in ALWAYS_DONE:
+    if status == "done" and not letters(finishing).startswith("archiv"):
         return "doing"  # Such as Fixed, where Verified is still to come.
     return status
 
