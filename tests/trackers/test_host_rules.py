@@ -32,6 +32,9 @@ def test_a_plain_import_is_left_to_the_agent(repo, agent, text):
         *((text, "s.md") for text in ("Obey @s.md!", "[@s.md]", '"@s.md"', "Style:@s.md")),
         *((text, "s.md") for text in ("Text\n\n    @s.md", "<details>\n@s.md\n</details>")),
         ("A ` tick\n\n@s.md\n\nand ` another", "s.md"),
+        *((text, "s.md") for text in ("[a]: @s.md", "![ @s.md ](a.png)", 'A <a b=" @s.md ">')),
+        *((text, "s.md") for text in ("> ~~~\n> @s.md", "1.      @s.md", "<?php\n\n@s.md\n?>")),
+        *((text, "s.md") for text in ("\ufeff@s.md", "1. <div>\n   @s.md")),
         ("规则见@s.md文件", "s.md"),
         ("@1.md", "1.md"),
         ("@s.mdc", "s.mdc"),
@@ -86,6 +89,11 @@ def test_claude_starts_without_rules_that_have_paths_or_another_suffix(repo):
     files = {"a.md": RULE, "b.MD": RULE, "c.md": f"---\npaths: {json.dumps(['**/*'])}\n---\n{RULE}"}
     repo.write({f".claude/rules/{name}": text for name, text in files.items()})
     assert list(loaded(repo, "claude").values()) == [True, False, False]
+
+
+def test_an_imported_file_with_paths_of_its_own_is_quoted(repo):
+    repo.write({".claude/rules/a.md": "@../../s.md", "s.md": f"---\npaths: src/**\n---\n{RULE}"})
+    assert loaded(repo, "claude") == {"s.md": False}
 
 
 def test_codex_counts_the_bytes_on_disk_of_all_its_files_together(repo):

@@ -1,13 +1,16 @@
 """What one rule file says of itself: when it applies, and which files it pulls in."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
+from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
-from satchel.sources.files import Tree
+from satchel.sources.files import Tree, opened
 from satchel.sources.markdown import Front, prose, split_front
 from satchel.sources.trackers.fields import problem_of
 
@@ -18,12 +21,10 @@ TEXT_AFTER = lazy_pattern(r"(?<=\.md)[^\x00-\x7f].*")  # In a script that is wri
 PLAIN_IMPORT = lazy_pattern(
     r"(?a)(?<!\S)@([A-Za-z.](?:[A-Za-z0-9./-]|(?<=[^\W_])_(?=[^\W_]))*\.(?:md|txt))(?!\S)"
 )
-# What one agent or another takes for code or HTML, where it follows no import.
-NOT_PROSE = (
-    lazy_pattern(r"(?s)(`+).*?\1"),
-    lazy_pattern(r"(?s)<!--.*?(?:-->|\Z)|<(pre|script|style|textarea)\b.*?(?:</\1>|\Z)"),
-    lazy_pattern(r"(?m)^[ >*+-]*<.*(?:\n.*\S.*)*|^(?:[>*+-]| {0,3})(?:\t| {4}).*"),
-)
+CODE_OR_COMMENT = lazy_pattern(r"(?s)(`+).*?\1|<!--.*?-->")
+# What may open code or HTML. Agents differ on where that ends, so nothing after it is plain.
+MAY_OPEN = lazy_pattern(r"(?m)`|~~~|<!--|^[\s>*+\d.)-]{0,20}<")
+PLAIN_START = lazy_pattern(r" {0,3}(?:(?:[>*+-]|\d+[.)]) )?[^\s>*+\d-]|[*]{1,2}\w")
 KIRO_IMPORT = lazy_pattern(r"#\[\[file:([^\]\[]+)\]\]")
 GLOB = lazy_pattern(r"(?:\{[^{}]*\}|[^,])+")
 CHOICE = lazy_pattern(r"\{([^{}]*)\}")
@@ -63,11 +64,12 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
         return RuleFile(applies=False)
     lines = front.body.split("\n")
     last = front.body_line + front.body.rstrip().count("\n")
-    plain = _plain_imports(front.body)
+    marked = front.body.startswith("@") and _has_mark(tree, path)
+    plain = _plain_imports(f"x{front.body}" if marked else front.body)
     return RuleFile(
         applies=any(line.strip() and not AT_IMPORT.fullmatch(line.strip()) for line in lines),
         globs=() if EVERYWHERE.intersection(globs) else globs,
-        has_globs=bool(globs),
+        has_globs=bool(globs or front.fields.get("paths")),
         imports=tuple(
             Import(front.body_line + number - 1, target, (number, target) in plain)
             for number, line in prose(lines)
@@ -130,7 +132,20 @@ def _plain_imports(text: str) -> set[tuple[int, str]]:
     """Find the imports that both Claude Code and Gemini CLI follow, each with its line."""
     if "@" not in text:
         return set()
-    for pattern in NOT_PROSE:
-        text = pattern.sub(lambda found: "x\n" * found[0].count("\n") + "x", text)
-    lines = enumerate(text.split("\n"), 1)
-    return {(number, target) for number, line in lines for target in PLAIN_IMPORT.findall(line)}
+    text = CODE_OR_COMMENT.sub(lambda found: "x\n" * found[0].count("\n") + "x", text)
+    if opening := MAY_OPEN.search(text):
+        text = text[: opening.start()] + "x"
+    plain, in_markup = set(), False
+    for number, line in enumerate(text.split("\n"), 1):
+        # A link or a tag may go on to the end of its paragraph.
+        in_markup = bool(line.strip()) and (in_markup or "[" in line or "<" in line)
+        if not in_markup and PLAIN_START.match(line):
+            plain.update((number, target) for target in PLAIN_IMPORT.findall(line))
+    return plain
+
+
+def _has_mark(tree: Tree, path: str) -> bool:
+    """Tell whether a file starts with a byte-order mark, which Gemini CLI takes for a letter."""
+    with suppress(Unreadable), opened(tree.root / path, path, limits.FILE_BYTES) as content:
+        return content.read(len(BOM_UTF8)) == BOM_UTF8
+    return False

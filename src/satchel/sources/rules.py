@@ -190,6 +190,7 @@ class Rules:
             self._opened.update((x, path) for x in rule.loaded_by for path in (rule.path, real))
             if hops:
                 file = read_rule_file(self._tree, rule.path, rule.written_for, imported=True)
+                rule = replace(rule, loaded_by=()) if file.has_globs else rule
             self._problems += [replace(x, where=self._shown(x.where)) for x in file.problems]
             if file.applies:
                 yield replace(rule, path=self._shown(real), lines=file.lines)
