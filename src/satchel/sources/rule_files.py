@@ -135,7 +135,8 @@ def _plain_imports(text: str) -> set[tuple[int, str]]:
     text = CODE_OR_COMMENT.sub(lambda found: "x\n" * found[0].count("\n") + "x", text)
     if opening := MAY_OPEN.search(text):
         text = text[: opening.start()] + "x"
-    plain, in_markup = set(), False
+    plain: set[tuple[int, str]] = set()
+    in_markup = False
     for number, line in enumerate(text.split("\n"), 1):
         # A link or a tag may go on to the end of its paragraph.
         in_markup = bool(line.strip()) and (in_markup or "[" in line or "<" in line)
