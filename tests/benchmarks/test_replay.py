@@ -166,12 +166,17 @@ def test_satchel_is_scored_from_its_manifest(minted):
     assert (score["failure"], score["sites"]) == ("", 1)
 
 
-def test_a_missing_mirror_is_named_and_can_be_cloned(minted):
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_a_missing_mirror_is_named_and_can_be_cloned(minted, rewritten):
+    if rewritten:  # Only a pull request still holds the case's commits.
+        minted.git("update-ref", "refs/pull/1/head", "HEAD")
+        fresh_start = minted.git("commit-tree", "-m", "Begin again", "HEAD^{tree}").strip()
+        minted.git("reset", "--quiet", fresh_start)
     host = minted.folder / "host"
     (host / "acme").mkdir(parents=True)
     minted.root.rename(host / "acme/shop")
     assert "acme/shop has no mirror" in minted.script("replay.py", "cases.jsonl", "--bm25").stderr
-    assert minted.script("clone.py", "cases.jsonl", "--host", host).returncode == 0
+    assert minted.script("clone.py", "cases.jsonl", "--host", host.as_uri()).returncode == 0
     assert minted.replay("--bm25")["sites"] == 1
 
 
