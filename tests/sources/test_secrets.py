@@ -57,7 +57,7 @@ def test_a_provider_key_goes_and_its_surroundings_stay(key, around):
         ("curl -H 'Authorization: Bearer {}' x", made(28)),
         ('{{"Authorization": "Basic {}"}}', "dXNlcjpwYXNz"),
         ("X-Api-Key: {}", made(32, HEX)),
-        ("Cookie: {}", "sid=" + made(32)),
+        ("Cookie: theme=dark; sid={}; lang=en", made(32)),
         ("deploy --password {} --fast", "hunter2"),
         ("deploy --password={}", "swordfish"),
         ("deploy --api-key {}", "abcd1234efgh"),

@@ -1,7 +1,8 @@
 """Secrets: which files hold them, and how they are taken out of text.
 
 A secret is known by its own shape (`formats`), by the name that it is assigned to
-(`assignments`), or by where it stands, as in a URL (`places`).
+(`assignments`), by where it stands, as in a URL (`places`), or by the words before a generated
+string (`generated`).
 
 Redaction runs on all the text of every packet. So each search starts from a keyword, which is
 found at memory speed, and a pattern is compiled only once some text needs it.
@@ -15,13 +16,14 @@ from msgspec import Struct, structs
 from satchel.sources.secrets.assignments import assigned_secrets
 from satchel.sources.secrets.files import is_private
 from satchel.sources.secrets.formats import private_keys, provider_keys
+from satchel.sources.secrets.generated import generated_secrets
 from satchel.sources.secrets.places import placed_secrets
 from satchel.sources.secrets.source import Source, Span
 
 __all__ = ["MARK", "is_private", "redact", "redacted"]
 
 MARK = "[REDACTED]"
-FINDERS = (provider_keys, private_keys, assigned_secrets, placed_secrets)
+FINDERS = (provider_keys, private_keys, assigned_secrets, placed_secrets, generated_secrets)
 SEPARATOR = "\n```\n"  # Ends any fenced block or diff that the text before it left open.
 Record = TypeVar("Record")
 

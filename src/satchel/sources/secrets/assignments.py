@@ -9,34 +9,58 @@ from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.links import NAME_AND_LINK, Link
-from satchel.sources.secrets.literals import bare_value, block_values, quoted_value, strings
+from satchel.sources.secrets.literals import (
+    bare_value,
+    block_values,
+    members,
+    quoted_value,
+    strings,
+)
 from satchel.sources.secrets.names import KEYWORDS, least_for, words_of
 from satchel.sources.secrets.source import Source, Span, Syntax
 from satchel.sources.secrets.values import Looks, is_expression, looks_of
 
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-SCHEME = lazy_pattern(r"(?i)(?:bearer|basic|token|bot|api-?key) +(?=\S)")
+INI_SUFFIXES = (".ini", ".cfg", ".cnf", ".properties")
+SCHEME = lazy_pattern(r"(?i)(?:bearer|basic|token|bot|api-?key) +(?=\S)|\{noop\}")
 # What may stand before a name that begins a setting: indentation, or a list's or a diff's sign.
 LINE_START = lazy_pattern(r"""[\s>*+#;-]*["']?""")
-SETTER = lazy_pattern(r"(?i)(?:env|get|set|put|fetch|define|config)\w*\(\s*.$")
+PLAIN_CODE = lazy_pattern(
+    r"[a-z_.]++(?:[ ,)][a-z_. ,()]{0,80}+|\([a-z_. ,]*+\))?:?\r?\n(?!\s*[|?])"
+)
+UNPACKING = lazy_pattern(r"\s*(?:\w+, )+ :?= ")
+LAST_STRING = lazy_pattern(r"""(?:.*, )?["']([^"'\n]+)["']""")
+PLURAL = lazy_pattern(r"(?i)(?:password|secret|token|api_?key)s$")
+USER_FIELD = lazy_pattern(r"""\buser(?:name)?["']? ?[:=]""")
+OPEN_CALL = lazy_pattern(r"""(?<!\w)(\w*)\([^()\[\]]*["']#?$""")
+SETTER = lazy_pattern(r"(?i)env|get|set|put|fetch|define|config")
 DECLARATION = lazy_pattern(r"(?:\b(?:ENV|ARG|[Ss]et[Ee]nv|set|define|WITH|ENCRYPTED)|set -\w+) +$")
 MADE_UP = lazy_pattern(r"(?i)pass|pwd|secret|token|key|test|fake|mock|wrong|valid|foo|abc|123")
 TEST_PATH = lazy_pattern(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._-]|Tests?\.")
-TRANSLATION_PATH = lazy_pattern(r"(?i)(?:^|/)(?:locales?|i18n|l10n|lang|translations?|messages)\W")
+TRANSLATION_PATH = lazy_pattern(
+    r"(?i)(?:^|/)(?:(?:locales?|i18n|l10n|lang|translations?|messages)\W|(?:en|de|es|fr)\b.*json$)"
+)
 
 
 def assigned_secrets(source: Source) -> Iterator[Span]:
     """Yield the values that are secrets because of their names."""
     text = source.text
-    for at in source.find(*KEYWORDS):
+    places = [keyword.start() for search in KEYWORDS for keyword in search.finditer(source.lowered)]
+    for at in places:
         found = NAME_AND_LINK.match(text, at)
-        if not found:
+        if not found or not _may_hold_value(source, found):
             continue
         earliest = max(at - 80, 0)
         start = earliest + len(text[earliest:at].rstrip(NAME_CHARACTERS))
         name = text[start : found.start("name_end")]
         if least := least_for(name):
             yield from _Assignment(source, name, start, found, least).secrets()
+
+
+def _may_hold_value(source: Source, link: re.Match[str]) -> bool:
+    """Rule out the commonest case in code at once: a name, and then another name or a word."""
+    is_code = source.syntax_at(link.start()) is Syntax.CODE
+    return not (is_code and link[0][-1] == " " and PLAIN_CODE.match(source.text, link.end()))
 
 
 class _Assignment:
@@ -53,24 +77,36 @@ class _Assignment:
         self.value_at = found.end()
         self.before = source.line_before(start)
         self.syntax = source.syntax_at(start)
+        if name in ("pass", "pwd") and USER_FIELD.search(self.text, max(start - 80, 0), start):
+            self.least = Looks.WORDS  # Beside a user's name, it can only be short for password.
 
     def secrets(self) -> Iterator[Span]:
         """Yield the value, or the parts of it, that must be redacted."""
+        if self.name == "PASS" and self.sign == ": " and self.syntax is not Syntax.SETTINGS:
+            return  # A test runner's report.
         if self.link is Link.ELEMENT:
             yield from self._element()
+        elif self.link is Link.SIGN and UNPACKING.fullmatch(self.before + self.sign):
+            yield from self._unpacked()
         elif span := quoted_value(self.text, self.value_at):
             yield from self._judge(span, self._least_when_quoted())
         else:
             yield from self._strings()
+            yield from self._members()
             for found in self._block() or self._bare():
                 if self.syntax is not Syntax.CODE or self.source.in_string_or_comment(self.start):
                     yield found
 
     def _element(self) -> Iterator[Span]:
-        if re.search(r"(?:<(?:\w+:)?|\b(?:name|key)=.)$", self.before):
+        if re.search(r"(?:<(?:\w+:)?|\b(?:name|key)=.|<(?:key|[\w-]*name)>)$", self.before):
             at = self.value_at
             value = self.text[at : at + 4000].partition("<")[0].partition("]]>")[0].rstrip()
             yield from self._judge((at, at + len(value)), self.least)
+
+    def _unpacked(self) -> Iterator[Span]:
+        """Yield the last value of `user, password = "a", "b"`."""
+        if found := LAST_STRING.match(self.text, self.value_at):
+            yield from self._judge(found.span(1), self.least)
 
     def _strings(self) -> Iterator[Span]:
         """Yield the secrets among the strings of an expression, such as a list or a fallback."""
@@ -78,6 +114,12 @@ class _Assignment:
         if self.link in (Link.SIGN, Link.FIELD) and not opens_block:
             for span, is_fallback in strings(self.text, self.value_at):
                 yield from self._judge(span, self.least if is_fallback else Looks.RANDOM)
+
+    def _members(self) -> Iterator[Span]:
+        """Yield the secrets in a collection whose name is a plural, such as `passwords`."""
+        if self.link is Link.SIGN and PLURAL.search(self.name):
+            for span in members(self.text, self.value_at, len(self.before)):
+                yield from self._judge(span, self._least(sure=False))
 
     def _block(self) -> list[Span]:
         """Return the secrets among the values that stand on the lines below the name."""
@@ -92,7 +134,9 @@ class _Assignment:
         scheme = SCHEME.match(self.text, self.value_at)
         at = scheme.end() if scheme else self.value_at
         is_setting = self.syntax is Syntax.SETTINGS
-        whole_line = is_setting and self._begins_line() and self.sign[-1].isspace()
+        # In a shell, `A=b c` runs `c`. In an INI file, it sets `A` to `b c`.
+        is_spaced = self.sign[-1].isspace() or self.source.path_at(at).endswith(INI_SUFFIXES)
+        whole_line = is_setting and is_spaced and self._begins_line()
         span = bare_value(self.text, at, self.before, whole_line=whole_line)
         if span and (is_setting or not is_expression(self.text[span[0] : span[1]])):
             yield from self._judge(span, self._least_when_bare(span))
@@ -101,15 +145,29 @@ class _Assignment:
         """Return the grade that a string needs. After a weak link it is often another name."""
         match self.link:
             case Link.ARGUMENT:
-                is_setting = self.name.isupper() or "." in self.name
-                return self._least(sure=is_setting and bool(SETTER.search(self.before)))
+                return self._least_as_argument()
             case Link.CALL:
                 if re.search(r"(?i)(?:\b|set_?|with_?)(?:password|secret|api_?key)$", self.name):
                     return self.least
                 return Looks.MIXED if "password" in self.name.lower() else Looks.RANDOM
+            case Link.ITEM:
+                return self.least if self.name.startswith("--") else Looks.RANDOM
             case Link.SPACE:
-                return self._least_after_space(sure=self._is_command())
-        return self._least(sure=self.link is not Link.SENTENCE and "==" not in self.sign)
+                is_directive = not self.before.strip() or self.before.endswith(":")
+                return self._least_after_space(sure=self._is_command() or is_directive)
+            case Link.SENTENCE:
+                return self._least(sure=self.text[self.value_at] != "`" and "|" not in self.sign)
+        return self._least(sure="==" not in self.sign)
+
+    def _least_as_argument(self) -> Looks:
+        """Return the grade for `"name", "value"`, which may be two members of a list of names."""
+        if self.name.startswith("--"):
+            return self.least
+        call = OPEN_CALL.search(self.text, max(self.start - 120, 0), self.start)
+        if not call:
+            return Looks.RANDOM
+        is_setting = self.name.isupper() or "." in self.name
+        return self._least(sure=is_setting and bool(SETTER.search(call[1])))
 
     def _least_when_bare(self, span: Span) -> Looks:
         """Return the grade that a word needs, which may be a variable or part of a sentence."""
@@ -120,15 +178,21 @@ class _Assignment:
             names_argument = value.isupper()  # As in a usage line.
             sure = self._is_command() and not in_sentence and not names_argument
             return self._least_after_space(sure=sure)
+        if self.link is Link.ITEM:
+            return self.least if self.name.startswith("--") else Looks.RANDOM
         if self.link is Link.SENTENCE:
             return self._least(sure=False)
         if self.syntax is Syntax.SETTINGS:
-            return self._least(sure=self._begins_line() or is_tight)
+            in_braces = re.search(r"\{(?:[^{}]*,)? ?$", self.before)
+            is_field = self.link is Link.FIELD or self._begins_line()
+            return self._least(sure=is_field or is_tight or bool(in_braces))
         if is_tight and "=" in self.sign:
             is_argument = re.search(r"[(,] ?$", self.before) or after.startswith((",", ")"))
             return self._least(sure=not is_argument)
+        # Not a type, nor a state such as `generated`. After a form's label it may have a capital.
+        word = r"[A-Za-z][a-z\d-]{7,}(?<!ed)" if self.name.istitle() else r"[a-z\d-]{8,}(?<!ed)"
         is_alone = self._begins_line() and not after.partition("\n")[0].strip()
-        return self._least(sure=is_alone and bool(re.fullmatch(r"[a-z\d-]{8,}", value)))
+        return self._least(sure=is_alone and bool(re.fullmatch(word, value)))
 
     def _least(self, *, sure: bool) -> Looks:
         """Return the name's own grade if this is surely its value, or else no less than MIXED."""
@@ -142,13 +206,14 @@ class _Assignment:
     def _begins_line(self) -> bool:
         if self.link is Link.SIGN:
             return bool(LINE_START.fullmatch(self.before))
-        return self.link is Link.FIELD
+        return self.link is Link.FIELD and "\n" in self.sign
 
     def _is_command(self) -> bool:
         """Tell whether a space alone assigns here: after a flag, or in a settings directive."""
         if self.name.startswith("-") or DECLARATION.search(self.before):
             return True
-        return not self.before.strip() and self.syntax is Syntax.SETTINGS
+        is_directive = not self.before.strip() and self.syntax is Syntax.SETTINGS
+        return is_directive and self.name != "passwd"  # That is a program, which takes a user.
 
     def _ahead(self, at: int) -> str:
         return self.text[at : at + 200]
@@ -156,6 +221,8 @@ class _Assignment:
     def _judge(self, span: Span, least: Looks) -> Iterator[Span]:
         """Yield a value, without a scheme such as `Bearer`, if it reaches the grade `least`."""
         start, end = span
+        if self.text.startswith('\\"', start) and self.text.endswith('\\"', start + 2, end):
+            start, end = start + 2, end - 2  # A string that holds a string.
         if scheme := SCHEME.match(self.text, start, end):
             start = scheme.end()
         value = self.text[start:end]
@@ -176,6 +243,8 @@ class _Assignment:
             return True
         own = {word for word in words_of(self.name) if word.isalpha()}
         words = set(words_of(value))
+        if self.syntax is Syntax.SETTINGS and self.name == "secretKey":  # Names an entry.
+            return len(words) > 1 and not words.isdisjoint({"pass", "password", "key", "token"})
         if self.syntax is Syntax.SETTINGS and self.name != "secret":
             return words <= own and len(words) > 1
         return not own.isdisjoint(words) and not re.search(r"\d\d", value)

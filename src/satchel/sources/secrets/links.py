@@ -16,18 +16,26 @@ class Link(StrEnum):
     SIGN = auto()  # `password = x`, `password: x`
     ARGUMENT = auto()  # `getenv("PASSWORD", "x")`
     CALL = auto()  # `setPassword("x")`
+    ITEM = auto()  # `- --password`, and `- x` on the next line
     SENTENCE = auto()  # `the password is x`, or the next cell of a table
     SPACE = auto()  # `--password x`
 
 
+# A comment, or a field that may stand between a name and its value and starts no other entry.
+OTHER_FIELD = r"[ ]+ (?: \# | (?i:type|description|sync|noecho|scope): ) [^\r\n]*"
 # It is matched at a keyword inside the name, and ends where the value starts.
 NAME_AND_LINK = lazy_pattern(
     rf"""
     [\w.-]{{1,80}}+ (?P<name_end>) (?: \\?["'`] | \*\* )? (?:
-        (?P<field> ,? \s{{1,80}} [+-]? \s{{0,40}} "?(?i:value)"? [ ]{{0,20}} [:=] [ ]*
-          | </\w+> \s{{0,80}} <(?:string|value)>
+        (?P<field> (?: , | :[ ]?\{{ | :?(?=\s) ) (?: \r?\n {OTHER_FIELD} ){{0,3}}
+            \s{{0,80}}+ (?:[+-]\s{{0,40}})?
+            "?(?:[Vv]alue|ParameterValue|Default)"? [ ]{{0,20}} [:=] [ ]*
+          | [ ]--value[ =]
+          | [ ](?:env)?[Dd]efault: | [ ]\{{[ ]get;[ ]\w+;[ ]\}}[ ]=[ ]
           | [ ]\{{ [^{{}}]{{0,300}}? \bdefault [ ]* = [ ]* )
-      | (?P<element> > \s{{0,80}} (?:<value>|<!\[CDATA\[)? (?=[^<>\n]{{4,4000}} \s* (?:</|\]\]>)) )
+      | (?P<element> (?: </[\w-]+ | (?:[ ][\w:]+="[^"\n]*")* ) > \s{{0,80}}
+            (?: <(?:string|value|param-value)> | <!\[CDATA\[ )?
+            (?=[^<>\n]{{4,4000}} \s* (?:</|\]\]>)) )
       | (?P<fallback>
             (?:[\])]|(?<=\w)) \s{{0,40}} (?: \|\|=? | \?\?=? | \?: | \bor\b ) \s{{0,40}} (?={QUOTE})
           | [\])] \.(?:unwrap_or|orElse|getOrElse)\w* \( (?:\|_?\|[ ])? (?={QUOTE})
@@ -35,9 +43,10 @@ NAME_AND_LINK = lazy_pattern(
       | (?P<sign> \]? (?: \[\d*\] | \??:[ ]?[\w&'.<>\[\]|? ]{{1,40}}?(?=[ ]=) | [ ]string )?
           [ \t]{{0,40}} (?: => | <-[ ] | :- | [:?!=]?==? | :(?!:) ) (?:\*\*(?=[ ]))? [ \t]{{0,40}} )
       | (?P<argument> (?<=["']) , \s{{0,40}} (?:default(?:Value)?[ ]?[=:][ ]?)? (?=[bu]?{QUOTE}) )
-      | (?P<call> \( \s{{0,40}} (?={QUOTE}) )
+      | (?P<call> [({{] \s{{0,40}} (?={QUOTE}) )
+      | (?P<item> \r?\n [ ]*-[ ] (?!-) )
       | (?P<sentence> [ ](?:is|was|to):?[ ] | [ ]+\|[ ]+ )
-      | (?P<space> [ \t]{{1,40}} (?=[^\s-]) (?! [\w.-]{{1,40}} (?:["']?:\s|=[^=\s]) ) )
+      | (?P<space> [ \t]{{1,40}} (?=[^\s-]) (?! [\w.:-]{{1,40}} (?:["']?:\s|=[^=\s]) ) )
     )""",
     re.VERBOSE | re.ASCII,
 )

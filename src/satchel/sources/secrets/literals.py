@@ -13,10 +13,20 @@ STRING = lazy_pattern(
     r"(?P=quote)(?![A-Za-z\d])"
 )
 WORD = lazy_pattern(r"""(?:[^\s"'`\\<]){1,9000}""")
+NEXT_IN_QUERY = lazy_pattern(r"&|[;,](?=[\w.-]+=|[A-Z][a-z]+$)")
+# Outside a query, `&` may be one more sign in a password.
+NEXT_SETTING = lazy_pattern(r"[;,](?=[\w.-]+=|[A-Z][a-z]+$)|&&$|&(?=[A-Za-z_]{4,}=)")
 REST_OF_LINE = lazy_pattern(r"(?:&\w+ +|!!\w+ +)?((?:(?! [#;])[^\r\n]){1,9000})")
 BLOCK_START = lazy_pattern(r"(?:[|>][+-]?|\\|\"{3}|'{3})?[ \t]*\r?\n")
 BLOCK_LINE = lazy_pattern(r"""([+-]?[ \t]*(?:- +)?)["']?([^\s"']+?)["']?,?[ \t]*(?:\r?\n|\Z)""")
-FALLBACK = lazy_pattern(r"(?:\|\||\?\?|\?:|\bor|\bdefault ?[=:]|^\(|^\[\]byte\(|\bSecret\w*\()\s*$")
+# What stands before a string that is the whole value: a fallback's operator, or a mere wrapper.
+FALLBACK = lazy_pattern(
+    r"(?:\|\||\?\?|\?:|\bor|\belse|\bdefault ?[=:(]|^\(|^\[\]byte\("
+    r"|\b(?:Secret\w*(?:::\w+)?|Some|String|String::from|Buffer\.from|[Gg]etBytes)\()\s*$"
+)
+COLLECTION = lazy_pattern(r"[\[{][^\[\]{}()]{1,2000}[\]}]")
+MEMBER = lazy_pattern(r"""(["'])([^"'\s]+)\1(?=\s*[,\]}])""")
+ENTRY = lazy_pattern(r"""\r?\n( +)[\w.@-]+: ["']?([^\s"']+)["']?(?=\r?\n|\Z)""")
 LONGEST_EXPRESSION = 2000  # Characters.
 
 
@@ -40,13 +50,16 @@ def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Span | N
     found = WORD.match(text, at)
     if not found:
         return None
-    value = re.split(r"[;&,](?=[\w.%\[\]-]+=|[A-Z][a-z]+$)|&amp;|&&", found[0])[0]
+    in_query = before.endswith(("?", "&", ";"))
+    value = (NEXT_IN_QUERY if in_query else NEXT_SETTING).split(found[0], maxsplit=1)[0]
     if before.endswith(("${", "{")):
         value = value.partition("}")[0]
     if re.match(r"[\w.:!?]*[a-z!][(\[]|[(\[{]", value) and len(value) < 40:
         return None  # A call or a collection.
     if text.startswith("<", found.end()) and not text.startswith("</", found.end()):
         return None  # A generic type.
+    if value.endswith("...") and len(value) < 16:
+        return None  # Only a key's prefix, to show what goes here.
     value = value.rstrip(".,;:)]}>")
     return (at, at + len(value)) if value else None
 
@@ -61,6 +74,17 @@ def block_values(text: str, at: int, indent: int) -> list[Span]:
     while (line := BLOCK_LINE.match(text, at)) and len(line[1]) > indent:
         if line[2].endswith(":") or re.search(r"=[^=]", line[2]):
             break  # A setting with a name of its own.
+        spans.append(line.span(2))
+        at = line.end()
+    return spans
+
+
+def members(text: str, at: int, indent: int) -> list[Span]:
+    """Return the values of a flat list or mapping: in brackets, or on indented lines below."""
+    if found := COLLECTION.match(text, at):
+        return [each.span(2) for each in MEMBER.finditer(text, *found.span())]
+    spans = []
+    while (line := ENTRY.match(text, at)) and len(line[1]) > indent:
         spans.append(line.span(2))
         at = line.end()
     return spans

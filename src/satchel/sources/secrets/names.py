@@ -3,10 +3,18 @@
 import re
 from functools import lru_cache
 
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.values import Looks
 
 # Every name that the patterns below know holds one of these.
-KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"salt", b"_pat", b"psk")
+# Each search starts with one rare letter, which `re` finds quickly.
+KEYWORDS = (
+    lazy_pattern(rb"k(?:ey|(?<=tok)en)"),
+    lazy_pattern(rb"p(?:ass|w|sk|epper|(?<=_p)at\b)"),
+    lazy_pattern(rb"cre(?:d|(?<=secre)t)"),
+    lazy_pattern(rb"h(?<=auth)"),
+    lazy_pattern(rb"_salt"),
+)
 
 # The patterns are matched against the name in snake case.
 HARMLESS = (
@@ -14,28 +22,32 @@ HARMLESS = (
     r"|next|continuation|site|host|gpg|s3|encrypted|mon|hot|cancel(?:lation)?)_?(?:key|token)"
     r"|(?:by|com|sur|proxy_|cgi_)pass|(?:existing|tls|pull)_\w*secret|author(?!ization)"
 )
+# `pass` is short for password after these, and is another word in `first_pass`.
+OWNERS = (
+    "db|pg|sql|redis|mongo|smtp|mail|ftp|ssh|wifi|admin|root|user|bind|become|require|store|key"
+)
+# Names that start so belong to a message, a route or a script, as often as to a secret.
+ACTIONS = r"(?:confirm|wrong|invalid|missing|forgot|reset|change|generate|show|hide|enter|use|has)_"
 # The least that a value must look like to be a secret, by the word that ends its name.
 ENDINGS = (
-    (Looks.WORDS, r"pass_?(?:word|wd|phrase|code)s?|secret|(?:^|_)psk|masterauth"),
-    (
-        Looks.WORDS,
-        r"(?:db|pg|sql|smtp|mail|ftp|ssh|admin|root|user|require|store|key)_?(?:pass|pwd?)",
-    ),
+    (Looks.WORDS, r"pass_?(?:wor[dt]|wd|phrase|code)s?|secret|(?:^|_)psk|masterauth"),
+    (Looks.WORDS, rf"(?:{OWNERS})_?(?:pass|pwd?)"),
     (Looks.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account)_?key"),
     (Looks.WORDS, r"(?:api|secret|access|auth|refresh|bearer|bot|admin)_?token"),
     (Looks.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential|(?:api|private)_?keys?"),
-    (Looks.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|credentials"),
+    (Looks.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|pepper|credentials"),
 )
 # A suffix that only says which secret it is, or how it is encoded.
 WHICH = (
     r"(?:_(?:prod(?:uction)?|stag(?:e|ing)|dev(?:elopment)?|test|qa|uat|live|local|sandbox|old|new"
     r"|primary|secondary|backup|fallbacks?|confirm(?:ation)?|value|data|string|str|base|hex|b|v"
-    r"|plain|raw|\d+))+$"
+    r"|plain|raw|replica|main|master|admin|default|r[ow]|eu|us|\d+))+$"
 )
 # A suffix that makes the value a fact about a secret, and not the secret.
 ABOUT = (
     r"_(?:id|name|file|filename|path|dir|url|uri|endpoint|type|kind|header|field|param|label|prefix"
     r"|ref|arn|env|var|alg|algorithm|method|format|pattern|regex|re|chars|alphabet|charset|version"
+    r"|min|max|len|length|size|count|ttl|expiry|timeout|policy|mode"
     r"|fingerprint|thumbprint|digest|checksum|sha|hasher|address|error|message|text|user(?:name)?)s?$"
 )
 
@@ -53,7 +65,7 @@ def least_for(name: str) -> Looks | None:
         return None
     for least, ending in ENDINGS:
         if re.search(f"(?:{ending})$", snake):
-            return least
+            return max(least, Looks.MIXED) if re.match(ACTIONS, snake) else least
     # With any other suffix, as in `password_policy` or `token_eu`, the value must tell more.
     if "." in name and name.islower() and not re.search(r"pass|secret", name):
         return None  # An attribute, such as `token.user`.

@@ -1,82 +1,147 @@
-"""Secrets that have no shape or name of their own, and are known by where they stand."""
+"""Secrets that have no shape or name of their own, and are known by where they stand.
+
+Each table has one cheap search that finds the lines worth a look. A place's pattern is tried, and
+so compiled, only on a line that also holds one of its words.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from satchel.sources.secrets.source import Source, Span
-from satchel.sources.secrets.values import Looks, looks_of
+from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.source import LONGEST_LINE, Source, Span
+from satchel.sources.secrets.values import Looks, is_expression, looks_of
 
 
 class Place(NamedTuple):
-    """A pattern that is tried wherever a keyword stands. Its one group is the value."""
+    """A pattern whose one group is a secret, if that reaches the grade `least`."""
 
-    keywords: tuple[bytes, ...]
+    words: str  # In lower case, parted by commas.
     pattern: str
-    least: Looks
+    least: Looks = Looks.WORDS
 
 
-VALUE = r"""(?:'"'"'|\\?["'])?((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'`\\]+)"""
-OPTIONS = r"\b(?:[^|;&\n]|(?<=\\)\n){0,300}?\s"  # The rest of one command, up to an option.
-STRING = r"""["'][^"'\n]*["']"""
-LAST_STRING = r""",\s*["']([^"'\n]+)["']\s*\)"""
+VALUE = r"""(?:'"'"'|\\?["'])?((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'`\\;]+)"""
+OPTIONS = (
+    r"\b(?:[^|;&\n]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"  # The rest of one command, up to an option.
+)
+ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|\{[^{}]*\}|[^(){},"']){1,200}+,\s*"""
+STRING = r"""b?["']([^"'\n]+)["']\s*[,)]"""
+USER = r"[\w.@-]{1,60}"
 
-PLACES = (
-    # URLs: `user:password@host`, `token@host`, a signed link and a webhook.
+ADDRESSES = (
     Place(
-        (b"://",),
+        "://",  # `user:password@host`, where the password may hold a slash or an `@`.
         r"""://[^\s/:"'?#\[]{0,100}:(?!\d+(?:[/?#,]|\\n))([^\s"'`<>]{1,200}?)@"""
         r"""(?=[\w\[$%{/(][^\s@/"'?,]*(?![^\s/"'?,]))""",
-        Looks.WORDS,
     ),
-    Place((b"://",), r"://([\w.~%+=-]{12,300}):?[\w-]{0,20}@[\w\[$]", Looks.RANDOM),
-    Place((b"sig=", b"signature="), r"(?<=[?&;-])\w+=([\w%+/=-]{20,})", Looks.RANDOM),
-    Place((b"hooks",), r"hooks(?:\.slack\.com/\w{1,12})?/\w{8,24}/([\w/-]{24,})", Looks.RANDOM),
-    Place((b"jdbc:oracle:",), r"jdbc:oracle:\w+:\w+/([^\s@]+)@", Looks.WORDS),
-    # Headers.
-    Place((b"bearer ",), r"\w+ ([\w.~+/=-]{12,})", Looks.RANDOM),
-    Place((b"basic ",), r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})", Looks.WORDS),
-    Place((b"cookie:",), r"""\w+: ([^\s="']{1,80}=[^\s"';][^\s"']*)""", Looks.RANDOM),
-    # Programs that take a password after a short option.
-    Place((b"mysql", b"mariadb"), rf"\w+{OPTIONS}-p{VALUE}", Looks.WORDS),
-    Place((b"redis-cli",), rf"redis-cli{OPTIONS}-a {VALUE}", Looks.WORDS),
-    Place((b"sshpass",), rf"sshpass -p ?{VALUE}", Looks.WORDS),
-    Place((b" login ", b"mongo"), rf" ?\w+{OPTIONS}-p {VALUE}(?<!:\d{{5}})", Looks.WORDS),
-    Place((b"sqlcmd",), rf"sqlcmd{OPTIONS}-P ?{VALUE}", Looks.WORDS),
-    Place((b"curl ",), rf"""curl{OPTIONS}(?:-u ?|--user[ =])["']?[^\s:]*:{VALUE}""", Looks.WORDS),
-    # A user and a password as two arguments, and SQL.
-    Place(
-        (b"auth", b"credential", b"login(", b"connection("),
-        rf"\w+(?: ?[=:] ?)?\((?:[^(),\n]+, ?)?\s*{STRING}{LAST_STRING}",
-        Looks.MIXED,
-    ),
-    Place((b"identified ",), rf"(?i)identified (?:with \w+ )?by (?=['\"]){VALUE}", Looks.WORDS),
-    # The private part of a JSON web key.
-    Place((b'"d":', b'"k":'), r'"\w": ?"([\w-]{40,})"', Looks.RANDOM),
+    Place("://", r"://([\w.~%+=-]{12,300}):?[\w-]{0,20}@[\w\[$]", Looks.RANDOM),
+    Place("@tcp(,@unix(", r"\w:([^\s:]+)@(?:tcp|unix)\("),
+    Place("jdbc:oracle:,sqlplus ", r"(?:oracle:\w+:|sqlplus (?:-\w )?)\w+/([^\s@]+)@"),
 )
-GO_ADDRESS = r"\w:([^\s:]+)$"  # What stands before `@tcp(host)`.
+COMMANDS = (
+    Place("mysql,mariadb", rf"\b(?:mysql|mariadb)\w*{OPTIONS}-p{VALUE}"),
+    Place("redis-cli", rf"redis-cli{OPTIONS}-a {VALUE}"),
+    Place("sshpass", rf"sshpass -p ?{VALUE}"),
+    Place(" login ,mongo,twine ", rf"(?: login|twine|\bmongo\w*){OPTIONS}-p {VALUE}"),
+    Place("sqlcmd,mosquitto_,zip ", rf"\b(?:sqlcmd|mosquitto_.ub|(?:un)?zip){OPTIONS}-P ?{VALUE}"),
+    Place("ldap", rf"\bldap[a-z]+{OPTIONS}-w {VALUE}"),
+    Place("curl ", rf"""curl{OPTIONS}(?:-u ?|--user[ =])["']?[^\s:]*:{VALUE}"""),
+    Place("curl ", r"""\s(?:-u ?|--user[ =])["']?([^\s:]+):(?![^\s"'])""", Looks.RANDOM),
+    Place("htpasswd", rf"htpasswd -\w*b\w* (?:-\w+ )*(?:\S+ )?{USER} {VALUE}(?! [\w'\"])"),
+    Place(" pass:", rf"-pass\w* pass:{VALUE}"),
+    Place("-stdin", rf"echo (?:-n )?{VALUE}.? ?\|.*--password-stdin"),
+    Place("-securestring", r"""(?i)-SecureString (?:-String )?["']([^"'\n]+)["']"""),
+)
+CALLS = (
+    Place("auth,credential,login", rf"(?i)(?:auth|credentials?|login)\w*(?: ?[=:] ?)?\({ARGUMENT}"
+          rf"(?:{ARGUMENT})?{STRING}", Looks.MIXED),
+    Place("auth,credential,login",
+          rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}"),
+    Place("connect,pdo(", rf"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect)\("
+          rf"{ARGUMENT * 2}{STRING}"),
+    Place("jwt.,hmac(", rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
+)  # fmt: skip
+STATEMENTS = (
+    Place("identified ",
+          rf"(?:IDENTIFIED (?:WITH \w+ )?BY|identified by(?= ['\"])) (?!PASS){VALUE}"),
+    Place(" password ", r"(?i)\b(?:create|alter) (?:role|user) .* password '([^'\n]+)'"),
+    Place("set password ", r"(?i)set password (?:for \S+ )?= ?'([^'\n]+)'"),
+    Place("machine ", r"machine \S+ login \S+ password (\S+)"),
+    Place("chpasswd", r"""echo ["']?\w+:([^\s"']+)["']? ?\| ?(?:sudo )?chpasswd"""),
+    Place("log in,login,cred", rf"(?i)(?:log ?in(?: as| with)?|cred(?:ential)?s?):? `?{USER}`?"
+          r"(?: / |:)`?([^\s`\"']+?)[`.,]?(?!\S)", Looks.MIXED),
+    Place("_auth", rf"_AUTH(?:=|: )[\"']?{USER}[:/](?!/){VALUE}"),
+    Place("bearer ", r"(?i)bearer ([\w.~+/=-]{12,})", Looks.RANDOM),
+    Place("basic ", r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})"),
+)  # fmt: skip
+
+# What every line with one of a table's places holds, in lower case. Each search starts with one
+# rare character, which `re` finds quickly.
+SEARCHES = (
+    (lazy_pattern(rb"@(?<=\S@)"), ADDRESSES),
+    (lazy_pattern(rb"-(?:(?<=\s-)[-a-z]|securestring)"), COMMANDS),
+    (lazy_pattern(rb"""\((?:(?<=auth.)|(?<=auth=.)|(?<=login.)|(?<=ials.)|(?<=tial.)|(?<=pdo.)
+        |(?<=connect.)|(?<=connection.)|(?<=hmac.)|(?<=sign.)|(?<=verify.)|(?<=jwt...code.))""",
+        re.VERBOSE), CALLS),
+    (lazy_pattern(rb"b(?:earer |asic |(?<=identified b)y )"), STATEMENTS),
+    (lazy_pattern(rb"h(?<=_auth)[=:]"), STATEMENTS),
+    (lazy_pattern(rb"w(?<=[ h]passw)"), STATEMENTS),
+    (lazy_pattern(rb"g(?<=log) ?in:? "), STATEMENTS),
+    (lazy_pattern(rb"cred(?:ential)?s?:? "), STATEMENTS),
+)  # fmt: skip
+# "Password" in languages whose word for it holds none of the keywords that names are found by.
+PASSWORD_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль", "ontraseña", "assword：")
 
 
 def placed_secrets(source: Source) -> Iterator[Span]:
     """Yield the values that are secrets because of where they stand."""
-    text = source.text
-    for place in PLACES:
-        for at in source.find(*place.keywords):
-            found = re.compile(place.pattern).match(text, at)
-            if found and looks_of(found[1]) >= place.least:
-                yield found.span(1)
-    for at in source.find(b"@tcp(", b"@unix("):
-        found = re.search(GO_ADDRESS, source.line_before(at))
-        if found and looks_of(found[1]):
-            yield at - len(found[1]), at
+    for search, places in SEARCHES:
+        at = 0
+        while found := search.search(source.lowered, at):
+            line = _line_around(source.text, found.start())
+            yield from _in_line(source.text, line, places)
+            at = min(line[1], found.start() + LONGEST_LINE // 2) + 1
+    if not source.text.isascii():
+        yield from _after_foreign_word(source.text)
     if b"kind: Secret" in source.ascii:
-        yield from _kubernetes_data(text)
+        yield from _kubernetes_data(source.text)
+
+
+def _line_around(text: str, at: int) -> Span:
+    """Return the line that a place is in, with those that a backslash or a bracket joins to it."""
+    earliest, latest = max(at - LONGEST_LINE, 0), min(at + LONGEST_LINE, len(text))
+    start = text.rfind("\n", earliest, at)
+    while start > 0 and text.endswith(("\\", "\\\r"), 0, start):
+        start = text.rfind("\n", earliest, start)
+    end = text.find("\n", at, latest)
+    while end > 0 and text.endswith(("(", ",", "(\r", ",\r"), 0, end):
+        end = text.find("\n", end + 1, latest)
+    return max(start + 1, earliest), latest if end < 0 else end + 1
+
+
+def _in_line(text: str, line: Span, places: tuple[Place, ...]) -> Iterator[Span]:
+    lowered = text[line[0] : line[1]].lower()
+    for place in places:
+        if any(word in lowered for word in place.words.split(",")):
+            for found in re.compile(place.pattern).finditer(text, *line):
+                is_name = place.least is Looks.MIXED and is_expression(found[1])
+                if looks_of(found[1]) >= place.least and not is_name:
+                    yield found.span(1)
+
+
+def _after_foreign_word(text: str) -> Iterator[Span]:
+    for word in PASSWORD_WORDS:
+        if word in text:
+            for found in re.finditer(rf"{word}(?:[:：=是为は]|(?<=：)) ?([!#-&(-_a-~]+)", text):
+                if looks_of(found[1]) >= Looks.MIXED:
+                    yield found.span(1)
 
 
 def _kubernetes_data(text: str) -> Iterator[Span]:
     """Yield every value in the data of a Kubernetes Secret, whatever it is called."""
     for document in re.finditer(r"(?m)(?:^(?![+ -]?---\s).*\n?)+", text):
-        if not re.search(r"kind: Secret\s", document[0]):
+        if not re.search(r"kind: Secret\s", f"{document[0]}\n"):
             continue
         blocks = re.compile(r"(?m)^([+-]? *)(?:data|stringData):\s*\n((?:\1 .*\n?)+)")
         for block in blocks.finditer(text, *document.span()):

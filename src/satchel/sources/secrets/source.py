@@ -39,7 +39,7 @@ SECTION = lazy_pattern(r"\n(?:diff --git .* \"?b/(.*?)\"?\r?$|[ \t]*(?:```+|~~~+
 STRING_OR_COMMENT = lazy_pattern(
     r"""  "{3} .*? "{3}  |  '{3} .*? '{3}  |  `(?!`) [^`]++ `(?!`)  |  /\* .*? (?:\*/|\Z)
        |  "(?:\\.|[^"\\\n])*+"  |  (?<![&<]) '(?:\\.|[^'\\\n])*+'
-       |  (?: // | \#[ ] | --[ ] ) [^\n]*  |  <<[-~<]?["']?([A-Z]+)\b .*? \n\s*\1\b""",
+       |  (?: // | \#[ ] | --[ ] ) [^\n]*  |  <<[-~<]?["']?([A-Z]+)\b .{0,4000}? \n\s*\1\b""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -49,7 +49,7 @@ class Source:
 
     def __init__(self, text: str, path: str) -> None:
         self.text = text
-        self._path = path
+        self.path = path
         # One byte for each character, so that a place in the bytes is the same place in the text.
         self.ascii = text.encode("ascii", "replace")
         self.lowered = self.ascii.lower()
@@ -88,11 +88,11 @@ class Source:
     @cached_property
     def _sections(self) -> tuple[list[int], list[str]]:
         """Where each file of a diff and each fenced block starts or ends, and what follows."""
-        starts, paths = [0], [self._path]
-        if syntax_of(self._path) is Syntax.PROSE:
+        starts, paths = [0], [self.path]
+        if syntax_of(self.path) is Syntax.PROSE:
             for found in SECTION.finditer(f"\n{self.text}"):
                 starts.append(found.start())
-                paths.append(found[1] or found[2] or self._path)
+                paths.append(found[1] or found[2] or self.path)
         return [*starts, len(self.text) + 1], paths
 
 

@@ -27,18 +27,20 @@ ADDRESS = lazy_pattern(
 )
 PLACEHOLDER = lazy_pattern(
     r"example|placeholder|change.?(?:me|this)|replace.?(?:me|this|with)|^your|[_-]your[_-]|dummy"
-    r"|redacted|[_-]here$|xxx|\*\*\*|\.\.\.|…|%[sdvqr](?![a-z\d])|^\W*$|^[~^<>=v]*\d+(?:\.[\dx]+)+"
+    r"|redacted|[_-]here$|xxx|\*\*\*|\.\.\.|…|^\W*$|^[~^<>=v]*\d+(?:\.[\dx]+)+"
     r"|^(?:true|false|yes|none|null|undefined|str|string|text|bytes|bool(?:ean)?|number|object"
     r"|value|required|optional|default|inherit|include|omit|same-origin|read|write|empty|unset"
-    r"|(?:en|dis)abled?|auto|always|never|prompt|hidden|todo|bearer|basic|workspace:.*|catalog:.*"
-    r"|pass(?:word|wd|phrase)?|secret|token)\W?$",
+    r"|(?:en|dis)abled?|auto|always|never|prompt|hidden|todo|requisite|sufficient|bearer|basic|workspace:.*|catalog:.*"
+    r"|pass(?:wor[dt]|wd|phrase)?|secret|token|#[\da-f]{6}|\\x\w\w|\d+:\d+)\W?$"
+    r"|^\\(?:033|e|x1b)\[|^\d\*[a-z]+$",  # A terminal's colour, and a grammar's repetition.
     re.IGNORECASE,
 )
+FORMAT_FIELD = lazy_pattern(r"%[sdvqr](?![a-z\d])")
 SENTENCE = lazy_pattern(
-    r"^[^a-z]|[.:?!,]$|[(=<{]|\b(?:a|an|the|is|are|be|to|of|or|and|for|in|not|no|if|your|must)\b"
+    r"^[^a-z]|[.:?!,]$|[(=<{/-]|\b(?:a|an|the|is|are|be|to|of|or|and|for|in|not|no|if|your|must)\b"
 )
 NAME = lazy_pattern(
-    r"(?:(?:[A-Za-z]++\d*+[a-z]?|\d++)(?:[_.:/-]++|$)){2,}+"  # scram-sha-256
+    r"(?:(?:[A-Za-z]++\d*+[A-Za-z]?|\d++)(?:[_.:/-]++|$)){2,}+"  # scram-sha-256
     r"|_*[A-Za-z][a-z]++\d*+(?:[A-Z]++[a-z]*+\d*+)*(?<=[a-z]{3})"  # Uint8Array
     r"|(?i:(?:sha|md|base|u?int|float|bytes|utf|aes|argon|pbkdf|oauth|ed|[hrep]s|x)\d+[a-z]{0,3}"
     r"|(?:password|secret|token|key)\d)"
@@ -51,9 +53,13 @@ EXPRESSION = lazy_pattern(
 def looks_of(value: str) -> Looks:
     """Grade a value, given without its quotes."""
     value = value[:200]
-    if len(value) < 4 or TEMPLATE.search(value) or ADDRESS.search(value):
+    if len(value) < 4:
         return Looks.HARMLESS
     random = looks_random(value)
+    if (TEMPLATE.search(value) or ADDRESS.search(value)) and not (random and _is_noise(value)):
+        return Looks.HARMLESS
+    if FORMAT_FIELD.search(value) and not random:
+        return Looks.HARMLESS
     if PLACEHOLDER.search(value) and not (random and len(value) >= 32):
         return Looks.HARMLESS
     if " " in value:
@@ -61,11 +67,20 @@ def looks_of(value: str) -> Looks:
     if random and len(value) >= 16:
         return Looks.RANDOM
     core = value.strip("*+=?~$&")  # At either end, these are punctuation or operators.
+    core = re.sub(r"^([a-z]+)!$", r"\1", core)
     has_letter = any(map(str.isalpha, value))
     has_sign = re.search(r"[\d!@#$%^&*+=?~]", core)
     if random or (len(value) >= 6 and has_letter and has_sign and not NAME.fullmatch(core)):
         return Looks.MIXED
     return Looks.WORDS if value.isascii() else Looks.HARMLESS  # A label, in another language.
+
+
+def _is_noise(value: str) -> bool:
+    """Tell whether a generated value can resemble a path or a variable only by chance."""
+    if len(value) < 24 or re.search(r"[ {:<.\\]|/[a-z]{4,}/|^ENC|^sha\d|^\$\(\w+\)", value):
+        return False
+    many_signs = len(set(value) & set("!@#$%^&*(+=")) > 3
+    return many_signs or len(re.findall(r"[a-z][A-Z]|\d[A-Za-z]", value)) > len(value) / 6
 
 
 def looks_random(value: str) -> bool:
@@ -75,6 +90,10 @@ def looks_random(value: str) -> bool:
         return False
     if re.fullmatch(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}(?:[_.:/-]+|$)){2,}+|[\d\W_]+", value):
         return False
+    parts = re.split(r"[_.:/-]", value)
+    words = [part.lower() for part in parts if re.fullmatch(r"[a-z]{4,}|[A-Z]{4,}", part)]
+    if sum(map(_is_pronounceable, words)) > 1 and max(map(len, parts)) < 16:
+        return False  # Words with versions between them, as in `v2-deps-x86_64-cache`.
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
     odd = [piece for piece in pieces if not _is_pronounceable(piece.lower())]
     return len(odd) >= max(4, len(pieces) / 2) or sum(map(len, odd)) > len(value) / 2

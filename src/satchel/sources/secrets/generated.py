@@ -1,0 +1,92 @@
+"""Long generated strings, which are secrets when the words just before them say so.
+
+This needs no knowledge of the syntax around a string, so it finds keys in sentences, and in calls
+and commands that no other rule knows.
+"""
+
+import re
+from collections.abc import Iterator
+
+from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.source import Source, Span
+from satchel.sources.secrets.values import Looks, looks_of
+
+SHORTEST = 20  # Characters of a string.
+REACH = 70  # Characters before a string in which a word can speak of it.
+
+# Text is searched as a mask: `0` for a digit, `a` for the other characters of a key.
+MASK = bytes(
+    ord(
+        "0" if byte in b"0123456789" else "a" if bytes([byte]).isalpha() or byte in b"+/_-" else " "
+    )
+    for byte in range(256)
+)
+RUN_FROM_DIGIT = lazy_pattern(rb"0(?:(?<=[a0]{10})|(?=[a0]{10}))[a0]*")
+
+REST = lazy_pattern(r"(?:[.~%][\w+/-]+)*(?:==?(?!\w))?")  # Further segments, and padding.
+LOCK_FILES = (".sum", ".lock", "-lock.json", "-lock.yaml")  # Packages' names and their hashes.
+
+# These lead right up to a secret.
+INTRODUCTION = lazy_pattern(
+    r"""(?ix) (?: [?&;-] (?:sig|signature|code|appid) = | (?:token|key|secret) %3D
+      | cookie"?: .* = [\w%.:-]* | session_?(?:id)? = | "[dk]": [ ]?" | dns [ ] \w+ [ ] ) $"""
+)
+# URLs whose path holds a key.
+KEY_IN_PATH = lazy_pattern(
+    r"(?:hooks\.slack\.com/\w+/\w+/|/webhooks/\d{8,}/|(?:infura\.io|alchemy\.com)/v\d/)([\w/-]{24,})"
+)
+TELLING_WORD = lazy_pattern(
+    r"(?i)(?:api|access|secret|private|signing|encryption|license)[ _-]?key|token(?!iz)|secret"
+    r"|password|credential|\blogin\b|bearer|fernet|hmac"
+)
+# After a telling word, one of these shows that the string is something else.
+OTHER_WORD = lazy_pattern(
+    r"(?i:sha\d*\b|md5|hash|digest|checksum|integrity|commit|\brev|\bref\b|print|public|nonce|salt"
+    r"|uuid|version|trace|request|cipher|https?:|\bids?\b|_id|\biv\b|\btag\b|\bkid\b)|Id\b|ID\b"
+    r"|\d\.\d|\},|\)[,;]"  # A package's version, or the end of another value.
+)
+
+
+def generated_secrets(source: Source) -> Iterator[Span]:
+    """Yield the generated strings that the text before them calls secret."""
+    if source.path.endswith(LOCK_FILES):
+        return
+    text = source.text
+    mask = source.ascii.translate(MASK)
+    for run in RUN_FROM_DIGIT.finditer(mask):
+        start, end = mask.rfind(b" ", 0, run.start()) + 1, run.end()
+        if end - start < SHORTEST:
+            continue
+        if in_path := _key_in_path(text, start, end):
+            yield in_path
+            continue
+        if text[start - 1 : start] == "%":  # The run begins with the digits of an escape.
+            start += 2
+        elif text[start - 1 : start] == "\\":
+            start += 1
+        if _is_called_secret(text, start, end) and looks_of(text[start:end]) is Looks.RANDOM:
+            rest = REST.match(text, end)
+            yield start, rest.end() if rest else end
+
+
+def _key_in_path(text: str, start: int, end: int) -> Span | None:
+    if text[start - 1 : start] != ".":
+        return None
+    found = KEY_IN_PATH.search(text, max(start - 20, 0), end)
+    return found.span(1) if found and looks_of(found[1][-24:]) is Looks.RANDOM else None
+
+
+def _is_called_secret(text: str, start: int, end: int) -> bool:
+    before, value = text[max(start - REACH, 0) : start], text[start:end]
+    if INTRODUCTION.search(before):
+        return True
+    is_quoted = before.endswith(("'", '"', "`"))
+    is_part = before.endswith((".", "@", "$")) or re.match(
+        r"\.[a-z]{2,4}\b|[(@$]\S", text[end : end + 6]
+    )
+    if is_part or (value.islower() and not (is_quoted or before.endswith(("=", ": ", "\n")))):
+        return False  # A piece of a name or a path; or, loose in a sentence, a commit's id.
+    # The word may end the line before, if the string or an attribute's value stands alone.
+    line = re.sub(r"""\s*\n\s*(?:[\w:]*value=)?["'`]?$""", " ", before).rpartition("\n")[2]
+    words = list(TELLING_WORD.finditer(line))
+    return bool(words) and not OTHER_WORD.search(line, words[-1].end())
