@@ -7,6 +7,7 @@ import time
 import pytest
 
 from satchel.actions.receipts import delete_receipts, list_receipts
+from satchel.actions.run import run
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs.files import CHUNK
 from satchel.evidence.receipts import receipt_text
@@ -137,3 +138,19 @@ def test_a_log_from_elsewhere_gets_the_same_excerpt(shop):
     shown = shop.run("log", log, "--command", "make", "--exit", "1").stdout
     assert shown.startswith(f"$ make\nfailed (exit 1)\n{evidence.excerpt.text}\n")
     assert "Cannot read gone.log" in shop.run("log", "gone.log", code=2).stderr
+
+
+def test_a_new_journal_leaves_the_receipts_of_the_old_one_alone(shop):
+    shop.check("print('first output')")
+    shop.project().journal.path.unlink()
+    assert shop.check("print('second output')").number == 2
+    assert "first output" in shop.run("show", "evidence:1").stdout
+    assert "earlier journal" in shop.run("receipts").stdout
+
+
+def test_a_project_that_was_opened_earlier_records_the_files_as_they_are(shop):
+    shop.check()
+    project = shop.project()
+    assert "money.py" in project.index
+    shop.write({"units.py": "CENT = 1\n"})
+    assert shop.fresh(run(project, [sys.executable, "-c", "pass"])).state == "fresh"

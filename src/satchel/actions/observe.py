@@ -117,7 +117,7 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
         journal.append("decision" if is_check else "routine", task, step)
         for refusal in trail.settle(journal, task, lambda x: bool(x.call) and x.call == event.call):
             journal.append("decision", task, Step(step.time, "approval", refusal.why, result="ok"))
-        told, advice = _advice(journal, task, wrote, session.told) if wrote else ((), "")
+        told, advice = _advice(root, journal, task, wrote, session.told) if wrote else ((), "")
         session = replace(
             session,
             told=(*session.told, *told)[-MOST_TOLD:],
@@ -153,7 +153,7 @@ def _excerpt(output: str) -> str:
 
 
 def _advice(
-    journal: Journal, task: str, wrote: Sequence[str], told: Sequence[str]
+    root: Path, journal: Journal, task: str, wrote: Sequence[str], told: Sequence[str]
 ) -> tuple[Sequence[str], str]:
     """Name the evidence that an edit made stale and the tests to run, unless already named."""
     from satchel.evidence.ledger import Ledger
@@ -162,7 +162,7 @@ def _advice(
     ledger = Ledger(journal)
     covering = {each.ref: each for path in wrote[:10] for each in ledger.covering(task, path)}
     stale = [each for ref, each in covering.items() if ref not in told]
-    nearest = nearest_tests(journal, task, wrote)
+    nearest = nearest_tests(root, journal, task, wrote)
     tests = [test for test in nearest if test not in told]
     lines = []
     if stale:

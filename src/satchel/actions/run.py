@@ -28,6 +28,8 @@ def run(
     if not argv:
         raise SatchelError("No command was given.", remedy="Put it last: satchel run -- pytest")
     program_of(project, argv[0])
+    if project.stamps_taken():  # The files may have changed since it looked at them.
+        project = project.again()
     task = task or started_task(project)
     paths = chosen(project, covers) if covers else coverage(project, worked_on(project, task), argv)
     return run_check(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.govern.advice import save_nearest_tests
+from satchel.govern.advice import prepare_nearest_tests
 from satchel.govern.claims import (
     all_claims,
     claim_among,
@@ -84,7 +84,7 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
         )
         save_claim(project.journal, claim)
     Policy(project.root)
-    save_nearest_tests(project, task.id)
+    prepare_nearest_tests(project, task.id)
     warnings = [f"{name} does not exist yet." for name in unmatched(project, scope)]
     warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
     if waits := project.board.waits_for(task):

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec.structs import replace
 
@@ -17,12 +17,12 @@ from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import chunks_of
 from satchel.evidence.process import execute
-from satchel.evidence.reported import reported_failure
-from satchel.evidence.worktree import WorkTree, combined
+from satchel.evidence.reported import hides_result, reported_failure
+from satchel.evidence.worktree import WorkTree, combined, work_tree
 from satchel.index.kinds import is_source
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.evidence import Evidence, Excerpt, State
-from satchel.records.text import printable
+from satchel.records.text import is_plain, printable
 from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
@@ -62,9 +62,9 @@ def run_check(
     ledger, worktree = Ledger(project.journal), WorkTree(project)
     command = printable(redact(shlex.join(argv)))
     commit = project.tree.git.commit() or ""
-    before = worktree.digests(worktree.paths)
+    before = worktree.digests(work_tree(project).paths)
     # `--covers` may name files that are otherwise no part of the work tree, such as ignored ones.
-    extra = {path: digest for path, digest in worktree.under(covers).items() if path not in before}
+    extra = worktree.digests(x for x in covers if x not in before and not x.endswith("/"))
 
     def state_of(digests: dict[str, str]) -> State:
         return ledger.keep(commit, combined(digests), covers, extra | digests)
@@ -93,7 +93,8 @@ def run_check(
             ) from error
         evidence = replace(evidence, result=ending.result, exit=ending.exit)
         evidence = _with_output(evidence, receipt, ending.lost)
-        evidence = replace(evidence, state=state_of(_tested(project, before)))
+        if (tested := _tested(project, before)) != before:
+            evidence = replace(evidence, state=state_of(tested))
         ledger.finish(evidence, is_check=is_check(evidence, project.settings.check))
     return evidence
 
@@ -103,8 +104,7 @@ def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
     try:
         with receipt.open("rb") as file:
             if evidence.result == "passed" and not evidence.routine:
-                if line := reported_failure(evidence.command, chunks_of(file)):
-                    evidence = replace(evidence, result="failed", reported=line)
+                evidence = _doubted(evidence, file)
                 file.seek(0)
             excerpt = filter_log(chunks_of(file), failed=evidence.adverse)
     except OSError as error:  # The command may have cleaned it away.
@@ -116,6 +116,16 @@ def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
     return replace(evidence, excerpt=excerpt)
 
 
+def _doubted(passed: Evidence, output: BinaryIO) -> Evidence:
+    """Take back a pass where the exit status of 0 was not that of the tests."""
+    if line := reported_failure(passed.command, chunks_of(output)):
+        return replace(passed, result="failed", reported=line)
+    output.seek(0)
+    if hides_result(passed.command, chunks_of(output)):
+        return replace(passed, result="unknown")
+    return passed
+
+
 def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
     """Return the work tree that a result speaks for, once the command has ended.
 
@@ -123,13 +133,14 @@ def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
     counts as it was, which makes the result stale: nobody knows which version was tested.
     """
     try:
-        worktree = WorkTree(project.again())
-        after = worktree.digests(worktree.paths)
+        later = project.again()
+        git, worktree = later.tree.git, WorkTree(later)
+        tracked = set(git.names("ls-files") or ())
+        # Tracked files count as they were in any case, so only the others are looked at again.
+        others = git.names("ls-files", "-o", "--exclude-standard") if tracked else None
+        if others is None or not is_plain("".join(others)):
+            others = [path for path in worktree.paths if path not in tracked]
+        after = worktree.digests(worktree.without_trackers(path.rstrip("/") for path in others))
     except SatchelError:
         return before
-    changed = {path for path, _ in before.items() ^ after.items()}
-    tracked = set(project.tree.git.names("ls-files") or ()) if changed else set()
-    for path in changed:
-        if path in before and (path in tracked or is_source(path)):
-            after[path] = before[path]
-    return after
+    return after | {path: was for path, was in before.items() if path in tracked or is_source(path)}

@@ -57,7 +57,7 @@ def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> 
     named = worktree.without_trackers(_named(project, argv[1:]))
     # A script or a settings file can run anything, as in `sh test.sh`, so alone it narrows nothing.
     narrowing = [path for path in named if path.endswith("/") or not is_input(path)]
-    if EVERYTHING in named or not worktree.under([*own, *narrowing]):
+    if EVERYTHING in named or not worktree.has_any([*own, *narrowing]):
         return [EVERYTHING, *_ignored_inputs(project)]
     covers = {*own, *named, *_named(project, argv[:1])}
     files = covered(list(covers), worktree.paths)
@@ -129,8 +129,9 @@ def _documents_named_in(project: Project, paths: Sequence[str]) -> set[str]:
     if not names:
         return set()
     is_named = matcher(*sorted(names))
-    others = (x for x in work_tree(project).paths if not (is_parsed(x) or is_input(x)))
-    return set(filter(is_named, others))
+    endings = tuple({name.rpartition("*")[2].removeprefix("/") for name in names})
+    likely = [path for path in work_tree(project).paths if path.endswith(endings)]
+    return {path for path in likely if not is_input(path) and is_named(path)}
 
 
 def _repositories(project: Project) -> list[str]:

@@ -43,7 +43,10 @@ def differences(
     covers: Sequence[str], then: Mapping[str, str], now: Mapping[str, str]
 ) -> tuple[str, ...]:
     """Return the covered files that were changed, added or removed between two sets of digests."""
-    return tuple(sorted(covered(covers, {path for path, _ in then.items() ^ now.items()})))
+    if then == now:
+        return ()
+    changed = [path for path, digest in now.items() if then.get(path) != digest]
+    return tuple(sorted(covered(covers, [*changed, *(path for path in then if path not in now)])))
 
 
 class Ledger:
@@ -105,8 +108,12 @@ class Ledger:
 
     def digests(self, state: State) -> dict[str, str]:
         """Return the digest of every file as it was."""
-        base = self.journal.get(f"digests/{state.base}", dict[str, str]) or {}
-        return {path: digest for path, digest in (base | state.changes).items() if digest}
+        digests = self.journal.get(f"digests/{state.base}", dict[str, str]) or {}
+        digests |= state.changes
+        for path, digest in state.changes.items():
+            if not digest:
+                del digests[path]
+        return digests
 
     def keep(self, commit: str, tree: str, covers: list[str], digests: dict[str, str]) -> State:
         """Store a work tree as its differences from the last one that was stored whole."""
@@ -244,8 +251,8 @@ class Ledger:
 
 def _replaces(new: Evidence, old: Evidence) -> bool:
     """Tell whether an earlier run of the same task has nothing more to say."""
-    if new.result == "killed" and old.result == "failed":
-        return False  # A run that was cut short says less than one that failed.
+    if new.result in ("killed", "unknown") and old.result == "failed":
+        return False  # A run that was cut short, or hid its result, says less than a failure.
     return new.check == old.check and (old.worktree == new.worktree or bool(new.task))
 
 

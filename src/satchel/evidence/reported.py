@@ -24,6 +24,7 @@ FAILURES = {
         r"(?:\S+\.py )?[.sxXR]*[FE][.sxXRFE]* +\[ *\d+%\]$",
         r"!+ Interrupted: \d+ errors? during collection",
         r"=* ?no tests ran in [\d.]+s",
+        r"!+ stopping after \d+ failures? !",
     ),
     "unittest": (
         r"FAILED \((?:[a-z ]+=\d+(?:, )?)+\)$",
@@ -40,7 +41,7 @@ FAILURES = {
     ),
     "mocha, bun, playwright": (rf"{SOME} (?:failing|fail|failed)$",),
     "ava": (rf"{SOME} (?:(?:tests?|hooks?) failed|uncaught exceptions?|unhandled rejections?)$",),
-    "node": (rf"[#ℹ] (?:fail|cancelled) +{SOME}$",),
+    "node": (rf"[#ℹ] (?:fail|cancelled) +{SOME}$", r"✖ failing tests:$", r"Failed tests:$"),
     "deno": (rf"FAILED \| \d+ passed.* \| {SOME} failed",),
     "TAP": (r"(?<![ \t])not ok \d+(?!.*# *(?i:todo|skip))(?: |$)",),
     "karma": (rf".*: Executed \d+ of \d+ \({SOME} FAILED\)",),
@@ -63,6 +64,7 @@ FAILURES = {
         rf"\d+ tests? completed, {SOME} failed",
         rf"\[ +{SOME} (?:tests|containers) failed +\]$",
         r"(?:\[INFO\] )?BUILD FAIL(?:ED|URE)(?: in .*)?$",
+        r"\[ERROR\] (?:Failed to execute goal |\[Help 1\] http|There are test failures)",
     ),
     "sbt": (rf"(?:\[\w+\] )?(?:\*\*\* {SOME} TESTS? FAILED|Failed: Total \d+, Failed )",),
     "dotnet": (rf"Failed! +- Failed: +{SOME}", rf"Test summary: total: \d+, failed: {SOME}"),
@@ -79,6 +81,11 @@ FAILURES = {
     "prove": (r"Result: FAIL$",),
     "dart": (r"(?:[\d:]+ [-+~\d ]+: )?Some tests failed\.$",),
     "bazel": (rf"Executed \d+ out of \d+ tests?: .*\b{SOME} fails? ",),
+    "reports in JSON and XML": (
+        rf'\{{"numFailedTestSuites":{SOME}|\{{"numTotalTestSuites":.*"numFailedTests":{SOME}',
+        r'\{"Time":"[^"]+","Action":"fail",',
+        rf'(?:<\?xml[^>]*>)?(?:<testsuites[^>]*>)?<testsuites? [^>]*\b(?:failures|errors)="{SOME}"',
+    ),
     "make, ninja": (
         r"g?make(?:\[\d+\])?: \*\*\* (?:\[.*\] Error \d+$|No rule to make target)",
         r"ninja: build stopped: ",
@@ -122,7 +129,23 @@ RUNNER = lazy_pattern(
 PASS = lazy_pattern(
     r"(?m)^[= ]*(?:\d+ passed(?:, \d+ (?!failed|error)[a-z ]+)* in [\d.]+s|OK(?: \(.*\))?$"
     r"|Tests:? +(?:\d+ (?:skipped|todo), )*\d+ passed|\d+ examples?, 0 failures|ok +\t"
-    r"|test result: ok\.|Summary \[.*\] +\d+ tests? run: \d+ passed|[#ℹ] fail 0$)"
+    r"|test result: ok\.|Summary \[.*\] +\d+ tests? run: \d+ passed|[#ℹ] fail 0$"
+    r"|\d+ pass(?:ing|ed)? (?:\(|$)|PASS$|(?:\[INFO\] )?BUILD SUCCESS|100% tests passed|Passed! +-"
+    r"|(?:Test Suites:|Test Files) +\d+ passed|.* 0 failures\b|.*All tests passed|Result: PASS$)"
+)
+SHELL = lazy_pattern(r"sh (?:-\S+ )*-\w*c ")
+LONGEST_SCRIPT = 10_000
+# A test command in a shell script, up to where its exit status would be taken.
+TESTS = (
+    r"(?:\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest)|\w (?:--)?test)"
+    r"\b(?![./-])(?:[^|;&]|[<>]&|&>)*"
+)
+# The ways in which a script throws that status away, each with the option that would keep it.
+DISCARDS = (
+    (r"\|&? *(?:tail|head|[ef]?grep|rg|wc|sed|awk|cut)\b", r"pipefail"),
+    (r"\|&? *tee\b[^|;&]*(?:\||>)", r"pipefail"),
+    (r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*)(?:\W*$| *[;&])", r"\bexit [^0]"),
+    (r"; *(?:true|exit 0|echo\b[^;&|]*)\W*$", r"(?:set|sh) -\w*e"),
 )
 
 
@@ -138,7 +161,7 @@ def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
     if passed:
         return ""
     ending = last.decode(errors="replace")
-    if not failure and re.search(r"sh -\w*c .*[^|]\|[^|]", command) and DEATH.match(ending):
+    if not failure and SHELL.search(command) and "|" in command and DEATH.match(ending):
         failure = ending
     return one_line(redact(failure).strip("= \t"), 200)
 
@@ -157,3 +180,16 @@ def _suspects(block: bytes) -> Iterator[str]:
             at = lowered.find(word, end)
     for start, end in sorted(spans, reverse=True):
         yield block[start:end].decode(errors="replace").rstrip()
+
+
+def hides_result(command: str, chunks: Iterable[bytes]) -> bool:
+    """Tell whether a script discards its tests' exit status, and its output shows no pass either.
+
+    `jest | tail -3` prints the same three lines whether the tests pass or fail.
+    """
+    if not SHELL.search(command):
+        return False
+    ways = [way for way, keeper in DISCARDS if not re.search(keeper, command)]
+    if not any(re.search(TESTS + way, command[:LONGEST_SCRIPT]) for way in ways):
+        return False
+    return not any(PASS.search(block.decode(errors="replace")) for block in clean_blocks(chunks))

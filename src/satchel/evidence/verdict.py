@@ -29,7 +29,9 @@ def verdict_on(project: Project, task: str) -> Verdict:
     """Weigh the runs of a task, and those of no task."""
     ledger, check = Ledger(project.journal), project.settings.check.strip()
     runs = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
-    runs = [run for run in runs if not run.routine and run.result != "running"]
+    runs = [run for run in runs if not run.routine]
+    hidden = [run for run in runs if run.result == "unknown"]
+    runs = [run for run in runs if run.adverse or run.result == "passed"]
     tree = work_tree(project).digest
     on_this_tree = _latest([run for run in runs if run.state.tree == tree])
     standing = ledger.failures(task, project.root)
@@ -44,6 +46,8 @@ def verdict_on(project: Project, task: str) -> Verdict:
         last = enough[-1]
         stale = whole_tree_freshness(project, last)
         return Verdict(objection=f"the last pass, {label(last)}, is {stale}.", to_run=last)
+    if hidden and (not check or is_check(hidden[-1], check)):
+        return Verdict(objection=f"the result of {label(hidden[-1])} is {hidden[-1].status}.")
     if check:
         return Verdict(objection=f"the project's check, `{one_line(check, 120)}`, has not passed.")
     return Verdict(objection="no check has passed.")

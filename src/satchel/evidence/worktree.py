@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger, covered, differences
 from satchel.records import limits
-from satchel.records.evidence import State
+from satchel.records.evidence import INPUTS, State
 from satchel.sources.git import Git
-from satchel.store.cache import stamp
+from satchel.store.cache import UNSETTLED, stamps_in
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 LENGTH = 16
 CRLF = "r"  # Ends the digest of a file that has Windows line ends; the rest is as without them.
 TRACKER_DATA = (".md", ".json", ".jsonl", ".yml", ".yaml", ".toml", ".db", ".txt", ".log")
+Shelf = tuple[dict[str, str], dict[str, str]]  # The stamp of each file, and its digest then.
 
 
 class WorkTree:
@@ -58,7 +59,7 @@ class WorkTree:
             path
             for path in paths
             if not (path in cards or ".satchel/" in path or "__pycache__/" in path)
-            and not (path.startswith(folders) and path.endswith(TRACKER_DATA))
+            and not (folders and path.startswith(folders) and path.endswith(TRACKER_DATA))
         ]
 
     @cached_property
@@ -72,39 +73,51 @@ class WorkTree:
         if key not in self._changed:
             ledger = Ledger(self._project.journal)
             covers, then = covers or ledger.covers(state), ledger.digests(state)
-            if any(name.endswith("/") for name in covers):
-                self._tree.look_ahead()  # git lists the new files while the old are hashed.
-                self.digests(covered(covers, then))
-            self._changed[key] = differences(covers, then, self.under(covers, then))
+            if INPUTS in covers:  # Sorting out the few changed files is quicker than all of them.
+                now = self.digests({*self.paths, *then, *_files_among(covers)})
+            else:
+                now = self.under(covers, then)
+            self._changed[key] = differences(covers, then, now)
         return self._changed[key]
 
     def under(self, covers: Sequence[str], also: Iterable[str] = ()) -> dict[str, str]:
         """Return the digests of the covered files. `also` adds files that may now be ignored."""
-        files = [name for name in covers if not name.endswith("/")]
+        files = _files_among(covers)
         listed = self.paths if len(files) < len(covers) else []
         return self.digests({*files, *covered(covers, [*listed, *also])})
 
+    def has_any(self, covers: Sequence[str]) -> bool:
+        """Tell whether one of the covered files exists."""
+        paths = [*_files_among(covers), *covered(covers, self.paths)]
+        return any(os.path.exists(self._tree.root / path) for path in paths)
+
     def digests(self, paths: Iterable[str]) -> dict[str, str]:
         """Return a digest for each of the paths that exists."""
-        paths = list(paths)
-        shelf, hashed, root = self._shelf, False, f"{self._tree.root}/"
+        paths, now = list(paths), self._now
+        if new := [path for path in paths if path not in now]:
+            self._look_at(new)
+        return {path: digest for path in paths if (digest := now[path])}
+
+    def _look_at(self, paths: Sequence[str]) -> None:
+        """Find the digests of files, and hash only those whose stamps have changed."""
+        (stamps, digests), root = self._shelf, self._tree.root
+        taken = self._project.stamps_taken()
+        earlier = {path: stamps.get(path, UNSETTLED) for path in paths if path not in taken}
+        current = {**taken, **stamps_in(root, earlier)}
+        hashed = False
         for path in paths:
-            if path in self._now:
+            if (now := current[path]) and now == stamps.get(path):
+                self._now[path] = digests[path]
                 continue
-            now = stamp(root + path)
-            then, digest = shelf.get(path, ("", ""))
-            if not now or now != then:
-                digest = _digest(self._tree.root / path)
-                if os.path.isfile(root + path):
-                    shelf[path], hashed = (now, digest), True
-            self._now[path] = digest
+            self._now[path] = _digest(root / path)
+            if os.path.isfile(root / path):
+                stamps[path], digests[path], hashed = now, self._now[path], True
         if hashed:
-            self._tree.cache.save("digests", shelf)
-        return {path: self._now[path] for path in paths if self._now[path]}
+            self._tree.cache.save("digests", self._shelf)
 
     @cached_property
-    def _shelf(self) -> dict[str, tuple[str, str]]:
-        return self._tree.cache.load("digests", dict[str, tuple[str, str]]) or {}
+    def _shelf(self) -> Shelf:
+        return self._tree.cache.load("digests", tuple[dict[str, str], dict[str, str]]) or ({}, {})
 
     @cached_property
     def _tracker_files(self) -> tuple[set[str], tuple[str, ...]]:
@@ -126,8 +139,12 @@ def combined(digests: Mapping[str, str]) -> str:
     """Return one digest for many files."""
     from hashlib import sha256
 
-    listing = "".join(f"{path}\0{digest}\0" for path, digest in sorted(digests.items()))
+    listing = "".join([f"{path}\0{digests[path]}\0" for path in sorted(digests)])
     return sha256(os.fsencode(listing)).hexdigest()[:LENGTH]
+
+
+def _files_among(covers: Sequence[str]) -> list[str]:
+    return [name for name in covers if not name.endswith("/")]
 
 
 def _digest(file: Path) -> str:

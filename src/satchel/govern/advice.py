@@ -1,12 +1,17 @@
-"""Which tests lie nearest to each file, worked out at the start so that a hook need not."""
+"""Which tests lie nearest to a file that an agent has just changed."""
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from satchel.index.kinds import is_source, is_test_file, stays_out
+from satchel.index.last_known import last_importers, last_index
 from satchel.store.journal import Journal
 
 if TYPE_CHECKING:
@@ -14,47 +19,55 @@ if TYPE_CHECKING:
 
 MOST_TESTS = 3
 MOST_HOPS = 3
-INDEXED_AT_ONCE = 500  # Files. A larger project's first index takes too long to wait for.
+MOST_FILES = 20  # Of one tool call.
+INDEXED_AT_ONCE = 500  # Source files. A larger project's first index takes too long to wait for.
 TEST_AFFIX = r"^(?:test_|Test(?=[A-Z]))|(?:_tests?|_spec|Tests?|Spec)$"
 Nearest = dict[str, list[str]]
 
 
-def save_nearest_tests(project: Project, task: str) -> None:
-    """Follow imports from the tests, or go by names where that would mean waiting for an index."""
-    from satchel.index.kinds import is_source, is_test_file, stays_out
+def prepare_nearest_tests(project: Project, task: str) -> None:
+    """See that a hook will have an index to ask; else, in a large project, a table of names."""
+    paths = project.tree.paths
+    sources = filter(is_source, paths)
+    if len(list(islice(sources, INDEXED_AT_ONCE + 1))) <= INDEXED_AT_ONCE:
+        _ = project.index
+    if not last_index(project.tree.cache.folder):
+        project.journal.put(f"tests/{task}", _by_name(paths))
 
-    paths = [path for path in project.tree.paths if is_source(path) and not stays_out(path)]
-    tests = {path: [path] for path in paths if is_test_file(path) and "conftest" not in path}
-    if len(paths) <= INDEXED_AT_ONCE or any(project.tree.cache.folder.glob("index-*")):
-        nearest = _by_imports(project, tests)
+
+def nearest_tests(root: Path, journal: Journal, task: str, paths: Sequence[str]) -> list[str]:
+    """List a few tests for each of the paths, the likeliest first."""
+    if index := last_index(root / ".satchel" / "cache"):
+        known = {path: _by_imports(index, path) for path in paths[:MOST_FILES]}
     else:
-        nearest = _by_name(paths, tests) | tests
-    project.journal.put(f"tests/{task}", nearest)
+        known = journal.get(f"tests/{task}", Nearest) or {}
+    tests = dict.fromkeys(test for path in paths for test in known.get(path, ()))
+    return [test for test in tests if test.isprintable() and os.path.isfile(root / test)]
 
 
-def nearest_tests(journal: Journal, task: str, paths: Sequence[str]) -> list[str]:
-    known = journal.get(f"tests/{task}", Nearest) or {}
-    return list(dict.fromkeys(test for path in paths for test in known.get(path, ())))
+def _by_imports(index: Path, path: str) -> list[str]:
+    """Return the tests that reach a file through the fewest imports."""
+    reached, seen = {path}, set[str]()
+    for _ in range(MOST_HOPS + 1):
+        if tests := list(filter(_is_runnable_test, reached)):
+            return _best(path, tests)
+        seen |= reached
+        reached = last_importers(index, reached) - seen
+    return []
 
 
-def _by_imports(project: Project, tests: Nearest) -> Nearest:
-    nearest, frontier = dict(tests), tests
-    for _ in range(MOST_HOPS):
-        reached: dict[str, set[str]] = {}
-        for path, its_tests in frontier.items():
-            for edge in project.index.imports(path):
-                if edge.target not in nearest:
-                    reached.setdefault(edge.target, set()).update(its_tests)
-        frontier = {path: _best(path, found) for path, found in reached.items()}
-        nearest |= frontier
-    return nearest
-
-
-def _by_name(paths: Sequence[str], tests: Iterable[str]) -> Nearest:
+def _by_name(paths: Sequence[str]) -> Nearest:
+    sources = [path for path in paths if is_source(path) and not stays_out(path)]
+    tests = list(filter(_is_runnable_test, sources))
     named: Nearest = {}
     for test in tests:
         named.setdefault(re.sub(TEST_AFFIX, "", _stem(test)), []).append(test)
-    return {path: _best(path, named[_stem(path)]) for path in paths if _stem(path) in named}
+    nearest = {path: _best(path, named[_stem(path)]) for path in sources if _stem(path) in named}
+    return nearest | {test: [test] for test in tests}
+
+
+def _is_runnable_test(path: str) -> bool:
+    return is_source(path) and is_test_file(path) and "conftest" not in path
 
 
 def _best(path: str, tests: Iterable[str]) -> list[str]:

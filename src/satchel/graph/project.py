@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import time
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,6 +71,10 @@ class Project:
     def look_ahead(self) -> None:
         """Begin the work that opening the index starts with, for a caller that is sure to."""
         _ = self._survey
+
+    def stamps_taken(self) -> Mapping[str, str]:
+        """Return the stamps that this look has taken for the index, to spare taking them twice."""
+        return self._survey.stamps if "_survey" in vars(self) else {}
 
     @once
     def board(self) -> Board:

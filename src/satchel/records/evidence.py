@@ -75,6 +75,8 @@ class Evidence(Struct, frozen=True):
         status: str = self.result
         if self.reported:
             status = REPORTS_FAILURE
+        elif self.result == "unknown" and self.exit == 0:
+            status += " (the script hides the tests' result; run them by themselves)"
         elif self.exit is not None:
             status += f" (exit {self.exit})"
         if self.dismissed:

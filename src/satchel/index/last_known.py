@@ -1,0 +1,28 @@
+"""Ask the index as it was last written, for a hook, which has no time to bring it up to date."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+IMPORTERS = """
+    SELECT DISTINCT s.path FROM files t JOIN edges ON target = t.id JOIN files s ON s.id = source
+    WHERE t.path IN (SELECT value FROM json_each(?))"""
+
+
+def last_index(cache: Path) -> Path | None:
+    """Return the index file in a cache folder, if there is one."""
+    return next(cache.glob("index-*.sqlite"), None)
+
+
+def last_importers(index: Path, paths: Iterable[str]) -> set[str]:
+    """Return the files that imported one of `paths`; none if the index cannot be read now."""
+    address = f"{index.absolute().as_uri()}?mode=ro&immutable=1"
+    try:
+        with closing(sqlite3.connect(address, uri=True)) as db:
+            rows = db.execute(IMPORTERS, (msgspec.json.encode(list(paths)).decode(),))
+            return {path for (path,) in rows}
+    except sqlite3.Error:
+        return set()
