@@ -5,14 +5,14 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from satchel.evidence.logs import filter_log
-from satchel.evidence.logs.files import chunks_of
+from satchel.evidence.logs.files import CHUNK, chunks_of
 from satchel.evidence.receipts import opening
 from satchel.evidence.reported import reported_failure
 from satchel.records import limits
 from satchel.records.errors import OverBudget
 from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.text import one_line
-from satchel.sources.files import check_size
+from satchel.sources.files import check_not_pointer, check_size
 from satchel.sources.secrets import redact
 
 BUDGET = 2000
@@ -26,6 +26,8 @@ def excerpt(
     if file.seekable():  # Then its size is known, and a refusal need not wait.
         start = file.tell()
         check_size(file.seek(0, os.SEEK_END), limits.LOG_BYTES, name or "the log")
+        file.seek(start)
+        check_not_pointer(file.read(CHUNK), name or "the log")
         file.seek(start)
     elif exit == 0:  # It has to be read twice, which a pipe cannot be.
         with TemporaryFile() as copy:

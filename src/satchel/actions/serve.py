@@ -64,11 +64,10 @@ def served_task(project: Project, name: str) -> Task:
     """Find a task as the command line does, but in no file that a packet could not hold."""
     if task := task_named(project, name):
         return task
-    for file in (project.here / os.path.expanduser(name), project.root / name):
-        if os.path.lexists(file) and not os.path.isdir(file):
-            path = Path(os.path.relpath(file, project.root)).as_posix()
-            if cause := withhold.for_agent(project, ()).tree.refusal(path):
-                raise Unreadable(name, cause)
+    for file in project.files_named(name):
+        path = Path(os.path.relpath(file, project.root)).as_posix()
+        if cause := withhold.for_agent(project, ()).tree.refusal(path):
+            raise Unreadable(name, cause)
     return find_task(project, name)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -108,9 +107,8 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
     task = task_named(project, name)
     if task and (task.path or task.id.startswith(PASTED)):  # An issue is fetched anew.
         return task
-    for file in (project.here / os.path.expanduser(name), project.root / name):
-        if os.path.exists(file) and not os.path.isdir(file):
-            return _from_file(project, file, name)
+    if files := project.files_named(name):
+        return _from_file(project, files[0], name)
     from satchel.sources.github import fetch_issue
 
     if task := fetch_issue(project.root, name, project.board.answers_to):

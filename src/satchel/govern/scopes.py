@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satchel.govern.paths import compiled, real
@@ -48,6 +49,7 @@ def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
         return
     typed = os.path.expanduser(ref.replace("\\", "/"))
     spellings = [project.here / typed, project.root / typed, project.root / typed.lstrip("/")]
+    spellings = [Path(project.tree.stored(each.as_posix())) for each in spellings]
     path = next((each for each in spellings if os.path.lexists(each)), None)
     if not path and WITHIN.fullmatch(ref):
         yield from (target.path for target in resolve(project, ref) if target.path)

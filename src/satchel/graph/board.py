@@ -16,6 +16,7 @@ from satchel.records.tasks import Link, Parked, Problem, Task
 from satchel.records.text import listed
 from satchel.sources import links
 from satchel.sources.files import Tree
+from satchel.sources.paths import composed
 from satchel.sources.trackers import read_tasks
 from satchel.store.cache import Cache
 
@@ -50,7 +51,7 @@ def load_board(
 
 
 def _key(name: str) -> str:
-    return PADDING.sub("", name.strip().casefold())
+    return PADDING.sub("", composed(name).strip().casefold())
 
 
 class Board:

@@ -68,6 +68,12 @@ class Project:
         """The catalog that holds here: the settings' own, and what the project inherits."""
         return with_inherited(self.root, self.settings.access)
 
+    def files_named(self, typed: str) -> list[Path]:
+        """List the files that a typed path may mean: from where the user stands, then the root."""
+        spellings = (self.here / os.path.expanduser(typed), self.root / typed)
+        files = (Path(self.tree.stored(each.as_posix())) for each in spellings)
+        return [file for file in files if os.path.exists(file) and not os.path.isdir(file)]
+
     def look_ahead(self) -> None:
         """Begin the work that opening the index starts with, for a caller that is sure to."""
         _ = self._survey

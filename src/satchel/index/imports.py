@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from satchel.index.kinds import stays_out
 from satchel.records.code import Edge, Import, Parsed
 from satchel.sources.files import Tree
+from satchel.sources.paths import composed
 from satchel.sources.tails import Tails
 
 T = TypeVar("T")
@@ -45,6 +46,8 @@ class Layout:
                 path = posixpath.normpath(path)
             if path in self._known:
                 return path
+            if not path.isascii() and (stored := self._by_composed.get(composed(path))):
+                return stored
         return None
 
     def named(self, *names: str) -> list[str]:
@@ -71,6 +74,11 @@ class Layout:
     @cached_property
     def folders(self) -> frozenset[str]:
         return frozenset(path.rpartition("/")[0] for path in self.paths)
+
+    @cached_property
+    def _by_composed(self) -> dict[str, str]:
+        """The paths that have accents, by how those are typed."""
+        return {composed(path): path for path in self.paths if not path.isascii()}
 
     @cached_property
     def _tails(self) -> Tails:

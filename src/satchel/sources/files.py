@@ -31,7 +31,8 @@ NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
 IGNORED = Cause.IGNORED
 EARLIER_PACKET = Cause.EARLIER_PACKET
-LFS_POINTER = lazy_pattern(r"version https://\S+/spec/v1\n(?:ext-.*\n)*oid \w+:\w+\nsize \d+\s*")
+LFS_POINTER = lazy_pattern(r"version https://\S+/spec/v1\s+(?:ext-.*\n)*oid \w+:\w+\s+size \d+\s*")
+LARGEST_POINTER = 1024  # Bytes.
 SUBMODULE = lazy_pattern(r"(?m)^\s*path\s*=\s*(.*\S)")
 PACKET_OPENING = lazy_pattern(
     r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
@@ -82,9 +83,15 @@ def decode(data: bytes, name: str) -> str:
     if "\0" in text:
         raise Unreadable(name, Cause.NOT_UTF8)
     text = plain_line_ends(text)
-    if text.startswith("version ") and LFS_POINTER.fullmatch(text):
-        raise Unreadable(name, Cause.LFS_POINTER)
+    check_not_pointer(data, name)
     return text
+
+
+def check_not_pointer(data: bytes, name: str) -> None:
+    """Raise Unreadable for the few lines that Git LFS leaves in place of a file."""
+    may_be = len(data) < LARGEST_POINTER and data.startswith(b"version ")
+    if may_be and LFS_POINTER.fullmatch(data.decode(errors="replace")):
+        raise Unreadable(name, Cause.LFS_POINTER)
 
 
 def line_end(text: str) -> str:

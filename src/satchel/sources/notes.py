@@ -16,6 +16,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
 from satchel.sources.markdown import Front, headings, prose
+from satchel.sources.paths import composed
 from satchel.sources.secrets import redacted
 from satchel.sources.trackers import backlog
 from satchel.sources.trackers.cards import Card
@@ -195,4 +196,6 @@ def _names(note: Note) -> set[str]:
 
 def _key(name: str) -> str:
     """Names match in any case, with or without `.md` and zero padding."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", name[:500].strip().casefold().removesuffix(".md"))
+    return re.sub(
+        r"(?<!\d)0+(?=\d)", "", composed(name[:500]).strip().casefold().removesuffix(".md")
+    )

@@ -10,7 +10,7 @@ from satchel.evidence.logs.read import ESCAPES
 from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.text import printable
-from satchel.sources.files import Tree, check_size, opened
+from satchel.sources.files import Tree, check_not_pointer, check_size, opened
 from satchel.sources.secrets import redact
 
 CHUNK = 1 << 20
@@ -32,6 +32,8 @@ def log_chunks(tree: Tree, path: str, *, by_hand: bool) -> Iterator[bytes]:
     if cause and not (by_hand and tree.is_foreign(path)):
         raise Unreadable(path, cause)
     with opened(tree.root / path, path, limits.LOG_BYTES) as file:
+        check_not_pointer(file.read(CHUNK), path)
+        file.seek(0)
         yield from chunks_of(file, path)
 
 

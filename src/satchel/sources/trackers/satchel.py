@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
-from satchel.sources.files import Tree
+from satchel.sources.files import Tree, line_end
 from satchel.sources.markdown import FRONT, Front, split_front
 from satchel.sources.saved import BOM, plain, saved_like
 from satchel.sources.trackers.cards import Card, cards_in
@@ -75,12 +75,14 @@ def task_of(front: Front, id: str, path: str) -> Task:
 
 def marked_done(card: str) -> str | None:
     """Return a card's exact text with only its status changed; None if that cannot be done."""
-    line_end = "\r\n" if "\r\n" in card else "\n"
+    if (end := line_end(card)) == "\r":
+        edited = marked_done(plain(card))
+        return edited and saved_like(edited, card)
     if not (front := FRONT.match(card)):
         edited = saved_like("---\nstatus: done\n---\n", card) + card.removeprefix(BOM)
     else:
         lines, count = STATUS.subn(lambda old: f"{old[1]}{old[2] or ' '}{old[3]}done", front[1])
-        lines = lines if count else f"{lines}status: done{line_end}"
+        lines = lines if count else f"{lines}status: done{end}"
         edited = card[: front.start(1)] + lines + card[front.end(1) :]
     old, new = (split_front(plain(text).replace("\r", "\n")) for text in (card, edited))
     return edited if new.fields == {**old.fields, "status": "done"} else None
