@@ -142,3 +142,26 @@ def test_the_top_points_to_a_packages_tasks(repo, api, ignored):
 def test_a_package_is_found_at_any_depth_where_the_top_has_no_tasks(repo):
     Repo(repo.root / "a/b/c/d").card("T-1")
     assert repo.json("tasks")["packages"] == ["a/b/c/d"]
+
+
+def test_a_closed_log_is_not_read_as_a_log_from_elsewhere(repo, api):
+    repo.write({CATALOG: "[access]\nno_read = ['hr/']", "ci.log": "error: open"})
+    repo.write({"hr/pay.log": "error: closed", "apps/api/hr/pay.log": "error: closed"})
+    assert "error: open" in api.run("show", "../../ci.log").stdout
+    for command in ("show", "log"):
+        for path in ("../../hr/pay.log", "hr/pay.log"):
+            api.run(command, path, code=2)
+    assert "error: closed" not in api.pack(add=["../../hr/pay.log"]).text
+
+
+def test_a_task_may_name_files_from_the_top_and_those_outside_are_gaps(repo, api):
+    repo.write({"apps/web/page.py": "PAGE = 1"})
+    api.card("T-2", "Fix apps/api/src/bill.py, as libs/tax.py and ../web/page.py do.")
+    api.card("T-3", files=["apps/api/src/bill.py::bill"])
+    named = api.pack("T-2")
+    assert "def bill" in named.text and "def bill" in api.pack("T-3").text
+    assert {item.ref: item.why_out for item in named.items if item.why_out} == {
+        "../../libs/tax.py": "outside the project",
+        "../web/page.py": "outside the project",
+    }
+    assert "../../libs/tax.py" not in str(api.json("impact", "src/bill.py")["files"])

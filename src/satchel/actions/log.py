@@ -1,15 +1,17 @@
 """Cut a log that was made elsewhere down to its excerpt."""
 
 import os
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
+from satchel.actions.project import open_project
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import CHUNK, chunks_of
 from satchel.evidence.receipts import opening
 from satchel.evidence.reported import reported_failure
 from satchel.records import limits
-from satchel.records.errors import OverBudget
+from satchel.records.errors import Cause, OverBudget, Unreadable
 from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.text import one_line
 from satchel.sources.files import check_not_pointer, check_size
@@ -17,6 +19,12 @@ from satchel.sources.secrets import redact
 
 BUDGET = 2000
 LEAST = 80  # Characters of the log itself, below which an excerpt says nothing.
+
+
+def check_not_closed(folder: str, file: Path) -> None:
+    """Raise Unreadable for a file that the access catalog closes, as seen from `folder`."""
+    if open_project(folder).tree.closes(os.path.abspath(file)):
+        raise Unreadable(str(file), Cause.CLOSED)
 
 
 def excerpt(

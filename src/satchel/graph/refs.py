@@ -170,6 +170,8 @@ def _locate(project: Project, name: str, base: str) -> str:
         return name
     # A leading slash may anchor at the root, as in a .gitignore.
     spellings = [(name, base), (name, "."), (name.replace("\\", "/").lstrip("/"), ".")]
+    if project.tree.top != project.root:  # In a package, people also write paths from the top.
+        spellings.append((name, str(project.tree.top)))
     paths = [project.tree.stored(_relative(project, *spelling)) for spelling in spellings]
     found = [path for path in paths if os.path.lexists(project.root / path)]
     return min(found, key=os.path.isabs, default="")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from satchel.records.errors import Ambiguous, SatchelError, Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Link, Task
 from satchel.sources.globs import is_glob
-from satchel.sources.paths import is_markdown
+from satchel.sources.paths import is_markdown, relative
 from satchel.sources.trackers import folders_of
 
 if TYPE_CHECKING:
@@ -183,7 +184,7 @@ def _file_in(project: Project, task: Task, word: str) -> Target | None:
     if not word or len(word) > LONGEST_NAME or URL.match(word):
         return None
     within = WITHIN.fullmatch(word)
-    name = (within[1] if within else word).replace("\\", "/")
+    name = written = (within[1] if within else word).replace("\\", "/")
     if name.startswith("../"):
         name = posixpath.join(posixpath.dirname(task.path), name)
     name = posixpath.normpath(name).removeprefix(f"{project.root.as_posix()}/").lstrip("/")
@@ -191,9 +192,23 @@ def _file_in(project: Project, task: Task, word: str) -> Target | None:
     # An ignored file is not listed, yet a packet must say that it was withheld.
     if name in paths or (not name.startswith("..") and project.tree.is_file(name)):
         paths = [name]
+    paths = paths or _in_repository(project, written, name)
     if len(paths) != 1:
         return None
     if within and not within[3]:  # A line number in prose is a hint for ranking, not a slice.
         with suppress(SatchelError):
             return resolve_path(project, paths[0] + word[len(within[1]) :])[0]
     return Target(paths[0], paths[0])
+
+
+def _in_repository(project: Project, written: str, from_card: str) -> list[str]:
+    """Find the file that a package's task names from the top of the repository, or with `../`.
+
+    One outside the package cannot be packed, but a packet must say that it was left out.
+    """
+    tree = project.tree
+    if tree.top == tree.root:
+        return []
+    paths = [posixpath.normpath(written), from_card, tree.from_root(written)]
+    inside = (x for x in paths if relative(os.path.normpath(tree.root / x), tree.top))
+    return [path for path in inside if tree.is_file(path)][:1]

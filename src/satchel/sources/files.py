@@ -2,6 +2,7 @@
 
 import copy
 import os
+import posixpath
 import stat
 import sys
 from collections.abc import Callable, Iterator, Set
@@ -18,16 +19,15 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.text import is_plain, printable
 from satchel.sources.folder_limits import FolderLimits
 from satchel.sources.git import Git
-from satchel.sources.globs import matcher
 from satchel.sources.paths import composed, folders_above, relative
 from satchel.sources.places import SETTINGS_FILE, top_of
 from satchel.sources.secrets import is_private
 from satchel.sources.tails import Tails
+from satchel.sources.walk import walk
 from satchel.store.cache import UNSETTLED, Cache, stamp
 
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
 OUTCOMES = ".satchel/outcomes/"  # Like cards, they are part of the tasks that agents are given.
-NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"}
 CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
 IGNORED = Cause.IGNORED
 EARLIER_PACKET = Cause.EARLIER_PACKET
@@ -174,7 +174,7 @@ class Tree:
         """What git lists. A repository inside this one is a single entry."""
         listed = self.git.files()
         # A project that an outer repository ignores is listed as if it had no git.
-        listed = listed or list(islice(self._walk("", ()), limits.FILES + 1))
+        listed = listed or list(islice(walk(self.root), limits.FILES + 1))
         if len(listed) > limits.FILES:
             raise SatchelError(
                 f"{self.root} holds more than {limits.FILES:,} files.",
@@ -230,9 +230,19 @@ class Tree:
         return "|".join(self._catalog_stamp(path) for path in self.paths if path.endswith(ending))
 
     def is_foreign(self, path: str) -> bool:
-        """Tell whether a path is an ordinary file elsewhere: no link, and nothing private."""
-        real = os.path.realpath(path)
-        return os.path.isabs(path) and not os.path.islink(path) and not is_private(real)
+        """Tell whether a path is an ordinary file elsewhere: no link, nothing private or closed."""
+        is_elsewhere = os.path.isabs(path) and not os.path.islink(path)
+        return is_elsewhere and not is_private(os.path.realpath(path)) and not self.closes(path)
+
+    def closes(self, path: str) -> bool:
+        """Tell whether an access catalog closes a file, which may lie above the root."""
+        file = os.path.join(self.root, path)
+        names = (relative(x, self.top) for x in (os.path.normpath(file), os.path.realpath(file)))
+        return any(name and self.outer._closed.file_for(name) for name in names)
+
+    def from_root(self, path: str) -> str:
+        """Respell from the root a path that was written from the top, as `apps/api/a.py` is."""
+        return posixpath.relpath(f"/{path}", f"/{relative(str(self.root), self.top)}")
 
     def hidden_by(self, path: str) -> str:
         """Name the file that hides `path` from agents, such as `.cursorignore`; else nothing.
@@ -360,32 +370,3 @@ class Tree:
         if folder not in self._real_folders:
             self._real_folders[folder] = os.path.realpath(folder)
         return os.path.join(self._real_folders[folder], name)
-
-    def _walk(self, folder: str, ignores: tuple[tuple[str, tuple[str, ...]], ...]) -> Iterator[str]:
-        """List files where git cannot, obeying each of its ignore files on the way down."""
-        here = self.root / folder
-        try:
-            entries = list(os.scandir(here))
-            for file in filter(Path.is_file, (here / ".git/info/exclude", here / ".gitignore")):
-                lines = file.read_text("utf-8-sig", "replace").splitlines()
-                ignores = (*ignores, (folder, tuple(lines)))
-        except OSError:
-            return
-        for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            path = f"{folder}{entry.name}/" if is_folder else folder + entry.name
-            ignored = False
-            for base, patterns in ignores:  # The nearest file has the last word.
-                so_far = ("*",) if ignored else ()
-                ignored = matcher(*so_far, *patterns)(path[len(base) :])
-            if ignored or entry.name in NEVER_WALKED:
-                continue
-            if not is_folder:
-                yield path
-            elif path.count("/") <= limits.NESTING:
-                yield from self._walk(path, ignores)
-            else:
-                raise SatchelError(
-                    f"{path.partition('/')[0]}/ has folders more than {limits.NESTING} deep.",
-                    remedy="Add it to .gitignore, or run `git init` here.",
-                )

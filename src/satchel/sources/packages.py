@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from satchel.sources.files import NEVER_WALKED, Tree
+from satchel.sources.files import Tree
 from satchel.sources.tracker_registry import TRACKERS
+from satchel.sources.walk import NEVER_WALKED
 
 # Settings or a journal alone make a project, but one that has no tasks.
 MARKERS = tuple(

@@ -24,7 +24,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from satchel.actions.log import excerpt
+    from satchel.actions.log import check_not_closed, excerpt
 
     budget = Budget.parse(args.budget)
     if budget.unit != "chars":
@@ -33,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if args.file == "-":
         text = excerpt(sys.stdin.buffer, "", **given)
     else:
+        check_not_closed(args.folder, Path(args.folder, args.file))
         try:
             with Path(args.folder, args.file).open("rb") as file:
                 text = excerpt(file, args.file, **given)

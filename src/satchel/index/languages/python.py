@@ -13,6 +13,7 @@ from satchel.index.kinds import is_test_folder
 from satchel.index.language import Found, Language, Source, constants, field, line_of, text_of
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
+from satchel.sources.paths import composed
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -189,7 +190,7 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
             if folder not in packages or not folder:
                 installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
                 afar = installed or (here in packages and not is_test_folder(f"{folder}/"))
-                holders.setdefault(name, {})[folder] = afar
+                holders.setdefault(composed(name), {})[folder] = afar
             here = folder
     return holders
 
