@@ -92,3 +92,18 @@ async def test_edits_do_not_use_up_the_servers_file_descriptors(shop):
         for number in range(40):
             shop.write({"src/money.py": f"def cents():\n    return {number}\n"})
             assert f"return {number}" in await call("pack", task="ENG-1")
+
+
+async def test_no_tool_serves_a_file_that_is_hidden_from_agents(repo):
+    code = "from base import unit\n\ndef payroll(grade_table):\n    return unit() * 9000\n"
+    repo.write({".geminiignore": "hr/", "hr/pay.py": code, "base.py": "def unit(): ..."})
+    repo.write({"app.py": "from hr.pay import payroll\n\ndef report():\n    return payroll(1)\n"})
+    repo.card("T-1", "Done.", status="done", files=["hr/pay.py"])
+    repo.card("T-2", "The payroll report is slow.", depends_on=["T-1"], files=["app.py"]).commit()
+    async with connected(repo.root) as call:
+        packet = await call("pack", task="T-2")
+        assert "def report" in packet
+        answers = [packet, await call("impact", refs=["base.py"]), await call("show", ref=".")]
+        answers.append(await call("show", ref="hr/pay.py", fails=True))
+    assert not any("grade_table" in text or "9000" in text for text in answers)
+    assert all("hidden from agents" in text for text in answers[1:])

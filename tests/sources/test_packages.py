@@ -165,3 +165,16 @@ def test_a_task_may_name_files_from_the_top_and_those_outside_are_gaps(repo, api
         "../web/page.py": "outside the project",
     }
     assert "../../libs/tax.py" not in str(api.json("impact", "src/bill.py")["files"])
+
+
+def test_the_workbench_hears_of_a_change_to_an_inherited_rule(repo, api):
+    repo.write({".claude/rules/a.md": "One."})
+    heard = threading.Event()
+    watcher = Watcher(heard.set)
+    watcher.follow(api.project())
+    try:
+        # The watch starts on its own thread, so the edit is repeated until it is heard.
+        edits = (repo.write({".claude/rules/a.md": f"Rule {n}."}) for n in range(100))
+        assert any(heard.wait(0.3) for _ in edits)
+    finally:
+        watcher.close()
