@@ -425,3 +425,13 @@ def test_a_long_chain_is_printed_by_its_two_ends(repo):
     short, whole = (repo.run("impact", "m0.py::f0", *flags).stdout for flags in ((), ("--all",)))
     assert "m1.py:1 imports m0.py::f0; (5 more steps); m4.py:1 imports m3.py::f3" in short
     assert "more steps" not in whole
+
+
+def test_a_finished_task_is_listed_only_if_it_is_declared_or_asked_for(shop):
+    shop.card("A-1", files=["money.py"], status="done").card(
+        "A-2", files=["cart.py"], status="done"
+    )
+    screen = shop.run("impact", "money.py").stdout
+    assert "A-1" in screen and "A-2" not in screen and "1 finished, which --all" in screen
+    assert "A-2" in shop.run("impact", "money.py", "--all").stdout
+    assert [task["id"] for task in shop.json("impact", "money.py")["tasks"]] == ["A-1", "A-2"]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.graph.impact.assess import assess
 from satchel.graph.project import Project
 from satchel.records.impact import Affected, Impact
-from satchel.sources.secrets import redact
+from satchel.sources.secrets import redact, redacted
 
 
 def impact(
@@ -48,6 +48,7 @@ def impact(
         tests=rows(found.tests),
         gaps=tuple(map(clean, found.gaps)),
         blind_spots=tuple(replace(spot, path=clean(spot.path)) for spot in found.blind_spots),
+        commands=redacted(found.commands),
     )
 
 
@@ -67,6 +68,10 @@ def impact_json(found: Impact) -> dict[str, object]:
         "tasks": rows("id", found.tasks),
         "files": rows("path", found.files),
         "tests": rows("path", found.tests),
+        "commands": [
+            {"runner": each.runner, "command": each.line, "tests": list(each.tests)}
+            for each in found.commands
+        ],
         "further": {
             "tasks": found.further_tasks,
             "files": found.further_files,

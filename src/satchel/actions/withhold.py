@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from satchel.graph.project import Project
 from satchel.graph.refs import Target, resolve
+from satchel.graph.runners import commands_for
 from satchel.records.errors import Cause, SatchelError, Unreadable
 from satchel.records.impact import Affected, Impact
 from satchel.records.packet import Request
 from satchel.records.text import counted
+from satchel.sources.secrets import redacted
 
 PATH_ENDS = re.compile(r"(?=[:#;,)\s]|\Z)")
 LONGEST_NAME = 300
@@ -82,6 +84,9 @@ def without_hidden_files(project: Project, found: Impact) -> Impact:
         )
 
     tasks, files, tests = shown(found.tasks), shown(found.files), shown(found.tests)
+    if hidden:
+        commands = tuple(commands_for(project, [row.ref for row in tests]))
+        found = replace(found, commands=redacted(commands))
     return replace(found, tasks=tasks, files=files, tests=tests, gaps=tuple(gaps))
 
 

@@ -31,6 +31,12 @@ class Affected(Struct, frozen=True):
     link: str = ""  # For an inferred task: the ref that `satchel link` would declare on it.
     distance: int = 0
     about: str = ""  # For a task: its status and title.
+    finished: bool = False  # For a task.
+
+    @property
+    def is_only_counted(self) -> bool:
+        """Tell whether a screen leaves it out: a finished task that no declared link reaches."""
+        return self.finished and self.origin == "inferred"
 
     @property
     def short_chain(self) -> str:
@@ -38,8 +44,18 @@ class Affected(Struct, frozen=True):
         return "; ".join(by_its_ends(self.chain))
 
 
+class TestCommand(Struct, frozen=True):
+    """A command that runs some tests with the project's own runner."""
+
+    runner: str  # Such as "pytest"; "check" for the command in the settings.
+    argv: tuple[str, ...]
+    folder: str = ""  # Where it starts, from the root, with its `/`.
+    tests: tuple[str, ...] = ()
+    line: str = ""  # All of it for a POSIX shell, from the folder where the user stands.
+
+
 class Impact(Struct, frozen=True):
-    """Each list runs nearest first. The far ones are only counted."""
+    """Tasks and files run nearest first, and tests likeliest first. Far ones are only counted."""
 
     changed: tuple[str, ...]
     tasks: tuple[Affected, ...]
@@ -50,6 +66,7 @@ class Impact(Struct, frozen=True):
     further_files: int = 0
     further_tests: int = 0
     blind_spots: tuple[BlindSpot, ...] = ()  # Every import that `gaps` only counts.
+    commands: tuple[TestCommand, ...] = ()  # They run the likeliest tests.
 
     @property
     def coverage(self) -> str:

@@ -12,6 +12,7 @@ from satchel.graph.impact import gaps, listing, tasks
 from satchel.graph.impact.changes import Change, change_at, changes_since
 from satchel.graph.impact.follow import Followed, follow
 from satchel.graph.refs import resolve
+from satchel.graph.runners import commands_for
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
 from satchel.records.impact import FAR, Hit, Impact
@@ -64,7 +65,7 @@ def assess(
     far = code.far - {*changed, *(hit.path for hit in hits)}
     far_tests = sum(path in project.tests for path in far)
 
-    near_tasks = found if everything else listing.nearest_tasks(board, found)
+    near_tasks = found if everything else listing.nearest_tasks(found)
     near_files = files if everything else listing.nearest(files)
     near_tests = tests if everything else listing.nearest(tests)
     return Impact(
@@ -77,6 +78,7 @@ def assess(
         further_files=len(files) - len(near_files) + len(far) - far_tests,
         further_tests=len(tests) - len(near_tests) + far_tests,
         blind_spots=tuple(spots),
+        commands=tuple(commands_for(project, [each.ref for each in near_tests])),
     )
 
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 MOST_DIRECT = 100  # How many direct users a list names.
 MOST_INDIRECT = 12  # Those further off only fill a list up to this length.
-FINISHED = 3  # How much further off a finished task counts: work that is still to do matters most.
 
 
 def of_tasks(
@@ -37,7 +36,8 @@ def of_tasks(
         link = each.link if origin == "inferred" and each.link in linkable else ""
         task = board.get(each.id)
         about = f"{task.status}: {task.title}" if task else ""
-        found.append(Affected(each.id, origin, each.chain, link, each.distance, about))
+        finished = bool(task and task.finished)
+        found.append(Affected(each.id, origin, each.chain, link, each.distance, about, finished))
     return found
 
 
@@ -90,13 +90,12 @@ def nearest(found: Sequence[Affected]) -> list[Affected]:
     ]
 
 
-def nearest_tasks(board: Board, found: Sequence[Affected]) -> list[Affected]:
-    """The same for tasks, of which the finished ones are the first to be only counted."""
-    by_need = [
-        replace(each, distance=each.distance + FINISHED) if _is_finished(board, each.ref) else each
-        for each in found
-    ]
-    kept = {each.ref for each in nearest(sorted(by_need, key=lambda each: each.distance))}
+def nearest_tasks(found: Sequence[Affected]) -> list[Affected]:
+    """The same for tasks. A finished one never takes the place of one that is still to do."""
+    open_tasks = nearest([each for each in found if not each.finished])
+    declared = [each for each in found if each.finished and not each.is_only_counted]
+    inferred = [each for each in found if each.is_only_counted]
+    kept = {each.ref for each in (*open_tasks, *nearest(declared), *nearest(inferred))}
     return [each for each in found if each.ref in kept]
 
 

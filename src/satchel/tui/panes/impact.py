@@ -58,8 +58,9 @@ class ImpactPane(Pane):
 
     def show(self, impact: Impact, overview: Overview) -> None:
         self._tasks = overview.rows
+        tasks = tuple(each for each in impact.tasks if not each.is_only_counted)
         groups = (
-            ("task", impact.tasks, impact.further_tasks),
+            ("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
             ("test", impact.tests, impact.further_tests),
             ("file", impact.files, impact.further_files),
         )

@@ -1,0 +1,87 @@
+"""pytest, Django's runner and unittest."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from satchel.graph.runners.runner import Runner, TestFile
+from satchel.sources.places import installed
+
+PACKAGE_FILES = ("pytest.ini", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
+REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
+ENVIRONMENTS = (".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe")
+MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
+DJANGO_SCRIPTS = ("manage.py", "runtests.py")
+
+
+def _holds_tests(test: TestFile) -> bool:
+    return "test" in test.name.replace("conftest", "") and test.matches(r"def test|^class \w*Test")
+
+
+def _python(folder: str, test: TestFile) -> list[str]:
+    """Name the project's own interpreter: that of its environment, or of its package manager."""
+    for above in test.folders[test.folders.index(folder) :]:
+        up = "../" * (folder.count("/") - above.count("/"))
+        for python in ENVIRONMENTS:
+            if os.path.isfile(test.project.root / above / python):
+                return [up + python]
+        for lock, manager in MANAGERS.items():
+            if test.has(above + lock) and installed(manager):
+                return [manager, "run", "python"]
+    return ["python" if os.name == "nt" else "python3"]
+
+
+def pytest_folder(test: TestFile) -> str | None:
+    """A project uses pytest if it says so, or if its test needs it."""
+    is_used = (
+        test.nearest("pytest.ini", "conftest.py") is not None
+        or test.nearest(*PACKAGE_FILES, *REQUIREMENTS, holding=r"\bpytest\b") is not None
+        or "pytest" in test.project.settings.check
+        or test.matches(r"^(?:import|from) pytest\b|^class Test\w*:")
+        or (test.matches(r"^(?:async )?def test") and not test.matches(r"^class \w+\(.*Test"))
+    )
+    return (test.nearest(*PACKAGE_FILES) or "") if is_used and _holds_tests(test) else None
+
+
+def pytest_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
+    """Start pytest as the project's `check` does, if that is one plain command."""
+    start = [*_python(folder, tests[0]), "-m", "pytest"]
+    check = re.match(r"\s*([\w./ -]*?\bpytest)(?: |$)", tests[0].project.settings.check)
+    if check and not folder:
+        start = check[1].split()
+    return [*start, *(test.path_from(folder) for test in tests)]
+
+
+def django_folder(test: TestFile) -> str | None:
+    return test.nearest(*DJANGO_SCRIPTS, holding="django") if _holds_tests(test) else None
+
+
+def django_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
+    script = ["manage.py", "test"] if tests[0].has(f"{folder}manage.py") else ["runtests.py"]
+    modules = [test.path_from(folder).removesuffix(".py").replace("/", ".") for test in tests]
+    return [*_python(folder, tests[0]), *script, *modules]
+
+
+def unittest_folder(test: TestFile) -> str | None:
+    is_taken = _holds_tests(test) and test.matches(r"^class \w+\(")
+    return (test.nearest(*PACKAGE_FILES) or "") if is_taken else None
+
+
+def unittest_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
+    """Tests in a folder that is no package may import from it, which only `discover` allows."""
+    start = [*_python(folder, tests[0]), "-m", "unittest"]
+    for test in tests:
+        beside = test.folders[0]
+        modules = re.findall(r"(?m)^(?:import|from) (\w+)", test.text)
+        needs_its_folder = beside != folder and any(test.has(f"{beside}{x}.py") for x in modules)
+        if needs_its_folder and all(each.path.startswith(beside) for each in tests):
+            filters = [word for each in tests for word in ("-k", f"*{each.name[:-3]}.*")]
+            return [*start, "discover", "-s", f"./{beside.removeprefix(folder)}", *filters]
+    return [*start, *(test.path_from(folder) for test in tests)]
+
+
+RUNNERS = (
+    Runner("pytest", pytest_folder, pytest_command),
+    Runner("django", django_folder, django_command),
+    Runner("unittest", unittest_folder, unittest_command),
+)
