@@ -11,7 +11,7 @@ import pytest
 from satchel.actions.project import open_project
 from satchel.records.errors import SatchelError
 from satchel.sources.files import Tree
-from satchel.sources.github import fetch_issue
+from satchel.sources.live.github import fetch_issue
 from satchel.sources.trackers import read_tasks
 
 WIKI = "Pay; now.\nh2. Acceptance Criteria\n# one\n## nested\n# two\nh2. Log\n{code}\n# x\n{code}"

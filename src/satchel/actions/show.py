@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from satchel.actions.trackers import copies
 from satchel.graph.refs import Target, resolve
 from satchel.packet.gather.card import parts_by_ref, spelled
 from satchel.records.errors import SatchelError, Unreadable, unknown
@@ -98,6 +99,7 @@ def _facts(project: Project, task: Task) -> str:
     facts: dict[str, Iterable[str]] = {
         "status": [task.status],
         "from": [task.where] if task.path else [],
+        "fetched": (x.age for x in copies(project) if x.fetched == task.fetched),
         "parked": filter(None, [board.parked(task)]),
         "priority": [task.priority.word] if task.priority else [],
         "type": filter(None, [task.kind]),

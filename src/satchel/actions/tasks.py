@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec import Struct
 
+from satchel.actions.trackers import Copy, copies
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
@@ -53,6 +54,7 @@ class Row(Struct, frozen=True):
 class Listing(Struct, frozen=True):
     tasks: tuple[Row, ...]
     problems: tuple[Problem, ...]
+    copies: tuple[Copy, ...] = ()  # Of live trackers, each with its age.
     packages: tuple[str, ...] = ()  # Folders with their own tasks, where those were looked for.
 
 
@@ -84,7 +86,8 @@ def list_tasks(project: Project) -> Listing:
                 labels=task.labels,
             )
         )
-    return Listing(tuple(rows), shown_problems([*project.setting_problems, *board.problems]))
+    problems = shown_problems([*project.setting_problems, *board.problems])
+    return Listing(tuple(rows), problems, copies(project))
 
 
 def _place_in_list(task: Task) -> tuple[int, str]:
@@ -109,7 +112,7 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
         return task
     if files := project.files_named(name):
         return _from_file(project, files[0], name)
-    from satchel.sources.github import fetch_issue
+    from satchel.sources.live.github import fetch_issue
 
     if task := fetch_issue(project.root, name, project.board.answers_to):
         return remember(project, task)

@@ -47,6 +47,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             listing = list_tasks(project)
             rows = [x for x in listing.tasks if finished or x.status in ("todo", "doing")]
             lines = [f"Problem: {x.where}: {x.message}" for x in listing.problems[:3]]
+            lines += map(str, listing.copies)
             if packages := packages_of(project):
                 lines.append(packages_hint(packages))
             for row in sorted(rows, key=lambda row: not row.ready):

@@ -20,6 +20,7 @@ GROUPS = {
         "impact": "say which tasks, files and tests a change may affect",
     },
     "Project": {
+        "fetch": "load or refresh the tasks in GitHub or Beads, through gh or bd",
         "new": "write a new task",
         "link": "declare that a task needs a task, note or file",
         "unlink": "remove a declared link",
@@ -121,7 +122,7 @@ def _shared(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="also read an exported tracker (CSV or JSON)",
+        help="also read an export (CSV or JSON) or a Markdown checklist",
     )
 
 

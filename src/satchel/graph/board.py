@@ -34,7 +34,7 @@ def load_board(
     exports = [tree.root / name for name in settled if name not in refused]
     batch = read_tasks(tree, list(dict.fromkeys([*exports, *given])))
     for file in given:
-        remedy = "Name a CSV or JSON export, saved as UTF-8."
+        remedy = "Name a CSV or JSON export or a Markdown checklist, saved as UTF-8."
         if not file.exists():
             raise SatchelError(f"--source {file}: no such file.", remedy=remedy)
         for problem in batch.problems:

@@ -3,6 +3,7 @@
 import re
 
 from satchel.records.errors import SatchelError
+from satchel.records.text import counted
 
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
@@ -16,3 +17,11 @@ def seconds_of(typed: str) -> float:
             f"{typed} is not a length of time.", remedy="Write it as 90s, 30m, 12h, 7d or 2w."
         )
     return seconds
+
+
+def spelled_roughly(seconds: float) -> str:
+    """Write a length of time in its largest whole unit, such as `3 hours`."""
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return counted(int(seconds // length), unit)
+    return counted(int(seconds), "second")

@@ -91,6 +91,7 @@ class Task(Struct, frozen=True):
     satisfied: tuple[str, ...] = ()
     # What follows its tracker's close command, where that takes more than the id.
     close_arguments: tuple[str, ...] = ()
+    fetched: float | None = None  # When, if it comes from the local copy of a live tracker.
 
     @property
     def rank(self) -> int:

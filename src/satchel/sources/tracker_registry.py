@@ -22,6 +22,9 @@ class Registration(NamedTuple):
     moved_by: str = ""  # A settings file that can put another folder in place of its first home.
     exported: bool = False  # It is read from a file that the user names, tried in this order.
     close: tuple[str, ...] = ()  # The command that closes a task, up to the task's own arguments.
+    # What `satchel fetch` runs to load its tasks, through the module of its name in `live`.
+    program: str = ""
+    title: str = ""  # Its name in messages about that.
 
 
 TRACKERS = {
@@ -46,7 +49,12 @@ TRACKERS = {
         close=("backlog", "task", "edit"),
     ),
     "beads": Registration(
-        homes=(".beads",), markers=(".beads",), cards=(".beads/*",), close=("bd", "close")
+        homes=(".beads",),
+        markers=(".beads",),
+        cards=(".beads/*",),
+        close=("bd", "close"),
+        program="bd",
+        title="Beads",
     ),
     "taskmaster": Registration(
         homes=(".taskmaster", "tasks/tasks.json"),
@@ -70,10 +78,17 @@ TRACKERS = {
     "ticket": Registration(
         homes=(".tickets",), markers=(".tickets",), cards=(".tickets/*",), close=("tk", "close")
     ),
-    "github": Registration(exported=True, close=("gh", "issue", "close")),
+    "checklist": Registration(exported=True),
+    "github": Registration(
+        exported=True,
+        close=("gh", "issue", "close"),
+        program="gh",
+        title="GitHub",
+    ),
     "jira": Registration(exported=True),
     "linear": Registration(exported=True),
 }
+LIVE = {name: tracker for name, tracker in TRACKERS.items() if tracker.program}
 TRACKER_MARKERS = tuple(marker for tracker in TRACKERS.values() for marker in tracker.markers)
 
 

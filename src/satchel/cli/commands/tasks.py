@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.tasks import Row, list_tasks
+from satchel.actions.trackers import offers
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
 from satchel.records.tasks import FINISHED
@@ -45,6 +46,11 @@ def run(args: argparse.Namespace) -> int:
         say(
             'No tasks were found. Write one with `satchel new`, or use `satchel pack --text "..."`.'
         )
+    if not listing.tasks and not listing.copies:
+        for offer in offers(project):
+            say(str(offer))
+    for copy in listing.copies:
+        say(str(copy))
     if listing.tasks and not rows:
         say("No task is ready.")
     if listing.problems:

@@ -1,5 +1,7 @@
 """Other tasks: what blocks this one, what those before it produced, and related ones."""
 
+import time
+
 from msgspec.structs import replace
 
 from satchel.packet import prose
@@ -24,6 +26,9 @@ def gather_dependencies(collector: Collector) -> None:
         _add(collector, each, task.id if own else "its parent", "depends on")
     if parked := board.parked(task):
         collector.warn(f"Not ready: its tracker holds it back ({parked}).")
+    if task.fetched is not None:
+        when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(task.fetched))
+        collector.warn(f"The task is as it was fetched at {when}; `satchel fetch` refreshes it.")
     for problem in board.doubts(task)[:3]:
         collector.warn(f"{problem.where}: {problem.message}.")
     for name in () if task.finished else board.waits_for(task):

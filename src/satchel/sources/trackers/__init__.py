@@ -4,20 +4,24 @@ import os
 import posixpath
 import shlex
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from msgspec.structs import replace
+
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
-from satchel.records.tasks import Batch, Task
+from satchel.records.tasks import Batch, Problem, Task
 from satchel.sources.files import Tree, read_text
 from satchel.sources.secrets import redacted
 from satchel.sources.tracker_registry import TRACKERS, card_matcher
+from satchel.sources.trackers.copies import copy_file, read_header
 
 NO_EXPORT = (
     "it is not `gh issue list --json` output with `number`, nor a CSV export with Jira's headers"
-    " (Issue key, Summary) or Linear's (ID, Title, Status)"
+    " (Issue key, Summary) or Linear's (ID, Title, Status), nor a Markdown file with checkboxes"
 )
 
 
@@ -35,6 +39,9 @@ class Tracker(Protocol):
     def read_export(self, text: str, path: str) -> Batch | None:
         """Read an exported file, or return None if it is in another format."""
 
+    def last_changed(self, tree: Tree) -> float:
+        """Return when its own files were written. Needed only with both `homes` and `program`."""
+
     def moved_to(self, tree: Tree, settings: str) -> str:
         """Return the folder that a settings file names, if any. Needed only with `moved_by`."""
 
@@ -44,7 +51,9 @@ def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     batches: list[Batch] = []
     for name, tracker in TRACKERS.items():
         signs = filter(None, (*tracker.homes, tracker.moved_by))
-        if any(os.path.exists(tree.root / sign) for sign in signs):
+        if tracker.program and os.path.lexists(copy := copy_file(tree.root, name)):
+            batches += _read_copy(tree, name, copy)
+        elif any(os.path.exists(tree.root / sign) for sign in signs):
             batches += _read_tracker(tree, name)
     stamps = {str(file): tree.stamp(str(file)) for file in exports}
     batches += _cached(tree, "exports", stamps, lambda file: read_export(tree, Path(file)))
@@ -64,7 +73,7 @@ def check_count(tasks: int, holder: str = "The project") -> None:
 
 def read_export(tree: Tree, file: Path) -> Batch:
     """Read an exported tracker, wherever it lies. Raises Unreadable if it is in no known format."""
-    path = (file.relative_to(tree.root) if file.is_relative_to(tree.root) else file).as_posix()
+    path = _shown(tree, file)
     text = read_text(file, path, limits.TRACKER_BYTES)
     if not text or text.isspace():
         raise Unreadable(path, "the file is empty")
@@ -131,6 +140,31 @@ def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:
     check_count(len(groups))
     stamps = {first: tree.stamp(*files) for first, files in groups.items()}
     return _cached(tree, name, stamps, lambda first: tracker.read(tree, groups[first]))
+
+
+def _read_copy(tree: Tree, name: str, file: Path) -> list[Batch]:
+    """Read a live tracker's local copy, which stands in for the tracker's own files."""
+    path = _shown(tree, file)
+
+    def read(_: str) -> Batch:
+        header = read_header(file, path)
+        records = read_text(file, path, limits.TRACKER_BYTES).partition("\n")[2]
+        batch = _module(name).read_export(f"\n{records}", path) or Batch()
+        gaps = tuple(Problem(f"{path}:1", gap, whole_file=True) for gap in header.gaps)
+        tasks = tuple(replace(task, fetched=header.fetched) for task in batch.tasks)
+        return Batch(tasks, gaps + batch.problems)
+
+    batches = list(_cached(tree, f"{name}-copy", {path: tree.stamp(str(file))}, read))
+    if TRACKERS[name].homes:
+        with suppress(Unreadable):  # That is among the problems already.
+            if _module(name).last_changed(tree) > read_header(file, path).fetched:
+                message = "the tracker's own files are newer than this copy; run `satchel fetch`"
+                batches.append(Batch(problems=(Problem(f"{path}:1", message, whole_file=True),)))
+    return batches
+
+
+def _shown(tree: Tree, file: Path) -> str:
+    return (file.relative_to(tree.root) if file.is_relative_to(tree.root) else file).as_posix()
 
 
 def _cached(

@@ -11,9 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.records import limits
+from satchel.records.durations import spelled_roughly
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import FINISHED, Batch, Parked, Part, Problem, Task
-from satchel.records.text import counted
 from satchel.sources.files import Tree
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import (
@@ -80,8 +80,12 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     if database:
         return Batch(problems=tuple(_staleness(tree, path, database)))
     if not tree.is_file(path):
-        raise Unreadable(path, f"Beads has not exported its issues; run `bd export -o {path}`")
-    text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
+        remedy = f"run `satchel fetch`, or `bd export -o {path}`"
+        raise Unreadable(path, f"Beads has not exported its issues; {remedy}")
+    return read_export(tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES), path)
+
+
+def read_export(text: str, path: str) -> Batch:
     check_count(text.count("\n{") + 1, path)
     records, problems = [], []
     for number, line in enumerate(text.split("\n"), 1):
@@ -109,28 +113,30 @@ def _database_files(tree: Tree) -> list[str]:
     return sorted(file.relative_to(tree.root).as_posix() for file in written)
 
 
-def _staleness(tree: Tree, export: str, database: Sequence[str]) -> Iterator[Problem]:
-    """Report an export that was written before the database last was."""
-    times = {}
-    for path in (export, *database):
+def last_changed(tree: Tree) -> float:
+    """Return when the database or its export was last written, less the time that a read takes."""
+    return _last_written(tree, [*_database_files(tree), *EXPORTS]) - GRACE
+
+
+def _last_written(tree: Tree, paths: Sequence[str]) -> float:
+    times = [0.0]
+    for path in paths:
         with suppress(OSError):  # Beads may remove one of its files at any moment.
             status = os.stat(tree.root / path)
-            if status.st_size or path == export:  # A mere reader leaves an empty SQLite log.
-                times[path] = status.st_mtime
-    if export in times and (lag := max(times.values()) - times[export]) > GRACE:
+            if status.st_size or path in EXPORTS:  # A mere reader leaves an empty SQLite log.
+                times.append(status.st_mtime)
+    return max(times)
+
+
+def _staleness(tree: Tree, export: str, database: Sequence[str]) -> Iterator[Problem]:
+    """Report an export that was written before the database last was."""
+    if (lag := _last_written(tree, database) - _last_written(tree, [export])) > GRACE:
         yield Problem(
             f"{export}:1",
-            f"the export is {_spelled(lag)} older than Beads' database, so its tasks and their"
-            f" statuses may be out of date; run `bd export -o {export}`",
+            f"the export is {spelled_roughly(lag)} older than Beads' database, so its tasks may be"
+            f" out of date; run `satchel fetch`, or `bd export -o {export}`",
             whole_file=True,
         )
-
-
-def _spelled(seconds: float) -> str:
-    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            return counted(int(seconds // length), unit)
-    return counted(int(seconds), "second")
 
 
 def _edges(record: Record) -> Iterator[Edge]:

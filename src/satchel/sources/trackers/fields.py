@@ -30,7 +30,7 @@ STATUS_WORDS: dict[Status, str] = {
     "todo": f"todo open new pending ready backlog triage reopened {PARKED_WORDS}",
     "doing": "doing inprogress review inreview started wip hooked"
     " encurso inarbeit encours emandamento вработе 进行中 進行中 진행중",
-    "done": "done closed completed complete resolved finished fixed"
+    "done": "done closed completed complete resolved finished fixed merged"
     " listo finalizada fertig erledigt terminé terminée concluído itensconcluídos"
     " готово выполнено 完成 已完成 完了 완료",
     "cancelled": "cancelled canceled wontfix wontdo duplicate notplanned rejected"

@@ -8,7 +8,7 @@ import msgspec
 
 from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Batch, Parked, Priority, Problem, Status, Task
+from satchel.records.tasks import FINISHED, Batch, Parked, Priority, Problem, Status, Task
 from satchel.records.text import counted
 from satchel.sources.markdown import prose
 from satchel.sources.trackers import check_count
@@ -85,6 +85,12 @@ def _task(record: Record, path: str, issues: Mapping[str, Record]) -> Task:
     labels = tuple(text_of(label, "name") for label in listed(record.get("labels")))
     blockers = {_name(node, record, issues): node for node in _nodes(record.get("blockedBy"))}
     cited = (_name({"url": _url(name, record)}, record, {}) or name for name in _waits(body))
+    depends_on = tuple(filter(None, dict.fromkeys([*blockers, *cited, *_unlisted(record)])))
+    closed = tuple(
+        name
+        for name, node in blockers.items()
+        if name[1:] not in issues and status_of(text_of(node, "state")) in FINISHED
+    )
     kind = text_of(record.get("issueType") or record.get("type"), "name")
     url = text_of(record, "html_url", "url")
     return Task(
@@ -97,16 +103,13 @@ def _task(record: Record, path: str, issues: Mapping[str, Record]) -> Task:
         parts=parts + comment_parts([text_of(each, "body") for each in comments], status),
         criteria=criteria_of(parts),
         parent=next((_name(node, record, issues) for node in _nodes(record.get("parent"))), None),
-        depends_on=tuple(filter(None, dict.fromkeys([*blockers, *cited, *_unlisted(record)]))),
-        satisfied=tuple(
-            name
-            for name, node in blockers.items()
-            if name[1:] not in issues and text_of(node, "state").lower() in ("closed", "merged")
-        ),
+        depends_on=depends_on,
+        # What a closed issue waited for holds nothing back, and is often not in the export.
+        satisfied=depends_on if status in FINISHED else closed,
         labels=labels,
         kind=(kind or _labelled(labels, "type", "kind")).lower(),
         priority=_priority(labels),
-        parked=_parked(labels),
+        parked=(Parked("a pull request"),) if "/pull/" in url else _parked(labels),
         aliases=tuple(filter(None, (f"#{id}", url))),
         # The export may be of another repository than the one that the project is in.
         close_arguments=(url if ISSUE_URL.fullmatch(url) and "/repos/" not in url else id,),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from textual.widget import AwaitMount
 
 from satchel.actions.tasks import find_task, new_task
+from satchel.actions.trackers import offers
 from satchel.records.tasks import Task
 from satchel.tui.bench import Bench
 from satchel.tui.commands.moving import open_task
@@ -49,4 +50,6 @@ def invite(bench: Bench, text: str = "") -> AwaitMount:
             work = partial(find_task, session.project, text=answer.text)
             session.quick.run("new", work, made, bench.fail)
 
-    return bench.ask(NewTaskDialog(text or bench.unsent, first=not session.overview.rows), typed)
+    first = not session.overview.rows
+    offer = "\n".join(map(str, offers(session.project))) if first else ""
+    return bench.ask(NewTaskDialog(text or bench.unsent, first=first, offer=offer), typed)

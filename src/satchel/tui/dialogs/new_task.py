@@ -47,15 +47,16 @@ class NewTaskDialog(Dialog[Typed]):
         Binding("ctrl+j,shift+enter", "new_line", priority=True),
     ]
 
-    def __init__(self, text: str, *, first: bool) -> None:
+    def __init__(self, text: str, *, first: bool, offer: str = "") -> None:
         hints = [*HINTS, Hint("ctrl+t", "see a sample", "^t")] if first else HINTS
         super().__init__("Type or paste a task", *hints)
         self.first = first
+        self.welcome = WELCOME + (f"{offer}\n" if offer else "")
         self.text = TaskText(_shown(text), compact=True, highlight_cursor_line=False)
         self.text.cursor_blink = False
 
     def body(self) -> ComposeResult:
-        advice = lines_of(WELCOME + ADVICE if self.first else ADVICE, "muted")
+        advice = lines_of(self.welcome + ADVICE if self.first else ADVICE, "muted")
         yield Pager(advice, can_focus=False).add_class("advice")
         yield self.text
 

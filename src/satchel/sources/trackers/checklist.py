@@ -1,0 +1,116 @@
+"""A plain Markdown checklist, such as `TODO.md` or a plan: each checkbox is a task."""
+
+import posixpath
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from satchel.records.patterns import lazy_pattern
+from satchel.records.tasks import Batch, Parked, Status, Task
+from satchel.sources.markdown import slug
+from satchel.sources.secrets import redact
+from satchel.sources.trackers import check_count
+from satchel.sources.trackers.boxes import Box, Checklist
+from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
+
+HOW_TO_CLOSE = "Tick its box in {path}."
+SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
+CODE = r"T\d{1,6}|[A-Z]{2,10}-\d{1,9}"
+NUMBER = r"\d{1,4}(?:\.\d{1,4}){0,5}"
+# An id must be set off from the title, or be unmistakable: "3 tests fail" starts with none.
+NAMED = lazy_pattern(rf"(?:\*\*)?(?:Task )?(T\d{{3}}|(?:{CODE}|{NUMBER})(?=[.:)]\**\s))\S*\s+(.*)")
+CITED = rf"{CODE}|#?{NUMBER}"
+WAITS = lazy_pattern(
+    rf"(?i:depends on|blocked by)[*_: ]*((?:(?:{CITED})\b(?:[, ]|and){{0,9}}){{1,50}})"
+)
+STRUCK = lazy_pattern(r"~~.+~~")
+MARKS: dict[str, Status] = {"": "todo", "x": "done", "✓": "done", "✔": "done", "/": "doing"}
+WORDS_IN_ID = 4
+
+
+def read_export(text: str, path: str) -> Batch | None:
+    if not path.lower().endswith(SUFFIXES) or text.lstrip().startswith(("{", "[{", "[\n")):
+        return None
+    check_count(text.count("[ ]") + text.lower().count("[x]"), path)
+    checklist = Checklist(redact(text), _name)  # Before an id is made of a title.
+    boxes = [box for box in checklist.boxes if box.title]
+    if not boxes:
+        return None
+    is_outside = posixpath.isabs(path) or ":" in path
+    prefix = posixpath.splitext(posixpath.basename(path) if is_outside else path)[0]
+    is_numbered = any(box.id[:1].isdecimal() for box in boxes)
+    tasks = []
+    enclosing: list[Box] = []
+    for box in _with_ids(boxes):
+        enclosing = [x for x in enclosing if x.indent < box.indent and x.under == box.under]
+        awaited = tuple(dict.fromkeys(_awaited(box, prefix, is_numbered)))
+        task = replace(_task(box, prefix, path), depends_on=awaited)
+        if enclosing:
+            tasks.append(replace(task, parent=f"{prefix}/{enclosing[-1].id}"))
+        else:
+            tasks.append(replace(task, parts=task.parts + checklist.setting(box)))
+        enclosing.append(box)
+    return Batch(tuple(tasks))
+
+
+def _name(text: str) -> tuple[str, str]:
+    if not (found := NAMED.fullmatch(text)):
+        return "", text
+    is_open_bold = text.startswith("**") and found[2].count("**") % 2
+    return found[1], found[2].replace("**", "", 1) if is_open_bold else found[2]
+
+
+def _with_ids(boxes: Sequence[Box]) -> Iterator[Box]:
+    """Name each box that has no id of its own after its title.
+
+    Its place in the list would not do: after a new line above it, it would get the links and the
+    evidence of another task.
+    """
+    shared_ids = {id for id, count in Counter(box.id for box in boxes).items() if count > 1}
+    seen: Counter[str] = Counter()
+    for box in boxes:
+        name = box.id
+        if not name or name in shared_ids:  # Numbers may start afresh in each section.
+            name = "-".join(slug(box.title).split("-")[:WORDS_IN_ID])[:40]
+            if name != slug(box.title) or not name:
+                name = f"{name}-{_digest(box.title)}".lstrip("-")
+        seen[name] += 1
+        yield replace(box, id=name if seen[name] == 1 else f"{name}.{seen[name]}")
+
+
+def _digest(title: str) -> str:
+    """Tell apart titles that start alike."""
+    return f"{zlib.crc32(slug(title).encode() or title.encode()):08x}"[:4]
+
+
+def _awaited(box: Box, prefix: str, is_numbered: bool) -> Iterator[str]:
+    """Yield the ids after "depends on". Unless the list has numbers, "2 things" names no task."""
+    for name in re.findall(CITED, " ".join(WAITS.findall(box.text))):
+        if "-" in name or name.startswith("#"):  # It may be a task of any tracker.
+            yield name
+        elif is_numbered or not name[0].isdecimal():
+            yield f"{prefix}/{name}"
+
+
+def _task(box: Box, prefix: str, path: str) -> Task:
+    status = MARKS.get(box.mark, "todo")
+    if status != "done" and STRUCK.fullmatch(box.title):
+        status = "cancelled"
+    parts = split_parts(box.body, BINDING)
+    return Task(
+        id=f"{prefix}/{box.id}",
+        title=box.title,
+        status=status,
+        tracker="checklist",
+        path=path,
+        line=box.start,
+        parts=parts,
+        criteria=criteria_of(parts),
+        labels=tuple(heading.title for heading in box.under[-1:]),
+        # Tools disagree on marks such as `[-]`: it is in progress in one, and cancelled in another.
+        parked=() if box.mark in MARKS else (Parked(f"marked [{box.mark}]"),),
+        aliases=(box.id,),
+    )
