@@ -50,7 +50,7 @@ def test_every_page_of_open_issues_is_kept_until_a_refresh_is_asked_for(repo, gi
     github.queries.clear()
     github.issues[7]["state"] = "CLOSED"
     assert next(iter(rows(repo))) == "7" and "300" not in rows(repo)
-    assert "GitHub's tasks were fetched" in repo.run("tasks").stderr
+    assert "Fetched from GitHub" in repo.run("tasks").stderr
     assert "as it was fetched at" in repo.run("pack", "#7").stdout
     assert "fetched: " in repo.run("show", "7").stdout
     assert not github.queries and not repo.git("status", "--porcelain")

@@ -50,7 +50,7 @@ class Copy(Struct, frozen=True):
     age: str  # "3 hours ago"
 
     def __str__(self) -> str:
-        return f"{self.title}'s tasks were fetched {self.age}; `satchel fetch` refreshes them."
+        return f"Fetched from {self.title} {self.age}; `satchel fetch` refreshes the copy."
 
 
 def offers(project: Project) -> tuple[Offer, ...]:
