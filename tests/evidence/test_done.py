@@ -314,7 +314,7 @@ def test_a_card_that_cannot_be_written_stays_open_and_the_outcome_is_kept(shop):
 
 
 def test_a_card_that_cannot_be_edited_safely_is_left_alone(shop):
-    card = b"---\rtitle: Count cents\rstatus: todo\r---\r"
+    card = b"---\ntitle: Count cents\nstatus: >\n  todo\n---\n"
     finished = shop.write({".satchel/tasks/T-1.md": card}).finish(reason="r")
     assert "status: done" in finished.to_close
     assert (shop.root / ".satchel/tasks/T-1.md").read_bytes() == card

@@ -2,9 +2,12 @@
 
 import json
 import sys
+import threading
 
 import pytest
 
+from satchel.actions.overview import overview
+from satchel.actions.watch import Watcher
 from satchel.records.errors import SatchelError, Unreadable
 from support import Repo, details
 
@@ -142,6 +145,7 @@ def test_the_top_points_to_a_packages_tasks(repo, api, ignored):
 def test_a_package_is_found_at_any_depth_where_the_top_has_no_tasks(repo):
     Repo(repo.root / "a/b/c/d").card("T-1")
     assert repo.json("tasks")["packages"] == ["a/b/c/d"]
+    assert "a/b/c/d" in overview(repo.project()).elsewhere
 
 
 def test_a_closed_log_is_not_read_as_a_log_from_elsewhere(repo, api):

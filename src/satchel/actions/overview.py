@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
 from satchel.actions.tasks import Row, find_task, list_tasks
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
@@ -26,6 +27,7 @@ class Overview(Struct, frozen=True):
     listed: tuple[Row, ...]
     rows: dict[str, Row]  # By id; of two records with one id, the first.
     problems: tuple[Problem, ...] = ()
+    elsewhere: str = ""  # For a project with no tasks: which of its packages have some.
 
 
 def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
@@ -35,7 +37,8 @@ def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
     rows: dict[str, Row] = {}
     for row in listed:
         rows.setdefault(row.id, row)
-    return Overview(listed, rows, listing.problems)
+    elsewhere = "" if listed else packages_hint(packages_of(project))
+    return Overview(listed, rows, listing.problems, elsewhere)
 
 
 def is_loose(project: Project, task: Task) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from satchel.actions.trackers import copies
 from satchel.graph.refs import Target, resolve
 from satchel.packet.gather.card import parts_by_ref, spelled
-from satchel.records.errors import SatchelError, Unreadable, unknown
+from satchel.records.errors import Cause, SatchelError, Unreadable, unknown
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.records.text import printable
@@ -66,7 +66,8 @@ def _text(project: Project, target: Target, by_hand: bool) -> str:
     if target.task:
         text = _task_text(project, target.task, target.ref)
     elif target.path:
-        ignored_too = by_hand or project.rules.holds(target.path)
+        is_ignored = not by_hand and project.tree.refusal(target.path) is Cause.IGNORED
+        ignored_too = by_hand or (is_ignored and project.rules.holds(target.path))
         text = project.tree.read(target.path, ignored_too=ignored_too)
     else:
         from satchel.sources.diff import diff_text

@@ -6,10 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from satchel.actions.project import Project
+from satchel.sources.places import SETTINGS_FILE
 
 # Cards, rules and settings are read even where git ignores them.
 READ_WHEN_IGNORED = (".md", ".mdc", ".toml", ".yml", ".json", ".jsonl", ".csv")
 SCRATCH = (".tmp", ".swp", ".swx", "~", ".lock", "-journal", "__pycache__")
+
+
+def _inherited(project: Project) -> list[str]:
+    """List the rule files above a project, and the places there of catalogs and new rules."""
+    above = [folder for folder in project.root.parents if folder.is_relative_to(project.tree.top)]
+    places = [str(folder / name) for folder in above for name in (SETTINGS_FILE, "AGENTS.md")]
+    return [*places, *project.rules.inherited()] if above else []
 
 
 class Watcher:
@@ -36,8 +44,11 @@ class Watcher:
         self._git = str(top / ".git") if top else ""
         own = [f".satchel/{name}/*" for name in ("tasks", "notes", "outcomes")]
         paths = [*project.tree.paths, *own, *{task.path for task in project.board.tasks}]
+        inherited = [os.path.normpath(root / path) for path in _inherited(project)]
+        paths += inherited
         self._known = {os.path.normpath(os.path.join(root, path)) for path in paths if path}
         folders = {str(root), os.path.dirname(self._journal), os.path.join(self._git, "logs")}
+        folders |= set(map(os.path.dirname, inherited))
         folders |= {str(source.parent) for source in project.sources}
         for folder in map(os.path.dirname, self._known):
             while folder not in folders and folder.startswith(str(root)):

@@ -82,10 +82,14 @@ class Rules:
         always = {rule.path for rule in self._always}
         return _merged(rule for rule in found if rule.path not in always)
 
+    def inherited(self) -> set[str]:
+        """List the rule files that the root and the folders above it bring in from above."""
+        rules = (rule for folder in _folders_to(self._root) for rule, _ in self._in(folder))
+        return {rule.path for rule in rules if rule.path.startswith("../")}
+
     def holds(self, path: str) -> bool:
         """Tell whether a file is a rule for any part of the project."""
-        around = (rule for folder in _folders_to(self._root) for rule, _ in self._in(folder))
-        return any(rule.path == path for rule in around) or path in self._every_path
+        return path in self.inherited() or path in self._every_path
 
     def files_behind(self, agent: str) -> set[str]:
         """List what an agent opens as it loads its rules, links and bare imports too."""

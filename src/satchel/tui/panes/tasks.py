@@ -26,7 +26,8 @@ class TasksPane(ListPane[Row]):
         self._counts = ", ".join(f"{counts[each]:,} {each}" for each in STATES if counts[each])
         self._id_width = max(map(len, overview.rows), default=0)
         self._state_width = max(map(len, counts), default=0)
-        self.rows.empty = "No task matches." if rows else "No tasks. Press n to type or paste one."
+        none = overview.elsewhere or "No tasks. Press n to type or paste one."
+        self.rows.empty = "No task matches." if rows else none
         # Of two records with one id, the cursor stays on the one that it is on.
         twins = [self.rows.key(row) for row in rows if row.id == current]
         here = self.rows.current and self.rows.key(self.rows.current)
