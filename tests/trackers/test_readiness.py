@@ -208,7 +208,14 @@ def test_a_close_command_names_the_task_as_its_tool_does_and_never_as_an_option(
         **beads(**{"--all": {}, "a b": {}}),
     }
     board = open_project(folder.write(files).root, sources=["export.json"]).board
-    assert close_command(board.get("api/3"))[2:] == ("--id=3", "--status=done", "--tag=api")
+    assert close_command(board.get("api/3"))[2:] == ("--id=3", "--status=done")
     assert close_command(board.get("12")) == ("gh", "issue", "close", f"{REPOSITORY}12")
     assert close_command(board.get("--all")) == ()
     assert how_to_close(board.get("a b")) == "Run `bd close 'a b'`."
+
+
+def test_no_command_closes_a_task_master_task_whose_id_another_tag_may_have(folder):
+    tags = {tag: {"tasks": [{"id": 3}]} for tag in ("master", "api")}
+    board = folder.write({".taskmaster/tasks/tasks.json": json.dumps(tags)}).project().board
+    assert [close_command(task) for task in board.tasks] == [(), ()]
+    assert "own tag" in how_to_close(board.get("api/3"))

@@ -89,8 +89,9 @@ class Task(Struct, frozen=True):
     # Those of `depends_on` that hold nothing back, by the tracker's own account: a blocker that
     # an export calls closed but leaves out, say.
     satisfied: tuple[str, ...] = ()
-    # What follows its tracker's close command, where that takes more than the id.
-    close_arguments: tuple[str, ...] = ()
+    # What follows its tracker's close command, where that takes more than the id. It is empty
+    # where the command could not be sure to close this task and no other.
+    close_arguments: tuple[str, ...] | None = None
     fetched: float | None = None  # When, if it comes from the local copy of a live tracker.
 
     @property

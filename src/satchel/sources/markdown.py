@@ -107,9 +107,13 @@ def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     A fence or a comment that is never closed is a slip, and must not hide the criteria below it.
     """
     unclosed: set[str] = set()  # Openings that were looked for to the end, and need not be again.
-    at = 0
-    while at < len(lines):
-        line = lines[at]
+    last = -1  # The last line of the block that is being passed over.
+    for at, line in enumerate(lines):
+        if at <= last:
+            continue
+        if "<" not in line and "```" not in line and "~~~" not in line:
+            yield at + 1, line
+            continue
         opening, last = _block(lines, at, unclosed)
         if not opening:
             yield at + 1, _without_comments(line)
@@ -119,14 +123,11 @@ def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
             before = line.partition("<!--")[0] if last == at else ""
             after = _without_comments(lines[last].partition("-->")[2]).strip()
             yield last + 1, before + after if before.strip() else after.lstrip("#")
-        at = last + 1
 
 
 def _block(lines: Sequence[str], at: int, unclosed: set[str]) -> tuple[str, int]:
     """Return what opens the code block or comment that starts at a line, and where it ends."""
     line = lines[at]
-    if "```" not in line and "~~~" not in line and "<" not in line:
-        return "", at
     indent = start[0] if (start := BLOCK_START.match(line)) else ""
     text = line[len(indent) :]
     if fence := FENCE.match(text):

@@ -115,9 +115,10 @@ def close_command(task: Task) -> tuple[str, ...]:
     It is an argument list for the project's root, and is never run through a shell.
     """
     command = TRACKERS[task.tracker].close if task.tracker in TRACKERS else ()
-    if not command or task.id.startswith("-"):  # The program would take that id for an option.
+    arguments = (task.id,) if task.close_arguments is None else task.close_arguments
+    if not command or not arguments or task.id.startswith("-"):  # It would pass for an option.
         return ()
-    return (*command, *(task.close_arguments or (task.id,)))
+    return (*command, *arguments)
 
 
 def how_to_close(task: Task) -> str:

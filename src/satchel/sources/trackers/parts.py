@@ -55,8 +55,10 @@ def split_parts(
     With `run_on`, a plan or an outcome lasts until the next known heading, whatever lies between.
     """
     lines = text.split("\n")
-    markers = {n: found for n, _ in prose(lines) if (found := MARKER.fullmatch(lines[n - 1]))}
-    cuts = list(_cuts(lines, _enclosed(markers), roles, run_on))
+    shown = dict(prose(lines))
+    blank = (number for number, line in shown.items() if not line)  # As a comment is, once read.
+    markers = {n: found for n in blank if (found := MARKER.fullmatch(lines[n - 1]))}
+    cuts = list(_cuts(lines, shown, _enclosed(markers), roles, run_on))
     ends = [heading.start for heading, _ in cuts[1:]] + [len(lines) + 1]
     parts: list[Part] = []
     for (heading, role), end in zip(cuts, ends, strict=True):
@@ -137,12 +139,16 @@ def _enclosed(markers: Mapping[int, re.Match[str]]) -> set[int]:
 
 
 def _cuts(
-    lines: Sequence[str], enclosed: set[int], roles: Mapping[str, Role], run_on: bool
+    lines: Sequence[str],
+    shown: Mapping[int, str],
+    enclosed: set[int],
+    roles: Mapping[str, Role],
+    run_on: bool,
 ) -> Iterator[tuple[Heading, Role]]:
     """Yield where each part starts. An untitled heading marks a return to the body."""
     found = [each for each in headings(lines) if each.start not in enclosed]
     top = max(2, min((each.level for each in found), default=0))
-    found += [each for each in _labels(lines) if each.start not in enclosed]
+    found += [each for each in _labels(lines, shown) if each.start not in enclosed]
     lasting = ("body", "plan", "outcome") if run_on else ("body",)
     role: Role = "body"
     end = 0
@@ -159,10 +165,9 @@ def _cuts(
         yield Heading(0, "", end + 1, 0), "body"
 
 
-def _labels(lines: Sequence[str]) -> Iterator[Heading]:
+def _labels(lines: Sequence[str], shown: Mapping[int, str]) -> Iterator[Heading]:
     """Find lines such as `Acceptance criteria:`. Each governs the list or paragraph below it."""
     end = 0
-    shown = dict(prose(lines))
     for number, line in shown.items():
         if number > end and LABEL.fullmatch(line.strip()) and heading_key(line) in BINDING:
             end = number

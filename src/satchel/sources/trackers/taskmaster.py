@@ -22,6 +22,7 @@ from satchel.sources.trackers.fields import (
 from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import part
 
+HOW_TO_CLOSE = "Run `task-master set-status --id={own_id} --status=done`, in the task's own tag."
 FILES = (".taskmaster/tasks/tasks.json", ".taskmaster/tasks.json", "tasks/tasks.json")
 MAPPED = (
     *("id", "title", "status", "description", "details", "testStrategy", "dependencies"),
@@ -54,6 +55,9 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
             problems.append(Problem(f"{path}:1", message))
     for tag, records in tags.items():
         own = list(_walk(records, path, None, problems))
+        # The tool's command takes no tag: among several, it could close another tag's task.
+        if len(tags) == 1:
+            own = [replace(x, close_arguments=(f"--id={x.id}", "--status=done")) for x in own]
         ids = {task.id for task in own}
         links = tuple(Link("slice", brief, "its brief") for brief in _briefs_of(tag, briefs))
         tasks += (_tagged(task, text_of(tag), ids, links) for task in own)
@@ -127,6 +131,7 @@ def _task(record: Record, path: str, parent: str) -> Task:
         kind=text_of(record, "type").lower(),
         priority=priority_of(text_of(record, "priority")),
         parked=parked_by(text_of(record, "status")),
+        close_arguments=(),
     )
 
 
@@ -143,6 +148,5 @@ def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Tas
         parent=full(task.parent) if task.parent else None,
         depends_on=tuple(dict.fromkeys(map(full, task.depends_on))),
         links=() if task.parent else links,
-        close_arguments=(f"--id={task.id}", "--status=done", f"--tag={tag}"),
         aliases=(f"master/{task.id}" if tag == "master" else task.id,),
     )
