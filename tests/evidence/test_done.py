@@ -281,6 +281,19 @@ def test_a_started_task_lists_its_changes_and_not_all_that_it_may_write(shop):
     assert shop.outcome().files == ("money.py", "units.py")
 
 
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_an_outcome_does_not_list_what_came_in_from_another_branch(shop, how):
+    shop.run("start", "T-1")
+    shop.write({"units.py": "CENT = 1\n"}).commit()
+    shop.git("worktree", "add", "-q", "-b", "upstream", "../second", "HEAD~")
+    second = shop.at(shop.root.with_name("second"))
+    second.write({"other.py": "x = 2\n"}).commit()
+    second.write({"helper.py": "x = 2\n"}).commit("T-1 Add a helper")
+    shop.git(how, "upstream")
+    shop.write({"new.py": "x = 1\n"}).finish(reason="r")
+    assert shop.outcome().files == ("helper.py", "money.py", "new.py", "units.py")
+
+
 def test_an_outcome_with_no_words_is_still_called_recorded(shop):
     shop.check()
     shop.finish()

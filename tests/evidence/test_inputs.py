@@ -22,6 +22,7 @@ def stale_after(shop, files):
     [
         *("data/rates.json", "requirements.txt", "web/package-lock.json", "pyproject.toml"),
         *("tests/conftest.py", "vite.config.ts", "site/settings/base.py", "templates/bill.html"),
+        *("a/testdata/golden.md", "tests/fixtures/sample.py"),
         *("Makefile", "scripts/test.sh", "go.sum", "tests/__snapshots__/a.test.js.snap"),
     ],
 )
@@ -107,6 +108,13 @@ def test_the_packages_above_a_module_count(shop):
     evidence = shop.write({"bank/__init__.py": ""}).check()
     shop.write({"bank/__init__.py": "1 / 0\n"})
     assert shop.fresh(evidence).changed == ("bank/__init__.py",)
+
+
+def test_the_whole_of_a_go_package_counts(shop):
+    shop.write({"go.mod": "module m\n", "a/a.go": "package a\n", "a/b.go": "package a\n"})
+    evidence = shop.card("T-1", files=["a/a.go"]).check()
+    shop.write({"a/b.go": "package a\nfunc init() { panic(1) }\n"})
+    assert shop.fresh(evidence).changed == ("a/b.go",)
 
 
 def test_a_dynamic_import_in_the_tasks_own_code_may_load_anything(shop):

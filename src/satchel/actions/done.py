@@ -21,8 +21,9 @@ from satchel.evidence.outcomes import (
 )
 from satchel.evidence.verdict import Verdict, verdict_on
 from satchel.govern.acts.programs import script_acts
+from satchel.govern.claims import claim_of
 from satchel.govern.trail import last_checkpoint
-from satchel.govern.work import release, unclaimed_changes, work_of
+from satchel.govern.work import release, unclaimed_changes, without_merged, work_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
 from satchel.records.evidence import EVERYTHING, Evidence
@@ -84,13 +85,16 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
 
 def _remedy(project: Project, task: Task, verdict: Verdict) -> str:
     """Give the commands that would lift an objection."""
-    run, name = verdict.to_run, quote(task.id)
-    command = one_line(run.command if run else runnable(project.settings.check) or "COMMAND", 300)
+    name, failure = quote(task.id), verdict.to_run
+    # The project's check is needed in any case, and its pass ends every failure.
+    check = runnable(project.settings.check)
+    run = None if check else verdict.to_run
+    command = one_line(run.command if run else check or "COMMAND", 300)
     folder = os.path.relpath(project.root / (run.folder if run else ""), project.here)
     where = "" if folder == "." else f"-C {quote(folder)} "
     remedy = f"Get a pass with `satchel {where}run --task {name} -- {command}`, "
-    if run and run.adverse:
-        remedy += f'have a person dismiss it (satchel dismiss {run.ref} --reason "..."), '
+    if failure and failure.adverse:
+        remedy += f'have a person dismiss it (satchel dismiss {failure.ref} --reason "..."), '
     return f'{remedy}or say why it needs none: satchel done {name} --reason "..."'
 
 
@@ -101,17 +105,27 @@ def _changed_for(project: Project, task: Task) -> list[str]:
     belong to no other task.
     """
     if work := work_of(project, task.id):
-        return list(work.changed)
-    git, loose = project.tree.git, set()
-    dirty = git.dirty() or []
+        claim = claim_of(project.journal, task.id)
+        if not claim or claim.root != str(project.root):
+            return list(work.changed)
+        own = without_merged(project, claim, work.changed)
+        if merged := set(work.changed).difference(own):
+            own += merged.intersection(_committed(project, task))
+        return own
+    dirty, loose = project.tree.git.dirty() or [], set()
     finished_earlier = task.status == "done" and (task.path not in dirty or recorded(project, task))
     if not finished_earlier:
         loose = set(unclaimed_changes(project, dirty)) - left_by_others(project, task, dirty)
-    if commits := project.history.commits_of(task):
-        # A repository's first commit adds every file, whichever task it names.
-        first = (git.run("rev-list", "--max-parents=0", "HEAD") or b"").decode().split()
-        commits = [commit for commit in commits if commit.id not in first]
-    return [*loose, *committed_for(project, commits)]
+    return [*loose, *_committed(project, task)]
+
+
+def _committed(project: Project, task: Task) -> list[str]:
+    """List the files of the commits that name a task."""
+    if not (commits := project.history.commits_of(task)):
+        return []
+    # A repository's first commit adds every file, whichever task it names.
+    first = (project.tree.git.run("rev-list", "--max-parents=0", "HEAD") or b"").decode().split()
+    return committed_for(project, [commit for commit in commits if commit.id not in first])
 
 
 def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -107,9 +108,13 @@ def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:
 
 
 def _packages_of(project: Project, paths: Sequence[str]) -> set[str]:
-    """Return each `__init__.py` that Python runs on its way to one of `paths`."""
-    folders = {folder for path in paths if path.endswith(".py") for folder in folders_above(path)}
-    return {f"{folder}/__init__.py" for folder in folders} & project.tree.known
+    """Return what is loaded with `paths` unasked: each `__init__.py` above, and a Go package."""
+    above = {folder for path in paths if path.endswith(".py") for folder in folders_above(path)}
+    found = {f"{folder}/__init__.py" for folder in above} & project.tree.known
+    if packages := {posixpath.dirname(path) for path in paths if path.endswith(".go")}:
+        code = (x for x in project.tree.paths if x.endswith(".go") and not is_test_file(x))
+        found.update(path for path in code if posixpath.dirname(path) in packages)
+    return found
 
 
 def _tests_of(project: Project, paths: Sequence[str]) -> set[str]:

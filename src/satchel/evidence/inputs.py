@@ -16,6 +16,8 @@ SETTINGS_CODE = lazy_pattern(
     r"|(?:spec|test|rails)_helper\.rb|(?:.*[.-](?:config|conf|setup)|setupTests|\..*rc)\.\w+"
 )
 SETTINGS_FOLDER = lazy_pattern(r"(?:^|/)(?:settings|config|__mocks__)/[^/]+$")
+# Whatever lies in these is read by tests, even if it is code or prose.
+TEST_DATA = lazy_pattern(r"(?:^|/)(?:testdata|(?:__)?(?:fixtures|snapshots)(?:__)?|golden)/")
 # Manuals, and the settings of editors, agents and code hosts.
 FOR_PEOPLE = lazy_pattern(
     r"(?:docs?|\.(?:github|gitlab|circleci|vscode|idea|claude|codex|gemini|cursor))/"
@@ -34,6 +36,8 @@ PLACEHOLDER = lazy_pattern(r"[$#]?\{[^{}]*\}|%[sdv]")
 
 def is_input(path: str) -> bool:
     """Tell whether any check may depend on a file, whatever its code imports or names."""
+    if TEST_DATA.search(path):
+        return True
     if is_parsed(path):
         name = path.rpartition("/")[2]
         is_settings = SETTINGS_CODE.fullmatch(name) or SETTINGS_FOLDER.search(path)

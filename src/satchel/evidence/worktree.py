@@ -74,7 +74,8 @@ class WorkTree:
             ledger = Ledger(self._project.journal)
             covers, then = covers or ledger.covers(state), ledger.digests(state)
             if INPUTS in covers:  # Sorting out the few changed files is quicker than all of them.
-                now = self.digests({*self.paths, *then, *_files_among(covers)})
+                now = self.digests(self.paths)
+                now |= self.digests(x for x in (*then, *_files_among(covers)) if x not in now)
             else:
                 now = self.under(covers, then)
             self._changed[key] = differences(covers, then, now)
@@ -101,12 +102,12 @@ class WorkTree:
     def _look_at(self, paths: Sequence[str]) -> None:
         """Find the digests of files, and hash only those whose stamps have changed."""
         (stamps, digests), root = self._shelf, self._tree.root
-        taken = self._project.stamps_taken()
-        earlier = {path: stamps.get(path, UNSETTLED) for path in paths if path not in taken}
-        current = {**taken, **stamps_in(root, earlier)}
+        current = dict(self._project.stamps_taken())
+        current |= stamps_in(root, {x: stamps.get(x, UNSETTLED) for x in paths if x not in current})
         hashed = False
         for path in paths:
-            if (now := current[path]) and now == stamps.get(path):
+            now = current[path]
+            if now and now == stamps.get(path):
                 self._now[path] = digests[path]
                 continue
             self._now[path] = _digest(root / path)

@@ -6,7 +6,6 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,9 +26,10 @@ Nearest = dict[str, list[str]]
 
 def prepare_nearest_tests(project: Project, task: str) -> None:
     """See that a hook will have an index to ask; else, in a large project, a table of names."""
+    if last_index(project.tree.cache.folder):
+        return
     paths = project.tree.paths
-    sources = filter(is_source, paths)
-    if len(list(islice(sources, INDEXED_AT_ONCE + 1))) <= INDEXED_AT_ONCE:
+    if sum(map(is_source, paths)) <= INDEXED_AT_ONCE:
         _ = project.index
     if not last_index(project.tree.cache.folder):
         project.journal.put(f"tests/{task}", _by_name(paths))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -145,6 +145,31 @@ def work_of(project: Project, task: str) -> Work | None:
         before = {*(project.tree.git.names("ls-tree", *options) or changed), *baseline.dirty}
         made = [path for path in changed if path not in before]
     return Work(claim.root, tuple(changed), tuple(made))
+
+
+def without_merged(project: Project, claim: Claim, changed: Sequence[str]) -> list[str]:
+    """Leave out the files that only a pull, a merge or a rebase has changed since a task's start.
+
+    Git's reflog tells the commits that were made in this worktree from those that came in.
+    """
+    git, baseline = project.tree.git, baseline_of(project, claim.task)
+    if not (baseline and baseline.commit):
+        return list(changed)
+
+    def reflog(actions: str) -> list[str]:
+        options = ("--walk-reflogs", "-E", f"--grep-reflog=^({actions})", "--format=%H")
+        return git.names("log", *options, f"--since=@{int(claim.started)}", "HEAD") or []
+
+    if not reflog(r"pull|merge|rebase|commit \(merge"):
+        return list(changed)
+    own = set(git.dirty() or ())
+    if made := reflog("commit|cherry-pick|revert|am:"):
+        # The reflog counts in seconds, so the commits just before the start are among these.
+        later = git.names("log", "--format=%H", "--ignore-missing", *made, f"^{baseline.commit}")
+        if made := sorted(set(made).intersection(later or ())):
+            options = ("--no-walk", "--format=", "--name-only", "--relative")
+            own.update(git.names("log", *options, *made) or ())
+    return [path for path in changed if path in own]
 
 
 def unclaimed_changes(project: Project, dirty: Iterable[str]) -> list[str]:

@@ -96,7 +96,8 @@ def _verify_lines(collector: Collector) -> list[str]:
     project, task = collector.project, collector.task
     check = runnable(project.settings.check)
     known = [("", check)] if check else []
-    known += [(x.folder, x.command) for x in reversed(Ledger(project.journal).standing(task.id))]
+    runs = reversed(Ledger(project.journal).standing(task.id))
+    known += [run.check for run in runs if run.result != "unknown"]
     lines = []
     for folder, command in list(dict.fromkeys(known))[:3]:
         where = ["-C", folder] if folder else []
