@@ -1,6 +1,7 @@
 """Text as search terms, the same for code, tasks and commit messages."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
@@ -16,11 +17,17 @@ STOP_WORDS = frozenset(
         each for from had has have here how i if in into is it its just may me might must my no not
         now of on only or our self should so some still such than that the their them then there
         these they this those to us very was we were what when where which while who why will with
-        would you your""",
+        would you your
+        без бы был была были было во вот все вы да для до его ее если есть же за из или их как
+        когда ли мы на не нет но он она они от по под при со так там то уже что чтобы это этот""",
     )
 )
 WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
 UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
+LETTERS = lazy_pattern(
+    r"[\w\u0900-\u0963\u0966-\u0dff]+"
+)  # With the vowel signs of India's scripts.
+CYRILLIC = lazy_pattern(r"[\u0400-\u04ff]")
 SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_-\n" else 32 for byte in range(256)
 )
@@ -34,9 +41,23 @@ def spaced(text: str) -> str:
 def words_of(name: str) -> tuple[str, ...]:
     """Split `parseHTTPHeader` or `parse-http_header` into words in lower case."""
     if not name.isascii():
-        pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
-        return (*map(str.lower, WORD.findall(UNSPACED.sub(" ", name))), *pairs)
+        return _words_beyond_ascii(name)
     return tuple(map(str.lower, WORD.findall(name))) if len(name) <= LONGEST_NAME else ()
+
+
+def _words_beyond_ascii(name: str) -> tuple[str, ...]:
+    """In scripts that have no spaces, each two characters in a row stand in for a word."""
+    name = unicodedata.normalize("NFKC", name)
+    pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
+    rest = UNSPACED.sub(" ", name)
+    words = [word for run in LETTERS.findall(rest) for word in _split_at_capitals(run)]
+    return (*map(flattened, words), *pairs)
+
+
+def _split_at_capitals(name: str) -> list[str]:
+    """`WORD` knows only the capitals of ASCII, so it is run on an ASCII likeness of the name."""
+    likeness = "".join("A" if c.isupper() else c if c.isascii() else "a" for c in name)
+    return [name[word.start() : word.end()] for word in WORD.finditer(likeness)]
 
 
 def stem(word: str) -> str:
@@ -46,7 +67,10 @@ def stem(word: str) -> str:
 def _stems(words: list[str]) -> list[str]:
     # A stemmer keeps state, so threads cannot share one; a new one costs next to nothing.
     stems: list[str] = Stemmer("english", 0).stemWords(words)
-    return stems
+    if "".join(stems).isascii():
+        return stems
+    russian = Stemmer("russian", 0)
+    return [russian.stemWord(word) if CYRILLIC.search(word) else word for word in stems]
 
 
 @lru_cache(maxsize=100_000)
@@ -68,7 +92,7 @@ def terms(text: str) -> list[str]:
 
 def flattened(text: str) -> str:
     """Spell a text so that a plain search finds a term's `opening` in it, with no splitting."""
-    return text.lower().replace("_", "")
+    return text.lower().replace("_", "").replace("ё", "е")
 
 
 def opening(term: str) -> str:

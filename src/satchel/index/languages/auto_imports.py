@@ -1,7 +1,7 @@
 """The names that a Vue project uses with no import.
 
 A component may be registered for all templates. Nuxt and unplugin-auto-import also hand every
-file what the `composables`, `utils` and `stores` folders export.
+file what the `composables`, `utils`, `stores` and `shared/types` folders export.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SCOPE = Import("auto-imports", 1, kind="scope")
 EXPORTS, COMPONENTS = "exports", "components"  # The two namespaces.
 LISTS_OF_OFFERS = ("#imports", "#components")  # Nuxt's, for those who prefer to write an import.
-SHARED_FOLDER = lazy_pattern(r"(?:^|/)(?:composables|utils|stores)/")
+SHARED_FOLDER = lazy_pattern(r"(?:^|/)(?:composables|utils|stores|shared/types)/")
 IMPORTS_FOR_YOU = lazy_pattern(r'"(?:nuxt|unplugin-auto-import)"\s*+:')
 # Not a member, a key, or what a declaration names.
 FREE_NAME = lazy_pattern(r"(?<![\w$])(?<![^.]\.)[A-Za-z_$][\w$]*+(?!\??:)")

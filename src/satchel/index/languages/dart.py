@@ -24,7 +24,6 @@ SIGNATURES = (
     "redirecting_factory_constructor_signature",
 )
 VARIABLES = ("static_final_declaration_list", "initialized_identifier_list")
-DIRECTIVES = ("import_specification", "library_export", "part_directive", "part_of_directive")
 EVERYTHING = (("*", "*"),)
 EXTENSIONS, LIBRARIES = "extensions", "libraries"  # The namespaces of their names.
 
@@ -81,13 +80,20 @@ def alias(node: Node) -> Found | None:
 
 
 def imports(source: Source) -> Iterator[Import]:
-    for node in source.statements(rb"import|export|part", *DIRECTIVES):
+    for node in _directives(source):
         names = _names(node)
         # A conditional import has a file for each platform.
         for uri in re.findall(r"""(?<!== )['"]([^'"\s]+\.dart)['"]""", text_of(node)):
             yield Import(uri, line_of(node), names)
         if library := child(node, "dotted_identifier_list"):
             yield Import(text_of(library), line_of(node), names)
+
+
+def _directives(source: Source) -> Iterator[Node]:
+    for node in source.root.named_children:
+        if node.type in ("part_directive", "part_of_directive"):
+            yield node
+    yield from source.statements(rb"import|export", "import_specification", "library_export")
 
 
 def _names(directive: Node) -> tuple[tuple[str, str], ...]:

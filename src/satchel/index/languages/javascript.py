@@ -132,6 +132,9 @@ def imports(source: Source) -> Iterator[Import]:
     for call in source.tokens(rb"import\.meta\.glob|require\.context"):
         if call.type == "member_expression":  # A bundler loads every file that matches.
             yield Import(text_of(call), line_of(call), kind="dynamic")
+    for call in source.tokens(rb"Vue\.(?:filter|mixin)\b"):
+        if call.type == "member_expression":  # Any template may use what it registers.
+            yield Import(text_of(call), line_of(call), kind="dynamic")
     yield auto_imports.SCOPE
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 EVERY_MODULE = ""  # One namespace holds all names. `resolve` keeps those that a file can see.
 EXPORTED = "@_exported"  # This one holds the modules that another hands on to its importers.
+INITIALIZERS = "init "  # And this, the types to which an extension adds an `init`.
 HOLE = r"\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)"
 STRING = rf'"""[\s\S]*?(?:"""|\Z)|#+"(?!"").*?(?:"#+|(?=\n)|\Z)|"(?:[^"\\\n]++|\\{HOLE}|\\.)*+"?'
 
@@ -77,7 +78,9 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
             yield EVERY_MODULE, symbol.name
         elif extended and symbol.end <= extended.end:
             owner, _, member = symbol.name.rpartition(".")
-            if owner == extended.name and member not in LANGUAGE.constructors:
+            if owner == extended.name and member == "init":
+                yield INITIALIZERS, owner
+            elif owner == extended.name:
                 yield EVERY_MODULE, f".{member}"
 
 
@@ -89,6 +92,7 @@ def mentions(source: Source) -> dict[str, int]:
     own = {each.name: each for each in source.symbols if not _is_extension(source, each)}
     hidden = {name.rpartition(".")[2] for name in own}
     found |= {f".{name}": line for name, line in calls.items() if name not in hidden}
+    found |= {INITIALIZERS + name: line for name, line in calls.items() if name[0].isupper()}
     found |= {f"{name}.": each.signature[0] for name, each in own.items() if each.kind == "class"}
     return {
         name: line
@@ -108,7 +112,7 @@ def resolve(file: Importer, wanted: Import) -> list[Edge]:
     seen = {"", layout.once(_module_of, file.path), *wanted.module.split(), *file.offered(EXPORTED)}
     return [
         edge
-        for edge in file.uses(EVERY_MODULE)
+        for edge in file.uses(EVERY_MODULE) + file.uses(INITIALIZERS, INITIALIZERS)
         if layout.once(_module_of, edge.target) in seen
         and (is_test(file.path) or not is_test(edge.target))
         and not edge.target.endswith("Package.swift")
