@@ -33,7 +33,6 @@ NOT_READ = _words(
     " mp3 mp4 mov avi webm wav ogg flac m4a zip gz tgz bz2 xz zst lzma tar 7z rar jar war whl"
     " egg so dll dylib exe o a lib class pyc wasm bin dat db sqlite sqlite3 pkl npy npz nc h5"
     " parquet doc docx xls xlsx ppt pptx mo po pot map lock lockb sum snap log csv tsv jsonl"
-    " ipynb"
 )
 # Text that is not program code, and that a search should still reach.
 MARKUP = _words(
@@ -43,9 +42,9 @@ MARKUP = _words(
 # Folders that a tool fills. The others that VENDORED_FOLDER matches may be the project's own.
 ALWAYS_VENDORED = _words(
     "node_modules bower_components Pods site-packages .venv .yarn __pycache__ __generated__"
-    " __snapshots__ .next"
+    " __snapshots__ .next .ipynb_checkpoints"
 )
-BUILT = ("dist", "__pycache__", "__generated__", "__snapshots__", ".next")
+BUILT = ("dist", "__pycache__", "__generated__", "__snapshots__", ".next", ".ipynb_checkpoints")
 VENDORED_FOLDER = lazy_pattern(
     rf"/(?:{'|'.join(map(re.escape, sorted(ALWAYS_VENDORED)))}"
     r"|_?vendor|_?vendored|third[_-]?party|3rdparty|dist)(?=/)"
@@ -112,11 +111,7 @@ def stays_out(path: str) -> bool:
 
 def is_data(path: str) -> bool:
     """Tell from its suffix that a file is binary or data, and holds no code."""
-    return suffix_of(path) in NOT_READ and not is_notebook(path)
-
-
-def is_notebook(path: str) -> bool:
-    return suffix_of(path) == "ipynb"
+    return suffix_of(path) in NOT_READ
 
 
 def is_text(path: str) -> bool:

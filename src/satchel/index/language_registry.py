@@ -39,6 +39,7 @@ REGISTERED = (
         interpreters=("node", "deno", "bun"),
     ),
     Registration("kotlin", "kt kts", test_folders=r"src/[a-z]\w*Test"),
+    Registration("notebook", "ipynb"),
     Registration("php", "php", interpreters=("php",)),
     Registration(
         "python",

@@ -5,9 +5,12 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
-from Stemmer import Stemmer  # type: ignore[import-not-found]
-
 from satchel.records.patterns import lazy_pattern
+
+try:
+    from Stemmer import Stemmer  # type: ignore[import-not-found]
+except ImportError:  # PyStemmer has no wheels for the newest Python.
+    from satchel.index.plain_stemmer import Stemmer
 
 LONGEST_NAME = 80  # Anything longer is data: a hash, or an encoded image.
 STOP_WORDS = frozenset(
@@ -70,7 +73,7 @@ def _stems(words: list[str]) -> list[str]:
     if "".join(stems).isascii():
         return stems
     russian = Stemmer("russian", 0)
-    return [russian.stemWord(word) if CYRILLIC.search(word) else word for word in stems]
+    return [russian.stemWords([word])[0] if CYRILLIC.search(word) else word for word in stems]
 
 
 @lru_cache(maxsize=100_000)

@@ -10,7 +10,7 @@ from satchel.index import kinds
 from satchel.index.manifest import Entry, Manifest
 from satchel.records.errors import Cause, Unreadable
 from satchel.records.unsearched import Skip, Unsearched
-from satchel.sources.files import Tree, opened
+from satchel.sources.files import Tree, opened, saved_limit
 from satchel.sources.paths import folders_above
 
 MOST_CHECKED = 50  # Paths of a group that are tested for being a submodule or a linked folder.
@@ -24,7 +24,7 @@ BY_REFUSAL = {
 # These are named only for source code: an `.env` file or minified JSON is no gap in a search.
 FOR_SOURCE_ONLY = (Skip.PRIVATE, Skip.GENERATED)
 # These usually take in whole folders. For the rest, the file's own name is what one needs.
-BY_FOLDER = (Skip.SPARSE, Skip.CLOSED, Skip.NOTEBOOK, Skip.GENERATED, Skip.LFS_POINTER)
+BY_FOLDER = (Skip.SPARSE, Skip.CLOSED, Skip.GENERATED, Skip.LFS_POINTER)
 
 
 def with_gaps(tree: Tree, updated: Manifest, before: Manifest) -> Manifest:
@@ -86,8 +86,6 @@ def _cause_by_path(path: str) -> Skip | None:
     folder = kinds.vendored_folder(path)
     if (folder and folder.rpartition("/")[2] not in kinds.BUILT) or kinds.RELEASE.search(path):
         return Skip.VENDORED
-    if kinds.is_notebook(path):
-        return Skip.NOTEBOOK
     return Skip.GENERATED if kinds.is_source(path) else None
 
 
@@ -116,7 +114,7 @@ def _why_unreadable(tree: Tree, path: str) -> Skip | None:
             head = content.read(SNIFFED)
         if b"\0" in head and not is_text and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
             return None
-        if size > kinds.LARGEST:
+        if size > saved_limit(path, kinds.LARGEST):
             return Skip.TOO_LARGE
         tree.read(path)
     except OSError:

@@ -48,6 +48,7 @@ class Cause(StrEnum):
     MISSING = "no such file"
     NOT_REGULAR = "not a regular file"
     NOT_UTF8 = "not UTF-8 text"
+    NOT_A_NOTEBOOK = "not a valid Jupyter notebook"
     LFS_POINTER = "a Git LFS pointer, not the file itself"
     EARLIER_PACKET = "an earlier packet"
 
@@ -55,6 +56,7 @@ class Cause(StrEnum):
 REMEDIES: dict[str, str] = {
     Cause.CLOSED: "A person can change [access] in satchel's settings.",
     Cause.HIDDEN: "A person can pin it in the task's packet.",
+    Cause.NOT_A_NOTEBOOK: "Resolve any merge conflict in it, and save it again from Jupyter.",
     Cause.LFS_POINTER: "Fetch it with `git lfs pull`.",
 }
 

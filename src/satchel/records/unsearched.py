@@ -20,7 +20,6 @@ class Skip(StrEnum):
     SPARSE = "outside the sparse checkout"
     NESTED = "a nested repository"
     SUBMODULE = "a submodule"
-    NOTEBOOK = "notebook"
     LFS_POINTER = Cause.LFS_POINTER.value
     LINKED_OUT = "a link to outside the project"
     CLOSED = Cause.CLOSED.value

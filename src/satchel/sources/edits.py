@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.sources import git_changes
-from satchel.sources.files import Tree, check_size, decode, split_lines
+from satchel.sources.files import Tree, check_size, decode, is_notebook, saved_limit, split_lines
 from satchel.sources.git_changes import AT_ONCE, Difference
 from satchel.sources.patch import FORM, Hunk, parse_patch
 
@@ -98,7 +98,7 @@ def _checked(tree: Tree, difference: Difference, sizes: dict[str, int], limit: i
         return Edit(difference, unread=Opaque.NOT_FETCHED)
     try:
         for blob in difference.blobs:
-            check_size(sizes[blob], limit, path)
+            check_size(sizes[blob], saved_limit(path, limit), path)
         if difference.state == "D" or ".." in difference.revision:
             return Edit(difference)
         return Edit(difference, after=tree.read(path, limit=limit))
@@ -122,9 +122,18 @@ def _compared(batch: Sequence[Edit]) -> Iterator[Edit]:
         except Unreadable as error:
             yield Edit(difference, unread=error.cause)
         else:
-            yield Edit(
-                difference, before, after, _fitted(hunks.get(difference.name), before, after)
-            )
+            found = hunks.get(difference.name)
+            if is_notebook(difference.path):
+                found = _hunks_between(before, after)
+            yield Edit(difference, before, after, _fitted(found, before, after))
+
+
+def _hunks_between(before: str, after: str) -> list[Hunk]:
+    """Compare two texts that git does not have, such as a notebook's cells."""
+    from difflib import SequenceMatcher
+
+    steps = SequenceMatcher(None, split_lines(before), split_lines(after)).get_opcodes()
+    return [Hunk((a + 1, b), (c + 1, d)) for step, a, b, c, d in steps if step != "equal"]
 
 
 def _from_git(differences: Sequence[Difference]) -> tuple[dict[str, bytes], dict[str, list[Hunk]]]:

@@ -55,6 +55,16 @@ def opened(file: str | Path, name: str, limit: int) -> Iterator[BinaryIO]:
         raise Unreadable(name, (error.strerror or "unreadable").lower()) from error
 
 
+def is_notebook(name: str) -> bool:
+    """Tell whether a file is read as its cells, without their outputs."""
+    return name.lower().endswith(".ipynb")
+
+
+def saved_limit(name: str, limit: int) -> int:
+    """Return how large a file may be on disk, for a text of at most `limit` bytes."""
+    return max(limit, limits.NOTEBOOK_BYTES) if is_notebook(name) else limit
+
+
 def check_size(size: int, limit: int, name: str) -> None:
     if size > limit:
         cause = f"larger than the limit of {limit // 1_000_000:,} MB"
@@ -63,8 +73,10 @@ def check_size(size: int, limit: int, name: str) -> None:
 
 def read_text(file: str | Path, name: str, limit: int = limits.FILE_BYTES) -> str:
     """Return a file's text with `\\n` line ends, or raise Unreadable under `name`."""
-    with opened(file, name, limit) as content:
-        return decode(content.read(), name)
+    with opened(file, name, saved_limit(name, limit)) as content:
+        text = decode(content.read(), name)
+    check_size(len(text), limit, name)
+    return text
 
 
 def read_stream(stream: BinaryIO, name: str) -> str:
@@ -84,6 +96,10 @@ def decode(data: bytes, name: str) -> str:
         raise Unreadable(name, Cause.NOT_UTF8)
     text = plain_line_ends(text)
     check_not_pointer(data, name)
+    if is_notebook(name):
+        from satchel.sources.notebooks import cells_as_text
+
+        return cells_as_text(text, name)
     return text
 
 

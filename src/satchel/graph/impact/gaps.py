@@ -122,7 +122,7 @@ def _is_akin(suffix: str, families: Collection[str]) -> bool:
     """Tell whether a file with this suffix is code that could use a change in those languages."""
     name = f".{suffix}"
     if not is_parsed(name):
-        return is_source(name) or kinds.is_notebook(name)
+        return is_source(name)
     return ANY_FAMILY in families or family_of(name) in families
 
 
