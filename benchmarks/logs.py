@@ -65,7 +65,7 @@ def measure(make: Callable[[int], bytes], megabytes: int) -> tuple[float, float,
 def redaction(source: Path) -> None:
     texts = [file.read_text(errors="replace") for file in sorted(source.rglob("*.py"))]
     started = time.process_time()
-    redacted = [redact(text) for text in texts]
+    redacted = [redact(text, "code.py") for text in texts]
     seconds, size = time.process_time() - started, sum(map(len, texts)) / MEGABYTE
     pairs = zip("\n".join(texts).split("\n"), "\n".join(redacted).split("\n"), strict=True)
     changed = [before != after for before, after in pairs]

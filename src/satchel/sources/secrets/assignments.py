@@ -25,6 +25,7 @@ INI_SUFFIXES = (".ini", ".cfg", ".cnf", ".properties")
 SCHEME = lazy_pattern(r"(?i)(?:bearer|basic|token|bot|api-?key) +(?=\S)|\{noop\}")
 # What may stand before a name that begins a setting: indentation, or a list's or a diff's sign.
 LINE_START = lazy_pattern(r"""[\s>*+#;-]*["']?""")
+# The rest of a line that holds only names in lower case, with no fallback on the next.
 PLAIN_CODE = lazy_pattern(
     r"[a-z_.]++(?:[ ,)][a-z_. ,()]{0,80}+|\([a-z_. ,]*+\))?:?\r?\n(?!\s*[|?])"
 )
@@ -35,6 +36,7 @@ USER_FIELD = lazy_pattern(r"""\buser(?:name)?["']? ?[:=]""")
 OPEN_CALL = lazy_pattern(r"""(?<!\w)(\w*)\([^()\[\]]*["']#?$""")
 SETTER = lazy_pattern(r"(?i)env|get|set|put|fetch|define|config")
 DECLARATION = lazy_pattern(r"(?:\b(?:ENV|ARG|[Ss]et[Ee]nv|set|define|WITH|ENCRYPTED)|set -\w+) +$")
+# What passwords that are made up for tests have in them.
 MADE_UP = lazy_pattern(r"(?i)pass|pwd|secret|token|key|test|fake|mock|wrong|valid|foo|abc|123")
 TEST_PATH = lazy_pattern(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._-]|Tests?\.")
 TRANSLATION_PATH = lazy_pattern(

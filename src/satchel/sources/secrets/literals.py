@@ -15,7 +15,8 @@ STRING = lazy_pattern(
 WORD = lazy_pattern(r"""(?:[^\s"'`\\<]){1,9000}""")
 NEXT_IN_QUERY = lazy_pattern(r"&|[;,](?=[\w.-]+=|[A-Z][a-z]+$)")
 # Outside a query, `&` may be one more sign in a password.
-NEXT_SETTING = lazy_pattern(r"[;,](?=[\w.-]+=|[A-Z][a-z]+$)|&&$|&(?=[A-Za-z_]{4,}=)")
+NEXT_SETTING = lazy_pattern(r"[;,](?=[\w.-]+=|[A-Z][a-z]+$)|&&$|&(?=[a-z_]*[aeiou][a-z_]{2,}=)")
+QUOTED_SETTING = lazy_pattern(r"""(?:\benv|\s-e) ["']$""")
 REST_OF_LINE = lazy_pattern(r"(?:&\w+ +|!!\w+ +)?((?:(?! [#;])[^\r\n]){1,9000})")
 BLOCK_START = lazy_pattern(r"(?:[|>][+-]?|\\|\"{3}|'{3})?[ \t]*\r?\n")
 BLOCK_LINE = lazy_pattern(r"""([+-]?[ \t]*(?:- +)?)["']?([^\s"']+?)["']?,?[ \t]*(?:\r?\n|\Z)""")
@@ -47,17 +48,21 @@ def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Span | N
         if not found or re.match(r"[*&][\w-]+\s*$|![A-Za-z]+ ", found[1]):
             return None  # An alias, an anchor or a tag of YAML.
         return found.start(1), found.start(1) + len(found[1].rstrip().removesuffix(","))
+    if QUOTED_SETTING.search(before):  # `env 'PASSWORD=two words'`
+        end = text.find(before[-1], at, at + 200)
+        if end > at and "\n" not in text[at:end]:
+            return at, end
     found = WORD.match(text, at)
     if not found:
         return None
+    if text.startswith("<", found.end()) and not text.startswith("</", found.end()):
+        return None  # A generic type.
     in_query = before.endswith(("?", "&", ";"))
     value = (NEXT_IN_QUERY if in_query else NEXT_SETTING).split(found[0], maxsplit=1)[0]
     if before.endswith(("${", "{")):
         value = value.partition("}")[0]
     if re.match(r"[\w.:!?]*[a-z!][(\[]|[(\[{]", value) and len(value) < 40:
         return None  # A call or a collection.
-    if text.startswith("<", found.end()) and not text.startswith("</", found.end()):
-        return None  # A generic type.
     if value.endswith("...") and len(value) < 16:
         return None  # Only a key's prefix, to show what goes here.
     value = value.rstrip(".,;:)]}>")

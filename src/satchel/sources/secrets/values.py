@@ -15,30 +15,36 @@ class Looks(IntEnum):
     RANDOM = 3  # What a program generates.
 
 
+# A value that is filled in later: `${NAME}`, `{{ name }}`, `%NAME%`, `<name>`.
 TEMPLATE = lazy_pattern(
     r"\$\{|\$\([\w ]+[ )]|\{\{|\{%|<%|#\{|\{[\w.\[\]!:]*\}|%\(\w+\)|^\$\(|\\\(\w"
     r"|^\$+[A-Za-z_]\w*(?:$|[/:.$\[-])|^\$[\d@*]$|^%[\w.():]+%(?:$|[\\/])|^@[\w.]+@$|^__\w+__$"
     r"|^[<\[({].*[>\])}]$|^[<\[{]\w*$"
 )
+# Where a secret is kept, or a secret that is encrypted: a URL, a path, `ENC[...]`.
 ADDRESS = lazy_pattern(
     r"://|^[.~]{0,2}/[a-z_.-]+(?:/|$)|^[A-Za-z]:\\|^(?:arn|urn|vault|file|env|sha\d+)[:-]"
     r"|^[\w./-]+\.(?:[a-z]{2,4}|p12|properties)$(?<![\d-]\.[a-z]{4})|^[a-z][a-z_.-]*/[a-z_.-]{2}"
     r"|^ENC[(\[]|^\{cipher\}|^[\w.+-]+@[a-z-]+\.[a-z.]+$"
 )
+# A stand-in, a version, a keyword, a type, a colour or a pair of ports.
 PLACEHOLDER = lazy_pattern(
     r"example|placeholder|change.?(?:me|this)|replace.?(?:me|this|with)|^your|[_-]your[_-]|dummy"
     r"|redacted|[_-]here$|xxx|\*\*\*|\.\.\.|…|^\W*$|^[~^<>=v]*\d+(?:\.[\dx]+)+"
     r"|^(?:true|false|yes|none|null|undefined|str|string|text|bytes|bool(?:ean)?|number|object"
     r"|value|required|optional|default|inherit|include|omit|same-origin|read|write|empty|unset"
-    r"|(?:en|dis)abled?|auto|always|never|prompt|hidden|todo|requisite|sufficient|bearer|basic|workspace:.*|catalog:.*"
+    r"|(?:en|dis)abled?|auto|always|never|prompt|hidden|todo|requisite|sufficient"
+    r"|bearer|basic|workspace:.*|catalog:.*"
     r"|pass(?:wor[dt]|wd|phrase)?|secret|token|#[\da-f]{6}|\\x\w\w|\d+:\d+)\W?$"
     r"|^\\(?:033|e|x1b)\[|^\d\*[a-z]+$",  # A terminal's colour, and a grammar's repetition.
     re.IGNORECASE,
 )
 FORMAT_FIELD = lazy_pattern(r"%[sdvqr](?![a-z\d])")
+# What tells a message or a label from a passphrase.
 SENTENCE = lazy_pattern(
     r"^[^a-z]|[.:?!,]$|[(=<{/-]|\b(?:a|an|the|is|are|be|to|of|or|and|for|in|not|no|if|your|must)\b"
 )
+# Names that hold digits, and so would pass for passwords.
 NAME = lazy_pattern(
     r"(?:(?:[A-Za-z]++\d*+[A-Za-z]?|\d++)(?:[_.:/-]++|$)){2,}+"  # scram-sha-256
     r"|_*[A-Za-z][a-z]++\d*+(?:[A-Z]++[a-z]*+\d*+)*(?<=[a-z]{3})"  # Uint8Array
@@ -109,4 +115,6 @@ def _is_pronounceable(piece: str) -> bool:
 def is_expression(word: str) -> bool:
     """Tell whether a word without quotes reads as code: `settings.SECRET_KEY` or `read(file)`."""
     found = EXPRESSION.match(word)
-    return bool(found and not looks_random(found[0]))
+    if not found or looks_random(found[0]):
+        return False
+    return not (_is_noise(word) and looks_random(word))
