@@ -81,10 +81,12 @@ class _Assignment:
         self.syntax = source.syntax_at(start)
         if name in ("pass", "pwd") and USER_FIELD.search(self.text, max(start - 80, 0), start):
             self.least = Looks.WORDS  # Beside a user's name, it can only be short for password.
+        elif name.endswith("_PASS") and self.syntax is Syntax.SETTINGS:
+            self.least = Looks.WORDS
 
     def secrets(self) -> Iterator[Span]:
         """Yield the value, or the parts of it, that must be redacted."""
-        if self.name == "PASS" and self.sign == ": " and self.syntax is not Syntax.SETTINGS:
+        if self.name == "PASS" and "=" not in self.sign and self.syntax is not Syntax.SETTINGS:
             return  # A test runner's report.
         if self.link is Link.ELEMENT:
             yield from self._element()

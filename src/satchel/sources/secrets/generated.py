@@ -62,7 +62,7 @@ def generated_secrets(source: Source) -> Iterator[Span]:
             continue
         if text[start - 1 : start] == "%":  # The run begins with the digits of an escape.
             start += 2
-        elif text[start - 1 : start] == "\\":
+        elif text[start - 1 : start] == "\\" or text[start - 1 : start + 1] == ":-":
             start += 1
         if _is_called_secret(text, start, end) and looks_of(text[start:end]) is Looks.RANDOM:
             rest = REST.match(text, end)

@@ -45,7 +45,8 @@ NAME_AND_LINK = lazy_pattern(
       | (?P<argument> (?<=["']) , \s{{0,40}} (?:default(?:Value)?[ ]?[=:][ ]?)? (?=[bu]?{QUOTE}) )
       | (?P<call> [({{] \s{{0,40}} (?={QUOTE}) )
       | (?P<item> \r?\n [ ]*-[ ] (?!-) )
-      | (?P<sentence> [ ](?:is|was|to):?[ ] | [ ]+\|[ ]+ )
+      | (?P<sentence> [ ](?:is|was|to):?[ ] | [ ]+\|[ ]+ | [ ]\([\w ]{{1,30}}\):[ ](?!{QUOTE})
+          | [ ](?:for|of|on)(?:[ ][\w@.-]{{1,40}}){{1,3}}?(?::|[ ]is)[ ](?!{QUOTE}) )
       | (?P<space> [ \t]{{1,40}} (?=[^\s-]) (?! [\w.:-]{{1,40}} (?:["']?:\s|=[^=\s]) ) )
     )""",
     re.VERBOSE | re.ASCII,

@@ -23,6 +23,7 @@ BLOCK_LINE = lazy_pattern(r"""([+-]?[ \t]*(?:- +)?)["']?([^\s"']+?)["']?,?[ \t]*
 # What stands before a string that is the whole value: a fallback's operator, or a mere wrapper.
 FALLBACK = lazy_pattern(
     r"(?:\|\||\?\?|\?:|\bor|\belse|\bdefault ?[=:(]|^\(|^\[\]byte\("
+    r"""|(?i:env|env(?:iron)?\.(?:get|fetch))\(["']\w+["'],"""
     r"|\b(?:Secret\w*(?:::\w+)?|Some|String|String::from|Buffer\.from|[Gg]etBytes)\()\s*$"
 )
 COLLECTION = lazy_pattern(r"[\[{][^\[\]{}()]{1,2000}[\]}]")

@@ -34,7 +34,8 @@ ENDINGS = (
     (Looks.WORDS, rf"(?:{OWNERS})_?(?:pass|pwd?)"),
     (Looks.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account)_?key"),
     (Looks.WORDS, r"(?:api|secret|access|auth|refresh|bearer|bot|admin)_?token"),
-    (Looks.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential|(?:api|private)_?keys?"),
+    (Looks.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential"),
+    (Looks.MIXED, r"(?:api|private|secret_\w+)_?keys?"),
     (Looks.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|pepper|credentials"),
 )
 # A suffix that only says which secret it is, or how it is encoded.

@@ -41,6 +41,8 @@ ADDRESSES = (
 )
 COMMANDS = (
     Place("mysql,mariadb", rf"\b(?:mysql|mariadb)\w*{OPTIONS}-p{VALUE}"),
+    Place("mysql,mariadb", r"""(?:mysql|mariadb)\w*",.* "-p([^"]+)"[,\]]"""),
+    Place("openssl ", rf"openssl enc{OPTIONS}-k {VALUE}"),
     Place("redis-cli", rf"redis-cli{OPTIONS}-a {VALUE}"),
     Place("sshpass", rf"sshpass -p ?{VALUE}"),
     Place(" login ,mongo,twine ", rf"(?: login|twine|\bmongo\w*){OPTIONS}-p {VALUE}"),
@@ -57,7 +59,7 @@ CALLS = (
     Place("auth,credential,login", rf"(?i)(?:auth|credentials?|login)\w*(?: ?[=:] ?)?\({ARGUMENT}"
           rf"(?:{ARGUMENT})?{STRING}", Looks.MIXED),
     Place("auth,credential,login",
-          rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}"),
+          rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}(?<=\))"),
     Place("connect,pdo(", rf"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect)\("
           rf"{ARGUMENT * 2}{STRING}"),
     Place("jwt.,hmac(", rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
@@ -72,6 +74,7 @@ STATEMENTS = (
     Place("log in,login,cred", rf"(?i)(?:log ?in(?: as| with)?|cred(?:ential)?s?):? `?{USER}`?"
           r"(?: / |:)`?([^\s`\"']+?)[`.,]?(?!\S)", Looks.MIXED),
     Place("_auth", rf"_AUTH(?:=|: )[\"']?{USER}[:/](?!/){VALUE}"),
+    Place("basic ", rf"""Basic .*(?:btoa|from|encode)\(b?["']{USER}:([^"'\n]+)["']"""),
     Place("bearer ", r"(?i)bearer ([\w.~+/=-]{12,})", Looks.RANDOM),
     Place("basic ", r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})"),
 )  # fmt: skip
@@ -80,7 +83,7 @@ STATEMENTS = (
 # rare character, which `re` finds quickly.
 SEARCHES = (
     (lazy_pattern(rb"@(?<=\S@)"), ADDRESSES),
-    (lazy_pattern(rb"-(?:(?<=\s-)[-a-z]|securestring)"), COMMANDS),
+    (lazy_pattern(rb"-(?:(?<=\s-)[-a-z]|(?<=\x22-)p|securestring)"), COMMANDS),
     (lazy_pattern(rb"""\((?:(?<=auth.)|(?<=auth=.)|(?<=login.)|(?<=ials.)|(?<=tial.)|(?<=pdo.)
         |(?<=connect.)|(?<=connection.)|(?<=hmac.)|(?<=sign.)|(?<=verify.)|(?<=jwt...code.))""",
         re.VERBOSE), CALLS),

@@ -19,13 +19,13 @@ class Looks(IntEnum):
 TEMPLATE = lazy_pattern(
     r"\$\{|\$\([\w ]+[ )]|\{\{|\{%|<%|#\{|\{[\w.\[\]!:]*\}|%\(\w+\)|^\$\(|\\\(\w"
     r"|^\$+[A-Za-z_]\w*(?:$|[/:.$\[-])|^\$[\d@*]$|^%[\w.():]+%(?:$|[\\/])|^@[\w.]+@$|^__\w+__$"
-    r"|^[<\[({].*[>\])}]$|^[<\[{]\w*$"
+    r"|^[<\[({].*[>\])}]$|^[<\[{]\w*$|^[a-z_]+\([A-Za-z_]+\)$"
 )
-# Where a secret is kept, or a secret that is encrypted: a URL, a path, `ENC[...]`.
+# A place, or a secret that is encrypted: a URL, a path, a line and a column, `ENC[...]`.
 ADDRESS = lazy_pattern(
     r"://|^[.~]{0,2}/[a-z_.-]+(?:/|$)|^[A-Za-z]:\\|^(?:arn|urn|vault|file|env|sha\d+)[:-]"
     r"|^[\w./-]+\.(?:[a-z]{2,4}|p12|properties)$(?<![\d-]\.[a-z]{4})|^[a-z][a-z_.-]*/[a-z_.-]{2}"
-    r"|^ENC[(\[]|^\{cipher\}|^[\w.+-]+@[a-z-]+\.[a-z.]+$"
+    r"|^\d+:\d+:|^ENC[(\[]|^\{cipher\}|^[\w.+-]+@[a-z-]+\.[a-z.]+$"
 )
 # A stand-in, a version, a keyword, a type, a colour or a pair of ports.
 PLACEHOLDER = lazy_pattern(
@@ -35,7 +35,7 @@ PLACEHOLDER = lazy_pattern(
     r"|value|required|optional|default|inherit|include|omit|same-origin|read|write|empty|unset"
     r"|(?:en|dis)abled?|auto|always|never|prompt|hidden|todo|requisite|sufficient"
     r"|bearer|basic|workspace:.*|catalog:.*"
-    r"|pass(?:wor[dt]|wd|phrase)?|secret|token|#[\da-f]{6}|\\x\w\w|\d+:\d+)\W?$"
+    r"|pass(?:wor[dt]|wd|phrase)?|secret|token|#[\da-f]{6}|\\x\w\w)\W?$|^\d+:\d+$"
     r"|^\\(?:033|e|x1b)\[|^\d\*[a-z]+$",  # A terminal's colour, and a grammar's repetition.
     re.IGNORECASE,
 )
