@@ -120,3 +120,20 @@ def test_the_whole_of_a_go_package_counts(shop):
 def test_a_dynamic_import_in_the_tasks_own_code_may_load_anything(shop):
     evidence = shop.write({"money.py": "import importlib\nimportlib.import_module(name)\n"}).check()
     assert shop.write({"other.py": "x = 2\n"}).fresh(evidence).changed == ("other.py",)
+
+
+def test_a_package_passes_and_goes_stale_with_the_data_around_it(shop):
+    package = shop.at(shop.root / "packages/api").stocked()
+    shop.write({"rates.json": "1"}).commit()
+    evidence = package.check()
+    assert package.fresh(evidence).state == "fresh"
+    assert package.finish().closed
+    shop.write({"rates.json": "2"})
+    assert package.fresh(evidence).changed == ("../../rates.json",)
+
+
+def test_data_that_is_hidden_from_agents_does_not_read_as_changed(shop):
+    shop.write({".cursorignore": "data/\n", "data/rates.json": "1"}).commit()
+    shop.check()
+    shop.finish()
+    assert "stale" not in shop.pack("T-2", infer=True).text

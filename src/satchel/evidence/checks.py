@@ -21,7 +21,7 @@ from satchel.evidence.reported import hides_result, reported_failure
 from satchel.evidence.worktree import WorkTree, combined, work_tree
 from satchel.index.kinds import is_source
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.evidence import Evidence, Excerpt, State
+from satchel.records.evidence import AROUND, Evidence, Excerpt, State
 from satchel.records.text import is_plain, printable
 from satchel.sources.secrets import redact
 
@@ -143,4 +143,8 @@ def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
         after = worktree.digests(worktree.without_trackers(path.rstrip("/") for path in others))
     except SatchelError:
         return before
-    return after | {path: was for path, was in before.items() if path in tracked or is_source(path)}
+    return after | {
+        path: digest
+        for path, digest in before.items()
+        if path in tracked or is_source(path) or path.startswith(AROUND)
+    }

@@ -31,10 +31,10 @@ def covered(covers: Sequence[str], paths: Iterable[str]) -> list[str]:
     if EVERYTHING in covers:
         return list(paths)
     names, folders = set(covers), tuple(name for name in covers if name.endswith("/"))
-    if INPUTS in names:
+    paths = list(paths)
+    if INPUTS in names and not names.issuperset(paths):
         from satchel.evidence.inputs import is_input
 
-        paths = list(paths)
         names.update(filter(is_input, paths))
     return [path for path in paths if path in names or path.startswith(folders)]
 

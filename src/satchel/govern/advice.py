@@ -1,4 +1,7 @@
-"""Which tests lie nearest to a file that an agent has just changed."""
+"""Which tests lie nearest to a file that an agent has just changed.
+
+Hooks load this after every edit, so what they call imports none of the index's code.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import is_source, is_test_file, stays_out
-from satchel.index.last_known import last_importers, last_index
 from satchel.store.journal import Journal
+from satchel.store.last_index import last_importers, last_index
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -21,6 +23,7 @@ MOST_HOPS = 3
 MOST_FILES = 20  # Of one tool call.
 INDEXED_AT_ONCE = 500  # Source files. A larger project's first index takes too long to wait for.
 TEST_AFFIX = r"^(?:test_|Test(?=[A-Z]))|(?:_tests?|_spec|Tests?|Spec)$"
+TEST_NAME = r"(?:^|/)tests?\.\w+$|[.-](?:tests?|spec|unittest)\.\w+$|[a-z\d](?:IT|TestCase)\.\w+$"
 Nearest = dict[str, list[str]]
 
 
@@ -28,6 +31,8 @@ def prepare_nearest_tests(project: Project, task: str) -> None:
     """See that a hook will have an index to ask; else, in a large project, a table of names."""
     if last_index(project.tree.cache.folder):
         return
+    from satchel.index.kinds import is_source
+
     paths = project.tree.paths
     if sum(map(is_source, paths)) <= INDEXED_AT_ONCE:
         _ = project.index
@@ -57,6 +62,8 @@ def _by_imports(index: Path, path: str) -> list[str]:
 
 
 def _by_name(paths: Sequence[str]) -> Nearest:
+    from satchel.index.kinds import is_source, stays_out
+
     sources = [path for path in paths if is_source(path) and not stays_out(path)]
     tests = list(filter(_is_runnable_test, sources))
     named: Nearest = {}
@@ -67,7 +74,7 @@ def _by_name(paths: Sequence[str]) -> Nearest:
 
 
 def _is_runnable_test(path: str) -> bool:
-    return is_source(path) and is_test_file(path) and "conftest" not in path
+    return bool(re.search(TEST_AFFIX, _stem(path)) or re.search(TEST_NAME, path))
 
 
 def _best(path: str, tests: Iterable[str]) -> list[str]:
