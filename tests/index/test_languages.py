@@ -70,6 +70,16 @@ def test_a_component_is_used_by_its_tag_with_or_without_an_import(folder):
     assert users(folder, files, "components/cart/Total.vue") == ["a.vue", "b.vue"]
 
 
+def test_a_global_filter_is_used_by_the_templates_that_name_it(folder):
+    files = {
+        "money.js": MONEY,
+        "filters/index.js": "export { cents, tax } from '../money'\n",
+        "a.vue": "<template>{{ price | cents }}</template>\n",
+        "b.vue": "<template>{{ price | tax }}</template>\n",
+    }
+    assert users(folder, files, "money.js::cents") == ["a.vue", "filters/index.js"]
+
+
 @pytest.mark.parametrize(("needs", "expected"), [("nuxt", ["a.vue", "b.ts"]), ("vue", [])])
 def test_nuxt_imports_what_the_shared_folders_export(folder, needs, expected):
     files = {

@@ -1,7 +1,8 @@
 """The names that a Vue project uses with no import.
 
-A component may be registered for all templates. Nuxt and unplugin-auto-import also hand every
-file what the `composables`, `utils`, `stores` and `shared/types` folders export.
+A component or a filter may be registered for all templates.
+Nuxt and unplugin-auto-import also hand every file what the `composables`, `utils`, `stores` and
+`shared/types` folders export.
 """
 
 from __future__ import annotations
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from satchel.index.language import Language, Source
 
 SCOPE = Import("auto-imports", 1, kind="scope")
-EXPORTS, COMPONENTS = "exports", "components"  # The two namespaces.
+EXPORTS, COMPONENTS, FILTERS = "exports", "components", "filters"  # The namespaces.
+FILTER_FILE = lazy_pattern(r"(?:^|/)filters?[/.]")
 LISTS_OF_OFFERS = ("#imports", "#components")  # Nuxt's, for those who prefer to write an import.
 SHARED_FOLDER = lazy_pattern(r"(?:^|/)(?:composables|utils|stores|shared/types)/")
 IMPORTS_FOR_YOU = lazy_pattern(r'"(?:nuxt|unplugin-auto-import)"\s*+:')
@@ -33,7 +35,10 @@ DECLARED = lazy_pattern(
 def offers(source: Source) -> Iterator[tuple[str, str]]:
     if source.path.endswith(".vue"):
         yield from ((COMPONENTS, name) for name in _component_names(source.path))
-    elif SHARED_FOLDER.search(source.path):
+    elif FILTER_FILE.search(source.path):
+        exported = re.findall(r"(?m)^export (?:function |const |\{)([\w\s,]+)", source.text)
+        yield from ((FILTERS, name) for name in re.findall(r"\w+", " ".join(exported)))
+    if SHARED_FOLDER.search(source.path) and not source.path.endswith(".vue"):
         lines = source.text.split("\n")
         for symbol in source.symbols:
             if "." not in symbol.name and lines[symbol.signature[0] - 1].startswith("export "):
@@ -96,6 +101,8 @@ def _edges(file: Importer, name: str, line: int, home: str | None) -> list[Edge]
     if file.path.endswith(".vue"):
         for path in file.nearest(file.offered(COMPONENTS).get(name, ()))[:1]:
             return [Edge(file.path, path, line, (), (name,), "uses")]
+        for path in file.nearest(file.offered(FILTERS).get(name, ()))[:1]:
+            return [Edge(file.path, path, line, (name,), (name,), "uses")]
     return []
 
 

@@ -15,7 +15,8 @@ from satchel.index.languages import javascript, typescript
 from satchel.records.code import Import, Symbol
 from satchel.records.patterns import lazy_pattern
 
-ATTRIBUTES = r"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+"""  # `generic="T extends A<B>"` holds a `>`.
+# A value may hold a `>`, as in `generic="T extends A<B>"`.
+ATTRIBUTES = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+'){0,40}+"""
 BLOCK = lazy_pattern(
     r"<!--[\s\S]*?(?:-->|\Z)"
     rf"|<(?P<tag>script|style)(?=[\s>])(?P<attributes>{ATTRIBUTES})"
