@@ -297,7 +297,7 @@ def test_a_fixture_reaches_the_tests_below_it_and_its_users_first(folder):
         "u/test_c.py": "def test(basket): ...\n",
     }
     found = reached(folder.write(files), "t/conftest.py::basket")
-    assert found == ["t/conftest.py", "t/test_b.py", "t/test_a.py"]
+    assert found == ["t/test_b.py", "t/test_a.py", "t/conftest.py"]
 
 
 def test_a_rust_file_is_its_own_test(folder):

@@ -136,16 +136,23 @@ class Index:
         from satchel.index.terms import terms_of
 
         found: set[str] = set()
-        for shelf in self._shelves:
+        for shelf in (self._code_shelf, self.test_shelf):
             if holders := [set(shelf.uses(term)) for term in terms_of(name)]:
                 found |= set.intersection(*holders)
         return sorted(found)
 
     @cached_property
-    def _shelves(self) -> tuple[Search, Search]:
+    def test_shelf(self) -> Search:
+        """The terms of the tests, and of the files that support them."""
         from satchel.index.search import Search
 
-        return Search(self.db, "code"), Search(self.db, "test")
+        return Search(self.db, "test")
+
+    @cached_property
+    def _code_shelf(self) -> Search:
+        from satchel.index.search import Search
+
+        return Search(self.db, "code")
 
     def mentions(self, path: str) -> list[Mention]:
         """Return the strings in other files that name this one, or something in it."""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from satchel.graph.impact import gaps, listing, tasks
 from satchel.graph.impact.changes import Change, change_at, changes_since
 from satchel.graph.impact.follow import Followed, follow
+from satchel.graph.impact.ranking import ranked
 from satchel.graph.refs import resolve
 from satchel.graph.runners import commands_for
 from satchel.graph.scope import scope_of
@@ -53,33 +54,25 @@ def assess(
     in_scope = {each.path for scope in scopes.values() for each in scope}
     hits = [*code.hits, *(Hit(path, FAR) for path in sorted(code.far & in_scope))]
     reached = tasks.spread(board, tasks.holding(scopes, hits)) | declared
+    others = [each for each in reached.values() if each.id not in subjects]
     unplaced = [f"{name} has no files" for name, placed in subjects.items() if not placed]
 
     changed = list(dict.fromkeys(change.path for change in changes))
-    linked = list(tasks.files_of(board, scopes, declared.values(), project.tests))
+    used = None if declared_only else {hit.path for hit in hits if hit.distance < FAR}
+    linked = list(tasks.files_of(board, scopes, declared.values(), project.tests, used))
     files, tests = listing.of_files(changed, hits, linked, project.tests)
     if not declared_only:
-        tests = listing.with_own_tests(project, changed, files, tests)
-    others = [each for each in reached.values() if each.id not in subjects]
-    found = listing.of_tasks(board, others, declared, changes)
-    far = code.far - {*changed, *(hit.path for hit in hits)}
-    far_tests = sum(path in project.tests for path in far)
-
-    near_tasks = found if everything else listing.nearest_tasks(found)
-    near_files = files if everything else listing.nearest(files)
-    near_tests = tests if everything else listing.nearest(tests)
-    return Impact(
+        tests = ranked(project, changes, listing.with_own_tests(project, changed, files, tests))
+    found = Impact(
         changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
-        tasks=tuple(near_tasks),
-        files=tuple(near_files),
-        tests=tuple(near_tests),
+        tasks=tuple(listing.of_tasks(board, others, declared, changes)),
+        files=tuple(files),
+        tests=tuple(tests),
         gaps=(*outside, *code_gaps, *unplaced, *gaps.task_gaps(board, scopes, reached)),
-        further_tasks=len(found) - len(near_tasks),
-        further_files=len(files) - len(near_files) + len(far) - far_tests,
-        further_tests=len(tests) - len(near_tests) + far_tests,
         blind_spots=tuple(spots),
-        commands=tuple(commands_for(project, [each.ref for each in near_tests])),
+        commands=tuple(commands_for(project, [each.ref for each in listing.likeliest(tests)])),
     )
+    return found if everything else listing.cut_down(found, code.far - set(changed), project.tests)
 
 
 def _declared(

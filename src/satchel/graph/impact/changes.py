@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.index.kinds import LARGEST, is_parsed
 from satchel.records.code import Parsed, Span
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from satchel.index.query import Index
 
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
+AROUND = 5  # Lines on each side of a change.
 NOT_READ = Parsed()  # Stands for what a deleted file held, where that is not known.
 
 
@@ -30,6 +32,8 @@ class Change(Struct, frozen=True):
     former: Parsed | None = None  # Set where the file, or a name that it offered, is gone.
     deleted: bool = False
     chain: tuple[str, ...] = ()
+    lines: str = ""  # The text that changed, as it was and as it is. It is not redacted.
+    around: str = ""  # The text just above and below that.
 
     @property
     def refs(self) -> list[str]:
@@ -44,12 +48,12 @@ def change_at(tree: Tree, ref: str, path: str, span: Span | None) -> Change:
     """Read a file, a symbol or a range of lines as a change."""
     if not span:
         return Change(path)
-    if ref.startswith(f"{path}::"):
-        return Change(path, (ref.removeprefix(f"{path}::"),), (span,))
-    if not is_parsed(path):
-        return Change(path, None, (span,))
     text = tree.read(path, ignored_too=True)
-    return Change(path, _touched(path, text, _parse(path, text), [span]), (span,))
+    if ref.startswith(f"{path}::"):
+        names: tuple[str, ...] | None = (ref.removeprefix(f"{path}::"),)
+    else:
+        names = _touched(path, text, _parse(path, text), [span]) if is_parsed(path) else None
+    return Change(path, names, (span,), lines=_text_of(text, [span]))
 
 
 def changes_since(tree: Tree, revision: str) -> list[Change]:
@@ -80,18 +84,30 @@ def _change_of(edit: Edit) -> Change:
     path, hunks = edit.difference.path, edit.hunks
     old = _parse(path, edit.before)
     if edit.difference.state == "D":
-        return Change(path, former=old, deleted=True)
+        return Change(path, former=old, deleted=True, lines=edit.before)
     new = _parse(path, edit.after)
-    former = old if set(old.offers) - set(new.offers) else None
-    removed = _touched(path, edit.before, old, [each.old for each in hunks], imports=False)
-    added = _touched(path, edit.after, new, [each.new for each in hunks], imports=False)
+    old_spans, new_spans = [each.old for each in hunks], [each.new for each in hunks]
+    whole = Change(
+        path,
+        former=old if set(old.offers) - set(new.offers) else None,
+        lines=f"{_text_of(edit.before, old_spans)}\n{_text_of(edit.after, new_spans)}",
+        around=_text_of(edit.after, new_spans, AROUND),
+    )
+    removed = _touched(path, edit.before, old, old_spans, imports=False)
+    added = _touched(path, edit.after, new, new_spans, imports=False)
     rebound = {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
     if removed is None or added is None or not hunks or "*" in rebound:
-        return Change(path, former=former)
+        return whole
     names = _outermost([*added, *removed, *sorted(rebound)])
     # Where lines were only taken out, the line above stands for the place.
     spans = [(min(each.new), each.new[1]) for each in hunks]
-    return Change(path, names, tuple(spans), former)
+    return replace(whole, names=names, spans=tuple(spans))
+
+
+def _text_of(text: str, spans: Iterable[Span], margin: int = 0) -> str:
+    lines = text.split("\n")
+    parts = (lines[max(start - 1 - margin, 0) : end + margin] for start, end in spans)
+    return "\n".join(line for part in parts for line in part)
 
 
 def _bindings(parsed: Parsed) -> set[tuple[str, str, str]]:

@@ -104,7 +104,11 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
         distance = changed.distance if is_exact else changed.distance + DOUBT
         chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
         there = ChangedName(distance, False, mention.source, chain=chain, source=changed.source)
-        _reach_line(walk, there, line)
+        if is_exact:
+            _reach_line(walk, there, line)
+        else:
+            walk.hit(there, (line, line))
+            walk.count_users(there)
         if not is_parsed(mention.source):
             walk.dead_ends.add(mention.source)
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence, Set
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from satchel.index.kinds import is_parsed, is_test_file
 from satchel.index.languages import language_of
-from satchel.records.impact import FAR, Affected, Hit, Origin
+from satchel.records.impact import FAR, Affected, Hit, Impact, Origin
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
@@ -81,6 +81,22 @@ def with_own_tests(
     return sorted(tests + own, key=lambda each: each.distance)
 
 
+def cut_down(found: Impact, far: Set[str], testing: Tests) -> Impact:
+    """Keep what is worth naming, and count the rest along with the `far` files."""
+    tasks, files, tests = nearest_tasks(found.tasks), nearest(found.files), likeliest(found.tests)
+    unlisted = far - {each.ref for each in (*found.files, *found.tests)}
+    far_tests = sum(path in testing for path in unlisted)
+    return replace(
+        found,
+        tasks=tuple(tasks),
+        files=tuple(files),
+        tests=tuple(tests),
+        further_tasks=len(found.tasks) - len(tasks),
+        further_files=len(found.files) - len(files) + len(unlisted) - far_tests,
+        further_tests=len(found.tests) - len(tests) + far_tests,
+    )
+
+
 def nearest(found: Sequence[Affected]) -> list[Affected]:
     """Return those that are named. The rest are only counted."""
     return [
@@ -88,6 +104,13 @@ def nearest(found: Sequence[Affected]) -> list[Affected]:
         for place, each in enumerate(found[:MOST_DIRECT])
         if each.distance <= 1 or (each.distance < FAR and place < MOST_INDIRECT)
     ]
+
+
+def likeliest(tests: Sequence[Affected]) -> list[Affected]:
+    """The same for tests, which are in another order: a direct user may come late."""
+    near = [each for each in tests if each.distance < FAR]
+    direct = [each for each in near[MOST_INDIRECT:] if each.distance <= 1]
+    return [*near[:MOST_INDIRECT], *direct][:MOST_DIRECT]
 
 
 def nearest_tasks(found: Sequence[Affected]) -> list[Affected]:

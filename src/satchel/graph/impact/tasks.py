@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -75,9 +75,17 @@ def _neighbours(board: Board, task: Task, through: str) -> Iterator[tuple[str, s
 
 
 def files_of(
-    board: Board, scopes: Scopes, tasks: Iterable[ReachedTask], tests: Tests
+    board: Board,
+    scopes: Scopes,
+    tasks: Iterable[ReachedTask],
+    tests: Tests,
+    used: Container[str] | None,
 ) -> Iterator[Hit]:
-    """Yield the files that declared links put at risk: a task's tests, and a dependent's code."""
+    """Yield the files that declared links put at risk: a task's tests, and a dependent's code.
+
+    That a finished task had a test in scope is no evidence by itself. The test must also be among
+    the files that `used` the change, where those are known.
+    """
     for reached in tasks:
         scope, task = scopes.get(reached.id, ()), board.get(reached.id)
         if task and task.finished and len(scope) > FOCUSED:
@@ -85,6 +93,8 @@ def files_of(
         for scoped in scope:
             linked = scoped.role == "file" and not scoped.named and not scoped.left_out
             at_risk = reached.through == "dependency" or scoped.path in tests
+            if task and task.finished and scoped.path in tests and used is not None:
+                at_risk = scoped.path in used
             if linked and at_risk and scoped.owner == reached.id:
                 chain = (*reached.chain, claim(scoped))
                 further = BY_GROUP if scoped.group else BY_LINK

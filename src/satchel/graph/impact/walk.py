@@ -63,6 +63,7 @@ class Walk:
         self.dead_ends: set[str] = set()
         self.import_lines = cache(self._lines_of_imports)
         self._pending: list[tuple[int, bool, int, ChangedName]] = []
+        self._set_aside: list[ChangedName] = []
         self._done: set[tuple[object, ...]] = set()
         self._hits: list[Hit] = []
         self._former = {change.path: change.former for change in changes if change.former}
@@ -89,6 +90,7 @@ class Walk:
         for changed in frontier:
             if changed.deferred and not changed.attribute:
                 self.hit(changed)  # Which of its lines are affected is left open.
+        frontier += self._set_aside
         if everything:
             return self._hits + list(self._beyond(frontier)), set()
         return self._hits, self.index.dependents({changed.path for changed in frontier})
@@ -98,6 +100,10 @@ class Walk:
             heapq.heappush(
                 self._pending, (changed.distance, changed.deferred, len(changed.chain), changed)
             )
+
+    def count_users(self, changed: ChangedName) -> None:
+        """Have a file's users counted, and not followed one by one."""
+        self._set_aside.append(changed)
 
     def hit(self, changed: ChangedName, span: Span | None = None, weight: int = 0) -> None:
         distance = changed.distance

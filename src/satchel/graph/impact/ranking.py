@@ -1,0 +1,115 @@
+"""Put the tests in order, the likeliest to notice a change first.
+
+Many tests never import what they test: they run a program, or go through a fixture. So a test
+that no chain reaches is listed too when its name, its words or its history point at the change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from satchel.graph.impact import signals
+from satchel.index.kinds import is_source, is_test_file, suffix_of
+from satchel.index.languages import family_of
+from satchel.records.impact import FAR, Affected
+
+if TYPE_CHECKING:
+    from satchel.graph.impact.changes import Change
+    from satchel.graph.project import Project
+
+# What each signal is worth. docs/impact.md says how these were fitted.
+WORDS, HISTORY, RECENCY, USE, PATH, NAME, FOLDER = 4.0, 2.0, 2.2, 1.7, 1.3, 1.1, 1.0
+HELPER = 3.0  # What a file loses if it only supports tests.
+SHORTLIST = 50  # The best so far, whose names and folders are then compared.
+# A test that no chain reaches must be among the first few, and meet one of the bars below.
+MOST_UNREACHED = 10
+FEWEST_COMMITS = 2
+LEAST_LIKENESS = 0.5
+LEAST_WORDS, LEAST_OF_BEST = 10, 0.1  # The first is about one word that one test in 30 has.
+
+
+def ranked(project: Project, changes: Sequence[Change], found: list[Affected]) -> list[Affected]:
+    """Order the tests that chains reach, and add the likeliest of the others."""
+    if not changes or not project.index.test_shelf.lengths:
+        return found
+    evidence = Evidence(project, changes)
+    # What changed itself comes first, and what is only counted last.
+    edited = {change.path for change in changes}
+    first = [each for each in found if each.ref in edited and not _is_helper(project, each.ref)]
+    reached = {each.ref: each for each in found}
+    near = {each.ref: each.distance for each in found if each.distance < FAR}
+    listed = {each.ref: each for each in first}
+    for path in evidence.in_order(near):
+        if path in near:
+            listed.setdefault(path, reached[path])
+        elif len(listed) < len(first) + MOST_UNREACHED and (reason := evidence.reason(path)):
+            listed[path] = Affected(path, "inferred", (reason,), distance=2)
+    return [*listed.values(), *(each for each in found if each.ref not in listed)]
+
+
+class Evidence:
+    """What the tests' names, words and history say about one change."""
+
+    def __init__(self, project: Project, changes: Sequence[Change]) -> None:
+        self._project = project
+        self._changed = list(dict.fromkeys(each.path for each in changes))[: signals.MOST_FILES]
+        shelf, commits = project.index.test_shelf, project.history.commits
+        self._tests = shelf.lengths
+        wanted = signals.weighted_terms(changes)
+        self._words = signals.by_words(shelf, wanted)
+        self._best_words = max(self._words.values(), default=0)
+        self._together = signals.by_history(commits, self._changed, self._tests)
+        self._weighted = [
+            (WORDS, signals.against_best(self._words, power=0.5)),
+            (PATH, signals.by_path(shelf, wanted)),
+            (HISTORY, {path: each.strength for path, each in self._together.items()}),
+            (RECENCY, signals.by_recency(commits, self._tests)),
+        ]
+
+    def in_order(self, distances: dict[str, int]) -> list[str]:
+        """List the best few tests and all that have a distance, the likeliest first."""
+        scores: dict[str, float] = {}
+        for weight, strengths in [*self._weighted, (USE, signals.by_use(distances))]:
+            for path, strength in strengths.items():
+                scores[path] = scores.get(path, 0) + weight * strength
+        # Tests with equal scores keep the order of their chains.
+        by_chain = [*distances, *sorted(scores.keys() - distances.keys())]
+        by_score = sorted(by_chain, key=lambda path: -round(scores[path], 6))
+        shortlist = by_score[:SHORTLIST]
+        for path in shortlist:
+            scores[path] += NAME * max(signals.name_likeness(path, x) for x in self._changed)
+            scores[path] += FOLDER * max(signals.folder_likeness(path, x) for x in self._changed)
+        kept = [*shortlist, *(path for path in by_score[SHORTLIST:] if path in distances)]
+        for path in kept:
+            if _is_helper(self._project, path):
+                scores[path] -= HELPER
+        return sorted(kept, key=lambda path: -round(scores[path], 6))
+
+    def reason(self, test: str) -> str:
+        """Say why a test is worth running though no chain reaches it; nothing if it is not."""
+        if not is_source(test) or not self._is_named_like_a_test(test):
+            return ""
+        together = self._together.get(test)
+        if together and together.commits >= FEWEST_COMMITS:
+            return f"{test} changed with {together.path} in {together.commits} recent commits"
+        akin = [path for path in self._changed if family_of(path) in ("", family_of(test))]
+        for path in akin:
+            if signals.name_likeness(test, path) >= LEAST_LIKENESS:
+                return f"{test} is named like {path}"
+        enough = max(LEAST_WORDS, LEAST_OF_BEST * self._best_words)
+        if any(map(is_source, akin)) and self._words.get(test, 0) >= enough:
+            return f"{test} shares rare words with the change"
+        return ""
+
+    def _is_named_like_a_test(self, path: str) -> bool:
+        """Where no test is named as one, as in Rust's `tests/`, any file among them may be."""
+        if not _is_helper(self._project, path):
+            return True
+        suffix = f".{suffix_of(path)}"
+        return not any(each.endswith(suffix) and is_test_file(each) for each in self._tests)
+
+
+def _is_helper(project: Project, path: str) -> bool:
+    """Tell whether a file lies among tests without being named as one."""
+    return path.endswith("conftest.py") or (not is_test_file(path) and path in project.tests)
