@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from satchel.index.kinds import stays_out
 from satchel.records.code import Edge, Import, Parsed
 from satchel.sources.files import Tree
-from satchel.sources.paths import composed
+from satchel.sources.paths import composed, shared_folders
 from satchel.sources.tails import Tails
 
 T = TypeVar("T")
@@ -106,7 +106,7 @@ class Importer:
         """Sort paths by how much of this file's own path they share."""
 
         def distance(path: str) -> tuple[int, int, str]:
-            shared = posixpath.commonprefix([self.path, f"{path}/"]).count("/")
+            shared = shared_folders(self.path, f"{path}/")
             return -shared, path.count("/"), path
 
         return sorted(paths, key=distance)

@@ -25,6 +25,16 @@ def folders_above(path: str) -> list[str]:
     return [path[:at] for at, sign in enumerate(path) if sign == "/"]
 
 
+def shared_folders(path: str, other: str) -> int:
+    """Count the folders that hold both paths."""
+    count = 0
+    for one, another in zip(path.split("/")[:-1], other.split("/")[:-1], strict=False):
+        if one != another:
+            break
+        count += 1
+    return count
+
+
 def composed(name: str) -> str:
     """Spell a name as it is typed. macOS, for one, may store `é` as `e` and an accent."""
     return name if name.isascii() else unicodedata.normalize("NFC", name)

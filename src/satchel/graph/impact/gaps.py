@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from satchel.index.languages import family_of
 from satchel.records.code import BlindSpot
 from satchel.records.text import counted, listed
 from satchel.records.unsearched import Skip, Unsearched
-from satchel.sources.paths import relative
+from satchel.sources.paths import relative, shared_folders
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
@@ -61,7 +60,7 @@ def blind_spots(index: Index, changes: Sequence[Change]) -> list[BlindSpot]:
         if family_of(spot.path) in akin or ANY_FAMILY in families
     ]
     near = changes[0].path if changes else ""
-    return sorted(spots, key=lambda spot: -posixpath.commonprefix([spot.path, near]).count("/"))
+    return sorted(spots, key=lambda spot: -shared_folders(spot.path, near))
 
 
 def code_gaps(
