@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from satchel.graph.impact.assess import assess
 from satchel.graph.project import Project
-from satchel.records.impact import Affected, Impact
+from satchel.records.impact import Affected, Impact, TestCommand
 from satchel.sources.secrets import redact, redacted
 
 
@@ -48,8 +48,12 @@ def impact(
         tests=rows(found.tests),
         gaps=tuple(map(clean, found.gaps)),
         blind_spots=tuple(replace(spot, path=clean(spot.path)) for spot in found.blind_spots),
-        commands=redacted(found.commands),
+        commands=tuple(map(_without_secrets, found.commands)),
     )
+
+
+def _without_secrets(command: TestCommand) -> TestCommand:
+    return command if redact(command.line) == command.line else redacted(command)
 
 
 def impact_json(found: Impact) -> dict[str, object]:

@@ -141,6 +141,13 @@ class Index:
                 found |= set.intersection(*holders)
         return sorted(found)
 
+    def is_test_without(self, path: str, name: str) -> bool:
+        """Tell, without reading it, that a file is a test which lacks some word of a name."""
+        from satchel.index.terms import terms_of
+
+        shelf = self.test_shelf
+        return path in shelf.lengths and any(path not in shelf.uses(x) for x in terms_of(name))
+
     @cached_property
     def test_shelf(self) -> Search:
         """The terms of the tests, and of the files that support them."""

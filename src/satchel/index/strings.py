@@ -47,7 +47,7 @@ class Strings:
     def __init__(self, db: sqlite3.Connection, paths: Sequence[str]) -> None:
         rows = db.execute("SELECT path, names FROM strings ORDER BY path").fetchall()
         self._paths = [path for path, _ in rows]
-        self._listing = "".join(f"/{path}\n" for path in paths)
+        self._listing = "/" + "\n/".join(paths) + "\n"
         self._ends = list(accumulate(len(names) for _, names in rows))
         self._text = "".join(names for _, names in rows)
 
@@ -59,22 +59,35 @@ class Strings:
         module = posixpath.splitext(path)[0].split("/")
         if path.endswith(STANDS_FOR_FOLDER):
             module.pop()
-        has_namesake = self._listing.count(f"/{posixpath.basename(path)}\n") > 1
+        file = posixpath.basename(path)
+        endings = (file, f"/{posixpath.splitext(file)[0]}")
+        has_namesake = self._listing.count(f"/{file}\n") > 1
+        # A dotted name may start at any folder above the module.
+        dotted = ("".join(f"{x}." for x in module[start:-1]) for start in range(len(module)))
+        prefixes = {"-m ", *dotted} if is_parsed(path) else set()
         found = []
-        for source, text in self._containing(module[-1]):
+        for source, before, text in self._containing(module):
             if source == path:
                 continue
-            if _is_path_to(path, text, source, has_namesake):
+            if text.partition(":")[0].endswith(endings) and _is_path_to(
+                path, text, source, has_namesake
+            ):
                 found.append(Mention(source, text))
-            elif is_parsed(path) and (name := _name_after(module, text)) is not None:
-                found.append(Mention(source, text, name))
+            elif before in prefixes:
+                after = text[len(before) + len(module[-1]) :].replace(":", ".")
+                if not after or after[0] == ".":
+                    found.append(Mention(source, text, after.lstrip(".").partition(".")[0]))
         return found
 
-    def _containing(self, word: str) -> Iterator[tuple[str, str]]:
-        text, end = self._text, 0
-        while word and (at := text.find(word, end)) >= 0:
-            start, end = text.rfind("\n", 0, at) + 1, text.index("\n", at)
-            yield self._paths[bisect_right(self._ends, at)], text[start:end]
+    def _containing(self, module: list[str]) -> Iterator[tuple[str, str, str]]:
+        """Yield each string that may name a module: its file, its part before that, and all."""
+        text, word, at = self._text, module[-1], -1
+        openings = ("\n", "/", "-m ", *(f"{parent}." for parent in module[-2:-1]))
+        while word and (at := text.find(word, at + 1)) >= 0:
+            if text[at + len(word)] in ".:\n" and (not at or text.endswith(openings, 0, at)):
+                start = text.rfind("\n", 0, at) + 1
+                source = self._paths[bisect_right(self._ends, at)]
+                yield source, text[start:at], text[start : text.index("\n", at)]
 
 
 def _is_path_to(path: str, text: str, source: str, has_namesake: bool) -> bool:
@@ -89,15 +102,3 @@ def _is_path_to(path: str, text: str, source: str, has_namesake: bool) -> bool:
     if "/" in path and tail.endswith(f"/{path}"):
         return True
     return path.endswith(f"/{tail}") and ("/" in tail or not has_namesake)
-
-
-def _name_after(module: list[str], text: str) -> str | None:
-    """Return what follows a module in a dotted name, which may be nothing; None if it is not there.
-
-    The name may start at any folder above the module.
-    """
-    words = re.split(r"[.:]+", text.removeprefix("-m "))
-    for count in range(min(len(words), len(module)), 0, -1):
-        if words[:count] == module[-count:]:
-            return words[count] if count < len(words) else ""
-    return None

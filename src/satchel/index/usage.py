@@ -142,7 +142,7 @@ class Usage:
 
     @cached_property
     def _ends(self) -> list[int]:
-        return list(accumulate(len(line) + 1 for line in self._lines))
+        return list(accumulate([len(line) + 1 for line in self._lines]))
 
     @cached_property
     def _holders(self) -> dict[int, Symbol]:

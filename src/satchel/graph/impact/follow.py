@@ -203,7 +203,9 @@ def _cross(walk: Walk, changed: ChangedName, edge: Edge) -> None:
 def _may_take(walk: Walk, path: str, module: str, name: str) -> bool:
     """Tell quickly whether a file may use a name of a module, or hand that module on."""
     spellings = (f"{module}.{name}", f"{module}::{name}", f"{module}::{{", f"}} = {module}")
-    usage = walk.usage(path)
-    if module == name or (usage.may_name(name) and usage.may_name(*spellings)):
+    if module == name:
+        return True
+    has_name = not walk.index.is_test_without(path, name) and walk.usage(path).may_name(name)
+    if has_name and walk.usage(path).may_name(*spellings):
         return True
     return any(module in each.names or "*" in each.aliases for each in walk.importers(path))

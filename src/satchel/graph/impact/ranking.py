@@ -34,15 +34,17 @@ def ranked(project: Project, changes: Sequence[Change], found: list[Affected]) -
     if not changes or not project.index.test_shelf.lengths:
         return found
     evidence = Evidence(project, changes)
-    # What changed itself comes first, and what is only counted last.
+    # A changed test comes first. A changed helper and what is only counted come last.
     edited = {change.path for change in changes}
     first = [each for each in found if each.ref in edited and not _is_helper(project, each.ref)]
     reached = {each.ref: each for each in found}
     near = {each.ref: each.distance for each in found if each.distance < FAR}
     listed = {each.ref: each for each in first}
     for path in evidence.in_order(near):
+        if path in edited:
+            continue
         if path in near:
-            listed.setdefault(path, reached[path])
+            listed[path] = reached[path]
         elif len(listed) < len(first) + MOST_UNREACHED and (reason := evidence.reason(path)):
             listed[path] = Affected(path, "inferred", (reason,), distance=2)
     return [*listed.values(), *(each for each in found if each.ref not in listed)]
