@@ -23,6 +23,7 @@ from satchel.index.query import Index
 from satchel.records.code import Progress
 from satchel.sources.files import Tree
 from satchel.store.cache import UNSETTLED, code_stamp, identity, stamps_in
+from satchel.store.uri import file_uri
 
 PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
 
@@ -154,7 +155,7 @@ def _version(tree: Tree) -> str:
 
 
 def _read_only(file: Path) -> sqlite3.Connection:
-    address = f"{file.absolute().as_uri()}?mode=ro&immutable=1"
+    address = f"{file_uri(file)}?mode=ro&immutable=1"
     # Since Python 3.12, threads that share a connection can collide in its statement cache.
     db = sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
     db.execute("SELECT count(*) FROM blind")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from satchel.store.uri import file_uri
+
 IMPORTERS = """
     SELECT DISTINCT s.path FROM files t JOIN edges ON target = t.id JOIN files s ON s.id = source
     WHERE t.path IN (SELECT value FROM json_each(?))"""
@@ -19,7 +21,7 @@ def last_index(cache: Path) -> Path | None:
 
 def last_importers(index: Path, paths: Iterable[str]) -> set[str]:
     """Return the files that imported one of `paths`; none if the index cannot be read now."""
-    address = f"{index.absolute().as_uri()}?mode=ro&immutable=1"
+    address = f"{file_uri(index)}?mode=ro&immutable=1"
     try:
         with closing(sqlite3.connect(address, uri=True)) as db:
             rows = db.execute(IMPORTERS, (msgspec.json.encode(list(paths)).decode(),))

@@ -1,0 +1,11 @@
+"""A file's address, for opening it with SQLite's options."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+
+def file_uri(file: Path) -> str:
+    """Do as `Path.as_uri`, which since Python 3.14 imports all of `urllib.request`."""
+    path = quote(os.fsencode(file.absolute().as_posix()), safe="/:")
+    return f"file:///{path.removeprefix('/')}"
