@@ -7,8 +7,8 @@ import threading
 import pytest
 
 from satchel.actions.overview import overview
-from satchel.actions.watch import Watcher
 from satchel.records.errors import SatchelError, Unreadable
+from satchel.tui.watcher import Watcher
 from support import Repo, details
 
 TOP_RULES = "# Money\n\nAmounts are whole cents.\n\n# Names\n\nSpell names out.\n"

@@ -2,7 +2,7 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def loud_lanes(own_home, monkeypatch):
+def loud_workers(own_home, monkeypatch):
     """Let a bug in a background job fail the test."""
     monkeypatch.setenv("SATCHEL_DEBUG", "1")
 

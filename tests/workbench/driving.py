@@ -11,19 +11,21 @@ from satchel.actions.pack import save_request
 from satchel.actions.tasks import find_task
 from satchel.records.packet import Request
 from satchel.tui.app import Workbench
-from satchel.tui.lanes import Lane
+from satchel.tui.workers import Worker
 
 WIDE, NARROW = (120, 36), (80, 24)
 
 
 async def settle(pilot):
-    """Wait until no lane has work, and all that they found is on the screen."""
+    """Wait until no worker has work, and all that they found is on the screen."""
     quiet, drawn = 0, None
     while quiet < 2 and pilot.app.is_running:
         await pilot.pause(0.004)
-        owners = [pilot.app.bench.session, pilot.app.bench.preview.text, pilot.app.screen]
-        lanes = [each for owner in owners for each in vars(owner).values() if type(each) is Lane]
-        if not all(lane.idle for lane in lanes):
+        owners = [pilot.app.presenter.session, pilot.app.presenter.preview.text, pilot.app.screen]
+        workers = [
+            each for owner in owners for each in vars(owner).values() if type(each) is Worker
+        ]
+        if not all(worker.idle for worker in workers):
             quiet = 0
             continue
         before, drawn = drawn, User(pilot).lines  # A layout can take several frames.
@@ -47,12 +49,12 @@ class User:
         self.pilot, self.app = pilot, pilot.app
 
     @property
-    def bench(self):
-        return self.app.bench
+    def presenter(self):
+        return self.app.presenter
 
     @property
     def packet(self):
-        return self.bench.session.draft.packet
+        return self.presenter.session.draft.packet
 
     @property
     def lines(self):
@@ -64,7 +66,7 @@ class User:
 
     @property
     def status(self):
-        return self.bench.status.text
+        return self.presenter.status.text
 
     def item(self, ref):
         return next((item for item in self.packet.items if item.ref == ref), None)
@@ -85,7 +87,7 @@ class User:
 
     async def point_at(self, ref):
         await self.press("3")
-        rows = self.bench.items.rows
+        rows = self.presenter.items.rows
         rows.action_move([item.ref for item in rows.values].index(ref) - rows.cursor)
         await settle(self.pilot)
 

@@ -23,7 +23,7 @@ async def test_a_toggle_is_shown_saved_and_undone(checkout):
         await user.press("U")
         assert user.item("src/checkout.py").detail == "omitted"
         await user.press("space")
-        assert user.bench.session.draft.request.choices == ()
+        assert user.presenter.session.draft.request.choices == ()
 
 
 async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(repo):
@@ -117,7 +117,7 @@ async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
         assert "task ENG-3 ┄" in user.screen
         assert "tests/test_export.py" in user.screen
         await user.sees("Coverage is")
-        assert user.bench.impact.rows.values[-1].affected.ref == "ENG-1"  # It is finished.
+        assert user.presenter.impact.rows.values[-1].affected.ref == "ENG-1"  # It is finished.
         await user.click("task ENG-3", shift=6)
         await user.press("p", "enter")
         assert "task ENG-3 ─" in user.screen
@@ -134,7 +134,7 @@ async def test_a_path_typed_into_impact_runs_no_command_while_it_follows_changes
         await user.press("5")
         await user.type("src/export.py")
         await user.press("enter")
-        assert user.bench.impact.asked == "src/export.py"
+        assert user.presenter.impact.asked == "src/export.py"
         assert "task ENG-3 ─" in user.screen
 
 
@@ -147,7 +147,7 @@ async def test_the_mouse_selects_toggles_jumps_and_opens(checkout):
         await user.click("u undo")
         assert user.item("src/export.py").detail == "whole"
         await user.pilot.click(
-            user.bench.meter, offset=(user.bench.meter._cells.index("rules") + 1, 0)
+            user.presenter.meter, offset=(user.presenter.meter._cells.index("rules") + 1, 0)
         )
         await user.sees("▶■ AGENTS.md")
         await user.click("● src/export.py", shift=5, times=2)
@@ -161,7 +161,7 @@ async def test_a_drag_selects_the_packet_without_its_gutter(checkout):
         await user.pilot.mouse_down(offset=(x, y))
         await user.pilot.hover(offset=(x + 13, y + 3))
         await user.pilot.mouse_up(offset=(x + 13, y + 3))
-        selected = user.bench.get_selected_text()
+        selected = user.presenter.get_selected_text()
         assert selected.startswith("from src.money import cents\n\n\ndef export_ro")
         assert selected in user.packet.text
 

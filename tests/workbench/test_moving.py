@@ -27,7 +27,7 @@ async def test_the_filter_keeps_open_tasks_first_unless_an_id_is_typed(repo):
         for query, found in {"list": "A-10 A-1", "a-1": "A-1 A-10", "stndby": "A-2"}.items():
             await user.press("slash")
             await user.type(query)
-            assert [row.id for row in user.bench.tasks.rows.values] == found.split()
+            assert [row.id for row in user.presenter.tasks.rows.values] == found.split()
             await user.press("escape")
 
 

@@ -11,11 +11,11 @@ from rich.cells import cell_len
 from textual.color import Color
 from textual.geometry import Size
 
-from satchel.actions.fuzzy import best_matches
 from satchel.actions.overview import overview, project_graph
-from satchel.actions.themes import load_themes
+from satchel.actions.preferences import load_themes
 from satchel.graph.board import Board
 from satchel.graph.layout import layers
+from satchel.records.fuzzy import best_matches
 from satchel.records.tasks import Task
 from satchel.sources.places import personal_folder
 from satchel.tui.arrange import arrange

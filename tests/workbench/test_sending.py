@@ -53,7 +53,7 @@ async def test_a_packet_over_its_cap_is_never_sent_and_a_budget_is_offered(check
 async def test_quitting_does_not_silently_lose_a_copy(checkout):
     async with using(checkout, "ENG-2") as user:
         finish = threading.Event()
-        user.bench.session.slow.run("busy", lambda: finish.wait(30), bool, print)
+        user.presenter.session.slow.run("busy", lambda: finish.wait(30), bool, print)
         await user.pilot.press("y", "q")
         assert "still on its way" in user.status
         finish.set()
@@ -63,7 +63,7 @@ async def test_quitting_does_not_silently_lose_a_copy(checkout):
 
 async def test_a_change_that_the_preview_missed_is_shown_before_sending(checkout):
     async with using(checkout, "ENG-2") as user:
-        user.bench.session.watcher.close()
+        user.presenter.session.watcher.close()
         checkout.write({"src/checkout.py": "RATE = 7\n"})
         await user.press("y")
         assert "Not sent: checkout.py" in user.status

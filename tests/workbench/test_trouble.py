@@ -20,7 +20,7 @@ async def test_the_reference_story_shows_up_by_itself(checkout):
         await user.sees("STALE")
         await user.sees("task ENG-3 ┄")
         await user.point_at(next(i.ref for i in user.packet.items if "stale" in i.candidate.flags))
-        assert "src/money.py" in " ".join(user.bench.items.detail.texts)
+        assert "src/money.py" in " ".join(user.presenter.items.detail.texts)
         checkout.run("run", "--task", "ENG-2", "--", *check, code=1)
         await user.sees("FAILED")
 
@@ -101,7 +101,7 @@ def test_an_edit_that_another_workbench_has_overwritten_is_not_undone():
 
 async def test_an_edit_does_not_undo_one_that_this_workbench_has_not_seen_yet(checkout):
     async with using(checkout, "ENG-2") as one, using(checkout, "ENG-2") as two:
-        two.bench.session.watcher.close()
+        two.presenter.session.watcher.close()
         await one.point_at("src/checkout.py")
         await one.press("space")
         await two.press("right_square_bracket")
@@ -132,7 +132,7 @@ async def test_a_typed_task_survives_esc_and_a_failed_save(folder):
         await user.press("escape", "n")
         await user.type(" yard")
         await user.press("ctrl+n")
-        assert user.bench.status.role == "error"
+        assert user.presenter.status.role == "error"
         await user.press("n", "enter")
         assert user.packet.task.title == "Sweep the yard"
         await user.press("n")

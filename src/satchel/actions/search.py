@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.actions.edit import choose, moves
-from satchel.actions.fuzzy import best_matches
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.tasks import list_tasks
 from satchel.graph.refs import canonical
 from satchel.records.errors import SatchelError
+from satchel.records.fuzzy import best_matches
 from satchel.records.packet import Choice, Detail
 from satchel.sources.secrets import is_private
 

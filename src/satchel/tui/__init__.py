@@ -1,7 +1,7 @@
 """The workbench: input in, rendering out.
 
 A key goes one way: `screen` finds it in `keys`, one of the `commands` acts on the `session`, and
-`bench` shows the result in the `panes`. `dialogs` and `panes` are built from `widgets`.
+`presenter` shows the result in the `panes`. `dialogs` and `panes` are built from `widgets`.
 """
 
 import os

@@ -10,8 +10,8 @@ from textual.app import App
 from textual.binding import Binding
 
 from satchel.actions.demo import DEFAULT, SAMPLES, sample_copy
+from satchel.actions.preferences import load_themes
 from satchel.actions.project import Project, open_project
-from satchel.actions.themes import load_themes
 from satchel.records.tasks import Problem, Task
 from satchel.records.text import counted, one_line
 from satchel.tui.commands.sending import copy_text
@@ -27,7 +27,7 @@ class Workbench(App[str]):
     CSS_PATH = Path(__file__).with_name("workbench.tcss")
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit")]
-    bench: MainScreen
+    presenter: MainScreen
     fault: Exception | None = None
 
     def __init__(self, project: Project, task: Task | None = None, greeting: str = "") -> None:
@@ -43,12 +43,12 @@ class Workbench(App[str]):
         self._opening = (project, task, problems, greeting)
 
     def get_default_screen(self) -> MainScreen:
-        self.bench = MainScreen(*self._opening)
-        return self.bench
+        self.presenter = MainScreen(*self._opening)
+        return self.presenter
 
     def copy_to_clipboard(self, text: str) -> None:
         """Copy a selection in the same way as a packet."""
-        copy_text(self.bench, text, f"The selection, {counted(len(text), 'character')}")
+        copy_text(self.presenter, text, f"The selection, {counted(len(text), 'character')}")
 
     def _handle_exception(self, error: Exception) -> None:
         """Leave a bug for the command line to report: Textual would print it with its locals."""
@@ -62,7 +62,7 @@ class Workbench(App[str]):
 def run_workbench(project: Project, task: Task | None, greeting: str = "") -> int:
     """Run until the user quits, and return the exit code."""
     # A key's handler gives up the GIL at every system call, and by default would then wait 5 ms
-    # for a busy lane to hand it back.
+    # for a busy worker to hand it back.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # What is loaded by now stays, and a collection need not walk it between keys.
     project.board  # noqa: B018  # A project that cannot be read is refused before the screen opens.
@@ -74,7 +74,7 @@ def run_workbench(project: Project, task: Task | None, greeting: str = "") -> in
     if wish == SAMPLE:
         return run_demo(DEFAULT)
     if not greeting:  # A demo's tasks go with its folder.
-        _name_the_way_back(app.bench.session)
+        _name_the_way_back(app.presenter.session)
     return app.return_code or 0
 
 

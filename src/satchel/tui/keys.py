@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from satchel.tui.bench import Bench
 from satchel.tui.commands import agents, edits, guide, links, moving, outside, sending, tasks
 from satchel.tui.commands.command import Command
+from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.bars import Hint
 
 
-def _to_pane(number: int) -> Callable[[Bench], None]:
-    return lambda bench: bench.go(bench.panes[number - 1])
+def _to_pane(number: int) -> Callable[[Presenter], None]:
+    return lambda presenter: presenter.go(presenter.panes[number - 1])
 
 
 _change, _send, _move, _more = (
@@ -30,8 +30,8 @@ COMMANDS: tuple[Command, ...] = (
     _change("b", "b", "Type a budget", edits.ask_budget),
     _change("d", "d", "Use declared links only, or infer too", edits.switch_inference),
     _change("m", "m", "Switch between Markdown and XML", edits.switch_format),
-    _change("u", "u", "Undo", lambda bench: bench.session.travel(back=True)),
-    _change("U", "U", "Redo", lambda bench: bench.session.travel(back=False)),
+    _change("u", "u", "Undo", lambda presenter: presenter.session.travel(back=True)),
+    _change("U", "U", "Redo", lambda presenter: presenter.session.travel(back=False)),
     _change("R", "R", "Reset this task's choices and budget", edits.reset),
     _send("y", "y", "Copy the packet", sending.copy_packet),
     _send("x", "x", "Export Markdown, XML or the JSON manifest", sending.export_packet),
@@ -51,7 +51,7 @@ COMMANDS: tuple[Command, ...] = (
     _more("f", "f", "Show the fleet: every task in flight", agents.show_fleet),
     _more("v", "v", "Review what the agent read and changed", agents.show_review),
     _more("t", "t", "Pick a theme", guide.pick_theme),
-    _more("question_mark", "?", "List every key", lambda bench: guide.show_help(bench, COMMANDS)),
+    _more("question_mark", "?", "List every key", lambda p: guide.show_help(p, COMMANDS)),
     _more("q", "q", "Quit", sending.leave),
 )
 # fmt: on

@@ -9,14 +9,14 @@ from textual import events
 from textual.binding import Binding
 from textual.widgets import Input
 
-from satchel.tui.bench import Bench
 from satchel.tui.commands import edits, moving, tasks
 from satchel.tui.keys import COMMANDS, HINTS, KEPT, TYPING, WHILE_TYPING
 from satchel.tui.panes.meter import Meter
+from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.rows import Rows
 
 
-class MainScreen(Bench):
+class MainScreen(Presenter):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar = [
         Binding(command.keys, f"run({number})", priority=True)
@@ -34,7 +34,7 @@ class MainScreen(Bench):
             self.session.open(task)
         else:
             tasks.invite(self)
-        self.survey_project()
+        self.query_project()
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -49,7 +49,7 @@ class MainScreen(Bench):
     async def action_run(self, number: int) -> None:
         await self._run(COMMANDS[number].run)
 
-    async def _run(self, command: Callable[[Bench], object]) -> None:
+    async def _run(self, command: Callable[[Presenter], object]) -> None:
         if self.pane is self.tasks:  # A key can overtake the message that the cursor moved.
             self.follow_cursor()
         with self.reporting():
@@ -92,4 +92,4 @@ class MainScreen(Bench):
         moving.to_section(self, event.section)
 
     def on_impact_pane_asked(self) -> None:
-        self.survey_impact()
+        self.query_impact()

@@ -14,13 +14,13 @@ from textual.message_pump import MessagePump
 from satchel.actions.edit import History, Move, moves, rewritten
 from satchel.actions.overview import Overview, is_loose, overview, task_again
 from satchel.actions.project import Project
-from satchel.actions.watch import Watcher
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
-from satchel.tui.lanes import Lane
 from satchel.tui.saving import Unsaved
+from satchel.tui.watcher import Watcher
 from satchel.tui.words import edited, short_list
+from satchel.tui.workers import Worker
 
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
@@ -38,7 +38,7 @@ class View(Protocol):
 
 
 class Session:
-    """Lives on the screen's thread. Files are read in lanes: `slow` may wait for the index."""
+    """Lives on the screen's thread. Files are read in workers: `slow` may wait for the index."""
 
     def __init__(self, view: View, owner: MessagePump, project: Project, task: Task | None) -> None:
         self.view, self.project, self.task = view, project, task
@@ -47,12 +47,12 @@ class Session:
         self.draft: Draft | None = None  # The last good one, which may be of the task before.
         self.trouble: SatchelError | None = None
         self.moves: Sequence[Move] = ()  # What the last edit did.
-        self.quick, self.slow, self.side = Lane(owner), Lane(owner), Lane(owner)
+        self.quick, self.slow, self.side = Worker(owner), Worker(owner), Worker(owner)
         self.watcher = Watcher(lambda: self.quick.tell(self.reload))
         self._histories: dict[str, History] = defaultdict(History)
         self._unsaved = Unsaved()
         self._cannot_save = False
-        self._edits = 0  # How many there have been, to tell that one overtook a lane.
+        self._edits = 0  # How many there have been, to tell that one overtook a worker.
         self._explained = False  # The user knows why the packet is about to change.
         self._told = 0.0
         project.progress = self._progress
@@ -143,7 +143,7 @@ class Session:
     def drafted(
         self, project: Project, task: Task, request: Request | None = None, *, infer: bool = True
     ) -> Draft:
-        """Make a draft, in a lane. The engine is imported here, after the first frame."""
+        """Make a draft, in a worker. The engine is imported here, after the first frame."""
         from satchel.actions.pack import draft, saved_request
 
         request = request or self._unsaved.latest(task) or saved_request(project, task)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.tui.bench import Bench
 from satchel.tui.commands.moving import open_task
 from satchel.tui.commands.outside import hand_over
 from satchel.tui.commands.sending import when_sendable
 from satchel.tui.dialogs.base import Pick
+from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.paint import Line, cell
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 AT_ONCE = 10  # Seconds. An agent that fails this soon has said why, and that must be readable.
 
 
-async def pick_agent(bench: Bench) -> None:
+async def pick_agent(presenter: Presenter) -> None:
     from satchel.agents.launch import agents_of, program_of
     from satchel.tui.dialogs.launch import LaunchDialog
 
-    shown = bench.session.editable()
+    shown = presenter.session.editable()
     project = shown.project
     found = {name: shutil.which(program_of(project, name)) for name in agents_of(project)}
 
@@ -41,37 +41,37 @@ async def pick_agent(bench: Bench) -> None:
 
     def picked(agent: str) -> None:
         if not found[agent]:
-            bench.say(f"{agent} is not on PATH. Press y to copy the packet instead.", "error")
+            presenter.say(f"{agent} is not on PATH. Press y to copy the packet instead.", "error")
             return
-        when_sendable(bench, partial(confirm, agent))
+        when_sendable(presenter, partial(confirm, agent))
 
     def confirm(agent: str, draft: Draft) -> None:
         # Until the launch is confirmed, only the dialog's copy leaves rules to the agent.
         for_agent = draft.with_request(replace(draft.request, agent=agent))
-        bench.ask(LaunchDialog(for_agent), partial(_launch, bench))
+        presenter.ask(LaunchDialog(for_agent), partial(_launch, presenter))
 
     usual = shown.request.agent or project.settings.agent
     names = sorted(found, key=lambda name: not found[name])
-    await bench.ask(Pick("Launch with", names, draw, at=usual), picked)
+    await presenter.ask(Pick("Launch with", names, draw, at=usual), picked)
 
 
-async def show_fleet(bench: Bench) -> None:
+async def show_fleet(presenter: Presenter) -> None:
     from satchel.actions.fleet import task_in_flight
     from satchel.tui.dialogs.fleet import FleetDialog
 
     def opened(flight: Flight) -> None:
-        open_task(bench, task_in_flight(bench.session.project, flight.task))
+        open_task(presenter, task_in_flight(presenter.session.project, flight.task))
 
-    await bench.ask(FleetDialog(bench.session), opened)
+    await presenter.ask(FleetDialog(presenter.session), opened)
 
 
-async def show_review(bench: Bench) -> None:
+async def show_review(presenter: Presenter) -> None:
     from satchel.tui.dialogs.review import ReviewDialog
 
-    await bench.app.push_screen(ReviewDialog(bench.session, bench.session.chosen()))
+    await presenter.app.push_screen(ReviewDialog(presenter.session, presenter.session.chosen()))
 
 
-def _launch(bench: Bench, launch: Launch) -> None:
+def _launch(presenter: Presenter, launch: Launch) -> None:
     from satchel.agents.launch import begin, run_agent
 
     def work() -> None:
@@ -82,9 +82,9 @@ def _launch(bench: Bench, launch: Launch) -> None:
                 input("Press enter to return to satchel. ")
         ending = f"exited with status {status}" if status else "has finished"
         words = f"{started.claim.owner} {ending}. Press v to review {started.claim.task}."
-        bench.say(words, "warning" if status else "good")
+        presenter.say(words, "warning" if status else "good")
 
-    shown = bench.session.current
+    shown = presenter.session.current
     if shown and shown.request.agent != launch.agent:
-        bench.session.change(replace(shown.request, agent=launch.agent), f"For {launch.agent}")
-    hand_over(bench, work)
+        presenter.session.change(replace(shown.request, agent=launch.agent), f"For {launch.agent}")
+    hand_over(presenter, work)

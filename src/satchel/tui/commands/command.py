@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from satchel.tui.bench import Bench
+from satchel.tui.presenter import Presenter
 
 
 class Command(Struct, frozen=True):
@@ -12,7 +12,7 @@ class Command(Struct, frozen=True):
     keys: str  # As Textual names them.
     shown: str
     help: str
-    run: Callable[[Bench], object]
+    run: Callable[[Presenter], object]
     panes: str = ""  # The panes that it works in; empty for all.
 
     def works_in(self, pane: str) -> bool:

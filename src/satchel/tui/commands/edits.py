@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from satchel.actions.edit import choose, next_budget, stepped, toggled
 from satchel.records.packet import Choice, Request
 from satchel.records.settings import Budget
-from satchel.tui.bench import Bench
 from satchel.tui.dialogs.base import Ask, Read
 from satchel.tui.panes.items import why_lines
+from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import short
 
@@ -19,77 +19,77 @@ if TYPE_CHECKING:
     from satchel.actions.search import Hit
 
 
-async def toggle(bench: Bench) -> None:
-    if not (item := bench.items.rows.current):
+async def toggle(presenter: Presenter) -> None:
+    if not (item := presenter.items.rows.current):
         return
 
     def flip(_agreed: bool = True) -> None:
-        bench.session.edit(toggled(bench.session.editable(), item), at=item.ref)
+        presenter.session.edit(toggled(presenter.session.editable(), item), at=item.ref)
 
     if item.required and item.text:
         warning = "If you drop it, the packet's footer says that you did."
         lines = [*why_lines(item), *lines_of(f"\n{warning}")]
-        await bench.ask(Read("This item is required", lines, yes="drop it"), flip)
+        await presenter.ask(Read("This item is required", lines, yes="drop it"), flip)
     else:
         flip()
 
 
-def step(bench: Bench, *, more: bool) -> None:
-    if not (item := bench.items.rows.current):
+def step(presenter: Presenter, *, more: bool) -> None:
+    if not (item := presenter.items.rows.current):
         return
-    if after := stepped(bench.session.editable(), item, more=more):
-        bench.session.edit(after, at=item.ref)
+    if after := stepped(presenter.session.editable(), item, more=more):
+        presenter.session.edit(after, at=item.ref)
     elif not item.text and not more:
-        bench.say(f"{short(item.ref)} is already out.")
+        presenter.say(f"{short(item.ref)} is already out.")
     elif item.required and not more:
-        bench.say(f"{short(item.ref)} is required, and can be no shorter. Space drops it.")
+        presenter.say(f"{short(item.ref)} is required, and can be no shorter. Space drops it.")
     else:
-        bench.say(f"{short(item.ref)} has no {'more' if more else 'less'} to show.")
+        presenter.say(f"{short(item.ref)} has no {'more' if more else 'less'} to show.")
 
 
-async def add(bench: Bench) -> None:
+async def add(presenter: Presenter) -> None:
     from satchel.tui.dialogs.adding import AddDialog
 
-    session = bench.session
+    session = presenter.session
 
     def pin(hit: Hit) -> None:
-        bench.items.clear_filter()
-        bench.go(bench.items)
+        presenter.items.clear_filter()
+        presenter.go(presenter.items)
         session.change(choose(session.editable().request, Choice(hit.ref)), at=hit.ref)
 
-    await bench.ask(AddDialog(session.editable(), session.slow), pin)
+    await presenter.ask(AddDialog(session.editable(), session.slow), pin)
 
 
-def step_budget(bench: Bench, *, more: bool) -> None:
-    set_budget(bench, next_budget(bench.session.editable().packet, more=more))
+def step_budget(presenter: Presenter, *, more: bool) -> None:
+    set_budget(presenter, next_budget(presenter.session.editable().packet, more=more))
 
 
-async def ask_budget(bench: Bench) -> None:
+async def ask_budget(presenter: Presenter) -> None:
     advice = "Characters (6000, 32k) or tokens (8000t)."
-    now = str(bench.session.editable().packet.budget)
+    now = str(presenter.session.editable().packet.budget)
     dialog = Ask("Budget", advice, Budget.parse, value=now, yes="set")
-    await bench.ask(dialog, lambda budget: set_budget(bench, budget))
+    await presenter.ask(dialog, lambda budget: set_budget(presenter, budget))
 
 
-def set_budget(bench: Bench, budget: Budget) -> None:
-    request = replace(bench.session.editable().request, budget=budget)
-    bench.session.change(request, f"Budget {budget.limit:,} {budget.unit}")
+def set_budget(presenter: Presenter, budget: Budget) -> None:
+    request = replace(presenter.session.editable().request, budget=budget)
+    presenter.session.change(request, f"Budget {budget.limit:,} {budget.unit}")
 
 
-def switch_inference(bench: Bench) -> None:
-    request = bench.session.editable().request
+def switch_inference(presenter: Presenter) -> None:
+    request = presenter.session.editable().request
     only = not request.declared_only
     words = "Declared links only" if only else "Inferred items too"
-    bench.session.change(replace(request, declared_only=only), words)
+    presenter.session.change(replace(request, declared_only=only), words)
 
 
-def switch_format(bench: Bench) -> None:
-    request = bench.session.editable().request
+def switch_format(presenter: Presenter) -> None:
+    request = presenter.session.editable().request
     if request.format == "md":
-        bench.session.change(replace(request, format="xml"), "XML")
+        presenter.session.change(replace(request, format="xml"), "XML")
     else:
-        bench.session.change(replace(request, format="md"), "Markdown")
+        presenter.session.change(replace(request, format="md"), "Markdown")
 
 
-def reset(bench: Bench) -> None:
-    bench.session.change(Request(), "Reset")
+def reset(presenter: Presenter) -> None:
+    presenter.session.change(Request(), "Reset")

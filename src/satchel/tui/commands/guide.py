@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-from satchel.actions.themes import save_theme
-from satchel.tui.bench import Bench
+from satchel.actions.preferences import save_theme
 from satchel.tui.commands.command import Command
 from satchel.tui.dialogs.base import Pick, Read
 from satchel.tui.panes.items import MARKS
+from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import Indent
 from satchel.tui.widgets.paint import Line, Palette, cell, spread
 
@@ -20,7 +20,7 @@ LIST_KEYS = {  # Each list binds these itself.
 }
 
 
-async def show_help(bench: Bench, commands: Sequence[Command]) -> None:
+async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for command in commands:
         if command.help:
@@ -29,40 +29,42 @@ async def show_help(bench: Bench, commands: Sequence[Command]) -> None:
     groups["Marks"] = MARKS
     blocks = [_block(name, entries) for name, entries in groups.items()]
     lines = list(chain(*blocks))
-    if bench.size.width > 2 * COLUMN + 4:
+    if presenter.size.width > 2 * COLUMN + 4:
         half = (len(blocks) + 1) // 2
         rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
         lines = [[*spread(left, (), COLUMN), *right] for left, right in rows]
-    await bench.app.push_screen(Read("Keys", lines, classes="large"))
+    await presenter.app.push_screen(Read("Keys", lines, classes="large"))
 
 
-async def show_palette(bench: Bench, commands: Sequence[Command]) -> None:
+async def show_palette(presenter: Presenter, commands: Sequence[Command]) -> None:
     def draw(command: Command, width: int) -> Line:
         return _entry(command.shown, command.help)
 
     offered = [
-        each for each in commands if each.group != MOVING and each.works_in(bench.pane.TITLE)
+        each for each in commands if each.group != MOVING and each.works_in(presenter.pane.TITLE)
     ]
-    await bench.ask(
+    await presenter.ask(
         Pick("Commands", offered, draw, words=lambda command: command.help, yes="run"),
-        lambda command: bench.call_next(bench.run_action, f"run({commands.index(command)})"),
+        lambda command: presenter.call_next(
+            presenter.run_action, f"run({commands.index(command)})"
+        ),
     )
 
 
-async def pick_theme(bench: Bench) -> None:
-    app, before = bench.app, bench.app.theme
+async def pick_theme(presenter: Presenter) -> None:
+    app, before = presenter.app, presenter.app.theme
     names = [name for name, theme in app.available_themes.items() if isinstance(theme, Palette)]
 
     def wear(name: str) -> None:
         app.theme = name
 
     def saved(_: None) -> None:
-        bench.say(f"{app.theme} is now your theme.")
+        presenter.say(f"{app.theme} is now your theme.")
 
     def chosen(name: str | None) -> None:
         wear(name or before)
         if name:
-            bench.session.quick.run("theme", lambda: save_theme(name), saved, bench.fail)
+            presenter.session.quick.run("theme", lambda: save_theme(name), saved, presenter.fail)
 
     def draw(name: str, width: int) -> Line:
         return [(name, "")]

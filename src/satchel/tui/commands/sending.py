@@ -14,9 +14,9 @@ from satchel.actions.edit import rewritten
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Packet
 from satchel.records.settings import Budget
-from satchel.tui.bench import Bench
 from satchel.tui.commands.edits import set_budget, switch_format
 from satchel.tui.dialogs.base import Ask, Read
+from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import short_list, size
 
@@ -28,13 +28,13 @@ OUTCOME_ROLES = {"copied": "good", "sent": "warning", "failed": "error"}
 STILL_SENDING = "The packet is still on its way. Press q again to quit without it."
 
 
-def when_sendable(bench: Bench, then: Callable[[Draft], object]) -> None:
+def when_sendable(presenter: Presenter, then: Callable[[Draft], object]) -> None:
     """Make the packet again from the files as they are now, and hand it to `then`.
 
     If it differs from the preview, the preview is updated instead. If it is over its budget, the
     user is offered one that fits.
     """
-    session = bench.session
+    session = presenter.session
     task, shown = session.chosen(), session.current
 
     def work() -> Draft:
@@ -47,42 +47,42 @@ def when_sendable(bench: Bench, then: Callable[[Draft], object]) -> None:
             session.adopt(new)
         if shown and shown.infer and shown.packet.text != new.packet.text:
             what = short_list(rewritten(shown.packet, new.packet)) or "the footer"
-            bench.say(f"Not sent: {what} changed. Look it over, and send it again.", "warning")
+            presenter.say(f"Not sent: {what} changed. Look it over, and send it again.", "warning")
         elif not (needs := new.packet.needs):
-            with bench.reporting():
+            with presenter.reporting():
                 then(new)
         elif still_shown:
-            _offer_budget(bench, new.packet, needs, then)
+            _offer_budget(presenter, new.packet, needs, then)
         else:
-            bench.say(f"Not sent: {task.id} is over its budget.", "error")
+            presenter.say(f"Not sent: {task.id} is over its budget.", "error")
 
-    bench.say("" if shown and shown.infer else "Waiting for the finished packet…")
-    session.slow.run("send", work, arrived, bench.fail)
-
-
-def copy_packet(bench: Bench) -> None:
-    when_sendable(bench, lambda new: copy_text(bench, new.packet.text, size(new.packet)))
+    presenter.say("" if shown and shown.infer else "Waiting for the finished packet…")
+    session.slow.run("send", work, arrived, presenter.fail)
 
 
-def copy_text(bench: Bench, text: str, what: str) -> None:
+def copy_packet(presenter: Presenter) -> None:
+    when_sendable(presenter, lambda new: copy_text(presenter, new.packet.text, size(new.packet)))
+
+
+def copy_text(presenter: Presenter, text: str, what: str) -> None:
     from satchel.actions.copy import copy
 
-    session, project = bench.session, bench.session.project
+    session, project = presenter.session, presenter.session.project
 
     def terminal(_: str) -> None:  # Textual writes the same sequence, in step with the screen.
-        session.quick.tell(App.copy_to_clipboard, bench.app, text)
+        session.quick.tell(App.copy_to_clipboard, presenter.app, text)
 
     def told(delivery: Delivery) -> None:
-        bench.say(f"{delivery.sentence} {what}.", OUTCOME_ROLES[delivery.outcome])
+        presenter.say(f"{delivery.sentence} {what}.", OUTCOME_ROLES[delivery.outcome])
 
-    session.slow.run("copy", lambda: copy(project, text, terminal=terminal), told, bench.fail)
+    session.slow.run("copy", lambda: copy(project, text, terminal=terminal), told, presenter.fail)
 
 
-async def export_packet(bench: Bench) -> None:
+async def export_packet(presenter: Presenter) -> None:
     from satchel.actions.pack import export
     from satchel.actions.workplace import plain_name
 
-    session, shown = bench.session, bench.session.editable()
+    session, shown = presenter.session, presenter.session.editable()
 
     def parse(typed: str) -> Path:
         if not typed.strip():
@@ -92,46 +92,46 @@ async def export_packet(bench: Bench) -> None:
     def named(file: Path) -> None:
         if os.path.isfile(file):
             question = Read("Replace this file?", lines_of(str(file)), yes="replace")
-            bench.ask(question, lambda _: send(file))
+            presenter.ask(question, lambda _: send(file))
         else:
             send(file)
 
     def send(file: Path) -> None:
         spelling = file.suffix.lower()[1:]
         if spelling in ("md", "xml") and spelling != session.editable().request.format:
-            switch_format(bench)  # What is written is always what the preview shows.
-        when_sendable(bench, partial(write, file))
+            switch_format(presenter)  # What is written is always what the preview shows.
+        when_sendable(presenter, partial(write, file))
 
     def write(file: Path, new: Draft) -> None:
         def wrote(_: None) -> None:
-            bench.say(f"Wrote {file.name}. {size(new.packet)}.", "good")
+            presenter.say(f"Wrote {file.name}. {size(new.packet)}.", "good")
 
         work = partial(export, new.packet, file, as_json=file.suffix.lower() == ".json")
-        session.quick.run("export", work, wrote, bench.fail)
+        session.quick.run("export", work, wrote, presenter.fail)
 
     name = f"{plain_name(shown.task)}.packet.{shown.request.format}"
     advice = "End the name in .md, .xml, or .json for the manifest."
-    await bench.ask(Ask("Export", advice, parse, value=name, yes="write"), named)
+    await presenter.ask(Ask("Export", advice, parse, value=name, yes="write"), named)
 
 
-def leave(bench: Bench) -> None:
+def leave(presenter: Presenter) -> None:
     """Quit, but not silently while a copy or an export is still being made."""
-    sending = any(map(bench.session.slow.is_due, ("send", "copy")))
-    if sending and bench.status.text != STILL_SENDING:
-        bench.say(STILL_SENDING, "warning")
+    sending = any(map(presenter.session.slow.is_due, ("send", "copy")))
+    if sending and presenter.status.text != STILL_SENDING:
+        presenter.say(STILL_SENDING, "warning")
     else:
-        bench.app.exit()
+        presenter.app.exit()
 
 
 def _offer_budget(
-    bench: Bench, over: Packet, needs: Budget, then: Callable[[Draft], object]
+    presenter: Presenter, over: Packet, needs: Budget, then: Callable[[Draft], object]
 ) -> None:
     def agreed(_: bool) -> None:
-        set_budget(bench, needs)
-        when_sendable(bench, then)
+        set_budget(presenter, needs)
+        when_sendable(presenter, then)
 
     text = (
         f"The required and pinned items do not fit in {over.budget.limit:,} {over.unit}.\n"
         f"They fit in {needs.limit:,}."
     )
-    bench.ask(Read("Over budget", lines_of(text), yes="raise it and go on"), agreed)
+    presenter.ask(Read("Over budget", lines_of(text), yes="raise it and go on"), agreed)

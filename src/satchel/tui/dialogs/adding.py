@@ -9,20 +9,20 @@ from satchel.actions.search import Hit, Price, catalog, price, search
 from satchel.records.errors import SatchelError
 from satchel.records.text import listed
 from satchel.tui.dialogs.base import Pick
-from satchel.tui.lanes import Lane
 from satchel.tui.widgets.pager import Detail, Indent, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, cell, path_cell, spread
 from satchel.tui.words import short, short_list
+from satchel.tui.workers import Worker
 
 
 class AddDialog(Pick[Hit]):
     """Files can be searched at once. Symbols join them when `indexed` has the index open."""
 
-    def __init__(self, draft: Draft, indexed: Lane) -> None:
+    def __init__(self, draft: Draft, indexed: Worker) -> None:
         super().__init__("Add", [], self._draw, yes="add", classes="large")
         self.field.placeholder = "A file, symbol, note or task; or a folder/, a glob, path:10-40"
         self.draft, self.indexed = draft, indexed
-        self.searching, self.pricing = Lane(self), Lane(self)
+        self.searching, self.pricing = Worker(self), Worker(self)
         self.detail = Detail()
         self.rows.empty = "Reading…"
         self._catalog: list[Hit] = []
@@ -35,9 +35,9 @@ class AddDialog(Pick[Hit]):
         yield self.detail
 
     def on_mount(self) -> None:
-        for lane, symbols in ((self.searching, False), (self.indexed, True)):
+        for worker, symbols in ((self.searching, False), (self.indexed, True)):
             work = partial(catalog, self.draft.project, symbols=symbols)
-            lane.run("catalog", work, self._stocked, self._failed)
+            worker.run("catalog", work, self._stocked, self._failed)
 
     def on_unmount(self) -> None:
         self.indexed.cancel("catalog")

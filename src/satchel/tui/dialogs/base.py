@@ -9,8 +9,8 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
-from satchel.actions.fuzzy import best_matches
 from satchel.records.errors import SatchelError
+from satchel.records.fuzzy import best_matches
 from satchel.tui.widgets.bars import Hint, KeyLine
 from satchel.tui.widgets.field import Field
 from satchel.tui.widgets.pager import Pager, error_lines, lines_of

@@ -10,8 +10,8 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
-from satchel.actions.fuzzy import best_matches
 from satchel.actions.overview import Row
+from satchel.records.fuzzy import best_matches
 from satchel.tui.widgets.field import Field
 from satchel.tui.widgets.paint import Line, label
 from satchel.tui.widgets.rows import Rows

@@ -6,13 +6,13 @@ from textual.app import ComposeResult
 
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Item, Packet, Request
-from satchel.tui.lanes import Lane
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Pager, error_lines
 from satchel.tui.widgets.paint import Line, Span, clip
 from satchel.tui.widgets.syntax import block_lines
 from satchel.tui.words import short
+from satchel.tui.workers import Worker
 
 REMEMBERED = 300  # Coloured blocks.
 
@@ -28,7 +28,7 @@ class PacketText(Pager):
         self.current: Item | None = None
         self._marked = range(0)
         self._blocks: dict[str, list[Line] | None] = {}
-        self.lane = Lane(self)
+        self.worker = Worker(self)
 
     def show_packet(self, packet: Packet | None) -> None:
         self.items = [item for item in packet.items if item.text] if packet else []
@@ -76,7 +76,7 @@ class PacketText(Pager):
             if len(self._blocks) > REMEMBERED:
                 self._blocks.clear()
             self._blocks[item.text] = None
-            self.lane.run(item.text, lambda: block_lines(item), keep, self.log.error)
+            self.worker.run(item.text, lambda: block_lines(item), keep, self.log.error)
         return self._blocks[item.text]
 
 

@@ -17,7 +17,7 @@ from textual.strip import Strip
 from textual.theme import Theme
 from textual.widget import Widget
 
-from satchel.actions.themes import Colors
+from satchel.actions.preferences import Colors
 from satchel.records.text import one_line, printable
 
 # Text and its roles: "bold", "reverse" and a theme's colours, as in "task on-pale-task".

@@ -5,12 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from satchel.records.errors import Failed, SatchelError
+from satchel.records.errors import SatchelError
 from satchel.records.tasks import Problem
 from satchel.sources.places import personal_folder, shipped
-from satchel.sources.saved import plain, read_as_saved, saved_like
 from satchel.sources.settings import read_toml
-from satchel.store.folders import write_atomically
 
 COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 
@@ -36,20 +34,6 @@ def load_themes() -> tuple[dict[str, Colors], list[Problem]]:
         except SatchelError as error:
             problems.append(Problem(f"{file}:1", f"{error.problem} {error.remedy}"))
     return themes, problems
-
-
-def save_theme(name: str) -> None:
-    """Make a theme the user's default, and keep the rest of their settings as written."""
-    import tomlkit
-
-    file = (personal_folder() / "config.toml").resolve()  # A dotfile link stays a link.
-    try:
-        before = read_as_saved(file, str(file))
-        settings = tomlkit.parse(plain(before))
-        settings["theme"] = name
-        write_atomically(file, saved_like(tomlkit.dumps(settings), before))
-    except (OSError, ValueError) as error:
-        raise Failed(f"Cannot save the theme: {error}.", remedy=f"Check {file}.") from error
 
 
 def _own_theme(file: Path, built_in: dict[str, Colors]) -> Colors:

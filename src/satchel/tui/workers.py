@@ -23,7 +23,7 @@ class Job(Struct, frozen=True, eq=False):
     due: float
 
 
-class Lane:
+class Worker:
     """One thread that does named jobs in turn. A newer job replaces its namesake.
 
     The result of a replaced job is dropped, so an old answer never lands last. The thread is a

@@ -16,7 +16,7 @@ from satchel.actions.project import Project
 from satchel.records.errors import SatchelError
 from satchel.records.impact import Impact
 from satchel.records.tasks import Problem, Task
-from satchel.tui import surveys
+from satchel.tui import background_queries
 from satchel.tui.arrange import arrange
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.panes.graph import GraphPane
@@ -38,7 +38,7 @@ T = TypeVar("T")
 CRAMPED = 8  # With fewer rows, the header, the keys and all borders go.
 
 
-class Bench(Screen[None]):
+class Presenter(Screen[None]):
     def __init__(
         self, project: Project, task: Task | None, theme_problems: list[Problem], greeting: str
     ) -> None:
@@ -126,7 +126,7 @@ class Bench(Screen[None]):
     def show_project(self) -> None:
         self.show_tasks()
         self.place_panes()
-        self.survey_project()
+        self.query_project()
         if not self.session.task:
             self.follow_cursor()
 
@@ -143,7 +143,7 @@ class Bench(Screen[None]):
         if not packet or not before or packet.task.id != before.task.id:
             self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
             self.say("" if before else self._greeting)
-            surveys.find_bearing(session, self.header.show_bearing)
+            background_queries.find_bearing(session, self.header.show_bearing)
         elif packet.needs or before.needs:
             self.say("")
 
@@ -152,13 +152,13 @@ class Bench(Screen[None]):
             self.graph.show(branches, self.session.overview)
             self.place_panes()
 
-        surveys.find_neighbours(self.session, draft, found)
+        background_queries.find_neighbours(self.session, draft, found)
 
     def show_activity(self, words: str) -> None:
         self.items.activity = words
         self.items.describe()
 
-    def survey_project(self) -> None:
+    def query_project(self) -> None:
         """Bring up to date all that depends on a new look at the project."""
 
         def found(problems: tuple[Problem, ...]) -> None:
@@ -166,11 +166,11 @@ class Bench(Screen[None]):
             self.tasks.count_problems(len(problems))
 
         self.session.watch()
-        surveys.find_bearing(self.session, self.header.show_bearing)
-        surveys.find_problems(self.session, found)
-        self.survey_impact()
+        background_queries.find_bearing(self.session, self.header.show_bearing)
+        background_queries.find_problems(self.session, found)
+        self.query_impact()
 
-    def survey_impact(self) -> None:
+    def query_impact(self) -> None:
         def found(impact: Impact) -> None:
             self.impact.show(impact, self.session.overview)
             self.place_panes()
@@ -179,4 +179,4 @@ class Bench(Screen[None]):
             self.impact.fail(error)
             self.place_panes()
 
-        surveys.find_impact(self.session, self.impact.asked, found, failed)
+        background_queries.find_impact(self.session, self.impact.asked, found, failed)

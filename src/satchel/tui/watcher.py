@@ -5,19 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from satchel.actions.inputs import inputs_of
 from satchel.actions.project import Project
-from satchel.sources.places import SETTINGS_FILE
 
 # Cards, rules and settings are read even where git ignores them.
 READ_WHEN_IGNORED = (".md", ".mdc", ".toml", ".yml", ".json", ".jsonl", ".csv")
 SCRATCH = (".tmp", ".swp", ".swx", "~", ".lock", "-journal", "__pycache__")
-
-
-def _inherited(project: Project) -> list[str]:
-    """List the rule files above a project, and the places there of catalogs and new rules."""
-    above = [folder for folder in project.root.parents if folder.is_relative_to(project.tree.top)]
-    places = [str(folder / name) for folder in above for name in (SETTINGS_FILE, "AGENTS.md")]
-    return [*places, *project.rules.inherited()] if above else []
 
 
 class Watcher:
@@ -39,22 +32,9 @@ class Watcher:
 
     def follow(self, project: Project) -> None:
         """Watch the files that this look at the project knows."""
-        root, top = project.root, project.tree.git.top
-        self._journal, self._cache = str(project.journal.path), str(project.tree.cache.folder)
-        self._git = str(top / ".git") if top else ""
-        own = [f".satchel/{name}/*" for name in ("tasks", "notes", "outcomes")]
-        paths = [*project.tree.paths, *own, *{task.path for task in project.board.tasks}]
-        inherited = [os.path.normpath(root / path) for path in _inherited(project)]
-        paths += inherited
-        self._known = {os.path.normpath(os.path.join(root, path)) for path in paths if path}
-        folders = {str(root), os.path.dirname(self._journal), os.path.join(self._git, "logs")}
-        folders |= set(map(os.path.dirname, inherited))
-        folders |= {str(source.parent) for source in project.sources}
-        for folder in map(os.path.dirname, self._known):
-            while folder not in folders and folder.startswith(str(root)):
-                folders.add(folder)
-                folder = os.path.dirname(folder)
-        folders = {folder for folder in folders if os.path.isabs(folder) and os.path.isdir(folder)}
+        inputs = inputs_of(project)
+        self._journal, self._cache, self._git = inputs.journal, inputs.cache, inputs.git
+        self._known, folders = inputs.files, inputs.folders
         if folders != self._folders:
             self._stop.set()
             self._folders, self._stop = folders, threading.Event()
