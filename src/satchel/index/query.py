@@ -132,21 +132,16 @@ class Index:
         return found
 
     def may_use(self, name: str) -> list[str]:
-        """List the source files and tests that have every word of a name somewhere."""
-        from satchel.index.terms import terms_of
-
-        found: set[str] = set()
-        for shelf in (self._code_shelf, self.test_shelf):
-            if holders := [set(shelf.uses(term)) for term in terms_of(name)]:
-                found |= set.intersection(*holders)
-        return sorted(found)
+        """List the source files and tests that may have a name; any that has it is among them."""
+        term = _surest_term(name)
+        if not term:
+            return []
+        return sorted([*self._code_shelf.uses(term), *self.test_shelf.uses(term)])
 
     def is_test_without(self, path: str, name: str) -> bool:
-        """Tell, without reading it, that a file is a test which lacks some word of a name."""
-        from satchel.index.terms import terms_of
-
-        shelf = self.test_shelf
-        return path in shelf.lengths and any(path not in shelf.uses(x) for x in terms_of(name))
+        """Tell, without reading it, that a file is a test which lacks a name."""
+        shelf, term = self.test_shelf, _surest_term(name)
+        return bool(term) and path in shelf.lengths and path not in shelf.uses(term)
 
     @cached_property
     def test_shelf(self) -> Search:
@@ -188,6 +183,13 @@ class Index:
 def _symbols(rows: Iterable[Any]) -> Iterator[tuple[str, Symbol]]:
     for path, owner, short, kind, start, end, first, last in rows:
         yield path, Symbol(f"{owner}.{short}" if owner else short, kind, start, end, (first, last))
+
+
+def _surest_term(name: str) -> str:
+    """Return a name's longest term, which the fewest files are likely to have."""
+    from satchel.index.terms import terms_of
+
+    return max(terms_of(name), key=len, default="")
 
 
 def _words(joined: str) -> tuple[str, ...]:

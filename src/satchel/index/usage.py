@@ -79,7 +79,7 @@ class Usage:
 
     def symbol_at(self, line: int) -> Symbol | None:
         """Return the innermost symbol that holds a line."""
-        return self._holders.get(line)
+        return self._holders[line] if 0 < line < len(self._holders) else None
 
     def bound_with(self, symbol: Symbol) -> list[str]:
         """Name a symbol, and the constants that share its lines."""
@@ -145,10 +145,11 @@ class Usage:
         return list(accumulate([len(line) + 1 for line in self._lines]))
 
     @cached_property
-    def _holders(self) -> dict[int, Symbol]:
-        holders: dict[int, Symbol] = {}
+    def _holders(self) -> list[Symbol | None]:
+        """The innermost symbol at each line, by the line's number."""
+        holders: list[Symbol | None] = [None] * (max((x.end for x in self.symbols), default=0) + 1)
         for symbol in self.symbols:
-            holders |= dict.fromkeys(range(symbol.start, symbol.end + 1), symbol)
+            holders[symbol.start : symbol.end + 1] = [symbol] * (symbol.end + 1 - symbol.start)
         return holders
 
 

@@ -26,7 +26,7 @@ SHORTLIST = 50  # The best so far, whose names and folders are then compared.
 MOST_UNREACHED = 10
 FEWEST_COMMITS = 2
 LEAST_LIKENESS = 0.5
-LEAST_WORDS, LEAST_OF_BEST = 10, 0.1  # The first is about one word that one test in 30 has.
+LEAST_WORDS, LEAST_OF_BEST = 10, 0.1  # In a small project every word seems rare, hence the first.
 
 
 def ranked(project: Project, changes: Sequence[Change], found: list[Affected]) -> list[Affected]:
@@ -99,7 +99,8 @@ class Evidence:
         for path in akin:
             if signals.name_likeness(test, path) >= LEAST_LIKENESS:
                 return f"{test} is named like {path}"
-        enough = max(LEAST_WORDS, LEAST_OF_BEST * self._best_words)
+        one_unique_word = signals.rarity(1, len(self._tests)) ** 2
+        enough = max(LEAST_WORDS, one_unique_word, LEAST_OF_BEST * self._best_words)
         if any(map(is_source, akin)) and self._words.get(test, 0) >= enough:
             return f"{test} shares rare words with the change"
         return ""

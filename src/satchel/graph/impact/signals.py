@@ -67,7 +67,7 @@ def by_words(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
         uses = shelf.uses(term)
         if len(uses) > max(len(lengths) / 2, 20):
             continue
-        worth = weight * _rarity(len(uses), len(lengths)) ** 2
+        worth = weight * rarity(len(uses), len(lengths)) ** 2
         for path, count in uses.items():
             saturated = count / (count + 0.3 + 0.9 * lengths[path] / usual)
             scores[path] = scores.get(path, 0) + worth * saturated
@@ -79,7 +79,7 @@ def by_path(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
     scores: Strengths = {}
     for term, weight in wanted.items():
         paths = shelf.uses(term, "/")
-        worth = weight * _rarity(len(paths), len(shelf.lengths))
+        worth = weight * rarity(len(paths), len(shelf.lengths))
         for path in paths:
             scores[path] = scores.get(path, 0) + worth
     return against_best(scores)
@@ -152,5 +152,5 @@ def _overlap(one: frozenset[str], other: frozenset[str], if_empty: float) -> flo
     return len(one & other) / len(one | other) if one or other else if_empty
 
 
-def _rarity(holders: int, total: int) -> float:
+def rarity(holders: int, total: int) -> float:
     return log((total + 1) / (holders + 0.5))

@@ -9,7 +9,7 @@ FUNCTION = r"^func ((?:Test|Example|Fuzz)\w*)\((?!\w+ \*testing\.M\))"
 METHOD = r"^func \([^)]*\) Test"  # A suite's. The function that runs it may be in another file.
 # A file that needs a tag such as `integration` is left out of a plain `go test`.
 NEEDS_TAG = r"^//go:build (?!.*\|\|)(?:.*&& )?(?!cgo|go1|unix|linux|darwin|windows|amd64|arm64)\w"
-LONGEST_PATTERN = 2000  # Characters. Past this, the whole packages are run.
+LONGEST_PATTERN = 30_000  # Characters, about what Windows allows. Past this, whole packages run.
 
 
 def folder_of(test: TestFile) -> str | None:
