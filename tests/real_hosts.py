@@ -228,7 +228,7 @@ class Model(BaseHTTPRequestHandler):
         if stage.script and (stage.insists or offered(body)):
             kind, target, *arguments = stage.script.pop(0)
             if target == PACKET:
-                target = re.search(r"Read (\S+) first", body)[1]
+                target = re.search(r"/[\w/.-]+/packets/\w+/[\w.-]+md", body)[0]
             call = stage.host.calls(stage.root, target, dict(*arguments))[kind]
         stage.served += 1
         tokens = stage.tokens.pop(0) if stage.tokens else 1234
@@ -273,6 +273,11 @@ class Stage:
         done = subprocess.run(argv, cwd=cwd or self.root, capture_output=True, **options)
         assert (done.returncode, self.script) == (0, []), done.stderr.decode()[-3000:]
         return "\n".join(self.requests)
+
+    @property
+    def turns(self):
+        """The requests of the conversation itself, and not those for a title or a count."""
+        return [request for request in self.requests if offered(request)]
 
     def launch(self, *flags):
         agent = ("--agent", self.host.name)

@@ -1,11 +1,12 @@
 """Launch, guard and recover the real agent CLIs."""
 
+import json
 import re
 import sys
 
 import pytest
 
-from real_hosts import PACKET, Claude, Codex, Gemini, needs_clis, staged
+from real_hosts import PACKET, Claude, Codex, Copilot, Gemini, OpenCode, needs_clis, staged
 from support import SATCHEL
 
 pytestmark = needs_clis
@@ -21,7 +22,7 @@ def stage(request, repo, tmp_path):
         yield stage
 
 
-@pytest.mark.parametrize("stage", [Claude, Codex, Gemini], indirect=True)
+@pytest.mark.parametrize("stage", [Claude, Codex, Gemini, Copilot], indirect=True)
 def test_an_agent_is_launched_guarded_and_recovered(stage):
     repo, host = stage.repo, stage.host
     repo.run("setup", host.name, "--yes", env=stage.env)
@@ -32,8 +33,8 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
         stage.launch("--scope", "src", "--worktree"),
         ("read", PACKET),
         ("write", "docs/outside.py"),
-        ("shell", f"{satchel} run -- {sys.executable} -m unittest test_money"),
         ("write", "src/inside.py"),
+        ("shell", f"{satchel} run -- {sys.executable} -m unittest test_money"),
         ("shell", "python3 -m unittest no_such_test"),
         ("shell", f"{satchel} checkpoint --next 'Handle negative amounts'"),
         ("shell", "satchel authorize write docs"),
@@ -57,7 +58,9 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
     review = repo.json("review", "ENG-1")
     assert [gap["path"] for gap in review["gaps"]] == ["src/inside.py"]
     assert f"no_such_test`: {host.failure}" in review["checks"][0]
-    assert "1,234 tokens" in repo.json("fleet")["tasks"][0]["pressure"]
+    assert ("1,234 tokens" in repo.json("fleet")["tasks"][0]["pressure"]) == (
+        host.name != "copilot"
+    )
 
     # A second run, with no launcher and no memory of the first.
     sent = stage.play([host.name, *host.headless, "go"])
@@ -66,8 +69,8 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
     assert "(evidence:1) passed" in sent
 
 
-@pytest.mark.parametrize("stage", [Claude], indirect=True)
-def test_claude_code_is_guarded_with_no_setup(stage):
+@pytest.mark.parametrize("stage", [Claude, Copilot], indirect=True)
+def test_an_agent_is_guarded_with_no_setup(stage):
     sent = stage.play(stage.launch("--scope", "src"), ("write", "outside.py"))
     assert "outside.py is outside the write scope" in sent
     assert stage.repo.git("status", "--porcelain") == ""
@@ -82,3 +85,47 @@ def test_a_compaction_is_counted_and_followed_by_a_bearing(stage):
         sent = stage.play(["claude", "-c", "-p", "go"])
     assert "pressure: 1 compaction" in sent
     assert "last checkpoint: 2" in sent
+
+
+@pytest.mark.parametrize("stage", [Claude], indirect=True)
+def test_claude_code_obeys_both_its_own_settings_and_the_guard(stage):
+    own = {"env": {"MINE": "kept"}, "permissions": {"deny": ["Read(/test_money.py)"]}}
+    stage.repo.write({"own.json": json.dumps(own)}).commit()
+    sent = stage.play(
+        [*stage.launch("--scope", "src"), "--settings", "own.json"],
+        ("write", "outside.py"),
+        ("shell", "echo was-$MINE"),
+        ("read", str(stage.root / "test_money.py")),
+    )
+    assert "outside.py is outside the write scope" in sent and "was-kept" in sent
+    assert "denied by your permission settings" in sent
+
+
+@pytest.mark.parametrize("stage", [Copilot], indirect=True)
+def test_copilot_works_under_the_hooks_of_claude_code(stage):
+    stage.repo.run("setup", "claude", "--yes", env=stage.env)
+    start = ["copilot", *stage.host.headless, "go"]
+    stage.play(start, ("write", "free.py"))
+    stage.repo.run("start", "ENG-1", "--scope", "src")
+    sent = stage.play(start, ("write", "src/inside.py"), ("write", "outside.py"))
+    assert "satchel bearing: ENG-1" in sent and not (stage.root / "outside.py").exists()
+    assert (stage.root / "free.py").exists() and (stage.root / "src/inside.py").exists()
+
+    stage.repo.run("setup", "copilot", "--yes", env=stage.env)
+    stage.play(stage.launch(), ("shell", "python3 -m unittest no_such_test"))
+    assert stage.turns[0].count("satchel bearing: ENG-1") == 1, "with three sets of hooks"
+    assert len(stage.repo.json("review", "ENG-1")["checks"]) == 1
+
+
+@pytest.mark.parametrize("stage", [OpenCode], indirect=True)
+def test_opencode_is_launched_with_its_server_and_reviewed(stage):
+    repo = stage.repo
+    repo.run("setup", "opencode", "--yes", env=stage.env)
+    stage.root = repo.root.with_name("project-ENG-1")
+    script = (("write", "src/inside.py"), ("mcp", "bearing"))
+    sent = stage.play(stage.launch("--worktree"), *script, cwd=repo.root)
+    assert "dirty_status: owned (src/inside.py)" in sent and "satchel/SKILL.md" in sent
+    assert [gap["path"] for gap in repo.json("review", "ENG-1")["gaps"]] == ["src/inside.py"]
+    stage.play(["opencode", "run", "go"], cwd=repo.root)
+    repo.run("setup", "opencode", "--remove", "--yes", env=stage.env)
+    assert repo.git("status", "--porcelain") == ""

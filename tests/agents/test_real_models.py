@@ -5,7 +5,18 @@ import os
 
 import pytest
 
-from real_hosts import ANSWER, Claude, Codex, Gemini, needs_clis, offered, staged, texts
+from real_hosts import (
+    ANSWER,
+    Claude,
+    Codex,
+    Copilot,
+    Gemini,
+    OpenCode,
+    needs_clis,
+    offered,
+    staged,
+    texts,
+)
 from satchel.agents.models import model_for
 from satchel.records.errors import Failed
 from satchel.records.settings import Settings
@@ -21,7 +32,7 @@ SMALLER = {
 RULE_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
 
 
-@pytest.fixture(params=[Claude, Codex, Gemini])
+@pytest.fixture(params=[Claude, Codex, Gemini, Copilot, OpenCode])
 def stage(request, repo, tmp_path, monkeypatch):
     with staged(request.param(), repo, tmp_path) as stage:
         for name in list(os.environ):
@@ -87,7 +98,7 @@ def test_a_model_that_calls_a_tool_anyway_gets_nothing(stage, tmp_path):
     ("fault", "said"),
     [
         ((401, "authentication_error", "The token has expired"), "login has expired"),
-        ((429, "rate_limit_error", "Slow down"), "has reached a rate limit"),
+        ((429, "rate_limit_error", "Rate limit reached"), "has reached a rate limit"),
         ((400, "invalid_request_error", "No such model"), "failed: .*No such model"),
     ],
 )

@@ -1,33 +1,47 @@
 """Requests that come from an agent. They stay inside the project, and their answers are capped."""
 
 import os
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.actions import withhold
+from satchel.actions.deliver import deliverable
 from satchel.actions.impact import impact
-from satchel.actions.pack import pack, saved_request
+from satchel.actions.pack import draft, saved_request
 from satchel.actions.project import open_project
 from satchel.actions.show import show
 from satchel.actions.tasks import find_task
 from satchel.graph.project import Project
 from satchel.graph.refs import resolve, task_named
+from satchel.records.delivery import Limit
 from satchel.records.errors import Cause, SatchelError, Unreadable
 from satchel.records.impact import Impact
 from satchel.records.packet import Packet, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Link, Task
-from satchel.records.text import printable
+from satchel.records.text import one_line, printable
 from satchel.sources.places import find_root
 from satchel.sources.secrets import redact
 
-MOST = 45_000  # Characters. Hosts cut a longer result, without regard to what it holds.
 LEAST = 1_000
 NO_PROJECT = (
     "Start the server in a project, or name one: `satchel -C DIR mcp`, or SATCHEL_PROJECT=DIR."
 )
+
+
+class Client(Struct, frozen=True):
+    """The host that is asking."""
+
+    agent: str = ""  # Empty for one that satchel does not know.
+    title: str = "Your host"
+    limit: Limit = Limit()  # What it passes on of one result.
+
+
+ANYONE = Client()
 
 
 def served_project(folder: str, sources: Sequence[str]) -> Project:
@@ -53,6 +67,22 @@ def served_text(project: Project, ref: str) -> Iterator[str]:
     return show(withhold.for_ref(project, ref), ref, by_hand=False)
 
 
+def served_texts(project: Project, refs: Sequence[str]) -> Iterator[str]:
+    """Yield what several refs name, each under its own heading. A bad ref spoils no other."""
+    if not refs:
+        raise SatchelError("No ref was given.", remedy="Name one or more in `refs`.")
+    if len(refs) == 1:
+        yield from served_text(project, refs[0])
+        return
+    for number, ref in enumerate(dict.fromkeys(refs)):
+        gap = "\n" if number else ""
+        yield f"{gap}==> {safe(one_line(ref))} <==\n"
+        try:
+            yield from served_text(project, ref)
+        except SatchelError as error:
+            yield f"[{safe(one_line(str(error)))}]\n"
+
+
 def served_impact(project: Project, refs: Sequence[str]) -> Impact:
     """Return the impact of refs, or of the uncommitted changes, without the hidden files."""
     limited = withhold.for_agent(project, withhold.all_pins(project))
@@ -72,10 +102,17 @@ def served_task(project: Project, name: str) -> Task:
 
 
 def served_packet(
-    project: Project, task: Task, budget: int | str | None, scope: Sequence[str], job: str
+    project: Project,
+    task: Task,
+    budget: int | str | None,
+    scope: Sequence[str],
+    job: str,
+    client: Client = ANYONE,
 ) -> Packet:
     """Return the reviewed packet; or with `scope`, a light one of those files, for a sub-agent."""
     request = saved_request(project, task)
+    if request.agent != client.agent:  # It would lack the rules that were left to that agent.
+        request = replace(request, agent=None)
     project = withhold.for_agent(project, withhold.pins_in(project, [request]))
     if scope:
         targets = [x for ref in inside(project, scope) for x in resolve(project, ref) if x.path]
@@ -84,30 +121,38 @@ def served_packet(
         job = f"{job} Work only in: {', '.join(scope)}."
         request = Request(request.budget, agent=request.agent, shape="light", declared_only=True)
     request = replace(request, budget=Budget.parse(budget) if budget else request.budget)
-    packet = pack(project, task, replace(request, note=f"{request.note} {job}".strip()))
-    if len(packet.text) > MOST:
-        raise SatchelError(
-            f"This packet has {len(packet.text):,} characters, and your host would cut it.",
-            remedy=f"Give a budget of {MOST} or less.",
-        )
-    return packet
+    request = replace(request, note=f"{request.note} {job}".strip())
+    return deliverable(draft(project, task, request), [client.limit], client.title)
 
 
-def capped(project: Project, chunks: Iterable[str], offset: int = 0, *, rest: str) -> str:
-    """Join redacted text from `offset` on, within the project's budget, and mark any cut.
+def capped(
+    project: Project, chunks: Iterable[str], client: Client, offset: int = 0, *, rest: str
+) -> str:
+    """Join redacted text from `offset` on, within the budget and the client's limit.
 
-    `rest` says how to get more; `{offset}` in it is where the cut fell.
+    A cut is marked. `rest` says how to get more; `{offset}` in it is where the cut fell.
     """
     budget = Budget.parse(project.settings.budget)
-    limit = min(MOST, max(LEAST, budget.limit * (2 if budget.unit == "tokens" else 1)))
-    text, skip = "", max(offset, 0)
+    most = max(LEAST, budget.limit * (2 if budget.unit == "tokens" else 1))
+    offset = skip = max(offset, 0)
+    text = ""
     for chunk in chunks:
         text, skip = text + chunk[skip:], max(skip - len(chunk), 0)
-        if len(text) > limit:
-            room = limit - len(rest) - 40
-            end = text.rfind("\n", room // 2, room) + 1 or room
-            return f"{text[:end]}\n[Cut for size. {rest.format(offset=max(offset, 0) + end)}]"
-    return text if text or not offset else "[There is no more: the text ends before this offset.]"
+        if len(text) > most:
+            break
+    if len(text) <= most and not client.limit.excess(text):
+        return (
+            text if text or not offset else "[There is no more: the text ends before this offset.]"
+        )
+
+    def cut_at(end: int) -> str:
+        return f"{text[:end]}\n[Cut for size. {rest.format(offset=offset + end)}]"
+
+    def is_too_long(end: int) -> bool:
+        return len(cut_at(end)) > most or bool(client.limit.excess(cut_at(end)))
+
+    room = bisect(range(min(len(text), most)), False, key=is_too_long) - 1
+    return cut_at(text.rfind("\n", room // 2, room) + 1 or room)
 
 
 def safe(text: str) -> str:

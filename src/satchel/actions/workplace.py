@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from satchel.evidence.process import shell_status, signals_passed_on
@@ -70,11 +71,13 @@ def open_workplace(project: Project, task: Task, root: Path) -> Project:
     return Project(root, sources=project.sources, now=project.now)
 
 
-def run_in_terminal(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> int:
+def run_in_terminal(
+    argv: Sequence[str], folder: Path, env: Mapping[str, str], stdin: Path | None = None
+) -> int:
     """Run a program to its end, passing signals on, and return its status as a shell would."""
     children: list[subprocess.Popen[bytes]] = []
-    with signals_passed_on(children):
-        children.append(subprocess.Popen(argv, cwd=folder, env=env))
+    with signals_passed_on(children), stdin.open("rb") if stdin else nullcontext() as given:
+        children.append(subprocess.Popen(argv, cwd=folder, env=env, stdin=given))
         return shell_status(children[0].wait())
 
 

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from threading import Thread
 
-from satchel.agents.hosts import HOSTS, host_named
+from satchel.agents.hosts import host_named
 from satchel.agents.hosts.common import Host, Json
 from satchel.records.calls import Answer
 
-USAGE = f"usage: satchel hook {'|'.join(HOSTS)} < EVENT"
+USAGE = "usage: satchel hook HOST < EVENT"
 MOST_BYTES = 64_000_000
 PATIENCE = 8.0  # Seconds. A host would give up on the hook later, and let the call through.
 MOST_CONTEXT = 8_000  # Bytes. Past about 10,000, hosts cut what a hook adds.
@@ -45,6 +45,7 @@ def respond(host: Host, data: bytes) -> Json | None:
         payload = json.loads(data.decode("utf-8-sig", "replace"))
         if not isinstance(payload, dict):
             raise ValueError("the event is not a JSON object")
+        host = host.sender(payload)
         return _reply(host, payload, zlib.crc32(data))
     except Exception as error:  # Any at all: see above.
         return _unknown(host, data, str(error).partition("\n")[0][:300] or type(error).__name__)
@@ -59,7 +60,7 @@ def _unknown(host: Host, data: bytes, cause: str) -> Json | None:
         remedy = "Try it in smaller steps, or ask the user to do it."
         return host.refusal(Answer("ask", f"What this call does is unknown: {cause}.", remedy))
     if host.events.get(name) == "start":
-        return _context(name, f"satchel bearing\nboundary_verdict: unknown ({cause})")
+        return _context(host, name, f"satchel bearing\nboundary_verdict: unknown ({cause})")
     return None
 
 
@@ -74,9 +75,9 @@ def _reply(host: Host, payload: Json, checksum: int) -> Json | None:
     from satchel.actions.observe import observe
 
     told = observe(event)
-    return _context(payload["hook_event_name"], told) if told else None
+    return _context(host, payload["hook_event_name"], told) if told else None
 
 
-def _context(name: str, told: str) -> Json:
+def _context(host: Host, name: str, told: str) -> Json:
     told = told.encode(errors="replace")[:MOST_CONTEXT].decode(errors="ignore")
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": told}}
+    return host.context(name, told)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.actions.checkpoint import checkpoint_if_changed
+from satchel.actions.deliver import deliverable
 from satchel.actions.handout import packet_file, record_handout, write_own, write_packet
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
@@ -17,16 +18,12 @@ from satchel.actions.setup import apply_changes
 from satchel.actions.start import Started, Terms, scope_in_words, start
 from satchel.actions.workplace import has_same_rules, open_workplace, run_in_terminal, workplace
 from satchel.agents.hosts import agent_hosts, flags, host_named, program_for
-from satchel.agents.hosts.common import Command, Host, Order
-from satchel.agents.setup import hook_settings, is_set_up, own_program, plan_setup, where_to_find
+from satchel.agents.hosts.common import Host
+from satchel.agents.hosts.launching import Command, Order, Route
+from satchel.agents.prompts import prompt_for
+from satchel.agents.setup import has_server, hook_settings, is_set_up, own_program, plan_setup
 from satchel.records.errors import Failed, SatchelError, unknown
 from satchel.records.packet import Packet
-
-# The packet itself is no prompt: it can outgrow an argument, and hosts expand any @path in it.
-PROMPT = (
-    "Read {file} first, all of it. It is your packet: the task, the rules and the context that"
-    " were chosen for it. Then do the task. {program}"
-)
 
 
 class Launch(Struct, frozen=True):
@@ -35,12 +32,21 @@ class Launch(Struct, frozen=True):
     project: Project
     packet: Packet
     agent: str
-    argv: tuple[str, ...]
+    program: tuple[str, ...]
+    command: Command
     root: Path
     terms: Terms
     scope: str
     warnings: tuple[str, ...]
-    files: Mapping[Path, str]  # What the command needs, besides the packet.
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        """The command to show to a person, where `<the packet>` stands for its text."""
+        *words, last = (*self.program, *self.command.arguments)
+        opening, _, text = last.partition("\n\n")
+        if len(text) >= len(self.packet.text):
+            last = f"{opening} <the packet>"
+        return (*words, last)
 
 
 def agents_of(project: Project) -> list[str]:
@@ -58,49 +64,63 @@ def plan_launch(
     terms: Terms | None = None,
     new_worktree: bool = False,
 ) -> Launch:
-    """Work out the command for the agent that a draft was made for. Raises OverBudget."""
-    project, agent = draft.project, draft.request.agent or ""
+    """Work out the command for the agent that a draft was made for.
+
+    Raises OverBudget, or WouldBeCut if the packet would not reach the agent's model whole.
+    """
+    project, agent, terms = draft.project, draft.request.agent or "", terms or Terms()
     if agent not in agents_of(project):
         remedy = f"Use {', '.join(agent_hosts())}, or add it under [agents] in personal settings."
         raise unknown("agent", agent, agents_of(project), otherwise=remedy)
-    host, terms = host_named(agent), terms or Terms()
-    program, words = program_for(project.settings, agent)
+    host = _host_of(project, agent)
+    program, own_words = program_for(project.settings, agent)
+    words = [*own_words, *extra]
     scope = scope_in_words(project, draft.task, terms, agent)
     root = workplace(project, draft.task, new_worktree=new_worktree)
-    ruleless = host and flags.given([*words, *extra], host.ruleless_flags)
-    if ruleless or not has_same_rules(project, agent, root):
+    if (host and host.may_skip_rules(words)) or not has_same_rules(project, agent, root):
         draft = draft.with_request(replace(draft.request, quote_rules=True))
-    packet = draft.sendable()
-    file = packet_file(project, packet)
-    prompt, warnings = PROMPT.format(file=file, program=where_to_find()), []
     if host:
-        order = _order(project, host, root, file, prompt, [*words, *extra])
+        packet = deliverable(draft, list(host.routes.values()), host.title)
+        order = _order(project, host, root, packet, words)
         command = host.command(order)
-        argv = (*program, *command.arguments)
-        warnings += _guard_warnings(host, order, command)
+        warnings = _guard_warnings(host, order, command)
     else:
-        words = (*program, *words)
-        filled = [x.replace("{packet}", str(file)).replace("{prompt}", prompt) for x in words]
-        command = Command(
-            [*words, *extra, prompt] if filled == list(words) else [*filled, *extra], False
-        )
-        argv = tuple(command.arguments)
+        packet, warnings = draft.sendable(), []
+        first, *rest = _own_command(project, agent, packet, extra)
+        program, command = (first,), Command(rest)
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
-    return Launch(project, packet, agent, argv, root, terms, scope, tuple(warnings), command.files)
+    return Launch(project, packet, agent, program, command, root, terms, scope, tuple(warnings))
 
 
-def _order(
-    project: Project, host: Host, root: Path, file: Path, prompt: str, words: Sequence[str]
-) -> Order:
+def _host_of(project: Project, agent: str) -> Host | None:
+    """Return an agent's host, unless the person's own command says where the packet goes."""
+    command = " ".join(project.settings.agents.get(agent, ()))
+    is_own = "{packet}" in command or "{prompt}" in command or agent not in agent_hosts()
+    return None if is_own else host_named(agent)
+
+
+def _own_command(project: Project, agent: str, packet: Packet, extra: Sequence[str]) -> list[str]:
+    """Fill in a command from the personal settings. Its prompt is always a pointer."""
+    file = packet_file(project, packet)
+    prompt = prompt_for(Route.POINTER, file, packet.text)
+    words = list(project.settings.agents[agent] or (agent,))
+    filled = [word.replace("{packet}", str(file)).replace("{prompt}", prompt) for word in words]
+    return [*words, *extra, prompt] if filled == words else [*filled, *extra]
+
+
+def _order(project: Project, host: Host, root: Path, packet: Packet, words: Sequence[str]) -> Order:
     if moving := flags.given(words, host.moving_flags):
         raise SatchelError(
             f"With {moving[0]}, {host.title} would work where satchel cannot guard or review it.",
             remedy="Leave it out. For a worktree, give satchel's own --worktree, before the --.",
         )
-    state = project.journal.folder
+    file, state = packet_file(project, packet), project.journal.folder
+    route = next(route for route, limit in host.routes.items() if not limit.excess(packet.text))
     return Order(
-        prompt,
+        route,
+        prompt_for(route, file, packet.text, host.mention(file)),
+        packet.text,
         words,
         project.here,
         project.root,
@@ -113,6 +133,8 @@ def _order(
 
 
 def _guard_warnings(host: Host, order: Order, command: Command) -> list[str]:
+    if not host.hooks_file:
+        return [f"No guard or bearing: {host.title} has no hooks."]
     if hookless := flags.given(order.words, host.hookless_flags):
         return [f"No guard or bearing: {hookless[0]} turns {host.title}'s hooks off."]
     if command.guarded:
@@ -132,13 +154,17 @@ def begin(launch: Launch) -> Started:
         )
     file = write_packet(launch.project, launch.packet)
     project = open_workplace(launch.project, task, launch.root)
-    if host and is_set_up(launch.project.root, host) and not is_set_up(project.root, host):
+    if host and _is_installed(launch.project.root, host) and not _is_installed(project.root, host):
         apply_changes(project, plan_setup(project, host), remove=False)
     started = start(project, task, launch.terms, agent=launch.agent)
-    for path, text in launch.files.items():
+    for path, text in launch.command.files.items():
         write_own(path, text)
     record_handout(project, launch.packet, launch.agent, str(file))
     return started
+
+
+def _is_installed(root: Path, host: Host) -> bool:
+    return is_set_up(root, host) if host.hooks_file else has_server(root, host)
 
 
 def run_agent(launch: Launch) -> int:
@@ -149,6 +175,7 @@ def run_agent(launch: Launch) -> int:
         "SATCHEL_PROJECT": str(launch.root),
         "SATCHEL_AGENT": launch.agent,
         "PWD": str(launch.root),
+        **launch.command.env,
     }
     if "SATCHEL_STATE" in env:
         env["SATCHEL_STATE"] = str(launch.project.journal.folder)
@@ -156,7 +183,8 @@ def run_agent(launch: Launch) -> int:
         env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), folder])
     program = os.path.abspath(shutil.which(launch.argv[0]) or launch.argv[0])
     try:
-        status = run_in_terminal([program, *launch.argv[1:]], launch.root, env)
+        argv = [program, *launch.program[1:], *launch.command.arguments]
+        status = run_in_terminal(argv, launch.root, env, launch.command.stdin)
     except OSError as error:
         raise Failed(
             f"Cannot start {launch.argv[0]}: {error.strerror}.",

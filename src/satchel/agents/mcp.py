@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
@@ -17,6 +17,7 @@ from satchel.actions.handout import record_handout
 from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
 from satchel.actions.tasks import list_tasks
+from satchel.agents.hosts import host_of_client
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Phase
 from satchel.records.text import one_line
@@ -41,7 +42,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             raise ToolError(serve.safe(str(error))[:2000]) from error
 
     @reading
-    def tasks(finished: bool = False, offset: int = 0) -> str:
+    def tasks(call: Context, finished: bool = False, offset: int = 0) -> str:
         """List the project's open tasks, ready ones first; or finished ones too."""
         with opened() as project:
             listing = list_tasks(project)
@@ -55,18 +56,22 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
                 parked = f" (parked: {row.parked})" if row.parked else ""
                 lines.append(f"{row.id} {row.state}: {row.title}{parked}{waits}")
             text = "\n".join(map(one_line, lines)) or "There are no such tasks."
-            return serve.capped(project, [text], offset, rest=MORE)
+            return serve.capped(project, [text], _client(call), offset, rest=MORE)
 
     @reading
     def pack(
-        task: str, budget: int | str | None = None, scope: tuple[str, ...] = (), job: str = ""
+        call: Context,
+        task: str,
+        budget: int | str | None = None,
+        scope: tuple[str, ...] = (),
+        job: str = "",
     ) -> str:
         """Get a task's packet: its text, rules and code, within a budget in characters.
 
         For a sub-agent, give the files in its scope and its job: that makes a light packet."""
         with opened() as project:
             packet = serve.served_packet(
-                project, serve.served_task(project, task), budget, scope, job
+                project, serve.served_task(project, task), budget, scope, job, _client(call)
             )
             if not scope:
                 with suppress(Failed):  # The journal may be read-only.
@@ -74,13 +79,14 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             return packet.text
 
     @reading
-    def show(ref: str, offset: int = 0) -> str:
-        """Show a task id, path, path::symbol, path:10-40, path#heading or evidence:N."""
+    def show(call: Context, refs: tuple[str, ...] = (), ref: str = "", offset: int = 0) -> str:
+        """Show refs: task ids, paths, path::symbol, path:10-40, path#heading, evidence:N."""
         with opened() as project:
-            return serve.capped(project, serve.served_text(project, ref), offset, rest=MORE)
+            texts = serve.served_texts(project, (ref, *refs) if ref else refs)
+            return serve.capped(project, texts, _client(call), offset, rest=MORE)
 
     @reading
-    def impact(refs: tuple[str, ...] = ()) -> str:
+    def impact(call: Context, refs: tuple[str, ...] = ()) -> str:
         """List the tasks, files and tests that refs may affect; with none, uncommitted changes."""
         with opened() as project:
             found = serve.served_impact(project, refs)
@@ -94,14 +100,17 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
                 lines += [f"{kind} {x.ref} ({x.origin}): {'; '.join(x.chain)}" for x in affected]
                 if further:
                     lines.append(f"and {further} more, further away")
-            return serve.capped(project, [serve.safe("\n".join(lines))], rest="Name fewer refs.")
+            text = serve.safe("\n".join(lines))
+            return serve.capped(project, [text], _client(call), rest="Name fewer refs.")
 
     @reading
-    def bearing(task: str = "") -> str:
+    def bearing(call: Context, task: str = "") -> str:
         """Say where the started task stands: phase, next step, verdict, changes, blockers."""
         with opened() as project:
             found = take_bearing(project, serve.served_task(project, task) if task else None)
-            return serve.capped(project, [bearing_text(found)], rest="Run `satchel bearing`.")
+            return serve.capped(
+                project, [bearing_text(found)], _client(call), rest="Run `satchel bearing`."
+            )
 
     @server.tool(structured_output=False, annotations=ADDS)
     def checkpoint(
@@ -129,3 +138,10 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             return confirmation(*taken)
 
     return server
+
+
+def _client(call: Context) -> serve.Client:
+    """Work out who is asking, and so how much of a result will reach its model."""
+    greeting = call.session.client_params
+    host = host_of_client(greeting.client_info.name if greeting else "")
+    return serve.Client(host.name, host.title, host.limit_for(call.request_context.meta or {}))

@@ -20,7 +20,7 @@ from satchel.actions.project import redact
 from satchel.agents.hosts import agent_hosts, host_named, program_for
 from satchel.agents.hosts.common import Host
 from satchel.agents.hosts.headless import Call, Question, Reply
-from satchel.agents.process import Finished, Stop, run_unattended
+from satchel.agents.process import Finished, Patience, Stop, run_unattended
 from satchel.records.errors import Failed, SatchelError, unknown
 from satchel.records.settings import Settings
 from satchel.records.text import one_line
@@ -93,7 +93,8 @@ class Model(Struct, frozen=True):
         env |= {"PWD": str(self._folder), "GIT_CEILING_DIRECTORIES": str(self._folder.parent)}
         argv = [_installed(self.program[0]), *self.program[1:], *call.arguments]
         env |= {"NO_COLOR": "1", **call.env}
-        finished = run_unattended(argv, self._folder, env, call.stdin, deadline, cancel)
+        patience = Patience(deadline, cancel, call.failure_mark)
+        finished = run_unattended(argv, self._folder, env, call.stdin, patience)
         if finished.stop is Stop.CANCELLED:
             raise self._cancelled()
         return finished
@@ -110,9 +111,9 @@ class Model(Struct, frozen=True):
     def _failure(self, finished: Finished, error: str) -> Failed:
         """Explain a run that gave no answer, with the program's own last words."""
         who = self.host.title if self.host else self.agent
-        said = error or _last_words(finished.errors)
+        said = error or _last_words(redact(finished.errors[-20_000:]))
         if not said and finished.status and not finished.stop:
-            said = _last_words(finished.output)
+            said = _last_words(redact(finished.output[-20_000:]))
         if re.search(RATE_LIMITED, said, re.IGNORECASE):
             problem, remedy = "has reached a rate limit", "Try later, or name another --model."
         elif re.search(LOGGED_OUT, said, re.IGNORECASE):
@@ -122,7 +123,7 @@ class Model(Struct, frozen=True):
             problem, remedy = "did not answer in time", "Try again, or name a smaller --model."
         elif finished.stop is Stop.ENDLESS:
             problem, remedy = "printed far too much", "Try again, or name another --model."
-        elif finished.status or error:
+        elif finished.status or finished.stop or error:
             problem, remedy = "failed", "Check that it is up to date and runs by itself."
         else:
             problem, remedy = "gave an empty answer", "Try again, or name another --model."
@@ -177,5 +178,5 @@ def _installed(program: str) -> str:
 
 def _last_words(output: str) -> str:
     """Return the end of a program's output, less colours and the frames of a stack trace."""
-    lines = (line.strip() for line in re.sub(TERMINAL_CODES, "", output[-20_000:]).split("\n"))
-    return " ".join([line for line in lines if line and not line.startswith("at ")][-3:])
+    lines = (line.strip() for line in re.sub(TERMINAL_CODES, "", output).split("\n"))
+    return " ".join([line for line in lines if line and not line.startswith("at ")][-3:])[-400:]

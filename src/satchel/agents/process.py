@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory
 from threading import Event
-from typing import IO
 
 from msgspec import Struct
 
 MOST_OUTPUT = 16 << 20  # Bytes.
-TICK = 0.02  # Seconds between looks at the program.
+ATTEMPTS = 3
+TICK = 0.03  # Seconds between looks at the program.
 
 
 class Stop(Enum):
@@ -25,6 +25,7 @@ class Stop(Enum):
     CANCELLED = auto()
     LATE = auto()
     ENDLESS = auto()
+    FAILING = auto()
 
 
 class Finished(Struct, frozen=True):
@@ -34,47 +35,51 @@ class Finished(Struct, frozen=True):
     stop: Stop | None
 
 
+class Patience(Struct, frozen=True):
+    """How long to wait for a program."""
+
+    deadline: float  # A `time.monotonic`.
+    cancel: Event
+    failure_mark: str = ""  # What it prints on each failed attempt, if it would try for ever.
+
+    def lost(self, outputs: Sequence[Path]) -> Stop | None:
+        if self.cancel.is_set():
+            return Stop.CANCELLED
+        if time.monotonic() > self.deadline:
+            return Stop.LATE
+        if any(file.stat().st_size > MOST_OUTPUT for file in outputs):
+            return Stop.ENDLESS
+        mark = self.failure_mark.encode()
+        if mark and sum(file.read_bytes().count(mark) for file in outputs) >= ATTEMPTS:
+            return Stop.FAILING
+        return None
+
+
 def run_unattended(
-    argv: Sequence[str],
-    folder: Path,
-    env: Mapping[str, str],
-    stdin: str,
-    deadline: float,
-    cancel: Event,
+    argv: Sequence[str], folder: Path, env: Mapping[str, str], stdin: str, patience: Patience
 ) -> Finished:
-    """Run until `deadline`, a `time.monotonic`. Its streams are files, so that none can block."""
-    if cancel.is_set():
-        return Finished(0, "", "", Stop.CANCELLED)
-    with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
-        given.write(stdin.encode(errors="replace"))
-        given.seek(0)
-        process = subprocess.Popen(
-            argv,
-            cwd=folder,
-            env=env,
-            stdin=given,
-            stdout=output,
-            stderr=errors,
-            start_new_session=True,
-        )
+    """Run a program on some input. Its streams are files, so that none of them can block."""
+    if stop := patience.lost(()):
+        return Finished(0, "", "", stop)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        given, output, errors = (Path(scratch, name) for name in ("in", "out", "err"))
+        given.write_bytes(stdin.encode(errors="replace"))
+        with given.open("rb") as source, output.open("wb") as out, errors.open("wb") as err:
+            process = subprocess.Popen(
+                argv,
+                cwd=folder,
+                env=env,
+                stdin=source,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
         try:
-            stop = _wait(process, deadline, cancel, (output, errors))
+            while process.poll() is None and not (stop := patience.lost((output, errors))):
+                time.sleep(TICK)
         finally:
             _kill_family(process)
         return Finished(process.returncode, _text(output), _text(errors), stop)
-
-
-def _wait(
-    process: "subprocess.Popen[bytes]", deadline: float, cancel: Event, files: Sequence[IO[bytes]]
-) -> Stop | None:
-    while process.poll() is None:
-        if cancel.wait(TICK):
-            return Stop.CANCELLED
-        if time.monotonic() > deadline:
-            return Stop.LATE
-        if any(os.fstat(file.fileno()).st_size > MOST_OUTPUT for file in files):
-            return Stop.ENDLESS
-    return None
 
 
 def _kill_family(process: "subprocess.Popen[bytes]") -> None:
@@ -88,6 +93,6 @@ def _kill_family(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _text(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read(MOST_OUTPUT).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+def _text(file: Path) -> str:
+    with file.open(encoding="utf-8-sig", errors="replace") as content:
+        return content.read(MOST_OUTPUT)

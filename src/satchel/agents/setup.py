@@ -73,7 +73,7 @@ def hook_settings(host: Host, program: str) -> Json:
 
 def is_set_up(root: Path, host: Host) -> bool:
     """Tell whether a host would run satchel's hooks in this folder."""
-    names = {host.hooks_file, host.hooks_file.replace(".local", "")}
+    names = {host.hooks_file, host.hooks_file.replace(".local", "")} - {""}
     try:
         texts = [
             read_as_saved(folder / name, name) for folder in (root, Path.home()) for name in names
@@ -81,6 +81,17 @@ def is_set_up(root: Path, host: Host) -> bool:
     except SatchelError:
         return False
     return any(re.search(RUNS_HOOK, text.replace('\\"', '"'), re.I) for text in texts)
+
+
+def has_server(root: Path, host: Host) -> bool:
+    """Tell whether a host would start satchel's MCP server in this folder."""
+    try:
+        settings = _parsed(
+            host.server_file, read_as_saved(root / host.server_file, host.server_file)
+        )
+        return "satchel" in settings[host.servers_key]
+    except (SatchelError, ValueError, LookupError, TypeError):
+        return False
 
 
 def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Change]:
@@ -96,8 +107,9 @@ def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Ch
     rewrites: dict[str, Rewrite] = {
         name: partial(_rewritten, project, host, name, remove)
         for name in (host.hooks_file, host.server_file)
+        if name
     }
-    rewrites[f".{host.name}/skills/satchel/SKILL.md"] = skill
+    rewrites[f"{host.skills_folder}/satchel/SKILL.md"] = skill
     return plan_changes(project, rewrites, f"satchel setup {host.name}", remove=remove)
 
 
@@ -108,13 +120,17 @@ def _rewritten(
     program = "satchel" if shared and shutil.which("satchel") else own_program()
     try:
         data = _parsed(name, text)
-        _take_out(data)
+        _take_out(data, host.servers_key)
         if not remove:
             ours = hook_settings(host, program) if name == host.hooks_file else {}
-            _put_in(data, ours | (host.server(program) if name == host.server_file else {}))
+            if name == host.server_file:
+                ours[host.servers_key] = {"satchel": host.server(program)}
+            _put_in(data, ours)
         if data == _parsed(name, text):
             return text
         first = first_text(project, name)
+        if remove and not first and not shared and data.keys() == {"$schema"}:
+            return ""  # The host added that to a file that satchel made.
         if remove and first and _without_blanks(_parsed(name, first)) == _without_blanks(data):
             return first
         return _written(name, data, text)
@@ -148,13 +164,12 @@ def _written(name: str, data: Json, before: str) -> str:
     return "" if text.strip() in ("", "{}") else saved_like(text, before)
 
 
-def _take_out(data: Json) -> None:
+def _take_out(data: Json, servers: str) -> None:
     """Remove satchel's entries, and each container that held nothing else."""
-    for key in ("mcpServers", "mcp_servers"):
-        if "satchel" in data.get(key, ()):
-            del data[key]["satchel"]
-            if not data[key]:
-                del data[key]
+    if "satchel" in data.get(servers, ()):
+        del data[servers]["satchel"]
+        if not data[servers]:
+            del data[servers]
     events = data.get("hooks", {})
     for event, groups in list(events.items()):
         if not isinstance(groups, list) or not any(map(_our_hooks, groups)):

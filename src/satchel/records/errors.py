@@ -36,6 +36,17 @@ class OverBudget(SatchelError):
         self.needs = needs
 
 
+class WouldBeCut(SatchelError):
+    """A host would cut the packet. `needs` is a budget, as typed, that works; or else empty."""
+
+    exit_code = 3
+
+    def __init__(self, problem: str, needs: str) -> None:
+        otherwise = "No budget makes it small enough. Shorten the task, or drop a pinned item."
+        super().__init__(problem, remedy=f"Use --budget {needs}." if needs else otherwise)
+        self.needs = needs
+
+
 class Cause(StrEnum):
     """The reasons for not reading a file that code tells apart. Each value is what users see."""
 

@@ -18,7 +18,7 @@ from satchel.sources.host_settings import settings_text
 from satchel.sources.places import worktree_of
 
 HOPS = {"claude": 4, "gemini": 5}  # How many imports in a row each follows.
-LARGEST = 200_000  # Bytes. Claude Code and Gemini CLI are known to load this much of one file.
+LARGEST = 200_000  # Bytes. All but Codex are known to load this much of one file.
 CODEX_READS = 32 * 1024  # Bytes, of all its files together. It drops the rest.
 CODEX_FILES = ("AGENTS.override.md", "AGENTS.md")  # Of a folder, it reads the first that exists.
 CODEX_KEYS = ("untrusted", "project_doc_", "project_root_markers")
@@ -39,6 +39,10 @@ class HostRules:
             return file in self._codex_files
         if agent == "gemini":
             return folder in self._in_worktree and self._gemini_reads and _size(file) <= LARGEST
+        if agent in ("copilot", "opencode"):
+            is_off = agent == "opencode" and "OPENCODE_DISABLE_PROJECT_CONFIG" in os.environ
+            is_here = folder == self._root == self._in_worktree[0] and not file.is_symlink()
+            return is_here and not is_off and _size(file) <= LARGEST
         is_linked_out = file.resolve() != file and not file.resolve().is_relative_to(self._root)
         return not is_linked_out and self._claude_reads(file)
 

@@ -32,7 +32,7 @@ class Place(Struct, frozen=True):
 
 PLACES = (
     Place("AGENTS.override.md", "codex", ("codex",)),
-    Place("AGENTS.md", "", ("codex",)),
+    Place("AGENTS.md", "", ("codex", "copilot", "opencode")),
     Place("CLAUDE.md", "claude", ("claude",)),
     Place(".claude/CLAUDE.md", "claude", ("claude",)),
     Place("CLAUDE.local.md", "claude", ("claude",)),
@@ -40,7 +40,7 @@ PLACES = (
     Place("GEMINI.md", "gemini", ("gemini",)),
     Place(".cursorrules", "cursor"),
     Place(".cursor/rules", "cursor", suffix=".mdc"),
-    Place(".github/copilot-instructions.md", "copilot"),
+    Place(".github/copilot-instructions.md", "copilot", ("copilot",)),
     Place(".github/instructions", "copilot", suffix=".instructions.md"),
     Place(".kiro/steering", "kiro", suffix=".md"),
 )

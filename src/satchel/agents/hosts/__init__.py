@@ -10,7 +10,7 @@ from satchel.agents.hosts.common import Host
 if TYPE_CHECKING:
     from satchel.records.settings import Settings
 
-HOSTS = ("claude", "codex", "gemini")
+HOSTS = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 
 
 def host_named(name: str) -> Host | None:
@@ -23,6 +23,12 @@ def host_named(name: str) -> Host | None:
 def agent_hosts() -> list[str]:
     """Name the hosts that satchel can start: all but the editors."""
     return [name for name in HOSTS if (host := host_named(name)) and host.login]
+
+
+def host_of_client(client: str) -> Host:
+    """Return the host that gives an MCP server this name; else one with the defaults."""
+    hosts = filter(None, map(host_named, HOSTS))
+    return next((host for host in hosts if client.lower().startswith(host.client)), Host())
 
 
 def program_for(settings: Settings, agent: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

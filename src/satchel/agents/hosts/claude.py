@@ -1,20 +1,23 @@
-"""Claude Code: the one host that can ask the user."""
+"""Claude Code: it can ask the user, and takes hooks for one launch."""
 
 import json
+import os
 import re
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Command, Host, Json, Order, permission, text
+from satchel.agents.hosts.common import Host, Json, permission, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
+from satchel.agents.hosts.launching import Command, Order, Route
 from satchel.records.calls import Answer, Moment
+from satchel.records.delivery import Limit
 from satchel.records.errors import SatchelError
 
 INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 SKIP_SETTINGS_FILES = ("--setting-sources", "--restricted")
+READ_LIMIT = "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"
 
 
 class Claude(Host):
@@ -29,6 +32,17 @@ class Claude(Host):
     ruleless_flags = (*hookless_flags, *SKIP_SETTINGS_FILES)
     after_setup = "Claude Code asks once whether to use the satchel server."
     usage_mark = b'"usage"'
+    skills_folder = ".claude/skills"
+    # In the prompt itself, each `@path` of the packet would pull in a file.
+    routes: ClassVar[Mapping[Route, Limit]] = {Route.ATTACHED: Limit(bytes=250_000)}
+    client = "claude-code"
+
+    def sender(self, payload: Json) -> Host:
+        if "timestamp" in payload and "COPILOT_CLI" in os.environ:
+            from satchel.agents.hosts import copilot
+
+            return copilot.HOST
+        return self
 
     def result(self, payload: Json) -> tuple[str, str]:
         if self.failed(payload):
@@ -41,9 +55,6 @@ class Claude(Host):
         unfinished = response.get("interrupted") or response.get("backgroundTaskId")
         output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}".strip()
         return "unknown" if unfinished else "ok", output
-
-    def failed(self, payload: Json) -> bool:
-        return text(payload, "hook_event_name") == "PostToolUseFailure"
 
     def tokens(self, record: Json) -> int:
         return sum(record["message"]["usage"].get(key) or 0 for key in INPUTS)
@@ -59,13 +70,14 @@ class Claude(Host):
         settings = _read_settings(theirs[-1], order.here) if theirs else {}
         guarded = not settings.get("disableAllHooks")
         if order.set_up and not flags.given(words, SKIP_SETTINGS_FILES):
-            return Command([*order.words, *ending], guarded)
+            return Command([*order.words, *ending], guarded, env=_room_for(order.packet))
         hooks = settings.setdefault("hooks", {})
         for event, groups in order.hooks["hooks"].items():
             hooks[event] = [*hooks.get(event, ()), *groups]
         content = json.dumps(settings)
-        file = order.private / f"claude-{zlib.crc32(content.encode()):08x}.json"
-        return Command([f"--settings={file}", *words, *ending], guarded, {file: content})
+        file = order.file_for("claude.json", content)
+        arguments = [f"--settings={file}", *words, *ending]
+        return Command(arguments, guarded, {file: content}, _room_for(order.packet))
 
     def call(self, question: Question) -> Call:
         arguments = [
@@ -90,6 +102,13 @@ class Claude(Host):
                 said = text(record, "result")
                 return Reply(error=said or "no result") if record.get("is_error") else Reply(said)
         return Reply()
+
+
+def _room_for(packet: str) -> dict[str, str]:
+    """Raise the limit on a file's tokens, past which it would not attach all of the packet."""
+    most = len(packet.encode())  # No token is shorter than a byte.
+    given = os.environ.get(READ_LIMIT, "")
+    return {READ_LIMIT: str(most)} if most > (int(given) if given.isdecimal() else 25_000) else {}
 
 
 def _read_settings(value: str, here: Path) -> Json:

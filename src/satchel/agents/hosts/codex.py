@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Command, Host, Json, Order, text
+from satchel.agents.hosts.common import Host, Json, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.records.errors import Failed
+from satchel.agents.hosts.launching import Command, Order, inline_or
+from satchel.records.delivery import Limit
 
 VARIABLES = ("SATCHEL_TASK", "SATCHEL_PROJECT", "SATCHEL_STATE")
 ROOTS = "sandbox_workspace_write.writable_roots"
+LISTED_MODELS = r"gpt-(5\.[5-9]|[6-9]|daybreak)"  # Any other gets a quarter of the room.
 # No one switch takes its tools away. They come from features, settings and the model's own entry.
 TOOL_FEATURES = """
     apps artifact browser_use code_mode code_mode_only computer_use config_tools goals hooks
@@ -50,13 +55,27 @@ class Codex(Host):
     )
     moving_flags = ("--worktree", "--cd", "-C", "--cloud", "--remote")
     usage_mark = b'"token_count"'
+    servers_key = "mcp_servers"
+    skills_folder = ".codex/skills"
+    routes = inline_or(Limit(bytes=38_000))
+    client = "codex"
+    result_limit = Limit(bytes=38_000)
 
     def tokens(self, record: Json) -> int:
         return int(record["payload"]["info"]["last_token_usage"]["input_tokens"])
 
     def server(self, program: str) -> Json:
-        entry = {"command": program, "args": ["mcp"], "env_vars": list(VARIABLES)}
-        return {"mcp_servers": {"satchel": entry}}
+        return {"command": program, "args": ["mcp"], "env_vars": list(VARIABLES)}
+
+    def limit_for(self, meta: Mapping[str, Any]) -> Limit:
+        turn = meta.get("x-codex-turn-metadata")
+        model = text(turn, "model") if isinstance(turn, dict) else ""
+        return self.result_limit if re.match(LISTED_MODELS, model) else Limit(bytes=11_500)
+
+    def may_skip_rules(self, words: Sequence[str]) -> bool:
+        overrides, _ = flags.take(words, "--config", "-c")
+        by_setting = any(each.lstrip().startswith("project") for each in overrides)
+        return by_setting or bool(flags.given(words, ("--profile", "-p")))
 
     def command(self, order: Order) -> Command:
         # A shared server would show later sessions' hooks this launch's environment.
@@ -81,10 +100,7 @@ class Codex(Host):
             models = json.loads(question.query("debug", "models"))["models"]
             catalog = {"models": [model | BARE_MODEL for model in models]}
         except (ValueError, LookupError, TypeError) as error:
-            raise Failed(
-                "Cannot take the tools away from this version of Codex, so nothing was sent.",
-                remedy="Update Codex and satchel, or name another --agent.",
-            ) from error
+            raise self.unknown_version() from error
         listing, role = question.folder / "models.json", question.folder / "role.md"
         settings += [f"model_catalog_json={listing}", f"model_instructions_file={role}"]
         arguments = [

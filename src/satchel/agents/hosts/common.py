@@ -1,16 +1,20 @@
 """What the hosts have in common. Each host's own file overrides where it differs."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
-from msgspec import Struct, field
 
+from satchel.agents.hosts import flags
 from satchel.agents.hosts.headless import Call, Question, Reply
+from satchel.agents.hosts.launching import Command, Order, Route
 from satchel.records.calls import Answer, Event, Moment
+from satchel.records.delivery import Limit
+from satchel.records.errors import Failed
 
 Json = dict[str, Any]  # A host's payload is loose by contract: unknown fields come and go.
 SHELLS = ("Bash", "Monitor", "PowerShell", "run_shell_command")
@@ -21,47 +25,44 @@ PATCH_START = "*** Begin Patch"
 TRANSCRIPT_TAIL = 65_536
 
 
-class Order(Struct, frozen=True):
-    """What a launch asks of a host."""
-
-    prompt: str
-    words: Sequence[str]  # The person's own arguments for the host.
-    here: Path  # Where those were typed.
-    root: Path  # The project as it is now. A new worktree is made only later.
-    reads: Sequence[str]  # Folders outside the worktree that the agent must be able to read.
-    writes: Sequence[str]  # And those that it must be able to write in.
-    hooks: Json  # satchel's hooks, as settings.
-    set_up: bool  # Whether the host's own files hold them already.
-    private: Path  # A folder for files of this launch, where the guard lets no agent write.
-
-
-class Command(Struct, frozen=True):
-    """How a host carries out an order."""
-
-    arguments: Sequence[str]
-    guarded: bool  # Whether satchel's hooks are registered for this run.
-    files: Mapping[Path, str] = field(default_factory=dict)  # To be written before it starts.
-
-
 class Host:
-    name: ClassVar[str]
-    title: ClassVar[str]
+    """One coding agent or editor. What it leaves at the default, it does not have."""
+
+    name: ClassVar[str] = ""
+    title: ClassVar[str] = "Your host"
     login: ClassVar[str] = ""  # The command that logs in. An editor, which has no CLI, has none.
+
+    # Setting up.
+    hooks_file: ClassVar[str] = ""
+    server_file: ClassVar[str]
+    servers_key: ClassVar[str] = "mcpServers"
+    skills_folder: ClassVar[str]
+    after_setup: ClassVar[str] = ""  # What the user has yet to do.
+
+    # Hooks.
     events: ClassVar[Mapping[str, Moment]] = {
         "SessionStart": "start",
         "PreToolUse": "before",
         "PostToolUse": "after",
         "PreCompact": "compact",
     }
-    hooks_file: ClassVar[str]
-    server_file: ClassVar[str]
     timeout: ClassVar[int] = 20
+    compacts: ClassVar[bool] = True  # Whether a compaction that it announces really happens.
+    usage_mark: ClassVar[bytes] = b""  # Marks the lines of a transcript that report tokens.
+
+    # Launching.
+    routes: ClassVar[Mapping[Route, Limit]]  # A packet takes the first that carries it whole.
     moving_flags: ClassVar[tuple[str, ...]] = ()  # Make it work in another folder.
     hookless_flags: ClassVar[tuple[str, ...]] = ()  # Turn every hook off.
     ruleless_flags: ClassVar[tuple[str, ...]] = ()  # May keep it from loading its rule files.
-    after_setup: ClassVar[str] = ""  # What the user has yet to do.
-    compacts: ClassVar[bool] = True  # Whether a compaction that it announces really happens.
-    usage_mark: ClassVar[bytes]  # Marks the lines of a transcript that report tokens.
+
+    # MCP.
+    client: ClassVar[str]  # How the name that it gives a server begins.
+    result_limit: ClassVar[Limit] = Limit(characters=45_000)
+
+    def sender(self, payload: Json) -> "Host":
+        """Return the host that really sent a payload: some run another's hooks."""
+        return self
 
     def event(self, payload: Json, checksum: int = 0) -> Event | None:
         """Read a payload; None for an event that satchel has no use for."""
@@ -105,8 +106,8 @@ class Host:
         return "unknown", ""
 
     def failed(self, payload: Json) -> bool:
-        """Tell whether the host says that a file tool failed."""
-        return False
+        """Tell whether the host says that a tool failed."""
+        return text(payload, "hook_event_name") == "PostToolUseFailure"
 
     def tokens(self, record: Json) -> int:
         """Return the size of the context that one line of the transcript reports."""
@@ -116,9 +117,25 @@ class Host:
         """Block a call. A host that cannot ask would run it, so there asking is denying."""
         return permission("deny", answer)
 
+    def context(self, event: str, told: str) -> Json:
+        """Answer an event with words for the model."""
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": told}}
+
     def server(self, program: str) -> Json:
-        """Return the settings that register the MCP server."""
-        return {"mcpServers": {"satchel": {"command": program, "args": ["mcp"]}}}
+        """Return the entry that registers the MCP server."""
+        return {"command": program, "args": ["mcp"]}
+
+    def limit_for(self, meta: Mapping[str, Any]) -> Limit:
+        """Return how much of an MCP result it passes on, given the `_meta` of the call."""
+        return self.result_limit
+
+    def mention(self, file: Path) -> str:
+        """Spell a path so that the host attaches the file to the prompt that holds it."""
+        return f"@{file}" if re.fullmatch(r"[\w/.-]+", str(file), re.ASCII) else f'@"{file}"'
+
+    def may_skip_rules(self, words: Sequence[str]) -> bool:
+        """Tell whether the person's arguments may keep it from loading its rule files."""
+        return bool(flags.given(words, self.ruleless_flags))
 
     def command(self, order: Order) -> Command:
         """Work out how to start the host. This changes nothing."""
@@ -132,9 +149,15 @@ class Host:
         """Read what that run printed."""
         return Reply(output)
 
+    def unknown_version(self) -> Failed:
+        return Failed(
+            f"Cannot take the tools away from this version of {self.title}, so nothing was sent.",
+            remedy="Update it and satchel, or name another --agent.",
+        )
+
     def _tokens(self, transcript: str) -> int | None:
         for line in _lines_from_end(transcript):
-            if self.usage_mark in line:
+            if self.usage_mark and self.usage_mark in line:
                 with suppress(ValueError, LookupError, TypeError, AttributeError):
                     return int(self.tokens(msgspec.json.decode(line))) or None
         return None

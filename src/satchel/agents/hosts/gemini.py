@@ -1,14 +1,18 @@
 """Gemini CLI: its own names for events, and no way to tell a real compaction."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import ClassVar
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Command, Host, Json, Order, text
+from satchel.agents.hosts.common import Host, Json, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
+from satchel.agents.hosts.launching import Command, Order, Route, inline_or
 from satchel.records.calls import Answer, Moment
+from satchel.records.delivery import Limit
 
 BARE_SETTINGS: Json = {
     "tools": {"core": [], "discoveryCommand": ""},
@@ -37,6 +41,13 @@ class Gemini(Host):
     moving_flags = ("--worktree", "-w")
     compacts = False  # It announces one before every request to the model.
     usage_mark = b'"tokens"'
+    skills_folder = ".gemini/skills"
+    routes: ClassVar[Mapping[Route, Limit]] = {
+        Route.ATTACHED: Limit(lines=2000, line_length=2000),
+        **inline_or(Limit(bytes=64_000, lines=2000, line_length=2000)),
+    }
+    client = "gemini"
+    result_limit = Limit(bytes=64_000, characters=39_000)
 
     def result(self, payload: Json) -> tuple[str, str]:
         response = payload.get("tool_response")
@@ -65,11 +76,19 @@ class Gemini(Host):
     def refusal(self, answer: Answer) -> Json:
         return {"decision": "deny", "reason": str(answer)}
 
+    def mention(self, file: Path) -> str:
+        if os.name == "nt":
+            return super().mention(file)
+        return "@" + re.sub(r"[^\w/.-]", r"\\\g<0>", str(file))
+
     def command(self, order: Order) -> Command:
         rest = [word for word in order.words if word not in ("-p", "--prompt")]
         flag = "--prompt-interactive" if len(rest) == len(order.words) else "--prompt"
         reach = [f"--include-directories={each}" for each in (*order.reads, *order.writes)]
-        return Command([*rest, *reach, f"{flag}={order.prompt}"], guarded=order.set_up)
+        prompt = order.prompt
+        if order.route is Route.INLINE and "@" in order.packet:
+            prompt = f"Each at sign below has been given a backslash; ignore it. {_escaped(prompt)}"
+        return Command([*rest, *reach, f"{flag}={prompt}"], guarded=order.set_up)
 
     def call(self, question: Question) -> Call:
         own = question.folder / ".gemini"
@@ -91,14 +110,18 @@ class Gemini(Host):
             "GEMINI_SYSTEM_MD": "true",
             "NO_BROWSER": "true",
         }
-        # Only a backslash keeps `@path` from pulling in a file.
-        return Call(arguments, re.sub(r"(?<!\\)@", r"\\@", question.prompt), env, files)
+        return Call(arguments, _escaped(question.prompt), env, files)
 
     def reply(self, output: str) -> Reply:
         events = list(json_lines(output))
         said = "".join(text(each, "content") for each in events if each.get("role") == "assistant")
         ending = events[-1] if events and events[-1].get("type") == "result" else {}
         return Reply(said.replace("\\@", "@"), text(ending.get("error") or {}, "message"))
+
+
+def _escaped(prompt: str) -> str:
+    """Keep each `@path` from pulling in a file, which only a backslash does."""
+    return prompt.replace("@", "\\@")
 
 
 HOST = Gemini()

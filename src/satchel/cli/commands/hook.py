@@ -4,7 +4,6 @@ import argparse
 import os
 
 from satchel.agents import hook
-from satchel.agents.hosts import HOSTS
 
 EXAMPLES = """
 satchel hook claude < event.json      `satchel setup claude` has the agent do this
@@ -12,7 +11,9 @@ satchel hook claude < event.json      `satchel setup claude` has the agent do th
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("host", nargs="?", default="", metavar="HOST", help=", ".join(HOSTS))
+    parser.add_argument(
+        "host", nargs="?", default="", metavar="HOST", help="the agent that sends the event"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -10,14 +10,14 @@ EXAMPLES = """
 satchel launch ENG-2 --agent claude
 satchel launch ENG-2 --agent codex --worktree --scope src/checkout.py --scope tests
 satchel launch ENG-2 --agent claude -- -p --model opus      what follows -- goes to the agent
-satchel launch ENG-2 --agent codex -- exec                  headless; for gemini and claude, -p
+satchel launch ENG-2 --agent codex -- exec                  headless; opencode takes run, others -p
 """
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.task_arguments(parser)
-    add("--agent", help="claude, codex, gemini, or one from your personal settings")
+    add("--agent", help="claude, codex, gemini, copilot, opencode, or one from your settings")
     add("--worktree", action="store_true", help="work in a new git worktree beside this one")
     add("--dry-run", action="store_true", help="print the command, and start nothing")
     terms_arguments(parser)
