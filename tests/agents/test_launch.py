@@ -17,14 +17,17 @@ from satchel.actions.pack import draft, pack, save_request
 from satchel.actions.review import review
 from satchel.actions.show import show
 from satchel.agents import launch
+from satchel.agents.hosts import agent_hosts
 from satchel.records.packet import Choice, Request
 from satchel.sources.places import personal_folder
 from support import Repo
 
 SCRIPT = f"""#!{sys.executable}
 import json, os, sys
-env = {{name: value for name, value in os.environ.items() if name.startswith("SATCHEL_")}}
-print(json.dumps({{"args": sys.argv[1:], "cwd": os.getcwd(), "env": env}}))
+ours = ("SATCHEL_", "CLAUDE_CODE_FILE")
+env = {{name: value for name, value in os.environ.items() if name.startswith(ours)}}
+seen = {{"args": sys.argv[1:], "cwd": os.getcwd(), "env": env, "stdin": sys.stdin.read()}}
+print(json.dumps(seen))
 if "edit" in sys.argv:
     open("src/money.py", "a").write("# edited")
     sys.exit(7)
@@ -33,7 +36,7 @@ if "edit" in sys.argv:
 
 @pytest.fixture(autouse=True)
 def agents(tmp_path, monkeypatch):
-    programs = Repo(tmp_path / "bin").write(dict.fromkeys(("claude", "codex", "gemini"), SCRIPT))
+    programs = Repo(tmp_path / "bin").write(dict.fromkeys(agent_hosts(), SCRIPT))
     for program in programs.root.iterdir():
         program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{programs.root}{os.pathsep}{os.defpath}")
@@ -63,18 +66,21 @@ def packet_of(repo, name="ENG-1", **request):
         ("codex", ["exec"], "exec --"),
         ("gemini", [], "--include-directories --prompt-interactive"),
         ("gemini", ["-p"], "--include-directories --prompt"),
+        ("copilot", [], "--plugin-dir --add-dir --interactive"),
+        ("copilot", ["-p"], "--plugin-dir --add-dir --prompt"),
+        ("opencode", [], "--prompt"),
     ],
 )
-def test_the_agent_gets_a_pointer_to_the_packet_that_was_previewed_for_it(
-    shop, agent, extra, expected
-):
+def test_the_agent_gets_the_packet_that_was_previewed_for_it(shop, agent, extra, expected):
     shop.write({"CLAUDE.md": "Use tabs.\n", "AGENTS.md": "Be brief. @secret\n"})
     project = shop.project()
     save_request(project, project.board.get("ENG-1"), Request(choices=(Choice("docs/guide.md"),)))
     previewed = packet_of(shop, agent=agent, choices=(Choice("docs/guide.md"),)).text
     seen, file = launched(shop, "--agent", agent, "-C", "src", "--", *extra)
     assert file.read_text() == previewed and not file.is_relative_to(shop.root)
-    assert [x.partition("=")[0] for x in seen["args"] if x[:5] != "Read "] == expected.split()
+    assert [x.partition("=")[0] for x in seen["args"] if x[:3] != "Do "] == expected.split()
+    attaches = agent in ("claude", "gemini")
+    assert (f"@{file} " if attaches else previewed) in seen["args"][-1]
     assert (seen["cwd"], seen["env"]["SATCHEL_TASK"]) == (str(shop.root), "ENG-1")
 
 
@@ -171,6 +177,40 @@ def test_codex_keeps_the_writable_roots_that_it_would_have_used(shop, own_home, 
     Repo(own_home).write({".codex/config.toml": setting.format("/mine") + trusted})
     shop.write({".codex/config.toml": setting.format("/data")}).commit()
     assert roots in " ".join(launched(shop, "--agent", "codex", "--worktree")[0]["args"])
+
+
+def test_headless_opencode_gets_the_packet_on_standard_input(shop):
+    seen = json.loads(shop.run("launch", "ENG-1", "--agent", "opencode", "--", "run").stdout)
+    assert seen["args"] == ["run"] and "# satchel packet: ENG-1" in seen["stdin"]
+
+
+@pytest.mark.parametrize("unit", ["", "t"])
+def test_a_packet_that_would_be_cut_is_not_sent_and_a_budget_is_named(shop, unit):
+    notes = {f"{n}.md": "".join(f"{n}.{x} {'金额' * 30}\n\n" for x in range(50)) for n in range(20)}
+    shop.write(notes).card("ENG-1", files=list(notes))
+    flags = ("--agent", "codex", "--budget")
+    said = shop.run("launch", "ENG-1", *flags, f"200000{unit}", code=3).stderr
+    assert "Codex would cut this packet" in said and fleet(shop.project()) == []
+    seen, file = launched(shop, *flags, re.search(r"--budget (\w+)", said)[1])
+    assert file.read_text() in seen["args"][-1] and file.stat().st_size > 115_000
+
+    seen, file = launched(shop, "--agent", "claude")
+    assert int(seen["env"]["CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"]) >= file.stat().st_size
+
+
+def test_gemini_gets_a_line_that_it_would_not_attach_in_the_prompt(shop):
+    shop.card("ENG-1", "word " * 500 + "@README.md")
+    prompt = launched(shop, "--agent", "gemini")[0]["args"][-1]
+    assert "word " * 500 + "\\@README.md" in prompt and not re.search(r"[^\\]@", prompt)
+    shown = shop.run("launch", "ENG-1", "--agent", "gemini", "--dry-run").stdout
+    assert "<the packet>" in shown and "word" not in shown
+
+
+def test_a_prompt_in_personal_settings_stays_a_pointer(shop):
+    Repo(personal_folder()).write({"config.toml": 'agents.codex = ["codex", "exec", "{prompt}"]'})
+    seen, file = launched(shop, "--agent", "codex")
+    assert seen["args"][:-1] == ["exec"] and "Round." in file.read_text()
+    assert "Round." not in seen["args"][-1]
 
 
 def test_the_usual_agent_comes_from_personal_settings(shop):

@@ -2,19 +2,24 @@
 
 import json
 import os
+import re
 from contextlib import asynccontextmanager
 
+import pytest
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
 from agent_support import begin, check, stand
+from satchel.actions.pack import save_request
+from satchel.records.packet import Request
 from support import SATCHEL
 
 
 @asynccontextmanager
-async def connected(folder, first="true"):
+async def connected(folder, first="true", name="test"):
     args = ["-c", f'{first}; exec "$0" mcp', SATCHEL]
     server = StdioServerParameters(command="sh", args=args, cwd=folder, env=dict(os.environ))
-    async with Client(server) as client:
+    async with Client(server, client_info=Implementation(name=name, version="1")) as client:
 
         async def call(tool, fails=False, **arguments):
             result = await client.call_tool(tool, arguments)
@@ -107,3 +112,40 @@ async def test_no_tool_serves_a_file_that_is_hidden_from_agents(repo):
         answers.append(await call("show", ref="hr/pay.py", fails=True))
     assert not any("grade_table" in text or "9000" in text for text in answers)
     assert all("hidden from agents" in text for text in answers[1:])
+
+
+@pytest.mark.parametrize(
+    ("client", "most"),
+    [("gemini-cli-mcp-client", 64_000), ("copilot-cli", 20_000), ("codex-mcp-client", 11_500)],
+)
+async def test_no_result_is_larger_than_the_client_passes_on(shop, client, most):
+    notes = {f"{n}.md": "".join(f"{n}.{x} {'金额' * 30}\n\n" for x in range(50)) for n in range(12)}
+    shop.write(notes).card("ENG-1", files=list(notes))
+    async with connected(shop.root, name=client) as call:
+        refusal = await call("pack", fails=True, task="ENG-1")
+        budget = re.search(r"would cut this packet.*\nUse --budget (\d+)", refusal)[1]
+        packet = await call("pack", task="ENG-1", budget=budget)
+        assert most * 0.8 < len(packet.encode()) <= most and "## Gaps" in packet
+        whole, offset = "", "0"
+        while offset:
+            page = await call("show", refs=list(notes), offset=int(offset))
+            assert len(page.encode()) <= most
+            shown, _, offset = page.partition("\n[Cut for size. Call again with offset=")
+            whole, offset = whole + shown, offset[:-2]
+        assert whole == "\n".join(f"==> {name} <==\n{text}" for name, text in notes.items())
+
+
+async def test_one_bad_ref_spoils_no_other(shop):
+    async with connected(shop.write({".env": "A=hidden"}).root) as call:
+        shown = await call("show", refs=["nope.py", ".env", "src/money.py::cents", "ENG-2"])
+        assert "def cents" in shown and "Export." in shown and "A=hidden" not in shown
+        assert "==> .env <==\n[Cannot read" in shown
+        assert "No ref was given" in await call("show", fails=True)
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex-mcp-client", "unheard-of"])
+async def test_rules_are_left_only_to_the_agent_that_loads_them(shop, client):
+    project = shop.write({"CLAUDE.md": "Never use tabs.\n"}).project()
+    save_request(project, project.board.get("ENG-1"), Request(agent="claude"))
+    async with connected(shop.root, name=client) as call:
+        assert ("Never use tabs." in await call("pack", task="ENG-1")) == (client != "claude-code")

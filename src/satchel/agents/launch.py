@@ -38,15 +38,7 @@ class Launch(Struct, frozen=True):
     terms: Terms
     scope: str
     warnings: tuple[str, ...]
-
-    @property
-    def argv(self) -> tuple[str, ...]:
-        """The command to show to a person, where `<the packet>` stands for its text."""
-        *words, last = (*self.program, *self.command.arguments)
-        opening, _, text = last.partition("\n\n")
-        if len(text) >= len(self.packet.text):
-            last = f"{opening} <the packet>"
-        return (*words, last)
+    argv: tuple[str, ...]  # The command to show, where `<the packet>` stands for its text.
 
 
 def agents_of(project: Project) -> list[str]:
@@ -90,7 +82,13 @@ def plan_launch(
         program, command = (first,), Command(rest)
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
-    return Launch(project, packet, agent, program, command, root, terms, scope, tuple(warnings))
+    argv = _shown([*program, *command.arguments], packet)
+    return Launch(project, packet, agent, program, command, root, terms, scope, (*warnings,), argv)
+
+
+def _shown(argv: Sequence[str], packet: Packet) -> tuple[str, ...]:
+    opening, _, text = argv[-1].partition("\n\n")
+    return (*argv[:-1], f"{opening} <the packet>" if len(text) >= len(packet.text) else argv[-1])
 
 
 def _host_of(project: Project, agent: str) -> Host | None:

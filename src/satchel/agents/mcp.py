@@ -118,11 +118,12 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
         blockers: tuple[str, ...] = (),
         risks: tuple[str, ...] = (),
         facts: tuple[str, ...] = (),
+        resolved: tuple[str, ...] = (),
         clear: bool = False,
         phase: Phase | None = None,
         task: str = "",
     ) -> str:
-        """Save progress for the next session. `clear` drops earlier blockers and risks."""
+        """Save progress for the next session. `resolved` drops a blocker or risk, `clear` all."""
         with opened() as project:
             taken = take_checkpoint(
                 project,
@@ -131,6 +132,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
                 blockers=blockers,
                 risks=risks,
                 facts=facts,
+                resolved=resolved,
                 clear=clear,
                 phase=phase,
                 by_agent=True,

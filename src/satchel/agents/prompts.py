@@ -6,17 +6,20 @@ from satchel.agents.hosts.launching import Route
 from satchel.agents.setup import where_to_find
 
 WHAT = "your packet: the task, the rules and the context that were chosen for it"
+READ = "Read {file} first, all of it."
 PROMPTS = {
-    Route.ATTACHED: (
-        "Do the task in {mention} now. It is {what}."
-        " If it is not attached, read all of {file} first. {program}"
-    ),
-    Route.INLINE: "Do the task below. It comes in {what}. (A copy: {file}) {program}\n\n{text}",
-    Route.POINTER: "Read {file} first, all of it. It is {what}. Then do the task. {program}",
+    Route.ATTACHED: "Do the task in {mention} now. It is {what}. Not attached? {read} {program}",
+    Route.INLINE: "Do the task below. It is in {what}. Cut short? {read} {program}\n\n{text}",
+    Route.POINTER: "{read} It is {what}. Then do the task. {program}",
 }
 
 
 def prompt_for(route: Route, file: Path, text: str, mention: str = "") -> str:
     """Return the prompt for a packet with this text, of which `file` holds a copy."""
-    fields = {"mention": mention, "file": file, "text": text, "program": where_to_find()}
+    fields = {
+        "mention": mention,
+        "read": READ.format(file=file),
+        "text": text,
+        "program": where_to_find(),
+    }
     return PROMPTS[route].format(what=WHAT, **fields)
