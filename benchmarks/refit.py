@@ -17,15 +17,15 @@ from pathlib import Path
 
 import numpy as np
 from cases import Case, load_cases, oldest_first, rewind, task_text
+from satchel.packet.rank.code import Ranking, rank_code
+from satchel.packet.rank.texts import Texts
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
 from satchel.actions.pack import find_task
 from satchel.actions.project import open_project
 from satchel.index.search import Search
-from satchel.packet.rank.code import Ranking, rank_code
 from satchel.packet.rank.query import query_of
-from satchel.packet.rank.texts import Texts
 
 # How hard each stage's weights are pulled to zero; chosen on repositories that were left out.
 SHRINK = {

@@ -9,10 +9,9 @@ import pytest
 from msgspec.structs import replace
 
 from satchel.actions.pack import draft, find_task, pack
-from satchel.packet.fit import QUOTED, UNBROUGHT
 from satchel.packet.render.meter import estimate_tokens
 from satchel.records.errors import OverBudget
-from satchel.records.packet import DETAILS, Choice, Request
+from satchel.records.packet import DETAILS, Choice, Out, Request
 from satchel.records.settings import Budget
 
 WORDS = [
@@ -94,7 +93,10 @@ def check(packet, request):
         assert (item.detail == "omitted") == (not item.text) == bool(item.why_out)
         if item.text:
             assert "\n".join(lines[item.line :]).startswith(item.text)
-        elif item.why_out not in (QUOTED, UNBROUGHT):
+        elif (
+            item.why_out not in (Out.QUOTED, Out.UNNEEDED, Out.UNLIKELY)
+            and item not in packet.nearby
+        ):
             out.append(item)
         dropped = item.choice and item.choice.detail == "omitted"
         assert item.text or dropped or not item.required

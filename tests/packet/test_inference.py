@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from satchel.actions.pack import find_task, pack
-from satchel.packet.rank.places import places_in
+from satchel.packet.rank.mentions import mentions_in
 from satchel.packet.rank.query import query_of
 from satchel.sources.trackers.text import text_task
 from support import details
@@ -188,7 +188,9 @@ def test_a_cut_mark_uses_a_bare_name_only_where_it_means_one_file(shop):
 )
 def test_places_are_read_from_paths_links_frames_and_modules(text, path, spans, frames):
     paths = ["pkg/io/read.py", "pkg/io/__init__.py", "web/util.ts", "cli/util.ts"]
-    assert [(p.path, p.spans, p.frames) for p in places_in(text, paths)] == [(path, spans, frames)]
+    assert [(p.path, p.spans, p.frames) for p in mentions_in(text, paths)] == [
+        (path, spans, frames)
+    ]
 
 
 def test_a_bug_forms_headings_and_set_up_are_not_searched():
@@ -202,7 +204,7 @@ def test_a_bug_forms_headings_and_set_up_are_not_searched():
 def test_a_task_of_one_very_long_line_is_read(unit):
     query = query_of(text_task(f"Tariff\n\n{unit * 200_000}", "T"))
     assert "tariff" in query.topics
-    assert places_in(query.text, ["b.py"]) == []
+    assert mentions_in(query.text, ["b.py"]) == []
 
 
 @settings(max_examples=25)

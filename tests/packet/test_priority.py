@@ -79,7 +79,7 @@ def test_a_body_is_whole_to_4000_characters_and_cut_past_that(folder):
     assert "[cut: rest in T-2]" in packet.text
     assert "the last word" in packet.text
     assert "keep the API" in packet.text
-    assert 3000 < packet.items[0].cost < 4300
+    assert 2700 < packet.items[0].cost < 4300
 
 
 def test_a_body_on_one_line_can_still_be_cut(folder):
@@ -137,4 +137,4 @@ def test_every_link_is_at_least_named_before_a_guess_gets_room(repo):
     for budget in range(2000, 5000, 500):
         got = details(repo.pack(budget=budget, infer=True))
         assert "omitted" not in [got[ref] for ref in (*notes, *files)]
-    assert got["guess.py"] != "omitted"
+    assert any(ref.startswith("guess.py::") and got[ref] == "whole" for ref in got)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from satchel.graph.anchors import anchored
 from satchel.records import limits
 from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
 from satchel.records.settings import Budget
@@ -75,6 +76,11 @@ def choose(request: Request, choice: Choice) -> Request:
     return replace(request, choices=(*request.choices, choice))
 
 
+def choice_of(draft: Draft, ref: str, detail: Detail | None = None) -> Choice:
+    """Return a choice that follows its lines if they move."""
+    return anchored(draft.project.tree, Choice(ref, detail))
+
+
 def without(request: Request, ref: str) -> Request:
     return replace(request, choices=tuple(each for each in request.choices if each.ref != ref))
 
@@ -87,12 +93,23 @@ def toggled(draft: Draft, item: Item) -> Draft:
     """Take an item out, or put it in. Doing it twice leaves no choice behind."""
     was_in = bool(item.text)
     if item.choice:
-        freed = draft.with_request(without(draft.request, item.ref))
+        freed = draft.with_request(_unchosen(draft.request, item))
         now = item_of(freed.packet, item.ref)
         if bool(now and now.text) != was_in:
             return freed
-    choice = Choice(item.ref, "omitted" if was_in else None)
-    return draft.with_request(choose(draft.request, choice))
+    choice = choice_of(draft, item.ref, "omitted" if was_in else None)
+    return draft.with_request(choose(_unchosen(draft.request, item), choice))
+
+
+def refilled(request: Request) -> Request:
+    """Let the room that all drops so far have freed go to the next best guesses."""
+    choices = (replace(each, refill=each.detail == "omitted") for each in request.choices)
+    return replace(request, choices=tuple(choices))
+
+
+def _unchosen(request: Request, item: Item) -> Request:
+    """Take back an item's own choice. Its ref is another one if its lines have moved since."""
+    return without(request, item.choice.ref if item.choice and item.choice.anchor else item.ref)
 
 
 def stepped(draft: Draft, item: Item, *, more: bool) -> Draft | None:
@@ -104,7 +121,8 @@ def stepped(draft: Draft, item: Item, *, more: bool) -> Draft | None:
     for detail in reversed(DETAILS[:at]) if more else DETAILS[at + 1 :]:
         if detail == "omitted" and item.required:
             break
-        tried = draft.with_request(choose(draft.request, Choice(item.ref, detail)))
+        choice = choice_of(draft, item.ref, detail)
+        tried = draft.with_request(choose(_unchosen(draft.request, item), choice))
         now = item_of(tried.packet, item.ref)
         if now and (now.detail == detail or detail == "whole") and now.text != item.text:
             return tried

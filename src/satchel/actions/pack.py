@@ -12,11 +12,12 @@ from msgspec.structs import asdict, replace
 
 from satchel.actions.show import existing
 from satchel.actions.tasks import find_task
+from satchel.graph.anchors import anchored
 from satchel.graph.refs import PASTED
 from satchel.graph.scope import scope_of
 from satchel.packet.fit import fit
 from satchel.packet.gather import gather
-from satchel.packet.gather.choices import Hands
+from satchel.packet.gather.choices import ChoiceResolver
 from satchel.packet.render.meter import meter_for
 from satchel.packet.render.printer import Printer
 from satchel.records.errors import Failed, OverBudget
@@ -50,7 +51,7 @@ class Draft(Struct, frozen=True):
     request: Request
     packet: Packet
     infer: bool
-    _hands: Hands
+    _resolver: ChoiceResolver
     _printer: Printer
 
     def with_request(self, request: Request) -> Draft:
@@ -58,7 +59,7 @@ class Draft(Struct, frozen=True):
         old = self.request
         if replace(request, budget=old.budget, format=old.format, choices=old.choices) != old:
             return draft(self.project, self.task, request, infer=self.infer)
-        return _fitted(self.project, self.task, request, self.infer, self._hands, self._printer)
+        return _fitted(self.project, self.task, request, self.infer, self._resolver, self._printer)
 
     def sendable(self) -> Packet:
         """Return the packet, or raise OverBudget."""
@@ -67,8 +68,8 @@ class Draft(Struct, frozen=True):
 
 def draft(project: Project, task: Task, request: Request, *, infer: bool = True) -> Draft:
     """Gather and fit. Without `infer` the index stays shut, for a quick first look."""
-    hands = Hands(gather(project, task, request, infer=infer))
-    return _fitted(project, task, request, infer, hands, None)
+    resolver = ChoiceResolver(gather(project, task, request, infer=infer))
+    return _fitted(project, task, request, infer, resolver, None)
 
 
 def pack(project: Project, task: Task, request: Request | None = None) -> Packet:
@@ -93,7 +94,8 @@ def amend(
         dangling.update(each.ref for each in scope_of(project, task) if each.left_out)
     pins = [Choice(_checked(project, ref)) for ref in add]
     drops = [Choice(ref if ref in dangling else _checked(project, ref), "omitted") for ref in drop]
-    return replace(request, choices=(*request.choices, *pins, *drops))
+    added = (anchored(project.tree, choice) for choice in (*pins, *drops))
+    return replace(request, choices=(*request.choices, *added))
 
 
 def saved_request(project: Project, task: Task) -> Request:
@@ -104,8 +106,13 @@ def saved_request(project: Project, task: Task) -> Request:
 def save_request(project: Project, task: Task, request: Request) -> None:
     with project.journal.transaction():
         project.journal.put(f"request:{task.id}", None if request == Request() else request)
-        if task.id.startswith(PASTED):  # No file holds it, and the cache may be deleted.
-            project.journal.put(f"task:{task.id}", task)
+        keep_task(project, task)
+
+
+def keep_task(project: Project, task: Task) -> None:
+    """Save a pasted task beside what is saved for it: no file holds it, and the cache may go."""
+    if task.id.startswith(PASTED):
+        project.journal.put(f"task:{task.id}", task)
 
 
 def save_edit(project: Project, task: Task, before: Request, after: Request) -> Request:
@@ -174,12 +181,12 @@ def _fitted(
     task: Task,
     request: Request,
     infer: bool,
-    hands: Hands,
+    resolver: ChoiceResolver,
     printer: Printer | None,
 ) -> Draft:
     budget = request.budget or Budget.parse(project.settings.budget)
     meter = meter_for(budget, project.settings.tokenizer, project.root)
     if not printer or (printer.format, printer.meter) != (request.format, meter):
         printer = Printer(request.format, meter)
-    packet = fit(*hands.apply(request.choices), budget, printer)
-    return Draft(project, task, request, packet, infer, hands, printer)
+    packet = fit(*resolver.apply(request.choices), budget, printer)
+    return Draft(project, task, request, packet, infer, resolver, printer)

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from satchel.actions.pack import Draft, draft
 from satchel.actions.show import existing
 from satchel.graph.refs import Target
-from satchel.packet.fit import BY_HAND, FOR_SIZE, UNASKED
 from satchel.packet.lines import between
 from satchel.records import limits
-from satchel.records.packet import Detail, Item, Request
+from satchel.records.code import Span
+from satchel.records.packet import Detail, Item, Out, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
 from satchel.sources.files import IGNORED
@@ -64,16 +64,18 @@ class _Fitted:
         if own and (own.text or own.choice):
             return own, own.detail
         same_file = self._by_path[target.path or (own.candidate.path if own else "")]
-        for item in same_file:
-            wanted = between(*(target.span or (1, len(item.candidate.lines))))
-            if own and own.candidate.lines:
-                wanted = between(*own.candidate.span)
-            shown = sum(between(*run) for run in item.runs) & wanted
-            if shown and shown == wanted:
-                return item, "whole"
+        overlapping = [item for item in same_file if _wanted(target, own, item)]
+        for item in sorted(overlapping, key=lambda each: -each.candidate.likelihood):
+            shown = sum(between(*run) for run in item.runs) & _wanted(target, own, item)
+            if shown and item.detail == "outline":
+                return item, "outline"
             if shown:
-                return item, "outline" if item.detail == "outline" else "excerpt"
-        return own or next(iter(same_file), None), "omitted"
+                wanted = _span(target, own, item)
+                return item, "whole" if shown == between(*wanted) else "excerpt"
+        likeliest = max(overlapping, key=lambda each: each.candidate.likelihood, default=None)
+        return own or likeliest or next(
+            (i for i in same_file if i.candidate.left_out), None
+        ), "omitted"
 
     def budget_for(self, target: Target, details: tuple[Detail, ...]) -> Budget | None:
         """Find a budget at which a target has one of these details."""
@@ -91,6 +93,18 @@ class _Fitted:
         return _Fitted(self.made.with_request(replace(self.made.request, budget=budget)))
 
 
+def _span(target: Target, own: Item | None, item: Item) -> Span:
+    """Return the lines that a target names, in the file of `item`."""
+    if own and own.candidate.lines:
+        return own.candidate.span
+    return target.span or (1, len(item.candidate.lines))
+
+
+def _wanted(target: Target, own: Item | None, item: Item) -> int:
+    """Return those of an item's lines that a target names."""
+    return between(*_span(target, own, item)) & between(*item.candidate.span)
+
+
 def _answer(fitted: _Fitted, target: Target) -> Answer:
     item, detail = fitted.holder(target)
     ref = redact(target.ref)
@@ -100,18 +114,22 @@ def _answer(fitted: _Fitted, target: Target) -> Answer:
         return Answer(ref, "omitted", why_out=cause, remedy=remedy)
     of, is_out = item.candidate, detail == "omitted"
     ways = []
-    if item.why_out in (BY_HAND, UNASKED, IGNORED):
+    if item.why_out in (Out.BY_HAND, Out.UNASKED, Out.UNLIKELY, Out.UNNEEDED, IGNORED):
         ways.append(add)
-    elif detail != "whole" and item.why_out in ("", FOR_SIZE):
+    elif detail != "whole" and item.why_out in ("", Out.FOR_SIZE):
         if not item.choice and of.kind != "task":
             ways.append(add)
         enough: tuple[Detail, ...] = ("whole", "excerpt", "outline") if is_out else ("whole",)
-        can_grow = item.choice or of.most in enough
+        can_grow = item.choice or of.most in enough or (of.likelihood and not of.outline)
         if can_grow and (budget := fitted.budget_for(target, enough)):
             ways.append(f"--budget {budget}")
     remedy = f"{' or '.join(ways)} brings {'it' if is_out else 'more'} in." if ways else ""
     why_out = item.why_out or ("not among the lines picked" if is_out else "")
     return Answer(ref, detail, item.origin, of.reason, of.chain, why_out, remedy)
+
+
+def _reads(made: Draft, target: Target) -> bool:
+    return bool(made.project.tree.read_or_empty(target.path))
 
 
 def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
@@ -124,7 +142,15 @@ def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
     if target.ref.startswith("evidence:"):
         return "it is routine, another task's, or replaced by a later run", by_hand
     if not (target.path or target.task):
-        return UNASKED, by_hand
+        return Out.UNASKED, by_hand
+    if target.path and not made.request.declared_only:
+        if hider := made.project.tree.hidden_by(target.path):
+            return f"{hider} hides it from agents, so it is not inferred", by_hand
+        for skipped in made.project.index.unsearched():
+            if skipped.holds(target.path):
+                return f"it was not searched: {skipped.cause}", by_hand if _reads(
+                    made, target
+                ) else ""
     inference = "inference is off" if made.request.declared_only else "nothing inferred it"
     link = shlex.join(["satchel", "link", made.task.id, redact(target.ref)])
     return f"nothing links it to the task, and {inference}", f"{add}, or for good: {link}"

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from satchel.graph.anchors import current_ref
 from satchel.graph.project import Project
 from satchel.graph.refs import Target, resolve
 from satchel.graph.runners import commands_for
@@ -23,10 +24,11 @@ def pins_in(project: Project, requests: Iterable[Request]) -> list[Target]:
     """List what people have pinned. A folder's pin counts only if that folder is itself hidden."""
     pins: list[Target] = []
     for request in requests:
-        latest = {choice.ref: choice.detail for choice in request.choices}
-        for ref in (ref for ref, detail in latest.items() if detail != "omitted"):
-            with suppress(SatchelError):  # It may be gone.
-                pins += resolve(project, ref, base=".")
+        latest = {choice.ref: choice for choice in request.choices}
+        for choice in (each for each in latest.values() if each.detail != "omitted"):
+            if ref := current_ref(project.tree, choice):
+                with suppress(SatchelError):  # It may be gone.
+                    pins += resolve(project, ref, base=".")
     return [
         pin for pin in pins if pin.path and (not pin.group or project.tree.hidden_by(pin.group))
     ]

@@ -81,6 +81,7 @@ def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) ->
     add("--budget", metavar="N", help="the cap: characters (6000) or tokens (8000t)")
     add("--add", action="append", default=[], metavar="REF", help="pin an item")
     add("--drop", action="append", default=[], metavar="REF", help="leave an item out")
+    add("--refill", action="store_true", help="give the room that drops free to the next guesses")
     add("--note", type=prose, metavar="TEXT", help="add a constraint of your own to the task")
     add("--diff", nargs="?", const="HEAD", metavar="REV", help="add the changes since REV (HEAD)")
     add("--declared-only", action="store_true", help="infer nothing")
@@ -104,4 +105,9 @@ def request_of(args: argparse.Namespace, project: Project, task: Task) -> Reques
     if args.budget is not None:
         given["budget"] = Budget.parse(args.budget)
     request = replace(saved_request(project, task), **given)
-    return amend(project, request, add=args.add, drop=args.drop, task=task)
+    request = amend(project, request, add=args.add, drop=args.drop, task=task)
+    if args.refill:
+        from satchel.actions.edit import refilled
+
+        return refilled(request)
+    return request

@@ -15,6 +15,8 @@ GROUPS = {
         "demo": "open the workbench on a throw-away sample project",
         "pack": "print a task's packet",
         "tasks": "list tasks",
+        "scout": "have your own agent pick a task's code",
+        "find": "search the project's text and symbols",
         "show": "print what a ref names",
         "why": "say why something is in a packet, or out of it",
         "impact": "say which tasks, files and tests a change may affect",

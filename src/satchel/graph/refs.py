@@ -6,11 +6,12 @@ import os
 import posixpath
 import re
 import zlib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from satchel.records.code import Span
+from satchel.records.code import Span, Symbol
 from satchel.records.errors import Ambiguous, Cause, SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 GENERATED = lazy_pattern(r"evidence:[0-9]{1,18}|diff:\S+")
 PLAIN_PATH = lazy_pattern(r"\w[\w.-]*(?:/\w[\w.-]*)*")  # Already as satchel would print it.
+PLAIN_SYMBOL = lazy_pattern(r"[\w.$]+[?!]?")
 PASTED = "text:"
 PASSING = lazy_pattern(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")  # Ids of tasks that no file holds.
 ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")  # By a packet, to a task.
@@ -92,6 +94,23 @@ def canonical(project: Project, ref: str) -> str:
     """Return a ref as satchel prints it, so that it means the same from any folder."""
     first = resolve(project, ref)[0]
     return first.group or first.ref
+
+
+def unit_ref(
+    project: Project, path: str, span: Span, symbols: Sequence[Symbol], length: int
+) -> str:
+    """Return the plainest ref that means just these lines of a file that has `length` lines."""
+    if span == (1, length):
+        return _whole(project, path).ref
+    names = [each.name for each in symbols if (each.start, each.end) == span]
+    name = names[0] if names else ""
+    if PLAIN_SYMBOL.fullmatch(name) and sum(each.name == name for each in symbols) == 1:
+        return f"{path}::{name}"
+    return lines_ref(path, span)
+
+
+def lines_ref(path: str, span: Span) -> str:
+    return f"{path}:{span[0]}-{span[1]}" if span[0] < span[1] else f"{path}:{span[0]}"
 
 
 def task_named(project: Project, name: str) -> Task | None:
@@ -201,8 +220,7 @@ def _part(project: Project, path: str, within: re.Match[str]) -> Target:
             raise SatchelError(
                 f"{within[0]} names no lines.", remedy=f"{path} has lines 1 to {len(lines)}."
             )
-        ref = f"{path}:{start}-{end}" if end > start else f"{path}:{start}"
-        return Target(ref, path, (start, end))
+        return Target(lines_ref(path, (start, end)), path, (start, end))
     if anchor:
         sections = {slug(each.title): each for each in reversed(headings(lines))}
         bare = {name.replace("-", ""): name for name in sections}  # GitHub drops punctuation.

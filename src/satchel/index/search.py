@@ -8,8 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from satchel.index.features import FileFeatures, decode_features, encode_features
 from satchel.index.kinds import is_source
-from satchel.index.sheet import Sheet, read_sheet, write_sheet
 from satchel.index.terms import key_of, spaced, terms, terms_of
 from satchel.records.code import Parsed
 from satchel.sources.files import split_lines
@@ -22,7 +22,7 @@ Field = Literal["", "/", "+", "="]
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS search_files
        (id INTEGER PRIMARY KEY, path TEXT UNIQUE, shelf TEXT, length INTEGER)""",
-    "CREATE TABLE IF NOT EXISTS search_sheets (id INTEGER PRIMARY KEY, sheet BLOB)",
+    "CREATE TABLE IF NOT EXISTS search_features (id INTEGER PRIMARY KEY, features BLOB)",
     """CREATE VIRTUAL TABLE IF NOT EXISTS search_tokens
        USING fts5(tokens, detail=none, columnsize=0, tokenize="ascii tokenchars ':/+='")""",
     "CREATE VIRTUAL TABLE IF NOT EXISTS search_uses USING fts5vocab(search_tokens, instance)",
@@ -38,16 +38,16 @@ class Extract(Struct, frozen=True):
     shelf: Shelf
     length: int
     tokens: str  # Each is a shelf and term, its field, and the bit length of its count.
-    sheet: bytes  # Of code only. The few other files that a task needs are cut up on demand.
+    features: bytes  # Of code only. The few other files that a task needs are cut up on demand.
 
 
 def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
     """Read one file for `update`."""
     shelf: Shelf = "test" if test else "code" if is_source(path) else "text"
-    sheet = b""
+    features = b""
     fields: dict[Field, Mapping[str, int]] = {"/": Counter(terms(path.rpartition(".")[0] or path))}
     if shelf == "code":
-        sheet, fields[""] = write_sheet(split_lines(text), parsed.symbols)
+        features, fields[""] = encode_features(path, split_lines(text), parsed.symbols)
         names = [symbol.name.rpartition(".")[2] for symbol in parsed.symbols]
         fields["+"] = Counter(chain.from_iterable(map(terms_of, names)))
         fields["="] = Counter(filter(None, map(key_of, names)))
@@ -59,7 +59,7 @@ def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
         for field, counts in fields.items()
         for term, count in counts.items()
     ]
-    return Extract(shelf, sum(fields[""].values()), " ".join(tokens), sheet)
+    return Extract(shelf, sum(fields[""].values()), " ".join(tokens), features)
 
 
 def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iterable[str]) -> None:
@@ -68,14 +68,14 @@ def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iter
         db.execute(statement)
     for path in (*removed, *changed):
         for row in db.execute("SELECT id FROM search_files WHERE path = ?", (path,)).fetchall():
-            for table in ("search_files", "search_sheets", "search_tokens"):
+            for table in ("search_files", "search_features", "search_tokens"):
                 db.execute(f"DELETE FROM {table} WHERE rowid = ?", row)
     for path, each in changed.items():
         row = (path, each.shelf, each.length)
         file = db.execute("INSERT INTO search_files VALUES (NULL, ?, ?, ?)", row).lastrowid
         db.execute("INSERT INTO search_tokens (rowid, tokens) VALUES (?, ?)", (file, each.tokens))
-        if each.sheet:
-            db.execute("INSERT INTO search_sheets VALUES (?, ?)", (file, each.sheet))
+        if each.features:
+            db.execute("INSERT INTO search_features VALUES (?, ?)", (file, each.features))
 
 
 class Search:
@@ -84,6 +84,7 @@ class Search:
     def __init__(self, db: sqlite3.Connection, shelf: Shelf) -> None:
         self._db = db
         self._prefix = PREFIX[shelf]
+        self.has_symbols = shelf == "code"
         query = "SELECT id, path, length FROM search_files WHERE shelf = ? ORDER BY path"
         rows = db.execute(query, (shelf,)).fetchall()
         self._paths: dict[str, str] = {str(file): path for file, path, _ in rows}
@@ -101,7 +102,17 @@ class Search:
                 fields[where] |= dict.fromkeys(paths, (3 << int(bits)) // 4)
         return self._uses[term][field]
 
-    def sheet(self, path: str) -> Sheet:
-        query = "SELECT sheet FROM search_sheets JOIN search_files USING (id) WHERE path = ?"
+    def may_hold(self, text: str) -> list[str]:
+        """Return the files that have the first few terms of a text, in any order; sorted."""
+        found: set[str] | None = None
+        for term in sorted(terms(text)[:8], key=len, reverse=True):
+            found = set(self.uses(term)) if found is None else found & self.uses(term).keys()
+            if not found:
+                break
+        return sorted(found or ())
+
+    def features(self, path: str) -> FileFeatures | None:
+        """Return the features of a file on the code shelf."""
+        query = "SELECT features FROM search_features JOIN search_files USING (id) WHERE path = ?"
         row = self._db.execute(query, (path,)).fetchone()
-        return read_sheet(row[0]) if row else Sheet([], {})
+        return decode_features(row[0]) if row else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from satchel.records.code import Piece
+from satchel.records.code import Unit
 
 ONES = re.compile("1+")
 
@@ -16,10 +16,10 @@ def between(start: int, end: int) -> int:
     return ((1 << (end - start + 1)) - 1) << start
 
 
-def covered_by(pieces: Iterable[Piece]) -> int:
+def covered_by(units: Iterable[Unit]) -> int:
     lines = 0
-    for piece in pieces:
-        lines |= between(piece.start, piece.end)
+    for unit in units:
+        lines |= between(unit.start, unit.end)
     return lines
 
 

@@ -1,4 +1,4 @@
-"""Prose as pieces: where it may be cut, and which parts matter most to a task."""
+"""Prose as units: where it may be cut, and which parts matter most to a task."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from math import log, sqrt
 from msgspec.structs import replace
 
 from satchel.index.terms import terms
-from satchel.records.code import Piece, Span
+from satchel.records.code import Span, Unit
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.markdown import HEADING, ITEM, headings, prose, slug
 
@@ -35,16 +35,16 @@ NUMBER = lazy_pattern(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
 Words = Counter[str]
 
 
-def outline(lines: Sequence[str], span: Span) -> list[Piece]:
-    return [Piece(h.start, h.start) for h in headings(lines) if span[0] <= h.start <= span[1]]
+def outline(lines: Sequence[str], span: Span) -> list[Unit]:
+    return [Unit(h.start, h.start) for h in headings(lines) if span[0] <= h.start <= span[1]]
 
 
-def sections(lines: Sequence[str], span: Span) -> list[Piece]:
+def sections(lines: Sequence[str], span: Span) -> list[Unit]:
     """Cut at every heading. A heading with no text of its own stays with what follows it."""
-    return _split(lines, span, [piece.start for piece in outline(lines, span)])
+    return _split(lines, span, [unit.start for unit in outline(lines, span)])
 
 
-def paragraphs(lines: Sequence[str], span: Span) -> list[Piece]:
+def paragraphs(lines: Sequence[str], span: Span) -> list[Unit]:
     """Cut at headings, paragraphs, list items and table rows; in a long block, anywhere."""
     first, last = span
     outside = {first - 1 + number for number, _ in prose(lines[first - 1 : last])}
@@ -61,14 +61,14 @@ def paragraphs(lines: Sequence[str], span: Span) -> list[Piece]:
     return _split(lines, span, starts)
 
 
-def in_order(lines: Sequence[str], span: Span) -> list[Piece]:
+def in_order(lines: Sequence[str], span: Span) -> list[Unit]:
     """Order a task's body: its prose from the top, then the rest of its long code blocks."""
     return prose_first(lines, paragraphs(lines, span))
 
 
-def prose_first(lines: Sequence[str], pieces: Sequence[Piece]) -> list[Piece]:
+def prose_first(lines: Sequence[str], units: Sequence[Unit]) -> list[Unit]:
     outside = {0, *(number for number, _ in prose(lines))}
-    return sorted(pieces, key=lambda piece: not {piece.start, piece.start - 1} & outside)
+    return sorted(units, key=lambda unit: not {unit.start, unit.start - 1} & outside)
 
 
 def sentences(lines: Sequence[str]) -> list[str]:
@@ -80,17 +80,17 @@ def sentences(lines: Sequence[str]) -> list[str]:
     ]
 
 
-def by_bearing(lines: Sequence[str], span: Span, words: Words) -> list[Piece]:
+def by_bearing(lines: Sequence[str], span: Span, words: Words) -> list[Unit]:
     """Order a note: its opening, then what shares the most of the task's rarer words."""
-    found: list[Piece] = []
+    found: list[Unit] = []
     for section in sections(lines, span):
         long = len(_text(lines, section)) > LONG_SECTION
         found += paragraphs(lines, (section.start, section.end)) if long else [section]
     scored = _scored(lines, found, words)
-    return scored[:1] + sorted(scored[1:], key=lambda piece: -piece.worth)
+    return scored[:1] + sorted(scored[1:], key=lambda unit: -unit.score)
 
 
-def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: int) -> list[Piece]:
+def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: int) -> list[Unit]:
     """Pick the few sections of a shared document that bear on one task.
 
     One that the task names, or that cites the same requirements, goes before a likeness of words,
@@ -98,40 +98,40 @@ def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: in
     """
     numbers, words_in_order = set(NUMBER.findall(brief)), f"-{slug(brief[:100_000])}-"
     named, scored = [], []
-    for piece in _scored(lines, sections(lines, span), words):
-        text = _text(lines, piece)
+    for unit in _scored(lines, sections(lines, span), words):
+        text = _text(lines, unit)
         if any(f"-{slug(label)}-" in words_in_order for label in LABEL.findall(text)):
-            named.append(replace(piece, worth=2))
+            named.append(replace(unit, score=2))
         elif len(words.keys() & set(terms(text))) >= least:
-            scored.append(replace(piece, worth=piece.worth + bool(numbers & _cited_in(text)) / 2))
-    best = sorted(scored, key=lambda piece: -piece.worth)[: min(3, max(1, len(scored) // 3))]
+            scored.append(replace(unit, score=unit.score + bool(numbers & _cited_in(text)) / 2))
+    best = sorted(scored, key=lambda unit: -unit.score)[: min(3, max(1, len(scored) // 3))]
     found = []
-    for section in named + [p for p in best if p.worth >= 0.6 * min(1, best[0].worth) > 0]:
+    for section in named + [p for p in best if p.score >= 0.6 * min(1, best[0].score) > 0]:
         parts = by_bearing(lines, (section.start, section.end), words)
         if sum(bool(ITEM.match(lines[part.start - 1])) for part in parts) > LONG_LIST:
-            parts = parts[:1] + [part for part in parts[1:] if part.worth > 0.4][:LONG_LIST]
-        found += [replace(part, worth=section.worth) for part in parts]
+            parts = parts[:1] + [part for part in parts[1:] if part.score > 0.4][:LONG_LIST]
+        found += [replace(part, score=section.score) for part in parts]
     return found
 
 
-def rule_sections(lines: Sequence[str], span: Span, words: Words, weight: float) -> list[Piece]:
+def rule_sections(lines: Sequence[str], span: Span, words: Words, weight: float) -> list[Unit]:
     """Order a rule file's sections: security, hard constraints, then what bears on the task."""
     found = []
-    for piece in _scored(lines, sections(lines, span), words):
-        title, text = lines[piece.start - 1], _text(lines, piece)
+    for unit in _scored(lines, sections(lines, span), words):
+        title, text = lines[unit.start - 1], _text(lines, unit)
         orders = len(HARD.findall(text))
-        worth = piece.worth if piece.worth > 0.5 else 0
+        score = unit.score if unit.score > 0.5 else 0
         if SECURITY.search(title) or (orders and SECURITY.search(text)):
-            worth = 4 + bool(SECURITY.search(title)) + piece.worth
+            score = 4 + bool(SECURITY.search(title)) + unit.score
         elif HARD.search(title) or 400 * orders >= len(text):
-            worth = 2 + min(1, 150 * orders / len(text)) / 2 + piece.worth
+            score = 2 + min(1, 150 * orders / len(text)) / 2 + unit.score
         elif HEADING.match(title) and NORMS.search(title):  # These bear on any change.
-            worth = 1 + piece.worth
-        found.append(replace(piece, worth=worth * weight))
-    return sorted((piece for piece in found if piece.worth), key=lambda piece: -piece.worth)
+            score = 1 + unit.score
+        found.append(replace(unit, score=score * weight))
+    return sorted((unit for unit in found if unit.score), key=lambda unit: -unit.score)
 
 
-def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) -> list[Piece]:
+def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) -> list[Unit]:
     """Pick the entries of a map or glossary that a task touches; a heading brings its section."""
     found = []
     for section in sections(lines, span):
@@ -146,20 +146,20 @@ def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) ->
     return found
 
 
-def _scored(lines: Sequence[str], pieces: Sequence[Piece], words: Words) -> list[Piece]:
-    """Give each piece a worth from 0 to 1 by the task's words in it; rare ones count most."""
-    bags = [set(terms(_text(lines, piece))) for piece in pieces]
+def _scored(lines: Sequence[str], units: Sequence[Unit], words: Words) -> list[Unit]:
+    """Give each unit a score from 0 to 1 by the task's words in it; rare ones count most."""
+    bags = [set(terms(_text(lines, unit))) for unit in units]
     spread = Counter(term for bag in bags for term in bag if term in words)
     scores = []
-    for piece, bag in zip(pieces, bags, strict=True):
-        title = set(terms(lines[piece.start - 1])) if HEADING.match(lines[piece.start - 1]) else ()
+    for unit, bag in zip(units, bags, strict=True):
+        title = set(terms(lines[unit.start - 1])) if HEADING.match(lines[unit.start - 1]) else ()
         weights = (
             log(1 + len(bags) / spread[term]) * log(1 + words[term]) * (1 + 2 * (term in title))
             for term in sorted(bag & spread.keys())
         )
         scores.append(sum(weights) / sqrt(len(bag) + 40))
     top = max(scores, default=0) or 1
-    return [replace(piece, worth=score / top) for piece, score in zip(pieces, scores, strict=True)]
+    return [replace(unit, score=score / top) for unit, score in zip(units, scores, strict=True)]
 
 
 def _cited_in(text: str) -> set[str]:
@@ -167,17 +167,17 @@ def _cited_in(text: str) -> set[str]:
     return {number for line in cites for number in NUMBER.findall(line)}
 
 
-def _split(lines: Sequence[str], span: Span, starts: Sequence[int]) -> list[Piece]:
-    found: list[Piece] = []
+def _split(lines: Sequence[str], span: Span, starts: Sequence[int]) -> list[Unit]:
+    found: list[Unit] = []
     waiting = None  # Where a run of bare headings began.
     for start, after in pairwise(sorted({span[0], *starts, span[1] + 1})):
         waiting = waiting or start
         bare = all(not line.strip() or HEADING.match(line) for line in lines[start - 1 : after - 1])
         if not bare or after > span[1]:
-            found.append(Piece(waiting, after - 1))
+            found.append(Unit(waiting, after - 1))
             waiting = None
     return found
 
 
-def _text(lines: Sequence[str], piece: Piece) -> str:
-    return "".join(lines[piece.start - 1 : piece.end])
+def _text(lines: Sequence[str], unit: Unit) -> str:
+    return "".join(lines[unit.start - 1 : unit.end])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 Span = tuple[int, int]  # A first and a last line.
+Anchor = tuple[int, ...]  # A checksum of each line of a span.
 Progress = Callable[[int, int], None]  # Told how many files are indexed, and how many are to do.
 
 
@@ -18,12 +19,22 @@ class Symbol(Struct, frozen=True):
     signature: Span  # The lines that an outline shows.
 
 
-class Piece(Struct, frozen=True):
-    """A run of whole lines: the unit that an excerpt keeps or cuts."""
+class Unit(Struct, frozen=True):
+    """A whole thing in a file, such as a function, a type, a test or a section.
+
+    A packet quotes all of a unit or none of it.
+    """
 
     start: int
     end: int
-    worth: float = 0.0  # The highest is kept first.
+    score: float = 0.0  # Where units compete for room, the highest goes first.
+    name: str = ""  # Of the symbol or section that it is, or is a part of.
+    kind: str = ""  # That symbol's kind; or imports, head, block, or empty for plain statements.
+    head: Span | None = None  # For a block of a long function, the function's first lines.
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
 
 
 class Import(Struct, frozen=True):

@@ -1,19 +1,21 @@
 """A request, the candidates gathered for it, and the packet that fit makes of them."""
 
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Literal
 
 from msgspec import Struct
 
-from satchel.records.code import Piece, Symbol
+from satchel.records.code import Anchor, Symbol, Unit
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
 
-Origin = Literal["required", "declared", "inferred", "manual"]
+Origin = Literal["required", "declared", "scouted", "inferred", "manual"]
 Detail = Literal["whole", "excerpt", "outline", "pointer", "omitted"]
 Format = Literal["md", "xml"]
 Shape = Literal["light", "standard", "governed"]
-Section = Literal["task", "rules", "map", "terms", "state", "notes", "source", "evidence", "hints"]
+Section = Literal[
+    "task", "rules", "map", "terms", "state", "notes", "source", "nearby", "evidence", "hints"
+]
 
 DETAILS: tuple[Detail, ...] = ("whole", "excerpt", "outline", "pointer", "omitted")
 MINIMIZE = "principle-minimize-context"
@@ -27,6 +29,7 @@ SECTIONS: dict[Section, tuple[str, tuple[str, ...]]] = {
     "state": ("State", ("checkpoint", "blocker", "outcome", "plan", "related")),
     "notes": ("Decisions and notes", ("decision", "principle", "finding", "note")),
     "source": ("Source", ("code", "interface", "test", "diff")),
+    "nearby": ("Nearby", ()),  # It lists items that are not quoted.
     "evidence": ("Evidence", ("evidence", "verify")),
     "hints": ("Hints, with no authority", ("chat",)),
 }
@@ -42,7 +45,20 @@ class Tier(IntEnum):
     DECISIONS = 4
     NOTES = 5
     SCOPE = 6
-    INFERRED = 7
+    SCOUTED = 7
+    INFERRED = 8
+    NEARBY = 9  # A guess too weak to quote. It is at most listed.
+
+
+class Out(StrEnum):
+    """Why fit left an item out, in the words that users see."""
+
+    FOR_SIZE = "omitted for size"
+    BY_HAND = "dropped by hand"
+    QUOTED = "already quoted in another item"
+    UNASKED = "goes in only by hand"
+    UNNEEDED = "goes only with code that is not in the packet"
+    UNLIKELY = "not likely enough to be worth its room"
 
 
 class Choice(Struct, frozen=True):
@@ -50,6 +66,8 @@ class Choice(Struct, frozen=True):
 
     ref: str
     detail: Detail | None = None
+    refill: bool = False  # The room that this drop frees may go to the next best guesses.
+    anchor: Anchor = ()  # Of a saved range of lines, to find them again when they move.
 
 
 class Request(Struct, frozen=True):
@@ -79,15 +97,26 @@ class Candidate(Struct, frozen=True, eq=False):
     path: str = ""  # The file whose lines these are; empty for text from elsewhere.
     lines: tuple[str, ...] = ()  # All of the file or text, with line ends.
     span: tuple[int, int] = (1, 0)  # The lines that `whole` means.
-    pieces: tuple[Piece, ...] = ()  # What an excerpt picks from, best first.
-    outline: tuple[Piece, ...] = ()
+    units: tuple[Unit, ...] = ()  # What an excerpt picks from, best first.
+    outline: tuple[Unit, ...] = ()
     symbols: tuple[Symbol, ...] = ()  # To say where a cut ends.
-    core: tuple[Piece, ...] = ()  # What a required item keeps at any budget.
-    repeats: tuple[Piece, ...] = ()  # Lines that an earlier candidate already says.
+    core: tuple[Unit, ...] = ()  # What a required item keeps at any budget.
+    repeats: tuple[Unit, ...] = ()  # Lines that an earlier candidate already says.
     most: Detail = "whole"  # The most that it gets, unless pinned.
-    rules: tuple[str, ...] = ()  # Refs of the nested rules that come with it.
+    brings: tuple[str, ...] = ()  # Refs that come with it: nested rules, or a function's head.
+    serves: tuple[str, ...] = ()  # Refs of which one must be quoted for it to be of any use.
+    named: bool = False  # The task's text names it.
+    likelihood: float = 0.0  # That the work needs this unit. Nearby lists the likeliest.
     left_out: str = ""  # Why it cannot be packed at all: "not UTF-8 text".
     short: str = ""  # The shortest ref of its file, for cut marks.
+
+
+class Quote(Struct, frozen=True):
+    """A name or quoted string in the task, and where the project has it."""
+
+    text: str
+    places: tuple[tuple[str, int], ...]  # Each path and line. For a symbol, its definitions.
+    everywhere: bool = False  # Every place matters, as for a message or a name to be changed.
 
 
 class Gathered(Struct, frozen=True):
@@ -98,6 +127,8 @@ class Gathered(Struct, frozen=True):
     warnings: tuple[str, ...] = ()  # For the footer, most urgent first.
     unconsidered: tuple[str, ...] = ()  # Classes of material that exist, and were passed over.
     shape: Shape = "standard"
+    quotes: tuple[Quote, ...] = ()
+    unsearched: tuple[str, ...] = ()  # Code that inference could not look at, with the cause.
 
 
 # Not frozen: fit fills it in, and makes 2,000 of them on a key press.
@@ -143,4 +174,5 @@ class Packet(Struct, frozen=True):
     shape: Shape
     principles: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    nearby: tuple[Item, ...] = ()  # The items that Nearby lists, likeliest first.
     needs: Budget | None = None  # Set when over budget. Such a packet is shown, never sent.

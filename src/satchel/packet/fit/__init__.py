@@ -3,22 +3,17 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from satchel.packet.fit.allocator import Room
-from satchel.packet.fit.rounds import give_minimum, give_rest
-from satchel.packet.fit.worth import SMALL
+from satchel.packet.fit.allocator import Allocator
+from satchel.packet.fit.drops import take_out
+from satchel.packet.fit.gaps import gaps_of, worst_gaps
+from satchel.packet.fit.rounds import give_minimums, share_room
 from satchel.packet.lines import runs_of
-from satchel.packet.render.footer import CUT, DROPPED, LEFT_OUT, OMITTED, Gaps, footer
+from satchel.packet.render import nearby
+from satchel.packet.render.footer import footer, footer_limit
 from satchel.packet.render.printer import Printer
-from satchel.records.packet import MINIMIZE, SECTIONS, Choice, Gathered, Item, Packet, Tier
+from satchel.records.packet import MINIMIZE, SECTIONS, Choice, Gathered, Item, Out, Packet, Tier
 from satchel.records.settings import Budget
-from satchel.records.text import one_line
 
-FOOTER = 330  # Characters that the footer may always take, and more in a larger packet.
-FOR_SIZE = "omitted for size"
-BY_HAND = "dropped by hand"
-QUOTED = "already quoted in another item"
-UNASKED = "goes in only by hand"
-UNBROUGHT = "governs only code that is not in the packet"
 PLACE = {section: place for place, section in enumerate(SECTIONS)}
 
 
@@ -28,9 +23,9 @@ def fit(
     """Return the packet. Where the minimum is over the budget, its `needs` is set."""
     slack = 0
     while True:
-        packet, left = _fit(gathered, choices, budget, printer, slack)
+        packet, spare = _fit(gathered, choices, budget, printer, slack)
         # A real tokenizer can count the whole a little higher than its parts.
-        if packet.used <= budget.limit or left < 0:
+        if packet.used <= budget.limit or spare < 0:
             return packet
         slack += packet.used - budget.limit
 
@@ -38,45 +33,45 @@ def fit(
 def _fit(
     gathered: Gathered, choices: Mapping[str, Choice], budget: Budget, printer: Printer, slack: int
 ) -> tuple[Packet, int]:
-    count, chars, limit = printer.meter.count, printer.meter.chars, budget.limit
-    items = _items(gathered, choices)
-    wanted = sorted((item for item in items if not item.why_out), key=_urgency)
-    lost = [item.ref for item in items if item.required and item.why_out == BY_HAND]
-    warnings = list(gathered.warnings)
-    if lost:
-        warnings.insert(0, f"Required, but dropped by hand: {', '.join(lost)}")
+    """Fit within the budget less `slack`. Also return the room that the minimum leaves."""
+    count, limit = printer.meter.count, budget.limit - slack
+    items, drops = _items(gathered, choices)
+    by_urgency = sorted(items, key=_urgency)
+    wanted = [item for item in by_urgency if not item.why_out]
+    opening, closing = printer.spelling.frame(gathered.task.id, gathered.task.title)
 
     # The footer's room is set aside first, for the worst that could become of the items.
-    worst = _gaps(gathered, warnings, items)
-    worst.names[OMITTED] = [item.ref for item in wanted if not item.required]
-    worst.names[CUT] = [item.ref for item in wanted]
-    least = count(footer(worst, printer, 0))
-    urgent = sum(len(one_line(warning, 400)) + 3 for warning in warnings) // chars
-    bound = max(FOOTER // chars, limit // 64) + min(urgent, limit // 5)
-    opening, closing = printer.spelling.frame(gathered.task.id, gathered.task.title)
-    left = limit - slack - count(opening + closing) - least
-    room = Room(printer, items, left, rule_share=max(SMALL // chars, limit // 12))
-    for item in items:
-        if item.why_out == BY_HAND and item.ref != item.candidate.path:
-            room.reserve(item)
-    give_minimum(room, wanted)
-    left = room.left
-    room.left -= max(0, min(left, count(footer(worst, printer, bound)) - least))
-    give_rest(room, wanted, limit)
+    worst = worst_gaps(gathered, gathered.warnings, items)
+    least_footer = count(footer(worst, printer, 0))
+    most_footer = footer_limit(worst, printer, budget.limit)
+    room = Allocator(printer, items, budget.limit, limit - count(opening + closing) - least_footer)
+    give_minimums(room, wanted)
+    spare = room.left + sum(room.minimums.get(ref, 0) for ref in drops)
+    room.left -= max(0, min(room.left, count(footer(worst, printer, most_footer)) - least_footer))
+    share_room(room, wanted)
+
+    warnings = list(gathered.warnings)
+    if lost := [ref for ref in drops if room.items[ref].required]:
+        warnings.insert(0, f"Required, but dropped by hand: {', '.join(lost)}")
+    if drops:
+        take_out(room, drops)
+        room.left -= max(
+            0, count(footer(worst_gaps(gathered, warnings, items), printer, 0)) - least_footer
+        )
+        share_room(room, (item for item in wanted if not item.why_out), declared_only=True)
 
     for item in items:
         _settle(item, room)
-    gaps = _gaps(gathered, warnings, sorted(items, key=_urgency))
-    items.sort(key=lambda item: PLACE[item.section])
-    body = _assemble(opening, items, printer)
-    spare = limit - slack - count(body + closing)
-    text = body + footer(gaps, printer, min(spare, 2 * bound)) + closing
-    used = count(text)
-    step = 100 // chars
-    needs = Budget((max(used, limit - left) // step + 1) * step, budget.unit)
+    gaps = gaps_of(gathered, warnings, by_urgency, room.nearby)
+    items = _in_reading_order(items)
+    body = _assemble(opening, items, room.nearby, printer)
+    text = body + footer(gaps, printer, min(limit - count(body + closing), 2 * most_footer))
+    used = count(text + closing)
+    step = 100 // printer.meter.chars
+    needs = Budget((max(used, budget.limit - spare) // step + 1) * step, budget.unit)
     packet = Packet(
         task=gathered.task,
-        text=text,
+        text=text + closing,
         items=tuple(items),
         budget=budget,
         used=used,
@@ -84,37 +79,48 @@ def _fit(
         shape=gathered.shape,
         principles=(MINIMIZE, *_principles(items)) if gaps.filtered else _principles(items),
         warnings=tuple(warnings),
-        needs=needs if used > limit else None,
+        nearby=tuple(room.nearby),
+        needs=needs if used > budget.limit else None,
     )
-    return packet, left
+    return packet, spare
 
 
-def _items(gathered: Gathered, choices: Mapping[str, Choice]) -> list[Item]:
-    """Make an item of each candidate, and settle what is required and what is out in advance."""
-    items = []
+def _items(
+    gathered: Gathered, choices: Mapping[str, Choice]
+) -> tuple[list[Item], dict[str, Choice]]:
+    """Make an item of each candidate, with its pin. Drops are returned apart, by ref."""
+    items, drops = [], {}
     for of in gathered.candidates:
-        choice = choices.get(of.ref)
-        if not choice and (of_file := choices.get(of.path)) and of_file.detail == "omitted":
+        choice, of_file = choices.get(of.ref), choices.get(of.path)
+        if not choice and of_file and of_file.detail == "omitted":
             choice = of_file
-        why_out = BY_HAND if choice and choice.detail == "omitted" else of.left_out
+        why_out = of.left_out
+        if choice and choice.detail == "omitted":
+            drops[of.ref], choice = choice, None
+            if of.origin == "manual":  # It is only there to say which lines are dropped.
+                why_out = Out.BY_HAND
         if of.most == "omitted" and not choice:
-            why_out = why_out or UNASKED
+            why_out = why_out or Out.UNASKED
         items.append(Item(of, "omitted", 0, of.origin == "required", choice, why_out, of.flags))
-    governing = {ref for i in items if i.choice and not i.why_out for ref in i.candidate.rules}
-    for item in items if governing else ():
-        item.required = item.required or item.ref in governing
-    return items
+    # The rules that govern a pin are as required as those that govern the task's scope.
+    brought = {ref for i in items if i.choice and not i.why_out for ref in i.candidate.brings}
+    for item in items:
+        if item.candidate.kind == "rule" and item.ref in brought:
+            item.required = True
+    return items, drops
 
 
 def _urgency(item: Item) -> tuple[Tier, bool]:
     tier = item.candidate.tier
     if item.required and item.candidate.kind == "rule":
         tier = Tier.REQUIRED
+    elif item.choice:
+        tier = min(tier, Tier.PINNED)
     # Of two pins on one file, the narrower takes its lines first.
-    return min(tier, Tier.PINNED) if item.choice else tier, item.ref == item.candidate.path
+    return tier, item.ref == item.candidate.path
 
 
-def _settle(item: Item, room: Room) -> None:
+def _settle(item: Item, room: Allocator) -> None:
     """Record what an item holds, or why it is out and what it would take."""
     of = item.candidate
     if block := room.blocks.get(item.ref):
@@ -124,29 +130,28 @@ def _settle(item: Item, room: Room) -> None:
     if item.why_out:
         return
     if of.kind == "rule" and of.tier == Tier.INFERRED and not item.choice:
-        item.why_out = UNBROUGHT
+        item.why_out = Out.UNNEEDED
     elif room.has_nothing_new(item):
-        item.why_out = QUOTED
+        item.why_out = Out.QUOTED
+    elif of.tier == Tier.NEARBY and not item.choice:
+        item.why_out = Out.UNLIKELY
+    elif not item.choice and not room.is_of_use(item):
+        item.why_out = Out.UNNEEDED
     else:
-        item.why_out = FOR_SIZE
+        item.why_out = Out.FOR_SIZE
 
 
-def _gaps(gathered: Gathered, warnings: Sequence[str], items: Sequence[Item]) -> Gaps:
-    names: dict[str, list[str]] = {DROPPED: [], LEFT_OUT: [], OMITTED: [], CUT: []}
-    for item in items:
-        if item.why_out == BY_HAND:
-            names[DROPPED].append(item.ref)
-        elif item.why_out == FOR_SIZE:
-            names[OMITTED].append(item.ref)
-        elif item.why_out and item.why_out not in (QUOTED, UNBROUGHT):
-            names[LEFT_OUT].append(f"{item.ref} ({item.why_out})")
-        elif item.detail not in ("whole", "omitted") and item.candidate.most != "pointer":
-            of = item.candidate  # Its heading has the whole path.
-            names[CUT].append(of.short if of.short and of.ref == of.path else of.ref)
-    unplaced = any(item.detail == "omitted" and not item.why_out for item in items)
-    reduced = any("filtered" in item.candidate.flags and item.text for item in items)
-    filtered = bool(names[OMITTED] or names[CUT]) or reduced or unplaced
-    return Gaps(warnings, gathered.unconsidered, names, filtered)
+def _in_reading_order(items: Sequence[Item]) -> list[Item]:
+    """Order items by section. A file's items stand together, from its top down."""
+    first_of_file: dict[str, int] = {}
+    for place, item in enumerate(items):
+        first_of_file.setdefault(item.candidate.path or item.ref, place)
+
+    def position(item: Item) -> tuple[int, int, int]:
+        of = item.candidate
+        return PLACE[item.section], first_of_file[of.path or item.ref], of.span[0]
+
+    return sorted(items, key=position)
 
 
 def _principles(items: Sequence[Item]) -> tuple[str, ...]:
@@ -155,15 +160,20 @@ def _principles(items: Sequence[Item]) -> tuple[str, ...]:
     return tuple(name for name in names if name != MINIMIZE)
 
 
-def _assemble(opening: str, items: Sequence[Item], printer: Printer) -> str:
+def _assemble(opening: str, items: Sequence[Item], listed: Sequence[Item], printer: Printer) -> str:
+    """Join the sections, and tell each item the line on which it starts."""
+    quoted = (item for item in items if item.text)
+    members = {name: list(group) for name, group in groupby(quoted, lambda item: item.section)}
     parts, line = [opening], opening.count("\n")
-    for section, group in groupby((item for item in items if item.text), lambda i: i.section):
-        before, after = printer.spelling.section(section)
-        parts.append(before)
-        line += before.count("\n")
-        for item in group:
-            parts.append(item.text)
-            item.line, line = line, line + item.text.count("\n")
-        parts.append(after)
-        line += after.count("\n")
+    for section in SECTIONS:
+        if section == "nearby":
+            parts.append(nearby.section(listed, printer))
+            line += parts[-1].count("\n")
+        elif section in members:
+            before, after = printer.spelling.section(section)
+            line += before.count("\n")
+            for item in members[section]:
+                item.line, line = line, line + item.text.count("\n")
+            line += after.count("\n")
+            parts += (before, *(item.text for item in members[section]), after)
     return "".join(parts)

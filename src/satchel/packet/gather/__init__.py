@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from satchel.packet.gather.card import gather_card, gather_parents
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.dependencies import gather_dependencies, gather_related, gather_twins
-from satchel.packet.gather.files import add_diff, gather_source
+from satchel.packet.gather.files import add_diff
 from satchel.packet.gather.notes import gather_map_and_terms, gather_notes
 from satchel.packet.gather.rules import gather_rules
 from satchel.packet.gather.shape import gather_shape
+from satchel.packet.gather.source import gather_source
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.sources import links

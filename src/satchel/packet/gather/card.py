@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from satchel.packet import prose
 from satchel.packet.gather.collector import Collector, safe_lines, within
 from satchel.records import limits
-from satchel.records.code import Piece
+from satchel.records.code import Unit
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Part, Task
 from satchel.sources.markdown import slug
@@ -41,11 +41,11 @@ def gather_card(collector: Collector) -> None:
         first = len(lines) + 1
         lines += prose.sentences(safe_lines(spelled([part]) + "\n\n"))
         if part.role in BINDING:
-            core.append(Piece(first, len(lines)))
+            core.append(Unit(first, len(lines)))
         else:
             body.append((first, len(lines)))
     span = (1, max(0, len(lines) - 1))
-    in_body = [piece for each in body for piece in prose.paragraphs(lines, each)]
+    in_body = [unit for each in body for unit in prose.paragraphs(lines, each)]
     status = "" if task.tracker == "text" else task.status
     facts = ", ".join(dict.fromkeys(filter(None, (status, task.kind, *task.labels))))
     reason = f"the task: {facts}" if facts else "the task"
@@ -59,7 +59,7 @@ def gather_card(collector: Collector) -> None:
             chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
             lines=tuple(lines),
             span=span,
-            pieces=within(prose.prose_first(lines, in_body), span),
+            units=within(prose.prose_first(lines, in_body), span),
             core=within(core, span),
         )
     )
@@ -91,7 +91,7 @@ def gather_parents(collector: Collector) -> None:
         collector.warn(f"Parents above {child.id} were not read: the limit is {limits.NESTING}.")
 
 
-def _inherited(collector: Collector, lines: Sequence[str], span: tuple[int, int]) -> list[Piece]:
+def _inherited(collector: Collector, lines: Sequence[str], span: tuple[int, int]) -> list[Unit]:
     """Order a parent's text: its opening, its constraints, then what bears on the child."""
     found = prose.by_bearing(lines, span, collector.words)
     return found[:1] + sorted(

@@ -5,18 +5,21 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from satchel.graph.anchors import current_ref
 from satchel.graph.refs import Target, resolve
-from satchel.index.pieces import pieces
+from satchel.index.units import units_of
 from satchel.packet.gather.card import parts_by_ref, spelled
 from satchel.packet.gather.collector import Collector, clean, within
 from satchel.packet.gather.files import add_diff, add_files, file_candidate
+from satchel.records.code import Unit
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.packet import Candidate, Choice, Gathered, Tier
 
 ADDED = "added by hand"
+STALE = "stale: these lines were rewritten or removed"
 
 
-class Meaning(Struct, frozen=True):
+class ResolvedRef(Struct, frozen=True):
     """What one ref means here: the items that it names, and the candidates that a pin adds."""
 
     refs: tuple[str, ...]
@@ -24,7 +27,7 @@ class Meaning(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
-class Hands:
+class ChoiceResolver:
     """Applies choices to what was gathered. Each ref is looked up once, and on its own, so the
     result does not depend on which choices were tried before."""
 
@@ -32,20 +35,19 @@ class Hands:
         self._collector = collector
         self._gathered = collector.gathered()
         self._paths = {each.path for each in self._gathered.candidates}
-        self._meanings: dict[tuple[str, bool], Meaning] = {}
+        self._resolved: dict[Choice, ResolvedRef] = {}
 
     def apply(self, choices: Iterable[Choice]) -> tuple[Gathered, dict[str, Choice]]:
         chosen: dict[str, Choice] = {}
         added: dict[str, Candidate] = {}
         warnings = list(self._gathered.warnings)
         for choice in choices:
-            key = (choice.ref, choice.detail == "omitted")
-            if key not in self._meanings:
-                self._meanings[key] = self._meaning(*key)
-            meaning = self._meanings[key]
-            chosen |= dict.fromkeys(meaning.refs, choice)
-            added |= {each.ref: each for each in meaning.added}
-            warnings += meaning.warnings
+            if choice not in self._resolved:
+                self._resolved[choice] = self._followed(choice)
+            resolved = self._resolved[choice]
+            chosen |= dict.fromkeys(resolved.refs, choice)
+            added |= {each.ref: each for each in resolved.added}
+            warnings += resolved.warnings
         candidates = self._collector.candidates | dict(sorted(added.items()))
         gathered = replace(
             self._gathered,
@@ -54,11 +56,22 @@ class Hands:
         )
         return gathered, chosen
 
-    def _meaning(self, ref: str, drops: bool) -> Meaning:
+    def _followed(self, choice: Choice) -> ResolvedRef:
+        """Resolve a choice where its lines are now. If they are gone, a pin is marked stale."""
+        drops = choice.detail == "omitted"
+        if ref := current_ref(self._collector.project.tree, choice):
+            return self._resolve(ref, drops)
+        gone = _gone(choice.ref, STALE, ("stale",))
+        warning = (
+            f"Stale: the lines that were pinned as {gone.ref} have changed, so none is quoted."
+        )
+        return ResolvedRef(()) if drops else ResolvedRef((gone.ref,), (gone,), (warning,))
+
+    def _resolve(self, ref: str, drops: bool) -> ResolvedRef:
         base = self._collector
         known = base.candidates.get(ref)
         if known and (drops or not known.left_out):
-            return Meaning((ref,), () if drops else _widened(base, known))
+            return ResolvedRef((ref,), () if drops else _pinned(base, known))
         fork = base.fork()
         try:
             targets = resolve(base.project, ref, base=".")
@@ -67,24 +80,34 @@ class Hands:
             _add(fork, wanted)
         except SatchelError as error:
             cause = error.cause if isinstance(error, Unreadable) else "no longer found"
-            gone = Candidate(clean(ref), "code", "manual", Tier.PINNED, ADDED, left_out=cause)
-            return Meaning((gone.ref,), () if drops else (gone,))
+            gone = _gone(ref, cause)
+            return ResolvedRef((gone.ref,), () if drops else (gone,))
         refs = tuple(clean(target.ref) for target in targets)
         added = [
             each for each in fork.candidates.values() if base.candidates.get(each.ref) is not each
         ]
         for each in filter(None, map(base.candidates.get, () if drops else refs)):
-            added += _widened(base, each)
-        return Meaning(refs, tuple(added), tuple(fork.warnings))
+            added += _pinned(base, each)
+        return ResolvedRef(refs, tuple(added), tuple(fork.warnings))
 
 
-def _widened(collector: Collector, candidate: Candidate) -> tuple[Candidate, ...]:
-    """Let a pinned file's excerpt go on past the pieces that inference picked."""
+def _gone(ref: str, cause: str, flags: tuple[str, ...] = ()) -> Candidate:
+    return Candidate(clean(ref), "code", "manual", Tier.PINNED, ADDED, (), flags, left_out=cause)
+
+
+def _pinned(collector: Collector, candidate: Candidate) -> tuple[Candidate, ...]:
+    """Return a gathered file or unit as a pin: all of it is on offer, and it is no guess now."""
     if candidate.kind == "rule" or not candidate.path or not candidate.lines:
         return ()
-    symbols = collector.symbols(candidate.path, "".join(candidate.lines))
-    rest = within(pieces(candidate.lines, symbols), candidate.span)
-    return (replace(candidate, pieces=(*candidate.pieces, *rest)),)
+    symbols = collector.symbols(candidate.path, ignored_too=True)
+    rest = within(units_of(candidate.path, candidate.lines, symbols), candidate.span)
+    pinned = replace(candidate, units=(*candidate.units, *rest))
+    if candidate.origin not in ("scouted", "inferred"):
+        return (pinned,)
+    outline = within([Unit(*each.signature) for each in symbols], candidate.span)
+    return (
+        replace(pinned, origin="manual", reason=ADDED, outline=outline, symbols=tuple(symbols)),
+    )
 
 
 def _add(collector: Collector, targets: list[Target]) -> None:

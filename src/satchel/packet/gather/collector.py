@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import copy
+import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped, is_trackers_own, scope_of
-from satchel.index.kinds import is_document, is_parsed
-from satchel.index.pieces import pieces
+from satchel.index.kinds import LARGEST, is_document, is_parsed
 from satchel.index.terms import terms
+from satchel.index.units import units_of
 from satchel.packet import prose
 from satchel.packet.lines import text_of
-from satchel.records.code import Piece, Span, Symbol
+from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import Unreadable
-from satchel.records.packet import Candidate, Detail, Gathered, Request, Shape, Tier
+from satchel.records.packet import Candidate, Gathered, Quote, Request, Shape
 from satchel.records.tasks import Task
 from satchel.records.text import one_line, printable
 from satchel.sources.files import split_lines
 from satchel.sources.secrets import redact
+from satchel.store.cache import code_stamp
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-Cut = Callable[[Sequence[str], Span], Sequence[Piece]]  # Lines and span, to pieces.
+Cut = Callable[[Sequence[str], Span], Sequence[Unit]]  # Lines and span, to units.
 PARSED_AT_MOST = 300  # Files. Without the index, further ones are cut into plain blocks.
 WORTH_A_POINTER = 120  # Characters. A shorter repeat costs less than saying that it is one.
 
@@ -37,9 +39,9 @@ def clean(text: str, most: int = 300) -> str:
     return one_line(redact(text), most)
 
 
-def safe_lines(text: str) -> list[str]:
+def safe_lines(text: str, path: str = "") -> list[str]:
     """Split text that is to be quoted: redacted, and printable."""
-    return split_lines(printable(redact(text)))
+    return split_lines(printable(redact(text, path)))
 
 
 class Collector:
@@ -52,6 +54,9 @@ class Collector:
         self.candidates: dict[str, Candidate] = {}
         self.warnings: list[str] = []
         self.unconsidered: list[str] = []
+        self.unsearched: list[str] = []
+        self.quotes: list[Quote] = []
+        self._lines: dict[tuple[str, bool], tuple[str, ...]] = {}
         self.said: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
         self._symbols: dict[str, Sequence[Symbol]] = {}
 
@@ -87,7 +92,7 @@ class Collector:
     ) -> None:
         """Add text that is not a file's lines. If required, it always keeps `core` lines."""
         lines = prose.sentences(safe_lines(text.strip("\n")))
-        kept = [Piece(1, min(core, len(lines)))] if core and lines else []
+        kept = [Unit(1, min(core, len(lines)))] if core and lines else []
         self.add(self._filled(replace(candidate, core=tuple(kept)), lines, cut))
 
     def add_file(self, candidate: Candidate, *, cut: Cut | None = None) -> None:
@@ -102,34 +107,56 @@ class Collector:
         ignored_too = candidate.kind == "rule" or candidate.origin == "manual"
         ignored_too = ignored_too or is_trackers_own(self.project, self.task, path)
         try:
-            text = self.project.tree.read(path, ignored_too=ignored_too)
+            lines = self.lines_of(path, ignored_too=ignored_too)
         except Unreadable as error:
             self.add(replace(candidate, left_out=error.cause))
             return
-        lines = safe_lines(text)
         if is_document(path) or candidate.kind == "rule":
             outline = prose.outline(lines, (1, len(lines)))
-            cut = cut or (lambda lines, span: prose.by_bearing(lines, span, self.words))
+            cut = cut or partial(prose.by_bearing, words=self.words)
         else:
-            symbols = self.symbols(path, text)
+            symbols = self.symbols(path, ignored_too=ignored_too)
             candidate = replace(candidate, symbols=tuple(symbols))
-            outline = [Piece(*symbol.signature) for symbol in symbols]
-            cut = cut or (lambda lines, span: within(pieces(lines, symbols), span))
-        self.add(
-            self._filled(
-                replace(candidate, outline=candidate.outline or tuple(outline)), lines, cut
+            outline = [Unit(*symbol.signature) for symbol in symbols]
+            cut = cut or (lambda lines, span: within(units_of(path, lines, symbols), span))
+        self.add(self._filled(replace(candidate, outline=tuple(outline)), lines, cut))
+
+    def add_unit(self, candidate: Candidate) -> None:
+        """Add one unit of a file that can be read, unless another file has the same text."""
+        lines = self.lines_of(candidate.path)
+        text = text_of(lines, *candidate.span)
+        if not candidate.likelihood or not self._other_holder(candidate, text):
+            self.add(
+                replace(candidate, lines=lines, outline=within(candidate.outline, candidate.span))
             )
-        )
 
-    def symbols(self, path: str, text: str) -> Sequence[Symbol]:
+    def lines_of(self, path: str, *, ignored_too: bool = False) -> tuple[str, ...]:
+        """Return a file's lines, redacted and printable. Raises Unreadable."""
+        if (path, ignored_too) not in self._lines:
+            text = self.project.tree.read(path, ignored_too=ignored_too)
+            self._lines[path, ignored_too] = tuple(safe_lines(text, path))
+        return self._lines[path, ignored_too]
+
+    def symbols(self, path: str, *, ignored_too: bool = False) -> Sequence[Symbol]:
+        """Return the symbols of a file that can be read."""
         if path not in self._symbols and is_parsed(path):
-            found = self.project.index.symbols(path) if self.indexed else ()
-            if not found and len(self._symbols) < PARSED_AT_MOST:
-                from satchel.index.parse import parse
-
-                found = parse(path, text).symbols
-            self._symbols[path] = found
+            if self.indexed and path in self.project.index:
+                self._symbols[path] = self.project.index.symbols(path)
+            elif len(self._symbols) < PARSED_AT_MOST:
+                text = "".join(self.lines_of(path, ignored_too=ignored_too))
+                self._symbols[path] = self._parsed(path, text)
         return self._symbols.get(path, ())
+
+    def _parsed(self, path: str, text: str) -> Sequence[Symbol]:
+        """Parse a file that the index does not hold. What a huge one gives is kept in the cache."""
+        from satchel.index.parse import parse
+
+        if len(text) <= LARGEST:
+            return parse(path, text).symbols
+        cache, digest = self.project.tree.cache, zlib.crc32(text.encode())
+        inputs = f"{path} {len(text)} {digest} {code_stamp('index')}"
+        shelf = f"symbols-{zlib.crc32(path.encode(errors='replace')) % 16}"
+        return cache.one(shelf, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
 
     def fork(self) -> Collector:
         """Return a collector that starts from this one, and leaves it as it is."""
@@ -142,7 +169,13 @@ class Collector:
         task = replace(self.task, id=clean(self.task.id), title=clean(self.task.title, 100_000))
         candidates = tuple(self.candidates.values())
         return Gathered(
-            task, candidates, tuple(self.warnings), tuple(self.unconsidered), self.shape
+            task,
+            candidates,
+            tuple(self.warnings),
+            tuple(self.unconsidered),
+            self.shape,
+            tuple(self.quotes),
+            tuple(self.unsearched),
         )
 
     def _filled(self, candidate: Candidate, lines: Sequence[str], cut: Cut) -> Candidate:
@@ -153,24 +186,28 @@ class Collector:
             candidate,
             lines=tuple(lines),
             span=span,
-            pieces=within(candidate.pieces, span) or tuple(cut(lines, span) if text else ()),
+            units=within(candidate.units, span) or tuple(cut(lines, span) if text else ()),
             outline=within(candidate.outline, span),
         )
-        if len(text) > WORTH_A_POINTER and candidate.path:
-            other = self.candidates.get(self.said.setdefault(text, candidate.ref))
-            if other and other.path != candidate.path:
-                most: Detail = "omitted" if candidate.tier == Tier.INFERRED else "pointer"
-                return replace(candidate, most=most, reason=f"same text as {other.ref}", core=())
+        if other := self._other_holder(candidate, text):
+            return replace(candidate, most="pointer", reason=f"same text as {other.ref}", core=())
         return candidate
 
+    def _other_holder(self, candidate: Candidate, text: str) -> Candidate | None:
+        """Return an earlier candidate from another file that has the same text."""
+        if len(text) <= WORTH_A_POINTER or not candidate.path:
+            return None
+        other = self.candidates.get(self.said.setdefault(text, candidate.ref))
+        return other if other and other.path != candidate.path else None
 
-def within(found: Sequence[Piece], span: Span) -> tuple[Piece, ...]:
-    """Clip pieces to a span."""
+
+def within(found: Sequence[Unit], span: Span) -> tuple[Unit, ...]:
+    """Clip units to a span."""
     first, last = span
     return tuple(
-        piece
-        if first <= piece.start and piece.end <= last
-        else replace(piece, start=max(piece.start, first), end=min(piece.end, last))
-        for piece in found
-        if piece.end >= first and piece.start <= last
+        unit
+        if first <= unit.start and unit.end <= last
+        else replace(unit, start=max(unit.start, first), end=min(unit.end, last))
+        for unit in found
+        if unit.end >= first and unit.start <= last
     )

@@ -73,13 +73,13 @@ def gather_twins(collector: Collector) -> None:
 def gather_related(collector: Collector) -> None:
     """Loosely linked tasks, and those that the text mentions, compete with inferred code."""
     task, board = collector.task, collector.project.board
-    worths = [
-        piece.worth
+    scores = [
+        unit.score
         for each in collector.candidates.values()
-        if each.origin == "inferred"
-        for piece in each.pieces[:1]
+        if each.origin == "inferred" and each.tier == Tier.INFERRED
+        for unit in each.units[:1]
     ]
-    worth = sorted(worths)[len(worths) // 2] if worths else 1.0
+    score = sorted(scores)[len(scores) // 2] if scores else 1.0
     words = dict.fromkeys(ID_LIKE.findall(collector.brief))
     mentioned = [other for word in words if (other := board.get(word) or board.get(word.upper()))]
     linked = list(filter(None, map(board.get, task.related)))
@@ -98,7 +98,7 @@ def gather_related(collector: Collector) -> None:
         collector.add_text(
             candidate,
             text,
-            cut=lambda *text: [replace(p, worth=worth) for p in prose.in_order(*text)[:2]],
+            cut=lambda *text: [replace(p, score=score) for p in prose.in_order(*text)[:2]],
         )
 
 

@@ -7,7 +7,7 @@ from satchel.evidence.ledger import Ledger
 from satchel.evidence.problems import conflict
 from satchel.evidence.receipts import evidence_numbered, report
 from satchel.packet.gather.collector import Collector
-from satchel.records.code import Piece
+from satchel.records.code import Unit
 from satchel.records.evidence import Evidence
 from satchel.records.packet import Candidate, Origin, Tier
 from satchel.records.tasks import Task
@@ -46,7 +46,7 @@ def _show_other_side(collector: Collector, task: Task, failure: Evidence) -> Non
         return
     collector.warn(f"Conflict: {conflict(task, failure)}")
     if outcome and outcome.kind == "outcome":
-        core = (Piece(1, 1),) if outcome.lines else ()
+        core = (Unit(1, 1),) if outcome.lines else ()
         outcome = replace(outcome, origin="required", core=core)
     if outcome:
         collector.candidates[task.id] = replace(outcome, flags=(*outcome.flags, "conflict"))
@@ -72,14 +72,14 @@ def _add(
     # The report is two lines of command and status, the excerpt, and a line with the receipt.
     text = report(evidence)
     last = text.count("\n") + 1
-    gist = [Piece(line + 3, line + 3) for line in evidence.excerpt.gist]
-    core = (Piece(1, 2), *gist[:1], Piece(last, last))
-    pieces = (*core, *gist[1:], *(Piece(line, line) for line in range(3, last)))
+    gist = [Unit(line + 3, line + 3) for line in evidence.excerpt.gist]
+    core = (Unit(1, 2), *gist[:1], Unit(last, last))
+    units = (*core, *gist[1:], *(Unit(line, line) for line in range(3, last)))
     reason = f"{evidence.result}{whose}"
     if evidence.adverse and not keeps_cause:
         reason += f": {one_line(evidence.command, 80)}"
     chain = (f"{evidence.command} {evidence.status}{whose}", str(fresh))
     candidate = Candidate(evidence.ref, "evidence", origin, tier, reason, chain, flags)
-    collector.add_text(candidate, text, cut=lambda *_: pieces)
+    collector.add_text(candidate, text, cut=lambda *_: units)
     if keeps_cause:
         collector.candidates[evidence.ref] = replace(collector.candidates[evidence.ref], core=core)

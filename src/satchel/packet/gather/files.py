@@ -1,4 +1,4 @@
-"""Files: those in scope, those that inference finds, and the diff."""
+"""Whole files, logs and the diff as candidates."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from satchel.packet.gather.collector import Collector, clean
 from satchel.packet.gather.notes import add_note, note_candidate
 from satchel.packet.gather.rules import rules_of
 from satchel.records import limits
-from satchel.records.code import Piece, Span, Symbol
+from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import Unreadable
-from satchel.records.packet import Candidate, Detail, Origin, Tier
+from satchel.records.packet import Candidate, Origin, Tier
 from satchel.records.text import listed
 from satchel.sources.diff import diff_text
 from satchel.sources.files import EARLIER_PACKET
@@ -23,45 +23,6 @@ from satchel.sources.patch import parse_patch
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
-
-    from satchel.packet.rank.suggest import Lead
-
-SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
-NAMED_WHOLE = 2000  # Of a larger file that the text merely names, the relevant parts go in.
-
-
-def gather_source(collector: Collector) -> None:
-    leads: dict[str, Lead] = {}
-    if collector.indexed:
-        from satchel.packet.rank.suggest import infer
-
-        found_leads = infer(collector.project, collector.task, collector.scope)
-        leads = {lead.path: lead for lead in found_leads}
-    place = {path: rank for rank, path in enumerate(leads)}
-    # Files that are named one by one go before a folder's, and of those the likeliest first.
-    scope = sorted(
-        collector.scope, key=lambda s: (bool(s.group), s.named, place.get(s.path, len(place)))
-    )
-    found = []
-    for each in scope:
-        hop = f"{each.owner}: {each.group or each.ref} is {each.reason}"
-        candidate = file_candidate(each.ref, each.path, "declared", Tier.SCOPE, each.reason, hop)
-        candidate = replace(candidate, span=each.span or (1, 0), left_out=each.left_out)
-        if lead := leads.get(each.path):
-            candidate = replace(candidate, pieces=lead.pieces)
-        found.append((candidate, bool(each.group)))
-    add_files(collector, found)
-    for each in scope if collector.indexed else ():
-        added = collector.candidates.get(each.ref)
-        named = added and each.named and not each.span and added.tier == Tier.SCOPE
-        if added and named and sum(map(len, added.lines)) > NAMED_WHOLE:
-            most: Detail = (
-                "excerpt" if each.path in leads and leads[each.path].pieces else "outline"
-            )
-            collector.candidates[each.ref] = replace(added, most=most)
-    for lead in leads.values():
-        if lead.path not in collector.candidates and lead.path != collector.task.path:
-            _add_lead(collector, lead)
 
 
 def file_candidate(
@@ -85,7 +46,7 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
             collector.add(candidate)
             continue
         rules, short = rules_of(collector, candidate.path), _short(collector, candidate.path)
-        candidate = replace(candidate, rules=rules, short=short)
+        candidate = replace(candidate, brings=rules, short=short)
         if _is_log(candidate):
             _add_log(collector, candidate)
         elif candidate.kind == "note":
@@ -117,30 +78,6 @@ def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool 
         collector.candidates[ref] = replace(added, symbols=tuple(_files_of(added.lines)))
 
 
-def _add_lead(collector: Collector, lead: Lead) -> None:
-    candidate = Candidate(
-        lead.path,
-        lead.kind,
-        "inferred",
-        Tier.INFERRED,
-        lead.reason,
-        lead.chain,
-        path=lead.path,
-        pieces=lead.pieces,
-        outline=lead.outline,
-        most="excerpt" if lead.pieces else "outline",
-    )
-    add_files(collector, [(candidate, False)])
-    added = collector.candidates.get(lead.path)
-    if not added or added.origin != "inferred":
-        return
-    if added.left_out or added.most == "omitted":  # Nobody asked for it, so it is no gap.
-        del collector.candidates[lead.path]
-    elif sum(map(len, added.lines)) <= SMALL_FILE and added.lines:
-        pieces = (Piece(*added.span, worth=lead.worth), *added.pieces)
-        collector.candidates[lead.path] = replace(added, pieces=pieces, most="excerpt")
-
-
 def _short(collector: Collector, path: str) -> str:
     """Return a source file's bare name, where as a ref it can mean nothing else."""
     project, name = collector.project, path.rpartition("/")[2]
@@ -160,7 +97,7 @@ def _add_log(collector: Collector, candidate: Candidate) -> None:
     """A log goes through the log filter. By hand, it may lie outside the project."""
     from satchel.evidence.logs.files import log_excerpt
 
-    log = replace(candidate, kind="evidence", flags=("filtered",), path="", pieces=())
+    log = replace(candidate, kind="evidence", flags=("filtered",), path="", units=())
     by_hand = candidate.origin == "manual"
     try:
         collector.add_text(
@@ -170,12 +107,12 @@ def _add_log(collector: Collector, candidate: Candidate) -> None:
         collector.add(replace(log, flags=(), left_out=error.cause))
 
 
-def _hunks(lines: Sequence[str], span: Span) -> list[Piece]:
+def _hunks(lines: Sequence[str], span: Span) -> list[Unit]:
     """Cut a diff at its files and hunks. A file's header stays with its first hunk."""
     starts = {1}
     for file in parse_patch(lines):
         starts.update([file.rows[0]], (hunk.rows[0] for hunk in file.hunks[1:]))
-    return [Piece(start, after - 1) for start, after in pairwise([*sorted(starts), span[1] + 1])]
+    return [Unit(start, after - 1) for start, after in pairwise([*sorted(starts), span[1] + 1])]
 
 
 def _files_of(diff: Sequence[str]) -> Iterator[Symbol]:

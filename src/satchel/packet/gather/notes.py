@@ -15,12 +15,12 @@ from satchel.packet.gather.collector import Collector
 from satchel.packet.lines import text_of
 from satchel.records.errors import Ambiguous
 from satchel.records.notes import RETIRED, Note
-from satchel.records.packet import Candidate, Tier
+from satchel.records.packet import Candidate, Detail, Tier
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.globs import matcher
 
 WEIGHTY = ("decision", "principle")
-SHORT_DOCUMENT = 1500  # Characters. Of a longer document that the text merely names, slices go in.
+SHORT_DOCUMENT = 1500  # Characters. A named document this short is never sliced.
 SETTLE = "Settle it in a decision record."
 SPEAKER = lazy_pattern(
     r"(?im)^[#>*_ ]{0,6}(?:(user|human|me)|assistant|ai|claude|agent)[*_]{0,2}(?::|$)"
@@ -58,9 +58,7 @@ def gather_notes(collector: Collector) -> None:
         if link and (link.role == "slice" or link.named):
             # A task's first documents are about it. Further ones must show that they are.
             least = 1 if sliced < 2 else min(8, len(collector.words) // 3)
-            _add_slices(
-                collector, candidate, least, whole_below=SHORT_DOCUMENT if link.named else 0
-            )
+            _add_slices(collector, replace(candidate, named=link.named), least)
             sliced += 1
         else:
             add_note(collector, candidate)
@@ -72,22 +70,20 @@ def gather_map_and_terms(collector: Collector) -> None:
     settings = collector.project.settings
     paths = [each.path for each in collector.scope if each.role == "file"]
     code = (each for each in collector.candidates.values() if each.origin == "inferred")
-    paths = paths[:50] or [each.path for each in code if each.kind == "code"][:3]
+    paths = paths[:50] or list(dict.fromkeys(each.path for each in code if each.kind == "code"))[:3]
     asked = f" {_stems(collector.brief[:100_000])} "
     wanted: list[tuple[str, str, str, Callable[[str], bool]]] = [
         (settings.map, "map", "where this task's files stand", lambda text: _maps(text, paths)),
         (settings.terms, "terms", "words that the task uses", lambda text: _defines(text, asked)),
     ]
     for path, kind, reason, touches in wanted:
-        if (guess := collector.candidates.get(path)) and guess.origin == "inferred":
-            del collector.candidates[path]
         if collector.project.tree.is_file(path) and path not in collector.candidates:
             candidate = Candidate(
                 path, kind, "declared", Tier.NOTES, reason, path=path, most="excerpt"
             )
             collector.add_file(candidate, cut=partial(prose.entries, touches=touches))
             added = collector.candidates.get(path)
-            if added and not added.pieces and not added.left_out:
+            if added and not added.units and not added.left_out:
                 del collector.candidates[path]
 
 
@@ -108,18 +104,21 @@ def add_note(collector: Collector, candidate: Candidate) -> None:
             collector.candidates[added.ref] = replace(added, kind="chat", most="omitted")
 
 
-def _add_slices(
-    collector: Collector, candidate: Candidate, least: int, *, whole_below: int
-) -> None:
-    """Add what bears on the task of a document that is about more than the task."""
+def _add_slices(collector: Collector, candidate: Candidate, least: int) -> None:
+    """Add what bears on the task of a document that is about more than the task.
+
+    One that the task names is whole all the same, if there is room.
+    """
     if candidate.ref in collector.candidates:
         return
     add_note(collector, candidate)
     added = collector.candidates.get(candidate.ref)
-    if added and added.most == "whole" and len(text_of(added.lines, *added.span)) > whole_below:
+    if not added or added.most != "whole":
+        return
+    if not added.named or len(text_of(added.lines, *added.span)) > SHORT_DOCUMENT:
         found = prose.slices(added.lines, added.span, collector.words, collector.brief, least)
-        sliced = replace(added, pieces=tuple(found), most="excerpt" if found else "pointer")
-        collector.candidates[added.ref] = sliced
+        most: Detail = "excerpt" if found or added.named else "pointer"
+        collector.candidates[added.ref] = replace(added, units=tuple(found), most=most)
 
 
 def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> None:

@@ -9,7 +9,7 @@ from satchel.packet import prose
 from satchel.packet.gather.collector import Collector
 from satchel.packet.lines import text_of
 from satchel.records import limits
-from satchel.records.code import Piece
+from satchel.records.code import Unit
 from satchel.records.notes import Rule
 from satchel.records.packet import Candidate, Tier
 from satchel.sources.markdown import HEADING, slug
@@ -76,9 +76,9 @@ def _is_loaded(collector: Collector, rule: Rule) -> bool:
     return collector.request.agent in rule.loaded_by and not collector.request.quote_rules
 
 
-def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[Piece, ...]:
+def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[Unit, ...]:
     """Find the paragraphs that an earlier rule file holds too."""
-    found: list[Piece] = []
+    found: list[Unit] = []
     for section in prose.sections(rule.lines, rule.span):
         parts = [
             _unheaded(rule.lines, p)
@@ -96,8 +96,8 @@ def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[
     return tuple(found)
 
 
-def _unheaded(lines: Sequence[str], piece: Piece) -> Piece:
-    start = piece.start
-    while start < piece.end and (HEADING.match(lines[start - 1]) or not lines[start - 1].strip()):
+def _unheaded(lines: Sequence[str], unit: Unit) -> Unit:
+    start = unit.start
+    while start < unit.end and (HEADING.match(lines[start - 1]) or not lines[start - 1].strip()):
         start += 1
-    return Piece(start, piece.end)
+    return Unit(start, unit.end)

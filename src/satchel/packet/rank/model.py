@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from math import exp, log, sqrt
+from math import exp, sqrt
 from operator import mul
 from pathlib import Path
 
@@ -48,12 +48,9 @@ def around(values: Sequence[float], runs: Iterable[range], reach: float) -> list
     return sums
 
 
-def log_total(scores: Sequence[float]) -> float:
-    top = max(scores)
-    return top + log(sum(exp(score - top) for score in scores))
-
-
 def shares(scores: Sequence[float]) -> list[float]:
-    """Turn scores into chances that add up to 1."""
-    total = log_total(scores) if scores else 0
-    return [exp(score - total) for score in scores]
+    """Turn scores into shares that add up to 1."""
+    top = max(scores, default=0)
+    odds = [exp(score - top) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]

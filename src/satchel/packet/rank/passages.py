@@ -1,40 +1,42 @@
-"""Find the best pieces of a file that the index keeps no sheet of: a test or a document."""
+"""Find the best units of a file that ranking does not cover: a test or a note."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
 from heapq import nlargest
 
 from msgspec import Struct
 
 from satchel.index.terms import flattened, opening, terms
-from satchel.packet.lines import text_of
-from satchel.records.code import Piece
+from satchel.packet.rank.reader import Reader
+from satchel.records.code import Unit
 
 CHECKED = 8
 
 
-class Passage(Struct, frozen=True):
-    piece: Piece
-    share: float  # Of the key terms, by weight.
-    shared: tuple[str, ...]
+class Match(Struct, frozen=True):
+    unit: Unit
+    size: int
+    share: float  # Of the wanted terms, by weight.
+    shared: tuple[str, ...]  # Those that the unit itself has.
 
 
-def best_passages(
-    lines: Sequence[str],
-    pieces: Sequence[Piece],
-    key: Mapping[str, float],
-    about: Iterable[str] = (),
-) -> list[Passage]:
-    """Return the pieces with most of the key terms, best first. `about` counts for each."""
-    bodies = {piece: text_of(lines, piece.start, piece.end) for piece in pieces}
+def best_units(
+    reader: Reader, path: str, wanted: Mapping[str, float], about: Iterable[str] = ()
+) -> list[Match]:
+    """Return the units with most of the wanted terms, best first. `about` counts for each."""
+    units = (unit for unit in reader.units(path) if unit.kind != "imports")
+    texts = {unit: reader.text(path, unit.span) for unit in units}
     # Plain searches narrow a long file down without splitting it.
-    starts = {opening(term): weight for term, weight in key.items()}
-    rough = {p: share_of(starts, flattened(body)) for p, body in bodies.items()}
+    starts = {opening(term): weight for term, weight in wanted.items()}
+    rough = {unit: share_of(starts, flattened(text)) for unit, text in texts.items()}
     found = []
-    for piece in nlargest(CHECKED, rough, key=rough.__getitem__):
-        held = {*terms(bodies[piece]), *about}
-        found.append(Passage(piece, share_of(key, held), tuple(t for t in key if t in held)))
-    return sorted(found, key=lambda each: -each.share)
+    for unit in nlargest(CHECKED, rough, key=rough.__getitem__):
+        held = set(terms(texts[unit]))
+        shared = tuple(term for term in wanted if term in held)
+        found.append(Match(unit, len(texts[unit]), share_of(wanted, held.union(about)), shared))
+    # A long unit has more words by chance.
+    return sorted(found, key=lambda each: -each.share / (1 + each.size / 4000) ** 0.5)
 
 
-def share_of(key: Mapping[str, float], held: Container[str]) -> float:
-    return sum(weight for term, weight in key.items() if term in held) / (sum(key.values()) or 1)
+def share_of(wanted: Mapping[str, float], held: Container[str]) -> float:
+    found = sum(weight for term, weight in wanted.items() if term in held)
+    return found / (sum(wanted.values()) or 1)

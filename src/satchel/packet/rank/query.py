@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -15,6 +15,8 @@ from satchel.sources.markdown import prose
 LONGEST = 24_000  # Characters of a task that are read. What follows is usually a log.
 MOST_TERMS = 400
 MOST_PHRASES = 24
+MOST_STRINGS = 12
+SHORTEST_STRING = 4
 # How surely a word is meant as the name of a symbol, by where it stands.
 IN_PROSE, IN_BLOCK, IN_TITLE, AS_CODE = 0.1, 0.4, 0.5, 1.0
 
@@ -37,6 +39,23 @@ CODE_LIKE = lazy_pattern(r"^--|^\.|[a-z][A-Z]|_|\($")
 SUBJECT = lazy_pattern(r"^(\w+)[?!]? (?:is|should|must|does|fails|returns|raises|throws)\b")
 FRAME = lazy_pattern(r"(?:line \d{1,6}, in|:\d{1,6}: in|\.py in|^\s{0,12}at) ([\w.]{1,200})", re.M)
 QUOTED = lazy_pattern(r"\"([^\"\n]{8,120})\"|`([^`\n]{8,120})`|(?:Error|Warning|error): (.{8,120})")
+MESSAGE = lazy_pattern(r"(?:Error|Warning|error): (.{8,120})")
+IN_QUOTES = lazy_pattern(
+    r'(?<![\w=(])"([^"\n`]{4,120})"|“([^”\n]{4,120})”' r"|(?<![\w=(])'([^'\n`]{4,120})'(?!\w)"
+)
+IDENTIFIER = lazy_pattern(r"[A-Za-z_][\w-]{3,80}")
+QUALIFIED = r"[A-Za-z_$][\w$]{0,80}(?:(?:\.|::|#)[\w$]{1,80}){0,6}"
+FLAG = r"--[\w-]{2,80}"
+SYMBOL = lazy_pattern(rf"[@.]?({FLAG}|{QUALIFIED}[?!]?)(?:\(.*\))?")
+# A name in prose, and the bracket that makes it a call. "file(s)" is none.
+BARE_SYMBOL = lazy_pattern(
+    rf"(?<![\w/.@-])({FLAG}|{QUALIFIED}(?:[?!](?=\())?)(?![\w/])(\((?!s\)))?"
+)
+ONLY_CODE = lazy_pattern(r"^[a-z]{2,}\w*[A-Z]|\w_\w|::|^[A-Z]\w+\.[a-z]\w|^[A-Z][a-z]+[A-Z][a-z]")
+FILE_NAME = lazy_pattern(
+    r"/|\.(?:md|json|ya?ml|toml|txt|rst|py|[jt]sx?|go|rs|[ch]|java|rb|css|html|sh)$"
+)
+FEATURE = lazy_pattern(r"(?i)\b(?:add|implement|support|introduce|create|new|feat(?:ure)?|allow)\b")
 # Words that say what to do, and nothing of where.
 CHORES = frozenset(
     terms(
@@ -61,6 +80,11 @@ class Query(Struct, frozen=True):
     names: dict[str, float]  # What may be the key of a symbol, and how surely.
     phrases: tuple[str, ...]  # Quoted strings and error messages.
     spelling: dict[str, str]
+    heading: str  # The title as written.
+    identifiers: tuple[str, ...]  # Names that are written as code anywhere, as they are spelled.
+    symbols: tuple[str, ...]  # What the prose gives as one name, such as `Order.total`.
+    strings: tuple[str, ...]  # What the prose quotes, other than names and paths.
+    is_feature: bool
 
     def terms(self) -> list[str]:
         """Return the terms to search for, from the title to what was pasted."""
@@ -72,6 +96,14 @@ class Query(Struct, frozen=True):
         names = [self.spelling.get(term, term) for term in found if term not in CHORES]
         keys = {key_of(name): name for name in names}
         return [name for key, name in keys.items() if sum(key in other for other in keys) == 1]
+
+    def is_copied_in(self, lines: Sequence[str]) -> bool:
+        """Tell whether a file is only a copy of the task: the best match, which adds nothing."""
+        size = sum(map(len, lines))
+        if size >= 2 * len(self.text):
+            return False
+        stripped = (line.strip("# \n") for line in lines)
+        return 2 * sum(len(line) for line in stripped if line in self.text) > size
 
 
 def query_of(task: Task) -> Query:
@@ -95,6 +127,8 @@ def query_of(task: Task) -> Query:
     in_title, in_prose = (Counter((*terms(each), *_pairs(each))) for each in (title, written))
     every = dict.fromkeys((*terms(everything), *in_title, *in_prose))
     words = {stem(word) for name in spaced(everything).split() for word in words_of(name)}
+    spelled = dict.fromkeys(IDENTIFIER.findall(f"{title}\n{brief}"))
+    identifiers = [word for word in spelled if names.get(key_of(word), 0) >= AS_CODE]
     phrases = ("".join(found).strip() for found in QUOTED.findall(f"{title}\n{brief}"))
     return Query(
         text=f"{title}\n{brief}",
@@ -108,7 +142,32 @@ def query_of(task: Task) -> Query:
         names=dict(sorted(names.items(), key=lambda pair: -pair[1])[:MOST_TERMS]),
         phrases=tuple(dict.fromkeys(phrases))[:MOST_PHRASES],
         spelling=_spelling(everything),
+        heading=task.title[:LONGEST],
+        identifiers=tuple(identifiers[:MOST_PHRASES]),
+        symbols=tuple(dict.fromkeys(_symbols(written)))[:MOST_PHRASES],
+        strings=tuple(dict.fromkeys(_strings(written, brief)))[:MOST_STRINGS],
+        is_feature=task.kind in ("feature", "story") or bool(FEATURE.search(title)),
     )
+
+
+def _symbols(written: str) -> Iterator[str]:
+    """Yield names in backticks, and outside them those that only code would spell so."""
+    for span in SPAN.findall(written):
+        if (found := SYMBOL.fullmatch(span.strip())) and not FILE_NAME.search(found[1]):
+            yield found[1]
+    for word, call in BARE_SYMBOL.findall(SPAN.sub(" ", written)):
+        if (call or word.startswith("--") or ONLY_CODE.search(word)) and not FILE_NAME.search(word):
+            yield word
+
+
+def _strings(written: str, brief: str) -> Iterator[str]:
+    """Yield the words in quotation marks, spans of code that are no name, and error messages."""
+    spans = (span for span in SPAN.findall(written) if not SYMBOL.fullmatch(span.strip()))
+    in_quotes = ("".join(found) for found in IN_QUOTES.findall(written))
+    for text in (*in_quotes, *spans, *MESSAGE.findall(brief)):
+        text = text.strip().strip("\"'")
+        if len(text) >= SHORTEST_STRING and (" " in text or not FILE_NAME.search(text)):
+            yield text
 
 
 def _prose_and_blocks(brief: str) -> tuple[list[str], list[str]]:

@@ -1,49 +1,49 @@
-"""Why a file was picked, in words that a person can check."""
+"""Why a unit was picked, in words that are true of that unit and that a person can check."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from satchel.index.terms import terms
-from satchel.packet.lines import text_of
-from satchel.packet.rank.code import Ranking
-from satchel.packet.rank.parts import Part
 from satchel.packet.rank.query import IN_BLOCK, Query
+from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.suggestion import short_name
+from satchel.records.code import Span
 
 Ground = tuple[str, str]  # A few words for the heading, and a hop of the chain.
 HEADING = 32  # Characters of the task's words that a heading quotes.
 
 
-def grounds(query: Query, ranking: Ranking, picked: Sequence[Part]) -> Iterator[Ground]:
-    """Yield each ground for the picked parts of one file, weightiest first."""
-    pool, matches = ranking.pool, ranking.matches
-    best, blocks = picked[0], [pool.blocks[at] for part in picked[:3] for at in part.pieces]
-    path = pool.paths[best.pieces.start]
-    for place in ranking.places:
-        if place.path == path:
-            line = "".join(f":{first}" for first, _ in (*place.spans, *place.frames)[:1])
-            verb = "links" if place.linked else "names"
-            yield "named in the task", f"the task {verb} {path}{line}"
-    for block in blocks:
-        if query.names.get(block.key, 0) > IN_BLOCK:
-            name = block.name.rpartition(".")[2]
-            yield f"defines {name}", f"the task names {name}, defined as {path}::{block.name}"
-            break
-    shared = [term for term in matches.gains if path in matches.uses[term]]
-    held = set(terms(text_of(pool.lines(path), best.start, best.end)))
-    in_best = [term for term in shared if term in held]
-    lines = f"{path}:{best.start}-{best.end}"
-    by_words = matched(query, lines, in_best) or matched(query, path, shared)
-    yield from by_words
-    for _, commit in ranking.similar:
-        if path in commit.files:
-            hop = f"a similar commit, {commit.id[:7]}, changed it: {commit.subject}"
-            yield "changed by a similar commit", hop
-            break
+def grounds(ranking: Ranking, row: int) -> Iterator[Ground]:
+    """Yield each ground for one row of the table, weightiest first."""
+    query, table = ranking.query, ranking.table
+    path, unit = table.paths[row], table.units[row].unit()
+    mentions = [each for each in ranking.shortlist.mentions if each.path == path]
+    for mention in mentions:
+        for line, _ in (*mention.spans, *mention.frames):
+            if unit.start <= line <= unit.end:
+                yield f"the task points at line {line}", f"the task points at {path}:{line}"
+    name = short_name(unit)
+    if query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text:
+        yield f"the task mentions {name}", f"the task mentions {name}, which is in {path}"
+    if words := shared_words(query, path, unit.span, ranking.terms_in(row)):
+        yield words
+    if commit := ranking.changed_by.get(row):
+        hop = f"the commit {commit.id[:7]} changed lines of it: {commit.subject}"
+        yield "changed by a related commit", hop
+    for mention in mentions[:1]:
+        verb = "links" if mention.linked else "names"
+        yield f"in a file that the task {verb}", f"the task {verb} {path}"
+    place = list(ranking.likeliest_files(len(table.rows))).index(path) + 1
+    yield "in a likely file", f"by its words and its history, {path} is likeliest file no. {place}"
 
 
-def matched(query: Query, place: str, shared: Iterable[str]) -> list[Ground]:
-    """Return the ground that a place has the task's words; none if they tell nothing."""
-    if not (words := query.spelled(list(shared)[:12])):
-        return []
+def shared_words(query: Query, path: str, span: Span, shared: Iterable[str]) -> Ground | None:
+    """Return the ground that some lines have the task's words; None if those tell nothing."""
+    words = query.spelled(list(shared)[:12])
+    if not words:
+        return None
     two = ", ".join(words[:2])
     quoted = two if len(two) <= HEADING else words[0][:HEADING]
-    return [(f'matches "{quoted}"', f"{place} has the task's words: {', '.join(words[:6])}")]
+    place = f"{path}:{span[0]}-{span[1]}"
+    return (
+        f"matches {quoted}",
+        f"{place} has these words of the task, in some form: {', '.join(words[:6])}",
+    )

@@ -1,127 +1,185 @@
-"""Inference: the code that a task will probably edit, and what that work must read."""
+"""Inference: the units that a task names, will probably edit, and must read."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped
-from satchel.index.pieces import pieces
-from satchel.index.search import Search
-from satchel.packet.lines import text_of
-from satchel.packet.rank.code import Ranking, rank_code
-from satchel.packet.rank.documents import bearing_text
-from satchel.packet.rank.interfaces import heart_of, helpers, imported, produced
-from satchel.packet.rank.lead import Lead, merged, worthiest
-from satchel.packet.rank.parts import Part
-from satchel.packet.rank.passages import best_passages
-from satchel.packet.rank.pick import Picks, Queue
-from satchel.packet.rank.places import Place
-from satchel.packet.rank.query import Query, query_of
+from satchel.index.kinds import is_document
+from satchel.packet.rank.dependencies import produced
+from satchel.packet.rank.mentions import Mention
+from satchel.packet.rank.named import named_code, named_documents
+from satchel.packet.rank.needs import User, imports_of, needs_of
+from satchel.packet.rank.notes import bearing_notes
+from satchel.packet.rank.passages import best_units
+from satchel.packet.rank.query import query_of
+from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.reasons import grounds
-from satchel.packet.rank.tests import test_to_extend
-from satchel.packet.rank.texts import Texts
-from satchel.records.code import Piece, Span
+from satchel.packet.rank.shortlist import shortlist
+from satchel.packet.rank.siblings import sibling
+from satchel.packet.rank.suggestion import Suggestion, merged, short_name
+from satchel.packet.rank.tests import pinning_tests
+from satchel.records.code import Unit
+from satchel.records.packet import Quote, Tier
 from satchel.records.tasks import Task
-from satchel.sources.files import split_lines
 
-if TYPE_CHECKING:
-    from satchel.graph.project import Project
-
-__all__ = ["Lead", "infer"]
-
-# Where each piece of context stands in line, in characters of likelier code before it.
-PRODUCED = (0, 0, 1_000, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000, 12_000)
-SCOPE_IMPORTS = (250, 1_000, 2_500, 4_000, 5_000, 7_000, 9_000, 12_000, 16_000, 24_000)
-GUESS_IMPORTS = (3_500, 9_000, 12_000, 18_000, 30_000, 40_000)
-TEST = (1_100, 7_000, 16_000, 40_000)
-DOCUMENTS = (3_000, 12_000, 30_000)
-BY_WORDS = 30_000
-
-NARROW = 6_000  # Characters of guesses, for a task that names the one function to change.
-KEY_TERMS = 20
-MOST_HELPERS = 4
-MOST_SCOPE = 8  # Files in scope whose imports are followed.
-SHORT_FILE = 8_000  # Characters. Of a longer file, only its likeliest pieces' imports count.
+WORTH_ITS_ROOM = 0.009  # The least likelihood for each thousand characters that are quoted.
+WORTH_LISTING = 0.0008  # The least likelihood of a unit under Nearby.
+MOST_UNITS = 110  # Of the ranking, that are suggested at all.
+PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
+SHORT_TASK = 25  # Telling words. A longer task is about more than the one function that it names.
+BESIDE_THE_NAMED = 0.15  # What is left of other guesses' likelihood, in such a short task.
+BESIDE_PICKS = 0.25  # And where a model has picked the code.
+MOST_USERS = 8  # Of the likeliest edits, whose needs are looked up.
+SHORT_FILE = 8_000  # Characters. Of a longer linked file, only its likeliest units' needs count.
+LONG_IMPORTS = 700  # Characters. A longer block of imports is listed, and never guessed whole.
 
 
-def infer(project: Project, task: Task, scope: Sequence[Scoped]) -> list[Lead]:
-    """Return a lead for each file worth packing, best first, those in scope included."""
-    query, texts = query_of(task), Texts(project.tree)
-    files = [each for each in scope if each.role == "file" and each.path in project.index]
-    own = [each for each in files if not each.group]
-    ranking = None
-    if query.topics or files:  # Otherwise there is nothing to go by.
-        history = project.history  # Git answers while the index is searched.
-        search = Search(project.index.db, "code")
-        ranking = rank_code(query, search, history, texts, _declared(task, files))
-    picks = Picks(query, ranking, {each.path for each in files}) if ranking else None
-    code = merged(_code(query, ranking, picks, files)) if ranking and picks else []
-    queue = Queue(picks.offered if picks else [])
-    narrow = bool(picks and picks.narrow)
+class Inferred(Struct, frozen=True):
+    """All that inference found."""
 
-    # A file's first lead gives its reason, and a link says more than a match of words.
-    leads = [*produced(project, task, texts, queue.worths(PRODUCED))]
-    leads += _scope_imports(project, own[:MOST_SCOPE], code, texts, queue)
-    leads += code
-    for best in code[:1]:
-        heart = _heart(texts[best.path], None, best.pieces)
-        worths = queue.near(SCOPE_IMPORTS if narrow else GUESS_IMPORTS)
-        leads += () if own else imported(project, best.path, heart, worths)
-        leads.append(helpers(project, best, heart, worths[:MOST_HELPERS]))
+    suggestions: list[Suggestion]  # The likeliest first.
+    quotes: list[Quote]
+    in_scope: dict[str, list[Unit]]  # The units of each file in scope, best first.
+    hiders: list[str]  # The agents' ignore files that kept a likely file out.
 
-    key = _key_terms(query, ranking)
-    likely = {each.path: 1 / len(own) for each in own[:MOST_SCOPE]}
-    if likely := ranking.likeliest(3) if ranking and queue.offered else likely:
-        paths = {each.path for each in own}
-        leads += test_to_extend(project, query, key, likely, paths, texts, queue.near(TEST))
-    ranked = {lead.path for lead in leads if lead.pieces}
-    unranked = [each.path for each in own[:MOST_SCOPE] if each.path not in ranked]
-    leads += _by_words(project, unranked, key, texts, queue.worths([BY_WORDS])[0])
+
+def rank(reader: Reader, task: Task, scope: Sequence[Scoped]) -> Ranking:
+    """Rank the project's units for a task."""
+    history = reader.project.history  # Git answers while the index is searched.
+    found = shortlist(query_of(task), reader, _declared(task, _files_in(reader, scope)))
+    commits = [commit for _, commit in found.similar]
+    return Ranking(found, reader, history.hunks(commits, found.scores, context=1))
+
+
+def infer(
+    reader: Reader, task: Task, scope: Sequence[Scoped], picks: Sequence[Suggestion] = ()
+) -> Inferred:
+    """Suggest units for a task. `picks` are a model's, and take the place of weaker guesses."""
+    ranking = rank(reader, task, scope)
+    query, key_terms = ranking.query, ranking.shortlist.key_terms
+    linked = [each for each in _files_in(reader, scope) if not each.group]
+    named, quotes = named_code(ranking)
+    guesses = list(_guesses(ranking, named, picks)) if query.topics or linked else []
+    edits = _settled(ranking, [*picks, *named, *guesses, *_entries(ranking, linked, guesses)])
+
+    users = _users(reader, edits, linked)
+    context = [*named_documents(ranking), *produced(reader, task), *needs_of(reader, users)]
+    for path in list(dict.fromkeys(user.path for user in users))[:3]:
+        context += imports_of(reader, path, [user for user in users if user.path == path])
+    if users:
+        context += pinning_tests(reader, query, key_terms, users, {each.path for each in linked})
+    if query.is_feature:
+        context += sibling(reader, edits)
     if query.topics:
-        leads += bearing_text(project, query, key, texts, queue.near(DOCUMENTS))
-    if not narrow:
-        return merged(leads)
-    linked = {each.path for each in own if not each.named and not each.span}
-    guesses = worthiest(merged(lead for lead in leads if lead.path not in linked), NARROW, texts)
-    return merged([*(lead for lead in leads if lead.path in linked), *guesses])
+        context += bearing_notes(reader, query, key_terms)
+    suggestions = merged([*edits, *(_quoted_if_worth_it(each) for each in context)])
+    in_scope = {each.path: _best_first(ranking, each.path, suggestions) for each in linked[:50]}
+    return Inferred(suggestions, quotes, in_scope, sorted(set(reader.hidden.values())))
 
 
-def _scope_imports(
-    project: Project, own: Sequence[Scoped], code: Sequence[Lead], texts: Texts, queue: Queue
-) -> Iterator[Lead]:
-    best = {lead.path: lead.pieces for lead in code}
-    worths = queue.worths(round(depth * len(own) ** 0.75) for depth in SCOPE_IMPORTS)
-    for each in own:
-        text = texts[each.path]
-        heart = _heart(text, each.span, best.get(each.path, ()))
-        if not (each.span or each.named) and len(text) < SHORT_FILE:  # It will be packed whole.
-            heart += text
-        yield from imported(project, each.path, heart, worths)
+def _guesses(
+    ranking: Ranking, named: Sequence[Suggestion], picks: Sequence[Suggestion]
+) -> Iterator[Suggestion]:
+    """Yield the units that may expect the most edits."""
+    weight = BESIDE_PICKS if picks else BESIDE_THE_NAMED if _is_narrow(ranking, named) else 1
+    table, shares = ranking.table, ranking.shares
+    for row in nlargest(MOST_UNITS, range(len(shares)), key=shares.__getitem__):
+        if shares[row] >= WORTH_LISTING:
+            path, unit = table.paths[row], table.units[row]
+            why = list(grounds(ranking, row))
+            yield Suggestion(
+                path,
+                unit.unit(),
+                unit.size,
+                weight * shares[row],
+                why[0][0],
+                tuple(hop for _, hop in why),
+                "note" if is_document(path) else "code",
+            )
 
 
-def _by_words(
-    project: Project, paths: Sequence[str], key: Mapping[str, float], texts: Texts, worth: float
-) -> Iterator[Lead]:
-    """Say which pieces come first in files of the scope that no ranking covers, such as tests."""
-    for path in paths if key else ():
-        lines = split_lines(texts[path])
-        found = pieces(lines, project.index.symbols(path))
-        best = [each.piece for each in best_passages(lines, found[1:], key) if each.shared]
-        if best:
-            first = replace(best[0], worth=worth)
-            rest = dict.fromkeys([*best, *found])
-            yield Lead(path, "code", "in scope", (), (first, *islice(rest, 1, None)))
+def _is_narrow(ranking: Ranking, named: Iterable[Suggestion]) -> bool:
+    """Tell whether a short task is about the one function that its title names."""
+    query = ranking.query
+    functions = {short_name(each.unit) for each in named if each.unit.kind == "function"}
+    is_short = len(query.topics) <= SHORT_TASK
+    return is_short and len(functions) == 1 and functions.pop() in query.heading
 
 
-def _declared(task: Task, files: Sequence[Scoped]) -> list[Place]:
-    """Turn the scope into places. Ranking finds the paths in the task's own text by itself."""
+def _entries(
+    ranking: Ranking, linked: Iterable[Scoped], guesses: Sequence[Suggestion]
+) -> Iterator[Suggestion]:
+    """Yield the way into each file that the task points at: its likeliest unit, and cited lines."""
+    cited = {(m.path, line) for m in ranking.shortlist.mentions for line, _ in m.spans}
+    for file in linked:
+        own = [each for each in guesses if each.path == file.path and each.unit.kind != "imports"]
+        lines = [line for path, line in cited if path == file.path]
+        for each in own:
+            if any(each.unit.start <= line <= each.unit.end for line in lines):
+                yield replace(each, tier=Tier.INFERRED, named=True)
+            elif each is own[0] and not file.span:
+                yield replace(each, tier=Tier.INFERRED)
+
+
+def _settled(ranking: Ranking, suggestions: Iterable[Suggestion]) -> list[Suggestion]:
+    """Decide which guesses are quoted: the best, while they are worth their room."""
+    room = PER_TOPIC * len(ranking.query.topics) ** 1.5
+    found = []
+    for each in sorted(merged(suggestions), key=lambda each: -each.score):
+        is_bulk = each.unit.kind == "imports" and each.size > LONG_IMPORTS
+        if each.size <= room and not is_bulk:
+            each = _quoted_if_worth_it(each)
+        room -= each.size if each.tier < Tier.NEARBY else 0
+        found.append(each)
+    return sorted(found, key=lambda each: (each.tier, -each.likelihood))
+
+
+def _quoted_if_worth_it(each: Suggestion) -> Suggestion:
+    if each.tier == Tier.NEARBY and each.score >= WORTH_ITS_ROOM:
+        return replace(each, tier=Tier.INFERRED)
+    return each
+
+
+def _users(reader: Reader, edits: Iterable[Suggestion], linked: Sequence[Scoped]) -> list[User]:
+    """Return the code whose needs are looked up: the likeliest edits, and short linked files."""
+    users = [
+        User(each.path, each.unit.span, short_name(each.unit), each.likelihood)
+        for each in edits
+        if each.tier < Tier.NEARBY and each.kind == "code" and each.unit.kind != "imports"
+    ][:MOST_USERS]
+    for each in linked[:MOST_USERS]:
+        lines = reader.lines(each.path)
+        if lines and (each.span or (not each.named and sum(map(len, lines)) < SHORT_FILE)):
+            users.append(User(each.path, each.span or (1, len(lines)), "", 0.5 / len(linked)))
+    return users
+
+
+def _best_first(ranking: Ranking, path: str, suggestions: Iterable[Suggestion]) -> list[Unit]:
+    """Order all of a file's units. Only those that are worth their room have a score."""
+    reader = ranking.reader
+    own = (each for each in suggestions if each.path == path and not each.outline)
+    quoted = [replace(each.unit, score=each.score) for each in own if each.tier < Tier.NEARBY]
+    if path in ranking.table.rows:
+        rest = sorted(reader.units(path), key=lambda unit: -ranking.share_of(path, unit.span))
+    else:
+        found = best_units(reader, path, ranking.shortlist.key_terms)
+        rest = [*(match.unit for match in found if match.shared), *reader.units(path)]
+        quoted = quoted or [replace(m.unit, score=WORTH_ITS_ROOM) for m in found[:1] if m.shared]
+    return sorted((*quoted, *rest), key=lambda unit: unit.kind == "imports")
+
+
+def _files_in(reader: Reader, scope: Iterable[Scoped]) -> list[Scoped]:
+    return [each for each in scope if each.role == "file" and each.path in reader.project.index]
+
+
+def _declared(task: Task, files: Sequence[Scoped]) -> list[Mention]:
+    """Turn the scope into mentions. Ranking finds the paths in the task's own text by itself."""
     return [
-        Place(
+        Mention(
             each.path,
             sure=len(files) ** -0.25 if each.group else 1,
             spans=(each.span,) if each.span else (),
@@ -130,32 +188,3 @@ def _declared(task: Task, files: Sequence[Scoped]) -> list[Place]:
         for each in files
         if each.span or not each.named or each.owner != task.id
     ]
-
-
-def _code(query: Query, ranking: Ranking, picks: Picks, files: Sequence[Scoped]) -> Iterator[Lead]:
-    chosen: dict[str, list[Part]] = defaultdict(list)
-    for part in picks.offered:
-        chosen[ranking.pool.paths[part.pieces.start]].append(part)
-    for each in files:  # These are packed anyway: ranking only says which part comes first.
-        if (parts := picks.by_file.get(each.path)) and not (each.named and each.path in chosen):
-            chosen[each.path] = parts[:1] if each.named else parts
-    for path, parts in chosen.items():
-        if why := list(grounds(query, ranking, parts)):
-            best = tuple(Piece(part.start, part.end, part.worth) for part in parts)
-            yield Lead(path, "code", why[0][0], tuple(hop for _, hop in why), best)
-
-
-def _key_terms(query: Query, ranking: Ranking | None) -> Mapping[str, float]:
-    """Return the task's most telling terms. A word of the title may be in no code yet."""
-    gains = ranking.matches.gains if ranking else {}
-    key = dict(islice(gains.items(), KEY_TERMS))
-    absent = [term for term in query.order if term in query.topics and term not in gains]
-    absent = [term for term in absent if term in query.title or len(key) < KEY_TERMS]
-    return key | dict.fromkeys(absent[: KEY_TERMS // 2], min(key.values(), default=1.0))
-
-
-def _heart(text: str, span: Span | None, best: Sequence[Piece]) -> str:
-    """Return the part of a file that the work is about, the likeliest lines first."""
-    lines = split_lines(text)
-    runs = [span] if span else [(each.start, each.end) for each in heart_of(best) if each.start > 1]
-    return "".join(text_of(lines, *run) for run in runs) or text

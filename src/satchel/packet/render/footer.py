@@ -1,22 +1,47 @@
 """The footer: what the packet lacks. It is bounded, so names give way to counts."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from satchel.packet.render.printer import Printer
 from satchel.records.packet import MINIMIZE
 from satchel.records.text import counted, one_line
 
-DROPPED, LEFT_OUT, OMITTED, CUT = "Dropped by hand", "Left out", "Omitted for size", "Cut"
 MOST_NAMES = 40
+ALWAYS = 330  # Characters that the footer may take at any budget.
+
+
+class Row(StrEnum):
+    """The footer's lists, in order, by their labels."""
+
+    DROPPED = "Dropped by hand"
+    LEFT_OUT = "Left out"
+    UNQUOTED = "In the task, but not quoted here"
+    UNFOUND = "In the task, but found in no searched file"
+    OMITTED = "Omitted for size"
+    UNSEARCHED = "Not searched"
+    CUT = "Cut"
 
 
 class Gaps(Struct, frozen=True):
+    """All that a footer could say."""
+
     warnings: Sequence[str]
     unconsidered: Sequence[str]
-    names: dict[str, list[str]] = field(default_factory=dict)  # By label, best first.
-    filtered: bool = False
+    names: dict[Row, list[str]]  # Best first.
+    filtered: bool
+
+
+def footer_limit(gaps: Gaps, printer: Printer, budget: int) -> int:
+    """Return the room to set aside: more for a large budget, warnings and the task's names."""
+    chars = printer.meter.chars
+    warnings = sum(len(one_line(warning, 400)) + 3 for warning in gaps.warnings) // chars
+    quotes = sum(map(len, gaps.names[Row.UNQUOTED])) // chars
+    return (
+        max(ALWAYS // chars, budget // 64) + min(warnings, budget // 5) + min(quotes, budget // 50)
+    )
 
 
 def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
@@ -30,7 +55,7 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
         best, warnings = text, warnings + 1
     # The lists take turns, so that a long one cannot crowd out the rest. Cut items go last,
     # since their headings name them too.
-    for labels in ([DROPPED, LEFT_OUT, OMITTED], [CUT]):
+    for labels in ([row for row in Row if row != Row.CUT], [Row.CUT]):
         growing = [label for label in labels if gaps.names.get(label)]
         while growing:
             label = growing.pop(0)
@@ -43,7 +68,7 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
     return best
 
 
-def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[str, int]) -> str:
+def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[Row, int]) -> str:
     rows = [one_line(warning, 400) for warning in gaps.warnings[:warnings]]
     if unnamed := len(gaps.warnings) - warnings:
         rows.append(counted(unnamed, "more warning"))
@@ -51,16 +76,18 @@ def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[str, int]) -
         listed = names[: shown[label]]
         if rest := len(names) - len(listed):
             listed.append(f"{rest:,} more" if listed else counted(rest, "item"))
-        if label != CUT:
+        if label in (Row.DROPPED, Row.LEFT_OUT, Row.OMITTED):
             unnamed += rest
         if listed:
             rows.append(f"{label}: {', '.join(listed)}")
-    lacking = bool(rows) and any(gaps.names.values())
+    lacking = any(names for row, names in gaps.names.items() if row != Row.UNFOUND)
     if gaps.unconsidered:
         rows.append(f"Not considered: {', '.join(gaps.unconsidered)}")
     if printer.meter.unit == "estimated tokens":
         rows.append("The token count is an estimate.")
     closing = "Nothing that was gathered is left out."
+    if gaps.warnings or gaps.names[Row.UNFOUND]:
+        closing = "Nothing else is known to be left out."
     if lacking or gaps.filtered:
         closing = "If the work needs a listed item, fetch it (`satchel show REF`) or ask."
         if unnamed:

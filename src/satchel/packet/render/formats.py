@@ -21,6 +21,9 @@ class Spelling(Protocol):
     def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
         """Return one item's block."""
 
+    def plain(self, text: str) -> str:
+        """Return lines of satchel's own that stand in a section, such as a list of paths."""
+
     def footer(self, text: str) -> str: ...
 
 
@@ -36,10 +39,12 @@ class Markdown:
         heading = f"### {of.ref}{aside} — {reason}\n"
         if not body:
             return f"{heading}\n"
-        fence = "`" * (max(map(len, BACKTICKS.findall(body)), default=2) + 1)
         suffix = "diff" if of.kind == "diff" else of.path.rpartition(".")[2]
         language = suffix if suffix.isalnum() and suffix != of.path else ""
-        return f"{heading}{fence}{language}\n{body}{fence}\n\n"
+        return f"{heading}{fenced(body, language)}\n"
+
+    def plain(self, text: str) -> str:
+        return f"{text}\n"
 
     def footer(self, text: str) -> str:
         return f"## Gaps\n{text}"
@@ -62,8 +67,17 @@ class Xml:
             body = f"<![CDATA[\n{body}]]>"
         return f"{opening}{body}</item>\n"
 
+    def plain(self, text: str) -> str:
+        return text.translate(ESCAPES)
+
     def footer(self, text: str) -> str:
         return f"<gaps>\n{text.translate(ESCAPES)}</gaps>\n"
+
+
+def fenced(body: str, language: str = "") -> str:
+    """Put whole lines in a Markdown fence that they cannot close."""
+    fence = "`" * (max(map(len, BACKTICKS.findall(body)), default=2) + 1)
+    return f"{fence}{language}\n{body}{fence}\n"
 
 
 def _tag(tag: str, /, **attributes: str) -> str:

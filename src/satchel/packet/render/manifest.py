@@ -26,8 +26,16 @@ class Entry:
     reason: str
     chain: tuple[str, ...]
     flags: tuple[str, ...]
+    path: str  # Its file; empty if it has none.
     lines: tuple[tuple[int, int], ...]  # The runs of a file's lines that are quoted.
     why_out: str
+
+
+@dataclass(frozen=True, slots=True)
+class Nearby:
+    ref: str
+    path: str
+    lines: tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +49,7 @@ class Manifest:
     principles: tuple[str, ...]
     warnings: tuple[str, ...]
     items: tuple[Entry, ...]
+    nearby: tuple[Nearby, ...]
 
 
 def manifest(packet: Packet) -> Manifest:
@@ -54,6 +63,7 @@ def manifest(packet: Packet) -> Manifest:
             item.candidate.reason,
             item.candidate.chain or (item.candidate.reason,),
             item.flags,
+            item.candidate.path,
             item.runs if item.candidate.path else (),
             item.why_out,
         )
@@ -70,4 +80,5 @@ def manifest(packet: Packet) -> Manifest:
         packet.principles,
         packet.warnings,
         tuple(entries),
+        tuple(Nearby(item.ref, item.candidate.path, item.candidate.span) for item in packet.nearby),
     )

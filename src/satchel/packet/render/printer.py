@@ -7,7 +7,7 @@ from msgspec import Struct
 from satchel.packet.lines import between, covered_by, runs_of, text_of
 from satchel.packet.render.formats import SPELLINGS
 from satchel.packet.render.meter import Meter
-from satchel.records.packet import Candidate, Detail, Format
+from satchel.records.packet import SECTION_OF, Candidate, Detail, Format
 from satchel.records.text import one_line
 from satchel.sources.secrets import MARK
 
@@ -27,31 +27,34 @@ class Printer:
 
     def __init__(self, spelling: Format, meter: Meter) -> None:
         self.format, self.spelling, self.meter = spelling, SPELLINGS[spelling], meter
-        self._blocks: dict[tuple[Candidate, Detail, int], Block] = {}
+        self._blocks: dict[tuple[Candidate, Detail, int, int], Block] = {}
         self._offsets: dict[Candidate, list[int]] = {}
         self._wanted: dict[Candidate, int] = {}
 
-    def block(self, candidate: Candidate, detail: Detail, lines: int) -> Block:
-        key = (candidate, detail, lines)
+    def block(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int = 0) -> Block:
+        """Print some of a candidate's lines. Other items quote those that are `elsewhere`."""
+        key = (candidate, detail, lines, elsewhere if lines else 0)
         if key not in self._blocks:
             if len(self._blocks) > REMEMBERED:
                 self._blocks.clear()
-            self._blocks[key] = self._print(candidate, detail, lines)
+            self._blocks[key] = self._print(*key)
         return self._blocks[key]
 
     def size(self, candidate: Candidate, start: int, end: int) -> int:
         """Count a run of lines, without heading or marks."""
+        first, last = candidate.span
         if candidate not in self._offsets:
-            self._offsets[candidate] = [0, *accumulate(map(self.meter.count, candidate.lines))]
+            sizes = map(self.meter.count, candidate.lines[first - 1 : last])
+            self._offsets[candidate] = [0, *accumulate(sizes)]
         offsets = self._offsets[candidate]
-        return offsets[end] - offsets[start - 1]
+        return offsets[end - first + 1] - offsets[start - first]
 
     def wanted(self, candidate: Candidate) -> int:
         """Say about what a candidate would take with room to spare, without printing it."""
         if candidate not in self._wanted:
-            pieces = candidate.outline if candidate.most == "outline" else candidate.pieces
+            units = candidate.outline if candidate.most == "outline" else candidate.units
             partial = candidate.most in ("excerpt", "outline")
-            runs = runs_of(covered_by(pieces)) if partial else [candidate.span]
+            runs = runs_of(covered_by(units)) if partial else [candidate.span]
             text = "".join(text_of(candidate.lines, *run) for run in runs)
             marks = f"### {candidate.ref} — {candidate.reason}\n```\n```\n\n"
             if partial:
@@ -59,7 +62,7 @@ class Printer:
             self._wanted[candidate] = self.meter.count(text + marks)
         return self._wanted[candidate]
 
-    def _print(self, candidate: Candidate, detail: Detail, lines: int) -> Block:
+    def _print(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int) -> Block:
         first, last = candidate.span
         cuts = [
             (start, end)
@@ -69,11 +72,16 @@ class Printer:
         if lines and detail != "outline":
             detail = "whole" if all(_is_repeat(candidate, *cut) for cut in cuts) else "excerpt"
             lines = between(first, last) & ~sum(between(*cut) for cut in cuts)  # With the blanks.
-        body = _outline(candidate, lines) if detail == "outline" else _quote(candidate, lines, cuts)
+        if detail == "outline":
+            body = _outline(candidate, lines)
+        else:
+            body = _quote(candidate, lines, cuts, elsewhere)
         flags = (*candidate.flags, "redacted") if MARK in body else candidate.flags
         labels = list(flags)
-        if candidate.origin == "inferred":
-            labels.insert(0, "inferred")
+        if candidate.origin in ("scouted", "inferred"):
+            labels.insert(0, candidate.origin)
+        if candidate.likelihood and "::" not in candidate.ref and candidate.units[0].name:
+            labels.append(f"in {candidate.units[0].name}")
         if place := _place(candidate, detail, lines):
             labels.append(place)
         reason = candidate.reason
@@ -84,18 +92,22 @@ class Printer:
 
 
 def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
-    """Say how much is shown, and from which line, where the ref alone does not."""
-    start = (lines & -lines).bit_length() - 1
-    if detail in ("outline", "pointer") or not candidate.path or start <= 1:
+    """Say how much is shown, and which lines, where the ref alone does not."""
+    first, last = candidate.span
+    is_part = candidate.ref != candidate.path and not candidate.ref.endswith(f":{first}-{last}")
+    if not candidate.path or candidate.kind == "rule":
         return "" if detail == "whole" else detail
-    if detail == "whole":
-        return f"from line {start}" if "::" in candidate.ref else ""
-    if candidate.kind == "rule":
-        return detail
-    return f"excerpt from line {start}{_inside(candidate, 1, start, ' in ')}"
+    if detail in ("outline", "pointer"):
+        return f"{detail} of lines {first}-{last}" if is_part and last else detail
+    runs = ", ".join(f"{start}-{end}" for start, end in runs_of(lines))
+    if detail == "excerpt":
+        return f"excerpt, lines {runs}"
+    is_code = SECTION_OF[candidate.kind] == "source" and candidate.ref == candidate.path
+    return f"lines {runs}" if runs and first < last and (is_part or is_code) else ""
 
 
-def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]]) -> str:
+def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]], elsewhere: int) -> str:
+    """Join the runs of lines, with a mark for each cut."""
     if not lines:
         return ""
     parts = {start: text_of(candidate.lines, start, end) for start, end in runs_of(lines)}
@@ -104,9 +116,13 @@ def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]]) -> str
             continue  # The heading says where it starts.
         path = candidate.short or candidate.path
         place = f"{path}:{start}-{end}" if path else f"rest in {candidate.ref}"
-        about = _titles(candidate, start, end) or _inside(candidate, start, end + 1, "; next in ")
-        mark = "as above" if _is_repeat(candidate, start, end) else f"cut: {place}{about}"
-        parts[start] = f"[{mark}]\n"
+        if _is_repeat(candidate, start, end):
+            parts[start] = "[as above]\n"
+        elif not between(start, end) & ~elsewhere:
+            parts[start] = f"[in another item: {place}]\n"
+        else:
+            about = _titles(candidate, start, end) or _function_after(candidate, start, end)
+            parts[start] = f"[cut: {place}{about}]\n"
     return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
 
 
@@ -125,20 +141,18 @@ def _outline(candidate: Candidate, lines: int) -> str:
     return "".join(rows)
 
 
-def _inside(candidate: Candidate, cut: int, line: int, lead: str) -> str:
-    """Name the innermost symbol that goes on at `line`, if its start is hidden in the cut."""
-    around = [each for each in candidate.symbols if each.signature[0] < line <= each.end]
-    return (
-        f"{lead}{one_line(around[-1].name, 60)}"
-        if around and around[-1].signature[0] >= cut
-        else ""
-    )
+def _function_after(candidate: Candidate, start: int, end: int) -> str:
+    """Name the innermost symbol that goes on after a cut, if the cut hides its start."""
+    around = [each for each in candidate.symbols if each.signature[0] <= end < each.end]
+    if around and around[-1].signature[0] >= start:
+        return f"; next in {one_line(around[-1].name, 60)}"
+    return ""
 
 
 def _titles(candidate: Candidate, start: int, end: int) -> str:
     """Name the rules that a cut hides, so that an agent knows when it needs them."""
     if candidate.kind != "rule":
         return ""
-    found = [piece.start for piece in candidate.outline if start <= piece.start <= end]
+    found = [unit.start for unit in candidate.outline if start <= unit.start <= end]
     titles = ", ".join(candidate.lines[line - 1].strip("# \n") for line in found[:12])
     return f"; {one_line(titles, 90)}" if titles else ""

@@ -19,7 +19,7 @@ AS_MODULE = 0.5  # `a.b` is as often an attribute.
 Spellings = Mapping[str, Sequence[tuple[str, str]]]  # By last part: a spelling, and its file.
 
 
-class Place(Struct, frozen=True):
+class Mention(Struct, frozen=True):
     """A file that a task points at."""
 
     path: str
@@ -29,7 +29,7 @@ class Place(Struct, frozen=True):
     linked: bool = False  # Someone recorded it, where the text did not merely name it.
 
 
-def places_in(text: str, paths: Iterable[str]) -> list[Place]:
+def mentions_in(text: str, paths: Iterable[str]) -> list[Mention]:
     """Find the files that a text names. A bare "line 12" is of the file that was named last."""
     files, modules = defaultdict(list), defaultdict(list)
     for path in paths:
@@ -53,7 +53,7 @@ def places_in(text: str, paths: Iterable[str]) -> list[Place]:
             if first and (written or found["word"]):
                 for path in named if found["word"] else current:
                     (cited if written else frames)[path][int(first), int(last or first)] = None
-    return [Place(path, sure[path], tuple(cited[path]), tuple(frames[path])) for path in sure]
+    return [Mention(path, sure[path], tuple(cited[path]), tuple(frames[path])) for path in sure]
 
 
 def _named(word: str, files: Spellings, modules: Spellings) -> tuple[list[str], float]:
@@ -79,7 +79,7 @@ def own_name(path: str) -> str:
     return module_of(path).rpartition("/")[2]
 
 
-def short_name(path: str) -> str:
+def short_path(path: str) -> str:
     """Return a file's name, with its folder's where that is what it goes by."""
     folder, _, name = path.rpartition("/")
     return f"{folder.rpartition('/')[2]}/{name}" if module_of(path) == folder else name

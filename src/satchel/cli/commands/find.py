@@ -1,0 +1,40 @@
+import argparse
+
+from satchel.cli import options
+from satchel.cli.output import emit, emit_json, say
+from satchel.records.text import listed
+
+EXAMPLES = """
+satchel find cents
+satchel find "seal was not broken"
+satchel find where refunds are rounded --json
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("query", nargs="+", type=options.prose, metavar="QUERY", help="a name, a string or words")
+    add("--limit", type=int, default=30, metavar="N", help="the most hits to print (30)")
+    options.json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    project = options.project_of(args, reads_code=True)
+
+    from satchel.actions.find import find, hit_rows, unsearched_in
+
+    project.look_ahead()
+    limit = max(args.limit, 1)
+    hits = find(project, " ".join(args.query), limit=limit + 1)
+    unsearched = unsearched_in(project)
+    if args.json:
+        emit_json({"hits": hits[:limit], "more": len(hits) > limit, "unsearched": unsearched})
+        return 0
+    emit(hit_rows(hits[:limit]))
+    if len(hits) > limit:
+        say(f"There are more than {limit} hits; --limit shows more.")
+    if not hits:
+        say("Nothing matches.")
+    if unsearched:
+        say(f"Not searched: {listed(unsearched)}.")
+    return 0

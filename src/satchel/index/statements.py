@@ -1,0 +1,111 @@
+"""Find statements by their indentation, in any language and in settings files.
+
+The parsers only report definitions. This is how the code between them, and inside a long one,
+is cut without breaking a statement.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from satchel.records.code import Span, Symbol
+from satchel.records.patterns import lazy_pattern
+
+ABOVE = ("#", "//", "/*", "*", "@", "--", "<!--")  # Such a line belongs to the one below it.
+GOES_ON = lazy_pattern(r"\}?\s*+(?:else|elif|elsif|except|catch|finally|rescue)\b|\??\.\w")
+CLOSES = lazy_pattern(r"[)\]}{>?:]|&&|\|\||</|/>|end\b|fi\b|done\b|esac\b")
+QUOTES = lazy_pattern(r"\"\"\"|'''|`")
+DEFINITION = lazy_pattern(r"\s*+(?:async )?(def|function|func|fn|sub|class) (\w+)")
+# A test, a command or a route: a call that takes a title, and further on a function.
+TITLED_CALL = lazy_pattern(
+    r"\s*+(?!(?:if|for|while|return|await|switch)\b)(\w[\w.\s(]{0,120}?)[ (]\s*+(['\"`])(.+?)\2"
+)
+CALLBACK = lazy_pattern(r"=> \{|\bfunc(?:tion)? ?\(| do\b[ |\w,]*$", re.MULTILINE)
+SUITES = ("describe", "context", "suite")
+KEY = lazy_pattern(r"\s*+['\"]?([\w.$@/-]{1,60})['\"]?:\s*+[\[{]?$")
+LONGEST_TITLE = 60
+LONGEST_SIGNATURE = 40  # Lines.
+
+
+def statements(lines: Sequence[str], span: Span) -> list[Span]:
+    """Cut a run of lines wherever one of its least indented statements starts.
+
+    Its first line is not counted, so one long statement gives the statements inside it.
+    """
+    depths = _depths(lines, span)
+    least = min(depths.values(), default=0)
+    starts = [span[0], *(number for number, depth in depths.items() if depth == least)]
+    return [(start, after - 1) for start, after in pairwise([*starts, span[1] + 1])]
+
+
+def definition_in(lines: Sequence[str], span: Span) -> Symbol | None:
+    """Return the nested function, test or command that a statement of code is, if it is one."""
+    first, last = span
+    opening = _opening(lines, span)
+    text = "".join(lines[opening - 1 : last])
+    if found := DEFINITION.match(text):
+        name, is_class = found[2], found[1] == "class"
+    elif (found := TITLED_CALL.match(text)) and CALLBACK.search(text):
+        name, is_class = found[3][:LONGEST_TITLE], any(word in found[1] for word in SUITES)
+    else:
+        return None
+    signature = (opening, _signature_end(lines, opening, last))
+    return Symbol(name, "class" if is_class else "function", first, last, signature)
+
+
+def setting_in(lines: Sequence[str], span: Span) -> Symbol | None:
+    """Return the block of settings that a statement of YAML or JSON is, if it is one."""
+    opening = _opening(lines, span)
+    found = KEY.match(lines[opening - 1])
+    return Symbol(found[1], "section", *span, (opening, opening)) if found else None
+
+
+def _depths(lines: Sequence[str], span: Span) -> dict[int, int]:
+    """Give each line that could start a statement a depth. An `else` is deeper than its `if`."""
+    depths = {}
+    open_quote, decorating = "", False
+    above = ""
+    for number in range(span[0], span[1] + 1):
+        line = lines[number - 1]
+        text = line.lstrip()
+        attached = decorating or above.startswith(ABOVE) or above.endswith("\\\n")
+        if number > span[0] and text and not (open_quote or attached or CLOSES.match(text)):
+            depths[number] = 2 * (len(line) - len(text)) + bool(GOES_ON.match(text))
+        if open_quote or not text.startswith(ABOVE):
+            open_quote = _quote_left_open(text, open_quote)
+        if text.startswith("@"):
+            decorating = text.count("(") > text.count(")")
+        elif decorating and above.startswith(")"):
+            decorating = False
+        above = text
+    return depths
+
+
+def _quote_left_open(text: str, open_quote: str) -> str:
+    """Follow strings that span lines, whose indentation means nothing."""
+    for quote in QUOTES.findall(text):
+        if not open_quote:
+            open_quote = quote
+        elif quote == open_quote:
+            open_quote = ""
+    return open_quote
+
+
+def _opening(lines: Sequence[str], span: Span) -> int:
+    """Return a statement's first line after its comments and decorators."""
+    opening, last = span
+    while opening < last and lines[opening - 1].lstrip().startswith(ABOVE):
+        opening += 1
+    if opening > span[0] and lines[opening - 2].lstrip().startswith("@"):
+        # A decorator's arguments may span lines.
+        for below in range(opening, min(last, opening + LONGEST_SIGNATURE) + 1):
+            if DEFINITION.match(lines[below - 1]):
+                return below
+    return opening
+
+
+def _signature_end(lines: Sequence[str], opening: int, last: int) -> int:
+    for number in range(opening, min(last, opening + LONGEST_SIGNATURE) + 1):
+        if lines[number - 1].rstrip().endswith((":", "{", " do")):
+            return number
+    return opening

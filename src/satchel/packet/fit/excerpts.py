@@ -1,0 +1,66 @@
+"""Choose as many of a candidate's units as fit within a limit."""
+
+from collections.abc import Sequence
+
+from satchel.packet.lines import between, runs_of
+from satchel.packet.render.printer import Block, Printer
+from satchel.records.code import Unit
+from satchel.records.packet import Candidate, Detail
+
+CUT_MARK, LINE_NUMBER = 30, 6  # Characters: about what each takes.
+
+
+def excerpt(
+    printer: Printer,
+    candidate: Candidate,
+    detail: Detail,
+    units: Sequence[Unit],
+    limit: int,
+    held: Block | None,
+    free: int,
+    elsewhere: int,
+) -> Block | None:
+    """Add to the block that is `held` each unit that fits, in order. None if none does.
+
+    Only `free` lines are taken. Estimates guide the choice, and the printed cost decides.
+    """
+    lines = held.lines if held else 0
+    spent = held.cost if held else printer.block(candidate, "pointer", 0).cost
+    mark = (LINE_NUMBER if detail == "outline" else CUT_MARK) // printer.meter.chars
+    steps = []
+    for unit in units:
+        new = between(unit.start, unit.end) & free & ~lines
+        joins = bool(new & (lines << 1)) + bool(new & (lines >> 1))
+        size = printer.size(candidate, unit.start, unit.end) + mark * (1 - joins)
+        if new and spent + size <= limit:
+            spent, lines = spent + size, lines | new
+            steps.append((lines, size))
+
+    over = 0  # How far the last block that was printed went past the limit.
+    for lines, size in reversed(steps):
+        if over <= 0:
+            shown = lines
+            if detail == "excerpt" and candidate.kind not in ("map", "terms"):
+                shown |= _short_gaps(printer, candidate, lines) & free
+            block = printer.block(candidate, detail, shown, elsewhere)
+            over = block.cost - limit
+            if over <= 0:
+                return block if has_text(candidate, lines) else None
+        over -= size
+    return None
+
+
+def has_text(candidate: Candidate, lines: int) -> bool:
+    """Tell whether any of some lines is not blank."""
+    runs = (candidate.lines[start - 1 : end] for start, end in runs_of(lines))
+    return any(line.strip() for run in runs for line in run)
+
+
+def _short_gaps(printer: Printer, candidate: Candidate, lines: int) -> int:
+    """Return the lines of each gap that is shorter than the mark that would stand for it."""
+    most = (len(candidate.short or candidate.ref) + 12) // printer.meter.chars
+    found = 0
+    for start, end in runs_of(between(*candidate.span) & ~lines):
+        if end - start < most and printer.size(candidate, start, end) <= most:
+            found |= between(start, end)
+    return found

@@ -1,0 +1,132 @@
+"""Rank the shortlist: score its units, then its files again, and share out the task's edits."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from heapq import nlargest
+from math import log, log1p
+
+from satchel.index.history import Commit, Hunk
+from satchel.index.kinds import is_document
+from satchel.index.terms import terms
+from satchel.packet.rank import unit_signals
+from satchel.packet.rank.mentions import own_name
+from satchel.packet.rank.model import Signals, shares, weigh
+from satchel.packet.rank.reader import Reader
+from satchel.packet.rank.shortlist import Shortlist
+from satchel.packet.rank.table import UnitTable
+from satchel.records.code import Span
+
+LIKELY_FILES = 5
+NOT_CODE = 3.0  # What a file that is not code loses of its first score.
+# The signals of a file's best unit that also speak for the file.
+BEST_OF = ("text", "title", "named", "quoted string", "similar commits", "like the seeds")
+
+
+class Ranking:
+    """The share of a task's edits that each unit may expect. The shares add up to 1.
+
+    Each step is a weighted sum of signals (see `model`). `signals` keeps them all, by step, for
+    benchmarks/refit.py. `hunks` are those of the shortlist's similar and recent commits.
+    """
+
+    def __init__(self, shortlist: Shortlist, reader: Reader, hunks: Iterable[Hunk]) -> None:
+        self.shortlist, self.query, self.reader = shortlist, shortlist.query, reader
+        self.table = UnitTable(reader, shortlist.scores)
+        self._written = unit_signals.rows_written(self.table, hunks)
+        self.signals: dict[str, Signals] = {}
+        self.shares = self._rank() if self.table.units else []
+
+    def likeliest_files(self, count: int) -> dict[str, float]:
+        """Return the files that may expect the most edits, with their shares."""
+        return dict(self._files[:count])
+
+    def share_of(self, path: str, span: Span) -> float:
+        """Add up the shares of the units that lie in a span."""
+        if path not in self.table.rows:
+            return 0
+        first, last = (self.table.row_at(path, line) for line in span)
+        return sum(self.shares[first : last + 1])
+
+    def terms_in(self, row: int) -> list[str]:
+        """Return the task's terms that a unit uses, the most telling first."""
+        return [term for term, rows in self._holders.items() if row in rows]
+
+    @cached_property
+    def changed_by(self) -> dict[int, Commit]:
+        """By row, the commit most like the task that wrote some of its lines."""
+        commits = (commit for _, commit in reversed(self.shortlist.similar))
+        return {row: commit for commit in commits for row in self._written.get(commit.id, ())}
+
+    @cached_property
+    def _files(self) -> list[tuple[str, float]]:
+        sums = zip(self.table.rows, map(sum, self.table.by_file(self.shares)), strict=True)
+        return sorted(sums, key=lambda pair: -pair[1])
+
+    @cached_property
+    def _holders(self) -> dict[str, set[int]]:
+        weights, table = self.shortlist.weights, self.table
+        telling = nlargest(60, weights, key=lambda term: weights[term] * table.rarity(term))
+        return {term: table.holders(term) for term in telling}
+
+    def _rank(self) -> list[float]:
+        table, shortlist = self.table, self.shortlist
+        first = [shortlist.scores[p] - NOT_CODE * (p in shortlist.others) for p in table.rows]
+        of_files = shares(first)
+        of_units = self.signals["seeds"] = self._unit_signals()
+        seeds = self._shared_out(of_files, weigh("seeds", of_units))
+        of_units = self.signals["units"] = of_units | unit_signals.seed_signals(table, seeds)
+        likely = nlargest(LIKELY_FILES, zip(table.rows, of_files, strict=True), key=lambda p: p[1])
+        self.signals["files"] = self._file_signals(of_units, dict(likely))
+        fitted = zip(table.rows, weigh("files", self.signals["files"]), strict=True)
+        of_files = shares([score + shortlist.lift(path) for path, score in fitted])
+        return self._shared_out(of_files, weigh("units", of_units))
+
+    def _shared_out(self, of_files: Sequence[float], scores: Sequence[float]) -> list[float]:
+        """Share out each file's share among its units, by their scores."""
+        files = zip(of_files, self.table.by_file(scores), strict=True)
+        return [of_file * share for of_file, own in files for share in shares(own)]
+
+    def _unit_signals(self) -> Signals:
+        table, shortlist = self.table, self.shortlist
+        best = shortlist.similar[0][0] if shortlist.similar else 1
+        similar = [(0.2 + (score / best) ** 3, commit) for score, commit in shortlist.similar]
+        return {
+            **unit_signals.word_signals(table, self.query, shortlist.weights),
+            **unit_signals.name_signals(table, self.query, shortlist.weights),
+            **unit_signals.shape_signals(table),
+            **unit_signals.citation_signals(table, shortlist.mentions),
+            "similar commits": unit_signals.written_by(table, similar, self._written),
+        }
+
+    def _file_signals(self, of_units: Signals, likely: Mapping[str, float]) -> Signals:
+        """Add to the shortlist's signals what a file's units say of it."""
+        table, shortlist = self.table, self.shortlist
+        paths, place = list(table.rows), {path: at for at, path in enumerate(shortlist.scores)}
+        signals: Signals = {
+            name: [values[place[path]] for path in paths]
+            for name, values in shortlist.signals.items()
+        }
+        for name in BEST_OF:
+            signals[f"best {name}"] = list(map(max, table.by_file(of_units[name])))
+        folders: dict[str, float] = defaultdict(float)
+        for path, share in likely.items():
+            folders[path.rpartition("/")[0]] += share
+        others = [path for path in paths if path in shortlist.others]
+        breadth = log1p(len(self.query.prose) / 60)
+        return signals | {
+            "best three": [sum(nlargest(3, own)) / 3 for own in table.by_file(of_units["text"])],
+            "comments": [sum(own) / len(own) for own in table.by_file(of_units["comments"])],
+            "file name": [self._name_weight(path) for path in paths],
+            "same folder": [folders[p.rpartition("/")[0]] - likely.get(p, 0) for p in paths],
+            "place": [log(1 + (others if p in others else paths).index(p)) for p in paths],
+            "document": [path in others and is_document(path) for path in paths],
+            "settings": [path in others and not is_document(path) for path in paths],
+            "not code, long task": [breadth * (path in others) for path in paths],
+        }
+
+    def _name_weight(self, path: str) -> float:
+        """Return the mean weight of the words of a file's name, against the weightiest term."""
+        weights, words = self.shortlist.weights, terms(own_name(path))
+        total = sum(weights.get(word, 0) for word in words)
+        return total / max(weights.values(), default=1) / max(len(words), 1)

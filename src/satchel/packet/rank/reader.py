@@ -1,0 +1,112 @@
+"""The files that one ranking reads, each read and cut once."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from satchel.index.features import FileFeatures, decode_features, encode_features
+from satchel.index.search import Search
+from satchel.index.units import units_of
+from satchel.packet.lines import text_of
+from satchel.records.code import Edge, Span, Symbol, Unit
+from satchel.sources.files import split_lines
+from satchel.store.cache import code_stamp
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+
+SLOTS = 64  # Files of the cache that hold the features of documents and settings files.
+
+
+class Reader:
+    """A project's files as inference sees them.
+
+    A file that cannot be read, or that the project hides from agents, has no lines and no units.
+    Lines are not redacted, so they may be searched but never quoted from here.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.code = Search(project.index.db, "code")
+        self.tests = Search(project.index.db, "test")
+        self.texts = Search(project.index.db, "text")
+        self.hidden: dict[str, str] = {}  # Files that were wanted, and the file that hides each.
+        self._lines: dict[str, list[str]] = {}
+        self._symbols: dict[str, Sequence[Symbol]] = {}
+        self._imports: dict[str, list[Edge]] = {}
+        self._origins: dict[Edge, list[tuple[str, Symbol]]] = {}
+        self._units: dict[str, list[Unit]] = {}
+        self._features: dict[str, FileFeatures] = {}
+
+    def is_open(self, path: str) -> bool:
+        """Tell whether a file may be inferred, and remember one that may not."""
+        if hider := self.project.tree.hidden_by(path):
+            self.hidden[path] = hider
+        return not hider
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            text = self.project.tree.read_or_empty(path) if self.is_open(path) else ""
+            self._lines[path] = split_lines(text)
+        return self._lines[path]
+
+    def text(self, path: str, span: Span) -> str:
+        return text_of(self.lines(path), *span)
+
+    def lines_with(self, path: str, text: str) -> list[tuple[str, int]]:
+        """Return the path and number of each line that has some text, and not inside a word."""
+        lines = self.lines(path)
+        found = [number for number, line in enumerate(lines, 1) if text in line]
+        alone = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)") if found else None
+        return [(path, number) for number in found if alone and alone.search(lines[number - 1])]
+
+    def imports(self, path: str) -> list[Edge]:
+        if path not in self._imports:
+            self._imports[path] = self.project.index.imports(path)
+        return self._imports[path]
+
+    def origins(self, edge: Edge) -> list[tuple[str, Symbol]]:
+        """Return the definitions that an import takes, in files that may be inferred."""
+        if edge not in self._origins:
+            found = self.project.index.origins(edge)
+            self._origins[edge] = [(path, symbol) for path, symbol in found if self.is_open(path)]
+        return self._origins[edge]
+
+    def symbols(self, path: str) -> Sequence[Symbol]:
+        if path not in self._symbols:
+            self._symbols[path] = self.project.index.symbols(path) if self.is_open(path) else ()
+        return self._symbols[path]
+
+    def units(self, path: str) -> list[Unit]:
+        if path not in self._units:
+            if path in self.code.lengths or path in self._features:
+                self._units[path] = [each.unit() for each in self.features(path).units]
+            else:
+                self._units[path] = units_of(path, self.lines(path), self.symbols(path))
+        return self._units[path]
+
+    def units_in(self, path: str, span: Span) -> list[Unit]:
+        """Return the units that share a line with a span."""
+        return [each for each in self.units(path) if each.start <= span[1] and span[0] <= each.end]
+
+    def features(self, path: str) -> FileFeatures:
+        """The index holds those of code. Those of other files are made when first wanted."""
+        if path not in self._features:
+            found = self.code.features(path) if self.is_open(path) else FileFeatures([], {})
+            self._features[path] = found or decode_features(self._encoded(path))
+        return self._features[path]
+
+    def _encoded(self, path: str) -> bytes:
+        def encode() -> bytes:
+            return encode_features(path, self.lines(path), self.symbols(path))[0]
+
+        tree = self.project.tree
+        slot = f"features-{zlib.crc32(path.encode(errors='replace')) % SLOTS}"
+        stamp = tree.stamp(path)
+        return tree.cache.one(
+            slot, stamp and f"{path} {stamp} {code_stamp('index')}", bytes, encode
+        )

@@ -1,0 +1,182 @@
+"""Signals about the units of the shortlisted files. Each is a column of the unit table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from heapq import nlargest
+from math import inf, log, log1p
+
+from satchel.index.features import TELLING
+from satchel.index.history import Commit, Hunk
+from satchel.index.terms import terms
+from satchel.packet.rank.mentions import Mention
+from satchel.packet.rank.model import Signals, rooted, scaled
+from satchel.packet.rank.query import Query
+from satchel.packet.rank.table import UnitTable
+
+SEEDS = 12  # The likeliest units, whose likelihood spreads to those that are related to them.
+SEED_TERMS = 30
+COMMON = 60  # A string that may stand in more units than this points to none of them.
+REWRITE = 60  # Lines. A longer hunk is new code, and says nothing of where edits fall.
+CONSTRUCTORS = ("init", "constructor", "new")
+
+
+def word_signals(table: UnitTable, query: Query, weights: Mapping[str, float]) -> Signals:
+    """Return how well each unit's text matches the task's words."""
+    in_title = {term: weight for term, weight in weights.items() if term in query.title}
+    in_file = _scaled_by_file(table, table.match(weights, in_file=True))
+    lengths = [log(len(rows) / 30) for rows in table.rows.values() for _ in rows]
+    return {
+        "text": rooted(scaled(table.match(weights))),
+        "title": scaled(table.match(in_title)),
+        "text in file": in_file,
+        "in a long file": [value * length for value, length in zip(in_file, lengths, strict=True)],
+        "text around": table.around(in_file, 0.5),
+        "quoted string": _holding(table, query.phrases),
+        "uses a name": _holding(table, query.identifiers),
+    }
+
+
+def name_signals(table: UnitTable, query: Query, weights: Mapping[str, float]) -> Signals:
+    """Return how well each unit's name, and its class's, match the task."""
+    gains = {term: weight * table.rarity(term) for term, weight in weights.items()}
+
+    @cache
+    def gain(name: tuple[str, ...]) -> float:
+        return sum(gains.get(term, 0) for term in name)
+
+    @cache
+    def covered(name: tuple[str, ...]) -> float:
+        found = sum((term in weights) + (term in query.title) / 2 for term in name)
+        return found / (len(name) + 0.5)
+
+    units, named = table.units, query.names
+    symbols = {(path, unit.name, unit.key) for path, unit in zip(table.paths, units, strict=True)}
+    namesakes = Counter(key for _, _, key in symbols)
+    return {
+        "name": scaled([gain(unit.own_terms) for unit in units]),
+        "class name": scaled([gain(unit.outer_terms) for unit in units]),
+        "all of its name": [covered(unit.own_terms) for unit in units],
+        "named": [named.get(unit.key, 0) / namesakes[unit.key] ** 0.5 for unit in units],
+        "class named": [named.get(unit.outer_key, 0) for unit in units],
+        "both named": [min(named.get(u.key, 0), named.get(u.outer_key, 0)) for u in units],
+    }
+
+
+def shape_signals(table: UnitTable) -> Signals:
+    """Return what kind of code each unit is, whatever the task."""
+    units = table.units
+    return {
+        "size": [log1p(unit.size) for unit in units],
+        "distinct lines": [log1p(unit.distinct) for unit in units],
+        "boilerplate": [not unit.distinct for unit in units],
+        "branches": [log1p(unit.branches) for unit in units],
+        "comments": [unit.prose / (unit.end - unit.start + 1) for unit in units],
+        "between members": [unit.kind == "block" and not unit.head for unit in units],
+        "top-level statements": [unit.kind in ("", "constant") for unit in units],
+        "constructor": [unit.key in CONSTRUCTORS for unit in units],
+        "test": [unit.outer_key == "tests" or unit.key.startswith("test") for unit in units],
+        "imports": [unit.kind == "imports" for unit in units],
+        "last": [row == rows[-1] for rows in table.rows.values() for row in rows],
+    }
+
+
+def citation_signals(table: UnitTable, mentions: Iterable[Mention]) -> Signals:
+    """Return how near each unit is to a line that the task points at."""
+    gaps = [inf] * len(table.units)
+    for mention in mentions:
+        for first, last in mention.spans[:20]:
+            for row in table.rows.get(mention.path, ()):
+                unit = table.units[row]
+                gaps[row] = min(gaps[row], max(unit.start - last, first - unit.end, 0))
+    return {"near a cited line": [1 / (1 + gap / 20) for gap in gaps]}
+
+
+def rows_written(table: UnitTable, hunks: Iterable[Hunk]) -> dict[str, set[int]]:
+    """Map each commit to the units that still hold lines which it wrote."""
+
+    @cache
+    def line_numbers(path: str) -> dict[str, int]:
+        numbers: dict[str, int] = {}
+        for number, line in enumerate(map(str.strip, table.reader.lines(path)), 1):
+            numbers[line] = 0 if line in numbers or len(line) < TELLING else number
+        return numbers
+
+    written: dict[str, set[int]] = defaultdict(set)
+    for hunk in hunks:
+        if len(hunk.lines) <= REWRITE and hunk.path in table.rows:
+            found = filter(None, map(line_numbers(hunk.path).get, hunk.lines))
+            written[hunk.commit].update(table.row_at(hunk.path, number) for number in found)
+    return written
+
+
+def written_by(
+    table: UnitTable, commits: Iterable[tuple[float, Commit]], written: Mapping[str, set[int]]
+) -> list[float]:
+    """Score units by the weighted commits that wrote their lines. A wide one says less of each."""
+    scores = [0.0] * len(table.units)
+    for weight, commit in commits:
+        rows = written.get(commit.id, ())
+        for row in rows:
+            scores[row] += weight / (len(rows) + 1) ** 0.5
+    return rooted(scores)
+
+
+def seed_signals(table: UnitTable, shares: Sequence[float]) -> Signals:
+    """Return signals that spread from the likeliest units: by words, calls and nearness."""
+    seeds = nlargest(SEEDS, range(len(shares)), key=shares.__getitem__)
+    common: dict[str, float] = defaultdict(float)
+    for row in seeds:
+        for term in dict.fromkeys(terms(table.text(row))):
+            common[term] += shares[row]
+    telling = nlargest(SEED_TERMS, common, key=lambda term: common[term] * table.rarity(term) ** 2)
+    return {
+        "like the seeds": rooted(scaled(table.match({term: common[term] for term in telling}))),
+        "beside a seed": rooted(table.around(_scaled_by_file(table, shares), 0.2)),
+        "used by a seed": rooted(_callees(table, seeds, shares)),
+        "uses a seed": rooted(_callers(table, seeds, shares)),
+    }
+
+
+def _callees(table: UnitTable, seeds: Iterable[int], shares: Sequence[float]) -> list[float]:
+    rows_by_name = defaultdict(list)
+    for row, unit in enumerate(table.units):
+        rows_by_name[unit.name.rpartition(".")[2]].append(row)
+    scores = [0.0] * len(shares)
+    for seed in seeds:
+        own_name = table.units[seed].name.rpartition(".")[2]
+        for name in sorted((table.names_in(seed) - {own_name}) & rows_by_name.keys()):
+            for row in rows_by_name[name]:
+                nearness = 1 if table.paths[row] == table.paths[seed] else 0.5
+                scores[row] += shares[seed] * nearness / len(rows_by_name[name])
+    return scores
+
+
+def _callers(table: UnitTable, seeds: Iterable[int], shares: Sequence[float]) -> list[float]:
+    scores = [0.0] * len(shares)
+    for seed in seeds:
+        name = table.units[seed].name
+        holders = _holders(table, name.rpartition(".")[2])
+        callers = [row for row in holders if table.units[row].name != name]
+        for row in callers:
+            scores[row] += shares[seed] / len(callers) ** 0.5
+    return scores
+
+
+def _holding(table: UnitTable, strings: Iterable[str]) -> list[float]:
+    """Score units by the strings that they hold as written; a rare string counts most."""
+    scores = [0.0] * len(table.units)
+    for text in strings:
+        holders = _holders(table, text)
+        for row in holders:
+            scores[row] += len(holders) ** -0.5
+    return [log1p(score) for score in scores]
+
+
+def _holders(table: UnitTable, text: str) -> list[int]:
+    likely = table.may_hold(text)
+    return [row for row in likely if text in table.text(row)] if len(likely) <= COMMON else []
+
+
+def _scaled_by_file(table: UnitTable, column: Sequence[float]) -> list[float]:
+    return [value for own in table.by_file(column) for value in scaled(own)]

@@ -1,0 +1,41 @@
+"""The Nearby section: units that are likely to matter, as ranges that an agent can fetch."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from satchel.packet.render.printer import Printer
+from satchel.records.packet import Item
+
+OPENING = "Not quoted; read the ranges that you need in one step.\n"
+
+
+def section(items: Sequence[Item], printer: Printer) -> str:
+    """Return the section, with a row for each file; nothing if there are no items."""
+    if not items:
+        return ""
+    by_file: dict[str, list[Item]] = {}
+    for item in items:
+        by_file.setdefault(item.candidate.path, []).append(item)
+    rows = "".join(f"- {path}: {_ranges(own)}\n" for path, own in by_file.items())
+    before, after = printer.spelling.section("nearby")
+    return f"{before}{printer.spelling.plain(OPENING + rows)}{after}"
+
+
+def leading(items: Sequence[Item], printer: Printer, limit: int) -> list[Item]:
+    """Return as many of the first items as a section within `limit` can list."""
+
+    def cost(count: int) -> int:
+        return printer.meter.count(section(items[:count], printer))
+
+    return list(items[: bisect_right(range(1, len(items) + 1), limit, key=cost)])
+
+
+def _ranges(items: Sequence[Item]) -> str:
+    """Spell one file's units as `name first-last`. Blocks of one function share its name."""
+    entries, above = [], ""
+    for item in sorted(items, key=lambda each: each.candidate.span):
+        first, last = item.candidate.span
+        name = item.candidate.units[0].name
+        entries.append(f"{first}-{last}" if name == above else f"{name or 'lines'} {first}-{last}")
+        above = name
+    return ", ".join(entries)

@@ -1,0 +1,164 @@
+"""The menu: all that a model sees of a task and its project. Every line of it is redacted."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from satchel.graph.scope import Scoped
+from satchel.index.terms import flattened, opening
+from satchel.packet.gather.card import spelled
+from satchel.packet.gather.collector import clean, safe_lines
+from satchel.packet.rank.matches import Matches
+from satchel.packet.rank.named import named_code
+from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.suggestion import short_name
+from satchel.packet.render.formats import fenced
+from satchel.records.code import Unit
+from satchel.records.tasks import Task
+from satchel.records.text import one_line
+
+LIMIT = 24_000  # Characters.
+TASK, HITS, NAMES, ASKED = 6_000, 1_800, 1_800, 8_000  # The most for each part.
+HINTED = 70  # Of the likeliest units, each shows its line that is most like the task.
+HINT = 72  # Characters of such a line.
+MOST_HITS = 5  # Of one string.
+
+INSTRUCTIONS = """\
+You are choosing the code that another engineer will be given to do the task below. They should be
+able to start editing at once, without opening a file. You cannot open files: decide from the
+outlines, which give each unit as `FIRST-LAST name | one of its lines`, likeliest file first.
+
+Answer with one line for each unit, the surest first, and nothing else:
+
+edit PATH:FIRST-LAST a few words on why
+read PATH:FIRST-LAST a few words on why
+
+`edit` is a unit that will probably change, or beside which new code will go. Think through every
+layer that the change touches: types, callers, options and help text, registrations, and the
+imports of a file that will need a new one. `read` is a unit that must be understood: a type, a
+callee, an example to follow. Pick about 350 lines in all, or fewer for a small task.
+"""
+MAY_ASK = """\
+If what you need is plainly missing, you may once answer instead with up to five lines of
+`more PATH` (a file's whole outline) or `search TEXT` (the lines that hold it).
+"""
+
+
+class Menu:
+    """Writes the menu for one ranking."""
+
+    def __init__(self, ranking: Ranking, task: Task, scope: Sequence[Scoped]) -> None:
+        self._ranking, self._task, self._scope = ranking, task, scope
+        self._reader = ranking.reader
+        self._safe: dict[str, list[str]] = {}
+        self._key = {opening(term): gain for term, gain in ranking.shortlist.key_terms.items()}
+
+    def text(self, asked_for: str | None = None) -> str:
+        """Return the menu. A second one holds what the model `asked_for`, and is the last."""
+        brief = spelled(part for part in self._task.parts if part.role in self._task.brief_roles)
+        task = "".join(_leading(safe_lines(f"{self._task.title}\n\n{brief}\n"), TASK, cut=True))
+        top = f"{INSTRUCTIONS}{MAY_ASK if asked_for is None else ''}\n# Task\n{fenced(task)}\n"
+        rest = [
+            _section("What you asked for", (asked_for or "").splitlines(keepends=True), ASKED),
+            _section("Lines that hold the task's names and strings", self._hits(), HITS),
+            _section("Other files that match", self._other_files(), NAMES),
+        ]
+        room = LIMIT - len(top) - sum(map(len, rest))
+        return "".join((top, self._outlines(room), *rest))
+
+    def outline(self, path: str) -> str:
+        """Return the whole outline of one file."""
+        rows = (self._row(path, unit, hinted=False) for unit in self._reader.units(path))
+        return "".join((self._file_row(path), *rows))
+
+    def _outlines(self, room: int) -> str:
+        """Outline the likeliest units that fit, by file. A gap in the numbers is other code."""
+        table, shares = self._ranking.table, self._ranking.shares
+        files = self._ranking.likeliest_files(len(table.rows))
+        title = "# Outlines\n"
+        room -= len(title) + 1
+        rows: dict[str, dict[int, str]] = {path: {} for path in files}
+        for place, row in enumerate(sorted(range(len(shares)), key=lambda row: -shares[row])):
+            path = table.paths[row]
+            text = self._row(path, table.units[row].unit(), hinted=place < HINTED)
+            room -= len(text) + (0 if rows[path] else len(self._file_row(path)))
+            if room < 0:
+                break
+            rows[path][row] = text
+        parts = [title]
+        for path, own in rows.items():
+            parts += [self._file_row(path), *(own[row] for row in sorted(own))] if own else ()
+        return "".join((*parts, "\n"))
+
+    def _file_row(self, path: str) -> str:
+        return f"## {clean(path)} ({len(self._reader.lines(path))} lines)\n"
+
+    def _row(self, path: str, unit: Unit, *, hinted: bool) -> str:
+        """Spell a unit. One with no name of its own always shows one of its lines."""
+        name = unit.name if unit.kind in ("class", "type") else short_name(unit)
+        if unit.name.count(".") == 1 and hinted:
+            name = unit.name
+        if " " in name:  # A title, which could hold anything.
+            name = clean(name)
+        label = {"imports": "imports", "block": f"in {name}", "head": f"head of {name}"}
+        row = f"{unit.start}-{unit.end} {label.get(unit.kind, name)}".rstrip()
+        wants_hint = unit.kind != "imports" and (hinted or unit.kind in ("", "block"))
+        hint = self._telling_line(path, unit) if wants_hint else ""
+        return f"{row} | {hint}\n" if hint else f"{row}\n"
+
+    def _telling_line(self, path: str, unit: Unit) -> str:
+        """Return the line of a unit with most of the task's words, or else its first long one."""
+        name = short_name(unit) if unit.kind not in ("", "block") else "\n"
+        lines = (line.strip() for line in self._lines(path)[unit.start - 1 : unit.end])
+        telling = [line for line in lines if len(line) > 12 and name not in line]
+
+        def likeness(line: str) -> float:
+            plain = flattened(line[:HINT])
+            return sum(gain for start, gain in self._key.items() if start in plain)
+
+        return one_line(max(telling, key=likeness, default=""), HINT)
+
+    def _hits(self) -> Iterator[str]:
+        """Yield where the task's names and strings are, taking them in turns."""
+        quotes = named_code(self._ranking)[1]
+        places = (
+            quote.places[at]
+            for at in range(MOST_HITS)
+            for quote in quotes
+            if at < len(quote.places)
+        )
+        for path, line in dict.fromkeys(places):
+            text = "".join(self._lines(path)[line - 1 : line]).strip()
+            yield f"{clean(path)}:{line}: {one_line(text, HINT)}\n"
+
+    def _other_files(self) -> Iterator[str]:
+        """Yield the names of files in scope, and of the next best code, tests and documents."""
+        reader, key_terms = self._reader, self._ranking.shortlist.key_terms
+        paths = [each.path for each in self._scope if not each.group and not each.left_out]
+        for shelf, count in ((reader.code, 45), (reader.tests, 4), (reader.texts, 6)):
+            scores = Matches(shelf, key_terms).in_text(key_terms)
+            paths += islice(sorted(scores, key=lambda path: (-scores[path], path)), count)
+        for path in dict.fromkeys(paths):
+            is_open = reader.is_open(path) and not reader.project.tree.refusal(path)
+            if is_open and path not in self._ranking.table.rows:
+                yield f"{clean(path)}\n"
+
+    def _lines(self, path: str) -> list[str]:
+        if path not in self._safe:
+            self._safe[path] = safe_lines("".join(self._reader.lines(path)), path)
+        return self._safe[path]
+
+
+def _section(title: str, rows: Iterable[str], limit: int) -> str:
+    body = "".join(_leading(rows, limit))
+    return f"# {title}\n{body}\n" if body else ""
+
+
+def _leading(rows: Iterable[str], limit: int, *, cut: bool = False) -> Iterator[str]:
+    """Yield rows while they fit. With `cut`, end with as much of the next as does, and say so."""
+    for row in rows:
+        if len(row) > limit:
+            if cut:
+                yield f"{row[:limit]}\n[the rest is cut]\n"
+            return
+        limit -= len(row)
+        yield row
