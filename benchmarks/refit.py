@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Fit the weights of inference to replay cases, and print them. Needs numpy and scipy.
+"""Fit the weights of inference to replay cases, and print them. Needs the `bench` extra.
 
-    refit.py CASES[:WEIGHT]... --mirrors DIR [--leave-out REPO]... > weights.json
+    refit.py CASES... --mirrors DIR [--folds DIR] > weights.json
 
-Each stage is a linear score whose softmax should fall on what the real change edited. Signals
-are gathered with the weights that are installed, so after a large change, install and run again.
+Each step of ranking is a weighted sum of signals whose softmax should fall on what the real change
+edited. Signals are gathered with the weights that are installed, so after a large change, install
+the result and run again. `--folds` also writes a set of weights for each fold of cases/folds.toml,
+fitted without that fold's repositories.
 """
 
 import argparse
@@ -14,90 +16,108 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from cases import Case, load_cases, oldest_first, rewind, task_text
-from satchel.packet.rank.code import Ranking, rank_code
-from satchel.packet.rank.texts import Texts
+from cases import Case, load_cases, load_folds, oldest_first, rewind, task_text
+from mirrors import BenchmarkError
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
-from satchel.actions.pack import find_task
 from satchel.actions.project import open_project
-from satchel.index.search import Search
-from satchel.packet.rank.query import query_of
+from satchel.actions.tasks import find_task
+from satchel.graph.scope import scope_of
+from satchel.packet.rank.matches import Matches, term_signals
+from satchel.packet.rank.model import Signals
+from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.reader import Reader
+from satchel.packet.rank.shortlist import file_signals, history_scores
+from satchel.packet.rank.suggest import rank
 
-# How hard each stage's weights are pulled to zero; chosen on repositories that were left out.
-SHRINK = {
-    "terms": 0.006,
-    "shortlist": 0.003,
-    "seeds": 0.006,
-    "pieces": 0.006,
-    "files": 0.02,
-    "lines": 0.0005,
-}
+# How hard each step's weights are pulled to zero; chosen on repositories that were left out.
+SHRINK = {"terms": 0.006, "shortlist": 0.003, "seeds": 0.004, "units": 0.004, "files": 0.01}
+NOT_CODE = 0.5  # What an edit to a document or a settings file counts, against one to code.
 
-Group = tuple[np.ndarray, np.ndarray]  # The signals of things that compete, and their edits.
+Array = Any  # Of numpy.
+Group = tuple[Array, Array]  # The signals of things that compete, and the edits of each.
+Weights = dict[str, dict[str, float]]
 
 
 @dataclass
 class Sample:
-    """One case's signals, and the share of its edits in each file, piece and line."""
+    """One case's signals by step, and the share of its edits that each thing got."""
 
+    repo: str
     names: dict[str, list[str]]
-    signals: dict[str, np.ndarray]
-    considered: np.ndarray
-    shortlisted: np.ndarray
-    edits: np.ndarray
-    lines: np.ndarray
-    files: list[slice]
-    matches: csr_matrix  # What each term, at a weight of 1, adds to each piece's score.
+    groups: dict[str, list[Group]]
+    terms: Array  # The signals of each term.
+    matches: Array  # What each term, at a weight of 1, adds to each unit's match.
+    edits: Array  # By unit.
 
 
 def sample_of(
-    ranking: Ranking, sites: Sequence[tuple[str, Sequence[int]]], weight: float
+    case: Case, ranking: Ranking, of_terms: Signals, wide: tuple[list[str], Signals]
 ) -> Sample:
-    pool, share = ranking.pool, weight / len(sites)
-    edits = np.zeros(len(pool.blocks))
-    lines = {
-        (pool.paths[at], line): 0.0
-        for at in ranking.reading.lines
-        for line in range(pool.blocks[at].start, pool.blocks[at].end + 1)
+    """`wide` has every file of code that the shortlist was drawn from, and their signals."""
+    table = ranking.table
+    edits, by_file = _edits(case, ranking)
+    groups = {
+        "shortlist": [(_matrix(wide[1]), np.array([by_file.get(path, 0) for path in wide[0]]))],
+        "files": [
+            (_matrix(ranking.signals["files"]), np.array([by_file.get(p, 0) for p in table.rows]))
+        ],
     }
-    for path, marks in sites:
-        for line in marks if path in pool.ranges else ():
-            edits[pool.at(path, line)] += share / len(marks)
-            if (path, line) in lines:
-                lines[path, line] += share / len(marks)
-    edited = [path for path, _ in sites]
-    stages = ranking.signals.items()
-    return Sample(
-        {stage: list(signals) for stage, signals in stages},
-        {stage: np.array(list(signals.values()), np.float32).T for stage, signals in stages},
-        np.array([share * edited.count(path) for path in ranking.considered]),
-        np.array([share * edited.count(path) for path in pool.ranges]),
-        edits,
-        np.array(list(lines.values())),
-        [slice(run.start, run.stop) for run in pool.ranges.values()],
-        csr_matrix(np.array([pool.match({term: 1}) for term in ranking.matches.worth]).T),
-    )
+    for step in ("seeds", "units"):
+        signals = _matrix(ranking.signals[step])
+        files = (slice(rows.start, rows.stop) for rows in table.rows.values())
+        groups[step] = [(signals[rows].copy(), edits[rows]) for rows in files if edits[rows].any()]
+    names = {"terms": of_terms, "shortlist": wide[1], **ranking.signals}
+    matches = csr_matrix(np.array([table.match({term: 1}) for term in ranking.shortlist.weights]).T)
+    listed = {step: list(signals) for step, signals in names.items()}
+    return Sample(case.repo, listed, groups, _matrix(of_terms), matches, edits)
 
 
-def samples(cases: Sequence[tuple[Case, float]], mirrors: Path, scratch: Path) -> Iterator[Sample]:
-    weights = dict(cases)
-    for case in oldest_first(weights, mirrors):
+def _edits(case: Case, ranking: Ranking) -> tuple[Array, dict[str, float]]:
+    """Return the share of a case's edits in each unit, and in each file."""
+    table = ranking.table
+    sites = [(site.path, site.marks, 1.0) for site in case.sites]
+    sites += [(site.path, site.lines[:1], NOT_CODE) for site in case.other_sites]
+    total = sum(weight for _, _, weight in sites)
+    by_unit = np.zeros(len(table.units))
+    by_file: dict[str, float] = {}
+    for path, lines, weight in sites:
+        by_file[path] = by_file.get(path, 0) + weight / total
+        if path in table.rows:
+            for line in lines:
+                by_unit[table.row_at(path, line)] += weight / total / len(lines)
+    return by_unit, by_file
+
+
+def _matrix(signals: Signals) -> Array:
+    return np.array(list(signals.values()), np.float32).T
+
+
+def samples(cases: Sequence[Case], mirrors: Path, scratch: Path) -> Iterator[Sample]:
+    for case in oldest_first(cases, mirrors):
         print(case.id, file=sys.stderr)
-        weight = weights[case]
-        work = rewind(case, mirrors, scratch)
-        project = open_project(work)
-        task = find_task(project, case.task, text=None if case.task else task_text(case, mirrors))
-        search, texts = Search(project.index.db, "code"), Texts(project.tree)
-        ranking = rank_code(query_of(task), search, project.history, texts)
-        if ranking and ranking.matches.worth:
-            yield sample_of(ranking, [(site.path, site.marks) for site in case.sites], weight)
+        try:
+            project = open_project(rewind(case, mirrors, scratch))
+            text = None if case.task else task_text(case, mirrors)
+        except BenchmarkError as error:
+            print(f"  left out: {error}", file=sys.stderr)
+            continue
+        task, reader = find_task(project, case.task or None, text=text), Reader(project)
+        ranking = rank(reader, task, scope_of(project, task))
+        shortlist = ranking.shortlist
+        if ranking.shares and shortlist.weights and case.sites:
+            past = history_scores(project.history, shortlist.similar)
+            matches = Matches(reader.code, shortlist.weights)
+            wide = file_signals(ranking.query, matches, shortlist.mentions, past)
+            yield sample_of(case, ranking, term_signals(reader.code, ranking.query)[1], wide)
 
 
-def fit_softmax(groups: Sequence[Group], shrink: float) -> np.ndarray:
+def fit_softmax(groups: Sequence[Group], shrink: float) -> Array:
+    """Find the weights under which each group's softmax best predicts its edits."""
     groups = [group for group in groups if group[1].any()]
     signals, edits = (np.concatenate(part) for part in zip(*groups, strict=True))
     sizes = np.array([len(group[1]) for group in groups])
@@ -105,9 +125,9 @@ def fit_softmax(groups: Sequence[Group], shrink: float) -> np.ndarray:
     edits = edits / edits.sum()
     totals = np.add.reduceat(edits, starts)
     spread = signals.std(axis=0) + 0.05
-    signals = (signals - signals.mean(axis=0)) / spread
+    signals = ((signals - signals.mean(axis=0)) / spread).astype(np.float64)
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(weights: Array) -> tuple[float, Array]:
         scores = signals @ weights
         scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
         sums = np.add.reduceat(np.exp(scores), starts)
@@ -118,55 +138,40 @@ def fit_softmax(groups: Sequence[Group], shrink: float) -> np.ndarray:
     return minimize(loss, np.zeros(len(spread)), jac=True, method="L-BFGS-B").x / spread
 
 
-def fit_terms(found: Sequence[Sample]) -> np.ndarray:
-    """Fit the terms' weights so that the pieces that match best are the edited ones."""
+def fit_terms(found: Sequence[Sample]) -> Array:
+    """Fit the terms' weights so that the units that match best are the edited ones."""
     total = sum(each.edits.sum() for each in found)
 
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(point: Array) -> tuple[float, Array]:
         weights, sharpness = point[:-1], point[-1]
         value = SHRINK["terms"] * weights @ weights
         slope = np.append(2 * SHRINK["terms"] * weights, 0)
         for each in found:
-            worth = np.exp(each.signals["terms"] @ weights)
-            scores = each.matches @ worth + 1e-6
+            of_terms = np.exp(each.terms @ weights)
+            scores = each.matches @ of_terms + 1e-6
             top = scores.argmax()
             text = np.sqrt(scores / scores[top])
-            chances = np.exp(sharpness * text) / np.exp(sharpness * text).sum()
-            value -= each.edits @ np.log(chances) / total
-            excess = (each.edits.sum() * chances - each.edits) / total
+            shares = np.exp(sharpness * text) / np.exp(sharpness * text).sum()
+            value -= each.edits @ np.log(shares) / total
+            excess = (each.edits.sum() * shares - each.edits) / total
             by_score = sharpness * excess * text / (2 * scores)
             by_score[top] -= sharpness * (excess @ text) / (2 * scores[top])
-            by_term = worth * (each.matches.T @ by_score)
-            slope += np.append(each.signals["terms"].T @ by_term, excess @ text)
+            by_term = of_terms * (each.matches.T @ by_score)
+            slope += np.append(each.terms.T @ by_term, excess @ text)
         return value, slope
 
     start = np.append(np.zeros(len(found[0].names["terms"])), 8)
     return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 30}).x[:-1]
 
 
-def file_signals(sample: Sample, piece_weights: np.ndarray) -> np.ndarray:
-    """Return the last stage's signals as they would be under new weights for pieces."""
-    signals, column = sample.signals["files"].copy(), sample.names["files"].index
-    scores = [sample.signals["pieces"][run] @ piece_weights for run in sample.files]
-    signals[:, column("best piece")] = [each.max() for each in scores]
-    signals[:, column("all pieces")] = [np.logaddexp.reduce(each) for each in scores]
-    return signals
-
-
-def fit(found: Sequence[Sample]) -> dict[str, dict[str, float]]:
+def fit(found: Sequence[Sample]) -> Weights:
     fitted = {"terms": fit_terms(found)}
-    groups = [(each.signals["shortlist"], each.considered) for each in found]
-    fitted["shortlist"] = fit_softmax(groups, SHRINK["shortlist"])
-    for stage in ("seeds", "pieces"):
-        groups = [(s.signals[stage][run], s.edits[run]) for s in found for run in s.files]
-        fitted[stage] = fit_softmax(groups, SHRINK[stage])
-    groups = [(file_signals(each, fitted["pieces"]), each.shortlisted) for each in found]
-    fitted["files"] = fit_softmax(groups, SHRINK["files"])
-    groups = [(each.signals["lines"], each.lines) for each in found]
-    fitted["lines"] = fit_softmax(groups, SHRINK["lines"])
+    for step in ("shortlist", "seeds", "units", "files"):
+        groups = [group for each in found for group in each.groups[step]]
+        fitted[step] = fit_softmax(groups, SHRINK[step])
     return {
-        stage: dict(zip(found[0].names[stage], weights.round(3).tolist(), strict=True))
-        for stage, weights in fitted.items()
+        step: dict(zip(found[0].names[step], weights.round(3).tolist(), strict=True))
+        for step, weights in fitted.items()
     }
 
 
@@ -174,19 +179,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("cases", nargs="+", help="a JSON Lines file, and how much each case counts")
+    parser.add_argument("cases", nargs="+", type=Path, help="JSON Lines files")
     parser.add_argument("--mirrors", type=Path, required=True, help="holds owner+name git mirrors")
-    parser.add_argument("--leave-out", action="append", default=[], metavar="OWNER/NAME")
+    parser.add_argument("--folds", type=Path, metavar="DIR", help="write fold-N.json there too")
     args = parser.parse_args()
-    cases = [
-        (case, float(weight or 1))
-        for file, _, weight in (each.partition(":") for each in args.cases)
-        for case in load_cases(Path(file))
-        if case.repo not in args.leave_out
-    ]
+    cases = [case for file in args.cases for case in load_cases(file)]
     with tempfile.TemporaryDirectory(prefix="refit-") as scratch:
         found = list(samples(cases, args.mirrors, Path(scratch).resolve()))
     print(json.dumps(fit(found), indent=1))
+    if args.folds:
+        args.folds.mkdir(parents=True, exist_ok=True)
+        for number, left_out in enumerate(load_folds(), 1):
+            weights = fit([each for each in found if each.repo not in left_out])
+            (args.folds / f"fold-{number}.json").write_text(json.dumps(weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Suggested units as candidates, one for each."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -8,26 +9,29 @@ from satchel.graph.refs import unit_ref
 from satchel.packet.gather.collector import Collector, clean
 from satchel.packet.gather.notes import note_candidate
 from satchel.packet.gather.rules import rules_of
-from satchel.packet.rank.suggestion import Suggestion, merged, short_name
+from satchel.packet.rank.joining import joined
+from satchel.packet.rank.suggestion import Place, Suggestion, short_name
 from satchel.records.code import Unit
 from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Tier
 
-SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
-
 
 def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
     """Add each suggestion whose file can still be read. Nobody asked for it, so none is a gap."""
-    readable = [each for each in suggestions if _is_there(collector, each)]
-    widened = {each.place: _whole_if_small(collector, each) for each in readable}
-    refs = {place: _ref(collector, each.path, each.unit) for place, each in widened.items()}
-    found = merged(widened.values())
-    found.sort(key=lambda each: each.tier)
-    for each in found:
-        serves = tuple(refs[place] for place in each.serves if place in refs)
-        if len(serves) < len(each.serves):  # One of them is a whole file in scope.
-            serves = ()
-        _add(collector, each, serves)
+    by_file: dict[str, list[Suggestion]] = defaultdict(list)
+    for each in suggestions:
+        if _is_there(collector, each):
+            by_file[each.path].append(each)
+    stands_for: dict[Place, Suggestion] = {}
+    for path, own in by_file.items():
+        stands_for |= joined(own, collector.lines_of(path))
+    refs = {place: _ref(collector, each.path, each.unit) for place, each in stands_for.items()}
+    found = {each.place: each for each in stands_for.values()}
+    for each in sorted(found.values(), key=lambda each: (each.tier, -each.likelihood)):
+        serves = dict.fromkeys(refs.get(place, "") for place in each.serves)
+        # What is no suggestion is a file in scope, which is there in any case.
+        is_free = "" in serves or _ref(collector, each.path, each.unit) in serves
+        _add(collector, each, () if is_free else tuple(serves))
 
 
 def _add(collector: Collector, found: Suggestion, serves: Sequence[str]) -> None:
@@ -92,15 +96,6 @@ def _is_there(collector: Collector, found: Suggestion) -> bool:
     except Unreadable:
         return False
     return found.path != collector.task.path and found.unit.end <= len(lines)
-
-
-def _whole_if_small(collector: Collector, found: Suggestion) -> Suggestion:
-    lines = collector.lines_of(found.path)
-    if len(lines) > SMALL_FILE or (size := sum(map(len, lines))) > SMALL_FILE:
-        return found
-    if found.unit.kind == "imports" and found.serves:  # Its user brings the file.
-        found = replace(found, tier=Tier.NEARBY)
-    return replace(found, unit=Unit(1, len(lines)), size=size, outline=())
 
 
 def _ref(collector: Collector, path: str, unit: Unit) -> str:

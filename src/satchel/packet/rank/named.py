@@ -10,7 +10,7 @@ from satchel.packet.rank.mentions import own_name
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.shortlist import NOT_EDITED_FOR_A_TASK
-from satchel.packet.rank.suggestion import Suggestion
+from satchel.packet.rank.suggestion import Suggestion, short_name
 from satchel.records.code import Span, Unit
 from satchel.records.notes import RETIRED
 from satchel.records.packet import Quote, Tier
@@ -20,10 +20,12 @@ from satchel.sources.markdown import headings, slug
 FEW_DEFINITIONS = 2  # A name with more means only the one that ranks high, if any does.
 FEW_UNITS = 3  # A string that stands in more units is listed by line, and not quoted.
 LIKELY_FILES = 5
-LONG_SYMBOL = 8_000  # Characters. Of a longer class or function, the likeliest parts go in.
+LONG_SYMBOL = 7_000  # Characters. Of a longer class or function, the likeliest parts go in.
 MOST_FILES = 12  # That are read to find one string. Past that, it is looked for in the shortlist.
 IN_TITLE, IN_BODY = 0.1, 0.02  # The least likelihood of a named thing.
 SORTS = "spec|specification|doc|document|guide|adr|rfc|plan|design|schema|note|policy|template"
+NUMBERED = lazy_pattern(r"(?i)(?:adr|rfc|decision|doc)?[-_]?0*(\d+)\b")
+DESIGN_FOLDER = lazy_pattern(r"(?i)(?:^|/)(?:spec|adr|decision|design|rfc|plan|note|proposal)s?/")
 RENAMES = lazy_pattern(r"(?i)\b(?:renam|replac|remov|deprecat|migrat|delet)")
 
 Line = tuple[str, int]
@@ -34,23 +36,32 @@ def named_code(ranking: Ranking) -> tuple[list[Suggestion], list[Quote]]:
     query = ranking.query
     suggestions: list[Suggestion] = []
     quotes = []
-    renames = bool(RENAMES.search(query.heading))
-    for text in query.symbols:
-        defined = _definitions(ranking, text)
+    names = (*query.symbols, *_title_functions(ranking))
+    for text in dict.fromkeys((*names, *query.strings)):
+        is_name = text in names
+        is_renamed = text in query.heading and bool(RENAMES.search(query.heading))
+        defined = _definitions(ranking, text) if is_name else []
         meant = _meant(ranking, text, defined)
         for path, span in meant:
-            suggestions += _symbol(ranking, text, path, span)
-        if defined and not (renames and text in query.heading):
-            first_lines = tuple((path, span[0]) for path, span in meant or defined)
-            quotes.append(Quote(text, first_lines))
-        elif (lines := _lines_with(ranking, text)) is not None:
-            suggestions += _holders(ranking, text, lines)
-            quotes.append(Quote(text, tuple(lines), everywhere=renames and text in query.heading))
-    for text in query.strings:
-        if (lines := _lines_with(ranking, text)) is not None:
-            suggestions += _holders(ranking, text, lines)
-            quotes.append(Quote(text, tuple(lines), everywhere=True))
+            suggestions.append(_symbol(ranking, text, path, span))
+        if defined and not is_renamed:
+            places = [(path, span[0]) for path, span in meant or defined]
+            quotes.append(Quote(text, tuple(places[:FEW_UNITS])))
+            continue
+        lines = None if _may_be_prose(text, query.text) else _lines_with(ranking, text)
+        if lines is None or (not lines and " " in text and f"`{text}`" in query.text):
+            continue  # A command or an expression that is not in the code is only an example.
+        suggestions += _holders(ranking, text, lines)
+        everywhere = is_renamed or not is_name
+        quotes.append(Quote(text, tuple(lines if everywhere else lines[:FEW_UNITS]), everywhere))
     return suggestions, quotes
+
+
+def _may_be_prose(text: str, task: str) -> bool:
+    """Tell whether a word that nothing defines may be a plain name, as TypeScript is."""
+    return (
+        text.isalpha() and text[0].isupper() and f"`{text}" not in task and f'"{text}"' not in task
+    )
 
 
 def named_documents(ranking: Ranking) -> Iterator[Suggestion]:
@@ -89,6 +100,8 @@ def _definitions(ranking: Ranking, text: str) -> list[tuple[str, Span]]:
     parts = re.split(r"\.|::|#", text)
     for start in range(len(parts)):
         found = reader.project.index.definitions(".".join(parts[start:]))
+        # In Rust, each `impl` goes by the name of its type.
+        found = [each for each in found if each[1].kind == "type"] or found
         own = [(p, (s.start, s.end)) for p, s in found if p in reader.code.lengths]
         if own := [(path, span) for path, span in own if reader.is_open(path)]:
             return own
@@ -105,6 +118,8 @@ def _meant(
     ranking: Ranking, text: str, defined: Sequence[tuple[str, Span]]
 ) -> list[tuple[str, Span]]:
     """Choose among a name's definitions. A plain word, such as `status`, must also rank high."""
+    named_files = {each.path for each in ranking.shortlist.mentions}
+    defined = [each for each in defined if each[0] in named_files] or defined
     is_distinct = len(words_of(text)) > 1 or text in ranking.query.heading
     if is_distinct and len(defined) <= FEW_DEFINITIONS:
         return list(defined)
@@ -113,13 +128,25 @@ def _meant(
     return sorted(in_likely, key=lambda each: -ranking.share_of(*each))[:1]
 
 
-def _symbol(ranking: Ranking, text: str, path: str, span: Span) -> Iterator[Suggestion]:
-    units = ranking.reader.units_in(path, span)
-    if len(ranking.reader.text(path, span)) > LONG_SYMBOL:
-        units = units[:1]
-    for unit in units:
-        hop = f"the task names {text}, which is defined at {path}:{span[0]}"
-        yield _suggestion(ranking, text, path, unit, f"the task names {text}", hop, len(units))
+def _symbol(ranking: Ranking, text: str, path: str, span: Span) -> Suggestion:
+    """Suggest a symbol whole. Of a very long one, ranking picks the parts, after its opening."""
+    units = ranking.reader.units_in(path, span) or [Unit(*span)]
+    unit = units[0]
+    if len(units) > 1 and len(ranking.reader.text(path, span)) <= LONG_SYMBOL:
+        unit = Unit(*span, name=unit.name, kind="function" if unit.kind == "head" else "class")
+    hop = f"the task names {text}, which is defined at {path}:{span[0]}"
+    return _suggestion(ranking, text, path, unit, f"the task names {text}", hop, 1)
+
+
+def _title_functions(ranking: Ranking) -> list[str]:
+    """Return the plain words of the title that are functions of a file which the task names."""
+    table, words = ranking.table, set(re.findall(r"\w+", ranking.query.heading))
+    if any(name in ranking.query.heading for name in ranking.query.symbols):
+        return []
+    named = (each for each in ranking.shortlist.mentions if each.sure == 1 and not each.linked)
+    units = (table.units[row].unit() for each in named for row in table.rows.get(each.path, ()))
+    functions = (short_name(unit) for unit in units if unit.kind in ("function", "head"))
+    return [name for name in functions if name in words]
 
 
 def _holders(ranking: Ranking, text: str, lines: Sequence[Line]) -> Iterator[Suggestion]:
@@ -178,19 +205,23 @@ def _with_title_words(reader: Reader, topics: frozenset[str]) -> Iterator[str]:
 def _name_of(path: str, title: str, text: str, words: str) -> str:
     """Return the words by which a task names a file; empty if it does not.
 
-    A file's name counts as written (`retry-policy`), and a title if it is long. Either one counts
-    where the task says what it is: "the login template".
+    A long title counts, and a record's number ("ADR 7"). A short title or a file's name counts
+    where the task says what it is ("the login template"), or spells out that of a design document.
     """
     stem = own_name(path)
-    is_compound = len(words_of(stem)) > 1
-    if is_compound and re.search(rf"(?<![\w/.-]){re.escape(stem)}(?![\w/-]|\.\w)", text):
-        return stem if is_document(path) else ""
-    if (number := re.match(r"(?:adr|rfc|decision|doc)?[-_]?0*(\d+)\b", stem, re.IGNORECASE)) and (
-        found := re.search(rf"(?i)\b(adr|rfc|decision|doc)[- ]?0*{number[1]}\b", text)
-    ):
-        return found[0] if found[1].lower() in path.lower() else ""
+    number = NUMBERED.match(stem)
+    record = (
+        re.search(rf"(?i)\b(adr|rfc|decision|doc)[- ]?0*{number[1]}\b", text) if number else None
+    )
+    if record and record[1].lower() in path.lower():
+        return record[0]
     if len(title.split()) > 2 and f"-{slug(title)}-" in words:
         return title
+    is_spelled = len(words_of(stem)) > 1 and re.search(
+        rf"(?<![\w/.-]){re.escape(stem)}(?![\w/-]|\.\w)", text
+    )
+    if is_spelled and is_document(path) and DESIGN_FOLDER.search(path):
+        return stem
     for name in filter(None, (title, stem)):
         if f"-{slug(name)}-" in words and re.search(
             f"-the-{re.escape(slug(name))}-(?:{SORTS})-", words

@@ -17,7 +17,7 @@ from satchel.records.patterns import lazy_pattern
 MOST_IMPORTS = 60  # Of one file, that are followed.
 SHORT = {"function": 900, "constant": 900, "class": 1_200, "type": 2_500}  # Characters.
 # Of a unit's likelihood, how much goes to each thing that it uses.
-NEEDED = {"function": 0.12, "constant": 0.08, "class": 0.12, "type": 0.25}
+NEEDED = {"function": 0.07, "constant": 0.04, "class": 0.1, "type": 0.2}
 FEW_NEEDS = 6  # Where a unit uses more things, each of them matters less.
 IMPORTS = 0.1
 REFERENCE = lazy_pattern(r"(\.|::|->)?([A-Za-z_$][\w$]*+)")
@@ -49,12 +49,15 @@ def needs_of(reader: Reader, users: Sequence[User]) -> Iterator[Suggestion]:
         for each in found:
             share = user.likelihood * NEEDED[each.symbol.kind] * thinning
             used_by[each.path, each.symbol].append((user, share, each.edge))
+    types = {(path, symbol.name) for path, symbol in used_by if symbol.kind == "type"}
     for (path, symbol), uses in used_by.items():
+        if symbol.kind == "class" and (path, symbol.name) in types:
+            continue  # A Rust `impl`, of which the methods that are called come by themselves.
         user, _, edge = uses[0]
         chain = [f"{user.path}:{user.span[0]}-{user.span[1]} uses {symbol.name}"]
         if edge:
             chain.append(f"{edge.source}:{edge.line} {edge.verb} {path}")
-        reason = f"used by {user.name or short_path(user.path)}"
+        reason = f"used by `{user.name}`" if user.name else f"used in {short_path(user.path)}"
         likelihood = sum(share for _, share, _ in uses)
         serves = tuple((each.path, each.span) for each, _, _ in uses)
         yield interface(reader, path, symbol, likelihood, reason, chain, serves)
@@ -99,6 +102,8 @@ def interface(
         members = (each for each in reader.symbols(path) if symbol.start < each.start <= symbol.end)
         constructors = (each.signature for each in members if each.name in made_by)
         outline = (symbol.signature, *constructors)
+        if symbol.kind != "function" and len(outline) == 1:
+            outline = ()  # Its first line alone would tell nothing.
     size = sum(len(reader.text(path, span)) for span in outline or (unit.span,))
     if outline:  # A signature says less than the whole would.
         likelihood /= 3

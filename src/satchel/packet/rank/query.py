@@ -144,7 +144,7 @@ def query_of(task: Task) -> Query:
         spelling=_spelling(everything),
         heading=task.title[:LONGEST],
         identifiers=tuple(identifiers[:MOST_PHRASES]),
-        symbols=tuple(dict.fromkeys(_symbols(written)))[:MOST_PHRASES],
+        symbols=tuple(dict.fromkeys((*SUBJECT.findall(title), *_symbols(written))))[:MOST_PHRASES],
         strings=tuple(dict.fromkeys(_strings(written, brief)))[:MOST_STRINGS],
         is_feature=task.kind in ("feature", "story") or bool(FEATURE.search(title)),
     )

@@ -20,22 +20,23 @@ from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.reasons import grounds
 from satchel.packet.rank.shortlist import shortlist
 from satchel.packet.rank.siblings import sibling
-from satchel.packet.rank.suggestion import Suggestion, merged, short_name
+from satchel.packet.rank.suggestion import HEADING, Suggestion, merged, short_name
 from satchel.packet.rank.tests import pinning_tests
 from satchel.records.code import Unit
 from satchel.records.packet import Quote, Tier
 from satchel.records.tasks import Task
 
-WORTH_ITS_ROOM = 0.009  # The least likelihood for each thousand characters that are quoted.
-WORTH_LISTING = 0.0008  # The least likelihood of a unit under Nearby.
+WORTH_ITS_ROOM = 0.0095  # The least likelihood for each thousand characters that are quoted.
+WORTH_LISTING = 0.0006  # The least likelihood of a unit under Nearby.
 MOST_UNITS = 110  # Of the ranking, that are suggested at all.
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 SHORT_TASK = 25  # Telling words. A longer task is about more than the one function that it names.
-BESIDE_THE_NAMED = 0.15  # What is left of other guesses' likelihood, in such a short task.
-BESIDE_PICKS = 0.25  # And where a model has picked the code.
+BESIDE_THE_NAMED = 0.03  # The part of that room which is left for guesses in a shorter one.
+BESIDE_PICKS = 0.25  # What is left of a guess's likelihood where a model has picked the code.
+DOCUMENT = 0.5  # An agent can start on the code before it has seen the manual to be updated.
 MOST_USERS = 8  # Of the likeliest edits, whose needs are looked up.
 SHORT_FILE = 8_000  # Characters. Of a longer linked file, only its likeliest units' needs count.
-LONG_IMPORTS = 700  # Characters. A longer block of imports is listed, and never guessed whole.
+LONG_IMPORTS = 1_000  # Characters. A longer block of imports is listed, and never guessed whole.
 
 
 class Inferred(Struct, frozen=True):
@@ -63,8 +64,13 @@ def infer(
     query, key_terms = ranking.query, ranking.shortlist.key_terms
     linked = [each for each in _files_in(reader, scope) if not each.group]
     named, quotes = named_code(ranking)
-    guesses = list(_guesses(ranking, named, picks)) if query.topics or linked else []
-    edits = _settled(ranking, [*picks, *named, *guesses, *_entries(ranking, linked, guesses)])
+    guesses = (
+        list(_guesses(ranking, BESIDE_PICKS if picks else 1)) if query.topics or linked else []
+    )
+    room = PER_TOPIC * len(query.topics) ** 1.5
+    if _is_narrow(ranking, named):
+        room *= BESIDE_THE_NAMED
+    edits = _settled([*picks, *named, *guesses, *_entries(ranking, linked, guesses)], room)
 
     users = _users(reader, edits, linked)
     context = [*named_documents(ranking), *produced(reader, task), *needs_of(reader, users)]
@@ -76,16 +82,16 @@ def infer(
         context += sibling(reader, edits)
     if query.topics:
         context += bearing_notes(reader, query, key_terms)
-    suggestions = merged([*edits, *(_quoted_if_worth_it(each) for each in context)])
+    context = [_quoted_if_worth_it(each) for each in context]
+    # A constant that is not quoted is too small a thing to list.
+    context = [each for each in context if each.tier < Tier.NEARBY or each.unit.kind != "constant"]
+    suggestions = merged([*edits, *context])
     in_scope = {each.path: _best_first(ranking, each.path, suggestions) for each in linked[:50]}
     return Inferred(suggestions, quotes, in_scope, sorted(set(reader.hidden.values())))
 
 
-def _guesses(
-    ranking: Ranking, named: Sequence[Suggestion], picks: Sequence[Suggestion]
-) -> Iterator[Suggestion]:
+def _guesses(ranking: Ranking, weight: float) -> Iterator[Suggestion]:
     """Yield the units that may expect the most edits."""
-    weight = BESIDE_PICKS if picks else BESIDE_THE_NAMED if _is_narrow(ranking, named) else 1
     table, shares = ranking.table, ranking.shares
     for row in nlargest(MOST_UNITS, range(len(shares)), key=shares.__getitem__):
         if shares[row] >= WORTH_LISTING:
@@ -95,7 +101,7 @@ def _guesses(
                 path,
                 unit.unit(),
                 unit.size,
-                weight * shares[row],
+                weight * shares[row] * (DOCUMENT if is_document(path) else 1),
                 why[0][0],
                 tuple(hop for _, hop in why),
                 "note" if is_document(path) else "code",
@@ -125,17 +131,25 @@ def _entries(
                 yield replace(each, tier=Tier.INFERRED)
 
 
-def _settled(ranking: Ranking, suggestions: Iterable[Suggestion]) -> list[Suggestion]:
+def _settled(suggestions: Iterable[Suggestion], room: float) -> list[Suggestion]:
     """Decide which guesses are quoted: the best, while they are worth their room."""
-    room = PER_TOPIC * len(ranking.query.topics) ** 1.5
     found = []
     for each in sorted(merged(suggestions), key=lambda each: -each.score):
-        is_bulk = each.unit.kind == "imports" and each.size > LONG_IMPORTS
-        if each.size <= room and not is_bulk:
-            each = _quoted_if_worth_it(each)
-        room -= each.size if each.tier < Tier.NEARBY else 0
+        if each.tier == Tier.NEARBY and each.unit.kind != "imports":
+            room -= each.size + HEADING
+            each = _quoted_if_worth_it(each) if room >= 0 else each
         found.append(each)
-    return sorted(found, key=lambda each: (each.tier, -each.likelihood))
+    found.sort(key=lambda each: (each.tier, -each.likelihood))
+    return [_beside_its_code(each, found) for each in found]
+
+
+def _beside_its_code(each: Suggestion, edits: Iterable[Suggestion]) -> Suggestion:
+    """Quote a short block of imports only where some other code of its file is quoted."""
+    if each.unit.kind != "imports" or each.tier < Tier.NEARBY or each.size > LONG_IMPORTS:
+        return each
+    code = tuple(x.place for x in edits if x.path == each.path and x.tier < Tier.NEARBY)
+    quoted = _quoted_if_worth_it(each) if code else each
+    return replace(quoted, serves=code) if quoted.tier < Tier.NEARBY else each
 
 
 def _quoted_if_worth_it(each: Suggestion) -> Suggestion:

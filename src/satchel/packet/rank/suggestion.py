@@ -64,4 +64,6 @@ def merged(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
 
 def short_name(unit: Unit) -> str:
     """Return the last part of a symbol's name, or all of a title."""
+    if unit.kind == "imports":
+        return "imports"
     return unit.name if " " in unit.name else unit.name.rpartition(".")[2]
