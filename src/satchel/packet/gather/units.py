@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from satchel.graph.refs import unit_ref
 from satchel.packet.gather.collector import Collector, clean
+from satchel.packet.gather.files import add_files, file_candidate
 from satchel.packet.gather.notes import note_candidate
 from satchel.packet.gather.rules import rules_of
 from satchel.packet.rank.joining import joined
@@ -15,12 +16,16 @@ from satchel.records.code import Unit
 from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Tier
 
+BEST_SECTIONS = 3  # Of a named file that is too long to be whole.
+
 
 def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
     """Add each suggestion whose file can still be read. Nobody asked for it, so none is a gap."""
     by_file: dict[str, list[Suggestion]] = defaultdict(list)
     for each in suggestions:
-        if _is_there(collector, each):
+        if each.tier == Tier.SCOPE:
+            _add_named_file(collector, each)
+        elif _is_there(collector, each):
             by_file[each.path].append(each)
     stands_for: dict[Place, Suggestion] = {}
     for path, own in by_file.items():
@@ -66,6 +71,19 @@ def _add(collector: Collector, found: Suggestion, serves: Sequence[str]) -> None
         likelihood=found.likelihood,
     )
     collector.add_unit(candidate)
+
+
+def _add_named_file(collector: Collector, found: Suggestion) -> None:
+    """Add a file that the task names by its title. It is fitted like one named by its path."""
+    path = found.path
+    if path in collector.candidates or path == collector.task.path:
+        return
+    candidate = file_candidate(path, path, "inferred", found.tier, found.reason, found.chain[0])
+    add_files(collector, [(candidate, False)])
+    added = collector.candidates.get(path)
+    if added and added.most == "whole":
+        best = added.units[:BEST_SECTIONS]
+        collector.candidates[path] = replace(added, most="excerpt", units=best, named=True)
 
 
 def _add_head(collector: Collector, block: Suggestion, head: Unit, rules: Sequence[str]) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from satchel.index.kinds import is_document
 from satchel.index.terms import terms, words_of
 from satchel.packet.rank.mentions import own_name
@@ -89,7 +91,7 @@ def named_documents(ranking: Ranking) -> Iterator[Suggestion]:
                 f'the task names "{name}"',
                 (f'the task names "{name}", which is {path}',),
                 kind="note" if is_document(path) else "code",
-                tier=Tier.INFERRED,
+                tier=Tier.SCOPE,
                 named=True,
             )
 
@@ -135,7 +137,8 @@ def _symbol(ranking: Ranking, text: str, path: str, span: Span) -> Suggestion:
     if len(units) > 1 and len(ranking.reader.text(path, span)) <= LONG_SYMBOL:
         unit = Unit(*span, name=unit.name, kind="function" if unit.kind == "head" else "class")
     hop = f"the task names {text}, which is defined at {path}:{span[0]}"
-    return _suggestion(ranking, text, path, unit, f"the task names {text}", hop, 1)
+    found = _suggestion(ranking, text, path, unit, f"the task names {text}", hop, 1)
+    return replace(found, symbol=text)
 
 
 def _title_functions(ranking: Ranking) -> list[str]:

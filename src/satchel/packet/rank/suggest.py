@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped
 from satchel.index.kinds import is_document
+from satchel.index.units import SMALL_CLASS
 from satchel.packet.rank.dependencies import produced
 from satchel.packet.rank.mentions import Mention
 from satchel.packet.rank.named import named_code, named_documents
@@ -111,9 +112,12 @@ def _guesses(ranking: Ranking, weight: float) -> Iterator[Suggestion]:
 def _is_narrow(ranking: Ranking, named: Iterable[Suggestion]) -> bool:
     """Tell whether a short task is about the one function that its title names."""
     query = ranking.query
-    functions = {short_name(each.unit) for each in named if each.unit.kind == "function"}
-    is_short = len(query.topics) <= SHORT_TASK
-    return is_short and len(functions) == 1 and functions.pop() in query.heading
+    if len(query.topics) > SHORT_TASK:
+        return False
+    # A method of a small class comes with that class.
+    small = (each for each in named if each.unit.kind == "function" or each.size <= SMALL_CLASS)
+    names = {each.symbol for each in small if each.symbol}
+    return len(names) == 1 and names.pop() in query.heading
 
 
 def _entries(

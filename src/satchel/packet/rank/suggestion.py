@@ -26,6 +26,7 @@ class Suggestion(Struct, frozen=True):
     kind: Literal["code", "test", "interface", "note"] = "code"
     tier: Tier = Tier.NEARBY
     named: bool = False
+    symbol: str = ""  # The task's own spelling, if it names this as a symbol.
     flags: tuple[str, ...] = ()
     outline: tuple[Span, ...] = ()  # If only these lines of it are to be quoted.
     serves: tuple[Place, ...] = ()  # If it is of use only beside one of these units.

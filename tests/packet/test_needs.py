@@ -1,0 +1,139 @@
+"""What the likeliest edits bring: types, callees, imports, a test, and a sibling."""
+
+import pytest
+
+from inference_support import (
+    NOUNS,
+    VERBS,
+    function,
+    holder,
+    inferred,
+    item,
+    module,
+    quoted,
+    stocked,
+)
+
+
+@pytest.fixture
+def shop(repo):
+    return stocked(repo)
+
+
+PAY = """import os
+import sys
+
+from shop.ledger import scan_ledger
+from shop.types import Receipt, Unused
+from shop.wallet import long_walk
+
+
+def pay_out(order) -> Receipt:
+    # audit_ledger is only in a comment.
+    return Receipt(scan_ledger(order), long_walk(os.sep))
+
+
+"""
+TYPES = "".join(
+    f"class {name}:\n    total: int\n    {name.lower()}_tax: int\n\n\n"
+    for name in ("Receipt", "Unused")
+)
+
+
+@pytest.fixture
+def paying(shop):
+    padding = "".join(f"import filler_{n}_of_a_long_list_of_imports\n" for n in range(30))
+    shop.write(
+        {"shop/pay.py": padding + PAY + module("till"), "shop/types.py": TYPES + module("sum")}
+    )
+    shop.write({"shop/wallet.py": module("wallet", function("long_walk", lines=60))})
+    return inferred(shop, "`pay_out` must refuse zero")
+
+
+def test_types_and_short_callees_are_whole_and_long_ones_are_signatures(paying):
+    assert item(paying, "shop/types.py::Receipt").detail == "whole"
+    callee = item(paying, "shop/ledger.py::scan_ledger")
+    assert (callee.detail, callee.candidate.reason) == ("whole", "used by `pay_out`")
+    assert item(paying, "shop/wallet.py::long_walk").detail == "outline"
+    assert "81: def long_walk(value):" in paying.text
+    assert "unused_tax" not in paying.text
+    assert "def audit_ledger" not in paying.text
+
+
+def test_of_a_long_block_of_imports_only_the_used_lines_come(paying):
+    imports = holder(paying, "31: import os\n")
+    assert "from shop.ledger import scan_ledger" in imports.text
+    assert "import sys" not in imports.text
+    assert "filler" not in imports.text
+
+
+def test_a_linked_file_brings_what_it_imports(shop):
+    shop.write({"shop/pay.py": "from shop.ledger import scan_ledger\n\nscan_ledger(1)\n"})
+    packet = inferred(shop, "Tidy up", files=["shop/pay.py"])
+    assert quoted(packet) == ["shop/pay.py", "shop/ledger.py::scan_ledger"]
+    assert "shop/pay.py:1 imports shop/ledger.py" in item(packet, quoted(packet)[1]).candidate.chain
+
+
+def test_a_go_package_and_a_typescript_class_are_followed(repo):
+    filler = "".join(f"func Other{n}() int {{\n\treturn {n}\n}}\n\n" for n in range(40))
+    members = "".join(f"  other{n}Thing() {{\n    return {n};\n  }}\n" for n in range(60))
+    cents = "func Cents(v int) int {\n\treturn v * 100\n}\n"
+    pay = "func payOut() int {\n\treturn money.Cents(1)\n}\n"
+    save = "  saveDraft() {\n    return 77;\n  }\n"
+    close = "export function onClose(core: Core) {\n  core.saveDraft();\n}\n"
+    repo.write(
+        {
+            "go.mod": "module shop\n",
+            "money/round.go": f"package money\n\n{filler}{cents}",
+            "pay.go": f'package main\n\nimport "shop/money"\n\n{pay}',
+            "core.ts": f"export class Core {{\n{members}{save}}}\n",
+            "ui.ts": f'import {{ Core }} from "./core";\n{close}',
+        }
+    )
+    assert "return v * 100" in inferred(repo, "Fix `payOut`").text
+    assert "return 77;" in inferred(repo, "Fix `onClose`").text
+
+
+def test_a_finished_dependency_gives_the_interfaces_that_it_added(shop):
+    added = function("convert") + function("_helper")
+    shop.card("T-0", status="done").write({"shop/tariff.py": module("tariff", added)})
+    shop.commit("T-0: rates")
+    packet = inferred(shop, "Tidy up", depends_on=["T-0"])
+    assert quoted(packet) == ["shop/tariff.py::convert"]
+    assert item(packet, "shop/tariff.py::convert").candidate.reason == "added by T-0"
+
+
+def test_the_test_that_pins_the_code_comes_whole(shop):
+    for noun in ("coupon", "wallet"):
+        tests = (function(f"test_{verb}", f"    {verb}_{noun}()\n") for verb in VERBS)
+        shop.write({f"tests/test_{noun}.py": f"import shop.{noun}\n\n\n{''.join(tests)}"})
+    packet = inferred(shop, "`merge_coupon` loses the basket")
+    tests = [each for each in packet.items if each.candidate.kind == "test" and each.text]
+    assert [(each.ref, each.detail) for each in tests] == [
+        ("tests/test_coupon.py::test_merge", "whole")
+    ]
+    assert tests[0].candidate.reason == "from the tests of coupon.py"
+
+
+def test_a_test_that_is_a_call_comes_whole(shop):
+    body = "    expect(steps.next()).toBe(true);\n\n" * 15
+    cases = {
+        noun: f'  it("handles {noun}", () => {{\n{body}    use({noun});\n  }});\n' for noun in NOUNS
+    }
+    shop.write({"cart.ts": "export function totalOf(tariff) {\n  return tariff;\n}\n"})
+    shop.write({"cart.test.ts": f'describe("cart", () => {{\n{"".join(cases.values())}}});\n'})
+    text = inferred(shop, "`totalOf` ignores the tariff").text
+    assert [noun for noun, case in cases.items() if case in text] == ["tariff"]
+
+
+def test_a_feature_gets_a_sibling_and_the_place_that_registers_it(repo):
+    names = ("csv", "xml", "pdf")
+    for name in names:
+        repo.write({f"out/{name}.py": function(f"write_{name}", "    export_report()\n", 20)})
+    imports = "".join(f"from out.{name} import write_{name}\n" for name in names)
+    table = "TABLE = [\n" + "".join(f"    write_{name},\n" for name in names) + "]\n"
+    repo.write({"app.py": f"{imports}\n\n{module('till')}{table}"})
+    found = item(inferred(repo, "Add a yaml export of the report"), "app.py::TABLE")
+    assert found.detail == "whole"
+    assert found.candidate.reason.endswith("and 2 others of its kind")
+    assert "app.py::TABLE" not in quoted(inferred(repo, "The export of the report is slow"))
