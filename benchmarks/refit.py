@@ -35,7 +35,7 @@ from satchel.packet.rank.shortlist import file_signals, history_scores
 from satchel.packet.rank.suggest import rank
 
 # How hard each step's weights are pulled to zero; chosen on repositories that were left out.
-SHRINK = {"terms": 0.006, "shortlist": 0.003, "seeds": 0.004, "units": 0.004, "files": 0.01}
+SHRINK = {"terms": 0.006, "shortlist": 0.003, "units": 0.01, "files": 0.015}
 NOT_CODE = 0.5  # What an edit to a document or a settings file counts, against one to code.
 
 Array = Any  # Of numpy.
@@ -67,10 +67,9 @@ def sample_of(
             (_matrix(ranking.signals["files"]), np.array([by_file.get(p, 0) for p in table.rows]))
         ],
     }
-    for step in ("seeds", "units"):
-        signals = _matrix(ranking.signals[step])
-        files = (slice(rows.start, rows.stop) for rows in table.rows.values())
-        groups[step] = [(signals[rows].copy(), edits[rows]) for rows in files if edits[rows].any()]
+    signals = _matrix(ranking.signals["units"])
+    files = (slice(rows.start, rows.stop) for rows in table.rows.values())
+    groups["units"] = [(signals[rows].copy(), edits[rows]) for rows in files if edits[rows].any()]
     names = {"terms": of_terms, "shortlist": wide[1], **ranking.signals}
     matches = csr_matrix(np.array([table.match({term: 1}) for term in ranking.shortlist.weights]).T)
     listed = {step: list(signals) for step, signals in names.items()}
@@ -166,7 +165,7 @@ def fit_terms(found: Sequence[Sample]) -> Array:
 
 def fit(found: Sequence[Sample]) -> Weights:
     fitted = {"terms": fit_terms(found)}
-    for step in ("shortlist", "seeds", "units", "files"):
+    for step in ("shortlist", "units", "files"):
         groups = [group for each in found for group in each.groups[step]]
         fitted[step] = fit_softmax(groups, SHRINK[step])
     return {

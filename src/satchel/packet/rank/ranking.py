@@ -1,7 +1,7 @@
-"""Rank the shortlist: score its units, then its files again, and share out the task's edits."""
+"""Rank the shortlist: score its units and its files, and share out the task's edits."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from heapq import nlargest
 from math import log, log1p
@@ -18,9 +18,8 @@ from satchel.packet.rank.table import UnitTable
 from satchel.records.code import Span
 
 LIKELY_FILES = 5
-NOT_CODE = 3.0  # What a file that is not code loses of its first score.
 # The signals of a file's best unit that also speak for the file.
-BEST_OF = ("text", "title", "named", "quoted string", "similar commits", "like the seeds")
+BEST_OF = ("text", "title", "named", "quoted string", "similar commits")
 
 
 class Ranking:
@@ -70,22 +69,17 @@ class Ranking:
         return {term: table.holders(term) for term in telling}
 
     def _rank(self) -> list[float]:
+        """Give each file a share of the edits, and divide that among its units."""
         table, shortlist = self.table, self.shortlist
-        first = [shortlist.scores[p] - NOT_CODE * (p in shortlist.others) for p in table.rows]
-        of_files = shares(first)
-        of_units = self.signals["seeds"] = self._unit_signals()
-        seeds = self._shared_out(of_files, weigh("seeds", of_units))
-        of_units = self.signals["units"] = of_units | unit_signals.seed_signals(table, seeds)
-        likely = nlargest(LIKELY_FILES, zip(table.rows, of_files, strict=True), key=lambda p: p[1])
-        self.signals["files"] = self._file_signals(of_units, dict(likely))
-        fitted = zip(table.rows, weigh("files", self.signals["files"]), strict=True)
-        of_files = shares([score + shortlist.lift(path) for path, score in fitted])
-        return self._shared_out(of_files, weigh("units", of_units))
-
-    def _shared_out(self, of_files: Sequence[float], scores: Sequence[float]) -> list[float]:
-        """Share out each file's share among its units, by their scores."""
-        files = zip(of_files, self.table.by_file(scores), strict=True)
-        return [of_file * share for of_file, own in files for share in shares(own)]
+        of_units = self.signals["units"] = self._unit_signals()
+        of_files = self.signals["files"] = self._file_signals(of_units)
+        fitted = zip(table.rows, weigh("files", of_files), strict=True)
+        file_shares = shares([score + shortlist.lift(path) for path, score in fitted])
+        unit_scores = table.by_file(weigh("units", of_units))
+        found: list[float] = []
+        for of_file, scores in zip(file_shares, unit_scores, strict=True):
+            found += (of_file * share for share in shares(scores))
+        return found
 
     def _unit_signals(self) -> Signals:
         table, shortlist = self.table, self.shortlist
@@ -99,7 +93,7 @@ class Ranking:
             "similar commits": unit_signals.written_by(table, similar, self._written),
         }
 
-    def _file_signals(self, of_units: Signals, likely: Mapping[str, float]) -> Signals:
+    def _file_signals(self, of_units: Signals) -> Signals:
         """Add to the shortlist's signals what a file's units say of it."""
         table, shortlist = self.table, self.shortlist
         paths, place = list(table.rows), {path: at for at, path in enumerate(shortlist.scores)}
@@ -109,10 +103,14 @@ class Ranking:
         }
         for name in BEST_OF:
             signals[f"best {name}"] = list(map(max, table.by_file(of_units[name])))
+        others = [path for path in paths if path in shortlist.others]
+        code = [path for path in paths if path not in shortlist.others]
+        likely = dict(
+            zip(code[:LIKELY_FILES], shares([shortlist.scores[p] for p in code]), strict=False)
+        )
         folders: dict[str, float] = defaultdict(float)
         for path, share in likely.items():
             folders[path.rpartition("/")[0]] += share
-        others = [path for path in paths if path in shortlist.others]
         breadth = log1p(len(self.query.prose) / 60)
         return signals | {
             "best three": [sum(nlargest(3, own)) / 3 for own in table.by_file(of_units["text"])],

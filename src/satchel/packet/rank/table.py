@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import log
 
 from satchel.index.features import LEVELS, UnitFeatures
-from satchel.index.terms import spaced, terms
+from satchel.index.terms import terms
 from satchel.packet.rank.model import around
 from satchel.packet.rank.reader import Reader
 
@@ -35,10 +35,6 @@ class UnitTable:
 
     def text(self, row: int) -> str:
         return self.reader.text(self.paths[row], (self.units[row].start, self.units[row].end))
-
-    def names_in(self, row: int) -> set[str]:
-        """Return every name that is written in a unit."""
-        return set(spaced(self.text(row).replace("-", " ")).split())
 
     def holders(self, term: str) -> set[int]:
         """Return the rows that use a term."""

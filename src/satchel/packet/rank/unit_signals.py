@@ -3,19 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from heapq import nlargest
 from math import inf, log, log1p
 
 from satchel.index.features import TELLING
 from satchel.index.history import Commit, Hunk
-from satchel.index.terms import terms
 from satchel.packet.rank.mentions import Mention
 from satchel.packet.rank.model import Signals, rooted, scaled
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.table import UnitTable
 
-SEEDS = 12  # The likeliest units, whose likelihood spreads to those that are related to them.
-SEED_TERMS = 30
 COMMON = 60  # A string that may stand in more units than this points to none of them.
 REWRITE = 60  # Lines. A longer hunk is new code, and says nothing of where edits fall.
 CONSTRUCTORS = ("init", "constructor", "new")
@@ -122,60 +118,17 @@ def written_by(
     return rooted(scores)
 
 
-def seed_signals(table: UnitTable, shares: Sequence[float]) -> Signals:
-    """Return signals that spread from the likeliest units: by words, calls and nearness."""
-    seeds = nlargest(SEEDS, range(len(shares)), key=shares.__getitem__)
-    common: dict[str, float] = defaultdict(float)
-    for row in seeds:
-        for term in dict.fromkeys(terms(table.text(row))):
-            common[term] += shares[row]
-    telling = nlargest(SEED_TERMS, common, key=lambda term: common[term] * table.rarity(term) ** 2)
-    return {
-        "like the seeds": rooted(scaled(table.match({term: common[term] for term in telling}))),
-        "beside a seed": rooted(table.around(_scaled_by_file(table, shares), 0.2)),
-        "used by a seed": rooted(_callees(table, seeds, shares)),
-        "uses a seed": rooted(_callers(table, seeds, shares)),
-    }
-
-
-def _callees(table: UnitTable, seeds: Iterable[int], shares: Sequence[float]) -> list[float]:
-    rows_by_name = defaultdict(list)
-    for row, unit in enumerate(table.units):
-        rows_by_name[unit.name.rpartition(".")[2]].append(row)
-    scores = [0.0] * len(shares)
-    for seed in seeds:
-        own_name = table.units[seed].name.rpartition(".")[2]
-        for name in sorted((table.names_in(seed) - {own_name}) & rows_by_name.keys()):
-            for row in rows_by_name[name]:
-                nearness = 1 if table.paths[row] == table.paths[seed] else 0.5
-                scores[row] += shares[seed] * nearness / len(rows_by_name[name])
-    return scores
-
-
-def _callers(table: UnitTable, seeds: Iterable[int], shares: Sequence[float]) -> list[float]:
-    scores = [0.0] * len(shares)
-    for seed in seeds:
-        name = table.units[seed].name
-        holders = _holders(table, name.rpartition(".")[2])
-        callers = [row for row in holders if table.units[row].name != name]
-        for row in callers:
-            scores[row] += shares[seed] / len(callers) ** 0.5
-    return scores
-
-
 def _holding(table: UnitTable, strings: Iterable[str]) -> list[float]:
     """Score units by the strings that they hold as written; a rare string counts most."""
     scores = [0.0] * len(table.units)
     for text in strings:
-        holders = _holders(table, text)
+        likely = table.may_hold(text)
+        if len(likely) > COMMON:
+            continue
+        holders = [row for row in likely if text in table.text(row)]
         for row in holders:
             scores[row] += len(holders) ** -0.5
     return [log1p(score) for score in scores]
-
-
-def _holders(table: UnitTable, text: str) -> list[int]:
-    likely = table.may_hold(text)
-    return [row for row in likely if text in table.text(row)] if len(likely) <= COMMON else []
 
 
 def _scaled_by_file(table: UnitTable, column: Sequence[float]) -> list[float]:
