@@ -21,6 +21,9 @@ NEEDED = {"function": 0.07, "constant": 0.04, "class": 0.1, "type": 0.2}
 FEW_NEEDS = 6  # Where a unit uses more things, each of them matters less.
 IMPORTS = 0.1
 REFERENCE = lazy_pattern(r"(\.|::|->)?([A-Za-z_$][\w$]*+)")
+LOCAL = lazy_pattern(r"(?m)^[ \t]++(?:let |const |var )?([a-z_]\w*+) *+:?=(?![=>])|\bfor (\w++)")
+PARAMETERS = lazy_pattern(r"\b(?:def|function|fn|func) \w++(\([^)]{0,600})")
+PARAMETER = lazy_pattern(r"[(,]\s*+([a-z_]\w*+)")
 
 
 class User(Struct, frozen=True):
@@ -177,10 +180,17 @@ def _methods(
 
 
 def _names(reader: Reader, user: User) -> set[tuple[bool, str]]:
-    """Return the names in some code, outside comments and strings, and which are members."""
+    """Return the names in some code, outside comments and strings, and which are members.
+
+    Its own variables are left out, since they hide whatever else has their names.
+    """
     text, language = reader.text(user.path, user.span), language_of(user.path)
     code = "\n".join(language.code_lines(text)) if language else ""
-    return {(bool(access), name) for access, name in REFERENCE.findall(code)}
+    local = {"".join(found) for found in LOCAL.findall(code)}
+    for parameters in PARAMETERS.findall(code):
+        local.update(PARAMETER.findall(parameters))
+    found = REFERENCE.findall(code)
+    return {(bool(access), name) for access, name in found if access or name not in local}
 
 
 def _used_imports(lines: Sequence[str], unit: Unit, used: set[str]) -> list[Span]:

@@ -23,7 +23,7 @@ def bearing_notes(reader: Reader, query: Query, key_terms: Mapping[str, float]) 
     for path in _likely_notes(reader, key_terms):
         for match in best_units(reader, path, key_terms, terms(module_of(path)))[:1]:
             bears = match.share >= BEARS and len(match.shared) > 1
-            why = shared_words(query, path, match.unit.span, match.shared)
+            why = shared_words(reader, query, path, match.unit.span, match.shared)
             if bears and why and not query.is_copied_in(reader.lines(path)):
                 likelihood = LIKELIHOOD * match.share
                 found.append(

@@ -200,9 +200,14 @@ def _pairs(text: str) -> Iterator[str]:
 
 
 def _spelling(text: str) -> dict[str, str]:
-    """Map each term to the first word, name or two words that it came from."""
+    """Map each term to the first word, two words or two-word name that it came from."""
     names = spaced(text).split()
     words = [word for name in names for word in words_of(name)]
     found = {stem(a + b): f"{a} {b}" for a, b in reversed(list(pairwise(words)))}
-    found |= {term: name for name in reversed(names) for term in terms_of(name)}
+    found |= {
+        term: name
+        for name in reversed(names)
+        if len(words_of(name)) == 2
+        for term in terms_of(name)
+    }
     return found | {stem(word): word for word in reversed(words)}

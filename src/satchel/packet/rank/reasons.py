@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from satchel.index.terms import flattened
 from satchel.packet.rank.query import IN_BLOCK, Query
 from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.suggestion import short_name
 from satchel.records.code import Span
 
@@ -23,7 +25,7 @@ def grounds(ranking: Ranking, row: int) -> Iterator[Ground]:
     name = short_name(unit)
     if query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text:
         yield f"the task mentions {name}", f"the task mentions {name}, which is in {path}"
-    if words := shared_words(query, path, unit.span, ranking.terms_in(row)):
+    if words := shared_words(ranking.reader, query, path, unit.span, ranking.terms_in(row)):
         yield words
     if commit := ranking.changed_by.get(row):
         hop = f"the commit {commit.id[:7]} changed lines of it: {commit.subject}"
@@ -35,15 +37,20 @@ def grounds(ranking: Ranking, row: int) -> Iterator[Ground]:
     yield "in a likely file", f"by its words and its history, {path} is likeliest file no. {place}"
 
 
-def shared_words(query: Query, path: str, span: Span, shared: Iterable[str]) -> Ground | None:
-    """Return the ground that some lines have the task's words; None if those tell nothing."""
+def shared_words(
+    reader: Reader, query: Query, path: str, span: Span, shared: Iterable[str]
+) -> Ground | None:
+    """Return the ground that some lines have the task's words; None if those tell nothing.
+
+    Terms match across endings, so only a word that the lines really spell is said to be there.
+    """
     words = query.spelled(list(shared)[:12])
     if not words:
         return None
-    two = ", ".join(words[:2])
-    quoted = two if len(two) <= HEADING else words[0][:HEADING]
-    place = f"{path}:{span[0]}-{span[1]}"
-    return (
-        f"matches {quoted}",
-        f"{place} has these words of the task, in some form: {', '.join(words[:6])}",
-    )
+    text = flattened(reader.text(path, span))
+    exact = [word for word in words if flattened(word.replace(" ", "")) in text or word in text]
+    shown = exact or words
+    two = ", ".join(shown[:2])
+    verb = "matches" if exact else "resembles"
+    reason = f"{verb} {two if len(two) <= HEADING else shown[0][:HEADING]}"
+    return reason, f"{path}:{span[0]}-{span[1]} {verb} the task's {', '.join(shown[:6])}"

@@ -83,7 +83,7 @@ def infer(
         context += sibling(reader, edits)
     if query.topics:
         context += bearing_notes(reader, query, key_terms)
-    context = [_quoted_if_worth_it(each) for each in context]
+    context = [_quoted_if_worth_it(each) for each in context if not _is_partly_quoted(each, edits)]
     # A constant that is not quoted is too small a thing to list.
     context = [each for each in context if each.tier < Tier.NEARBY or each.unit.kind != "constant"]
     suggestions = merged([*edits, *context])
@@ -154,6 +154,14 @@ def _beside_its_code(each: Suggestion, edits: Iterable[Suggestion]) -> Suggestio
     code = tuple(x.place for x in edits if x.path == each.path and x.tier < Tier.NEARBY)
     quoted = _quoted_if_worth_it(each) if code else each
     return replace(quoted, serves=code) if quoted.tier < Tier.NEARBY else each
+
+
+def _is_partly_quoted(each: Suggestion, edits: Iterable[Suggestion]) -> bool:
+    """Tell whether an interface is a class or function of which some part is quoted already."""
+    first, last = each.unit.span
+    quoted = (x.unit for x in edits if x.tier < Tier.NEARBY and x.path == each.path)
+    parts = (unit for unit in quoted if unit.span != each.unit.span)
+    return each.kind == "interface" and any(first <= unit.start <= last for unit in parts)
 
 
 def _quoted_if_worth_it(each: Suggestion) -> Suggestion:

@@ -47,7 +47,7 @@ def pinning_tests(
     found = best_units(reader, path, _wanted(query, matches, edits))
     found.sort(key=lambda match: match.unit.kind in ("", "block", "head"))  # Whole tests first.
     for match, likelihood in zip(found, LIKELIHOODS, strict=False):
-        words = shared_words(query, path, match.unit.span, match.shared)
+        words = shared_words(reader, query, path, match.unit.span, match.shared)
         grounds = [each for each in (ties.get(path), words) if each]
         if grounds and (path in ties or match.share >= LIKE_THE_TASK):
             chain = tuple(hop for _, hop in grounds)
