@@ -48,4 +48,5 @@ def gather(project: Project, task: Task, request: Request, *, infer: bool = True
         if problem.where.startswith(links.FILE):
             collector.warn(f"Declared links may be missing: {problem.message}")
     gather_shape(collector)  # Last, since what was gathered decides it.
+    collector.redact.save()
     return collector

@@ -16,6 +16,7 @@ from satchel.index.kinds import LARGEST, is_document, is_parsed
 from satchel.index.terms import terms
 from satchel.index.units import units_of
 from satchel.packet import prose
+from satchel.packet.gather.redactor import Redactor
 from satchel.packet.lines import text_of
 from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import Unreadable
@@ -56,6 +57,7 @@ class Collector:
         self.unconsidered: list[str] = []
         self.unsearched: list[str] = []
         self.quotes: list[Quote] = []
+        self.redact = Redactor(project.tree.cache)
         self._lines: dict[tuple[str, bool], tuple[str, ...]] = {}
         self.said: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
         self._symbols: dict[str, Sequence[Symbol]] = {}
@@ -74,6 +76,10 @@ class Collector:
         paths = " ".join(each.path for each in self.scope if each.role == "file" and not each.group)
         return Counter(terms(f"{self.task.title} {self.brief[:100_000]} {paths}"))
 
+    def clean(self, text: str, most: int = 300) -> str:
+        """Do as `clean` does, more quickly for text that an earlier packet had."""
+        return one_line(self.redact(text), most)
+
     def warn(self, warning: str) -> None:
         """Put a line at the top of the footer."""
         if (line := clean(warning, 400)) not in self.warnings:
@@ -81,10 +87,10 @@ class Collector:
 
     def add(self, candidate: Candidate) -> None:
         """Add a candidate as it is: one with no text, or whose text has been through here."""
-        ref = clean(candidate.ref)
+        ref = self.clean(candidate.ref)
         if ref not in self.candidates:
-            chain = tuple(clean(hop, 1000) for hop in candidate.chain)
-            reason = clean(candidate.reason, 200)
+            chain = tuple(self.clean(hop, 1000) for hop in candidate.chain)
+            reason = self.clean(candidate.reason, 200)
             self.candidates[ref] = replace(candidate, ref=ref, reason=reason, chain=chain)
 
     def add_text(
@@ -134,7 +140,7 @@ class Collector:
         """Return a file's lines, redacted and printable. Raises Unreadable."""
         if (path, ignored_too) not in self._lines:
             text = self.project.tree.read(path, ignored_too=ignored_too)
-            self._lines[path, ignored_too] = tuple(safe_lines(text, path))
+            self._lines[path, ignored_too] = tuple(split_lines(printable(self.redact(text, path))))
         return self._lines[path, ignored_too]
 
     def symbols(self, path: str, *, ignored_too: bool = False) -> Sequence[Symbol]:

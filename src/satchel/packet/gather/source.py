@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped
 from satchel.index.kinds import is_source
-from satchel.packet.gather.collector import Collector, clean
+from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.files import add_files, file_candidate
 from satchel.records.code import Unit
 from satchel.records.packet import Tier
@@ -41,9 +41,11 @@ def gather_source(collector: Collector) -> None:
             _limit_named(collector, each, has_units=each.path in suggested)
     sliced = (project.settings.map, project.settings.terms)  # They have their own way in.
     add_units(collector, (each for each in found.suggestions if each.path not in sliced))
-    collector.quotes = [replace(each, text=clean(each.text, 80)) for each in found.quotes]
-    collector.unsearched += (clean(f"files that {hider} hides") for hider in found.hiders)
-    collector.unsearched += (clean(str(each)) for each in project.index.unsearched()[:100])
+    collector.quotes = [replace(each, text=collector.clean(each.text, 80)) for each in found.quotes]
+    collector.unsearched += (collector.clean(f"files that {hider} hides") for hider in found.hiders)
+    collector.unsearched += (
+        collector.clean(str(each)) for each in project.index.unsearched()[:100]
+    )
 
 
 def _picks(collector: Collector, reader: Reader) -> list[Suggestion]:

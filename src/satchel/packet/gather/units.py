@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from satchel.graph.refs import unit_ref
-from satchel.packet.gather.collector import Collector, clean
+from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.files import add_files, file_candidate
 from satchel.packet.gather.notes import note_candidate
 from satchel.packet.gather.rules import rules_of
@@ -30,18 +30,18 @@ def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
     stands_for: dict[Place, Suggestion] = {}
     for path, own in by_file.items():
         stands_for |= joined(own, collector.lines_of(path))
-    refs = {place: _ref(collector, each.path, each.unit) for place, each in stands_for.items()}
     found = {each.place: each for each in stands_for.values()}
+    own_refs = {place: _ref(collector, each.path, each.unit) for place, each in found.items()}
+    refs = {place: own_refs[each.place] for place, each in stands_for.items()}
     for each in sorted(found.values(), key=lambda each: (each.tier, -each.likelihood)):
         serves = dict.fromkeys(refs.get(place, "") for place in each.serves)
         # What is no suggestion is a file in scope, which is there in any case.
-        is_free = "" in serves or _ref(collector, each.path, each.unit) in serves
-        _add(collector, each, () if is_free else tuple(serves))
+        is_free = "" in serves or own_refs[each.place] in serves
+        _add(collector, each, own_refs[each.place], () if is_free else tuple(serves))
 
 
-def _add(collector: Collector, found: Suggestion, serves: Sequence[str]) -> None:
+def _add(collector: Collector, found: Suggestion, ref: str, serves: Sequence[str]) -> None:
     path, unit = found.path, found.unit
-    ref = _ref(collector, path, unit)
     if ref in collector.candidates:
         return
     kind: str = found.kind
@@ -62,7 +62,7 @@ def _add(collector: Collector, found: Suggestion, serves: Sequence[str]) -> None
         found.flags,
         path=path,
         span=unit.span,
-        units=(replace(unit, score=found.score, name=clean(short_name(unit), 60)),),
+        units=(replace(unit, score=found.score, name=collector.clean(short_name(unit), 60)),),
         outline=tuple(Unit(*span, score=found.score) for span in found.outline),
         most="outline" if found.outline else "excerpt",
         brings=tuple(brings),
@@ -88,7 +88,7 @@ def _add_named_file(collector: Collector, found: Suggestion) -> None:
 
 def _add_head(collector: Collector, block: Suggestion, head: Unit, rules: Sequence[str]) -> str:
     """Add the first lines of a long function, which only a block of it brings in."""
-    ref, name = _ref(collector, block.path, head), clean(short_name(head), 60)
+    ref, name = _ref(collector, block.path, head), collector.clean(short_name(head), 60)
     if ref not in collector.candidates:
         candidate = Candidate(
             ref,
@@ -118,4 +118,6 @@ def _is_there(collector: Collector, found: Suggestion) -> bool:
 
 def _ref(collector: Collector, path: str, unit: Unit) -> str:
     length = len(collector.lines_of(path))
-    return clean(unit_ref(collector.project, path, unit.span, collector.symbols(path), length))
+    return collector.clean(
+        unit_ref(collector.project, path, unit.span, collector.symbols(path), length)
+    )
