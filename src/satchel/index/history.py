@@ -47,8 +47,9 @@ class Hunk(Struct, frozen=True):
 class History:
     """The newest commits that HEAD holds. Without git there are none."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, window: int | None = None) -> None:
+        """A smaller `window` of commits is quicker to read, and is cached apart."""
+        self._tree, self._window = tree, window or WINDOW
         self._head = tree.git.begin("rev-parse", "HEAD", "--git-path", "shallow")
 
     @cached_property
@@ -61,16 +62,19 @@ class History:
         head, shallow = os.fsdecode(found).splitlines()
         # Deepening a shallow clone changes what its oldest commit seems to have touched.
         version = f"{code_stamp('index')} {stamp(self._tree.root / shallow)}"
-        shelf = cache.load("history", tuple[str, str, list[Commit]])
+        name = "history" if self._window == WINDOW else f"history-{self._window}"
+        shelf = cache.load(name, tuple[str, str, list[Commit]])
         if shelf and shelf[:2] == (version, head):
             return shelf[2]
         known = {each.id: each for each in shelf[2]} if shelf and shelf[0] == version else {}
-        listed = git.run("rev-list", "--no-merges", f"--max-count={WINDOW}", head, "--") or b""
+        listed = (
+            git.run("rev-list", "--no-merges", f"--max-count={self._window}", head, "--") or b""
+        )
         ids = listed.decode().split()
         known |= self._read([each for each in ids if each not in known])
         commits = [known[each] for each in ids if each in known]
         if commits:
-            cache.save("history", (version, head, commits))
+            cache.save(name, (version, head, commits))
         return commits
 
     def commits_of(self, task: Task) -> list[Commit]:

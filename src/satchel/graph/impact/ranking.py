@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from satchel.graph.impact import signals
+from satchel.index.history import History
 from satchel.index.kinds import is_source, is_test_file, suffix_of
 from satchel.index.languages import family_of
 from satchel.records.impact import FAR, Affected
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
     from satchel.graph.impact.changes import Change
     from satchel.graph.project import Project
 
-# What each signal is worth. docs/impact.md says how these were fitted.
+# What each signal is worth, fitted on real commits to predict the tests that they edited.
 WORDS, HISTORY, RECENCY, USE, PATH, NAME, FOLDER = 4.0, 2.0, 2.2, 1.7, 1.3, 1.1, 1.0
 HELPER = 3.0  # What a file loses if it only supports tests.
+MOST_COMMITS = 1000  # Older ones add nothing to the order.
 SHORTLIST = 50  # The best so far, whose names and folders are then compared.
 # A test that no chain reaches must be among the first few, and meet one of the bars below.
 MOST_UNREACHED = 10
@@ -56,7 +58,7 @@ class Evidence:
     def __init__(self, project: Project, changes: Sequence[Change]) -> None:
         self._project = project
         self._changed = list(dict.fromkeys(each.path for each in changes))[: signals.MOST_FILES]
-        shelf, commits = project.index.test_shelf, project.history.commits
+        shelf, commits = project.index.test_shelf, History(project.tree, MOST_COMMITS).commits
         self._tests = shelf.lengths
         wanted = signals.weighted_terms(changes)
         self._words = signals.by_words(shelf, wanted)

@@ -9,6 +9,7 @@ from functools import cache
 from math import log, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
+from satchel.index.history import SWEEP
 from satchel.index.terms import stem, terms, words_of
 
 if TYPE_CHECKING:
@@ -21,8 +22,6 @@ MOST_TERMS = 60  # Of the change, the weightiest first.
 MOST_FILES = 20  # Of a larger change, the first ones stand for all.
 MOST_TEXT = 20_000  # Characters that are read of one file's change.
 NAMES, LINES, AROUND = 3, 2, 1  # The weight of a term, by where in the change it stands.
-MOST_COMMITS = 1000
-SWEEP = 40  # A commit to more files than this says nothing about any one of them.
 FADING = 0.85  # What a commit counts, beside the next newer one to the same file.
 FOLDER_FILES = ("__init__", "index", "mod", "main")  # These go by the name of their folder.
 LAYOUT_WORDS = frozenset({"test", "tests", "spec", "src", "main", "java"})
@@ -95,7 +94,7 @@ def by_history(
 ) -> dict[str, Together]:
     """Of the commits to a changed file, the share that edited the test too. New ones count most."""
     found: dict[str, Together] = {}
-    focused = [each.files for each in commits[:MOST_COMMITS] if len(each.files) <= SWEEP]
+    focused = [each.files for each in commits if len(each.files) <= SWEEP]
     for path in changed:
         shares: Strengths = {}
         counts: Counter[str] = Counter()
@@ -116,7 +115,7 @@ def by_history(
 def by_recency(commits: Sequence[Commit], tests: Container[str]) -> Strengths:
     """Work goes on where it has just been."""
     scores: Strengths = {}
-    for age, commit in enumerate(commits[:MOST_COMMITS], 1):
+    for age, commit in enumerate(commits, 1):
         edited = [file for file in commit.files[: SWEEP + 1] if file in tests]
         for test in edited if len(commit.files) <= SWEEP else ():
             scores[test] = scores.get(test, 0) + 1 / age / sqrt(len(edited))
