@@ -14,7 +14,12 @@ from satchel.records.patterns import lazy_pattern
 ABOVE = ("#", "//", "/*", "*", "@", "--", "<!--")  # Such a line belongs to the one below it.
 GOES_ON = lazy_pattern(r"\}?\s*+(?:else|elif|elsif|except|catch|finally|rescue)\b|\??\.\w")
 CLOSES = lazy_pattern(r"[)\]}{>?:]|&&|\|\||</|/>|end\b|fi\b|done\b|esac\b")
-QUOTES = lazy_pattern(r"\"\"\"|'''|`")
+LONG_QUOTES = ('"""', "'''", "`")
+# Those, and what may hold one without opening a string: a short string, a pattern or a comment.
+QUOTED = lazy_pattern(
+    r"\"\"\"|'''|`|\"(?:[^\"\\]|\\.)*+\"|'(?:[^'\\]|\\.)*+'|[(=] ?/(?:[^/\\]|\\.)++/| (?://|#) .*"
+)
+ESCAPE = lazy_pattern(r"\\[\\`\"']")
 DEFINITION = lazy_pattern(r"\s*+(?:async )?(def|function|func|fn|sub|class) (\w+)")
 # A test, a command or a route: a call that takes a title, and further on a function.
 TITLED_CALL = lazy_pattern(
@@ -23,6 +28,7 @@ TITLED_CALL = lazy_pattern(
 CALLBACK = lazy_pattern(r"=> \{|\bfunc(?:tion)? ?\(| do\b[ |\w,]*$", re.MULTILINE)
 SUITES = ("describe", "context", "suite")
 KEY = lazy_pattern(r"\s*+['\"]?([\w.$@/-]{1,60})['\"]?:\s*+[\[{]?$")
+LONGEST_LINE = 2_000  # Characters. A longer line is data, and is not looked into.
 LONGEST_TITLE = 60
 LONGEST_SIGNATURE = 40  # Lines.
 
@@ -83,11 +89,17 @@ def _depths(lines: Sequence[str], span: Span) -> dict[int, int]:
 
 def _quote_left_open(text: str, open_quote: str) -> str:
     """Follow strings that span lines, whose indentation means nothing."""
-    for quote in QUOTES.findall(text):
-        if not open_quote:
-            open_quote = quote
-        elif quote == open_quote:
-            open_quote = ""
+    if len(text) > LONGEST_LINE or not any(quote in text for quote in LONG_QUOTES):
+        return open_quote
+    while text:
+        if open_quote:
+            _, closed, text = ESCAPE.sub("", text).partition(open_quote)
+            open_quote = "" if closed else open_quote
+        elif found := QUOTED.search(text):
+            open_quote = found[0] if found[0] in LONG_QUOTES else ""
+            text = text[found.end() :]
+        else:
+            break
     return open_quote
 
 

@@ -1,31 +1,37 @@
 """The menu: all that a model sees of a task and its project. Every line of it is redacted."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from satchel.graph.scope import Scoped
-from satchel.index.terms import flattened, opening
+from satchel.index.terms import flattened, opening, words_of
 from satchel.packet.gather.card import spelled
 from satchel.packet.gather.collector import clean, safe_lines
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.named import named_code
+from satchel.packet.rank.needs import User
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.suggestion import short_name
+from satchel.packet.rank.tests import pinning_tests
 from satchel.packet.render.formats import fenced
 from satchel.records.code import Unit
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
 
 LIMIT = 24_000  # Characters.
-TASK, HITS, NAMES, ASKED = 6_000, 1_800, 1_800, 8_000  # The most for each part.
-HINTED = 70  # Of the likeliest units, each shows its line that is most like the task.
+TASK, HITS, TESTS, NAMES, ASKED = 6_000, 1_800, 700, 1_400, 8_000  # The most for each part.
+LEAST_SHARE = 0.00003  # Of a unit that is outlined. A task with a clear aim gets a shorter menu.
+HINTED = 90  # Of the likeliest units, each shows its line that is most like the task.
 HINT = 72  # Characters of such a line.
 MOST_HITS = 5  # Of one string.
+WORDS = re.compile(r"\w\W+\w+\W+\w")  # Three, at least.
 
 INSTRUCTIONS = """\
 You are choosing the code that another engineer will be given to do the task below. They should be
 able to start editing at once, without opening a file. You cannot open files: decide from the
-outlines, which give each unit as `FIRST-LAST name | one of its lines`, likeliest file first.
+outlines, which give each unit as `FIRST-LAST name | one of its lines`, likeliest file first. The
+order is only a guess from words, and a gap in the numbers is code that is not listed.
 
 Answer with one line for each unit, the surest first, and nothing else:
 
@@ -60,7 +66,12 @@ class Menu:
         rest = [
             _section("What you asked for", (asked_for or "").splitlines(keepends=True), ASKED),
             _section("Lines that hold the task's names and strings", self._hits(), HITS),
-            _section("Other files that match", self._other_files(), NAMES),
+            _section("Tests", self._tests(), TESTS),
+            _section(
+                "Other files that match; a short one can be picked whole",
+                self._other_files(),
+                NAMES,
+            ),
         ]
         room = LIMIT - len(top) - sum(map(len, rest))
         return "".join((top, self._outlines(room), *rest))
@@ -78,8 +89,12 @@ class Menu:
         room -= len(title) + 1
         rows: dict[str, dict[int, str]] = {path: {} for path in files}
         for place, row in enumerate(sorted(range(len(shares)), key=lambda row: -shares[row])):
-            path = table.paths[row]
-            text = self._row(path, table.units[row].unit(), hinted=place < HINTED)
+            path, unit = table.paths[row], table.units[row]
+            if shares[row] < LEAST_SHARE:
+                break
+            if unit.start == 1 and not unit.kind and 2 * unit.prose > unit.end:
+                continue  # A licence, or the file's opening comment.
+            text = self._row(path, unit.unit(), hinted=place < HINTED)
             room -= len(text) + (0 if rows[path] else len(self._file_row(path)))
             if room < 0:
                 break
@@ -94,9 +109,9 @@ class Menu:
 
     def _row(self, path: str, unit: Unit, *, hinted: bool) -> str:
         """Spell a unit. One with no name of its own always shows one of its lines."""
-        name = unit.name if unit.kind in ("class", "type") else short_name(unit)
-        if unit.name.count(".") == 1 and hinted:
-            name = unit.name
+        name = short_name(unit)
+        if " " not in name and (hinted or len(words_of(name)) == 1):  # With its class.
+            name = ".".join(unit.name.split(".")[-2:])
         if " " in name:  # A title, which could hold anything.
             name = clean(name)
         label = {"imports": "imports", "block": f"in {name}", "head": f"head of {name}"}
@@ -109,7 +124,9 @@ class Menu:
         """Return the line of a unit with most of the task's words, or else its first long one."""
         name = short_name(unit) if unit.kind not in ("", "block") else "\n"
         lines = (line.strip() for line in self._lines(path)[unit.start - 1 : unit.end])
-        telling = [line for line in lines if len(line) > 12 and name not in line]
+        telling = [
+            line for line in lines if len(line) > 12 and name not in line and WORDS.search(line)
+        ]
 
         def likeness(line: str) -> float:
             plain = flattened(line[:HINT])
@@ -129,6 +146,16 @@ class Menu:
         for path, line in dict.fromkeys(places):
             text = "".join(self._lines(path)[line - 1 : line]).strip()
             yield f"{clean(path)}:{line}: {one_line(text, HINT)}\n"
+
+    def _tests(self) -> Iterator[str]:
+        """Yield the few tests that are nearest to the likeliest files."""
+        ranking = self._ranking
+        likely = ranking.likeliest_files(3).items()
+        edits = [User(path, (1, 1), "", share) for path, share in likely]
+        in_scope = {each.path for each in self._scope}
+        key_terms = ranking.shortlist.key_terms
+        for each in pinning_tests(self._reader, ranking.query, key_terms, edits, in_scope):
+            yield f"{clean(each.path)}:{self._row(each.path, each.unit, hinted=False)}"
 
     def _other_files(self) -> Iterator[str]:
         """Yield the names of files in scope, and of the next best code, tests and documents."""
