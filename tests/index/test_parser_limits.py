@@ -15,7 +15,7 @@ from satchel.index import parse as parser
 from satchel.index.languages import go, python
 from satchel.index.parse import parse
 from satchel.index.strays import may_be_strays
-from satchel.index.workers import apart
+from satchel.index.workers import run_isolated
 
 
 def unskimmed(path, text, language):
@@ -46,8 +46,8 @@ def test_ordinary_code_and_tables_of_numbers_need_no_process_of_their_own():
 
 
 def test_work_that_is_set_apart_is_killed_at_its_deadline():
-    assert apart(time.sleep, 3600, seconds=0.2) is None
-    assert apart(abs, -2, seconds=60) == 2
+    assert run_isolated(time.sleep, 3600, seconds=0.2) is None
+    assert run_isolated(abs, -2, seconds=60) == 2
 
 
 def test_a_lexer_that_reports_no_progress_is_stopped(monkeypatch):

@@ -3,13 +3,13 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from satchel.index.pieces import LONGEST, SHORTEST, pieces
 
 from satchel.index.parse import parse
-from satchel.index.pieces import LONGEST, SHORTEST, pieces
 from satchel.index.search import Search
 from satchel.index.terms import key_of, terms
 from satchel.records.code import Symbol
-from satchel.sources.files import split_lines
+from satchel.sources.text_files import split_lines
 
 
 def cut(text, path="a.py"):

@@ -206,4 +206,6 @@ def test_it_opens_in_a_thread_with_no_real_streams_and_reports_progress(repo, mo
 
 def test_workers_that_die_lose_no_work(monkeypatch):
     monkeypatch.setattr(workers, "START", "raise SystemExit")
-    assert list(workers.spread(sum, iter([[n, 1] for n in range(20)]))) == list(range(1, 21))
+    assert list(workers.run_in_parallel(sum, iter([[n, 1] for n in range(20)]))) == list(
+        range(1, 21)
+    )

@@ -15,8 +15,8 @@ from satchel.packet import prose
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Request
 from satchel.records.tasks import Link
-from satchel.sources.files import split_lines
 from satchel.sources.markdown import headings, list_items, split_front
+from satchel.sources.text_files import split_lines
 
 
 def joined(words, glue, most):

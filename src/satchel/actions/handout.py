@@ -10,7 +10,7 @@ from satchel.graph.project import Project
 from satchel.records.errors import Failed
 from satchel.records.govern import Handed, Handout
 from satchel.records.packet import DETAILS, Packet
-from satchel.store.folders import drafted, write_atomically
+from satchel.store.folders import replacing, write_atomically
 
 
 def own_cache() -> Path:
@@ -58,7 +58,7 @@ def write_packet(project: Project, packet: Packet) -> Path:
 def write_own(file: Path, text: str) -> None:
     """Write a file that only this user can read: it may hold the person's own settings."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with drafted(file) as draft:
+    with replacing(file) as draft:
         draft.touch(mode=0o600)
         draft.write_bytes(text.encode())
 

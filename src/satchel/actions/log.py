@@ -14,8 +14,8 @@ from satchel.records import limits
 from satchel.records.errors import Cause, OverBudget, Unreadable
 from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.text import one_line
-from satchel.sources.files import check_not_pointer, check_size
 from satchel.sources.secrets import redact
+from satchel.sources.text_files import check_not_pointer, check_size
 
 BUDGET = 2000
 LEAST = 80  # Characters of the log itself, below which an excerpt says nothing.

@@ -12,8 +12,8 @@ from satchel.records.errors import Cause, SatchelError, Unreadable, unknown
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.records.text import printable
-from satchel.sources.files import split_lines
 from satchel.sources.secrets import redact
+from satchel.sources.text_files import split_lines
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project

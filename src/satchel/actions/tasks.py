@@ -14,8 +14,8 @@ from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import MEDIUM, Problem, Status, Task
 from satchel.records.text import one_line
-from satchel.sources.files import plain_line_ends, read_stream, read_text
 from satchel.sources.secrets import is_private, redact
+from satchel.sources.text_files import plain_line_ends, read_stream, read_text
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project

@@ -62,9 +62,9 @@ def _by_imports(index: Path, path: str) -> list[str]:
 
 
 def _by_name(paths: Sequence[str]) -> Nearest:
-    from satchel.index.kinds import is_source, stays_out
+    from satchel.index.kinds import is_excluded, is_source
 
-    sources = [path for path in paths if is_source(path) and not stays_out(path)]
+    sources = [path for path in paths if is_source(path) and not is_excluded(path)]
     tests = list(filter(_is_runnable_test, sources))
     named: Nearest = {}
     for test in tests:

@@ -10,7 +10,8 @@ from satchel.graph.refs import WITHIN, lines_ref
 from satchel.records.code import Anchor, Span
 from satchel.records.errors import Unreadable
 from satchel.records.packet import Choice
-from satchel.sources.files import Tree, split_lines
+from satchel.sources.files import Tree
+from satchel.sources.text_files import split_lines
 
 BLANK = 0  # The checksum of a blank line.
 EDGE = 3  # So many rewritten lines at either end of a range are still taken to be part of it.

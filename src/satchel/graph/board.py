@@ -60,7 +60,7 @@ class Board:
     def __init__(
         self,
         written: Sequence[Task],
-        declared: dict[str, links.Declared],
+        declared: dict[str, links.DeclaredLinks],
         problems: Iterable[Problem],
         cache: Cache,
         now: float | None = None,
@@ -70,7 +70,7 @@ class Board:
         self.faults = list(dict.fromkeys(problems))
         self._unknown: dict[str, tuple[str, ...]] = {}
         self._records = _grouped(written, lambda task: [task.id])
-        self._declared: dict[str, list[links.Declared]] = defaultdict(list)
+        self._declared: dict[str, list[links.DeclaredLinks]] = defaultdict(list)
         for name, entry in declared.items():
             ids = self._ids(name)
             self._declared[ids[0] if len(ids) == 1 else name].append(entry)

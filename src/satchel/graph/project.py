@@ -18,7 +18,7 @@ from satchel.sources.settings import load_settings
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
-    from satchel.index.build import Survey
+    from satchel.index.build import LastIndex
     from satchel.index.history import History
     from satchel.index.query import Index
     from satchel.index.testing import Tests
@@ -107,10 +107,10 @@ class Project:
         return open_index(self._all_files, self._survey, self.progress)
 
     @once
-    def _survey(self) -> Survey:
-        from satchel.index.build import survey
+    def _survey(self) -> LastIndex:
+        from satchel.index.build import check_last_index
 
-        return survey(self._all_files)
+        return check_last_index(self._all_files)
 
     @once
     def tests(self) -> Tests:

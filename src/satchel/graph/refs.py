@@ -16,10 +16,10 @@ from satchel.records.errors import Ambiguous, Cause, SatchelError, Unreadable, u
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
-from satchel.sources.files import split_lines
 from satchel.sources.globs import is_glob, matcher
 from satchel.sources.markdown import headings, slug
 from satchel.sources.paths import relative
+from satchel.sources.text_files import split_lines
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project

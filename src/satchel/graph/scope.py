@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from satchel.graph.refs import WITHIN, Target, resolve_path
 from satchel.records.code import Span
 from satchel.records.errors import Ambiguous, SatchelError, Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Link, Task
+from satchel.records.tasks import Link, LinkRole, Task
 from satchel.sources.globs import is_glob
 from satchel.sources.paths import is_markdown, relative
 from satchel.sources.trackers import folders_of
@@ -22,7 +22,6 @@ from satchel.sources.trackers import folders_of
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-Role = Literal["file", "note", "slice"]
 URL = lazy_pattern(r"[a-z][a-z0-9+.-]{1,20}://")
 WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
 QUOTES = "`'\"“”„‟‘’‚‛«»‹›「」『』《》〈〉【】＂＇"
@@ -40,7 +39,7 @@ class Scoped(Struct, frozen=True):
     ref: str
     path: str
     span: Span | None
-    role: Role
+    role: LinkRole
     reason: str
     owner: str = ""  # The task that says so: this one, or an ancestor.
     named: bool = False  # Found in the text, where a link was not recorded.
@@ -124,7 +123,7 @@ def _named(project: Project, task: Task, *, inherited: bool) -> Iterator[Scoped]
     reason = f"named in {task.id}" if inherited else "named in the task"
     for target in _files_in_text(project, task, f"{task.title}\n{task.text(*task.brief_roles)}"):
         if target.path != task.path:
-            role: Role = "note" if is_markdown(target.path) else "file"
+            role: LinkRole = "note" if is_markdown(target.path) else "file"
             yield Scoped(target.ref, target.path, target.span, role, reason, task.id, named=True)
 
 

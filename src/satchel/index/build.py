@@ -17,8 +17,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.index.kinds import stays_out
-from satchel.index.manifest import Manifest, checksum
+from satchel.index.kinds import is_excluded
+from satchel.index.manifest import IndexManifest, checksum
 from satchel.index.query import Index
 from satchel.records.code import Progress
 from satchel.sources.files import Tree
@@ -28,22 +28,22 @@ from satchel.store.uri import file_uri
 PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
 
 
-class Survey(Struct, frozen=True):
+class LastIndex(Struct, frozen=True):
     """The last index, if it is whole, and how the files that it knows stand now."""
 
-    manifest: Manifest
+    manifest: IndexManifest
     db: sqlite3.Connection | None
     stamps: dict[str, str]
 
 
-def survey(tree: Tree) -> Survey:
+def check_last_index(tree: Tree) -> LastIndex:
     """Do the part of opening the index that needs no list of files, while git makes that list."""
     tree.look_ahead()
     manifest, db = _published(tree)
-    return Survey(manifest, db, stamps_in(tree.root, manifest.stamps))
+    return LastIndex(manifest, db, stamps_in(tree.root, manifest.stamps))
 
 
-def open_index(tree: Tree, last: Survey, progress: Progress | None = None) -> Index:
+def open_index(tree: Tree, last: LastIndex, progress: Progress | None = None) -> Index:
     """Return an index of the work tree as it is now."""
     manifest, db, stamps = last.manifest, last.db, last.stamps
     is_current = stamps == manifest.stamps and UNSETTLED not in stamps.values()
@@ -62,7 +62,7 @@ def _listing(tree: Tree) -> str:
     return checksum([*tree.paths, *tree.git.nested(), tree.inner_catalogs])
 
 
-def _updated(tree: Tree, last: Survey, progress: Progress | None, *, on_disk: bool) -> Index:
+def _updated(tree: Tree, last: LastIndex, progress: Progress | None, *, on_disk: bool) -> Index:
     """Update the index. Only then is it known which vendored folders are really the project's."""
     index = _update(tree, last, last.manifest.own, progress, on_disk=on_disk)
     if index.manifest.own == last.manifest.own:
@@ -71,7 +71,9 @@ def _updated(tree: Tree, last: Survey, progress: Progress | None, *, on_disk: bo
     return _update(tree, last, index.manifest.own, progress, on_disk=on_disk)
 
 
-def _wanted(tree: Tree, last: Survey, own: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+def _wanted(
+    tree: Tree, last: LastIndex, own: Sequence[str]
+) -> tuple[dict[str, str], dict[str, str]]:
     """Stamp the files to index, and those that tell whether a vendored folder should be."""
     from satchel.index import vendored
     from satchel.sources.trackers import card_test
@@ -83,7 +85,7 @@ def _wanted(tree: Tree, last: Survey, own: Sequence[str]) -> tuple[dict[str, str
         undecided = vendored.undecided(tree.known)
         ours = {path for folder in own for path in undecided.get(folder, ())}
         is_card = card_test(tree)
-        paths = [p for p in tree.paths if p in ours or not (stays_out(p) or is_card(p))]
+        paths = [p for p in tree.paths if p in ours or not (is_excluded(p) or is_card(p))]
         probed = vendored.to_probe(undecided)
         unseen = {path: UNSETTLED for path in (*paths, *probed) if path not in stamps}
         stamps = stamps | stamps_in(tree.root, unseen)
@@ -91,7 +93,7 @@ def _wanted(tree: Tree, last: Survey, own: Sequence[str]) -> tuple[dict[str, str
 
 
 def _update(
-    tree: Tree, last: Survey, own: Sequence[str], progress: Progress | None, *, on_disk: bool
+    tree: Tree, last: LastIndex, own: Sequence[str], progress: Progress | None, *, on_disk: bool
 ) -> Index:
     from satchel.index.unsearched import with_gaps
     from satchel.index.update import Update
@@ -102,7 +104,7 @@ def _update(
     if manifest.catalogs != tree.inner_catalogs:  # Any file may have been closed, or opened.
         if base:
             base.close()
-        manifest, base = Manifest(), None
+        manifest, base = IndexManifest(), None
     file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
     update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
     try:
@@ -139,15 +141,15 @@ def _update(
             base.close()
 
 
-def _published(tree: Tree) -> tuple[Manifest, sqlite3.Connection | None]:
+def _published(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | None]:
     """Open the current index. One that is missing, damaged or outdated reads as none."""
-    manifest = tree.cache.load("index", Manifest)
+    manifest = tree.cache.load("index", IndexManifest)
     if manifest and manifest.version == _version(tree):
         file = tree.cache.folder / os.path.basename(manifest.file)
         with suppress(OSError, sqlite3.Error):
             if identity(file.stat()) == manifest.seal:
                 return manifest, _read_only(file)
-    return Manifest(), None
+    return IndexManifest(), None
 
 
 def _version(tree: Tree) -> str:
@@ -163,7 +165,7 @@ def _read_only(file: Path) -> sqlite3.Connection:
 
 
 def _draft(
-    tree: Tree, manifest: Manifest, base: sqlite3.Connection | None, file: Path | None
+    tree: Tree, manifest: IndexManifest, base: sqlite3.Connection | None, file: Path | None
 ) -> sqlite3.Connection:
     """Return a copy of the current index to change, or an empty index if there is none."""
     import shutil

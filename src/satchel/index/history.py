@@ -36,7 +36,7 @@ class Commit(Struct, frozen=True, array_like=True, gc=False):
         return self.message.partition("\n")[0]
 
 
-class Hunk(Struct, frozen=True):
+class CommitHunk(Struct, frozen=True):
     """One place in a file as a commit left it. Lines are stripped, to be found again by text."""
 
     commit: str
@@ -97,7 +97,9 @@ class History:
             if any(name in message for name in names) and claim.search(message)
         ]
 
-    def hunks(self, commits: Sequence[Commit], paths: Iterable[str], context: int) -> list[Hunk]:
+    def hunks(
+        self, commits: Sequence[Commit], paths: Iterable[str], context: int
+    ) -> list[CommitHunk]:
         """Return what some commits wrote in some files, with lines of context around it."""
         wanted = set(paths).intersection(path for commit in commits for path in commit.files)
         ids = [commit.id for commit in commits if wanted.intersection(commit.files)]
@@ -112,7 +114,7 @@ class History:
                 for hunk in file.hunks if file.path in wanted else ():
                     body = rows[hunk.rows[0] : hunk.rows[1]]
                     kept = (row[1:].strip() for row in body if row.startswith(("+", " ")))
-                    found.append(Hunk(rows[0], file.path, tuple(kept)))
+                    found.append(CommitHunk(rows[0], file.path, tuple(kept)))
         return found
 
     @cached_property

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from satchel.index.kinds import stays_out
+from satchel.index.kinds import is_excluded
 from satchel.records.code import Edge, Import, Parsed
 from satchel.sources.files import Tree
 from satchel.sources.paths import composed, shared_folders
-from satchel.sources.tails import Tails
+from satchel.sources.tails import PathSuffixes
 
 T = TypeVar("T")
 Offered = Mapping[str, Sequence[str]]  # Each name in one namespace, and the files that define it.
@@ -52,14 +52,14 @@ class Layout:
 
     def named(self, *names: str) -> list[str]:
         """List the project's own files that have one of these names."""
-        return [path for name in names for path in self.ending(name) if not stays_out(path)]
+        return [path for name in names for path in self.ending(name) if not is_excluded(path)]
 
     def ending(self, tail: str) -> list[str]:
         return self._tails.ending_in(tail)
 
     def read(self, path: str) -> str:
         """Return a build file's text; empty if it cannot be read."""
-        if path not in self._known or stays_out(path):
+        if path not in self._known or is_excluded(path):
             return ""
         self.consulted.add(path)
         return self._tree.read_or_empty(path)
@@ -81,8 +81,8 @@ class Layout:
         return {composed(path): path for path in self.paths if not path.isascii()}
 
     @cached_property
-    def _tails(self) -> Tails:
-        return Tails(self.paths)
+    def _tails(self) -> PathSuffixes:
+        return PathSuffixes(self.paths)
 
 
 class Importer:

@@ -99,13 +99,13 @@ def is_document(path: str) -> bool:
     return path.lower().endswith(DOCUMENTS)
 
 
-def stays_out(path: str) -> bool:
+def is_excluded(path: str) -> bool:
     """Tell from its path alone that a file is binary, data, vendored, generated or a tracker's."""
     return (
         suffix_of(path) in NOT_READ
         or path.endswith(GENERATED_NAMES)
         or bool(vendored_folder(path) or RELEASE.search(path))
-        or is_trackers(path)
+        or is_card(path)
     )
 
 
@@ -123,11 +123,6 @@ def vendored_folder(path: str) -> str:
     """Return the outermost folder of a path that is named as vendored or built; else nothing."""
     found = VENDORED_FOLDER.search(f"/{path}")
     return path[: found.end() - 1] if found else ""
-
-
-def is_trackers(path: str) -> bool:
-    """Tell whether a file lies in a tracker's own folder, or in satchel's."""
-    return is_card(path)
 
 
 def is_machine_made(path: str, text: str) -> bool:

@@ -27,7 +27,7 @@ BRACED = r"\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"
 DOLLAR_HOLES = rf"(?<=\$)(?<!\\\$)(?:\w+|{BRACED})"  # As in "$total" and "${cart.total}".
 
 
-class Found(Struct, frozen=True):
+class Definition(Struct, frozen=True):
     """A definition. One with no name is only searched for the definitions inside it."""
 
     name: str
@@ -38,10 +38,10 @@ class Found(Struct, frozen=True):
     through: Node | None = None  # Its last node, where the grammar puts its parts side by side.
 
 
-Rule = Callable[["Node"], Found | None]
+DefinitionRule = Callable[["Node"], Definition | None]
 
 
-class Source(Struct, frozen=True, dict=True):
+class SourceFile(Struct, frozen=True, dict=True):
     """One file while it is being parsed."""
 
     path: str
@@ -97,8 +97,8 @@ class Language(Struct, frozen=True):
 
     family: str  # Languages of one family can import each other.
     grammar: Callable[[str], object]  # Loads the tree-sitter grammar for a suffix.
-    rules: Mapping[str, Rule]  # By node type.
-    imports: Callable[[Source], Iterable[Import]]
+    rules: Mapping[str, DefinitionRule]  # By node type.
+    imports: Callable[[SourceFile], Iterable[Import]]
     # None for an import that should be in the project and is not; nothing for a library's.
     resolve: Callable[[Importer, Import], Iterable[Edge] | None]
     containers: Collection[str] = ()  # Node types whose children may be definitions.
@@ -110,8 +110,8 @@ class Language(Struct, frozen=True):
     extract: Callable[[str], str] | None = None  # Takes the code out of markup, line for line.
     outside: Callable[[str], Iterable[Symbol]] | None = None  # Symbols that the grammar never sees.
     constructors: Collection[str] = ()  # Members that run where only their class is named.
-    offers: Callable[[Source], Iterable[tuple[str, str]]] | None = None
-    mentions: Callable[[Source], Mapping[str, int]] | None = None
+    offers: Callable[[SourceFile], Iterable[tuple[str, str]]] | None = None
+    mentions: Callable[[SourceFile], Mapping[str, int]] | None = None
     # The files that load before all that lies below their folder, and whether it sees their names.
     enclosing: Mapping[str, bool] | None = None
     # Whether a text keeps one of the names that it imports from those who take `*` from it.
@@ -145,9 +145,9 @@ def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-def constants(names: Sequence[str]) -> Found | None:
+def constants(names: Sequence[str]) -> Definition | None:
     """Return the definition that binds these names at once, if there are any."""
-    return Found(names[0], "constant", also=tuple(names[1:])) if names else None
+    return Definition(names[0], "constant", also=tuple(names[1:])) if names else None
 
 
 def field(node: Node | None, name: str) -> str:
@@ -164,12 +164,12 @@ def child(node: Node | None, *types: str) -> Node | None:
     return next((each for each in node.children if each.type in types), None) if node else None
 
 
-def named(kind: str, *, members: bool = False) -> Rule:
+def named(kind: str, *, members: bool = False) -> DefinitionRule:
     """Make the rule for a node that has a `name` field, and maybe a `body`."""
 
-    def rule(node: Node) -> Found | None:
+    def rule(node: Node) -> Definition | None:
         name = field(node, "name")
-        return Found(name, kind, node.child_by_field_name("body"), members) if name else None
+        return Definition(name, kind, node.child_by_field_name("body"), members) if name else None
 
     return rule
 

@@ -7,7 +7,7 @@ own modules, which load only when a file of theirs is read.
 from msgspec import Struct
 
 
-class Registration(Struct, frozen=True):
+class LanguageEntry(Struct, frozen=True):
     """One module of `languages`, and how its files are named."""
 
     module: str
@@ -20,28 +20,28 @@ class Registration(Struct, frozen=True):
 
 
 REGISTERED = (
-    Registration("c", "c"),
-    Registration(
+    LanguageEntry("c", "c"),
+    LanguageEntry(
         "cpp", "h cc cpp cxx c++ hh hpp hxx inl ipp tpp tcc", generated=(".pb.cc", ".pb.h")
     ),
-    Registration("csharp", "cs", generated=(".g.cs", ".Designer.cs", ".generated.cs")),
-    Registration(
+    LanguageEntry("csharp", "cs", generated=(".g.cs", ".Designer.cs", ".generated.cs")),
+    LanguageEntry(
         "dart",
         "dart",
         generated=(".g.dart", ".freezed.dart", ".mocks.dart", ".pb.dart"),
     ),
-    Registration("go", "go", generated=(".pb.go",)),
-    Registration("java", "java", test_names=r"Test[A-Z].*\.java"),
-    Registration(
+    LanguageEntry("go", "go", generated=(".pb.go",)),
+    LanguageEntry("java", "java", test_names=r"Test[A-Z].*\.java"),
+    LanguageEntry(
         "javascript",
         "js jsx mjs cjs",
         generated=(".min.js", ".min.mjs", ".bundle.js"),
         interpreters=("node", "deno", "bun"),
     ),
-    Registration("kotlin", "kt kts", test_folders=r"src/[a-z]\w*Test"),
-    Registration("notebook", "ipynb"),
-    Registration("php", "php", interpreters=("php",)),
-    Registration(
+    LanguageEntry("kotlin", "kt kts", test_folders=r"src/[a-z]\w*Test"),
+    LanguageEntry("notebook", "ipynb"),
+    LanguageEntry("php", "php", interpreters=("php",)),
+    LanguageEntry(
         "python",
         "py pyi pyw",
         test_names=r"conftest\.py",
@@ -49,19 +49,19 @@ REGISTERED = (
         interpreters=("python",),
         package_file="__init__.py",
     ),
-    Registration("ruby", "rb rake gemspec ru", interpreters=("ruby",)),
-    Registration("rust", "rs"),
-    Registration("svelte", "svelte"),
-    Registration(
+    LanguageEntry("ruby", "rb rake gemspec ru", interpreters=("ruby",)),
+    LanguageEntry("rust", "rs"),
+    LanguageEntry("svelte", "svelte"),
+    LanguageEntry(
         "swift",
         "swift",
         test_folders=r"[A-Z][\w ]*Tests",
         generated=(".pb.swift", ".generated.swift"),
     ),
-    Registration(
+    LanguageEntry(
         "typescript", "ts tsx mts cts", generated=(".generated.ts",), interpreters=("tsx",)
     ),
-    Registration("vue", "vue"),
+    LanguageEntry("vue", "vue"),
 )
 
 BY_SUFFIX = {suffix: each.module for each in REGISTERED for suffix in each.suffixes.split()}

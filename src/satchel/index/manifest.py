@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from satchel.records.unsearched import Skip, Unsearched
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class FileState(Struct, frozen=True, array_like=True, gc=False):
     """What a file was like when the index last looked."""
 
     stamp: str = ""
@@ -17,7 +17,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     test: bool = False
 
 
-class Manifest(Struct, frozen=True, dict=True):
+class IndexManifest(Struct, frozen=True, dict=True):
     """Which file holds the index, and the state of the project that it describes."""
 
     version: str = ""
@@ -27,7 +27,7 @@ class Manifest(Struct, frozen=True, dict=True):
     catalogs: str = ""  # The access catalogs of the packages in the project.
     layout: str = ""  # The same, of the paths that an import could name.
     consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, FileState] = field(default_factory=dict)
     own: tuple[str, ...] = ()  # The folders with names such as `vendor` that are the project's.
     probed: dict[str, str] = field(default_factory=dict)  # The stamps of the files that said so.
     causes: dict[str, Skip | None] = field(default_factory=dict)  # Of the entries not indexed.

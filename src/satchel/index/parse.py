@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from satchel.index.kinds import suffix_of
-from satchel.index.language import Found, Language, Source
+from satchel.index.language import Definition, Language, SourceFile
 from satchel.index.language_registry import INTERPRETERS
 from satchel.index.languages import language_of
 from satchel.index.strays import may_be_strays
@@ -38,9 +38,9 @@ def parse(path: str, text: str) -> Parsed:
     if len(text) <= CHUNK or not may_be_strays(text.encode(errors="replace")):
         return _parse_in_time((path, text))
 
-    from satchel.index.workers import apart
+    from satchel.index.workers import run_isolated
 
-    return apart(_parse_in_time, (path, text), _patience(text) + TO_START) or UNPARSED
+    return run_isolated(_parse_in_time, (path, text), _patience(text) + TO_START) or UNPARSED
 
 
 def _patience(text: str) -> float:
@@ -67,7 +67,7 @@ def _parse(path: str, text: str) -> Parsed:
     symbols = tuple(_symbols(language, root, "", 0))
     if language.outside:
         symbols = tuple(sorted([*symbols, *language.outside(text)], key=lambda each: each.start))
-    source = Source(path, text, data, root, symbols, language, deadline)
+    source = SourceFile(path, text, data, root, symbols, language, deadline)
     imports = list(dict.fromkeys(language.imports(source)))
     return Parsed(
         symbols,
@@ -77,7 +77,7 @@ def _parse(path: str, text: str) -> Parsed:
     )
 
 
-def _lost_imports(source: Source, found: list[Import]) -> list[Import]:
+def _lost_imports(source: SourceFile, found: list[Import]) -> list[Import]:
     """Mark the first import statement that a syntax error hid, so that it counts as a gap."""
     seen = {each.line for each in found}
     for number, line in enumerate(source.code if source.root.has_error else (), 1):
@@ -184,7 +184,7 @@ def _heads(comment: Node, node: Node, start: int) -> bool:
     return comment.type == "comment" and comment.start_point == (start - 2, node.start_point[1])
 
 
-def _symbol(language: Language, name: str, node: Node, found: Found, start: int) -> Symbol:
+def _symbol(language: Language, name: str, node: Node, found: Definition, start: int) -> Symbol:
     first, last = node.start_point[0] + 1, _last_line(found.through or node)
     header = first
     if found.kind == "type" and last - first < SHORT_TYPE:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from satchel.index.manifest import Manifest
+from satchel.index.manifest import IndexManifest
 from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
 from satchel.records.text import is_plain
 from satchel.records.unsearched import Unsearched
@@ -19,7 +19,7 @@ from satchel.store.cache import stamp
 
 if TYPE_CHECKING:
     from satchel.index.search import Search
-    from satchel.index.strings import Mention, Strings
+    from satchel.index.strings import StringReference, Strings
 
 SYMBOLS = (
     "SELECT path, owner, short, kind, start, end, first, last"
@@ -34,7 +34,7 @@ EDGES = (
 class Index:
     """One version of the index. It never changes while it is open, whoever updates the cache."""
 
-    def __init__(self, tree: Tree, db: sqlite3.Connection, manifest: Manifest) -> None:
+    def __init__(self, tree: Tree, db: sqlite3.Connection, manifest: IndexManifest) -> None:
         self.db, self.manifest = db, manifest
         self._tree, self._entries = tree, manifest.entries
 
@@ -156,7 +156,7 @@ class Index:
 
         return Search(self.db, "code")
 
-    def mentions(self, path: str) -> list[Mention]:
+    def mentions(self, path: str) -> list[StringReference]:
         """Return the strings in other files that name this one, or something in it."""
         return self._strings.mentions(path)
 

@@ -12,7 +12,7 @@ from satchel.index.features import FileFeatures, decode_features, encode_feature
 from satchel.index.kinds import is_source
 from satchel.index.terms import key_of, spaced, terms, terms_of
 from satchel.records.code import Parsed
-from satchel.sources.files import split_lines
+from satchel.sources.text_files import split_lines
 
 Shelf = Literal["code", "test", "text"]
 # Where in a file a term stands: its text, its path, a word of a name that it defines, or all of

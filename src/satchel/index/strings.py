@@ -23,7 +23,7 @@ NAME = lazy_pattern(r"(?<![\w./:-])(?:-m \w++(?![.:])|[\w/-]*+[.:][\w./:-]++)")
 STANDS_FOR_FOLDER = ("/__init__.py", "/__main__.py", "/index.js", "/index.ts")
 
 
-class Mention(NamedTuple):
+class StringReference(NamedTuple):
     """A string in the file `source` that names another file."""
 
     source: str
@@ -51,7 +51,7 @@ class Strings:
         self._ends = list(accumulate(len(names) for _, names in rows))
         self._text = "".join(names for _, names in rows)
 
-    def mentions(self, path: str) -> list[Mention]:
+    def mentions(self, path: str) -> list[StringReference]:
         """List the strings that name a file, or something in it.
 
         If another file has the same name, that name alone counts only in the same folder.
@@ -72,11 +72,11 @@ class Strings:
             if text.partition(":")[0].endswith(endings) and _is_path_to(
                 path, text, source, has_namesake
             ):
-                found.append(Mention(source, text))
+                found.append(StringReference(source, text))
             elif before in prefixes:
                 after = text[len(before) + len(module[-1]) :].replace(":", ".")
                 if not after or after[0] == ".":
-                    found.append(Mention(source, text, after.lstrip(".").partition(".")[0]))
+                    found.append(StringReference(source, text, after.lstrip(".").partition(".")[0]))
         return found
 
     def _containing(self, module: list[str]) -> Iterator[tuple[str, str, str]]:

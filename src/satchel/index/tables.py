@@ -34,10 +34,10 @@ CREATE TABLE strings (path TEXT PRIMARY KEY, names TEXT);
 CREATE TABLE blind (path TEXT, line INTEGER, kind TEXT, PRIMARY KEY (path, line, kind));
 """
 FILE = "(SELECT id FROM files WHERE path = ?)"
-File = tuple[str, str, bool]  # Its path, its text, and whether it is a test.
+FileToParse = tuple[str, str, bool]  # Its path, its text, and whether it is a test.
 
 
-class Rows(msgspec.Struct, frozen=True):
+class FileRows(msgspec.Struct, frozen=True):
     """One file as plain values, which cross from a worker far more quickly than records."""
 
     path: str
@@ -48,7 +48,7 @@ class Rows(msgspec.Struct, frozen=True):
     strings: str
 
 
-def rows_of(batch: Sequence[File]) -> list[Rows]:
+def rows_of(batch: Sequence[FileToParse]) -> list[FileRows]:
     """Parse some files. This is what the workers run."""
     found = []
     for path, text, test in batch:
@@ -68,12 +68,12 @@ def rows_of(batch: Sequence[File]) -> list[Rows]:
         packed = msgspec.msgpack.encode(needs) if parsed.imports else b""
         extract = search.extract(path, text, parsed, test=test)
         found.append(
-            Rows(path, symbols, packed, parsed.offers, extract, names_in(path, text, parsed))
+            FileRows(path, symbols, packed, parsed.offers, extract, names_in(path, text, parsed))
         )
     return found
 
 
-def store(db: sqlite3.Connection, changed: Sequence[Rows], removed: Sequence[str]) -> bool:
+def store(db: sqlite3.Connection, changed: Sequence[FileRows], removed: Sequence[str]) -> bool:
     """Replace and remove files. Tell whether that changed what any of them offers."""
     moved = False
     for path, offers in [(path, ()) for path in removed] + [(r.path, r.offers) for r in changed]:

@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from satchel.index import kinds
-from satchel.index.manifest import Entry, Manifest
+from satchel.index.manifest import FileState, IndexManifest
 from satchel.records.errors import Cause, Unreadable
 from satchel.records.unsearched import Skip, Unsearched
-from satchel.sources.files import Tree, opened, saved_limit
+from satchel.sources.files import Tree
 from satchel.sources.paths import folders_above
+from satchel.sources.text_files import opened, saved_limit
+from satchel.sources.tracker_registry import is_card
 
 MOST_CHECKED = 50  # Paths of a group that are tested for being a submodule or a linked folder.
 SNIFFED = 8000  # Bytes. As for git, a file with a NUL among them is binary.
@@ -27,7 +29,7 @@ FOR_SOURCE_ONLY = (Skip.PRIVATE, Skip.GENERATED)
 BY_FOLDER = (Skip.SPARSE, Skip.CLOSED, Skip.GENERATED, Skip.LFS_POINTER)
 
 
-def with_gaps(tree: Tree, updated: Manifest, before: Manifest) -> Manifest:
+def with_gaps(tree: Tree, updated: IndexManifest, before: IndexManifest) -> IndexManifest:
     """Add to an updated manifest what its index leaves out."""
     causes = _causes(tree, updated.entries, before)
     links = [
@@ -37,7 +39,9 @@ def with_gaps(tree: Tree, updated: Manifest, before: Manifest) -> Manifest:
     return replace(updated, causes=causes, unsearched=unsearched, links=tuple(links))
 
 
-def _causes(tree: Tree, entries: Mapping[str, Entry], before: Manifest) -> dict[str, Skip | None]:
+def _causes(
+    tree: Tree, entries: Mapping[str, FileState], before: IndexManifest
+) -> dict[str, Skip | None]:
     """Say why each file that was looked at is not indexed; None where that is no gap.
 
     A file that is as it was in the index `before` is not read again.
@@ -59,7 +63,7 @@ def _causes(tree: Tree, entries: Mapping[str, Entry], before: Manifest) -> dict[
 
 
 def _unsearched(
-    tree: Tree, entries: Mapping[str, Entry], causes: Mapping[str, Skip | None]
+    tree: Tree, entries: Mapping[str, FileState], causes: Mapping[str, Skip | None]
 ) -> tuple[Unsearched, ...]:
     """List the gaps: those in `causes`, and the files that stayed out by their paths alone."""
     skipped = {path: cause for path, cause in causes.items() if cause}
@@ -79,7 +83,7 @@ def _unsearched(
 
 
 def _cause_by_path(path: str) -> Skip | None:
-    if kinds.is_trackers(path):
+    if is_card(path):
         return None
     if kinds.is_data(path):
         return None
@@ -89,7 +93,7 @@ def _cause_by_path(path: str) -> Skip | None:
     return Skip.GENERATED if kinds.is_source(path) else None
 
 
-def _cause(tree: Tree, path: str, entry: Entry) -> Skip | None:
+def _cause(tree: Tree, path: str, entry: FileState) -> Skip | None:
     file = tree.root / path
     if refusal := tree.refusal(path):
         cause = BY_REFUSAL.get(refusal)

@@ -60,7 +60,7 @@ def own_folders(tree: Tree, db: sqlite3.Connection, stamps: Mapping[str, str]) -
     own = set()
     for path, (_, parsed) in _imports(tree, stamps).items():
         targets = [edge.target for edge in edges.link(layout, path, parsed)[0]]
-        if any(kinds.is_parsed(each) and not kinds.stays_out(each) for each in targets):
+        if any(kinds.is_parsed(each) and not kinds.is_excluded(each) for each in targets):
             own.add(kinds.vendored_folder(path))
     return tuple(sorted(own))
 
@@ -76,7 +76,7 @@ def _outside_libraries(folder: str, files: list[str]) -> list[str]:
         path
         for path in files
         if libraries.isdisjoint(folders_above(path))
-        and not kinds.stays_out(path.removeprefix(f"{folder}/"))
+        and not kinds.is_excluded(path.removeprefix(f"{folder}/"))
     ]
 
 

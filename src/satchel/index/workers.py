@@ -23,7 +23,7 @@ MOST_MEMORY = 512 << 20  # Bytes, for one worker. Parsing the largest file takes
 START = "import sys; sys.path[:] = sys.argv[1:]; from satchel.index.workers import serve; serve()"
 
 
-class Worker:
+class WorkerProcess:
     """One process, which answers jobs until it is closed. One that has died answers None."""
 
     def __init__(self) -> None:
@@ -60,9 +60,9 @@ class Worker:
                 pass
 
 
-def apart(job: Callable[[A], B], argument: A, seconds: float) -> B | None:
+def run_isolated(job: Callable[[A], B], argument: A, seconds: float) -> B | None:
     """Return `job(argument)`, or None if that takes too long or too much memory."""
-    worker = Worker()
+    worker = WorkerProcess()
     timer = Timer(seconds, worker.kill)
     timer.start()
     try:
@@ -72,7 +72,7 @@ def apart(job: Callable[[A], B], argument: A, seconds: float) -> B | None:
         worker.close()
 
 
-def spread(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, None]:
+def run_in_parallel(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, None]:
     """Yield `job(batch)` for each batch, in order. Only a few batches are held at once."""
     first = list(islice(batches, FEW))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -84,7 +84,7 @@ def spread(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, No
     from concurrent.futures import Future, ThreadPoolExecutor
     from queue import SimpleQueue
 
-    idle: SimpleQueue[Worker] = SimpleQueue()
+    idle: SimpleQueue[WorkerProcess] = SimpleQueue()
     waiting: deque[tuple[A, Future[B | None]]] = deque()
 
     def ask(batch: A) -> B | None:
@@ -99,7 +99,7 @@ def spread(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, No
         result = answer.result()
         return job(batch) if result is None else result  # A worker that died loses nothing.
 
-    workers, threads = [Worker() for _ in range(count)], ThreadPoolExecutor(count)
+    workers, threads = [WorkerProcess() for _ in range(count)], ThreadPoolExecutor(count)
     try:
         for worker in workers:
             idle.put(worker)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Status = Literal["todo", "doing", "done", "cancelled"]
 Role = Literal["body", "criteria", "constraints", "plan", "outcome", "history", "field"]
+LinkRole = Literal["file", "note", "slice"]
 FINISHED: tuple[Status, ...] = ("done", "cancelled")
 MEDIUM = 2  # The rank of a task that states no priority.
 
@@ -57,7 +58,7 @@ class Link(Struct, frozen=True):
     document shared by many tasks, only the sections that bear on this task are packed.
     """
 
-    role: Literal["file", "note", "slice"]
+    role: LinkRole
     ref: str
     why: str = ""  # A few words, where "linked" says too little: "its user story".
     inherited: bool = True  # Whether the task's children get it too.

@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from satchel.records.settings import Access
-from satchel.sources.files import CASELESS
-from satchel.sources.folder_limits import FolderLimits, Limit
+from satchel.sources.folder_limits import FolderLimits, PatternFile
 from satchel.sources.globs import seen_from
-from satchel.sources.paths import relative
+from satchel.sources.paths import CASELESS, relative
 from satchel.sources.places import SETTINGS_FILE, top_of
 from satchel.sources.settings import load_settings
 
@@ -16,9 +15,9 @@ def closed_paths(root: Path, own: Access) -> FolderLimits:
     """Return what may not be read: by the project's `own` catalog, or one around or inside it."""
     top = top_of(root)
 
-    def limits_in(folder: str) -> list[Limit]:
+    def limits_in(folder: str) -> list[PatternFile]:
         access = own if folder == str(root) else _catalog_in(folder, root, top)
-        return [Limit(SETTINGS_FILE, access.no_read)] if access.no_read else []
+        return [PatternFile(SETTINGS_FILE, access.no_read)] if access.no_read else []
 
     return FolderLimits(root, top, limits_in, any_case=CASELESS)
 

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from satchel.records import limits
 from satchel.records.errors import Cause, SatchelError
 from satchel.records.text import one_line
-from satchel.sources.edits import Edit, Opaque, changed_files, read_edits
-from satchel.sources.files import Tree, split_lines
+from satchel.sources.edits import FileEdit, Opaque, changed_files, read_edits
+from satchel.sources.files import Tree
 from satchel.sources.git_changes import Difference
 from satchel.sources.patch import FILE_HEADER, Hunk, hunk_header
 from satchel.sources.secrets import redact
+from satchel.sources.text_files import split_lines
 
 CONTEXT = 3  # Lines on each side of a change.
 MOST_LINES = 20_000  # Changed lines that are shown of one file.
@@ -47,7 +48,7 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
     return "".join(parts), lacking
 
 
-def _changed_lines(edit: Edit) -> int:
+def _changed_lines(edit: FileEdit) -> int:
     return sum(end - start + 1 for each in edit.hunks for start, end in (each.old, each.new))
 
 
@@ -62,7 +63,7 @@ def _header(difference: Difference) -> str:
     return header
 
 
-def _hunks(edit: Edit) -> Iterator[str]:
+def _hunks(edit: FileEdit) -> Iterator[str]:
     if not edit.hunks:
         if edit.difference.state == "M" and len(set(edit.difference.modes)) == 1:
             yield "(the same text, saved or tracked in another way)\n"

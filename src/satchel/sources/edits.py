@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.sources import git_changes
-from satchel.sources.files import Tree, check_size, decode, is_notebook, saved_limit, split_lines
+from satchel.sources.files import Tree
 from satchel.sources.git_changes import AT_ONCE, Difference
 from satchel.sources.patch import FORM, Hunk, parse_patch
+from satchel.sources.text_files import check_size, decode, is_notebook, saved_limit, split_lines
 
 BYTES_AT_ONCE = 8_000_000
 
@@ -27,7 +28,7 @@ class Opaque(StrEnum):
     NOT_FETCHED = "git does not have its content here"
 
 
-class Edit(Struct, frozen=True):
+class FileEdit(Struct, frozen=True):
     """One file's change. Its texts are not yet redacted."""
 
     difference: Difference
@@ -60,13 +61,13 @@ def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]
     )
 
 
-def read_edits(tree: Tree, differences: Sequence[Difference], limit: int) -> Iterator[Edit]:
+def read_edits(tree: Tree, differences: Sequence[Difference], limit: int) -> Iterator[FileEdit]:
     """Read both sides of each change, a few files at a time. None of over `limit` bytes is read."""
     for git, same in groupby(differences, key=lambda each: each.repository):
         group = list(same)
         ids = [blob for each in group if not _opaque(each) for blob in each.blobs]
         sizes = git_changes.sizes(git, ids)
-        batch: list[Edit] = []
+        batch: list[FileEdit] = []
         total = 0
         for each in group:
             edit = _checked(tree, each, sizes, limit)
@@ -89,24 +90,24 @@ def _opaque(difference: Difference) -> str:
     return Opaque.FILTERED if difference.is_filtered else ""
 
 
-def _checked(tree: Tree, difference: Difference, sizes: dict[str, int], limit: int) -> Edit:
+def _checked(tree: Tree, difference: Difference, sizes: dict[str, int], limit: int) -> FileEdit:
     """Say why a change cannot be read, or else read the side that the work tree holds."""
     path = difference.path
     if cause := tree.refusal(path.rstrip("/")) or _opaque(difference):
-        return Edit(difference, unread=cause)
+        return FileEdit(difference, unread=cause)
     if any(blob not in sizes for blob in difference.blobs):
-        return Edit(difference, unread=Opaque.NOT_FETCHED)
+        return FileEdit(difference, unread=Opaque.NOT_FETCHED)
     try:
         for blob in difference.blobs:
             check_size(sizes[blob], saved_limit(path, limit), path)
         if difference.state == "D" or ".." in difference.revision:
-            return Edit(difference)
-        return Edit(difference, after=tree.read(path, limit=limit))
+            return FileEdit(difference)
+        return FileEdit(difference, after=tree.read(path, limit=limit))
     except Unreadable as error:
-        return Edit(difference, unread=error.cause)
+        return FileEdit(difference, unread=error.cause)
 
 
-def _compared(batch: Sequence[Edit]) -> Iterator[Edit]:
+def _compared(batch: Sequence[FileEdit]) -> Iterator[FileEdit]:
     """Add git's side and the hunks to some edits of one repository."""
     readable = [each.difference for each in batch if not each.unread]
     blobs, hunks = _from_git(readable) if readable else ({}, {})
@@ -120,12 +121,12 @@ def _compared(batch: Sequence[Edit]) -> Iterator[Edit]:
             if ".." in difference.revision:
                 after = decode(blobs.get(difference.new, b""), difference.path)
         except Unreadable as error:
-            yield Edit(difference, unread=error.cause)
+            yield FileEdit(difference, unread=error.cause)
         else:
             found = hunks.get(difference.name)
             if is_notebook(difference.path):
                 found = _hunks_between(before, after)
-            yield Edit(difference, before, after, _fitted(found, before, after))
+            yield FileEdit(difference, before, after, _fitted(found, before, after))
 
 
 def _hunks_between(before: str, after: str) -> list[Hunk]:

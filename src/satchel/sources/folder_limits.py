@@ -11,7 +11,7 @@ from satchel.sources.globs import takes_in
 from satchel.sources.paths import folders_above, relative
 
 
-class Limit(Struct, frozen=True):
+class PatternFile(Struct, frozen=True):
     """The patterns of one file. They are relative to the folder that the file speaks for."""
 
     file: str  # From that folder; or as a person would type it, starting with `~` or `/`.
@@ -26,11 +26,11 @@ class FolderLimits:
     """
 
     def __init__(
-        self, root: Path, top: Path, read: Callable[[str], Sequence[Limit]], *, any_case: bool
+        self, root: Path, top: Path, read: Callable[[str], Sequence[PatternFile]], *, any_case: bool
     ) -> None:
         self._top, self._read, self._any_case = top, read, any_case
         self._root = relative(str(root), top) or "."
-        self._found: dict[str, list[tuple[str, Limit]]] = {}
+        self._found: dict[str, list[tuple[str, PatternFile]]] = {}
 
     def file_for(self, path: str) -> str:
         """Name the outermost file whose patterns take in `path`; both are spelled from the root."""
@@ -61,10 +61,10 @@ class FolderLimits:
         """Return the same limits, for paths that are spelled from the top."""
         return FolderLimits(self._top, self._top, self._read, any_case=self._any_case)
 
-    def _governing(self, folder: str) -> list[tuple[str, Limit]]:
+    def _governing(self, folder: str) -> list[tuple[str, PatternFile]]:
         """List the limits of a folder and of those above it, each with its own folder."""
         if folder not in self._found:
-            found: list[tuple[str, Limit]] = []
+            found: list[tuple[str, PatternFile]] = []
             for base in ("", *(f"{above}/" for above in folders_above(folder))):
                 if base not in self._found:
                     own = self._read(os.path.normpath(os.path.join(self._top, base)))

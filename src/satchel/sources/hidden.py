@@ -7,7 +7,7 @@ from pathlib import Path
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources import host_settings, jsonc
-from satchel.sources.folder_limits import Limit
+from satchel.sources.folder_limits import PatternFile
 from satchel.sources.globs import seen_from
 from satchel.sources.host_settings import settings_text
 from satchel.sources.paths import relative
@@ -28,12 +28,12 @@ INCLUDE = "!include "  # Cline's way to take in another file's patterns.
 DENY_LIST = lazy_pattern(rf'"deny"\s*:\s*\[(?:{jsonc.STRING}|[^\]"])*')
 
 
-def hiding_in(folder: str, root: Path) -> list[Limit]:
+def hiding_in(folder: str, root: Path) -> list[PatternFile]:
     """List what one folder's files hide. A person's own settings count from the root."""
-    limits = [Limit(name, tuple(_patterns(folder, name))) for name in _present(folder)]
+    limits = [PatternFile(name, tuple(_patterns(folder, name))) for name in _present(folder)]
     if folder == str(root):
         for name in host_settings.claude_personal():
-            limits.append(Limit(name, tuple(_denied(settings_text(folder, name), folder))))
+            limits.append(PatternFile(name, tuple(_denied(settings_text(folder, name), folder))))
     return [limit for limit in limits if limit.patterns]
 
 

@@ -6,21 +6,22 @@ from msgspec import Struct, ValidationError, convert, field
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.tasks import Problem
-from satchel.sources.files import Tree, read_text
+from satchel.sources.files import Tree
+from satchel.sources.text_files import read_text
 
 FILE = ".satchel/links.toml"
 VERSION = 1
 KEYS = ("depends_on", "files", "notes")
 
 
-class Declared(Struct, frozen=True):
+class DeclaredLinks(Struct, frozen=True):
     depends_on: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
 class Links(Struct, frozen=True):
-    tasks: dict[str, Declared] = field(default_factory=dict)
+    tasks: dict[str, DeclaredLinks] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
 
 
@@ -72,5 +73,5 @@ def _check(tree: Tree) -> Links:
                 faults.append(f"the {key} of {name} must be a list of quoted refs")
                 if key == "depends_on":  # The task must not pass for ready.
                     lists[key] = ("what an unreadable list names",)
-        tasks[name] = Declared(**lists)
+        tasks[name] = DeclaredLinks(**lists)
     return Links(tasks, tuple(Problem(f"{FILE}:1", fault) for fault in faults))

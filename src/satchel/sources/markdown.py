@@ -23,7 +23,7 @@ ITEM = lazy_pattern(
 )
 
 
-class Front(Struct, frozen=True):
+class FrontMatter(Struct, frozen=True):
     """A file's front matter, with keys in lower case and every scalar as text."""
 
     fields: dict[str, object]
@@ -52,11 +52,11 @@ class Heading(Struct, frozen=True):
     end: int
 
 
-def split_front(text: str) -> Front:
+def split_front(text: str) -> FrontMatter:
     """Part front matter from body. A field that is not YAML is kept as typed, and is a fault."""
     found = FRONT.match(text)
     if not found:
-        return Front({}, text)
+        return FrontMatter({}, text)
     faults = {}
     try:
         fields = _yaml(found[1])
@@ -72,12 +72,12 @@ def split_front(text: str) -> Front:
                 faults[key.strip().lower()] = (line, str(error))
             line += entry.count("\n")
         if not any(fields.values()):  # Prose between two rules is not front matter.
-            return Front({}, text)
+            return FrontMatter({}, text)
     keys = re.findall(r"(?m)^(\w+) *:", found[1].lower())
     for key, count in Counter(keys).items():
         if count > 1 and key in fields:  # YAML keeps the last, as after a careless merge.
             faults.setdefault(key, (1, "it is given twice"))
-    return Front(fields, text[found.end() :], text.count("\n", 0, found.end()) + 1, faults)
+    return FrontMatter(fields, text[found.end() :], text.count("\n", 0, found.end()) + 1, faults)
 
 
 def _yaml(text: str) -> dict[str, object]:

@@ -15,7 +15,7 @@ from satchel.records.notes import Note
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front, headings, prose
+from satchel.sources.markdown import FrontMatter, headings, prose
 from satchel.sources.paths import composed
 from satchel.sources.secrets import redacted
 from satchel.sources.trackers import backlog
@@ -39,7 +39,7 @@ LINKED = lazy_pattern(r"\]\(<?([^()#>]+\.md)")
 CITED = lazy_pattern(r"(?:\b(?:adr|decision)[-_ ]?|^\W*)(\d{1,9})\b", re.IGNORECASE)
 
 
-class Written(Struct, frozen=True):
+class ParsedNote(Struct, frozen=True):
     """A note as its own file has it: other notes are still named as they were typed."""
 
     note: Note
@@ -54,7 +54,7 @@ class Notes:
         self._tree = tree
         kinds = dict(_find(tree))
         stamps = {path: tree.stamp(path) for path in kinds}
-        written = tree.cache.each("notes", stamps, Written, lambda p: _read(tree, p, kinds[p]))
+        written = tree.cache.each("notes", stamps, ParsedNote, lambda p: _read(tree, p, kinds[p]))
         self._paths: dict[str, list[str]] = defaultdict(list)
         for path, each in written.items():
             for name in _names(each.note):
@@ -77,7 +77,7 @@ class Notes:
             return self._notes[path]
         return self._relate({path: _read(self._tree, path, "")}, [])[path]
 
-    def _relate(self, written: dict[str, Written], problems: list[Problem]) -> dict[str, Note]:
+    def _relate(self, written: dict[str, ParsedNote], problems: list[Problem]) -> dict[str, Note]:
         """Resolve the names in `written`. A note that they lead to is returned with the rest."""
 
         def resolve(path: str, names: tuple[str, ...], relation: str) -> Iterator[str]:
@@ -139,12 +139,12 @@ def _find(tree: Tree) -> Iterator[tuple[str, str]]:
                 yield path, kind
 
 
-def _read(tree: Tree, path: str, kind: str) -> Written:
+def _read(tree: Tree, path: str, kind: str) -> ParsedNote:
     name = posixpath.splitext(posixpath.basename(path))[0].partition(" - ")[0]
     try:
         card = Card(tree, path)
     except Unreadable as error:
-        return Written(Note(path, name, name, kind), problems=(problem_of(error),))
+        return ParsedNote(Note(path, name, name, kind), problems=(problem_of(error),))
     front = card.front
     lines = front.body.split("\n")
     kind = front.text("kind").lower() or kind
@@ -165,10 +165,10 @@ def _read(tree: Tree, path: str, kind: str) -> Written:
         superseded_by=tuple(newer),
         conflicts_with=front.texts("conflicts_with"),
     )
-    return redacted(Written(note, tuple(older), tuple(card.problems())))
+    return redacted(ParsedNote(note, tuple(older), tuple(card.problems())))
 
 
-def _status_lines(front: Front, lines: list[str]) -> list[str]:
+def _status_lines(front: FrontMatter, lines: list[str]) -> list[str]:
     """Return the lines in which a decision record states its standing, in any of its layouts."""
     found = headings(lines)
     opening = lines[: next((each.start - 1 for each in found[1:]), len(lines))]

@@ -1,10 +1,12 @@
 """Paths as a project spells them: relative to its root, with `/`. Nothing here reads the disk."""
 
 import os
+import sys
 import unicodedata
 from pathlib import Path
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a file.
 
 
 def relative(path: str, root: str | Path) -> str | None:

@@ -10,8 +10,9 @@ from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
-from satchel.sources.files import Tree, opened
-from satchel.sources.markdown import Front, prose, split_front
+from satchel.sources.files import Tree
+from satchel.sources.markdown import FrontMatter, prose, split_front
+from satchel.sources.text_files import opened
 from satchel.sources.trackers.fields import problem_of
 
 CODE_SPAN = lazy_pattern(r"`[^`]*`")
@@ -35,7 +36,7 @@ ADDRESSED = lazy_pattern(r"(?m)^(?:context|operations):.*\n?(?:[ \t].*\n?|\n)*")
 UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
 
-class Import(Struct, frozen=True):
+class RuleImport(Struct, frozen=True):
     line: int
     target: str  # As written.
     is_plain: bool  # Whether it is written so that an agent is sure to follow it.
@@ -45,7 +46,7 @@ class RuleFile(Struct, frozen=True):
     applies: bool = True  # False if it is only read on request, or holds no rule of its own.
     globs: tuple[str, ...] = ()  # None at all means every path.
     has_globs: bool = False  # Even ones that take in every path: it is then loaded late.
-    imports: tuple[Import, ...] = ()
+    imports: tuple[RuleImport, ...] = ()
     lines: tuple[int, int] | None = None
     problems: tuple[Problem, ...] = ()
 
@@ -71,7 +72,7 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
         globs=() if EVERYWHERE.intersection(globs) else globs,
         has_globs=bool(globs or front.fields.get("paths")),
         imports=tuple(
-            Import(front.body_line + number - 1, target, (number, target) in plain)
+            RuleImport(front.body_line + number - 1, target, (number, target) in plain)
             for number, line in prose(lines)
             for target in _imports(line, tool)
         ),
@@ -87,7 +88,7 @@ def _context(text: str) -> RuleFile:
     return RuleFile(lines=(first, text[: found[-1].end()].rstrip().count("\n") + 1))
 
 
-def _globs(front: Front, path: str, tool: str) -> tuple[str, ...] | None:
+def _globs(front: FrontMatter, path: str, tool: str) -> tuple[str, ...] | None:
     """Return the globs that a file needs: none if it always applies, None if only on request."""
     if path.lower().endswith(".mdc"):
         always = front.text("alwaysapply").lower() == "true"
@@ -102,7 +103,7 @@ def _globs(front: Front, path: str, tool: str) -> tuple[str, ...] | None:
     return _patterns(front, "paths") if ".claude/rules/" in path else ()
 
 
-def _patterns(front: Front, key: str) -> tuple[str, ...]:
+def _patterns(front: FrontMatter, key: str) -> tuple[str, ...]:
     """Read globs as editors write them: quoted or not, with commas between, and with `{a,b}`."""
     listed = isinstance(front.fields.get(key), list)
     written = ",".join(front.texts(key)) if listed else front.text(key).replace("\n", ",")

@@ -21,7 +21,7 @@ from satchel.sources.rule_files import RuleFile, read_rule_file
 from satchel.sources.tracker_registry import TRACKERS
 
 
-class Place(Struct, frozen=True):
+class RuleLocation(Struct, frozen=True):
     """Where a tool looks for rules, within any folder."""
 
     path: str
@@ -30,23 +30,23 @@ class Place(Struct, frozen=True):
     suffix: str = ""  # Given for a folder of rule files.
 
 
-PLACES = (
-    Place("AGENTS.override.md", "codex", ("codex",)),
-    Place("AGENTS.md", "", ("codex", "copilot", "opencode")),
-    Place("CLAUDE.md", "claude", ("claude",)),
-    Place(".claude/CLAUDE.md", "claude", ("claude",)),
-    Place("CLAUDE.local.md", "claude", ("claude",)),
-    Place(".claude/rules", "claude", ("claude",), ".md"),
-    Place("GEMINI.md", "gemini", ("gemini",)),
-    Place(".cursorrules", "cursor"),
-    Place(".cursor/rules", "cursor", suffix=".mdc"),
-    Place(".github/copilot-instructions.md", "copilot", ("copilot",)),
-    Place(".github/instructions", "copilot", suffix=".instructions.md"),
-    Place(".kiro/steering", "kiro", suffix=".md"),
+LOCATIONS = (
+    RuleLocation("AGENTS.override.md", "codex", ("codex",)),
+    RuleLocation("AGENTS.md", "", ("codex", "copilot", "opencode")),
+    RuleLocation("CLAUDE.md", "claude", ("claude",)),
+    RuleLocation(".claude/CLAUDE.md", "claude", ("claude",)),
+    RuleLocation("CLAUDE.local.md", "claude", ("claude",)),
+    RuleLocation(".claude/rules", "claude", ("claude",), ".md"),
+    RuleLocation("GEMINI.md", "gemini", ("gemini",)),
+    RuleLocation(".cursorrules", "cursor"),
+    RuleLocation(".cursor/rules", "cursor", suffix=".mdc"),
+    RuleLocation(".github/copilot-instructions.md", "copilot", ("copilot",)),
+    RuleLocation(".github/instructions", "copilot", suffix=".instructions.md"),
+    RuleLocation(".kiro/steering", "kiro", suffix=".md"),
 )
-ENTRIES = {place.path.partition("/")[0] for place in PLACES}
+ENTRIES = {place.path.partition("/")[0] for place in LOCATIONS}
 OF_TRACKER = {name: tracker.rules for name, tracker in TRACKERS.items() if tracker.rules}
-Scoped = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none for a whole folder.
+ScopedRule = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none for a whole folder.
 
 
 class Rules:
@@ -60,7 +60,7 @@ class Rules:
         self._own, self._tree, self._hosts = tree, tree.outer, HostRules(tree)
         below_top = relative(str(tree.root), tree.top)
         self._root = f"{below_top}/" if below_top else ""
-        self._folders: dict[str, list[Scoped]] = {}
+        self._folders: dict[str, list[ScopedRule]] = {}
         self._problems: list[Problem] = []
         self._opened: set[tuple[str, str]] = set()  # An agent, and a file that it loads.
 
@@ -129,12 +129,12 @@ class Rules:
             )
         ]
 
-    def _in(self, folder: str) -> list[Scoped]:
+    def _in(self, folder: str) -> list[ScopedRule]:
         if folder not in self._folders:
             self._folders[folder] = list(self._read_folder(folder))
         return self._folders[folder]
 
-    def _read_folder(self, folder: str) -> Iterator[Scoped]:
+    def _read_folder(self, folder: str) -> Iterator[ScopedRule]:
         tree, places = self._tree, dict(self._find(folder))
         files = tree.cache.each(
             f"rules-{zlib.crc32(os.fsencode(folder)):08x}",
@@ -161,13 +161,13 @@ class Rules:
             return f"all of {folder or 'the repository'}"
         return folder.removeprefix(self._root) or "the project"
 
-    def _find(self, folder: str) -> Iterator[tuple[str, Place]]:
+    def _find(self, folder: str) -> Iterator[tuple[str, RuleLocation]]:
         here = os.path.join(self._tree.root, folder)
         try:
             names = set(os.listdir(here))
         except (OSError, ValueError):
             return
-        for place in PLACES:
+        for place in LOCATIONS:
             if place.path.partition("/")[0] not in names:
                 # On macOS and Windows `claude.md` works. Deeper down, it is likelier a manual.
                 spellings = sorted(names) if folder in ("", self._root) else ()

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from satchel.sources.files import line_end, plain_line_ends, read_text
+from satchel.sources.text_files import line_end, plain_line_ends, read_text
 
 BOM = "\ufeff"
 

@@ -12,9 +12,10 @@ from satchel.records import limits
 from satchel.records.errors import SatchelError
 from satchel.records.settings import Access, Budget, Settings
 from satchel.records.tasks import Problem
-from satchel.sources.files import Tree, read_text
+from satchel.sources.files import Tree
 from satchel.sources.globs import is_valid
 from satchel.sources.places import SETTINGS_FILE, personal_folder
+from satchel.sources.text_files import read_text
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -23,12 +24,12 @@ if TYPE_CHECKING:
 PERSONAL_ONLY = ("agent", "agents", "scout_agent", "scout_model", "scouts")
 
 
-class Loaded(Struct, frozen=True):
+class LoadedSettings(Struct, frozen=True):
     settings: Settings
     problems: tuple[Problem, ...] = ()
 
 
-def load_settings(root: Path, folder: Path | None = None) -> Loaded:
+def load_settings(root: Path, folder: Path | None = None) -> LoadedSettings:
     """Lay the project's settings, or another `folder`'s, over the personal ones.
 
     A file that cannot be understood is an error: carrying on would ignore its access catalog.
@@ -37,10 +38,10 @@ def load_settings(root: Path, folder: Path | None = None) -> Loaded:
     shared = Path(os.path.relpath((folder or root) / SETTINGS_FILE, root)).as_posix()
     names = [name for name in (personal, shared) if (root / name).exists()]
     if not names:
-        return Loaded(Settings())
+        return LoadedSettings(Settings())
     tree = Tree(root)
     shelf = f"settings-{zlib.crc32(os.fsencode(shared)):08x}"
-    return tree.cache.one(shelf, tree.stamp(*names), Loaded, lambda: _check(root, names))
+    return tree.cache.one(shelf, tree.stamp(*names), LoadedSettings, lambda: _check(root, names))
 
 
 def read_toml(file: Path, name: str) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def read_toml(file: Path, name: str) -> dict[str, Any]:
         raise SatchelError(f"{name} is not valid TOML: {error}.", remedy="Correct it.") from error
 
 
-def _check(root: Path, names: list[str]) -> Loaded:
+def _check(root: Path, names: list[str]) -> LoadedSettings:
     merged: dict[str, Any] = {}
     access: dict[str, tuple[str, ...]] = {}
     problems = []
@@ -70,7 +71,7 @@ def _check(root: Path, names: list[str]) -> Loaded:
                 problems.append(Problem(f"{name}:1", f"{key} is read from personal settings only"))
             else:
                 merged[key] = value
-    return Loaded(Settings(**merged, access=Access(**access)), tuple(problems))
+    return LoadedSettings(Settings(**merged, access=Access(**access)), tuple(problems))
 
 
 def _validated(data: dict[str, Any], name: str) -> dict[str, Any]:

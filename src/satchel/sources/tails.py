@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from satchel.sources.paths import composed
 
 
-class Tails:
+class PathSuffixes:
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = {}
         for path in paths:

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 
-class Registration(NamedTuple):
+class TrackerEntry(NamedTuple):
     """One tracker's paths, relative to a project's root, and its own command."""
 
     homes: tuple[str, ...] = ()  # Its reader is imported only where one of these exists.
@@ -28,14 +28,14 @@ class Registration(NamedTuple):
 
 
 TRACKERS = {
-    "satchel": Registration(
+    "satchel": TrackerEntry(
         homes=(".satchel/tasks",),
         markers=tuple(
             f".satchel/{name}" for name in ("config.toml", "tasks", "notes", "links.toml", "local")
         ),
         cards=(".satchel/*",),
     ),
-    "backlog": Registration(
+    "backlog": TrackerEntry(
         homes=("backlog", ".backlog"),
         markers=("backlog/config.yml", "backlog/tasks", "backlog.config.yml", ".backlog"),
         cards=(
@@ -48,7 +48,7 @@ TRACKERS = {
         moved_by="backlog.config.yml",
         close=("backlog", "task", "edit"),
     ),
-    "beads": Registration(
+    "beads": TrackerEntry(
         homes=(".beads",),
         markers=(".beads",),
         cards=(".beads/*",),
@@ -56,37 +56,37 @@ TRACKERS = {
         program="bd",
         title="Beads",
     ),
-    "taskmaster": Registration(
+    "taskmaster": TrackerEntry(
         homes=(".taskmaster", "tasks/tasks.json"),
         markers=(".taskmaster", "tasks/tasks.json"),
         cards=(".taskmaster/*", "/tasks/tasks.json", "/tasks/task_*.txt"),
         close=("task-master", "set-status"),
     ),
-    "kiro": Registration(homes=(".kiro/specs",), markers=(".kiro/specs",), cards=(".kiro/*",)),
-    "speckit": Registration(
+    "kiro": TrackerEntry(homes=(".kiro/specs",), markers=(".kiro/specs",), cards=(".kiro/*",)),
+    "speckit": TrackerEntry(
         homes=("specs", ".specify/specs"),
         markers=(".specify",),
         cards=(".specify/*", "/specs/*/tasks.md"),
         rules=(".specify/memory/constitution.md", "memory/constitution.md"),
     ),
-    "openspec": Registration(
+    "openspec": TrackerEntry(
         homes=("openspec/changes",),
         markers=("openspec/changes",),
         cards=("openspec/changes/*",),
         rules=("openspec/project.md", "openspec/config.yaml", "openspec/config.yml"),
     ),
-    "ticket": Registration(
+    "ticket": TrackerEntry(
         homes=(".tickets",), markers=(".tickets",), cards=(".tickets/*",), close=("tk", "close")
     ),
-    "checklist": Registration(exported=True),
-    "github": Registration(
+    "checklist": TrackerEntry(exported=True),
+    "github": TrackerEntry(
         exported=True,
         close=("gh", "issue", "close"),
         program="gh",
         title="GitHub",
     ),
-    "jira": Registration(exported=True),
-    "linear": Registration(exported=True),
+    "jira": TrackerEntry(exported=True),
+    "linear": TrackerEntry(exported=True),
 }
 LIVE = {name: tracker for name, tracker in TRACKERS.items() if tracker.program}
 TRACKER_MARKERS = tuple(marker for tracker in TRACKERS.values() for marker in tracker.markers)

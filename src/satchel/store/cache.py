@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from satchel.store.folders import drafted, linked_away, make_ignored
+from satchel.store.folders import is_behind_link, make_ignored, replacing
 
 T = TypeVar("T")
 UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
@@ -74,7 +74,7 @@ class Cache:
     def writable(self) -> bool:
         """Create the folder if need be, and tell whether files can be kept in it."""
         with suppress(OSError):
-            if not linked_away(self.folder):
+            if not is_behind_link(self.folder):
                 make_ignored(self.folder)
                 return os.access(self.folder, os.W_OK)
         return False
@@ -91,7 +91,10 @@ class Cache:
 
     def save(self, name: str, value: object) -> None:
         if self.writable():
-            with suppress(OSError, UnicodeError), drafted(self.folder / f"{name}.msgpack") as draft:
+            with (
+                suppress(OSError, UnicodeError),
+                replacing(self.folder / f"{name}.msgpack") as draft,
+            ):
                 data = msgspec.msgpack.encode(value)
                 draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)
 

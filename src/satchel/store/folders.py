@@ -16,7 +16,7 @@ def make_ignored(folder: Path) -> None:
         write_atomically(marker, "*\n")  # A full disk must not leave an empty one for good.
 
 
-def linked_away(folder: Path) -> bool:
+def is_behind_link(folder: Path) -> bool:
     """Tell whether a repository has made a folder of `.satchel` a link, to steer writes."""
     return folder.is_symlink() or folder.parent.is_symlink()
 
@@ -24,7 +24,7 @@ def linked_away(folder: Path) -> bool:
 def write_atomically(path: Path, text: str) -> None:
     """Replace a file, so that a reader or a crash sees the old text or the new, never half."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(path) as draft:
+    with replacing(path) as draft:
         with draft.open("xb") as file:
             file.write(text.encode())
             file.flush()
@@ -34,7 +34,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 @contextmanager
-def drafted(path: Path) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
     """Give a new name beside a file. What is written there replaces it, unless that fails."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
@@ -51,7 +51,7 @@ def locked(root: Path) -> Iterator[None]:
 
     cache = root / ".satchel" / "cache"
     try:
-        if any(map(linked_away, (cache, cache.with_name("tasks"), cache.with_name("outcomes")))):
+        if any(map(is_behind_link, (cache, cache.with_name("tasks"), cache.with_name("outcomes")))):
             raise OSError("it holds a symbolic link")
         make_ignored(cache)
         with FileLock(cache / "edit.lock", timeout=60):

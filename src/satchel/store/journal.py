@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from satchel.records.errors import Failed
-from satchel.store.folders import linked_away, make_ignored
+from satchel.store.folders import is_behind_link, make_ignored
 
 T = TypeVar("T")
 VERSION = 1
@@ -128,7 +128,7 @@ class Journal:
         try:
             if create:
                 if self.path.is_symlink() or (
-                    self.folder.parent.name == ".satchel" and linked_away(self.folder)
+                    self.folder.parent.name == ".satchel" and is_behind_link(self.folder)
                 ):
                     raise OSError("it is behind a symbolic link")
                 make_ignored(self.folder)

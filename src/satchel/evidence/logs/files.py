@@ -10,8 +10,9 @@ from satchel.evidence.logs.read import ESCAPES
 from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.text import printable
-from satchel.sources.files import Tree, check_not_pointer, check_size, opened
+from satchel.sources.files import Tree
 from satchel.sources.secrets import redact
+from satchel.sources.text_files import check_not_pointer, check_size, opened
 
 CHUNK = 1 << 20
 HELD_BACK = 32_000  # Characters: more than any secret, with the words that mark it as one.

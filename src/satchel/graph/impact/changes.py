@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from satchel.index.kinds import LARGEST, is_parsed
 from satchel.records.code import Parsed, Span
 from satchel.records.text import one_line
-from satchel.sources.edits import Edit, changed_files, read_edits
+from satchel.sources.edits import FileEdit, changed_files, read_edits
 from satchel.sources.files import Tree
 from satchel.sources.trackers import card_test
 
@@ -80,7 +80,7 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
     return list(changes.values())
 
 
-def _change_of(edit: Edit) -> Change:
+def _change_of(edit: FileEdit) -> Change:
     path, hunks = edit.difference.path, edit.hunks
     old = _parse(path, edit.before)
     if edit.difference.state == "D":

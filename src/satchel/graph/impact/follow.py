@@ -17,7 +17,7 @@ from satchel.graph.impact.walk import DOUBT, ChangedName, Walk
 from satchel.graph.project import Project
 from satchel.index.kinds import is_document, is_parsed, is_source
 from satchel.index.languages import language_of
-from satchel.index.strings import Mention
+from satchel.index.strings import StringReference
 from satchel.records.code import Edge
 from satchel.records.impact import FAR, Hit
 
@@ -113,7 +113,7 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
             walk.dead_ends.add(mention.source)
 
 
-def _names(walk: Walk, mention: Mention, changed: ChangedName) -> bool:
+def _names(walk: Walk, mention: StringReference, changed: ChangedName) -> bool:
     """Tell whether a string that names a file takes in the part of it that changed."""
     if not mention.name:
         return not (changed.imported and changed.name)

@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from satchel.index import kinds
-from satchel.index.kinds import is_parsed, is_source, is_trackers, suffix_of
+from satchel.index.kinds import is_parsed, is_source, suffix_of
 from satchel.index.languages import family_of
 from satchel.records.code import BlindSpot
 from satchel.records.text import counted, listed
 from satchel.records.unsearched import Skip, Unsearched
 from satchel.sources.paths import relative, shared_folders
+from satchel.sources.tracker_registry import is_card
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
@@ -46,7 +47,7 @@ def task_gaps(board: Board, scopes: Scopes, reached: Collection[str]) -> Iterato
 
 def changes_outside(tree: Tree, revision: str) -> Iterator[str]:
     """Name what changed in the rest of the repository, which a package's own code may use."""
-    paths = [path for path in tree.git.changed_outside(revision) if not is_trackers(path)]
+    paths = [path for path in tree.git.changed_outside(revision) if not is_card(path)]
     yield from _gap("changed file", _from_root(tree, paths), " outside this project")
 
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.graph.impact.changes import Change
-from satchel.index.strings import Mention
+from satchel.index.strings import StringReference
 from satchel.index.usage import Usage
 from satchel.records.chains import extended
 from satchel.records.code import Edge, Span
@@ -59,7 +59,7 @@ class Walk:
         self.distances: dict[str, int] = {}  # Of each file found so far.
         self.sought: set[str] = set()  # The methods that have been sought by name.
         self.mentions = cache(self.index.mentions)
-        self.followed_strings: set[tuple[str, Mention]] = set()  # With the file each names.
+        self.followed_strings: set[tuple[str, StringReference]] = set()  # With the file each names.
         self.dead_ends: set[str] = set()
         self.import_lines = cache(self._lines_of_imports)
         self._pending: list[tuple[int, bool, int, ChangedName]] = []

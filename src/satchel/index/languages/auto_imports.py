@@ -17,7 +17,7 @@ from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
-    from satchel.index.language import Language, Source
+    from satchel.index.language import Language, SourceFile
 
 SCOPE = Import("auto-imports", 1, kind="scope")
 EXPORTS, COMPONENTS, FILTERS = "exports", "components", "filters"  # The namespaces.
@@ -32,7 +32,7 @@ DECLARED = lazy_pattern(
 )
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     if source.path.endswith(".vue"):
         yield from ((COMPONENTS, name) for name in _component_names(source.path))
     elif FILTER_FILE.search(source.path):

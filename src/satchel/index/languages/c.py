@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, field, text_of
+from satchel.index.language import Definition, Language, SourceFile, field, text_of
 from satchel.records.code import Edge, Import, Symbol
 from satchel.records.patterns import lazy_pattern
 
@@ -60,36 +60,36 @@ def _declared(node: Node) -> tuple[str, Node | None]:
     return name.replace("::", ".").strip("."), parameters
 
 
-def function(node: Node) -> Found | None:
+def function(node: Node) -> Definition | None:
     name, parameters = _declared(node)
     if parameters and name.isupper() and not node.child_by_field_name("type"):
         # `TEST(Suite, Case) {...}` is known by its arguments.
         name = ".".join(re.findall(r"\w+", text_of(parameters))[:2]) or name
     body = node.child_by_field_name("body")
     if field(node, "type") in ("namespace", "class"):  # The grammar lost its way.
-        return Found("", "class", body, True)
-    return Found(name, "function", body) if name and name not in KEYWORDS else None
+        return Definition("", "class", body, True)
+    return Definition(name, "function", body) if name and name not in KEYWORDS else None
 
 
-def declaration(node: Node) -> Found | None:
+def declaration(node: Node) -> Definition | None:
     name, parameters = _declared(node)
     if parameters:
-        return Found(name, "function")
+        return Definition(name, "function")
     inner = node.child_by_field_name("type")
     if inner and inner.child_by_field_name("body"):
         return None  # The type that it defines is found inside it.
-    return Found(name, "constant") if name and node.type == "declaration" else None
+    return Definition(name, "constant") if name and node.type == "declaration" else None
 
 
-def record(node: Node) -> Found | None:
+def record(node: Node) -> Definition | None:
     return language.TYPE(node) if node.child_by_field_name("body") else None
 
 
-def macro(node: Node) -> Found | None:
+def macro(node: Node) -> Definition | None:
     return language.CONSTANT(node) if node.child_by_field_name("value") else None
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     yield Import("", 1, kind="scope")
     if "extern" in source.text:  # Elsewhere, a variable's name is most likely a local's.
         yield Import("extern", 1, kind="scope")
@@ -99,7 +99,7 @@ def imports(source: Source) -> Iterator[Import]:
             yield Import(match[1] or match[2] or match[3], number, (("*", "*"),), kind)
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     """Offer the linker what is defined here and is not `static`."""
     if source.path.endswith(HEADERS):
         return
@@ -115,14 +115,14 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
             yield "extern", symbol.name
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     """List the names that the file uses and does not define; a prototype defines nothing."""
     own = {each.name for each in source.symbols if not _is_prototype(source, each)}
     words = source.matches(r"(?<![\w.])(?<!->)(?:[A-Z]\w\w+|[a-z_]\w++(?= ?[(\[:<,;)}]))")
     return {word: line for word, line in words.items() if word not in own}
 
 
-def _is_prototype(source: Source, symbol: Symbol) -> bool:
+def _is_prototype(source: SourceFile, symbol: Symbol) -> bool:
     last = source.code[symbol.end - 1].strip()
     return last.endswith(";") and (symbol.kind == "function" or last.startswith("extern "))
 
@@ -152,12 +152,12 @@ LANGUAGE = Language(
     {
         "function_definition": function,
         "declaration": declaration,
-        "type_definition": lambda node: Found(_declared(node)[0], "type"),
+        "type_definition": lambda node: Definition(_declared(node)[0], "type"),
         "struct_specifier": record,
         "union_specifier": record,
         "enum_specifier": record,
         "preproc_def": macro,
-        "preproc_function_def": lambda node: Found(
+        "preproc_function_def": lambda node: Definition(
             field(node, "name"), "function", node.child_by_field_name("value")
         ),
     },

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from satchel.index.language import Language, Source
+from satchel.index.language import Language, SourceFile
 from satchel.index.languages import javascript, typescript
 from satchel.records.code import Import, Symbol
 from satchel.records.patterns import lazy_pattern
@@ -66,7 +66,7 @@ def markup(text: str) -> Iterator[Symbol]:
         yield Symbol("default", "function", line, line + stretch[0].count("\n"), (line, line))
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     yield from javascript.imports(source)
     for block in BLOCK.finditer(source.text):
         if path := re.search(r"""\ssrc=["'](\.[^"']+)""", block["attributes"] or ""):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -42,18 +42,18 @@ def prepare(data: bytes) -> bytes:
     return b"\n".join(lines)
 
 
-def constant(node: Node) -> Found | None:
+def constant(node: Node) -> Definition | None:
     declarator = child(child(node, "variable_declaration"), "variable_declarator")
     shared = any(text_of(each) in ("const", "static") for each in node.children)
-    return Found(field(declarator, "name"), "constant") if declarator and shared else None
+    return Definition(field(declarator, "name"), "constant") if declarator and shared else None
 
 
-def accessor(node: Node) -> Found:
+def accessor(node: Node) -> Definition:
     body = node.child_by_field_name("accessors") or node.child_by_field_name("value")
-    return Found(field(node, "name") or "this", "function", body)
+    return Definition(field(node, "name") or "this", "function", body)
 
 
-def _namespaces(source: Source) -> list[str]:
+def _namespaces(source: SourceFile) -> list[str]:
     found = []
     for node in source.statements(rb"namespace", *NAMESPACES):
         outer = node.parent.parent if node.parent else None
@@ -62,13 +62,13 @@ def _namespaces(source: Source) -> list[str]:
     return found or [""]
 
 
-def _usings(source: Source) -> Iterator[tuple[Node, str]]:
+def _usings(source: SourceFile) -> Iterator[tuple[Node, str]]:
     for node in source.statements(rb"using", "using_directive"):
         if node.named_children:
             yield node, text_of(node.named_children[-1]).removeprefix("global::").partition("<")[0]
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     split = [namespace.split(".") for namespace in _namespaces(source)]
     scopes = [".".join(parts[:length]) for parts in split for length in range(len(parts), -1, -1)]
     opening = child(source.root, *NAMESPACES)
@@ -84,7 +84,7 @@ def imports(source: Source) -> Iterator[Import]:
         yield Import(call, line, kind="dynamic")
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     names = source.outermost
     names |= {name.removesuffix("Attribute") for name in names}
     extensions = re.findall(r"\b(\w++)(?:<[\w, ]*+>)?\(\s*+this\s", "\n".join(source.code))
@@ -95,7 +95,7 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
     yield from ((GLOBAL, name) for node, name in _usings(source) if child(node, "global"))
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     """List the names and members, and each two that are joined by a dot."""
     pairs = source.matches(r"\b(?=([A-Z]\w*+\.[A-Z]\w*+))")
     return source.matches(r"\.[A-Z]\w*|\b[A-Z]\w*") | pairs
@@ -142,7 +142,7 @@ LANGUAGE = Language(
         "method_declaration": language.FUNCTION,
         "constructor_declaration": language.FUNCTION,
         "local_function_statement": language.FUNCTION,
-        "operator_declaration": lambda node: Found(
+        "operator_declaration": lambda node: Definition(
             f"operator{field(node, 'operator')}", "function", node.child_by_field_name("body")
         ),
         "property_declaration": accessor,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -40,14 +40,14 @@ def _string(quote: str) -> str:
     return rf"{long}|{raw}|{quote}(?:[^{quote}\\\n$]++|\\.|\${language.BRACED}|\$)*+{quote}?"
 
 
-def container(node: Node) -> Found:
+def container(node: Node) -> Definition:
     """An extension gives no name to its members, since their callers never write it."""
     name = "" if node.type == "extension_declaration" else text_of(child(node, "identifier"))
     body = child(node, "class_body", "enum_body", "extension_body")
-    return Found(name, "class", body, members=True)
+    return Definition(name, "class", body, members=True)
 
 
-def function(node: Node) -> Found | None:
+def function(node: Node) -> Definition | None:
     """A signature, with the body that this grammar puts beside it."""
     signature = node if node.type in SIGNATURES else child(node, *SIGNATURES)
     if not signature:
@@ -60,26 +60,26 @@ def function(node: Node) -> Found | None:
             name = text_of(part)  # The last one, as in `Money.zero()`.
     body = node.next_named_sibling
     if body and body.type == "function_body":
-        return Found(name, "function", body, through=body)
-    return Found(name, "function")
+        return Definition(name, "function", body, through=body)
+    return Definition(name, "function")
 
 
-def variables(node: Node) -> Found | None:
+def variables(node: Node) -> Definition | None:
     names = (text_of(child(each, "identifier")) for each in node.named_children)
     return language.constants(list(filter(None, names)))
 
 
-def member(node: Node) -> Found | None:
+def member(node: Node) -> Definition | None:
     declared = child(node, *VARIABLES)
     return variables(declared) if declared else function(node)
 
 
-def alias(node: Node) -> Found | None:
+def alias(node: Node) -> Definition | None:
     name = re.search(r"(\w+)\s*+(?:<[^=(]*>)?\s*+[=(]", text_of(node)[:500])
-    return Found(name[1], "type") if name else None
+    return Definition(name[1], "type") if name else None
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for node in _directives(source):
         names = _names(node)
         # A conditional import has a file for each platform.
@@ -89,7 +89,7 @@ def imports(source: Source) -> Iterator[Import]:
             yield Import(text_of(library), line_of(node), names)
 
 
-def _directives(source: Source) -> Iterator[Node]:
+def _directives(source: SourceFile) -> Iterator[Node]:
     for node in source.root.named_children:
         if node.type in ("part_directive", "part_of_directive"):
             yield node
@@ -104,7 +104,7 @@ def _names(directive: Node) -> tuple[tuple[str, str], ...]:
     return tuple((name, name) for name in names if name.isidentifier()) or EVERYTHING
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     for node in source.root.named_children:
         if node.type == "extension_declaration":
             yield EXTENSIONS, field(node, "name")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import (
-    Found,
+    Definition,
     Language,
-    Source,
+    SourceFile,
     child,
     constants,
     field,
@@ -50,23 +50,23 @@ def _emptied(found: re.Match[str]) -> str:
     return found["header"] + "\n" * body.count("\n")
 
 
-def method(node: Node) -> Found:
+def method(node: Node) -> Definition:
     receiver = child(node.child_by_field_name("receiver"), "parameter_declaration")
     owner = field(receiver, "type").partition("[")[0].strip("*() ") if receiver else ""
     name = f"{owner}.{field(node, 'name')}".lstrip(".")
-    return Found(name, "function", node.child_by_field_name("body"))
+    return Definition(name, "function", node.child_by_field_name("body"))
 
 
-def value(node: Node) -> Found | None:
+def value(node: Node) -> Definition | None:
     name = field(node, "name")
     if function := child(node.child_by_field_name("value"), "func_literal"):
-        return Found(name, "function", function.child_by_field_name("body"))
+        return Definition(name, "function", function.child_by_field_name("body"))
     every = map(text_of, node.children_by_field_name("name"))
     names = [each for each in every if each not in ("_", ",")]
     return constants(names)
 
 
-def _namespace(source: Source) -> str:
+def _namespace(source: SourceFile) -> str:
     """A package is its folder. Test files add to it, in a namespace that importers don't see."""
     folder = posixpath.dirname(source.path)
     name = text_of(child(child(source.root, "package_clause"), "package_identifier"))
@@ -75,7 +75,7 @@ def _namespace(source: Source) -> str:
     return f"{folder}\ntests" if source.path.endswith("_test.go") else folder
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     own = _namespace(source)
     yield Import(own, 1, kind="scope")
     if own.endswith("\ntests"):
@@ -86,7 +86,7 @@ def imports(source: Source) -> Iterator[Import]:
                 yield Import(path, line_of(spec), (("", field(spec, "name")),))
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     namespace = _namespace(source)
     yield namespace, ""
     name = text_of(child(child(source.root, "package_clause"), "package_identifier"))
@@ -101,7 +101,7 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
             yield namespace, owner
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     """Split each `a.B.c` into what it may need: `a`, `a.B`, and the methods `.B` and `.c`."""
     found = source.types
     packages = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -23,17 +23,17 @@ def grammar(suffix: str) -> object:
     return tree_sitter_java.language()
 
 
-def constant(node: Node) -> Found | None:
+def constant(node: Node) -> Definition | None:
     declarator = node.child_by_field_name("declarator")
     shared = node.type == "constant_declaration" or child(child(node, "modifiers"), "static")
-    return Found(field(declarator, "name"), "constant") if declarator and shared else None
+    return Definition(field(declarator, "name"), "constant") if declarator and shared else None
 
 
-def _package(source: Source) -> str:
+def _package(source: SourceFile) -> str:
     return text_of(child(child(source.root, "package_declaration"), *NAMES))
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for node in source.statements(rb"import", "import_declaration"):
         name = text_of(child(node, *NAMES))
         alias = "*" if child(node, "asterisk") else name.rpartition(".")[2]
@@ -42,7 +42,7 @@ def imports(source: Source) -> Iterator[Import]:
     yield from unstated_imports(source)
 
 
-def unstated_imports(source: Source) -> Iterator[Import]:
+def unstated_imports(source: SourceFile) -> Iterator[Import]:
     """Yield the classes that are spelled with their package, and the calls that load one."""
     for name, line in source.matches(r"(?<![\w.])(?:[a-z]\w*+\.){2,}+[A-Z]\w*").items():
         if not source.code[line - 1].startswith("import"):
@@ -52,7 +52,7 @@ def unstated_imports(source: Source) -> Iterator[Import]:
         yield Import(call, line, kind="dynamic")
 
 
-def offers(source: Source) -> list[tuple[str, str]]:
+def offers(source: SourceFile) -> list[tuple[str, str]]:
     return [(_package(source), name) for name in source.outermost]
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import (
-    Found,
+    Definition,
     Language,
-    Source,
+    SourceFile,
     child,
     constants,
     field,
@@ -41,7 +41,7 @@ def grammar(suffix: str) -> object:
     return tree_sitter_javascript.language()
 
 
-def bound(name: str, value: Node | None, otherwise: str = "") -> Found | None:
+def bound(name: str, value: Node | None, otherwise: str = "") -> Definition | None:
     """Define `name` as whatever its value is: a function, a class, or else `otherwise`."""
     for _ in range(4):  # As in `memo(forwardRef(() => ...)) as Button`.
         if value and value.type in TRANSPARENT:
@@ -58,13 +58,15 @@ def bound(name: str, value: Node | None, otherwise: str = "") -> Found | None:
             value = inner
     if value and value.type in (*FUNCTIONS, "class"):
         kind = "class" if value.type == "class" else "function"
-        return Found(name or field(value, "name"), kind, value.child_by_field_name("body"), True)
+        return Definition(
+            name or field(value, "name"), kind, value.child_by_field_name("body"), True
+        )
     if value and value.type == "object" and (otherwise or not name):
-        return Found(name, "constant", value, True)
-    return Found(name, otherwise) if otherwise and name else None
+        return Definition(name, "constant", value, True)
+    return Definition(name, otherwise) if otherwise and name else None
 
 
-def variable(node: Node) -> Found | None:
+def variable(node: Node) -> Definition | None:
     name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     if not name or (value and _is_require(value)):
         return None
@@ -84,7 +86,7 @@ def _is_require(value: Node) -> bool:
     return bool(callee and callee.type == "identifier" and text_of(callee) == "require")
 
 
-def assignment(node: Node) -> Found | None:
+def assignment(node: Node) -> Definition | None:
     """`Money.prototype.cents = function ...`, `exports.cents = ...` and the like."""
     left = field(node, "left")
     if not re.fullmatch(r"[\w$.]+", left):
@@ -97,24 +99,24 @@ def assignment(node: Node) -> Found | None:
     return bound(".".join(parts), value, "constant" if kept else "")
 
 
-def member(node: Node) -> Found | None:
+def member(node: Node) -> Definition | None:
     name = field(node, "key") or field(node, "name") or field(node, "property")
     return bound(name.strip("'\""), node.child_by_field_name("value")) if name else None
 
 
-def default_export(node: Node) -> Found | None:
+def default_export(node: Node) -> Definition | None:
     value = node.child_by_field_name("value")
     if not value or value.type == "identifier":
         return None
     return bound(field(value, "name") or "default", value, "constant")
 
 
-def callback(node: Node) -> Found:
+def callback(node: Node) -> Definition:
     """A module wrapper or a `describe` block has no name, but functions are defined in it."""
-    return Found("", "function", node.child_by_field_name("body"), True)
+    return Definition("", "function", node.child_by_field_name("body"), True)
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for token in source.tokens(rb"import|require|from"):
         parent = token.parent if token.type in ("import", "from", "identifier", "require") else None
         if parent and parent.type == "import":  # The callee of `import(...)`.

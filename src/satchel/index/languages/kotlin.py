@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
 from satchel.index.languages import java
 from satchel.records.code import Edge, Import
 
@@ -26,26 +26,26 @@ def grammar(suffix: str) -> object:
     return tree_sitter_kotlin.language()
 
 
-def container(node: Node) -> Found:
+def container(node: Node) -> Definition:
     """A class, interface or object. A companion's members count as those of its class."""
     name = "" if node.type == "companion_object" else field(node, "name")
-    return Found(name, "class", child(node, "class_body", "enum_class_body"), members=True)
+    return Definition(name, "class", child(node, "class_body", "enum_class_body"), members=True)
 
 
-def function(node: Node) -> Found:
+def function(node: Node) -> Definition:
     name = field(node, "name").strip("`").replace(".", " ") or "constructor"
-    return Found(name, "function", child(node, "function_body", "block"))
+    return Definition(name, "function", child(node, "function_body", "block"))
 
 
-def property_(node: Node) -> Found | None:
+def property_(node: Node) -> Definition | None:
     name = text_of(child(child(node, "variable_declaration"), "identifier"))
     if not name:
         return None
     accessor = child(node, "getter", "setter")
-    return Found(name, "function", accessor) if accessor else Found(name, "constant")
+    return Definition(name, "function", accessor) if accessor else Definition(name, "constant")
 
 
-def _package(source: Source) -> str:
+def _package(source: SourceFile) -> str:
     return text_of(child(child(source.root, "package_header"), "qualified_identifier"))
 
 
@@ -54,7 +54,7 @@ def _extensions_of(package: str) -> str:
     return f"{package}\nextensions"
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for node in source.statements(rb"import", "import"):
         name = text_of(child(node, "qualified_identifier"))
         alias = text_of(child(node, "*", "identifier")) or name.rpartition(".")[2]
@@ -63,7 +63,7 @@ def imports(source: Source) -> Iterator[Import]:
     yield from java.unstated_imports(source)
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     package = _package(source)
     for symbol in source.symbols:
         before = source.before_name(symbol)
@@ -76,7 +76,7 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
             yield package, _class_for_java(source)
 
 
-def _class_for_java(source: Source) -> str:
+def _class_for_java(source: SourceFile) -> str:
     """Name the class in which Java finds a file's functions: `MoneyKt` for `Money.kt`."""
     if chosen := re.search(r'@file:JvmName\("(\w+)"', source.text):
         return chosen[1]
@@ -84,7 +84,7 @@ def _class_for_java(source: Source) -> str:
     return f"{stem[:1].upper()}{stem[1:]}Kt"
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     """List the names in use, each with the dot before it. The file's own members hide others."""
     found = source.matches(r"(?<!fun )(?<!val )(?<!var )(?<!class )(?:\.|\b(?<!\.))[^\W\d]\w*")
     offered = {name for _, name in offers(source)}
@@ -119,7 +119,7 @@ LANGUAGE = Language(
         "function_declaration": function,
         "secondary_constructor": function,
         "property_declaration": property_,
-        "type_alias": lambda node: Found(field(node, "type"), "type"),
+        "type_alias": lambda node: Definition(field(node, "type"), "type"),
     },
     imports,
     resolve,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.index.language import Source
+from satchel.index.language import SourceFile
 from satchel.index.languages import python
 from satchel.records.code import Edge, Import
 
@@ -27,7 +27,7 @@ def prepare(data: bytes) -> bytes:
     return re.sub(MAGIC, lambda line: (line[1] + b"0").ljust(len(line[0])), data)
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     yield from python.imports(source)
     for number, line in enumerate(source.text.split("\n"), 1):
         if run := re.match(RUN, line):

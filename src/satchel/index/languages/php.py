@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 
@@ -36,12 +36,12 @@ def grammar(suffix: str) -> object:
     return tree_sitter_php.language_php()
 
 
-def _namespaces(source: Source) -> list[str]:
+def _namespaces(source: SourceFile) -> list[str]:
     nodes = source.statements(rb"namespace", "namespace_definition")
     return [field(node, "name") for node in nodes] or [""]
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for node in source.statements(rb"use\b", "namespace_use_declaration"):
         group = child(node, "namespace_use_group")
         prefix = text_of(child(node, "namespace_name")) + "\\" if group else ""
@@ -65,7 +65,7 @@ def imports(source: Source) -> Iterator[Import]:
     yield from (Import(name, 1, kind="scope") for name in (*namespaces, ""))
 
 
-def offers(source: Source) -> list[tuple[str, str]]:
+def offers(source: SourceFile) -> list[tuple[str, str]]:
     return [(namespace, name) for namespace in _namespaces(source) for name in source.outermost]
 
 
@@ -94,7 +94,7 @@ LANGUAGE = Language(
         "enum_declaration": language.CLASS,
         "function_definition": language.FUNCTION,
         "method_declaration": language.FUNCTION,
-        "const_element": lambda node: Found(text_of(child(node, "name")), "constant"),
+        "const_element": lambda node: Definition(text_of(child(node, "name")), "constant"),
     },
     imports,
     resolve,

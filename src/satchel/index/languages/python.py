@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.kinds import is_test_folder
-from satchel.index.language import Found, Language, Source, constants, field, line_of, text_of
+from satchel.index.language import (
+    Definition,
+    Language,
+    SourceFile,
+    constants,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.paths import composed
@@ -65,7 +73,7 @@ def _emptied(found: re.Match[str]) -> str:
     return f"{found['header']}{blank_lines}{found['margin']}0"
 
 
-def assignment(statement: Node) -> Found | None:
+def assignment(statement: Node) -> Definition | None:
     """A name bound at the left margin, or under an `if` or `try` outside any class."""
     node = statement.child(0)
     left = node.child_by_field_name("left") if node and node.type == "assignment" else None
@@ -80,7 +88,7 @@ def assignment(statement: Node) -> Found | None:
     return constants(names)
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for token in source.tokens("|".join(LOADING).encode()):
         if token.type == "import" and (statement := token.parent):
             yield from _statement(statement)
@@ -202,7 +210,9 @@ LANGUAGE = Language(
         "function_definition": language.FUNCTION,
         "class_definition": language.CLASS,
         "expression_statement": assignment,
-        "type_alias_statement": lambda node: Found(field(node, "left").partition("[")[0], "type"),
+        "type_alias_statement": lambda node: Definition(
+            field(node, "left").partition("[")[0], "type"
+        ),
     },
     imports,
     resolve,

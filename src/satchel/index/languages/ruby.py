@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, field, line_of, text_of
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -23,22 +23,22 @@ def grammar(suffix: str) -> object:
     return tree_sitter_ruby.language()
 
 
-def scope(node: Node) -> Found:
+def scope(node: Node) -> Definition:
     name = field(node, "name").replace("::", ".").strip(".")
-    return Found(name, "class", node.child_by_field_name("body"), True)
+    return Definition(name, "class", node.child_by_field_name("body"), True)
 
 
-def method(node: Node) -> Found:
+def method(node: Node) -> Definition:
     # An empty method has no body, so its signature ends before `end`.
-    return Found(field(node, "name"), "function", node.child_by_field_name("body"))
+    return Definition(field(node, "name"), "function", node.child_by_field_name("body"))
 
 
-def assignment(node: Node) -> Found | None:
+def assignment(node: Node) -> Definition | None:
     left = node.child_by_field_name("left")
-    return Found(text_of(left), "constant") if left and left.type == "constant" else None
+    return Definition(text_of(left), "constant") if left and left.type == "constant" else None
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     for token in source.tokens(rb"require|autoload|const_get|constantize"):
         call = token.parent if token.type == "identifier" else None
         if not call or call.child_by_field_name("method") != token:
@@ -65,7 +65,7 @@ def imports(source: Source) -> Iterator[Import]:
     yield from (Import(name, 1, kind="scope") for name in sorted(scopes, reverse=True))
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     """Offer each class and module, but not one that is only reopened to hold another."""
     owners = {s.name.rpartition(".")[0] for s in source.symbols if s.kind == "function"}
     holders = {s.name.rpartition(".")[0] for s in source.symbols}
@@ -75,7 +75,7 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
             yield from ((".".join(parts[:n]), "::".join(parts[n:])) for n in range(len(parts)))
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     """List each constant, and the modules that it is reached through."""
     found = source.matches(r"\b[A-Z]\w*+(?:::[A-Z]\w*+){0,20}+")
     for name, line in list(found.items()):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Found, Language, Source, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, field, line_of, text_of
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 
@@ -28,16 +28,16 @@ def grammar(suffix: str) -> object:
     return tree_sitter_rust.language()
 
 
-def implementation(node: Node) -> Found:
+def implementation(node: Node) -> Definition:
     name = re.findall(r"\w+", field(node, "type").partition("<")[0]) or ["impl"]
-    return Found(name[-1], "class", node.child_by_field_name("body"), True)
+    return Definition(name[-1], "class", node.child_by_field_name("body"), True)
 
 
-def module(node: Node) -> Found | None:
+def module(node: Node) -> Definition | None:
     return language.CLASS(node) if node.child_by_field_name("body") else None
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     used: set[int] = set()
     for statement in source.statements(rb"use\b", "use_declaration"):
         used.update(range(line_of(statement), statement.end_point[0] + 2))
@@ -60,7 +60,7 @@ def imports(source: Source) -> Iterator[Import]:
             yield Import(inline, line, (("", inline.rpartition(":")[2]),), "guess")
 
 
-def offers(source: Source) -> list[tuple[str, str]]:
+def offers(source: SourceFile) -> list[tuple[str, str]]:
     """Offer each `impl` of a type that another file defines, and each macro."""
     blocks = {f"{each.name}." for each in source.symbols if each.kind == "class"}
     crate = _crate_folder(source.path)
@@ -68,7 +68,7 @@ def offers(source: Source) -> list[tuple[str, str]]:
     return [(crate, x) for x in blocks - source.types.keys()] + [(f"{crate}!", x) for x in macros]
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     macros = source.matches(r"\b\w++(?=! ?[(\[{])")
     return source.types | {name: macros[name] for name in macros.keys() - source.outermost}
 
@@ -216,7 +216,7 @@ LANGUAGE = Language(
     {
         "function_item": language.FUNCTION,
         "function_signature_item": language.FUNCTION,
-        "macro_definition": lambda node: Found(field(node, "name"), "function", node.child(2)),
+        "macro_definition": lambda node: Definition(field(node, "name"), "function", node.child(2)),
         "impl_item": implementation,
         "trait_item": language.CLASS,
         "mod_item": module,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.kinds import is_test
-from satchel.index.language import Found, Language, Source, child, field, line_of, text_of
+from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
 from satchel.records.code import Edge, Import, Symbol
 
 if TYPE_CHECKING:
@@ -29,31 +29,31 @@ def grammar(suffix: str) -> object:
     return tree_sitter_swift.language()
 
 
-def container(node: Node) -> Found:
+def container(node: Node) -> Definition:
     """A class, struct, enum, actor or protocol. An extension goes by the name of its type."""
     name = field(node, "name").partition("<")[0]
-    return Found(name, "class", node.child_by_field_name("body"), members=True)
+    return Definition(name, "class", node.child_by_field_name("body"), members=True)
 
 
-def function(node: Node) -> Found:
+def function(node: Node) -> Definition:
     name = text_of(child(node, "init", "deinit", "subscript")) or field(node, "name").strip("`")
-    return Found(name, "function", child(node, "function_body", "computed_property"))
+    return Definition(name, "function", child(node, "function_body", "computed_property"))
 
 
-def property_(node: Node) -> Found | None:
+def property_(node: Node) -> Definition | None:
     patterns = node.children_by_field_name("name")
     names = [name.strip("`") for each in patterns if (name := field(each, "bound_identifier"))]
     if names and (body := node.child_by_field_name("computed_value")):
-        return Found(names[0], "function", body)
+        return Definition(names[0], "function", body)
     return language.constants(names)
 
 
-def _modules(source: Source) -> Iterator[tuple[Node, str]]:
+def _modules(source: SourceFile) -> Iterator[tuple[Node, str]]:
     for node in source.statements(rb"import", "import_declaration"):
         yield node, text_of(child(node, "identifier")).partition(".")[0]
 
 
-def imports(source: Source) -> Iterator[Import]:
+def imports(source: SourceFile) -> Iterator[Import]:
     """One scope names every imported module, since an import takes no names of its own."""
     yield Import(" ".join(name for _, name in _modules(source)), 1, kind="scope")
     for node, name in _modules(source):
@@ -62,7 +62,7 @@ def imports(source: Source) -> Iterator[Import]:
         yield Import(call, line, kind="dynamic")
 
 
-def offers(source: Source) -> Iterator[tuple[str, str]]:
+def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     """Offer what is not private, and what extensions add to types that are defined elsewhere."""
     yield from ((EXPORTED, name) for node, name in _modules(source) if EXPORTED in text_of(node))
     extended = None
@@ -84,7 +84,7 @@ def offers(source: Source) -> Iterator[tuple[str, str]]:
                 yield EVERY_MODULE, f".{member}"
 
 
-def mentions(source: Source) -> dict[str, int]:
+def mentions(source: SourceFile) -> dict[str, int]:
     """List the names and members in use, and the types whose extensions belong to this file."""
     # A name before a colon is an argument's label, unless it is a type's.
     found = source.matches(r"(?<![\w.])(?:[A-Z]\w*|[^\W\d]\w*+(?!:))|\.[^\W\d]\w*")
@@ -101,7 +101,7 @@ def mentions(source: Source) -> dict[str, int]:
     }
 
 
-def _is_extension(source: Source, symbol: Symbol) -> bool:
+def _is_extension(source: SourceFile, symbol: Symbol) -> bool:
     return "extension" in source.before_name(symbol).split()
 
 

@@ -19,7 +19,9 @@ LANGUAGE = replace(
         **javascript.LANGUAGE.rules,
         "abstract_class_declaration": language.CLASS,
         "internal_module": language.CLASS,
-        "module": lambda node: language.Found("", "class", node.child_by_field_name("body"), True),
+        "module": lambda node: language.Definition(
+            "", "class", node.child_by_field_name("body"), True
+        ),
         "function_signature": language.FUNCTION,
         "method_signature": language.FUNCTION,
         "abstract_method_signature": language.FUNCTION,

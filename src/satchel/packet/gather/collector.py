@@ -23,8 +23,8 @@ from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Gathered, Quote, Request, Shape
 from satchel.records.tasks import Task
 from satchel.records.text import one_line, printable
-from satchel.sources.files import split_lines
 from satchel.sources.secrets import redact
+from satchel.sources.text_files import split_lines
 from satchel.store.cache import code_stamp
 
 if TYPE_CHECKING:

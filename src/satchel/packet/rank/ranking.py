@@ -6,7 +6,7 @@ from functools import cached_property
 from heapq import nlargest
 from math import log, log1p
 
-from satchel.index.history import Commit, Hunk
+from satchel.index.history import Commit, CommitHunk
 from satchel.index.kinds import is_document
 from satchel.index.terms import terms
 from satchel.packet.rank import unit_signals
@@ -29,7 +29,7 @@ class Ranking:
     benchmarks/refit.py. `hunks` are those of the shortlist's similar and recent commits.
     """
 
-    def __init__(self, shortlist: Shortlist, reader: Reader, hunks: Iterable[Hunk]) -> None:
+    def __init__(self, shortlist: Shortlist, reader: Reader, hunks: Iterable[CommitHunk]) -> None:
         self.shortlist, self.query, self.reader = shortlist, shortlist.query, reader
         self.table = UnitTable(reader, shortlist.scores)
         self._written = unit_signals.rows_written(self.table, hunks)

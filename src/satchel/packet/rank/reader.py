@@ -12,7 +12,7 @@ from satchel.index.search import Search
 from satchel.index.units import units_of
 from satchel.packet.lines import text_of
 from satchel.records.code import Edge, Span, Symbol, Unit
-from satchel.sources.files import split_lines
+from satchel.sources.text_files import split_lines
 from satchel.store.cache import code_stamp
 
 if TYPE_CHECKING:

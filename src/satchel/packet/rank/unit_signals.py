@@ -6,7 +6,7 @@ from functools import cache
 from math import inf, log, log1p
 
 from satchel.index.features import TELLING
-from satchel.index.history import Commit, Hunk
+from satchel.index.history import Commit, CommitHunk
 from satchel.packet.rank.mentions import Mention
 from satchel.packet.rank.model import Signals, rooted, scaled
 from satchel.packet.rank.query import Query
@@ -88,7 +88,7 @@ def citation_signals(table: UnitTable, mentions: Iterable[Mention]) -> Signals:
     return {"near a cited line": [1 / (1 + gap / 20) for gap in gaps]}
 
 
-def rows_written(table: UnitTable, hunks: Iterable[Hunk]) -> dict[str, set[int]]:
+def rows_written(table: UnitTable, hunks: Iterable[CommitHunk]) -> dict[str, set[int]]:
     """Map each commit to the units that still hold lines which it wrote."""
 
     @cache

@@ -14,11 +14,11 @@ from satchel.records import limits
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
-from satchel.sources.files import decode
 from satchel.sources.git import Git
-from satchel.sources.live.programs import LONG_PATIENCE, PATIENCE, Answer, run_program
+from satchel.sources.live.programs import LONG_PATIENCE, PATIENCE, ProgramResult, run_program
 from satchel.sources.places import installed
 from satchel.sources.secrets import redacted
+from satchel.sources.text_files import decode
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.copies import Fetched
 from satchel.sources.trackers.github import read_export
@@ -44,7 +44,7 @@ class _Gh:
         self._root = root
         self.newer = list(NEWER_FIELDS)
 
-    def ask(self, *words: str, patience: float = PATIENCE) -> Answer:
+    def ask(self, *words: str, patience: float = PATIENCE) -> ProgramResult:
         while True:
             asked = self.newer
             argv = ("gh", "issue", *words, "--json", ",".join((*FIELDS, *asked)))
@@ -105,7 +105,7 @@ def _look_up(gh: _Gh, number: int) -> list[Issue]:
     return [{**issue, "parent": None} for issue in _issues_in(answer)]
 
 
-def _issues_in(answer: Answer) -> list[Issue]:
+def _issues_in(answer: ProgramResult) -> list[Issue]:
     if not answer.succeeded:
         raise Failed(f"gh could not fetch the issues: {answer.cause}.", remedy=REMEDY)
     try:

@@ -15,7 +15,7 @@ LONG_PATIENCE = 1800  # For all of them.
 FORCES_COLOUR = ("CLICOLOR_FORCE", "FORCE_COLOR", "GH_FORCE_TTY")  # They would spoil JSON.
 
 
-class Answer(NamedTuple):
+class ProgramResult(NamedTuple):
     """How a program ended."""
 
     succeeded: bool
@@ -29,7 +29,7 @@ class Answer(NamedTuple):
         return " ".join(redact(said[:5000]).split())[:400].rstrip(".") or "it gave no reason"
 
 
-def run_program(root: Path, argv: Sequence[str], patience: float = PATIENCE) -> Answer:
+def run_program(root: Path, argv: Sequence[str], patience: float = PATIENCE) -> ProgramResult:
     """Run a program from the PATH, with no shell and no input. Raise if it cannot run or end."""
     if not (program := installed(argv[0])):
         raise SatchelError(f"{argv[0]} is not installed.", remedy="Install it, and try again.")
@@ -47,4 +47,4 @@ def run_program(root: Path, argv: Sequence[str], patience: float = PATIENCE) -> 
         is_late = isinstance(error, subprocess.TimeoutExpired)
         cause = f"no answer in {patience:.0f} seconds" if is_late else error
         raise Failed(f"{argv[0]} failed: {cause}.", remedy="Try again.") from error
-    return Answer(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))
+    return ProgramResult(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))

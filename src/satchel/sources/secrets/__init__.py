@@ -18,14 +18,14 @@ from satchel.sources.secrets.files import is_private
 from satchel.sources.secrets.formats import private_keys, provider_keys
 from satchel.sources.secrets.generated import generated_secrets
 from satchel.sources.secrets.places import placed_secrets
-from satchel.sources.secrets.source import Source, Span
+from satchel.sources.secrets.source import Offsets, ScannedText
 
 __all__ = ["MARK", "is_private", "redact", "redacted"]
 
 MARK = "[REDACTED]"
 FINDERS = (provider_keys, private_keys, assigned_secrets, placed_secrets, generated_secrets)
 SEPARATOR = "\n```\n"  # Ends any fenced block or diff that the text before it left open.
-Record = TypeVar("Record")
+T = TypeVar("T")
 
 
 def redact(text: str, path: str = "") -> str:
@@ -35,7 +35,7 @@ def redact(text: str, path: str = "") -> str:
     settings file, and names a type in code. Text without one is read as prose, in which a fenced
     block or a diff says for itself what it holds.
     """
-    while spans := sorted(_secrets(Source(text, path))):
+    while spans := sorted(_secrets(ScannedText(text, path))):
         kept, done = [], 0
         for start, end in spans:
             if start >= done:
@@ -45,21 +45,21 @@ def redact(text: str, path: str = "") -> str:
     return text
 
 
-def redacted(record: Record) -> Record:
+def redacted(record: T) -> T:
     """Return a record, such as a task, with all the text in it redacted, however deeply nested.
 
     Call it where a record enters, before it is stored, so that nothing derived from it can hold
     a secret. An `id` and a `path` stay as they are, since things are looked up by them.
     """
     if isinstance(record, str):
-        return cast(Record, redact(record))
+        return cast(T, redact(record))
     # Few records hold a secret, and one search of all their text is quicker than many short ones.
-    if not any(_secrets(Source(SEPARATOR.join(_texts(record)), ""))):
+    if not any(_secrets(ScannedText(SEPARATOR.join(_texts(record)), ""))):
         return record
     if isinstance(record, Struct):
         names = [name for name in record.__struct_fields__ if name not in ("id", "path")]
         return structs.replace(record, **{name: redacted(getattr(record, name)) for name in names})
-    return cast(Record, tuple(map(redacted, cast(tuple[object, ...], record))))
+    return cast(T, tuple(map(redacted, cast(tuple[object, ...], record))))
 
 
 def _texts(record: object) -> list[str]:
@@ -72,7 +72,7 @@ def _texts(record: object) -> list[str]:
     return texts
 
 
-def _secrets(source: Source) -> Iterator[Span]:
+def _secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield every secret that overlaps no mark, so that redacting twice changes nothing."""
     reach = len(MARK) - 1
     for find in FINDERS:

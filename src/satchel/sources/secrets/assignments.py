@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.links import NAME_AND_LINK, Link
+from satchel.sources.secrets.links import NAME_AND_CONNECTOR, Connector
 from satchel.sources.secrets.literals import (
     bare_value,
     block_values,
@@ -16,9 +16,9 @@ from satchel.sources.secrets.literals import (
     quoted_value,
     strings,
 )
-from satchel.sources.secrets.names import KEYWORDS, least_for, words_of
-from satchel.sources.secrets.source import Source, Span, Syntax
-from satchel.sources.secrets.values import Looks, is_expression, looks_of
+from satchel.sources.secrets.names import KEYWORDS, required_grade, words_of
+from satchel.sources.secrets.source import Offsets, ScannedText, Syntax
+from satchel.sources.secrets.values import Grade, grade_of, is_expression
 
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 INI_SUFFIXES = (".ini", ".cfg", ".cnf", ".properties")
@@ -44,22 +44,22 @@ TRANSLATION_PATH = lazy_pattern(
 )
 
 
-def assigned_secrets(source: Source) -> Iterator[Span]:
+def assigned_secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield the values that are secrets because of their names."""
     text = source.text
     places = [keyword.start() for search in KEYWORDS for keyword in search.finditer(source.lowered)]
     for at in places:
-        found = NAME_AND_LINK.match(text, at)
+        found = NAME_AND_CONNECTOR.match(text, at)
         if not found or not _may_hold_value(source, found):
             continue
         earliest = max(at - 80, 0)
         start = earliest + len(text[earliest:at].rstrip(NAME_CHARACTERS))
         name = text[start : found.start("name_end")]
-        if least := least_for(name):
+        if least := required_grade(name):
             yield from _Assignment(source, name, start, found, least).secrets()
 
 
-def _may_hold_value(source: Source, link: re.Match[str]) -> bool:
+def _may_hold_value(source: ScannedText, link: re.Match[str]) -> bool:
     """Rule out the commonest case in code at once: a name, and then another name or a word."""
     is_code = source.syntax_at(link.start()) is Syntax.CODE
     return not (is_code and link[0][-1] == " " and PLAIN_CODE.match(source.text, link.end()))
@@ -69,28 +69,28 @@ class _Assignment:
     """A name that sounds like a secret's, and the text that links it to a value."""
 
     def __init__(
-        self, source: Source, name: str, start: int, found: re.Match[str], least: Looks
+        self, source: ScannedText, name: str, start: int, found: re.Match[str], least: Grade
     ) -> None:
         self.source, self.text = source, source.text
         self.name, self.start = name, start
         self.least = least  # What the name alone asks of the value.
-        self.link = Link(found.lastgroup or "")
+        self.link = Connector(found.lastgroup or "")
         self.sign = found[self.link]
         self.value_at = found.end()
         self.before = source.line_before(start)
         self.syntax = source.syntax_at(start)
         if name in ("pass", "pwd") and USER_FIELD.search(self.text, max(start - 80, 0), start):
-            self.least = Looks.WORDS  # Beside a user's name, it can only be short for password.
+            self.least = Grade.WORDS  # Beside a user's name, it can only be short for password.
         elif name.endswith("_PASS") and self.syntax is Syntax.SETTINGS:
-            self.least = Looks.WORDS
+            self.least = Grade.WORDS
 
-    def secrets(self) -> Iterator[Span]:
+    def secrets(self) -> Iterator[Offsets]:
         """Yield the value, or the parts of it, that must be redacted."""
         if self.name == "PASS" and "=" not in self.sign and self.syntax is not Syntax.SETTINGS:
             return  # A test runner's report.
-        if self.link is Link.ELEMENT:
+        if self.link is Connector.ELEMENT:
             yield from self._element()
-        elif self.link is Link.SIGN and UNPACKING.fullmatch(self.before + self.sign):
+        elif self.link is Connector.SIGN and UNPACKING.fullmatch(self.before + self.sign):
             yield from self._unpacked()
         elif span := quoted_value(self.text, self.value_at):
             yield from self._judge(span, self._least_when_quoted())
@@ -101,39 +101,39 @@ class _Assignment:
                 if self.syntax is not Syntax.CODE or self.source.in_string_or_comment(self.start):
                     yield found
 
-    def _element(self) -> Iterator[Span]:
+    def _element(self) -> Iterator[Offsets]:
         if re.search(r"(?:<(?:\w+:)?|\b(?:name|key)=.|<(?:key|[\w-]*name)>)$", self.before):
             at = self.value_at
             value = self.text[at : at + 4000].partition("<")[0].partition("]]>")[0].rstrip()
             yield from self._judge((at, at + len(value)), self.least)
 
-    def _unpacked(self) -> Iterator[Span]:
+    def _unpacked(self) -> Iterator[Offsets]:
         """Yield the last value of `user, password = "a", "b"`."""
         if found := LAST_STRING.match(self.text, self.value_at):
             yield from self._judge(found.span(1), self.least)
 
-    def _strings(self) -> Iterator[Span]:
+    def _strings(self) -> Iterator[Offsets]:
         """Yield the secrets among the strings of an expression, such as a list or a fallback."""
         opens_block = self.sign == ":" and not re.match(r"\s*[\"'\[]", self._ahead(self.value_at))
-        if self.link in (Link.SIGN, Link.FIELD) and not opens_block:
+        if self.link in (Connector.SIGN, Connector.FIELD) and not opens_block:
             for span, is_fallback in strings(self.text, self.value_at):
-                yield from self._judge(span, self.least if is_fallback else Looks.RANDOM)
+                yield from self._judge(span, self.least if is_fallback else Grade.RANDOM)
 
-    def _members(self) -> Iterator[Span]:
+    def _members(self) -> Iterator[Offsets]:
         """Yield the secrets in a collection whose name is a plural, such as `passwords`."""
-        if self.link is Link.SIGN and PLURAL.search(self.name):
+        if self.link is Connector.SIGN and PLURAL.search(self.name):
             for span in members(self.text, self.value_at, len(self.before)):
                 yield from self._judge(span, self._least(sure=False))
 
-    def _block(self) -> list[Span]:
+    def _block(self) -> list[Offsets]:
         """Return the secrets among the values that stand on the lines below the name."""
-        if self.link not in (Link.SIGN, Link.FIELD):
+        if self.link not in (Connector.SIGN, Connector.FIELD):
             return []
         least = self._least(sure=self.syntax is Syntax.SETTINGS)
         spans = block_values(self.text, self.value_at, len(self.before))
         return [secret for span in spans for secret in self._judge(span, least)]
 
-    def _bare(self) -> Iterator[Span]:
+    def _bare(self) -> Iterator[Offsets]:
         """Yield the value that has no quotes, if it is a secret."""
         scheme = SCHEME.match(self.text, self.value_at)
         at = scheme.end() if scheme else self.value_at
@@ -145,50 +145,50 @@ class _Assignment:
         if span and (is_setting or not is_expression(self.text[span[0] : span[1]])):
             yield from self._judge(span, self._least_when_bare(span))
 
-    def _least_when_quoted(self) -> Looks:
+    def _least_when_quoted(self) -> Grade:
         """Return the grade that a string needs. After a weak link it is often another name."""
         match self.link:
-            case Link.ARGUMENT:
+            case Connector.ARGUMENT:
                 return self._least_as_argument()
-            case Link.CALL:
+            case Connector.CALL:
                 if re.search(r"(?i)(?:\b|set_?|with_?)(?:password|secret|api_?key)$", self.name):
                     return self.least
-                return Looks.MIXED if "password" in self.name.lower() else Looks.RANDOM
-            case Link.ITEM:
-                return self.least if self.name.startswith("--") else Looks.RANDOM
-            case Link.SPACE:
+                return Grade.MIXED if "password" in self.name.lower() else Grade.RANDOM
+            case Connector.ITEM:
+                return self.least if self.name.startswith("--") else Grade.RANDOM
+            case Connector.SPACE:
                 is_directive = not self.before.strip() or self.before.endswith(":")
                 return self._least_after_space(sure=self._is_command() or is_directive)
-            case Link.SENTENCE:
+            case Connector.SENTENCE:
                 return self._least(sure=self.text[self.value_at] != "`" and "|" not in self.sign)
         return self._least(sure="==" not in self.sign)
 
-    def _least_as_argument(self) -> Looks:
+    def _least_as_argument(self) -> Grade:
         """Return the grade for `"name", "value"`, which may be two members of a list of names."""
         if self.name.startswith("--"):
             return self.least
         call = OPEN_CALL.search(self.text, max(self.start - 120, 0), self.start)
         if not call:
-            return Looks.RANDOM
+            return Grade.RANDOM
         is_setting = self.name.isupper() or "." in self.name
         return self._least(sure=is_setting and bool(SETTER.search(call[1])))
 
-    def _least_when_bare(self, span: Span) -> Looks:
+    def _least_when_bare(self, span: Offsets) -> Grade:
         """Return the grade that a word needs, which may be a variable or part of a sentence."""
         value, after = self.text[span[0] : span[1]], self._ahead(span[1])
         is_tight = not self.sign[-1].isspace()
-        if self.link is Link.SPACE:
+        if self.link is Connector.SPACE:
             in_sentence = re.match(r"[.,]|(?: [a-z]+\b){2}", after)
             names_argument = value.isupper()  # As in a usage line.
             sure = self._is_command() and not in_sentence and not names_argument
             return self._least_after_space(sure=sure)
-        if self.link is Link.ITEM:
-            return self.least if self.name.startswith("--") else Looks.RANDOM
-        if self.link is Link.SENTENCE:
+        if self.link is Connector.ITEM:
+            return self.least if self.name.startswith("--") else Grade.RANDOM
+        if self.link is Connector.SENTENCE:
             return self._least(sure=False)
         if self.syntax is Syntax.SETTINGS:
             in_braces = re.search(r"\{(?:[^{}]*,)? ?$", self.before)
-            is_field = self.link is Link.FIELD or self._begins_line()
+            is_field = self.link is Connector.FIELD or self._begins_line()
             return self._least(sure=is_field or is_tight or bool(in_braces))
         if is_tight and "=" in self.sign:
             is_argument = re.search(r"[(,] ?$", self.before) or after.startswith((",", ")"))
@@ -198,19 +198,19 @@ class _Assignment:
         is_alone = self._begins_line() and not after.partition("\n")[0].strip()
         return self._least(sure=is_alone and bool(re.fullmatch(word, value)))
 
-    def _least(self, *, sure: bool) -> Looks:
+    def _least(self, *, sure: bool) -> Grade:
         """Return the name's own grade if this is surely its value, or else no less than MIXED."""
-        return self.least if sure else max(self.least, Looks.MIXED)
+        return self.least if sure else max(self.least, Grade.MIXED)
 
-    def _least_after_space(self, *, sure: bool) -> Looks:
-        if sure or self.name.startswith("-") or self.least is Looks.WORDS:
+    def _least_after_space(self, *, sure: bool) -> Grade:
+        if sure or self.name.startswith("-") or self.least is Grade.WORDS:
             return self._least(sure=sure)
-        return Looks.RANDOM  # `pass` and `token` are ordinary words too.
+        return Grade.RANDOM  # `pass` and `token` are ordinary words too.
 
     def _begins_line(self) -> bool:
-        if self.link is Link.SIGN:
+        if self.link is Connector.SIGN:
             return bool(LINE_START.fullmatch(self.before))
-        return self.link is Link.FIELD and "\n" in self.sign
+        return self.link is Connector.FIELD and "\n" in self.sign
 
     def _is_command(self) -> bool:
         """Tell whether a space alone assigns here: after a flag, or in a settings directive."""
@@ -222,7 +222,7 @@ class _Assignment:
     def _ahead(self, at: int) -> str:
         return self.text[at : at + 200]
 
-    def _judge(self, span: Span, least: Looks) -> Iterator[Span]:
+    def _judge(self, span: Offsets, least: Grade) -> Iterator[Offsets]:
         """Yield a value, without a scheme such as `Bearer`, if it reaches the grade `least`."""
         start, end = span
         if self.text.startswith('\\"', start) and self.text.endswith('\\"', start + 2, end):
@@ -230,18 +230,18 @@ class _Assignment:
         if scheme := SCHEME.match(self.text, start, end):
             start = scheme.end()
         value = self.text[start:end]
-        if least is Looks.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
+        if least is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
             return
-        looks = looks_of(value)
-        if looks >= least and (looks is Looks.RANDOM or not self._is_name_or_fixture(value, looks)):
+        looks = grade_of(value)
+        if looks >= least and (looks is Grade.RANDOM or not self._is_name_or_fixture(value, looks)):
             yield start, end
 
-    def _is_name_or_fixture(self, value: str, looks: Looks) -> bool:
+    def _is_name_or_fixture(self, value: str, looks: Grade) -> bool:
         """Tell whether a weak value is a constant's name, a label, or made up for a test."""
         path = self.source.path_at(self.start)
         if self.syntax is Syntax.CODE and TEST_PATH.search(path):
-            return looks is Looks.WORDS or (value.islower() and bool(MADE_UP.search(value)))
-        if looks is not Looks.WORDS:
+            return looks is Grade.WORDS or (value.islower() and bool(MADE_UP.search(value)))
+        if looks is not Grade.WORDS:
             return False
         if TRANSLATION_PATH.search(path):
             return True

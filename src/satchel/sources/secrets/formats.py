@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from satchel.sources.secrets.source import Source, Span
+from satchel.sources.secrets.source import Offsets, ScannedText
 from satchel.sources.secrets.values import looks_random
 
 ALNUM = "[A-Za-z0-9]"
@@ -79,7 +79,7 @@ WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%\w\w|[\d\[]m)\Z"  # Also after an esca
 LONGEST_KEY = 20_000  # Characters.
 
 
-def provider_keys(source: Source) -> Iterator[Span]:
+def provider_keys(source: ScannedText) -> Iterator[Offsets]:
     """Yield the keys that start with a provider's prefix."""
     runs = _long_runs(source.ascii)
     if not runs:
@@ -114,7 +114,7 @@ def _long_runs(data: bytes) -> bytes:
     return b" ".join(runs)
 
 
-def private_keys(source: Source) -> Iterator[Span]:
+def private_keys(source: ScannedText) -> Iterator[Offsets]:
     """Yield the encoded lines that follow the opening of a private key, however they are quoted.
 
     Code that only mentions the opening has no such lines, and so stays as it is.

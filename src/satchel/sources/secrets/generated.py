@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.source import Source, Span
-from satchel.sources.secrets.values import Looks, looks_of
+from satchel.sources.secrets.source import Offsets, ScannedText
+from satchel.sources.secrets.values import Grade, grade_of
 
 SHORTEST = 20  # Characters of a string.
 REACH = 70  # Characters before a string in which a word can speak of it.
@@ -47,7 +47,7 @@ OTHER_WORD = lazy_pattern(
 )
 
 
-def generated_secrets(source: Source) -> Iterator[Span]:
+def generated_secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield the generated strings that the text before them calls secret."""
     if source.path.endswith(LOCK_FILES):
         return
@@ -64,16 +64,16 @@ def generated_secrets(source: Source) -> Iterator[Span]:
             start += 2
         elif text[start - 1 : start] == "\\" or text[start - 1 : start + 1] == ":-":
             start += 1
-        if _is_called_secret(text, start, end) and looks_of(text[start:end]) is Looks.RANDOM:
+        if _is_called_secret(text, start, end) and grade_of(text[start:end]) is Grade.RANDOM:
             rest = REST.match(text, end)
             yield start, rest.end() if rest else end
 
 
-def _key_in_path(text: str, start: int, end: int) -> Span | None:
+def _key_in_path(text: str, start: int, end: int) -> Offsets | None:
     if text[start - 1 : start] != ".":
         return None
     found = KEY_IN_PATH.search(text, max(start - 20, 0), end)
-    return found.span(1) if found and looks_of(found[1][-24:]) is Looks.RANDOM else None
+    return found.span(1) if found and grade_of(found[1][-24:]) is Grade.RANDOM else None
 
 
 def _is_called_secret(text: str, start: int, end: int) -> bool:

@@ -7,7 +7,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.literals import QUOTE
 
 
-class Link(StrEnum):
+class Connector(StrEnum):
     """How a value follows its name. Each member is a group of `NAME_AND_LINK`."""
 
     FIELD = auto()  # `name: DB_PASSWORD`, and then `value: x`
@@ -24,7 +24,7 @@ class Link(StrEnum):
 # A comment, or a field that may stand between a name and its value and starts no other entry.
 OTHER_FIELD = r"[ ]+ (?: \# | (?i:type|description|sync|noecho|scope): ) [^\r\n]*"
 # It is matched at a keyword inside the name, and ends where the value starts.
-NAME_AND_LINK = lazy_pattern(
+NAME_AND_CONNECTOR = lazy_pattern(
     rf"""
     [\w.-]{{1,80}}+ (?P<name_end>) (?: \\?["'`] | \*\* )? (?:
         (?P<field> (?: , | :[ ]?\{{ | :?(?=\s) ) (?: \r?\n {OTHER_FIELD} ){{0,3}}

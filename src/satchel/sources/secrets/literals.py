@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.source import Span
+from satchel.sources.secrets.source import Offsets
 
 # The first is how a shell command spells a quote inside quotes.
 QUOTE = r"""(?:'"'"'|["]{3}|[']{3}|\\?["'`])"""
@@ -32,13 +32,13 @@ ENTRY = lazy_pattern(r"""\r?\n( +)[\w.@-]+: ["']?([^\s"']+)["']?(?=\r?\n|\Z)""")
 LONGEST_EXPRESSION = 2000  # Characters.
 
 
-def quoted_value(text: str, at: int) -> Span | None:
+def quoted_value(text: str, at: int) -> Offsets | None:
     """Return what stands between the quotes, if a string starts at a place."""
     found = STRING.match(text, at)
     return found.span("value") if found else None
 
 
-def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Span | None:
+def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Offsets | None:
     """Return a value that has no quotes: one word, or all of the line but its comment.
 
     `before` is the line up to the value's name. It shows whether the value is one of several, as
@@ -70,7 +70,7 @@ def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Span | N
     return (at, at + len(value)) if value else None
 
 
-def block_values(text: str, at: int, indent: int) -> list[Span]:
+def block_values(text: str, at: int, indent: int) -> list[Offsets]:
     """Return the values that stand one to a line below a name, as in a YAML list or block."""
     opening = BLOCK_START.match(text, at)
     if not opening:
@@ -85,7 +85,7 @@ def block_values(text: str, at: int, indent: int) -> list[Span]:
     return spans
 
 
-def members(text: str, at: int, indent: int) -> list[Span]:
+def members(text: str, at: int, indent: int) -> list[Offsets]:
     """Return the values of a flat list or mapping: in brackets, or on indented lines below."""
     if found := COLLECTION.match(text, at):
         return [each.span(2) for each in MEMBER.finditer(text, *found.span())]
@@ -96,7 +96,7 @@ def members(text: str, at: int, indent: int) -> list[Span]:
     return spans
 
 
-def strings(text: str, at: int) -> Iterator[tuple[Span, bool]]:
+def strings(text: str, at: int) -> Iterator[tuple[Offsets, bool]]:
     """Yield each string in the expression at a place, and whether it stands for the whole value.
 
     A fallback does, as in `env.KEY || "x"`. An argument may be anything. The expression ends with

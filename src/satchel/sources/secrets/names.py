@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.values import Looks
+from satchel.sources.secrets.values import Grade
 
 # Every name that the patterns below know holds one of these.
 # Each search starts with one rare letter, which `re` finds quickly.
@@ -30,13 +30,13 @@ OWNERS = (
 ACTIONS = r"(?:confirm|wrong|invalid|missing|forgot|reset|change|generate|show|hide|enter|use|has)_"
 # The least that a value must look like to be a secret, by the word that ends its name.
 ENDINGS = (
-    (Looks.WORDS, r"pass_?(?:wor[dt]|wd|phrase|code)s?|secret|(?:^|_)psk|masterauth"),
-    (Looks.WORDS, rf"(?:{OWNERS})_?(?:pass|pwd?)"),
-    (Looks.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account)_?key"),
-    (Looks.WORDS, r"(?:api|secret|access|auth|refresh|bearer|bot|admin)_?token"),
-    (Looks.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential"),
-    (Looks.MIXED, r"(?:api|private|secret_\w+)_?keys?"),
-    (Looks.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|pepper|credentials"),
+    (Grade.WORDS, r"pass_?(?:wor[dt]|wd|phrase|code)s?|secret|(?:^|_)psk|masterauth"),
+    (Grade.WORDS, rf"(?:{OWNERS})_?(?:pass|pwd?)"),
+    (Grade.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account)_?key"),
+    (Grade.WORDS, r"(?:api|secret|access|auth|refresh|bearer|bot|admin)_?token"),
+    (Grade.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential"),
+    (Grade.MIXED, r"(?:api|private|secret_\w+)_?keys?"),
+    (Grade.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|pepper|credentials"),
 )
 # A suffix that only says which secret it is, or how it is encoded.
 WHICH = (
@@ -59,19 +59,19 @@ def words_of(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def least_for(name: str) -> Looks | None:
+def required_grade(name: str) -> Grade | None:
     """Return the grade from which a value under this name is a secret, or None if none is."""
     snake = re.sub(WHICH, "", "_".join(words_of(name)))
     if re.search(HARMLESS, snake.replace("s_3", "s3")) or re.search(ABOUT, snake):
         return None
     for least, ending in ENDINGS:
         if re.search(f"(?:{ending})$", snake):
-            return max(least, Looks.MIXED) if re.match(ACTIONS, snake) else least
+            return max(least, Grade.MIXED) if re.match(ACTIONS, snake) else least
     # With any other suffix, as in `password_policy` or `token_eu`, the value must tell more.
     if "." in name and name.islower() and not re.search(r"pass|secret", name):
         return None  # An attribute, such as `token.user`.
     if re.search(r"(?:password|passwd|secret|api_?key)_", snake):
-        return Looks.MIXED
+        return Grade.MIXED
     if re.search(r"(?:^|_)(?:key|token|pass|pwd)s?_", snake):
-        return Looks.RANDOM
+        return Grade.RANDOM
     return None

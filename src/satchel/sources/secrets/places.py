@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.source import LONGEST_LINE, Source, Span
-from satchel.sources.secrets.values import Looks, is_expression, looks_of
+from satchel.sources.secrets.source import LONGEST_LINE, Offsets, ScannedText
+from satchel.sources.secrets.values import Grade, grade_of, is_expression
 
 
-class Place(NamedTuple):
+class Context(NamedTuple):
     """A pattern whose one group is a secret, if that reaches the grade `least`."""
 
     words: str  # In lower case, parted by commas.
     pattern: str
-    least: Looks = Looks.WORDS
+    least: Grade = Grade.WORDS
 
 
 VALUE = r"""(?:'"'"'|\\?["'])?((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'`\\;]+)"""
@@ -30,53 +30,56 @@ STRING = r"""b?["']([^"'\n]+)["']\s*[,)]"""
 USER = r"[\w.@-]{1,60}"
 
 ADDRESSES = (
-    Place(
+    Context(
         "://",  # `user:password@host`, where the password may hold a slash or an `@`.
         r"""://[^\s/:"'?#\[]{0,100}:(?!\d+(?:[/?#,]|\\n))([^\s"'`<>]{1,200}?)@"""
         r"""(?=[\w\[$%{/(][^\s@/"'?,]*(?![^\s/"'?,]))""",
     ),
-    Place("://", r"://([\w.~%+=-]{12,300}):?[\w-]{0,20}@[\w\[$]", Looks.RANDOM),
-    Place("@tcp(,@unix(", r"\w:([^\s:]+)@(?:tcp|unix)\("),
-    Place("jdbc:oracle:,sqlplus ", r"(?:oracle:\w+:|sqlplus (?:-\w )?)\w+/([^\s@]+)@"),
+    Context("://", r"://([\w.~%+=-]{12,300}):?[\w-]{0,20}@[\w\[$]", Grade.RANDOM),
+    Context("@tcp(,@unix(", r"\w:([^\s:]+)@(?:tcp|unix)\("),
+    Context("jdbc:oracle:,sqlplus ", r"(?:oracle:\w+:|sqlplus (?:-\w )?)\w+/([^\s@]+)@"),
 )
 COMMANDS = (
-    Place("mysql,mariadb", rf"\b(?:mysql|mariadb)\w*{OPTIONS}-p{VALUE}"),
-    Place("mysql,mariadb", r"""(?:mysql|mariadb)\w*",.* "-p([^"]+)"[,\]]"""),
-    Place("openssl ", rf"openssl enc{OPTIONS}-k {VALUE}"),
-    Place("redis-cli", rf"redis-cli{OPTIONS}-a {VALUE}"),
-    Place("sshpass", rf"sshpass -p ?{VALUE}"),
-    Place(" login ,mongo,twine ", rf"(?: login|twine|\bmongo\w*){OPTIONS}-p {VALUE}"),
-    Place("sqlcmd,mosquitto_,zip ", rf"\b(?:sqlcmd|mosquitto_.ub|(?:un)?zip){OPTIONS}-P ?{VALUE}"),
-    Place("ldap", rf"\bldap[a-z]+{OPTIONS}-w {VALUE}"),
-    Place("curl ", rf"""curl{OPTIONS}(?:-u ?|--user[ =])["']?[^\s:]*:{VALUE}"""),
-    Place("curl ", r"""\s(?:-u ?|--user[ =])["']?([^\s:]+):(?![^\s"'])""", Looks.RANDOM),
-    Place("htpasswd", rf"htpasswd -\w*b\w* (?:-\w+ )*(?:\S+ )?{USER} {VALUE}(?! [\w'\"])"),
-    Place(" pass:", rf"-pass\w* pass:{VALUE}"),
-    Place("-stdin", rf"echo (?:-n )?{VALUE}.? ?\|.*--password-stdin"),
-    Place("-securestring", r"""(?i)-SecureString (?:-String )?["']([^"'\n]+)["']"""),
+    Context("mysql,mariadb", rf"\b(?:mysql|mariadb)\w*{OPTIONS}-p{VALUE}"),
+    Context("mysql,mariadb", r"""(?:mysql|mariadb)\w*",.* "-p([^"]+)"[,\]]"""),
+    Context("openssl ", rf"openssl enc{OPTIONS}-k {VALUE}"),
+    Context("redis-cli", rf"redis-cli{OPTIONS}-a {VALUE}"),
+    Context("sshpass", rf"sshpass -p ?{VALUE}"),
+    Context(" login ,mongo,twine ", rf"(?: login|twine|\bmongo\w*){OPTIONS}-p {VALUE}"),
+    Context(
+        "sqlcmd,mosquitto_,zip ", rf"\b(?:sqlcmd|mosquitto_.ub|(?:un)?zip){OPTIONS}-P ?{VALUE}"
+    ),
+    Context("ldap", rf"\bldap[a-z]+{OPTIONS}-w {VALUE}"),
+    Context("curl ", rf"""curl{OPTIONS}(?:-u ?|--user[ =])["']?[^\s:]*:{VALUE}"""),
+    Context("curl ", r"""\s(?:-u ?|--user[ =])["']?([^\s:]+):(?![^\s"'])""", Grade.RANDOM),
+    Context("htpasswd", rf"htpasswd -\w*b\w* (?:-\w+ )*(?:\S+ )?{USER} {VALUE}(?! [\w'\"])"),
+    Context(" pass:", rf"-pass\w* pass:{VALUE}"),
+    Context("-stdin", rf"echo (?:-n )?{VALUE}.? ?\|.*--password-stdin"),
+    Context("-securestring", r"""(?i)-SecureString (?:-String )?["']([^"'\n]+)["']"""),
 )
 CALLS = (
-    Place("auth,credential,login", rf"(?i)(?:auth|credentials?|login)\w*(?: ?[=:] ?)?\({ARGUMENT}"
-          rf"(?:{ARGUMENT})?{STRING}", Looks.MIXED),
-    Place("auth,credential,login",
-          rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}(?<=\))"),
-    Place("connect,pdo(", rf"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect)\("
-          rf"{ARGUMENT * 2}{STRING}"),
-    Place("jwt.,hmac(", rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
+    Context("auth,credential,login",
+            rf"(?i)(?:auth|credentials?|login)\w*(?: ?[=:] ?)?\({ARGUMENT}"
+            rf"(?:{ARGUMENT})?{STRING}", Grade.MIXED),
+    Context("auth,credential,login",
+            rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}(?<=\))"),
+    Context("connect,pdo(", rf"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect)\("
+            rf"{ARGUMENT * 2}{STRING}"),
+    Context("jwt.,hmac(", rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
 )  # fmt: skip
 STATEMENTS = (
-    Place("identified ",
-          rf"(?:IDENTIFIED (?:WITH \w+ )?BY|identified by(?= ['\"])) (?!PASS){VALUE}"),
-    Place(" password ", r"(?i)\b(?:create|alter) (?:role|user) .* password '([^'\n]+)'"),
-    Place("set password ", r"(?i)set password (?:for \S+ )?= ?'([^'\n]+)'"),
-    Place("machine ", r"machine \S+ login \S+ password (\S+)"),
-    Place("chpasswd", r"""echo ["']?\w+:([^\s"']+)["']? ?\| ?(?:sudo )?chpasswd"""),
-    Place("log in,login,cred", rf"(?i)(?:log ?in(?: as| with)?|cred(?:ential)?s?):? `?{USER}`?"
-          r"(?: / |:)`?([^\s`\"']+?)[`.,]?(?!\S)", Looks.MIXED),
-    Place("_auth", rf"_AUTH(?:=|: )[\"']?{USER}[:/](?!/){VALUE}"),
-    Place("basic ", rf"""Basic .*(?:btoa|from|encode)\(b?["']{USER}:([^"'\n]+)["']"""),
-    Place("bearer ", r"(?i)bearer ([\w.~+/=-]{12,})", Looks.RANDOM),
-    Place("basic ", r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})"),
+    Context("identified ",
+            rf"(?:IDENTIFIED (?:WITH \w+ )?BY|identified by(?= ['\"])) (?!PASS){VALUE}"),
+    Context(" password ", r"(?i)\b(?:create|alter) (?:role|user) .* password '([^'\n]+)'"),
+    Context("set password ", r"(?i)set password (?:for \S+ )?= ?'([^'\n]+)'"),
+    Context("machine ", r"machine \S+ login \S+ password (\S+)"),
+    Context("chpasswd", r"""echo ["']?\w+:([^\s"']+)["']? ?\| ?(?:sudo )?chpasswd"""),
+    Context("log in,login,cred", rf"(?i)(?:log ?in(?: as| with)?|cred(?:ential)?s?):? `?{USER}`?"
+            r"(?: / |:)`?([^\s`\"']+?)[`.,]?(?!\S)", Grade.MIXED),
+    Context("_auth", rf"_AUTH(?:=|: )[\"']?{USER}[:/](?!/){VALUE}"),
+    Context("basic ", rf"""Basic .*(?:btoa|from|encode)\(b?["']{USER}:([^"'\n]+)["']"""),
+    Context("bearer ", r"(?i)bearer ([\w.~+/=-]{12,})", Grade.RANDOM),
+    Context("basic ", r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})"),
 )  # fmt: skip
 
 # What every line with one of a table's places holds, in lower case. Each search starts with one
@@ -97,7 +100,7 @@ SEARCHES = (
 PASSWORD_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль", "ontraseña", "assword：")
 
 
-def placed_secrets(source: Source) -> Iterator[Span]:
+def placed_secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield the values that are secrets because of where they stand."""
     for search, places in SEARCHES:
         at = 0
@@ -111,7 +114,7 @@ def placed_secrets(source: Source) -> Iterator[Span]:
         yield from _kubernetes_data(source.text)
 
 
-def _line_around(text: str, at: int) -> Span:
+def _line_around(text: str, at: int) -> Offsets:
     """Return the line that a place is in, with those that a backslash or a bracket joins to it."""
     earliest, latest = max(at - LONGEST_LINE, 0), min(at + LONGEST_LINE, len(text))
     start = text.rfind("\n", earliest, at)
@@ -123,25 +126,25 @@ def _line_around(text: str, at: int) -> Span:
     return max(start + 1, earliest), latest if end < 0 else end + 1
 
 
-def _in_line(text: str, line: Span, places: tuple[Place, ...]) -> Iterator[Span]:
+def _in_line(text: str, line: Offsets, places: tuple[Context, ...]) -> Iterator[Offsets]:
     lowered = text[line[0] : line[1]].lower()
     for place in places:
         if any(word in lowered for word in place.words.split(",")):
             for found in re.compile(place.pattern).finditer(text, *line):
-                is_name = place.least is Looks.MIXED and is_expression(found[1])
-                if looks_of(found[1]) >= place.least and not is_name:
+                is_name = place.least is Grade.MIXED and is_expression(found[1])
+                if grade_of(found[1]) >= place.least and not is_name:
                     yield found.span(1)
 
 
-def _after_foreign_word(text: str) -> Iterator[Span]:
+def _after_foreign_word(text: str) -> Iterator[Offsets]:
     for word in PASSWORD_WORDS:
         if word in text:
             for found in re.finditer(rf"{word}(?:[:：=是为は]|(?<=：)) ?([!#-&(-_a-~]+)", text):
-                if looks_of(found[1]) >= Looks.MIXED:
+                if grade_of(found[1]) >= Grade.MIXED:
                     yield found.span(1)
 
 
-def _kubernetes_data(text: str) -> Iterator[Span]:
+def _kubernetes_data(text: str) -> Iterator[Offsets]:
     """Yield every value in the data of a Kubernetes Secret, whatever it is called."""
     for document in re.finditer(r"(?m)(?:^(?![+ -]?---\s).*\n?)+", text):
         if not re.search(r"kind: Secret\s", f"{document[0]}\n"):
@@ -150,5 +153,5 @@ def _kubernetes_data(text: str) -> Iterator[Span]:
         for block in blocks.finditer(text, *document.span()):
             entries = re.compile(r"""(?m)^[+-]? +[\w.-]+: +["']?([^\r\n]*?)["']?(?: +#.*)?\r?$""")
             for entry in entries.finditer(text, *block.span(2)):
-                if looks_of(entry[1]):
+                if grade_of(entry[1]):
                     yield entry.span(1)

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from satchel.records.patterns import lazy_pattern
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 LONGEST_LINE = 400  # Characters. No more of a line than this is looked back over.
 
 
@@ -44,7 +44,7 @@ STRING_OR_COMMENT = lazy_pattern(
 )
 
 
-class Source:
+class ScannedText:
     """Text, with the path of its file if it has one."""
 
     def __init__(self, text: str, path: str) -> None:

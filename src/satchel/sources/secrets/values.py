@@ -6,7 +6,7 @@ from enum import IntEnum
 from satchel.records.patterns import lazy_pattern
 
 
-class Looks(IntEnum):
+class Grade(IntEnum):
     """Grades of a value. The less its name or place tells, the higher the grade that it needs."""
 
     HARMLESS = 0  # A reference, a placeholder, a keyword or a sentence.
@@ -56,29 +56,29 @@ EXPRESSION = lazy_pattern(
 )
 
 
-def looks_of(value: str) -> Looks:
+def grade_of(value: str) -> Grade:
     """Grade a value, given without its quotes."""
     value = value[:200]
     if len(value) < 4:
-        return Looks.HARMLESS
+        return Grade.HARMLESS
     random = looks_random(value)
     if (TEMPLATE.search(value) or ADDRESS.search(value)) and not (random and _is_noise(value)):
-        return Looks.HARMLESS
+        return Grade.HARMLESS
     if FORMAT_FIELD.search(value) and not random:
-        return Looks.HARMLESS
+        return Grade.HARMLESS
     if PLACEHOLDER.search(value) and not (random and len(value) >= 32):
-        return Looks.HARMLESS
+        return Grade.HARMLESS
     if " " in value:
-        return Looks.HARMLESS if SENTENCE.search(value) else Looks.WORDS
+        return Grade.HARMLESS if SENTENCE.search(value) else Grade.WORDS
     if random and len(value) >= 16:
-        return Looks.RANDOM
+        return Grade.RANDOM
     core = value.strip("*+=?~$&")  # At either end, these are punctuation or operators.
     core = re.sub(r"^([a-z]+)!$", r"\1", core)
     has_letter = any(map(str.isalpha, value))
     has_sign = re.search(r"[\d!@#$%^&*+=?~]", core)
     if random or (len(value) >= 6 and has_letter and has_sign and not NAME.fullmatch(core)):
-        return Looks.MIXED
-    return Looks.WORDS if value.isascii() else Looks.HARMLESS  # A label, in another language.
+        return Grade.MIXED
+    return Grade.WORDS if value.isascii() else Grade.HARMLESS  # A label, in another language.
 
 
 def _is_noise(value: str) -> bool:

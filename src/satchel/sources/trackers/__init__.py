@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.tasks import Batch, Problem, Task
-from satchel.sources.files import Tree, read_text
+from satchel.sources.files import Tree
 from satchel.sources.secrets import redacted
+from satchel.sources.text_files import read_text
 from satchel.sources.tracker_registry import TRACKERS, card_matcher
 from satchel.sources.trackers.copies import copy_file, read_header
 

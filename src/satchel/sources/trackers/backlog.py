@@ -9,7 +9,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import FINISHED, Batch, Link, Priority, Problem, Role, Status, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front, split_front
+from satchel.sources.markdown import FrontMatter, split_front
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
     is_path,
@@ -66,7 +66,7 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path = files[0]
-    settings, problems = _settings(tree, files[1]) if files[1:] else (Front({}, ""), [])
+    settings, problems = _settings(tree, files[1]) if files[1:] else (FrontMatter({}, ""), [])
     done_status = _done_status(settings.texts("statuses"))
     card = Card(tree, path)
     front = card.front
@@ -105,20 +105,22 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     return Batch((task,), (*problems, *card.problems(QUOTED_BY_TOOL.__contains__)))
 
 
-def _settings(tree: Tree, path: str) -> tuple[Front, list[Problem]]:
+def _settings(tree: Tree, path: str) -> tuple[FrontMatter, list[Problem]]:
     """Read the project's settings, and say so if its statuses cannot be known from them."""
     try:
         settings = _parsed(tree.read(path, ignored_too=True))
     except Unreadable as error:
-        return Front({}, ""), [problem_of(error)]
+        return FrontMatter({}, ""), [problem_of(error)]
     if fault := settings.faults.get("statuses"):
         line, cause = fault
-        return Front({}, ""), [Problem(f"{path}:{line - 1}", f"`statuses` was not read: {cause}")]
+        return FrontMatter({}, ""), [
+            Problem(f"{path}:{line - 1}", f"`statuses` was not read: {cause}")
+        ]
     return settings, []
 
 
 @lru_cache(maxsize=4)
-def _parsed(settings: str) -> Front:
+def _parsed(settings: str) -> FrontMatter:
     """Parse the settings once for all cards, and key by key, as the tool does."""
     return split_front(f"---\n{settings.lstrip().removeprefix('---')}\n---\n")
 
@@ -159,7 +161,7 @@ def _priority(written: str, priorities: Sequence[str]) -> Priority | None:
     return Priority(priority.word, highest + round(steps * place))
 
 
-def _references(front: Front, id: str) -> tuple[list[str], list[Link], list[str]]:
+def _references(front: FrontMatter, id: str) -> tuple[list[str], list[Link], list[str]]:
     """Sort what a card cites into other tasks, links to notes and files, and mere remarks."""
     cited = [entry for key in REFERENCES for entry in front.texts(key)]
     prefixes = {entry: found[1].lower() for entry in cited if (found := ID.fullmatch(entry))}

@@ -28,7 +28,7 @@ from satchel.sources.trackers.fields import (
     status_of,
     unwrapped,
 )
-from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
+from satchel.sources.trackers.objects import JsonRecord, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import (
     BINDING,
     criteria_of,
@@ -57,7 +57,7 @@ MAPPED = (
 )
 
 
-class Edge(Struct, frozen=True):
+class Dependency(Struct, frozen=True):
     """One entry of an issue's `dependencies`."""
 
     target: str
@@ -139,20 +139,20 @@ def _staleness(tree: Tree, export: str, database: Sequence[str]) -> Iterator[Pro
         )
 
 
-def _edges(record: Record) -> Iterator[Edge]:
+def _edges(record: JsonRecord) -> Iterator[Dependency]:
     """Read an issue's edges. One that names no issue is kept as written, and so is reported."""
     for entry in listed(record.get("dependencies")):
         target = text_of(entry, "depends_on_id", "id") or unwrapped(as_text(entry))[:100]
         if target and isinstance(entry, dict):
             kind = text_of(entry, "type", "dependency_type").lower()
             kind = re.sub(r"^blocked.by$", "blocks", kind.replace("_", "-"))
-            yield Edge(target, kind, "any-children" in text_of(entry, "metadata"))
+            yield Dependency(target, kind, "any-children" in text_of(entry, "metadata"))
         elif target:
-            yield Edge(target, "")
+            yield Dependency(target, "")
 
 
 def _with_waits(
-    tasks: Sequence[Task], edges: Sequence[Sequence[Edge]], records: Sequence[Record]
+    tasks: Sequence[Task], edges: Sequence[Sequence[Dependency]], records: Sequence[JsonRecord]
 ) -> Iterator[Task]:
     """Apply Beads' exceptions to waiting for a dependency.
 
@@ -179,7 +179,7 @@ def _with_waits(
         )
 
 
-def _parked(record: Record) -> Iterator[Parked]:
+def _parked(record: JsonRecord) -> Iterator[Parked]:
     """Yield what keeps an issue off `bd ready`. Only a deferral to a date passes to children."""
     for hold in parked_unless_known(text_of(record, "status")):
         yield replace(hold, inherited=False)
@@ -198,7 +198,7 @@ def _parked(record: Record) -> Iterator[Parked]:
             yield Parked(f"deferred until {moment.date()}", until)
 
 
-def _task(record: Record, path: str, ids: Collection[str], edges: Sequence[Edge]) -> Task:
+def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[Dependency]) -> Task:
     id = text_of(record, "id")
     parents = [edge.target for edge in edges if edge.type == "parent-child"]
     if stated := text_of(record, "parent"):
@@ -235,7 +235,7 @@ def _task(record: Record, path: str, ids: Collection[str], edges: Sequence[Edge]
     )
 
 
-def _parts(record: Record) -> Iterator[Part]:
+def _parts(record: JsonRecord) -> Iterator[Part]:
     yield from split_parts(text_of(record, "description"), BINDING)
     yield from part("body", "Design", text_of(record, "design"))
     yield from part("criteria", "Acceptance criteria", text_of(record, "acceptance_criteria"))

@@ -7,7 +7,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Parked, Problem
 from satchel.sources.files import Tree
-from satchel.sources.markdown import Front, split_front
+from satchel.sources.markdown import FrontMatter, split_front
 
 UNCLOSED = lazy_pattern(r"\s*---[ \t]*\n\w+:")
 
@@ -28,7 +28,7 @@ class Card:
         self._text = tree.read(path, ignored_too=True)
         if not self._text.strip():
             raise Unreadable(path, "the file is empty")
-        self.front: Front = split_front(self._text)
+        self.front: FrontMatter = split_front(self._text)
 
     def problems(self, forgiven: Callable[[str], bool] = lambda key: False) -> list[Problem]:
         """Name what is wrong in the front matter, but for the keys that its own tool forgives."""

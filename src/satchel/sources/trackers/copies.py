@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 
 from satchel.records.errors import Failed, Unreadable
-from satchel.sources.files import opened
 from satchel.sources.places import state_folder
 from satchel.sources.secrets import redact, redacted
+from satchel.sources.text_files import opened
 
 VERSION = 1
 LONGEST_HEADER = 100_000
@@ -26,7 +26,7 @@ class Fetched(msgspec.Struct, frozen=True):
     gaps: tuple[str, ...] = ()  # What it could not say about them, each with a remedy.
 
 
-class Header(msgspec.Struct, frozen=True):
+class CopyHeader(msgspec.Struct, frozen=True):
     version: int
     fetched: float  # When the program was started: later changes may be missing.
     gaps: tuple[str, ...] = ()
@@ -36,12 +36,12 @@ def copy_file(root: Path, tracker: str) -> Path:
     return state_folder(root) / "trackers" / f"{tracker}.jsonl"
 
 
-def read_header(file: Path, name: str) -> Header:
+def read_header(file: Path, name: str) -> CopyHeader:
     """Read a copy's first line. Raises Unreadable if it is damaged or of a later version."""
     try:
         with opened(file, name, os.path.getsize(file)) as content:
             line = content.readline(LONGEST_HEADER)
-        header = msgspec.json.decode(line, type=Header)
+        header = msgspec.json.decode(line, type=CopyHeader)
     except (OSError, msgspec.DecodeError) as error:
         raise Unreadable(name, "the copy is damaged; run `satchel fetch`") from error
     if header.version != VERSION or not 0 <= header.fetched < 1e11:
@@ -53,15 +53,15 @@ def write_copy(file: Path, fetched: Fetched, started: float) -> None:
     """Replace a copy whole. Secrets are redacted before they reach the disk."""
     import json
 
-    from satchel.store.folders import linked_away, make_ignored, write_atomically
+    from satchel.store.folders import is_behind_link, make_ignored, write_atomically
 
-    lines = [msgspec.json.encode(Header(VERSION, started, fetched.gaps)).decode()]
+    lines = [msgspec.json.encode(CopyHeader(VERSION, started, fetched.gaps)).decode()]
     for record in fetched.records:
         texts = tuple(_texts(record))
         lines.append(json.dumps(record if redacted(texts) == texts else _redacted(record)))
     state = file.parents[1]
     try:
-        if file.parent.is_symlink() or (state.parent.name == ".satchel" and linked_away(state)):
+        if file.parent.is_symlink() or (state.parent.name == ".satchel" and is_behind_link(state)):
             raise OSError("it is behind a symbolic link")
         make_ignored(state)
         write_atomically(file, "\n".join(lines) + "\n")

@@ -20,7 +20,7 @@ from satchel.sources.trackers.fields import (
     unwrapped,
     with_blocked,
 )
-from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
+from satchel.sources.trackers.objects import JsonRecord, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 
 # An issue in prose: `#12`, `owner/name#12` or its URL.
@@ -71,7 +71,7 @@ def _most_issues(text: str) -> int:
     return numbers
 
 
-def _task(record: Record, path: str, issues: Mapping[str, Record]) -> Task:
+def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Task:
     id, body = _number(record), text_of(record, "body")
     status: Status = status_of(text_of(record, "state")) or "todo"
     if (
@@ -128,7 +128,7 @@ def _nodes(value: object) -> list[object]:
     return list(filter(None, listed(value)))
 
 
-def _name(node: object, source: Record, issues: Mapping[str, Record]) -> str:
+def _name(node: object, source: JsonRecord, issues: Mapping[str, JsonRecord]) -> str:
     """Name an issue that `source` links: `#12` in its own repository, and by its URL elsewhere."""
     url = ISSUE_URL.match(text_of(node, "html_url", "url"))
     if not url:
@@ -143,7 +143,7 @@ def _name(node: object, source: Record, issues: Mapping[str, Record]) -> str:
     return f"#{url[3]}" if is_local else url[0]
 
 
-def _url(cited: str, source: Record) -> str:
+def _url(cited: str, source: JsonRecord) -> str:
     """Spell out `owner/name#12`, on the host of the issue that cites it."""
     if cited.startswith(("#", "https://")):
         return cited
@@ -151,7 +151,7 @@ def _url(cited: str, source: Record) -> str:
     return f"{home[1] if home else 'https://github.com'}/{cited.replace('#', '/issues/')}"
 
 
-def _unlisted(record: Record) -> list[str]:
+def _unlisted(record: JsonRecord) -> list[str]:
     """Stand in for the blockers that GitHub counts but the export does not list."""
     blocked_by = record.get("blockedBy")
     total = text_of(blocked_by, "totalCount")[:9]

@@ -16,7 +16,7 @@ from satchel.sources.trackers.fields import (
     with_blocked,
 )
 from satchel.sources.trackers.parts import BINDING, criteria_of, heading_key, part, split_parts
-from satchel.sources.trackers.table import Row, read_table
+from satchel.sources.trackers.table import CsvRow, read_table
 
 HOW_TO_CLOSE = "Close {id} in Jira, and export {path} again."
 # Headers follow the user's language.
@@ -84,7 +84,7 @@ class _Links(Struct):
     unclear: list[str] = field(default_factory=list)  # Headers of links that order work somehow.
 
 
-def _links(row: Row, keys: Mapping[str, str]) -> _Links:
+def _links(row: CsvRow, keys: Mapping[str, str]) -> _Links:
     links = _Links()
     for header, cells in row.cells.items():
         column = LINK_COLUMN.fullmatch(header)
@@ -104,7 +104,7 @@ def _links(row: Row, keys: Mapping[str, str]) -> _Links:
     return links
 
 
-def _task(row: Row, path: str, keys: Mapping[str, str], links: _Links) -> Task:
+def _task(row: CsvRow, path: str, keys: Mapping[str, str], links: _Links) -> Task:
     status = _status(row)
     parent = row.one("parent key", "parent", "custom field (epic link)")
     parked = parked_by(row.one("status"))
@@ -137,7 +137,7 @@ def _task(row: Row, path: str, keys: Mapping[str, str], links: _Links) -> Task:
     )
 
 
-def _status(row: Row) -> Status:
+def _status(row: CsvRow) -> Status:
     """The category decides, then the status, then a resolution; either of those can cancel."""
     said = [status_of(row.one(name)) for name in ("status category", "status", "resolution")]
     resolved = row.one("resolution").lower() not in ("", "unresolved")
@@ -145,7 +145,7 @@ def _status(row: Row) -> Status:
     return "cancelled" if status == "done" and "cancelled" in said else status
 
 
-def _fields(row: Row) -> Iterator[Part]:
+def _fields(row: CsvRow) -> Iterator[Part]:
     for header, cells in row.cells.items():
         name = header.removeprefix("custom field (").removesuffix(")")
         role = BINDING.get(heading_key(name))

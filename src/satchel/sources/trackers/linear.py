@@ -4,7 +4,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Status, Task
 from satchel.sources.trackers.fields import parked_by, priority_of, status_of, unwrapped
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
-from satchel.sources.trackers.table import Row, read_table
+from satchel.sources.trackers.table import CsvRow, read_table
 
 HOW_TO_CLOSE = "Close {id} in Linear, and export {path} again."
 DATES: dict[str, Status] = {"canceled": "cancelled", "completed": "done", "started": "doing"}
@@ -20,7 +20,7 @@ def read_export(text: str, path: str) -> Batch | None:
     return Batch(tuple(_task(row, path) for row in table.rows), tuple(table.problems))
 
 
-def _task(row: Row, path: str) -> Task:
+def _task(row: CsvRow, path: str) -> Task:
     def names(*headers: str) -> tuple[str, ...]:
         values = (name.strip() for cell in row.all(*headers) for name in cell.split(","))
         return tuple(dict.fromkeys(filter(None, values)))

@@ -9,7 +9,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.trackers.fields import LINE, as_text
 
-Record = Mapping[str, Any]
+JsonRecord = Mapping[str, Any]
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 4.10 is not 4.1.
 GAP = lazy_pattern(r"\s*")
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Part, Role
-from satchel.sources.files import plain_line_ends
 from satchel.sources.markdown import ITEM, Heading, headings, list_items, prose
+from satchel.sources.text_files import plain_line_ends
 
 CRITERIA = (
     "acceptance criteria",

@@ -25,7 +25,7 @@ LABELLED = lazy_pattern(
 COUNTED = lazy_pattern(r" {0,1}(\d{1,4})[.)] +(.*)")
 
 
-class Entry(Struct, frozen=True):
+class Criterion(Struct, frozen=True):
     """One criterion, or a requirement that has none of its own. Lines count from 1."""
 
     start: int
@@ -45,7 +45,7 @@ class Requirements:
 
     def __init__(self, path: str, text: str) -> None:
         self._path, self._lines = path, text.split("\n")
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, Criterion] = {}
         self._members: dict[str, list[str]] = {}
         self._read()
 
@@ -102,13 +102,15 @@ class Requirements:
                 self._add(f"{key}.{counted[1]}", number, counted[2], owner)
         for key, heading in numbered.items():
             if key not in self._members and key not in self._entries:
-                self._entries[key] = Entry(heading.start + 1, heading.end, heading.title, heading)
+                self._entries[key] = Criterion(
+                    heading.start + 1, heading.end, heading.title, heading
+                )
 
     def _add(self, key: str, start: int, text: str, under: Heading | None) -> None:
         if key not in self._entries:
             rest = list(self._continuation(start))
             text = " ".join(" ".join([text, *rest]).split())
-            self._entries[key] = Entry(start, start + len(rest), text, under)
+            self._entries[key] = Criterion(start, start + len(rest), text, under)
             self._members.setdefault(key.rpartition(".")[0], []).append(key)
 
     def _continuation(self, start: int) -> Iterator[str]:

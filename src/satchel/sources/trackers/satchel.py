@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
-from satchel.sources.files import Tree, line_end
-from satchel.sources.markdown import FRONT, Front, split_front
+from satchel.sources.files import Tree
+from satchel.sources.markdown import FRONT, FrontMatter, split_front
 from satchel.sources.saved import BOM, plain, saved_like
+from satchel.sources.text_files import line_end
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
     other_fields,
@@ -43,7 +44,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     return Batch((task,), tuple(problems))
 
 
-def task_of(front: Front, id: str, path: str) -> Task:
+def task_of(front: FrontMatter, id: str, path: str) -> Task:
     """Build a task from a card, as far as it makes sense. `id` stands in for a missing one."""
     id = front.text("id") or id
     heading, body = take_title(front.body)
@@ -88,7 +89,7 @@ def marked_done(card: str) -> str | None:
     return edited if new.fields == {**old.fields, "status": "done"} else None
 
 
-def _complaints(front: Front) -> Iterator[tuple[str, str]]:
+def _complaints(front: FrontMatter) -> Iterator[tuple[str, str]]:
     """Yield each key that a card should not have or has got wrong, and what to say of it."""
     for key, value in front.fields.items():
         values = value if key in LIST_KEYS and isinstance(value, list) else [value]

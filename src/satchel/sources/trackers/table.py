@@ -17,7 +17,7 @@ HEAD = 1_000_000  # Characters in which the header is looked for.
 LINES = lazy_pattern(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
-class Row(Struct, frozen=True):
+class CsvRow(Struct, frozen=True):
     """A row's filled cells, by header in lower case. A header that repeats has several."""
 
     line: int
@@ -30,14 +30,14 @@ class Row(Struct, frozen=True):
         return next(iter(self.all(*headers)), "")
 
 
-class Table(Struct, frozen=True):
-    rows: list[Row]
+class CsvTable(Struct, frozen=True):
+    rows: list[CsvRow]
     problems: list[Problem]
 
 
 def read_table(
     text: str, path: str, needed: Sequence[str], rename: Callable[[str], str] = str
-) -> Table | None:
+) -> CsvTable | None:
     """Read the rows below the header that has every `needed` column; None if there is no such.
 
     The first needed column is the id: a row without one is a problem.
@@ -82,10 +82,10 @@ def _table(
     written: Sequence[str],
     id: str,
     path: str,
-) -> Table:
-    table = Table([], [])
+) -> CsvTable:
+    table = CsvTable([], [])
     for line, cells, fault in rows:
-        row = Row(line, {})
+        row = CsvRow(line, {})
         for name, cell in zip(header, cells, strict=False):
             if cell:
                 row.cells.setdefault(name, []).append(cell)

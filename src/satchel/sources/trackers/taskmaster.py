@@ -19,7 +19,7 @@ from satchel.sources.trackers.fields import (
     status_of,
     unwrapped,
 )
-from satchel.sources.trackers.objects import Record, documents, line_of, listed, text_of
+from satchel.sources.trackers.objects import JsonRecord, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import part
 
 HOW_TO_CLOSE = "Run `task-master set-status --id={own_id} --status=done`, in the task's own tag."
@@ -96,7 +96,7 @@ def _walk(
             problems.append(Problem(f"{path}:{line}", f"not read: {name} has no `id`"))
 
 
-def _task(record: Record, path: str, parent: str) -> Task:
+def _task(record: JsonRecord, path: str, parent: str) -> Task:
     def full(own: str) -> str:
         """Among subtasks, a number without a dot is a sibling's."""
         return f"{parent}.{own}" if parent and "." not in own else own

@@ -5,9 +5,9 @@ import textwrap
 from msgspec.structs import replace
 
 from satchel.records.tasks import Task
-from satchel.sources.files import plain_line_ends
 from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
 from satchel.sources.secrets import redact, redacted
+from satchel.sources.text_files import plain_line_ends
 from satchel.sources.trackers.parts import BINDING, ROLES, criteria_of, heading_key, split_parts
 from satchel.sources.trackers.satchel import task_of
 
