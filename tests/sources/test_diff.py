@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from satchel.records.errors import SatchelError
 from satchel.sources.diff import diff_text
-from satchel.sources.patch import parse_patch
+from satchel.sources.git.patch import parse_patch
 from support import Repo, capped
 
 NUMBERS = "".join(f"line {n}\n" for n in range(40))

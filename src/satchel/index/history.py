@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from satchel.records.tasks import Task
 from satchel.sources.files import Tree
-from satchel.sources.patch import FORM, parse_patch
+from satchel.sources.git.patch import FORM, parse_patch
 from satchel.store.cache import code_stamp, stamp
 
 WINDOW = 5_000  # Commits. Older ones are not read.

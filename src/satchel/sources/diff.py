@@ -11,8 +11,8 @@ from satchel.records.errors import Cause, SatchelError
 from satchel.records.text import one_line
 from satchel.sources.edits import FileEdit, Opaque, changed_files, read_edits
 from satchel.sources.files import Tree
-from satchel.sources.git_changes import Difference
-from satchel.sources.patch import FILE_HEADER, Hunk, hunk_header
+from satchel.sources.git.changes import Difference
+from satchel.sources.git.patch import FILE_HEADER, Hunk, hunk_header
 from satchel.sources.secrets import redact
 from satchel.sources.text_files import split_lines
 

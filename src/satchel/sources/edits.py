@@ -9,10 +9,10 @@ from itertools import groupby
 from msgspec import Struct
 
 from satchel.records.errors import SatchelError, Unreadable
-from satchel.sources import git_changes
 from satchel.sources.files import Tree
-from satchel.sources.git_changes import AT_ONCE, Difference
-from satchel.sources.patch import FORM, Hunk, parse_patch
+from satchel.sources.git import changes as git_changes
+from satchel.sources.git.changes import AT_ONCE, Difference
+from satchel.sources.git.patch import FORM, Hunk, parse_patch
 from satchel.sources.text_files import check_size, decode, is_notebook, saved_limit, split_lines
 
 BYTES_AT_ONCE = 8_000_000

@@ -19,7 +19,7 @@ from satchel.records.packet import Candidate, Origin, Tier
 from satchel.records.text import listed
 from satchel.sources.diff import diff_text
 from satchel.sources.files import EARLIER_PACKET
-from satchel.sources.patch import parse_patch
+from satchel.sources.git.patch import parse_patch
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence

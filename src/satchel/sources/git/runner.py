@@ -15,7 +15,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 from satchel.records.errors import Failed
-from satchel.sources import git_settings
+from satchel.sources.git import settings as git_settings
 from satchel.sources.places import installed, worktree_of
 
 READS_WORK_TREE = ("status", "diff", "blame", "worktree", "hash-object")

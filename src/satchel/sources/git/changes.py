@@ -13,7 +13,7 @@ from functools import cache
 from io import BytesIO
 from typing import NamedTuple
 
-from satchel.sources.git_runner import GitRunner, split_names
+from satchel.sources.git.runner import GitRunner, split_names
 
 SUBMODULE, LINK = "160000", "120000"  # The modes that git gives them.
 AT_ONCE = 200  # Paths on one command line.

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from satchel.records.once import once
 from satchel.records.text import printable
-from satchel.sources import git_changes
-from satchel.sources.git_runner import GitError, GitRunner, split_names
+from satchel.sources.git import changes as git_changes
+from satchel.sources.git.runner import GitError, GitRunner, split_names
 
 __all__ = ["Git", "GitError"]
 
