@@ -12,7 +12,7 @@ from satchel.graph.scope import is_trackers_own
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.sources.links import FILE, KEYS, load_links
-from satchel.sources.links_edit import edit_links, spelled
+from satchel.sources.links.edit import edit_links, spelled
 from satchel.sources.paths import is_markdown
 
 if TYPE_CHECKING:

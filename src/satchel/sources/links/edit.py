@@ -16,8 +16,8 @@ from satchel.records.errors import Failed
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.files import Tree
 from satchel.sources.links import FILE, KEYS, VERSION, read_tables
+from satchel.sources.links.toml_lists import Statement, Table, statements, with_list
 from satchel.sources.saved import plain, read_as_saved, saved_like
-from satchel.sources.toml_lists import Statement, Table, statements, with_list
 from satchel.store.folders import locked, write_atomically
 
 ATTRIBUTES = ".satchel/.gitattributes"

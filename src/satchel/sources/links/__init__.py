@@ -34,7 +34,7 @@ def load_links(tree: Tree) -> Links:
 
 def read_tables(tree: Tree) -> dict[str, Any]:
     """Parse the file, and refuse one that this version cannot read or edit."""
-    from satchel.sources import toml_lists
+    from satchel.sources.links import toml_lists
 
     if cause := tree.refusal(FILE, ignored_too=True):
         raise Failed(f"{FILE} is {cause}.", remedy="Make it a plain file.")

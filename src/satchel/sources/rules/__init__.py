@@ -15,9 +15,9 @@ from satchel.records.notes import Rule
 from satchel.records.tasks import Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.globs import matcher
-from satchel.sources.host_rules import HostRules
 from satchel.sources.paths import folders_above, is_markdown, relative
-from satchel.sources.rule_files import RuleFile, read_rule_file
+from satchel.sources.rules.autoload import HostRules
+from satchel.sources.rules.parsing import RuleFile, read_rule_file
 from satchel.sources.tracker_registry import TRACKERS
 
 
