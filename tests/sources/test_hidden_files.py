@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from satchel.actions.project import open_project
+from satchel.sources.access.hidden import IGNORE_FILES
 from satchel.sources.globs import matcher, seen_from
-from satchel.sources.hidden import IGNORE_FILES
 
 
 def denying(*entries):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satchel.records.once import once
-from satchel.sources.catalogs import closed_paths, with_inherited
+from satchel.sources.access.catalogs import closed_paths, with_inherited
 from satchel.sources.files import Tree
 from satchel.sources.git import Git
 from satchel.sources.places import state_folder

@@ -14,7 +14,7 @@ from satchel.records.errors import Cause, SatchelError, Unreadable
 from satchel.records.once import once
 from satchel.records.patterns import lazy_pattern
 from satchel.records.text import is_plain, printable
-from satchel.sources.folder_limits import FolderLimits
+from satchel.sources.access.restrictions import Restrictions
 from satchel.sources.git import Git
 from satchel.sources.paths import CASELESS, composed, folders_above, relative
 from satchel.sources.places import SETTINGS_FILE, top_of
@@ -40,7 +40,7 @@ class Tree:
     def __init__(
         self,
         root: Path,
-        closed: FolderLimits | None = None,
+        closed: Restrictions | None = None,
         git: Git | None = None,
         inherits: Callable[[str], bool] = lambda path: False,
     ) -> None:
@@ -48,7 +48,7 @@ class Tree:
         self.root = root
         self.git = git or Git(root)
         self.cache = Cache(root / ".satchel" / "cache")
-        self._closed = closed or FolderLimits(root, root, lambda folder: (), any_case=False)
+        self._closed = closed or Restrictions(root, root, lambda folder: (), any_case=False)
         self._inherits = inherits
         self._pinned: Set[str] | None = None  # Given where hidden files are refused.
         self._pinned_in_part: Set[str] = frozenset()
@@ -177,11 +177,11 @@ class Tree:
         return not (by_name and path in self._pinned_in_part) and bool(self.hidden_by(path))
 
     @once
-    def _hidden(self) -> FolderLimits:
-        from satchel.sources.hidden import hiding_in
+    def _hidden(self) -> Restrictions:
+        from satchel.sources.access.hidden import hiding_in
 
         read = partial(hiding_in, root=self.root)
-        return FolderLimits(self.root, self.top, read, any_case=CASELESS)
+        return Restrictions(self.root, self.top, read, any_case=CASELESS)
 
     @once
     def top(self) -> Path:

@@ -12,10 +12,10 @@ from satchel.records import limits
 from satchel.records.errors import SatchelError
 from satchel.records.settings import Access, Budget, Settings
 from satchel.records.tasks import Problem
-from satchel.sources.files import Tree
 from satchel.sources.globs import is_valid
 from satchel.sources.places import SETTINGS_FILE, personal_folder
 from satchel.sources.text_files import read_text
+from satchel.store.cache import CACHE_FOLDER, Cache, joint_stamp, stamp
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -39,9 +39,9 @@ def load_settings(root: Path, folder: Path | None = None) -> LoadedSettings:
     names = [name for name in (personal, shared) if (root / name).exists()]
     if not names:
         return LoadedSettings(Settings())
-    tree = Tree(root)
-    shelf = f"settings-{zlib.crc32(os.fsencode(shared)):08x}"
-    return tree.cache.one(shelf, tree.stamp(*names), LoadedSettings, lambda: _check(root, names))
+    key = f"settings-{zlib.crc32(os.fsencode(shared)):08x}"
+    inputs = joint_stamp([stamp(root / name) for name in names])
+    return Cache(root / CACHE_FOLDER).one(key, inputs, LoadedSettings, lambda: _check(root, names))
 
 
 def read_toml(file: Path, name: str) -> dict[str, Any]:

@@ -14,12 +14,18 @@ import msgspec
 from satchel.store.folders import is_behind_link, make_ignored, replacing
 
 T = TypeVar("T")
+CACHE_FOLDER = ".satchel/cache"
 UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
 
 
 def stamp(path: str | Path) -> str:
     """Return a value that differs whenever the file's content may differ."""
     return _stamp(path, None, UNSETTLED)
+
+
+def joint_stamp(stamps: list[str]) -> str:
+    """Combine stamps into one, which changes when any does and is unsettled while any is."""
+    return UNSETTLED if UNSETTLED in stamps else "|".join(stamps)
 
 
 def stamps_in(root: Path, earlier: Mapping[str, str]) -> dict[str, str]:

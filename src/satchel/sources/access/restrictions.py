@@ -18,7 +18,7 @@ class PatternFile(Struct, frozen=True):
     patterns: tuple[str, ...]
 
 
-class FolderLimits:
+class Restrictions:
     """Finds the file that limits a path, in any folder from `top` down to the path's own.
 
     Each file is tested alone, so a `!` in one never lifts what another says. `read` gives the
@@ -57,9 +57,9 @@ class FolderLimits:
             return ""
         return f"{from_top}/" if path.endswith("/") else from_top
 
-    def from_top(self) -> "FolderLimits":
+    def from_top(self) -> "Restrictions":
         """Return the same limits, for paths that are spelled from the top."""
-        return FolderLimits(self._top, self._top, self._read, any_case=self._any_case)
+        return Restrictions(self._top, self._top, self._read, any_case=self._any_case)
 
     def _governing(self, folder: str) -> list[tuple[str, PatternFile]]:
         """List the limits of a folder and of those above it, each with its own folder."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources import host_settings, jsonc
-from satchel.sources.folder_limits import PatternFile
+from satchel.sources.access.restrictions import PatternFile
 from satchel.sources.globs import seen_from
 from satchel.sources.host_settings import settings_text
 from satchel.sources.paths import relative

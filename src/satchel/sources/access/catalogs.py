@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from satchel.records.settings import Access
-from satchel.sources.folder_limits import FolderLimits, PatternFile
+from satchel.sources.access.restrictions import PatternFile, Restrictions
 from satchel.sources.globs import seen_from
 from satchel.sources.paths import CASELESS, relative
 from satchel.sources.places import SETTINGS_FILE, top_of
 from satchel.sources.settings import load_settings
 
 
-def closed_paths(root: Path, own: Access) -> FolderLimits:
+def closed_paths(root: Path, own: Access) -> Restrictions:
     """Return what may not be read: by the project's `own` catalog, or one around or inside it."""
     top = top_of(root)
 
@@ -19,7 +19,7 @@ def closed_paths(root: Path, own: Access) -> FolderLimits:
         access = own if folder == str(root) else _catalog_in(folder, root, top)
         return [PatternFile(SETTINGS_FILE, access.no_read)] if access.no_read else []
 
-    return FolderLimits(root, top, limits_in, any_case=CASELESS)
+    return Restrictions(root, top, limits_in, any_case=CASELESS)
 
 
 def with_inherited(root: Path, own: Access) -> Access:

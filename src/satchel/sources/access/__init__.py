@@ -1,0 +1,1 @@
+"""What a project keeps from agents: access catalogs, and the agents' own ignore files."""
