@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.sources.files import Tree
-from satchel.sources.git import changes as git_changes
+from satchel.sources.git import changes
 from satchel.sources.git.changes import AT_ONCE, Difference
 from satchel.sources.git.patch import FORM, Hunk, parse_patch
 from satchel.sources.text_files import check_size, decode, is_notebook, saved_limit, split_lines
@@ -52,7 +52,7 @@ def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]
             f"{tree.root} has no git history to compare with: {absence}.", remedy=remedy
         )
     if all(git.commit(end or "HEAD") for end in re.split(r"\.{2,3}", revision)):
-        return git_changes.with_new_files(git, revision)
+        return changes.with_new_files(git, revision)
     if revision == "HEAD":  # There is no commit yet.
         return [Difference(path, "A", git) for path in tree.paths if tree.is_file(path)]
     raise SatchelError(
@@ -66,7 +66,7 @@ def read_edits(tree: Tree, differences: Sequence[Difference], limit: int) -> Ite
     for git, same in groupby(differences, key=lambda each: each.repository):
         group = list(same)
         ids = [blob for each in group if not _opaque(each) for blob in each.blobs]
-        sizes = git_changes.sizes(git, ids)
+        sizes = changes.sizes(git, ids)
         batch: list[FileEdit] = []
         total = 0
         for each in group:
@@ -85,7 +85,7 @@ def _opaque(difference: Difference) -> str:
         return Opaque.SUBMODULE
     if difference.path.endswith("/"):
         return Opaque.NESTED
-    if git_changes.LINK in difference.modes:
+    if changes.LINK in difference.modes:
         return Opaque.LINK
     return Opaque.FILTERED if difference.is_filtered else ""
 
@@ -145,7 +145,7 @@ def _from_git(differences: Sequence[Difference]) -> tuple[dict[str, bytes], dict
         names = [each.name for each in edited]
         revision = ("--end-of-options", edited[0].revision)
         output = git.begin("diff", "-U0", "--text", *FORM, *revision, "--", *names)
-    blobs = git_changes.blobs(git, (blob for each in differences for blob in each.blobs))
+    blobs = changes.blobs(git, (blob for each in differences for blob in each.blobs))
     rows = os.fsdecode(output(b"") or b"").split("\n") if output else []
     return blobs, {file.path: file.hunks for file in parse_patch(rows)}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from satchel.records.once import once
 from satchel.records.text import printable
-from satchel.sources.git import changes as git_changes
+from satchel.sources.git import changes
 from satchel.sources.git.runner import GitError, GitRunner, split_names
 
 __all__ = ["Git", "GitError"]
@@ -42,18 +42,18 @@ class Git(GitRunner):
 
         A file in a submodule is listed under its own path, such as `lib/pay.py`.
         """
-        found = git_changes.differences(self, revision, paths)
+        found = changes.differences(self, revision, paths)
         return None if found is None else [each.path for each in found]
 
     def untracked(self) -> list[str]:
         """List the files that git neither tracks nor ignores, those in submodules too."""
-        return git_changes.untracked(self)
+        return changes.untracked(self)
 
     def changed_outside(self, revision: str) -> list[str]:
         """List what differs in the rest of the repository, by paths from its top."""
         if not (self.top and self.prefix and self.commit()):
             return []
-        found = git_changes.with_new_files(GitRunner(self.top), revision)
+        found = changes.with_new_files(GitRunner(self.top), revision)
         return [each.path for each in found if not each.path.startswith(self.prefix)]
 
     def files_outside(self) -> list[str]:
@@ -76,7 +76,7 @@ class Git(GitRunner):
 
     def begin_dirty(self) -> Callable[[], list[str] | None]:
         """Set git to work now, and return the function that waits for what `dirty` gives."""
-        return git_changes.begin_dirty(self)
+        return changes.begin_dirty(self)
 
     @once
     def _listing(self) -> Callable[[bytes], bytes | None]:

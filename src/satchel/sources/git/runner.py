@@ -15,7 +15,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 from satchel.records.errors import Failed
-from satchel.sources.git import settings as git_settings
+from satchel.sources.git import settings
 from satchel.sources.places import installed, worktree_of
 
 READS_WORK_TREE = ("status", "diff", "blame", "worktree", "hash-object")
@@ -70,8 +70,8 @@ class GitRunner:
             return lambda _: None
         try:
             filters = self.filters if command in READS_WORK_TREE else []
-            argv = [program, *git_settings.arguments(command, filters), *args]
-            env = git_settings.environment(top)
+            argv = [program, *settings.arguments(command, filters), *args]
+            env = settings.environment(top)
             process = subprocess.Popen(
                 argv, cwd=self.root, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE
             )

@@ -65,7 +65,8 @@ CALLS = (
             rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}(?<=\))"),
     Context("connect,pdo(", rf"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect)\("
             rf"{ARGUMENT * 2}{STRING}"),
-    Context("jwt.,hmac(", rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
+    Context("jwt.,hmac(",
+            rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
 )  # fmt: skip
 STATEMENTS = (
     Context("identified ",
