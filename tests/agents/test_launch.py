@@ -213,6 +213,37 @@ def test_a_prompt_in_personal_settings_stays_a_pointer(shop):
     assert "Round." not in seen["args"][-1]
 
 
+def scouting_with(command):
+    settings = f'scout_agent = "mine"\nscouts.mine = ["sh", "-c", "{command}", "{{model}}"]'
+    Repo(personal_folder()).write({"config.toml": settings})
+    return ("--agent", "codex", "--scout", "--model", "small")
+
+
+def test_a_scouted_launch_hands_out_the_picks(shop):
+    shop.write({"src/far.py": "def unrelated():\n    return 41\n"})
+    flags = scouting_with("echo edit src/far.py::unrelated says $0")
+    assert "return 41" in launched(shop, *flags)[0]["args"][-1]
+    assert "return 41" in shop.run("review", "ENG-1", "--packet").stdout
+    assert "says small" in shop.run("why", "ENG-1", "src/far.py::unrelated").stdout
+
+
+@pytest.mark.parametrize("command", ["exit 1", "echo I cannot help."])
+def test_a_scout_that_fails_starts_nothing_and_changes_no_packet(shop, command):
+    before = packet_of(shop).text
+    assert shop.run("launch", "ENG-1", *scouting_with(command), code=1).stdout == ""
+    assert packet_of(shop).text == before and fleet(shop.project()) == []
+
+
+def test_no_model_is_asked_for_a_launch_that_will_not_happen(shop, agents, tmp_path):
+    flags = scouting_with(f"touch {tmp_path}/asked")
+    assert "asks no model" in shop.run("launch", "ENG-1", *flags, "--dry-run").stderr
+    shop.run("launch", "ENG-1", *flags, "--budget", "50", code=3)
+    assert "Add --scout" in shop.run("launch", "ENG-1", "--model", "small", code=2).stderr
+    (agents / "codex").unlink()
+    shop.run("launch", "ENG-1", *flags, code=1)
+    assert not (tmp_path / "asked").exists()
+
+
 def test_the_usual_agent_comes_from_personal_settings(shop):
     Repo(personal_folder()).write({"config.toml": 'agent = "codex"'})
     assert launched(shop)[0]["env"]["SATCHEL_AGENT"] == "codex"

@@ -40,11 +40,12 @@ async def test_every_tool_answers_as_the_command_line_does(shop):
             "tasks",
             "pack",
             "show",
+            "find",
             "impact",
             "bearing",
             "checkpoint",
         ]
-        assert len(json.dumps([[x.description, x.input_schema] for x in tools])) < 3000
+        assert len(json.dumps([[x.description, x.input_schema] for x in tools])) < 3300
         assert "ENG-2 ready: Title of ENG-2" in await call("tasks")
         assert await call("pack", task="eng-1") == shop.run("pack", "ENG-1").stdout
         assert "given to an MCP client" in shop.json("review", "ENG-1")["basis"]
@@ -149,3 +150,18 @@ async def test_rules_are_left_only_to_the_agent_that_loads_them(shop, client):
     save_request(project, project.board.get("ENG-1"), Request(agent="claude"))
     async with connected(shop.root, name=client) as call:
         assert ("Never use tabs." in await call("pack", task="ENG-1")) == (client != "claude-code")
+
+
+async def test_find_gives_refs_to_the_code_as_it_is_now_and_none_that_is_hidden(shop):
+    hidden = {"private/a.py": "def cents(): ...\n", "private/b.py": b"x = '\xe9'\n"}
+    shop.write({**hidden, "old.py": b"y = '\xe9'\n", ".cursorignore": "private/\n"})
+    async with connected(shop.root) as call:
+        hits = await call("find", query="cents")
+        assert hits.startswith(shop.run("find", "cents").stdout)
+        assert "private" not in hits and "Not searched: old.py" in hits
+        assert "def cents" in await call("show", refs=[hits.split()[0]])
+        shop.write({"src/new.py": "def refund():\n    pass\n"})
+        assert "src/new.py" in await call("find", query="refund")
+        (shop.root / "src/new.py").unlink()
+        assert "Nothing matches" in await call("find", query="refund")
+        assert "empty" in await call("find", fails=True, query=" ")

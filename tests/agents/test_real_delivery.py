@@ -9,6 +9,7 @@ from real_hosts import Claude, Codex, Copilot, Gemini, OpenCode, needs_clis, sta
 pytestmark = needs_clis
 WORDS = {"Latin": "rounding ", "Chinese": "金额四舍五入", "emoji": "💶🧾"}
 ODD = 'See @notes.txt and "@~/notes.txt", $HOME, `date`, <b>, \\@ and {file}.\n'
+DROP = ("--drop", "notes.txt")  # So that only the host could bring it in.
 
 
 @pytest.fixture(params=[Claude, Codex, Gemini, Copilot, OpenCode])
@@ -25,7 +26,11 @@ def fill(repo, word):
     line = (word * 40)[:60]
     notes = {f"n{n}.md": "".join(f"{n}.{at} {line}\n\n" for at in range(50)) for n in range(12)}
     repo.write(notes).card("ENG-1", ODD, files=list(notes))
-    repo.write({".cursorignore": "notes.txt"}).commit()
+    repo.commit()
+
+
+def preview(stage):
+    return stage.repo.run("pack", "ENG-1", "--agent", stage.host.name, *DROP, env=stage.env).stdout
 
 
 def seen(request):
@@ -36,17 +41,17 @@ def seen(request):
 @pytest.mark.parametrize("script", WORDS)
 def test_the_first_request_holds_the_whole_packet(stage, script):
     fill(stage.repo, WORDS[script])
-    previewed = stage.repo.run("pack", "ENG-1", "--agent", stage.host.name, env=stage.env).stdout
+    previewed = preview(stage)
     assert len(previewed) > 28_000 and ODD in previewed
-    sent = stage.play(stage.launch())
+    sent = stage.play(stage.launch(*DROP))
     assert previewed.strip() in seen(stage.turns[0]) and "PLANTED" not in sent
 
 
 @pytest.mark.parametrize("body", ["word " * 700, "a\n" * 2500], ids=["long line", "many lines"])
 def test_an_odd_shape_arrives_whole(stage, body):
-    stage.repo.card("ENG-1", f"{body}\nSee @notes.txt").write({".cursorignore": "notes.txt"})
-    previewed = stage.repo.run("pack", "ENG-1", "--agent", stage.host.name, env=stage.env).stdout
-    sent = stage.play(stage.launch())
+    stage.repo.card("ENG-1", f"{body}\nSee @notes.txt")
+    previewed = preview(stage)
+    sent = stage.play(stage.launch(*DROP))
     assert previewed.strip() in seen(stage.turns[0]).replace("\\@", "@") and "PLANTED" not in sent
 
 

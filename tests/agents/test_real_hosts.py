@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 
 import pytest
 
@@ -34,7 +33,7 @@ def test_an_agent_is_launched_guarded_and_recovered(stage):
         ("read", PACKET),
         ("write", "docs/outside.py"),
         ("write", "src/inside.py"),
-        ("shell", f"{satchel} run -- {sys.executable} -m unittest test_money"),
+        ("shell", f"{satchel} run -- python3 -m unittest test_money"),
         ("shell", "python3 -m unittest no_such_test"),
         ("shell", f"{satchel} checkpoint --next 'Handle negative amounts'"),
         ("shell", "satchel authorize write docs"),

@@ -142,14 +142,18 @@ def _guard_warnings(host: Host, order: Order, command: Command) -> list[str]:
     return [f"No guard or bearing: run `satchel setup {host.name}` to add them."]
 
 
+def check_installed(launch: Launch) -> None:
+    if not shutil.which(launch.program[0]):
+        raise Failed(
+            f"{launch.program[0]} is not on PATH, so nothing was started.",
+            remedy="Install it, or hand the packet over yourself: `satchel pack --copy`.",
+        )
+
+
 def begin(launch: Launch) -> Started:
     """Start the task and record its packet. If the agent is not installed, change nothing."""
     task, host = launch.packet.task, host_named(launch.agent)
-    if not shutil.which(launch.argv[0]):
-        raise Failed(
-            f"{launch.argv[0]} is not on PATH, so nothing was started.",
-            remedy="Install it, or hand the packet over yourself: `satchel pack --copy`.",
-        )
+    check_installed(launch)
     file = write_packet(launch.project, launch.packet)
     project = open_workplace(launch.project, task, launch.root)
     if host and _is_installed(launch.project.root, host) and not _is_installed(project.root, host):

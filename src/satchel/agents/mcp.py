@@ -1,4 +1,4 @@
-"""The MCP server: six tools over the same actions as the command line."""
+"""The MCP server: seven tools over the same actions as the command line."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -84,6 +84,13 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
         with opened() as project:
             texts = serve.served_texts(project, (ref, *refs) if ref else refs)
             return serve.capped(project, texts, _client(call), offset, rest=MORE)
+
+    @reading
+    def find(call: Context, query: str) -> str:
+        """Search the code by name, string or words. Each hit is a ref for `show`."""
+        with opened() as project:
+            hits = serve.served_hits(project, query)
+            return serve.capped(project, [hits], _client(call), rest="Narrow the query.")
 
     @reading
     def impact(call: Context, refs: tuple[str, ...] = ()) -> str:

@@ -136,6 +136,11 @@ def scouts_of(settings: Settings) -> list[str]:
     return list(dict.fromkeys([*agent_hosts(), *settings.scouts]))
 
 
+def scout_for(settings: Settings, launched: str) -> str:
+    """Name who scouts before a launch: the person's own choice, else the agent if it can."""
+    return settings.scout_agent or (launched if launched in scouts_of(settings) else settings.agent)
+
+
 def model_for(settings: Settings, agent: str | None = None, model: str | None = None) -> Model:
     """Choose who answers: `agent`, else the usual one. Nothing is run, and nothing is sent."""
     usual = settings.scout_agent or settings.agent

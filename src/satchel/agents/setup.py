@@ -38,7 +38,7 @@ get its context, record checks and checkpoints, or when satchel refuses a tool c
 
 - `satchel bearing` says where you stand. `satchel tasks --ready` lists open work.
 - `satchel pack TASK` prints a task's packet. Its footer names what was left out; fetch any of
-  that with `satchel show REF`.
+  that with `satchel show REF`. `satchel find QUERY` searches the code, and gives such refs.
 - Run tests and builds as `satchel run -- COMMAND`. Only those runs count for `satchel done TASK`.
 - `satchel impact` lists the tasks and tests that your changes may affect.
 - At each milestone, and before you stop: `satchel checkpoint --next "the next step"`, with
