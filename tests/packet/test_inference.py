@@ -37,7 +37,7 @@ def test_words_of_the_task_find_a_whole_function_and_say_why(shop):
     assert (found.origin, found.detail, found.runs) == ("inferred", "whole", ((81, 95),))
     assert "lines 81-95" in found.text.partition("\n")[0]
     assert found.candidate.reason.startswith("matches ")
-    assert "refunds" in found.candidate.chain[0]
+    assert "dry run" in found.candidate.chain[0]
 
 
 @pytest.mark.parametrize("budget", range(1000, 9000, 1100))

@@ -143,3 +143,14 @@ def test_a_name_written_as_code_beats_a_plain_word_that_is_a_name_too(shop):
     wanted = function("to_level", lines=30)
     shop.write({"shop/wallet.py": module("wallet", function("debug") + function("log") + wanted)})
     assert wanted.strip() in inferred(shop, "Add a debug log to to_level in shop/wallet.py").text
+
+
+def test_the_few_callers_of_a_named_function_are_found_through_its_imports(shop):
+    call = function("close_day", "    merge_coupon(1)\n")
+    shop.write({"shop/till.py": "from shop.coupon import merge_coupon\n" + module("till", call)})
+    shop.write({"shop/other.py": module("other", function("namesake", "    x.merge_coupon()\n"))})
+    packet = inferred(shop, "Give `merge_coupon` a second argument")
+    assert item(packet, "shop/till.py::close_day").candidate.reason == "uses merge_coupon"
+    assert [each.ref for each in packet.items if each.candidate.reason.startswith("uses ")] == [
+        "shop/till.py::close_day"
+    ]

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from satchel.index.kinds import is_document
+from satchel.index.statements import ABOVE
 from satchel.index.terms import terms, words_of
 from satchel.packet.rank.mentions import own_name
 from satchel.packet.rank.ranking import Ranking
@@ -21,6 +22,8 @@ from satchel.sources.markdown import headings, slug
 
 FEW_DEFINITIONS = 2  # A name with more means only the one that ranks high, if any does.
 FEW_UNITS = 3  # A string that stands in more units is listed by line, and not quoted.
+FEW_CALLERS = 6
+CALLERS = 0.4  # Of a named symbol's least likelihood, what its callers share.
 LIKELY_FILES = 5
 LONG_SYMBOL = 7_000  # Characters. Of a longer class or function, the likeliest parts go in.
 MOST_FILES = 12  # That are read to find one string. Past that, it is looked for in the shortlist.
@@ -46,6 +49,8 @@ def named_code(ranking: Ranking) -> tuple[list[Suggestion], list[Quote]]:
         meant = _meant(ranking, text, defined)
         for path, span in meant:
             suggestions.append(_symbol(ranking, text, path, span))
+        if len(defined) == len(meant) == 1:
+            suggestions += _callers(ranking, text, *meant[0])
         if defined and not is_renamed:
             places = [(path, span[0]) for path, span in meant or defined]
             quotes.append(Quote(text, tuple(places[:FEW_UNITS])))
@@ -139,6 +144,34 @@ def _symbol(ranking: Ranking, text: str, path: str, span: Span) -> Suggestion:
     hop = f"the task names {text}, which is defined at {path}:{span[0]}"
     found = _suggestion(ranking, text, path, unit, f"the task names {text}", hop, 1)
     return replace(found, symbol=text)
+
+
+def _callers(ranking: Ranking, text: str, path: str, span: Span) -> Iterator[Suggestion]:
+    """Yield the few units that use a named symbol: in its own file, and in those that import it."""
+    reader, name = ranking.reader, re.split(r"\.|::|#", text)[-1]
+    if len(words_of(name)) < 2:  # A one-word member could be anyone's.
+        return
+    importers = {edge.source for edge in reader.project.index.importers(path)}
+    paths = [each for each in reader.code.may_hold(name) if each == path or each in importers]
+    users = {
+        (user, unit): line
+        for user in paths[:MOST_FILES]
+        for _, line in reversed(reader.lines_with(user, name))
+        if not reader.text(user, (line, line)).lstrip().startswith(ABOVE)
+        for unit in reader.units_in(user, (line, line))
+        if unit.kind != "imports" and not (user == path and span[0] <= line <= span[1])
+    }
+    if len(paths) > MOST_FILES or len(users) > FEW_CALLERS:
+        return
+    share = CALLERS * (IN_TITLE if text in ranking.query.heading else IN_BODY) / max(len(users), 1)
+    for (user, unit), line in users.items():
+        size, likelihood = (
+            len(reader.text(user, unit.span)),
+            share + ranking.share_of(user, unit.span),
+        )
+        yield Suggestion(
+            user, unit, size, likelihood, f"uses {name}", (f"{user}:{line} uses {name}",)
+        )
 
 
 def _title_functions(ranking: Ranking) -> list[str]:

@@ -17,7 +17,7 @@ from satchel.records.patterns import lazy_pattern
 MOST_IMPORTS = 60  # Of one file, that are followed.
 SHORT = {"function": 900, "constant": 900, "class": 1_200, "type": 2_500}  # Characters.
 # Of a unit's likelihood, how much goes to each thing that it uses.
-NEEDED = {"function": 0.07, "constant": 0.04, "class": 0.1, "type": 0.2}
+NEEDED = {"function": 0.05, "constant": 0.04, "class": 0.1, "type": 0.2}
 FEW_NEEDS = 6  # Where a unit uses more things, each of them matters less.
 IMPORTS = 0.1
 REFERENCE = lazy_pattern(r"(\.|::|->)?([A-Za-z_$][\w$]*+)")
@@ -47,7 +47,7 @@ def needs_of(reader: Reader, users: Sequence[User]) -> Iterator[Suggestion]:
     """Yield each definition that the users refer to: a short one whole, else its signature."""
     used_by: dict[tuple[str, Symbol], list[tuple[User, float, Edge | None]]] = defaultdict(list)
     for user in users:
-        found = list(dict.fromkeys(_references(reader, user)))
+        found = list(dict.fromkeys(filter(_tells, _references(reader, user))))
         thinning = min(1, (FEW_NEEDS / max(len(found), 1)) ** 0.5)
         for each in found:
             share = user.likelihood * NEEDED[each.symbol.kind] * thinning
@@ -121,6 +121,12 @@ def interface(
         outline=outline,
         serves=serves,
     )
+
+
+def _tells(definition: Definition) -> bool:
+    """Tell a constant from a variable such as `logger`, whose definition nobody needs."""
+    name = definition.symbol.name.rpartition(".")[2]
+    return definition.symbol.kind != "constant" or not name.islower()
 
 
 def _references(reader: Reader, user: User) -> Iterator[Definition]:

@@ -27,7 +27,7 @@ from satchel.records.code import Unit
 from satchel.records.packet import Quote, Tier
 from satchel.records.tasks import Task
 
-WORTH_ITS_ROOM = 0.0095  # The least likelihood for each thousand characters that are quoted.
+WORTH_ITS_ROOM = 0.0098  # The least likelihood for each thousand characters that are quoted.
 WORTH_LISTING = 0.0006  # The least likelihood of a unit under Nearby.
 MOST_UNITS = 110  # Of the ranking, that are suggested at all.
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
