@@ -104,7 +104,7 @@ def test_every_task_has_its_own_place_after_what_it_needs(needs, cycles):
 def test_a_chain_of_thousands_is_laid_out(folder):
     lines = "".join(f"- [ ] {n}. Step\n" for n in range(1, 2001))
     project = folder.write({".kiro/specs/long/tasks.md": lines}).project()
-    assert project_graph(project, overview(project)).nodes["long/2000"].layer >= 1999
+    assert project_graph(project, overview(project).rows).nodes["long/2000"].layer >= 1999
 
 
 def test_every_shipped_colour_can_be_read_on_its_background():

@@ -10,16 +10,17 @@ from msgspec import Struct
 from satchel.evidence.configured import is_check, runnable
 from satchel.evidence.coverage import coverage, own_files
 from satchel.evidence.ledger import Ledger, covered, label
+from satchel.evidence.outcome_paths import path_of
 from satchel.evidence.outcomes import (
     Recorded,
     committed_for,
     hashes_of,
     left_by_others,
     outcome_file,
-    path_of,
     recorded,
 )
 from satchel.evidence.verdict import Verdict, verdict_on
+from satchel.evidence.worktree import work_tree
 from satchel.govern.acts.programs import script_acts
 from satchel.govern.claims import claim_of
 from satchel.govern.trail import last_checkpoint
@@ -28,8 +29,9 @@ from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
 from satchel.records.evidence import EVERYTHING, Evidence
 from satchel.records.tasks import Task
-from satchel.records.text import one_line
+from satchel.records.text import listed, one_line
 from satchel.sources.saved import read_as_saved
+from satchel.sources.secrets import redact
 from satchel.sources.trackers import how_to_close
 from satchel.sources.trackers.satchel import marked_done
 from satchel.store.folders import locked, write_atomically
@@ -41,6 +43,25 @@ class Finished(Struct, frozen=True):
     closed: bool  # Whether the card now says so.
     to_close: str  # What is left to do in another tracker.
     warnings: tuple[str, ...]  # What the evidence leaves open.
+
+
+class Standing(Struct, frozen=True):
+    """What `done` would go on."""
+
+    passes: tuple[Evidence, ...]  # On the work tree as it is now.
+    objection: str  # Why it would ask for a reason; empty if it would not.
+    outcome: str  # A first draft, for a person to edit.
+
+
+def standing(project: Project, task: Task) -> Standing:
+    """Weigh a task's evidence, and change nothing."""
+    verdict = verdict_on(project, task.id)
+    outcome = redact((recorded(project, task) or Recorded()).text)
+    if not outcome and (
+        changed := work_tree(project).without_trackers(_changed_for(project, task))
+    ):
+        outcome = f"Changed {listed(sorted(set(changed)), 6)}."
+    return Standing(verdict.passes, verdict.objection, outcome)
 
 
 def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> Finished:

@@ -1,12 +1,14 @@
 """A project's tasks as the workbench shows them: by state, around one task, or in layers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
 from satchel.actions.tasks import Row, find_task, list_tasks
+from satchel.actions.trackers import Copy
+from satchel.evidence.outcome_paths import path_of
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
 from satchel.graph.refs import PASTED, task_named
 from satchel.records.errors import SatchelError
@@ -18,7 +20,8 @@ __all__ = ["Branch", "Layers", "Node", "Row"]
 
 STATES = ("doing", "ready", "blocked", "done", "cancelled")
 WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
-FOCUSED = 3  # Links.
+FOCUSED = 3  # Links. A finished card with more only touched its files.
+LONGEST_CARD = 20_000  # Characters that are shown of one.
 
 
 class Overview(Struct, frozen=True):
@@ -28,17 +31,50 @@ class Overview(Struct, frozen=True):
     rows: dict[str, Row]  # By id; of two records with one id, the first.
     problems: tuple[Problem, ...] = ()
     elsewhere: str = ""  # For a project with no tasks: which of its packages have some.
+    copies: tuple[Copy, ...] = ()  # Of the trackers whose tasks were fetched.
 
 
 def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
-    """List the project's tasks below the `loose` ones, which no tracker holds."""
+    """List the project's tasks below the open `loose` ones, which no tracker holds."""
     listing = list_tasks(project)
-    listed = (*map(_row, loose), *sorted(listing.tasks, key=lambda row: STATES.index(row.state)))
+    own = loose_rows(project, loose)
+    first = [row for row in own if row.ready]
+    rest = [*(row for row in own if not row.ready), *listing.tasks]
+    listed = (*first, *sorted(rest, key=lambda row: STATES.index(row.state)))
     rows: dict[str, Row] = {}
     for row in listed:
         rows.setdefault(row.id, row)
     elsewhere = "" if listed else packages_hint(packages_of(project))
-    return Overview(listed, rows, listing.problems, elsewhere)
+    return Overview(listed, rows, listing.problems, elsewhere, listing.copies)
+
+
+def loose_rows(project: Project, tasks: Sequence[Task]) -> tuple[Row, ...]:
+    """List tasks that no tracker holds. Nothing else could close one, so its outcome does."""
+    rows = []
+    for task in tasks:
+        finished = task.tracker == "text" and project.tree.is_file(path_of(task))
+        row = Row(
+            id=task.id,
+            title=redact(task.title),
+            status="done" if finished else task.status,
+            ready=not (finished or task.finished),
+            parent=None,
+            depends_on=(),
+            follows=(),
+            criteria=(),
+            waits_for=(),
+            tracker=task.tracker,
+            where=task.where,
+        )
+        rows.append(row)
+    return tuple(rows)
+
+
+def card_text(task: Task) -> str:
+    """Return what a task's card says, redacted, as Markdown."""
+    parts = (part for part in task.parts if part.role not in ("field", "history"))
+    texts = (f"## {part.heading}\n{part.text}" if part.heading else part.text for part in parts)
+    return redact("\n\n".join(texts)[:LONGEST_CARD])
 
 
 def is_loose(project: Project, task: Task) -> bool:
@@ -90,10 +126,6 @@ def _providers(project: Project, packet: Packet) -> list[str]:
     return [task.id for task in sole if task and not (task.finished and len(task.links) > FOCUSED)]
 
 
-def project_graph(project: Project, listed: Overview) -> Layers:
-    return layers(project.board, listed.rows)
-
-
-def _row(task: Task) -> Row:
-    title = redact(task.title)
-    return Row(task.id, title, task.status, True, None, (), (), (), (), task.tracker, task.where)
+def project_graph(project: Project, names: Iterable[str]) -> Layers:
+    """Lay out some tasks, in their order wherever their links leave a choice."""
+    return layers(project.board, names)

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from satchel.actions.handout import handout_of
+from satchel.actions.changes import changes, packet_given
 from satchel.actions.link import link
 from satchel.actions.tasks import find_task
-from satchel.evidence.outcomes import FOLDER
+from satchel.evidence.outcome_paths import FOLDER
 from satchel.govern.claims import all_claims, claim_among, may_write
-from satchel.govern.trail import dated, last_checkpoint, last_handout, reported_checks, steps
+from satchel.govern.trail import last_checkpoint, last_handout, reported_checks, steps
 from satchel.govern.work import Work, project_at, started_task, work_of
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Gap, Handout, Review, Step
+from satchel.records.govern import ChangedFile, Gap, Review, Step
 from satchel.records.tasks import Task
 
 
@@ -22,14 +22,13 @@ def review(project: Project, task: Task) -> Review:
     journal, claims = project.journal, all_claims(project.journal)
     claim = claim_among(claims, task.id)
     there = project_at(project, claim) if claim else project
-    if handout := last_handout(journal, task.id):
-        basis = f"the packet given to {handout.agent}, {dated(handout.time, project.now)}"
-    else:
-        handout, basis = _as_now(there, task), "its packet as it is now (none was launched)"
+    handout, basis = packet_given(project, task)
+    changed = tuple(changes(project, task, handout))
     trail = [*steps(journal, "routine", task.id), *steps(journal, "decision", task.id)]
     work = work_of(project, task.id)
-    uses = _uses(there, task, trail, work)
-    made = [path for path in uses if work and path in work.made]
+    uses = _uses(there, task, trail, work, changed)
+    new = work.made if work else [each.path for each in changed if each.is_new]
+    made = [path for path in uses if path in new]
     fates = {item.path: item.fate for item in handout.items} | dict.fromkeys(made, "new")
     quoted = {item.path for item in handout.items if item.quoted}.difference(made)
     no_surprise = quoted.union(made)  # The packet held these, or could not have.
@@ -47,7 +46,9 @@ def review(project: Project, task: Task) -> Review:
     gaps.sort(key=lambda gap: (gap.path in no_surprise, gap.use, gap.path))
     checks = [each.partition("\n")[0] for each in reported_checks(journal, task.id, 10)]
     covered = tuple(path for path in uses if path in quoted)
-    return Review(task.id, basis, tuple(gaps), covered, tuple(checks), len(trail), tuple(made))
+    return Review(
+        task.id, basis, tuple(gaps), covered, tuple(checks), len(trail), tuple(made), changed
+    )
 
 
 def link_changed(project: Project, task: Task) -> Review:
@@ -75,19 +76,17 @@ def handed_text(project: Project, task: Task) -> str:
     return handout.text
 
 
-def _as_now(project: Project, task: Task) -> Handout:
-    from satchel.actions.pack import draft, saved_request
-
-    return handout_of(draft(project, task, saved_request(project, task)).packet, "", project.now)
-
-
 def _uses(
-    project: Project, task: Task, trail: Sequence[Step], work: Work | None
+    project: Project,
+    task: Task,
+    trail: Sequence[Step],
+    work: Work | None,
+    diff: Sequence[ChangedFile],
 ) -> dict[str, Literal["changed", "read"]]:
     """Say what the agent did with each file that a link could bring into a packet."""
     tree, record = project.tree, work or last_checkpoint(project.journal, task.id)
     changed = {path for step in trail for path in step.wrote}.union(
-        record.changed if record else ()
+        record.changed if record else (), (each.path for each in diff)
     )
     read = {path for step in trail for path in step.read} - changed
     return {

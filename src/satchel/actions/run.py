@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from satchel.evidence.checks import program_of, run_check
 from satchel.evidence.coverage import chosen, coverage, own_files
+from satchel.evidence.process import Observer
 from satchel.evidence.receipts import report
 from satchel.govern.claims import claim_of
 from satchel.govern.work import changed_since_start, started_task
@@ -23,6 +24,7 @@ def run(
     covers: Sequence[str] = (),
     expires: float | None = None,
     routine: bool = False,
+    observer: Observer | None = None,
 ) -> Evidence:
     """Run a command for a task, by default the started one. `expires` is in seconds."""
     if not argv:
@@ -32,8 +34,9 @@ def run(
         project = project.again()
     task = task or started_task(project)
     paths = chosen(project, covers) if covers else coverage(project, worked_on(project, task), argv)
+    name = task.id if task else ""
     return run_check(
-        project, task.id if task else "", argv, paths, expires=expires, routine=routine
+        project, name, argv, paths, expires=expires, routine=routine, observer=observer
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING, BinaryIO
 from msgspec import Struct
 
 from satchel.actions.trackers import Copy, copies
+from satchel.evidence.outcome_paths import FOLDER as OUTCOMES
+from satchel.evidence.outcome_paths import path_of
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import MEDIUM, Problem, Status, Task
+from satchel.records.tasks import FINISHED, MEDIUM, Problem, Status, Task
 from satchel.records.text import one_line
 from satchel.sources.secrets import is_private, redact
 from satchel.sources.text_files import plain_line_ends, read_stream, read_text
@@ -42,6 +45,8 @@ class Row(Struct, frozen=True):
     priority_rank: int = MEDIUM  # From 0, the most urgent, to 4.
     type: str | None = None
     labels: tuple[str, ...] = ()
+    unblocks: tuple[str, ...] = ()  # The tasks that wait for this one, and for nothing else.
+    awaits_closing: bool = False  # Its outcome is recorded, but its tracker still has it open.
 
     @property
     def state(self) -> str:
@@ -62,10 +67,14 @@ def list_tasks(project: Project) -> Listing:
     """List every task, finished ones too: by priority, and then in the natural order of ids."""
     board = project.board
     tasks = sorted(board.tasks, key=_place_in_list)
+    holds = [(() if task.finished else board.waits_for(task), board.parked(task)) for task in tasks]
+    unblocks = defaultdict(list)
+    for task, (waits, parked) in zip(tasks, holds, strict=True):
+        if len(waits) == 1 and not parked:
+            unblocks[waits[0]].append(task.id)
+    outcomes = set(project.tree.listing(OUTCOMES))
     rows = []
-    for task in tasks:
-        waits = () if task.finished else board.waits_for(task)
-        parked = board.parked(task)
+    for task, (waits, parked) in zip(tasks, holds, strict=True):
         rows.append(
             Row(
                 id=task.id,
@@ -84,10 +93,22 @@ def list_tasks(project: Project) -> Listing:
                 priority_rank=task.rank,
                 type=task.kind or None,
                 labels=task.labels,
+                unblocks=tuple(unblocks.get(task.id, ())),
+                awaits_closing=bool(outcomes and not task.finished and path_of(task) in outcomes),
             )
         )
     problems = shown_problems([*project.setting_problems, *board.problems])
     return Listing(tuple(rows), problems, copies(project))
+
+
+def unblocked_by(project: Project, task: Task) -> list[Row]:
+    """List the open tasks that come after a task, and that wait for no other."""
+    return [
+        row
+        for row in list_tasks(project).tasks
+        if row.status not in FINISHED and not row.parked
+        if row.waits_for == (task.id,) or (row.ready and task.id in (*row.depends_on, *row.follows))
+    ]
 
 
 def _place_in_list(task: Task) -> tuple[int, str]:

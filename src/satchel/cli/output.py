@@ -33,6 +33,15 @@ def say(text: str) -> None:
     print(printable(redact(text)), file=sys.stderr, flush=True)
 
 
+def agreed(question: str) -> bool:
+    """Ask a person at the terminal. With nobody there, the answer is no."""
+    if not sys.stdin.isatty():
+        return False
+    sys.stdout.flush()
+    print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def show_progress(done: int, total: int) -> None:
     """Draw the index's progress on a terminal, and wipe it at the end."""
     if total > 100 and sys.stderr.isatty():

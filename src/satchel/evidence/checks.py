@@ -16,7 +16,7 @@ from satchel.evidence.configured import is_check
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import chunks_of
-from satchel.evidence.process import execute
+from satchel.evidence.process import Observer, execute
 from satchel.evidence.reported import hides_result, reported_failure
 from satchel.evidence.worktree import WorkTree, combined, work_tree
 from satchel.index.kinds import is_source
@@ -57,6 +57,7 @@ def run_check(
     *,
     expires: float | None = None,
     routine: bool = False,
+    observer: Observer | None = None,
 ) -> Evidence:
     """Run a command where the user stands. `expires` is in seconds from now."""
     ledger, worktree = Ledger(project.journal), WorkTree(project)
@@ -85,7 +86,7 @@ def run_check(
     with ledger.running(started) as evidence:
         receipt = ledger.receipt(evidence.number)
         try:
-            ending = execute(argv, project.here, receipt)
+            ending = execute(argv, project.here, receipt, observer)
         except OSError as error:
             raise Failed(
                 f"Cannot write {receipt}: {error.strerror}.",

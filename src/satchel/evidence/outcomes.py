@@ -6,13 +6,13 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from msgspec import Struct, field
 
 from satchel.evidence.coverage import own_files
 from satchel.evidence.freshness import judged, moment
 from satchel.evidence.ledger import covered
+from satchel.evidence.outcome_paths import digest_of, path_of
 from satchel.evidence.past import freshness_from_history
 from satchel.evidence.worktree import CRLF, combined, work_tree
 from satchel.index.history import SWEEP, Commit
@@ -27,11 +27,9 @@ from satchel.sources.secrets import is_private, redact
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-FOLDER = ".satchel/outcomes"
 VERSION = "1"
 LISTED = 100  # A covered folder with more files than this gets one digest for them all.
 SUBJECTS = 5
-LONGEST_NAME = 200  # File systems allow 255 bytes, and one quoted letter can take nine.
 
 
 class Recorded(Struct, frozen=True):
@@ -47,13 +45,6 @@ class Recorded(Struct, frozen=True):
     dismissed: tuple[str, ...] = ()
     fault: str = ""
     replaceable: bool = True  # Otherwise, writing it anew would lose what could not be read.
-
-
-def path_of(task: Task) -> str:
-    name = quote(task.id, safe="")
-    if len(name) > LONGEST_NAME:
-        name = f"{name[:LONGEST_NAME]}-{_digest_of(name)}"
-    return f"{FOLDER}/{name}.md"
 
 
 def outcome_of(project: Project, task: Task) -> Outcome:
@@ -107,7 +98,7 @@ def recorded(project: Project, task: Task) -> Recorded | None:
     path, tree = path_of(task), project.tree
     if not tree.is_file(path):
         return None
-    name = f"outcome-{_digest_of(path)}"
+    name = f"outcome-{digest_of(path)}"
     return tree.cache.one(name, tree.stamp(path), Recorded, lambda: _read(project, path))
 
 
@@ -146,10 +137,6 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
             hashes[name] = now.get(name, "")
     # A name that is redacted in the file could never be found again, and would read as stale.
     return {name: hashes[name] for name in sorted(hashes) if redact(name) == name}
-
-
-def _digest_of(name: str) -> str:
-    return combined({name: ""})
 
 
 def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger
-from satchel.evidence.outcomes import FOLDER, outcome_of, path_of, recorded
+from satchel.evidence.outcome_paths import FOLDER, path_of
+from satchel.evidence.outcomes import outcome_of, recorded
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Problem, Task
 from satchel.records.text import one_line

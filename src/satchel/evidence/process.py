@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,15 @@ from satchel.records.evidence import Result
 
 PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 LINGER = 1.0  # Seconds to wait for the output of processes that the command left running.
+TICK = 0.05  # Seconds between looks at a command that may be stopped.
+GRACE = 2.0  # Seconds that a stopped command gets to end by itself.
+
+
+class Observer(Struct, frozen=True):
+    """Follows a command that must keep off the terminal, which another program is using."""
+
+    output: Callable[[bytes], object]  # Called on another thread, with each part as written.
+    stop: threading.Event  # Set it to end the command.
 
 
 class Ending(Struct, frozen=True):
@@ -30,13 +39,17 @@ class Ending(Struct, frozen=True):
         return "failed" if self.exit else "passed"
 
 
-def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
+def execute(
+    argv: Sequence[str], folder: Path, receipt: Path, observer: Observer | None = None
+) -> Ending:
     """Run a command, with both its output streams going to a file that only this user can read."""
     stop = threading.Event()
     faults: list[str] = []
 
     def copy(source: IO[bytes]) -> None:
         while (data := source.read(1 << 16)) and not stop.is_set():
+            if observer:
+                observer.output(data)
             try:
                 if not faults and file.tell() + len(data) > limits.LOG_BYTES:
                     faults.append(f"past the limit of {limits.LOG_BYTES:,} bytes")
@@ -51,7 +64,13 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
             try:
                 # A pipe, since `> /dev/stdout` in the command would empty a file.
                 child = subprocess.Popen(
-                    argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0
+                    argv,
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL if observer else None,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    bufsize=0,
+                    start_new_session=observer is not None,
                 )
             except OSError as error:
                 file.write(os.fsencode(f"Cannot run {argv[0]}: {error.strerror}\n"))
@@ -62,12 +81,29 @@ def execute(argv: Sequence[str], folder: Path, receipt: Path) -> Ending:
                 child.send_signal(received[0])
             copier = threading.Thread(target=copy, args=[child.stdout], daemon=True)
             copier.start()
+            stopped = observer is not None and _wait_or_stop(child, observer.stop)
             code = child.wait()
             copier.join(LINGER)
             stop.set()
             if not copier.is_alive():
                 child.stdout.close()
-    return Ending(shell_status(code), code < 0 or bool(received), "".join(faults[:1]))
+    return Ending(shell_status(code), code < 0 or stopped or bool(received), "".join(faults[:1]))
+
+
+def _wait_or_stop(child: "subprocess.Popen[bytes]", stop: threading.Event) -> bool:
+    """Wait for a command that leads its own process group, and tell whether it was stopped."""
+    while child.poll() is None:
+        if not stop.wait(TICK):
+            continue
+        if hasattr(os, "killpg"):
+            with suppress(OSError, subprocess.TimeoutExpired):
+                os.killpg(child.pid, signal.SIGTERM)
+                child.wait(GRACE)
+            with suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
+        child.kill()
+        return True
+    return False
 
 
 def shell_status(code: int) -> int:

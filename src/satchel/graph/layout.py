@@ -78,7 +78,8 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
     graph: nx.DiGraph[str] = nx.DiGraph()
     for task in tasks.values():
         earlier = (*task.depends_on, *task.follows, task.parent)
-        graph.add_edges_from((name, task.id) for name in earlier if name and name != task.id)
+        others = (name for name in earlier if name and name in tasks and name != task.id)
+        graph.add_edges_from((name, task.id) for name in others)
 
     # Inside a cycle, the order decides which task is drawn first.
     knots = nx.condensation(graph)

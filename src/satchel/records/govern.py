@@ -1,6 +1,7 @@
 """Who works on what, and the trail that the work leaves."""
 
 import re
+from enum import StrEnum
 from typing import Literal, get_args
 from unicodedata import normalize
 
@@ -204,6 +205,31 @@ class Gap(Struct, frozen=True):
         return f"{fate}; outside the write scope" if self.outside_scope else fate
 
 
+class Place(StrEnum):
+    """Where a hunk lies, in the words that users see."""
+
+    INSIDE = "inside the packet"
+    PARTLY = "partly outside the packet"
+    OUTSIDE = "outside the packet"
+    NEW = "a new file"
+
+
+class ChangedHunk(Struct, frozen=True):
+    place: Place
+    line: int  # Where it starts, in the file as it is now.
+    rows: tuple[str, ...]  # As in a patch, from the `@@` line on.
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    hunks: tuple[ChangedHunk, ...]
+    remark: str = ""  # What the patch says besides, such as "deleted file".
+
+    @property
+    def is_new(self) -> bool:
+        return any(hunk.place == Place.NEW for hunk in self.hunks)
+
+
 class Review(Struct, frozen=True):
     """A packet, set beside the work that followed it."""
 
@@ -214,6 +240,7 @@ class Review(Struct, frozen=True):
     checks: tuple[str, ...]  # Tests and builds, with their results as the host reported them.
     calls: int  # Tool calls that the hooks saw.
     made: tuple[str, ...] = ()  # New files, which no packet could have held.
+    changes: tuple[ChangedFile, ...] = ()  # The diff.
 
     @property
     def summary(self) -> str:

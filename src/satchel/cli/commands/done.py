@@ -1,11 +1,16 @@
 import argparse
+import shlex
 from functools import partial
 
+from satchel.actions.project import Project
 from satchel.cli import options
-from satchel.cli.output import emit, say
+from satchel.cli.output import agreed, emit, say
+from satchel.records.tasks import Task
+from satchel.records.text import listed
 
 EXAMPLES = """
 satchel done ENG-2 --outcome "charge() drops the fraction of a cent"
+satchel done bd-12 --close         then show its tracker's close command, and ask
 satchel done ENG-7 --reason "Only the documentation changed"
 """
 
@@ -15,11 +20,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     options.task_arguments(parser)
     add("--outcome", "-m", help="what later tasks need to know")
     add("--reason", help="why it is done without a passing check")
+    parser.add_argument("--close", action="store_true", help="offer to close it in its tracker")
 
 
 def run(args: argparse.Namespace) -> int:
     from satchel.actions.done import done
     from satchel.actions.review import started
+    from satchel.actions.tasks import unblocked_by
 
     project = options.project_of(args)
     task = options.optional_task(args, project) or started(project)
@@ -28,8 +35,23 @@ def run(args: argparse.Namespace) -> int:
     emit(f"{task.id}: outcome recorded in {finished.outcome} ({ground}).")
     if finished.closed:
         emit(f"{task.id} is done.")
+    elif args.close and _closed_on_request(project, task):
+        emit(f"{task.id} is closed in its tracker.")
     elif finished.to_close:
         emit(f"It is still open in its tracker. {finished.to_close}")
+    if names := [row.id for row in unblocked_by(project, task)]:
+        emit(f"{'It' if finished.closed else 'Closing it'} unblocks {listed(names, 8)}.")
     for warning in finished.warnings:
         say(f"satchel: {warning}")
     return 0
+
+
+def _closed_on_request(project: Project, task: Task) -> bool:
+    """Run the tracker's close command, if a person at the terminal has seen it and agrees."""
+    from satchel.actions.trackers import close, close_command
+
+    argv = close_command(task)
+    if not argv or not agreed(f"Run `{shlex.join(argv)}`?"):
+        return False
+    close(project, task)
+    return True

@@ -1,6 +1,8 @@
 import argparse
 import shlex
 
+from msgspec.structs import replace
+
 from satchel.actions.review import handed_text, link_changed, review, started
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
@@ -9,6 +11,7 @@ from satchel.records.text import counted
 EXAMPLES = """
 satchel review                     the task that is started in this worktree
 satchel review ENG-2 --link        declare every changed file that the task does not name
+satchel review ENG-2 --diff        each hunk, inside or outside what the packet quoted
 satchel review ENG-2 --packet      the exact packet that was handed out
 """
 
@@ -17,6 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     options.task_arguments(parser)
     parser.add_argument("--link", action="store_true", help="declare the files that it changed")
     parser.add_argument("--packet", action="store_true", help="print the packet that it was given")
+    parser.add_argument("--diff", action="store_true", help="print the changes too, hunk by hunk")
     options.json_argument(parser)
 
 
@@ -28,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     found = link_changed(project, task) if args.link else review(project, task)
     if args.json:
-        emit_json(found)
+        emit_json(found if args.diff else replace(found, changes=()))
         return 0
     emit(found.summary)
     for gap in found.gaps:
@@ -38,4 +42,9 @@ def run(args: argparse.Namespace) -> int:
     if found.checks:
         emit(f"{counted(len(found.checks), 'check')}, as the host reported:")
         emit("\n".join(f"  {check}" for check in found.checks))
+    for file in found.changes if args.diff else ():
+        for hunk in file.hunks:
+            emit("\n".join([f"\n{file.path}:{hunk.line}: {hunk.place}", *hunk.rows]))
+        if not file.hunks:
+            emit(f"\n{file.path}: {file.remark}")
     return 0

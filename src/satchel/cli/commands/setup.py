@@ -1,9 +1,8 @@
 import argparse
-import sys
 
 from satchel.agents.hosts import HOSTS, host_named
 from satchel.cli import options
-from satchel.cli.output import emit, say
+from satchel.cli.output import agreed, emit, say
 from satchel.records.errors import Failed
 
 EXAMPLES = """
@@ -32,16 +31,8 @@ def run(args: argparse.Namespace) -> int:
         emit(change.diff)
         if change.shared and not args.remove:
             say(f"Git tracks {change.name}. Its hooks do nothing for a teammate without satchel.")
-    if not (args.yes or _agreed()):
+    if not (args.yes or agreed("Make this change?")):
         raise Failed("Nothing was changed.", remedy="Add --yes to make this change.")
     apply_changes(project, changes, remove=args.remove)
     say(f"Removed from {host.title}." if args.remove else f"Set up. {host.after_setup}")
     return 0
-
-
-def _agreed() -> bool:
-    if not sys.stdin.isatty():
-        return False
-    sys.stdout.flush()
-    print("Make this change? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

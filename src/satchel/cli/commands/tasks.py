@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from satchel.actions.packages import packages_hint, packages_of
-from satchel.actions.tasks import Row, list_tasks
+from satchel.actions.project import Project
+from satchel.actions.tasks import Listing, Row, list_tasks
 from satchel.actions.trackers import offers
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
@@ -17,17 +18,20 @@ satchel tasks
 satchel tasks --ready
 satchel tasks --source Jira.csv --json
 """
-STYLES = {"ready": "green", "doing": "cyan", "blocked": "yellow"}
+STYLES = {"ready": "green", "doing": "cyan", "blocked": "none"}
 WIDEST_COLUMN = 40
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ready", action="store_true", help="only tasks that can be started")
+    parser.add_argument("--pasted", action="store_true", help="those pasted into the workbench")
     options.json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
+    if args.pasted:
+        return _list_pasted(args, project)
     listing = replace(list_tasks(project), packages=packages_of(project))
     rows = tuple(row for row in listing.tasks if row.ready or not args.ready)
     if args.json:
@@ -60,6 +64,18 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _list_pasted(args: argparse.Namespace, project: Project) -> int:
+    from satchel.actions.overview import loose_rows
+    from satchel.actions.pasted import pasted_tasks
+
+    rows = loose_rows(project, pasted_tasks(project))
+    if args.json:
+        emit_json(Listing(rows, ()))
+    else:
+        emit("\n".join(_lines(rows)))
+    return 0
+
+
 def _lines(rows: Sequence[Row]) -> list[str]:
     """Lay the tasks out in columns. A column that no task fills is left out."""
     table = [[one_line(cell or "") for cell in (row.id, row.priority, row.type)] for row in rows]
@@ -79,6 +95,10 @@ def _summary(row: Row) -> str:
         pieces.append(f"(parked: {row.parked})")
     if row.waits_for:
         pieces.append(f"(waits for {', '.join(row.waits_for)})")
+    if row.unblocks:
+        pieces.append(f"(unblocks {len(row.unblocks):,})")
+    if row.awaits_closing:
+        pieces.append("(outcome recorded)")
     return "  ".join(pieces)
 
 

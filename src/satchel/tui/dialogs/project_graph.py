@@ -164,7 +164,7 @@ class GraphDialog(Dialog[str]):
         def failed(error: SatchelError) -> None:
             self.detail.show(error_lines(error))
 
-        work = partial(project_graph, self.session.project, self.session.overview)
+        work = partial(project_graph, self.session.project, self.session.overview.rows)
         self.session.quick.run("layers", work, self.graph.show, failed)
 
     def on_unmount(self) -> None:

@@ -1,0 +1,150 @@
+"""A task's changes, each hunk set beside the packet that its agent was given."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from satchel.actions.handout import handout_of
+from satchel.evidence.worktree import work_tree
+from satchel.govern.claims import claim_of
+from satchel.govern.trail import dated, last_handout
+from satchel.govern.work import baseline_of, project_at, work_of
+from satchel.graph.project import Project
+from satchel.records.govern import ChangedFile, ChangedHunk, Handout, Place
+from satchel.records.packet import Packet
+from satchel.records.tasks import Task
+from satchel.sources.diff import diff_text
+from satchel.sources.files import split_lines
+from satchel.sources.patch import FilePatch, parse_patch
+
+
+class Sent(Struct, frozen=True):
+    """A packet that was copied or exported, and the commit that was checked out then."""
+
+    handout: Handout
+    commit: str
+
+
+def note_sent(project: Project, packet: Packet) -> None:
+    """Remember a packet that left by hand, so that the review can compare the work with it."""
+    sent = Sent(handout_of(packet, "", project.now), project.tree.git.commit() or "")
+    project.tree.cache.save(_shelf(packet.task), sent)
+
+
+def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
+    """Return the packet to compare the work with, and words that say which one it is."""
+    if handout := last_handout(project.journal, task.id):
+        return handout, f"the packet given to {handout.agent}, {dated(handout.time, project.now)}"
+    if sent := project.tree.cache.load(_shelf(task), Sent):
+        return sent.handout, f"the packet that you sent, {dated(sent.handout.time, project.now)}"
+
+    from satchel.actions.pack import draft, saved_request
+
+    there = _workplace(project, task)
+    packet = draft(there, task, saved_request(there, task)).packet
+    return handout_of(packet, "", there.now), "its packet as it is now (none was sent)"
+
+
+def changes(project: Project, task: Task, handout: Handout) -> list[ChangedFile]:
+    """List what has changed since a task was started, or else since its packet was sent.
+
+    For a task that was neither, these are the uncommitted changes. Cards are left out.
+    """
+    there = _workplace(project, task)
+    if there.tree.git.absence:
+        return []
+    rows = [
+        row.removesuffix("\n") for row in split_lines(diff_text(there.tree, _base(there, task))[0])
+    ]
+    patches = parse_patch(rows)
+    own = set(work_tree(there).without_trackers(patch.path for patch in patches))
+    if work := work_of(project, task.id):
+        own &= set(work.changed)
+    quoted = {item.path for item in handout.items if item.quoted}
+    return [
+        _changed_file(patch, rows, handout.text if patch.path in quoted else "")
+        for patch in patches
+        if patch.path in own
+    ]
+
+
+def _shelf(task: Task) -> str:
+    return f"sent-{zlib.crc32(task.id.encode(errors='replace')):08x}"
+
+
+def _workplace(project: Project, task: Task) -> Project:
+    claim = claim_of(project.journal, task.id)
+    return project_at(project, claim) if claim else project
+
+
+def _base(project: Project, task: Task) -> str:
+    """Return the commit that the work began at."""
+    origin = baseline_of(project, task.id) or project.tree.cache.load(_shelf(task), Sent)
+    commit = origin.commit if origin else None
+    return commit if commit and project.tree.git.commit(commit) else "HEAD"
+
+
+def _changed_file(patch: FilePatch, rows: Sequence[str], quoted: str) -> ChangedFile:
+    header_end = patch.hunks[0].rows[0] - 1 if patch.hunks else patch.rows[1]
+    remarks = rows[patch.rows[0] : header_end]
+    hunks = []
+    for hunk in patch.hunks:
+        own = tuple(rows[hunk.rows[0] - 1 : hunk.rows[1]])
+        place = Place.NEW if "new file" in remarks else place_of(own[1:], quoted)
+        hunks.append(ChangedHunk(place, hunk.new[0], own))
+    return ChangedFile(patch.path, tuple(hunks), ", ".join(remarks))
+
+
+def place_of(rows: Sequence[str], packet: str) -> Place:
+    """Say whether a packet's text quotes the places that a hunk's rows change.
+
+    Text is compared, since line numbers are off as soon as anything above them has changed.
+    """
+    spellings = (packet, packet.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
+    inside = [
+        any(passage in text for passage in passages for text in spellings)
+        for passages in _passages(rows)
+    ]
+    if all(inside):
+        return Place.INSIDE
+    return Place.PARTLY if any(inside) else Place.OUTSIDE
+
+
+def _passages(rows: Sequence[str]) -> Iterator[list[str]]:
+    """For each run of changed rows, list the texts of which a packet that quoted it holds one.
+
+    Those are its old lines, and its new ones, each with the unchanged lines on one side. One line
+    alone could stand anywhere, so a passage has two that are not blank, where the hunk allows.
+    """
+    runs = [list(run) for _, run in groupby(rows, lambda row: row.startswith(" "))]
+    for at, run in enumerate(runs):
+        if run[0].startswith(" "):
+            continue
+        above = [row[1:] for row in runs[at - 1]] if at else []
+        below = [row[1:] for row in runs[at + 1]] if at + 1 < len(runs) else []
+        passages = []
+        for sign in "-+":
+            lines = [row[1:] for row in run if row.startswith(sign)]
+            if lines or sign == "-":
+                passages.append(_lengthened(lines[::-1], above[::-1])[::-1])
+                passages.append(_lengthened(lines, below))
+        longest = max(map(_written, passages))
+        texts = (
+            "\n".join(each).strip("\n") for each in passages if _written(each) >= min(longest, 2)
+        )
+        yield [f"\n{text}\n" for text in texts]
+
+
+def _lengthened(lines: list[str], more: list[str]) -> list[str]:
+    """Add lines from `more` until two are not blank."""
+    lines = list(lines)
+    for line in more:
+        if _written(lines) < 2:
+            lines.append(line)
+    return lines
+
+
+def _written(lines: Sequence[str]) -> int:
+    return sum(bool(line.strip()) for line in lines)
