@@ -20,12 +20,13 @@ QUOTED = lazy_pattern(
     r"\"\"\"|'''|`|\"(?:[^\"\\]|\\.)*+\"|'(?:[^'\\]|\\.)*+'|[(=] ?/(?:[^/\\]|\\.)++/| (?://|#) .*"
 )
 ESCAPE = lazy_pattern(r"\\[\\`\"']")
-DEFINITION = lazy_pattern(r"\s*+(?:async )?(def|function|func|fn|sub|class) (\w+)")
+DEFINITION = lazy_pattern(r"\s*+(?:async |local )?(def|function|func|fn|sub|class) ([\w.]+)")
+SHELL_FUNCTION = lazy_pattern(r"(\w[\w-]*+) ?\(\) \{")
 # A test, a command or a route: a call that takes a title, and further on a function.
 TITLED_CALL = lazy_pattern(
     r"\s*+(?!(?:if|for|while|return|await|switch)\b)(\w[\w.\s(]{0,120}?)[ (]\s*+(['\"`])(.+?)\2"
 )
-CALLBACK = lazy_pattern(r"=> \{|\bfunc(?:tion)? ?\(| do\b[ |\w,]*$", re.MULTILINE)
+CALLBACK = lazy_pattern(r"=> \{|\bfunc(?:tion)? ?\(| do\b[ |\w,]{0,80}+$", re.MULTILINE)
 SUITES = ("describe", "context", "suite")
 KEY = lazy_pattern(r"\s*+['\"]?([\w.$@/-]{1,60})['\"]?:\s*+[\[{]?$")
 LONGEST_LINE = 2_000  # Characters. A longer line is data, and is not looked into.
@@ -51,6 +52,8 @@ def definition_in(lines: Sequence[str], span: Span) -> Symbol | None:
     text = "".join(lines[opening - 1 : last])
     if found := DEFINITION.match(text):
         name, is_class = found[2], found[1] == "class"
+    elif found := SHELL_FUNCTION.match(text):
+        name, is_class = found[1], False
     elif (found := TITLED_CALL.match(text)) and CALLBACK.search(text):
         name, is_class = found[3][:LONGEST_TITLE], any(word in found[1] for word in SUITES)
     else:
