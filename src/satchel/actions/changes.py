@@ -16,8 +16,8 @@ from satchel.records.govern import ChangedFile, ChangedHunk, Handout, Place
 from satchel.records.packet import Packet
 from satchel.records.tasks import Task
 from satchel.sources.diff import diff_text
-from satchel.sources.files import split_lines
-from satchel.sources.patch import FilePatch, parse_patch
+from satchel.sources.git.patch import FilePatch, parse_patch
+from satchel.sources.text_files import split_lines
 
 
 class Sent(Struct, frozen=True):
