@@ -2,7 +2,17 @@
 
 import pytest
 
-from inference_support import NOUNS, VERBS, function, inferred, item, module, quoted, stocked
+from inference_support import (
+    NOUNS,
+    VERBS,
+    function,
+    holder,
+    inferred,
+    item,
+    module,
+    quoted,
+    stocked,
+)
 
 
 @pytest.fixture
@@ -154,3 +164,20 @@ def test_the_few_callers_of_a_named_function_are_found_through_its_imports(shop)
     assert [each.ref for each in packet.items if each.candidate.reason.startswith("uses ")] == [
         "shop/till.py::close_day"
     ]
+
+
+def test_a_command_as_typed_names_its_code(shop):
+    steps = "    run(options);\n" * 30
+    commands = {
+        name: f'program\n  .command("{name} [id]")\n  .action((options) => {{\n{steps}  }});\n'
+        for name in ("doctor", *VERBS)
+    }
+    shop.write({"cli.ts": "".join(commands.values())})
+    packet = inferred(shop, "Report clashes", "So does `shop doctor --fix`.", budget=1800)
+    assert holder(packet, commands["doctor"]).candidate.reason == "the task names doctor"
+
+
+def test_another_librarys_function_is_not_said_to_be_defined_here(shop):
+    shop.write({"shop/text.py": module("text", function("join"))})
+    packet = inferred(shop, "Audit each wallet", "It calls `os.path.join`.")
+    assert "names os.path.join" not in packet.text

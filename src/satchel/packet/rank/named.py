@@ -1,24 +1,19 @@
-"""What a task names outright: symbols, quoted strings, and documents by their titles."""
+"""What a task names outright: symbols, with their callers, and quoted strings."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from msgspec.structs import replace
 
 from satchel.index.kinds import is_document
 from satchel.index.statements import ABOVE
 from satchel.index.terms import terms, words_of
-from satchel.packet.rank.mentions import own_name
 from satchel.packet.rank.ranking import Ranking
-from satchel.packet.rank.reader import Reader
-from satchel.packet.rank.shortlist import NOT_EDITED_FOR_A_TASK
-from satchel.packet.rank.suggestion import Suggestion, short_name
+from satchel.packet.rank.shortlist import is_record_or_rule
+from satchel.packet.rank.suggestion import Place, Suggestion, short_name
 from satchel.records.code import Span, Unit
-from satchel.records.notes import RETIRED
 from satchel.records.packet import Quote, Tier
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.markdown import headings, slug
 
 FEW_DEFINITIONS = 2  # A name with more means only the one that ranks high, if any does.
 FEW_UNITS = 3  # A string that stands in more units is listed by line, and not quoted.
@@ -26,11 +21,10 @@ FEW_CALLERS = 6
 CALLERS = 0.4  # Of a named symbol's least likelihood, what its callers share.
 LIKELY_FILES = 5
 LONG_SYMBOL = 7_000  # Characters. Of a longer class or function, the likeliest parts go in.
-MOST_FILES = 12  # That are read to find one string. Past that, it is looked for in the shortlist.
+MOST_FILES = 12  # That are read to find one string. One that is in more is too common to follow.
+MOST_FILES_FOR_TITLE = 80
 IN_TITLE, IN_BODY = 0.1, 0.02  # The least likelihood of a named thing.
-SORTS = "spec|specification|doc|document|guide|adr|rfc|plan|design|schema|note|policy|template"
-NUMBERED = lazy_pattern(r"(?i)(?:adr|rfc|decision|doc)?[-_]?0*(\d+)\b")
-DESIGN_FOLDER = lazy_pattern(r"(?i)(?:^|/)(?:spec|adr|decision|design|rfc|plan|note|proposal)s?/")
+COMMAND = lazy_pattern(r"[\w-]+((?: [a-z][\w-]*){1,3})")
 RENAMES = lazy_pattern(r"(?i)\b(?:renam|replac|remov|deprecat|migrat|delet)")
 
 Line = tuple[str, int]
@@ -43,87 +37,64 @@ def named_code(ranking: Ranking) -> tuple[list[Suggestion], list[Quote]]:
     quotes = []
     names = (*query.symbols, *_title_functions(ranking))
     for text in dict.fromkeys((*names, *query.strings)):
-        is_name = text in names
-        is_renamed = text in query.heading and bool(RENAMES.search(query.heading))
-        defined = _definitions(ranking, text) if is_name else []
-        meant = _meant(ranking, text, defined)
-        for path, span in meant:
-            suggestions.append(_symbol(ranking, text, path, span))
+        name, defined = _definitions(ranking, text) if text in names else _command(ranking, text)
+        meant = _meant(ranking, name, defined)
+        suggestions += (_symbol(ranking, name, path, span) for path, span in meant)
         if len(defined) == len(meant) == 1:
-            suggestions += _callers(ranking, text, *meant[0])
+            suggestions += _callers(ranking, name, *meant[0])
+        is_renamed = text in query.heading and bool(RENAMES.search(query.heading))
         if defined and not is_renamed:
             places = [(path, span[0]) for path, span in meant or defined]
-            quotes.append(Quote(text, tuple(places[:FEW_UNITS])))
-            continue
-        lines = None if _may_be_prose(text, query.text) else _lines_with(ranking, text)
-        if lines is None or (not lines and " " in text and f"`{text}`" in query.text):
-            continue  # A command or an expression that is not in the code is only an example.
-        suggestions += _holders(ranking, text, lines)
-        everywhere = is_renamed or not is_name
-        quotes.append(Quote(text, tuple(lines if everywhere else lines[:FEW_UNITS]), everywhere))
+            quotes.append(Quote(name, tuple(places[:FEW_UNITS])))
+        elif (lines := _lines_with(ranking, text)) is not None:
+            suggestions += _holders(ranking, text, lines)
+            everywhere = is_renamed or text not in names
+            quotes.append(
+                Quote(text, tuple(lines if everywhere else lines[:FEW_UNITS]), everywhere)
+            )
     return suggestions, quotes
 
 
-def _may_be_prose(text: str, task: str) -> bool:
-    """Tell whether a word that nothing defines may be a plain name, as TypeScript is."""
-    return (
-        text.isalpha() and text[0].isupper() and f"`{text}" not in task and f'"{text}"' not in task
-    )
-
-
-def named_documents(ranking: Ranking) -> Iterator[Suggestion]:
-    """Yield whole documents and settings files that the task names without giving a path."""
-    reader, query = ranking.reader, ranking.query
-    words = f"-{slug(query.text)}-"
-    titles = {
-        note.path: note.title
-        for note in reader.project.notes.all
-        if note.kind != "chat" and note.status not in RETIRED
-    }
-    for path in sorted(ranking.shortlist.others):
-        first = headings(reader.lines(path)[:30])[:1] if is_document(path) else ()
-        titles[path] = first[0].title if first else ""
-    for path in _with_title_words(reader, query.topics):
-        titles.setdefault(path, "")
-    for path, title in titles.items():
-        name = _name_of(path, title, query.text, words)
-        if name and (lines := reader.lines(path)) and not query.is_copied_in(lines):
-            yield Suggestion(
-                path,
-                Unit(1, len(lines)),
-                sum(map(len, lines)),
-                IN_TITLE,
-                f'the task names "{name}"',
-                (f'the task names "{name}", which is {path}',),
-                kind="note" if is_document(path) else "code",
-                tier=Tier.SCOPE,
-                named=True,
-            )
-
-
-def _definitions(ranking: Ranking, text: str) -> list[tuple[str, Span]]:
-    """Find a name outside the tests. Of `module.Class.method`, the longest known tail counts."""
+def _definitions(ranking: Ranking, text: str) -> tuple[str, list[Place]]:
+    """Find a name outside the tests. Of `order.Line.total`, the longest known tail counts."""
     reader = ranking.reader
     parts = re.split(r"\.|::|#", text)
     for start in range(len(parts)):
-        found = reader.project.index.definitions(".".join(parts[start:]))
+        tail = ".".join(parts[start:])
+        found = reader.project.index.definitions(tail)
         # In Rust, each `impl` goes by the name of its type.
         found = [each for each in found if each[1].kind == "type"] or found
-        own = [(p, (s.start, s.end)) for p, s in found if p in reader.code.lengths]
-        if own := [(path, span) for path, span in own if reader.is_open(path)]:
-            return own
-    # Nested functions and commands are units, though no parser reports them.
-    table = ranking.table
-    spans: dict[str, Span] = {}
-    for path, unit in zip(table.paths, table.units, strict=True):
-        if unit.name == text and unit.kind in ("function", "head"):
-            spans[path] = (unit.start, unit.end)
-    return list(spans.items())
+        in_code = (each for each in found if each[0] in reader.code.lengths)
+        places = [(path, (each.start, each.end)) for path, each in in_code if reader.is_open(path)]
+        if places:
+            return tail, places
+    return text, _units_called(ranking, text)
 
 
-def _meant(
-    ranking: Ranking, text: str, defined: Sequence[tuple[str, Span]]
-) -> list[tuple[str, Span]]:
+def _command(ranking: Ranking, text: str) -> tuple[str, list[Place]]:
+    """Find the code of a command that is given as it is typed, such as `shop doctor --fix`."""
+    if f"`{text}`" in ranking.query.text and (typed := COMMAND.match(text)):
+        for word in reversed(typed[1].split()):
+            if places := _units_called(ranking, word):
+                return word, places
+    return text, []
+
+
+def _units_called(ranking: Ranking, name: str) -> list[Place]:
+    """Find nested functions and commands in the shortlist. No parser reports them as symbols."""
+    places = []
+    for path, unit in zip(ranking.table.paths, ranking.table.units, strict=True):
+        if unit.kind in ("function", "head") and unit.name.partition(" ")[0] == name:
+            blocks = (
+                each.end
+                for each in ranking.reader.units(path)
+                if each.head == (unit.start, unit.end)
+            )
+            places.append((path, (unit.start, max(blocks, default=unit.end))))
+    return places
+
+
+def _meant(ranking: Ranking, text: str, defined: Sequence[Place]) -> list[Place]:
     """Choose among a name's definitions. A plain word, such as `status`, must also rank high."""
     named_files = {each.path for each in ranking.shortlist.mentions}
     defined = [each for each in defined if each[0] in named_files] or defined
@@ -148,7 +119,7 @@ def _symbol(ranking: Ranking, text: str, path: str, span: Span) -> Suggestion:
 
 def _callers(ranking: Ranking, text: str, path: str, span: Span) -> Iterator[Suggestion]:
     """Yield the few units that use a named symbol: in its own file, and in those that import it."""
-    reader, name = ranking.reader, re.split(r"\.|::|#", text)[-1]
+    reader, name = ranking.reader, text.rpartition(".")[2]
     if len(words_of(name)) < 2:  # A one-word member could be anyone's.
         return
     importers = {edge.source for edge in reader.project.index.importers(path)}
@@ -211,56 +182,26 @@ def _suggestion(
 
 def _lines_with(ranking: Ranking, text: str) -> list[Line] | None:
     """List the lines that hold a string, in code first. None if it is too common to follow."""
-    reader = ranking.reader
-    if not terms(text):
+    reader, query = ranking.reader, ranking.query
+    if not terms(text) or _may_be_prose(text, query.text):
         return None
+    most = MOST_FILES_FOR_TITLE if text in query.heading else MOST_FILES
     paths: list[str] = []
     for shelf in (reader.code, reader.tests, reader.texts):
-        paths += (path for path in shelf.may_hold(text) if not _is_past(reader, path))
-        if len(paths) > MOST_FILES:
+        paths += (
+            path
+            for path in shelf.may_hold(text)
+            if shelf is not reader.texts or not is_record_or_rule(path)
+        )
+        if len(paths) > most:
             return None
-    lines = (each for path in paths for each in reader.lines_with(path, text))
-    return [each for each in lines if not ranking.query.is_copied_in(reader.lines(each[0]))]
+    paths = [path for path in paths if not query.is_copied_in(reader.lines(path))]
+    lines = [each for path in paths for each in reader.lines_with(path, text)]
+    # A command or an expression that is not in the code is only an example.
+    return None if not lines and " " in text and f"`{text}`" in query.text else lines
 
 
-def _is_past(reader: Reader, path: str) -> bool:
-    return path in reader.texts.lengths and bool(NOT_EDITED_FOR_A_TASK.search(path))
-
-
-def _with_title_words(reader: Reader, topics: frozenset[str]) -> Iterator[str]:
-    """Yield files that are not code, and whose names have only words of the task."""
-    paths = {path for term in topics for path in reader.texts.uses(term, "/")}
-    whole = (
-        path
-        for path in sorted(paths)
-        if topics.issuperset(terms(slug(own_name(path)).replace("-", " ")))
-    )
-    return islice((path for path in whole if not _is_past(reader, path)), 200)
-
-
-def _name_of(path: str, title: str, text: str, words: str) -> str:
-    """Return the words by which a task names a file; empty if it does not.
-
-    A long title counts, and a record's number ("ADR 7"). A short title or a file's name counts
-    where the task says what it is ("the login template"), or spells out that of a design document.
-    """
-    stem = own_name(path)
-    number = NUMBERED.match(stem)
-    record = (
-        re.search(rf"(?i)\b(adr|rfc|decision|doc)[- ]?0*{number[1]}\b", text) if number else None
-    )
-    if record and record[1].lower() in path.lower():
-        return record[0]
-    if len(title.split()) > 2 and f"-{slug(title)}-" in words:
-        return title
-    is_spelled = len(words_of(stem)) > 1 and re.search(
-        rf"(?<![\w/.-]){re.escape(stem)}(?![\w/-]|\.\w)", text
-    )
-    if is_spelled and is_document(path) and DESIGN_FOLDER.search(path):
-        return stem
-    for name in filter(None, (title, stem)):
-        if f"-{slug(name)}-" in words and re.search(
-            f"-the-{re.escape(slug(name))}-(?:{SORTS})-", words
-        ):
-            return name
-    return ""
+def _may_be_prose(text: str, task: str) -> bool:
+    """Tell whether a word that nothing defines may be a plain name, as TypeScript is."""
+    is_quoted = f"`{text}" in task or f'"{text}"' in task
+    return text.isalpha() and text[0].isupper() and not is_quoted

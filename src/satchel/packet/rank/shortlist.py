@@ -23,7 +23,7 @@ LINKED = 2.0  # What a recorded link adds to a file's score. Too few tasks have 
 ASIDE = re.compile(
     r"(?:^|/)(?:docs?|examples?|samples?|demos?|bench\w*|fixtures?|testutils?|testing)/"
 )
-NOT_EDITED_FOR_A_TASK = re.compile(  # Records of the past; and rules, which have their own way in.
+RECORD_OR_RULE = re.compile(
     r"(?:^|/)(?:change|history|news|release.?notes|releases/|whats.?new|announce|licen[cs]e|authors"
     r"|contributors|agents\.md|claude\.md|gemini\.md|\.(?!github/workflows)[^/]+/)",
     re.IGNORECASE,
@@ -63,7 +63,7 @@ def shortlist(query: Query, reader: Reader, declared: Sequence[Mention] = ()) ->
     notes = {note.path for note in reader.project.notes.all}  # They have their own way in.
 
     def may_compete(path: str) -> bool:
-        if path in notes or NOT_EDITED_FOR_A_TASK.search(path) or not reader.is_open(path):
+        if path in notes or is_record_or_rule(path) or not reader.is_open(path):
             return False
         return not query.is_copied_in(reader.lines(path))
 
@@ -78,6 +78,11 @@ def shortlist(query: Query, reader: Reader, declared: Sequence[Mention] = ()) ->
                 signals[name].append(values[at])
     others = frozenset(scores.keys() - reader.code.lengths.keys())
     return Shortlist(query, weights, key_terms, mentions, similar, scores, dict(signals), others)
+
+
+def is_record_or_rule(path: str) -> bool:
+    """Tell whether a file is a changelog or the like, or a rule file, which has its own way in."""
+    return bool(RECORD_OR_RULE.search(path))
 
 
 def history_scores(history: History, similar: Similar) -> dict[str, dict[str, float]]:

@@ -7,11 +7,11 @@ from satchel.index.kinds import is_source, is_test_file
 from satchel.index.terms import terms, terms_of
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.mentions import own_name, short_path
-from satchel.packet.rank.needs import User
 from satchel.packet.rank.passages import best_units
 from satchel.packet.rank.query import Query
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.reasons import Ground, shared_words
+from satchel.packet.rank.references import User
 from satchel.packet.rank.shortlist import companions
 from satchel.packet.rank.suggestion import Suggestion
 

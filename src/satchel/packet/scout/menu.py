@@ -10,8 +10,8 @@ from satchel.packet.gather.card import spelled
 from satchel.packet.gather.collector import clean, safe_lines
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.named import named_code
-from satchel.packet.rank.needs import User
 from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.references import User
 from satchel.packet.rank.suggestion import short_name
 from satchel.packet.rank.tests import pinning_tests
 from satchel.packet.render.formats import fenced
