@@ -405,3 +405,13 @@ def test_an_edit_that_is_one_patch_string_is_judged_by_its_paths(shop, agent):
     assert edit("other.py") == ""
     begin(shop, scope=["src"])
     assert edit("src/new.py") == "" and "other.py is outside" in edit("other.py")
+
+
+def test_a_long_refusal_is_redacted_before_it_is_cut(shop, agent):
+    begin(shop, scope=["src"])
+    for length in range(460, 496, 7):
+        path = f"{'a/' * (length // 2)}ghp_{'Zq7Xw9' * 6}"
+        answer = agent.before(agent.write(path))
+        assert answer
+        assert "Zq7Xw9" not in answer
+    assert b"Zq7Xw9" not in shop.project().journal.path.read_bytes()

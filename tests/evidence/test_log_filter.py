@@ -241,3 +241,10 @@ def test_memory_does_not_grow_with_the_log(chunk):
     tracemalloc.stop()
     assert "error: at last" in text
     assert peak < 10_000_000
+
+
+def test_no_part_of_a_secret_survives_the_cut_in_a_long_line():
+    key = "ghp_" + "Zq7Xw9" * 6
+    for padding in range(430, 500, 7):
+        line = f"{'.' * (padding - 7)} error {key} {'data ' * 500}"
+        assert "Zq7Xw9" not in filtered(line)

@@ -17,8 +17,8 @@ class Units(unittest.TestCase):
 RUNNERS = ["unittest test_units", "pytest -q -s -p no:cacheprovider test_units.py"]
 
 
-def script(shop, text, code=0):
-    return shop.run("run", "--task", "T-1", "--", "sh", "-c", text, code=code).stdout
+def script(shop, text):
+    return shop.run("run", "--task", "T-1", "--", "sh", "-c", text).stdout
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
@@ -26,7 +26,9 @@ def script(shop, text, code=0):
 def test_a_real_runner_fails_and_passes_behind_a_pipe(shop, runner, ending):
     shop.write({"test_units.py": TEST, "units.py": "CENT = 1\n"})
     text = f"{PYTHON} -m {runner} {ending}"
-    assert "failed (exit 0, but its output reports a failure)" in script(shop, text, code=1)
+    said = shop.run("run", "--task", "T-1", "--", "sh", "-c", text, code=0)
+    assert "failed (exit 0, but its output reports a failure)" in said.stdout
+    assert "recorded as failed" in said.stderr
     assert "it exited 0, but reported" in shop.run("done", "T-1", code=1).stderr
     shop.write({"units.py": "CENT = 100\n"})
     assert "passed (exit 0)" in script(shop, text)
@@ -50,6 +52,8 @@ def test_a_run_that_hides_its_result_is_no_pass(shop):
         "\x1b[2m      Tests \x1b[22m \x1b[31m1 failed\x1b[39m | 1 passed (2)",
         "  3 failing",
         "# fail 1",
+        '  "stats": {\r\n    "passes": 1,\r\n    "pending": 0,\r\n    "failures": 2,',
+        "Please refer to /shop/target/surefire-reports for the individual test results.",
         "FAIL\tshop/cart\t0.004s",
         '{"Time":"2026-01-01T00:00:00Z","Action":"fail","Package":"shop"}',
         "test result: FAILED. 1 passed; 1 failed; 0 ignored",
@@ -70,6 +74,8 @@ def test_a_runners_word_for_failure_is_heard_wherever_a_chunk_ends(line):
         "5 passed, 1 xfailed in 0.31s",
         "OK (expected failures=1)",
         "test_error_page (shop.Pages.test_error_page) ... ok",
+        '    "pending": 0,\n    "failures": 0,',
+        '    "uploads": 9,\n    "failures": 2,',
         "ERROR:root:2 failed uploads",
         "--- PASS: TestFailover (0.00s)",
         "test result: ok. 2 passed; 0 failed; 0 ignored",
@@ -114,3 +120,12 @@ def test_scripts_that_discard_the_status_of_tests(text, hides):
 def test_a_log_made_elsewhere_is_judged_the_same_way(shop):
     said = shop.run("log", "-", "--exit", "0", input="F\n1 failed in 0.1s\n").stdout
     assert said.startswith("failed (exit 0, but")
+
+
+def test_build_success_is_no_pass_where_maven_was_told_to_ignore_failures():
+    success = b"[INFO] BUILD SUCCESS\n"
+    total = b"[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\n"
+    ignoring = "sh -c 'mvn -Dmaven.test.failure.ignore verify | tail -5'"
+    assert hides_result(ignoring, [success])
+    assert not hides_result(ignoring, [total, success])
+    assert not hides_result("sh -c 'mvn test | tail -5'", [success])

@@ -128,3 +128,21 @@ def test_a_long_chain_of_tasks_takes_little_memory(shop):
     shop.card("T-1", files=["shop/money.py"])
     found = shop.json("impact", *CENTS, "--source", "tasks.csv", **capped(megabytes=300))
     assert len(found["tasks"]) + found["further"]["tasks"] == 11_999
+
+
+@pytest.mark.parametrize(
+    ("example", "is_gap"),
+    [
+        (">>> from shop.money import tax, cents as c", True),
+        (">>> from shop.cart import (\n...     total,\n... )", True),
+        (">>> from shop import money", True),
+        (">>> from shop.money import *", True),
+        (">>> import shop\n>>> shop.money.cents(1)", True),
+        (">>> from shop.money import tax  # Not cents.", False),
+        ("from shop.money import cents", False),
+    ],
+)
+def test_a_doctest_that_imports_the_change_is_a_gap(shop, example, is_gap):
+    found = impact(shop.write({"guide.rst": f"Use it:\n\n{example}\n"}).project(), CENTS)
+    gap = "1 document whose doctests import affected code (guide.rst)"
+    assert found.gaps == ((gap,) if is_gap else ())

@@ -110,7 +110,7 @@ def _remedy(project: Project, task: Task, verdict: Verdict) -> str:
     # The project's check is needed in any case, and its pass ends every failure.
     check = runnable(project.settings.check)
     run = None if check else verdict.to_run
-    command = one_line(run.command if run else check or "COMMAND", 300)
+    command = one_line(run.command if run else redact(check) or "COMMAND", 300)
     folder = os.path.relpath(project.root / (run.folder if run else ""), project.here)
     where = "" if folder == "." else f"-C {quote(folder)} "
     remedy = f"Get a pass with `satchel {where}run --task {name} -- {command}`, "

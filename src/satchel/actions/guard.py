@@ -14,10 +14,13 @@ from satchel.govern.policy import Policy
 from satchel.records.calls import Answer, Event
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Claim, Refusal, Verdict
-from satchel.records.text import listed, one_line
+from satchel.records.text import one_line
 from satchel.sources.places import state_folder
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
+
+MOST_EXPLAINED = 3  # Objections in one answer. The rest are counted.
+LONGEST_QUOTE = 500  # Characters.
 
 
 def check_call(event: Event) -> Answer | None:
@@ -92,14 +95,18 @@ def _answer(
 ) -> Answer:
     final = [each for each in objections if not each.right]
     objections = final or objections
-    why = one_line(redact(listed([each.why[:500] for each in objections], joint=" ")))
-    remedies = dict.fromkeys(_remedy(each, claim) for each in objections[:3])
+    explained = objections[:MOST_EXPLAINED]
+    why = " ".join(_safe_to_show(each.why) for each in explained)
+    if len(objections) > MOST_EXPLAINED:
+        why += f" and {len(objections) - MOST_EXPLAINED:,} more"
+    why = one_line(why)
+    remedies = dict.fromkeys(_remedy(each, claim) for each in explained)
     first = objections[0]
     if claim:
         from satchel.govern.trail import add_refusal
 
         right = first.right if first.target else None
-        refusal = Refusal(time.time(), why, right, redact(first.target[:500]), event.call)
+        refusal = Refusal(time.time(), why, right, _safe_to_show(first.target), event.call)
         with suppress(SatchelError):  # The answer must go out even if it cannot be noted.
             add_refusal(journal, claim.task, refusal)
     return Answer("deny" if final else "ask", why, one_line(redact(" ".join(remedies))))
@@ -110,7 +117,12 @@ def _remedy(objection: Objection, claim: Claim | None) -> str:
         return objection.remedy
     from shlex import join
 
-    grant = ["satchel", "authorize", objection.right, objection.target[:500]]
+    grant = ["satchel", "authorize", objection.right, _safe_to_show(objection.target)]
     if claim:
         return f"Ask the user, who can allow it with `{join([*grant, '--task', claim.task])}`."
     return f"Ask the user, who can do it, or start a task and allow it with `{join(grant)}`."
+
+
+def _safe_to_show(text: str) -> str:
+    """Redact, then shorten: a secret that has been cut in two is no longer recognised."""
+    return redact(text)[:LONGEST_QUOTE]

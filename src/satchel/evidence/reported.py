@@ -7,7 +7,7 @@ Only the exact lines that runners print count. A passing log is full of words su
 import re
 from collections.abc import Iterable, Iterator
 
-from satchel.evidence.logs.read import clean_blocks
+from satchel.evidence.logs.read import clean_blocks, without_cut_edges
 from satchel.records.patterns import lazy_pattern
 from satchel.records.text import one_line
 from satchel.sources.secrets import redact
@@ -65,6 +65,8 @@ FAILURES = {
         rf"\[ +{SOME} (?:tests|containers) failed +\]$",
         r"(?:\[INFO\] )?BUILD FAIL(?:ED|URE)(?: in .*)?$",
         r"\[ERROR\] (?:Failed to execute goal |\[Help 1\] http|There are test failures)",
+        r"(?:Please refer to|See) .* for the individual test results\.$",
+        r"(?:Please refer to|See) dump files \(if any exist\)",
     ),
     "sbt": (rf"(?:\[\w+\] )?(?:\*\*\* {SOME} TESTS? FAILED|Failed: Total \d+, Failed )",),
     "dotnet": (rf"Failed! +- Failed: +{SOME}", rf"Test summary: total: \d+, failed: {SOME}"),
@@ -83,6 +85,8 @@ FAILURES = {
     "bazel": (rf"Executed \d+ out of \d+ tests?: .*\b{SOME} fails? ",),
     "reports in JSON and XML": (
         rf'\{{"numFailedTestSuites":{SOME}|\{{"numTotalTestSuites":.*"numFailedTests":{SOME}',
+        r'\["fail",\{"title":',
+        rf'\{{"version":"[\d.]+",.*"failure_count":{SOME}',
         r'\{"Time":"[^"]+","Action":"fail",',
         rf'(?:<\?xml[^>]*>)?(?:<testsuites[^>]*>)?<testsuites? [^>]*\b(?:failures|errors)="{SOME}"',
     ),
@@ -110,8 +114,10 @@ FAILURE = lazy_pattern(
 # Every line above holds one of these, in some letter case. Searching for them is far quicker.
 WORDS = (
     *(b"fail", b"error", b"not ok ", b"%]", b"no tests ran", b"cancelled", b"make: *", b"]: ***"),
-    *(b"build stopped", b"uncaught", b"unhandled", b"npm err"),
+    *(b"build stopped", b"uncaught", b"unhandled", b"npm err", b"individual test", b"dump files"),
 )
+# Mocha's JSON report has one key to a line, and `"failures": 1` alone could be any program's data.
+MOCHA_FAILURES = lazy_pattern(rf'\n {{4}}"pending": \d+,\n {{4}}("failures": {SOME}),')
 # As the last line of a pipe's output, these show that the program in front died or never ran.
 DEATH = lazy_pattern(
     r"\S*sh(?:: line \d+|: \d+)?: .*(?:not found|No such file or directory|Permission denied)$"
@@ -147,6 +153,13 @@ DISCARDS = (
     (r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*)(?:\W*$| *[;&])", r"\bexit [^0]"),
     (r"; *(?:true|exit 0|echo\b[^;&|]*)\W*$", r"(?:set|sh) -\w*e"),
 )
+# With this option Maven exits 0 and prints BUILD SUCCESS whatever its tests did, so a script that
+# cuts or diverts its output shows a pass only by keeping the tests' own total.
+MAVEN_IGNORES_FAILURES = lazy_pattern(
+    r"-D(?:maven\.test\.failure\.ignore|testFailureIgnore)\b(?!=false)"
+    r".*(?:\|&? *(?:tail|head|[ef]?grep|rg|wc|sed|awk|cut)\b|>(?!&))"
+)
+MAVEN_PASS = lazy_pattern(r"(?m)Tests run: \d+, Failures: 0, Errors: 0, Skipped: \d+$")
 
 
 def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
@@ -155,6 +168,10 @@ def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
     failure, last, passed = "", b"", False
     for block in clean_blocks(chunks):
         failure = next(filter(FAILURE.match, _suspects(block)), failure)
+        if b'"failures": ' in block:
+            text = b"\n".join([b"", last, block]).decode(errors="replace")
+            if found := MOCHA_FAILURES.search(text):
+                failure = found[1]
         last = block.rstrip().rpartition(b"\n")[2] or last
         if is_runner and failure and not passed:
             passed = bool(PASS.search(block.decode(errors="replace")))
@@ -163,7 +180,7 @@ def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
     ending = last.decode(errors="replace")
     if not failure and SHELL.search(command) and "|" in command and DEATH.match(ending):
         failure = ending
-    return one_line(redact(failure).strip("= \t"), 200)
+    return one_line(without_cut_edges(redact(failure)).strip("= \t"), 200)
 
 
 def _suspects(block: bytes) -> Iterator[str]:
@@ -189,7 +206,14 @@ def hides_result(command: str, chunks: Iterable[bytes]) -> bool:
     """
     if not SHELL.search(command):
         return False
+    script = command[:LONGEST_SCRIPT]
+    if MAVEN_IGNORES_FAILURES.search(script):
+        return not any(map(MAVEN_PASS.search, _texts(chunks)))
     ways = [way for way, keeper in DISCARDS if not re.search(keeper, command)]
-    if not any(re.search(TESTS + way, command[:LONGEST_SCRIPT]) for way in ways):
+    if not any(re.search(TESTS + way, script) for way in ways):
         return False
-    return not any(PASS.search(block.decode(errors="replace")) for block in clean_blocks(chunks))
+    return not any(map(PASS.search, _texts(chunks)))
+
+
+def _texts(chunks: Iterable[bytes]) -> Iterator[str]:
+    return (block.decode(errors="replace") for block in clean_blocks(chunks))

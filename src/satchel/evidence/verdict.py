@@ -12,6 +12,7 @@ from satchel.evidence.ledger import Ledger, label
 from satchel.evidence.worktree import work_tree
 from satchel.records.evidence import Evidence
 from satchel.records.text import one_line
+from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -49,7 +50,8 @@ def verdict_on(project: Project, task: str) -> Verdict:
     if hidden and (not check or is_check(hidden[-1], check)):
         return Verdict(objection=f"the result of {label(hidden[-1])} is {hidden[-1].status}.")
     if check:
-        return Verdict(objection=f"the project's check, `{one_line(check, 120)}`, has not passed.")
+        shown = one_line(redact(check), 120)
+        return Verdict(objection=f"the project's check, `{shown}`, has not passed.")
     return Verdict(objection="no check has passed.")
 
 

@@ -20,6 +20,9 @@ QUOTED = lazy_pattern(
     r"""[\d.]* [^"'`\n]*+|[^\s"'`.:]*+[.:][^\s"'`]++)(?=["'`])"""
 )
 NAME = lazy_pattern(r"(?<![\w./:-])(?:-m \w++(?![.:])|[\w/-]*+[.:][\w./:-]++)")
+DOCTEST_IMPORT = lazy_pattern(
+    r"(?m)^[ \t]*(?:>>>|\.\.\.) +(?:from ([\w.]+) +)?import +(\([^()]*\)|[^;\n]+)"
+)
 STANDS_FOR_FOLDER = ("/__init__.py", "/__main__.py", "/index.js", "/index.ts")
 
 
@@ -33,12 +36,28 @@ class StringReference(NamedTuple):
 
 def names_in(path: str, text: str, parsed: Parsed) -> str:
     """Return the dotted names and paths that a file spells in strings, one to a line."""
-    if is_document(path):  # Of prose, only MDX runs code.
+    if is_document(path):  # Prose runs no code, but for its doctests and the imports of MDX.
         imports = re.findall(r"(?m)^import .*", text) if path.endswith(".mdx") else []
-        text = "\n".join(imports)
+        text = "\n".join([*imports, *_imported_by_doctests(text)])
     found = set(NAME.findall(" ".join(QUOTED.findall(text)) if is_parsed(path) else text))
     found -= {each.module for each in parsed.imports}
     return "".join(f"{name.rstrip('.:')}\n" for name in sorted(found))
+
+
+def _imported_by_doctests(text: str) -> Iterator[str]:
+    """Yield what a document's `>>>` examples import, as in `shop.money.cents`."""
+    if ">>> " not in text:
+        return
+    packages = set()
+    for module, names in DOCTEST_IMPORT.findall(text):
+        for name in re.findall(r"(\w[\w.]*|\*)(?: +as +\w+)?", re.sub(r"#.*", "", names)):
+            # The dot at the end lets a name of one word pass for a dotted one.
+            yield ".".join(part for part in (module, name) if part not in ("", "*")) + "."
+            if not module:
+                packages.add(name.partition(".")[0])
+    # `import shop` also gives access to `shop.money.cents`.
+    examples = "\n".join(re.findall(r"(?m)^[ \t]*(?:>>>|\.\.\.) .*", text))
+    yield from (name for name in NAME.findall(examples) if name.partition(".")[0] in packages)
 
 
 class Strings:

@@ -42,4 +42,6 @@ def run(args: argparse.Namespace) -> int:
         emit(action.report(evidence))
     if not evidence.task and not evidence.routine:
         say("satchel: no task is started, so no packet will hold this. Name one with --task.")
-    return 1 if evidence.reported else evidence.exit or 0
+    if evidence.reported:
+        say(f"satchel: recorded as failed: it exited 0, but reported: {evidence.reported}")
+    return evidence.exit or 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from satchel.evidence.logs.pick import Line, classify, looks_failed, rank_failure, rank_success
-from satchel.evidence.logs.read import sift
+from satchel.evidence.logs.read import sift, without_cut_edges
 from satchel.evidence.logs.shapes import Kind
 from satchel.records.evidence import Excerpt
 from satchel.records.text import printable
@@ -22,7 +22,8 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
     Where `failed` is None, the log itself is taken to say whether the command failed.
     """
     kept = sift(chunks)
-    lines = classify(dict(zip(kept, redact("\n".join(kept.values())).split("\n"), strict=False)))
+    redacted = redact("\n".join(kept.values())).split("\n")
+    lines = classify(dict(zip(kept, map(without_cut_edges, redacted), strict=False)))
     failed = looks_failed(lines) if failed is None else failed
     ranked = rank_failure(lines) if failed else rank_success(lines)
     places = {line.number: place for place, line in enumerate(lines)}

@@ -11,6 +11,9 @@ AROUND = 120  # and on each side of an alarming line of a new shape,
 WINDOWS = 12  # for this many lines of each kind.
 WIDTH = 1500  # Bytes kept of a line.
 SHAPES = 100_000
+# A long line is cut before it can be redacted, so each cut is marked for `without_cut_edges`.
+CUT = "\ue002"
+CUT_EDGE = 120  # Characters on each side of a cut that may hold part of a secret.
 
 ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}|[()].|[=>78M\\])")
 CONTROLS = bytes([*range(9), *range(11, 32), 127])
@@ -80,6 +83,18 @@ def clean_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield _cleaned(rest)
 
 
+def without_cut_edges(line: str) -> str:
+    """Drop the text next to each cut in a long line. Call this once the line is redacted.
+
+    A cut may split a secret, or part it from its name, and redaction cannot recognise the rest.
+    """
+    if CUT not in line:
+        return line
+    first, *middle, last = line.split(CUT)
+    pieces = [first[:-CUT_EDGE], *(each[CUT_EDGE:-CUT_EDGE] for each in middle), last[CUT_EDGE:]]
+    return " … ".join(pieces)
+
+
 def _cleaned(block: bytes) -> bytes:
     if b"\r" in block:
         block = block.rstrip(b"\r").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -94,10 +109,10 @@ def _shortened(line: bytes) -> bytes:
     if len(line) <= WIDTH:
         return line
     third = WIDTH // 3 - 4
-    lowered = line.lower()
-    found = [at for word in WORDS[:5] if (at := lowered.find(word, third, -third)) >= 0]
-    middle = line[max(min(found) - third // 2, third) :][:third] if found else b""
-    return " … ".encode().join(filter(None, (line[:third], middle, line[-third:])))
+    lowered, hidden = line.lower(), third - CUT_EDGE
+    found = [at for word in WORDS[:5] if (at := lowered.find(word, hidden, -hidden)) >= 0]
+    middle = line[min(found) - third // 2 :][:third] if found else b""
+    return CUT.encode().join(filter(None, (line[:third], middle, line[-third:])))
 
 
 def _alarming(shapes: list[bytes], new: set[bytes]) -> list[int]:

@@ -30,6 +30,7 @@ class Followed(Struct, frozen=True):
     hits: Sequence[Hit] = ()
     far: Set[str] = frozenset()  # The files beyond those, which are only counted.
     dead_ends: Sequence[str] = ()  # Files that name affected code, and whose own users are unknown.
+    doctests: Sequence[str] = ()  # Documents whose `>>>` examples import affected code.
 
 
 def follow(project: Project, changes: Sequence[Change], *, everything: bool) -> Followed:
@@ -43,7 +44,7 @@ def follow(project: Project, changes: Sequence[Change], *, everything: bool) -> 
     for changed in walk:
         _expand(walk, changed)
     hits, far = walk.finish(everything=everything)
-    return Followed(hits, far, sorted(walk.dead_ends))
+    return Followed(hits, far, sorted(walk.dead_ends), sorted(walk.doctests))
 
 
 def _start(walk: Walk, change: Change) -> None:
@@ -95,6 +96,9 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
         if (changed.path, mention) in walk.followed_strings or not _names(walk, mention, changed):
             continue
         walk.followed_strings.add((changed.path, mention))
+        if is_document(mention.source) and changed.path.endswith(".py"):
+            walk.doctests.add(mention.source)
+            continue
         written = re.compile(rf"(?<![\w./-]){re.escape(mention.text)}(?![\w-]|\.\w)")
         line = walk.usage(mention.source).first_line_matching(written) or 1
         if mention.name:

@@ -73,6 +73,7 @@ def code_gaps(
         kind = noun.split()[0]
         yield from _gap(noun, [f"{spot.path}:{spot.line}" for spot in spots if spot.kind == kind])
     yield from _gap("unparsed file", followed.dead_ends, " naming affected code")
+    yield from _gap("document", followed.doctests, " whose doctests import affected code")
     code = [each for each in changes if not _is_prose(each.path)]
     data = [each.path for each in code if not is_parsed(each.path)]
     yield from _gap("changed file", data, " that code may read without importing")

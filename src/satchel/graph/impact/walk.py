@@ -61,6 +61,7 @@ class Walk:
         self.mentions = cache(self.index.mentions)
         self.followed_strings: set[tuple[str, StringReference]] = set()  # With the file each names.
         self.dead_ends: set[str] = set()
+        self.doctests: set[str] = set()
         self.import_lines = cache(self._lines_of_imports)
         self._pending: list[tuple[int, bool, int, ChangedName]] = []
         self._set_aside: list[ChangedName] = []
