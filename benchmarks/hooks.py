@@ -18,6 +18,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 from satchel.actions.project import open_project
 from satchel.records.govern import Step
@@ -96,7 +97,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve() / "django"
         prepare(args.django, root, args.entries)
-        jobs = {"python -c pass": ([sys.executable, "-c", "pass"], {})}
+        jobs: dict[str, tuple[list[str], dict[str, Any]]] = {}
+        jobs["python -c pass"] = ([sys.executable, "-c", "pass"], {})
         jobs |= {name: ([SATCHEL, "hook", "claude"], x) for name, x in events(root).items()}
         jobs["satchel bearing"] = ([SATCHEL, "bearing"], {})
         times: dict[str, list[tuple[float, float]]] = {name: [] for name in jobs}

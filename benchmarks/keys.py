@@ -17,6 +17,7 @@ import sys
 import tempfile
 import termios
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -66,10 +67,10 @@ class Terminal:
 
 
 @contextmanager
-def workbench(root: Path, *args: str):
+def workbench(root: Path, *args: str) -> Iterator[Terminal]:
     master, slave = os.openpty()
     fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 36, 120, 0, 0))
-    argv = [Path(sys.executable).with_name("satchel"), *args]
+    argv = [str(Path(sys.executable).with_name("satchel")), *args]
     env = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
     child = subprocess.Popen(argv, cwd=root, env=env, preexec_fn=partial(os.login_tty, slave))
     os.close(slave)
@@ -93,7 +94,9 @@ def time_refits(root: Path, presses: int) -> None:
     times = []
     for _ in range(presses):
         start = time.process_time()
-        now = toggled(now, item_of(now.packet, ref))
+        item = item_of(now.packet, ref)
+        assert item
+        now = toggled(now, item)
         times.append((time.process_time() - start) * 1000)
     report(f"refit, {len(now.packet.items):,} candidates (CPU)", times)
 

@@ -49,8 +49,9 @@ LOGS = {
 
 def measure(make: Callable[[int], bytes], megabytes: int) -> tuple[float, float, bool]:
     """Return CPU seconds, peak megabytes, and whether a cause in the middle was found."""
-    argv = [Path(sys.executable).with_name("satchel"), "log", "-", "--exit", "2"]
+    argv = [str(Path(sys.executable).with_name("satchel")), "log", "-", "--exit", "2"]
     child = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert child.stdin and child.stdout
     for turn in range(megabytes):
         child.stdin.write(make(turn))
         if turn == megabytes // 2:

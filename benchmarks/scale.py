@@ -13,16 +13,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from peers import TARGET, TASK_BODY, TASK_TITLE, commit_all
 
-SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent)
+SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent) or "satchel"
 SAMPLE = Path(__file__).parents[1] / "sample_projects" / "checkout"
 RUNS = 5
+Sample = tuple[float, float]  # Seconds, and peak MiB.
+Row = tuple[str, list[Sample]]
 
 
-def djangos(source, root, copies):
+def djangos(source: Path, root: Path, copies: int) -> tuple[str, str]:
     """Make a project of several Djangos with 1,000 cards each. Return a task and a file."""
     skip = shutil.ignore_patterns(".git", ".satchel")
     shutil.copytree(source, root, ignore=skip)
@@ -41,7 +44,7 @@ def djangos(source, root, copies):
     return "T-1", TARGET
 
 
-def command(root, *args):
+def command(root: Path, *args: str) -> Sample:
     """Return one run's seconds and the peak MiB of its largest process."""
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
@@ -52,13 +55,13 @@ def command(root, *args):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def commands(root, task, file):
-    def edited():
+def commands(root: Path, task: str, file: str) -> Iterator[Row]:
+    def edited() -> Sample:
         with (root / file).open("a") as source:
             source.write(f"EDITED_{time.time_ns()} = True\n")
         return command(root, "pack", task)
 
-    def repeated(*args):
+    def repeated(*args: str) -> Callable[[], Sample]:
         return lambda: command(root, *args)
 
     yield "`pack`, no cache", [command(root, "pack", task)]
@@ -85,11 +88,11 @@ def commands(root, task, file):
         yield name, [job() for _ in range(RUNS)]
 
 
-async def tools(root, task, file):
+async def tools(root: Path, task: str, file: str) -> list[Row]:
     from mcp import Client, StdioServerParameters
 
     command(root, "start", other := "T-2" if task == "T-1" else "ENG-3")
-    calls = {
+    calls: dict[str, dict[str, object]] = {
         "tasks": {},
         "pack": {"task": task},
         "show": {"ref": file},
@@ -104,16 +107,17 @@ async def tools(root, task, file):
             for _ in range(RUNS + 1):
                 start = time.perf_counter()
                 assert not (await client.call_tool(name, arguments)).is_error, name
-                samples.append((time.perf_counter() - start, 0))
+                samples.append((time.perf_counter() - start, 0.0))
             rows.append((f"MCP `{name}`", samples[1:]))
     return rows
 
 
-def main(django):
+def main(django: Path) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    table, projects = {}, []
+    table: dict[str, list[str]] = {}
+    projects = []
 
-    def record(rows):
+    def record(rows: Iterable[Row]) -> None:
         for name, samples in rows:
             seconds, memory = (statistics.median(each) for each in zip(*samples, strict=True))
             cell = f"{seconds:.2f}" + (f" ({memory:.0f})" if memory else "")
