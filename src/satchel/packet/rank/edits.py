@@ -98,7 +98,8 @@ def _settled(suggestions: Iterable[Suggestion], room: float) -> list[Suggestion]
     for each in sorted(merged(suggestions), key=lambda each: -each.score):
         if each.tier == Tier.NEARBY and each.unit.kind != "imports":
             room -= each.size + HEADING
-            each = quoted_if_worth_it(each) if room >= 0 else each
+            if room >= 0:
+                each = quoted_if_worth_it(each)
         found.append(each)
     found.sort(key=lambda each: (each.tier, -each.likelihood))
     return [_beside_its_code(each, found) for each in found]

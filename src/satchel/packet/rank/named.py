@@ -16,13 +16,14 @@ from satchel.records.packet import Quote, Tier
 from satchel.records.patterns import lazy_pattern
 
 FEW_DEFINITIONS = 2  # A name with more means only the one that ranks high, if any does.
-FEW_UNITS = 3  # A string that stands in more units is listed by line, and not quoted.
+FEW_UNITS = 3  # A string that stands in no more units than this brings them all.
+MANY_UNITS = 12
 FEW_CALLERS = 6
 CALLERS = 0.4  # Of a named symbol's least likelihood, what its callers share.
 LIKELY_FILES = 5
 LONG_SYMBOL = 7_000  # Characters. Of a longer class or function, the likeliest parts go in.
-MOST_FILES = 12  # That are read to find one string. One that is in more is too common to follow.
-MOST_FILES_FOR_TITLE = 80
+FEW_FILES = 12
+MOST_FILES, MOST_FILES_FOR_TITLE = 30, 200  # That are read to find one string.
 IN_TITLE, IN_BODY = 0.1, 0.02  # The least likelihood of a named thing.
 COMMAND = lazy_pattern(r"[\w-]+((?: [a-z][\w-]*){1,3})")
 RENAMES = lazy_pattern(r"(?i)\b(?:renam|replac|remov|deprecat|migrat|delet)")
@@ -126,13 +127,13 @@ def _callers(ranking: Ranking, text: str, path: str, span: Span) -> Iterator[Sug
     paths = [each for each in reader.code.may_hold(name) if each == path or each in importers]
     users = {
         (user, unit): line
-        for user in paths[:MOST_FILES]
+        for user in paths[:FEW_FILES]
         for _, line in reversed(reader.lines_with(user, name))
         if not reader.text(user, (line, line)).lstrip().startswith(ABOVE)
         for unit in reader.units_in(user, (line, line))
         if unit.kind != "imports" and not (user == path and span[0] <= line <= span[1])
     }
-    if len(paths) > MOST_FILES or len(users) > FEW_CALLERS:
+    if len(paths) > FEW_FILES or len(users) > FEW_CALLERS:
         return
     share = CALLERS * (IN_TITLE if text in ranking.query.heading else IN_BODY) / max(len(users), 1)
     for (user, unit), line in users.items():
@@ -157,7 +158,7 @@ def _title_functions(ranking: Ranking) -> list[str]:
 
 
 def _holders(ranking: Ranking, text: str, lines: Sequence[Line]) -> Iterator[Suggestion]:
-    """Yield the units of code and settings that hold a string, if there are few."""
+    """Yield the units of code and settings that hold a string. More than a few must compete."""
     reader = ranking.reader
     holders = {
         (path, unit): line
@@ -165,10 +166,12 @@ def _holders(ranking: Ranking, text: str, lines: Sequence[Line]) -> Iterator[Sug
         if path not in reader.tests.lengths and not is_document(path)
         for unit in reader.units_in(path, (line, line))
     }
-    if len(holders) <= FEW_UNITS:
-        for (path, unit), line in holders.items():
-            hop = f'the task quotes "{text}", which stands at {path}:{line}'
-            yield _suggestion(ranking, text, path, unit, f'has "{text[:40]}"', hop, len(holders))
+    if len(holders) > MANY_UNITS:
+        return
+    for (path, unit), line in holders.items():
+        hop = f'the task quotes "{text}", which stands at {path}:{line}'
+        found = _suggestion(ranking, text, path, unit, f'has "{text[:40]}"', hop, len(holders))
+        yield found if len(holders) <= FEW_UNITS else replace(found, tier=Tier.NEARBY, named=False)
 
 
 def _suggestion(
@@ -181,24 +184,22 @@ def _suggestion(
 
 
 def _lines_with(ranking: Ranking, text: str) -> list[Line] | None:
-    """List the lines that hold a string, in code first. None if it is too common to follow."""
+    """List the lines that hold a string, in code first. None if that would tell nothing."""
     reader, query = ranking.reader, ranking.query
     if not terms(text) or _may_be_prose(text, query.text):
         return None
+    paths = sorted(reader.code.may_hold(text), key=lambda path: path not in ranking.table.rows)
+    paths += reader.tests.may_hold(text)
+    paths += (path for path in reader.texts.may_hold(text) if not is_record_or_rule(path))
+    if len(paths) > FEW_FILES and len(words_of(text)) == 1:
+        return None  # A common word.
     most = MOST_FILES_FOR_TITLE if text in query.heading else MOST_FILES
-    paths: list[str] = []
-    for shelf in (reader.code, reader.tests, reader.texts):
-        paths += (
-            path
-            for path in shelf.may_hold(text)
-            if shelf is not reader.texts or not is_record_or_rule(path)
-        )
-        if len(paths) > most:
-            return None
-    paths = [path for path in paths if not query.is_copied_in(reader.lines(path))]
-    lines = [each for path in paths for each in reader.lines_with(path, text)]
+    holding = (path for path in paths[:most] if reader.has_text(path, text))
+    own = (path for path in holding if not query.is_copied_in(reader.lines(path)))
+    lines = [each for path in own for each in reader.lines_with(path, text)]
     # A command or an expression that is not in the code is only an example.
-    return None if not lines and " " in text and f"`{text}`" in query.text else lines
+    is_example = " " in text and f"`{text}`" in query.text
+    return None if not lines and (is_example or len(paths) > most) else lines
 
 
 def _may_be_prose(text: str, task: str) -> bool:

@@ -35,6 +35,7 @@ class Reader:
         self.tests = Search(project.index.db, "test")
         self.texts = Search(project.index.db, "text")
         self.hidden: dict[str, str] = {}  # Files that were wanted, and the file that hides each.
+        self._texts: dict[str, str] = {}
         self._lines: dict[str, list[str]] = {}
         self._symbols: dict[str, Sequence[Symbol]] = {}
         self._imports: dict[str, list[Edge]] = {}
@@ -50,9 +51,11 @@ class Reader:
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
-            text = self.project.tree.read_or_empty(path) if self.is_open(path) else ""
-            self._lines[path] = split_lines(text)
+            self._lines[path] = split_lines(self._read(path))
         return self._lines[path]
+
+    def has_text(self, path: str, text: str) -> bool:
+        return text in self._read(path)
 
     def text(self, path: str, span: Span) -> str:
         return text_of(self.lines(path), *span)
@@ -99,6 +102,11 @@ class Reader:
             found = self.code.features(path) if self.is_open(path) else FileFeatures([], {})
             self._features[path] = found or decode_features(self._encoded(path))
         return self._features[path]
+
+    def _read(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = self.project.tree.read_or_empty(path) if self.is_open(path) else ""
+        return self._texts[path]
 
     def _encoded(self, path: str) -> bytes:
         def encode() -> bytes:

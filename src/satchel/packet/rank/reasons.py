@@ -23,7 +23,7 @@ def grounds(ranking: Ranking, row: int) -> Iterator[Ground]:
             if unit.start <= line <= unit.end:
                 yield f"the task points at line {line}", f"the task points at {path}:{line}"
     name = short_name(unit)
-    if query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text:
+    if query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text and not unit.head:
         yield f"the task mentions {name}", f"the task mentions {name}, which is in {path}"
     if words := shared_words(ranking.reader, query, path, unit.span, ranking.terms_in(row)):
         yield words
