@@ -42,11 +42,13 @@ def test_the_manifest_holds_the_exact_packet(shop):
 
 
 def test_every_printed_ref_works_in_show_why_add_and_drop(shop):
-    refs = [item["ref"] for item in shop.json("pack", "ENG-2")["items"]]
+    details = {item["ref"]: item["detail"] for item in shop.json("pack", "ENG-2")["items"]}
+    refs = list(details)
     assert len(refs) > 5
-    for ref in refs:
+    for ref, detail in details.items():
         assert shop.run("show", ref).stdout
-        assert " is in: " in shop.run("why", "ENG-2", ref).stdout
+        verdict = " is out: " if detail == "omitted" else f" is in: {detail}"
+        assert verdict in shop.run("why", "ENG-2", ref).stdout
     added = shop.json("pack", "ENG-2", *(f"--add={ref}" for ref in refs))["items"]
     dropped = shop.json("pack", "ENG-2", *(f"--drop={ref}" for ref in refs))["items"]
     assert {item["origin"] for item in added} == {"required", "manual"}

@@ -12,6 +12,7 @@ from satchel.actions.link import link, unlink
 from satchel.actions.show import show
 from satchel.actions.why import why
 from satchel.packet import prose
+from satchel.packet.gather.rule_order import rule_sections
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Request
 from satchel.records.tasks import Link
@@ -110,9 +111,9 @@ def test_any_prose_is_cut_into_pieces_that_hold_each_line_once(text, data):
 
     every = list(range(span[0], span[1] + 1))
     assert numbers(prose.in_order(lines, span)) == every
-    assert numbers(prose.by_bearing(lines, span, words)) == every
+    assert numbers(prose.by_relevance(lines, span, words)) == every
     assert set(numbers(prose.slices(lines, span, words, "Property 2, 1.2", 1))) <= set(every)
-    assert set(numbers(prose.rule_sections(lines, span, words, 1))) <= set(every)
+    assert numbers(rule_sections(lines, span, words, 1)) == every
     assert set(numbers(prose.entries(lines, span, bool))) <= set(every)
 
 

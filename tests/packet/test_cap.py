@@ -63,7 +63,7 @@ def fill(repo, dice):
 def requests(dice, refs):
     for _ in range(12):
         choices = [
-            Choice(ref, dice.choice([None, None, *DETAILS]))
+            Choice(ref, dice.choice([None, None, "omitted", *DETAILS]), dice.random() < 0.3)
             for ref in dice.sample(refs, dice.choice([0, 0, 1, 4]))
         ]
         limit = int(10 ** dice.uniform(2, 4.8))
@@ -104,8 +104,12 @@ def check(packet, request):
             assert "the total is exact" in item.text
         if item.required and dropped:
             assert "Required, but dropped by hand" in packet.text
-    labels = ("Dropped by hand", "Left out", "Omitted for size")
-    assert sum(accounted(packet, label) for label in labels) == len(out)
+    by_hand = [item for item in out if item.why_out == Out.BY_HAND]
+    assert accounted(packet, "Left out") + accounted(packet, "Omitted for size") == len(out) - len(
+        by_hand
+    )
+    # One drop of a file stands for all of its units.
+    assert bool(by_hand) <= accounted(packet, "Dropped by hand") <= len(by_hand)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -115,6 +119,7 @@ def test_any_packet_fits_accounts_for_all_and_repeats_exactly(folder, seed):
     project = folder.project()
     task = find_task(project, "T-4")
     current = draft(project, task, Request())
+    refs += [item.ref for item in current.packet.items if item.origin == "inferred"][:12]
     for request in requests(dice, refs):
         current = current.with_request(request)
         if needs := current.packet.needs:
@@ -153,7 +158,8 @@ def test_a_budget_too_small_exits_3_and_names_one_that_works(folder):
 
 
 def test_a_token_budget_is_labelled_as_an_estimate(folder):
-    folder.write({"a.py": "total = price * 100\n" * 900}).card("T-1", files=["a.py"])
+    source = "".join(f"def total_{n}(price):\n    return price * {n}\n\n" for n in range(300))
+    folder.write({"a.py": source}).card("T-1", files=["a.py"])
     manifest = folder.json("pack", "T-1", "--budget", "500t")
     assert manifest["budget"]["unit"] == "tokens"
     assert manifest["budget"]["estimated"]

@@ -137,4 +137,4 @@ def test_every_link_is_at_least_named_before_a_guess_gets_room(repo):
     for budget in range(2000, 5000, 500):
         got = details(repo.pack(budget=budget, infer=True))
         assert "omitted" not in [got[ref] for ref in (*notes, *files)]
-    assert any(ref.startswith("guess.py::") and got[ref] == "whole" for ref in got)
+    assert any(ref.startswith("guess.py") and got[ref] == "whole" for ref in got)

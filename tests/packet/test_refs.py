@@ -12,6 +12,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.packet import Choice, Request
 from satchel.records.settings import Budget
 from satchel.sources import files
+from satchel.sources.access import catalogs
 from support import Repo, details
 
 CODE = "".join(f"def step_{n}():\n    return {n}\n\n\n" for n in range(200))
@@ -132,6 +133,7 @@ def test_a_link_in_the_repository_does_not_open_an_ignored_file(repo, link, targ
 
 def test_the_access_catalog_holds_in_any_case_where_the_system_ignores_case(repo, monkeypatch):
     monkeypatch.setattr(files, "CASELESS", True)
+    monkeypatch.setattr(catalogs, "CASELESS", True)
     repo.write({".satchel/config.toml": '[access]\nno_read = ["Data/"]\n'})
     tree = repo.project().tree
     assert tree.refusal("DATA/a.txt", ignored_too=True) == "closed by the access catalog"
@@ -160,7 +162,7 @@ def test_files_of_a_repository_inside_this_one_are_packed_and_covered(repo, regi
     assert "A = 1" in packet.text and causes(packet) == {"lib/src/b.py": "ignored by git"}
     repo.run("run", "--task", "T-1", "--", "git", "--version")
     inner.write({"src/a.py": "A = 2\n"})
-    assert "lib/src/a.py has changed since" in repo.pack().text
+    assert re.search(r"is stale: .*lib/src/a\.py ha\w+ changed since", repo.pack().text)
 
 
 def test_no_file_or_card_vanishes_for_its_name(repo):
@@ -215,9 +217,9 @@ def test_a_diff_shows_no_part_of_a_private_key_and_no_earlier_packet(repo, edit)
     assert not any(line[:20] in packet for line in body)
 
 
-def test_an_unknown_task_names_the_export_that_was_not_read(folder):
+def test_an_export_that_cannot_be_read_is_named_before_any_task_is_looked_for(folder):
     said = folder.write({"x.csv": "a,b\n"}).run("pack", "P-1", "--source", "x.csv", code=2).stderr
-    assert "It may be in x.csv:1, which was not read" in said
+    assert "x.csv:1: not read" in said
 
 
 def test_a_git_that_the_project_ships_is_not_run_and_what_is_excluded_stays_out(repo, monkeypatch):

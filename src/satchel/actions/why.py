@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from satchel.actions.pack import Draft, draft
 from satchel.actions.show import existing
 from satchel.graph.refs import Target
-from satchel.packet.lines import between
+from satchel.packet.lines import between, is_blank, runs_of
 from satchel.records import limits
 from satchel.records.code import Span
 from satchel.records.packet import Detail, Item, Out, Request
@@ -29,6 +30,8 @@ MOST_ANSWERS = 50  # For a folder or a glob.
 
 
 class Answer(Struct, frozen=True):
+    """What a packet holds of one ref, and why."""
+
     ref: str
     detail: Detail
     origin: str = ""  # Empty where it is no candidate.
@@ -36,15 +39,26 @@ class Answer(Struct, frozen=True):
     chain: tuple[str, ...] = ()
     why_out: str = ""
     remedy: str = ""
+    lines: tuple[Span, ...] = ()  # Those of its lines that are quoted.
+    nearby: tuple[Span, ...] = ()  # Those that Nearby lists.
 
 
 def why(project: Project, task: Task, ref: str, request: Request) -> list[Answer]:
     """Answer for the ref, or for the first files of a folder or glob."""
     fitted = _Fitted(draft(project, task, request))
     # A dangling link has a why, too.
-    targets = [Target(ref)] if ref in fitted.by_ref else existing(project, ref)
-    targets.sort(key=lambda target: fitted.holder(target)[1] == "omitted")
+    known = fitted.by_ref.get(ref)
+    targets = [_target_of(known)] if known else existing(project, ref)
+    targets.sort(key=lambda target: fitted.holding(target).detail == "omitted")
     return [_answer(fitted, target) for target in targets[:MOST_ANSWERS]]
+
+
+class _Holding(Struct, frozen=True):
+    """How much of a target a packet shows, and the item that best answers for it."""
+
+    item: Item | None
+    detail: Detail
+    lines: int = 0
 
 
 class _Fitted:
@@ -58,29 +72,44 @@ class _Fitted:
             if item.candidate.path:
                 self._by_path[item.candidate.path].append(item)
 
-    def holder(self, target: Target) -> tuple[Item | None, Detail]:
-        """Find the item that answers for a target, and how much of the target it shows."""
+    def holding(self, target: Target) -> _Holding:
+        """Add up what all items show of a target: a file or a class may be spread over many."""
         own = self.by_ref.get(target.ref)
-        if own and (own.text or own.choice):
-            return own, own.detail
-        same_file = self._by_path[target.path or (own.candidate.path if own else "")]
-        overlapping = [item for item in same_file if _wanted(target, own, item)]
-        for item in sorted(overlapping, key=lambda each: -each.candidate.likelihood):
-            shown = sum(between(*run) for run in item.runs) & _wanted(target, own, item)
-            if shown and item.detail == "outline":
-                return item, "outline"
-            if shown:
-                wanted = _span(target, own, item)
-                return item, "whole" if shown == between(*wanted) else "excerpt"
-        likeliest = max(overlapping, key=lambda each: each.candidate.likelihood, default=None)
-        return own or likeliest or next(
-            (i for i in same_file if i.candidate.left_out), None
-        ), "omitted"
+        same_file = self._by_path[target.path]
+        text = next((item.candidate.lines for item in same_file if item.candidate.lines), ())
+        if not text:
+            item = own or next(iter(same_file), None)
+            return _Holding(item, item.detail if item else "omitted")
+
+        wanted = _lines_of(target, len(text))
+        overlapping = [item for item in same_file if between(*item.candidate.span) & wanted]
+        overlapping.sort(key=lambda item: (item is not own, -item.candidate.likelihood))
+        showing = [item for item in overlapping if _shown([item]) & wanted]
+        if not showing:
+            item = own or next(iter(overlapping), None)
+            is_named = bool(own and own.text)
+            return _Holding(item, "pointer" if is_named else "omitted")
+
+        item = own if own and own.text else showing[0]
+        quoted = _shown(each for each in showing if each.detail != "outline") & wanted
+        if not quoted:
+            return _Holding(item, "outline", _shown(showing) & wanted)
+        is_whole = all(is_blank(text, *run) for run in runs_of(wanted & ~quoted))
+        is_whole = is_whole or bool(own and own.detail == "whole")
+        return _Holding(item, "whole" if is_whole else "excerpt", quoted)
+
+    def listed(self, target: Target) -> tuple[Span, ...]:
+        """Return the ranges under Nearby that overlap a target."""
+        found = []
+        for of in (item.candidate for item in self.made.packet.nearby):
+            if of.path == target.path and between(*of.span) & _lines_of(target, len(of.lines)):
+                found.append(of.span)
+        return tuple(sorted(found))
 
     def budget_for(self, target: Target, details: tuple[Detail, ...]) -> Budget | None:
         """Find a budget at which a target has one of these details."""
         fitted = self.larger
-        while fitted and fitted.holder(target)[1] not in details:
+        while fitted and fitted.holding(target).detail not in details:
             fitted = fitted.larger
         return fitted.made.packet.budget if fitted else None
 
@@ -93,43 +122,67 @@ class _Fitted:
         return _Fitted(self.made.with_request(replace(self.made.request, budget=budget)))
 
 
-def _span(target: Target, own: Item | None, item: Item) -> Span:
-    """Return the lines that a target names, in the file of `item`."""
-    if own and own.candidate.lines:
-        return own.candidate.span
-    return target.span or (1, len(item.candidate.lines))
+def _target_of(item: Item) -> Target:
+    of = item.candidate
+    return Target(item.ref, of.path, of.span if of.lines and of.path else None)
 
 
-def _wanted(target: Target, own: Item | None, item: Item) -> int:
-    """Return those of an item's lines that a target names."""
-    return between(*_span(target, own, item)) & between(*item.candidate.span)
+def _lines_of(target: Target, length: int) -> int:
+    """Return the set of lines that a target names, in a file of this length."""
+    return between(*(target.span or (1, length)))
+
+
+def _shown(items: Iterable[Item]) -> int:
+    """Return the set of lines that some items of one file show."""
+    lines = 0
+    for item in items:
+        lines |= sum(between(*run) for run in item.runs)
+    return lines
 
 
 def _answer(fitted: _Fitted, target: Target) -> Answer:
-    item, detail = fitted.holder(target)
+    held = fitted.holding(target)
     ref = redact(target.ref)
     add = f"--add {shlex.quote(ref)}"
-    if not item:
+    if not held.item:
         cause, remedy = _no_candidate(fitted.made, target, add)
         return Answer(ref, "omitted", why_out=cause, remedy=remedy)
-    of, is_out = item.candidate, detail == "omitted"
-    ways = []
-    if item.why_out in (Out.BY_HAND, Out.UNASKED, Out.UNLIKELY, Out.UNNEEDED, IGNORED):
-        ways.append(add)
-    elif detail != "whole" and item.why_out in ("", Out.FOR_SIZE):
-        if not item.choice and of.kind != "task":
-            ways.append(add)
-        enough: tuple[Detail, ...] = ("whole", "excerpt", "outline") if is_out else ("whole",)
-        can_grow = item.choice or of.most in enough or (of.likelihood and not of.outline)
-        if can_grow and (budget := fitted.budget_for(target, enough)):
-            ways.append(f"--budget {budget}")
-    remedy = f"{' or '.join(ways)} brings {'it' if is_out else 'more'} in." if ways else ""
-    why_out = item.why_out or ("not among the lines picked" if is_out else "")
-    return Answer(ref, detail, item.origin, of.reason, of.chain, why_out, remedy)
+    item, why_out, remedy = held.item, "", ""
+    if held.detail == "omitted":
+        why_out = item.why_out or "not among the lines picked"
+    if held.detail != "whole" and (ways := _ways_in(fitted, target, item, held.detail, add)):
+        remedy = f"{' or '.join(ways)} brings {'it' if why_out else 'more'} in."
+    return Answer(
+        ref,
+        held.detail,
+        item.origin,
+        item.candidate.reason,
+        item.candidate.chain,
+        why_out,
+        remedy,
+        tuple(runs_of(held.lines)),
+        fitted.listed(target),
+    )
 
 
-def _reads(made: Draft, target: Target) -> bool:
-    return bool(made.project.tree.read_or_empty(target.path))
+def _ways_in(fitted: _Fitted, target: Target, item: Item, detail: Detail, add: str) -> list[str]:
+    """Return the flags that would bring in more of a target than it has."""
+    if item.why_out in (*Out, IGNORED) and item.why_out != Out.FOR_SIZE:
+        return [add]
+    if item.candidate.left_out:
+        return []
+    of = item.candidate
+    is_pinned = bool(item.choice) and item.ref == target.ref
+    ways = [] if is_pinned or of.kind == "task" else [add]
+    enough: tuple[Detail, ...] = ("whole",)
+    if detail == "omitted":
+        enough = ("whole", "excerpt", "outline")
+    # A larger budget adds nothing to a guess that is in, nor to an item that has its most.
+    is_waiting = item.why_out == Out.FOR_SIZE
+    can_grow = item.choice or of.most in enough or of.named or is_waiting
+    if can_grow and (budget := fitted.budget_for(target, enough)):
+        ways.append(f"--budget {budget}")
+    return ways
 
 
 def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
@@ -148,9 +201,8 @@ def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
             return f"{hider} hides it from agents, so it is not inferred", by_hand
         for skipped in made.project.index.unsearched():
             if skipped.holds(target.path):
-                return f"it was not searched: {skipped.cause}", by_hand if _reads(
-                    made, target
-                ) else ""
+                is_readable = bool(made.project.tree.read_or_empty(target.path))
+                return f"it was not searched: {skipped.cause}", by_hand if is_readable else ""
     inference = "inference is off" if made.request.declared_only else "nothing inferred it"
     link = shlex.join(["satchel", "link", made.task.id, redact(target.ref)])
     return f"nothing links it to the task, and {inference}", f"{add}, or for good: {link}"

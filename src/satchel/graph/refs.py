@@ -229,10 +229,10 @@ def _part(project: Project, path: str, within: re.Match[str]) -> Target:
             raise unknown("section", f"{path}#{anchor}", known, otherwise=f"Name {path} itself.")
         return Target(f"{path}#{name}", path, (sections[name].start, sections[name].end))
 
-    from satchel.index.parse import parse
+    from satchel.index.parse import symbols_in
 
     wanted = symbol.replace("::", ".").removesuffix("()")
-    symbols = parse(path, text).symbols
+    symbols = symbols_in(project.tree.cache, path, text)
     hits = [each for each in symbols if each.name == wanted]
     hits = hits or [each for each in symbols if each.name.endswith(f".{wanted}")]
     if not hits:

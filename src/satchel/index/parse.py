@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from satchel.index.kinds import suffix_of
+from satchel.index.kinds import LARGEST, suffix_of
 from satchel.index.language import Definition, Language, SourceFile
 from satchel.index.language_registry import INTERPRETERS
 from satchel.index.languages import language_of
 from satchel.index.strays import may_be_strays
 from satchel.records.code import Import, Parsed, Symbol
 from satchel.records.patterns import lazy_pattern
+from satchel.store.cache import Cache, code_stamp
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -41,6 +43,15 @@ def parse(path: str, text: str) -> Parsed:
     from satchel.index.workers import run_isolated
 
     return run_isolated(_parse_in_time, (path, text), _patience(text) + TO_START) or UNPARSED
+
+
+def symbols_in(cache: Cache, path: str, text: str) -> Sequence[Symbol]:
+    """Parse a file outside the index. A huge one takes seconds, so its symbols are cached."""
+    if len(text) <= LARGEST:
+        return parse(path, text).symbols
+    inputs = f"{path} {len(text)} {zlib.crc32(text.encode())} {code_stamp('index')}"
+    shelf = f"symbols-{zlib.crc32(path.encode(errors='replace')) % 16}"
+    return cache.one(shelf, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
 
 
 def _patience(text: str) -> float:

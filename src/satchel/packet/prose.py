@@ -14,20 +14,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.sources.markdown import HEADING, ITEM, headings, prose, slug
 
 LONG_SECTION = 900  # Characters. A longer section of a note may be cut between paragraphs.
-SECURITY = lazy_pattern(
-    r"secur|secret|credential|password|api[ _-]?key|\.env\b|privacy|\bpii\b|personal data|safety",
-    re.IGNORECASE,
-)
-HARD = lazy_pattern(
-    r"\b(?:must|never|always|do not|don't|forbidden|prohibited|mandatory|required|critical"
-    r"|important|non-negotiable|constraints?|guardrails?)\b",
-    re.IGNORECASE,
-)
 RUN = lazy_pattern(r".{1,400}\Z|.{1,400}[.!?。] ?|.{1,400} |.{1,400}", re.DOTALL)
-NORMS = lazy_pattern(
-    r"\b(?:rules?|standards?|conventions?|style|principles?|polic(?:y|ies)|testing|first)\b",
-    re.IGNORECASE,
-)
 LONG_LIST = 6  # Items. Of a longer list in a shared document, only those that bear are taken.
 LABEL = lazy_pattern(r"^#+ +\W{0,2}([^\W\d]+ [\d.]*\d)\b", re.MULTILINE)  # "### Property 2: ..."
 NUMBER = lazy_pattern(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")
@@ -80,13 +67,13 @@ def sentences(lines: Sequence[str]) -> list[str]:
     ]
 
 
-def by_bearing(lines: Sequence[str], span: Span, words: Words) -> list[Unit]:
+def by_relevance(lines: Sequence[str], span: Span, words: Words) -> list[Unit]:
     """Order a note: its opening, then what shares the most of the task's rarer words."""
     found: list[Unit] = []
     for section in sections(lines, span):
         long = len(_text(lines, section)) > LONG_SECTION
         found += paragraphs(lines, (section.start, section.end)) if long else [section]
-    scored = _scored(lines, found, words)
+    scored = scored_by(lines, found, words)
     return scored[:1] + sorted(scored[1:], key=lambda unit: -unit.score)
 
 
@@ -98,7 +85,7 @@ def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: in
     """
     numbers, words_in_order = set(NUMBER.findall(brief)), f"-{slug(brief[:100_000])}-"
     named, scored = [], []
-    for unit in _scored(lines, sections(lines, span), words):
+    for unit in scored_by(lines, sections(lines, span), words):
         text = _text(lines, unit)
         if any(f"-{slug(label)}-" in words_in_order for label in LABEL.findall(text)):
             named.append(replace(unit, score=2))
@@ -107,28 +94,11 @@ def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: in
     best = sorted(scored, key=lambda unit: -unit.score)[: min(3, max(1, len(scored) // 3))]
     found = []
     for section in named + [p for p in best if p.score >= 0.6 * min(1, best[0].score) > 0]:
-        parts = by_bearing(lines, (section.start, section.end), words)
+        parts = by_relevance(lines, (section.start, section.end), words)
         if sum(bool(ITEM.match(lines[part.start - 1])) for part in parts) > LONG_LIST:
             parts = parts[:1] + [part for part in parts[1:] if part.score > 0.4][:LONG_LIST]
         found += [replace(part, score=section.score) for part in parts]
     return found
-
-
-def rule_sections(lines: Sequence[str], span: Span, words: Words, weight: float) -> list[Unit]:
-    """Order a rule file's sections: security, hard constraints, then what bears on the task."""
-    found = []
-    for unit in _scored(lines, sections(lines, span), words):
-        title, text = lines[unit.start - 1], _text(lines, unit)
-        orders = len(HARD.findall(text))
-        score = unit.score if unit.score > 0.5 else 0
-        if SECURITY.search(title) or (orders and SECURITY.search(text)):
-            score = 4 + bool(SECURITY.search(title)) + unit.score
-        elif HARD.search(title) or 400 * orders >= len(text):
-            score = 2 + min(1, 150 * orders / len(text)) / 2 + unit.score
-        elif HEADING.match(title) and NORMS.search(title):  # These bear on any change.
-            score = 1 + unit.score
-        found.append(replace(unit, score=score * weight))
-    return sorted((unit for unit in found if unit.score), key=lambda unit: -unit.score)
 
 
 def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) -> list[Unit]:
@@ -146,7 +116,7 @@ def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) ->
     return found
 
 
-def _scored(lines: Sequence[str], units: Sequence[Unit], words: Words) -> list[Unit]:
+def scored_by(lines: Sequence[str], units: Sequence[Unit], words: Words) -> list[Unit]:
     """Give each unit a score from 0 to 1 by the task's words in it; rare ones count most."""
     bags = [set(terms(_text(lines, unit))) for unit in units]
     spread = Counter(term for bag in bags for term in bag if term in words)

@@ -101,7 +101,7 @@ class Candidate(Struct, frozen=True, eq=False):
     outline: tuple[Unit, ...] = ()
     symbols: tuple[Symbol, ...] = ()  # To say where a cut ends.
     core: tuple[Unit, ...] = ()  # What a required item keeps at any budget.
-    repeats: tuple[Unit, ...] = ()  # Lines that an earlier candidate already says.
+    repeats: tuple[Unit, ...] = ()  # Lines that an earlier candidate says; `name` is its ref.
     most: Detail = "whole"  # The most that it gets, unless pinned.
     brings: tuple[str, ...] = ()  # Refs that come with it: nested rules, or a function's head.
     serves: tuple[str, ...] = ()  # Refs of which one must be quoted for it to be of any use.

@@ -29,6 +29,15 @@ def run(args: argparse.Namespace) -> int:
     for answer in answers:
         verdict = f"is out: {answer.why_out}" if answer.why_out else f"is in: {answer.detail}"
         rows = [f"{answer.origin}: {answer.reason}"] if answer.origin else []
-        rows += [*answer.chain, answer.remedy]
+        rows += answer.chain
+        if answer.lines and answer.detail != "whole":
+            rows.append(f"Quoted: {_ranges(answer.lines)}.")
+        if answer.nearby:
+            rows.append(f"Listed under Nearby: {_ranges(answer.nearby)}.")
+        rows.append(answer.remedy)
         emit("\n  ".join([f"{answer.ref} {verdict}.", *filter(None, rows)]))
     return 0
+
+
+def _ranges(spans: tuple[tuple[int, int], ...]) -> str:
+    return "lines " + ", ".join(f"{first}-{last}" for first, last in spans)

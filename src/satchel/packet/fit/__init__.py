@@ -1,18 +1,22 @@
 """Fit: a pure function from candidates and a request to a packet under its cap."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from satchel.packet.fit.allocator import Allocator
 from satchel.packet.fit.drops import take_out
 from satchel.packet.fit.gaps import gaps_of, worst_gaps
 from satchel.packet.fit.rounds import give_minimums, share_room
-from satchel.packet.lines import runs_of
+from satchel.packet.lines import runs_of, text_of
 from satchel.packet.render import nearby
-from satchel.packet.render.footer import footer, footer_limit
+from satchel.packet.render.footer import Row, footer, footer_limit
 from satchel.packet.render.printer import Printer
 from satchel.records.packet import MINIMIZE, SECTIONS, Choice, Gathered, Item, Out, Packet, Tier
 from satchel.records.settings import Budget
+from satchel.records.tasks import Task
+from satchel.records.text import one_line
 
 PLACE = {section: place for place, section in enumerate(SECTIONS)}
 
@@ -41,7 +45,7 @@ def _fit(
     opening, closing = printer.spelling.frame(gathered.task.id, gathered.task.title)
 
     # The footer's room is set aside first, for the worst that could become of the items.
-    worst = worst_gaps(gathered, gathered.warnings, items)
+    worst = worst_gaps(gathered, items)
     least_footer = count(footer(worst, printer, 0))
     most_footer = footer_limit(worst, printer, budget.limit)
     room = Allocator(printer, items, budget.limit, limit - count(opening + closing) - least_footer)
@@ -55,23 +59,29 @@ def _fit(
         warnings.insert(0, f"Required, but dropped by hand: {', '.join(lost)}")
     if drops:
         take_out(room, drops)
-        room.left -= max(
-            0, count(footer(worst_gaps(gathered, warnings, items), printer, 0)) - least_footer
-        )
+        # The footer has more to say now, and is paid for before anything grows.
+        names = worst.names | {Row.DROPPED: list(drops)}
+        longer_footer = footer(replace(worst, warnings=warnings, names=names), printer, 0)
+        room.left -= max(0, count(longer_footer) - least_footer)
         share_room(room, (item for item in wanted if not item.why_out), declared_only=True)
 
     for item in items:
         _settle(item, room)
     gaps = gaps_of(gathered, warnings, by_urgency, room.nearby)
     items = _in_reading_order(items)
+    if _opens_with_its_title(gathered.task, items):
+        opening, closing = printer.spelling.frame(gathered.task.id, "")
     body = _assemble(opening, items, room.nearby, printer)
-    text = body + footer(gaps, printer, min(limit - count(body + closing), 2 * most_footer))
-    used = count(text + closing)
-    step = 100 // printer.meter.chars
-    needs = Budget((max(used, budget.limit - spare) // step + 1) * step, budget.unit)
+    footer_room = min(limit - count(body + closing), 2 * most_footer)
+    text = body + footer(gaps, printer, footer_room) + closing
+    used = count(text)
+    needs = None
+    if used > budget.limit:
+        step = 100 // printer.meter.chars
+        needs = Budget((max(used, budget.limit - spare) // step + 1) * step, budget.unit)
     packet = Packet(
         task=gathered.task,
-        text=text + closing,
+        text=text,
         items=tuple(items),
         budget=budget,
         used=used,
@@ -80,7 +90,7 @@ def _fit(
         principles=(MINIMIZE, *_principles(items)) if gaps.filtered else _principles(items),
         warnings=tuple(warnings),
         nearby=tuple(room.nearby),
-        needs=needs if used > budget.limit else None,
+        needs=needs,
     )
     return packet, spare
 
@@ -91,10 +101,7 @@ def _items(
     """Make an item of each candidate, with its pin. Drops are returned apart, by ref."""
     items, drops = [], {}
     for of in gathered.candidates:
-        choice, of_file = choices.get(of.ref), choices.get(of.path)
-        if not choice and of_file and of_file.detail == "omitted":
-            choice = of_file
-        why_out = of.left_out
+        choice, why_out = choices.get(of.ref), of.left_out
         if choice and choice.detail == "omitted":
             drops[of.ref], choice = choice, None
             if of.origin == "manual":  # It is only there to say which lines are dropped.
@@ -103,14 +110,27 @@ def _items(
             why_out = why_out or Out.UNASKED
         items.append(Item(of, "omitted", 0, of.origin == "required", choice, why_out, of.flags))
     # The rules that govern a pin are as required as those that govern the task's scope.
-    brought = {ref for i in items if i.choice and not i.why_out for ref in i.candidate.brings}
+    pins = (item for item in items if item.choice and not item.why_out)
+    brought = {ref for pin in pins for ref in pin.candidate.brings}
     for item in items:
         if item.candidate.kind == "rule" and item.ref in brought:
             item.required = True
     return items, drops
 
 
+def _opens_with_its_title(task: Task, items: Iterable[Item]) -> bool:
+    """Tell whether the title was made of the first words of a text that the packet quotes."""
+    if task.tracker != "text":
+        return False
+    own = next((item for item in items if item.candidate.kind == "task"), None)
+    if not own or not own.runs or own.runs[0][0] != 1:
+        return False
+    quoted = text_of(own.candidate.lines, *own.runs[0])
+    return one_line(quoted.lstrip("#-*+> "), 400).startswith(task.title.removesuffix("…"))
+
+
 def _urgency(item: Item) -> tuple[Tier, bool]:
+    """Return the key that sorts items by who gets room first."""
     tier = item.candidate.tier
     if item.required and item.candidate.kind == "rule":
         tier = Tier.REQUIRED

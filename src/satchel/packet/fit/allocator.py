@@ -11,8 +11,9 @@ from satchel.records.packet import Detail, Item, Section
 
 SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
 LEAST_BLOCK = 24  # Characters. With less room than this, nothing more is tried.
-PATIENCE = 100  # Nor with less than SMALL, after so many tries in a row have failed.
-BROUGHT_SHARE = 12  # A nested rule that an item brings takes at most the budget over this.
+MOST_MISSES = 100  # With less room than SMALL, give up after so many items in a row did not fit.
+RULES_SHARE = 1 / 3  # Of the budget. Rule files are whole while together they stay within it.
+BROUGHT_SHARE = 1 / 12  # Of the budget. What an item brings may take this much in any case.
 
 
 class Allocator:
@@ -29,14 +30,15 @@ class Allocator:
         self.minimums: dict[str, int] = {}  # What `force` gave each item.
         self.nearby: list[Item] = []
         self._quoted: dict[str, int] = defaultdict(int)  # By path.
-        self._barred: dict[str, int] = defaultdict(int)
-        self._sections: set[Section] = set()
+        self._barred: dict[str, int] = defaultdict(int)  # By path: the lines dropped by hand.
+        self._sections: set[Section] = set()  # Those whose titles have been paid for.
+        self._spent: dict[Section, int] = defaultdict(int)
         self._misses = 0
 
     @property
     def full(self) -> bool:
         """Tell whether it is no use trying more: no room is left, or a gap that nothing fits."""
-        if self.left < self.small and self._misses > PATIENCE:
+        if self.left < self.small and self._misses > MOST_MISSES:
             return True
         return self.left * self.printer.meter.chars < LEAST_BLOCK
 
@@ -112,6 +114,7 @@ class Allocator:
         """Take an item out again."""
         if block := self.blocks.pop(item.ref, None):
             self.left += block.cost
+            self._spent[item.section] -= block.cost
             self._misses = 0
             if block.detail != "outline":
                 self._quoted[item.candidate.path] &= ~block.lines
@@ -144,7 +147,7 @@ class Allocator:
                 return block
         if only is not None:
             return self._excerpt(item, "outline" if most == "outline" else "excerpt", only, limit)
-        if self._only_scraps_fit(item, limit):
+        if self._best_unit_is_too_large(item, limit):
             most = "pointer"
         found = None
         if most in ("whole", "excerpt"):
@@ -155,8 +158,8 @@ class Allocator:
             found = self._print(item, "pointer", 0)
         return found if found and found.cost <= limit else None
 
-    def _only_scraps_fit(self, item: Item, limit: int) -> bool:
-        """Where ranked code has no room for its best unit, what would fit is beside the point."""
+    def _best_unit_is_too_large(self, item: Item, limit: int) -> bool:
+        """Tell whether ranked code has no room for its best unit. Then no lesser one is quoted."""
         best = item.candidate.units[:1]
         if item.section != "source" or not best or not best[0].score:
             return False
@@ -182,18 +185,22 @@ class Allocator:
     def _brought(self, item: Item) -> list[tuple[Item, Block]]:
         """Return what would come in with an item: nested rules, and a long function's head."""
         found = []
-        share = max(self.small, self.budget // BROUGHT_SHARE)
+        least = max(self.small, int(self.budget * BROUGHT_SHARE))
+        for_rules = int(self.budget * RULES_SHARE) - self._spent["rules"]
         for ref in item.candidate.brings if item.detail == "omitted" else ():
             other = self.items[ref]
             if other.detail != "omitted" or other.choice or other.why_out:
                 continue
-            if block := self._best(other, share, other.candidate.most, None):
+            limit = max(least, for_rules) if other.section == "rules" else least
+            if block := self._best(other, limit, other.candidate.most, None):
                 found.append((other, block))
+                for_rules -= block.cost
         return found
 
     def _put(self, item: Item, block: Block) -> None:
         self.left -= block.cost - item.cost + self._opening(item.section)
         self._sections.add(item.section)
+        self._spent[item.section] += block.cost - item.cost
         # An outline repeats little, and must not punch holes in another item's code.
         if item.candidate.path and block.detail != "outline":
             self._quoted[item.candidate.path] |= block.lines

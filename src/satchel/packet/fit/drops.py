@@ -22,6 +22,7 @@ def take_out(room: Allocator, drops: Mapping[str, Choice]) -> None:
 
 
 def _release(room: Allocator, drops: Mapping[str, Choice]) -> None:
+    """Take out the dropped items, and whatever was there only for their sake."""
     if not drops:
         return
     were_brought = _brought(room)
@@ -30,9 +31,13 @@ def _release(room: Allocator, drops: Mapping[str, Choice]) -> None:
         room.release(item)
         item.choice, item.why_out = choice, Out.BY_HAND
     for ref, choice in drops.items():
-        of = room.items[ref].candidate
-        if of.path and of.path != ref and choice.ref != of.path:  # A part of a file.
-            room.bar(of.path, between(*of.span))
+        candidate = room.items[ref].candidate
+        if candidate.path and not {ref, choice.ref} & {candidate.path, f"./{candidate.path}"}:
+            # These lines must not come back as part of their file.
+            room.bar(candidate.path, between(*candidate.span))
+    for item in room.items.values():
+        if item.text and not item.choice and not room.is_of_use(item):
+            room.release(item)
     for ref in were_brought - _brought(room):
         if _is_only_brought(room.items[ref]):
             room.release(room.items[ref])
@@ -41,6 +46,7 @@ def _release(room: Allocator, drops: Mapping[str, Choice]) -> None:
 
 
 def _brought(room: Allocator) -> set[str]:
+    """Return the refs of the nested rules and function heads that quoted items bring."""
     return {ref for item in room.items.values() if item.text for ref in item.candidate.brings}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from satchel.packet.lines import between, runs_of
+from satchel.packet.lines import between, is_blank, runs_of
 from satchel.packet.render.printer import Block, Printer
 from satchel.records.code import Unit
 from satchel.records.packet import Candidate, Detail
@@ -27,15 +27,20 @@ def excerpt(
     lines = held.lines if held else 0
     spent = held.cost if held else printer.block(candidate, "pointer", 0).cost
     mark = (LINE_NUMBER if detail == "outline" else CUT_MARK) // printer.meter.chars
-    steps = []
+    steps = []  # After each unit that was taken: all lines so far, and that unit's size.
     for unit in units:
+        size = printer.size(candidate, unit.start, unit.end)
+        if spent + size - mark > limit:
+            continue  # Too large even if it closes a gap. This test is much cheaper than the next.
         new = between(unit.start, unit.end) & free & ~lines
-        joins = bool(new & (lines << 1)) + bool(new & (lines >> 1))
-        size = printer.size(candidate, unit.start, unit.end) + mark * (1 - joins)
+        # A unit that stands alone needs one more cut mark, and one that closes a gap saves one.
+        neighbours = bool(new & (lines << 1)) + bool(new & (lines >> 1))
+        size += mark * (1 - neighbours)
         if new and spent + size <= limit:
             spent, lines = spent + size, lines | new
             steps.append((lines, size))
 
+    # The estimates may have been low, so give back the last units until the printed block fits.
     over = 0  # How far the last block that was printed went past the limit.
     for lines, size in reversed(steps):
         if over <= 0:
@@ -52,8 +57,7 @@ def excerpt(
 
 def has_text(candidate: Candidate, lines: int) -> bool:
     """Tell whether any of some lines is not blank."""
-    runs = (candidate.lines[start - 1 : end] for start, end in runs_of(lines))
-    return any(line.strip() for run in runs for line in run)
+    return not all(is_blank(candidate.lines, *run) for run in runs_of(lines))
 
 
 def _short_gaps(printer: Printer, candidate: Candidate, lines: int) -> int:

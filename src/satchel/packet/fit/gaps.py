@@ -8,7 +8,8 @@ from satchel.packet.render.footer import Gaps, Row
 from satchel.records.packet import Gathered, Item, Out, Quote, Tier
 
 MOST_PLACES = 16  # Of one quoted string.
-UNREMARKABLE = (Out.QUOTED, Out.UNNEEDED, Out.UNLIKELY)
+# Causes that have a row of their own in the footer, or that leave no gap.
+NOT_LEFT_OUT = (Out.BY_HAND, Out.FOR_SIZE, Out.QUOTED, Out.UNNEEDED, Out.UNLIKELY)
 
 
 def gaps_of(
@@ -18,40 +19,60 @@ def gaps_of(
     names: dict[Row, list[str]] = {row: [] for row in Row}
     listed = {item.ref for item in nearby}
     for item in items:
-        of = item.candidate
-        if item.why_out == Out.BY_HAND and item.choice:
-            # One drop of a file or folder stands for all of its units.
-            names[Row.DROPPED].append(item.choice.ref if of.likelihood else item.ref)
-        elif item.why_out == Out.FOR_SIZE:
-            if item.ref not in listed:
-                names[Row.OMITTED].append(item.ref)
-        elif item.why_out and item.why_out not in UNREMARKABLE:
+        if item.why_out == Out.FOR_SIZE and item.ref not in listed:
+            names[Row.OMITTED].append(item.ref)
+        elif item.why_out and item.why_out not in NOT_LEFT_OUT:
             names[Row.LEFT_OUT].append(f"{item.ref} ({item.why_out})")
-        elif _is_cut(item):  # Its heading has the whole path.
-            names[Row.CUT].append(of.short if of.short and of.ref == of.path else of.ref)
-    names[Row.DROPPED] = list(dict.fromkeys(names[Row.DROPPED]))
+        elif _is_cut(item):
+            # Its heading has the whole path, so the file's bare name is enough here.
+            is_file = item.ref == item.candidate.path
+            names[Row.CUT].append((is_file and item.candidate.short) or item.ref)
+    names[Row.DROPPED] = _dropped(items)
     names[Row.UNQUOTED], names[Row.UNFOUND] = _unquoted(gathered.quotes, items)
     names[Row.UNSEARCHED] = list(gathered.unsearched)
-    reduced = any("filtered" in item.candidate.flags and item.text for item in items)
-    filtered = bool(names[Row.OMITTED] or names[Row.CUT] or nearby) or reduced
+    filtered = bool(names[Row.OMITTED] or names[Row.CUT] or nearby) or any(map(_is_reduced, items))
     return Gaps(warnings, gathered.unconsidered, names, filtered)
 
 
-def worst_gaps(gathered: Gathered, warnings: Sequence[str], items: Sequence[Item]) -> Gaps:
-    """Describe the worst that could become of items that have no room yet."""
-    names = gaps_of(gathered, warnings, items, ()).names
+def worst_gaps(gathered: Gathered, items: Sequence[Item]) -> Gaps:
+    """Describe the worst that could become of items that have no room yet.
+
+    Drops play no part in it, so that they cannot change which guesses get room.
+    """
+    names = gaps_of(gathered, gathered.warnings, items, ()).names
     wanted = [item for item in items if not item.why_out and item.candidate.tier != Tier.NEARBY]
     names[Row.OMITTED] = [item.ref for item in wanted if not item.required]
     names[Row.CUT] = [item.ref for item in wanted]
-    return Gaps(warnings, gathered.unconsidered, names, filtered=True)
+    return Gaps(gathered.warnings, gathered.unconsidered, names, filtered=True)
+
+
+def _dropped(items: Iterable[Item]) -> list[str]:
+    """Name what was dropped. The drop of a file, a folder or a class stands for its units."""
+    names = []
+    for item in items:
+        if item.why_out == Out.BY_HAND and item.choice:
+            is_guess = item.candidate.origin in ("scouted", "inferred")
+            # A saved range may have moved since, and then only the item's own ref is true.
+            names.append(item.choice.ref if is_guess and not item.choice.anchor else item.ref)
+    return list(dict.fromkeys(names))
+
+
+def _is_reduced(item: Item) -> bool:
+    """Tell whether an item is a filtered log, or a guess that was too weak to be quoted."""
+    return item.why_out == Out.UNLIKELY or bool(item.text and "filtered" in item.candidate.flags)
 
 
 def _is_cut(item: Item) -> bool:
-    """A signature that inference offered as one is no cut, nor a rule that the agent loads."""
+    """Tell whether an item shows less than it was meant to.
+
+    A signature that inference offered as one is no cut, nor is a rule that the agent loads.
+    """
+    if item.detail in ("whole", "omitted"):
+        return False
     of = item.candidate
     is_signature = of.most == "outline" and of.tier >= Tier.SCOUTED and not item.choice
     is_loaded = of.most == "pointer" and not of.named
-    return item.detail not in ("whole", "omitted") and not is_signature and not is_loaded
+    return not is_signature and not is_loaded
 
 
 def _unquoted(quotes: Iterable[Quote], items: Sequence[Item]) -> tuple[list[str], list[str]]:

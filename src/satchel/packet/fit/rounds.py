@@ -94,7 +94,8 @@ def share_room(room: Allocator, items: Iterable[Item], *, declared_only: bool = 
     """Run the rounds. With `declared_only`, no guess gains anything, and Nearby stays as it is."""
     groups: dict[Group, list[Item]] = defaultdict(list)
     for item in items:
-        groups[group_of(item)].append(item)
+        if not (declared_only and item.origin == "inferred"):
+            groups[group_of(item)].append(item)
     for each in ROUNDS:
         who = [group for group in each.who if not (declared_only and group in UNDECLARED)]
         members = [item for group in who for item in groups[group]]

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.gather.collector import Collector, safe_lines, within
+from satchel.packet.gather.repeats import TaskText
 from satchel.records import limits
 from satchel.records.code import Unit
 from satchel.records.packet import Candidate, Tier
@@ -29,6 +30,7 @@ def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
 
 
 def gather_card(collector: Collector) -> None:
+    """Add the task, whose criteria and constraints are never cut, and its card's other parts."""
     task = collector.task
     brief = [part for part in task.parts if part.role in task.brief_roles]
     if note := collector.request.note.strip():
@@ -38,6 +40,10 @@ def gather_card(collector: Collector) -> None:
     for part in brief:
         if not lines and part.role == "body" and slug(part.heading) == "description":
             part = replace(part, heading="")
+        if not lines and part.role == "body" and not part.heading:
+            part = replace(part, text=_without_title(part.text, task))
+            if not part.text:
+                continue
         first = len(lines) + 1
         lines += prose.sentences(safe_lines(spelled([part]) + "\n\n"))
         if part.role in BINDING:
@@ -63,17 +69,29 @@ def gather_card(collector: Collector) -> None:
             core=within(core, span),
         )
     )
+    collector.task_text = TaskText(next(iter(collector.candidates.values())), task.title)
     others = (p for p in task.parts if p.role not in task.brief_roles and not p.borrowed)
     for ref, parts in parts_by_ref(task, others).items():
         field = Candidate(ref, "field", "declared", Tier.NOTES, "on the task's card")
         collector.add_text(field, "\n\n".join(part.text for part in parts))
 
 
+def _without_title(text: str, task: Task) -> str:
+    """Take off a first line that only repeats the title, unless its sentence runs on."""
+    first, _, rest = text.lstrip("\n").partition("\n")
+    bare = first.strip("#*. ").casefold()
+    titles = (task.title, f"{task.id}: {task.title}", f"{task.id} - {task.title}")
+    if rest[:1].islower() or bare not in (title.strip("#*. ").casefold() for title in titles):
+        return text
+    return rest.lstrip("\n")
+
+
 def gather_parents(collector: Collector) -> None:
     """A child inherits its parents' text and criteria. One that is closed is a conflict."""
     child, ancestors = collector.task, collector.project.board.ancestors(collector.task)
     for parent in ancestors:
-        reason = f"parent: {parent.title}" if parent.title != parent.id else "parent"
+        has_own_title = parent.title not in (parent.id, collector.task.title)
+        reason = f"parent: {parent.title}" if has_own_title else "parent"
         chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
         candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
         if child is collector.task and collector.project.board.outlives_parent(child):
@@ -82,7 +100,7 @@ def gather_parents(collector: Collector) -> None:
             )
             candidate = replace(candidate, origin="required", flags=("conflict",))
         parts = [part for part in parent.parts if part.role in parent.brief_roles]
-        if parts or candidate.flags or parent.title != parent.id:
+        if parts or candidate.flags or has_own_title:
             collector.add_text(
                 candidate, spelled(parts), cut=lambda *text: _inherited(collector, *text)
             )
@@ -93,7 +111,7 @@ def gather_parents(collector: Collector) -> None:
 
 def _inherited(collector: Collector, lines: Sequence[str], span: tuple[int, int]) -> list[Unit]:
     """Order a parent's text: its opening, its constraints, then what bears on the child."""
-    found = prose.by_bearing(lines, span, collector.words)
+    found = prose.by_relevance(lines, span, collector.words)
     return found[:1] + sorted(
         found[1:], key=lambda p: "constraint" not in lines[p.start - 1].lower()
     )

@@ -1,5 +1,6 @@
 """Hand choices, turned into candidates and a choice for each."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from satchel.index.units import units_of
 from satchel.packet.gather.card import parts_by_ref, spelled
 from satchel.packet.gather.collector import Collector, clean, within
 from satchel.packet.gather.files import add_diff, add_files, file_candidate
-from satchel.records.code import Unit
+from satchel.records.code import Span, Unit
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.packet import Candidate, Choice, Gathered, Tier
 
@@ -25,6 +26,7 @@ class ResolvedRef(Struct, frozen=True):
     refs: tuple[str, ...]
     added: tuple[Candidate, ...] = ()
     warnings: tuple[str, ...] = ()
+    inside: tuple[str, ...] = ()  # For a drop, the other items that lie wholly in what it names.
 
 
 class ChoiceResolver:
@@ -34,11 +36,18 @@ class ChoiceResolver:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._gathered = collector.gathered()
-        self._paths = {each.path for each in self._gathered.candidates}
+        self._by_path: dict[str, list[Candidate]] = defaultdict(list)
+        for each in self._gathered.candidates:
+            self._by_path[each.path].append(each)
         self._resolved: dict[Choice, ResolvedRef] = {}
 
     def apply(self, choices: Iterable[Choice]) -> tuple[Gathered, dict[str, Choice]]:
+        """Return the candidates with those that pins add, and the choice that holds for each ref.
+
+        A choice of an item itself wins over the drop of a file or class that it lies in.
+        """
         chosen: dict[str, Choice] = {}
+        covered: dict[str, Choice] = {}
         added: dict[str, Candidate] = {}
         warnings = list(self._gathered.warnings)
         for choice in choices:
@@ -46,6 +55,7 @@ class ChoiceResolver:
                 self._resolved[choice] = self._followed(choice)
             resolved = self._resolved[choice]
             chosen |= dict.fromkeys(resolved.refs, choice)
+            covered |= dict.fromkeys(resolved.inside, choice)
             added |= {each.ref: each for each in resolved.added}
             warnings += resolved.warnings
         candidates = self._collector.candidates | dict(sorted(added.items()))
@@ -54,7 +64,10 @@ class ChoiceResolver:
             candidates=tuple(candidates.values()),
             warnings=tuple(dict.fromkeys(warnings)),
         )
-        return gathered, chosen
+        # A drop that a later pin of the same ref took back covers nothing.
+        standing = set(chosen.values())
+        covered = {ref: drop for ref, drop in covered.items() if drop in standing}
+        return gathered, covered | chosen
 
     def _followed(self, choice: Choice) -> ResolvedRef:
         """Resolve a choice where its lines are now. If they are gone, a pin is marked stale."""
@@ -70,13 +83,16 @@ class ChoiceResolver:
     def _resolve(self, ref: str, drops: bool) -> ResolvedRef:
         base = self._collector
         known = base.candidates.get(ref)
-        if known and (drops or not known.left_out):
-            return ResolvedRef((ref,), () if drops else _pinned(base, known))
+        if known and drops:
+            span = known.span if known.path not in (ref, ref.removeprefix("./")) else None
+            return ResolvedRef((ref,), inside=self._inside([Target(ref, known.path, span)]))
+        if known and not known.left_out:
+            return ResolvedRef((ref,), _pinned(base, known))
         fork = base.fork()
         try:
-            targets = resolve(base.project, ref, base=".")
+            targets = [self._as_gathered(each) for each in resolve(base.project, ref, base=".")]
             # A drop adds nothing, unless it names lines that must be kept out of a file.
-            wanted = [t for t in targets if not drops or (t.span and t.path in self._paths)]
+            wanted = [t for t in targets if not drops or (t.span and t.path in self._by_path)]
             _add(fork, wanted)
         except SatchelError as error:
             cause = error.cause if isinstance(error, Unreadable) else "no longer found"
@@ -86,9 +102,38 @@ class ChoiceResolver:
         added = [
             each for each in fork.candidates.values() if base.candidates.get(each.ref) is not each
         ]
-        for each in filter(None, map(base.candidates.get, () if drops else refs)):
+        if drops:
+            dropped = tuple(each for each in added if each.ref in refs)
+            return ResolvedRef(refs, dropped, inside=self._inside(targets))
+        for each in filter(None, map(base.candidates.get, refs)):
             added += _pinned(base, each)
         return ResolvedRef(refs, tuple(added), tuple(fork.warnings))
+
+    def _as_gathered(self, target: Target) -> Target:
+        """Give a target the ref of the candidate that has the very same lines, if one has.
+
+        Nearby prints `rate 40-72`, and `tax.py:40-72` then means the item `tax.py::rate`.
+        """
+        if target.span and target.ref not in self._collector.candidates:
+            for each in self._by_path.get(target.path, ()):
+                if each.span == target.span:
+                    return replace(target, ref=each.ref)
+        return target
+
+    def _inside(self, targets: Iterable[Target]) -> tuple[str, ...]:
+        """Return the refs of the candidates that lie wholly within some files or lines."""
+        files = (target for target in targets if target.path)
+        return tuple(
+            each.ref
+            for target in files
+            for each in self._by_path.get(target.path, ())
+            if not target.span or _lies_in(each, target.span)
+        )
+
+
+def _lies_in(candidate: Candidate, span: Span) -> bool:
+    first, last = candidate.span
+    return span[0] <= first <= last <= span[1] and candidate.ref != candidate.path
 
 
 def _gone(ref: str, cause: str, flags: tuple[str, ...] = ()) -> Candidate:

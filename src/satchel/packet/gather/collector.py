@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-import zlib
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped, is_trackers_own, scope_of
-from satchel.index.kinds import LARGEST, is_document, is_parsed
+from satchel.index.kinds import is_document, is_parsed
 from satchel.index.terms import terms
 from satchel.index.units import units_of
 from satchel.packet import prose
 from satchel.packet.gather.redactor import Redactor
+from satchel.packet.gather.repeats import WORTH_A_POINTER, TaskText
 from satchel.packet.lines import text_of
 from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import Unreadable
@@ -25,14 +26,13 @@ from satchel.records.tasks import Task
 from satchel.records.text import one_line, printable
 from satchel.sources.secrets import redact
 from satchel.sources.text_files import split_lines
-from satchel.store.cache import code_stamp
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 Cut = Callable[[Sequence[str], Span], Sequence[Unit]]  # Lines and span, to units.
 PARSED_AT_MOST = 300  # Files. Without the index, further ones are cut into plain blocks.
-WORTH_A_POINTER = 120  # Characters. A shorter repeat costs less than saying that it is one.
+NEVER_REPEATS = ("code", "test", "interface", "diff", "evidence", "verify", "rule", "limits")
 
 
 def clean(text: str, most: int = 300) -> str:
@@ -58,7 +58,9 @@ class Collector:
         self.unsearched: list[str] = []
         self.quotes: list[Quote] = []
         self.redact = Redactor(project.tree.cache)
-        self._lines: dict[tuple[str, bool], tuple[str, ...]] = {}
+        self.task_text: TaskText | None = None  # Set once the task itself is gathered.
+        self._lines: dict[str, tuple[str, ...]] = {}
+        self._unchecked: set[str] = set()  # Files that were read even if git ignores them.
         self.said: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
         self._symbols: dict[str, Sequence[Symbol]] = {}
 
@@ -88,10 +90,13 @@ class Collector:
     def add(self, candidate: Candidate) -> None:
         """Add a candidate as it is: one with no text, or whose text has been through here."""
         ref = self.clean(candidate.ref)
-        if ref not in self.candidates:
-            chain = tuple(self.clean(hop, 1000) for hop in candidate.chain)
-            reason = self.clean(candidate.reason, 200)
-            self.candidates[ref] = replace(candidate, ref=ref, reason=reason, chain=chain)
+        if ref in self.candidates:
+            return
+        if self.task_text and candidate.kind not in NEVER_REPEATS and not candidate.core:
+            candidate = replace(candidate, repeats=self.task_text.repeats_in(candidate))
+        chain = tuple(self.clean(hop, 1000) for hop in candidate.chain)
+        reason = self.clean(candidate.reason, 200)
+        self.candidates[ref] = replace(candidate, ref=ref, reason=reason, chain=chain)
 
     def add_text(
         self, candidate: Candidate, text: str, *, cut: Cut = prose.in_order, core: int = 0
@@ -119,12 +124,12 @@ class Collector:
             return
         if is_document(path) or candidate.kind == "rule":
             outline = prose.outline(lines, (1, len(lines)))
-            cut = cut or partial(prose.by_bearing, words=self.words)
+            cut = cut or partial(prose.by_relevance, words=self.words)
         else:
             symbols = self.symbols(path, ignored_too=ignored_too)
             candidate = replace(candidate, symbols=tuple(symbols))
             outline = [Unit(*symbol.signature) for symbol in symbols]
-            cut = cut or (lambda lines, span: within(units_of(path, lines, symbols), span))
+            cut = cut or partial(self._code_units, path, symbols)
         self.add(self._filled(replace(candidate, outline=tuple(outline)), lines, cut))
 
     def add_unit(self, candidate: Candidate) -> None:
@@ -138,10 +143,15 @@ class Collector:
 
     def lines_of(self, path: str, *, ignored_too: bool = False) -> tuple[str, ...]:
         """Return a file's lines, redacted and printable. Raises Unreadable."""
-        if (path, ignored_too) not in self._lines:
-            text = self.project.tree.read(path, ignored_too=ignored_too)
-            self._lines[path, ignored_too] = tuple(split_lines(printable(self.redact(text, path))))
-        return self._lines[path, ignored_too]
+        tree = self.project.tree
+        if path not in self._lines:
+            text = tree.read(path, ignored_too=ignored_too)
+            self._lines[path] = tuple(split_lines(printable(self.redact(text, path))))
+            if ignored_too:
+                self._unchecked.add(path)
+        elif path in self._unchecked and not ignored_too and (cause := tree.refusal(path)):
+            raise Unreadable(path, cause)
+        return self._lines[path]
 
     def symbols(self, path: str, *, ignored_too: bool = False) -> Sequence[Symbol]:
         """Return the symbols of a file that can be read."""
@@ -149,20 +159,11 @@ class Collector:
             if self.indexed and path in self.project.index:
                 self._symbols[path] = self.project.index.symbols(path)
             elif len(self._symbols) < PARSED_AT_MOST:
+                from satchel.index.parse import symbols_in
+
                 text = "".join(self.lines_of(path, ignored_too=ignored_too))
-                self._symbols[path] = self._parsed(path, text)
+                self._symbols[path] = symbols_in(self.project.tree.cache, path, text)
         return self._symbols.get(path, ())
-
-    def _parsed(self, path: str, text: str) -> Sequence[Symbol]:
-        """Parse a file that the index does not hold. What a huge one gives is kept in the cache."""
-        from satchel.index.parse import parse
-
-        if len(text) <= LARGEST:
-            return parse(path, text).symbols
-        cache, digest = self.project.tree.cache, zlib.crc32(text.encode())
-        inputs = f"{path} {len(text)} {digest} {code_stamp('index')}"
-        shelf = f"symbols-{zlib.crc32(path.encode(errors='replace')) % 16}"
-        return cache.one(shelf, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
 
     def fork(self) -> Collector:
         """Return a collector that starts from this one, and leaves it as it is."""
@@ -170,6 +171,14 @@ class Collector:
         other.candidates, other.said = dict(self.candidates), dict(self.said)
         other.warnings, other._symbols = list(self.warnings), dict(self._symbols)
         return other
+
+    def _code_units(
+        self, path: str, symbols: Sequence[Symbol], lines: Sequence[str], span: Span
+    ) -> list[Unit]:
+        """Cut code that nothing has ranked. The units that the task names go first."""
+        names = set(re.findall(r"\w+", self.brief))
+        units = within(units_of(path, lines, symbols), span)
+        return sorted(units, key=lambda unit: unit.name.rpartition(".")[2] not in names)
 
     def gathered(self) -> Gathered:
         task = replace(self.task, id=clean(self.task.id), title=clean(self.task.title, 100_000))
@@ -185,6 +194,7 @@ class Collector:
         )
 
     def _filled(self, candidate: Candidate, lines: Sequence[str], cut: Cut) -> Candidate:
+        """Give a candidate its lines and units. A copy of an earlier file is only a pointer."""
         first, last = candidate.span if candidate.span[1] else (1, len(lines))
         span = (min(first, len(lines) + 1), min(last, len(lines)))
         text = text_of(lines, *span)

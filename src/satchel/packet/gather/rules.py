@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.gather.collector import Collector
+from satchel.packet.gather.rule_order import rule_sections
 from satchel.packet.lines import text_of
 from satchel.records import limits
 from satchel.records.code import Unit
@@ -60,7 +61,7 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
             candidate = replace(candidate, most="pointer", reason=f"{agent} loads it by itself")
         weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
         collector.add_file(
-            candidate, cut=partial(prose.rule_sections, words=collector.words, weight=weight)
+            candidate, cut=partial(rule_sections, words=collector.words, weight=weight)
         )
         added = collector.candidates.get(rule.path)
         if added and added.left_out and added.origin == "required":
@@ -91,12 +92,15 @@ def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[
                 collector.said.setdefault(key, rule.ref) if remember else collector.said.get(key)
             )
             if len(key) >= SHORTEST_RULE and holder not in (None, rule.ref):
-                repeated.append(part)
-        found += [section] if repeated == parts else repeated
+                repeated.append(replace(part, name=holder or ""))
+        if repeated and len(repeated) == len(parts):  # Then its heading goes too.
+            repeated[0] = replace(repeated[0], start=section.start)
+        found += repeated
     return tuple(found)
 
 
 def _unheaded(lines: Sequence[str], unit: Unit) -> Unit:
+    """Return a paragraph without the headings above it."""
     start = unit.start
     while start < unit.end and (HEADING.match(lines[start - 1]) or not lines[start - 1].strip()):
         start += 1

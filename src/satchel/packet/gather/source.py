@@ -18,7 +18,9 @@ from satchel.records.scouting import Scouting, picks_key
 if TYPE_CHECKING:
     from satchel.packet.rank.reader import Reader
     from satchel.packet.rank.suggestion import Suggestion
+    from satchel.records.unsearched import Unsearched
 
+MOST_UNSEARCHED = 100
 NAMED_WHOLE = 2_000  # Characters. A longer source file that is merely named gives its best units.
 
 
@@ -43,9 +45,17 @@ def gather_source(collector: Collector) -> None:
     add_units(collector, (each for each in found.suggestions if each.path not in sliced))
     collector.quotes = [replace(each, text=collector.clean(each.text, 80)) for each in found.quotes]
     collector.unsearched += (collector.clean(f"files that {hider} hides") for hider in found.hiders)
-    collector.unsearched += (
-        collector.clean(str(each)) for each in project.index.unsearched()[:100]
-    )
+    collector.unsearched += (collector.clean(str(each)) for each in _unsearched_code(collector))
+
+
+def _unsearched_code(collector: Collector) -> list[Unsearched]:
+    """Return the source files, and the folders that may hold some, which are not in the index."""
+    found = []
+    for each in collector.project.index.unsearched():
+        names = [f"file.{suffix.lstrip('.')}" for suffix in each.suffixes] or [each.path]
+        if not each.files or any(map(is_source, names)):
+            found.append(each)
+    return found[:MOST_UNSEARCHED]
 
 
 def _picks(collector: Collector, reader: Reader) -> list[Suggestion]:

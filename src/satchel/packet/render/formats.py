@@ -29,7 +29,8 @@ class Spelling(Protocol):
 
 class Markdown:
     def frame(self, task_id: str, title: str) -> tuple[str, str]:
-        return f"# satchel packet: {' '.join(dict.fromkeys([task_id, title]))}\n{AUTHORITY}\n\n", ""
+        name = task_id if title in ("", task_id) else f"{task_id} {title}"
+        return f"# satchel packet: {name}\n{AUTHORITY}\n\n", ""
 
     def section(self, name: Section) -> tuple[str, str]:
         return f"## {SECTIONS[name][0]}\n", ""

@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from satchel.packet.render.printer import Printer
+from satchel.packet.render.printer import NOTEBOOK_LINES, Printer
 from satchel.records.packet import Item
+from satchel.sources.text_files import is_notebook
 
 OPENING = "Not quoted; read the ranges that you need in one step.\n"
 
@@ -16,7 +17,7 @@ def section(items: Sequence[Item], printer: Printer) -> str:
     by_file: dict[str, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.candidate.path, []).append(item)
-    rows = "".join(f"- {path}: {_ranges(own)}\n" for path, own in by_file.items())
+    rows = "".join(_row(path, own) for path, own in by_file.items())
     before, after = printer.spelling.section("nearby")
     return f"{before}{printer.spelling.plain(OPENING + rows)}{after}"
 
@@ -28,6 +29,11 @@ def leading(items: Sequence[Item], printer: Printer, limit: int) -> list[Item]:
         return printer.meter.count(section(items[:count], printer))
 
     return list(items[: bisect_right(range(1, len(items) + 1), limit, key=cost)])
+
+
+def _row(path: str, items: Sequence[Item]) -> str:
+    note = f" ({NOTEBOOK_LINES})" if is_notebook(path) else ""
+    return f"- {path}: {_ranges(items)}{note}\n"
 
 
 def _ranges(items: Sequence[Item]) -> str:

@@ -1,20 +1,27 @@
 """Chosen lines of a candidate as a block of the packet, with every cut marked and its cost."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 from msgspec import Struct
 
-from satchel.packet.lines import between, covered_by, runs_of, text_of
+from satchel.graph.refs import lines_ref
+from satchel.packet.lines import between, covered_by, is_blank, runs_of, spelled_lines, text_of
 from satchel.packet.render.formats import SPELLINGS
 from satchel.packet.render.meter import Meter
+from satchel.records.code import Span
 from satchel.records.packet import SECTION_OF, Candidate, Detail, Format
 from satchel.records.text import one_line
-from satchel.sources.secrets import MARK
+from satchel.sources.secrets import MARK, redact
+from satchel.sources.text_files import is_notebook
 
+NOTEBOOK_LINES = "lines count its cells, as in `satchel show`"
 REMEMBERED = 20_000  # Blocks. A workbench left open must not grow without end.
 
 
 class Block(Struct, frozen=True):
+    """One item as it is printed. `lines` is the set of its candidate's lines that it quotes."""
+
     detail: Detail
     lines: int
     text: str
@@ -63,27 +70,19 @@ class Printer:
         return self._wanted[candidate]
 
     def _print(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int) -> Block:
-        first, last = candidate.span
-        cuts = [
-            (start, end)
-            for start, end in runs_of(between(first, last) & ~lines)
-            if any(candidate.lines[at].strip() for at in range(start - 1, end))
-        ]
+        whole = between(*candidate.span)
+        cuts = [run for run in runs_of(whole & ~lines) if not is_blank(candidate.lines, *run)]
         if lines and detail != "outline":
-            detail = "whole" if all(_is_repeat(candidate, *cut) for cut in cuts) else "excerpt"
-            lines = between(first, last) & ~sum(between(*cut) for cut in cuts)  # With the blanks.
+            only_repeats = all(_holders(candidate, *cut) for cut in cuts)
+            detail = "whole" if only_repeats else "excerpt"
+            # A gap of blank lines is quoted, and not marked.
+            lines = whole & ~sum(between(*cut) for cut in cuts)
         if detail == "outline":
             body = _outline(candidate, lines)
         else:
             body = _quote(candidate, lines, cuts, elsewhere)
         flags = (*candidate.flags, "redacted") if MARK in body else candidate.flags
-        labels = list(flags)
-        if candidate.origin in ("scouted", "inferred"):
-            labels.insert(0, candidate.origin)
-        if candidate.likelihood and "::" not in candidate.ref and candidate.units[0].name:
-            labels.append(f"in {candidate.units[0].name}")
-        if place := _place(candidate, detail, lines):
-            labels.append(place)
+        labels = _labels(candidate, detail, lines, flags)
         reason = candidate.reason
         if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
             reason += f"; read {'the rest' if lines else 'it'} before you start"
@@ -91,22 +90,41 @@ class Printer:
         return Block(detail, lines, text, self.meter.count(text), flags)
 
 
+def _labels(candidate: Candidate, detail: Detail, lines: int, flags: Sequence[str]) -> list[str]:
+    """Return what a heading says in brackets: origin, flags, the unit's name and its lines."""
+    labels = list(flags)
+    if candidate.origin in ("scouted", "inferred"):
+        labels.insert(0, candidate.origin)
+    ref_is_a_range = candidate.ref != candidate.path and "::" not in candidate.ref
+    if candidate.likelihood and ref_is_a_range and (unit := candidate.units[0]).name:
+        labels.append(unit.name if unit.kind == "imports" else f"in {unit.name}")
+    if place := _place(candidate, detail, lines):
+        labels.append(place)
+    if lines and is_notebook(candidate.path):
+        labels.append(NOTEBOOK_LINES)
+    return labels
+
+
 def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
     """Say how much is shown, and which lines, where the ref alone does not."""
-    first, last = candidate.span
-    is_part = candidate.ref != candidate.path and not candidate.ref.endswith(f":{first}-{last}")
-    if not candidate.path or candidate.kind == "rule":
+    if not candidate.path or not candidate.lines:
         return "" if detail == "whole" else detail
-    if detail in ("outline", "pointer"):
-        return f"{detail} of lines {first}-{last}" if is_part and last else detail
-    runs = ", ".join(f"{start}-{end}" for start, end in runs_of(lines))
+    first, last = candidate.span
+    ref_says_it = candidate.ref == lines_ref(candidate.path, candidate.span)
+    is_whole_file = candidate.span == (1, len(candidate.lines))
+    if detail in ("outline", "pointer"):  # An outline numbers each of its lines.
+        is_plain = ref_says_it or is_whole_file or candidate.kind == "rule"
+        return detail if is_plain else f"{detail} of {spelled_lines([(first, last)])}"
     if detail == "excerpt":
-        return f"excerpt, lines {runs}"
-    is_code = SECTION_OF[candidate.kind] == "source" and candidate.ref == candidate.path
-    return f"lines {runs}" if runs and first < last and (is_part or is_code) else ""
+        return f"excerpt, {spelled_lines(runs_of(lines))}"
+    is_long_code = SECTION_OF[candidate.kind] == "source" and first < last
+    is_unbroken = lines == between(first, last)
+    if not lines or (is_unbroken and (ref_says_it or (is_whole_file and not is_long_code))):
+        return ""
+    return spelled_lines(runs_of(lines))
 
 
-def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]], elsewhere: int) -> str:
+def _quote(candidate: Candidate, lines: int, cuts: Sequence[Span], elsewhere: int) -> str:
     """Join the runs of lines, with a mark for each cut."""
     if not lines:
         return ""
@@ -115,9 +133,9 @@ def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]], elsewh
         if start == candidate.span[0] and candidate.path and candidate.kind != "rule":
             continue  # The heading says where it starts.
         path = candidate.short or candidate.path
-        place = f"{path}:{start}-{end}" if path else f"rest in {candidate.ref}"
-        if _is_repeat(candidate, start, end):
-            parts[start] = "[as above]\n"
+        place = lines_ref(path, (start, end)) if path else f"rest in {candidate.ref}"
+        if holders := _holders(candidate, start, end):
+            parts[start] = f"[as in {holders}]\n"
         elif not between(start, end) & ~elsewhere:
             parts[start] = f"[in another item: {place}]\n"
         else:
@@ -126,8 +144,12 @@ def _quote(candidate: Candidate, lines: int, cuts: list[tuple[int, int]], elsewh
     return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
 
 
-def _is_repeat(candidate: Candidate, start: int, end: int) -> bool:
-    return not between(start, end) & ~covered_by(candidate.repeats)
+def _holders(candidate: Candidate, start: int, end: int) -> str:
+    """Name the earlier items that say all of some lines; nothing if any of the lines is new."""
+    if not candidate.repeats or between(start, end) & ~covered_by(candidate.repeats):
+        return ""
+    names = (each.name for each in candidate.repeats if each.start <= end and start <= each.end)
+    return ", ".join(dict.fromkeys(names))
 
 
 def _outline(candidate: Candidate, lines: int) -> str:
@@ -145,7 +167,7 @@ def _function_after(candidate: Candidate, start: int, end: int) -> str:
     """Name the innermost symbol that goes on after a cut, if the cut hides its start."""
     around = [each for each in candidate.symbols if each.signature[0] <= end < each.end]
     if around and around[-1].signature[0] >= start:
-        return f"; next in {one_line(around[-1].name, 60)}"
+        return f"; next in {one_line(redact(around[-1].name), 60)}"
     return ""
 
 
