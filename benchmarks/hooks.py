@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from satchel.actions.project import open_project
-from satchel.records.govern import Step
+from satchel.records.govern import Activity
 
 SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent) or "satchel"
 EDITED = "django/utils/text.py"
@@ -48,7 +48,7 @@ def prepare(source: Path, root: Path, entries: int) -> None:
     journal = open_project(root).journal
     with journal.transaction():
         for number in range(entries):
-            step = Step(time.time(), "Bash", f"pytest -k case{number}", (EDITED,))
+            step = Activity(time.time(), "Bash", f"pytest -k case{number}", (EDITED,))
             journal.append("routine" if number % 10 else "decision", "B-1", step)
     with (root / EDITED).open("a") as file:
         file.write("# Edited.\n")

@@ -9,8 +9,8 @@ from satchel.actions.checkpoint import checkpoint
 from satchel.actions.done import done
 from satchel.actions.fleet import fleet
 from satchel.actions.start import Terms, start
-from satchel.govern.advice import INDEXED_AT_ONCE
-from satchel.govern.trail import steps
+from satchel.govern.activity import activities
+from satchel.govern.nearest_tests import INDEXED_AT_ONCE
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
 from satchel.records.evidence import REPORTS_FAILURE
@@ -140,7 +140,7 @@ def test_a_hook_that_is_registered_twice_speaks_and_counts_once(shop, agent):
     for payload in (agent.payload("PreCompact"), agent.payload("PostToolUse", **agent.shell("ls"))):
         assert agent.send(payload) is agent.send(payload) is None
     assert stand(shop).pressure == "1 compaction"
-    assert len(steps(shop.project().journal, "routine", "ENG-1")) == 1
+    assert len(activities(shop.project().journal, "routine", "ENG-1")) == 1
 
 
 def gemini_said(*lines):
@@ -170,10 +170,10 @@ def test_a_result_is_recorded_as_the_host_reports_it(shop, host, fields, result)
     for command in ("ls src", "cd tests && uv run pytest -q", "satchel run -- pytest"):
         agent.after(agent.shell(command), **fields)
     journal = shop.project().journal
-    assert [(x.command, x.result) for x in steps(journal, "decision", "ENG-1")] == [
+    assert [(x.command, x.result) for x in activities(journal, "decision", "ENG-1")] == [
         ("cd tests && uv run pytest -q", result)
     ]
-    assert len(steps(journal, "routine", "ENG-1")) == 2
+    assert len(activities(journal, "routine", "ENG-1")) == 2
 
 
 def test_only_satchel_run_supports_or_blocks_done(shop, agent):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from satchel.actions.guard import check_call
 from satchel.govern.acts.programs import script_acts
-from satchel.govern.claims import save_claim, seal
+from satchel.govern.claims import folder_identity, save_claim
 from satchel.records.calls import Event
 from satchel.records.govern import Claim
 from support import Repo
@@ -30,7 +30,7 @@ def answer(repo, own_home):
     Repo(own_home).write({".ssh/id_ed25519": ""})
     (repo.root / "innocent.txt").symlink_to(".env")
     (repo.root / "settings-link").symlink_to(".satchel/config.toml")
-    claim = Claim("ENG-1", "Round", "me", str(repo.root), 1.0, seal=seal(repo.root))
+    claim = Claim("ENG-1", "Round", "me", str(repo.root), 1.0, seal=folder_identity(repo.root))
     save_claim(repo.project().journal, claim)
 
     def answer(command):

@@ -12,7 +12,7 @@ import pytest
 from agent_support import Agent, begin, check
 from satchel.actions.authorize import authorize
 from satchel.actions.checkpoint import checkpoint
-from satchel.actions.fleet import dismiss, fleet
+from satchel.actions.fleet import dismiss_refusals, fleet
 from satchel.actions.pack import draft, pack, save_request
 from satchel.actions.review import review
 from satchel.actions.show import show
@@ -324,7 +324,10 @@ def test_a_refusal_leaves_the_fleet_when_granted_approved_or_dismissed(shop, age
     authorize(shop.project(), "write", "a")
     agent.after(agent.write("b"), tool_use_id="b")
     assert [each.target for each in fleet(shop.project())[0].refusals] == ["c"]
-    assert (dismiss(shop.project(), "eng-1"), fleet(shop.project())[0].attention) == (1, ())
+    assert (dismiss_refusals(shop.project(), "eng-1"), fleet(shop.project())[0].attention) == (
+        1,
+        (),
+    )
 
 
 def test_two_runs_of_one_agent_are_two_owners(shop):

@@ -18,7 +18,7 @@ from satchel.actions.checkpoint import checkpoint
 from satchel.actions.pack import find_task, pack, save_request, saved_request
 from satchel.actions.receipts import list_receipts
 from satchel.actions.show import show
-from satchel.govern.claims import seal
+from satchel.govern.claims import folder_identity
 
 DATA = Path(__file__).with_name("e778c17")
 PINNED = ["BANNER_BODY", "TAX_RATE_BODY", "SHIPPING_FEE_BODY"]  # A file, a symbol and a range.
@@ -33,7 +33,7 @@ def old(repo):
     shutil.copytree(DATA / "receipts", local / "receipts")
     (local / ".gitignore").write_text("*\n")
     dump = (DATA / "journal.sql").read_text()
-    dump = dump.replace("@SEAL@", seal(repo.root)).replace("@ROOT@", str(repo.root))
+    dump = dump.replace("@SEAL@", folder_identity(repo.root)).replace("@ROOT@", str(repo.root))
     with closing(sqlite3.connect(local / "journal.sqlite")) as journal:
         journal.executescript(dump)
     return repo

@@ -5,15 +5,15 @@ import os
 from msgspec.structs import replace
 
 from satchel.actions.start import find_claim
+from satchel.govern.activity import remove_refusals
 from satchel.govern.claims import claim_of, save_claim
-from satchel.govern.grants import granted
+from satchel.govern.grants import is_granted
 from satchel.govern.guard import Objection
 from satchel.govern.scopes import resolve_scope
-from satchel.govern.trail import settle
 from satchel.govern.work import project_at
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.govern import Claim, Grant, Paths, Right, Step
+from satchel.records.govern import Activity, Claim, Grant, PathSet, Right
 from satchel.sources.secrets import redact
 
 LASTS = 3600.0
@@ -39,7 +39,7 @@ def authorize(
             "In the production lane a grant must name its target.",
             remedy="Give it as the refusal does, such as `satchel authorize remote origin`.",
         )
-    paths = Paths()
+    paths = PathSet()
     if target and kind != "remote":
         paths = resolve_scope(project_at(project, claim), [target], outside_too=True)
     journal, now = project.journal, project.now
@@ -48,9 +48,11 @@ def authorize(
         claim = _regranted(claim, Grant(kind, target, now + lasts, paths), revoke=not lasts)
         save_claim(journal, claim)
         said = redact(f"{'authorize' if lasts else 'revoke'} {kind} {target}".strip())
-        journal.append("decision", claim.task, Step(now, "approval", said, result="ok"))
-        settle(
-            journal, claim.task, lambda x: granted(claim, Objection(x.why, x.right, x.target), now)
+        journal.append("decision", claim.task, Activity(now, "approval", said, result="ok"))
+        remove_refusals(
+            journal,
+            claim.task,
+            lambda x: is_granted(claim, Objection(x.why, x.right, x.target), now),
         )
     return claim
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Bearing, Verdict
+from satchel.records.govern import Bearing, BoundaryVerdict
 from satchel.records.text import listed, one_line
 from satchel.sources.git import Git
 from satchel.sources.secrets import redact
@@ -36,7 +36,7 @@ def bearing_at(root: Path) -> Bearing:
     return _at(root, Git(root).begin_dirty(), passes=True)
 
 
-def verdict_at(root: Path, *, with_changes: bool) -> tuple[Verdict, str]:
+def verdict_at(root: Path, *, with_changes: bool) -> tuple[BoundaryVerdict, str]:
     """Return the started task's verdict and its reason, more quickly than a whole bearing.
 
     Unless `with_changes`, git only has to answer at all, and the work tree is taken as clean.

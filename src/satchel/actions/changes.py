@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from satchel.actions.handout import handout_of
 from satchel.evidence.worktree import work_tree
+from satchel.govern.activity import format_time, last_handout
 from satchel.govern.claims import claim_of
-from satchel.govern.trail import dated, last_handout
 from satchel.govern.work import baseline_of, project_at, work_of
 from satchel.graph.project import Project
 from satchel.records.govern import ChangedFile, ChangedHunk, Handout, Place
@@ -36,9 +36,15 @@ def note_sent(project: Project, packet: Packet) -> None:
 def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
     """Return the packet to compare the work with, and words that say which one it is."""
     if handout := last_handout(project.journal, task.id):
-        return handout, f"the packet given to {handout.agent}, {dated(handout.time, project.now)}"
+        return (
+            handout,
+            f"the packet given to {handout.agent}, {format_time(handout.time, project.now)}",
+        )
     if sent := project.tree.cache.load(_shelf(task), Sent):
-        return sent.handout, f"the packet that you sent, {dated(sent.handout.time, project.now)}"
+        return (
+            sent.handout,
+            f"the packet that you sent, {format_time(sent.handout.time, project.now)}",
+        )
 
     from satchel.actions.pack import draft, saved_request
 

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from satchel.actions.bearing import bearing
 from satchel.actions.start import find_claim
+from satchel.govern.activity import last_checkpoint
 from satchel.govern.claims import claim_of, save_claim
-from satchel.govern.trail import last_checkpoint
 from satchel.govern.work import changed_since_start, project_at, task_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.govern import NOTES_ONLY, Checkpoint, Phase
+from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Phase
 from satchel.records.text import counted, listed, one_line
 from satchel.sources.secrets import redact
 
@@ -38,7 +38,7 @@ def checkpoint(
     one that would say nothing new is not stored.
     """
     claim = find_claim(project, task)
-    if by_agent and claim.phase in NOTES_ONLY and phase and phase not in NOTES_ONLY:
+    if by_agent and claim.phase in NOTES_ONLY_PHASES and phase and phase not in NOTES_ONLY_PHASES:
         raise Failed(
             f"An agent may not move {claim.task} from {claim.phase} to {phase}.",
             remedy=f"Ask the user to run `satchel checkpoint {claim.task} --phase {phase}`.",

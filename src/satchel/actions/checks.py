@@ -12,10 +12,10 @@ from msgspec import Struct
 from satchel.actions.impact import impact
 from satchel.actions.project import Project
 from satchel.actions.run import run
-from satchel.evidence.configured import runnable
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs.files import full_text
 from satchel.evidence.process import Observer
+from satchel.evidence.project_check import runnable
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import Evidence
 from satchel.records.impact import TestCommand

@@ -3,7 +3,7 @@
 import os
 
 from satchel.actions.receipts import number_of
-from satchel.evidence.ledger import Ledger, label
+from satchel.evidence.ledger import Ledger, describe_run
 from satchel.evidence.receipts import evidence_numbered
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
@@ -20,9 +20,9 @@ def dismiss(project: Project, ref: str, *, reason: str) -> Evidence:
             remedy="Make the command pass, or ask the user to run this in their own terminal.",
         )
     failure = evidence_numbered(project, number_of(ref))
-    if not failure.adverse:
+    if not failure.is_failure:
         raise SatchelError(
-            f"{label(failure)} is no failure.", remedy="`satchel receipts` lists the runs."
+            f"{describe_run(failure)} is no failure.", remedy="`satchel receipts` lists the runs."
         )
     if not reason.strip():
         raise SatchelError("A dismissal needs a reason.", remedy='Add --reason "..."')

@@ -7,23 +7,23 @@ from shlex import quote
 
 from msgspec import Struct
 
-from satchel.evidence.configured import is_check, runnable
 from satchel.evidence.coverage import coverage, own_files
-from satchel.evidence.ledger import Ledger, covered, label
-from satchel.evidence.outcome_paths import path_of
+from satchel.evidence.ledger import Ledger, covered, describe_run
+from satchel.evidence.outcome_paths import outcome_path
 from satchel.evidence.outcomes import (
-    Recorded,
-    committed_for,
+    OutcomeFile,
+    files_committed,
+    files_of_other_outcomes,
+    format_outcome_file,
     hashes_of,
-    left_by_others,
-    outcome_file,
-    recorded,
+    read_outcome_file,
 )
-from satchel.evidence.verdict import Verdict, verdict_on
+from satchel.evidence.project_check import is_check, runnable
+from satchel.evidence.verdict import DoneVerdict, done_verdict
 from satchel.evidence.worktree import work_tree
+from satchel.govern.activity import last_checkpoint
 from satchel.govern.acts.programs import script_acts
 from satchel.govern.claims import claim_of
-from satchel.govern.trail import last_checkpoint
 from satchel.govern.work import release, unclaimed_changes, without_merged, work_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
@@ -37,7 +37,7 @@ from satchel.sources.trackers.satchel import marked_done
 from satchel.store.folders import locked, write_atomically
 
 
-class Finished(Struct, frozen=True):
+class DoneResult(Struct, frozen=True):
     outcome: str  # The file that was written.
     passed: Evidence | None  # The pass that the outcome names; None where a reason stood in.
     closed: bool  # Whether the card now says so.
@@ -45,7 +45,7 @@ class Finished(Struct, frozen=True):
     warnings: tuple[str, ...]  # What the evidence leaves open.
 
 
-class Standing(Struct, frozen=True):
+class DonePreview(Struct, frozen=True):
     """What `done` would go on."""
 
     passes: tuple[Evidence, ...]  # On the work tree as it is now.
@@ -53,26 +53,26 @@ class Standing(Struct, frozen=True):
     outcome: str  # A first draft, for a person to edit.
 
 
-def standing(project: Project, task: Task) -> Standing:
+def preview_done(project: Project, task: Task) -> DonePreview:
     """Weigh a task's evidence, and change nothing."""
-    verdict = verdict_on(project, task.id)
-    outcome = redact((recorded(project, task) or Recorded()).text)
+    verdict = done_verdict(project, task.id)
+    outcome = redact((read_outcome_file(project, task) or OutcomeFile()).text)
     if not outcome and (
         changed := work_tree(project).without_trackers(_changed_for(project, task))
     ):
         outcome = f"Changed {listed(sorted(set(changed)), 6)}."
-    return Standing(verdict.passes, verdict.objection, outcome)
+    return DonePreview(verdict.passes, verdict.objection, outcome)
 
 
-def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> Finished:
+def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> DoneResult:
     """Record a task's outcome. Without a reason, raise Failed unless the work tree has passed."""
-    earlier = recorded(project, task) or Recorded()
+    earlier = read_outcome_file(project, task) or OutcomeFile()
     if not earlier.replaceable:
         raise Failed(
-            f"{path_of(task)} {earlier.fault}. It has not been changed.",
+            f"{outcome_path(task)} {earlier.fault}. It has not been changed.",
             remedy="Correct or remove it, or upgrade satchel.",
         )
-    verdict, reason = verdict_on(project, task.id), reason.strip()
+    verdict, reason = done_verdict(project, task.id), reason.strip()
     if verdict.objection and not reason:
         raise Failed(
             f"{task.id} is not done: {verdict.objection}", remedy=_remedy(project, task, verdict)
@@ -86,7 +86,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
     own = own_files(project, task, _changed_for(project, task))
     history = Ledger(project.journal).history(task.id)
     dismissed = [f"`{run.command}`: {run.dismissed}" for run in history if run.dismissed]
-    record = Recorded(
+    record = OutcomeFile(
         text=outcome.strip() or earlier.text,
         commit=project.tree.git.commit() or "",
         command=passed.command if passed else "",
@@ -97,14 +97,18 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         dismissed=tuple(dict.fromkeys([*earlier.dismissed, *dismissed])),
     )
     with locked(project.root):
-        write_atomically(project.root / path_of(task), outcome_file(project, task, record))
+        write_atomically(
+            project.root / outcome_path(task), format_outcome_file(project, task, record)
+        )
         closed = task.status == "done" or (task.tracker == "satchel" and _close(project, task))
     release(project, task.id)
     warnings = tuple(_warnings(project, task, passed))
-    return Finished(path_of(task), passed, closed, "" if closed else how_to_close(task), warnings)
+    return DoneResult(
+        outcome_path(task), passed, closed, "" if closed else how_to_close(task), warnings
+    )
 
 
-def _remedy(project: Project, task: Task, verdict: Verdict) -> str:
+def _remedy(project: Project, task: Task, verdict: DoneVerdict) -> str:
     """Give the commands that would lift an objection."""
     name, failure = quote(task.id), verdict.to_run
     # The project's check is needed in any case, and its pass ends every failure.
@@ -114,7 +118,7 @@ def _remedy(project: Project, task: Task, verdict: Verdict) -> str:
     folder = os.path.relpath(project.root / (run.folder if run else ""), project.here)
     where = "" if folder == "." else f"-C {quote(folder)} "
     remedy = f"Get a pass with `satchel {where}run --task {name} -- {command}`, "
-    if failure and failure.adverse:
+    if failure and failure.is_failure:
         remedy += f'have a person dismiss it (satchel dismiss {failure.ref} --reason "..."), '
     return f'{remedy}or say why it needs none: satchel done {name} --reason "..."'
 
@@ -134,9 +138,13 @@ def _changed_for(project: Project, task: Task) -> list[str]:
             own += merged.intersection(_committed(project, task))
         return own
     dirty, loose = project.tree.git.dirty() or [], set()
-    finished_earlier = task.status == "done" and (task.path not in dirty or recorded(project, task))
+    finished_earlier = task.status == "done" and (
+        task.path not in dirty or read_outcome_file(project, task)
+    )
     if not finished_earlier:
-        loose = set(unclaimed_changes(project, dirty)) - left_by_others(project, task, dirty)
+        loose = set(unclaimed_changes(project, dirty)) - files_of_other_outcomes(
+            project, task, dirty
+        )
     return [*loose, *_committed(project, task)]
 
 
@@ -146,7 +154,7 @@ def _committed(project: Project, task: Task) -> list[str]:
         return []
     # A repository's first commit adds every file, whichever task it names.
     first = (project.tree.git.run("rev-list", "--max-parents=0", "HEAD") or b"").decode().split()
-    return committed_for(project, [commit for commit in commits if commit.id not in first])
+    return files_committed(project, [commit for commit in commits if commit.id not in first])
 
 
 def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) -> list[str]:
@@ -160,7 +168,7 @@ def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) ->
 def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator[str]:
     """With no `check` set, any command may be a task's check. Say where that is thin."""
     if passed and not is_check(passed, project.settings.check) and not _is_test(project, passed):
-        yield f"it rests on {label(passed)}, which is no test or build that satchel knows."
+        yield f"it rests on {describe_run(passed)}, which is no test or build that satchel knows."
     checkpoint = last_checkpoint(project.journal, task.id)
     for blocker in checkpoint.blockers if checkpoint else ():
         yield f"its last checkpoint still has a blocker: {blocker}"
@@ -169,7 +177,7 @@ def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator
 def _is_test(project: Project, run: Evidence) -> bool:
     """Tell whether the guard's tables know a run's command as a test or a build."""
     with suppress(ValueError, RecursionError):  # It is too big to read.
-        return any(act.deed == "check" for act in script_acts(run.command, str(project.root)))
+        return any(act.kind == "check" for act in script_acts(run.command, str(project.root)))
     return False
 
 

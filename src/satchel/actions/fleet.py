@@ -5,27 +5,27 @@ from collections.abc import Sequence
 
 from satchel.actions.bearing import bearing
 from satchel.actions.start import find_claim
+from satchel.govern.activity import refusals, remove_refusals
 from satchel.govern.claims import claim_of, overlaps
-from satchel.govern.trail import refusals, settle
 from satchel.govern.work import live_claims, project_at, task_of
 from satchel.graph.project import Project
 from satchel.packet.gather import gather
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Bearing, Claim, Flight
+from satchel.records.govern import Bearing, Claim, FleetRow
 from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.records.text import listed
 
 
-def fleet(project: Project) -> list[Flight]:
+def fleet(project: Project) -> list[FleetRow]:
     claims = live_claims(project)
-    flights = [_flight(project, claim, claims) for claim in claims]
-    return sorted(flights, key=_urgency)
+    rows = [_row(project, claim, claims) for claim in claims]
+    return sorted(rows, key=_urgency)
 
 
-def dismiss(project: Project, task: str) -> int:
+def dismiss_refusals(project: Project, task: str) -> int:
     """Take a task's refusals off the list without granting anything, and count them."""
-    return len(settle(project.journal, find_claim(project, task).task, lambda _: True))
+    return len(remove_refusals(project.journal, find_claim(project, task).task, lambda _: True))
 
 
 def task_in_flight(project: Project, name: str) -> Task:
@@ -34,7 +34,7 @@ def task_in_flight(project: Project, name: str) -> Task:
     return task_of(project, claim) if claim else project.board.get(name) or Task(name, name)
 
 
-def fleet_json(flights: Sequence[Flight]) -> list[dict[str, Sequence[str]]]:
+def fleet_json(rows: Sequence[FleetRow]) -> list[dict[str, Sequence[str]]]:
     return [
         {
             "task": each.task,
@@ -49,16 +49,16 @@ def fleet_json(flights: Sequence[Flight]) -> list[dict[str, Sequence[str]]]:
             "overlaps": each.overlaps,
             "attention": each.attention,
         }
-        for each in flights
+        for each in rows
     ]
 
 
-def _urgency(flight: Flight) -> tuple[list[bool], str]:
-    needs = (flight.overlaps, flight.refusals, flight.bearing.failing, flight.attention)
-    return [not need for need in needs], flight.task
+def _urgency(row: FleetRow) -> tuple[list[bool], str]:
+    needs = (row.overlaps, row.refusals, row.bearing.failing, row.attention)
+    return [not need for need in needs], row.task
 
 
-def _flight(project: Project, claim: Claim, claims: Sequence[Claim]) -> Flight:
+def _row(project: Project, claim: Claim, claims: Sequence[Claim]) -> FleetRow:
     shared, refused = overlaps(claim, claims), refusals(project.journal, claim.task)[::-1]
     try:
         if not os.path.isdir(claim.root):
@@ -82,4 +82,4 @@ def _flight(project: Project, claim: Claim, claims: Sequence[Claim]) -> Flight:
         attention.append(f"blocked by {listed(found.blockers, joint='; ')}")
     if found.boundary_verdict != "safe" and not attention:
         attention.append(found.reason)
-    return Flight(claim.task, claim.root, found, tuple(shared), tuple(refused), tuple(attention))
+    return FleetRow(claim.task, claim.root, found, tuple(shared), tuple(refused), tuple(attention))

@@ -7,13 +7,13 @@ from functools import cache
 from pathlib import Path
 
 from satchel.govern.acts import acts_of
-from satchel.govern.claims import all_claims, card_changed, current, rivals
+from satchel.govern.claims import all_claims, card_changed, current_claim, rival_claims
 from satchel.govern.guard import Guard, Objection
 from satchel.govern.paths import root_of
 from satchel.govern.policy import Policy
-from satchel.records.calls import Answer, Event
+from satchel.records.calls import Event, GuardAnswer
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Claim, Refusal, Verdict
+from satchel.records.govern import BoundaryVerdict, Claim, Refusal
 from satchel.records.text import one_line
 from satchel.sources.places import state_folder
 from satchel.sources.secrets import redact
@@ -23,7 +23,7 @@ MOST_EXPLAINED = 3  # Objections in one answer. The rest are counted.
 LONGEST_QUOTE = 500  # Characters.
 
 
-def check_call(event: Event) -> Answer | None:
+def check_call(event: Event) -> GuardAnswer | None:
     """Return the objection to a call, or None to leave it to the host.
 
     Where the journal cannot be read, local work goes on and no grant counts.
@@ -36,14 +36,14 @@ def check_call(event: Event) -> Answer | None:
     objections = list(guard.objections(acts))
     # A tracker may have closed one of the tasks, which ends its claim and its grants.
     if objections and any(map(card_changed, guard.claims)):
-        from satchel.govern.work import tidy_claims
+        from satchel.govern.work import end_closed_claims
         from satchel.graph.project import Project
 
         with suppress(SatchelError):
-            tidy_claims(Project(root))
+            end_closed_claims(Project(root))
         guard = _guard(root, journal)
         objections = list(guard.objections(acts))
-    objections = _standing(guard, list(dict.fromkeys(objections)))
+    objections = _not_granted(guard, list(dict.fromkeys(objections)))
     return _answer(objections, guard.claim, journal, event) if objections else None
 
 
@@ -53,18 +53,18 @@ def _guard(root: Path, journal: Journal) -> Guard:
         claims = all_claims(journal)
     except SatchelError as error:
         print(error, file=sys.stderr)
-    return Guard(root, journal.folder, Policy(root), claims, current(claims, root))
+    return Guard(root, journal.folder, Policy(root), claims, current_claim(claims, root))
 
 
-def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:
+def _not_granted(guard: Guard, objections: list[Objection]) -> list[Objection]:
     """Keep the objections that no grant lifts."""
     claim = guard.claim
     if not (objections and claim and (claim.grants or claim.remotes)):
         return objections
-    from satchel.govern.grants import granted, holds_back
+    from satchel.govern.grants import is_granted, why_suspended
 
     @cache
-    def verdict() -> tuple[Verdict, str]:
+    def verdict() -> tuple[BoundaryVerdict, str]:
         from satchel.actions.bearing import verdict_at
 
         # Unowned changes hold back only a remote act, and `git status` doubles a hook's time.
@@ -73,9 +73,9 @@ def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:
 
     standing = []
     for objection in objections:
-        if not granted(claim, objection, time.time()):
+        if not is_granted(claim, objection, time.time()):
             standing.append(objection)
-        elif reason := holds_back(objection, verdict):
+        elif reason := why_suspended(objection, verdict):
             why, remedy = f"{objection.why} {reason}", "Put that right first."
             standing.append(Objection(why, objection.right, remedy=remedy))
     return standing
@@ -83,7 +83,7 @@ def _standing(guard: Guard, objections: list[Objection]) -> list[Objection]:
 
 def _may_be_unowned(guard: Guard, claim: Claim) -> bool:
     """Tell whether any change could be unowned: none can, with no scope and a clean start."""
-    if claim.scope.names or rivals(claim, guard.claims):
+    if claim.scope.names or rival_claims(claim, guard.claims):
         return True
     from satchel.govern.work import began_clean
 
@@ -92,7 +92,7 @@ def _may_be_unowned(guard: Guard, claim: Claim) -> bool:
 
 def _answer(
     objections: list[Objection], claim: Claim | None, journal: Journal, event: Event
-) -> Answer:
+) -> GuardAnswer:
     final = [each for each in objections if not each.right]
     objections = final or objections
     explained = objections[:MOST_EXPLAINED]
@@ -103,13 +103,13 @@ def _answer(
     remedies = dict.fromkeys(_remedy(each, claim) for each in explained)
     first = objections[0]
     if claim:
-        from satchel.govern.trail import add_refusal
+        from satchel.govern.activity import add_refusal
 
         right = first.right if first.target else None
         refusal = Refusal(time.time(), why, right, _safe_to_show(first.target), event.call)
         with suppress(SatchelError):  # The answer must go out even if it cannot be noted.
             add_refusal(journal, claim.task, refusal)
-    return Answer("deny" if final else "ask", why, one_line(redact(" ".join(remedies))))
+    return GuardAnswer("deny" if final else "ask", why, one_line(redact(" ".join(remedies))))
 
 
 def _remedy(objection: Objection, claim: Claim | None) -> str:

@@ -4,11 +4,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from satchel.actions.workplace import plain_name
+from satchel.govern.activity import last_handout
 from satchel.govern.claims import claim_of
-from satchel.govern.trail import last_handout
 from satchel.graph.project import Project
 from satchel.records.errors import Failed
-from satchel.records.govern import Handed, Handout
+from satchel.records.govern import Handout, HandoutItem
 from satchel.records.packet import DETAILS, Packet
 from satchel.store.folders import replacing, write_atomically
 
@@ -38,7 +38,7 @@ def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Hando
         of = item.candidate
         loaded_by_agent = of.kind == "rule" and of.most == "pointer"
         quoted = item.detail in ("whole", "excerpt") or loaded_by_agent
-        files[of.path] = Handed(of.path, item.why_out or item.detail, quoted)
+        files[of.path] = HandoutItem(of.path, item.why_out or item.detail, quoted)
     return Handout(time, agent, packet.text, tuple(x for x in files.values() if x.path), file)
 
 

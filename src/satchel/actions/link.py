@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 
-class Edit(Struct, frozen=True):
+class LinkEdit(Struct, frozen=True):
     """One ref under one key of a task's table."""
 
     task: str
@@ -31,13 +31,13 @@ class Edit(Struct, frozen=True):
         return spelled(("tasks", self.task, self.key), [self.ref]).rstrip()
 
 
-def plan_link(project: Project, task: Task, ref: str) -> Edit:
+def plan_link(project: Project, task: Task, ref: str) -> LinkEdit:
     """Return what `link` would add. A link that would lead nowhere is refused."""
     target = resolve(project, ref)[0]
     if target.task and target.ref == target.task.id and project.board.get(target.ref):
         if target.task.id == task.id:
             raise SatchelError(f"{task.id} cannot depend on itself.", remedy="Name another task.")
-        return Edit(task.id, "depends_on", target.ref)
+        return LinkEdit(task.id, "depends_on", target.ref)
     if not target.path:
         raise SatchelError(f"{ref} cannot be linked.", remedy="Link a task, a note or a file.")
     own = is_trackers_own(project, task, target.path)
@@ -46,21 +46,21 @@ def plan_link(project: Project, task: Task, ref: str) -> Edit:
             f"A packet would never hold {target.ref}: {cause}.", remedy="Link another file."
         )
     is_note = is_markdown(target.group or target.path)
-    return Edit(task.id, "notes" if is_note else "files", target.group or target.ref)
+    return LinkEdit(task.id, "notes" if is_note else "files", target.group or target.ref)
 
 
-def link(project: Project, task: Task, ref: str) -> Edit:
+def link(project: Project, task: Task, ref: str) -> LinkEdit:
     """Declare that a task depends on another, or has a note or files in its scope."""
     edit = plan_link(project, task, ref)
     _write(project, task, edit, wanted=True)
     return edit
 
 
-def unlink(project: Project, task: Task, ref: str) -> Edit:
+def unlink(project: Project, task: Task, ref: str) -> LinkEdit:
     """Remove a declared link, even one that no longer leads anywhere."""
     wanted = _spellings(project, ref)
     found = [
-        Edit(task.id, key, written)
+        LinkEdit(task.id, key, written)
         for name, entry in load_links(project.tree).tasks.items()
         if _is_task(project, task, name)
         for key in KEYS
@@ -79,7 +79,7 @@ def unlink(project: Project, task: Task, ref: str) -> Edit:
     return found[0]
 
 
-def _write(project: Project, task: Task, edit: Edit, *, wanted: bool) -> None:
+def _write(project: Project, task: Task, edit: LinkEdit, *, wanted: bool) -> None:
     edit_links(
         project.tree,
         lambda name: _is_task(project, task, name),

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from satchel.actions.project import open_project
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import CHUNK, chunks_of
-from satchel.evidence.receipts import opening
+from satchel.evidence.receipts import run_heading
 from satchel.evidence.reported import reported_failure
 from satchel.records import limits
 from satchel.records.errors import Cause, OverBudget, Unreadable
@@ -43,7 +43,7 @@ def excerpt(
             copy.seek(0)
             return excerpt(copy, name, command=command, exit=exit, budget=budget)
     status, failed = _ending(file, command, exit)
-    head = opening(redact(command), status) if command else status
+    head = run_heading(redact(command), status) if command else status
     tail = f"Full output: {one_line(redact(name), 200)}\n" if name else ""
     frame = len(head) + len(tail) + 2
     if budget < frame + LEAST:

@@ -9,20 +9,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from satchel.govern import trail
-from satchel.govern.claims import all_claims, current
-from satchel.govern.paths import UNKNOWN, real, root_of
+from satchel.govern import activity
+from satchel.govern.claims import all_claims, current_claim
+from satchel.govern.paths import UNKNOWN, resolve_links, root_of
 from satchel.records.calls import Act, Event
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import REPORTS_FAILURE
-from satchel.records.govern import Session, Step
+from satchel.records.govern import Activity, AgentSession
 from satchel.records.text import listed, one_line
 from satchel.sources.paths import relative
 from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
 
-ECHO = 3.0  # Seconds within which the same event again is a second copy of the hook.
+DUPLICATE_WITHIN = 3.0  # Seconds within which the same event again is a second copy of the hook.
 MOST_PATHS = 200
 MOST_TOLD = 200
 SUCCESS = ("ok", "exit 0")  # As hosts word it.
@@ -34,7 +34,7 @@ def observe(event: Event) -> str:
     journal = Journal(state_folder(root))
     if event.moment == "start":
         return _greet(event, root, journal) if find_root(root) else ""
-    if not (claim := current(all_claims(journal), root)):
+    if not (claim := current_claim(all_claims(journal), root)):
         return ""
     if event.moment == "after":
         return _after(event, root, journal, claim.task)
@@ -49,21 +49,21 @@ def _before_compaction(event: Event, root: Path, journal: Journal, task: str) ->
             return
         if session.compactions is not None:
             session = replace(session, compactions=session.compactions + 1, tokens=None)
-        trail.save_session(journal, task, replace(session, unsaved=False))
-    if event.compacts or session.unsaved or not trail.last_checkpoint(journal, task):
+        activity.save_session(journal, task, replace(session, unsaved=False))
+    if event.compacts or session.unsaved or not activity.last_checkpoint(journal, task):
         from satchel.actions.checkpoint import checkpoint
         from satchel.graph.project import Project
 
         checkpoint(Project(root), task, automatic=True)
 
 
-def _session(event: Event, journal: Journal, task: str) -> Session | None:
+def _session(event: Event, journal: Journal, task: str) -> AgentSession | None:
     """Bring the task's session up to this event; None if the event has been seen already."""
-    now, last = time.time(), trail.session_of(journal, task)
-    session = last or Session(event.host, event.session)
+    now, last = time.time(), activity.session_of(journal, task)
+    session = last or AgentSession(event.host, event.session)
     if (session.host, session.id) != (event.host, event.session):
-        session = Session(event.host, event.session, edited=session.edited)
-    if session.last_event == event.checksum and 0 <= now - session.seen < ECHO:
+        session = AgentSession(event.host, event.session, edited=session.edited)
+    if session.last_event == event.checksum and 0 <= now - session.seen < DUPLICATE_WITHIN:
         return None
     return replace(
         session,
@@ -87,7 +87,7 @@ def _greet(event: Event, root: Path, journal: Journal) -> str:
     with suppress(SatchelError), journal.transaction():  # A read-only journal stops no bearing.
         if not (session := _session(event, journal, found.task or "")):
             return ""
-        trail.save_session(journal, found.task or "", replace(session, told=()))
+        activity.save_session(journal, found.task or "", replace(session, told=()))
         found = replace(found, pressure=session.pressure)
     return bearing_text(found)
 
@@ -97,12 +97,12 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     from satchel.govern.acts import acts_of
 
     acts = [] if event.result == "failed" and not event.command else acts_of(event)
-    wrote = _paths(acts, ("write", "delete", "sweep", "revert"), root)
+    wrote = _paths(acts, ("write", "delete", "bulk_delete", "revert"), root)
     # `satchel run` has made its own, better record.
-    deeds = {act.deed for act in acts}
-    is_check = "check" in deeds and "recorded" not in deeds
+    kinds = {act.kind for act in acts}
+    is_check = "check" in kinds and "recorded" not in kinds
     result = _result(event) if is_check else event.result
-    step = Step(
+    step = Activity(
         time.time(),
         event.tool,
         one_line(redact(event.command), 300),
@@ -115,21 +115,25 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
         if not (session := _session(event, journal, task)):
             return ""
         journal.append("decision" if is_check else "routine", task, step)
-        for refusal in trail.settle(journal, task, lambda x: bool(x.call) and x.call == event.call):
-            journal.append("decision", task, Step(step.time, "approval", refusal.why, result="ok"))
+        for refusal in activity.remove_refusals(
+            journal, task, lambda x: bool(x.call) and x.call == event.call
+        ):
+            journal.append(
+                "decision", task, Activity(step.time, "approval", refusal.why, result="ok")
+            )
         told, advice = _advice(root, journal, task, wrote, session.told) if wrote else ((), "")
         session = replace(
             session,
             told=(*session.told, *told)[-MOST_TOLD:],
             edited=step.time if wrote else session.edited,
-            unsaved=session.unsaved or bool(wrote) or "recorded" in deeds,
+            unsaved=session.unsaved or bool(wrote) or "recorded" in kinds,
         )
-        trail.save_session(journal, task, session)
+        activity.save_session(journal, task, session)
     return advice
 
 
-def _paths(acts: Sequence[Act], deeds: Sequence[str], root: Path) -> tuple[str, ...]:
-    names = (relative(real(act.target), root) for act in acts if act.deed in deeds)
+def _paths(acts: Sequence[Act], kinds: Sequence[str], root: Path) -> tuple[str, ...]:
+    names = (relative(resolve_links(act.target), root) for act in acts if act.kind in kinds)
     plain = (name for name in names if name and name.isprintable() and UNKNOWN not in name)
     return tuple(dict.fromkeys(plain))[:MOST_PATHS]
 
@@ -157,7 +161,7 @@ def _advice(
 ) -> tuple[Sequence[str], str]:
     """Name the evidence that an edit made stale and the tests to run, unless already named."""
     from satchel.evidence.ledger import Ledger
-    from satchel.govern.advice import nearest_tests
+    from satchel.govern.nearest_tests import nearest_tests
 
     ledger = Ledger(journal)
     covering = {each.ref: each for path in wrote[:10] for each in ledger.covering(task, path)}

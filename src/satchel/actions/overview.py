@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
-from satchel.actions.tasks import Row, find_task, list_tasks
-from satchel.actions.trackers import Copy
-from satchel.evidence.outcome_paths import path_of
+from satchel.actions.tasks import TaskRow, find_task, list_tasks
+from satchel.actions.trackers import TrackerCopy
+from satchel.evidence.outcome_paths import outcome_path
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
 from satchel.graph.refs import PASTED, task_named
 from satchel.records.errors import SatchelError
@@ -16,7 +16,7 @@ from satchel.records.packet import Packet, Tier
 from satchel.records.tasks import Problem, Task
 from satchel.sources.secrets import redact
 
-__all__ = ["Branch", "Layers", "Node", "Row"]
+__all__ = ["Branch", "Layers", "Node", "TaskRow"]
 
 STATES = ("doing", "ready", "blocked", "done", "cancelled")
 WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
@@ -27,11 +27,11 @@ LONGEST_CARD = 20_000  # Characters that are shown of one.
 class Overview(Struct, frozen=True):
     """Every task, those that can be worked on first."""
 
-    listed: tuple[Row, ...]
-    rows: dict[str, Row]  # By id; of two records with one id, the first.
+    listed: tuple[TaskRow, ...]
+    rows: dict[str, TaskRow]  # By id; of two records with one id, the first.
     problems: tuple[Problem, ...] = ()
     elsewhere: str = ""  # For a project with no tasks: which of its packages have some.
-    copies: tuple[Copy, ...] = ()  # Of the trackers whose tasks were fetched.
+    copies: tuple[TrackerCopy, ...] = ()  # Of the trackers whose tasks were fetched.
 
 
 def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
@@ -41,19 +41,19 @@ def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
     first = [row for row in own if row.ready]
     rest = [*(row for row in own if not row.ready), *listing.tasks]
     listed = (*first, *sorted(rest, key=lambda row: STATES.index(row.state)))
-    rows: dict[str, Row] = {}
+    rows: dict[str, TaskRow] = {}
     for row in listed:
         rows.setdefault(row.id, row)
     elsewhere = "" if listed else packages_hint(packages_of(project))
     return Overview(listed, rows, listing.problems, elsewhere, listing.copies)
 
 
-def loose_rows(project: Project, tasks: Sequence[Task]) -> tuple[Row, ...]:
+def loose_rows(project: Project, tasks: Sequence[Task]) -> tuple[TaskRow, ...]:
     """List tasks that no tracker holds. Nothing else could close one, so its outcome does."""
     rows = []
     for task in tasks:
-        finished = task.tracker == "text" and project.tree.is_file(path_of(task))
-        row = Row(
+        finished = task.tracker == "text" and project.tree.is_file(outcome_path(task))
+        row = TaskRow(
             id=task.id,
             title=redact(task.title),
             status="done" if finished else task.status,

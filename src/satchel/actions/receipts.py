@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from satchel.evidence.freshness import moment
+from satchel.evidence.freshness import iso_time
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.receipts import evidence_numbered
 from satchel.graph.project import Project
@@ -31,7 +31,7 @@ def list_receipts(
     if refs:
         runs = [evidence_numbered(project, number_of(ref)) for ref in refs]
     else:
-        runs = sorted([*ledger.forgotten(), *ledger.history()], key=lambda run: run.number)
+        runs = sorted([*ledger.orphans(), *ledger.history()], key=lambda run: run.number)
     receipts = []
     for each in runs:
         old_enough = not older_than or each.time <= project.now - older_than
@@ -61,7 +61,7 @@ def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Recei
 
 def unattributed(project: Project) -> int:
     """Count the receipts of an earlier journal. Nothing says which task they belong to."""
-    return len(Ledger(project.journal).forgotten())
+    return len(Ledger(project.journal).orphans())
 
 
 def summary(evidence: Evidence) -> dict[str, object]:
@@ -73,7 +73,7 @@ def summary(evidence: Evidence) -> dict[str, object]:
         "result": evidence.result,
         "exit": evidence.exit,
         "commit": evidence.state.commit or None,
-        "time": moment(evidence.time),
+        "time": iso_time(evidence.time),
         "excerpt": evidence.excerpt.text,
         "reported": evidence.reported or None,
         "dismissed": evidence.dismissed or None,

@@ -7,13 +7,13 @@ from satchel.actions.changes import changes, packet_given
 from satchel.actions.link import link
 from satchel.actions.tasks import find_task
 from satchel.evidence.outcome_paths import FOLDER
+from satchel.govern.activity import activities, last_checkpoint, last_handout, reported_checks
 from satchel.govern.claims import all_claims, claim_among, may_write
-from satchel.govern.trail import last_checkpoint, last_handout, reported_checks, steps
-from satchel.govern.work import Work, project_at, started_task, work_of
+from satchel.govern.work import TaskWork, project_at, started_task, work_of
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
-from satchel.records.govern import ChangedFile, Gap, Review, Step
+from satchel.records.govern import Activity, ChangedFile, Review, ReviewGap
 from satchel.records.tasks import Task
 
 
@@ -24,7 +24,7 @@ def review(project: Project, task: Task) -> Review:
     there = project_at(project, claim) if claim else project
     handout, basis = packet_given(project, task)
     changed = tuple(changes(project, task, handout))
-    trail = [*steps(journal, "routine", task.id), *steps(journal, "decision", task.id)]
+    trail = [*activities(journal, "routine", task.id), *activities(journal, "decision", task.id)]
     work = work_of(project, task.id)
     uses = _uses(there, task, trail, work, changed)
     new = work.made if work else [each.path for each in changed if each.is_new]
@@ -42,7 +42,7 @@ def review(project: Project, task: Task) -> Review:
         unannounced = use == "changed" and (outside or path not in declared)
         if unannounced or path not in no_surprise:
             linkable = path not in linked and project.tree.is_file(path)  # Not only in a worktree.
-            gaps.append(Gap(path, use, fates.get(path, "missing"), linkable, outside))
+            gaps.append(ReviewGap(path, use, fates.get(path, "missing"), linkable, outside))
     gaps.sort(key=lambda gap: (gap.path in no_surprise, gap.use, gap.path))
     checks = [each.partition("\n")[0] for each in reported_checks(journal, task.id, 10)]
     covered = tuple(path for path in uses if path in quoted)
@@ -79,8 +79,8 @@ def handed_text(project: Project, task: Task) -> str:
 def _uses(
     project: Project,
     task: Task,
-    trail: Sequence[Step],
-    work: Work | None,
+    trail: Sequence[Activity],
+    work: TaskWork | None,
     diff: Sequence[ChangedFile],
 ) -> dict[str, Literal["changed", "read"]]:
     """Say what the agent did with each file that a link could bring into a packet."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from satchel.evidence.checks import program_of, run_check
-from satchel.evidence.coverage import chosen, coverage, own_files
+from satchel.evidence.checks import find_program, run_check
+from satchel.evidence.coverage import coverage, explicit_coverage, own_files
 from satchel.evidence.process import Observer
 from satchel.evidence.receipts import report
 from satchel.govern.claims import claim_of
@@ -29,11 +29,15 @@ def run(
     """Run a command for a task, by default the started one. `expires` is in seconds."""
     if not argv:
         raise SatchelError("No command was given.", remedy="Put it last: satchel run -- pytest")
-    program_of(project, argv[0])
+    find_program(project, argv[0])
     if project.stamps_taken():  # The files may have changed since it looked at them.
         project = project.again()
     task = task or started_task(project)
-    paths = chosen(project, covers) if covers else coverage(project, worked_on(project, task), argv)
+    paths = (
+        explicit_coverage(project, covers)
+        if covers
+        else coverage(project, worked_on(project, task), argv)
+    )
     name = task.id if task else ""
     return run_check(
         project, name, argv, paths, expires=expires, routine=routine, observer=observer
@@ -46,5 +50,5 @@ def worked_on(project: Project, task: Task | None) -> list[str]:
         return []
     changed = changed_since_start(project, task.id)
     if (claim := claim_of(project.journal, task.id)) and claim.scope.names:
-        changed = [*changed, *filter(claim.scope.holds, project.tree.paths)]
+        changed = [*changed, *filter(claim.scope.matches, project.tree.paths)]
     return own_files(project, task, changed)

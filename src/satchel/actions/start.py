@@ -7,23 +7,23 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.govern.advice import prepare_nearest_tests
 from satchel.govern.claims import (
     all_claims,
     claim_among,
     claim_of,
-    current,
+    current_claim,
     describe_scope,
+    folder_identity,
     overlaps,
     save_claim,
-    seal,
 )
+from satchel.govern.nearest_tests import prepare_nearest_tests
 from satchel.govern.policy import Policy
-from satchel.govern.scopes import resolve_scope, unmatched
-from satchel.govern.work import baseline_now, live_claims, release, tidy_claims
+from satchel.govern.scopes import missing_paths, resolve_scope
+from satchel.govern.work import baseline_now, end_closed_claims, live_claims, release
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.govern import Claim, Lane, Paths, Phase
+from satchel.records.govern import Claim, Lane, PathSet, Phase
 from satchel.records.tasks import Task
 from satchel.records.text import listed, one_line
 from satchel.sources.secrets import redact
@@ -59,12 +59,12 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
     terms = terms or Terms()
     scope = check_terms(project, task, terms)
     baseline = baseline_now(project, task)
-    tidy_claims(project)
+    end_closed_claims(project)
     with project.journal.transaction():
         claims = all_claims(project.journal)
-        claim = _held(project, task, one_line(terms.owner, 80))
+        claim = _claim_to_resume(project, task, one_line(terms.owner, 80))
         if not claim:
-            owner = one_line(terms.owner, 80) or _free_name(agent, claims)
+            owner = one_line(terms.owner, 80) or _default_owner(agent, claims)
             claim = Claim(
                 task.id, one_line(redact(task.title)), owner, str(project.root), project.now
             )
@@ -79,13 +79,13 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
             remotes=project.access.remotes if terms.lane else claim.remotes,
             card=card,
             card_stamp=stamp(card),
-            seal=seal(project.root),
+            seal=folder_identity(project.root),
             resumed=project.now,
         )
         save_claim(project.journal, claim)
     Policy(project.root)
     prepare_nearest_tests(project, task.id)
-    warnings = [f"{name} does not exist yet." for name in unmatched(project, scope)]
+    warnings = [f"{name} does not exist yet." for name in missing_paths(project, scope)]
     warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
     if waits := project.board.waits_for(task):
         warnings.append(f"{task.id} waits for {listed(waits, 5)}.")
@@ -94,7 +94,7 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
     return Started(claim, describe_scope(claim, claims), tuple(warnings))
 
 
-def check_terms(project: Project, task: Task, terms: Terms) -> Paths:
+def check_terms(project: Project, task: Task, terms: Terms) -> PathSet:
     """Refuse what could not be started anywhere, and return the scope."""
     if task.finished:
         raise Failed(f"{task.id} is {task.status}.", remedy="Reopen it in its tracker first.")
@@ -104,7 +104,7 @@ def check_terms(project: Project, task: Task, terms: Terms) -> Paths:
 def scope_in_words(project: Project, task: Task, terms: Terms, agent: str) -> str:
     """Say what `start` would let an agent write, or refuse as it would."""
     scope, claims = check_terms(project, task, terms), live_claims(project)
-    owner = terms.owner or _free_name(agent, claims)
+    owner = terms.owner or _default_owner(agent, claims)
     new = Claim(task.id, task.title, owner, str(project.root), project.now)
     claim = claim_among(claims, task.id) or new
     return describe_scope(replace(claim, scope=scope if terms.scope else claim.scope), claims)
@@ -121,7 +121,7 @@ def find_claim(project: Project, name: str | None = None) -> Claim:
     """Return the claim on a named task, else the one that this worktree is working on."""
     claims = live_claims(project)
     if name is None:
-        claim = current(claims, project.root)
+        claim = current_claim(claims, project.root)
     else:
         task = project.board.find(name)
         wanted = (task.id if task else name).casefold()
@@ -135,7 +135,7 @@ def find_claim(project: Project, name: str | None = None) -> Claim:
     return claim
 
 
-def _held(project: Project, task: Task, owner: str) -> Claim | None:
+def _claim_to_resume(project: Project, task: Task, owner: str) -> Claim | None:
     """Return the claim to carry on with; refuse to take one that is someone else's."""
     claim = claim_of(project.journal, task.id)
     if not claim or not os.path.isdir(claim.root):
@@ -148,7 +148,7 @@ def _held(project: Project, task: Task, owner: str) -> Claim | None:
     return claim
 
 
-def _free_name(agent: str, claims: Sequence[Claim]) -> str:
+def _default_owner(agent: str, claims: Sequence[Claim]) -> str:
     """Name the owner. Two runs of one agent are two owners, or neither's scope would count."""
     if not agent:
         try:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec import Struct
 
-from satchel.actions.trackers import Copy, copies
+from satchel.actions.trackers import TrackerCopy, copies
 from satchel.evidence.outcome_paths import FOLDER as OUTCOMES
-from satchel.evidence.outcome_paths import path_of
+from satchel.evidence.outcome_paths import outcome_path
 from satchel.records import limits
 from satchel.records.errors import SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 DIGITS = lazy_pattern(r"\d{1,12}")
 
 
-class Row(Struct, frozen=True):
+class TaskRow(Struct, frozen=True):
     """A task as a list shows it: redacted, and with its readiness."""
 
     id: str
@@ -56,14 +56,14 @@ class Row(Struct, frozen=True):
         return "ready" if self.ready else "blocked"
 
 
-class Listing(Struct, frozen=True):
-    tasks: tuple[Row, ...]
+class TaskList(Struct, frozen=True):
+    tasks: tuple[TaskRow, ...]
     problems: tuple[Problem, ...]
-    copies: tuple[Copy, ...] = ()  # Of live trackers, each with its age.
+    copies: tuple[TrackerCopy, ...] = ()  # Of live trackers, each with its age.
     packages: tuple[str, ...] = ()  # Folders with their own tasks, where those were looked for.
 
 
-def list_tasks(project: Project) -> Listing:
+def list_tasks(project: Project) -> TaskList:
     """List every task, finished ones too: by priority, and then in the natural order of ids."""
     board = project.board
     tasks = sorted(board.tasks, key=_place_in_list)
@@ -76,7 +76,7 @@ def list_tasks(project: Project) -> Listing:
     rows = []
     for task, (waits, parked) in zip(tasks, holds, strict=True):
         rows.append(
-            Row(
+            TaskRow(
                 id=task.id,
                 title=task.title,
                 status=task.status,
@@ -94,14 +94,16 @@ def list_tasks(project: Project) -> Listing:
                 type=task.kind or None,
                 labels=task.labels,
                 unblocks=tuple(unblocks.get(task.id, ())),
-                awaits_closing=bool(outcomes and not task.finished and path_of(task) in outcomes),
+                awaits_closing=bool(
+                    outcomes and not task.finished and outcome_path(task) in outcomes
+                ),
             )
         )
     problems = shown_problems([*project.setting_problems, *board.problems])
-    return Listing(tuple(rows), problems, copies(project))
+    return TaskList(tuple(rows), problems, copies(project))
 
 
-def unblocked_by(project: Project, task: Task) -> list[Row]:
+def unblocked_by(project: Project, task: Task) -> list[TaskRow]:
     """List the open tasks that come after a task, and that wait for no other."""
     return [
         row

@@ -25,10 +25,19 @@ from satchel.sources.trackers.copies import copy_file, read_header, write_copy
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-__all__ = ["Copy", "Offer", "close", "close_command", "copies", "fetch", "forget", "offers"]
+__all__ = [
+    "TrackerCopy",
+    "TrackerOffer",
+    "close",
+    "close_command",
+    "copies",
+    "fetch",
+    "forget",
+    "offers",
+]
 
 
-class Offer(Struct, frozen=True):
+class TrackerOffer(Struct, frozen=True):
     """A tracker that the project seems to use, and whose tasks can be fetched."""
 
     tracker: str  # As `fetch` takes it.
@@ -41,7 +50,7 @@ class Offer(Struct, frozen=True):
         return f"{offer}." if self.installed else f"{offer}, once that is installed."
 
 
-class Copy(Struct, frozen=True):
+class TrackerCopy(Struct, frozen=True):
     """The local copy of a tracker's tasks."""
 
     tracker: str
@@ -53,18 +62,18 @@ class Copy(Struct, frozen=True):
         return f"Fetched from {self.title} {self.age}; `satchel fetch` refreshes the copy."
 
 
-def offers(project: Project) -> tuple[Offer, ...]:
+def offers(project: Project) -> tuple[TrackerOffer, ...]:
     """List the trackers that could be fetched, the likeliest first. None of them is run."""
     from satchel.sources.live import live_tracker
 
     return tuple(
-        Offer(name, tracker.title, tracker.program, bool(installed(tracker.program)))
+        TrackerOffer(name, tracker.title, tracker.program, bool(installed(tracker.program)))
         for name, tracker in LIVE.items()
         if live_tracker(name).is_used(project.root)
     )
 
 
-def copies(project: Project) -> tuple[Copy, ...]:
+def copies(project: Project) -> tuple[TrackerCopy, ...]:
     """List the copies that are kept. A damaged one is among the board's problems instead."""
     found = []
     for name, tracker in LIVE.items():
@@ -72,7 +81,7 @@ def copies(project: Project) -> tuple[Copy, ...]:
             fetched = read_header(copy_file(project.root, name), name).fetched
             age = project.now - fetched
             spelled = f"{spelled_roughly(max(age, 0))} ago" if age > -60 else "at an unknown time"
-            found.append(Copy(name, tracker.title, fetched, spelled))
+            found.append(TrackerCopy(name, tracker.title, fetched, spelled))
     return tuple(found)
 
 

@@ -14,7 +14,7 @@ from threading import Thread
 
 from satchel.agents.hosts import host_named
 from satchel.agents.hosts.common import Host, Json
-from satchel.records.calls import Answer
+from satchel.records.calls import GuardAnswer
 
 USAGE = "usage: satchel hook HOST < EVENT"
 MOST_BYTES = 64_000_000
@@ -58,7 +58,7 @@ def _unknown(host: Host, data: bytes, cause: str) -> Json | None:
     name = found[1].decode() if found else ""
     if host.events.get(name) == "before":
         remedy = "Try it in smaller steps, or ask the user to do it."
-        return host.refusal(Answer("ask", f"What this call does is unknown: {cause}.", remedy))
+        return host.refusal(GuardAnswer("ask", f"What this call does is unknown: {cause}.", remedy))
     if host.events.get(name) == "start":
         return _context(host, name, f"satchel bearing\nboundary_verdict: unknown ({cause})")
     return None

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec.structs import replace
 
-from satchel.evidence.configured import is_check
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.logs import filter_log
 from satchel.evidence.logs.files import chunks_of
 from satchel.evidence.process import Observer, execute
+from satchel.evidence.project_check import is_check
 from satchel.evidence.reported import hides_result, reported_failure
-from satchel.evidence.worktree import WorkTree, combined, work_tree
+from satchel.evidence.worktree import WorkTree, combined_digest, work_tree
 from satchel.index.kinds import is_source
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.evidence import AROUND, Evidence, Excerpt, State
+from satchel.records.evidence import OUTSIDE_PROJECT, Evidence, Excerpt, TreeState
 from satchel.records.text import is_plain, printable
 from satchel.sources.secrets import redact
 
@@ -29,7 +29,17 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 # These only look, so their success says nothing about the work.
-LOOKS = ("ls", "pwd", "tree", "which", "date", "git status", "git log", "git show", "git branch")
+READ_ONLY_COMMANDS = (
+    "ls",
+    "pwd",
+    "tree",
+    "which",
+    "date",
+    "git status",
+    "git log",
+    "git show",
+    "git branch",
+)
 ROOM_FOR_RESULT = 256_000  # Bytes.
 
 
@@ -37,7 +47,7 @@ class NoSuchCommand(SatchelError):
     exit_code = 127
 
 
-def program_of(project: Project, name: str) -> str:
+def find_program(project: Project, name: str) -> str:
     """Return the file that a command's first word runs. A typing slip is not evidence."""
     wanted = os.path.join(project.here, name) if os.path.dirname(name) else name
     if found := shutil.which(wanted):
@@ -67,8 +77,8 @@ def run_check(
     # `--covers` may name files that are otherwise no part of the work tree, such as ignored ones.
     extra = worktree.digests(x for x in covers if x not in before and not x.endswith("/"))
 
-    def state_of(digests: dict[str, str]) -> State:
-        return ledger.keep(commit, combined(digests), covers, extra | digests)
+    def state_of(digests: dict[str, str]) -> TreeState:
+        return ledger.store_tree(commit, combined_digest(digests), covers, extra | digests)
 
     started = Evidence(
         task,
@@ -79,10 +89,10 @@ def run_check(
         folder=redact("/".join(project.here.relative_to(project.root).parts)),
         worktree=printable(str(project.root)),
         expires=None if expires is None else project.now + expires,
-        routine=routine or any(f"{command} ".startswith(f"{each} ") for each in LOOKS),
+        routine=routine or any(f"{command} ".startswith(f"{each} ") for each in READ_ONLY_COMMANDS),
     )
     # Windows finds `npm.cmd` only by its full name; elsewhere a program may read its own name.
-    argv = [program_of(project, argv[0]), *argv[1:]] if os.name == "nt" else argv
+    argv = [find_program(project, argv[0]), *argv[1:]] if os.name == "nt" else argv
     with ledger.running(started) as evidence:
         receipt = ledger.receipt(evidence.number)
         try:
@@ -94,7 +104,7 @@ def run_check(
             ) from error
         evidence = replace(evidence, result=ending.result, exit=ending.exit)
         evidence = _with_output(evidence, receipt, ending.lost)
-        if (tested := _tested(project, before)) != before:
+        if (tested := _digests_after_run(project, before)) != before:
             evidence = replace(evidence, state=state_of(tested))
         ledger.finish(evidence, is_check=is_check(evidence, project.settings.check))
     return evidence
@@ -105,9 +115,9 @@ def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
     try:
         with receipt.open("rb") as file:
             if evidence.result == "passed" and not evidence.routine:
-                evidence = _doubted(evidence, file)
+                evidence = _verified_by_output(evidence, file)
                 file.seek(0)
-            excerpt = filter_log(chunks_of(file), failed=evidence.adverse)
+            excerpt = filter_log(chunks_of(file), failed=evidence.is_failure)
     except OSError as error:  # The command may have cleaned it away.
         excerpt = Excerpt(f"[The output is lost: {error.strerror}.]")
     if lost:
@@ -117,7 +127,7 @@ def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
     return replace(evidence, excerpt=excerpt)
 
 
-def _doubted(passed: Evidence, output: BinaryIO) -> Evidence:
+def _verified_by_output(passed: Evidence, output: BinaryIO) -> Evidence:
     """Take back a pass where the exit status of 0 was not that of the tests."""
     if line := reported_failure(passed.command, chunks_of(output)):
         return replace(passed, result="failed", reported=line)
@@ -127,7 +137,7 @@ def _doubted(passed: Evidence, output: BinaryIO) -> Evidence:
     return passed
 
 
-def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
+def _digests_after_run(project: Project, before: dict[str, str]) -> dict[str, str]:
     """Return the work tree that a result speaks for, once the command has ended.
 
     What the command wrote, such as a report, counts as it is now. Code that changed meanwhile
@@ -147,5 +157,5 @@ def _tested(project: Project, before: dict[str, str]) -> dict[str, str]:
     return after | {
         path: digest
         for path, digest in before.items()
-        if path in tracked or is_source(path) or path.startswith(AROUND)
+        if path in tracked or is_source(path) or path.startswith(OUTSIDE_PROJECT)
     }

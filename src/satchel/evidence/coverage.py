@@ -17,7 +17,7 @@ from satchel.graph.refs import resolve
 from satchel.graph.scope import scope_of
 from satchel.index.kinds import is_parsed, is_test_file
 from satchel.records.errors import SatchelError
-from satchel.records.evidence import AROUND, EVERYTHING, INPUTS
+from satchel.records.evidence import EVERYTHING, INPUTS, OUTSIDE_PROJECT
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.globs import is_glob, matcher
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 WORD_BREAK = r"""[\s=;&|()<>,"']+"""
 MOST_WORDS = 20_000
 # In `make test` or `npm run build`, the word is a verb even where a folder has that name.
-VERB_TAKERS = frozenset(
+TAKE_SUBCOMMANDS = frozenset(
     {"make", "npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mvn", "mvnw", "gradle"}
     | {"gradlew", "dotnet", "just", "rake", "mix", "swift", "manage.py", "run", "-e", "-s"}
 )
@@ -55,12 +55,12 @@ def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> 
     Where that is nothing, return everything.
     """
     worktree = work_tree(project)
-    named = worktree.without_trackers(_named(project, argv[1:]))
+    named = worktree.without_trackers(_paths_in_command(project, argv[1:]))
     # A script or a settings file can run anything, as in `sh test.sh`, so alone it narrows nothing.
     narrowing = [path for path in named if path.endswith("/") or not is_input(path)]
     if EVERYTHING in named or not worktree.has_any([*own, *narrowing]):
         return [EVERYTHING, *_ignored_inputs(project)]
-    covers = {*own, *named, *_named(project, argv[:1])}
+    covers = {*own, *named, *_paths_in_command(project, argv[:1])}
     files = covered(list(covers), worktree.paths)
     if _imports_by_computed_name(project, files):
         return [EVERYTHING, *_ignored_inputs(project)]
@@ -70,11 +70,11 @@ def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> 
     if argv and not narrowing:
         covers |= _tests_of(project, files)
     if worktree.around:  # Imports are not followed out of the project.
-        covers.add(AROUND)
+        covers.add(OUTSIDE_PROJECT)
     return sorted({*covers, INPUTS, *_repositories(project), *_ignored_inputs(project)})
 
 
-def chosen(project: Project, refs: Iterable[str]) -> list[str]:
+def explicit_coverage(project: Project, refs: Iterable[str]) -> list[str]:
     """Return exactly what `--covers` names."""
     names = set()
     for ref in refs:
@@ -157,12 +157,12 @@ def _ignored_inputs(project: Project) -> list[str]:
     return sorted(found)
 
 
-def _named(project: Project, argv: Sequence[str]) -> Iterator[str]:
+def _paths_in_command(project: Project, argv: Sequence[str]) -> Iterator[str]:
     """Yield the files and folders that a command's words name, those inside `sh -c` too."""
     words = (word for each in argv for word in (each, *re.split(WORD_BREAK, each)) if word)
     distinct = [word for word, _ in groupby(words)][:MOST_WORDS]
     for before, word in pairwise(["", *distinct]):
-        if not (word.isalpha() and os.path.basename(before) in VERB_TAKERS):
+        if not (word.isalpha() and os.path.basename(before) in TAKE_SUBCOMMANDS):
             meanings = (_paths_at(project, spelling) for spelling in _spellings(word))
             yield from next(filter(None, meanings), ())
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def freshness(project: Project, evidence: Evidence) -> Freshness:
     """Compare the files that evidence covers with this worktree's."""
     changed = work_tree(project).changed_since(evidence.state)
-    return judged(project, evidence.state.commit, changed, evidence.expires)
+    return freshness_after(project, evidence.state.commit, changed, evidence.expires)
 
 
 def whole_tree_freshness(project: Project, evidence: Evidence) -> Freshness:
@@ -25,19 +25,19 @@ def whole_tree_freshness(project: Project, evidence: Evidence) -> Freshness:
     if found.state != "fresh" or evidence.state.tree == work_tree(project).digest:
         return found
     changed = work_tree(project).changed_since(evidence.state, [EVERYTHING])
-    return judged(project, evidence.state.commit, changed)
+    return freshness_after(project, evidence.state.commit, changed)
 
 
-def judged(
+def freshness_after(
     project: Project, commit: str, changed: tuple[str, ...], expires: float | None = None
 ) -> Freshness:
     """Say how fresh a result is, given the covered files that have `changed` since its commit."""
     if changed:
         return Freshness("stale", commit, tuple(map(redact, changed)))
     if expires is not None and project.now >= expires:
-        return Freshness("stale", commit, cause=f"its time limit passed at {moment(expires)}")
+        return Freshness("stale", commit, cause=f"its time limit passed at {iso_time(expires)}")
     return Freshness("fresh", commit)
 
 
-def moment(time: float) -> str:
+def iso_time(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

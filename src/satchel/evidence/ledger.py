@@ -10,18 +10,20 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from satchel.records.evidence import EVERYTHING, INPUTS, Evidence, Excerpt, State
+from satchel.records.evidence import EVERYTHING, INPUTS, Evidence, Excerpt, TreeState
 from satchel.records.text import one_line, printable
 from satchel.store.journal import Journal
 
 KIND = "evidence"
 PASSES_KEPT = 10  # Standing, for each task. Every run stays in the journal.
 CHANGES_KEPT = 32  # In an entry. Past that, the whole work tree becomes a new base.
-CUT_SHORT = Excerpt("satchel itself was killed. The receipt holds the output up to then.", (0,))
-FORGOTTEN = "(a run of an earlier journal)"
+KILLED_EXCERPT = Excerpt(
+    "satchel itself was killed. The receipt holds the output up to then.", (0,)
+)
+ORPHAN_COMMAND = "(a run of an earlier journal)"
 
 
-def label(evidence: Evidence) -> str:
+def describe_run(evidence: Evidence) -> str:
     """Name a run in a sentence, by its command and its ref."""
     return f"`{one_line(evidence.command, 120)}` ({evidence.ref})"
 
@@ -65,29 +67,33 @@ class Ledger:
 
     def get(self, number: int) -> Evidence | None:
         found = self.journal.entry(KIND, number, Evidence)
-        return self._settled(replace(found, number=number)) if found else self._forgotten(number)
+        return (
+            self._killed_if_dead(replace(found, number=number)) if found else self._orphan(number)
+        )
 
-    def forgotten(self) -> list[Evidence]:
+    def orphans(self) -> list[Evidence]:
         """Return the runs of a journal that was deleted, of which only the receipts are left."""
         known = self.journal.entries(KIND, msgspec.Raw)
-        runs = map(self._forgotten, sorted(self._numbers_on_disk() - known.keys()))
+        runs = map(self._orphan, sorted(self._numbers_on_disk() - known.keys()))
         return [run for run in runs if run]
 
     def history(self, task: str | None = None) -> list[Evidence]:
         """Return every run for a task, or for all, oldest first."""
         entries = self.journal.entries(KIND, Evidence, task)
-        return [self._settled(replace(each, number=number)) for number, each in entries.items()]
+        return [
+            self._killed_if_dead(replace(each, number=number)) for number, each in entries.items()
+        ]
 
     def standing(self, task: str) -> list[Evidence]:
         """Return a task's standing evidence, oldest first."""
         rows = self.journal.values(f"standing/{task}\n", Evidence).values()
-        return [each for each in map(self._settled, rows) if each.result != "running"]
+        return [each for each in map(self._killed_if_dead, rows) if each.result != "running"]
 
     def failures(self, task: str, root: Path) -> list[Evidence]:
         """Return the failures that stand against a task: its own, and its worktree's of no task."""
         here = [each for each in self.standing("") if each.worktree == printable(str(root))]
         runs = sorted([*self.standing(task), *here], key=lambda run: run.number)
-        return [each for each in runs if each.adverse]
+        return [each for each in runs if each.is_failure]
 
     def tasks(self) -> list[str]:
         """Return the ids of the tasks that have standing evidence."""
@@ -103,10 +109,10 @@ class Ledger:
         hit = {key for key, state in states.items() if covered(self.covers(state), [path])}
         return [each for each in standing if each.state.covers in hit]
 
-    def covers(self, state: State) -> list[str]:
+    def covers(self, state: TreeState) -> list[str]:
         return self.journal.get(f"covers/{state.covers}", list[str]) or []
 
-    def digests(self, state: State) -> dict[str, str]:
+    def digests(self, state: TreeState) -> dict[str, str]:
         """Return the digest of every file as it was."""
         digests = self.journal.get(f"digests/{state.base}", dict[str, str]) or {}
         digests |= state.changes
@@ -115,17 +121,19 @@ class Ledger:
                 del digests[path]
         return digests
 
-    def keep(self, commit: str, tree: str, covers: list[str], digests: dict[str, str]) -> State:
+    def store_tree(
+        self, commit: str, tree: str, covers: list[str], digests: dict[str, str]
+    ) -> TreeState:
         """Store a work tree as its differences from the last one that was stored whole."""
         with self.journal.transaction():
-            state = State(commit, tree, self._once("covers", covers))
+            state = TreeState(commit, tree, self._store_by_digest("covers", covers))
             base = self.journal.get("digests-base", str) or ""
             then = self.digests(replace(state, base=base))
             changes = {
                 path: digests.get(path, "") for path in differences([EVERYTHING], then, digests)
             }
             if len(changes) > CHANGES_KEPT:
-                base, changes = self._once("digests", digests), {}
+                base, changes = self._store_by_digest("digests", digests), {}
                 self.journal.put("digests-base", base)
         return replace(state, base=base, changes=changes)
 
@@ -140,7 +148,7 @@ class Ledger:
             taken = max(self._numbers_on_disk(), default=0)
             number = self.journal.append(KIND, evidence.task, evidence, above=taken)
             evidence = replace(evidence, number=number)
-            self._stand(evidence)
+            self._make_standing(evidence)
             self.receipts.mkdir(mode=0o700, exist_ok=True)
             lock = sqlite3.connect(self._lock(evidence), isolation_level=None)
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
@@ -164,36 +172,36 @@ class Ledger:
                 each for each in self.standing(evidence.task) if each.number < evidence.number
             ]
             gone = [each for each in earlier if _replaces(evidence, each)]
-            passes = [each for each in earlier if not each.adverse and each not in gone]
+            passes = [each for each in earlier if not each.is_failure and each not in gone]
             if evidence.result == "passed":
                 gone += [
                     each
-                    for each in self._failures_within_reach(evidence)
+                    for each in self._earlier_failures(evidence)
                     if is_check or each.check == evidence.check
                 ]
             gone += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for this one.
             for each in gone:
-                self.journal.put(_row(each), None)
-            self._stand(evidence)
+                self.journal.put(_standing_key(each), None)
+            self._make_standing(evidence)
 
     def dismiss(self, failure: Evidence, reason: str) -> Evidence:
         """Record why a failure does not count, and end its standing."""
         failure = replace(failure, dismissed=reason)
         with self.journal.transaction():
             self.journal.amend(KIND, failure.number, failure.task, failure)
-            self.journal.put(_row(failure), None)
+            self.journal.put(_standing_key(failure), None)
         return failure
 
-    def _failures_within_reach(self, new: Evidence) -> list[Evidence]:
+    def _earlier_failures(self, new: Evidence) -> list[Evidence]:
         """List the earlier failures of a run's task, and of any task in its worktree.
 
         Another task's failure in another worktree had other code.
         """
-        standing = map(self._settled, self.journal.values("standing/", Evidence).values())
+        standing = map(self._killed_if_dead, self.journal.values("standing/", Evidence).values())
         return [
             each
             for each in standing
-            if each.adverse and each.number < new.number
+            if each.is_failure and each.number < new.number
             if each.worktree == new.worktree or (new.task and each.task == new.task)
         ]
 
@@ -205,19 +213,19 @@ class Ledger:
         found = (re.fullmatch(r"([1-9][0-9]{0,14})\.(?:log|lock)", name) for name in names)
         return {int(each[1]) for each in found if each}
 
-    def _forgotten(self, number: int) -> Evidence | None:
+    def _orphan(self, number: int) -> Evidence | None:
         try:
             time = self.receipt(number).stat().st_mtime
         except OSError:
             return None
-        run = Evidence("", FORGOTTEN, time, "unknown", routine=True, number=number)
+        run = Evidence("", ORPHAN_COMMAND, time, "unknown", routine=True, number=number)
         return replace(run, result="running") if self._alive(run) else run
 
-    def _stand(self, evidence: Evidence) -> None:
+    def _make_standing(self, evidence: Evidence) -> None:
         if not evidence.routine:
-            self.journal.put(_row(evidence), evidence)
+            self.journal.put(_standing_key(evidence), evidence)
 
-    def _settled(self, evidence: Evidence) -> Evidence:
+    def _killed_if_dead(self, evidence: Evidence) -> Evidence:
         """Read a run that is marked as running, but whose process is gone, as killed."""
         if evidence.result != "running" or self._alive(evidence):
             return evidence
@@ -225,7 +233,7 @@ class Ledger:
         latest = self.journal.entry(KIND, evidence.number, Evidence)
         if latest and latest.result != "running":
             return latest
-        return replace(evidence, result="killed", excerpt=CUT_SHORT)
+        return replace(evidence, result="killed", excerpt=KILLED_EXCERPT)
 
     def _alive(self, evidence: Evidence) -> bool:
         address = f"{self._lock(evidence).absolute().as_uri()}?mode=ro"
@@ -239,7 +247,7 @@ class Ledger:
     def _lock(self, evidence: Evidence) -> Path:
         return self.receipts / f"{evidence.number}.lock"
 
-    def _once(self, shelf: str, value: object) -> str:
+    def _store_by_digest(self, shelf: str, value: object) -> str:
         """Store a value under its own digest, so that any number of runs share one copy."""
         from hashlib import sha256
 
@@ -256,5 +264,5 @@ def _replaces(new: Evidence, old: Evidence) -> bool:
     return new.check == old.check and (old.worktree == new.worktree or bool(new.task))
 
 
-def _row(evidence: Evidence) -> str:
+def _standing_key(evidence: Evidence) -> str:
     return f"standing/{evidence.task}\n{evidence.number:012}"

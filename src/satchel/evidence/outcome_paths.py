@@ -8,7 +8,7 @@ FOLDER = ".satchel/outcomes"
 LONGEST_NAME = 200  # File systems allow 255 bytes, and one quoted letter can take nine.
 
 
-def path_of(task: Task) -> str:
+def outcome_path(task: Task) -> str:
     name = quote(task.id, safe="")
     if len(name) > LONGEST_NAME:
         name = f"{name[:LONGEST_NAME]}-{digest_of(name)}"
@@ -16,6 +16,6 @@ def path_of(task: Task) -> str:
 
 
 def digest_of(name: str) -> str:
-    from satchel.evidence.worktree import combined
+    from satchel.evidence.worktree import combined_digest
 
-    return combined({name: ""})
+    return combined_digest({name: ""})

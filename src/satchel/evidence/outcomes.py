@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, field
 
 from satchel.evidence.coverage import own_files
-from satchel.evidence.freshness import judged, moment
+from satchel.evidence.freshness import freshness_after, iso_time
+from satchel.evidence.git_freshness import freshness_from_history
 from satchel.evidence.ledger import covered
-from satchel.evidence.outcome_paths import digest_of, path_of
-from satchel.evidence.past import freshness_from_history
-from satchel.evidence.worktree import CRLF, combined, work_tree
+from satchel.evidence.outcome_paths import digest_of, outcome_path
+from satchel.evidence.worktree import CRLF, combined_digest, work_tree
 from satchel.index.history import SWEEP, Commit
 from satchel.records.errors import Unreadable
-from satchel.records.evidence import Freshness, Outcome, Source
+from satchel.records.evidence import Freshness, Outcome, OutcomeSource
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
 from satchel.sources.markdown import split_front
@@ -28,11 +28,13 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 VERSION = "1"
-LISTED = 100  # A covered folder with more files than this gets one digest for them all.
-SUBJECTS = 5
+MOST_HASHES_PER_FOLDER = (
+    100  # A covered folder with more files than this gets one digest for them all.
+)
+MOST_SUBJECTS = 5
 
 
-class Recorded(Struct, frozen=True):
+class OutcomeFile(Struct, frozen=True):
     """An outcome file. It travels with the repository, so nothing in it is trusted."""
 
     text: str = ""
@@ -49,18 +51,18 @@ class Recorded(Struct, frozen=True):
 
 def outcome_of(project: Project, task: Task) -> Outcome:
     """Return a finished task's outcome: as recorded, else from its card, else from its commits."""
-    record = recorded(project, task) or Recorded()
+    record = read_outcome_file(project, task) or OutcomeFile()
     commits = [] if record.hashes and record.text else project.history.commits_of(task)
     if record.fault:
-        fresh = Freshness("unknown", cause=f"{path_of(task)} {record.fault}")
+        fresh = Freshness("unknown", cause=f"{outcome_path(task)} {record.fault}")
     elif record.hashes:
-        fresh = judged(project, record.commit, _changed(project, record), record.expires)
+        fresh = freshness_after(project, record.commit, _changed(project, record), record.expires)
     else:
         fresh = freshness_from_history(project, task, commits)
-    files = record.files or (*own_files(project, task), *committed_for(project, commits))
+    files = record.files or (*own_files(project, task), *files_committed(project, commits))
     files = tuple(covered(files, project.tree.paths))
 
-    def told(text: str, source: Source) -> Outcome:
+    def told(text: str, source: OutcomeSource) -> Outcome:
         command, reason = (one_line(redact(each)) for each in (record.command, record.reason))
         dismissed = tuple(one_line(redact(each), 400) for each in record.dismissed)
         return Outcome(task.id, redact(text), source, fresh, command, reason, files, dismissed)
@@ -69,40 +71,40 @@ def outcome_of(project: Project, task: Task) -> Outcome:
         return told(record.text, "recorded")
     if text := task.text("outcome").strip():
         return told(text, "card")
-    lack = "No outcome was recorded." if record == Recorded() else "Its outcome has no summary."
+    lack = "No outcome was recorded." if record == OutcomeFile() else "Its outcome has no summary."
     if not commits:
         return told(lack, "none")
-    subjects = [f"- {commit.id[:7]} {commit.subject}" for commit in commits[:SUBJECTS]]
+    subjects = [f"- {commit.id[:7]} {commit.subject}" for commit in commits[:MOST_SUBJECTS]]
     return told("\n".join([f"{lack} Its commits say:", *subjects]), "commits")
 
 
-def committed_for(project: Project, commits: Sequence[Commit]) -> list[str]:
+def files_committed(project: Project, commits: Sequence[Commit]) -> list[str]:
     """List the files that a task's commits changed. A sweep of the whole project says nothing."""
     focused = [commit for commit in commits if len(commit.files) <= SWEEP]
     return work_tree(project).without_trackers(path for each in focused for path in each.files)
 
 
-def left_by_others(project: Project, task: Task, dirty: Sequence[str]) -> set[str]:
+def files_of_other_outcomes(project: Project, task: Task, dirty: Sequence[str]) -> set[str]:
     """Return the files that stand as another task's uncommitted outcome has recorded them."""
     uncommitted, left = set(dirty), set()
     for other in project.board.tasks:
-        if other.id != task.id and path_of(other) in uncommitted:
-            record = recorded(project, other) or Recorded()
+        if other.id != task.id and outcome_path(other) in uncommitted:
+            record = read_outcome_file(project, other) or OutcomeFile()
             now = hashes_of(project, covered(record.files, dirty))
             left |= {path for path, digest in now.items() if record.hashes.get(path) == digest}
     return left
 
 
-def recorded(project: Project, task: Task) -> Recorded | None:
+def read_outcome_file(project: Project, task: Task) -> OutcomeFile | None:
     """Read a task's outcome file, if it has one."""
-    path, tree = path_of(task), project.tree
+    path, tree = outcome_path(task), project.tree
     if not tree.is_file(path):
         return None
     name = f"outcome-{digest_of(path)}"
-    return tree.cache.one(name, tree.stamp(path), Recorded, lambda: _read(project, path))
+    return tree.cache.one(name, tree.stamp(path), OutcomeFile, lambda: _parse(project, path))
 
 
-def outcome_file(project: Project, task: Task, record: Recorded) -> str:
+def format_outcome_file(project: Project, task: Task, record: OutcomeFile) -> str:
     """Return the redacted text of an outcome file. Each value is JSON, which is also YAML."""
 
     def quoted(text: str) -> str:
@@ -110,11 +112,11 @@ def outcome_file(project: Project, task: Task, record: Recorded) -> str:
 
     values = {
         "task": task.id,
-        "date": moment(project.now),
+        "date": iso_time(project.now),
         "commit": record.commit,
         "command": record.command,
         "reason": record.reason,
-        "expires": "" if record.expires is None else moment(record.expires),
+        "expires": "" if record.expires is None else iso_time(record.expires),
     }
     lines = ["---", f"version: {VERSION}"]
     lines += [f"{key}: {quoted(value)}" for key, value in values.items() if value]
@@ -132,7 +134,10 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     for name in filter(is_inside, covers):
         if name.endswith("/"):
             inside = {path: now[path] for path in covered([name], now)}
-            hashes |= {name: combined(inside), **(inside if len(inside) <= LISTED else {})}
+            hashes |= {
+                name: combined_digest(inside),
+                **(inside if len(inside) <= MOST_HASHES_PER_FOLDER else {}),
+            }
         elif name in now or not project.tree.is_file(name):
             hashes[name] = now.get(name, "")
     # A name that is redacted in the file could never be found again, and would read as stale.
@@ -148,7 +153,7 @@ def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _changed(project: Project, record: Recorded) -> tuple[str, ...]:
+def _changed(project: Project, record: OutcomeFile) -> tuple[str, ...]:
     """List the files whose digests are no longer those that an outcome recorded."""
     then, worktree = record.hashes, work_tree(project)
     now = hashes_of(project, list(then))
@@ -168,14 +173,14 @@ def _changed(project: Project, record: Recorded) -> tuple[str, ...]:
     return tuple(sorted(set(changed)))
 
 
-def _read(project: Project, path: str) -> Recorded:
+def _parse(project: Project, path: str) -> OutcomeFile:
     try:
         front = split_front(project.tree.read(path, ignored_too=True))
     except Unreadable as error:
-        return Recorded(fault=f"cannot be read: {error.cause}", replaceable=False)
+        return OutcomeFile(fault=f"cannot be read: {error.cause}", replaceable=False)
     text, hashes = front.body.strip(), front.fields.get("hashes") or {}
     if front.text("version") not in ("", VERSION):
-        return Recorded(text, fault="was written by a newer satchel", replaceable=False)
+        return OutcomeFile(text, fault="was written by a newer satchel", replaceable=False)
     commit, expires = front.text("commit"), None
     try:
         if front.faults or not isinstance(hashes, dict) or commit.strip("0123456789abcdef"):
@@ -184,8 +189,8 @@ def _read(project: Project, path: str) -> Recorded:
             given = datetime.fromisoformat(limit)
             expires = given.replace(tzinfo=given.tzinfo or UTC).timestamp()
     except ValueError:
-        return Recorded(text, reason=front.text("reason"), fault="has damaged front matter")
-    return Recorded(
+        return OutcomeFile(text, reason=front.text("reason"), fault="has damaged front matter")
+    return OutcomeFile(
         text,
         commit,
         front.text("command"),

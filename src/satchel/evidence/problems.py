@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger
-from satchel.evidence.outcome_paths import FOLDER, path_of
-from satchel.evidence.outcomes import outcome_of, recorded
+from satchel.evidence.outcome_paths import FOLDER, outcome_path
+from satchel.evidence.outcomes import outcome_of, read_outcome_file
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Problem, Task
 from satchel.records.text import one_line
@@ -20,7 +20,7 @@ SETTLE = "Fix it, or settle it in a decision record."
 def failing(project: Project, task: Task) -> list[Evidence]:
     """Return the failures that contradict a task's being done."""
     standing = Ledger(project.journal).standing(task.id) if task.status == "done" else []
-    return [each for each in standing if each.adverse]
+    return [each for each in standing if each.is_failure]
 
 
 def conflict(task: Task, failure: Evidence) -> str:
@@ -43,10 +43,10 @@ def evidence_problems(project: Project) -> list[Problem]:
     needed = {id for task in board.tasks if not task.finished for id in task.depends_on}
     files = set(project.tree.listing(FOLDER, ".md"))
     for task in board.tasks:
-        record = recorded(project, task) if path_of(task) in files else None
+        record = read_outcome_file(project, task) if outcome_path(task) in files else None
         if task.status == "done" and (record or task.id in needed):
             fresh = outcome_of(project, task).freshness
             if fresh.stale or (record and record.fault):
-                where = f"{path_of(task)}:1" if record else task.where
+                where = f"{outcome_path(task)}:1" if record else task.where
                 problems.append(Problem(where, f"the outcome of {task.id} is {fresh}"))
     return problems

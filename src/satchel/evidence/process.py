@@ -14,7 +14,7 @@ from msgspec import Struct
 from satchel.records import limits
 from satchel.records.evidence import Result
 
-PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+FORWARDED_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 LINGER = 1.0  # Seconds to wait for the output of processes that the command left running.
 TICK = 0.05  # Seconds between looks at a command that may be stopped.
 GRACE = 2.0  # Seconds that a stopped command gets to end by itself.
@@ -27,7 +27,7 @@ class Observer(Struct, frozen=True):
     stop: threading.Event  # Set it to end the command.
 
 
-class Ending(Struct, frozen=True):
+class ProcessExit(Struct, frozen=True):
     exit: int
     killed: bool = False
     lost: str = ""  # Why the receipt stops short of the end of the output.
@@ -41,7 +41,7 @@ class Ending(Struct, frozen=True):
 
 def execute(
     argv: Sequence[str], folder: Path, receipt: Path, observer: Observer | None = None
-) -> Ending:
+) -> ProcessExit:
     """Run a command, with both its output streams going to a file that only this user can read."""
     stop = threading.Event()
     faults: list[str] = []
@@ -74,7 +74,7 @@ def execute(
                 )
             except OSError as error:
                 file.write(os.fsencode(f"Cannot run {argv[0]}: {error.strerror}\n"))
-                return Ending(126)
+                return ProcessExit(126)
             children.append(child)
             assert child.stdout
             if received:
@@ -87,7 +87,9 @@ def execute(
             stop.set()
             if not copier.is_alive():
                 child.stdout.close()
-    return Ending(shell_status(code), code < 0 or stopped or bool(received), "".join(faults[:1]))
+    return ProcessExit(
+        shell_status(code), code < 0 or stopped or bool(received), "".join(faults[:1])
+    )
 
 
 def _wait_or_stop(child: "subprocess.Popen[bytes]", stop: threading.Event) -> bool:
@@ -121,7 +123,7 @@ def signals_passed_on(children: "list[subprocess.Popen[bytes]]") -> Iterator[lis
         for child in children:
             _pass_on(child, number)
 
-    numbers = [getattr(signal, name) for name in PASSED_ON if hasattr(signal, name)]
+    numbers = [getattr(signal, name) for name in FORWARDED_SIGNALS if hasattr(signal, name)]
     if threading.current_thread() is not threading.main_thread():
         numbers = []
     # A signal that is ignored, as under nohup, stays ignored for the command too.
@@ -137,7 +139,7 @@ def signals_passed_on(children: "list[subprocess.Popen[bytes]]") -> Iterator[lis
 def _pass_on(child: "subprocess.Popen[bytes]", number: int) -> None:
     if child.returncode is not None or (number == signal.SIGINT and _in_foreground()):
         return  # The terminal has sent Ctrl-C to the command itself.
-    for pid in _family(child.pid):
+    for pid in _with_descendants(child.pid):
         with suppress(OSError):
             os.kill(pid, number)
 
@@ -150,7 +152,7 @@ def _in_foreground() -> bool:
     return False
 
 
-def _family(pid: int) -> list[int]:
+def _with_descendants(pid: int) -> list[int]:
     """Return a process and its descendants, which a shell would leave running."""
     family = [pid]
     with suppress(OSError, ValueError, subprocess.SubprocessError):

@@ -24,7 +24,7 @@ def evidence_numbered(project: Project, number: int) -> Evidence:
     )
 
 
-def opening(command: str, status: str, folder: str = "") -> str:
+def run_heading(command: str, status: str, folder: str = "") -> str:
     """Return the two lines that say what ran and how it ended."""
     place = f" in {one_line(folder, 60)}/" if folder else ""
     return f"$ {one_line(command, 240)}\n{status}{place}"
@@ -32,7 +32,7 @@ def opening(command: str, status: str, folder: str = "") -> str:
 
 def report(evidence: Evidence) -> str:
     """Return the command, its status, the excerpt and the receipt's ref."""
-    head = opening(evidence.command, evidence.status, evidence.folder)
+    head = run_heading(evidence.command, evidence.status, evidence.folder)
     tail = f"Full output: satchel show {evidence.ref}"
     return "\n".join(filter(None, (head, evidence.excerpt.text, tail)))
 
@@ -40,7 +40,7 @@ def report(evidence: Evidence) -> str:
 def receipt_text(project: Project, number: int) -> Iterator[str]:
     """Yield a run's whole output in parts, redacted and safe to print, in bounded memory."""
     evidence = evidence_numbered(project, number)
-    yield f"{opening(evidence.command, evidence.status, evidence.folder)}\n"
+    yield f"{run_heading(evidence.command, evidence.status, evidence.folder)}\n"
     try:
         with Ledger(project.journal).receipt(number).open("rb") as file:
             yield from full_text(chunks_of(file))

@@ -112,14 +112,14 @@ FAILURE = lazy_pattern(
     rf"(?:{LABEL})?\s*(?:{'|'.join(line for lines in FAILURES.values() for line in lines)})"
 )
 # Every line above holds one of these, in some letter case. Searching for them is far quicker.
-WORDS = (
+KEYWORDS = (
     *(b"fail", b"error", b"not ok ", b"%]", b"no tests ran", b"cancelled", b"make: *", b"]: ***"),
     *(b"build stopped", b"uncaught", b"unhandled", b"npm err", b"individual test", b"dump files"),
 )
 # Mocha's JSON report has one key to a line, and `"failures": 1` alone could be any program's data.
 MOCHA_FAILURES = lazy_pattern(rf'\n {{4}}"pending": \d+,\n {{4}}("failures": {SOME}),')
 # As the last line of a pipe's output, these show that the program in front died or never ran.
-DEATH = lazy_pattern(
+CRASH = lazy_pattern(
     r"\S*sh(?:: line \d+|: \d+)?: .*(?:not found|No such file or directory|Permission denied)$"
     r"|\S*python[\d.]*: (?:No module named |can't open file )"
     r"|(?:\w+\.)*[A-Z]\w*Error(?::|$)|Node\.js v[\d.]+$|Segmentation fault"
@@ -167,7 +167,7 @@ def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
     is_runner = bool(RUNNER.match(command))
     failure, last, passed = "", b"", False
     for block in clean_blocks(chunks):
-        failure = next(filter(FAILURE.match, _suspects(block)), failure)
+        failure = next(filter(FAILURE.match, _lines_with_keywords(block)), failure)
         if b'"failures": ' in block:
             text = b"\n".join([b"", last, block]).decode(errors="replace")
             if found := MOCHA_FAILURES.search(text):
@@ -178,16 +178,16 @@ def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
     if passed:
         return ""
     ending = last.decode(errors="replace")
-    if not failure and SHELL.search(command) and "|" in command and DEATH.match(ending):
+    if not failure and SHELL.search(command) and "|" in command and CRASH.match(ending):
         failure = ending
     return one_line(without_cut_edges(redact(failure)).strip("= \t"), 200)
 
 
-def _suspects(block: bytes) -> Iterator[str]:
+def _lines_with_keywords(block: bytes) -> Iterator[str]:
     """Yield the lines that hold one of the words, last first, since a summary comes last."""
     lowered = block.lower()
     spans = set()
-    for word in WORDS:
+    for word in KEYWORDS:
         at = lowered.find(word)
         while at >= 0:
             end = lowered.find(b"\n", at)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from satchel.evidence.configured import is_check
 from satchel.evidence.freshness import freshness, whole_tree_freshness
-from satchel.evidence.ledger import Ledger, label
+from satchel.evidence.ledger import Ledger, describe_run
+from satchel.evidence.project_check import is_check
 from satchel.evidence.worktree import work_tree
 from satchel.records.evidence import Evidence
 from satchel.records.text import one_line
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 
-class Verdict(Struct, frozen=True):
+class DoneVerdict(Struct, frozen=True):
     """The passes that back a task, or else the objection to finishing it."""
 
     passes: tuple[Evidence, ...] = ()  # Oldest first.
@@ -26,58 +26,62 @@ class Verdict(Struct, frozen=True):
     to_run: Evidence | None = None  # The run to repeat; None for the project's check, or any.
 
 
-def verdict_on(project: Project, task: str) -> Verdict:
+def done_verdict(project: Project, task: str) -> DoneVerdict:
     """Weigh the runs of a task, and those of no task."""
     ledger, check = Ledger(project.journal), project.settings.check.strip()
     runs = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
     runs = [run for run in runs if not run.routine]
     hidden = [run for run in runs if run.result == "unknown"]
-    runs = [run for run in runs if run.adverse or run.result == "passed"]
+    runs = [run for run in runs if run.is_failure or run.result == "passed"]
     tree = work_tree(project).digest
-    on_this_tree = _latest([run for run in runs if run.state.tree == tree])
+    on_this_tree = _latest_of_each_command([run for run in runs if run.state.tree == tree])
     standing = ledger.failures(task, project.root)
-    if failures := standing or _not_outweighed(on_this_tree, check):
-        return Verdict(objection=_failed(project, failures), to_run=failures[-1])
+    if failures := standing or _failures_since_check_passed(on_this_tree, check):
+        return DoneVerdict(objection=_describe_failures(project, failures), to_run=failures[-1])
 
-    passes = [run for run in on_this_tree if not (run.adverse or freshness(project, run).stale)]
-    enough = [run for run in runs if not run.adverse and (not check or is_check(run, check))]
+    passes = [run for run in on_this_tree if not (run.is_failure or freshness(project, run).stale)]
+    enough = [run for run in runs if not run.is_failure and (not check or is_check(run, check))]
     if any(run in enough for run in passes):
-        return Verdict(tuple(passes))
+        return DoneVerdict(tuple(passes))
     if enough:
         last = enough[-1]
         stale = whole_tree_freshness(project, last)
-        return Verdict(objection=f"the last pass, {label(last)}, is {stale}.", to_run=last)
+        return DoneVerdict(
+            objection=f"the last pass, {describe_run(last)}, is {stale}.", to_run=last
+        )
     if hidden and (not check or is_check(hidden[-1], check)):
-        return Verdict(objection=f"the result of {label(hidden[-1])} is {hidden[-1].status}.")
+        return DoneVerdict(
+            objection=f"the result of {describe_run(hidden[-1])} is {hidden[-1].status}."
+        )
     if check:
         shown = one_line(redact(check), 120)
-        return Verdict(objection=f"the project's check, `{shown}`, has not passed.")
-    return Verdict(objection="no check has passed.")
+        return DoneVerdict(objection=f"the project's check, `{shown}`, has not passed.")
+    return DoneVerdict(objection="no check has passed.")
 
 
-def _latest(runs: list[Evidence]) -> list[Evidence]:
+def _latest_of_each_command(runs: list[Evidence]) -> list[Evidence]:
     """Keep the last run of each check, in order."""
     return sorted({run.check: run for run in runs}.values(), key=lambda run: run.number)
 
 
-def _not_outweighed(runs: list[Evidence], check: str) -> list[Evidence]:
+def _failures_since_check_passed(runs: list[Evidence], check: str) -> list[Evidence]:
     """Return the failures among runs on one work tree, less those that its check has overruled.
 
     A pass on other code ends a failure's standing, but the failure is back when its code is.
     """
     passed = max(
-        (run.number for run in runs if not run.adverse and is_check(run, check)), default=0
+        (run.number for run in runs if not run.is_failure and is_check(run, check)), default=0
     )
-    return [run for run in runs if run.adverse and not run.dismissed and run.number > passed]
+    return [run for run in runs if run.is_failure and not run.dismissed and run.number > passed]
 
 
-def _failed(project: Project, failures: list[Evidence]) -> str:
+def _describe_failures(project: Project, failures: list[Evidence]) -> str:
     """Describe the newest failure, and name the others."""
     *others, newest = failures
     if freshness(project, newest).changed:
-        text = f"{label(newest)} {newest.ending}, and has not passed since."
+        text = f"{describe_run(newest)} {newest.ending}, and has not passed since."
     else:
-        text = f"{label(newest)} {newest.ending} on the code as it is now."
+        text = f"{describe_run(newest)} {newest.ending} on the code as it is now."
     if others:
-        text += f" Failing too: {', '.join(map(label, reversed(others)))}."
+        text += f" Failing too: {', '.join(map(describe_run, reversed(others)))}."
     return text

@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger, covered, differences
 from satchel.records import limits
-from satchel.records.evidence import INPUTS, State
+from satchel.records.evidence import INPUTS, TreeState
 from satchel.sources.git import Git
 from satchel.store.cache import UNSETTLED, stamps_in
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-LENGTH = 16
+DIGEST_LENGTH = 16
 CRLF = "r"  # Ends the digest of a file that has Windows line ends; the rest is as without them.
 TRACKER_DATA = (".md", ".json", ".jsonl", ".yml", ".yaml", ".toml", ".db", ".txt", ".log")
-Shelf = tuple[dict[str, str], dict[str, str]]  # The stamp of each file, and its digest then.
+DigestCache = tuple[dict[str, str], dict[str, str]]  # The stamp of each file, and its digest then.
 
 
 class WorkTree:
@@ -65,9 +65,9 @@ class WorkTree:
     @cached_property
     def digest(self) -> str:
         """One digest of every file, as `State.tree` keeps it."""
-        return combined(self.digests(self.paths))
+        return combined_digest(self.digests(self.paths))
 
-    def changed_since(self, state: State, covers: Sequence[str] = ()) -> tuple[str, ...]:
+    def changed_since(self, state: TreeState, covers: Sequence[str] = ()) -> tuple[str, ...]:
         """Return the files that differ from a state: those that it covers, or `covers` does."""
         key = (state.covers, state.base, *covers, *sorted(state.changes.items()))
         if key not in self._changed:
@@ -117,7 +117,7 @@ class WorkTree:
             self._tree.cache.save("digests", self._shelf)
 
     @cached_property
-    def _shelf(self) -> Shelf:
+    def _shelf(self) -> DigestCache:
         return self._tree.cache.load("digests", tuple[dict[str, str], dict[str, str]]) or ({}, {})
 
     @cached_property
@@ -136,12 +136,12 @@ def work_tree(project: Project) -> WorkTree:
     return WorkTree(project)
 
 
-def combined(digests: Mapping[str, str]) -> str:
+def combined_digest(digests: Mapping[str, str]) -> str:
     """Return one digest for many files."""
     from hashlib import sha256
 
     listing = "".join([f"{path}\0{digests[path]}\0" for path in sorted(digests)])
-    return sha256(os.fsencode(listing)).hexdigest()[:LENGTH]
+    return sha256(os.fsencode(listing)).hexdigest()[:DIGEST_LENGTH]
 
 
 def _files_among(covers: Sequence[str]) -> list[str]:
@@ -156,17 +156,17 @@ def _digest(file: Path) -> str:
         if stat.S_ISDIR(status.st_mode) and not file.is_symlink() and (file / ".git").exists():
             submodule = Git(file)
             dirty = {path: _digest(file / path) for path in submodule.dirty() or ()}
-            return combined({"": submodule.commit() or "", **dirty})
+            return combined_digest({"": submodule.commit() or "", **dirty})
         if not stat.S_ISREG(status.st_mode):
-            return combined({"": os.readlink(file)}) if file.is_symlink() else ""
+            return combined_digest({"": os.readlink(file)}) if file.is_symlink() else ""
         if status.st_size > limits.FILE_BYTES:
             with file.open("rb") as content:
-                return file_digest(content, sha256).hexdigest()[:LENGTH]
+                return file_digest(content, sha256).hexdigest()[:DIGEST_LENGTH]
         data = file.read_bytes()
     except PermissionError:
         return "unreadable"
     except (OSError, ValueError):
         return ""
     plain = data if b"\0" in data else data.replace(b"\r\n", b"\n")
-    digest = sha256(plain).hexdigest()[:LENGTH]
+    digest = sha256(plain).hexdigest()[:DIGEST_LENGTH]
     return digest if len(plain) == len(data) else digest + CRLF

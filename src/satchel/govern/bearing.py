@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.evidence.freshness import freshness, whole_tree_freshness
-from satchel.evidence.ledger import Ledger, label
+from satchel.evidence.ledger import Ledger, describe_run
+from satchel.govern.activity import format_time, last_checkpoint, last_handout, session_of
 from satchel.govern.claims import claim_among, describe_scope, owns
-from satchel.govern.trail import dated, last_checkpoint, last_handout, session_of
 from satchel.govern.work import (
-    Changes,
     GitStatus,
+    TreeChanges,
     changes_of,
-    left_by,
     live_claims,
     project_at,
     started_task,
+    tasks_that_changed,
 )
-from satchel.records.govern import Bearing, Checkpoint, Claim, Dirty, Verdict
+from satchel.records.govern import Bearing, BoundaryVerdict, Checkpoint, Claim, DirtyStatus
 from satchel.records.tasks import Task
 from satchel.records.text import listed
 from satchel.sources.secrets import redact
@@ -44,16 +44,18 @@ def take_bearing(
     if not (task := task or started_task(project)):
         return _with_no_task(project, claims, status)
     facts, stale = _passes(project, task) if passes else ([], [])
-    return replace(_judged(project, task, claims, status), facts=tuple(facts), stale=tuple(stale))
+    return replace(_of_task(project, task, claims, status), facts=tuple(facts), stale=tuple(stale))
 
 
-def _judged(project: Project, task: Task, claims: Sequence[Claim], status: GitStatus) -> Bearing:
+def _of_task(project: Project, task: Task, claims: Sequence[Claim], status: GitStatus) -> Bearing:
     journal, claim = project.journal, claim_among(claims, task.id)
     session, handout = session_of(journal, task.id), last_handout(journal, task.id)
-    failing = [label(each) for each in reversed(Ledger(journal).failures(task.id, project.root))]
+    failing = [
+        describe_run(each) for each in reversed(Ledger(journal).failures(task.id, project.root))
+    ]
     stored = last_checkpoint(journal, task.id)
     checkpoint = stored or Checkpoint(0.0, "development")
-    taken = dated(stored.time, project.now) if stored else ""
+    taken = format_time(stored.time, project.now) if stored else ""
     waits = project.board.waits_for(task)
     blockers = [*(f"unfinished {name}" for name in waits), *checkpoint.blockers]
     title = redact(task.title)
@@ -65,7 +67,7 @@ def _judged(project: Project, task: Task, claims: Sequence[Claim], status: GitSt
         "git cannot say what has changed": dirty == "unknown",
     }
     verdict, reason = _verdict(blockers, failing, strays, [x for x in doubts if doubts[x]])
-    next_step = checkpoint.next_step or _remedy(waits, blockers, failing)
+    next_step = checkpoint.next_step or _step_to_unblock(waits, blockers, failing)
     return Bearing(
         task=task.id,
         title=title,
@@ -91,12 +93,16 @@ def _judged(project: Project, task: Task, claims: Sequence[Claim], status: GitSt
 
 def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) -> Bearing:
     """Loose ends come before new work, and a task with an outcome only waits to be closed."""
-    from satchel.evidence.outcomes import recorded
+    from satchel.evidence.outcomes import read_outcome_file
 
     changes = changes_of(project, "", status)
     dirty, strays = _dirty_status(None, claims, changes)
-    ready = (x for x in project.board.tasks if project.board.ready(x) and not recorded(project, x))
-    if left := left_by(project, strays):
+    ready = (
+        x
+        for x in project.board.tasks
+        if project.board.ready(x) and not read_outcome_file(project, x)
+    )
+    if left := tasks_that_changed(project, strays):
         next_step = f"Commit or set aside the changes left by {listed(left)}"
     elif task := next(ready, None):
         next_step = f"{task.id}: {redact(task.title)}"
@@ -111,7 +117,7 @@ def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) 
     )
 
 
-def _remedy(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str]) -> str:
+def _step_to_unblock(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str]) -> str:
     if waits:
         return f"Finish {waits[0]} first"
     if blockers:
@@ -121,8 +127,8 @@ def _remedy(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str
 
 
 def _dirty_status(
-    claim: Claim | None, claims: Sequence[Claim], changes: Changes
-) -> tuple[Dirty, list[str]]:
+    claim: Claim | None, claims: Sequence[Claim], changes: TreeChanges
+) -> tuple[DirtyStatus, list[str]]:
     """Say whose the uncommitted changes are, and list those that are not this task's."""
     if not changes.dirty:
         return ("unknown" if changes.dirty is None else "clean"), []
@@ -139,19 +145,19 @@ def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
     facts, stale = [], []
     for evidence in reversed(Ledger(project.journal).standing(task.id)):
         if evidence.result == "passed":
-            name, found = label(evidence), whole_tree_freshness(project, evidence)
+            name, found = describe_run(evidence), whole_tree_freshness(project, evidence)
             if found.state == "fresh":
                 facts.append(f"{name} passed")
             else:
                 stale.append(f"{name} is {found}" if found.stale else f"{name}: {found}")
-        elif evidence.adverse and (edited := freshness(project, evidence).changed):
-            stale.append(f"{label(evidence)} failed before the edit to {listed(edited, 2)}")
+        elif evidence.is_failure and (edited := freshness(project, evidence).changed):
+            stale.append(f"{describe_run(evidence)} failed before the edit to {listed(edited, 2)}")
     return facts, stale
 
 
 def _verdict(
     blockers: list[str], failing: list[str], strays: list[str], doubts: list[str]
-) -> tuple[Verdict, str]:
+) -> tuple[BoundaryVerdict, str]:
     troubles = {"blocked by": blockers, "a failure of": failing, "unowned changes in": strays}
     if reasons := [f"{words} {listed(names, 2)}" for words, names in troubles.items() if names]:
         return "unsafe", "; ".join(reasons)

@@ -12,7 +12,7 @@ from satchel.store.cache import stamp
 from satchel.store.journal import Journal
 
 
-def seal(root: Path | str) -> str:
+def folder_identity(root: Path | str) -> str:
     """Identify a folder by what a repository cannot know, so that a shipped file grants nothing."""
     try:
         return f"{root} {os.stat(root).st_ino}"
@@ -24,7 +24,7 @@ def all_claims(journal: Journal) -> list[Claim]:
     """Return the claims of every worktree; the one started or launched last comes last."""
     claims = [
         claim
-        if claim.seal and claim.seal == seal(claim.root)
+        if claim.seal and claim.seal == folder_identity(claim.root)
         else replace(claim, lane="local", remotes=(), grants=())
         for claim in journal.values("claim/", Claim).values()
     ]
@@ -39,7 +39,7 @@ def claim_among(claims: Sequence[Claim], task: str) -> Claim | None:
     return next((claim for claim in claims if claim.task == task), None)
 
 
-def current(claims: Sequence[Claim], root: Path) -> Claim | None:
+def current_claim(claims: Sequence[Claim], root: Path) -> Claim | None:
     """Pick the claim that `SATCHEL_TASK` names, else the last one started in this worktree."""
     if named := os.environ.get("SATCHEL_TASK", "").casefold():
         return next((claim for claim in claims if claim.task.casefold() == named), None)
@@ -65,20 +65,20 @@ def end_claim(journal: Journal, task: str) -> bool:
     return True
 
 
-def rivals(claim: Claim, claims: Sequence[Claim]) -> list[Claim]:
+def rival_claims(claim: Claim, claims: Sequence[Claim]) -> list[Claim]:
     """Return the claims whose scopes other owners have set aside."""
     return [other for other in claims if other.owner != claim.owner and other.scope.names]
 
 
 def holder_of(claim: Claim, claims: Sequence[Claim], path: str) -> Claim | None:
     """Return the other owner's claim whose scope has a path, if there is one."""
-    return next((other for other in rivals(claim, claims) if other.scope.holds(path)), None)
+    return next((other for other in rival_claims(claim, claims) if other.scope.matches(path)), None)
 
 
 def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
     """Tell whether a path of the project lies in a claim's write scope."""
     if claim.scope.names:
-        return claim.scope.holds(path)
+        return claim.scope.matches(path)
     return not holder_of(claim, claims, path)
 
 
@@ -86,7 +86,7 @@ def owns(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
     """Tell whether a change is the task's own: in its scope, or under a grant, expired or not."""
     grants = [grant for grant in claim.grants if grant.kind == "write"]
     return may_write(claim, claims, path) or any(
-        grant.paths.holds(path) if grant.target else not holder_of(claim, claims, path)
+        grant.paths.matches(path) if grant.target else not holder_of(claim, claims, path)
         for grant in grants
     )
 
@@ -98,7 +98,7 @@ def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:
         if other.task == claim.task:
             continue
         pairs = ((claim.scope, other.scope), (other.scope, claim.scope))
-        shared = [name for one, two in pairs for name in one.names if two.holds(name)]
+        shared = [name for one, two in pairs for name in one.names if two.matches(name)]
         if shared:
             found.append(f"{other.task}: {listed(list(dict.fromkeys(shared)))}")
         elif other.owner == claim.owner or other.root != claim.root:
@@ -111,5 +111,5 @@ def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:
 def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:
     if claim.scope.names:
         return listed(claim.scope.names, 8)
-    taken = [name for other in rivals(claim, claims) for name in other.scope.names]
+    taken = [name for other in rival_claims(claim, claims) for name in other.scope.names]
     return f"the whole worktree less {listed(taken, 8)}" if taken else "the whole worktree"

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from satchel.govern.guard import Objection
-from satchel.records.govern import Claim, Grant, Verdict
+from satchel.records.govern import BoundaryVerdict, Claim, Grant
 
 
-def granted(claim: Claim, objection: Objection, now: float) -> bool:
-    """Tell whether a grant, or the lane, covers an act. `holds_back` may still suspend it."""
+def is_granted(claim: Claim, objection: Objection, now: float) -> bool:
+    """Tell whether a grant, or the lane, covers an act. `why_suspended` may still suspend it."""
     remote = objection.right == "remote"
-    if remote and claim.lane == "demo" and any(_names(x, objection) for x in claim.remotes):
+    if remote and claim.lane == "demo" and any(_matches(x, objection) for x in claim.remotes):
         return True
     must_name = remote and claim.lane == "production"
     return any(
@@ -20,7 +20,7 @@ def granted(claim: Claim, objection: Objection, now: float) -> bool:
     )
 
 
-def holds_back(objection: Objection, verdict: Callable[[], tuple[Verdict, str]]) -> str:
+def why_suspended(objection: Objection, verdict: Callable[[], tuple[BoundaryVerdict, str]]) -> str:
     """Say why a grant does not count just now; empty if it does. Edits never wait on it."""
     if objection.right == "write":
         return ""
@@ -34,10 +34,14 @@ def _covers(grant: Grant, objection: Objection, *, must_name: bool) -> bool:
     if must_name:
         return grant.target == objection.target
     paths = (objection.target, f"{objection.target}/")
-    return not grant.target or _names(grant.target, objection) or any(map(grant.paths.holds, paths))
+    return (
+        not grant.target
+        or _matches(grant.target, objection)
+        or any(map(grant.paths.matches, paths))
+    )
 
 
-def _names(pattern: str, objection: Objection) -> bool:
+def _matches(pattern: str, objection: Objection) -> bool:
     """Match the target, or the command's first words, as in `npm publish`."""
     if objection.right == "remote" and fnmatchcase(objection.target, pattern):
         return True

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from satchel.govern.claims import describe_scope, holder_of, may_write, rivals
+from satchel.govern.claims import describe_scope, holder_of, may_write, rival_claims
 from satchel.govern.paths import (
     ANY_DEPTH,
     DEVICES,
@@ -14,14 +14,14 @@ from satchel.govern.paths import (
     UNKNOWN,
     holds_secrets,
     is_generated,
-    is_own,
+    is_protected,
     is_scratch,
-    marked,
-    real,
+    resolve_links,
+    with_folder_slash,
 )
 from satchel.govern.policy import Policy
 from satchel.records.calls import Act
-from satchel.records.govern import NOTES_ONLY, Claim, Right
+from satchel.records.govern import NOTES_ONLY_PHASES, Claim, Right
 from satchel.sources.paths import relative
 
 NOTE_ENDS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
@@ -50,27 +50,27 @@ class Guard(Struct, frozen=True):
 
     def objections(self, acts: Sequence[Act]) -> Iterator[Objection]:
         for act in acts:
-            if act.deed in ("read", "use"):
-                yield from self._reading(act)
-            elif act.deed in ("write", "delete", "sweep", "revert"):
-                yield from self._changing(act)
-            elif act.deed == "commit":
-                yield from self._committing(act, acts)
-            elif act.deed in ("remote", "destructive", "secret"):
-                yield from self._risking(act.deed, act)
-            elif act.deed == "policy":
+            if act.kind in ("read", "use"):
+                yield from self._check_read(act)
+            elif act.kind in ("write", "delete", "bulk_delete", "revert"):
+                yield from self._check_change(act)
+            elif act.kind == "commit":
+                yield from self._check_commit(act, acts)
+            elif act.kind in ("remote", "destructive", "secret"):
+                yield from self._needs_grant(act.kind, act)
+            elif act.kind == "policy":
                 yield Objection(f"An agent may not change its own limits ({act.what}).")
-            elif self.claim and self._loosens(act, self.claim):
+            elif self.claim and self._escapes_claim(act, self.claim):
                 yield Objection(f"An agent may not change its own task or phase ({act.what}).")
 
-    def _loosens(self, act: Act, claim: Claim) -> bool:
+    def _escapes_claim(self, act: Act, claim: Claim) -> bool:
         """Tell whether an act would free the agent from its phase or its claim."""
-        if act.deed == "phase":
-            return claim.phase in NOTES_ONLY and act.target not in NOTES_ONLY
+        if act.kind == "phase":
+            return claim.phase in NOTES_ONLY_PHASES and act.target not in NOTES_ONLY_PHASES
         again = act.what == "satchel start" and act.target.casefold() == claim.task.casefold()
-        return act.deed == "claim" and not again
+        return act.kind == "claim" and not again
 
-    def _risking(self, right: Right, act: Act) -> Iterator[Objection]:
+    def _needs_grant(self, right: Right, act: Act) -> Iterator[Objection]:
         shown = f"{act.what} ({act.target})" if act.target else act.what
         effect = {
             "remote": "changes something beyond this machine",
@@ -79,29 +79,31 @@ class Guard(Struct, frozen=True):
         }
         yield Objection(f"{shown} {effect[right]}.", right, act.target or act.what, act.what)
 
-    def _reading(self, act: Act) -> Iterator[Objection]:
-        for path in dict.fromkeys((real(act.target), real(act.target, follow=False))):
+    def _check_read(self, act: Act) -> Iterator[Objection]:
+        for path in dict.fromkeys(
+            (resolve_links(act.target), resolve_links(act.target, follow=False))
+        ):
             name = relative(path, self.root)
-            there = act.deed == "read" or os.path.exists(path)
+            there = act.kind == "read" or os.path.exists(path)
             if there and self.policy.forbids_reading(path):
                 yield Objection(f"The access catalog closes {name or path}.", remedy=CATALOG)
-            elif act.deed == "read" and holds_secrets(path):
+            elif act.kind == "read" and holds_secrets(path):
                 yield Objection(f"{name or path} holds secrets.", "secret", name or path)
 
-    def _changing(self, act: Act) -> Iterator[Objection]:
+    def _check_change(self, act: Act) -> Iterator[Objection]:
         _, local = os.path.splitdrive(act.target)  # On Windows, /dev/null has gained a drive.
         if local.startswith(DEVICES) or (
-            act.deed == "revert" and not os.path.lexists(act.target)  # Then it names a branch.
+            act.kind == "revert" and not os.path.lexists(act.target)  # Then it names a branch.
         ):
             return
-        path = real(act.target, follow=act.deed == "write")
+        path = resolve_links(act.target, follow=act.kind == "write")
         name = relative(path, self.root)
         shown = (path if name is None else name or ".").replace(SECRET, UNKNOWN)
         shown = shown.replace(UNKNOWN, "$…")
-        if name == ".satchel/cache" and act.deed == "sweep":
+        if name == ".satchel/cache" and act.kind == "bulk_delete":
             return
         spellings = {path.removesuffix(f"/{ANY_DEPTH}/*"), os.path.normpath(act.target)}
-        if any(map(self._is_own, spellings)):
+        if any(map(self._is_protected, spellings)):
             yield Objection(f"{shown} holds satchel's settings, journal or hooks.")
         elif self.policy.forbids_writing(path):
             yield Objection(f"The access catalog forbids changing {shown}.", remedy=CATALOG)
@@ -111,13 +113,15 @@ class Guard(Struct, frozen=True):
             why = f"{act.what} on {shown} may destroy work for good."
             yield Objection(why, "destructive", shown, act.what)
         if self.claim and UNKNOWN not in path:
-            yield from self._scope(self.claim, name, path)
+            yield from self._check_scope(self.claim, name, path)
 
-    def _is_own(self, path: str) -> bool:
+    def _is_protected(self, path: str) -> bool:
         roots = [self.root, *self.root.parents, self.state.parent.parent]
         limited = self.policy.limited_folders(path)
         worktrees = [*map(str, roots), *limited, *(claim.root for claim in self.claims)]
-        return is_own(path, worktrees, [str(self.state), *filter(None, [self.policy.personal])])
+        return is_protected(
+            path, worktrees, [str(self.state), *filter(None, [self.policy.personal])]
+        )
 
     def _is_disposable(self, act: Act, name: str | None, path: str) -> bool:
         if name is None:
@@ -125,56 +129,64 @@ class Guard(Struct, frozen=True):
         # Only a shell command names what it is; an editing tool is never making build output.
         return bool(act.what) and is_generated(name, self.root)
 
-    def _scope(self, claim: Claim, name: str | None, path: str) -> Iterator[Objection]:
+    def _check_scope(self, claim: Claim, name: str | None, path: str) -> Iterator[Objection]:
         """Check a write against the claim. `name` is `path` in the project; None outside it."""
         if name is None:
             yield Objection(f"{path} is outside the worktree of {claim.task}.", "write", path)
             return
-        shown, tested = name or ".", marked(name, path)
+        shown, tested = name or ".", with_folder_slash(name, path)
         is_note = name.lower().endswith(NOTE_ENDS)
-        if claim.phase in NOTES_ONLY and not is_note:
+        if claim.phase in NOTES_ONLY_PHASES and not is_note:
             why = f"{claim.task} is in {claim.phase}, which changes only notes, and not {shown}."
         elif may_write(claim, self.claims, tested):
             return
         elif holder := holder_of(claim, self.claims, tested):
             why = f"{holder.owner} holds {shown} for {holder.task}."
-        elif claim.phase in NOTES_ONLY or name.startswith(".satchel/notes/") or path == claim.card:
+        elif (
+            claim.phase in NOTES_ONLY_PHASES
+            or name.startswith(".satchel/notes/")
+            or path == claim.card
+        ):
             return
         else:
             scope = describe_scope(claim, self.claims)
             why = f"{shown} is outside the write scope of {claim.task} ({scope})."
         yield Objection(why, "write", shown)
 
-    def _committing(self, commit: Act, acts: Sequence[Act]) -> Iterator[Objection]:
+    def _check_commit(self, commit: Act, acts: Sequence[Act]) -> Iterator[Objection]:
         """Check the files that a commit would take in, which only git knows."""
         claim = self.claim
         if not claim or not (
-            claim.scope.names or claim.phase in NOTES_ONLY or rivals(claim, self.claims)
+            claim.scope.names
+            or claim.phase in NOTES_ONLY_PHASES
+            or rival_claims(claim, self.claims)
         ):
             return
         from satchel.sources.git import Git
 
         # `git commit -a` and `git add -u` stage what is "tracked"; other stages name their paths.
-        git, stages = Git(self.root), [act for act in acts if act.deed == "stage"]
+        git, stages = Git(self.root), [act for act in acts if act.kind == "stage"]
         since = "HEAD" if any(act.what == "tracked" for act in stages) else "--cached"
         files = git.changed(since) or []
-        named = [real(act.target or str(self.root)) for act in stages if act.what != "tracked"]
+        named = [
+            resolve_links(act.target or str(self.root)) for act in stages if act.what != "tracked"
+        ]
         if paths := [path for path in named if relative(path, self.root) is not None]:
             files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []
         for name in files:
             if not name.startswith(".satchel/"):
-                yield from self._scope(claim, name, str(self.root / name))
-        if claim.phase in NOTES_ONLY and not files:
+                yield from self._check_scope(claim, name, str(self.root / name))
+        if claim.phase in NOTES_ONLY_PHASES and not files:
             why = f"{claim.task} is in {claim.phase}, which changes only notes ({commit.what})."
             yield Objection(why, "write", commit.what)
 
 
 def _in_bulk(act: Act, path: str) -> bool:
     """Tell whether an act wipes out more than single, named files: a folder, a search or a disk."""
-    if act.deed == "sweep":
+    if act.kind == "bulk_delete":
         return act.what != "rm -r" or not (os.path.isfile(path) or os.path.islink(path))
-    if act.deed == "revert":
+    if act.kind == "revert":
         return os.path.isdir(path)
-    if act.deed == "delete":
+    if act.kind == "delete":
         return ANY_DEPTH in path and act.what != "mv"
     return path.startswith("/dev/")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from satchel.records.govern import Paths
+from satchel.records.govern import PathSet
 from satchel.sources.paths import relative
 from satchel.sources.places import find_root, state_folder
 from satchel.sources.secrets import is_private
@@ -22,7 +22,7 @@ HOST_FILES = (
     *(".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json"),
     *(".github/hooks/satchel.json", ".github/mcp.json"),
 )
-OWN_FILES = (".satchel/config.toml", ".satchel/local", ".satchel/cache", *HOST_FILES)
+PROTECTED_FILES = (".satchel/config.toml", ".satchel/local", ".satchel/cache", *HOST_FILES)
 HOST_NOTES = (".claude/plans", ".claude/projects", ".claude/todos", ".gemini/tmp", ".cache")
 TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 DEVICES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/")
@@ -60,20 +60,20 @@ def root_of(cwd: str) -> Path:
     return home if home and state_folder(home) != state_folder(root) else root
 
 
-def compiled(patterns: Sequence[str]) -> Paths:
+def compile_patterns(patterns: Sequence[str]) -> PathSet:
     """Resolve gitignore patterns once, so that a hook needs only `re`."""
     if not patterns:
-        return Paths()
+        return PathSet()
     from pathspec import GitIgnoreSpec
 
     from satchel.sources.globs import is_valid
 
     lines = GitIgnoreSpec.from_lines(filter(is_valid, patterns)).patterns
     rules = [(line.regex.pattern, bool(line.include)) for line in lines if line.regex]
-    return Paths(tuple(patterns), tuple(rules))
+    return PathSet(tuple(patterns), tuple(rules))
 
 
-def spelled_out(path: str, cwd: str) -> list[str]:
+def expand_path(path: str, cwd: str) -> list[str]:
     """Make a path absolute. A pattern gives its matches, or itself if it has none."""
     full = os.path.join(cwd, os.path.expanduser(path)).replace("\0", "")
     if len(path) > 1000 or not any(sign in path for sign in "*?[") or os.path.lexists(full):
@@ -86,7 +86,7 @@ def spelled_out(path: str, cwd: str) -> list[str]:
     return sorted(os.path.join(cwd, match) for match in matches) or [full]
 
 
-def real(path: str, *, follow: bool = True) -> str:
+def resolve_links(path: str, *, follow: bool = True) -> str:
     """Resolve links; without `follow`, all but the last, as deleting does."""
     folder, name = os.path.split(path.replace("\0", ""))
     if follow or name in ("", ".", ".."):
@@ -94,44 +94,44 @@ def real(path: str, *, follow: bool = True) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-def is_own(path: str, roots: Sequence[str], folders: Sequence[str]) -> bool:
+def is_protected(path: str, roots: Sequence[str], folders: Sequence[str]) -> bool:
     """Tell whether a path is satchel's settings, journal or hooks, or a dot folder around them.
 
     Only those of `roots` and the home folder count: a test's fixtures may have the same names.
     """
     if any(relative(path, folder) is not None for folder in folders):
         return True
-    names = (relative(path, root) for root in (*roots, real(os.path.expanduser("~"))))
+    names = (relative(path, root) for root in (*roots, resolve_links(os.path.expanduser("~"))))
     return any(
         f"{name.lower()}/".startswith(f"{own}/") or name.lower() == own.partition("/")[0]
         for name in filter(None, names)
-        for own in OWN_FILES
+        for own in PROTECTED_FILES
     )
 
 
 def holds_secrets(path: str) -> bool:
     """Tell whether a file, a folder or a search's pattern is there to hold secrets."""
-    if relative(path, real(os.path.expanduser("~"))) in HOME_SECRETS:
+    if relative(path, resolve_links(os.path.expanduser("~"))) in HOME_SECRETS:
         return True
-    name = marked(path.replace(os.sep, "/").removesuffix("*"), path)
+    name = with_folder_slash(path.replace(os.sep, "/").removesuffix("*"), path)
     return is_private(name) or bool(re.fullmatch(SYSTEM_SECRETS, name))
 
 
-def marked(name: str, path: str) -> str:
+def with_folder_slash(name: str, path: str) -> str:
     """End a folder's name with a slash, so that the patterns for all below it take it in."""
     return f"{name}/" if os.path.isdir(path) else name
 
 
 def is_scratch(path: str, root: Path) -> bool:
     """Tell whether a path outside the project is a temporary file, or a host's own notes."""
-    home = real(os.path.expanduser("~"))
+    home = resolve_links(os.path.expanduser("~"))
     if any(relative(path, os.path.join(home, folder)) for folder in HOST_NOTES):
         return True
     named = (os.environ.get(name) for name in ("TMPDIR", "TEMP"))
     for folder in (*TEMPORARY, *filter(None, named)):
-        if below := relative(path, real(folder)):
+        if below := relative(path, resolve_links(folder)):
             # A project or a home may itself lie in there, and its neighbours are not scratch.
-            top = os.path.join(real(folder), below.partition("/")[0])
+            top = os.path.join(resolve_links(folder), below.partition("/")[0])
             if relative(str(root), top) is None and relative(home, top) is None:
                 return True
     return False

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from satchel.govern.claims import seal
-from satchel.govern.paths import compiled, marked
+from satchel.govern.claims import folder_identity
+from satchel.govern.paths import compile_patterns, with_folder_slash
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Paths
+from satchel.records.govern import PathSet
 from satchel.sources.paths import folders_above, relative
 from satchel.sources.places import SETTINGS_FILE, find_root, top_of
 from satchel.store.cache import UNSETTLED, Cache, stamp
@@ -19,8 +19,8 @@ from satchel.store.cache import UNSETTLED, Cache, stamp
 class Catalog(Struct, frozen=True):
     """What no task may read or write below one folder. It holds limits only, never rights."""
 
-    no_read: Paths = Paths()
-    no_write: Paths = Paths()
+    no_read: PathSet = PathSet()
+    no_write: PathSet = PathSet()
     personal: str = ""  # The folder of the personal settings.
     inputs: str = UNSETTLED
 
@@ -37,10 +37,10 @@ class Policy:
         self.personal = self._catalogs[root].personal
 
     def forbids_reading(self, path: str) -> bool:
-        return any(catalog.no_read.holds(name) for catalog, name in self._above(path))
+        return any(catalog.no_read.matches(name) for catalog, name in self._above(path))
 
     def forbids_writing(self, path: str) -> bool:
-        return any(catalog.no_write.holds(name) for catalog, name in self._above(path))
+        return any(catalog.no_write.matches(name) for catalog, name in self._above(path))
 
     def limited_folders(self, path: str) -> list[str]:
         """List the folders above a path whose settings close something."""
@@ -51,7 +51,7 @@ class Policy:
         ]
 
     def _above(self, path: str) -> Iterator[tuple[Catalog, str]]:
-        return ((catalog, marked(name, path)) for _, catalog, name in self._walk(path))
+        return ((catalog, with_folder_slash(name, path)) for _, catalog, name in self._walk(path))
 
     def _walk(self, path: str) -> Iterator[tuple[Path, Catalog, str]]:
         """Yield each folder with a catalog above an absolute path, and the path as seen from it."""
@@ -84,7 +84,9 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
         access = load_settings(root, folder).settings.access
     except SatchelError:
         return stored or Catalog(personal=personal)
-    catalog = Catalog(compiled(access.no_read), compiled(access.no_write), personal, inputs)
+    catalog = Catalog(
+        compile_patterns(access.no_read), compile_patterns(access.no_write), personal, inputs
+    )
     if find_root(root):  # An agent that passes through some other folder leaves nothing there.
         cache.save(shelf, catalog)
     return catalog
@@ -93,4 +95,6 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
 def _inputs(folder: Path, personal: str) -> str:
     stamps = [stamp(os.path.join(personal, "config.toml")), stamp(folder / SETTINGS_FILE)]
     homes = [os.environ.get(name, "") for name in ("HOME", "XDG_CONFIG_HOME")]
-    return UNSETTLED if UNSETTLED in stamps else "|".join([seal(folder), *stamps, *homes])
+    return (
+        UNSETTLED if UNSETTLED in stamps else "|".join([folder_identity(folder), *stamps, *homes])
+    )

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satchel.govern.paths import compiled, real
+from satchel.govern.paths import compile_patterns, resolve_links
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Paths
+from satchel.records.govern import PathSet
 from satchel.sources.globs import is_glob, is_valid
 from satchel.sources.paths import relative
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 
-def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = False) -> Paths:
+def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = False) -> PathSet:
     """Resolve files, folders, globs, symbols and tasks. A path need not exist yet."""
     names: list[str] = []
     rules: list[tuple[str, bool]] = []
@@ -28,11 +28,11 @@ def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = 
             if name == ".":
                 rules.append((r"(?!/|\w:)", True))
             elif is_glob(name) and not os.path.lexists(project.root / name):
-                rules += compiled([name]).rules
+                rules += compile_patterns([name]).rules
                 rules.append((f"{re.escape(name)}$", True))  # As in a new pages/[id].tsx.
             else:
                 rules.append((rf"{re.escape(name)}(?:[/\\]|$)", True))
-    return Paths(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(rules)))
+    return PathSet(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(rules)))
 
 
 def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
     if not path and WITHIN.fullmatch(ref):
         yield from (target.path for target in resolve(project, ref) if target.path)
         return
-    full = real(str(path or spellings[0]))
+    full = resolve_links(str(path or spellings[0]))
     name = relative(full, project.root)
     if name is None and not outside_too:
         raise SatchelError(
@@ -64,6 +64,6 @@ def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
     yield full if name is None else name or "."
 
 
-def unmatched(project: Project, scope: Paths) -> list[str]:
+def missing_paths(project: Project, scope: PathSet) -> list[str]:
     """List the plain paths of a scope that do not exist, which may be typing errors."""
     return [x for x in scope.names if not is_glob(x) and not os.path.lexists(project.root / x)]

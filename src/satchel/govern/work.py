@@ -17,7 +17,7 @@ from satchel.govern.claims import (
     card_changed,
     claim_among,
     claim_of,
-    current,
+    current_claim,
     end_claim,
     may_write,
     save_claim,
@@ -43,7 +43,7 @@ class Baseline(Struct, frozen=True):
     dirty: dict[str, str]  # The content hash of each file that was already changed.
 
 
-class Work(Struct, frozen=True):
+class TaskWork(Struct, frozen=True):
     """The files that a task has changed since its start. It is kept when the claim ends."""
 
     root: str
@@ -51,7 +51,7 @@ class Work(Struct, frozen=True):
     made: tuple[str, ...]  # Those of them that did not exist then.
 
 
-class Changes(Struct, frozen=True):
+class TreeChanges(Struct, frozen=True):
     dirty: list[str] | None  # Not committed; None where git cannot say.
     since_start: list[str]
     earlier: list[str]  # Changed before the start, and not committed since.
@@ -80,7 +80,7 @@ def live_claims(project: Project) -> list[Claim]:
     return [claim for claim in all_claims(project.journal) if not _is_closed(project, claim)]
 
 
-def tidy_claims(project: Project) -> None:
+def end_closed_claims(project: Project) -> None:
     """End the claims of closed tasks, and note that the rest are open, to spare later hooks."""
     for claim in all_claims(project.journal):
         now = stamp(claim.card)
@@ -114,7 +114,7 @@ def task_of(project: Project, claim: Claim) -> Task:
 
 def started_task(project: Project) -> Task | None:
     """Return the task that `SATCHEL_TASK` names, else the last one started in this worktree."""
-    if claim := current(live_claims(project), project.root):
+    if claim := current_claim(live_claims(project), project.root):
         return task_of(project, claim)
     named = os.environ.get("SATCHEL_TASK")
     return project.board.find(named) if named else None
@@ -127,11 +127,11 @@ def changed_since_start(project: Project, task: str) -> list[str]:
     return changes_of(project, task, project.tree.git.begin_dirty()).since_start
 
 
-def work_of(project: Project, task: str) -> Work | None:
+def work_of(project: Project, task: str) -> TaskWork | None:
     """Return a task's changes, less those that a task beside it may have made."""
     claims = all_claims(project.journal)
     if not (claim := claim_among(claims, task)):
-        return project.journal.get(f"work/{task}", Work)
+        return project.journal.get(f"work/{task}", TaskWork)
     project = project_at(project, claim)
     sharers = [each for each in claims if each.root == claim.root]
     changed = [
@@ -144,7 +144,7 @@ def work_of(project: Project, task: str) -> Work | None:
         options = ("-r", "--name-only", "--end-of-options", baseline.commit)
         before = {*(project.tree.git.names("ls-tree", *options) or changed), *baseline.dirty}
         made = [path for path in changed if path not in before]
-    return Work(claim.root, tuple(changed), tuple(made))
+    return TaskWork(claim.root, tuple(changed), tuple(made))
 
 
 def without_merged(project: Project, claim: Claim, changed: Sequence[str]) -> list[str]:
@@ -188,16 +188,16 @@ def release(project: Project, task: str) -> None:
         end_claim(project.journal, task)
 
 
-def left_by(project: Project, dirty: Collection[str]) -> list[str]:
+def tasks_that_changed(project: Project, dirty: Collection[str]) -> list[str]:
     """Name the tasks that changed some of the `dirty` files before their claims ended."""
     return [
         key.removeprefix("work/")
-        for key, work in project.journal.values("work/", Work).items()
+        for key, work in project.journal.values("work/", TaskWork).items()
         if work.root == str(project.root) and not set(dirty).isdisjoint(work.changed)
     ]
 
 
-def changes_of(project: Project, task: str, status: GitStatus) -> Changes:
+def changes_of(project: Project, task: str, status: GitStatus) -> TreeChanges:
     """Sort out what git reports. Trackers' files and satchel's own are no one's work."""
 
     def work(paths: Iterable[str]) -> list[str]:
@@ -206,14 +206,14 @@ def changes_of(project: Project, task: str, status: GitStatus) -> Changes:
     claim, baseline = claim_of(project.journal, task), baseline_of(project, task)
     if not (claim and baseline):
         dirty = status()
-        return Changes(dirty and work(dirty), [], [])
+        return TreeChanges(dirty and work(dirty), [], [])
     committed, before = _committed_since(project, baseline, claim), baseline.dirty
     untouched = {path for path, _ in before.items() & _digests(project, before).items()}
     earlier = [path for path in before if path in untouched or path not in committed]
     if (dirty := status()) is None:
         touched = (x for x in project.tree.paths if _modified(project.root / x) > claim.started)
-        return Changes(None, work(touched), [])
-    return Changes(work(dirty), work({*dirty, *committed, *before} - untouched), earlier)
+        return TreeChanges(None, work(touched), [])
+    return TreeChanges(work(dirty), work({*dirty, *committed, *before} - untouched), earlier)
 
 
 def _committed_since(project: Project, baseline: Baseline, claim: Claim) -> set[str]:

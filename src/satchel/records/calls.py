@@ -5,12 +5,12 @@ from typing import Literal
 from msgspec import Struct
 
 Moment = Literal["start", "before", "after", "compact"]
-Deed = Literal[
+ActKind = Literal[
     "read",  # Shows a file's text.
     "use",  # Hands a path to a program that may or may not show it.
     "write",
     "delete",
-    "sweep",  # Deletes a folder with all below it, or every match of a search.
+    "bulk_delete",  # Deletes a folder with all below it, or every match of a search.
     "revert",  # Throws away the uncommitted changes to a path.
     "stage",
     "commit",
@@ -28,7 +28,7 @@ Deed = Literal[
 class Act(Struct, frozen=True):
     """One thing that a tool call would do."""
 
-    deed: Deed
+    kind: ActKind
     target: str = ""  # An absolute path, a remote's name, a task or a phase.
     what: str = ""  # The words that give it away: "git push".
 
@@ -55,7 +55,7 @@ class Event(Struct, frozen=True):
     compacts: bool = True  # False where the host announces compactions that never happen.
 
 
-class Answer(Struct, frozen=True):
+class GuardAnswer(Struct, frozen=True):
     """An objection to a tool call. There is no way to say yes: the host decides that."""
 
     verdict: Literal["ask", "deny"]

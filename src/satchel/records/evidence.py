@@ -7,14 +7,16 @@ from msgspec import Struct, field
 from satchel.records.text import listed
 
 Result = Literal["passed", "failed", "killed", "running", "unknown"]
-Source = Literal["recorded", "card", "commits", "none"]  # Where an outcome's text comes from.
+OutcomeSource = Literal[
+    "recorded", "card", "commits", "none"
+]  # Where an outcome's text comes from.
 EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
-AROUND = "../"  # The rest of the repository, around a package that has its own tracker.
+OUTSIDE_PROJECT = "../"  # The rest of the repository, around a package that has its own tracker.
 INPUTS = "<inputs>/"  # Covered like a folder: all data, settings and lock files, wherever they lie.
 REPORTS_FAILURE = "failed (exit 0, but its output reports a failure)"
 
 
-class State(Struct, frozen=True):
+class TreeState(Struct, frozen=True):
     """The work tree that a command ran on. Long lists are kept once, in the journal, by key."""
 
     commit: str = ""
@@ -40,7 +42,7 @@ class Evidence(Struct, frozen=True):
     time: float
     result: Result
     exit: int | None = None  # 128 plus the signal for a killed run; None where it is not known.
-    state: State = State()
+    state: TreeState = TreeState()
     excerpt: Excerpt = Excerpt()
     folder: str = ""  # Where it ran, from the project's root.
     worktree: str = ""  # That root, since linked worktrees share a journal.
@@ -60,7 +62,7 @@ class Evidence(Struct, frozen=True):
         return self.folder, self.command
 
     @property
-    def adverse(self) -> bool:
+    def is_failure(self) -> bool:
         return self.result in ("failed", "killed")
 
     @property
@@ -112,7 +114,7 @@ class Outcome(Struct, frozen=True):
 
     task: str
     text: str
-    source: Source
+    source: OutcomeSource
     freshness: Freshness
     command: str = ""  # The check that passed when it was finished.
     reason: str = ""  # Why it was finished without one.

@@ -12,14 +12,14 @@ from satchel.records.text import counted
 Phase = Literal["research", "planning", "development", "verification", "release", "handoff"]
 Lane = Literal["local", "demo", "production"]
 Right = Literal["write", "remote", "destructive", "secret"]
-Verdict = Literal["safe", "unsafe", "unknown"]
-Dirty = Literal["clean", "owned", "unowned", "unknown"]
+BoundaryVerdict = Literal["safe", "unsafe", "unknown"]
+DirtyStatus = Literal["clean", "owned", "unowned", "unknown"]
 
 PHASES: tuple[Phase, ...] = get_args(Phase)
 LANES: tuple[Lane, ...] = get_args(Lane)
 RIGHTS: tuple[Right, ...] = get_args(Right)
-NOTES_ONLY: tuple[Phase, ...] = ("research", "planning", "handoff")
-FATES = {
+NOTES_ONLY_PHASES: tuple[Phase, ...] = ("research", "planning", "handoff")
+DETAIL_WORDING = {
     "missing": "not in the packet",
     "new": "a new file",
     "pointer": "only named in the packet",
@@ -29,13 +29,13 @@ FATES = {
 }
 
 
-class Paths(Struct, frozen=True):
+class PathSet(Struct, frozen=True):
     """A set of paths, resolved so that testing one needs no glob library."""
 
     names: tuple[str, ...] = ()  # As a person would type them.
     rules: tuple[tuple[str, bool], ...] = ()  # A regex, and whether it takes in or excepts.
 
-    def holds(self, path: str) -> bool:
+    def matches(self, path: str) -> bool:
         """Test a path. An accent matches whether it is stored in its letter or after it."""
         path = normalize("NFC", path)
         rules = reversed(self.rules)
@@ -48,7 +48,7 @@ class Grant(Struct, frozen=True):
     kind: Right
     target: str  # Empty for any target.
     expires: float
-    paths: Paths = Paths()  # The target, where it is a path.
+    paths: PathSet = PathSet()  # The target, where it is a path.
 
 
 class Claim(Struct, frozen=True):
@@ -60,7 +60,7 @@ class Claim(Struct, frozen=True):
     root: str  # The project's root in the worktree where it was started.
     started: float
     resumed: float = 0.0  # When `start` or `launch` last named it.
-    scope: Paths = Paths()  # With no names: the whole worktree, less other owners' scopes.
+    scope: PathSet = PathSet()  # With no names: the whole worktree, less other owners' scopes.
     phase: Phase = "development"
     lane: Lane = "local"
     remotes: tuple[str, ...] = ()  # The catalog's remote targets, as they stood at the start.
@@ -84,7 +84,7 @@ class Checkpoint(Struct, frozen=True):
     automatic: bool = False
 
 
-class Step(Struct, frozen=True):
+class Activity(Struct, frozen=True):
     """One tool call, as the host reports it, or one grant. Paths are relative to the project."""
 
     time: float
@@ -106,7 +106,7 @@ class Refusal(Struct, frozen=True):
     call: str = ""  # Identifies the call, so that a person's approval can be recognised.
 
 
-class Session(Struct, frozen=True):
+class AgentSession(Struct, frozen=True):
     """The agent session that last worked on a task, with its pressure as the host reports it."""
 
     host: str
@@ -127,7 +127,7 @@ class Session(Struct, frozen=True):
         return ", ".join(known) or "unknown"
 
 
-class Handed(Struct, frozen=True):
+class HandoutItem(Struct, frozen=True):
     """What became of one file in a packet."""
 
     path: str
@@ -141,7 +141,7 @@ class Handout(Struct, frozen=True):
     time: float
     agent: str
     text: str
-    items: tuple[Handed, ...]
+    items: tuple[HandoutItem, ...]
     file: str = ""
 
 
@@ -155,9 +155,9 @@ class Bearing(Struct, frozen=True, kw_only=True):
     lane: Lane = "local"
     scope: str = ""
     next_safe_task: str = "unknown"
-    boundary_verdict: Verdict = "unknown"
+    boundary_verdict: BoundaryVerdict = "unknown"
     reason: str = ""
-    dirty_status: Dirty = "unknown"
+    dirty_status: DirtyStatus = "unknown"
     dirty: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()  # Since the task was started, committed or not.
     facts: tuple[str, ...] = ()  # Confirmed by a check that passed on these very files.
@@ -171,7 +171,7 @@ class Bearing(Struct, frozen=True, kw_only=True):
     packet: str = ""  # Where the packet is.
 
 
-class Flight(Struct, frozen=True):
+class FleetRow(Struct, frozen=True):
     """One row of the fleet."""
 
     task: str
@@ -188,7 +188,7 @@ class Flight(Struct, frozen=True):
         return trouble or ("fresh" if self.bearing.facts else "none")
 
 
-class Gap(Struct, frozen=True):
+class ReviewGap(Struct, frozen=True):
     """A file that the agent used and its packet did not quote, or that it changed unannounced."""
 
     path: str
@@ -199,7 +199,7 @@ class Gap(Struct, frozen=True):
 
     @property
     def finding(self) -> str:
-        fate = FATES.get(self.packet, self.packet)
+        fate = DETAIL_WORDING.get(self.packet, self.packet)
         if self.linkable and self.packet in ("whole", "excerpt", "new"):
             fate += ", but not declared"
         return f"{fate}; outside the write scope" if self.outside_scope else fate
@@ -235,7 +235,7 @@ class Review(Struct, frozen=True):
 
     task: str
     basis: str  # Which packet this is.
-    gaps: tuple[Gap, ...]
+    gaps: tuple[ReviewGap, ...]
     covered: tuple[str, ...]  # Files that were used, and that the packet quoted.
     checks: tuple[str, ...]  # Tests and builds, with their results as the host reported them.
     calls: int  # Tool calls that the hooks saw.

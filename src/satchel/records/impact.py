@@ -11,7 +11,7 @@ Origin = Literal["declared", "inferred"]
 FAR = 1000  # The distance of what is only counted.
 
 
-class Hit(Struct, frozen=True):
+class ReachedPlace(Struct, frozen=True):
     """A place in a file that a change reaches."""
 
     path: str

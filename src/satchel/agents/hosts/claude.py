@@ -11,7 +11,7 @@ from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, permission, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
 from satchel.agents.hosts.launching import Command, Order, Route
-from satchel.records.calls import Answer, Moment
+from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 from satchel.records.errors import SatchelError
 
@@ -59,7 +59,7 @@ class Claude(Host):
     def tokens(self, record: Json) -> int:
         return sum(record["message"]["usage"].get(key) or 0 for key in INPUTS)
 
-    def refusal(self, answer: Answer) -> Json:
+    def refusal(self, answer: GuardAnswer) -> Json:
         return permission(answer.verdict, answer)
 
     def command(self, order: Order) -> Command:

@@ -12,7 +12,7 @@ import msgspec
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.headless import Call, Question, Reply
 from satchel.agents.hosts.launching import Command, Order, Route
-from satchel.records.calls import Answer, Event, Moment
+from satchel.records.calls import Event, GuardAnswer, Moment
 from satchel.records.delivery import Limit
 from satchel.records.errors import Failed
 
@@ -113,7 +113,7 @@ class Host:
         """Return the size of the context that one line of the transcript reports."""
         raise NotImplementedError
 
-    def refusal(self, answer: Answer) -> Json:
+    def refusal(self, answer: GuardAnswer) -> Json:
         """Block a call. A host that cannot ask would run it, so there asking is denying."""
         return permission("deny", answer)
 
@@ -168,7 +168,7 @@ def text(payload: Json, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def permission(decision: str, answer: Answer) -> Json:
+def permission(decision: str, answer: GuardAnswer) -> Json:
     fields = {"permissionDecision": decision, "permissionDecisionReason": str(answer)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
 

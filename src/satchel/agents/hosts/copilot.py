@@ -9,7 +9,7 @@ from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, permission, text
 from satchel.agents.hosts.headless import Call, Question, Reply, json_lines
 from satchel.agents.hosts.launching import Command, Order, inline_or
-from satchel.records.calls import Answer, Moment
+from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 
 ENDING = r"\n?<shellId: \S+ completed with exit code (\d+)>\Z"
@@ -40,7 +40,7 @@ class Copilot(Host):
             return "unknown", ""
         return "ok" if ending[1] == "0" else f"exit {ending[1]}", output[: ending.start()]
 
-    def refusal(self, answer: Answer) -> Json:
+    def refusal(self, answer: GuardAnswer) -> Json:
         return permission(answer.verdict, answer)
 
     def context(self, event: str, told: str) -> Json:

@@ -11,7 +11,7 @@ from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
 from satchel.agents.hosts.launching import Command, Order, Route, inline_or
-from satchel.records.calls import Answer, Moment
+from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 
 BARE_SETTINGS: Json = {
@@ -73,7 +73,7 @@ class Gemini(Host):
     def tokens(self, record: Json) -> int:
         return int(record["tokens"]["input"])
 
-    def refusal(self, answer: Answer) -> Json:
+    def refusal(self, answer: GuardAnswer) -> Json:
         return {"decision": "deny", "reason": str(answer)}
 
     def mention(self, file: Path) -> str:

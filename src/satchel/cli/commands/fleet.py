@@ -1,6 +1,6 @@
 import argparse
 
-from satchel.actions.fleet import dismiss, fleet, fleet_json
+from satchel.actions.fleet import dismiss_refusals, fleet, fleet_json
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
 from satchel.records.text import counted, one_line
@@ -23,7 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
     if args.dismiss:
-        say(f"Dismissed {counted(dismiss(project, args.dismiss), 'refusal')}.")
+        say(f"Dismissed {counted(dismiss_refusals(project, args.dismiss), 'refusal')}.")
     rows = fleet_json(fleet(project))
     if args.json:
         emit_json({"tasks": rows})

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
-from satchel.actions.tasks import Listing, Row, list_tasks
+from satchel.actions.tasks import TaskList, TaskRow, list_tasks
 from satchel.actions.trackers import offers
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
@@ -70,13 +70,13 @@ def _list_pasted(args: argparse.Namespace, project: Project) -> int:
 
     rows = loose_rows(project, pasted_tasks(project))
     if args.json:
-        emit_json(Listing(rows, ()))
+        emit_json(TaskList(rows, ()))
     else:
         emit("\n".join(_lines(rows)))
     return 0
 
 
-def _lines(rows: Sequence[Row]) -> list[str]:
+def _lines(rows: Sequence[TaskRow]) -> list[str]:
     """Lay the tasks out in columns. A column that no task fills is left out."""
     table = [[one_line(cell or "") for cell in (row.id, row.priority, row.type)] for row in rows]
     widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*table, strict=True)]
@@ -87,7 +87,7 @@ def _lines(rows: Sequence[Row]) -> list[str]:
     return lines
 
 
-def _summary(row: Row) -> str:
+def _summary(row: TaskRow) -> str:
     pieces = [row.title]
     if row.labels:
         pieces.append(f"[{', '.join(row.labels)}]")
@@ -102,7 +102,7 @@ def _summary(row: Row) -> str:
     return "  ".join(pieces)
 
 
-def _in_colour(rows: Sequence[Row], lines: Sequence[str]) -> None:
+def _in_colour(rows: Sequence[TaskRow], lines: Sequence[str]) -> None:
     from rich.console import Console
     from rich.segment import Segment, Segments
     from rich.style import Style

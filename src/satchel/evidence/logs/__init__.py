@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from satchel.evidence.logs.pick import Line, classify, looks_failed, rank_failure, rank_success
-from satchel.evidence.logs.read import sift, without_cut_edges
-from satchel.evidence.logs.shapes import Kind
+from satchel.evidence.logs.kinds import LineKind
+from satchel.evidence.logs.rank import LogLine, classify, looks_failed, rank_failure, rank_success
+from satchel.evidence.logs.read import relevant_lines, without_cut_edges
 from satchel.records.evidence import Excerpt
 from satchel.records.text import printable
 from satchel.sources.secrets import redact
 
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
 WIDTH = 300
-TRIFLE = 200  # Characters. To drop a rule and a row of dots is not to filter.
+NEGLIGIBLE = 200  # Characters. To drop a rule and a row of dots is not to filter.
 GAP = "…"
 
 
@@ -21,7 +21,7 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
 
     Where `failed` is None, the log itself is taken to say whether the command failed.
     """
-    kept = sift(chunks)
+    kept = relevant_lines(chunks)
     redacted = redact("\n".join(kept.values())).split("\n")
     lines = classify(dict(zip(kept, map(without_cut_edges, redacted), strict=False)))
     failed = looks_failed(lines) if failed is None else failed
@@ -38,7 +38,7 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
     shown = list(_laid_out(chosen, marks=failed))
     gist = tuple(map(shown.index, list(chosen.values())[:3]))
     text = "\n".join(shown)
-    return Excerpt(text, gist, sum(map(len, kept.values())) > len(text) + TRIFLE)
+    return Excerpt(text, gist, sum(map(len, kept.values())) > len(text) + NEGLIGIBLE)
 
 
 def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:
@@ -50,10 +50,10 @@ def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:
         last = place
 
 
-def _clipped(line: Line, width: int) -> str:
+def _clipped(line: LogLine, width: int) -> str:
     """Shorten rules and padding, and cut a long line around what it has to say."""
     text = re.sub(r"(?<=\S) {20,}", "  ", line.text)
-    if line.kind in (Kind.TITLE, Kind.SUMMARY, Kind.FAILURE):
+    if line.kind in (LineKind.TITLE, LineKind.SUMMARY, LineKind.FAILURE):
         text = re.sub(r"([-=_*!.⎯─])\1{7,}", r"\1\1\1", text)
     text = printable(text)
     if len(text) <= width:

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from satchel.evidence.logs.shapes import ALARMS, Kind, kind_of, unstamped
+from satchel.evidence.logs.kinds import PROBLEM_KINDS, LineKind, kind_of, without_prefix
 
 TAIL = 4000  # Lines kept at the end of the log,
-AROUND = 120  # and on each side of an alarming line of a new shape,
+CONTEXT = 120  # and on each side of an alarming line of a new shape,
 WINDOWS = 12  # for this many lines of each kind.
 WIDTH = 1500  # Bytes kept of a line.
-SHAPES = 100_000
+MOST_TEMPLATES = 100_000
 # A long line is cut before it can be redacted, so each cut is marked for `without_cut_edges`.
 CUT = "\ue002"
 CUT_EDGE = 120  # Characters on each side of a cut that may hold part of a secret.
@@ -18,18 +18,18 @@ CUT_EDGE = 120  # Characters on each side of a cut that may hold part of a secre
 ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}|[()].|[=>78M\\])")
 CONTROLS = bytes([*range(9), *range(11, 32), 127])
 # A line that has none of these words is never a reason to keep its neighbours.
-WORDS = (
+KEYWORDS = (
     *(b"error", b"fail", b"exception", b"panic", b"fatal", b"assert", b"traceback", b" fault"),
     *(b"not ", b"no such", b"undefined", b"denied", b"passed", b"\xe2\x9c", b"\xe2\x97\x8f"),
 )
-SURE_WORDS = (
+STRONG_KEYWORDS = (
     *(b"error:", b"error[", b"error]", b": error", b"- error", b"exception:", b"panic", b"fatal"),
     *(b"traceback", b"failed ", b" failed", b"fail:", b"not ok", b"\xe2\x9c\x95", b"\xe2\x97\x8f"),
 )
-CROWD = 1000
+MOST_CANDIDATES = 1000
 
 
-def sift(chunks: Iterable[bytes]) -> dict[int, str]:
+def relevant_lines(chunks: Iterable[bytes]) -> dict[int, str]:
     """Return, by line number, the log's last lines and those around its first alarms.
 
     The work on most lines is done in bulk, since a large log is mostly repeats.
@@ -38,7 +38,7 @@ def sift(chunks: Iterable[bytes]) -> dict[int, str]:
     recent: list[bytes] = []
     summaries: dict[int, bytes] = {}
     seen: set[bytes] = set()
-    windows: Counter[Kind] = Counter()
+    windows: Counter[LineKind] = Counter()
     count = wanted_to = 0
     for block in clean_blocks(chunks):
         lines = block.split(b"\n")
@@ -47,20 +47,20 @@ def sift(chunks: Iterable[bytes]) -> dict[int, str]:
         first = count - len(recent)
         spans = [(count - len(lines), wanted_to)]
         shapes = block.translate(None, b"0123456789").lower().split(b"\n")
-        if len(seen) > SHAPES:
+        if len(seen) > MOST_TEMPLATES:
             seen.clear()
         new = set(shapes) - seen
         seen |= new
-        for index in _alarming(shapes, new):
+        for index in _first_with_keywords(shapes, new):
             number = count - len(lines) + index
-            kind = kind_of(unstamped(lines[index].decode(errors="replace")).strip())
-            if kind is Kind.SUMMARY:
+            kind = kind_of(without_prefix(lines[index].decode(errors="replace")).strip())
+            if kind is LineKind.SUMMARY:
                 summaries = dict([*summaries.items(), (number, lines[index])][-WINDOWS:])
-            elif kind in (*ALARMS, Kind.TITLE) and windows[kind] < WINDOWS:
+            elif kind in (*PROBLEM_KINDS, LineKind.TITLE) and windows[kind] < WINDOWS:
                 windows[kind] += 1
-                wanted_to = number + AROUND
-                spans.append((max(number - AROUND, first), wanted_to))
-            if windows[Kind.ERROR] == WINDOWS and kind is Kind.ERROR:
+                wanted_to = number + CONTEXT
+                spans.append((max(number - CONTEXT, first), wanted_to))
+            if windows[LineKind.ERROR] == WINDOWS and kind is LineKind.ERROR:
                 break  # A flood of errors: the first ones are kept, and so is the end.
         for start, end in spans:
             kept |= {number: recent[number - first] for number in range(start, min(end, count))}
@@ -110,22 +110,22 @@ def _shortened(line: bytes) -> bytes:
         return line
     third = WIDTH // 3 - 4
     lowered, hidden = line.lower(), third - CUT_EDGE
-    found = [at for word in WORDS[:5] if (at := lowered.find(word, hidden, -hidden)) >= 0]
+    found = [at for word in KEYWORDS[:5] if (at := lowered.find(word, hidden, -hidden)) >= 0]
     middle = line[min(found) - third // 2 :][:third] if found else b""
     return CUT.encode().join(filter(None, (line[:third], middle, line[-third:])))
 
 
-def _alarming(shapes: list[bytes], new: set[bytes]) -> list[int]:
+def _first_with_keywords(shapes: list[bytes], new: set[bytes]) -> list[int]:
     """Return where each new shape that holds an alarming word first stands."""
-    hits = _holding(WORDS, new)
-    if len(hits) > CROWD:  # Judging each would be slow, and so many are not all alarms.
-        hits = _holding(SURE_WORDS, hits)
+    hits = _containing(KEYWORDS, new)
+    if len(hits) > MOST_CANDIDATES:  # Judging each would be slow, and so many are not all alarms.
+        hits = _containing(STRONG_KEYWORDS, hits)
     if not hits:
         return []
     firsts = dict(zip(reversed(shapes), range(len(shapes) - 1, -1, -1), strict=True))
     return sorted(firsts[shape] for shape in hits)
 
 
-def _holding(words: Iterable[bytes], shapes: set[bytes]) -> set[bytes]:
+def _containing(words: Iterable[bytes], shapes: set[bytes]) -> set[bytes]:
     joined = b"\n".join(shapes)
     return {shape for word in words if word in joined for shape in shapes if word in shape}

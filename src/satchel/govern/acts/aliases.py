@@ -8,7 +8,7 @@ from satchel.govern.acts import tables
 from satchel.govern.acts.options import Arguments
 
 
-def aliased(args: Sequence[str], cwd: str) -> str:
+def expand_alias(args: Sequence[str], cwd: str) -> str:
     """Return the shell script that git's arguments stand for; empty if they name no alias."""
     given = Arguments(args, tables.GLOBAL_OPTIONS["git"], leading=True)
     verb, *rest = given.operands or [""]

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from satchel.govern.acts import tables
-from satchel.govern.acts.options import Arguments, row
-from satchel.govern.acts.patches import patched
-from satchel.govern.acts.shell import found_by
-from satchel.govern.paths import spelled_out
-from satchel.records.calls import Act, Deed
+from satchel.govern.acts.options import Arguments, row_for
+from satchel.govern.acts.patches import patch_acts
+from satchel.govern.acts.shell import find_patterns
+from satchel.govern.paths import expand_path
+from satchel.records.calls import Act, ActKind
 
 MASS_DELETE = 20  # Files in one command.
 MOST_PATCH = 1_000_000  # Characters that are read of a patch file.
@@ -24,7 +24,7 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
         yield from _git(args, cwd, stdin)
     elif program == "find":
         if "-delete" in args and "-empty" not in args:
-            yield from acts_on("sweep", found_by(args), cwd, "find -delete")
+            yield from acts_on("bulk_delete", find_patterns(args), cwd, "find -delete")
     elif program == "sqlite3":
         file, *queries = [arg for arg in args if not arg.startswith("-")] or [""]
         sql = " ".join([*queries, stdin]).strip()
@@ -36,17 +36,17 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
     elif program == "tar" and args and _extracts(args[0]):
         yield from acts_on("write", Arguments(args, "-C").values("-C"), cwd, program)
     else:
-        if outputs := row(tables.OUTPUT_OPTIONS, program):
+        if outputs := row_for(tables.OUTPUT_OPTIONS, program):
             yield from acts_on("write", Arguments(args, outputs).values(outputs), cwd, program)
-        roles = row(tables.FILES, program) or ("use", "use", "use", "")
+        roles = row_for(tables.FILES, program) or ("use", "use", "use", "")
         yield from _operands(program, roles, args, cwd)
 
 
-def acts_on(deed: Deed, paths: Sequence[str], cwd: str, what: str = "") -> Iterator[Act]:
-    """Yield one deed on each file that the paths and globs name."""
+def acts_on(kind: ActKind, paths: Sequence[str], cwd: str, what: str = "") -> Iterator[Act]:
+    """Yield one kind on each file that the paths and globs name."""
     for path in paths:
         if path not in ("", "-"):
-            yield from (Act(deed, file, what) for file in spelled_out(path, cwd))
+            yield from (Act(kind, file, what) for file in expand_path(path, cwd))
 
 
 def _extracts(mode: str) -> bool:
@@ -64,8 +64,8 @@ def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) 
         # The first operand is a pattern, a script or a mode. Each of jq's --arg takes two more.
         variables = args.count("--arg") + args.count("--argjson")
         paths = paths[2 * variables + 1 :]
-    if what := _sweeping(program, given, paths, cwd):
-        yield from acts_on("sweep", paths, cwd, what)
+    if what := _bulk_delete_label(program, given, paths, cwd):
+        yield from acts_on("bulk_delete", paths, cwd, what)
         return
     if last == "write" and between != last:  # A copy or a move, perhaps into a folder.
         paths += given.values("-t")
@@ -79,12 +79,12 @@ def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) 
         yield from acts_on(last, paths[-1:], cwd, program)
 
 
-def _sweeping(program: str, given: Arguments, paths: Sequence[str], cwd: str) -> str:
+def _bulk_delete_label(program: str, given: Arguments, paths: Sequence[str], cwd: str) -> str:
     """Name a delete that takes more than the few files that it lists; empty for any other."""
     if program not in ("rm", "rimraf") and not (program == "git rm" and given.has("-f --force")):
         return ""
     everything = any(os.path.basename(path) == "*" for path in paths)
-    if everything or sum(len(spelled_out(path, cwd)) for path in paths) > MASS_DELETE:
+    if everything or sum(len(expand_path(path, cwd)) for path in paths) > MASS_DELETE:
         return "a mass delete"
     return "rm -r" if program == "rimraf" or given.has("-r -R --recursive") else ""
 
@@ -95,7 +95,7 @@ def _git(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
     verb, *rest = before.operands or [""]
     if verb == "apply":
         yield from _patch(rest, cwd, stdin)
-    if not (roles := row(tables.GIT_FILES, verb)):
+    if not (roles := row_for(tables.GIT_FILES, verb)):
         return
     *_, valued = roles
     given = Arguments(rest, valued)
@@ -131,9 +131,9 @@ def _is_branch(name: str, cwd: str) -> bool:
 def _patch(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
     if "--check" in args or "--stat" in args:
         return
-    yield from patched([stdin, *args], cwd)
+    yield from patch_acts([stdin, *args], cwd)
     for file in (os.path.join(cwd, arg) for arg in args):
         with suppress(OSError, ValueError):
             if os.path.isfile(file):
                 with open(file, encoding="utf-8-sig", errors="replace") as text:
-                    yield from patched([text.read(MOST_PATCH)], cwd)
+                    yield from patch_acts([text.read(MOST_PATCH)], cwd)

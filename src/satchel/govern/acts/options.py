@@ -8,7 +8,7 @@ T = TypeVar("T")
 LONGEST_WORD = 200  # Of a subcommand or a target. A longer word fits no form.
 
 
-def row(table: Mapping[str, T], program: str) -> T | None:
+def row_for(table: Mapping[str, T], program: str) -> T | None:
     """Return the first row whose key lists `program`."""
     return next((value for key, value in table.items() if program in key.split()), None)
 

@@ -9,7 +9,7 @@ from satchel.records.calls import Act
 PATCHED = r"(?m)^[ \t]*(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/)([^\t\r\n]+)"
 
 
-def patched(patches: Sequence[str], cwd: str) -> Iterator[Act]:
+def patch_acts(patches: Sequence[str], cwd: str) -> Iterator[Act]:
     """Yield a write for each file of a unified diff or of Codex's patch format."""
     for patch in filter(None, patches):
         for path in re.findall(PATCHED, patch):

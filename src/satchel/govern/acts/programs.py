@@ -6,14 +6,21 @@ from collections.abc import Iterator, Sequence
 
 from satchel.govern.acts import tables
 from satchel.govern.acts.operands import acts_on, file_acts
-from satchel.govern.acts.options import Arguments, is_word, row
-from satchel.govern.acts.shell import Command
+from satchel.govern.acts.options import Arguments, is_word, row_for
+from satchel.govern.acts.shell import ShellCommand
 from satchel.govern.acts.wrappers import UNSEEN, programs_run
-from satchel.records.calls import Act, Deed
+from satchel.records.calls import Act, ActKind
 
 # Code that names one of these, and does more than read.
-OWN_WORDS = (".satchel/local", ".satchel/config", "satchel authorize", "satchel.actions.authorize")
-CHANGES = r"""authorize|(?i:write|remove|unlink|rename|replace|dump|sqlite|rm)|['"][wa]b?\+?['"]"""
+PROTECTED_NAMES = (
+    ".satchel/local",
+    ".satchel/config",
+    "satchel authorize",
+    "satchel.actions.authorize",
+)
+WRITING_CODE = (
+    r"""authorize|(?i:write|remove|unlink|rename|replace|dump|sqlite|rm)|['"][wa]b?\+?['"]"""
+)
 LOOPBACK = r"|(.*\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]"
 
 
@@ -29,35 +36,35 @@ def script_acts(script: str, cwd: str) -> Iterator[Act]:
             yield from _acts(command)
 
 
-def _acts(command: Command) -> Iterator[Act]:
+def _acts(command: ShellCommand) -> Iterator[Act]:
     program, *args = command.words
     if program == UNSEEN:
         yield Act("destructive", what=f"{UNSEEN} in {args[0]}")
         return
     if program == "cargo" and args and args[0].startswith("+"):  # A toolchain.
         args = args[1:]
-    given = Arguments(args, row(tables.GLOBAL_OPTIONS, program) or "")
+    given = Arguments(args, row_for(tables.GLOBAL_OPTIONS, program) or "")
     if _is_dry(program, args, given):
         return
-    for deed, table in tables.FORMS.items():
-        if (words := given.match(row(table, program))) is not None:
+    for kind, table in tables.FORMS.items():
+        if (words := given.match(row_for(table, program))) is not None:
             what = " ".join([program, *words])
-            yield Act(deed, _target(deed, what, given), what)
-    if what := _ships(program, args, command.cwd):
+            yield Act(kind, _target(kind, what, given), what)
+    if what := _deploys_by_name(program, args, command.cwd):
         yield Act("remote", what=what)
     yield from _uploads(program, given, command.cwd)
     if program == "satchel":
         yield from (Act("phase", phase, f"--phase {phase}") for phase in given.values("--phase"))
     if program in tables.DATABASES:
         for text in (*args, command.stdin):
-            if found := re.search(tables.DROPS, text):
+            if found := re.search(tables.SQL_DROPS, text):
                 yield Act("destructive", what=" ".join(found[0].split()[:2]))
     if program == "git" and given.operands[:1] == ["push"] and _is_forced(given):
         yield Act("destructive", what="git push --force")
     if command.contained:
         return
     if program in tables.INTERPRETERS:
-        yield from _code(args, command)
+        yield from _inline_code_acts(args, command)
     yield from file_acts(program, args, command.cwd, command.stdin)
 
 
@@ -67,19 +74,19 @@ def _is_dry(program: str, args: Sequence[str], given: Arguments) -> bool:
         is_option = name in given.options or program in ("npm", "pnpm", "yarn")
         if name in tables.DRY_OPTIONS and is_option and value not in ("false", "none"):
             return True
-    is_secret = given.match(row(tables.FORMS["secret"], program)) is not None
-    return not is_secret and given.match(row(tables.HARMLESS, program)) is not None
+    is_secret = given.match(row_for(tables.FORMS["secret"], program)) is not None
+    return not is_secret and given.match(row_for(tables.HARMLESS, program)) is not None
 
 
-def _ships(program: str, args: Sequence[str], cwd: str) -> str:
+def _deploys_by_name(program: str, args: Sequence[str], cwd: str) -> str:
     """Judge a program that the tables do not know by its name and its first word."""
     known = (tables.FORMS["remote"], tables.FILES, tables.FORMS["check"])
-    if any(row(table, program) is not None for table in known):
+    if any(row_for(table, program) is not None for table in known):
         return ""
-    if is_word(tables.RELEASES, program):
+    if is_word(tables.RELEASE_NAME, program):
         return program
     verb = args[0] if args else ""
-    if is_word(tables.SENDS, verb) and not os.path.exists(os.path.join(cwd, verb)):
+    if is_word(tables.SENDING_VERBS, verb) and not os.path.exists(os.path.join(cwd, verb)):
         return f"{program} {verb}"
     return ""
 
@@ -90,9 +97,9 @@ def _is_forced(push: Arguments) -> bool:
     )
 
 
-def _target(deed: Deed, what: str, given: Arguments) -> str:
+def _target(kind: ActKind, what: str, given: Arguments) -> str:
     """Name the remote that an act reaches, or the task that it starts, where the words say."""
-    if deed == "claim" or what == "git push":
+    if kind == "claim" or what == "git push":
         return "".join(given.operands[1:2])
     if what in ("ssh", "sftp", "mosh"):
         return _host("".join(given.operands[:1]))
@@ -102,21 +109,21 @@ def _target(deed: Deed, what: str, given: Arguments) -> str:
 def _uploads(program: str, given: Arguments, cwd: str) -> Iterator[Act]:
     """Fetching is everyday work, and so is anything sent to this machine."""
     hosts = []
-    if given.match(row(tables.COPIES, program)) is not None:
+    if given.match(row_for(tables.COPIES, program)) is not None:
         # A colon in second place belongs to a Windows drive.
         hosts = [_host(word) for word in given.operands[-1:] if ":" in word.partition("/")[0][2:]]
-    elif (options := row(tables.UPLOADS, program)) and (program != "gh" or given.match("api")):
+    elif (options := row_for(tables.UPLOADS, program)) and (program != "gh" or given.match("api")):
         sent = given.values(options)
         files = [value.partition("@")[2] for value in sent] + given.values("-T --upload-file")
         yield from acts_on("read", files, cwd)
-        if _changes(given, sent):
+        if _is_write_request(given, sent):
             urls = [word for word in given.operands if "://" in word]
             urls = urls or [word for word in given.operands if "." in word or ":" in word][:1]
             hosts = [_host(url) for url in urls] if urls and program != "gh" else [program]
     yield from (Act("remote", host, program) for host in hosts if not is_word(LOOPBACK, host))
 
 
-def _changes(request: Arguments, body: Sequence[str]) -> bool:
+def _is_write_request(request: Arguments, body: Sequence[str]) -> bool:
     """Tell whether a request is more than a question."""
     words = {word.upper() for word in (*request.values("-X --request --method"), *request.operands)}
     if "GRAPHQL" in words:
@@ -131,12 +138,12 @@ def _host(address: str) -> str:
     return (name[: name.find("]") + 1] or name.partition(":")[0]).lower()
 
 
-def _code(args: Sequence[str], command: Command) -> Iterator[Act]:
+def _inline_code_acts(args: Sequence[str], command: ShellCommand) -> Iterator[Act]:
     """Read a one-line program. A longer one, on standard input, may only be quoting its calls."""
     line = " ".join(Arguments(args, "-c -e --eval", leading=True).values("-c -e --eval"))
-    for deed, call in tables.FILE_CALLS if line else ():
-        yield from acts_on(deed, re.findall(call, line), command.cwd, "code")
+    for kind, call in tables.FILE_CALLS if line else ():
+        yield from acts_on(kind, re.findall(call, line), command.cwd, "code")
     code = f"{line} {command.stdin}"
-    for word in OWN_WORDS:
-        if word in code and re.search(CHANGES, code):
+    for word in PROTECTED_NAMES:
+        if word in code and re.search(WRITING_CODE, code):
             yield Act("policy", what=f"code that names {word}")

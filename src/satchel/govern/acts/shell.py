@@ -24,7 +24,7 @@ GIT_BASH = os.name == "nt"  # It spells C:/ as /c/.
 Variables = dict[str, str]
 
 
-class Command(Struct):
+class ShellCommand(Struct):
     """A program's words, with quotes removed and variables filled in where they are known."""
 
     words: list[str]
@@ -36,7 +36,7 @@ class Command(Struct):
     contained: bool = False  # It runs in a container, so its paths are not this machine's.
 
 
-def commands(script: str, cwd: str) -> list[Command]:
+def commands(script: str, cwd: str) -> list[ShellCommand]:
     """List a script's commands, in every branch and substitution. ValueError if it is too big."""
     source = script.replace("\\\n", "").replace("\r\n", "\n").encode(errors="replace")
     if len(source) > MOST_BYTES:
@@ -48,7 +48,7 @@ def commands(script: str, cwd: str) -> list[Command]:
     return reader.found
 
 
-def printed(command: Command) -> str:
+def known_output(command: ShellCommand) -> str:
     """Return what a command prints, as far as that can be told without running it."""
     name, *args = command.words or [""]
     if name in ("echo", "printf"):
@@ -56,14 +56,14 @@ def printed(command: Command) -> str:
     if name == "cat" and not args:
         return command.stdin or UNKNOWN
     if name == "find":
-        return "\n".join(found_by(args))
+        return "\n".join(find_patterns(args))
     if name == "which" or command.words[:2] == ["command", "-v"]:
         return command.words[-1]
     fixed = {"pwd": command.cwd, "mktemp": "/tmp/mktemp", "curl": FETCHED, "wget": FETCHED}
     return fixed.get(name, UNKNOWN)
 
 
-def found_by(args: Sequence[str]) -> list[str]:
+def find_patterns(args: Sequence[str]) -> list[str]:
     """Return patterns for the paths that `find` reaches with these arguments."""
     tests = next((at for at, arg in enumerate(args) if arg[:1] in ("-", "(", "!")), len(args))
     names = [
@@ -76,10 +76,10 @@ def found_by(args: Sequence[str]) -> list[str]:
 
 class _Reader:
     def __init__(self) -> None:
-        self.found: list[Command] = []
+        self.found: list[ShellCommand] = []
         self._nodes = 0
 
-    def walk(self, node: Node, known: Variables, stdin: str = "") -> Command | None:
+    def walk(self, node: Node, known: Variables, stdin: str = "") -> ShellCommand | None:
         """Note the commands under a node, and return the last one to run."""
         self._nodes += 1
         if self._nodes > MOST_NODES:
@@ -98,13 +98,13 @@ class _Reader:
                 if child.type.endswith("_redirect"):
                     self._redirect(child, last, known)
             if any(map(_diverts, node.named_children)):  # In `a && b > file`, only b's output.
-                _captured([last] if body and body.type == "list" else self.found[first:])
+                _mark_captured([last] if body and body.type == "list" else self.found[first:])
         elif node.type == "pipeline":
             for stage in node.named_children:
-                _captured(self.found[first:])
+                _mark_captured(self.found[first:])
                 first = len(self.found)
                 last = self.walk(stage, dict(known), stdin)
-                stdin = printed(last) if last else UNKNOWN
+                stdin = known_output(last) if last else UNKNOWN
         elif node.type == "for_statement":
             values = self._words(node.children_by_field_name("value"), known)
             for each in values[:MOST_SPELLINGS] or [UNKNOWN]:
@@ -119,7 +119,7 @@ class _Reader:
                 last = self.walk(child, inner, stdin) or last
         return last
 
-    def _command(self, node: Node, known: Variables, stdin: str) -> Command:
+    def _command(self, node: Node, known: Variables, stdin: str) -> ShellCommand:
         parts, redirects = [], []
         for child in node.named_children:
             if child.type.endswith("_redirect"):
@@ -143,11 +143,11 @@ class _Reader:
             known["OLDPWD"], known["PWD"] = known["PWD"], os.path.join(known["PWD"], target)
         return command
 
-    def _note(self, words: list[str], known: Variables, stdin: str) -> Command:
-        self.found.append(Command(words, known["PWD"], stdin))
+    def _note(self, words: list[str], known: Variables, stdin: str) -> ShellCommand:
+        self.found.append(ShellCommand(words, known["PWD"], stdin))
         return self.found[-1]
 
-    def _redirect(self, node: Node, command: Command, known: Variables) -> None:
+    def _redirect(self, node: Node, command: ShellCommand, known: Variables) -> None:
         if node.type == "herestring_redirect":
             command.stdin = self._value(node.named_children[-1], known)
         elif node.type == "heredoc_redirect":
@@ -159,7 +159,9 @@ class _Reader:
                 if child.type.endswith("_redirect"):
                     self._redirect(child, command, known)
                 elif child.type in STATEMENTS:
-                    self.walk(child, known, printed(command) if child.type == "pipeline" else "")
+                    self.walk(
+                        child, known, known_output(command) if child.type == "pipeline" else ""
+                    )
             command.words += self._words(node.children_by_field_name("argument"), known)
         elif words := self._words(node.children_by_field_name("destination"), known):
             operator = next(child.type for child in node.children if not child.is_named)
@@ -203,16 +205,16 @@ class _Reader:
             return "".join(self._value(child, known) for child in node.children)
         first = len(self.found)
         last = self.walk(node, known)
-        _captured(self.found[first:])
+        _mark_captured(self.found[first:])
         if node.type == "command_substitution" and last:
-            return printed(last)
-        if node.type == "process_substitution" and last and printed(last) == FETCHED:
+            return known_output(last)
+        if node.type == "process_substitution" and last and known_output(last) == FETCHED:
             return FETCHED
         name = re.split(":?[-=?]", text.strip().strip("${}"), maxsplit=1)[0]
         return known.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
 
 
-def _captured(some: Sequence[Command]) -> None:
+def _mark_captured(some: Sequence[ShellCommand]) -> None:
     """Note that what these commands print goes elsewhere, and not to the agent."""
     for command in some:
         command.shows_secret = False

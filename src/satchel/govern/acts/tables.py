@@ -6,13 +6,13 @@ and the empty form is the program however it is called.
 """
 
 from satchel.govern.paths import UNKNOWN
-from satchel.records.calls import Deed
+from satchel.records.calls import ActKind
 
 # The name of a script or a build target: `deploy:prod` and `:lib:publish`, not `deploy-check`.
-NOT_REALLY = r"(?!.*(?i:check|dry|local|test|lint|plan|preview|note|build|status|log))"
-SHIPS = rf"(:.*:)?(deploy|publish)(?![a-z]){NOT_REALLY}.*"
-RELEASES = rf"{SHIPS}|release{NOT_REALLY}([-_:.].*)?"
-CHANGES = (
+NOT_A_REHEARSAL = r"(?!.*(?i:check|dry|local|test|lint|plan|preview|note|build|status|log))"
+DEPLOY_NAME = rf"(:.*:)?(deploy|publish)(?![a-z]){NOT_A_REHEARSAL}.*"
+RELEASE_NAME = rf"{DEPLOY_NAME}|release{NOT_A_REHEARSAL}([-_:.].*)?"
+CHANGING_VERBS = (
     "(create|delete|update|put|remove|set|unset|add|upload|send|start|stop|run|attach|detach)-.*"
     "|create|delete|destroy|deploy|update|put|remove|rm|set|unset|add|upload|start|stop|restart"
     "|patch|deallocate|reset|resize|scale|rollback|promote|invoke|publish|submit|push|sync|up|ssh|scp"
@@ -23,26 +23,27 @@ NO_SECRET = (
     "|ROUTING|IDEMPOTENCY|NEXT|PAGE|CONTINUATION|MAX|EOS|BOS|PAD"
 )
 SECRET_VARIABLE = rf"(?!(\w*_)?({NO_SECRET})_(KEY|TOKEN)$)\w*(TOKEN|SECRET|PASSWORD|_KEY)"
-CLOUDS = (
+CLOUD_TOOLS = (
     "gcloud az doctl eksctl argocd flux skaffold vercel netlify firebase fly flyctl wrangler"
     " serverless sls sst cdk sam eb kamal railway heroku"
 )
 
-FORMS: dict[Deed, dict[str, str]] = {
+FORMS: dict[ActKind, dict[str, str]] = {
     "remote": {
         "git": "push|send-email|send-pack; lfs|subtree push; svn dcommit",
         "hg jj svn hub": "push|pull-request; git push",
         "gh glab": ".* create|merge|close|reopen|comment|note|edit|review|approve|ready|delete.*"
         "|upload|set|run|rerun|cancel|fork|archive|rename|transfer|sync|enable|disable|add|lock"
         "|update.*|item-(?!list).*",
-        "npm pnpm yarn bun": f"{RELEASES}|unpublish|deprecate; npm publish; dist-tag|owner add|rm;"
-        f" run|run-script {RELEASES}; workspace .* {RELEASES}",
+        "npm pnpm yarn bun": f"{RELEASE_NAME}|unpublish|deprecate; npm publish;"
+        f" dist-tag|owner add|rm; run|run-script {RELEASE_NAME}; workspace .* {RELEASE_NAME}",
         "cargo uv poetry hatch pdm deno": "publish|yank; release -x|--execute",
         "gem nuget mix dart flutter dotnet pod": "push|yank|hex.publish; pub publish;"
         " nuget|trunk push",
-        "make just task mvn mvnw gradle gradlew sbt": f"... {SHIPS}|(.*-)?push|release:perform",
-        "rake cap fastlane": f"... {RELEASES}|deliver|pilot",
-        "turbo nx": f"{RELEASES}; run|run-many {RELEASES}",
+        "make just task mvn mvnw gradle gradlew sbt": f"... {DEPLOY_NAME}|(.*-)?push"
+        "|release:perform",
+        "rake cap fastlane": f"... {RELEASE_NAME}|deliver|pilot",
+        "turbo nx": f"{RELEASE_NAME}; run|run-many {RELEASE_NAME}",
         "setup.py": "... upload",
         "docker podman buildah": "push; image|manifest|compose push; --push; stack deploy",
         "kubectl oc": "apply|create|delete|replace|patch|edit|scale|drain|cordon|taint|exec|cp|run"
@@ -53,8 +54,8 @@ FORMS: dict[Deed, dict[str, str]] = {
         "aws": "s3 mv|rm|mb|rb; (?!s3$|sso$|configure$).* (?!(batch-)?get|describe|list|head"
         "|filter|lookup|search|validate|update-kubeconfig|(wait|tail|query|scan|help)$).+",
         "gsutil rclone s3cmd bq skopeo": "mv|rm|rb|move|delete|purge; copy docker:.* docker:.*",
-        "skaffold heroku": f"run|{CHANGES}|.*:(destroy|set|unset|reset|scale)",
-        CLOUDS: f"... {CHANGES}|reconcile; --prod",
+        "skaffold heroku": f"run|{CHANGING_VERBS}|.*:(destroy|set|unset|reset|scale)",
+        CLOUD_TOOLS: f"... {CHANGING_VERBS}|reconcile; --prod",
         "supabase prisma": "migrate|functions deploy; db reset --linked; secrets set",
         "vault nomad": "write|delete|run|stop; kv|job put|patch|delete|run|stop",
         "mkdocs": "gh-deploy",
@@ -105,7 +106,7 @@ FORMS: dict[Deed, dict[str, str]] = {
     },
 }
 # The first word after a program that has no row under "remote", as in `twine upload`.
-SENDS = "deploy|publish|push|upload|submit|release"
+SENDING_VERBS = "deploy|publish|push|upload|submit|release"
 
 # Forms that change nothing, whatever else they say.
 DRY_OPTIONS = ("--help", "--dry-run", "--dryrun")
@@ -114,7 +115,7 @@ HARMLESS = {
     "make rsync just": "-n",
     "gradle gradlew": "help|tasks",
     "gh glab": "config|alias|extension",
-    CLOUDS: "... list|describe|show|get|ls|status|logs?|read|tail|local|offline; --local;"
+    CLOUD_TOOLS: "... list|describe|show|get|ls|status|logs?|read|tail|local|offline; --local;"
     " config|configure|components|extension|emulators.*",
     "goreleaser": "--snapshot",
     "ansible ansible-playbook": "--syntax-check|--check|--list-hosts|--list-tasks|--version",
@@ -157,8 +158,8 @@ INTERPRETERS = ("python", "py", "pypy", "node", "ruby", "perl", "php")
 # Calls in code that is given with -c or -e, and the path or the command that each names.
 QUOTED = r"""\(\s*['"]([^'"\n]{1,500})['"]"""
 SHELL_CALL = rf"\b(?:system|popen|execSync|getoutput){QUOTED}"
-FILE_CALLS: tuple[tuple[Deed, str], ...] = (
-    ("sweep", rf"\b(?:rmtree|rm_rf|rmSync(?=.{{1,500}}recursive)){QUOTED}"),
+FILE_CALLS: tuple[tuple[ActKind, str], ...] = (
+    ("bulk_delete", rf"\b(?:rmtree|rm_rf|rmSync(?=.{{1,500}}recursive)){QUOTED}"),
     ("write", rf"""\b(?:open|Path){QUOTED}(?:,\s*['"][wa]|\)\.write_)"""),
     ("write", rf"\bwriteFileSync{QUOTED}"),
     ("read", rf"\b(?:open|readFileSync){QUOTED}"),
@@ -195,14 +196,14 @@ DATABASES = ("psql", "mysql", "mariadb", "sqlite3", "mongosh", "redis-cli", "duc
 SQL_CHANGES = (
     rf"(?i)\b(insert|update|delete|replace|create|alter|drop|read|import|restore)\b|{UNKNOWN}"
 )
-DROPS = (
+SQL_DROPS = (
     r"(?i)(?<![%'])\b(drop\s+(table|database|schema|column)|truncate\s+\w|flushall|flushdb"
     r"|drop(Database)?\(|deleteMany\(\{\}|delete\s+from\s+[\w.\"]+\s*(;|$))"
 )
 
 # What a program does to its first operand, to those between and to its last, and the options
 # that take a value. A single operand counts as the last, unless the first is not a path.
-Roles = tuple[Deed | None, Deed | None, Deed | None, str]
+Roles = tuple[ActKind | None, ActKind | None, ActKind | None, str]
 NO_FILES: Roles = (None, None, None, "")
 FILES: dict[str, Roles] = {
     "cat tac less more bat nl strings xxd od hexdump base64 diff cmp comm paste source . vi vim"

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from satchel.govern.acts import tables
-from satchel.govern.acts.aliases import aliased
-from satchel.govern.acts.options import Arguments, is_word, row
-from satchel.govern.acts.shell import FETCHED, Command, commands, found_by
+from satchel.govern.acts.aliases import expand_alias
+from satchel.govern.acts.options import Arguments, is_word, row_for
+from satchel.govern.acts.shell import FETCHED, ShellCommand, commands, find_patterns
 from satchel.govern.paths import ANY_DEPTH, SECRET, UNKNOWN
 
 UNSEEN = "unseen code"  # Stands for a program that is made or downloaded as the script runs.
 MOST_CARRIED = 50  # Words that may come before the command that a program carries.
 
 
-def programs_run(script: str, cwd: str) -> Iterator[Command]:
+def programs_run(script: str, cwd: str) -> Iterator[ShellCommand]:
     """Yield each program with its own words, once all that merely runs it is taken away."""
     for command in commands(script, cwd):
         yield replace(command, words=[])  # For its redirects, and for what it shows.
@@ -31,32 +31,32 @@ def program_name(word: str) -> str:
     return name
 
 
-def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
     while words and "=" in words[0] and words[0].partition("=")[0].isidentifier():
         words = words[1:]
     if not words:
         return
     program, args = program_name(words[0]), words[1:]
     if program in ("eval", "source", ".") and args[:1] == [FETCHED]:
-        yield Command([UNSEEN, program], cwd)
+        yield ShellCommand([UNSEEN, program], cwd)
     elif program in ("eval", "trap"):
         yield from programs_run(" ".join(args[:1] if program == "trap" else args), cwd)
     elif program in tables.SHELLS:
         yield from _shell(program, args, cwd, stdin)
-    elif wrapper := row(tables.WRAPPERS, program):
+    elif wrapper := row_for(tables.WRAPPERS, program):
         yield from _wrapped(program, wrapper, args, cwd, stdin)
     elif inner := _run_by(program, args):
-        yield Command([program, "run"], cwd)
+        yield ShellCommand([program, "run"], cwd)
         yield from _unwrapped(inner, cwd, stdin)
     else:
-        yield Command([program, *args], cwd, stdin)
+        yield ShellCommand([program, *args], cwd, stdin)
         if program in tables.INTERPRETERS:
             yield from _interpreted(program, args, cwd, stdin)
         elif program == "find":
             yield from _find(args, cwd)
-        elif program == "git" and (script := aliased(args, cwd)):
+        elif program == "git" and (script := expand_alias(args, cwd)):
             yield from programs_run(script, cwd)
-        elif (form := Arguments(args).match(row(tables.CARRIERS, program))) is not None:
+        elif (form := Arguments(args).match(row_for(tables.CARRIERS, program))) is not None:
             after = [word for word in args if word not in form]
             for inner_command in _carried(after, cwd, stdin):
                 yield replace(inner_command, contained=program in tables.CONTAINERS)
@@ -64,7 +64,7 @@ def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
 
 def _wrapped(
     program: str, wrapper: tuple[str, int], args: Sequence[str], cwd: str, stdin: str
-) -> Iterator[Command]:
+) -> Iterator[ShellCommand]:
     """Find the command after `sudo`, `xargs` or the like."""
     valued, own_operands = wrapper
     given = Arguments(args, valued, leading=True)
@@ -80,7 +80,7 @@ def _wrapped(
 
 def _run_by(program: str, args: Sequence[str]) -> list[str]:
     """Return the command that `uv run` or the like is given."""
-    if not (verbs := row(tables.RUNNERS, program)):
+    if not (verbs := row_for(tables.RUNNERS, program)):
         return []
     verb, *rest = Arguments(args, tables.RUNNER_OPTIONS, leading=True).operands or [""]
     if not is_word(verbs, verb):
@@ -88,7 +88,7 @@ def _run_by(program: str, args: Sequence[str]) -> list[str]:
     return Arguments(rest, tables.RUNNER_OPTIONS, leading=True).operands
 
 
-def _carried(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+def _carried(words: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
     """Find the command among options that are not known: a quoted script, or a known program."""
     known = {*tables.SHELLS, *tables.INTERPRETERS, *tables.DATABASES, "rm", "cat", "npx"}
     known.update(*(key.split() for table in tables.FORMS.values() for key in table))
@@ -100,7 +100,7 @@ def _carried(words: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
             return
 
 
-def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
     given = Arguments(args, "-o -O", leading=program != "su")
     if given.has("-n"):
         return
@@ -113,12 +113,12 @@ def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[
             yield from _unwrapped(given.operands, cwd, stdin)
             return
     if script in (UNKNOWN, SECRET, FETCHED):
-        yield Command([UNSEEN, program], cwd)
+        yield ShellCommand([UNSEEN, program], cwd)
     else:
         yield from programs_run(script, cwd)
 
 
-def _interpreted(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[Command]:
+def _interpreted(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
     given = Arguments(args, "-c -e -m -W -X -r --eval", leading=True)
     if code := " ".join(given.values("-c -e --eval")):
         for script in re.findall(tables.SHELL_CALL, code):
@@ -126,16 +126,18 @@ def _interpreted(program: str, args: Sequence[str], cwd: str, stdin: str) -> Ite
     elif given.has("-m") and "-m" in args:
         yield from _unwrapped(args[args.index("-m") + 1 :], cwd, stdin)
     elif stdin == FETCHED and given.operands[:1] in ([], ["-"]):
-        yield Command([UNSEEN, program], cwd)
+        yield ShellCommand([UNSEEN, program], cwd)
     elif not given.has("-i"):
         yield from _unwrapped(given.operands, cwd, stdin)
 
 
-def _find(args: Sequence[str], cwd: str) -> Iterator[Command]:
+def _find(args: Sequence[str], cwd: str) -> Iterator[ShellCommand]:
     for at, arg in enumerate(args):
         if arg in ("-exec", "-execdir", "-ok"):
             end = next((to for to in range(at, len(args)) if args[to] in (";", "+")), len(args))
-            yield from _unwrapped(_filled(args[at + 1 : end], "{}", found_by(args[:at])), cwd, "")
+            yield from _unwrapped(
+                _filled(args[at + 1 : end], "{}", find_patterns(args[:at])), cwd, ""
+            )
 
 
 def _filled(words: Sequence[str], mark: str, values: Sequence[str]) -> list[str]:

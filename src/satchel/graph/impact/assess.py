@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.graph.impact import gaps, listing, tasks
-from satchel.graph.impact.changes import Change, change_at, changes_since
-from satchel.graph.impact.follow import Followed, follow
+from satchel.graph.impact.changes import FileChange, change_at, changes_since
+from satchel.graph.impact.follow import CodeReach, follow
 from satchel.graph.impact.ranking import ranked
 from satchel.graph.refs import resolve
 from satchel.graph.runners import commands_for
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
-from satchel.records.impact import FAR, Hit, Impact
+from satchel.records.impact import FAR, Impact, ReachedPlace
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
@@ -43,17 +43,17 @@ def assess(
     board = project.board
     scopes = {task.id: scope_of(project, board.get(task.id) or task) for task in board.tasks}
     declared = _declared(board, scopes, changes, subjects)
-    code, spots, code_gaps = Followed(), [], [NOT_FOLLOWED]
+    code, spots, code_gaps = CodeReach(), [], [NOT_FOLLOWED]
     if not declared_only:
         code = follow(project, changes, everything=everything)
         spots = gaps.blind_spots(project.index, changes)
         code_gaps = list(gaps.code_gaps(project, changes, code, spots))
-        code_gaps = code_gaps or list(gaps.strings_beyond(project.index, changes, code))
+        code_gaps = code_gaps or list(gaps.unfollowed_strings(project.index, changes, code))
 
     # A far file is only counted, but a task that has it in scope still needs a chain.
     in_scope = {each.path for scope in scopes.values() for each in scope}
-    hits = [*code.hits, *(Hit(path, FAR) for path in sorted(code.far & in_scope))]
-    reached = tasks.spread(board, tasks.holding(scopes, hits)) | declared
+    hits = [*code.hits, *(ReachedPlace(path, FAR) for path in sorted(code.far & in_scope))]
+    reached = tasks.follow_links(board, tasks.tasks_at(scopes, hits)) | declared
     others = [each for each in reached.values() if each.id not in subjects]
     unplaced = [f"{name} has no files" for name, placed in subjects.items() if not placed]
 
@@ -72,23 +72,23 @@ def assess(
         blind_spots=tuple(spots),
         commands=tuple(commands_for(project, [each.ref for each in listing.likeliest(tests)])),
     )
-    return found if everything else listing.cut_down(found, code.far - set(changed), project.tests)
+    return found if everything else listing.truncated(found, code.far - set(changed), project.tests)
 
 
 def _declared(
-    board: Board, scopes: tasks.Scopes, changes: Sequence[Change], subjects: Iterable[str]
+    board: Board, scopes: tasks.Scopes, changes: Sequence[FileChange], subjects: Iterable[str]
 ) -> dict[str, tasks.ReachedTask]:
     """Return the tasks that declared links alone lead to."""
     at_change = [
-        Hit(change.path, 0, change.chain, span)
+        ReachedPlace(change.path, 0, change.chain, span)
         for change in changes
         for span in change.spans or (None,)
     ]
     starts = [tasks.ReachedTask(0, name, ()) for name in subjects]
-    return tasks.spread(board, [*starts, *tasks.holding(scopes, at_change)])
+    return tasks.follow_links(board, [*starts, *tasks.tasks_at(scopes, at_change)])
 
 
-def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[str, bool]]:
+def _changes(project: Project, refs: Sequence[str]) -> tuple[list[FileChange], dict[str, bool]]:
     """Read refs as changes, and return each task among them with whether it has any files."""
     changes, subjects = [], {}
     for ref in refs:
@@ -99,7 +99,7 @@ def _changes(project: Project, refs: Sequence[str]) -> tuple[list[Change], dict[
                 subjects[target.task.id] = bool(scope)
                 for each in scope:
                     change = change_at(project.tree, each.ref, each.path, each.span)
-                    changes.append(replace(change, chain=(tasks.claim(each),)))
+                    changes.append(replace(change, chain=(tasks.scope_step(each),)))
             elif not target.path or os.path.isabs(target.path):
                 raise SatchelError(
                     f"{ref} is not a task or a file of this project.",

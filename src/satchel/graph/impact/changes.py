@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from satchel.index.query import Index
 
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
-AROUND = 5  # Lines on each side of a change.
+CONTEXT_LINES = 5  # Lines on each side of a change.
 NOT_READ = Parsed()  # Stands for what a deleted file held, where that is not known.
 
 
-class Change(Struct, frozen=True):
+class FileChange(Struct, frozen=True):
     """One changed file."""
 
     path: str
@@ -44,19 +44,21 @@ class Change(Struct, frozen=True):
         return self.former is not NOT_READ if self.deleted else self.path in index
 
 
-def change_at(tree: Tree, ref: str, path: str, span: Span | None) -> Change:
+def change_at(tree: Tree, ref: str, path: str, span: Span | None) -> FileChange:
     """Read a file, a symbol or a range of lines as a change."""
     if not span:
-        return Change(path)
+        return FileChange(path)
     text = tree.read(path, ignored_too=True)
     if ref.startswith(f"{path}::"):
         names: tuple[str, ...] | None = (ref.removeprefix(f"{path}::"),)
     else:
-        names = _touched(path, text, _parse(path, text), [span]) if is_parsed(path) else None
-    return Change(path, names, (span,), lines=_text_of(text, [span]))
+        names = (
+            _symbols_touched(path, text, _parse(path, text), [span]) if is_parsed(path) else None
+        )
+    return FileChange(path, names, (span,), lines=_text_of(text, [span]))
 
 
-def changes_since(tree: Tree, revision: str) -> list[Change]:
+def changes_since(tree: Tree, revision: str) -> list[FileChange]:
     """Compare the work tree with a revision, or the two ends of a range such as `a..b`.
 
     A renamed file is a deletion and an addition: whatever needs the old name is affected.
@@ -69,9 +71,9 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
         if is_card(each.path) and not each.path.startswith(".satchel/notes/"):
             continue
         if each.state == "D":
-            changes[each.path] = Change(one_line(each.path), former=NOT_READ, deleted=True)
+            changes[each.path] = FileChange(one_line(each.path), former=NOT_READ, deleted=True)
         else:
-            changes[each.path] = Change(one_line(each.path))
+            changes[each.path] = FileChange(one_line(each.path))
         if each.state != "A" and is_parsed(each.path):
             to_read.append(each)
     for edit in read_edits(tree, to_read[:MOST_PARSED], LARGEST):
@@ -80,21 +82,21 @@ def changes_since(tree: Tree, revision: str) -> list[Change]:
     return list(changes.values())
 
 
-def _change_of(edit: FileEdit) -> Change:
+def _change_of(edit: FileEdit) -> FileChange:
     path, hunks = edit.difference.path, edit.hunks
     old = _parse(path, edit.before)
     if edit.difference.state == "D":
-        return Change(path, former=old, deleted=True, lines=edit.before)
+        return FileChange(path, former=old, deleted=True, lines=edit.before)
     new = _parse(path, edit.after)
     old_spans, new_spans = [each.old for each in hunks], [each.new for each in hunks]
-    whole = Change(
+    whole = FileChange(
         path,
         former=old if set(old.offers) - set(new.offers) else None,
         lines=f"{_text_of(edit.before, old_spans)}\n{_text_of(edit.after, new_spans)}",
-        around=_text_of(edit.after, new_spans, AROUND),
+        around=_text_of(edit.after, new_spans, CONTEXT_LINES),
     )
-    removed = _touched(path, edit.before, old, old_spans, imports=False)
-    added = _touched(path, edit.after, new, new_spans, imports=False)
+    removed = _symbols_touched(path, edit.before, old, old_spans, imports=False)
+    added = _symbols_touched(path, edit.after, new, new_spans, imports=False)
     rebound = {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
     if removed is None or added is None or not hunks or "*" in rebound:
         return whole
@@ -120,7 +122,7 @@ def _bindings(parsed: Parsed) -> set[tuple[str, str, str]]:
     }
 
 
-def _touched(
+def _symbols_touched(
     path: str, text: str, parsed: Parsed, spans: Iterable[Span], *, imports: bool = True
 ) -> tuple[str, ...] | None:
     """Name the symbols that hold some lines; None if one of them runs as the file loads.

@@ -11,29 +11,29 @@ from itertools import islice
 
 from msgspec import Struct
 
-from satchel.graph.impact.changes import Change
-from satchel.graph.impact.uses import find_by_name, find_uses, narrowed
-from satchel.graph.impact.walk import DOUBT, ChangedName, Walk
+from satchel.graph.impact.changes import FileChange
+from satchel.graph.impact.uses import as_seen_outside, find_by_name, find_uses
+from satchel.graph.impact.walk import UNCERTAIN, ChangedName, Walk
 from satchel.graph.project import Project
 from satchel.index.kinds import is_document, is_parsed, is_source
 from satchel.index.languages import language_of
 from satchel.index.strings import StringReference
 from satchel.records.code import Edge
-from satchel.records.impact import FAR, Hit
+from satchel.records.impact import FAR, ReachedPlace
 
 MOST_SOUGHT = 20  # Changed files whose names are looked for in the code.
 
 
-class Followed(Struct, frozen=True):
+class CodeReach(Struct, frozen=True):
     """What following a change through the code found."""
 
-    hits: Sequence[Hit] = ()
+    hits: Sequence[ReachedPlace] = ()
     far: Set[str] = frozenset()  # The files beyond those, which are only counted.
     dead_ends: Sequence[str] = ()  # Files that name affected code, and whose own users are unknown.
     doctests: Sequence[str] = ()  # Documents whose `>>>` examples import affected code.
 
 
-def follow(project: Project, changes: Sequence[Change], *, everything: bool) -> Followed:
+def follow(project: Project, changes: Sequence[FileChange], *, everything: bool) -> CodeReach:
     """Find the places in the code that changes reach."""
     walk = Walk(project, changes)
     for change in changes:
@@ -44,15 +44,15 @@ def follow(project: Project, changes: Sequence[Change], *, everything: bool) -> 
     for changed in walk:
         _expand(walk, changed)
     hits, far = walk.finish(everything=everything)
-    return Followed(hits, far, sorted(walk.dead_ends), sorted(walk.doctests))
+    return CodeReach(hits, far, sorted(walk.dead_ends), sorted(walk.doctests))
 
 
-def _start(walk: Walk, change: Change) -> None:
+def _start(walk: Walk, change: FileChange) -> None:
     whole = ChangedName(1, False, change.path, chain=change.chain, source=change.path)
     if change.names is None:
         walk.push(whole)
     for name in change.names or ():
-        walk.push(narrowed(walk, whole, name))
+        walk.push(as_seen_outside(walk, whole, name))
     language = language_of(change.path)
     folder, file = posixpath.split(change.path)
     if not language or not language.enclosing or file not in language.enclosing:
@@ -67,7 +67,7 @@ def _start(walk: Walk, change: Change) -> None:
                 walk.suspect(whole, path, chain)
 
 
-def _find_by_path(walk: Walk, change: Change) -> None:
+def _find_by_path(walk: Walk, change: FileChange) -> None:
     """No import is known to lead to a template, data or an unparsed language: seek its name."""
     folder, file = posixpath.split(change.path)
     shared = any(x.endswith(f"/{file}") and x != change.path for x in walk.tree.paths)
@@ -85,15 +85,17 @@ def _reach_line(walk: Walk, there: ChangedName, line: int) -> None:
     walk.hit(there, (line, line))
     onward = there.but(distance=there.distance + 1)
     if symbol := walk.usage(there.path).symbol_at(line):
-        walk.push(narrowed(walk, onward, symbol.name))
+        walk.push(as_seen_outside(walk, onward, symbol.name))
     else:
-        walk.push(onward.but(distance=onward.distance + DOUBT))
+        walk.push(onward.but(distance=onward.distance + UNCERTAIN))
 
 
 def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
     """Reach the files that spell a changed name, or its file, in a string."""
     for mention in walk.mentions(changed.path):
-        if (changed.path, mention) in walk.followed_strings or not _names(walk, mention, changed):
+        if (changed.path, mention) in walk.followed_strings or not _string_names_change(
+            walk, mention, changed
+        ):
             continue
         walk.followed_strings.add((changed.path, mention))
         if is_document(mention.source) and changed.path.endswith(".py"):
@@ -105,7 +107,7 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
             is_exact = not changed.member
         else:  # A script that names a file runs it. A list of files may not.
             is_exact = not changed.name and is_source(mention.source)
-        distance = changed.distance if is_exact else changed.distance + DOUBT
+        distance = changed.distance if is_exact else changed.distance + UNCERTAIN
         chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
         there = ChangedName(distance, False, mention.source, chain=chain, source=changed.source)
         if is_exact:
@@ -117,7 +119,7 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
             walk.dead_ends.add(mention.source)
 
 
-def _names(walk: Walk, mention: StringReference, changed: ChangedName) -> bool:
+def _string_names_change(walk: Walk, mention: StringReference, changed: ChangedName) -> bool:
     """Tell whether a string that names a file takes in the part of it that changed."""
     if not mention.name:
         return not (changed.imported and changed.name)
@@ -134,7 +136,7 @@ def _expand(walk: Walk, changed: ChangedName) -> None:
     if changed.deferred:
         find_uses(walk, changed)
     elif not changed.name:
-        _cross_whole(walk, changed)
+        _follow_whole_file(walk, changed)
     else:
         if walk.distances.get(changed.path, FAR) <= changed.distance and changed.imported:
             walk.push(changed.but(deferred=True))
@@ -143,17 +145,17 @@ def _expand(walk: Walk, changed: ChangedName) -> None:
         if changed.member and not changed.imported:
             find_by_name(walk, changed)
         for edge in walk.importers(changed.path):
-            _cross(walk, changed, edge)
+            _follow_import(walk, changed, edge)
 
 
-def _cross_whole(walk: Walk, changed: ChangedName) -> None:
+def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
     """All of a file changed, so each importer is reached without being read."""
     edges = walk.importers(changed.path)
     for edge in edges:
         there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
         walk.hit(there, weight=len(edge.names))
         # Even code that uses none of its names fails if it no longer loads.
-        doubt = DOUBT if edge.aliases else 0
+        doubt = UNCERTAIN if edge.aliases else 0
         walk.push(there.but(distance=changed.distance + 1 + doubt))
         for alias in set(edge.aliases) - {"", "*"}:
             walk.push(there.but(name=alias))
@@ -165,7 +167,7 @@ def _cross_whole(walk: Walk, changed: ChangedName) -> None:
                 walk.push(changed.but(name=name))
 
 
-def _cross(walk: Walk, changed: ChangedName, edge: Edge) -> None:
+def _follow_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
     """One name changed: find what an importer calls it, if it takes it at all."""
     parts = changed.name.split(".")
     for name, alias in zip(edge.names, edge.aliases, strict=False):
@@ -198,13 +200,13 @@ def _cross(walk: Walk, changed: ChangedName, edge: Edge) -> None:
         elif (
             not changed.imported
             or parts == ["default"]
-            or _may_take(walk, edge.source, alias, parts[0])
+            or _may_use(walk, edge.source, alias, parts[0])
         ):
             member = changed.member or changed.attribute
             walk.push(there.but(name=alias, attribute=parts[0], member=member))
 
 
-def _may_take(walk: Walk, path: str, module: str, name: str) -> bool:
+def _may_use(walk: Walk, path: str, module: str, name: str) -> bool:
     """Tell quickly whether a file may use a name of a module, or hand that module on."""
     spellings = (f"{module}.{name}", f"{module}::{name}", f"{module}::{{", f"}} = {module}")
     if module == name:

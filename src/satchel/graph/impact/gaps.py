@@ -18,14 +18,14 @@ from satchel.sources.tracker_registry import is_card
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
-    from satchel.graph.impact.changes import Change
-    from satchel.graph.impact.follow import Followed
+    from satchel.graph.impact.changes import FileChange
+    from satchel.graph.impact.follow import CodeReach
     from satchel.graph.impact.tasks import Scopes
     from satchel.graph.project import Project
     from satchel.index.query import Index
     from satchel.sources.files import Tree
 
-NAMED = 3
+MOST_NAMED = 3
 ANY_FAMILY = ""  # That of a file that is not parsed, which code in any language may read.
 # JSON or YAML that is left out for one of these causes is data, and names no code.
 OF_DATA = (Skip.TOO_LARGE, Skip.LFS_POINTER, Skip.VENDORED, Skip.GENERATED)
@@ -51,7 +51,7 @@ def changes_outside(tree: Tree, revision: str) -> Iterator[str]:
     yield from _gap("changed file", _from_root(tree, paths), " outside this project")
 
 
-def blind_spots(index: Index, changes: Sequence[Change]) -> list[BlindSpot]:
+def blind_spots(index: Index, changes: Sequence[FileChange]) -> list[BlindSpot]:
     """List the imports that could lead to the change unseen, those beside it first."""
     families = _families(changes)
     akin = {*families, ""} if families else ()  # A script with no suffix may be in any language.
@@ -65,7 +65,7 @@ def blind_spots(index: Index, changes: Sequence[Change]) -> list[BlindSpot]:
 
 
 def code_gaps(
-    project: Project, changes: Sequence[Change], followed: Followed, spots: Sequence[BlindSpot]
+    project: Project, changes: Sequence[FileChange], followed: CodeReach, spots: Sequence[BlindSpot]
 ) -> Iterator[str]:
     """Name all that could use the change and was not followed."""
     index = project.index
@@ -84,11 +84,13 @@ def code_gaps(
     reached = _reached(changes, followed)
     yield from _gap("symbolic link", _links_to(project, reached), " to affected code")
     families = _families(changes)
-    yield from _not_searched([each for each in index.unsearched() if _may_use(each, families)])
+    yield from _not_searched(
+        [each for each in index.unsearched() if _may_hold_users(each, families)]
+    )
     outside = [
         path
         for path in project.tree.git.files_outside()
-        if path.endswith("/") or _is_akin(suffix_of(path), families)
+        if path.endswith("/") or _is_related_code(suffix_of(path), families)
     ]
     yield from _gap("source file", _from_root(project.tree, outside), " outside this project")
     suffixes = [f".{each}" for each, _ in Counter(map(suffix_of, index.paths)).most_common()]
@@ -96,7 +98,9 @@ def code_gaps(
     yield from _gap("language", unparsed, " not parsed")
 
 
-def strings_beyond(index: Index, changes: Sequence[Change], followed: Followed) -> Iterator[str]:
+def unfollowed_strings(
+    index: Index, changes: Sequence[FileChange], followed: CodeReach
+) -> Iterator[str]:
     """Name the files that spell a far file in a string: the count follows only imports.
 
     This takes a look for each far file, so it is for an answer that has no other gap.
@@ -106,7 +110,7 @@ def strings_beyond(index: Index, changes: Sequence[Change], followed: Followed) 
     yield from _gap("file", unfollowed, " naming far-off code in a string")
 
 
-def _reached(changes: Sequence[Change], followed: Followed) -> set[str]:
+def _reached(changes: Sequence[FileChange], followed: CodeReach) -> set[str]:
     return {*(each.path for each in changes), *(hit.path for hit in followed.hits), *followed.far}
 
 
@@ -115,11 +119,11 @@ def _is_prose(path: str) -> bool:
     return kinds.is_document(path) and suffix_of(path) != "txt"
 
 
-def _families(changes: Sequence[Change]) -> set[str]:
+def _families(changes: Sequence[FileChange]) -> set[str]:
     return {family_of(change.path) for change in changes if not _is_prose(change.path)}
 
 
-def _is_akin(suffix: str, families: Collection[str]) -> bool:
+def _is_related_code(suffix: str, families: Collection[str]) -> bool:
     """Tell whether a file with this suffix is code that could use a change in those languages."""
     name = f".{suffix}"
     if not is_parsed(name):
@@ -127,9 +131,9 @@ def _is_akin(suffix: str, families: Collection[str]) -> bool:
     return ANY_FAMILY in families or family_of(name) in families
 
 
-def _may_use(unsearched: Unsearched, families: Collection[str]) -> bool:
+def _may_hold_users(unsearched: Unsearched, families: Collection[str]) -> bool:
     suffixes = unsearched.suffixes
-    if not suffixes or any(_is_akin(suffix, families) for suffix in suffixes):
+    if not suffixes or any(_is_related_code(suffix, families) for suffix in suffixes):
         return True
     return unsearched.cause not in OF_DATA and not all(_is_prose(f".{x}") for x in suffixes)
 
@@ -139,7 +143,7 @@ def _not_searched(unsearched: Sequence[Unsearched]) -> Iterator[str]:
     for each in unsearched:
         by_cause.setdefault(each.cause, []).append(each.path)
     for cause, paths in by_cause.items():
-        yield f"{listed(paths, NAMED)} not searched ({cause})"
+        yield f"{listed(paths, MOST_NAMED)} not searched ({cause})"
 
 
 def _links_to(project: Project, reached: Collection[str]) -> list[str]:
@@ -161,4 +165,4 @@ def _from_root(tree: Tree, paths: Sequence[str]) -> list[str]:
 
 def _gap(noun: str, places: Sequence[str], qualifier: str = "") -> Iterator[str]:
     if places:
-        yield f"{counted(len(places), noun)}{qualifier} ({listed(places, NAMED)})"
+        yield f"{counted(len(places), noun)}{qualifier} ({listed(places, MOST_NAMED)})"

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from satchel.index.kinds import is_parsed, is_test_file
 from satchel.index.languages import language_of
-from satchel.records.impact import FAR, Affected, Hit, Impact, Origin
+from satchel.records.impact import FAR, Affected, Impact, Origin, ReachedPlace
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
-    from satchel.graph.impact.changes import Change
+    from satchel.graph.impact.changes import FileChange
     from satchel.graph.impact.tasks import ReachedTask
     from satchel.graph.project import Project
     from satchel.index.testing import Tests
@@ -26,7 +26,7 @@ def of_tasks(
     board: Board,
     reached: Iterable[ReachedTask],
     declared: Container[str],
-    changes: Sequence[Change],
+    changes: Sequence[FileChange],
 ) -> list[Affected]:
     """Return the tasks, nearest first. An inferred one offers a link to the file that changed."""
     linkable = {change.path for change in changes if not change.deleted}
@@ -42,11 +42,14 @@ def of_tasks(
 
 
 def of_files(
-    changed: Sequence[str], hits: Iterable[Hit], linked: Sequence[Hit], testing: Tests
+    changed: Sequence[str],
+    hits: Iterable[ReachedPlace],
+    linked: Sequence[ReachedPlace],
+    testing: Tests,
 ) -> tuple[list[Affected], list[Affected]]:
     """Return the files and the tests, each once and by its nearest chain."""
     declared = {hit.path: hit.chain for hit in sorted(linked, key=lambda hit: -hit.distance)}
-    best: dict[str, Hit] = {}
+    best: dict[str, ReachedPlace] = {}
     for hit in sorted([*hits, *linked], key=lambda hit: (hit.distance, -hit.weight, hit.path)):
         best.setdefault(hit.path, hit)
     files: list[Affected] = []
@@ -81,7 +84,7 @@ def with_own_tests(
     return sorted(tests + own, key=lambda each: each.distance)
 
 
-def cut_down(found: Impact, far: Set[str], testing: Tests) -> Impact:
+def truncated(found: Impact, far: Set[str], testing: Tests) -> Impact:
     """Keep what is worth naming, and count the rest along with the `far` files."""
     tasks, files, tests = nearest_tasks(found.tasks), nearest(found.files), likeliest(found.tests)
     unlisted = far - {each.ref for each in (*found.files, *found.tests)}

@@ -16,7 +16,7 @@ from satchel.index.languages import family_of
 from satchel.records.impact import FAR, Affected
 
 if TYPE_CHECKING:
-    from satchel.graph.impact.changes import Change
+    from satchel.graph.impact.changes import FileChange
     from satchel.graph.project import Project
 
 # What each signal is worth, fitted on real commits to predict the tests that they edited.
@@ -31,11 +31,13 @@ LEAST_LIKENESS = 0.5
 LEAST_WORDS, LEAST_OF_BEST = 10, 0.1  # In a small project every word seems rare, hence the first.
 
 
-def ranked(project: Project, changes: Sequence[Change], found: list[Affected]) -> list[Affected]:
+def ranked(
+    project: Project, changes: Sequence[FileChange], found: list[Affected]
+) -> list[Affected]:
     """Order the tests that chains reach, and add the likeliest of the others."""
     if not changes or not project.index.test_shelf.lengths:
         return found
-    evidence = Evidence(project, changes)
+    evidence = Signals(project, changes)
     # A changed test comes first. A changed helper and what is only counted come last.
     edited = {change.path for change in changes}
     first = [each for each in found if each.ref in edited and not _is_helper(project, each.ref)]
@@ -52,10 +54,10 @@ def ranked(project: Project, changes: Sequence[Change], found: list[Affected]) -
     return [*listed.values(), *(each for each in found if each.ref not in listed)]
 
 
-class Evidence:
+class Signals:
     """What the tests' names, words and history say about one change."""
 
-    def __init__(self, project: Project, changes: Sequence[Change]) -> None:
+    def __init__(self, project: Project, changes: Sequence[FileChange]) -> None:
         self._project = project
         self._changed = list(dict.fromkeys(each.path for each in changes))[: signals.MOST_FILES]
         shelf, commits = project.index.test_shelf, History(project.tree, MOST_COMMITS).commits
@@ -65,7 +67,7 @@ class Evidence:
         self._best_words = max(self._words.values(), default=0)
         self._together = signals.by_history(commits, self._changed, self._tests)
         self._weighted = [
-            (WORDS, signals.against_best(self._words, power=0.5)),
+            (WORDS, signals.normalized(self._words, power=0.5)),
             (PATH, signals.by_path(shelf, wanted)),
             (HISTORY, {path: each.strength for path, each in self._together.items()}),
             (RECENCY, signals.by_recency(commits, self._tests)),
@@ -82,8 +84,8 @@ class Evidence:
         by_score = sorted(by_chain, key=lambda path: -round(scores[path], 6))
         shortlist = by_score[:SHORTLIST]
         for path in shortlist:
-            scores[path] += NAME * max(signals.name_likeness(path, x) for x in self._changed)
-            scores[path] += FOLDER * max(signals.folder_likeness(path, x) for x in self._changed)
+            scores[path] += NAME * max(signals.name_similarity(path, x) for x in self._changed)
+            scores[path] += FOLDER * max(signals.folder_similarity(path, x) for x in self._changed)
         kept = [*shortlist, *(path for path in by_score[SHORTLIST:] if path in distances)]
         for path in kept:
             if _is_helper(self._project, path):
@@ -99,7 +101,7 @@ class Evidence:
             return f"{test} changed with {together.path} in {together.commits} recent commits"
         akin = [path for path in self._changed if family_of(path) in ("", family_of(test))]
         for path in akin:
-            if signals.name_likeness(test, path) >= LEAST_LIKENESS:
+            if signals.name_similarity(test, path) >= LEAST_LIKENESS:
                 return f"{test} is named like {path}"
         one_unique_word = signals.rarity(1, len(self._tests)) ** 2
         enough = max(LEAST_WORDS, one_unique_word, LEAST_OF_BEST * self._best_words)

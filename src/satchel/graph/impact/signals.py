@@ -13,7 +13,7 @@ from satchel.index.history import SWEEP
 from satchel.index.terms import stem, terms, words_of
 
 if TYPE_CHECKING:
-    from satchel.graph.impact.changes import Change
+    from satchel.graph.impact.changes import FileChange
     from satchel.index.history import Commit
     from satchel.index.search import Search
 
@@ -22,12 +22,12 @@ MOST_TERMS = 60  # Of the change, the weightiest first.
 MOST_FILES = 20  # Of a larger change, the first ones stand for all.
 MOST_TEXT = 20_000  # Characters that are read of one file's change.
 NAMES, LINES, AROUND = 3, 2, 1  # The weight of a term, by where in the change it stands.
-FADING = 0.85  # What a commit counts, beside the next newer one to the same file.
+DECAY = 0.85  # What a commit counts, beside the next newer one to the same file.
 FOLDER_FILES = ("__init__", "index", "mod", "main")  # These go by the name of their folder.
 LAYOUT_WORDS = frozenset({"test", "tests", "spec", "src", "main", "java"})
 
 
-class Together(NamedTuple):
+class CoChange(NamedTuple):
     """How a test has changed along with one of the changed files."""
 
     strength: float
@@ -42,7 +42,7 @@ def by_use(distances: Mapping[str, int]) -> Strengths:
     return {path: 0.8 / sqrt(as_near[far]) + 0.2 / max(far, 1) for path, far in distances.items()}
 
 
-def weighted_terms(changes: Sequence[Change]) -> dict[str, int]:
+def weighted_terms(changes: Sequence[FileChange]) -> dict[str, int]:
     """Return the terms of the changed names, the changed lines and the lines around those."""
     weights: dict[str, int] = {}
     counts: Counter[str] = Counter()
@@ -81,19 +81,19 @@ def by_path(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
         worth = weight * rarity(len(paths), len(shelf.lengths))
         for path in paths:
             scores[path] = scores.get(path, 0) + worth
-    return against_best(scores)
+    return normalized(scores)
 
 
-def against_best(scores: Strengths, power: float = 1) -> Strengths:
+def normalized(scores: Strengths, power: float = 1) -> Strengths:
     best = max(scores.values(), default=0) or 1
     return {path: (score / best) ** power for path, score in scores.items()}
 
 
 def by_history(
     commits: Sequence[Commit], changed: Iterable[str], tests: Container[str]
-) -> dict[str, Together]:
+) -> dict[str, CoChange]:
     """Of the commits to a changed file, the share that edited the test too. New ones count most."""
-    found: dict[str, Together] = {}
+    found: dict[str, CoChange] = {}
     focused = [each.files for each in commits if len(each.files) <= SWEEP]
     for path in changed:
         shares: Strengths = {}
@@ -102,12 +102,12 @@ def by_history(
         for files in focused:
             if path in files and (edited := [file for file in files if file in tests]):
                 weight = recency / sqrt(len(files))
-                total, recency = total + weight, recency * FADING
+                total, recency = total + weight, recency * DECAY
                 counts.update(edited)
                 for test in edited:
                     shares[test] = shares.get(test, 0) + weight / sqrt(len(edited))
         for test, share in shares.items():
-            together = Together(sqrt(share / total), path, counts[test])
+            together = CoChange(sqrt(share / total), path, counts[test])
             found[test] = max(together, found.get(test, together))
     return found
 
@@ -122,12 +122,12 @@ def by_recency(commits: Sequence[Commit], tests: Container[str]) -> Strengths:
     return {test: min(sqrt(score), 1) for test, score in scores.items()}
 
 
-def name_likeness(one: str, other: str) -> float:
+def name_similarity(one: str, other: str) -> float:
     """Return the share of words that two files' names have in common, "test" aside."""
     return _overlap(_name_words(one), _name_words(other), 0)
 
 
-def folder_likeness(one: str, other: str) -> float:
+def folder_similarity(one: str, other: str) -> float:
     """The same for their folders, so that `tests/shop/` is as like `src/shop/` as can be."""
     folder, other_folder = posixpath.dirname(one), posixpath.dirname(other)
     return _overlap(_folder_words(folder), _folder_words(other_folder), 1)

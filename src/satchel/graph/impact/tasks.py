@@ -11,7 +11,7 @@ from msgspec import Struct
 from satchel.graph.scope import Scoped
 from satchel.records.chains import extended
 from satchel.records.code import Span
-from satchel.records.impact import Hit
+from satchel.records.impact import ReachedPlace
 from satchel.records.tasks import Task
 
 if TYPE_CHECKING:
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from satchel.index.testing import Tests
 
 Scopes = Mapping[str, Sequence[Scoped]]  # By task id.
-FOCUSED = 5  # A finished task with more files than this says little about any one of them.
+MOST_FILES_IF_FINISHED = (
+    5  # A finished task with more files than this says little about any one of them.
+)
 # How much further off than its task a file is, if it is linked itself or by a folder or glob.
 BY_LINK, BY_GROUP = 3, 4
 
@@ -34,20 +36,22 @@ class ReachedTask(Struct, frozen=True, order=True):
     through: str = "scope"  # Or "dependency", "child" or "parent": the last step of the chain.
 
 
-def holding(scopes: Scopes, hits: Iterable[Hit]) -> Iterator[ReachedTask]:
+def tasks_at(scopes: Scopes, hits: Iterable[ReachedPlace]) -> Iterator[ReachedTask]:
     """Yield each task whose own scope takes in one of the places hit, by the nearest of them."""
-    by_path: dict[str, list[Hit]] = {}
+    by_path: dict[str, list[ReachedPlace]] = {}
     for hit in hits:
         by_path.setdefault(hit.path, []).append(hit)
     for task, scope in scopes.items():
         for scoped in scope:
-            inside = [hit for hit in by_path.get(scoped.path, ()) if _meet(hit.span, scoped.span)]
+            inside = [
+                hit for hit in by_path.get(scoped.path, ()) if _overlap(hit.span, scoped.span)
+            ]
             if inside and scoped.owner == task:
                 hit = min(inside, key=lambda hit: hit.distance)
-                yield ReachedTask(hit.distance, task, (*hit.chain, claim(scoped)), hit.source)
+                yield ReachedTask(hit.distance, task, (*hit.chain, scope_step(scoped)), hit.source)
 
 
-def spread(board: Board, starts: Iterable[ReachedTask]) -> dict[str, ReachedTask]:
+def follow_links(board: Board, starts: Iterable[ReachedTask]) -> dict[str, ReachedTask]:
     """Add the dependents, parents and children of tasks, each by its shortest chain."""
     pending = sorted(starts)
     found: dict[str, ReachedTask] = {}
@@ -80,7 +84,7 @@ def files_of(
     tasks: Iterable[ReachedTask],
     tests: Tests,
     used: Container[str] | None,
-) -> Iterator[Hit]:
+) -> Iterator[ReachedPlace]:
     """Yield the files that declared links put at risk: a task's tests, and a dependent's code.
 
     That a finished task had a test in scope is no evidence by itself. The test must also be among
@@ -88,7 +92,7 @@ def files_of(
     """
     for reached in tasks:
         scope, task = scopes.get(reached.id, ()), board.get(reached.id)
-        if task and task.finished and len(scope) > FOCUSED:
+        if task and task.finished and len(scope) > MOST_FILES_IF_FINISHED:
             continue
         for scoped in scope:
             linked = scoped.role == "file" and not scoped.named and not scoped.left_out
@@ -96,12 +100,12 @@ def files_of(
             if task and task.finished and scoped.path in tests and used is not None:
                 at_risk = scoped.path in used
             if linked and at_risk and scoped.owner == reached.id:
-                chain = (*reached.chain, claim(scoped))
+                chain = (*reached.chain, scope_step(scoped))
                 further = BY_GROUP if scoped.group else BY_LINK
-                yield Hit(scoped.path, reached.distance + further, chain)
+                yield ReachedPlace(scoped.path, reached.distance + further, chain)
 
 
-def claim(scoped: Scoped) -> str:
+def scope_step(scoped: Scoped) -> str:
     """Say how a task comes to have a file, in words that its card bears out."""
     if scoped.named:
         return f"{scoped.owner} names {scoped.ref}"
@@ -110,5 +114,5 @@ def claim(scoped: Scoped) -> str:
     return f"{scoped.owner} has {scoped.group or scoped.ref} in scope"
 
 
-def _meet(one: Span | None, other: Span | None) -> bool:
+def _overlap(one: Span | None, other: Span | None) -> bool:
     return not one or not other or (one[0] <= other[1] and other[0] <= one[1])

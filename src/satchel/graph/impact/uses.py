@@ -6,14 +6,16 @@ hold an instance, and is nearer if it also names the method.
 
 from collections.abc import Iterable
 
-from satchel.graph.impact.walk import DOUBT, ChangedName, Walk
+from satchel.graph.impact.walk import UNCERTAIN, ChangedName, Walk
 from satchel.index.languages import family_of, language_of
 from satchel.records.code import Symbol
 from satchel.records.patterns import lazy_pattern
 
 PRECISE = 3  # Past this distance, a changed method stands for all of its class.
 BY_NAME = 2  # Up to this distance, a method is also sought by its name alone,
-TELLING = lazy_pattern(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # if that is long or has several words,
+DISTINCTIVE = lazy_pattern(
+    r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}"
+)  # if that is long or has several words,
 MOST_NAMESAKES = 3  # and few others have it.
 
 
@@ -42,7 +44,7 @@ def find_uses(walk: Walk, changed: ChangedName) -> None:
 def find_by_name(walk: Walk, changed: ChangedName) -> None:
     """Find the callers of a method that never name its class, where its own name is telling."""
     name, family = changed.member, family_of(changed.path)
-    if changed.distance > BY_NAME or name in walk.sought or not TELLING.search(name):
+    if changed.distance > BY_NAME or name in walk.sought or not DISTINCTIVE.search(name):
         return
     walk.sought.add(name)
     if sum(path not in walk.tests for path, _ in walk.index.definitions(name)) > MOST_NAMESAKES:
@@ -60,7 +62,7 @@ def find_by_name(walk: Walk, changed: ChangedName) -> None:
             _reach_users(walk, there, walk.usage(path).lines_with_member(name), name, weight=-1)
 
 
-def narrowed(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
+def as_seen_outside(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
     """Name a changed symbol as other code reaches it: a method, through its class."""
     owner, _, member = name.rpartition(".")
     kinds = walk.usage(changed.path).kinds
@@ -73,7 +75,7 @@ def narrowed(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
     if unnamed or inner:
         return changed.but(name=owner)
     if changed.distance > PRECISE:
-        return changed.but(name=owner, distance=changed.distance + DOUBT)
+        return changed.but(name=owner, distance=changed.distance + UNCERTAIN)
     return changed.but(name=owner, member=member)
 
 
@@ -104,10 +106,10 @@ def _reach_users(
             source=changed.source,
         )
         if not symbol:  # It runs as the file loads, which importers may or may not notice.
-            walk.push(onward.but(distance=onward.distance + DOUBT))
+            walk.push(onward.but(distance=onward.distance + UNCERTAIN))
         elif not changed.member:
             for name in usage.bound_with(symbol):
-                walk.push(narrowed(walk, onward, name))
+                walk.push(as_seen_outside(walk, onward, name))
         else:
             owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
             walk.push(onward.but(name=owner or symbol.name))

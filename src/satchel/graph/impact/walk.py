@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.graph.impact.changes import Change
+from satchel.graph.impact.changes import FileChange
 from satchel.index.strings import StringReference
 from satchel.index.usage import Usage
 from satchel.records.chains import extended
 from satchel.records.code import Edge, Span
-from satchel.records.impact import FAR, Hit
+from satchel.records.impact import FAR, ReachedPlace
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-ENOUGH = 20  # Once this many files are found, a test among them, the rest are only counted.
+ENOUGH_FILES = 20  # Once this many files are found, a test among them, the rest are only counted.
 MOST_STEPS = 50_000  # To find the direct users.
 MORE_STEPS = 1000  # After that.
-DOUBT = 2  # How much further off a file counts when it is not seen to use what changed.
+UNCERTAIN = 2  # How much further off a file counts when it is not seen to use what changed.
 
 
 class ChangedName(Struct, frozen=True, order=True):
@@ -51,7 +51,7 @@ class ChangedName(Struct, frozen=True, order=True):
 class Walk:
     """Hands out changed names, nearest first, until enough is found. It reads no file twice."""
 
-    def __init__(self, project: Project, changes: Sequence[Change]) -> None:
+    def __init__(self, project: Project, changes: Sequence[FileChange]) -> None:
         self.tree, self.index, self.tests = project.tree, project.index, project.tests
         self.usage = cache(self._read)
         self.importers = cache(self._edges_into)
@@ -66,7 +66,7 @@ class Walk:
         self._pending: list[tuple[int, bool, int, ChangedName]] = []
         self._set_aside: list[ChangedName] = []
         self._done: set[tuple[object, ...]] = set()
-        self._hits: list[Hit] = []
+        self._hits: list[ReachedPlace] = []
         self._former = {change.path: change.former for change in changes if change.former}
         self._former_edges: dict[str, list[Edge]] = {}
         for edge in self.index.former_importers(self._former) if self._former else ():
@@ -77,7 +77,7 @@ class Walk:
         while self._pending and len(self._done) < steps:
             if self._pending[0][:2] != stage:
                 near = [path for path, each in self.distances.items() if each <= stage[0]]
-                if len(near) >= ENOUGH and any(path in self.tests for path in near):
+                if len(near) >= ENOUGH_FILES and any(path in self.tests for path in near):
                     break
                 stage, steps = self._pending[0][:2], min(steps, len(self._done) + MORE_STEPS)
             changed = heapq.heappop(self._pending)[-1]
@@ -85,7 +85,7 @@ class Walk:
                 self._done.add(changed.key)
                 yield changed
 
-    def finish(self, *, everything: bool) -> tuple[list[Hit], set[str]]:
+    def finish(self, *, everything: bool) -> tuple[list[ReachedPlace], set[str]]:
         """Return the places reached, and the files beyond them. With `everything`, none is."""
         frontier = [changed for *_, changed in sorted(self._pending) if self._is_new(changed)]
         for changed in frontier:
@@ -109,9 +109,11 @@ class Walk:
     def hit(self, changed: ChangedName, span: Span | None = None, weight: int = 0) -> None:
         distance = changed.distance
         if changed.member:  # The class is used here, but the method that changed may not be.
-            distance += DOUBT
-            weight -= DOUBT  # Of two as far off, a use that is seen goes first.
-        self._hits.append(Hit(changed.path, distance, changed.chain, span, weight, changed.source))
+            distance += UNCERTAIN
+            weight -= UNCERTAIN  # Of two as far off, a use that is seen goes first.
+        self._hits.append(
+            ReachedPlace(changed.path, distance, changed.chain, span, weight, changed.source)
+        )
         if changed.member:
             distance += 1  # The file is still worth reading for a use of that method.
         self.distances[changed.path] = min(distance, self.distances.get(changed.path, distance))
@@ -119,7 +121,7 @@ class Walk:
     def suspect(self, changed: ChangedName, path: str, chain: tuple[str, ...]) -> None:
         """Note a file that is tied to a change in some way that no line of it shows."""
         doubted = ChangedName(
-            changed.distance + DOUBT, False, path, chain=chain, source=changed.source
+            changed.distance + UNCERTAIN, False, path, chain=chain, source=changed.source
         )
         self.hit(doubted)
         self.push(doubted.but(distance=doubted.distance + 1))
@@ -129,16 +131,21 @@ class Walk:
         symbol = self.usage(path).symbol_at(line)
         return bool(symbol and symbol.kind != "class") or line not in self.import_lines(path)
 
-    def _beyond(self, frontier: Sequence[ChangedName]) -> Iterator[Hit]:
+    def _beyond(self, frontier: Sequence[ChangedName]) -> Iterator[ReachedPlace]:
         """Go on from where the search stopped, by whole files."""
-        queue, seen = deque(Hit(r.path, FAR, r.chain, source=r.source) for r in frontier), set()
+        queue, seen = (
+            deque(ReachedPlace(r.path, FAR, r.chain, source=r.source) for r in frontier),
+            set(),
+        )
         while queue:
             if (hit := queue.popleft()).path not in seen:
                 seen.add(hit.path)
                 yield hit
                 for edge in self.importers(hit.path):
                     chain = extended(hit.chain, str(edge))
-                    queue.append(Hit(edge.source, hit.distance + 1, chain, source=hit.source))
+                    queue.append(
+                        ReachedPlace(edge.source, hit.distance + 1, chain, source=hit.source)
+                    )
 
     def _is_new(self, changed: ChangedName) -> bool:
         """Tell whether a name has yet to be followed, itself or as part of more."""

@@ -120,7 +120,7 @@ def _followed(collector: Collector) -> list[Task]:
 
 def _add(collector: Collector, other: Task, subject: str, relation: str) -> None:
     """Add a task's outcome; where it has none, its description, labelled as planned."""
-    from satchel.evidence.outcomes import outcome_of, recorded
+    from satchel.evidence.outcomes import outcome_of, read_outcome_file
 
     link = f"{subject} {relation} {other.id}"
     chain = (f"{link} ({collector.task.where})",)
@@ -130,7 +130,7 @@ def _add(collector: Collector, other: Task, subject: str, relation: str) -> None
     planned = other.description
     # `satchel done` cannot close another tracker's card, so that may lag behind.
     unclosed = not other.finished and other.tracker != "satchel"
-    if other.status == "done" or (unclosed and recorded(collector.project, other)):
+    if other.status == "done" or (unclosed and read_outcome_file(collector.project, other)):
         outcome = outcome_of(collector.project, other)
         stale = outcome.freshness.stale  # The heading and the footer say so, and why.
         text = outcome.account if stale else str(outcome)

@@ -23,7 +23,7 @@ def gather_evidence(collector: Collector) -> None:
     ledger = Ledger(project.journal)
     tasks = (own, *project.board.dependencies(own))
     standing = [(task, ledger.standing(task.id)[::-1]) for task in tasks]
-    failures = [(task, each) for task, runs in standing for each in runs if each.adverse]
+    failures = [(task, each) for task, runs in standing for each in runs if each.is_failure]
     for order, (task, failure) in enumerate(failures):
         flags: tuple[str, ...] = ()
         if task.status == "done":
@@ -31,7 +31,9 @@ def gather_evidence(collector: Collector) -> None:
             flags = ("conflict",)
         _add(collector, failure, "required", Tier.REQUIRED, flags, order < QUOTED_FAILURES)
     for task, runs in standing:
-        for each in [each for each in runs if not each.adverse][: OWN_PASSES if task is own else 1]:
+        for each in [each for each in runs if not each.is_failure][
+            : OWN_PASSES if task is own else 1
+        ]:
             _add(collector, each, "declared", Tier.OUTCOMES)
 
 
@@ -62,7 +64,7 @@ def _add(
 ) -> None:
     fresh = freshness(collector.project, evidence)
     whose = f" for {evidence.task}" if evidence.task else ""
-    if evidence.adverse:
+    if evidence.is_failure:
         flags += (evidence.result,)
     if fresh.stale:
         collector.warn(f"{evidence.ref}{whose} is {fresh}.")
@@ -76,7 +78,7 @@ def _add(
     core = (Unit(1, 2), *gist[:1], Unit(last, last))
     units = (*core, *gist[1:], *(Unit(line, line) for line in range(3, last)))
     reason = f"{evidence.result}{whose}"
-    if evidence.adverse and not keeps_cause:
+    if evidence.is_failure and not keeps_cause:
         reason += f": {one_line(evidence.command, 80)}"
     chain = (f"{evidence.command} {evidence.status}{whose}", str(fresh))
     candidate = Candidate(evidence.ref, "evidence", origin, tier, reason, chain, flags)

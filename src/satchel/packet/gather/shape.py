@@ -4,13 +4,13 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from satchel.evidence.configured import runnable
 from satchel.evidence.ledger import Ledger
+from satchel.evidence.project_check import runnable
+from satchel.govern.activity import format_time, last_checkpoint, reported_checks
 from satchel.govern.claims import all_claims, claim_among, describe_scope
-from satchel.govern.trail import dated, last_checkpoint, reported_checks
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.files import add_diff
-from satchel.records.govern import NOTES_ONLY, Checkpoint, Claim
+from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Claim
 from satchel.records.packet import Candidate, Tier
 from satchel.records.text import listed
 
@@ -37,7 +37,7 @@ def gather_shape(collector: Collector) -> None:
     if collector.shape == "light":
         return
     if checkpoint:
-        when = f"last checkpoint, {dated(checkpoint.time, collector.project.now)}"
+        when = f"last checkpoint, {format_time(checkpoint.time, collector.project.now)}"
         _add(collector, "checkpoint", "checkpoint", when, _checkpoint_lines(checkpoint))
     _add(collector, "verify", "verify", "how to verify", _verify_lines(collector))
     if claim:
@@ -114,7 +114,9 @@ def _limit_lines(collector: Collector, claim: Claim | None, scope: str) -> list[
     limits = {"Never read": access.no_read, "Never write": access.no_write}
     lines += [f"{label}: {listed(names, 20)}" for label, names in limits.items() if names]
     if claim:
-        lines.append(f"Write {'notes only' if claim.phase in NOTES_ONLY else f'only in: {scope}'}")
+        lines.append(
+            f"Write {'notes only' if claim.phase in NOTES_ONLY_PHASES else f'only in: {scope}'}"
+        )
     if claim and claim.lane != "local":
         reach = listed(claim.remotes, 20) if claim.lane == "demo" else ""
         lines.append(f"Lane {claim.lane}. May reach: {reach or 'only a target that a grant names'}")

@@ -20,7 +20,7 @@ from satchel.tui.widgets.paint import Line, cell
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
     from satchel.agents.launch import Launch
-    from satchel.records.govern import Flight
+    from satchel.records.govern import FleetRow
 
 AT_ONCE = 10  # Seconds. An agent that fails this soon has said why, and that must be readable.
 
@@ -59,7 +59,7 @@ async def show_fleet(presenter: Presenter) -> None:
     from satchel.actions.fleet import task_in_flight
     from satchel.tui.dialogs.fleet import FleetDialog
 
-    def opened(flight: Flight) -> None:
+    def opened(flight: FleetRow) -> None:
         open_task(presenter, task_in_flight(presenter.session.project, flight.task))
 
     await presenter.ask(FleetDialog(presenter.session), opened)

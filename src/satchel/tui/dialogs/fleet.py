@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from satchel.actions.authorize import authorize
-from satchel.actions.fleet import dismiss, fleet, task_in_flight
+from satchel.actions.fleet import dismiss_refusals, fleet, task_in_flight
 from satchel.actions.project import Project
 from satchel.actions.start import stop
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Flight
+from satchel.records.govern import FleetRow
 from satchel.tui.dialogs.base import Dialog, Read
 from satchel.tui.dialogs.review import ReviewDialog
 from satchel.tui.session import Session
@@ -32,7 +32,7 @@ HINTS = (
 )
 
 
-def _cells(flight: Flight) -> dict[str, tuple[str, str]]:
+def _cells(flight: FleetRow) -> dict[str, tuple[str, str]]:
     found = flight.bearing
     stale = "warning" if found.stale else ""
     return {
@@ -45,7 +45,7 @@ def _cells(flight: Flight) -> dict[str, tuple[str, str]]:
     }
 
 
-class FleetDialog(Dialog[Flight]):
+class FleetDialog(Dialog[FleetRow]):
     BINDINGS: ClassVar = [
         Binding("v", "review", priority=True),
         Binding("a", "authorize", priority=True),
@@ -57,7 +57,7 @@ class FleetDialog(Dialog[Flight]):
     def __init__(self, session: Session) -> None:
         super().__init__("Fleet", *HINTS, classes="large")
         self.session, self.heading = session, Status()
-        self.rows: Rows[Flight] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
+        self.rows: Rows[FleetRow] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
         self.detail = Detail()
         self._widths: dict[str, int] = {}
         self._trouble: list[Line] = []
@@ -100,7 +100,7 @@ class FleetDialog(Dialog[Flight]):
 
     def action_dismiss_refusals(self) -> None:
         if flight := self.rows.current:
-            self._load(lambda project: dismiss(project, flight.task))
+            self._load(lambda project: dismiss_refusals(project, flight.task))
 
     def action_stop(self) -> None:
         if flight := self.rows.current:
@@ -129,7 +129,7 @@ class FleetDialog(Dialog[Flight]):
         self.rows.empty, self._trouble = "", error_lines(error)
         self._explain()
 
-    def _show(self, flights: Sequence[Flight]) -> None:
+    def _show(self, flights: Sequence[FleetRow]) -> None:
         width, table = self.app.size.width, [_cells(flight) for flight in flights]
         self._widths = {
             name: min(max(len(name), *(len(row[name][0]) for row in table)), width // 4) + 2
@@ -142,7 +142,7 @@ class FleetDialog(Dialog[Flight]):
         self.rows.show(flights)
         self._explain()
 
-    def _draw(self, flight: Flight, width: int) -> Line:
+    def _draw(self, flight: FleetRow, width: int) -> Line:
         cells = _cells(flight)
         line = [
             (cell(cells[name][0], room - 2) + "  ", cells[name][1])

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from satchel.actions.overview import Layers, Row, project_graph
+from satchel.actions.overview import Layers, TaskRow, project_graph
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import FINISHED
 from satchel.tui.dialogs.base import Dialog
@@ -47,7 +47,7 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
     class Moved(Message):
         opened: bool = False
 
-    def __init__(self, tasks: dict[str, Row], current: str) -> None:
+    def __init__(self, tasks: dict[str, TaskRow], current: str) -> None:
         super().__init__()
         self.tasks, self.current = tasks, current
         self.project = Layers({}, (), ())

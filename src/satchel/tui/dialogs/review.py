@@ -7,7 +7,7 @@ from textual.binding import Binding
 
 from satchel.actions.review import review
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Gap, Review
+from satchel.records.govern import Review, ReviewGap
 from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
@@ -25,7 +25,7 @@ class ReviewDialog(Dialog[None]):
     def __init__(self, session: Session, task: Task) -> None:
         super().__init__(f"Review of {task.id}", classes="large")
         self.session, self.reviewed = session, task
-        self.rows: Rows[Gap] = Rows(self._draw, lambda gap: gap.path, empty="Reading…")
+        self.rows: Rows[ReviewGap] = Rows(self._draw, lambda gap: gap.path, empty="Reading…")
         self.detail = Detail()
         self._news: list[Line] = []
 
@@ -67,7 +67,7 @@ class ReviewDialog(Dialog[None]):
         self.rows.empty = ""
         self.detail.show(error_lines(error))
 
-    def _draw(self, gap: Gap, width: int) -> Line:
+    def _draw(self, gap: ReviewGap, width: int) -> Line:
         longest = max(len(each.path) for each in self.rows.values)
         left = min(longest + 2, (width - 18) * 3 // 5)
         return [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from satchel.actions.overview import Row
+from satchel.actions.overview import TaskRow
 from satchel.records.text import counted
 from satchel.tui.widgets.bars import Bar
 from satchel.tui.widgets.paint import Line, clip, path_cell, spread
@@ -18,11 +18,11 @@ WIDE = 100  # Columns from which the product's name, a verdict's reason and a co
 
 
 class Header(Bar):
-    row: Row | None = None
+    row: TaskRow | None = None
     bearing: Bearing | None = None
     over = False
 
-    def show_task(self, row: Row | None, *, over: bool) -> None:
+    def show_task(self, row: TaskRow | None, *, over: bool) -> None:
         self.row, self.over = row, over
         self.refresh()
 
@@ -42,7 +42,7 @@ class Header(Bar):
             left.insert(0, name)
         return spread(left, [("  ", ""), *self._standing(row, width)], width)
 
-    def _standing(self, row: Row, width: int) -> Line:
+    def _standing(self, row: TaskRow, width: int) -> Line:
         if self.over:
             return [("STOP: over budget", "error bold")]
         if not (of := self.bearing) or of.task != row.id:

@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
 
-from satchel.actions.overview import Overview, Row
+from satchel.actions.overview import Overview, TaskRow
 from satchel.records.errors import SatchelError
 from satchel.records.impact import Affected, Impact
 from satchel.records.tasks import FINISHED
@@ -43,7 +43,7 @@ class ImpactPane(Pane):
         self.detail: Detail = Detail()
         self.asked = ""
         self._coverage: list[Line] = []
-        self._tasks: dict[str, Row] = {}
+        self._tasks: dict[str, TaskRow] = {}
         self._ref_widths: dict[str, int] = {}
 
     def compose(self) -> ComposeResult:
@@ -118,7 +118,7 @@ class ImpactPane(Pane):
                 lines += lines_of("; ".join(hit.affected.chain))
         self.detail.show([*lines, *self._coverage])
 
-    def _task_of(self, hit: Reached) -> Row | None:
+    def _task_of(self, hit: Reached) -> TaskRow | None:
         return self._tasks.get(hit.affected.ref) if hit.kind == "task" else None
 
     def _is_finished(self, hit: Reached) -> bool:

@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
-from satchel.actions.overview import Row
+from satchel.actions.overview import TaskRow
 from satchel.records.fuzzy import best_matches
 from satchel.tui.widgets.field import Field
 from satchel.tui.widgets.paint import Line, label
@@ -31,7 +31,7 @@ def narrowed(query: str, names: Sequence[str]) -> list[int]:
     return found or best_matches(query, names)
 
 
-def card_of(row: Row | None) -> str:
+def card_of(row: TaskRow | None) -> str:
     """Return the `path:line` of a task's card; empty for a task that is in no file."""
     return row.where if row and row.where != row.id else ""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from satchel.actions.overview import STATES, Overview, Row
+from satchel.actions.overview import STATES, Overview, TaskRow
 from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
 from satchel.tui.panes.pane import ListPane, card_of
@@ -11,7 +11,7 @@ from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
 
 
-class TasksPane(ListPane[Row]):
+class TasksPane(ListPane[TaskRow]):
     NUMBER, TITLE = 1, "Tasks"
 
     def __init__(self) -> None:
@@ -49,14 +49,14 @@ class TasksPane(ListPane[Row]):
     def ref(self) -> str:
         return row.id if (row := self.rows.current) else ""
 
-    def words(self, value: Row) -> str:
+    def words(self, value: TaskRow) -> str:
         return f"{value.id} {value.title} {value.state}"
 
     def describe(self) -> None:
         trouble = self._trouble
         self.annotate([*trouble, *self.position()], [*trouble, (self._counts, "muted")])
 
-    def _draw(self, row: Row, width: int) -> Line:
+    def _draw(self, row: TaskRow, width: int) -> Line:
         id_width = min(self._id_width, max(width * 2 // 5, 12))
         dim = "muted" if row.status in FINISHED else ""
         return [

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from satchel.evidence.coverage import own_files
-from satchel.evidence.freshness import judged
+from satchel.evidence.freshness import freshness_after
 from satchel.evidence.ledger import covered
 from satchel.evidence.worktree import work_tree
 from satchel.records import limits
@@ -51,7 +51,7 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     changed = tuple(covered(files, worktree.without_trackers(differing)))
     if commit in edge and not changed:
         return Freshness("unknown", cause="this shallow clone does not reach back to it")
-    return judged(project, commit, changed)
+    return freshness_after(project, commit, changed)
 
 
 def _closing_commit(project: Project, task: Task) -> str:

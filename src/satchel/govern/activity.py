@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
-from satchel.records.govern import Checkpoint, Handout, Refusal, Session, Step
+from satchel.records.govern import Activity, AgentSession, Checkpoint, Handout, Refusal
 from satchel.store.journal import Journal
 
 T = TypeVar("T")
-StepKind = Literal["decision", "routine"]  # Tests, builds and approvals; and all the rest.
+ActivityKind = Literal["decision", "routine"]  # Tests, builds and approvals; and all the rest.
 MOST_REFUSALS = 10
 CLOCK_SLACK = 300  # Seconds that a recorded time may lie ahead before it counts as undatable.
 
 
-def dated(moment: float, now: float) -> str:
+def format_time(moment: float, now: float) -> str:
     if not 0 < moment <= now + CLOCK_SLACK:
         return "unknown"
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(moment))
@@ -31,15 +31,17 @@ def last_handout(journal: Journal, task: str) -> Handout | None:
     return _last(journal, "handout", Handout, task)
 
 
-def steps(journal: Journal, kind: StepKind, task: str, *, last: int = -1) -> list[Step]:
-    return list(journal.entries(kind, Step, task, last=last).values())
+def activities(
+    journal: Journal, kind: ActivityKind, task: str, *, last: int = -1
+) -> list[Activity]:
+    return list(journal.entries(kind, Activity, task, last=last).values())
 
 
 def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
     """Describe the latest tests and builds that a host told of, each command once."""
     session = session_of(journal, task)
-    recent = reversed(steps(journal, "decision", task, last=20))
-    latest: dict[str, Step] = {}
+    recent = reversed(activities(journal, "decision", task, last=20))
+    latest: dict[str, Activity] = {}
     for step in recent:
         if step.tool != "approval":
             latest.setdefault(step.command, step)
@@ -50,11 +52,11 @@ def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
     return checks
 
 
-def session_of(journal: Journal, task: str) -> Session | None:
-    return journal.get(f"session/{task}", Session)
+def session_of(journal: Journal, task: str) -> AgentSession | None:
+    return journal.get(f"session/{task}", AgentSession)
 
 
-def save_session(journal: Journal, task: str, session: Session) -> None:
+def save_session(journal: Journal, task: str, session: AgentSession) -> None:
     journal.put(f"session/{task}", session)
 
 
@@ -69,7 +71,9 @@ def add_refusal(journal: Journal, task: str, refusal: Refusal) -> None:
         journal.put(f"refusals/{task}", [*others, refusal][-MOST_REFUSALS:])
 
 
-def settle(journal: Journal, task: str, settled: Callable[[Refusal], bool]) -> list[Refusal]:
+def remove_refusals(
+    journal: Journal, task: str, settled: Callable[[Refusal], bool]
+) -> list[Refusal]:
     """Take refusals off the list, and return them."""
     with journal.transaction():
         standing = refusals(journal, task)
