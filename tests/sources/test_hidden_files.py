@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from satchel.actions.project import open_project
 from satchel.sources.access.hidden import IGNORE_FILES
-from satchel.sources.globs import matcher, seen_from
+from satchel.sources.globs import matcher, rebased
 
 
 def denying(*entries):
@@ -90,4 +90,4 @@ PARTS = st.lists(st.sampled_from(["a", "b", "*", "**"]), min_size=1, max_size=4)
 @given(st.sampled_from(["", "/"]), PARTS, NAMES, NAMES)
 def test_a_pattern_takes_in_the_same_files_when_seen_from_a_folder(start, parts, folder, path):
     pattern = f"{start}{parts}/b"
-    assert matcher(*seen_from(pattern, folder))(path) == matcher(pattern)(f"{folder}/{path}")
+    assert matcher(*rebased(pattern, folder))(path) == matcher(pattern)(f"{folder}/{path}")

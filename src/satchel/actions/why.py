@@ -17,10 +17,10 @@ from satchel.graph.refs import Target
 from satchel.packet.lines import between, is_blank, runs_of
 from satchel.records import limits
 from satchel.records.code import Span
+from satchel.records.errors import Cause
 from satchel.records.packet import Detail, Item, Out, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
-from satchel.sources.files import IGNORED
 from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ def _answer(fitted: _Fitted, target: Target) -> Answer:
 
 def _ways_in(fitted: _Fitted, target: Target, item: Item, detail: Detail, add: str) -> list[str]:
     """Return the flags that would bring in more of a target than it has."""
-    if item.why_out in (*Out, IGNORED) and item.why_out != Out.FOR_SIZE:
+    if item.why_out in (*Out, Cause.IGNORED) and item.why_out != Out.FOR_SIZE:
         return [add]
     if item.candidate.left_out:
         return []
@@ -189,7 +189,7 @@ def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
     """Return why something was never gathered, and the remedy."""
     by_hand = f"{add} brings it in."
     if target.path and (cause := made.project.tree.refusal(target.path)):
-        return cause, by_hand if cause == IGNORED else ""
+        return cause, by_hand if cause == Cause.IGNORED else ""
     if target.task and target.ref != target.task.id:
         return "of another card, only the outcome, plan or description is gathered", by_hand
     if target.ref.startswith("evidence:"):

@@ -3,12 +3,13 @@
 import re
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from satchel.graph.cycles import find_cycles
 from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError
 from satchel.records.patterns import lazy_pattern
@@ -24,24 +25,19 @@ PADDING = lazy_pattern(r"(?<![^\W_])0+(?=\d)")
 
 
 def load_board(
-    tree: Tree, settled: Sequence[str], given: Sequence[Path], now: float | None = None
+    tree: Tree, configured: Sequence[str], given: Sequence[Path], now: float | None = None
 ) -> "Board":
-    """Read every tracker, the exports that the settings name, and those given for this run.
-
-    One that was given and cannot be read is an error: an answer without it would mislead.
-    """
-    refused = {name: cause for name in settled if (cause := tree.refusal(name, ignored_too=True))}
-    exports = [tree.root / name for name in settled if name not in refused]
+    """Read every tracker, the exports `configured` in the settings, and those `given` as flags."""
+    exports, problems = [], []
+    for name in configured:
+        if cause := tree.refusal(name, ignored_too=True):
+            problems.append(Problem(f"{name}:1", f"not read: {cause}"))
+        else:
+            exports.append(tree.root / name)
     batch = read_tasks(tree, list(dict.fromkeys([*exports, *given])))
     for file in given:
-        remedy = "Name a CSV or JSON export or a Markdown checklist, saved as UTF-8."
-        if not file.exists():
-            raise SatchelError(f"--source {file}: no such file.", remedy=remedy)
-        for problem in batch.problems:
-            if problem.whole_file and tree.root / problem.path == file:
-                raise SatchelError(f"--source {problem.where}: {problem.message}.", remedy=remedy)
+        _check_was_read(tree, file, batch.problems)
     declared = links.load_links(tree)
-    problems = [Problem(f"{name}:1", f"not read: {cause}") for name, cause in refused.items()]
     problems += [*batch.problems, *declared.problems]
     tasks = batch.tasks
     if any(problem.whole_file for problem in declared.problems):  # Any task may wait for another.
@@ -50,7 +46,18 @@ def load_board(
     return Board(tasks, declared.tasks, problems, tree.cache, now)
 
 
+def _check_was_read(tree: Tree, file: Path, problems: Iterable[Problem]) -> None:
+    """Raise if a `--source` file could not be read: an answer without it would mislead."""
+    remedy = "Name a CSV or JSON export or a Markdown checklist, saved as UTF-8."
+    if not file.exists():
+        raise SatchelError(f"--source {file}: no such file.", remedy=remedy)
+    for problem in problems:
+        if problem.whole_file and tree.root / problem.path == file:
+            raise SatchelError(f"--source {problem.where}: {problem.message}.", remedy=remedy)
+
+
 def _key(name: str) -> str:
+    """Normalise an id for lookup: `eng-007` and `ENG-7` have the same key."""
     return PADDING.sub("", composed(name).strip().casefold())
 
 
@@ -99,10 +106,16 @@ class Board:
 
     def twin_at(self, where: str) -> Task | None:
         """Return the record at `path:line`, if it shares its id and so has no other name."""
-        shared = (task for twins in self._records.values() if len(twins) > 1 for task in twins)
-        return next((task for task in shared if task.where == where), None)
+        found = self._twins_by_place.get(where)
+        return found[0] if found else None
+
+    @cached_property
+    def _twins_by_place(self) -> dict[str, list[Task]]:
+        twins = (task for records in self._records.values() if len(records) > 1 for task in records)
+        return _grouped(twins, lambda task: [task.where])
 
     def answers_to(self, name: str) -> bool:
+        """Tell whether a name means any task, even ambiguously."""
         return bool(self._ids(name))
 
     def children(self, task_id: str) -> list[Task]:
@@ -120,13 +133,19 @@ class Board:
         return list(line.values())[1:]
 
     def dependencies(self, task: Task) -> list[Task]:
-        """Return what a task depends on, then what it inherits from outside its own family."""
-        found = {name: each for name in task.depends_on if (each := self.get(name))}
-        for elder in self.ancestors(task):
-            for each in filter(None, map(self.get, elder.depends_on)):
-                if each.id != elder.id and elder.id not in (up.id for up in self.ancestors(each)):
+        """Return what a task depends on, then what its ancestors depend on.
+
+        An ancestor that depends on its own descendants does not pass those on.
+        """
+        found = {each.id: each for each in filter(None, map(self.get, task.depends_on))}
+        for ancestor in self.ancestors(task):
+            for each in filter(None, map(self.get, ancestor.depends_on)):
+                if not self._is_within(each, ancestor):
                     found.setdefault(each.id, each)
         return list(found.values())
+
+    def _is_within(self, task: Task, ancestor: Task) -> bool:
+        return any(each.id == ancestor.id for each in (task, *self.ancestors(task)))
 
     def unknown(self, task: Task) -> tuple[str, ...]:
         """Return the dependencies, as written, that resolve to no task."""
@@ -135,15 +154,16 @@ class Board:
     def waits_for(self, task: Task) -> tuple[str, ...]:
         """Return the ids that keep a task from being ready: unfinished, unknown or put first."""
         family = [task, *self.ancestors(task)]
+        blocking: set[str] = set()
+        for member in family:
+            blocking |= set(member.depends_on).difference(member.satisfied)
         waits = [
-            each.id
-            for each in self.dependencies(task)
-            if not each.finished and any(_waits_on(member, each.id) for member in family)
+            each.id for each in self.dependencies(task) if not each.finished and each.id in blocking
         ]
         for member in family:
             waits += self.unknown(member)
-            if member.id in self._held:
-                waits.append(self._held[member.id])
+            if member.id in self._unfinished_predecessor:
+                waits.append(self._unfinished_predecessor[member.id])
         return tuple(dict.fromkeys(waits))
 
     def parked(self, task: Task) -> str:
@@ -193,57 +213,46 @@ class Board:
     def adopt(self, task: Task) -> Task:
         """Add a task's declared links, and turn the ids that it names into real ones."""
         for entry in self._declared.get(task.id, ()):
-            added = [Link("file", ref, where=f"{links.FILE}:1") for ref in entry.files]
-            added += [Link("note", ref, where=f"{links.FILE}:1") for ref in entry.notes]
-            depends_on = task.depends_on + entry.depends_on
-            satisfied = tuple(name for name in task.satisfied if name not in entry.depends_on)
-            task = replace(
-                task, depends_on=depends_on, satisfied=satisfied, links=(*task.links, *added)
-            )
+            task = _with_declared(task, entry)
         named = (*task.depends_on, *task.follows, *task.related, *filter(None, [task.parent]))
         if len(set(named)) == len(named) and all(name in self._records for name in named):
             return task
         real = {name: ids[0] for name in named if len(ids := self._ids(name, task.tracker)) == 1}
-        waited = (name for name in task.depends_on if name not in task.satisfied)
-        if unknown := tuple(dict.fromkeys(name for name in waited if name not in real)):
-            self._unknown[task.id] = unknown
-        missing = [("depends on", name) for name in unknown]
-        if task.parent and task.parent not in real:
-            missing.append(("has the parent", task.parent))
-        if not task.finished:
-            missing += [("is related to", name) for name in task.related if name not in real]
-        for relation, name in missing:
-            matches = self._ids(name, task.tracker)
-            cause = f"could be {listed(matches)}" if matches else "is not a known task"
-            self.faults.append(Problem(task.where, f"{task.id} {relation} {name}, which {cause}"))
-
-        def resolved(names: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(real[name] for name in names if name in real))
-
+        self._report_unresolved(task, real.keys())
         return replace(
             task,
             parent=real.get(task.parent or ""),
-            depends_on=resolved(task.depends_on),
-            follows=resolved(task.follows),
-            related=resolved(task.related),
-            satisfied=resolved(task.satisfied),
+            depends_on=_resolved(task.depends_on, real),
+            follows=_resolved(task.follows, real),
+            related=_resolved(task.related, real),
+            satisfied=_resolved(task.satisfied, real),
         )
+
+    def _report_unresolved(self, task: Task, resolved: Set[str]) -> None:
+        """Record a fault for each id that a task names and that means no task, or several."""
+        excused = {*resolved, *task.satisfied}
+        unknown = tuple(name for name in dict.fromkeys(task.depends_on) if name not in excused)
+        if unknown:
+            self._unknown[task.id] = unknown
+        for name in unknown:
+            self._add_fault(task, "depends on", name)
+        if task.parent and task.parent not in resolved:
+            self._add_fault(task, "has the parent", task.parent)
+        for name in task.related:
+            if name not in resolved and not task.finished:
+                self._add_fault(task, "is related to", name)
+
+    def _add_fault(self, task: Task, relation: str, name: str) -> None:
+        matches = self._ids(name, task.tracker)
+        cause = f"could be {listed(matches)}" if matches else "is not a known task"
+        self.faults.append(Problem(task.where, f"{task.id} {relation} {name}, which {cause}"))
 
     @cached_property
     def cycles(self) -> list[list[str]]:
-        """Name one cycle in each knot of dependencies or of parents, as `[A, B, A]`."""
-        graphs = [
-            [(task.id, name) for task in self.tasks for name in task.depends_on],
-            [(task.id, task.parent) for task in self.tasks if task.parent],
-        ]
-        # Only a task that is both waited for and waiting can be in a cycle. Leaving out the
-        # rest spares most projects the import of networkx.
-        for edges in graphs:
-            inner = {start for start, _ in edges} & {end for _, end in edges}
-            edges[:] = [edge for edge in edges if inner.issuperset(edge)]
-        if not any(graphs):
-            return []
-        return self._cache.one("cycles", repr(graphs), list[list[str]], lambda: _cycles(graphs))
+        """Name one cycle, as `[A, B, A]`, in each circular group of dependencies or of parents."""
+        dependencies = [(task.id, name) for task in self.tasks for name in task.depends_on]
+        parents = [(task.id, task.parent) for task in self.tasks if task.parent]
+        return find_cycles([dependencies, parents], self._cache)
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
@@ -289,7 +298,7 @@ class Board:
         return _grouped(self.tasks, lambda task: task.depends_on)
 
     @cached_property
-    def _held(self) -> dict[str, str]:
+    def _unfinished_predecessor(self) -> dict[str, str]:
         """Map each task to the nearest unfinished one that its format puts before it."""
         followers = _grouped(self.tasks, lambda task: task.follows)
         queue = deque((t.id, t.id) for t in self.tasks if not t.finished and not t.optional)
@@ -303,10 +312,6 @@ class Board:
         return held
 
 
-def _waits_on(task: Task, other: str) -> bool:
-    return other in task.depends_on and other not in task.satisfied
-
-
 def _grouped(tasks: Iterable[Task], keys: Callable[[Task], Iterable[str]]) -> dict[str, list[Task]]:
     groups: dict[str, list[Task]] = {}
     for task in tasks:
@@ -315,16 +320,18 @@ def _grouped(tasks: Iterable[Task], keys: Callable[[Task], Iterable[str]]) -> di
     return groups
 
 
-def _cycles(graphs: list[list[tuple[str, str]]]) -> list[list[str]]:
-    import networkx as nx
+def _with_declared(task: Task, declared: links.DeclaredLinks) -> Task:
+    """Add the links of `links.toml`. A dependency that is declared there always blocks."""
+    where = f"{links.FILE}:1"
+    files = [Link("file", ref, where=where) for ref in declared.files]
+    notes = [Link("note", ref, where=where) for ref in declared.notes]
+    return replace(
+        task,
+        depends_on=task.depends_on + declared.depends_on,
+        satisfied=tuple(name for name in task.satisfied if name not in declared.depends_on),
+        links=(*task.links, *files, *notes),
+    )
 
-    found = []
-    for edges in graphs:
-        graph: nx.DiGraph[str] = nx.DiGraph(edges)
-        knots = nx.strongly_connected_components(graph)
-        knot_of = {name: knot[0] for knot in map(sorted, knots) for name in knot}
-        graph.remove_edges_from([(a, b) for a, b in edges if knot_of[a] != knot_of[b]])
-        for first in sorted({knot_of[start] for start, _ in graph.edges}):
-            names = [edge[0] for edge in nx.find_cycle(graph, first)]
-            found.append([*names, names[0]])
-    return found
+
+def _resolved(names: Iterable[str], real: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(real[name] for name in names if name in real))

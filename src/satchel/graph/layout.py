@@ -1,12 +1,16 @@
 """Where tasks stand when they are drawn: around one task, or all of them in layers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from satchel.graph.board import Board
 from satchel.records.tasks import Task
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 NEAR = 3  # Steps from a task that its neighbourhood reaches.
 CROWD = 40  # Tasks in a neighbourhood, past which only direct neighbours are added.
@@ -46,10 +50,10 @@ def neighbourhood(board: Board, task: Task, inferred: Mapping[str, str]) -> list
     """
     seen = {task.id}
     below: dict[str, list[tuple[str, Task]]] = defaultdict(list)
-    edge = [("", task)]
+    frontier = [("", task)]
     for step in range(NEAR):
         reached = []
-        for came_by, each in edge:
+        for came_by, each in frontier:
             for relation, other in _neighbours(board, each):
                 # Far out, only chains are followed: a dependency's other users are just noise.
                 onward = relation in (came_by, "parent") and len(seen) < CROWD
@@ -57,7 +61,7 @@ def neighbourhood(board: Board, task: Task, inferred: Mapping[str, str]) -> list
                     seen.add(other.id)
                     below[each.id].append((relation, other))
                     reached.append((relation, other))
-        edge = reached
+        frontier = reached
     guesses = filter(None, map(board.get, inferred))
     below[task.id] += [(inferred[other.id], other) for other in guesses if other.id not in seen]
 
@@ -73,47 +77,68 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
     """Lay out the tasks group under group, in `order` wherever their links leave a choice."""
     import networkx as nx
 
-    tasks = {task.id: task for task in map(board.get, order) if task}
-    place = {name: number for number, name in enumerate(tasks)}
+    tasks = {task.id: task for task in filter(None, map(board.get, order))}
+    position = {name: number for number, name in enumerate(tasks)}
     graph: nx.DiGraph[str] = nx.DiGraph()
     for task in tasks.values():
-        earlier = (*task.depends_on, *task.follows, task.parent)
-        others = (name for name in earlier if name and name in tasks and name != task.id)
+        earlier = filter(None, (*task.depends_on, *task.follows, task.parent))
+        others = (name for name in earlier if name in tasks and name != task.id)
         graph.add_edges_from((name, task.id) for name in others)
 
-    # Inside a cycle, the order decides which task is drawn first.
-    knots = nx.condensation(graph)
-    layer: dict[str, int] = {}
-    trunk: dict[str, str | None] = {}
-    for knot in nx.topological_sort(knots):
-        for name in sorted(knots.nodes[knot]["members"], key=place.__getitem__):
-            drawn = [each for each in graph.predecessors(name) if each in layer]
-            parent = tasks[name].parent
-            trunk[name] = max(drawn, key=lambda each: (layer[each], each == parent), default=None)
-            layer[name] = 1 + max(map(layer.__getitem__, drawn), default=-1)
-
-    hanging = defaultdict(list)
-    for name in sorted(trunk, key=place.__getitem__):
-        hanging[trunk[name]].append(name)
-    groups = [sorted(each, key=place.__getitem__) for each in nx.weakly_connected_components(graph)]
-    groups.sort(key=lambda group: place[group[0]])
+    forest = _Forest(graph, tasks, position)
+    components = [
+        sorted(x, key=position.__getitem__) for x in nx.weakly_connected_components(graph)
+    ]
     nodes: dict[str, Node] = {}
-    for group in groups:
+    groups = []
+    for names in sorted(components, key=lambda names: position[names[0]]):
+        nodes |= {node.id: node for node in forest.nodes(names)}
+        groups.append(tuple(sorted(names, key=lambda name: (nodes[name].row, nodes[name].layer))))
+    unlinked = tuple(name for name in tasks if name not in graph)
+    return Layers(nodes, tuple(groups), unlinked)
+
+
+class _Forest:
+    """The edges that are drawn: each task hangs from its deepest predecessor."""
+
+    def __init__(
+        self, graph: "nx.DiGraph[str]", tasks: Mapping[str, Task], position: Mapping[str, int]
+    ) -> None:
+        import networkx as nx
+
+        self._graph = graph
+        self._layer: dict[str, int] = {}
+        self._hangs_from: dict[str, str | None] = {}
+        # The condensation has one node for each cycle. Inside one, the given order decides.
+        condensed = nx.condensation(graph)
+        for component in nx.topological_sort(condensed):
+            for name in sorted(condensed.nodes[component]["members"], key=position.__getitem__):
+                self._add(tasks[name])
+        self._branches: dict[str | None, list[str]] = defaultdict(list)
+        for name in sorted(self._hangs_from, key=position.__getitem__):
+            self._branches[self._hangs_from[name]].append(name)
+
+    def _add(self, task: Task) -> None:
+        layer = self._layer
+        placed = [name for name in self._graph.predecessors(task.id) if name in layer]
+        deepest = max(placed, key=lambda name: (layer[name], name == task.parent), default=None)
+        self._hangs_from[task.id] = deepest
+        layer[task.id] = 0 if deepest is None else layer[deepest] + 1
+
+    def nodes(self, group: Sequence[str]) -> Iterator[Node]:
+        """Give each task of one connected group its row, depth first."""
         row = 0
-        stack = [name for name in reversed(group) if trunk[name] is None]
+        stack = [name for name in reversed(group) if self._hangs_from[name] is None]
         while stack:
             name = stack.pop()
-            before, after = tuple(graph.predecessors(name)), tuple(graph.successors(name))
-            lines = len(hanging[name]) + (1 if trunk[name] else 0)
-            undrawn = len(before) + len(after) - lines
-            nodes[name] = Node(name, layer[name], row, trunk[name], before, after, undrawn)
-            stack += reversed(hanging[name])
-            if not hanging[name]:  # Otherwise its first branch goes on in the same row.
+            hangs_from, branches = self._hangs_from[name], self._branches[name]
+            before = tuple(self._graph.predecessors(name))
+            after = tuple(self._graph.successors(name))
+            undrawn = len(before) + len(after) - len(branches) - bool(hangs_from)
+            yield Node(name, self._layer[name], row, hangs_from, before, after, undrawn)
+            stack += reversed(branches)
+            if not branches:  # Otherwise its first branch goes on in the same row.
                 row += 1
-        group.sort(key=lambda name: (nodes[name].row, nodes[name].layer))
-    return Layers(
-        nodes, tuple(map(tuple, groups)), tuple(name for name in tasks if name not in graph)
-    )
 
 
 def _neighbours(board: Board, task: Task) -> Iterator[tuple[str, Task]]:

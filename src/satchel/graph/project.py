@@ -1,4 +1,4 @@
-"""One look at a project. Each part is read, and its code imported, on first use."""
+"""A snapshot of a project. Each part is read, and its code imported, on first use."""
 
 from __future__ import annotations
 
@@ -54,11 +54,11 @@ class Project:
         self._all_files = self.tree  # What is cached must not depend on who asks.
 
     def again(self) -> Project:
-        """Take a new look at the same project."""
+        """Take a new snapshot of the same project."""
         return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
 
     def without_hidden(self, pinned: Set[str], in_part: Set[str]) -> Project:
-        """Return this look for an agent: of the files hidden from it, only pinned ones are read."""
+        """Return a view for an agent: of the files hidden from it, only pinned ones are read."""
         view = copy.copy(self)
         view.tree = self.tree.without_hidden(pinned, in_part)
         return view
@@ -75,12 +75,12 @@ class Project:
         return [file for file in files if os.path.exists(file) and not os.path.isdir(file)]
 
     def look_ahead(self) -> None:
-        """Begin the work that opening the index starts with, for a caller that is sure to."""
-        _ = self._survey
+        """Check the last index now, while git lists the files. Call it if the index is needed."""
+        _ = self._last_index
 
     def stamps_taken(self) -> Mapping[str, str]:
-        """Return the stamps that this look has taken for the index, to spare taking them twice."""
-        return self._survey.stamps if "_survey" in vars(self) else {}
+        """Return the stamps that were already taken for the index, to spare taking them twice."""
+        return self._last_index.stamps if "_last_index" in vars(self) else {}
 
     @once
     def board(self) -> Board:
@@ -104,10 +104,10 @@ class Project:
     def index(self) -> Index:
         from satchel.index.build import open_index
 
-        return open_index(self._all_files, self._survey, self.progress)
+        return open_index(self._all_files, self._last_index, self.progress)
 
     @once
-    def _survey(self) -> LastIndex:
+    def _last_index(self) -> LastIndex:
         from satchel.index.build import check_last_index
 
         return check_last_index(self._all_files)

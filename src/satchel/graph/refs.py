@@ -28,7 +28,10 @@ GENERATED = lazy_pattern(r"evidence:[0-9]{1,18}|diff:\S+")
 PLAIN_PATH = lazy_pattern(r"\w[\w.-]*(?:/\w[\w.-]*)*")  # Already as satchel would print it.
 PLAIN_SYMBOL = lazy_pattern(r"[\w.$]+[?!]?")
 PASTED = "text:"
-PASSING = lazy_pattern(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")  # Ids of tasks that no file holds.
+FILELESS = lazy_pattern(
+    rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+"
+)  # Ids of tasks that no file holds.
+MOST_COMPARED = 3000  # Paths that a mistyped ref is compared with.
 ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")  # By a packet, to a task.
 WITHIN = lazy_pattern(
     r"(.+?)(?:::(.+)"  # path::symbol
@@ -50,44 +53,72 @@ class Target(Struct, frozen=True):
 def resolve(project: Project, ref: str, *, base: str | None = None) -> list[Target]:
     """Return what a ref names, or raise an error that gives the nearest matches.
 
-    A relative path is tried from the folder `base`, by default the user's, then from the root.
+    A task wins over a path, and a path over a symbol's bare name. A relative path is tried from
+    the folder `base`, by default the user's, then from the root.
     """
     ref = ref.strip()
     if GENERATED.fullmatch(ref):
         return [Target(ref)]
-    name, _, part = ref.rpartition("#")
-    if task := task_named(project, ref):
-        return [Target(task.id, task=task)]
-    if name and (task := task_named(project, name)):
-        return [Target(f"{task.id}#{slug(part)}", task=task)]
-    if twin := project.board.twin_at(ref):
-        return [Target(ref, task=twin)]
+    if target := _task_target(project, ref):
+        return [target]
     if base is None:
         base = os.path.relpath(project.here, project.root).replace(os.sep, "/")
-    try:
-        if targets := resolve_path(project, ref, base):
-            return targets
-    except SatchelError:
-        if target := _part_of_file_task(project, _locate(project, name, base), slug(part)):
-            return [target]
-        raise
+    if targets := _file_targets(project, ref, base):
+        return targets
     if is_glob(ref) or _locate(project, ref, base):
         remedy = "Ignored files count only when named one by one; see `git ls-files`."
         raise SatchelError(f"No file matches {ref}.", remedy=remedy)
-    if ref.replace(".", "_").isidentifier() and (found := project.index.definitions(ref)):
-        if not (readable := [each for each in found if not project.tree.refusal(each[0])]):
-            raise Unreadable(
-                ref, Cause.HIDDEN
-            )  # The index holds no file that is refused otherwise.
-        refs = {f"{path}::{symbol.name}" for path, symbol in readable}
-        if len(refs) > 1:
-            raise Ambiguous(ref, refs)
-        return resolve_path(project, refs.pop())
-    last = posixpath.basename(ref)[:2].casefold()
-    known = [path for path in project.tree.paths if f"/{last}" in f"/{path.casefold()}"][:3000]
-    known += [task.id for task in project.board.tasks] + [note.name for note in project.notes.all]
+    if definition := _definition_of(project, ref):
+        return resolve_path(project, definition)
+    raise _unknown_ref(project, ref)
+
+
+def _task_target(project: Project, ref: str) -> Target | None:
+    """Read a ref as `ENG-1`, as `ENG-1#plan`, or as the `path:line` of a duplicated id."""
+    if task := task_named(project, ref):
+        return Target(task.id, task=task)
+    name, _, part = ref.rpartition("#")
+    if name and (task := task_named(project, name)):
+        return Target(f"{task.id}#{slug(part)}", task=task)
+    if twin := project.board.twin_at(ref):
+        return Target(ref, task=twin)
+    return None
+
+
+def _file_targets(project: Project, ref: str, base: str) -> list[Target]:
+    """Read a ref as a path, or else as a part of the task that a text file holds."""
+    try:
+        return resolve_path(project, ref, base)
+    except SatchelError:
+        name, _, part = ref.rpartition("#")
+        if target := _part_of_file_task(project, _locate(project, name, base), slug(part)):
+            return [target]
+        raise
+
+
+def _definition_of(project: Project, name: str) -> str:
+    """Return the `path::symbol` ref of the one definition with a name; empty if there is none."""
+    if not name.replace(".", "_").isidentifier():
+        return ""
+    found = project.index.definitions(name)
+    if not found:
+        return ""
+    refs = {f"{path}::{symbol.name}" for path, symbol in found if not project.tree.refusal(path)}
+    if not refs:  # The index holds no file that is refused for another cause.
+        raise Unreadable(name, Cause.HIDDEN)
+    if len(refs) > 1:
+        raise Ambiguous(name, refs)
+    return refs.pop()
+
+
+def _unknown_ref(project: Project, ref: str) -> SatchelError:
+    start = posixpath.basename(ref)[:2].casefold()
+    paths = [path for path in project.tree.paths if f"/{start}" in f"/{path.casefold()}"]
+    ids = [task.id for task in project.board.tasks]
+    notes = [note.name for note in project.notes.all]
     remedy = "Name a task, a note, a path, path::symbol, path:10-40 or path#heading."
-    raise unknown("task, note or file", ref, known, otherwise=remedy)
+    known = [*paths[:MOST_COMPARED], *ids, *notes]
+    return unknown("task, note or file", ref, known, otherwise=remedy)
 
 
 def canonical(project: Project, ref: str) -> str:
@@ -117,16 +148,18 @@ def task_named(project: Project, name: str) -> Task | None:
     """Find a task on the board, or a pasted or fetched one that satchel has seen before."""
     if name.startswith("./"):
         return None
-    if (task := project.board.find(name)) or not PASSING.fullmatch(name):
+    if (task := project.board.find(name)) or not FILELESS.fullmatch(name):
         return task
-    task = project.tree.cache.load(_shelf(name), Task) or project.journal.get(f"task:{name}", Task)
+    task = project.tree.cache.load(_cache_name(name), Task) or project.journal.get(
+        f"task:{name}", Task
+    )
     return project.board.adopt(task) if task and task.id == name else None
 
 
 def remember(project: Project, task: Task) -> Task:
     """Keep a task that no file holds, since packets print its id, and give it its links."""
-    if project.tree.cache.load(_shelf(task.id), Task) != task:
-        project.tree.cache.save(_shelf(task.id), task)
+    if project.tree.cache.load(_cache_name(task.id), Task) != task:
+        project.tree.cache.save(_cache_name(task.id), task)
     return project.board.adopt(task)
 
 
@@ -140,10 +173,7 @@ def task_in_file(project: Project, path: str) -> Task:
 def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
     """Return the files that a ref names; none if there are none. A path wins over a pattern."""
     if found := _locate(project, ref, base):
-        if os.path.isabs(found) or not os.path.isdir(project.root / found):
-            return [_whole(project, found)]
-        prefix = "" if found == "." else f"{found}/"
-        return [_whole(project, path, prefix or ".") for path in project.tree.under(prefix)]
+        return _file_or_folder(project, found)
     within = WITHIN.fullmatch(ref)
     name = within[1] if within else ref
     if path := _locate(project, name, base) or _by_name(project, name):
@@ -155,7 +185,14 @@ def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
     return []
 
 
-def _shelf(task_id: str) -> str:
+def _file_or_folder(project: Project, path: str) -> list[Target]:
+    if os.path.isabs(path) or not os.path.isdir(project.root / path):
+        return [_whole(project, path)]
+    prefix = "" if path == "." else f"{path}/"
+    return [_whole(project, each, prefix or ".") for each in project.tree.under(prefix)]
+
+
+def _cache_name(task_id: str) -> str:
     return f"task-{zlib.crc32(task_id.encode(errors='replace')):08x}"
 
 
@@ -169,6 +206,10 @@ def _part_of_file_task(project: Project, path: str, part: str) -> Target | None:
 
 
 def _relative(project: Project, name: str, base: str) -> str:
+    """Make a typed path relative to the root. One outside the project stays absolute.
+
+    An inherited rule file is the exception: it is named as `../AGENTS.md`.
+    """
     path = os.path.normpath(os.path.join(project.root, base, os.path.expanduser(name)))
     folder, file = os.path.split(path)
     for spelling in (path, os.path.join(os.path.realpath(folder), file)):
@@ -211,35 +252,48 @@ def _whole(project: Project, path: str, group: str = "") -> Target:
 
 
 def _part(project: Project, path: str, within: re.Match[str]) -> Target:
+    """Resolve what follows the path in a ref: lines, a heading or a symbol."""
     text = project.tree.read(path, ignored_too=True)
-    lines = split_lines(text)
     _, symbol, first, last, anchor = within.groups()
     if first:
-        start, end = int(first), min(int(last or first), len(lines))
-        if not 1 <= start <= end:
-            raise SatchelError(
-                f"{within[0]} names no lines.", remedy=f"{path} has lines 1 to {len(lines)}."
-            )
-        return Target(lines_ref(path, (start, end)), path, (start, end))
+        return _line_range(path, text, (int(first), int(last or first)), within[0])
     if anchor:
-        sections = {slug(each.title): each for each in reversed(headings(lines))}
-        bare = {name.replace("-", ""): name for name in sections}  # GitHub drops punctuation.
-        if not (name := bare.get(slug(anchor).replace("-", ""))):
-            known = [f"{path}#{name}" for name in sections]
-            raise unknown("section", f"{path}#{anchor}", known, otherwise=f"Name {path} itself.")
-        return Target(f"{path}#{name}", path, (sections[name].start, sections[name].end))
+        return _section(path, text, anchor)
+    return _symbol(project, path, text, symbol, within[0])
 
+
+def _line_range(path: str, text: str, wanted: Span, typed: str) -> Target:
+    length = len(split_lines(text))
+    start, end = wanted[0], min(wanted[1], length)
+    if not 1 <= start <= end:
+        raise SatchelError(f"{typed} names no lines.", remedy=f"{path} has lines 1 to {length}.")
+    return Target(lines_ref(path, (start, end)), path, (start, end))
+
+
+def _section(path: str, text: str, anchor: str) -> Target:
+    sections = {slug(each.title): each for each in reversed(headings(split_lines(text)))}
+    by_letters = {name.replace("-", ""): name for name in sections}  # GitHub drops punctuation.
+    name = by_letters.get(slug(anchor).replace("-", ""))
+    if not name:
+        known = [f"{path}#{name}" for name in sections]
+        raise unknown("section", f"{path}#{anchor}", known, otherwise=f"Name {path} itself.")
+    return Target(f"{path}#{name}", path, (sections[name].start, sections[name].end))
+
+
+def _symbol(project: Project, path: str, text: str, name: str, typed: str) -> Target:
     from satchel.index.parse import symbols_in
 
-    wanted = symbol.replace("::", ".").removesuffix("()")
+    wanted = name.replace("::", ".").removesuffix("()")
     symbols = symbols_in(project.tree.cache, path, text)
     hits = [each for each in symbols if each.name == wanted]
-    hits = hits or [each for each in symbols if each.name.endswith(f".{wanted}")]
     if not hits:
+        hits = [each for each in symbols if each.name.endswith(f".{wanted}")]
+    refs = {f"{path}::{each.name}" for each in hits}
+    if not refs:
         known = [f"{path}::{each.name}" for each in symbols]
         raise unknown("symbol", f"{path}::{wanted}", known, otherwise=f"Name {path} itself.")
-    if len(refs := {f"{path}::{each.name}" for each in hits}) > 1:
-        raise Ambiguous(within[0], refs)
+    if len(refs) > 1:
+        raise Ambiguous(typed, refs)
     # Overloads and accessors share a name, and belong together.
     span = (min(each.start for each in hits), max(each.end for each in hits))
     return Target(refs.pop(), path, span)

@@ -38,7 +38,7 @@ class LastIndex(Struct, frozen=True):
 
 def check_last_index(tree: Tree) -> LastIndex:
     """Do the part of opening the index that needs no list of files, while git makes that list."""
-    tree.look_ahead()
+    tree.git.look_ahead()
     manifest, db = _published(tree)
     return LastIndex(manifest, db, stamps_in(tree.root, manifest.stamps))
 

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 from satchel.index.kinds import is_excluded
 from satchel.records.code import Edge, Import, Parsed
 from satchel.sources.files import Tree
-from satchel.sources.paths import composed, shared_folders
-from satchel.sources.tails import PathSuffixes
+from satchel.sources.paths import PathSuffixes, composed, shared_folders
 
 T = TypeVar("T")
 Offered = Mapping[str, Sequence[str]]  # Each name in one namespace, and the files that define it.

@@ -14,6 +14,7 @@ from satchel.sources.files import Tree
 from satchel.sources.paths import folders_above
 from satchel.sources.text_files import opened, saved_limit
 from satchel.sources.tracker_registry import is_card
+from satchel.store.cache import MISSING
 
 MOST_CHECKED = 50  # Paths of a group that are tested for being a submodule or a linked folder.
 SNIFFED = 8000  # Bytes. As for git, a file with a NUL among them is binary.
@@ -51,7 +52,7 @@ def _causes(
     for path, entry in entries.items():
         if entry.indexed:
             continue
-        if entry.stamp == "missing" and not tree.refusal(path):
+        if entry.stamp == MISSING and not tree.refusal(path):
             missing.append(path)
         elif entry.stamp and entry == before.entries.get(path) and path in before.causes:
             causes[path] = before.causes[path]

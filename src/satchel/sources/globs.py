@@ -19,7 +19,7 @@ def is_glob(text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def matcher(*patterns: str) -> Callable[[str], bool]:
-    """Return a test for relative paths. A folder takes in all below it, and `!` excepts."""
+    """Return a test for relative paths. A folder matches all below it, and `!` excepts."""
     if not patterns:
         return lambda path: False
     from pathspec import GitIgnoreSpec
@@ -28,39 +28,54 @@ def matcher(*patterns: str) -> Callable[[str], bool]:
     return lambda path: spec.match_file(composed(path))
 
 
-def takes_in(patterns: Sequence[str], path: str, *, any_case: bool) -> bool:
-    """Test a limit. Where `any_case` opens a file, another letter case must not evade it."""
+def is_restricted(patterns: Sequence[str], path: str, *, any_case: bool) -> bool:
+    """Test a path against the patterns of an access catalog or an ignore file.
+
+    Pass `any_case` where the file system ignores letter case, so that `SECRET.txt` cannot be used
+    to open `secret.txt`.
+    """
     if matcher(*patterns)(path):
         return True
     return any_case and matcher(*map(str.lower, patterns))(path.lower())
 
 
-def seen_from(pattern: str, folder: str) -> list[str]:
-    """Respell a pattern for a folder further down: `apps/*/data` is `/data` in `apps/api`.
+def rebased(pattern: str, folder: str) -> list[str]:
+    """Rewrite a pattern for use in a subfolder: `apps/*/data` is `/data` in `apps/api`.
 
-    The result is empty if the pattern takes in nothing there, and `*` if it takes in everything.
+    The result is empty if the pattern matches nothing there, and `*` if it matches everything.
     """
     if pattern.startswith("!"):
-        return [f"!{each}" for each in seen_from(pattern[1:], folder)]
+        return [f"!{each}" for each in rebased(pattern[1:], folder)]
     if not folder:
         return [pattern]
     parts = pattern.strip("/").split("/")
     if "/" not in pattern.rstrip("/"):
         parts.insert(0, "**")
-    # Each of these is a place in the pattern that the folders so far can have led to.
-    places = {0}
+    positions = {0}
     for name in folder.split("/"):
-        for at, part in enumerate(parts):
-            if at in places and part == "**":  # It may stand for no folder at all.
-                places.add(at + 1)
-        staying = {at for at in places if parts[at : at + 1] == ["**"]}
-        matching = {at + 1 for at in places if at < len(parts) and fnmatchcase(name, parts[at])}
-        places = staying | matching
-        if len(parts) in places:
+        positions = _advanced(parts, positions, name)
+        if len(parts) in positions:
             return ["*"]
     ending = "/" if pattern.endswith("/") else ""
-    rests = ("/".join(parts[at:]) + ending for at in sorted(places))
-    return [rest if rest.startswith("**/") else f"/{rest}" for rest in rests]
+    patterns = []
+    for at in sorted(positions):
+        rest = "/".join(parts[at:]) + ending
+        patterns.append(rest if rest.startswith("**/") else f"/{rest}")
+    return patterns
+
+
+def _advanced(parts: Sequence[str], positions: set[int], name: str) -> set[int]:
+    """Match one folder's name at each of `positions` in a pattern, and return where that leads."""
+    starts, reached = set(positions), set()
+    for at, part in enumerate(parts):
+        if at not in starts:
+            continue
+        if part == "**":
+            starts.add(at + 1)  # It may stand for no folder at all,
+            reached.add(at)  # or for more than this one.
+        if fnmatchcase(name, part):
+            reached.add(at + 1)
+    return reached
 
 
 def is_valid(pattern: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 import sys
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
@@ -10,7 +11,7 @@ CASELESS = sys.platform in ("darwin", "win32")  # There, any letter case opens a
 
 
 def relative(path: str, root: str | Path) -> str | None:
-    """Spell an absolute, normalised path from `root`: empty for the root, None outside it."""
+    """Return an absolute, normalised path relative to `root`: empty for it, None outside it."""
     inside, path = os.path.join(root, ""), os.path.join(path, "")
     if not os.path.normcase(path).startswith(os.path.normcase(inside)):
         return None
@@ -38,9 +39,24 @@ def shared_folders(path: str, other: str) -> int:
 
 
 def composed(name: str) -> str:
-    """Spell a name as it is typed. macOS, for one, may store `é` as `e` and an accent."""
+    """Normalise accents to NFC, as people type them. macOS may store `é` as `e` and an accent."""
     return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(MARKDOWN)
+
+
+class PathSuffixes:
+    """Finds paths by how they end, without going through all of them."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = {}
+        for path in paths:
+            self._by_name.setdefault(composed(path.rpartition("/")[2]), []).append(path)
+
+    def ending_in(self, tail: str) -> list[str]:
+        """List the paths that are `tail`, or end in `/tail`, however accents are stored."""
+        tail = composed(tail)
+        same_name = self._by_name.get(tail.rpartition("/")[2], ())
+        return [path for path in same_name if f"/{composed(path)}".endswith(f"/{tail}")]

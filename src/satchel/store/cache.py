@@ -1,4 +1,8 @@
-"""Results kept under `.satchel/cache/`, each valid only for the inputs that it came from."""
+"""Results kept under `.satchel/cache/`, each valid only for the inputs that it came from.
+
+A file's *stamp* is a short text made from its size, times and inode. A result is stored with the
+stamps of the files that it was computed from, and is reused while they are the same.
+"""
 
 import os
 import time
@@ -15,7 +19,10 @@ from satchel.store.folders import is_behind_link, make_ignored, replacing
 
 T = TypeVar("T")
 CACHE_FOLDER = ".satchel/cache"
+MISSING = "missing"  # The stamp of a file that does not exist.
 UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
+# Nanoseconds. Some file systems, such as FAT, keep times only to two seconds.
+FINE_TICK, COARSE_TICK = 20_000_000, 2_000_000_000
 
 
 def stamp(path: str | Path) -> str:
@@ -43,17 +50,18 @@ def _stamp(path: str | Path, folder: int | None, earlier: str) -> str:
     try:
         status = os.stat(path, dir_fd=folder)
     except (OSError, ValueError):
-        return "missing"
+        return MISSING
     if (now := identity(status)) == earlier:
         return earlier
     changed = max(status.st_ctime_ns, status.st_mtime_ns)
-    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    has_whole_seconds = changed % 1_000_000_000 == 0
+    tick = COARSE_TICK if has_whole_seconds else FINE_TICK
     return UNSETTLED if abs(time.time_ns() - changed) < tick else now
 
 
 def identity(status: os.stat_result) -> str:
-    """Spell what tells one version of a file from another, however new it is."""
-    # The hash of numbers is the same in every run, and far quicker to spell than they are.
+    """Return a file's stamp, even if the file is too new for that to be trusted."""
+    # The hash of numbers is the same in every run, and far quicker to format than they are.
     return hex(hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)))
 
 
@@ -72,7 +80,7 @@ def code_stamp(*packages: str) -> str:
 
 
 class Cache:
-    """Named shelves of plain data. One that is damaged or cannot be written is just a miss."""
+    """Named files of plain data. One that is damaged or cannot be written is just a miss."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -86,12 +94,16 @@ class Cache:
         return False
 
     def load(self, name: str, shape: type[T]) -> T | None:
+        """Return what was saved under a name, if its checksum holds and it has this shape."""
         file = self.folder / f"{name}.msgpack"
         try:
-            data = b"" if file.is_symlink() else file.read_bytes()
-            content = memoryview(data)[4:]
-            whole = data[:4] == zlib.crc32(content).to_bytes(4)
-            return msgspec.msgpack.decode(content, type=shape) if whole else None
+            if file.is_symlink():
+                return None
+            data = memoryview(file.read_bytes())
+            checksum, content = data[:4], data[4:]
+            if checksum != zlib.crc32(content).to_bytes(4):
+                return None
+            return msgspec.msgpack.decode(content, type=shape)
         except (OSError, ValueError):
             return None
 
@@ -111,11 +123,17 @@ class Cache:
         if not stamps:
             return {}
         version = code_stamp("records", "sources")
-        shelf = self.load(name, tuple[str, dict[str, tuple[str, shape]]])  # type: ignore[valid-type]
-        old: dict[str, tuple[str, T]] = shelf[1] if shelf and shelf[0] == version else {}
-        fresh = {key for key, now in stamps.items() if now and key in old and old[key][0] == now}
-        new = {key: old[key] if key in fresh else (stamps[key], compute(key)) for key in stamps}
-        if not len(fresh) == len(old) == len(new):
+        saved = self.load(name, tuple[str, dict[str, tuple[str, shape]]])  # type: ignore[valid-type]
+        old: dict[str, tuple[str, T]] = saved[1] if saved and saved[0] == version else {}
+        new = {}
+        has_changed = len(old) != len(stamps)
+        for key, current in stamps.items():
+            if current != UNSETTLED and key in old and old[key][0] == current:
+                new[key] = old[key]
+            else:
+                new[key] = (current, compute(key))
+                has_changed = True
+        if has_changed:
             self.save(name, (version, new))
         return {key: value for key, (_, value) in new.items()}
 

@@ -17,7 +17,7 @@ def make_ignored(folder: Path) -> None:
 
 
 def is_behind_link(folder: Path) -> bool:
-    """Tell whether a repository has made a folder of `.satchel` a link, to steer writes."""
+    """Tell whether a folder of `.satchel` is a link, which could redirect writes."""
     return folder.is_symlink() or folder.parent.is_symlink()
 
 
@@ -35,7 +35,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a new name beside a file. What is written there replaces it, unless that fails."""
+    """Yield a temporary path beside a file, and move it over the file if no error is raised."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         yield draft

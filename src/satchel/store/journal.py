@@ -1,4 +1,4 @@
-"""The journal: what happened on this machine, in SQLite. What it acknowledges, it keeps."""
+"""The journal: what happened on this machine, in SQLite. A write is on disk once it returns."""
 
 import os
 import sqlite3
@@ -55,9 +55,9 @@ class Journal:
         self, kind: str, shape: type[T], task: str | None = None, *, last: int = -1
     ) -> dict[int, T]:
         """Return the entries of a kind by number, oldest first; `last` keeps only the newest."""
-        where, keys = (
-            ("kind = ?", [kind]) if task is None else ("kind = ? AND task = ?", [kind, task])
-        )
+        where, keys = "kind = ?", [kind]
+        if task is not None:
+            where, keys = "kind = ? AND task = ?", [kind, task]
         query = f"SELECT number, data FROM entries WHERE {where} ORDER BY number DESC LIMIT ?"
         return dict(reversed(self._select(shape, query, *keys, last)))
 

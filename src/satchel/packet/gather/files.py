@@ -14,11 +14,10 @@ from satchel.packet.gather.notes import add_note, note_candidate
 from satchel.packet.gather.rules import rules_of
 from satchel.records import limits
 from satchel.records.code import Span, Symbol, Unit
-from satchel.records.errors import Unreadable
+from satchel.records.errors import Cause, Unreadable
 from satchel.records.packet import Candidate, Origin, Tier
 from satchel.records.text import listed
 from satchel.sources.diff import diff_text
-from satchel.sources.files import EARLIER_PACKET
 from satchel.sources.git.patch import parse_patch
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
             read += sum(map(len, added.lines))
             # Naming last run's packet would make this run's differ from it.
             if in_group and (
-                added.left_out == EARLIER_PACKET or not (added.lines or added.left_out)
+                added.left_out == Cause.EARLIER_PACKET or not (added.lines or added.left_out)
             ):
                 del collector.candidates[candidate.ref]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from satchel.records.settings import Access
 from satchel.sources.access.restrictions import PatternFile, Restrictions
-from satchel.sources.globs import seen_from
+from satchel.sources.globs import rebased
 from satchel.sources.paths import CASELESS, relative
 from satchel.sources.places import SETTINGS_FILE, top_of
 from satchel.sources.settings import load_settings
@@ -15,37 +15,41 @@ def closed_paths(root: Path, own: Access) -> Restrictions:
     """Return what may not be read: by the project's `own` catalog, or one around or inside it."""
     top = top_of(root)
 
-    def limits_in(folder: str) -> list[PatternFile]:
+    def catalog_of(folder: str) -> list[PatternFile]:
         access = own if folder == str(root) else _catalog_in(folder, root, top)
         return [PatternFile(SETTINGS_FILE, access.no_read)] if access.no_read else []
 
-    return Restrictions(root, top, limits_in, any_case=CASELESS)
+    return Restrictions(root, top, catalog_of, any_case=CASELESS)
 
 
 def with_inherited(root: Path, own: Access) -> Access:
-    """Add to a project's catalog the entries of those above it, spelled from its root."""
+    """Add to a project's catalog the entries of those above it, made relative to its root."""
     top = top_of(root)
     no_read, no_write, remotes = list(own.no_read), list(own.no_write), list(own.remotes)
     for folder in root.parents:
-        if folder.is_relative_to(top):
-            outer, below = _catalog_in(str(folder), root, top), relative(str(root), folder) or ""
-            no_read += [each for glob in outer.no_read for each in _from_root(glob, below)]
-            no_write += [each for glob in outer.no_write for each in _from_root(glob, below)]
-            remotes += outer.remotes
+        if not folder.is_relative_to(top):
+            break
+        outer = _catalog_in(str(folder), root, top)
+        below = relative(str(root), folder) or ""
+        for glob in outer.no_read:
+            no_read += _from_root(glob, below)
+        for glob in outer.no_write:
+            no_write += _from_root(glob, below)
+        remotes += outer.remotes
     return Access(*(tuple(dict.fromkeys(entries)) for entries in (no_read, no_write, remotes)))
 
 
 def _from_root(glob: str, below: str) -> list[str]:
-    """Spell an outer catalog's pattern for the root, which lies `below` that catalog's folder."""
-    if "/" not in glob.rstrip("/") and seen_from(glob, below) != ["*"]:
+    """Rewrite an outer catalog's pattern for the root, which lies `below` that catalog's folder."""
+    if "/" not in glob.rstrip("/") and rebased(glob, below) != ["*"]:
         return [glob]  # It means the same at every depth.
     if glob.startswith("!"):
-        return seen_from(glob, below)
-    return seen_from(glob, below) or ["../" * (below.count("/") + 1) + glob.lstrip("/")]
+        return rebased(glob, below)
+    return rebased(glob, below) or ["../" * (below.count("/") + 1) + glob.lstrip("/")]
 
 
 def _catalog_in(folder: str, root: Path, top: Path) -> Access:
-    """Return a folder's catalog. The personal one counts from the top too."""
+    """Return a folder's catalog. The personal catalog is applied at the top as at the root."""
     if folder == str(top) or os.path.exists(f"{folder}/{SETTINGS_FILE}"):
         return load_settings(root, Path(folder)).settings.access
     return Access()

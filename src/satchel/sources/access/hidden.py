@@ -8,7 +8,7 @@ from pathlib import Path
 from satchel.records.patterns import lazy_pattern
 from satchel.sources import host_settings, jsonc
 from satchel.sources.access.restrictions import PatternFile
-from satchel.sources.globs import seen_from
+from satchel.sources.globs import rebased
 from satchel.sources.host_settings import settings_text
 from satchel.sources.paths import relative
 
@@ -28,13 +28,13 @@ INCLUDE = "!include "  # Cline's way to take in another file's patterns.
 DENY_LIST = lazy_pattern(rf'"deny"\s*:\s*\[(?:{jsonc.STRING}|[^\]"])*')
 
 
-def hiding_in(folder: str, root: Path) -> list[PatternFile]:
-    """List what one folder's files hide. A person's own settings count from the root."""
-    limits = [PatternFile(name, tuple(_patterns(folder, name))) for name in _present(folder)]
+def ignore_files_in(folder: str, root: Path) -> list[PatternFile]:
+    """List the files in one folder that hide paths. Personal settings are applied at the root."""
+    files = [PatternFile(name, tuple(_patterns(folder, name))) for name in _present(folder)]
     if folder == str(root):
         for name in host_settings.claude_personal():
-            limits.append(PatternFile(name, tuple(_denied(settings_text(folder, name), folder))))
-    return [limit for limit in limits if limit.patterns]
+            files.append(PatternFile(name, tuple(_denied(settings_text(folder, name), folder))))
+    return [file for file in files if file.patterns]
 
 
 def _present(folder: str) -> list[str]:
@@ -79,16 +79,16 @@ def _denied(text: str, folder: str) -> Iterator[str]:
 
 
 def _from_folder(pattern: str, folder: str) -> Iterator[str]:
-    """Spell one of Claude Code's patterns as a `.gitignore` in `folder` would.
+    """Write one of Claude Code's patterns as a `.gitignore` in `folder` would.
 
     `//` starts at the top of the disk, `~/` at the home folder and `/` at the project.
     """
     if pattern.startswith("~/"):
         below_home = relative(folder, os.path.realpath(os.path.expanduser("~")))
         if below_home is not None:
-            yield from seen_from(pattern[1:], below_home)
+            yield from rebased(pattern[1:], below_home)
     elif pattern.startswith("//"):
-        yield from seen_from(pattern[1:], Path(folder).as_posix().lstrip("/"))
+        yield from rebased(pattern[1:], Path(folder).as_posix().lstrip("/"))
     else:
         yield pattern.removeprefix("./")
 
@@ -96,6 +96,8 @@ def _from_folder(pattern: str, folder: str) -> Iterator[str]:
 def _opencode(text: str) -> Iterator[str]:
     """Read OpenCode's table of reads. The last match decides, and its `*` crosses folders."""
     table = jsonc.setting(text, "permission", "read")
-    for pattern, answer in table.items() if isinstance(table, dict) else ():
+    if not isinstance(table, dict):
+        return
+    for pattern, answer in table.items():
         glob = f"*{pattern}" if pattern.startswith("*/") else pattern
         yield glob if answer == "deny" else f"!{glob}"

@@ -1,4 +1,4 @@
-"""Files that put limits on all below their folder, as a `.gitignore` does."""
+"""Files whose patterns restrict everything below their folder, as a `.gitignore` does."""
 
 import os
 import posixpath
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from satchel.sources.globs import takes_in
+from satchel.sources.globs import is_restricted
 from satchel.sources.paths import folders_above, relative
 
 
@@ -19,10 +19,10 @@ class PatternFile(Struct, frozen=True):
 
 
 class Restrictions:
-    """Finds the file that limits a path, in any folder from `top` down to the path's own.
+    """Finds the file that restricts a path, in any folder from `top` down to the path's own.
 
     Each file is tested alone, so a `!` in one never lifts what another says. `read` gives the
-    limits of a folder, and is called once for each folder that a path leads through.
+    pattern files of a folder, and is called once for each folder that a path leads through.
     """
 
     def __init__(
@@ -33,41 +33,41 @@ class Restrictions:
         self._found: dict[str, list[tuple[str, PatternFile]]] = {}
 
     def file_for(self, path: str) -> str:
-        """Name the outermost file whose patterns take in `path`; both are spelled from the root."""
+        """Name the outermost file whose patterns match `path`. Both are relative to the root."""
         from_top = self._from_top(path)
         folder = from_top[: from_top.rfind("/") + 1]
         if not from_top:
             return ""
-        for base, limit in self._governing(folder):
-            if takes_in(limit.patterns, from_top[len(base) :], any_case=self._any_case):
-                if limit.file.startswith("~") or os.path.isabs(limit.file):
-                    return limit.file
-                return posixpath.relpath(f"/{base}{limit.file}", f"/{self._root}")
+        for base, source in self._governing(folder):
+            if is_restricted(source.patterns, from_top[len(base) :], any_case=self._any_case):
+                if source.file.startswith("~") or os.path.isabs(source.file):
+                    return source.file
+                return posixpath.relpath(f"/{base}{source.file}", f"/{self._root}")
         return ""
 
     def patterns_in(self, folder: str) -> list[str]:
         """List the patterns that a folder's files are tested against, each after its own folder."""
-        limits = self._governing(self._from_top(f"{folder or '.'}/"))
-        return [f"{base}:{pattern}" for base, limit in limits for pattern in limit.patterns]
+        sources = self._governing(self._from_top(f"{folder or '.'}/"))
+        return [f"{base}:{pattern}" for base, source in sources for pattern in source.patterns]
 
     def _from_top(self, path: str) -> str:
-        """Spell a path from the top; empty for the top itself, and for what lies outside it."""
+        """Make a path relative to the top; empty for the top itself and for what lies outside."""
         from_top = posixpath.normpath(posixpath.join(self._root, path))
         if f"{from_top}/".startswith(("/", "../", "./")):
             return ""
         return f"{from_top}/" if path.endswith("/") else from_top
 
     def from_top(self) -> "Restrictions":
-        """Return the same limits, for paths that are spelled from the top."""
+        """Return the same restrictions, for paths that are relative to the top."""
         return Restrictions(self._top, self._top, self._read, any_case=self._any_case)
 
     def _governing(self, folder: str) -> list[tuple[str, PatternFile]]:
-        """List the limits of a folder and of those above it, each with its own folder."""
+        """List the pattern files of a folder and of those above it, each with its own folder."""
         if folder not in self._found:
             found: list[tuple[str, PatternFile]] = []
             for base in ("", *(f"{above}/" for above in folders_above(folder))):
                 if base not in self._found:
                     own = self._read(os.path.normpath(os.path.join(self._top, base)))
-                    self._found[base] = [*found, *((base, limit) for limit in own)]
+                    self._found[base] = [*found, *((base, source) for source in own)]
                 found = self._found[base]
         return self._found[folder]

@@ -1,0 +1,114 @@
+"""Find the project's files that a task's prose names, in any script and with any punctuation."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from satchel.graph.refs import WITHIN, Target, resolve_path
+from satchel.records.errors import SatchelError
+from satchel.records.patterns import lazy_pattern
+from satchel.records.tasks import Task
+from satchel.sources.paths import relative
+
+if TYPE_CHECKING:
+    from satchel.graph.project import Project
+
+URL = lazy_pattern(r"[a-z][a-z0-9+.-]{1,20}://")
+WORD_BREAKS = str.maketrans(dict.fromkeys("`'\"<>(){},;*|=，。（）：、", " "))
+QUOTES = "`'\"“”„‟‘’‚‛«»‹›「」『』《》〈〉【】＂＇"
+# Between quotes, a path may hold spaces and brackets: "docs/My Plan.md", `app/(shop)/page.tsx`.
+QUOTED = lazy_pattern(rf"(?<=[{QUOTES}])[^{QUOTES}\n]{{1,300}}\.\w{{1,10}}\s?(?=[{QUOTES}])")
+ASCII_RUN = lazy_pattern(r"[!-~]+")
+LONGEST_NAME = 400
+IN_A_FOLDER = lazy_pattern(r"[A-Za-z0-9]/\w*$")  # What follows is the end of a longer name.
+MOST_STARTS = 40  # Places tried as the start of one path in text that has no spaces.
+
+
+def files_in_text(project: Project, task: Task, text: str) -> Iterator[Target]:
+    """Yield the project's files that prose names."""
+    for quoted in dict.fromkeys(map(str.strip, QUOTED.findall(text))):
+        is_split = len(quoted.translate(WORD_BREAKS).split()) > 1
+        if is_split and (target := _file_in(project, task, quoted)):
+            yield target
+            text = text.replace(quoted, " ")  # Its last word alone could name another file.
+    for word in dict.fromkeys(text.translate(WORD_BREAKS).split()):
+        if "." not in word[:-1] and "/" not in word:
+            continue
+        if word.startswith("_") and word.rstrip(".:!?").endswith("_"):  # In italics.
+            word = word.rstrip(".:!?")[1:-1]
+        if target := _file_in(project, task, word):
+            yield target
+        elif not word.isascii():
+            yield from _files_in_run(project, task, word)
+
+
+def _files_in_run(project: Project, task: Task, run: str) -> Iterator[Target]:
+    """Yield the files named in text without spaces, such as `请修改src/a.py和「设计.md」`.
+
+    A name ends where its ASCII suffix does. It may start after any separator, since it can hold
+    such letters itself: the longest name that is a file's wins.
+    """
+    taken = 0
+    for piece in ASCII_RUN.finditer(run):
+        end = piece.end()
+        is_whole = end == len(run) or _separates(run[end])
+        if not is_whole or ("." not in piece[0] and "/" not in piece[0]):
+            continue
+        nearby = range(max(taken, end - LONGEST_NAME), piece.start() + 1)
+        starts = [at for at in nearby if at == 0 or _separates(run[at - 1])]
+        for start in starts[-MOST_STARTS:]:
+            name = run[start:end].rstrip("#")
+            is_tail = "/" not in name and IN_A_FOLDER.search(run[nearby.start : start])
+            if not is_tail and (target := _file_in(project, task, name)):
+                yield target
+                taken = end
+                break
+
+
+def _separates(character: str) -> bool:
+    """Tell whether a path can touch a character without its being part of the path.
+
+    That holds for any sign beyond ASCII, and for letters that have no case: their scripts put no
+    space around a foreign word. It does not hold for the `é` of `café.py`.
+    """
+    return not (character.isascii() or character.islower() or character.isupper())
+
+
+def _file_in(project: Project, task: Task, word: str) -> Target | None:
+    """Return the one project file that a word of prose names, if any."""
+    word = word.rstrip(".:!?]").lstrip("@[")
+    if not word or len(word) > LONGEST_NAME or URL.match(word):
+        return None
+    within = WITHIN.fullmatch(word)
+    name = written = (within[1] if within else word).replace("\\", "/")
+    if name.startswith("../"):
+        name = posixpath.join(posixpath.dirname(task.path), name)
+    name = posixpath.normpath(name).removeprefix(f"{project.root.as_posix()}/").lstrip("/")
+    paths = project.tree.ending_in(name)
+    # An ignored file is not listed, yet a packet must say that it was withheld.
+    if name in paths or (not name.startswith("..") and project.tree.is_file(name)):
+        paths = [name]
+    paths = paths or _in_repository(project, written, name)
+    if len(paths) != 1:
+        return None
+    if within and not within[3]:  # A line number in prose is a hint for ranking, not a slice.
+        with suppress(SatchelError):
+            return resolve_path(project, paths[0] + word[len(within[1]) :])[0]
+    return Target(paths[0], paths[0])
+
+
+def _in_repository(project: Project, written: str, from_card: str) -> list[str]:
+    """Find the file that a package's task names from the top of the repository, or with `../`.
+
+    One outside the package cannot be packed, but a packet must say that it was left out.
+    """
+    tree = project.tree
+    if tree.top == tree.root:
+        return []
+    paths = [posixpath.normpath(written), from_card, tree.from_root(written)]
+    inside = (x for x in paths if relative(os.path.normpath(tree.root / x), tree.top))
+    return [path for path in inside if tree.is_file(path)][:1]

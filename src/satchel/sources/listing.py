@@ -1,0 +1,132 @@
+"""Which files a project has: those that git lists, or without git, those that a walk finds."""
+
+import os
+from bisect import bisect_left
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from satchel.records import limits
+from satchel.records.errors import SatchelError
+from satchel.records.once import once
+from satchel.records.text import is_plain, printable
+from satchel.sources.git import Git
+from satchel.sources.paths import PathSuffixes, composed, folders_above
+from satchel.sources.walk import walk
+
+OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
+
+
+class Listing:
+    """The names of a project's files, listed once. Paths are relative to the root, with `/`."""
+
+    def __init__(self, root: Path, git: Git | None = None) -> None:
+        self.root = root
+        self.git = git or Git(root)
+        self._misnamed: set[str] = set()
+        self._nested_files: dict[str, frozenset[str]] = {}
+
+    @once
+    def paths(self) -> list[str]:
+        """Every file that is not ignored, sorted. A tracked file may have been deleted."""
+        files = [
+            path for path in self._entries if path[-1] != "/" and not path.startswith(OWN_FOLDERS)
+        ]
+        if not is_plain("".join(files)):
+            files = list(map(self._printable_name, files))
+        return sorted(dict.fromkeys(files))  # Git's order is nearly right, so this is quick.
+
+    @once
+    def known(self) -> frozenset[str]:
+        """The same as `paths`, for testing membership."""
+        return frozenset(self.paths)
+
+    def lists(self, path: str) -> bool:
+        """Tell whether a file is not ignored, by this repository or by a submodule that has it."""
+        return path in self.known or path in self._files_of_nested_repository(path)
+
+    def under(self, prefix: str) -> list[str]:
+        """List the files below a folder, given with its `/`, which may lie in a submodule."""
+        paths = sorted(self._files_of_nested_repository(prefix)) or self.paths
+        start = end = bisect_left(paths, prefix)
+        while end < len(paths) and paths[end].startswith(prefix):
+            end += 1
+        return paths[start:end]
+
+    def ending_in(self, tail: str) -> list[str]:
+        """List the files whose path is `tail`, or ends in `/tail`."""
+        return self._suffixes.ending_in(tail)
+
+    def is_file(self, path: str) -> bool:
+        """Tell whether a file exists now, listed or not."""
+        return os.path.isfile(os.path.join(self.root, path))
+
+    def listing(self, folder: str, suffix: str = "", *, deep: bool = False) -> list[str]:
+        """List a folder's files, ignored ones too, sorted. The suffix matches in any case."""
+        found = []
+        for here, folders, names in os.walk(self.root / folder):
+            prefix = Path(here).relative_to(self.root).as_posix()
+            prefix = "" if prefix == "." else f"{prefix}/"
+            found += [prefix + name for name in names if name.lower().endswith(suffix)]
+            if not deep:
+                folders.clear()
+        return sorted(map(self._printable_name, found))
+
+    def stored(self, path: str) -> str:
+        """Return a typed path as the disk has it.
+
+        `é` can be stored as one character, or as `e` and an accent. The two look the same, and
+        on Linux only one of them opens the file.
+        """
+        if path.isascii():
+            return path
+        parts = path.split("/")
+        for at, part in enumerate(parts):
+            if not part.isascii():
+                parts[at] = self._stored_name("/".join([*parts[:at], ""]), part)
+        return "/".join(parts)
+
+    def _stored_name(self, folder: str, typed: str) -> str:
+        with suppress(OSError, ValueError):
+            names = os.listdir(os.path.join(self.root, folder))
+            lookalikes = [name for name in names if composed(name) == composed(typed)]
+            if lookalikes and typed not in lookalikes:
+                return min(lookalikes)
+        return typed
+
+    @once
+    def _entries(self) -> list[str]:
+        """What git lists. A repository inside this one is a single entry."""
+        # A project that an outer repository ignores is listed as if it had no git.
+        entries = self.git.files() or list(islice(walk(self.root), limits.FILES + 1))
+        if len(entries) > limits.FILES:
+            raise SatchelError(
+                f"{self.root} holds more than {limits.FILES:,} files.",
+                remedy="Run satchel in one project's folder, or add to its .gitignore.",
+            )
+        return entries
+
+    @once
+    def _suffixes(self) -> PathSuffixes:
+        return PathSuffixes(self.paths)
+
+    def _printable_name(self, path: str) -> str:
+        """Replace the control characters in a name, and record that the file cannot be read.
+
+        No ref can hold such a name, but a packet must still be able to say that it was left out.
+        """
+        if not is_plain(path):
+            path = printable(path).replace("\t", "␉").replace("\n", "␊")
+            self._misnamed.add(path)
+        return path
+
+    def _files_of_nested_repository(self, path: str) -> frozenset[str]:
+        """List the files of the repository inside this one that holds `path`; none without one."""
+        for folder in folders_above(path):
+            if folder not in self._nested_files and os.path.exists(self.root / folder / ".git"):
+                is_listed = folder in self.known or f"{folder}/" in self._entries
+                names = Listing(self.root / folder).paths if is_listed else []
+                self._nested_files[folder] = frozenset(f"{folder}/{name}" for name in names)
+            if folder in self._nested_files:
+                return self._nested_files[folder]
+        return frozenset()
