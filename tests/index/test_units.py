@@ -149,3 +149,8 @@ for text in (stairs, "@a(\n" * 20_000, "a b " * 200_000, "a 'x'" + " do a" * 100
         assert units_of(path, text.splitlines(keepends=True), ())
 """
     subprocess.run([sys.executable, "-c", script], check=True, **capped())
+
+
+def test_a_backtick_in_a_short_string_opens_no_long_one():
+    text = f"const tick = \"`\";\nit('adds up', () => {{\n{STEPS}}});\n"
+    assert [each.name for each in cut("a.test.js", text) if each.name] == ["adds up"]

@@ -6,31 +6,34 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from heapq import nlargest
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from satchel.graph.refs import unit_ref
+from satchel.index.kinds import LARGEST
 from satchel.index.terms import flattened, opening, terms
 from satchel.packet.gather.collector import clean, safe_lines
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import scaled
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.table import UnitTable
-from satchel.records.code import Span
-from satchel.records.errors import SatchelError
-from satchel.records.text import one_line
+from satchel.records.code import Span, Unit
+from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.text import listed, one_line
+from satchel.sources.text_files import is_notebook, opened
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 LONGEST_QUERY = 1_000  # Characters.
-WORD_FILES = (
-    8  # Of code, whose units are ranked by words; and a quarter as many of each other sort.
-)
+CODE_FILES, OTHER_FILES = 8, 2  # Of code, and of tests or other text, whose units words rank.
 WORD_HITS = 10
-PREVIEW = 140
+LEAST_MATCH = 0.4  # Of a unit that is found by words, where the best has 1.
+NOT_CODE = 0.7  # What is left of that match for a test or a document.
+PREVIEW = 140  # Characters.
+NEVER_SEARCHED = "tasks, data and lock files, and what is ignored, private or hidden from agents"
 
 
 class How(StrEnum):
@@ -42,6 +45,8 @@ class How(StrEnum):
 
 
 class Found(Struct, frozen=True):
+    """One hit: a unit, and its first line that matches."""
+
     ref: str
     kind: How
     path: str
@@ -77,15 +82,27 @@ def hit_rows(hits: Iterable[Found]) -> str:
 
 
 def unsearched_in(project: Project) -> list[str]:
-    """List the code that no search covers, each with its cause."""
-    return [clean(str(each)) for each in project.index.unsearched()[:100]]
+    """List the code that no search covers, each with its cause. No hidden file is named."""
+    gaps = project.index.unsearched()[:100]
+    return [clean(str(each)) for each in gaps if not project.tree.hidden_by(each.path)]
+
+
+def coverage_note(project: Project) -> str:
+    """Say what a search leaves out: in this project, and in any."""
+    gaps = listed(unsearched_in(project))
+    return (
+        f"Not searched: {gaps}; {NEVER_SEARCHED}." if gaps else f"Not searched: {NEVER_SEARCHED}."
+    )
 
 
 class _Finder:
+    """The three searches for one query. Each is lazy, so a full page of hits ends the work."""
+
     def __init__(self, project: Project, query: str) -> None:
         self._reader, self._query = Reader(project), query
         self._shelves = (self._reader.code, self._reader.tests, self._reader.texts)
-        self._pattern = re.compile(re.escape(query), re.IGNORECASE if query.islower() else 0)
+        self._any_case = query.islower()
+        self._pattern = re.compile(re.escape(query), re.IGNORECASE if self._any_case else 0)
         self._safe: dict[str, list[str]] = {}
 
     def symbols(self) -> Iterator[Found]:
@@ -97,49 +114,53 @@ class _Finder:
                 yield self._hit(How.SYMBOL, path, span, symbol.signature[0], symbol.name)
 
     def text(self) -> Iterator[Found]:
-        """Look in the files that have the query's words. If none holds it, look in every file."""
-        likely = [path for shelf in self._shelves for path in shelf.may_hold(self._query)]
-        hits = self._text_in(likely)
-        first = list(islice(hits, 1))
-        yield from chain(first, hits)
-        is_sentence = len(self._query.split()) > 3  # Its words are whole, so the index knows.
-        if not first and not is_sentence:
-            yield from self._text_in(path for shelf in self._shelves for path in shelf.lengths)
+        """Look in every file, starting with those that have the query's words as whole words."""
+        likely = (path for shelf in self._shelves for path in shelf.may_hold(self._query))
+        every = (path for shelf in self._shelves for path in shelf.lengths)
+        for path in filter(self._may_hold, dict.fromkeys(chain(likely, every))):
+            # Only the redacted text counts, so that no query can tell what a secret is.
+            for number, line in enumerate(self._lines(path), 1):
+                if self._pattern.search(line):
+                    units = self._reader.units_in(path, (number, number))
+                    unit = units[0] if units else Unit(number, number)
+                    yield self._hit(How.TEXT, path, unit.span, number, unit.name)
 
     def words(self) -> Iterator[Found]:
+        """Rank files by the query's words, and then the units of the best files."""
         wanted = dict.fromkeys(terms(self._query), 1.0)
-        paths: list[str] = []
-        for shelf in self._shelves:
-            scores = Matches(shelf, wanted).in_text(wanted)
-            count = WORD_FILES if shelf.has_symbols else WORD_FILES // 4
-            paths += nlargest(count, sorted(scores), key=scores.__getitem__)
-        table = UnitTable(self._reader, paths)
-        matches = scaled(table.match(wanted))
-
-        def score(row: int) -> float:
-            in_name = len(wanted.keys() & table.units[row].own_terms) / len(wanted)
-            return (matches[row] + in_name / 2) * (
-                1 if table.paths[row] in self._reader.code.lengths else 0.7
-            )
-
-        matching = (row for row, match in enumerate(matches) if match > 0.4)
-        for row in nlargest(WORD_HITS, matching, key=score):
+        table = UnitTable(self._reader, self._best_files(wanted))
+        scores = {}
+        for row, match in enumerate(scaled(table.match(wanted))):
+            if match > LEAST_MATCH:
+                in_name = len(wanted.keys() & table.units[row].own_terms) / len(wanted)
+                weight = 1 if table.paths[row] in self._reader.code.lengths else NOT_CODE
+                scores[row] = weight * (match + in_name / 2)
+        for row in nlargest(WORD_HITS, scores, key=scores.__getitem__):
             path, unit = table.paths[row], table.units[row].unit()
             if line := self._best_line(path, unit.span, [opening(term) for term in wanted]):
                 yield self._hit(How.WORDS, path, unit.span, line, unit.name)
 
-    def _text_in(self, paths: Iterable[str]) -> Iterator[Found]:
-        """Search the redacted text, so that no query can tell what a secret is."""
+    def _best_files(self, wanted: dict[str, float]) -> Iterator[str]:
+        for shelf in self._shelves:
+            scores = Matches(shelf, wanted).in_text(wanted)
+            count = CODE_FILES if shelf.has_symbols else OTHER_FILES
+            yield from nlargest(count, sorted(scores), key=scores.__getitem__)
+
+    def _may_hold(self, path: str) -> bool:
+        """Rule a file out by its bytes, which is far quicker than reading it as a packet does."""
         tree = self._reader.project.tree
-        for path in paths:
-            if self._pattern.search(tree.read_or_empty(path)):
-                for number, line in enumerate(self._lines(path), 1):
-                    if self._pattern.search(line):
-                        units = self._reader.units_in(path, (number, number))
-                        span, name = (
-                            (units[0].span, units[0].name) if units else ((number, number), "")
-                        )
-                        yield self._hit(How.TEXT, path, span, number, name)
+        if is_notebook(path):  # On disk, its text is escaped.
+            return bool(self._pattern.search(tree.read_or_empty(path)))
+        try:
+            with opened(f"{tree.root}/{path}", path, LARGEST) as file:
+                data = file.read()
+        except Unreadable:
+            return False
+        if not self._any_case:
+            return self._query.encode(errors="replace") in data
+        if self._query.isascii():
+            return self._query.encode() in data.lower()
+        return not data.isascii() and bool(self._pattern.search(data.decode(errors="replace")))
 
     def _best_line(self, path: str, span: Span, starts: list[str]) -> int:
         """Return the number of the line with most of some words; 0 if none has any."""
@@ -150,8 +171,15 @@ class _Finder:
     def _hit(self, how: How, path: str, span: Span, line: int, name: str) -> Found:
         reader, lines = self._reader, self._lines(path)
         ref = unit_ref(reader.project, path, span, reader.symbols(path), len(lines))
-        preview = one_line(lines[line - 1].strip(), PREVIEW)
+        preview = self._preview(lines[line - 1].strip())
         return Found(clean(ref), how, clean(path), span, line, clean(name, 80), preview)
+
+    def _preview(self, line: str) -> str:
+        """Shorten a line, keeping the match in view."""
+        found = self._pattern.search(line)
+        if found and found.end() >= PREVIEW and found.start() > PREVIEW // 4:
+            line = f"…{line[found.start() - PREVIEW // 4 :]}"
+        return one_line(line, PREVIEW)
 
     def _lines(self, path: str) -> list[str]:
         if path not in self._safe:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, get_args
 
 from msgspec import Struct
 
@@ -12,23 +12,29 @@ from satchel.actions.pack import keep_task
 from satchel.graph.refs import lines_ref
 from satchel.graph.scope import scope_of
 from satchel.packet.gather.collector import clean
-from satchel.packet.rank.picks import MOST_PICKS, NoPickError, path_meant, picks_for, task_digest
+from satchel.packet.rank.picks import NoPickError, path_meant, pick_ref, picks_for, task_digest
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.suggest import rank
-from satchel.packet.scout.menu import Menu
+from satchel.packet.scout.menu import ASKED, Menu
+from satchel.records.code import Span
 from satchel.records.errors import Failed
 from satchel.records.scouting import Pick, Purpose, Scouting, picks_key
 from satchel.records.tasks import Task
+from satchel.records.text import listed
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
     from satchel.packet.scout.answer import Line
 
-MOST_ASKS = 5
+MOST_PICKS = 60  # Units.
+MOST_ASKS = 5  # For more outlines or a search.
+CUT = "[the rest is cut]\n"
 SEARCH_HITS = 20
 
 
 class Picked(Struct, frozen=True):
+    """A saved pick, as it is shown."""
+
     ref: str
     purpose: Purpose
     reason: str  # The model's own words.
@@ -70,48 +76,45 @@ class Scout:
         picks, dropped = self._picks(lines)
         asks = [line for line in lines if line.verb in ("more", "search")][:MOST_ASKS]
         if asks and may_ask and not picks:
-            return Report((), dropped, self._menu.text("".join(self._replies(asks))))
+            room = ASKED // len(asks)
+            replies = "".join(_within(self._reply(ask), room) for ask in asks)
+            return Report((), dropped, self._menu.text(replies))
         if not picks:
-            said = f"Not taken: {', '.join(dropped[:5])}." if dropped else ""
-            said = said or f'It begins: "{clean(answer[:1000], 120)}"'
-            raise Failed(
-                f"The answer picks no code, so the packet is as it was. {said}",
-                remedy="Try again, or with a larger model. Each line reads `edit PATH:10-40 why`.",
-            )
+            raise _no_picks(answer, dropped)
         saved = Scouting(tuple(picks), clean(name, 60), task_digest(self._task))
         with self._project.journal.transaction():
             self._project.journal.put(picks_key(self._task.id), saved)
             keep_task(self._project, self._task)
-        return Report(
-            tuple(Picked(_ref(each), each.purpose, each.reason) for each in picks), dropped
-        )
+        picked = (Picked(clean(pick_ref(each)), each.purpose, each.reason) for each in picks)
+        return Report(tuple(picked), dropped)
 
     def _picks(self, lines: Sequence[Line]) -> tuple[list[Pick], tuple[str, ...]]:
-        picks: dict[str, Pick] = {}
+        """Return the picks, edits first and each unit once; and the refs that were dropped."""
+        picks: dict[tuple[str, Span], Pick] = {}
         dropped = []
-        purposes: tuple[Purpose, ...] = ("edit", "read")
-        for purpose in purposes:
+        for purpose in get_args(Purpose):
             for line in (each for each in lines if each.verb == purpose):
                 try:
                     if len(picks) >= MOST_PICKS:
                         raise NoPickError(f"past the first {MOST_PICKS} units")
-                    for pick in picks_for(self._ranking, purpose, line):
-                        picks.setdefault(_ref(pick), pick)
+                    for pick in picks_for(self._ranking, purpose, line.ref, line.reason):
+                        if pick.path == self._task.path:
+                            raise NoPickError("it is the task itself")
+                        picks.setdefault((pick.path, pick.span), pick)
                 except NoPickError as error:
-                    dropped.append(clean(f"{line.ref} ({error})"))
-        return list(picks.values()), tuple(dropped)
+                    dropped.append(f"{clean(line.ref)} ({error})")
+        return list(picks.values()), tuple(dict.fromkeys(dropped))
 
-    def _replies(self, asks: Sequence[Line]) -> Iterator[str]:
-        for line in asks:
-            if line.verb == "search":
-                hits = find(self._project, line.ref, limit=SEARCH_HITS)
-                yield f"## search {clean(line.ref)}\n"
-                yield from (f"{lines_ref(hit.path, hit.lines)} | {hit.preview}\n" for hit in hits)
-                continue
-            try:
-                yield self._menu.outline(path_meant(self._ranking, line.ref.partition(":")[0]))
-            except NoPickError as error:
-                yield f"## {clean(line.ref)} ({error})\n"
+    def _reply(self, ask: Line) -> str:
+        """Answer a `more` or a `search`. The model is not told which closed files exist."""
+        if ask.verb == "search":
+            hits = find(self._project, ask.ref, limit=SEARCH_HITS)
+            rows = "".join(f"{lines_ref(hit.path, hit.lines)} | {hit.preview}\n" for hit in hits)
+            return f"## search {clean(ask.ref)}\n" + (rows or "Nothing matches.\n")
+        try:
+            return self._menu.outline(path_meant(self._ranking, ask.ref))
+        except NoPickError:
+            return f"## {clean(ask.ref)} (not available)\n"
 
 
 def scout(project: Project, task: Task, model: Callable[[str], str], name: str = "") -> Report:
@@ -127,5 +130,21 @@ def clear_picks(project: Project, task: Task) -> bool:
     return had_picks
 
 
-def _ref(pick: Pick) -> str:
-    return clean(f"{pick.path}::{pick.symbol}" if pick.symbol else lines_ref(pick.path, pick.span))
+def _within(reply: str, room: int) -> str:
+    """Cut a reply at a line's end, so that one long outline leaves room for the other replies."""
+    if len(reply) <= room:
+        return reply
+    return reply[: reply.rfind("\n", 0, room - len(CUT)) + 1] + CUT
+
+
+def _no_picks(answer: str, dropped: Sequence[str]) -> Failed:
+    if dropped:
+        detail = f"Not taken: {listed(dropped, 5)}."
+    elif answer.strip():
+        detail = f'It begins: "{clean(answer.strip()[:5000], 120)}"'
+    else:
+        detail = "It is empty."
+    return Failed(
+        f"The answer picks no code, so the packet is as it was. {detail}",
+        remedy="Try again, or with a larger model. Each line reads `edit PATH:10-40 why`.",
+    )

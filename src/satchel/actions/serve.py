@@ -23,7 +23,7 @@ from satchel.records.impact import Impact
 from satchel.records.packet import Packet, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Link, Task
-from satchel.records.text import listed, one_line, printable
+from satchel.records.text import one_line, printable
 from satchel.sources.places import find_root
 from satchel.sources.secrets import redact
 
@@ -86,15 +86,14 @@ def served_texts(project: Project, refs: Sequence[str]) -> Iterator[str]:
 
 def served_hits(project: Project, query: str) -> str:
     """Search as `find` does, and say what was not searched. No hidden file is read or named."""
-    from satchel.actions.find import find, hit_rows
+    from satchel.actions.find import coverage_note, find, hit_rows
 
     limited = withhold.for_agent(project, ())
     hits = find(limited, query, limit=MOST_HITS + 1)
     text = hit_rows(hits[:MOST_HITS]) or "Nothing matches.\n"
     if len(hits) > MOST_HITS:
         text += f"There are more than {MOST_HITS} hits; narrow the query.\n"
-    gaps = [str(x) for x in limited.index.unsearched() if not project.tree.hidden_by(x.path)]
-    return f"{text}Not searched: {safe(listed(gaps))}.\n" if gaps else text
+    return f"{text}{coverage_note(limited)}\n"
 
 
 def served_impact(project: Project, refs: Sequence[str]) -> Impact:

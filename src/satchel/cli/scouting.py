@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from satchel.actions.scout import Report, Scout
 from satchel.cli.output import say
-from satchel.records.text import counted
+from satchel.records.text import counted, listed
 
 if TYPE_CHECKING:
     from satchel.actions.project import Project
@@ -29,6 +29,6 @@ def ask_model(project: Project, task: Task, agent: str | None, model: str | None
 
 
 def print_report(task: Task, report: Report) -> None:
-    for each in report.dropped:
-        say(f"Not taken: {each}")
+    if report.dropped:
+        say(f"Not taken: {listed(report.dropped, 10)}.")
     say(f"Saved {counted(len(report.picks), 'pick')} for {task.id}; `satchel pack` now uses them.")

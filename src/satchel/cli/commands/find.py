@@ -2,7 +2,7 @@ import argparse
 
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
-from satchel.records.text import listed
+from satchel.records.errors import SatchelError
 
 EXAMPLES = """
 satchel find cents
@@ -19,15 +19,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.limit < 1:
+        raise SatchelError("--limit is less than 1.", remedy="Ask for one hit or more.")
     project = options.project_of(args, reads_code=True)
 
-    from satchel.actions.find import find, hit_rows, unsearched_in
+    from satchel.actions.find import coverage_note, find, hit_rows, unsearched_in
 
     project.look_ahead()
-    limit = max(args.limit, 1)
+    limit = args.limit
     hits = find(project, " ".join(args.query), limit=limit + 1)
-    unsearched = unsearched_in(project)
     if args.json:
+        unsearched = unsearched_in(project)
         emit_json({"hits": hits[:limit], "more": len(hits) > limit, "unsearched": unsearched})
         return 0
     emit(hit_rows(hits[:limit]))
@@ -35,6 +37,5 @@ def run(args: argparse.Namespace) -> int:
         say(f"There are more than {limit} hits; --limit shows more.")
     if not hits:
         say("Nothing matches.")
-    if unsearched:
-        say(f"Not searched: {listed(unsearched)}.")
+    say(coverage_note(project))
     return 0

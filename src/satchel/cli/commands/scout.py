@@ -1,9 +1,11 @@
 import argparse
 import os
 import sys
+from contextlib import nullcontext
 
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
+from satchel.records import limits
 from satchel.records.errors import SatchelError
 
 EXAMPLES = """
@@ -41,9 +43,12 @@ def run(args: argparse.Namespace) -> int:
     project.look_ahead()
     if args.menu:
         menu = Scout(project, task).menu()
-        emit_json({"menu": menu}) if args.json else emit(menu)
+        if args.json:
+            emit_json({"menu": menu})
+        else:
+            emit(menu)
         return 0
-    if args.picks:
+    if args.picks is not None:
         report = Scout(project, task).take(_read(args.picks, str(project.here)))
     else:
         report = ask_model(project, task, args.agent, args.model)
@@ -53,21 +58,18 @@ def run(args: argparse.Namespace) -> int:
         say("The answer asks for more. Give the model this second menu, and pass on its answer.")
         emit(report.next_menu)
     else:
-        emit(
-            "".join(
-                f"{each.purpose} {each.ref} {each.reason}".rstrip() + "\n" for each in report.picks
-            )
-        )
+        rows = (f"{each.purpose} {each.ref} {each.reason}".rstrip() for each in report.picks)
+        emit("".join(f"{row}\n" for row in rows))
         print_report(task, report)
     return 0
 
 
 def _read(name: str, here: str) -> str:
-    if name == "-":
-        return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    """Read an answer from standard input or a file, which may be a pipe that never ends."""
+    path = os.path.join(here, os.path.expanduser(name))
     try:
-        with open(os.path.join(here, os.path.expanduser(name)), encoding="utf-8-sig") as file:
-            return file.read()
+        with nullcontext(sys.stdin.buffer) if name == "-" else open(path, "rb") as file:
+            return file.read(limits.FILE_BYTES).decode("utf-8-sig")
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
         raise SatchelError(

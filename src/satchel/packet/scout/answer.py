@@ -1,104 +1,188 @@
-"""Read a model's answer. It is data: what is not understood is passed over, never obeyed."""
+"""Read a model's answer. It is data: what is not understood is passed over, never obeyed.
+
+The menu asks for lines of `edit|read REF reason`. Small models also write lists under headings,
+tables and JSON, with prose around them. Each form is turned into fields, which `Line` validates.
+"""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
 
 from satchel.records.text import one_line
 from satchel.sources.secrets import redact
 
-LONGEST_ANSWER = 200_000  # Characters that are read.
+Fields = dict[str, object]
+
+LONGEST_ANSWER = 200_000  # Characters that are read, not counting the model's thinking.
+LONGEST_LINE = 2_000
 LONGEST_REASON = 100
-THINKING = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.DOTALL)
-MARKUP = r"[\s>*_`|#+•\[\]-]*+(?:\d{1,3}[.)]\s++)?[*_`\[]*+"
-VERB = re.compile(rf"{MARKUP}(edit|read|more|search)s?\b[*_`\]]*+[\s:|–—-]*+(.*)", re.IGNORECASE)
-RANGE = r"L?\d{1,7}(?:\s?(?:[-–—]|\.\.)\s?L?\d{1,7})?"
-# A path, then maybe its symbol or its ranges, in the ways that models write them.
+MOST_JSON_VALUES = 200  # That are tried. Each failure may cost a pass over the answer.
+
+END_OF_THINKING = re.compile(r"</(?:think|thinking|reasoning)>|\.\.\.done thinking\.")
+JSON_START = re.compile(r'\[\s*+[{"]|\{\s*+"')
+# Bullets, numbers, check boxes and the like. A path may start with `+`, `-` or `[` too.
+BULLET = re.compile(r"(?:[\s>#•|]|[-+*]\s|\d{1,3}[.)|]\s|\[[ x]\])*+")
+LINK = re.compile(r"\[([^\[\]]++)\]\([^()\s]*+\)")
+# A verb stands alone: `search.py` and `edit/form.py` are paths.
+VERB = re.compile(r"[`_\[(]*+(edit|read|more|search)s?[`_\])]*+(?:[\s:|–—]++(?:->? )?|$)", re.I)
+HEADING = re.compile(r"(?:\w+ ){0,4}(edit|read)s?(?: [\w()]+){0,3}:?", re.I)
+RANGE = r"L?\d{1,7}(?: ?(?:[-–—]|\.\.| to ) ?L?\d{1,7})?"
 REF = re.compile(
-    rf"{MARKUP}(?:[\"'`](?P<quoted>[^\"'`:]{{1,300}})|(?P<path>[^\s\"'`:#*,|]{{1,300}}))[\"'`*]*+"
-    rf"(?:(?:::|#(?!L\d)|:(?=[A-Za-z_](?!\d)))(?P<symbol>[\w.$:-]*[\w$])(?:\(\))?)?[\"'`*]*+"
-    rf"(?:(?:[:#]\s?|,?\s++\(?(?:lines?\s++)?(?=L?\d+\s?[-–—]\s?L?\d)|,?\s++\(?lines?\s++)"
-    rf"(?P<ranges>{RANGE}(?:,\s?{RANGE})*+)\)?)?[\"'`*]*+(?P<reason>.*)"
+    rf"""
+    (?: ["'`] (?P<quoted> [^"'`:\#]++ )     # A path in quotes may have spaces.
+      | (?P<path> [^\s"'`:\#,|]++ ) )
+    ["'`]?
+    (?: (?: :: | [:\#](?!L?\d) ) (?P<symbol> [\w.$:-]* [A-Za-z_$] \w* ) (?:\(\))? ["'`]? )?
+    (?: (?: [:\#]\ ?                        # a.py:10-20
+          | [,|(\s]++ [Ll]ines?:?\ ?        # a.py, lines 10-20
+          | [,|(`\s]++ (?=L?\d+\ ?[-–—]\ ?L?\d) )  # a.py (10-20)
+        (?P<ranges> (?-x:{RANGE}(?:, ?{RANGE})*+) ) )?
+    (?P<reason> .* )
+    """,
+    re.VERBOSE,
 )
-
-
-def _reason(value: object) -> str:
-    text = str(value or "").strip(" \t:|–—-#[]()")
-    return one_line(redact(text[: 10 * LONGEST_REASON]), LONGEST_REASON)
 
 
 class Line(BaseModel, frozen=True):
     """One thing that the model asks for: a pick, more outlines, or a search."""
 
-    verb: Annotated[
-        Literal["edit", "read", "more", "search"],
-        BeforeValidator(lambda value: str(value).lower()),
-        Field(validation_alias=AliasChoices("verb", "action", "role", "kind", "type")),
-    ]
-    ref: Annotated[str, Field(min_length=1, max_length=400)]
-    reason: Annotated[str, BeforeValidator(_reason)] = ""
+    verb: Literal["edit", "read", "more", "search"]
+    ref: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
+    reason: str = ""
+
+    @field_validator("verb", mode="before")
+    @classmethod
+    def _in_any_case(cls, verb: object) -> str:
+        return str(verb).lower()
+
+    @field_validator("reason", mode="before")
+    @classmethod
+    def _safe_to_quote(cls, reason: object) -> str:
+        """Make one short, redacted line. Packets put it in double quotes, which it cannot close."""
+        words = " ".join(redact(str(reason or "")[:LONGEST_LINE]).split())
+        visible = "".join(filter(str.isprintable, words)).replace('"', "'")
+        return one_line(redact(visible).lstrip(" :,|–—->#)`'").rstrip(" |`"), LONGEST_REASON)
 
 
 def read_answer(answer: str) -> list[Line]:
-    """Return the lines of an answer in plain form or in JSON, whatever stands around them."""
-    text = THINKING.sub("", answer[:LONGEST_ANSWER])
-    found = []
-    for fields in list(_from_json(text)) or _from_plain(text):
+    """Return what an answer asks for, each thing once."""
+    text = END_OF_THINKING.split(answer)[-1][:LONGEST_ANSWER]
+    lines = _valid([*_from_json(text), *_from_text(text)])
+    return lines or _valid(_from_text(text, heading="edit"))  # A bare list of refs.
+
+
+def _valid(found: Iterable[Fields]) -> list[Line]:
+    lines = []
+    for fields in found:
         with suppress(ValidationError):
-            found.append(Line.model_validate(fields))
-    return list(dict.fromkeys(found))
+            lines.append(Line.model_validate(fields))
+    return list(dict.fromkeys(lines))
 
 
-def _from_plain(text: str) -> Iterator[dict[str, object]]:
-    """Read `edit REF reason` lines, and lists of refs under a heading such as `Edit:`."""
-    heading = ""
-    for line in text.splitlines():
-        found = VERB.match(line[:2000])
-        if found and not found[2].strip("*_`: "):
-            heading = found[1]
-        elif found and found[1].lower() == "search":
-            yield {"verb": "search", "ref": found[2].strip("\"'` ")}
-        elif found or heading:
-            yield from _picks(found[1] if found else heading, found[2] if found else line[:2000])
+def _from_text(text: str, heading: str = "") -> Iterator[Fields]:
+    """Read each line by its own verb, or else by that of the heading above it."""
+    for line in map(_without_markup, text.split("\n")):
+        verb, rest = _split_verb(line)
+        title = HEADING.fullmatch(line)
+        if title and (not verb or line.endswith(":")):
+            heading = title[1]
+        elif verb and not rest:
+            heading = verb
+        elif verb or heading:
+            yield from _asked(verb or heading, rest, has_own_verb=bool(verb))
 
 
-def _picks(verb: str, text: str) -> Iterator[dict[str, object]]:
-    """Read a ref and its reason. A sentence that merely starts with "Read" names no file."""
-    found = REF.match(text)
-    path = (found["quoted"] or found["path"]).rstrip(".;") if found else ""
-    if not found or not (found["ranges"] or found["symbol"] or "." in path or "/" in path):
+def _without_markup(line: str) -> str:
+    line = LINK.sub(r"\1", line[:LONGEST_LINE].replace("**", ""))
+    return BULLET.sub("", line, count=1).strip().strip("*")
+
+
+def _split_verb(line: str) -> tuple[str, str]:
+    """Return a line's verb, if any, and the rest. In a table, the verb may be in any column."""
+    if found := VERB.match(line):
+        return found[1], line[found.end() :]
+    cells = [cell.strip() for cell in line.split("|")]
+    for at, cell in enumerate(cells):
+        if found := VERB.fullmatch(cell):
+            others = (each for each in cells[:at] + cells[at + 1 :] if not each.isdigit())
+            return found[1], " | ".join(others)
+    return "", line
+
+
+def _asked(verb: str, text: str, *, has_own_verb: bool = True) -> Iterator[Fields]:
+    """Read what follows a verb. A sentence that merely starts with "Read" names no file."""
+    if verb.lower() == "search":
+        yield {"verb": verb, "ref": text.strip("\"'` ")}
         return
-    refs = [f"{path}::{found['symbol']}" if found["symbol"] else path]
+    found = REF.match(text[:LONGEST_LINE])
+    if not found:
+        return
+    path = (found["quoted"] or found["path"]).rstrip(".;")
+    stands_alone = has_own_verb and not found["reason"] and path == text  # As in `edit Makefile`.
     if found["ranges"]:
-        numbers = (re.findall(r"\d+", each) for each in found["ranges"].split(","))
-        refs = [f"{path}:{each[0]}-{each[-1]}" for each in numbers]
+        refs = [f"{path}:{_range(each)}" for each in found["ranges"].split(",")]
+    elif found["symbol"]:
+        refs = [f"{path}::{found['symbol']}"]
+    elif "." in path or "/" in path or stands_alone:
+        refs = [path]
+    else:
+        return
     for ref in refs:
         yield {"verb": verb, "ref": ref, "reason": found["reason"]}
 
 
-def _from_json(text: str) -> Iterator[dict[str, object]]:
-    start = re.search(r'\[\s*\{|\{\s*"', text)
-    if start:
+def _range(text: str) -> str:
+    """Spell `L10..L20` or `[10, 20]` as `10-20`."""
+    return "-".join(re.findall(r"\d+", text)[:2])
+
+
+def _from_json(text: str) -> Iterator[Fields]:
+    """Read every JSON value in a text. Of one that was cut short, the whole parts are read."""
+    position = 0
+    for _ in range(MOST_JSON_VALUES):
+        start = JSON_START.search(text, position)
+        if not start:
+            return
+        position = start.start() + 1
         with suppress(ValueError, RecursionError):
-            yield from _entries(json.JSONDecoder().raw_decode(text, start.start())[0], "")
+            value, position = json.JSONDecoder().raw_decode(text, start.start())
+            yield from _entries(value, "")
 
 
-def _entries(value: object, verb: str) -> Iterator[dict[str, object]]:
+def _entries(value: object, verb: str) -> Iterator[Fields]:
     """Walk `{"edit": [...]}`, `[{"action": "edit", "ref": ...}]` and their like."""
     if isinstance(value, str):
-        yield from _picks(verb, value) if verb else _from_plain(value)
+        yield from _asked(verb, value) if verb else _from_text(value)
     elif isinstance(value, list):
         for each in value:
             yield from _entries(each, verb)
+    elif isinstance(value, dict) and _first(value, "ref", "path", "file"):
+        yield _entry(value, verb)
     elif isinstance(value, dict):
-        path = value.get("ref") or value.get("path") or value.get("file")
-        if path:
-            lines = "-".join(re.findall(r"\d+", str(value.get("lines", "")))[:2])
-            known = {"verb": verb} if verb else {}
-            yield value | known | {"ref": f"{path}:{lines}" if lines else path}
-        for key, inner in () if path else value.items():
-            yield from _entries(inner, key if VERB.match(key) else verb)
+        for key, inner in value.items():
+            found = VERB.fullmatch(key)
+            if found or not isinstance(inner, str):
+                yield from _entries(inner, found[1] if found else verb)
+
+
+def _entry(entry: Fields, verb: str) -> Fields:
+    """Read an object that names a file, under any of the keys that models choose."""
+    ref = _first(entry, "ref", "path", "file")
+    ends = f"{_first(entry, 'start', 'start_line')} {_first(entry, 'end', 'end_line')}"
+    if lines := _range(_first(entry, "lines", "range") or ends):
+        ref = f"{ref}:{lines}"
+    elif symbol := _first(entry, "symbol"):
+        ref = f"{ref}::{symbol}"
+    return {
+        "verb": verb or _first(entry, "verb", "action", "role", "kind", "type"),
+        "ref": ref,
+        "reason": _first(entry, "reason", "why"),
+    }
+
+
+def _first(entry: Fields, *keys: str) -> str:
+    return next((str(entry[key]) for key in keys if entry.get(key)), "")
