@@ -8,7 +8,7 @@ from satchel.actions.find import find
 TOKEN = "ghp_" + "Zx81Kq7Lm2" * 3 + "Ab12Cd"
 FILES = {
     "pay/money.py": function("cents") + function("share", "    # In percents of the Cents.\n"),
-    "pay/recents.js": "\ufeffconst recents = [];\r\n\r\nfunction size() {\r\n  return a->b;\r\n}\r\n",
+    "pay/recents.js": "\ufeffconst recents = [];\r\n\r\nfunction f() {\r\n  // a->b\r\n}\r\n",
     "tests/test_money.py": function("test_it", "    assert cents(1) != 2\n"),
     "my docs/read me.md": "# Money\n\nWe count cents.\n\nÜber alles --dry-run.\n",
     "Makefile": "all:\n\techo ascents\n",
@@ -25,7 +25,7 @@ def test_a_symbol_comes_first_then_text_in_code_tests_and_documents(repo):
     assert [(each.kind, each.ref) for each in found[:3]] == [
         ("symbol", "pay/money.py::cents"),
         ("text", "pay/money.py::share"),
-        ("text", "tests/test_money.py"),
+        ("text", "tests/test_money.py::test_it"),
     ]
 
 

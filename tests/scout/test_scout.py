@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -6,6 +7,7 @@ import sys
 import time
 
 import pytest
+from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from inference_support import function, holder, item, module
 from satchel.actions.pack import find_task
@@ -47,8 +49,17 @@ def install(home, script):
     return prompts
 
 
+async def pack_over_mcp(repo):
+    server = StdioServerParameters(command=SATCHEL, args=["mcp"], cwd=repo.root)
+    async with stdio_client(server, sys.__stderr__) as pipes, ClientSession(*pipes) as session:
+        await session.initialize()
+        return (await session.call_tool("pack", {"task": "T-1"})).content[0].text
+
+
 def test_refs_that_are_a_little_off_are_widened_to_their_unit(shop):
+    shop.write({"old/store.py": function("kept"), "new/store.py": function("made")})
     one = scouting(shop)
+    assert one.take("edit store.py::made").picks[0].ref == "new/store.py::made"
     for ref in (
         *("shop/tariff.py:17-30", "shop/tariff.py:13-34", "shop/tariff.py:20", "tariff.py:30-17"),
         *("./shop/tariff.py:18-22", "shop\\tariff.py:17-30", f"{shop.root}/shop/tariff.py:17-30"),
@@ -144,7 +155,7 @@ def test_a_menu_is_bounded_and_redacted_and_holds_nothing_closed(shop, body):
 
 
 def test_picks_follow_their_code_and_name_what_is_gone(shop):
-    table = "".join(f"register('zone {n}', {n})\n" for n in range(8))
+    table = "".join(f"register('zone {n}', {n}, 'a name that is long')\n" for n in range(8))
     shop.write({"zones.py": table})
     take(shop, f"edit {PICK}\nread zones.py:1-8\nread shop/coupon.py::scan_coupon")
     shop.write({"shop/tariff.py": function("first") + module("tariff")})
@@ -228,9 +239,7 @@ def test_only_a_scout_calls_the_model_and_pack_then_gives_the_same_bytes(shop, o
     shop.run("start", "T-1")
     event = {"hook_event_name": "SessionStart", "cwd": str(shop.root), "source": "startup"}
     assert "T-1" in shop.run("hook", "claude", input=json.dumps(event)).stdout
-    call = {"name": "pack", "arguments": {"task": "T-1"}}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    assert "holds the rate" in shop.run("mcp", input=json.dumps(request) + "\n").stdout
+    assert "holds the rate" in asyncio.run(pack_over_mcp(shop))
     assert not prompts.exists()
 
 

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 LONGEST_QUERY = 1_000  # Characters.
-CODE_FILES, OTHER_FILES = 8, 2  # Of code, and of tests or other text, whose units words rank.
-WORD_HITS = 10
-LEAST_MATCH = 0.4  # Of a unit that is found by words, where the best has 1.
+CODE_FILES, OTHER_FILES = 8, 2  # Whose units are ranked by words: of code, and of each other sort.
+CODE_HITS, OTHER_HITS = 6, 2  # The most of those units. Tests have many words, and would take all.
+LEAST_MATCH = 0.3  # Of a unit that is found by words, where the best has 1.
 NOT_CODE = 0.7  # What is left of that match for a test or a document.
 PREVIEW = 140  # Characters.
-NEVER_SEARCHED = "tasks, data and lock files, and what is ignored, private or hidden from agents"
+NEVER_SEARCHED = "tasks, data, lock and key files, and what is ignored or hidden from agents"
 
 
 class How(StrEnum):
@@ -89,10 +89,8 @@ def unsearched_in(project: Project) -> list[str]:
 
 def coverage_note(project: Project) -> str:
     """Say what a search leaves out: in this project, and in any."""
-    gaps = listed(unsearched_in(project))
-    return (
-        f"Not searched: {gaps}; {NEVER_SEARCHED}." if gaps else f"Not searched: {NEVER_SEARCHED}."
-    )
+    parts = (listed(unsearched_in(project)), NEVER_SEARCHED)
+    return f"Not searched: {'; '.join(filter(None, parts))}."
 
 
 class _Finder:
@@ -135,7 +133,12 @@ class _Finder:
                 in_name = len(wanted.keys() & table.units[row].own_terms) / len(wanted)
                 weight = 1 if table.paths[row] in self._reader.code.lengths else NOT_CODE
                 scores[row] = weight * (match + in_name / 2)
-        for row in nlargest(WORD_HITS, scores, key=scores.__getitem__):
+        best = []
+        for shelf in self._shelves:
+            rows = (row for row in scores if table.paths[row] in shelf.lengths)
+            count = CODE_HITS if shelf.has_symbols else OTHER_HITS
+            best += nlargest(count, rows, key=scores.__getitem__)
+        for row in sorted(best, key=lambda row: -scores[row]):
             path, unit = table.paths[row], table.units[row].unit()
             if line := self._best_line(path, unit.span, [opening(term) for term in wanted]):
                 yield self._hit(How.WORDS, path, unit.span, line, unit.name)

@@ -67,6 +67,9 @@ def path_meant(ranking: Ranking, ref: str) -> str:
     if name.startswith(("/", "../", "~")):
         raise NoPickError(Cause.OUTSIDE)
     paths = _files_named(ranking, name)
+    if len(paths) > 1 and within and within[2]:  # The symbol may tell which one is meant.
+        defining = {path for path, _ in reader.project.index.definitions(within[2])}
+        paths = [path for path in paths if path in defining] or paths
     if len(paths) != 1:
         raise NoPickError("several files have that name" if paths else "no such file")
     (path,) = paths
@@ -81,7 +84,8 @@ def path_meant(ranking: Ranking, ref: str) -> str:
 
 def scouted(reader: Reader, task: Task, saved: Scouting) -> tuple[list[Suggestion], list[str]]:
     """Return saved picks as suggestions, where their code is now; and warnings for the footer."""
-    suggestions, lost = [], []
+    suggestions: list[Suggestion] = []
+    lost = []
     for place, pick in enumerate(saved.picks):
         if not reader.is_open(pick.path) or reader.project.tree.closes(pick.path):
             lost.append("a file that agents may no longer read")

@@ -62,6 +62,7 @@ class Menu:
         """Return the menu. A second one holds what the model `asked_for`, and is the last."""
         brief = spelled(part for part in self._task.parts if part.role in self._task.brief_roles)
         task = "".join(_leading(safe_lines(f"{self._task.title}\n\n{brief}\n"), TASK, cut=True))
+        task = re.sub("`{20,}", "`" * 20, task)  # The fence around it must be longer still.
         top = f"{INSTRUCTIONS}{MAY_ASK if asked_for is None else ''}\n# Task\n{fenced(task)}\n"
         rest = [
             _section("What you asked for", (asked_for or "").splitlines(keepends=True), ASKED),
