@@ -33,7 +33,9 @@ CODE_HITS, OTHER_HITS = 6, 2  # The most of those units. Tests have many words, 
 LEAST_MATCH = 0.3  # Of a unit that is found by words, where the best has 1.
 NOT_CODE = 0.7  # What is left of that match for a test or a document.
 PREVIEW = 140  # Characters.
-NEVER_SEARCHED = "tasks, data, lock and key files, and what is ignored or hidden from agents"
+NEVER_SEARCHED = (
+    "tasks; data, translation, lock and key files; what is ignored or hidden from agents"
+)
 
 
 class How(StrEnum):
