@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from support import details
 
 FILLER = "Some words about the history of this project and its many parts. " * 9
@@ -55,7 +57,7 @@ def test_a_rule_in_two_files_appears_once(folder):
     folder.write({"AGENTS.md": f"{shared}- Use tabs.\n", "CLAUDE.md": f"- Be brief.\n{shared}"})
     packet = folder.card("T-1").pack()
     assert packet.text.count(shared) == 1
-    assert "Be brief." in packet.text
+    assert "- Be brief.\n[as in AGENTS.md]\n" in packet.text
     assert packet.principles == ()
 
 
@@ -81,3 +83,32 @@ def test_an_ignored_rule_file_is_read_and_an_unreadable_one_is_named(repo):
     text = repo.card("T-1").pack().text
     assert "Use tabs." in text
     assert "The rule file AGENTS.md was not read: not UTF-8 text" in text
+
+
+MARKED = "<!-- BEGIN TOOL INTEGRATION -->\n{}<!-- END TOOL INTEGRATION -->\n"
+ORDERS = "You must always file a card. Never edit one by hand. This is critical. " * 4
+COMMANDS = "You must run `bd ready`, then `bd show`. Never skip `bd close`. " * 4
+
+
+@pytest.mark.parametrize(
+    ("frame", "text"), [(MARKED, ORDERS), ("{}", COMMANDS), ("## Issue tracking\n{}", ORDERS)]
+)
+def test_conventions_outrank_a_tools_manual(folder, frame, text):
+    manual = frame.format("".join(f"### Cards {n}\n{text}{n}\n\n" for n in range(9)))
+    conventions = f"## Guidelines\n\n### Names\n{FILLER}\n\n### Layout\nOne class a file.\n\n"
+    folder.write({"AGENTS.md": f"# Agents\nHello.\n\n{manual}\n{conventions}"}).card("T-1")
+    packet = folder.pack(budget=4500)
+    assert FILLER in packet.text and "One class a file." in packet.text
+    assert 0 < packet.text.count("## Cards") < 9
+
+
+def test_rules_that_are_cut_still_fill_their_third(folder):
+    folder.write({"AGENTS.md": "".join(f"## Chapter {n}\n{FILLER}{n}\n\n" for n in range(30))})
+    assert 3300 < folder.card("T-1").pack(budget=12_000).items[1].cost < 4100
+
+
+def test_a_nested_rule_that_a_guess_brings_is_whole_within_the_rules_third(repo):
+    rules = "".join(f"## Chapter {n}\n{FILLER}{n}\n\n" for n in range(9))
+    repo.write({"api/AGENTS.md": rules, "api/a.py": "def truncate_cents(value):\n    return 1\n"})
+    packet = repo.card("T-1", "Fix `truncate_cents`.").pack(infer=True)
+    assert details(packet)["api/AGENTS.md"] == "whole"

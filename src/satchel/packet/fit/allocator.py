@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from satchel.packet.fit.excerpts import excerpt, has_text
+from satchel.packet.fit.excerpts import MOST_MISSES, excerpt, has_text
 from satchel.packet.lines import between, covered_by, runs_of
 from satchel.packet.render.printer import Block, Printer
 from satchel.records.code import Unit
@@ -11,7 +11,6 @@ from satchel.records.packet import Detail, Item, Section
 
 SMALL = 800  # Characters. An item this small is never cut to leave room for a lower one.
 LEAST_BLOCK = 24  # Characters. With less room than this, nothing more is tried.
-MOST_MISSES = 100  # With less room than SMALL, give up after so many items in a row did not fit.
 RULES_SHARE = 1 / 3  # Of the budget. Rule files are whole while together they stay within it.
 BROUGHT_SHARE = 1 / 12  # Of the budget. What an item brings may take this much in any case.
 

@@ -16,7 +16,7 @@ def take_out(room: Allocator, drops: Mapping[str, Choice]) -> None:
     if room.left > before:
         items = room.items.values()
         guesses = [item for item in items if not item.why_out and group_of(item) in UNDECLARED]
-        sharing.best_first(room, guesses, room.left - before)
+        sharing.best_first(room, guesses, room.left)
         sharing.list_nearby(room, guesses, room.left)
     _release(room, {ref: choice for ref, choice in drops.items() if not choice.refill})
 

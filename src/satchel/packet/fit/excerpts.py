@@ -8,6 +8,7 @@ from satchel.records.code import Unit
 from satchel.records.packet import Candidate, Detail
 
 CUT_MARK, LINE_NUMBER = 30, 6  # Characters: about what each takes.
+MOST_MISSES = 100  # Give up after so many in a row did not fit: a file may have 100,000 units.
 
 
 def excerpt(
@@ -28,17 +29,21 @@ def excerpt(
     spent = held.cost if held else printer.block(candidate, "pointer", 0).cost
     mark = (LINE_NUMBER if detail == "outline" else CUT_MARK) // printer.meter.chars
     steps = []  # After each unit that was taken: all lines so far, and that unit's size.
+    misses = 0
     for unit in units:
-        size = printer.size(candidate, unit.start, unit.end)
-        if spent + size - mark > limit:
-            continue  # Too large even if it closes a gap. This test is much cheaper than the next.
         new = between(unit.start, unit.end) & free & ~lines
+        if not new:
+            continue
         # A unit that stands alone needs one more cut mark, and one that closes a gap saves one.
         neighbours = bool(new & (lines << 1)) + bool(new & (lines >> 1))
-        size += mark * (1 - neighbours)
-        if new and spent + size <= limit:
-            spent, lines = spent + size, lines | new
+        size = printer.size(candidate, unit.start, unit.end) + mark * (1 - neighbours)
+        if spent + size <= limit:
+            spent, lines, misses = spent + size, lines | new, 0
             steps.append((lines, size))
+        elif misses < MOST_MISSES:
+            misses += 1
+        else:
+            break
 
     # The estimates may have been low, so give back the last units until the printed block fits.
     over = 0  # How far the last block that was printed went past the limit.

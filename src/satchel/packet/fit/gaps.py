@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from satchel.packet.lines import between
 from satchel.packet.render.footer import Gaps, Row
-from satchel.records.packet import Gathered, Item, Out, Quote, Tier
+from satchel.records.packet import Candidate, Choice, Gathered, Item, Out, Quote, Tier
+from satchel.records.text import one_line
+from satchel.sources.secrets import redact
 
 MOST_PLACES = 16  # Of one quoted string.
 # Causes that have a row of their own in the footer, or that leave no gap.
@@ -48,13 +50,16 @@ def worst_gaps(gathered: Gathered, items: Sequence[Item]) -> Gaps:
 
 def _dropped(items: Iterable[Item]) -> list[str]:
     """Name what was dropped. The drop of a file, a folder or a class stands for its units."""
-    names = []
+    by_choice: dict[Choice, list[Candidate]] = defaultdict(list)
     for item in items:
         if item.why_out == Out.BY_HAND and item.choice:
-            is_guess = item.candidate.origin in ("scouted", "inferred")
-            # A saved range may have moved since, and then only the item's own ref is true.
-            names.append(item.choice.ref if is_guess and not item.choice.anchor else item.ref)
-    return list(dict.fromkeys(names))
+            by_choice[item.choice].append(item.candidate)
+    names = []
+    for choice, dropped in by_choice.items():
+        # Saved lines may have moved. The widest item has the ref of where they are now.
+        widest = max(dropped, key=lambda each: each.span[1] - each.span[0])
+        names.append(widest.ref if choice.anchor else one_line(redact(choice.ref), 300))
+    return names
 
 
 def _is_reduced(item: Item) -> bool:

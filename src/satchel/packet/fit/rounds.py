@@ -7,7 +7,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from satchel.packet.fit import sharing
-from satchel.packet.fit.allocator import Allocator
+from satchel.packet.fit.allocator import RULES_SHARE, Allocator
 from satchel.records.packet import Item, Tier
 
 
@@ -47,8 +47,8 @@ ROUNDS = (
     Round((Group.URGENT,), sharing.share_evenly, of_what_is_left=1 / 2, of_the_budget=1 / 4),
     Round((Group.TASK,), sharing.whole_if_short_body),
     Round((Group.TASK,), sharing.share_evenly, of_the_budget=1 / 2),
-    Round((Group.RULES,), sharing.whole_if_all_fit, of_the_budget=1 / 3),
-    Round((Group.RULES,), sharing.best_first, of_the_budget=1 / 3),
+    Round((Group.RULES,), sharing.whole_if_all_fit, of_the_budget=RULES_SHARE),
+    Round((Group.RULES,), sharing.best_first, of_the_budget=RULES_SHARE),
     # Pins. One that is too large leaves half of the room to all that follows.
     Round((Group.PINS,), sharing.name_each, of_what_is_left=1 / 2),
     Round((Group.PINS,), sharing.whole_smallest_first),
@@ -60,7 +60,7 @@ ROUNDS = (
     Round(DECLARED, sharing.whole_if_small),
     Round(DECLARED, sharing.name_each),
     Round((Group.OUTCOMES, Group.NOTES, Group.FILES), sharing.whole_in_order, 2 / 3),
-    Round((Group.NAMED_FILES,), sharing.whole_smallest_first, 3 / 4, of_the_budget=1 / 2),
+    Round((Group.NAMED_FILES,), sharing.whole_smallest_first, of_the_budget=1 / 2),
     Round(DECLARED, sharing.share_evenly, of_what_is_left=1 / 3),
     # What was found. In little room, a list of places is worth more than one quoted guess.
     Round((Group.SCOUTED,), sharing.best_first),

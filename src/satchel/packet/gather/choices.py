@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from satchel.graph.anchors import current_ref
 from satchel.graph.refs import Target, resolve
-from satchel.index.units import units_of
 from satchel.packet.gather.card import parts_by_ref, spelled
 from satchel.packet.gather.collector import Collector, clean, within
 from satchel.packet.gather.files import add_diff, add_files, file_candidate
@@ -145,7 +144,7 @@ def _pinned(collector: Collector, candidate: Candidate) -> tuple[Candidate, ...]
     if candidate.kind == "rule" or not candidate.path or not candidate.lines:
         return ()
     symbols = collector.symbols(candidate.path, ignored_too=True)
-    rest = within(units_of(candidate.path, candidate.lines, symbols), candidate.span)
+    rest = collector.code_units(candidate.path, candidate.span)
     pinned = replace(candidate, units=(*candidate.units, *rest))
     if candidate.origin not in ("scouted", "inferred"):
         return (pinned,)

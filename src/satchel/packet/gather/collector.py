@@ -63,6 +63,7 @@ class Collector:
         self._unchecked: set[str] = set()  # Files that were read even if git ignores them.
         self.said: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
         self._symbols: dict[str, Sequence[Symbol]] = {}
+        self._units: dict[str, list[Unit]] = {}
 
     @cached_property
     def scope(self) -> list[Scoped]:
@@ -129,7 +130,7 @@ class Collector:
             symbols = self.symbols(path, ignored_too=ignored_too)
             candidate = replace(candidate, symbols=tuple(symbols))
             outline = [Unit(*symbol.signature) for symbol in symbols]
-            cut = cut or partial(self._code_units, path, symbols)
+            cut = cut or (lambda _, span: self.code_units(path, span))
         self.add(self._filled(replace(candidate, outline=tuple(outline)), lines, cut))
 
     def add_unit(self, candidate: Candidate) -> None:
@@ -172,13 +173,14 @@ class Collector:
         other.warnings, other._symbols = list(self.warnings), dict(self._symbols)
         return other
 
-    def _code_units(
-        self, path: str, symbols: Sequence[Symbol], lines: Sequence[str], span: Span
-    ) -> list[Unit]:
-        """Cut code that nothing has ranked. The units that the task names go first."""
-        names = set(re.findall(r"\w+", self.brief))
-        units = within(units_of(path, lines, symbols), span)
-        return sorted(units, key=lambda unit: unit.name.rpartition(".")[2] not in names)
+    def code_units(self, path: str, span: Span) -> tuple[Unit, ...]:
+        """Cut some lines of a file that has been read. The units that the task names go first."""
+        if path not in self._units:
+            names = set(re.findall(r"\w+", self.brief))
+            units = units_of(path, self._lines[path], self.symbols(path, ignored_too=True))
+            units.sort(key=lambda unit: unit.name.rpartition(".")[2] not in names)
+            self._units[path] = units
+        return within(self._units[path], span)
 
     def gathered(self) -> Gathered:
         task = replace(self.task, id=clean(self.task.id), title=clean(self.task.title, 100_000))

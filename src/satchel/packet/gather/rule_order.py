@@ -16,8 +16,8 @@ SECURITY = lazy_pattern(
     r"|safety"
 )
 ORDER = lazy_pattern(
-    r"(?i)\b(?:must|never|always|do not|don't|forbidden|prohibited|mandatory|required|critical"
-    r"|important|non-negotiable|constraints?|guardrails?)\b"
+    r"\b(?:CRITICAL|IMPORTANT|(?i:must|never|always|do not|don't|forbidden|prohibited|mandatory"
+    r"|required|non-negotiable|constraints?|guardrails?))\b"
 )
 CONVENTION = lazy_pattern(
     r"(?i)\b(?:rules?|standards?|conventions?|guidelines|style|principles?|polic(?:y|ies)"
@@ -26,6 +26,7 @@ CONVENTION = lazy_pattern(
 # Tools put the text that they install between comments, such as `<!-- BEGIN BEADS INTEGRATION -->`.
 MARKER = lazy_pattern(r"(?i)\s*<!--[^>]{0,80}?\b(?:(begin|start)|end)\b[^>]{0,200}-->\s*$")
 OWN_WORDS = lazy_pattern(r"(?i)additions|custom|\buser\b")  # A tool's marks around people's text.
+TRACKING = lazy_pattern(r"(?i)(?:issue|task) (?:tracking|management)|landing the plane")
 # `gh` does much besides tracking, so a section about it is no tracker's manual.
 PROGRAMS = sorted({each.close[0] for each in TRACKERS.values() if each.close} - {"gh"})
 COMMAND = lazy_pattern(rf"(?m)(?:^[ \t$]*|`)(?:{'|'.join(PROGRAMS)}) [a-z]")
@@ -42,9 +43,10 @@ def rule_sections(
     found = []
     for section in prose.scored_by(lines, prose.sections(lines, span), words):
         text = text_of(lines, *section.span)
-        score = _score(_titles_over(section, titles), text, section.score)
+        title = _titles_over(section, titles)
+        score = _score(title, text, section.score)
         middle = (section.start + section.end) // 2
-        if generated >> middle & 1 or _is_about_commands(text):
+        if generated >> middle & 1 or TRACKING.search(title) or _is_about_commands(text):
             score *= MANUAL
         found.append(replace(section, score=score * weight))
     return sorted(found, key=lambda section: -section.score)
@@ -58,7 +60,7 @@ def _score(title: str, text: str, relevance: float) -> float:
     orders = len(ORDER.findall(text))
     if SECURITY.search(title):
         return 6 + relevance
-    if orders and SECURITY.search(text):
+    if any(ORDER.search(line) and SECURITY.search(line) for line in text.split("\n")):
         return 5 + relevance
     if ORDER.search(title) or orders * CHARS_PER_ORDER >= len(text):
         return 3 + relevance
