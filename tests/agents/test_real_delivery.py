@@ -83,3 +83,11 @@ def test_a_rule_that_is_left_to_the_host_reaches_the_model(stage):
     left = [item["ref"] for item in items if "loads it by itself" in item["reason"]]
     stage.play([word for word in stage.launch() if word != "--trust-folder"])
     assert left and all(rules[name].strip() in seen(stage.turns[0]) for name in left)
+
+
+@pytest.mark.parametrize("flag", ["--bare", "--safe-mode"])
+@pytest.mark.parametrize("stage", [Claude], indirect=True)
+def test_a_flag_that_strips_claude_code_loses_neither_packet_nor_rules(stage, flag):
+    stage.repo.write({"CLAUDE.md": "Never use tabs.\n"}).card("ENG-1", "Round halves up.")
+    stage.play([*stage.launch(), flag])
+    assert "Round halves up." in stage.turns[0] and "Never use tabs." in stage.turns[0]
