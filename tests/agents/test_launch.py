@@ -162,6 +162,13 @@ def test_no_flag_turns_the_guard_off_in_silence(shop, agent, extra, code, said):
     assert said in shop.run("launch", "ENG-1", "--agent", agent, "--", *extra, code=code).stderr
 
 
+@pytest.mark.parametrize("agent", ["claude", "copilot"])
+def test_a_setting_that_turns_hooks_off_is_named(shop, own_home, agent):
+    Repo(own_home).write({f".{agent}/settings.json": '{"disableAllHooks": true}'})
+    said = shop.run("launch", "ENG-1", "--agent", agent).stderr
+    assert f".{agent}/settings.json sets disableAllHooks" in said
+
+
 def test_a_flag_that_skips_the_hosts_files_loses_neither_rules_nor_hooks(shop):
     shop.write({"CLAUDE.md": "Never use tabs.\n"}).run("setup", "claude", "--yes")
     seen, file = launched(shop, "--agent", "claude", "--", "--setting-sources=user")

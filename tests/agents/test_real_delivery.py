@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from real_hosts import Claude, Codex, Copilot, Gemini, OpenCode, needs_clis, staged, texts
+from real_hosts import PACKET, Claude, Codex, Copilot, Gemini, OpenCode, needs_clis, staged, texts
 
 pytestmark = needs_clis
 WORDS = {"Latin": "rounding ", "Chinese": "金额四舍五入", "emoji": "💶🧾"}
@@ -89,5 +89,7 @@ def test_a_rule_that_is_left_to_the_host_reaches_the_model(stage):
 @pytest.mark.parametrize("stage", [Claude], indirect=True)
 def test_a_flag_that_strips_claude_code_loses_neither_packet_nor_rules(stage, flag):
     stage.repo.write({"CLAUDE.md": "Never use tabs.\n"}).card("ENG-1", "Round halves up.")
-    stage.play([*stage.launch(), flag])
-    assert "Round halves up." in stage.turns[0] and "Never use tabs." in stage.turns[0]
+    del stage.env["XDG_CACHE_HOME"]
+    script = [("read", PACKET)] if flag == "--bare" else []  # There it attaches nothing.
+    sent = stage.play([*stage.launch(), flag], *script)
+    assert "Round halves up." in sent and "Never use tabs." in sent

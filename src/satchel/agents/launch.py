@@ -21,7 +21,14 @@ from satchel.agents.hosts import agent_hosts, flags, host_named, program_for
 from satchel.agents.hosts.common import Host
 from satchel.agents.hosts.launching import Command, Order, Route
 from satchel.agents.prompts import prompt_for
-from satchel.agents.setup import has_server, hook_settings, is_set_up, own_program, plan_setup
+from satchel.agents.setup import (
+    has_server,
+    hook_settings,
+    hooks_switch,
+    is_set_up,
+    own_program,
+    plan_setup,
+)
 from satchel.records.errors import Failed, SatchelError, unknown
 from satchel.records.packet import Packet
 
@@ -135,6 +142,8 @@ def _guard_warnings(host: Host, order: Order, command: Command) -> list[str]:
         return [f"No guard or bearing: {host.title} has no hooks."]
     if hookless := flags.given(order.words, host.hookless_flags):
         return [f"No guard or bearing: {hookless[0]} turns {host.title}'s hooks off."]
+    if switch := hooks_switch(order.root, host):
+        return [f"No guard or bearing while {switch} sets disableAllHooks."]
     if command.guarded:
         return []
     if order.set_up or command.files:

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sysconfig
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -81,6 +82,15 @@ def is_set_up(root: Path, host: Host) -> bool:
     except SatchelError:
         return False
     return any(re.search(RUNS_HOOK, text.replace('\\"', '"'), re.I) for text in texts)
+
+
+def hooks_switch(root: Path, host: Host) -> Path | None:
+    """Return a settings file that turns all of a host's hooks off, if there is one."""
+    for file in (folder / name for folder in (root, Path.home()) for name in host.switch_files):
+        with suppress(SatchelError):
+            if re.search(r'"disableAllHooks"\s*:\s*true', read_as_saved(file, file.name)):
+                return file
+    return None
 
 
 def has_server(root: Path, host: Host) -> bool:

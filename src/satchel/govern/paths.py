@@ -20,7 +20,8 @@ MOST_MATCHES = 200
 HOST_FILES = (
     *(".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json"),
     *(".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json"),
-    *(".github/hooks/satchel.json", ".github/mcp.json"),
+    *(".github/hooks/satchel.json", ".github/mcp.json", ".copilot/settings.json"),
+    *(".github/copilot/settings.json", ".github/copilot/settings.local.json"),
 )
 PROTECTED_FILES = (".satchel/config.toml", ".satchel/local", ".satchel/cache", *HOST_FILES)
 HOST_NOTES = (".claude/plans", ".claude/projects", ".claude/todos", ".gemini/tmp", ".cache")

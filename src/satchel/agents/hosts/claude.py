@@ -26,6 +26,7 @@ class Claude(Host):
     login = "claude auth login"
     events: ClassVar[Mapping[str, Moment]] = {**Host.events, "PostToolUseFailure": "after"}
     hooks_file = ".claude/settings.local.json"  # Personal, and loaded in subfolders too.
+    switch_files = (".claude/settings.json", hooks_file)
     server_file = ".mcp.json"
     moving_flags = ("--worktree", "-w", "--cloud")
     hookless_flags = ("--bare", "--safe-mode")

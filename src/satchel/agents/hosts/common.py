@@ -46,6 +46,7 @@ class Host:
         "PostToolUse": "after",
         "PreCompact": "compact",
     }
+    switch_files: ClassVar[tuple[str, ...]] = ()  # May set `disableAllHooks`, here or at home.
     timeout: ClassVar[int] = 20
     compacts: ClassVar[bool] = True  # Whether a compaction that it announces really happens.
     usage_mark: ClassVar[bytes] = b""  # Marks the lines of a transcript that report tokens.

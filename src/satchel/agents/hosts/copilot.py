@@ -22,6 +22,11 @@ class Copilot(Host):
     login = "copilot login"
     events: ClassVar[Mapping[str, Moment]] = {**Host.events, "PostToolUseFailure": "after"}
     hooks_file = ".github/hooks/satchel.json"
+    switch_files = (
+        ".copilot/settings.json",
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+    )
     server_file = ".github/mcp.json"
     skills_folder = ".github/skills"
     after_setup = "Copilot CLI loads these only in a folder that you trust."
