@@ -19,7 +19,7 @@ async def test_the_fleet_grants_opens_and_stops(shop, agent, size):
     agent.before(agent.write("tests/[/x].py"))
     async with using(shop, "ENG-1", size) as user:
         await user.press("f")
-        assert user.find("▶ENG-2")[1] < user.find("[b]a")[1]
+        assert user.find("▶ENG-2")[1] < user.find("ENG-1  [b]a")[1]
         assert "refused: tests/[/x].py is outside" in user.screen
         await user.press("a", "enter")
         assert "refused" not in user.screen and agent.before(agent.write("tests/[/x].py")) == ""
@@ -34,9 +34,9 @@ async def test_one_key_declares_the_link_that_a_review_found_missing(shop, agent
     agent.after(agent.read(".gitignore"))
     async with using(shop, "ENG-1", NARROW) as user:
         await user.press("v")
-        assert "not in the packet" in user.lines[user.find(".gitignore")[1]]
+        assert "Read; not in the packet" in user.screen
         await user.press("p")
-        assert "Declared ENG-1 → .gitignore" in user.screen
+        assert "Linked ENG-1 → .gitignore" in user.screen
         await user.press("escape")
         assert user.item(".gitignore").origin == "declared"
 

@@ -11,21 +11,27 @@ from satchel.actions.pack import save_request
 from satchel.actions.tasks import find_task
 from satchel.records.packet import Request
 from satchel.tui.app import Workbench
+from satchel.tui.widgets.pager import Pager
 from satchel.tui.workers import Worker
 
 WIDE, NARROW = (120, 36), (80, 24)
 
 
-async def settle(pilot):
-    """Wait until no worker has work, and all that they found is on the screen."""
+async def settle(pilot, *, wait=True):
+    """Wait until no worker has work, and all that they found is on the screen.
+
+    Without `wait`, a check or a scout may still be running.
+    """
     quiet, drawn = 0, None
     while quiet < 2 and pilot.app.is_running:
         await pilot.pause(0.004)
-        owners = [pilot.app.presenter.session, pilot.app.presenter.preview.text, pilot.app.screen]
+        texts = [each for screen in pilot.app.screen_stack for each in screen.query(Pager)]
+        owners = [pilot.app.presenter.session, pilot.app.screen, *texts]
         workers = [
             each for owner in owners for each in vars(owner).values() if type(each) is Worker
         ]
-        if not all(worker.idle for worker in workers):
+        running = () if wait else pilot.app.presenter.session.stops
+        if not all(worker.idle or worker in running for worker in workers):
             quiet = 0
             continue
         before, drawn = drawn, User(pilot).lines  # A layout can take several frames.
@@ -75,10 +81,10 @@ class User:
     def inferred(self):
         return [item for item in self.packet.items if item.origin == "inferred"]
 
-    async def press(self, *keys):
+    async def press(self, *keys, wait=True):
         for key in keys:
             self.app.simulate_key(key)
-            await settle(self.pilot)
+            await settle(self.pilot, wait=wait)
 
     async def type(self, text):
         for letter in text:
@@ -87,8 +93,9 @@ class User:
 
     async def point_at(self, ref):
         await self.press("3")
-        rows = self.presenter.items.rows
-        rows.action_move([item.ref for item in rows.values].index(ref) - rows.cursor)
+        self.presenter.items.reveal(ref)
+        assert self.presenter.items.ref == ref
+        self.presenter.items.rows.report_move()
         await settle(self.pilot)
 
     def find(self, text):

@@ -13,7 +13,7 @@ async def test_a_toggle_is_shown_saved_and_undone(checkout):
         order = [item.ref for item in user.packet.items]
         await user.point_at("src/checkout.py")
         await user.press("space")
-        assert "checkout.py whole → omitted" in user.status
+        assert "Dropped checkout.py" in user.status
         assert "- src/checkout.py" in user.screen
         assert "checkout.py is not in it" in user.screen
         assert [item.ref for item in user.packet.items] == order
@@ -38,7 +38,7 @@ async def test_more_detail_names_what_it_pushed_out_and_reset_can_be_undone(repo
         await user.point_at("b.md")
         await user.press("plus")
         assert user.item("b.md").detail == "whole"
-        assert re.search(r"b.md \w+ → whole \+.* · (shortened|pushed out) a.md -", user.status)
+        assert re.search(r"b.md \w+ → whole \+.* · (shortened|took out) a.md -", user.status)
         assert "↓" in user.lines[user.find(" a.md ")[1]]
         await user.press("plus")
         assert "no more to show" in user.status
@@ -86,7 +86,9 @@ async def test_anything_is_added_by_fuzzy_search_at_the_price_shown(library):
     async with using(declared_only(library, "LIB-14"), "LIB-14") as user:
         await user.press("a")
         await user.type("clnisbn")
-        row = next(line for line in user.lines if "▶function" in line)
+        assert "▶function" in user.screen
+        assert "def clean_isbn" in user.screen
+        row = next(line for line in user.lines if "chars, whole" in line)
         await user.press("enter")
         added = user.item("lending/catalog.py::clean_isbn")
         assert added.origin == "manual"
@@ -97,7 +99,7 @@ async def test_anything_is_added_by_fuzzy_search_at_the_price_shown(library):
 async def test_an_inferred_item_is_declared_after_the_edit_is_shown(checkout):
     links = checkout.root / ".satchel/links.toml"
     async with using(checkout, "ENG-3") as user:
-        assert "┄ imports ENG-1" in user.screen
+        assert "imports ENG-1" in user.screen
         ref = next(item.ref for item in user.inferred if item.section == "source")
         await user.point_at(ref)
         await user.press("p")
@@ -106,7 +108,7 @@ async def test_an_inferred_item_is_declared_after_the_edit_is_shown(checkout):
         await user.press("enter")
         assert ref in links.read_text()
         assert user.item(ref).origin == "declared"
-        assert user.status.startswith(f"Declared ENG-3 → {ref}")
+        assert user.status.startswith(f"Linked ENG-3 → {ref}")
 
 
 async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
@@ -130,8 +132,9 @@ async def test_impact_finds_the_undeclared_task_and_declares_it(checkout):
 async def test_a_path_typed_into_impact_runs_no_command_while_it_follows_changes(checkout):
     checkout.write({"src/money.py": "def cents(value):\n    return 0\n"})
     async with using(checkout, "ENG-2") as user:
-        assert "Your changes: money.py" in user.screen
+        assert "your changes: 2 tests" in user.screen
         await user.press("5")
+        assert "Your changes: money.py" in user.screen
         await user.type("src/export.py")
         await user.press("enter")
         assert user.presenter.impact.asked == "src/export.py"
@@ -142,16 +145,17 @@ async def test_the_mouse_selects_toggles_jumps_and_opens(checkout):
     async with using(checkout) as user:
         await user.click("ENG-3 Add")
         assert user.packet.task.id == "ENG-3"
+        await user.click("3 Items")
         await user.click("● src/export.py")
         assert user.item("src/export.py").detail == "omitted"
-        await user.click("u undo")
+        await user.click("space in/out")
         assert user.item("src/export.py").detail == "whole"
         await user.pilot.click(
             user.presenter.meter, offset=(user.presenter.meter._cells.index("rules") + 1, 0)
         )
         await user.sees("▶■ AGENTS.md")
         await user.click("● src/export.py", shift=5, times=2)
-        assert "▌ 1 from src.money import cents" in user.screen
+        assert "▌ 1▶from src.money import cents" in user.screen
 
 
 async def test_a_drag_selects_the_packet_without_its_gutter(checkout):

@@ -9,13 +9,14 @@ from workbench.driving import NARROW, WIDE, User, declared_only, settle, using, 
 async def test_the_cursor_previews_each_task_and_the_filter_narrows_them(library):
     async with using(library) as user:
         await user.press("j")
-        assert "satchel packet: LIB-14" in user.screen
+        assert "Members should pay only" in user.screen
+        assert user.packet.task.id == "LIB-11"
         await user.press("slash")
         await user.type("isbn")
         assert user.packet.task.id == "LIB-26"
         await user.press("enter", "escape")
-        assert "▶ready     LIB-26" in user.screen
-        assert "of 28" in user.screen
+        assert "▶ready   urgent LIB-26" in user.screen
+        assert "10 finished · 3 of 18" in user.screen
         await user.press("enter")
         assert "┏━ 3 Items" in user.screen
 
@@ -35,9 +36,9 @@ async def test_an_items_text_opens_with_a_key_to_its_packed_lines(repo):
     repo.write({"long.py": "".join(f"step_{n} = {n}\n" for n in range(1, 200))})
     repo.card("A-1", files=["long.py:120-122"])
     async with using(declared_only(repo, "A-1"), "A-1", NARROW) as user:
-        await user.press("G", "enter", "tab")
-        assert "▌120 step_120" in user.screen
-        assert "3 of 3 lines are in the packet" in user.screen
+        await user.press("G", "enter", "g", "tab")
+        assert "▌120▶step_120" in user.screen
+        assert "3 of 199 lines are in the packet" in user.screen
 
 
 async def test_two_records_with_one_id_both_show(repo):
@@ -69,7 +70,10 @@ async def test_the_project_graph_is_walked_with_the_arrows(library):
         assert "needs LIB-3, LIB-7" in user.screen
         await user.press("right")
         assert "LIB-15 Add a grace period blocked" in user.screen
-        await user.press("left", "left", "enter")
+        assert "✓ LIB-7" not in user.screen
+        await user.press("full_stop", "slash")
+        await user.type("fines by the day")
+        await user.press("enter", "enter")
         assert user.packet.task.id == "LIB-7"
 
 
@@ -84,8 +88,8 @@ async def test_the_palette_runs_a_command_and_help_names_every_key(checkout):
         await user.press("enter")
         assert "tokens (8000t)" in user.screen
         await user.press("escape", "question_mark")
-        assert "Declare an inferred link" in user.screen
-        assert "removed by hand" in user.screen
+        assert "Link a guess to the task" in user.screen
+        assert "dropped by hand" in user.screen
 
 
 async def test_an_empty_fleet_says_how_to_fill_it(checkout):
@@ -106,14 +110,14 @@ async def test_a_theme_is_previewed_then_kept_for_next_time(checkout):
     assert workbench(checkout.project()).theme == "light"
 
 
-async def test_with_no_tracker_a_typed_task_works_and_writes_only_the_cache(repo):
+async def test_with_no_tracker_a_typed_task_works_and_leaves_git_clean(repo):
     repo.write({"pay.py": "def refund(order):\n    return -order\n"}).commit()
     async with using(repo) as user:
         assert "Type or paste a task" in user.screen
         await user.type("Round the refund in pay.py")
         await user.press("enter")
         assert user.item("pay.py").text
-        assert [path.name for path in (repo.root / ".satchel").iterdir()] == ["cache"]
+        assert repo.git("status", "--porcelain") == ""
         await user.press("n")
         await user.type("Log refunds")
         await user.press("ctrl+n")

@@ -24,7 +24,7 @@ from satchel.tui.panes.meter import shares
 from satchel.tui.paste import END, START, PasteParser
 from satchel.tui.widgets.paint import breaks, path_cell
 
-PANES = ("tasks", "graph", "items", "preview", "impact")
+PANES = ("tasks", "graph", "items", "preview", "impact", "output")
 
 
 @pytest.mark.parametrize(
@@ -65,10 +65,10 @@ def test_a_paste_is_one_event_wherever_the_reads_end(parts, size):
     assert (before.key, paste.text, after.key) == ("a", text.replace("\x1b", "␛"), "b")
 
 
-def test_a_long_path_loses_its_middle():
-    assert path_cell("src/deep/down/below/money.py", 20) == "src/deep/…/money.py "
+def test_a_long_path_keeps_its_end():
+    assert path_cell("src/deep/down/below/money.py", 20) == "…/below/money.py    "
     assert path_cell(f"tasks/{'long ' * 9}card.md:12", 24) == "long long lon…card.md:12"
-    assert path_cell("a/duplicate-repair.ts::previewRepair", 24) == "duplicat…::previewRepair"
+    assert path_cell("a/duplicate-repair.ts::previewRepair", 24) == "previewRepair".ljust(24)
 
 
 @given(st.lists(st.integers(1, 9000), min_size=1, max_size=10), st.integers(60, 200))

@@ -7,13 +7,15 @@ from workbench.driving import NARROW, WIDE, User, declared_only, settle, workben
 # The task, and what is pressed; text after "=" is typed.
 SCREENS = {
     "tasks": (None, "j"),
-    "items": ("LIB-14", "G minus"),
+    "items": ("LIB-14", "slash =lending/fines.py enter minus escape"),
     "impact": ("LIB-14", "5 =lending/fines.py::balance enter"),
     "graph": ("LIB-14", "2 z"),
     "add": ("LIB-14", "a =loans.py"),
     "required": ("LIB-15", "j j space"),
     "over_budget": ("LIB-15", "b =400 enter"),
-    "source": ("LIB-14", "G enter"),
+    "source": ("LIB-14", "slash =lending/fines.py enter enter slash =junior enter space"),
+    "instruct": ("LIB-14", "c =Keep"),
+    "finish": ("LIB-14", "D"),
     "problems": ("LIB-14", "exclamation_mark"),
     "help": ("LIB-14", "question_mark"),
 }

@@ -1,7 +1,6 @@
 """The installed command in a real terminal."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -48,7 +47,7 @@ def test_the_copy_in_tmux_is_byte_for_byte_what_pack_prints(checkout, tmux):
     tmux.start(checkout.root, "satchel")
     tmux.sees("ENG-3")
     tmux("send-keys", "j", "Enter")
-    tmux.sees("┄ imports ENG-1")
+    tmux.sees("imports ENG-1")
     tmux("send-keys", "/", "src/export.py", "Enter")
     tmux.sees("▶● src/export.py")
     tmux("send-keys", "Space", "]", "y")
@@ -85,7 +84,7 @@ def test_the_demo_works_on_a_copy_with_history_and_leaves_nothing(tmux, tmp_path
 
 def test_a_pasted_log_with_colour_codes_arrives_whole_and_presses_no_key(checkout, tmux):
     tmux.start(checkout.root, "satchel")
-    tmux.sees("satchel packet")
+    tmux.sees("2 Graph")
     # Sent as bytes, since a newer tmux would make the escapes of a pasted buffer harmless.
     pasted = "\x1b[200~Fix this\r\x1b[31mquota failed\x1b[0m\x1b[201~"
     tmux("send-keys", "-H", *(f"{byte:x}" for byte in pasted.encode()))
@@ -93,8 +92,9 @@ def test_a_pasted_log_with_colour_codes_arrives_whole_and_presses_no_key(checkou
     tmux("send-keys", "Enter")
     assert "␛[31mquota failed" in tmux.sees("satchel packet: text:")
     tmux("send-keys", "q")
-    way_back = re.search(r"satchel open (\S+)", tmux.sees("left 0"))
-    assert "quota failed" in checkout.run("pack", way_back[1]).stdout
+    tmux.sees("left 0")
+    [pasted] = checkout.json("tasks", "--pasted")["tasks"]
+    assert "quota failed" in checkout.run("pack", pasted["id"]).stdout
 
 
 def test_without_a_terminal_it_says_what_to_use_instead(checkout):

@@ -18,7 +18,7 @@ async def test_the_reference_story_shows_up_by_itself(checkout):
         money = checkout.root / "src/money.py"
         money.write_text(money.read_text().replace("round(", "int("))
         await user.sees("STALE")
-        await user.sees("task ENG-3 ┄")
+        await user.sees("your changes: 2 tests")
         await user.point_at(next(i.ref for i in user.packet.items if "stale" in i.candidate.flags))
         assert "src/money.py" in " ".join(user.presenter.items.detail.texts)
         checkout.run("run", "--task", "ENG-2", "--", *check, code=1)

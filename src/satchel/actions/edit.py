@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
@@ -9,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from satchel.graph.anchors import anchored
 from satchel.records import limits
-from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
+from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request, Reviewed
 from satchel.records.settings import Budget
 
 if TYPE_CHECKING:
@@ -99,6 +100,52 @@ def toggled(draft: Draft, item: Item) -> Draft:
             return freed
     choice = choice_of(draft, item.ref, "omitted" if was_in else None)
     return draft.with_request(choose(_unchosen(draft.request, item), choice))
+
+
+def file_toggled(draft: Draft, path: str, offered: Sequence[Item]) -> Draft:
+    """Take all of a file out. If none is in, undo its drops, or else pin `offered`."""
+    items = [item for item in draft.packet.items if item.candidate.path == path]
+    freed = draft.request
+    for item in items:
+        freed = _unchosen(freed, item)
+    freed = without(freed, path)
+    was_in = any(item.text for item in items)
+    after = draft.with_request(freed)
+    if any(item.text and item.candidate.path == path for item in after.packet.items) != was_in:
+        return after
+    choices = [Choice(path, "omitted")] if was_in else [choice_of(draft, x.ref) for x in offered]
+    return draft.with_request(replace(freed, choices=(*freed.choices, *choices)))
+
+
+def kept_only(draft: Draft, refs: Collection[str]) -> Draft:
+    """Drop every item but the required ones, the pins, and those whose ref or file is named."""
+
+    def is_kept(item: Item) -> bool:
+        is_pinned = item.choice is not None and item.choice.detail != "omitted"
+        return item.required or is_pinned or item.ref in refs or item.candidate.path in refs
+
+    tried: set[str] = set()
+    while True:  # A linked item that had no room can come in when others go.
+        quoted = [item for item in draft.packet.items if item.text]
+        kept = [item for item in quoted if is_kept(item)]
+        needed = {ref for item in kept for ref in item.candidate.brings}
+        others = [x for x in quoted if not is_kept(x) and x.ref not in needed | tried]
+        if not others:
+            return draft
+        shared = {item.candidate.path for item in kept}
+        request = draft.request
+        for item in others:
+            tried.add(item.ref)
+            if item.ref not in shared:  # A file's own ref would drop its kept units too.
+                request = choose(request, choice_of(draft, item.ref, "omitted"))
+        draft = draft.with_request(request)
+
+
+def for_agent(draft: Draft, agent: str) -> Draft:
+    """Leave to an agent the rules that it loads by itself. Their room goes to nothing new."""
+    quoted = (item for item in draft.packet.items if item.text)
+    reviewed = tuple(Reviewed(item.ref, item.detail, item.runs) for item in quoted)
+    return draft.with_request(replace(draft.request, agent=agent, reviewed=reviewed))
 
 
 def refilled(request: Request) -> Request:

@@ -10,6 +10,7 @@ from satchel.graph.project import Project
 from satchel.records.errors import Failed
 from satchel.records.govern import Handout, HandoutItem
 from satchel.records.packet import DETAILS, Packet
+from satchel.records.tasks import Task
 from satchel.store.folders import replacing, write_atomically
 
 
@@ -61,6 +62,12 @@ def write_own(file: Path, text: str) -> None:
     with replacing(file) as draft:
         draft.touch(mode=0o600)
         draft.write_bytes(text.encode())
+
+
+def usual_agent(project: Project, task: Task) -> str | None:
+    """Name the agent that a task was last launched with, or else the one in the settings."""
+    last = last_handout(project.journal, task.id)
+    return last.agent if last and last.file else project.settings.agent
 
 
 def record_handout(project: Project, packet: Packet, agent: str, file: str = "") -> None:

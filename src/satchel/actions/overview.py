@@ -11,6 +11,7 @@ from satchel.actions.trackers import TrackerCopy
 from satchel.evidence.outcome_paths import outcome_path
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
 from satchel.graph.refs import PASTED, task_named
+from satchel.packet.render.meter import estimate_tokens
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Packet, Tier
 from satchel.records.tasks import Problem, Task
@@ -75,6 +76,11 @@ def card_text(task: Task) -> str:
     parts = (part for part in task.parts if part.role not in ("field", "history"))
     texts = (f"## {part.heading}\n{part.text}" if part.heading else part.text for part in parts)
     return redact("\n\n".join(texts)[:LONGEST_CARD])
+
+
+def tokens_in(packet: Packet) -> int:
+    """Estimate a packet's tokens, on the high side."""
+    return estimate_tokens(packet.text)
 
 
 def is_loose(project: Project, task: Task) -> bool:

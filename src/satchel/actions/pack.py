@@ -21,7 +21,7 @@ from satchel.packet.gather.choices import ChoiceResolver
 from satchel.packet.render.meter import meter_for
 from satchel.packet.render.printer import Printer
 from satchel.records.errors import Failed, OverBudget
-from satchel.records.packet import Choice, Packet, Request
+from satchel.records.packet import Choice, Packet, Request, is_refit
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
 
@@ -56,8 +56,7 @@ class Draft(Struct, frozen=True):
 
     def with_request(self, request: Request) -> Draft:
         """Return the draft for another request. A new budget, format or choice is only a refit."""
-        old = self.request
-        if replace(request, budget=old.budget, format=old.format, choices=old.choices) != old:
+        if not is_refit(self.request, request):
             return draft(self.project, self.task, request, infer=self.infer)
         return _fitted(self.project, self.task, request, self.infer, self._resolver, self._printer)
 

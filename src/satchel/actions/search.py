@@ -7,24 +7,28 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from satchel.actions.edit import choose, moves
+from satchel.actions.edit import choice_of, choose, moves
+from satchel.actions.find import How, find
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.tasks import list_tasks
 from satchel.graph.refs import canonical
 from satchel.records.errors import SatchelError
 from satchel.records.fuzzy import best_matches
-from satchel.records.packet import Choice, Detail
+from satchel.records.packet import Detail, Item, Out, Packet
 from satchel.sources.secrets import is_private
 
 MOST_HITS = 200
+MOST_TEXT_HITS = 30
+FIRST_NAMES = 8  # So many names may come before the hits in text.
 LINES = re.compile(r":\d{1,9}(?:-\d{1,9})?$")
 
 
 class Hit(Struct, frozen=True):
     ref: str
     kind: str  # file, note, task, or a symbol's kind.
-    about: str = ""  # A title, which is searched too.
+    about: str = ""  # A task's title, or the line that matches.
+    line: int = 0  # That line's number.
 
 
 class Price(Struct, frozen=True):
@@ -35,6 +39,7 @@ class Price(Struct, frozen=True):
     pushes_out: tuple[str, ...]
     shortens: tuple[str, ...]
     why_out: str = ""  # Where it would not get in at all.
+    item: Item | None = None  # The first that it would add.
 
 
 def catalog(project: Project, *, symbols: bool) -> list[Hit]:
@@ -48,7 +53,40 @@ def catalog(project: Project, *, symbols: bool) -> list[Hit]:
     return hits + list({Hit(f"{path}::{each.name}", each.kind): None for path, each in found})
 
 
-def search(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
+def nearby(packet: Packet) -> list[Hit]:
+    """List the units that a packet came nearest to quoting, the likeliest first."""
+    out = [x for x in packet.items if not x.text and not x.choice and x.candidate.likelihood]
+    out.sort(key=lambda item: -item.candidate.likelihood)
+    return [Hit(x.ref, "nearby", x.candidate.reason) for x in out if x.why_out != Out.QUOTED]
+
+
+def search(project: Project, hits: Sequence[Hit], query: str, *, text: bool = False) -> list[Hit]:
+    """Search names, and with `text`, which needs the index, what the files say too.
+
+    A name that holds the query as typed comes first, then text that does, and then the rest.
+    """
+    names = by_name(project, hits, query)
+    if not text or not query.strip():
+        return names
+    found = find(project, query, limit=MOST_TEXT_HITS)
+    literal = [Hit(x.ref, "text", x.preview, x.line) for x in found if x.kind != How.WORDS]
+    similar = [Hit(x.ref, "words", x.preview, x.line) for x in found if x.kind == How.WORDS]
+    exact = [hit for hit in names if is_exact(hit, query)]
+    is_phrase = len(query.split()) > 1
+    rest = [*similar, *names] if is_phrase else [*names[:FIRST_NAMES], *similar, *names]
+    unique: dict[str, Hit] = {}
+    for hit in (*exact[:FIRST_NAMES], *literal, *exact, *rest):
+        unique.setdefault(hit.ref, hit)
+    return list(unique.values())
+
+
+def is_exact(hit: Hit, query: str) -> bool:
+    """Tell whether a hit's ref holds a query as typed, or is made of it."""
+    query = query.strip().casefold()
+    return hit.kind == "ref" or query in hit.ref.casefold() or bool(LINES.search(query))
+
+
+def by_name(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
     """Return the best matches. A folder, a glob or a part of a file is offered as typed."""
     names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
     best = [hits[at] for at in best_matches(query, names)[:MOST_HITS]]
@@ -59,13 +97,13 @@ def search(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
             return same + [hit for hit in best if hit.ref != ref]
     if lines := LINES.search(query):  # No ref as typed, so the lines of each file that matches.
         files = [hit for hit in hits if hit.kind in ("file", "note")]
-        found = search(project, files, query[: lines.start()])
+        found = by_name(project, files, query[: lines.start()])
         return [replace(hit, ref=hit.ref + lines[0]) for hit in found]
     return best
 
 
 def price(draft: Draft, ref: str) -> Price:
-    choice = Choice(ref)
+    choice = choice_of(draft, ref)
     after = draft.with_request(choose(draft.request, choice)).packet
     pinned = [item for item in after.items if item.choice == choice]
     kept = [item for item in pinned if item.text]
@@ -78,4 +116,5 @@ def price(draft: Draft, ref: str) -> Price:
         detail=kept[0].detail,
         pushes_out=tuple(move.ref for move in lost if move.after == "omitted"),
         shortens=tuple(move.ref for move in lost if move.after != "omitted"),
+        item=kept[0],
     )

@@ -95,16 +95,19 @@ def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) ->
         )
 
 
-def request_of(args: argparse.Namespace, project: Project, task: Task) -> Request:
+def request_of(
+    args: argparse.Namespace, project: Project, task: Task, *, saved: bool = True
+) -> Request:
     """Lay the flags over what the workbench saved for the task."""
     from satchel.actions.pack import amend, saved_request
+    from satchel.records.packet import Request
     from satchel.records.settings import Budget
 
     names = ("note", "diff", "declared_only", "shape", "format", "agent")
     given = {name: value for name in names if (value := getattr(args, name, None))}
     if args.budget is not None:
         given["budget"] = Budget.parse(args.budget)
-    request = replace(saved_request(project, task), **given)
+    request = replace(saved_request(project, task) if saved else Request(), **given)
     request = amend(project, request, add=args.add, drop=args.drop, task=task)
     if args.refill:
         from satchel.actions.edit import refilled

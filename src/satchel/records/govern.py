@@ -201,7 +201,7 @@ class ReviewGap(Struct, frozen=True):
     def finding(self) -> str:
         fate = DETAIL_WORDING.get(self.packet, self.packet)
         if self.linkable and self.packet in ("whole", "excerpt", "new"):
-            fate += ", but not declared"
+            fate += ", but not linked"
         return f"{fate}; outside the write scope" if self.outside_scope else fate
 
 

@@ -4,6 +4,7 @@ from enum import IntEnum, StrEnum
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records.code import Anchor, Symbol, Unit
 from satchel.records.settings import Budget
@@ -70,6 +71,14 @@ class Choice(Struct, frozen=True):
     anchor: Anchor = ()  # Of a saved range of lines, to find them again when they move.
 
 
+class Reviewed(Struct, frozen=True):
+    """How much of one item a person has seen in a packet."""
+
+    ref: str
+    detail: Detail
+    runs: tuple[tuple[int, int], ...]
+
+
 class Request(Struct, frozen=True):
     """All that a person can say about a packet. Later choices win over earlier ones."""
 
@@ -82,6 +91,13 @@ class Request(Struct, frozen=True):
     note: str = ""
     diff: str | None = None  # The revision to compare the work tree with.
     quote_rules: bool = False  # Even those that the agent would load by itself in this folder.
+    reviewed: tuple[Reviewed, ...] = ()  # If any, no more is quoted than these, rules aside.
+
+
+def is_refit(before: Request, after: Request) -> bool:
+    """Tell whether a change can be made at once, with nothing read or ranked again."""
+    refitted = replace(before, budget=after.budget, format=after.format, choices=after.choices)
+    return refitted == after
 
 
 class Candidate(Struct, frozen=True, eq=False):

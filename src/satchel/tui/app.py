@@ -13,12 +13,11 @@ from satchel.actions.demo import DEFAULT, SAMPLES, sample_copy
 from satchel.actions.preferences import load_themes
 from satchel.actions.project import Project, open_project
 from satchel.records.tasks import Problem, Task
-from satchel.records.text import counted, one_line
+from satchel.records.text import counted
 from satchel.tui.commands.sending import copy_text
 from satchel.tui.commands.tasks import SAMPLE
 from satchel.tui.paste import guard_pastes
 from satchel.tui.screen import MainScreen
-from satchel.tui.session import Session
 from satchel.tui.widgets.paint import Palette
 
 
@@ -68,22 +67,16 @@ def run_workbench(project: Project, task: Task | None, greeting: str = "") -> in
     project.board  # noqa: B018  # A project that cannot be read is refused before the screen opens.
     guard_pastes()
     app = Workbench(project, task, greeting)
-    wish = app.run()
+    try:
+        wish = app.run()
+    finally:  # After a hang-up too, a check or a scout must not run on.
+        if hasattr(app, "presenter"):
+            app.presenter.session.close()
     if app.fault:
         raise app.fault
     if wish == SAMPLE:
         return run_demo(DEFAULT)
-    if not greeting:  # A demo's tasks go with its folder.
-        _name_the_way_back(app.presenter.session)
     return app.return_code or 0
-
-
-def _name_the_way_back(session: Session) -> None:
-    """A pasted task is in no list, so next time only its id can bring it back."""
-    for task in session.loose:
-        if not task.path:
-            title = one_line(session.overview.rows[task.id].title, 40)
-            print(f'To come back to "{title}": satchel open {task.id}', file=sys.stderr)
 
 
 def run_demo(name: str) -> int:

@@ -1,61 +1,72 @@
-"""Where each pane goes, for a screen's size and the pane in use."""
+"""Where each pane goes, for a screen's size and the pane in use.
 
-from collections.abc import Mapping
+The panes come in pairs, one for each job. The pair in use gets the room, and each of the other
+two shrinks to one row.
+"""
+
+from collections.abc import Callable, Mapping
 
 from textual.geometry import Region, Size
 
-UPPER = ("tasks", "graph", "items")
-WIDE = Size(110, 24)  # Of the room that the header, meter, status and keys leave.
+Places = dict[str, Region]
+Wants = Mapping[str, int]  # The rows that each pane could fill. One that is absent has no place.
+
+WIDE = 110  # Columns, from which a pair stands side by side.
 SMALLEST = Size(40, 12)
 BORDER = 2
-# On a narrow screen, the open upper pane's share. Whoever picks a task reads it in the preview.
-UPPER_NINTHS = {"tasks": 5, "graph": 5, "items": 6}
+PREVIEW = 80  # Columns that leave 76 for text.
+NARROWEST_ITEMS = 40
 
 
-def arrange(size: Size, lead: str, wants: Mapping[str, int], *, zoom: bool) -> dict[str, Region]:
+def arrange(size: Size, lead: str, wants: Wants, *, zoom: bool) -> Places:
     """Place the panes. `lead` gets the most room; one that is not in the result is hidden."""
     if zoom or size.width < SMALLEST.width or size.height < SMALLEST.height:
         return {lead: size.region}
-    if size.width < WIDE.width or size.height < WIDE.height:
-        return _narrow(size, lead)
-    width, height = size
-    left = width * 55 // 100
-
-    def fitted(name: str, least: int, resting: int, leading: int) -> int:
-        return max(least, min(wants[name] + BORDER, leading if name == lead else resting))
-
-    # The graph's rows change with every task, and as the cursor passes them nothing should jump.
-    steady = min(height // 5, wants["tasks"] + BORDER) if lead == "tasks" else 3
-    graph = fitted("graph", steady, height // 5, height // 2)
-    tasks = fitted("tasks", 4, height // 5, height // 2 - 1)
-    impact = fitted("impact", 3, height // 3, height * 2 // 3)
-    return {
-        **_stacked(0, left, tasks=tasks, graph=graph, items=height - tasks - graph),
-        **_stacked(left, width - left, preview=height - impact, impact=impact),
-    }
-
-
-def _narrow(size: Size, lead: str) -> dict[str, Region]:
-    """Open one of the upper panes and one of the lower. The others fold into a row each."""
-    width, room = size.width, size.height - 2
-    upper = lead if lead in UPPER else "items"
-    tall = room * UPPER_NINTHS.get(lead, 3) // 9
-    first, second = (name for name in UPPER if name != upper)
-    fold = 0 if upper == "items" else tall
-    below = room - tall
-    preview, impact = (1, below) if lead == "impact" else (below, 1)
-    return {
-        first: Region(0, fold, width // 2, 1),
-        second: Region(width // 2, fold, width - width // 2, 1),
-        upper: Region(0, 1 if upper == "items" else 0, width, tall),
-        "preview": Region(0, tall + 1, width, preview),
-        "impact": Region(0, tall + 1 + preview, width, impact),
-    }
-
-
-def _stacked(x: int, width: int, **heights: int) -> dict[str, Region]:
-    places, y = {}, 0
-    for name, height in heights.items():
-        places[name] = Region(x, y, width, height)
-        y += height
+    places: Places = {}
+    y = 0
+    for pair, lay_out in JOBS.items():
+        if lead in pair:
+            room = Region(0, y, size.width, size.height - len(JOBS) + 1)
+            places |= lay_out(room, lead, wants)
+        else:
+            room = Region(0, y, size.width, 1)
+            halves = room.split_vertical(size.width // 2) if pair[1] in wants else (room,)
+            places |= zip(pair, halves, strict=False)
+        y += room.height
     return places
+
+
+def _choosing(room: Region, lead: str, wants: Wants) -> Places:
+    if room.width >= WIDE:
+        lists, card = room.split_vertical(room.width * 3 // 5)
+        # The graph changes with every task, so only the list of tasks may set its height.
+        rows = room.height * 2 // 3 if lead == "tasks" else room.height // 3
+        rows = max(min(rows, wants["tasks"] + BORDER), room.height // 4)
+    else:
+        lists, card = room.split_horizontal(room.height * 5 // 8)
+        rows = lists.height - 1 if lead == "tasks" else 1
+    tasks, graph = lists.split_horizontal(rows)
+    return {"tasks": tasks, "graph": graph, "card": card}
+
+
+def _reviewing(room: Region, lead: str, wants: Wants) -> Places:
+    if room.width >= WIDE:
+        columns = max(min(room.width - PREVIEW, room.width * 2 // 5), NARROWEST_ITEMS)
+        items, preview = room.split_vertical(columns)
+    else:
+        items, preview = room.split_horizontal(room.height * (6 if lead == "items" else 3) // 10)
+    return {"items": items, "preview": preview}
+
+
+def _checking(room: Region, lead: str, wants: Wants) -> Places:
+    if "output" not in wants:
+        return {"impact": room}
+    impact, output = room.split_horizontal(1 if lead == "output" else room.height * 2 // 3)
+    return {"impact": impact, "output": output}
+
+
+JOBS: dict[tuple[str, str], Callable[[Region, str, Wants], Places]] = {
+    ("tasks", "graph"): _choosing,
+    ("items", "preview"): _reviewing,
+    ("impact", "output"): _checking,
+}

@@ -19,11 +19,13 @@ from satchel.records.tasks import Problem, Task
 from satchel.tui import background_queries
 from satchel.tui.arrange import arrange
 from satchel.tui.dialogs.base import Dialog
+from satchel.tui.panes.card import CardPane
 from satchel.tui.panes.graph import GraphPane
 from satchel.tui.panes.header import Header
 from satchel.tui.panes.impact import ImpactPane
 from satchel.tui.panes.items import ItemsPane
 from satchel.tui.panes.meter import Meter
+from satchel.tui.panes.output import OutputPane
 from satchel.tui.panes.pane import Pane
 from satchel.tui.panes.preview import PreviewPane
 from satchel.tui.panes.tasks import TasksPane
@@ -39,21 +41,34 @@ CRAMPED = 8  # With fewer rows, the header, the keys and all borders go.
 
 
 class Presenter(Screen[None]):
+    """Owns the panes and the session, and keeps the first in step with the second."""
+
     def __init__(
         self, project: Project, task: Task | None, theme_problems: list[Problem], greeting: str
     ) -> None:
         super().__init__()
-        self.theme_problems, self._greeting = theme_problems, greeting
+        self.theme_problems = theme_problems
+        self.greeting = (greeting, "")  # What to say with the next task's packet, and its role.
         self.session: Session = Session(self, self.app, project, task)
         self.header, self.meter, self.status = Header(), Meter(), Status()
         self.keys = KeyLine()
         self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
         self.preview, self.impact = PreviewPane(), ImpactPane()
-        self.panes = (self.tasks, self.graph, self.items, self.preview, self.impact)
+        self.card, self.output = CardPane(), OutputPane()
         self.lead: Pane = self.items if task else self.tasks  # The pane that gets the most room.
         self.zoomed = False
         self.problems = self.session.overview.problems
-        self.unsent = ""  # What was typed as a new task, until it has become one.
+        self.unsent: dict[str, str] = {}  # Text that was typed and not used yet, by its purpose.
+
+    @property
+    def panes(self) -> tuple[Pane, ...]:
+        """The panes that can take the keys, in the order of their numbers."""
+        always = (self.tasks, self.graph, self.items, self.preview, self.impact)
+        return (*always, self.output) if self.output.command else always
+
+    @property
+    def _all_panes(self) -> tuple[Pane, ...]:
+        return *self.panes[:5], self.output, self.card
 
     @property
     def pane(self) -> Pane:
@@ -63,13 +78,17 @@ class Presenter(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.meter)
-        yield Container(*self.panes, id="panes")
+        yield Container(*self._all_panes, id="panes")
         yield from (self.status, self.keys)
 
     def go(self, pane: Pane) -> None:
+        """Give a pane the room and the keys."""
         self.lead = pane
         self.place_panes()
         pane.take_keys()
+        self.show_card()
+        if pane is self.items:
+            self.call_after_refresh(self.point_preview)  # It has no size until then.
 
     def place_panes(self) -> None:
         width, height = self.app.size
@@ -81,7 +100,7 @@ class Presenter(Screen[None]):
         room = self.app.size.with_height(max(height - said - (1 if cramped else 3), 1))
         wants = {pane.TITLE.lower(): pane.rows_wanted() for pane in self.panes}
         places = arrange(room, self.lead.TITLE.lower(), wants, zoom=self.zoomed)
-        for pane in self.panes:
+        for pane in self._all_panes:
             pane.put(places.get(pane.TITLE.lower()), bare=cramped or width < 24)
 
     def follow_cursor(self) -> None:
@@ -89,6 +108,14 @@ class Presenter(Screen[None]):
         task, chosen = self.session.task_named(self.tasks.ref), self.session.task
         if task and (not chosen or task.id != chosen.id):
             self.session.open(task, passing=True)
+        self.show_card()
+
+    def show_card(self) -> None:
+        name = self.graph.ref if self.pane is self.graph else self.tasks.ref
+        self.card.show(self.session.overview.rows.get(name), self.session.task_named(name))
+
+    def point_preview(self) -> None:
+        self.preview.point_at(self.items.item, jump=self.pane is not self.preview)
 
     def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> AwaitMount:
         """Open a dialog, and call `then` with its answer unless the user backs out."""
@@ -122,9 +149,12 @@ class Presenter(Screen[None]):
     def show_tasks(self) -> None:
         task = self.session.task
         self.tasks.show(self.session.overview, task.id if task else None)
+        self.show_card()
 
     def show_project(self) -> None:
         self.show_tasks()
+        self._show_header()
+        self.graph.show_states(self.session.overview)
         self.place_panes()
         self.query_project()
         if not self.session.task:
@@ -137,15 +167,20 @@ class Presenter(Screen[None]):
         self.meter.measure(packet)
         self.items.show(packet, session.moves, at=at)
         self.preview.show(packet, draft.request if draft else None, session.trouble)
-        self.preview.point_at(self.items.rows.current, jump=self.pane is not self.preview)
-        row = session.overview.rows.get(session.task.id) if session.task else None
-        self.header.show_task(row, over=bool(packet and packet.needs))
+        self.point_preview()
+        self._show_header()
         if not packet or not before or packet.task.id != before.task.id:
             self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
-            self.say("" if before else self._greeting)
+            self.say(*self.greeting)
+            self.greeting = ("", "") if packet else self.greeting
             background_queries.find_bearing(session, self.header.show_bearing)
         elif packet.needs or before.needs:
             self.say("")
+
+    def _show_header(self) -> None:
+        task, packet = self.session.task, self.meter.packet
+        row = self.session.overview.rows.get(task.id) if task else None
+        self.header.show_task(row, over=bool(packet and packet.needs))
 
     def show_finished(self, draft: Draft) -> None:
         def found(branches: list[Branch]) -> None:
@@ -154,8 +189,8 @@ class Presenter(Screen[None]):
 
         background_queries.find_neighbours(self.session, draft, found)
 
-    def show_activity(self, words: str) -> None:
-        self.items.activity = words
+    def show_activity(self, words: str, job: str = "draft") -> None:
+        self.items.activities[job] = words
         self.items.describe()
 
     def query_project(self) -> None:

@@ -9,7 +9,7 @@ from textual import events
 from textual.binding import Binding
 from textual.widgets import Input
 
-from satchel.tui.commands import edits, moving, tasks
+from satchel.tui.commands import checking, edits, moving, tasks
 from satchel.tui.keys import COMMANDS, HINTS, KEPT, TYPING, WHILE_TYPING
 from satchel.tui.panes.meter import Meter
 from satchel.tui.presenter import Presenter
@@ -30,9 +30,11 @@ class MainScreen(Presenter):
 
     def _begin(self) -> None:
         """Start all that can wait until the tasks are on screen."""
+        with self.reporting():
+            tasks.list_pasted(self)
         if task := self.session.task or self.session.task_named(self.tasks.ref):
             self.session.open(task)
-        else:
+        elif not self.session.overview.listed or self.session.loose:
             tasks.invite(self)
         self.query_project()
 
@@ -65,6 +67,7 @@ class MainScreen(Presenter):
             self.keys.offer(TYPING, ())
         else:
             self.keys.offer(HINTS[self.pane.TITLE], KEPT)
+        self.show_card()
 
     def on_click(self) -> None:
         # Only a folded pane takes the lead from a click: others would move under the pointer.
@@ -79,13 +82,20 @@ class MainScreen(Presenter):
         if event.rows is self.tasks.rows:
             self.follow_cursor()
         elif event.rows is self.items.rows:
-            self.preview.point_at(self.items.rows.current)
+            self.point_preview()
+        elif event.rows is self.graph.rows:
+            self.show_card()
 
     async def on_rows_opened(self) -> None:
-        await self._run(moving.open_row)
+        is_command = self.pane is self.impact and self.impact.command
+        await self._run(checking.run_check if is_command else moving.open_row)
 
     async def on_rows_marked(self, event: Rows.Marked) -> None:
-        if event.rows is self.items.rows:
+        if event.rows is not self.items.rows:
+            return
+        if file := self.items.file:
+            self.items.fold(more=not file.fold)
+        else:
             await self._run(edits.toggle)
 
     def on_meter_picked(self, event: Meter.Picked) -> None:

@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec.structs import replace
 from textual.message_pump import MessagePump
 
 from satchel.actions.edit import History, Move, moves, rewritten
 from satchel.actions.overview import Overview, is_loose, overview, task_again
 from satchel.actions.project import Project
 from satchel.records.errors import SatchelError
-from satchel.records.packet import Request
+from satchel.records.packet import Packet, Request, is_refit
 from satchel.records.tasks import Task
 from satchel.tui.saving import Unsaved
 from satchel.tui.watcher import Watcher
@@ -28,7 +29,16 @@ if TYPE_CHECKING:
 LINGER = 0.12  # Seconds; longer than a held key takes to repeat.
 
 
+def _for_request(draft: Draft, request: Request) -> Draft:
+    """Refit a draft. If it must be gathered again, keep its packet, as an unfinished one."""
+    if is_refit(draft.request, request):
+        return draft.with_request(request)
+    return replace(draft, request=request, infer=False)
+
+
 class View(Protocol):
+    """What a session needs of the screen."""
+
     def show_project(self) -> None: ...
     def show_packet(self, at: str | None = None) -> None: ...
     def show_finished(self, draft: Draft) -> None: ...
@@ -38,7 +48,11 @@ class View(Protocol):
 
 
 class Session:
-    """Lives on the screen's thread. Files are read in workers: `slow` may wait for the index."""
+    """Lives on the screen's thread, and leaves all that reads files to its workers.
+
+    `quick` never waits for the index, `slow` may, and `side` finds what nobody asked for. Other
+    programs can take minutes, so checks, scouts and trackers have a worker each.
+    """
 
     def __init__(self, view: View, owner: MessagePump, project: Project, task: Task | None) -> None:
         self.view, self.project, self.task = view, project, task
@@ -48,12 +62,16 @@ class Session:
         self.trouble: SatchelError | None = None
         self.moves: Sequence[Move] = ()  # What the last edit did.
         self.quick, self.slow, self.side = Worker(owner), Worker(owner), Worker(owner)
+        self.checks, self.scouts, self.trackers = Worker(owner), Worker(owner), Worker(owner)
+        self.stops: dict[Worker, Callable[[], None]] = {}  # What ends each one's running program.
+        self.listeners: list[Callable[[], None]] = []  # Dialogs that show a part of the packet.
         self.watcher = Watcher(lambda: self.quick.tell(self.reload))
         self._histories: dict[str, History] = defaultdict(History)
         self._unsaved = Unsaved()
         self._cannot_save = False
         self._edits = 0  # How many there have been, to tell that one overtook a worker.
         self._explained = False  # The user knows why the packet is about to change.
+        self._news: tuple[str, Packet] | None = None  # What changed, and the packet before that.
         self._told = 0.0
         project.progress = self._progress
 
@@ -88,9 +106,7 @@ class Session:
         """
         project, self.task, self.trouble = self.project, task, None
         if task.id not in self.overview.rows:
-            self.loose.insert(0, task)
-            self.overview = overview(project, self.loose)
-            self.view.show_project()
+            self.list_loose([task, *self.loose])
 
         def arrived(first: Draft) -> None:
             self.adopt(first)
@@ -102,9 +118,16 @@ class Session:
             "draft", lambda: self.drafted(project, task, infer=False), arrived, self._broken
         )
 
-    def reload(self) -> None:
-        """Look at the project again, and say what changed in the packet."""
+    def list_loose(self, tasks: Sequence[Task]) -> None:
+        """Replace the listed tasks that no tracker holds."""
+        self.loose = list({task.id: task for task in tasks}.values())
+        self.overview = overview(self.project, self.loose)
+        self.view.show_project()
+
+    def reload(self, *, explained: bool = False) -> None:
+        """Look at the project again. Say what changed in the packet, unless that is `explained`."""
         old, loose = self.project, tuple(self.loose)
+        self._explained |= explained
 
         def look() -> tuple[Project, Overview]:
             gc.collect()  # Only that closes the index files of earlier looks.
@@ -135,8 +158,7 @@ class Session:
 
         def linked(_: object) -> None:
             done()
-            self._explained = True
-            self.reload()
+            self.reload(explained=True)
 
         self.quick.run(f"link {ref}", partial(link, self.project, task, ref), linked, failed)
 
@@ -150,8 +172,14 @@ class Session:
         return draft(project, task_again(project, task), request, infer=infer)
 
     def change(self, request: Request, words: str = "", at: str | None = None) -> None:
-        """Refit the draft to another request."""
-        self.edit(self.editable().with_request(request), words, at)
+        """Make the draft for another request."""
+        self.edit(_for_request(self.editable(), request), words, at)
+
+    def redraft(self, words: str) -> None:
+        """Gather the packet again, and then say `words` with what came and went."""
+        if draft := self.current:
+            self._news = (words, draft.packet)
+            self._finish(draft.task)
 
     def edit(self, after: Draft, words: str = "", at: str | None = None) -> None:
         """Make an edit that can be undone, and save it. `at` is the ref that it is about."""
@@ -164,7 +192,7 @@ class Session:
         """Undo or redo."""
         now = self.current
         if now and (request := self._histories[now.task.id].travel(now.request, back=back)):
-            self._edited(now, now.with_request(request), "Undone" if back else "Redone", None)
+            self._edited(now, _for_request(now, request), "Undone" if back else "Redone", None)
         else:
             self.view.say(f"Nothing to {'undo' if back else 'redo'}.")
 
@@ -173,20 +201,35 @@ class Session:
         if not self.draft or self.draft.packet.text != new.packet.text:
             self.moves = ()
         self.draft, self.task, self.trouble = new, new.task, None
-        self.view.show_packet()
+        self._show()
 
     def close(self) -> None:
+        """End the programs that the workbench has started, and wait for what must be saved."""
+        for worker, stop in self.stops.items():
+            stop()
+            worker.finish(10)
         self.quick.finish(10)  # Hand choices may still be on their way to the journal.
         self.watcher.close()
+
+    def _show(self, at: str | None = None) -> None:
+        self.view.show_packet(at)
+        for listener in self.listeners:
+            listener()
 
     def _edited(self, before: Draft, after: Draft, words: str, at: str | None) -> None:
         self.draft, self.moves = after, moves(before.packet, after.packet)
         self._edits += 1
-        self.view.show_packet(at)
-        news = edited(words, self.moves, at)
-        self.view.say(f"Not saved · {news}" if self._cannot_save else news)
+        self._show(at)
         self._unsaved.add(after.task, before.request, after.request)
         self._save(after.project, after.task)
+        if is_refit(before.request, after.request):
+            self._announce(edited(words, self.moves, at))
+        else:
+            self._announce(f"{words}…")
+            self.redraft(words)
+
+    def _announce(self, news: str) -> None:
+        self.view.say(f"Not saved · {news}" if self._cannot_save else news)
 
     def _save(self, project: Project, task: Task) -> None:
         def work() -> None:
@@ -218,7 +261,12 @@ class Session:
             self.adopt(new)
             self.view.show_finished(new)
             refs = rewritten(shown.packet, new.packet) if shown and shown.infer else []
-            if refs and not self._explained:
+            news, self._news = self._news, None
+            if news and news[1].task.id == new.task.id:
+                self.moves = moves(news[1], new.packet)
+                self._show()
+                self._announce(edited(news[0], self.moves, None))
+            elif refs and not self._explained:
                 self.view.say(f"Updated: {short_list(refs)}")
             self._explained = False
 

@@ -67,6 +67,7 @@ class Worker:
                 threading.Thread(target=self._serve, daemon=True).start()
 
     def cancel(self, name: str) -> None:
+        """Drop a job's result. One that has started still runs to its end."""
         with self._turn:
             self._wanted.pop(name, None)
             self._waiting.pop(name, None)

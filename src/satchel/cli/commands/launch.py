@@ -31,7 +31,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from msgspec.structs import replace
 
-    from satchel.actions.pack import draft
+    from satchel.actions.edit import for_agent
+    from satchel.actions.handout import usual_agent
+    from satchel.actions.pack import draft, saved_request
     from satchel.agents.launch import (
         Launch,
         agents_of,
@@ -40,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
         plan_launch,
         run_agent,
     )
+    from satchel.records.packet import Request
 
     if args.model and not args.scout:
         remedy = "Add --scout, or pass it on to the agent: `-- --model NAME`."
@@ -47,8 +50,7 @@ def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
     task = options.task_of(args, project)
     request = options.request_of(args, project, task)
-    request = replace(request, agent=request.agent or project.settings.agent)
-    if not request.agent:
+    if not (agent := request.agent or usual_agent(project, task)):
         known = "|".join(agents_of(project))
         raise SatchelError(
             "No agent was named.",
@@ -56,7 +58,11 @@ def run(args: argparse.Namespace) -> int:
         )
 
     def planned() -> Launch:
-        made = draft(project, task, request)
+        saved = saved_request(project, task)
+        if saved == Request():
+            made = draft(project, task, replace(request, agent=agent))
+        else:  # A person has reviewed this packet.
+            made = for_agent(draft(project, task, replace(request, agent=saved.agent)), agent)
         return plan_launch(made, extra=args.extra, terms=terms_of(args), new_worktree=args.worktree)
 
     launch = planned()  # Before any scouting, so that a launch that cannot work costs no request.

@@ -7,6 +7,7 @@ from satchel.cli.output import emit, emit_json, say
 EXAMPLES = """
 satchel pack ENG-2
 satchel pack ENG-2 --budget 8000t --add src/money.py::cents --drop docs/ --copy
+satchel pack ENG-2 --drop tests/ --note "Keep the signature" --save
 satchel pack issue.md --diff main --format xml -o packet.xml
 git log -1 --format=%B | satchel pack - --json
 """
@@ -15,6 +16,14 @@ git log -1 --format=%B | satchel pack - --json
 def arguments(parser: argparse.ArgumentParser) -> None:
     options.task_arguments(parser)
     options.request_arguments(parser)
+    parser.add_argument(
+        "--only",
+        action="append",
+        metavar="REF",
+        help="drop all else but what is required or pinned",
+    )
+    parser.add_argument("--save", action="store_true", help="keep these choices with the task")
+    parser.add_argument("--reset", action="store_true", help="start from no saved choices")
     parser.add_argument("-o", "--output", metavar="FILE", help="write it to a file")
     parser.add_argument("--copy", action="store_true", help="put it on the clipboard")
     parser.add_argument("--json", action="store_true", help="print the manifest")
@@ -24,16 +33,24 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args, reads_code=not args.schema)
 
-    from satchel.actions.pack import export, manifest_json, manifest_schema, pack
+    from satchel.actions.pack import draft, export, manifest_json, manifest_schema, save_request
 
     if args.schema:
         emit_json(manifest_schema())
         return 0
     task = options.task_of(args, project)
-    request = options.request_of(args, project, task)
+    request = options.request_of(args, project, task, saved=not args.reset)
     if not request.declared_only:
         project.look_ahead()  # Git is still listing the files, which all else waits for.
-    packet = pack(project, task, request)
+    made = draft(project, task, request)
+    if args.only:
+        from satchel.actions.stage import only
+
+        made = only(made, args.only)
+    packet = made.sendable()
+    if args.save:
+        save_request(project, task, made.request)
+        say(f"Saved these choices for {task.id}.")
     for choice in request.choices[len(request.choices) - len(args.add) - len(args.drop) :]:
         items = [item for item in packet.items if item.choice == choice]
         if choice.detail and not items:
@@ -45,6 +62,10 @@ def run(args: argparse.Namespace) -> int:
 
     text = manifest_json(packet) if args.json else packet.text
     to_file = args.output not in (None, "-")
+    if to_file or args.copy:
+        from satchel.actions.changes import note_sent
+
+        note_sent(project, packet)
     if to_file:
         export(packet, project.here / os.path.expanduser(args.output), as_json=args.json)
         say(f"Wrote {args.output}: {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")

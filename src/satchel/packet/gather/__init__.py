@@ -10,6 +10,7 @@ from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.dependencies import gather_dependencies, gather_related, gather_twins
 from satchel.packet.gather.files import add_diff
 from satchel.packet.gather.notes import gather_map_and_terms, gather_notes
+from satchel.packet.gather.reviewed import limit_to_reviewed
 from satchel.packet.gather.rules import gather_rules
 from satchel.packet.gather.shape import gather_shape
 from satchel.packet.gather.source import gather_source
@@ -49,4 +50,5 @@ def gather(project: Project, task: Task, request: Request, *, infer: bool = True
             collector.warn(f"Declared links may be missing: {problem.message}")
     gather_shape(collector)  # Last, since what was gathered decides it.
     collector.redact.save()
+    limit_to_reviewed(collector)
     return collector

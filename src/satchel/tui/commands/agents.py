@@ -8,13 +8,16 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
+from satchel.actions.edit import for_agent
+from satchel.records.errors import SatchelError, WouldBeCut
+from satchel.records.settings import Budget
+from satchel.tui.commands.edits import set_budget
 from satchel.tui.commands.moving import open_task
 from satchel.tui.commands.outside import hand_over
 from satchel.tui.commands.sending import when_sendable
-from satchel.tui.dialogs.base import Pick
+from satchel.tui.dialogs.base import Pick, Read
 from satchel.tui.presenter import Presenter
+from satchel.tui.widgets.pager import lines_of
 from satchel.tui.widgets.paint import Line, cell
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ AT_ONCE = 10  # Seconds. An agent that fails this soon has said why, and that mu
 
 
 async def pick_agent(presenter: Presenter) -> None:
+    from satchel.actions.handout import usual_agent
     from satchel.agents.launch import agents_of, program_of
     from satchel.tui.dialogs.launch import LaunchDialog
 
@@ -46,11 +50,25 @@ async def pick_agent(presenter: Presenter) -> None:
         when_sendable(presenter, partial(confirm, agent))
 
     def confirm(agent: str, draft: Draft) -> None:
-        # Until the launch is confirmed, only the dialog's copy leaves rules to the agent.
-        for_agent = draft.with_request(replace(draft.request, agent=agent))
-        presenter.ask(LaunchDialog(for_agent), partial(_launch, presenter))
+        # Only the launch leaves rules to the agent, so a later copy still has them.
+        work = partial(_plan, draft, agent)
+        presenter.session.slow.run("send", work, planned, partial(refused, agent))
 
-    usual = shown.request.agent or project.settings.agent
+    def planned(plan: tuple[Draft, Launch]) -> None:
+        presenter.ask(LaunchDialog(*plan), partial(_launch, presenter))
+
+    def refused(agent: str, error: SatchelError) -> None:
+        if isinstance(error, WouldBeCut) and error.needs:
+            needs = Budget.parse(error.needs)
+            text = (
+                f"{error.problem}\nA budget of {needs.limit:,} works. Look it over, then press L."
+            )
+            question = Read(f"Too large for {agent}", lines_of(text), yes="lower it")
+            presenter.ask(question, lambda _: set_budget(presenter, needs))
+        else:
+            presenter.fail(error)
+
+    usual = shown.request.agent or usual_agent(project, shown.task)
     names = sorted(found, key=lambda name: not found[name])
     await presenter.ask(Pick("Launch with", names, draw, at=usual), picked)
 
@@ -71,6 +89,13 @@ async def show_review(presenter: Presenter) -> None:
     await presenter.app.push_screen(ReviewDialog(presenter.session, presenter.session.chosen()))
 
 
+def _plan(draft: Draft, agent: str) -> tuple[Draft, Launch]:
+    from satchel.agents.launch import plan_launch
+
+    draft = for_agent(draft, agent)
+    return draft, plan_launch(draft)
+
+
 def _launch(presenter: Presenter, launch: Launch) -> None:
     from satchel.agents.launch import begin, run_agent
 
@@ -81,10 +106,7 @@ def _launch(presenter: Presenter, launch: Launch) -> None:
             with suppress(EOFError, KeyboardInterrupt):
                 input("Press enter to return to satchel. ")
         ending = f"exited with status {status}" if status else "has finished"
-        words = f"{started.claim.owner} {ending}. Press v to review {started.claim.task}."
+        words = f"{started.claim.owner} {ending}. v reviews the diff, r runs a check, D finishes."
         presenter.say(words, "warning" if status else "good")
 
-    shown = presenter.session.current
-    if shown and shown.request.agent != launch.agent:
-        presenter.session.change(replace(shown.request, agent=launch.agent), f"For {launch.agent}")
     hand_over(presenter, work)

@@ -6,38 +6,61 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.actions.edit import choose, next_budget, stepped, toggled
-from satchel.records.packet import Choice, Request
+from satchel.actions.edit import (
+    choice_of,
+    choose,
+    file_toggled,
+    kept_only,
+    next_budget,
+    refilled,
+    stepped,
+    toggled,
+)
+from satchel.actions.project import redact
+from satchel.records.packet import Request
 from satchel.records.settings import Budget
 from satchel.tui.dialogs.base import Ask, Read
+from satchel.tui.panes.item_tree import FEW_NEARBY
 from satchel.tui.panes.items import why_lines
 from satchel.tui.presenter import Presenter
+from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import lines_of
-from satchel.tui.words import short
+from satchel.tui.words import ref_name, short
 
 if TYPE_CHECKING:
     from satchel.actions.search import Hit
+    from satchel.tui.dialogs.writing import Typed
 
 
 async def toggle(presenter: Presenter) -> None:
-    if not (item := presenter.items.rows.current):
+    session, file, item = presenter.session, presenter.items.file, presenter.items.item
+    if not item:
         return
 
     def flip(_agreed: bool = True) -> None:
-        presenter.session.edit(toggled(presenter.session.editable(), item), at=item.ref)
+        if file:
+            likeliest = sorted(file.items, key=lambda each: -each.candidate.likelihood)
+            after = file_toggled(session.editable(), file.path, likeliest[:FEW_NEARBY])
+            session.edit(after, short(file.path))
+        else:
+            session.edit(toggled(session.editable(), item), at=item.ref)
 
-    if item.required and item.text:
+    required = [each for each in (file.items if file else [item]) if each.required and each.text]
+    if required:
         warning = "If you drop it, the packet's footer says that you did."
-        lines = [*why_lines(item), *lines_of(f"\n{warning}")]
-        await presenter.ask(Read("This item is required", lines, yes="drop it"), flip)
+        lines = [*lines_of(ref_name(required[0].ref), "bold"), *why_lines(required[0])]
+        question = Read("This item is required", [*lines, *lines_of(f"\n{warning}")], yes="drop it")
+        await presenter.ask(question, flip)
     else:
         flip()
 
 
 def step(presenter: Presenter, *, more: bool) -> None:
-    if not (item := presenter.items.rows.current):
+    if not (item := presenter.items.item):
         return
-    if after := stepped(presenter.session.editable(), item, more=more):
+    if presenter.items.file:
+        presenter.say("Move to one of its parts for that, or press enter to pick lines.")
+    elif after := stepped(presenter.session.editable(), item, more=more):
         presenter.session.edit(after, at=item.ref)
     elif not item.text and not more:
         presenter.say(f"{short(item.ref)} is already out.")
@@ -45,6 +68,29 @@ def step(presenter: Presenter, *, more: bool) -> None:
         presenter.say(f"{short(item.ref)} is required, and can be no shorter. Space drops it.")
     else:
         presenter.say(f"{short(item.ref)} has no {'more' if more else 'less'} to show.")
+
+
+def mark(presenter: Presenter) -> None:
+    items = presenter.items
+    if items.ref:
+        items.marked ^= {items.ref}
+        items.rows.action_move(1)
+        items.rows.refresh()
+        presenter.say(f"{len(items.marked):,} marked. K drops the rest." if items.marked else "")
+
+
+def keep_marked(presenter: Presenter) -> None:
+    marked, presenter.items.marked = presenter.items.marked, set()
+    words = "Kept what is marked, pinned or required"
+    presenter.session.edit(kept_only(presenter.session.editable(), marked), words)
+
+
+def refill(presenter: Presenter) -> None:
+    request = presenter.session.editable().request
+    if refilled(request) == request:
+        presenter.say("No drop has left room to refill.")
+    else:
+        presenter.session.change(refilled(request), "Refilled")
 
 
 async def add(presenter: Presenter) -> None:
@@ -55,9 +101,27 @@ async def add(presenter: Presenter) -> None:
     def pin(hit: Hit) -> None:
         presenter.items.clear_filter()
         presenter.go(presenter.items)
-        session.change(choose(session.editable().request, Choice(hit.ref)), at=hit.ref)
+        draft = session.editable()
+        session.change(choose(draft.request, choice_of(draft, hit.ref)), at=hit.ref)
 
     await presenter.ask(AddDialog(session.editable(), session.slow), pin)
+
+
+async def instruct(presenter: Presenter) -> None:
+    from satchel.tui.dialogs.writing import Write
+
+    session = presenter.session
+
+    def written(typed: Typed) -> None:
+        if typed.key == "enter":
+            note = redact(typed.text.strip())
+            words = "Instruction saved" if note else "Instruction removed"
+            session.change(replace(session.editable().request, note=note), words)
+
+    advice = "It goes in the packet with the task, and is saved with it. Leave it empty for none."
+    note = session.editable().request.note
+    dialog = Write("Your instruction", lines_of(advice, "muted"), note, Hint("enter", "save"))
+    await presenter.ask(dialog, written)
 
 
 def step_budget(presenter: Presenter, *, more: bool) -> None:
@@ -79,7 +143,7 @@ def set_budget(presenter: Presenter, budget: Budget) -> None:
 def switch_inference(presenter: Presenter) -> None:
     request = presenter.session.editable().request
     only = not request.declared_only
-    words = "Declared links only" if only else "Inferred items too"
+    words = "Only what is linked" if only else "Guesses too"
     presenter.session.change(replace(request, declared_only=only), words)
 
 

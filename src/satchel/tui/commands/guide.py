@@ -16,7 +16,7 @@ COLUMN = 56
 MOVING = "Move about"  # The group of keys that are no use in the palette.
 LIST_KEYS = {  # Each list binds these itself.
     "↑↓ j k": "Move; g and G go to the top and the end",
-    "enter": "Open a task, or read all of an item",
+    "enter": "Open a task, or an item's file",
 }
 
 

@@ -4,6 +4,7 @@ from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Read
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
+from satchel.tui.words import task_name
 
 
 async def declare(presenter: Presenter) -> None:
@@ -12,17 +13,17 @@ async def declare(presenter: Presenter) -> None:
 
     task, ref = _link_at_cursor(presenter)
     if not task or not ref:
-        presenter.say("There is no link to declare here. Inferred ones are marked ┄.")
+        presenter.say("There is nothing to link here. A guess or a pin can be linked.")
         return
     edit = plan_link(presenter.session.project, task, ref)
 
     def linked() -> None:
-        presenter.say(f"Declared {task.id} → {edit.ref} in {edit.file}.", "good")
+        presenter.say(f"Linked {task_name(task.id)} → {edit.ref} in {edit.file}.", "good")
 
     added = "".join(f"+ {line}\n" for line in str(edit).split("\n"))
     lines = [*lines_of(edit.file, "source"), *lines_of(f"\n{added}", "good")]
     await presenter.ask(
-        Read("Declare this link", lines, yes="declare"),
+        Read("Link it to the task, for everyone", lines, yes="write it"),
         lambda _: presenter.session.declare(task, ref, linked, presenter.fail),
     )
 
@@ -33,7 +34,11 @@ def _link_at_cursor(presenter: Presenter) -> tuple[Task | None, str]:
         return session.task_named(row.affected.ref), row.affected.link
     if pane is presenter.graph and (branch := presenter.graph.rows.current) and branch.inferred:
         return session.task, branch.id
-    item = presenter.items.rows.current
-    if pane is presenter.items and item and item.candidate.origin in ("inferred", "manual"):
-        return session.task, item.ref
+    item = presenter.items.item
+    if (
+        pane is presenter.items
+        and item
+        and item.candidate.origin in ("inferred", "scouted", "manual")
+    ):
+        return session.task, presenter.items.ref
     return None, ""

@@ -7,6 +7,18 @@ from satchel.tui.panes.pane import ListPane
 from satchel.tui.presenter import Presenter
 
 
+def to_pane(presenter: Presenter, number: int) -> None:
+    if number <= len(presenter.panes):
+        presenter.go(presenter.panes[number - 1])
+    else:
+        presenter.say("Nothing has run yet. r runs a check.")
+
+
+def fold(presenter: Presenter, *, more: bool) -> None:
+    presenter.items.fold(more=more)
+    presenter.point_preview()
+
+
 def next_pane(presenter: Presenter, step: int) -> None:
     presenter.go(
         presenter.panes[(presenter.panes.index(presenter.pane) + step) % len(presenter.panes)]
@@ -46,11 +58,17 @@ def back(presenter: Presenter) -> None:
         )
 
 
-def open_task(presenter: Presenter, task: Task | None) -> None:
+def turn_to(presenter: Presenter, task: Task | None) -> None:
+    """Make a task the current one, and leave the keys where they are."""
     if task:
         presenter.session.open(task)
         presenter.tasks.clear_filter()
         presenter.show_tasks()
+
+
+def open_task(presenter: Presenter, task: Task | None) -> None:
+    if task:
+        turn_to(presenter, task)
         presenter.go(presenter.items)
 
 
@@ -59,10 +77,13 @@ async def open_row(presenter: Presenter) -> None:
     if pane is presenter.tasks:
         presenter.follow_cursor()
         presenter.go(presenter.items)
-    elif pane is presenter.items and (item := presenter.items.rows.current):
+    elif pane is presenter.items and (item := presenter.items.item):
         from satchel.tui.dialogs.source import SourceDialog
 
-        await presenter.app.push_screen(SourceDialog(item))
+        if item.candidate.lines:
+            await presenter.app.push_screen(SourceDialog(presenter.session, item))
+        else:
+            presenter.say(f"There is no text to read: {item.why_out or 'it is empty'}.")
     elif pane.ref in presenter.session.overview.rows:
         open_task(presenter, presenter.session.task_named(pane.ref))
     elif pane.ref:
@@ -70,7 +91,7 @@ async def open_row(presenter: Presenter) -> None:
 
 
 def impact_of_row(presenter: Presenter) -> None:
-    item = presenter.items.rows.current if presenter.pane is presenter.items else None
+    item = presenter.items.item if presenter.pane is presenter.items else None
     ref = presenter.pane.ref
     if item and item.section != "source":
         ref = item.candidate.path or ref.partition("#")[0]
@@ -83,8 +104,9 @@ def to_section(presenter: Presenter, section: str) -> None:
     """Go to the first item of a section; the frame's part of the meter leads to the footer."""
     if first := next((i for i in presenter.preview.text.items if i.section == section), None):
         presenter.items.clear_filter()
-        presenter.items.fill(presenter.items.all, at=first.ref)
+        presenter.items.reveal(first.ref)
         presenter.go(presenter.items)
         presenter.preview.point_at(first)
     elif section == "frame":
+        presenter.go(presenter.preview)
         presenter.preview.text.scroll_end(animate=False)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from textual.app import SuspendNotSupported
 
 from satchel.actions.editor import edit_file, place_named
+from satchel.actions.pasted import is_pasted
+from satchel.tui.commands.tasks import invite
 from satchel.tui.presenter import Presenter
 
 
@@ -23,12 +25,14 @@ def edit_at(presenter: Presenter, where: str) -> None:
     hand_over(presenter, lambda: edit_file(presenter.session.project, where))
 
 
-def edit_row(presenter: Presenter) -> None:
+async def edit_row(presenter: Presenter) -> None:
     """Edit the file that is in trouble, what the cursor is on, or else the task's own card."""
     task, trouble = presenter.session.task, presenter.session.trouble
     where = place_named(presenter.session.project, trouble) if trouble else presenter.pane.where
     if where := where or (task.where if task and task.path else ""):
         edit_at(presenter, where)
+    elif task and is_pasted(task.id):
+        await invite(presenter, editing=task)
     else:
         presenter.say("This is in no file.")
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 OUTCOME_ROLES = {"copied": "good", "sent": "warning", "failed": "error"}
 STILL_SENDING = "The packet is still on its way. Press q again to quit without it."
+STILL_RUNNING = "Something that you started is still running. Press q again to quit all the same."
 
 
 def when_sendable(presenter: Presenter, then: Callable[[Draft], object]) -> None:
@@ -61,7 +62,22 @@ def when_sendable(presenter: Presenter, then: Callable[[Draft], object]) -> None
 
 
 def copy_packet(presenter: Presenter) -> None:
-    when_sendable(presenter, lambda new: copy_text(presenter, new.packet.text, size(new.packet)))
+    def send(new: Draft) -> None:
+        copy_text(presenter, new.packet.text, size(new.packet))
+        _remember(presenter, new)
+
+    when_sendable(presenter, send)
+
+
+def _remember(presenter: Presenter, sent: Draft) -> None:
+    """Keep a packet that leaves by hand, for the review."""
+
+    def work() -> None:
+        from satchel.actions.changes import note_sent
+
+        note_sent(sent.project, sent.packet)
+
+    presenter.session.quick.run("sent", work, lambda _: None, presenter.fail)
 
 
 def copy_text(presenter: Presenter, text: str, what: str) -> None:
@@ -105,6 +121,7 @@ async def export_packet(presenter: Presenter) -> None:
     def write(file: Path, new: Draft) -> None:
         def wrote(_: None) -> None:
             presenter.say(f"Wrote {file.name}. {size(new.packet)}.", "good")
+            _remember(presenter, new)
 
         work = partial(export, new.packet, file, as_json=file.suffix.lower() == ".json")
         session.quick.run("export", work, wrote, presenter.fail)
@@ -115,10 +132,14 @@ async def export_packet(presenter: Presenter) -> None:
 
 
 def leave(presenter: Presenter) -> None:
-    """Quit, but not silently while a copy or an export is still being made."""
-    sending = any(map(presenter.session.slow.is_due, ("send", "copy")))
-    if sending and presenter.status.text != STILL_SENDING:
-        presenter.say(STILL_SENDING, "warning")
+    """Quit, but not silently while a packet is on its way or another program is at work."""
+    session, warning = presenter.session, ""
+    if any(map(session.slow.is_due, ("send", "copy"))):
+        warning = STILL_SENDING
+    elif session.stops or session.slow.is_due("done") or not session.trackers.idle:
+        warning = STILL_RUNNING
+    if warning and presenter.status.text != warning:
+        presenter.say(warning, "warning")
     else:
         presenter.app.exit()
 

@@ -25,6 +25,7 @@ class Dialog(ModalScreen[T]):
 
     BINDINGS: ClassVar = [Binding("escape", "back", priority=True)]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "cramped"), (14, "roomy")]  # type: ignore[misc]
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (110, "broad")]  # type: ignore[misc]
 
     def __init__(self, title: str, *hints: Hint, classes: str = "") -> None:
         super().__init__(classes=classes)
@@ -56,25 +57,33 @@ class Dialog(ModalScreen[T]):
 
 
 class Read(Dialog[bool]):
-    """Shows text. With `yes`, such as "drop it", enter or `y` answers True."""
+    """Shows text. With `yes`, such as "drop it", `y` answers True, and so does `key`."""
 
     BINDINGS: ClassVar = [
-        Binding("enter,y", "agree", priority=True),
+        Binding("enter", "agree('enter')", priority=True),
+        Binding("y", "agree('y')", priority=True),
         Binding("n,q,question_mark", "back", priority=True),
     ]
 
     def __init__(
-        self, title: str, lines: Sequence[Line], *, yes: str = "", classes: str = ""
+        self,
+        title: str,
+        lines: Sequence[Line],
+        *,
+        yes: str = "",
+        key: str = "enter",
+        classes: str = "",
     ) -> None:
-        hint = Hint("enter", yes) if yes else Hint("down", "scroll", "↑↓")
+        hint = Hint(key, yes) if yes else Hint("down", "scroll", "↑↓")
         super().__init__(title, hint, classes=classes)
-        self.pager, self.yes = Pager(lines), yes
+        self.pager, self.yes, self.key = Pager(lines), yes, key
 
     def body(self) -> ComposeResult:
         yield self.pager
 
-    def action_agree(self) -> None:
-        self.action_answer(True if self.yes else None)
+    def action_agree(self, key: str) -> None:
+        if key in ("y", self.key):
+            self.action_answer(True if self.yes else None)
 
 
 class Ask(Dialog[T]):
@@ -135,7 +144,7 @@ class Pick(Dialog[T], Generic[T]):
     def on_mount(self) -> None:
         self.rows.show(self.values, at=self.at)
         if not self.has_class("large"):  # The box keeps its size while the list narrows.
-            self.rows.styles.height = max(len(self.values), 1)
+            self.rows.styles.height = min(max(len(self.values), 1), max(self.size.height - 10, 3))
 
     def search(self, query: str) -> None:
         names = [self.words(value) for value in self.values]

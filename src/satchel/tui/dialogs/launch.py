@@ -12,9 +12,9 @@ from satchel.agents.launch import Launch, plan_launch
 from satchel.records.errors import SatchelError
 from satchel.tui.dialogs.base import Ask, Dialog
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.pager import Pager, error_lines, fact_lines
+from satchel.tui.widgets.pager import TAB, Pager, error_lines, fact_lines
 from satchel.tui.widgets.paint import Line
-from satchel.tui.words import size
+from satchel.tui.words import size, task_name
 
 
 class LaunchDialog(Dialog[Launch]):
@@ -24,12 +24,12 @@ class LaunchDialog(Dialog[Launch]):
         Binding("s", "scope", priority=True),
     ]
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, launch: Launch) -> None:
         hints = (Hint("enter", "launch"), Hint("s", "scope"), Hint("w", "worktree"))
-        title = f"Launch {draft.request.agent} on {draft.task.id}"
+        title = f"Launch {draft.request.agent} on {task_name(draft.task.id)}"
         super().__init__(title, *hints, Hint("down", "scroll", "↑↓"), classes="large")
         self.draft, self.new_worktree = draft, False
-        self.launch = plan_launch(draft)
+        self.launch = launch
         self.pager = Pager(self._lines())
 
     def body(self) -> ComposeResult:
@@ -67,7 +67,7 @@ class LaunchDialog(Dialog[Launch]):
 
     def _lines(self) -> list[Line]:
         launch = self.launch
-        packet = launch.packet.text.expandtabs(4).removesuffix("\n").split("\n")
+        packet = launch.packet.text.expandtabs(TAB).removesuffix("\n").split("\n")
         facts = {
             "in": str(launch.root) if launch.root.exists() else f"{launch.root} (a new worktree)",
             "scope": launch.scope,

@@ -17,20 +17,29 @@ from satchel.records.errors import SatchelError
 from satchel.records.tasks import FINISHED
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.dialogs.graph_plan import JOINT, WIDEST, Plan, Spot
+from satchel.tui.panes.pane import narrowed
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.pager import Detail, error_lines
+from satchel.tui.widgets.field import Field
+from satchel.tui.widgets.pager import Detail, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, Span, cell, clip, label, paint, width_of
 from satchel.tui.widgets.roles import STATE_ROLES
-from satchel.tui.words import short
+from satchel.tui.words import short, task_name
 
-GLYPHS = {"doing": "◐", "ready": "○", "blocked": "■", "done": "✓", "cancelled": "×"}
+GLYPHS = {"doing": "◐", "ready": "◇", "blocked": "⊘", "done": "✓", "cancelled": "×"}
+HINTS = (
+    Hint("enter", "open"),
+    Hint("right", "walk", "←↑↓→"),
+    Hint("slash", "search", "/"),
+    Hint("n", "next hit"),
+    Hint("full_stop", "finished tasks", "."),
+)
 
 
 class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
     """Draws one edge into each task, which keeps any project readable.
 
-    `+2` counts the edges that are not drawn, and the cursor marks both ends of all of its own.
+    `(2)` counts the edges that are not drawn, and the cursor marks both ends of all of its own.
     """
 
     ALLOW_SELECT = False
@@ -104,7 +113,9 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         (left, top), width = self.scroll_offset, self.scrollable_content_region.width
         y += top
         if y == self.plan.heading:
-            return paint(self, [(f" No links ({len(self.project.unlinked):,})", "bold")], width)
+            return paint(
+                self, [(f" Linked to none of these: {len(self.project.unlinked):,}", "bold")], width
+            )
         start = left - WIDEST  # Early enough for a task that the left edge cuts.
         shown = range(start, left + width)
         pieces: dict[int, Line] = {
@@ -127,8 +138,8 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
             mark, look = " ", "muted" if task.status in FINISHED else ""
         if y > spot.y:
             return [(" ", ""), (cell(task.title, spot.width - 1), look)]
-        more = f" +{node.undrawn}" if node and node.undrawn else ""
-        name = clip(f"{GLYPHS[task.state]} {short(spot.id)}", spot.width - len(more) - 2)
+        more = f" ({node.undrawn})" if node and node.undrawn else ""
+        name = clip(f"{GLYPHS[task.state]} {short(task_name(spot.id))}", spot.width - len(more) - 2)
         title = clip(f" {task.title}", spot.width - len(name + more) - 2)
         line = [
             (mark, f"{look} accent"),
@@ -142,29 +153,86 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
 
 
 class GraphDialog(Dialog[str]):
+    """Shows open work and the current task. Finished tasks join them on request."""
+
     BINDINGS: ClassVar = [
         Binding("enter", "open", priority=True),
-        Binding("z,q", "back", priority=True),
+        Binding("z,q", "leave", priority=True),
+        Binding("slash", "search", priority=True),
+        Binding("n", "find(1)", priority=True),
+        Binding("N", "find(-1)", priority=True),
+        Binding("full_stop", "switch_finished", priority=True),
     ]
 
     def __init__(self, session: Session, current: str) -> None:
-        hints = Hint("enter", "open"), Hint("right", "walk", "←↑↓→")
-        super().__init__("Project graph", *hints, classes="large")
-        self.session = session
+        super().__init__("Project graph", *HINTS, classes="large")
+        self.session, self.shows_finished = session, False
+        self.field = Field(placeholder="An id, or words of a title")
+        self.field.display = False
         self.graph = ProjectGraph(session.overview.rows, current)
-        self.detail = Detail([[("Laying out…", "muted")]])
+        self.detail = Detail().add_class("steady")
         legend = [(f" {GLYPHS[state]} {state} ", STATE_ROLES[state]) for state in GLYPHS]
-        self.box.border_subtitle = label([*legend, (" +N edges not drawn ", "muted")])
+        self.box.border_subtitle = label([*legend, (" (N) links not drawn ", "muted")])
 
     def body(self) -> ComposeResult:
-        yield self.graph
-        yield self.detail
+        yield from (self.graph, self.field, self.detail)
 
     def on_mount(self) -> None:
+        self._lay_out()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action == "back" or not self.field.has_focus
+
+    def action_back(self) -> None:
+        if self.field.has_focus:
+            self.on_input_submitted()
+        else:
+            super().action_back()
+
+    def action_leave(self) -> None:
+        self.action_back()
+
+    def action_switch_finished(self) -> None:
+        self.shows_finished = not self.shows_finished
+        self._lay_out()
+
+    def action_search(self) -> None:
+        self.field.display, self.field.value = True, ""
+        self.set_focus(self.field)
+
+    def action_find(self, step: int) -> None:
+        """Go to the first task that the search finds, or so many steps on from the current one."""
+        if not self.field.value.strip():
+            return
+        names = list(self.graph.plan.spots)
+        words = [f"{name} {self.graph.tasks[name].title}" for name in names]
+        hits = [names[at] for at in narrowed(self.field.value, words)]
+        if not hits:
+            advice = "" if self.shows_finished else " Press esc and . to show finished ones too."
+            self.detail.show(lines_of(f"No task here matches.{advice}", "muted"))
+        elif step and self.graph.current in hits:
+            self.graph.go(hits[(hits.index(self.graph.current) + step) % len(hits)])
+        else:
+            self.graph.go(hits[0])
+
+    def on_input_changed(self) -> None:
+        self.action_find(0)
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(self.graph)
+        self.field.display = False
+
+    def _lay_out(self) -> None:
         def failed(error: SatchelError) -> None:
             self.detail.show(error_lines(error))
 
-        work = partial(project_graph, self.session.project, self.session.overview.rows)
+        names = [
+            name
+            for name, row in self.graph.tasks.items()
+            if self.shows_finished or row.status not in FINISHED or name == self.graph.current
+        ]
+        self.detail.show(lines_of("Laying out…" if names else "No task is open.", "muted"))
+        work = partial(project_graph, self.session.project, names)
         self.session.quick.run("layers", work, self.graph.show, failed)
 
     def on_unmount(self) -> None:
@@ -176,7 +244,7 @@ class GraphDialog(Dialog[str]):
     def on_project_graph_moved(self, event: ProjectGraph.Moved) -> None:
         task = self.graph.tasks[self.graph.current]
         node = self.graph.project.nodes.get(task.id)
-        before = [name for name in node.before if name != task.parent] if node else []
+        before = [name for name in (*task.depends_on, *task.follows) if name != task.parent]
         after = node.after if node else ()
         children = [name for name in after if self.graph.tasks[name].parent == task.id]
         groups = {

@@ -1,51 +1,84 @@
-"""The review: what an agent read or changed that its packet lacked."""
+"""The review: a task's diff hunk by hunk, and what its agent used that the packet lacked."""
 
 from typing import ClassVar
 
+from msgspec import Struct
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Container
 
 from satchel.actions.review import review
 from satchel.records.errors import SatchelError
-from satchel.records.govern import Review, ReviewGap
+from satchel.records.govern import ChangedFile, Gap, Place, Review
 from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.pager import Detail, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, cell, path_cell
+from satchel.tui.widgets.pager import DEEPEST_HANG, TAB, Detail, Indent, Pager, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, path_cell, spread
 from satchel.tui.widgets.rows import Rows
+from satchel.tui.words import task_name
 
-HINTS = (Hint("p", "declare the link"), Hint("down", "move", "↑↓"))
+HINTS = (Hint("down", "file", "↑↓"), Hint("tab", "scroll the diff"))
+LINK = Hint("p", "link it to the task")
+SIGN_ROLES = {"+": "string", "-": "number"}
+LONGEST_DIFF = 3_000  # Rows that are shown of one file.
+
+
+class Used(Struct, frozen=True):
+    """A file that was changed or read."""
+
+    path: str
+    gap: Gap | None
+    change: ChangedFile | None
+
+    @property
+    def finding(self) -> str:
+        hunks = self.change.hunks if self.change else ()
+        if self.change and self.change.is_new:
+            return "new"
+        if hunks:
+            outside = sum(hunk.place != Place.INSIDE for hunk in hunks)
+            return f"{outside} of {len(hunks)} outside" if outside else "all inside"
+        return self.gap.use if self.gap else "changed"
 
 
 class ReviewDialog(Dialog[None]):
-    BINDINGS: ClassVar = [Binding("p", "declare", priority=True), Binding("v,q", "back")]
+    BINDINGS: ClassVar = [Binding("p", "link", priority=True), Binding("v,q", "back")]
 
     def __init__(self, session: Session, task: Task) -> None:
-        super().__init__(f"Review of {task.id}", classes="large")
+        super().__init__(f"Review of {task_name(task.id)}", classes="large")
         self.session, self.reviewed = session, task
-        self.rows: Rows[ReviewGap] = Rows(self._draw, lambda gap: gap.path, empty="Reading…")
-        self.detail = Detail()
+        self.rows: Rows[Used] = Rows(self._draw, lambda used: used.path, empty="Reading…")
+        self.diff, self.detail = Pager(), Detail()
         self._news: list[Line] = []
 
     def body(self) -> ComposeResult:
-        yield from (self.rows, self.detail)
+        yield Container(self.rows, self.diff, classes="split")
+        yield self.detail
 
     def on_mount(self) -> None:
         self._load()
 
-    def action_declare(self) -> None:
-        if not (gap := self.rows.current) or not gap.linkable:
+    def on_rows_moved(self) -> None:
+        used = self.rows.current
+        self.diff.show(_diff_lines(used) if used else [])
+        self.diff.scroll_home(animate=False)
+        can_link = used and used.gap and used.gap.linkable
+        self.keys.offer((*HINTS, LINK) if can_link else HINTS if used else (), self.keys.kept)
+
+    def action_link(self) -> None:
+        used = self.rows.current
+        if not used or not used.gap or not used.gap.linkable:
             return
 
         def linked() -> None:
-            news = f"Declared {self.reviewed.id} → {gap.path}. Its next packet has it."
+            news = f"Linked {task_name(self.reviewed.id)} → {used.path}. Its next packet has it."
             self._news = lines_of(news, "good")
             self.rows.action_move(1)
             self._load()
 
-        self.session.declare(self.reviewed, f"./{gap.path}", linked, self._failed)
+        self.session.declare(self.reviewed, f"./{used.path}", linked, self._failed)
 
     def _load(self) -> None:
         def work() -> Review:
@@ -57,22 +90,40 @@ class ReviewDialog(Dialog[None]):
         self.session.slow.run("review", work, self._show, self._failed)
 
     def _show(self, found: Review) -> None:
-        self.rows.empty = "The packet lacked nothing that is known to have been used."
-        self.rows.show(found.gaps)
-        self.keys.offer(HINTS if found.gaps else (), self.keys.kept)
+        gaps = {gap.path: gap for gap in found.gaps}
+        changes = {file.path: file for file in found.changes}
+        self.rows.empty = "Nothing has changed yet."
+        self.rows.show([Used(path, gaps.get(path), changes.get(path)) for path in changes | gaps])
+        self.on_rows_moved()
         checks = [[("reported ", "muted"), (check, "")] for check in found.checks[:3]]
-        self.detail.show([*self._news, *lines_of(found.summary), *checks])
+        self.detail.show([*self._news, *lines_of(found.summary, "muted"), *checks])
 
     def _failed(self, error: SatchelError) -> None:
         self.rows.empty = ""
         self.detail.show(error_lines(error))
 
-    def _draw(self, gap: ReviewGap, width: int) -> Line:
-        longest = max(len(each.path) for each in self.rows.values)
-        left = min(longest + 2, (width - 18) * 3 // 5)
-        return [
-            (cell(gap.use, 8), "accent" if gap.use == "changed" else "muted"),
-            (path_cell(gap.path, left - 1) + " ", "source"),
-            (cell(gap.finding, width - left - 18), "warning" if gap.outside_scope else ""),
-            (" p declare" if gap.linkable else "", "muted"),
-        ]
+    def _draw(self, used: Used, width: int) -> Line:
+        role = "warning" if used.gap and used.gap.outside_scope else "muted"
+        name = path_cell(used.path, width - len(used.finding) - 1)
+        return spread([(name, "source")], [(used.finding, role)], width)
+
+
+def _diff_lines(used: Used) -> list[Line]:
+    gap, change = used.gap, used.change
+    lines = lines_of(used.path, "source bold")
+    if gap:
+        role = "warning" if gap.outside_scope else "muted"
+        lines += lines_of(f"{gap.use.capitalize()}; {gap.finding}.", role)
+    if change and change.remark and not change.is_new:
+        lines += lines_of(change.remark, "muted")
+    for hunk in change.hunks if change else ():
+        role = "muted" if hunk.place == Place.INSIDE else "accent bold"
+        lines += [[], [(f"── line {hunk.line:,} · {hunk.place}", role)]]
+        for row in hunk.rows[1:]:
+            role = SIGN_ROLES.get(row[:1], "muted")
+            text = f"{row[:1]} {row[1:].expandtabs(TAB)}"
+            depth = 2 + min(len(text[2:]) - len(text[2:].lstrip()), DEEPEST_HANG)
+            lines.append([(Indent(text[:depth]), role), (text[depth:], role)])
+    if len(lines) > LONGEST_DIFF:
+        lines[LONGEST_DIFF:] = lines_of("`satchel review --diff` prints the rest.", "muted")
+    return lines

@@ -1,5 +1,6 @@
 """The tasks around the current one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
@@ -27,19 +28,25 @@ class GraphPane(Pane):
         yield self.rows
 
     def show(self, branches: Sequence[Branch], overview: Overview) -> None:
+        branches = [branch for branch in branches if branch.id in overview.rows]
         same_task = branches and self.rows.values and branches[0] == self.rows.values[0]
         self.overview = overview
-        self._branches = [branch for branch in branches if branch.id in overview.rows]
+        self._branches = branches
         self.on_resize()
         if not same_task:
             self.rows.go(0)
-        direct = [
-            f"{each.relation} {sibling(each.id, branches[0].id)}"
-            for each in branches
-            if len(each.last) == 1
-        ]
+        direct: dict[str, list[str]] = defaultdict(list)
+        for each in self._branches:
+            if len(each.last) == 1:
+                tick = " ✓" if overview.rows[each.id].status == "done" else ""
+                direct[each.relation].append(sibling(each.id, branches[0].id) + tick)
+        summary = " · ".join(f"{relation} {' '.join(ids)}" for relation, ids in direct.items())
         count = counted(len(branches) - 1, "linked task") if direct else "no links"
-        self.annotate([(count, "muted")], [(", ".join(direct) or count, "muted")])
+        self.annotate([(count, "muted")], [(summary or count, "muted")])
+
+    def show_states(self, overview: Overview) -> None:
+        """Bring the same tasks' states up to date, before their links are found again."""
+        self.show(self._branches, overview)
 
     def rows_wanted(self) -> int:
         return len(self._branches)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from satchel.actions.overview import TaskRow
 from satchel.records.text import counted
 from satchel.tui.widgets.bars import Bar
-from satchel.tui.widgets.paint import Line, clip, path_cell, spread
-from satchel.tui.widgets.roles import STATE_ROLES, VERDICT_ROLES
-from satchel.tui.words import sibling
+from satchel.tui.widgets.paint import Line, Span, clip, path_cell, spread
+from satchel.tui.widgets.roles import STATE_ROLES
+from satchel.tui.words import sibling, task_name
 
 if TYPE_CHECKING:
     from satchel.records.govern import Bearing
 
-WIDE = 100  # Columns from which the product's name, a verdict's reason and a count of files fit.
+WIDE = 100  # Columns from which the product's name and the task's owner fit.
 
 
 class Header(Bar):
@@ -35,7 +35,7 @@ class Header(Bar):
         if not (row := self.row):
             return [name]
         left = [
-            (f"{path_cell(row.id, width // 3).rstrip()} ", "task bold"),
+            (f"{path_cell(task_name(row.id), width // 3).rstrip()} ", "task bold"),
             ("" if row.title == row.id else row.title, "bold"),
         ]
         if width >= WIDE:
@@ -46,17 +46,21 @@ class Header(Bar):
         if self.over:
             return [("STOP: over budget", "error bold")]
         if not (of := self.bearing) or of.task != row.id:
+            if row.awaits_closing:
+                return [("outcome recorded, still open in its tracker", "muted")]
             names = ", ".join(sibling(name, row.id) for name in row.waits_for[:9])
             waits = clip(f", waits for {names}", width // 3) if names else ""
             return [(row.state, STATE_ROLES[row.state]), (waits, "muted")]
-        reason = files = ""
-        if width >= WIDE and of.boundary_verdict != "safe":
-            reason = clip(f": {of.reason}", width // 3)
-        if width >= WIDE and of.dirty:
-            files = f" {counted(len(of.dirty), 'file')}"
-        return [
-            (f"{of.phase} · ", "muted"),
-            (of.boundary_verdict + reason, VERDICT_ROLES[of.boundary_verdict]),
-            (" · ", "muted"),
-            (of.dirty_status + files, "warning" if of.dirty_status == "unowned" else "muted"),
-        ]
+        if of.boundary_verdict == "unsafe" and not of.failing:
+            return [(clip(of.reason, width // 2), "warning")]
+        changed = f"{counted(len(of.changed), 'file')} changed · " if of.changed else ""
+        owner = clip(f"started by {of.owner} · ", 32) if of.owner else "started · "
+        return [(owner + changed if width >= WIDE else changed, "muted"), _checks(of)]
+
+
+def _checks(bearing: Bearing) -> Span:
+    if bearing.failing:
+        return "a check fails", "error"
+    if bearing.stale:
+        return "changed since its check", "warning"
+    return ("checks pass", "good") if bearing.facts else ("not checked yet", "muted")

@@ -13,18 +13,20 @@ from satchel.records.impact import Affected, Impact
 from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
 from satchel.tui.panes.pane import Pane, card_of
+from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.field import Field
 from satchel.tui.widgets.pager import Detail, error_lines, lines_of
-from satchel.tui.widgets.paint import TINY, Line, path_cell, spread
+from satchel.tui.widgets.paint import TINY, Line, clip, path_cell, spread
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import short, short_list
 
 PROMPT = "A path, symbol or task; empty for your changes"
+NOTHING_ASKED = "Type a name and press enter, to see what a change to it may affect."
 
 
 class Reached(NamedTuple):
-    kind: str  # task, test or file.
+    kind: str  # run, test, task or file.
     affected: Affected
 
 
@@ -60,22 +62,24 @@ class ImpactPane(Pane):
         self._tasks = overview.rows
         tasks = tuple(each for each in impact.tasks if not each.is_only_counted)
         groups = (
-            ("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
             ("test", impact.tests, impact.further_tests),
+            ("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
             ("file", impact.files, impact.further_files),
         )
         hits = [Reached(kind, each) for kind, listed, _ in groups for each in listed]
         hits.sort(key=self._is_finished)  # On an old tracker these would hide the tests.
+        hits[:0] = [Reached("run", Affected(each.line, "inferred", ())) for each in impact.commands]
         far = ", ".join(counted(more, kind) for kind, _, more in groups if more)
         coverage = f"Further away: {far}. {impact.coverage}" if far else impact.coverage
         note: Line = [("none changed here" if impact.gaps else "no uncommitted changes", "muted")]
         if impact.changed:
             counts = ", ".join(counted(len(listed) + more, kind) for kind, listed, more in groups)
-            partial = ("incomplete", "warning") if impact.gaps else ("complete", "good")
-            note = [(f"{counts} · ", "muted"), partial]
+            note = [(f"{counts}{', maybe more' if impact.gaps else ''}", "muted")]
+            if impact.commands:
+                note += [(" · ", "muted"), *Hint("r", "runs the tests").line]
         own = impact.changed and not self.asked
         self.field.placeholder = f"Your changes: {short_list(impact.changed)}" if own else PROMPT
-        self.rows.empty = "Nothing is known to depend on it." if impact.changed else ""
+        self.rows.empty = "Nothing is known to depend on it." if impact.changed else NOTHING_ASKED
         self._fill(hits, lines_of(coverage, "muted") if impact.changed or impact.gaps else [], note)
 
     def fail(self, error: SatchelError) -> None:
@@ -83,7 +87,8 @@ class ImpactPane(Pane):
         if self.asked:
             self._fill([], error_lines(error), [("no answer", "error")])
         else:  # Outside git there are no uncommitted changes to speak of, and that is no fault.
-            self._fill([], [], [])
+            self.rows.empty = NOTHING_ASKED
+            self._fill([], [], [("asks what a change may affect", "muted")])
 
     @property
     def where(self) -> str:
@@ -92,11 +97,14 @@ class ImpactPane(Pane):
 
     @property
     def ref(self) -> str:
-        return hit.affected.ref if (hit := self.rows.current) else ""
+        hit = self.rows.current
+        return hit.affected.ref if hit and hit.kind != "run" else ""
 
-    def rows_wanted(self) -> int:
-        # The query; then the rows, and a detail that may take 45% of the whole.
-        return 1 + max(len(self.rows.values) + 7, 9) if self._coverage else 1
+    @property
+    def command(self) -> str:
+        """The command that the cursor is on, if it is on one."""
+        hit = self.rows.current
+        return hit.affected.ref if hit and hit.kind == "run" else ""
 
     def to_rows(self) -> None:
         self.screen.set_focus(self.rows, scroll_visible=False)
@@ -110,7 +118,7 @@ class ImpactPane(Pane):
             self.to_rows()
 
     def on_rows_moved(self) -> None:
-        lines: list[Line] = []
+        lines = lines_of(self.command) if self.command else []
         if hit := self.rows.current:
             if task := self._task_of(hit):
                 lines.append([(f"{task.id} ", "task"), (task.title, "")])
@@ -135,6 +143,8 @@ class ImpactPane(Pane):
         self.annotate(note, [(f"{subject}: ", ""), *note] if coverage else note)
 
     def _draw(self, hit: Reached, width: int) -> Line:
+        if hit.kind == "run":
+            return [("run  ", "accent"), (clip(hit.affected.ref, width - 5), "bold")]
         of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)
         step = of.chain[-1].removeprefix(of.ref).lstrip(":0123456789") if of.chain else ""
         how = f"{'┄' if of.origin == 'inferred' else '─'} {' '.join(map(short, step.split()))}"

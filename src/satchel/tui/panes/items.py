@@ -1,15 +1,17 @@
-"""Every candidate for the packet, in or out, and why."""
+"""The packet's items as a tree of files and their units: what is in, what is out, and why."""
 
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
 
 from satchel.actions.edit import Move
-from satchel.records.packet import Item, Packet
+from satchel.records.packet import Item, Out, Packet, Tier
+from satchel.tui.panes.item_tree import Entry, File, Fold, ItemTree
 from satchel.tui.panes.pane import ListPane
 from satchel.tui.widgets.pager import Detail, Indent
-from satchel.tui.widgets.paint import Line, path_cell, spread
+from satchel.tui.widgets.paint import Line, Span, cell, path_cell, spread, width_of
 from satchel.tui.widgets.rows import Rows
+from satchel.tui.words import detail_name, ref_name
 
 BADGES = {"failed": "error", "conflict": "warning", "stale": "warning", "redacted": "warning"}
 MARKS = {
@@ -17,99 +19,226 @@ MARKS = {
     "●": "in",
     "○": "out",
     "+": "pinned",
-    "-": "removed by hand",
-    "┄": "inferred",
-    "↓": "lost room in the last edit",
-    "↑": "gained room in the last edit",
+    "-": "dropped by hand",
+    "*": "marked, for K to keep",
+    "▸ ▾": "a file, closed or open",
+    "┄": "a guess: nobody linked it",
+    "↓ ↑": "lost or gained room just now",
 }
+ORIGINS = {
+    "required": "required",
+    "declared": "linked",
+    "scouted": "scouted",
+    "inferred": "a guess",
+    "manual": "pinned",
+}
+ROOM_FOR_REASONS = 64  # Columns. In fewer, only the current row's reason shows, below the list.
 
 
-def mark_of(item: Item) -> tuple[str, str]:
+def mark_of(item: Item) -> Span:
     if item.choice:
         return ("-" if item.choice.detail == "omitted" else "+"), "accent bold"
     return ("■" if item.required else "●" if item.text else "○"), item.section
 
 
 def why_lines(item: Item) -> list[Line]:
-    """Say how an item came to be a candidate, and what became of it."""
+    """Say why an item is a candidate and what became of it, and then how it was found."""
     of = item.candidate
-    told = any(of.reason in step for step in of.chain)
-    about = item.origin if told else f"{item.origin} · {of.reason}"
-    lines: list[Line] = [[(of.ref, item.section), (f" · {about}", "muted")]]
-    joint = "┄ " if of.origin == "inferred" else "─ "
-    lines += [[(Indent(joint), "muted"), (step, "")] for step in of.chain]
+    lines: list[Line] = [
+        [(f"{ORIGINS[item.origin].capitalize()}: ", item.section), (of.reason, "")]
+    ]
     if item.why_out:
-        lines.append(
-            [(Indent("○ "), "muted"), (item.why_out, "warning" if of.left_out else "muted")]
-        )
-    return lines
+        lines.append([(f"Out: {item.why_out}", "warning" if of.left_out else "muted")])
+    joint = "┄ " if of.origin == "inferred" else "─ "
+    return lines + [[(Indent(joint), "muted"), (step, "muted")] for step in of.chain]
 
 
-class ItemsPane(ListPane[Item]):
+def key_of(entry: Entry) -> object:
+    return (entry.path,) if isinstance(entry, File) else entry.ref
+
+
+class ItemsPane(ListPane[Entry]):
+    """The filter looks in every candidate, weak guesses too, and lists its hits flat."""
+
     NUMBER, TITLE = 3, "Items"
 
     def __init__(self) -> None:
-        super().__init__(Rows(self._draw, lambda item: item.candidate.ref))
+        super().__init__(Rows(self._draw, key_of))
+        self.rows.inset = lambda entry: 2 if self._is_nested(entry) else 0
         self.detail: Detail = Detail()
-        self.activity = ""  # What is still being done to the list: "indexing 412/1,900".
+        self.activities: dict[str, str] = {}  # What each job is doing: "indexing 412/1,900".
+        self.marked: set[str] = set()  # Refs and paths.
+        self._tree = ItemTree()
+        self._packet: Packet | None = None
         self._task_id = ""
         self._moved: dict[str, int] = {}
-        self._ref_width = self._cost_width = self._in = 0
+        self._counts = ""
+        self._room = 0
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
         yield self.detail
 
     def show(self, packet: Packet | None, moves: Sequence[Move], *, at: str | None = None) -> None:
-        items = packet.items if packet else ()
+        self._packet = packet
         self._moved = {move.ref: move.cost for move in moves}
-        self._ref_width = max((len(item.candidate.ref) for item in items), default=0)
-        self._cost_width = len(f"{max((item.cost for item in items), default=0):,}".rjust(5))
-        self._in = sum(bool(item.text) for item in items)
+        items = packet.items if packet else ()
         self.rows.empty = "No item matches." if items else ""
+        self._counts = ""
+        if packet:
+            self._room = packet.budget.limit - packet.used if _has_drops(packet) else 0
+            quoted = sum(bool(item.text) for item in items)
+            self._counts = f"{quoted:,} in · {len(packet.nearby):,} nearby"
         if packet and packet.task.id != self._task_id:
-            self._task_id = packet.task.id
-            self.all = ()
+            self._task_id, self._tree, self.marked = packet.task.id, ItemTree(), set()
+            self.rows.show(())
+            self.all = items
             self.clear_filter()
         self.fill(items, at=at)
+        if at and self.ref != at:
+            self.reveal(at)
+
+    def reveal(self, ref: str) -> None:
+        """Put the cursor on an item, and open its file if that is closed."""
+        for entry in self.rows.values:
+            if (
+                isinstance(entry, File)
+                and not entry.fold
+                and any(x.ref == ref for x in entry.items)
+            ):
+                self._tree.fold(entry, more=True)
+        self.fill(self.all, at=ref if any(key_of(x) == ref for x in self.all) else None)
+
+    def fold(self, *, more: bool) -> None:
+        """Open or close the file that the cursor is on, or in."""
+        above = reversed(self.rows.values[: self.rows.cursor + 1])
+        file = next((entry for entry in above if not self._is_nested(entry)), None)
+        if isinstance(file, File):
+            self._tree.fold(file, more=more)
+            self.fill(self.all, at=None if more else key_of(file))
+
+    @property
+    def file(self) -> File | None:
+        entry = self.rows.current
+        return entry if isinstance(entry, File) else None
+
+    @property
+    def item(self) -> Item | None:
+        """The item under the cursor. For a file, its first quoted one, or else its likeliest."""
+        entry = self.rows.current
+        if not isinstance(entry, File):
+            return entry
+        return next(iter(entry.quoted), None) or max(entry.items, key=_likelihood)
 
     @property
     def where(self) -> str:
-        item = self.rows.current
+        item = self.item
         if not item or not item.candidate.path:
             return ""
         return f"{item.candidate.path}:{(item.runs[0] if item.runs else item.candidate.span)[0]}"
 
     @property
     def ref(self) -> str:
-        return item.ref if (item := self.rows.current) else ""
+        entry = self.rows.current
+        return "" if entry is None else entry.path if isinstance(entry, File) else entry.ref
 
-    def words(self, value: Item) -> str:
-        return " ".join((value.ref, *value.flags))
+    def words(self, value: Entry) -> str:
+        if isinstance(value, File):
+            return value.path
+        return " ".join((value.ref, ref_name(value.ref), _unit_name(value), *value.flags))
+
+    def unfiltered(self) -> Sequence[Entry]:
+        return self._tree.entries(self._packet) if self._packet else ()
 
     def describe(self) -> None:
-        item = self.rows.current
-        self.detail.show(why_lines(item) if item else [])
-        note = [(self.activity, "accent")]
-        if self.all:
-            joint = " · " if self.activity else ""
-            note.append((f"{joint}{self._in:,} in · {len(self.all) - self._in:,} out", "muted"))
-        self.annotate(note)
+        lines = why_lines(self.item) if self.item else []
+        if file := self.file:
+            more = f" → shows {file.hidden:,} more." if file.hidden else ""
+            counts = f"{len(file.quoted):,} of its {len(file.items):,} listed parts are in.{more}"
+            lines = [[(file.path, "source")], [(counts, "muted")], *lines[:1]]
+        self.detail.show(lines)
+        busy = [(f"{words} · ", "accent") for words in self.activities.values() if words]
+        self.annotate([*busy, (self._counts, "muted")] if self._counts else busy)
 
-    def _draw(self, item: Item, width: int) -> Line:
-        of, dim = item.candidate, "" if item.text else "muted"
-        mark, role = mark_of(item)
-        change = self._moved.get(of.ref, 0)
-        reason = of.left_out or of.reason.removeprefix(f"{self._task_id} ")
-        line = [
-            (f"{mark} ", role),
-            (path_cell(of.ref, min(self._ref_width, max(width * 2 // 5, 12))), dim),
-            (f" {'↑' if change > 0 else '↓' if change else ' '}", "accent bold"),
-            (f"{item.detail:<7}", "accent" if change else "muted"),
-            (f"{item.cost:>{self._cost_width + 1},} ", dim),
-            (f"┄ {reason}" if of.origin == "inferred" else reason, "muted"),
-        ]
-        badges = [
-            (f" {flag.upper()}", f"{BADGES[flag]} bold") for flag in BADGES if flag in item.flags
-        ]
-        return spread(line, badges, width)
+    def _is_nested(self, entry: Entry) -> bool:
+        return isinstance(entry, Item) and not self.field.value and entry.ref in self._tree.nested
+
+    def _draw(self, entry: Entry, width: int) -> Line:
+        if isinstance(entry, File):
+            return self._draw_file(entry, width)
+        of, dim = entry.candidate, "" if entry.text else "muted"
+        mark, role = mark_of(entry)
+        is_nested = self._is_nested(entry)
+        start = [("  " if is_nested else "", ""), (mark, role), self._star(entry.ref)]
+        end = [_tag(entry, self._room), *self._cost(entry.cost, self._moved.get(entry.ref, 0), dim)]
+        room = width - width_of(start) - width_of(end)
+        reason = ""
+        if width >= ROOM_FOR_REASONS:
+            room = min(room, width // 2 - width_of(start))
+            reason = of.left_out or of.reason.removeprefix(f"{self._task_id} ")
+            reason = f" ┄ {reason}" if of.origin == "inferred" else f" {reason}"
+        name = _unit_cell(entry, room) if is_nested else path_cell(ref_name(of.ref), room)
+        return spread([*start, (name, dim), (reason, "muted")], end, width)
+
+    def _draw_file(self, file: File, width: int) -> Line:
+        quoted = file.quoted
+        dim = "" if quoted else "muted"
+        start = [("▸" if file.fold == Fold.CLOSED else "▾", "source"), self._star(file.path)]
+        change = sum(self._moved.get(item.ref, 0) for item in file.items)
+        share = f" {len(quoted)} of {len(file.items)}" if file.hidden else ""
+        cost = self._cost(sum(item.cost for item in quoted), change, dim) if quoted else []
+        end = [(share, "muted"), *cost]
+        name = path_cell(file.path, width - width_of(start) - width_of(end))
+        return [*start, (name, dim), *end]
+
+    def _star(self, ref: str) -> Span:
+        return "*" if ref in self.marked else " ", "accent bold"
+
+    def _cost(self, cost: int, change: int, role: str) -> list[Span]:
+        arrow = "↑" if change > 0 else "↓" if change else " "
+        return [(arrow, "accent bold"), (f"{cost:>5,}", role)]
+
+
+def _has_drops(packet: Packet) -> bool:
+    return any(item.why_out == Out.BY_HAND for item in packet.items)
+
+
+def _likelihood(item: Item) -> float:
+    return item.candidate.likelihood
+
+
+def _tag(item: Item, room: int) -> Span:
+    """Say in a word what is most worth knowing about an item, given the packet's spare room."""
+    if flag := next((flag for flag in BADGES if flag in item.flags), None):
+        return f" {flag.upper()}", f"{BADGES[flag]} bold"
+    of = item.candidate
+    if of.left_out:
+        return " unread", "warning"
+    if item.text and item.detail != "whole":
+        return f" {detail_name(item.detail)}", "muted"
+    if item.why_out == Out.FOR_SIZE:
+        return " no room" if item.cost > room else " out", "muted"
+    if of.tier == Tier.SCOUTED and not item.choice:
+        return " scouted", "muted"
+    return (" nearby" if item.why_out == Out.UNLIKELY else ""), "muted"
+
+
+def _unit_name(item: Item) -> str:
+    of = item.candidate
+    if of.ref.removeprefix("./") == of.path:
+        return "the file"
+    named = of.ref.removeprefix(of.path)
+    if named.startswith(("::", "#")):
+        return named.lstrip(":#").rpartition(".")[2] or named
+    if of.units and of.units[0].span == of.span:
+        return of.units[0].name or ("imports" if of.units[0].kind == "imports" else "lines")
+    return "lines"
+
+
+def _unit_cell(item: Item, width: int) -> str:
+    """Name a unit and its lines. Where both do not fit, a symbol's name is enough."""
+    name, (start, end) = _unit_name(item), item.candidate.span
+    lines = f" {start}-{end}" if end > start else f" {start}"
+    if "::" in item.ref and len(name + lines) > width:
+        return cell(name, width)
+    return cell(cell(name, width - len(lines)).rstrip() + lines, width)

@@ -7,6 +7,7 @@ from itertools import groupby
 from textual import events
 from textual.message import Message
 
+from satchel.actions.overview import tokens_in
 from satchel.records.packet import Packet
 from satchel.tui.widgets.bars import Bar
 from satchel.tui.widgets.paint import Line, Span, width_of
@@ -31,9 +32,14 @@ class Meter(Bar):
 
     packet: Packet | None = None
     _cells: tuple[str, ...] = ()
+    _other_unit = ""  # The size in the unit that the budget is not in.
 
     def measure(self, packet: Packet | None) -> None:
         self.packet = packet
+        if packet and packet.budget.unit == "chars":
+            self._other_unit = f"about {round(tokens_in(packet), -1):,} tokens"
+        elif packet:
+            self._other_unit = f"{len(packet.text):,} chars"
         self.refresh()
 
     def draw(self, width: int) -> Line:
@@ -41,7 +47,11 @@ class Meter(Bar):
             return [("·" * width, "frame")]
         used, limit = packet.used, packet.budget.limit
         unit = packet.unit.replace("estimated", "est.") if width > 50 else ""
-        figures = [(f"  {used:>{len(f'{limit:,}')},}", "bold"), (f" / {limit:,} {unit}", "muted")]
+        figures = [
+            (f"  {self._other_unit} · " if width > 70 else "  ", "muted"),
+            (f"{used:>{len(f'{limit:,}')},}", "bold"),
+            (f" / {limit:,} {unit}", "muted"),
+        ]
         if packet.needs:
             figures = [(f"  {used:,} / {limit:,} OVER {used - limit:,}", "error bold")]
         room = width - width_of(figures)
@@ -67,7 +77,8 @@ def _segment(name: str, width: int) -> list[Span]:
     if name in (FREE, CAP, OVER):
         glyph, role = {FREE: ("·", "frame"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}[name]
         return [(glyph * width, role)]
-    word = f"▌{name}" if width > len(name) else "▌"
+    title = "other" if name == "frame" else name  # Headings, Nearby and Gaps.
+    word = f"▏{title}" if width > len(title) else "▏"
     ink = "muted" if name == "frame" else name
     return [
         (word, f"{ink} on-pale-{name}"),

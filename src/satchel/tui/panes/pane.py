@@ -25,10 +25,12 @@ def narrowed(query: str, names: Sequence[str]) -> list[int]:
     A name whose first word, its id or ref, is the whole query comes first.
     """
     words = query.casefold().split()
-    folded = [name.casefold() for name in names]
-    found = [at for at, name in enumerate(folded) if all(word in name for word in words)]
-    found.sort(key=lambda at: folded[at].split()[:1] != words)
-    return found or best_matches(query, names)
+    found = list(enumerate(map(str.casefold, names)))
+    for word in words:
+        found = [pair for pair in found if word in pair[1]]
+    whole = f"{' '.join(words)} "
+    found.sort(key=lambda pair: not pair[1].startswith(whole))
+    return [at for at, _ in found] or best_matches(query, names)
 
 
 def card_of(row: TaskRow | None) -> str:
@@ -37,7 +39,7 @@ def card_of(row: TaskRow | None) -> str:
 
 
 class Pane(Vertical, inherit_bindings=False):
-    NUMBER: ClassVar[int]
+    NUMBER: ClassVar[int]  # The key that goes to it; 0 for none.
     TITLE: ClassVar[str]
     main: Widget  # What takes the keys.
     detail: Widget | None = None
@@ -45,6 +47,7 @@ class Pane(Vertical, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__(id=self.TITLE.lower())
         self.place: Region | None = Region()
+        self._aside = ""
         self._note: Line = ()
         self._summary: Line = ()
 
@@ -83,12 +86,18 @@ class Pane(Vertical, inherit_bindings=False):
             self._note, self._summary = note, summary
             self._write_border()
 
+    def retitle(self, aside: str) -> None:
+        """Set the words that follow the title."""
+        if aside != self._aside:
+            self._aside = aside
+            self._write_border()
+
     @on(events.Resize)
     @on(events.DescendantFocus)
     def _spare_rows(self) -> None:
         """Hide the detail where the pane is short and not in use, to show more of the list."""
         if self.detail is not None:
-            self.detail.set_class(self.size.height < 10 and not self.has_focus_within, "hidden")
+            self.detail.set_class(self.size.height < 8 and not self.has_focus_within, "hidden")
 
     def take_keys(self) -> None:
         self.screen.set_focus(self.main, scroll_visible=False)
@@ -98,9 +107,9 @@ class Pane(Vertical, inherit_bindings=False):
             self.take_keys()
 
     def _write_border(self) -> None:
-        title = [(f"{self.NUMBER} ", "accent"), (self.TITLE, "bold")]
+        title = [(f"{self.NUMBER} " if self.NUMBER else "", "accent"), (self.TITLE, "bold")]
         folded = [("─ ", "border"), *title, ("  ", ""), *(self._summary or self._note), (" ", "")]
-        self.border_title = label(folded if self.folded else title)
+        self.border_title = label(folded if self.folded else [*title, (self._aside, "")])
         self.border_subtitle = label(self._note)
 
 
@@ -113,6 +122,7 @@ class ListPane(Pane, Generic[T]):
         self.field = Field(placeholder="Type to filter")
         self.field.display = False
         self.all: Sequence[T] = ()
+        self._names: list[str] = []  # The words of each, once the filter has needed them.
 
     def compose(self) -> ComposeResult:
         yield self.field
@@ -122,14 +132,22 @@ class ListPane(Pane, Generic[T]):
         """Return the text that the filter looks in."""
         raise NotImplementedError
 
+    def unfiltered(self) -> Sequence[T]:
+        """Return the rows to show while nothing is typed. The filter looks in `all`."""
+        return self.all
+
     def describe(self) -> None:
         """Bring all that depends on the cursor up to date."""
 
     def fill(self, values: Sequence[T], *, at: object = None) -> None:
-        self.all = values
+        """Show some values, with the cursor on the key `at`."""
+        if values is not self.all:
+            self.all, self._names = values, []
         if self.field.value:
-            names = [self.words(value) for value in values]
-            values = [values[number] for number in narrowed(self.field.value, names)]
+            self._names = self._names or [self.words(value) for value in values]
+            values = [values[number] for number in narrowed(self.field.value, self._names)]
+        else:
+            values = self.unfiltered()
         self.rows.show(values, at=at)
         self.describe()
 

@@ -8,19 +8,29 @@ from satchel.records.errors import SatchelError
 from satchel.records.packet import Item, Packet, Request
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.pager import Pager, error_lines
+from satchel.tui.widgets.code import Code
+from satchel.tui.widgets.pager import TAB, Pager, error_lines, hanging_indent
 from satchel.tui.widgets.paint import Line, Span, clip
 from satchel.tui.widgets.syntax import block_lines
 from satchel.tui.words import short
 from satchel.tui.workers import Worker
 
 REMEMBERED = 300  # Coloured blocks.
+LONGEST_OUT = 400  # Lines that are shown of an item that is not in the packet.
+
+
+def _best_line(item: Item) -> int:
+    """Find where, in an item's block, the unit that best matches the task starts."""
+    of = item.candidate
+    if item.section != "source" or not of.units or not of.units[0].score:
+        return 0
+    start = of.units[0].start
+    found = item.text.find("".join(of.lines[start - 1 : start + 1]))
+    return item.text.count("\n", 0, max(found, 0))
 
 
 class PacketText(Pager):
     """Blocks are coloured on another thread, as they come into view."""
-
-    GUTTER = 2
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,7 +42,7 @@ class PacketText(Pager):
 
     def show_packet(self, packet: Packet | None) -> None:
         self.items = [item for item in packet.items if item.text] if packet else []
-        self.show_texts(packet.text.expandtabs(4).split("\n")[:-1] if packet else [])
+        self.show_texts(packet.text.expandtabs(TAB).split("\n")[:-1] if packet else [])
 
     def point_at(self, item: Item | None, *, jump: bool = True) -> None:
         """Mark an item's block in the gutter, and with `jump` bring it into view."""
@@ -40,12 +50,19 @@ class PacketText(Pager):
         count = item.text.rstrip("\n").count("\n") + 1 if item and item.text else 0
         self._marked = range(item.line, item.line + count) if item else range(0)
         if item and count and jump:
-            first, end = self.row_of(item.line), self.row_of(self._marked.stop)
-            top, height = self.scroll_offset.y, self.size.height
-            if first < top or end > top + height:
-                lead = first if first < height // 2 else min(height // 8, 1)
-                self.scroll_to(y=first - lead, animate=False, force=True)
+            self._reveal(item)
         self.refresh()
+
+    def _reveal(self, item: Item) -> None:
+        """Show a block from its top. One whose best lines would be out of view starts at those."""
+        first, end = self.row_of(item.line), self.row_of(self._marked.stop)
+        top, height = self.scroll_offset.y, self.size.height
+        best = self.row_of(item.line + _best_line(item))
+        if best - first > height * 2 // 3:
+            self.scroll_to(y=best - 2, animate=False, force=True)
+        elif first < top or end > top + height:
+            lead = first if first < height // 2 else min(height // 8, 1)
+            self.scroll_to(y=first - lead, animate=False, force=True)
 
     def item_at(self, number: int) -> Item | None:
         before = bisect_right(self.items, number, key=lambda item: item.line)
@@ -65,7 +82,11 @@ class PacketText(Pager):
     def margin(self, number: int, *, wrapped: bool) -> Line:
         marked = self.current is not None and number in self._marked
         bar = ("▌", self.current.section) if self.current and marked else (" ", "")
-        return [bar, ("↪" if wrapped else " ", "frame")]
+        hang = self.indent(number) if wrapped else 0
+        return [bar, ("↪ ".rjust(hang) if hang else "", "frame")]
+
+    def indent(self, number: int) -> int:
+        return hanging_indent(self.texts[number])
 
     def _coloured(self, item: Item) -> list[Line] | None:
         def keep(lines: list[Line]) -> None:
@@ -81,11 +102,15 @@ class PacketText(Pager):
 
 
 class PreviewPane(Pane):
+    """While the cursor in Items is on something that is out, this shows that text instead."""
+
     NUMBER, TITLE = 4, "Preview"
 
     def __init__(self) -> None:
         super().__init__()
         self.main = self.text = PacketText()
+        self.out = Code(can_focus=False)
+        self.out.display = False
         self.trouble = Pager(can_focus=False)
         self.trouble.add_class("trouble", "empty")
         self._packet: Packet | None = None
@@ -94,6 +119,7 @@ class PreviewPane(Pane):
     def compose(self) -> ComposeResult:
         yield self.trouble
         yield self.text
+        yield self.out
 
     def on_mount(self) -> None:
         self.watch(self.text, "scroll_y", self._describe, init=False)
@@ -110,17 +136,30 @@ class PreviewPane(Pane):
         if trouble and packet:
             self._about.insert(0, ("OLD · ", "warning bold"))
         if request:
-            only = "declared only" if request.declared_only else ""
-            words = [request.agent, only, request.format]
+            only = "linked only" if request.declared_only else ""
+            words = [request.agent, only, "instructed" if request.note else "", request.format]
             self._about += [(f"{word} · ", "muted") for word in words if word]
         self._describe()
 
     def point_at(self, item: Item | None, *, jump: bool = True) -> None:
         self.text.point_at(item, jump=jump)
+        self._show_out(item if item and jump and not item.text and item.candidate.lines else None)
+
+    def take_keys(self) -> None:
+        self._show_out(None)
+        super().take_keys()
+
+    def _show_out(self, item: Item | None) -> None:
+        if item:
+            first, last = item.candidate.span
+            self.out.show_item(item, first, min(last, first + LONGEST_OUT))
+            self.out.scroll_home(animate=False)
+        self.out.display = item is not None
+        self.retitle(" · not in the packet; space puts it in" if item else "")
         self._describe()
 
     def _describe(self) -> None:
         place = f"line {self.text.top_line + 1:,} of {len(self.text.texts):,}"
         if (item := self.text.current) and not item.text and not self.has_focus_within:
-            place = f"{clip(short(item.ref), 24)} is not in it"
+            place = f"{clip(short(item.ref), 40)} is not in it"
         self.annotate([*self._about, (place, "muted")] if self._packet else self._about[:-1])

@@ -1,33 +1,46 @@
-"""The list of tasks."""
+"""The list of tasks: open work first, by its tracker's priority."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from satchel.actions.overview import STATES, Overview, TaskRow
 from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
 from satchel.tui.panes.pane import ListPane, card_of
-from satchel.tui.widgets.paint import Line, clip, path_cell
+from satchel.tui.widgets.paint import TINY, Line, cell, clip, path_cell, spread
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
+from satchel.tui.words import task_name
+
+WIDEST_PRIORITY = 8
+URGENT = 1  # The rank up to which a priority is shown in bold.
 
 
-class TasksPane(ListPane[TaskRow]):
+def standing_of(row: Row) -> str:
+    """Say the one thing about a task that most bears on choosing it."""
+    if row.awaits_closing:
+        return "outcome recorded"
+    return f"unblocks {len(row.unblocks):,}" if row.unblocks else ""
+
+
+class TasksPane(ListPane[Row]):
+    """Finished tasks show only on request, or when the filter finds them."""
+
     NUMBER, TITLE = 1, "Tasks"
 
     def __init__(self) -> None:
         super().__init__(Rows(self._draw, lambda row: (row.id, row.tracker, row.title)))
+        self.field.placeholder = "Filter by words, priority, type or label"
+        self.shows_finished = False
+        self._current: str | None = None
         self._trouble: Line = ()
-        self._counts = ""
-        self._id_width = self._state_width = 0
+        self._counts = self._fetched = ""
+        self._finished = self._id_width = self._state_width = self._priority_width = 0
 
     def show(self, overview: Overview, current: str | None) -> None:
-        rows = overview.listed
-        counts = Counter(row.state for row in rows)
-        self._counts = ", ".join(f"{counts[each]:,} {each}" for each in STATES if counts[each])
-        self._id_width = max(map(len, overview.rows), default=0)
-        self._state_width = max(map(len, counts), default=0)
-        none = overview.elsewhere or "No tasks. Press n to type or paste one."
-        self.rows.empty = "No task matches." if rows else none
+        rows, self._current = overview.listed, current
+        if rows is not self.all:
+            self._measure(overview)
         # Of two records with one id, the cursor stays on the one that it is on.
         twins = [self.rows.key(row) for row in rows if row.id == current]
         here = self.rows.current and self.rows.key(self.rows.current)
@@ -39,7 +52,7 @@ class TasksPane(ListPane[TaskRow]):
         self.describe()
 
     def rows_wanted(self) -> int:
-        return len(self.all) + 1  # One more for the filter.
+        return len(self.all) - (0 if self.shows_finished else self._finished) + 2
 
     @property
     def where(self) -> str:
@@ -49,18 +62,55 @@ class TasksPane(ListPane[TaskRow]):
     def ref(self) -> str:
         return row.id if (row := self.rows.current) else ""
 
-    def words(self, value: TaskRow) -> str:
-        return f"{value.id} {value.title} {value.state}"
+    def words(self, value: Row) -> str:
+        facts = (value.state, value.priority, value.type, *value.labels, standing_of(value))
+        return " ".join(filter(None, (value.id, value.title, *facts)))
+
+    def unfiltered(self) -> Sequence[Row]:
+        if self.shows_finished:
+            return self.all
+        return [row for row in self.all if row.status not in FINISHED or row.id == self._current]
 
     def describe(self) -> None:
-        trouble = self._trouble
-        self.annotate([*trouble, *self.position()], [*trouble, (self._counts, "muted")])
+        is_hiding = self._finished and not (self.shows_finished or self.field.value)
+        asides = [self._fetched, f"{self._finished:,} finished" if is_hiding else ""]
+        note = [*self._trouble, *((f"{each} · ", "muted") for each in asides if each)]
+        position = self.position() or [("none shown", "muted")]
+        self.annotate([*note, *position], [*self._trouble, (self._counts, "muted")])
 
-    def _draw(self, row: TaskRow, width: int) -> Line:
-        id_width = min(self._id_width, max(width * 2 // 5, 12))
-        dim = "muted" if row.status in FINISHED else ""
-        return [
-            (f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state]),
-            (f"{path_cell(row.id, id_width)} ", dim or "task"),
-            (clip(row.title, width - self._state_width - id_width - 2), dim),
+    def _measure(self, overview: Overview) -> None:
+        rows = overview.listed
+        counts = Counter(row.state for row in rows)
+        self._finished = sum(counts[state] for state in FINISHED)
+        open_states = [each for each in STATES if counts[each] and each not in FINISHED]
+        self._counts = ", ".join(f"{counts[each]:,} {each}" for each in open_states) or "none open"
+        self._fetched = ", ".join(f"fetched {copy.age}" for copy in overview.copies[:1])
+        shown = [row for row in rows if row.status not in FINISHED] or rows
+        self._id_width = max((len(task_name(row.id)) for row in shown), default=0)
+        self._state_width = max((len(row.state) for row in shown), default=0)
+        priorities = {row.priority or "" for row in rows}
+        self._priority_width = min(max(map(len, priorities), default=0), WIDEST_PRIORITY)
+        none = overview.elsewhere or "No tasks. Press n to type or paste one."
+        self.rows.empty = "No task to show. Press n for a new one." if rows else none
+
+    def _draw(self, row: Row, width: int) -> Line:
+        name, dim = task_name(row.id), "muted" if row.status in FINISHED else ""
+        if width < TINY:
+            return [(path_cell(name, width), dim or "task")]
+        line = [(f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state])]
+        if self._priority_width:
+            role = "bold" if row.priority_rank <= URGENT and not dim else "muted"
+            line.append((f"{cell(row.priority or '', self._priority_width)} ", role))
+        id_width = min(max(self._id_width, len(name)), max(width * 2 // 5, 12))
+        line += [(f"{path_cell(name, id_width)} ", dim or "task"), (row.title, dim)]
+        standing = standing_of(row)
+        # The title comes first, so the type and labels get what it leaves, and room for a word.
+        spare = width - sum(len(text) for text, _ in line) - len(standing) - 2
+        tags = " ".join(filter(None, (row.type, *row.labels)))
+        if len(tags) > spare:
+            tags = clip(tags, spare) if spare > 12 else clip(row.type or "", 8)
+        right = [
+            (f" {tags}" if tags else "", "muted"),
+            (f" {standing}" if standing else "", "accent"),
         ]
+        return spread(line, right if width > 40 else (), width)

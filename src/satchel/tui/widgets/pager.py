@@ -13,13 +13,22 @@ from satchel.records.errors import SatchelError
 from satchel.tui.widgets.paint import Line, between, breaks, cell, paint, plain
 from satchel.tui.widgets.rows import FAR, MOVES
 
+TAB = 2  # Columns.
+DEEPEST_HANG = 24
+
 
 class Indent(str):
     """Text that starts a line, such as a bullet. The line's other rows start to the right of it."""
 
 
 def lines_of(text: str, roles: str = "") -> list[Line]:
-    return [[(line.expandtabs(4), roles)] for line in text.removesuffix("\n").split("\n")]
+    return [[(line.expandtabs(TAB), roles)] for line in text.removesuffix("\n").split("\n")]
+
+
+def hanging_indent(text: str) -> int:
+    """Hang the rest of a line of code a little deeper than its start."""
+    depth = len(text) - len(text.lstrip(" "))
+    return min(depth + TAB, DEEPEST_HANG) if depth else 0
 
 
 def error_lines(error: SatchelError) -> list[Line]:
@@ -33,7 +42,7 @@ def fact_lines(facts: dict[str, str]) -> list[Line]:
 class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     """Shows lines. A subclass may colour them as they come into view, and draw a gutter."""
 
-    GUTTER = 1
+    gutter_width = 1
     BINDINGS: ClassVar = [*MOVES]
 
     def __init__(self, lines: Sequence[Line] = (), *, can_focus: bool = True) -> None:
@@ -57,11 +66,26 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         return self.lines[number]
 
     def margin(self, number: int, *, wrapped: bool) -> Line:
-        return [(" " * (self.GUTTER + (self._indent(number) if wrapped else 0)), "")]
+        return [(" " * (self.gutter_width + (self.indent(number) if wrapped else 0)), "")]
+
+    def indent(self, number: int) -> int:
+        """Count the cells by which a wrapped line's later rows hang."""
+        line = self.lines[number] if self.lines else ()
+        return len(line[0][0]) if line and isinstance(line[0][0], Indent) else 0
+
+    def background(self, number: int) -> str:
+        """Return the roles that lie beneath a line."""
+        return ""
+
+    def line_at(self, y: int) -> int:
+        """Return the number of the line that a row of the widget shows."""
+        return (
+            self._rows[min(self.scroll_offset.y + y, len(self._rows) - 1)][0] if self._rows else 0
+        )
 
     @property
     def top_line(self) -> int:
-        return self._rows[min(self.scroll_offset.y, len(self._rows) - 1)][0] if self._rows else 0
+        return self.line_at(0)
 
     def row_of(self, number: int) -> int:
         return bisect_left(self._rows, (number, 0, 0))
@@ -83,9 +107,8 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         number, start, end = self._rows[row]
         line = between(self._selected(number), start, end)
         margin = self.margin(number, wrapped=start > 0)
-        return paint(self, [*margin, *line], width).apply_offsets(
-            start - len(plain(margin)), number
-        )
+        strip = paint(self, [*margin, *line], width, self.background(number))
+        return strip.apply_offsets(start - len(plain(margin)), number)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         start, end = (at and Offset(max(at.x, 0), at.y) for at in selection)
@@ -115,16 +138,14 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def _rows_at(self, width: int) -> list[tuple[int, int, int]]:
-        room = width - self.GUTTER - 1  # The last column is the scrollbar's.
-        return [
-            (number, start, end)
-            for number, text in enumerate(self.texts)
-            for start, end in breaks(text, room, self._indent(number))
-        ]
-
-    def _indent(self, number: int) -> int:
-        line = self.lines[number] if self.lines else ()
-        return len(line[0][0]) if line and isinstance(line[0][0], Indent) else 0
+        room = width - self.gutter_width - 1  # The last column is the scrollbar's.
+        rows = []
+        for number, text in enumerate(self.texts):
+            if len(text) <= room and text.isascii():  # Most lines, and far quicker to tell.
+                rows.append((number, 0, len(text)))
+            else:
+                rows += [(number, *row) for row in breaks(text, room, self.indent(number))]
+        return rows
 
 
 class Detail(Pager):

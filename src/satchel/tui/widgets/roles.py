@@ -3,7 +3,7 @@
 STATE_ROLES = {
     "doing": "accent",
     "ready": "good",
-    "blocked": "warning",
+    "blocked": "muted",
     "done": "muted",
     "cancelled": "muted",
 }

@@ -59,6 +59,7 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     ) -> None:
         super().__init__()
         self.draw, self.key, self.empty = draw, key, empty
+        self.inset: Callable[[T], int] = lambda value: 0  # Cells before a row's mark.
         self.values: Sequence[T] = ()
         self.cursor = 0
 
@@ -114,7 +115,7 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         if event.x >= self.scrollable_content_region.width or index >= len(self.values):
             return
         self.action_move(index - self.cursor)
-        if event.x <= 2:
+        if event.x <= 2 + self.inset(self.values[index]):
             self.post_message(self.Marked(self))
         elif event.chain == 2:
             self.action_open()

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from satchel.records.packet import Item
+from satchel.tui.widgets.pager import TAB
 from satchel.tui.widgets.paint import Line, Span, plain
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ ROLES = {
 
 def block_lines(item: Item) -> list[Line]:
     """Colour an item's block: the quoted text by its language, and satchel's own lines dimly."""
-    texts = item.text.expandtabs(4).split("\n")
+    texts = item.text.expandtabs(TAB).split("\n")
     last = item.text.rstrip("\n").count("\n")
     first = 2 if texts[0].startswith("#") else 1  # Markdown has a fence below the heading.
     quoted = [n for n in range(first, last) if not OWN_LINE.match(texts[n])]

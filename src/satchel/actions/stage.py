@@ -1,0 +1,98 @@
+"""Put a part of a file in a packet or take it out: a unit, or any range of lines."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from satchel.actions.edit import choice_of, choose, kept_only
+from satchel.actions.pack import Draft
+from satchel.graph.refs import canonical, lines_ref, unit_ref
+from satchel.index.kinds import is_parsed
+from satchel.index.units import units_of
+from satchel.records.code import Span, Symbol, Unit
+from satchel.records.errors import SatchelError
+from satchel.records.packet import Packet
+
+
+class Source(Struct, frozen=True):
+    """A file's redacted lines, cut into units."""
+
+    path: str
+    lines: tuple[str, ...]
+    units: tuple[Unit, ...] = ()
+    symbols: tuple[Symbol, ...] = ()
+
+    def unit_at(self, line: int) -> Unit:
+        """Return the unit that holds a line; between units, that line alone."""
+        before = bisect_right(self.units, line, key=lambda unit: unit.start)
+        if before and line <= self.units[before - 1].end:
+            return self.units[before - 1]
+        return Unit(line, line)
+
+
+def source_of(path: str, lines: Sequence[str]) -> Source:
+    """Cut a file into its units. For a long one, this takes a while."""
+    from satchel.index.parse import parse
+
+    symbols = parse(path, "".join(lines)).symbols if is_parsed(path) else ()
+    return Source(path, tuple(lines), tuple(units_of(path, lines, symbols)), symbols)
+
+
+def quoted_lines(packet: Packet, path: str) -> set[int]:
+    """Return the numbers of a file's lines that a packet quotes."""
+    runs = (run for item in packet.items if item.candidate.path == path for run in item.runs)
+    return {number for start, end in runs for number in range(start, end + 1)}
+
+
+def is_staged(packet: Packet, source: Source, span: Span) -> bool:
+    """Tell whether a packet quotes all of some lines. Blank ones need not be among them."""
+    return _written(source, span) <= quoted_lines(packet, source.path)
+
+
+def staged(draft: Draft, source: Source, span: Span) -> Draft:
+    """Take some lines out if all of them are in, and otherwise put them in.
+
+    Earlier choices within them are taken back first, so doing it twice leaves none behind.
+    """
+    path, wanted = source.path, _written(source, span)
+    items = [item for item in draft.packet.items if item.candidate.path == path]
+    if not wanted:
+        raise SatchelError("There is no text here.", remedy="Move to some, or select with v.")
+    was_in = is_staged(draft.packet, source, span)
+    if was_in and any(item.required for item in items):
+        raise SatchelError(f"{path} is required.", remedy="To drop it, press space on its row.")
+
+    request = draft.request
+    for item in items:
+        choice, (start, end) = item.choice, item.candidate.span
+        if not choice or choice.ref == path or end < span[0] or start > span[1]:
+            continue
+        is_drop = choice.detail == "omitted"
+        if is_drop == was_in or not (is_drop or span[0] <= start <= end <= span[1]):
+            continue
+        request = replace(request, choices=tuple(x for x in request.choices if x != choice))
+        for rest in ((start, span[0] - 1), (span[1] + 1, end)) if is_drop else ():
+            if _written(source, rest):  # What else it dropped stays out.
+                request = choose(request, choice_of(draft, lines_ref(path, rest), "omitted"))
+    if request != draft.request:
+        draft = draft.with_request(request)
+        quoted = wanted & quoted_lines(draft.packet, path)
+        if quoted == (set() if was_in else wanted):
+            return draft
+    ref = unit_ref(draft.project, path, span, source.symbols, len(source.lines))
+    return draft.with_request(choose(request, choice_of(draft, ref, "omitted" if was_in else None)))
+
+
+def only(draft: Draft, typed: Sequence[str]) -> Draft:
+    """Keep only what some refs name, as a person typed them, and what is required or pinned."""
+    known = {item.ref for item in draft.packet.items}
+    refs = {ref if ref in known else canonical(draft.project, ref) for ref in typed}
+    folders = tuple(ref for ref in refs if ref.endswith("/"))
+    refs.update(ref for ref in known if ref.startswith(folders))
+    return kept_only(draft, refs)
+
+
+def _written(source: Source, span: Span) -> set[int]:
+    return {line for line in range(span[0], span[1] + 1) if source.lines[line - 1].strip()}

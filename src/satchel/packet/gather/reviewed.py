@@ -1,0 +1,28 @@
+"""Hold a packet to what a person has reviewed, when something else about it changes."""
+
+from msgspec.structs import replace
+
+from satchel.packet.gather.collector import Collector
+from satchel.records.code import Unit
+from satchel.records.packet import Tier
+
+
+def limit_to_reviewed(collector: Collector) -> None:
+    """Let no item grow, and no new one be quoted. Rules depend on the agent, so they are free."""
+    reviewed = {each.ref: each for each in collector.request.reviewed}
+    if not reviewed:
+        return
+    for ref, candidate in collector.candidates.items():
+        if candidate.kind == "rule" or candidate.most == "omitted":
+            continue
+        seen = reviewed.get(ref)
+        if seen and seen.detail == "excerpt":
+            units = tuple(Unit(*run, score=1) for run in seen.runs)
+            candidate = replace(candidate, most="excerpt", units=units)
+        elif seen and seen.detail != "whole":
+            candidate = replace(candidate, most=seen.detail)
+        elif not seen and candidate.tier >= Tier.SCOUTED:
+            candidate = replace(candidate, tier=Tier.NEARBY)
+        elif not seen:
+            candidate = replace(candidate, most="pointer")
+        collector.candidates[ref] = candidate

@@ -1,0 +1,73 @@
+"""The command that is about to run: picked from the likely ones, or typed."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+
+from satchel.actions.checks import Check, checks_for, words_of
+from satchel.records.errors import SatchelError
+from satchel.records.tasks import Task
+from satchel.tui.dialogs.base import Pick
+from satchel.tui.session import Session
+from satchel.tui.widgets.pager import Detail, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, clip
+from satchel.tui.words import task_name
+
+
+class RunDialog(Pick[Check]):
+    """Only what stands in the box is run, and the detail below spells it out in full."""
+
+    def __init__(self, session: Session, task: Task, refs: Sequence[str], wanted: str) -> None:
+        title = f"Run a check for {task_name(task.id)}"
+        super().__init__(title, [], self._draw, yes="run it", moved=self._pick, classes="wide")
+        self.session, self.wanted = session, wanted
+        self.field.placeholder, self.field.max_length = "Type a command", None
+        self.rows.empty = "Looking for tests…"
+        self.detail = Detail()
+        self._suggest = partial(checks_for, session.project, task, refs)
+        self._picked = Check("")
+
+    def body(self) -> ComposeResult:
+        yield from super().body()
+        yield self.detail
+
+    def on_mount(self) -> None:
+        self.session.slow.run("checks", self._suggest, self._found, self._failed)
+
+    def on_unmount(self) -> None:
+        self.session.slow.cancel("checks")
+
+    def search(self, query: str) -> None:
+        """Typing edits the command, and leaves the list as it is."""
+        place = f"{self._picked.folder}/" if self._picked.folder else "the project's root"
+        words = f"It runs in {place}, and its result is kept as evidence."
+        self.detail.show([*lines_of(f"$ {query}", "bold"), *lines_of(words, "muted")])
+
+    def submit(self) -> None:
+        try:
+            words_of(self.field.value)
+        except SatchelError as error:
+            self._failed(error)
+        else:
+            self.action_answer(Check(self.field.value.strip(), self._picked.folder))
+
+    def _found(self, checks: list[Check]) -> None:
+        self.rows.empty = "No test is known. Set `check` in .satchel/config.toml to be offered one."
+        wanted = (each for each in checks if each.command in self.wanted)
+        self.rows.show(checks, at=next(wanted, None))
+        self.rows.styles.height = max(len(checks), 1)
+        if self.rows.current and not self.field.value:
+            self._pick(self.rows.current)
+
+    def _failed(self, error: SatchelError) -> None:
+        self.detail.show(error_lines(error))
+
+    def _pick(self, check: Check) -> None:
+        self._picked = check
+        self.field.value = check.command
+        self.field.select_all()
+
+    def _draw(self, check: Check, width: int) -> Line:
+        command = clip(check.command, max(width - len(check.why) - 2, width // 2))
+        return [(command, ""), (f"  {check.why}", "muted")]

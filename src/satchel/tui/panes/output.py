@@ -1,0 +1,29 @@
+"""What a check prints while it runs, and how it ended."""
+
+from textual.app import ComposeResult
+
+from satchel.tui.panes.pane import Pane
+from satchel.tui.widgets.pager import Pager, lines_of
+from satchel.tui.widgets.paint import Span
+
+
+class OutputPane(Pane):
+    NUMBER, TITLE = 6, "Output"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.main = self.text = Pager()
+        self.command = ""  # Until something has run, the pane has no place on the screen.
+
+    def compose(self) -> ComposeResult:
+        yield self.text
+
+    def show(self, output: str) -> None:
+        """Show the output so far. The view follows its end, unless the person has scrolled up."""
+        is_at_end = self.text.scroll_y >= self.text.max_scroll_y
+        self.text.show([[(f"$ {self.command}", "bold")], *lines_of(output)])
+        if is_at_end:
+            self.text.scroll_end(animate=False, immediate=True, force=True)
+
+    def report(self, state: Span) -> None:
+        self.annotate([state], [state, (f" · {self.command}", "muted")])
