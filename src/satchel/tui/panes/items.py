@@ -9,7 +9,7 @@ from satchel.records.packet import Item, Out, Packet, Tier
 from satchel.tui.panes.item_tree import Entry, File, Fold, ItemTree
 from satchel.tui.panes.pane import ListPane
 from satchel.tui.widgets.pager import Detail, Indent
-from satchel.tui.widgets.paint import Line, Span, cell, path_cell, spread, width_of
+from satchel.tui.widgets.paint import Line, Span, breaks, cell, path_cell, spread, width_of
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import detail_name, ref_name
 
@@ -157,8 +157,19 @@ class ItemsPane(ListPane[Entry]):
             counts = f"{len(file.quoted):,} of its {len(file.items):,} listed parts are in.{more}"
             lines = [[(file.path, "source")], [(counts, "muted")], *lines[:1]]
         self.detail.show(lines)
+        self._size_detail()
         busy = [(f"{words} · ", "accent") for words in self.activities.values() if words]
         self.annotate([*busy, (self._counts, "muted")] if self._counts else busy)
+
+    def on_resize(self) -> None:
+        self._size_detail()
+
+    def _size_detail(self) -> None:
+        """Keep one height, so that the list holds still, but never cut the reason short."""
+        is_out = self.item is not None and bool(self.item.why_out)
+        reason = self.detail.texts[: 3 if self.file else 1 + is_out]
+        needed = sum(len(breaks(text, self.size.width - 2)) for text in reason)
+        self.detail.styles.height = max(needed, self.size.height // 5) + 1  # And its border.
 
     def _is_nested(self, entry: Entry) -> bool:
         return isinstance(entry, Item) and not self.field.value and entry.ref in self._tree.nested
