@@ -55,7 +55,12 @@ def edited(words: str, moves: Sequence[Move], subject: str | None) -> str:
     """Say what an edit did to its subject, and then what that did to the other items."""
     phrases = [words] if words else []
     others: dict[str, list[str]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
-    for move in moves:
+    parts = [move for move in moves if subject and move.ref.startswith(f"{subject}:")]
+    if parts:  # A file, whose parts have moved together.
+        parts += [move for move in moves if move.ref == subject]
+        cost = sum(move.cost for move in parts)
+        phrases.append(f"{'Dropped' if cost < 0 else 'Added'} {short(subject or '')} {cost:+,}")
+    for move in (move for move in moves if move not in parts):
         if move.ref == subject:
             phrases.append(f"{_step(move)} {move.cost:+,}")
             continue

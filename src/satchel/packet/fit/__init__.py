@@ -1,12 +1,12 @@
 """Fit: a pure function from candidates and a request to a packet under its cap."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from msgspec.structs import replace
 
 from satchel.packet.fit.allocator import Allocator
-from satchel.packet.fit.drops import take_out
+from satchel.packet.fit.drops import put_back, take_out
 from satchel.packet.fit.gaps import gaps_of, worst_gaps
 from satchel.packet.fit.rounds import give_minimums, share_room
 from satchel.packet.lines import runs_of, text_of
@@ -25,17 +25,39 @@ def fit(
     gathered: Gathered, choices: Mapping[str, Choice], budget: Budget, printer: Printer
 ) -> Packet:
     """Return the packet. Where the minimum is over the budget, its `needs` is set."""
-    slack = 0
+    slack, seen = 0, _quoted_before_drops(gathered, choices, budget, printer)
     while True:
-        packet, spare = _fit(gathered, choices, budget, printer, slack)
+        packet, spare = _fit(gathered, choices, budget, printer, slack, seen)
         # A real tokenizer can count the whole a little higher than its parts.
         if packet.used <= budget.limit or spare < 0:
             return packet
         slack += packet.used - budget.limit
 
 
+def _quoted_before_drops(
+    gathered: Gathered, choices: Mapping[str, Choice], budget: Budget, printer: Printer
+) -> set[str]:
+    """List what the packet held at its first drop, if anything was pinned after that.
+
+    Such a pin should take the room that the drops have freed, and push none of these out.
+    """
+    earlier = dict(takewhile(lambda pair: pair[1].detail != "omitted", choices.items()))
+    later = choices.keys() - earlier.keys()
+    if all(choices[ref].detail == "omitted" for ref in later):
+        return set()
+    were_there = (x for x in gathered.candidates if x.ref not in later or x.tier != Tier.PINNED)
+    before = replace(gathered, candidates=tuple(were_there))
+    packet, _ = _fit(before, earlier, budget, printer, 0, set())
+    return {item.ref for item in packet.items if item.text}
+
+
 def _fit(
-    gathered: Gathered, choices: Mapping[str, Choice], budget: Budget, printer: Printer, slack: int
+    gathered: Gathered,
+    choices: Mapping[str, Choice],
+    budget: Budget,
+    printer: Printer,
+    slack: int,
+    seen: set[str],
 ) -> tuple[Packet, int]:
     """Fit within the budget less `slack`. Also return the room that the minimum leaves."""
     count, limit = printer.meter.count, budget.limit - slack
@@ -63,6 +85,7 @@ def _fit(
         names = worst.names | {Row.DROPPED: list(drops)}
         longer_footer = footer(replace(worst, warnings=warnings, names=names), printer, 0)
         room.left -= max(0, count(longer_footer) - least_footer)
+        put_back(room, seen)
         share_room(room, (item for item in wanted if not item.why_out), declared_only=True)
 
     for item in items:

@@ -1,6 +1,6 @@
 """Drops. They are taken out of a packet that is already full, so they bring in no new guess."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from satchel.packet.fit import sharing
 from satchel.packet.fit.allocator import Allocator
@@ -19,6 +19,15 @@ def take_out(room: Allocator, drops: Mapping[str, Choice]) -> None:
         sharing.best_first(room, guesses, room.left)
         sharing.list_nearby(room, guesses, room.left)
     _release(room, {ref: choice for ref, choice in drops.items() if not choice.refill})
+
+
+def put_back(room: Allocator, refs: Collection[str]) -> None:
+    """Give what room is left to the guesses among `refs`, which pins may have pushed out."""
+    items = (room.items[ref] for ref in room.items if ref in refs)
+    lost = [item for item in items if not item.why_out and group_of(item) in UNDECLARED]
+    if lost:
+        sharing.best_first(room, lost, room.left)
+        sharing.list_nearby(room, [item for item in room.nearby if not item.why_out], 0)
 
 
 def _release(room: Allocator, drops: Mapping[str, Choice]) -> None:

@@ -41,7 +41,7 @@ async def toggle(presenter: Presenter) -> None:
         if file:
             likeliest = sorted(file.items, key=lambda each: -each.candidate.likelihood)
             after = file_toggled(session.editable(), file.path, likeliest[:FEW_NEARBY])
-            session.edit(after, short(file.path))
+            session.edit(after, at=file.path)
         else:
             session.edit(toggled(session.editable(), item), at=item.ref)
 

@@ -47,6 +47,7 @@ class ImpactPane(Pane):
         self._coverage: list[Line] = []
         self._tasks: dict[str, TaskRow] = {}
         self._ref_widths: dict[str, int] = {}
+        self.annotate([("working…", "muted")])
 
     def compose(self) -> ComposeResult:
         yield self.field

@@ -47,7 +47,7 @@ class ItemTree:
         self._main: set[str] = set()
 
     def entries(self, packet: Packet) -> list[Entry]:
-        self._shown.update(item.ref for item in packet.items if item.text or item.choice)
+        self._shown.update(item.ref for item in packet.items if item.text or _is_chosen(item))
         self._listed.update(item.ref for item in packet.nearby)
         groups: dict[str, list[Item]] = defaultdict(list)
         for item in packet.items:
@@ -81,6 +81,13 @@ class ItemTree:
             self._shown.update(item.ref for item in likeliest[:FEW_NEARBY])
             units = [item for item in items if item.ref in self._shown]
         return [File(path, tuple(items), fold, len(items) - len(units)), *units]
+
+
+def _is_chosen(item: Item) -> bool:
+    """Tell whether an item has a choice of its own. A file's drop reaches all of its units."""
+    if not item.choice:
+        return False
+    return item.choice.ref == item.ref or item.choice.ref != item.candidate.path
 
 
 def _may_nest(item: Item) -> bool:

@@ -94,7 +94,7 @@ class ItemsPane(ListPane[Entry]):
             self.rows.show(())
             self.all = items
             self.clear_filter()
-        self.fill(items, at=at)
+        self.fill(items)
         if at and self.ref != at:
             self.reveal(at)
 
@@ -107,7 +107,10 @@ class ItemsPane(ListPane[Entry]):
                 and any(x.ref == ref for x in entry.items)
             ):
                 self._tree.fold(entry, more=True)
-        self.fill(self.all, at=ref if any(key_of(x) == ref for x in self.all) else None)
+        self.fill(self.all)
+        keys = [key_of(entry) for entry in self.rows.values]
+        if at := next((key for key in (ref, (ref,)) if key in keys), None):
+            self.fill(self.all, at=at)
 
     def fold(self, *, more: bool) -> None:
         """Open or close the file that the cursor is on, or in."""

@@ -10,7 +10,7 @@ from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, hanging_indent
-from satchel.tui.widgets.paint import Line, Span, clip
+from satchel.tui.widgets.paint import Line, Span, path_cell
 from satchel.tui.widgets.syntax import block_lines
 from satchel.tui.words import short
 from satchel.tui.workers import Worker
@@ -160,6 +160,6 @@ class PreviewPane(Pane):
 
     def _describe(self) -> None:
         place = f"line {self.text.top_line + 1:,} of {len(self.text.texts):,}"
-        if (item := self.text.current) and not item.text and not self.has_focus_within:
-            place = f"{clip(short(item.ref), 40)} is not in it"
+        if self.out.display and (item := self.text.current):
+            place = f"{path_cell(short(item.ref), 40).rstrip()} is not in it"
         self.annotate([*self._about, (place, "muted")] if self._packet else self._about[:-1])

@@ -97,16 +97,21 @@ def cell(text: str, width: int) -> str:
 
 
 def path_cell(path: str, width: int) -> str:
-    """Like `cell`, but a long path loses its middle and keeps its file name or symbol."""
-    *folders, name = path.split("/")
-    if cell_len(path) <= width or not folders or not name:
+    """Like `cell`, but a long ref loses its start, and keeps its file's name or its symbol."""
+    if cell_len(path) <= width:
         return cell(path, width)
-    shorter = ["/".join([*folders[:kept], "…", name]) for kept in reversed(range(len(folders)))]
-    if cell_len(name) > width > 2 * ENDING:
-        _, joint, symbol = name.partition("::")
-        kept = min(len(joint + symbol), width - ENDING // 2) if joint else ENDING
-        name = clip(name[:-kept], width - cell_len(name[-kept:])) + name[-kept:]
-    return cell(next((each for each in shorter if cell_len(each) <= width), name), width)
+    file, joint, symbol = path.partition("::")
+    *folders, name = file.split("/")
+    if not (joint or (folders and name)):
+        return cell(path, width)
+    tails = ["/".join(["…", *folders[at:], name]) for at in range(1, len(folders) + 1)]
+    forms = [f"{each}{joint}{symbol}" for each in (*tails, name)]
+    if joint:
+        own = symbol.rpartition(".")[2]
+        forms += [f"{name}::{own}", own]
+    elif cell_len(name) > width > 2 * ENDING:
+        forms.append(clip(name[:-ENDING], width - cell_len(name[-ENDING:])) + name[-ENDING:])
+    return cell(next((each for each in forms if cell_len(each) <= width), forms[-1]), width)
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
