@@ -1,8 +1,10 @@
 """Time the workbench from a key press to the frame that shows it, through a real terminal.
 
-    python benchmarks/keys.py [--tasks 10000] [--items 2000] [--presses 40]
+    python benchmarks/keys.py [--tasks 10000] [--items 2000] [--lines 10000] [--presses 40]
 
-It makes a project in which one task has `--items` files in scope. It runs on Linux and macOS.
+It makes a project in which one task has `--items` files in scope, and another a file of `--lines`
+lines. It runs on Linux and macOS. On Linux it also gives the processor time that the screen's
+thread took, which means more than the clock while the machine is busy.
 """
 
 import argparse
@@ -18,9 +20,10 @@ import tempfile
 import termios
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from satchel.actions.edit import item_of, toggled
 from satchel.actions.pack import draft, find_task
@@ -28,37 +31,57 @@ from satchel.actions.project import open_project
 from satchel.records.packet import Request
 
 ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[A-Za-z]")
+ERASE = "\x7f"
 FOLDER = 50  # Files in each.
 
 
-def make_project(root: Path, tasks: int, items: int) -> None:
+def make_project(root: Path, tasks: int, items: int, lines: int) -> None:
     (cards := root / ".satchel" / "tasks").mkdir(parents=True)
     paths = [f"src/part{number // FOLDER}/unit{number}.py" for number in range(items)]
     for number, path in enumerate(paths):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         steps = (f"def step{number}_{n}(value):\n    return value + {n}\n" for n in range(8))
         (root / path).write_text("\n\n".join(steps))
+    body = "".join(f"    total += value * {n}\n" for n in range(16))
+    stages = (
+        f"def stage{n}(value, total):\n{body}    return 'mark{n}.'\n" for n in range(lines // 20)
+    )
+    (root / "src" / "long.py").write_text("\n\n".join(stages))
     for number in range(1, tasks + 1):
         files = ", ".join(paths) if number == 1 else paths[number % items]
+        files = "src/long.py" if number == 2 else files
         needs = f"T-{number - 1}" if number % 4 == 0 else ""
         front = f"id: T-{number}\ntitle: Job {number}\nfiles: [{files}]\ndepends_on: [{needs}]"
         (cards / f"T-{number}.md").write_text(f"---\n{front}\n---\nMake each step quicker.\n")
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
 
 
-class Terminal:
-    def __init__(self, master: int) -> None:
-        self.master = master
+class Taken(NamedTuple):
+    """Milliseconds."""
 
-    def until(self, text: str, keys: str = "") -> float:
-        """Press keys, and return the milliseconds until `text` is drawn."""
-        seen, start = b"", time.perf_counter()
+    clock: float
+    processor: float
+
+
+class Terminal:
+    def __init__(self, master: int, pid: int) -> None:
+        self.master, self.pid = master, pid
+
+    def until(self, text: str, keys: str = "") -> Taken:
+        """Press keys, and return the time until `text` is drawn."""
+        seen, start, worked = b"", time.perf_counter(), self._worked()
         os.write(self.master, keys.encode())
         while text.encode() not in ESCAPES.sub(b"", seen):
             if not select.select([self.master], [], [], 120)[0]:
                 sys.exit(f"{text!r} was never drawn")
             seen += os.read(self.master, 1 << 16)
-        return (time.perf_counter() - start) * 1000
+        return Taken((time.perf_counter() - start) * 1000, self._worked() - worked)
+
+    def _worked(self) -> float:
+        """Return the milliseconds that the main thread has run; 0 where the system does not say."""
+        with suppress(OSError):
+            return int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0]) / 1e6
+        return 0
 
     def rest(self, seconds: float) -> None:
         """Wait until nothing has been drawn for so long."""
@@ -75,16 +98,19 @@ def workbench(root: Path, *args: str) -> Iterator[Terminal]:
     child = subprocess.Popen(argv, cwd=root, env=env, preexec_fn=partial(os.login_tty, slave))
     os.close(slave)
     try:
-        yield Terminal(master)
+        yield Terminal(master, child.pid)
     finally:
         child.kill()
         child.wait()
         os.close(master)
 
 
-def report(name: str, times: list[float]) -> None:
-    worst = sorted(times)[round(0.95 * (len(times) - 1))]
-    print(f"{name:<44} median {statistics.median(times):6.1f} ms   95th {worst:6.1f} ms")
+def report(name: str, times: list[Taken]) -> None:
+    columns = []
+    for values in zip(*times, strict=True):
+        worst = sorted(values)[round(0.95 * (len(values) - 1))]
+        columns.append(f"{statistics.median(values):8.1f}{worst:8.1f}")
+    print(f"{name:<40}{''.join(columns)}", flush=True)
 
 
 def time_refits(root: Path, presses: int) -> None:
@@ -97,30 +123,64 @@ def time_refits(root: Path, presses: int) -> None:
         item = item_of(now.packet, ref)
         assert item
         now = toggled(now, item)
-        times.append((time.process_time() - start) * 1000)
-    report(f"refit, {len(now.packet.items):,} candidates (CPU)", times)
+        spent = (time.process_time() - start) * 1000
+        times.append(Taken(spent, spent))
+    report(f"refit, {len(now.packet.items):,} candidates", times)
+
+
+def typing(text: str) -> list[tuple[str, str]]:
+    """Type some text and erase it, each step with what the box then shows."""
+    typed = [(letter, text[: at + 1]) for at, letter in enumerate(text)]
+    return typed + [(ERASE, text[:at] or " ") for at in reversed(range(len(text)))]
 
 
 def time_keys(root: Path, tasks: int, presses: int) -> None:
-    def series(name: str, steps: list[tuple[str, str]], pause: float) -> None:
+    def series(name: str, steps: list[tuple[str, str]], pause: float, every: int = 1) -> None:
         times = []
         for keys, text in steps:
             times.append(terminal.until(text, keys))
             terminal.rest(pause)
-        report(name, times)
+        report(name, times[::every])
 
+    pairs = presses // 2
     with workbench(root, "open", "T-1") as terminal:
-        terminal.until(" out ")
+        terminal.until(" nearby")
         terminal.rest(5)
         terminal.until("▶", "jj")
-        toggles = [(" ", "→ omitted"), (" ", "omitted →")]
-        series("toggle, key to frame", toggles * (presses // 2), 0.15)
-        series("budget, key to frame", [("]", "Budget"), ("[", "Budget")] * (presses // 2), 0.15)
-        series("next item, key to frame", [("j", "▶")] * presses, 0.05)
-        terminal.until("▶", "1")
+        series("toggle", [(" ", "Dropped"), (" ", "Added")] * pairs, 0.15)
+        series("budget", [("]", "Budget"), ("[", "Budget")] * pairs, 0.15)
+        series("next item", [("j", "▶")] * presses, 0.05)
+        terminal.until("Card", "1")
         terminal.rest(1)
         steps = [("j", f"{number + 2} of {tasks:,}") for number in range(presses)]
-        series(f"next of {tasks:,} tasks, key to frame", steps, 0.01)
+        series(f"next of {tasks:,} tasks", steps, 0.01)
+        terminal.until("Filter", "/")
+        series("a letter in their filter", typing("job 1234") * 2, 0.15)
+
+    with workbench(root, "open", "T-2") as terminal:
+        terminal.until(" nearby")
+        terminal.rest(5)
+        terminal.until("long.py", "/long.py\r")
+        terminal.rest(1)
+        series("open and close the long file", [("\r", "next hit"), ("q", "Items")] * 5, 0.7)
+        terminal.until("next hit", "\r")
+        terminal.rest(1)
+        series("next line in it", [("j", "▶")] * presses, 0.05)
+        terminal.until("Search", "/")
+        series("a letter in its search", typing("mark321."), 0.15)
+        terminal.until("stage321", "mark321.\r")
+        terminal.rest(1)
+        series("stage a new unit", [(" ", " · "), ("j" * 20, "▶")] * 5, 0.5, every=2)
+        terminal.until("Items", "q")
+        terminal.until("Add", "a")
+        terminal.rest(2)
+        series("a letter in Add", typing("mark123."), 0.3)
+        terminal.until("mark12", "mark12")
+        terminal.rest(1)
+        hits = [(f"{n}.", f"long.py::stage12{n}") for n in range(10)]
+        series(
+            "its hits in text", [x for hit in hits for x in (hit, (ERASE * 2, "mark12"))], 0.5, 2
+        )
 
     times = []
     for _ in range(5):
@@ -133,11 +193,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--tasks", type=int, default=10_000)
     parser.add_argument("--items", type=int, default=2_000)
+    parser.add_argument("--lines", type=int, default=10_000)
     parser.add_argument("--presses", type=int, default=40)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        make_project(root, args.tasks, args.items)
+        make_project(root, args.tasks, args.items, args.lines)
+        print(f"{'ms':<40}{'clock':>8}{'95th':>8}{'CPU':>8}{'95th':>8}")
         time_refits(root, args.presses)
         time_keys(root, args.tasks, args.presses)
 

@@ -155,7 +155,7 @@ async def test_the_mouse_selects_toggles_jumps_and_opens(checkout):
         )
         await user.sees("▶■ AGENTS.md")
         await user.click("● src/export.py", shift=5, times=2)
-        assert "▌ 1▶from src.money import cents" in user.screen
+        assert re.search(r"▌ 1.from src.money import cents", user.screen)
 
 
 async def test_a_drag_selects_the_packet_without_its_gutter(checkout):

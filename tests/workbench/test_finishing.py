@@ -45,7 +45,7 @@ async def test_a_task_goes_from_its_check_to_the_next_task(library):
         await user.press("r")
         assert "tests.test_fines" in user.screen.replace("/", ".")
         await user.press("escape", "D")
-        assert "has not passed" in user.screen
+        assert "Not checked: the project's check" in user.screen
         await user.press("ctrl+r")
         assert user.app.screen.field.value == f"{PYTHON} -m unittest"
         assert library.json("receipts") in ([], {"receipts": []})
@@ -140,7 +140,8 @@ async def test_each_hunk_is_set_beside_the_packet_that_was_copied(repo):
     async with using(declared_only(repo, "A-1"), "A-1") as user:
         await user.press("y")
         lines[9], lines[39] = "step_10 = 0\n" * 20, "step_40 = 0\n"
-        repo.write({"steps.py": "".join(lines)}).commit().write({"tail.py": "x = 1\n"})
+        repo.write({"steps.py": "".join(lines)}).commit()
+        repo.write({"tail.py": "x = 1\n"})
         await user.press("v")
         assert "1 of 2 outside" in user.screen
         assert "line 7 · inside the packet" in user.screen

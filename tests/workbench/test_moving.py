@@ -122,7 +122,7 @@ async def test_with_no_tracker_a_typed_task_works_and_leaves_git_clean(repo):
         await user.type("Log refunds")
         await user.press("ctrl+n")
         assert user.packet.task.id == "SAT-1"
-        assert "1 of 2" in user.screen or "2 of 2" in user.screen
+        assert "2 ready" in user.screen
     assert "Log refunds" in repo.run("tasks").stdout
 
 

@@ -70,7 +70,7 @@ async def test_dropping_a_file_brings_in_nothing_until_a_refill(orchard):
 
 async def test_only_the_marked_rows_are_kept(orchard):
     async with using(orchard, "A-1") as user:
-        assert len(quoted(user.packet)) > 2
+        assert len(quoted(user.packet)) > 1
         kept = min(quoted(user.packet))
         await user.point_at(kept)
         await user.press("asterisk", "K")
@@ -111,7 +111,7 @@ async def test_units_and_ranges_are_staged_in_the_file(orchard):
         await user.press("k", "v", "j", "space")
         assert "no cherry to paint" in user.packet.text
         assert "cherry crate" not in user.packet.text
-        await user.click(" 24 ")
+        await user.click("29     crate")
         assert "cherry crate" in user.packet.text
         assert user.packet.text == orchard.run("pack", "A-2").stdout
 

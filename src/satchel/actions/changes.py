@@ -134,13 +134,14 @@ def _passages(rows: Sequence[str]) -> Iterator[list[str]]:
         for sign in "-+":
             lines = [row[1:] for row in run if row.startswith(sign)]
             if lines or sign == "-":
-                passages.append(_lengthened(lines[::-1], above[::-1])[::-1])
-                passages.append(_lengthened(lines, below))
-        longest = max(map(_written, passages))
-        texts = (
-            "\n".join(each).strip("\n") for each in passages if _written(each) >= min(longest, 2)
-        )
+                passages.append(_lengthened(_lengthened_up(lines, above), below))
+                passages.append(_lengthened_up(_lengthened(lines, below), above))
+        texts = ("\n".join(each).strip("\n") for each in passages if _written(each))
         yield [f"\n{text}\n" for text in texts]
+
+
+def _lengthened_up(lines: list[str], above: list[str]) -> list[str]:
+    return _lengthened(lines[::-1], above[::-1])[::-1]
 
 
 def _lengthened(lines: list[str], more: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ import shlex
 from functools import partial
 from typing import TYPE_CHECKING
 
-from satchel.actions.overview import Row
+from satchel.actions.overview import TaskRow
 from satchel.actions.tasks import unblocked_by
 from satchel.actions.trackers import close, close_command
 from satchel.records.errors import SatchelError
@@ -22,7 +22,7 @@ from satchel.tui.widgets.paint import Line
 from satchel.tui.words import task_name
 
 if TYPE_CHECKING:
-    from satchel.actions.done import Finished, Standing
+    from satchel.actions.done import DonePreview, DoneResult
     from satchel.tui.dialogs.writing import Typed
 
 RUN = Hint("ctrl+r", "run a check", "^r")
@@ -34,12 +34,12 @@ async def finish(presenter: Presenter) -> None:
     session, task = presenter.session, presenter.session.chosen()
     key, objection = f"outcome {task.id}", ""
 
-    def weigh() -> Standing:
-        from satchel.actions.done import standing
+    def weigh() -> DonePreview:
+        from satchel.actions.done import preview_done
 
-        return standing(session.project.again(), task)
+        return preview_done(session.project.again(), task)
 
-    def weighed(found: Standing) -> None:
+    def weighed(found: DonePreview) -> None:
         nonlocal objection
         objection = found.objection
         enter = Hint("enter", "finish with a reason" if objection else "finish")
@@ -47,7 +47,7 @@ async def finish(presenter: Presenter) -> None:
         dialog.suggest(found.outcome)
 
     def written(typed: Typed) -> None:
-        session.slow.cancel("standing")
+        session.slow.cancel("evidence")
         presenter.unsent[key] = typed.text
         if typed.key == RUN.key:
             run_check(presenter, session.project.settings.check)
@@ -61,10 +61,10 @@ async def finish(presenter: Presenter) -> None:
     waiting = lines_of("Weighing the evidence…", "muted")
     dialog = Write(f"Finish {task_name(task.id)}", waiting, presenter.unsent.get(key, ""))
     await presenter.ask(dialog, written)
-    session.slow.run("standing", weigh, weighed, lambda error: dialog.offer(error_lines(error)))
+    session.slow.run("evidence", weigh, weighed, lambda error: dialog.offer(error_lines(error)))
 
 
-def _evidence_lines(found: Standing) -> list[Line]:
+def _evidence_lines(found: DonePreview) -> list[Line]:
     lines: list[Line] = [
         [
             (Indent("✓ "), "good"),
@@ -87,12 +87,12 @@ def _reason(typed: str) -> str:
 def _record(presenter: Presenter, task: Task, outcome: str, reason: str) -> None:
     session = presenter.session
 
-    def work() -> Finished:
+    def work() -> DoneResult:
         from satchel.actions.done import done
 
         return done(session.project.again(), task, outcome=outcome, reason=reason)
 
-    def recorded(finished: Finished) -> None:
+    def recorded(finished: DoneResult) -> None:
         presenter.unsent.pop(f"outcome {task.id}", None)
         session.reload(explained=True)
         notes = "".join(f" But {warning}" for warning in finished.warnings)
@@ -140,10 +140,10 @@ def _offer_next(presenter: Presenter, task: Task, news: str, *, closed: bool) ->
     """List what a task unblocks. Behind that, the list of tasks moves on to a ready one."""
     session = presenter.session
 
-    def draw(row: Row, width: int) -> Line:
+    def draw(row: TaskRow, width: int) -> Line:
         return [(f"{row.id} ", "task"), (row.title, ""), (f"  {row.priority or ''}", "muted")]
 
-    def found(rows: list[Row]) -> None:
+    def found(rows: list[TaskRow]) -> None:
         said = (news if rows else f"{news} It unblocks no task.", "good" if closed else "text")
         if session.task and session.task.id == task.id:
             presenter.go(presenter.tasks)

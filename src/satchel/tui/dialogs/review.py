@@ -9,12 +9,20 @@ from textual.containers import Container
 
 from satchel.actions.review import review
 from satchel.records.errors import SatchelError
-from satchel.records.govern import ChangedFile, Gap, Place, Review
+from satchel.records.govern import ChangedFile, Place, Review, ReviewGap
 from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.pager import DEEPEST_HANG, TAB, Detail, Indent, Pager, error_lines, lines_of
+from satchel.tui.widgets.pager import (
+    DEEPEST_HANG,
+    TAB,
+    Detail,
+    Indent,
+    Pager,
+    error_lines,
+    lines_of,
+)
 from satchel.tui.widgets.paint import Line, path_cell, spread
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_name
@@ -29,7 +37,7 @@ class Used(Struct, frozen=True):
     """A file that was changed or read."""
 
     path: str
-    gap: Gap | None
+    gap: ReviewGap | None
     change: ChangedFile | None
 
     @property

@@ -2,7 +2,7 @@
 
 from textual.app import ComposeResult
 
-from satchel.actions.overview import Row, card_text
+from satchel.actions.overview import TaskRow, card_text
 from satchel.records.tasks import Task
 from satchel.records.text import listed
 from satchel.tui.panes.pane import Pane
@@ -20,7 +20,7 @@ class CardPane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self.main = self.text = Pager(can_focus=False)
-        self._shown: tuple[Row | None, Task | None] = (None, None)
+        self._shown: tuple[TaskRow | None, Task | None] = (None, None)
 
     def compose(self) -> ComposeResult:
         yield self.text
@@ -28,7 +28,7 @@ class CardPane(Pane):
     def take_keys(self) -> None:
         """Leave the keys with the list beside it."""
 
-    def show(self, row: Row | None, task: Task | None) -> None:
+    def show(self, row: TaskRow | None, task: Task | None) -> None:
         if (row, task) == self._shown:
             return
         if not row or not self._shown[0] or row.id != self._shown[0].id:
@@ -39,7 +39,7 @@ class CardPane(Pane):
         self.annotate([(task.path, "muted")] if task and task.path else ())
 
 
-def _heading(row: Row) -> list[Line]:
+def _heading(row: TaskRow) -> list[Line]:
     facts = " · ".join(filter(None, ("", row.priority, row.type, ", ".join(row.labels))))
     lines: list[Line] = [
         [(f"{task_name(row.id)} ", "task bold"), (row.title, "bold")],

@@ -16,14 +16,14 @@ WIDEST_PRIORITY = 8
 URGENT = 1  # The rank up to which a priority is shown in bold.
 
 
-def standing_of(row: Row) -> str:
+def standing_of(row: TaskRow) -> str:
     """Say the one thing about a task that most bears on choosing it."""
     if row.awaits_closing:
         return "outcome recorded"
     return f"unblocks {len(row.unblocks):,}" if row.unblocks else ""
 
 
-class TasksPane(ListPane[Row]):
+class TasksPane(ListPane[TaskRow]):
     """Finished tasks show only on request, or when the filter finds them."""
 
     NUMBER, TITLE = 1, "Tasks"
@@ -62,11 +62,11 @@ class TasksPane(ListPane[Row]):
     def ref(self) -> str:
         return row.id if (row := self.rows.current) else ""
 
-    def words(self, value: Row) -> str:
+    def words(self, value: TaskRow) -> str:
         facts = (value.state, value.priority, value.type, *value.labels, standing_of(value))
         return " ".join(filter(None, (value.id, value.title, *facts)))
 
-    def unfiltered(self) -> Sequence[Row]:
+    def unfiltered(self) -> Sequence[TaskRow]:
         if self.shows_finished:
             return self.all
         return [row for row in self.all if row.status not in FINISHED or row.id == self._current]
@@ -93,7 +93,7 @@ class TasksPane(ListPane[Row]):
         none = overview.elsewhere or "No tasks. Press n to type or paste one."
         self.rows.empty = "No task to show. Press n for a new one." if rows else none
 
-    def _draw(self, row: Row, width: int) -> Line:
+    def _draw(self, row: TaskRow, width: int) -> Line:
         name, dim = task_name(row.id), "muted" if row.status in FINISHED else ""
         if width < TINY:
             return [(path_cell(name, width), dim or "task")]
