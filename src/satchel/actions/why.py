@@ -101,9 +101,11 @@ class _Fitted:
     def listed(self, target: Target) -> tuple[Span, ...]:
         """Return the ranges under Nearby that overlap a target."""
         found = []
-        for of in (item.candidate for item in self.made.packet.nearby):
-            if of.path == target.path and between(*of.span) & _lines_of(target, len(of.lines)):
-                found.append(of.span)
+        for candidate in (item.candidate for item in self.made.packet.nearby):
+            if candidate.path == target.path and between(*candidate.span) & _lines_of(
+                target, len(candidate.lines)
+            ):
+                found.append(candidate.span)
         return tuple(sorted(found))
 
     def budget_for(self, target: Target, details: tuple[Detail, ...]) -> Budget | None:
@@ -123,8 +125,10 @@ class _Fitted:
 
 
 def _target_of(item: Item) -> Target:
-    of = item.candidate
-    return Target(item.ref, of.path, of.span if of.lines and of.path else None)
+    candidate = item.candidate
+    return Target(
+        item.ref, candidate.path, candidate.span if candidate.lines and candidate.path else None
+    )
 
 
 def _lines_of(target: Target, length: int) -> int:
@@ -171,15 +175,15 @@ def _ways_in(fitted: _Fitted, target: Target, item: Item, detail: Detail, add: s
         return [add]
     if item.candidate.left_out:
         return []
-    of = item.candidate
+    candidate = item.candidate
     is_pinned = bool(item.choice) and item.ref == target.ref
-    ways = [] if is_pinned or of.kind == "task" else [add]
+    ways = [] if is_pinned or candidate.kind == "task" else [add]
     enough: tuple[Detail, ...] = ("whole",)
     if detail == "omitted":
         enough = ("whole", "excerpt", "outline")
     # A larger budget adds nothing to a guess that is in, nor to an item that has its most.
     is_waiting = item.why_out == Out.FOR_SIZE
-    can_grow = item.choice or of.most in enough or of.named or is_waiting
+    can_grow = item.choice or candidate.most in enough or candidate.named or is_waiting
     if can_grow and (budget := fitted.budget_for(target, enough)):
         ways.append(f"--budget {budget}")
     return ways

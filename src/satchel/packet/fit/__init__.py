@@ -123,15 +123,25 @@ def _items(
 ) -> tuple[list[Item], dict[str, Choice]]:
     """Make an item of each candidate, with its pin. Drops are returned apart, by ref."""
     items, drops = [], {}
-    for of in gathered.candidates:
-        choice, why_out = choices.get(of.ref), of.left_out
+    for candidate in gathered.candidates:
+        choice, why_out = choices.get(candidate.ref), candidate.left_out
         if choice and choice.detail == "omitted":
-            drops[of.ref], choice = choice, None
-            if of.origin == "manual":  # It is only there to say which lines are dropped.
+            drops[candidate.ref], choice = choice, None
+            if candidate.origin == "manual":  # It is only there to say which lines are dropped.
                 why_out = Out.BY_HAND
-        if of.most == "omitted" and not choice:
+        if candidate.most == "omitted" and not choice:
             why_out = why_out or Out.UNASKED
-        items.append(Item(of, "omitted", 0, of.origin == "required", choice, why_out, of.flags))
+        items.append(
+            Item(
+                candidate,
+                "omitted",
+                0,
+                candidate.origin == "required",
+                choice,
+                why_out,
+                candidate.flags,
+            )
+        )
     # The rules that govern a pin are as required as those that govern the task's scope.
     pins = (item for item in items if item.choice and not item.why_out)
     brought = {ref for pin in pins for ref in pin.candidate.brings}
@@ -165,18 +175,18 @@ def _urgency(item: Item) -> tuple[Tier, bool]:
 
 def _settle(item: Item, room: Allocator) -> None:
     """Record what an item holds, or why it is out and what it would take."""
-    of = item.candidate
+    candidate = item.candidate
     if block := room.blocks.get(item.ref):
         item.runs, item.flags = tuple(runs_of(block.lines)), block.flags
         return
-    item.cost = 0 if of.left_out else room.printer.wanted(of)
+    item.cost = 0 if candidate.left_out else room.printer.wanted(candidate)
     if item.why_out:
         return
-    if of.kind == "rule" and of.tier == Tier.INFERRED and not item.choice:
+    if candidate.kind == "rule" and candidate.tier == Tier.INFERRED and not item.choice:
         item.why_out = Out.UNNEEDED
     elif room.has_nothing_new(item):
         item.why_out = Out.QUOTED
-    elif of.tier == Tier.NEARBY and not item.choice:
+    elif candidate.tier == Tier.NEARBY and not item.choice:
         item.why_out = Out.UNLIKELY
     elif not item.choice and not room.is_of_use(item):
         item.why_out = Out.UNNEEDED
@@ -191,8 +201,8 @@ def _in_reading_order(items: Sequence[Item]) -> list[Item]:
         first_of_file.setdefault(item.candidate.path or item.ref, place)
 
     def position(item: Item) -> tuple[int, int, int]:
-        of = item.candidate
-        return PLACE[item.section], first_of_file[of.path or item.ref], of.span[0]
+        candidate = item.candidate
+        return PLACE[item.section], first_of_file[candidate.path or item.ref], candidate.span[0]
 
     return sorted(items, key=position)
 

@@ -48,26 +48,33 @@ class Allocator:
 
     def free(self, item: Item) -> int:
         """Return the lines that an item shows or may still take."""
-        of = item.candidate
-        repeats = 0 if item.choice else covered_by(of.repeats)
-        return between(*of.span) & ~self._elsewhere(item) & ~self._barred[of.path] & ~repeats
+        candidate = item.candidate
+        repeats = 0 if item.choice else covered_by(candidate.repeats)
+        return (
+            between(*candidate.span)
+            & ~self._elsewhere(item)
+            & ~self._barred[candidate.path]
+            & ~repeats
+        )
 
     def has_nothing_new(self, item: Item) -> bool:
         """Tell whether other items already say all that this one would."""
-        of = item.candidate
-        if not (self._quoted[of.path] or self._barred[of.path] or of.repeats):
+        candidate = item.candidate
+        if not (self._quoted[candidate.path] or self._barred[candidate.path] or candidate.repeats):
             return False
         offered = self.free(item)
-        if of.most == "excerpt" and not item.choice:
-            offered &= covered_by(of.units)
-        elif of.most == "outline" and not item.choice:
-            offered &= covered_by(of.outline)
-        return not has_text(of, offered)
+        if candidate.most == "excerpt" and not item.choice:
+            offered &= covered_by(candidate.units)
+        elif candidate.most == "outline" and not item.choice:
+            offered &= covered_by(candidate.outline)
+        return not has_text(candidate, offered)
 
     def is_quoted(self, item: Item) -> bool:
         """Tell whether some item or other quotes all of this one's lines."""
-        of = item.candidate
-        return bool(of.path) and not has_text(of, between(*of.span) & ~self._quoted[of.path])
+        candidate = item.candidate
+        return bool(candidate.path) and not has_text(
+            candidate, between(*candidate.span) & ~self._quoted[candidate.path]
+        )
 
     def is_of_use(self, item: Item) -> bool:
         """Tell whether the code that an item serves is quoted, if it serves any."""
@@ -134,8 +141,10 @@ class Allocator:
         self, item: Item, limit: int, most: Detail, only: Sequence[Unit] | None
     ) -> Block | None:
         """Step down through the details until one costs at most `limit`."""
-        of = item.candidate
-        if most == "omitted" or limit * self.printer.meter.chars < len(of.ref) + len(of.reason):
+        candidate = item.candidate
+        if most == "omitted" or limit * self.printer.meter.chars < len(candidate.ref) + len(
+            candidate.reason
+        ):
             return None
         if self.has_nothing_new(item):
             return None
@@ -150,9 +159,14 @@ class Allocator:
             most = "pointer"
         found = None
         if most in ("whole", "excerpt"):
-            found = self._excerpt(item, "excerpt", of.units, limit)
-        if not found and most != "pointer" and item.detail != "excerpt" and of.kind != "rule":
-            found = self._excerpt(item, "outline", of.outline, limit)
+            found = self._excerpt(item, "excerpt", candidate.units, limit)
+        if (
+            not found
+            and most != "pointer"
+            and item.detail != "excerpt"
+            and candidate.kind != "rule"
+        ):
+            found = self._excerpt(item, "outline", candidate.outline, limit)
         if not found and item.detail == "omitted":
             found = self._print(item, "pointer", 0)
         return found if found and found.cost <= limit else None
@@ -177,9 +191,9 @@ class Allocator:
 
     def _elsewhere(self, item: Item) -> int:
         """Return those of an item's lines that other items quote."""
-        of = item.candidate
+        candidate = item.candidate
         own = 0 if item.detail == "outline" else self.held(item)
-        return self._quoted[of.path] & between(*of.span) & ~own
+        return self._quoted[candidate.path] & between(*candidate.span) & ~own
 
     def _brought(self, item: Item) -> list[tuple[Item, Block]]:
         """Return what would come in with an item: nested rules, and a long function's head."""

@@ -74,9 +74,11 @@ def _is_cut(item: Item) -> bool:
     """
     if item.detail in ("whole", "omitted"):
         return False
-    of = item.candidate
-    is_signature = of.most == "outline" and of.tier >= Tier.SCOUTED and not item.choice
-    is_loaded = of.most == "pointer" and not of.named
+    candidate = item.candidate
+    is_signature = (
+        candidate.most == "outline" and candidate.tier >= Tier.SCOUTED and not item.choice
+    )
+    is_loaded = candidate.most == "pointer" and not candidate.named
     return not is_signature and not is_loaded
 
 

@@ -76,16 +76,18 @@ ROUNDS = (
 def give_minimums(room: Allocator, items: Iterable[Item]) -> None:
     """Place what no budget can take away: required items, and details set by hand."""
     for item in items:
-        of = item.candidate
+        candidate = item.candidate
         detail = item.choice.detail if item.choice else None
-        if detail == "whole" or (item.required and of.kind == "task" and not of.units):
+        if detail == "whole" or (
+            item.required and candidate.kind == "task" and not candidate.units
+        ):
             room.force(item, "whole")
         elif detail == "excerpt":
-            room.force(item, "excerpt", (*of.core, *of.units[:1]))
-        elif item.required and of.core:
-            room.force(item, "excerpt", of.core)
+            room.force(item, "excerpt", (*candidate.core, *candidate.units[:1]))
+        elif item.required and candidate.core:
+            room.force(item, "excerpt", candidate.core)
         elif detail == "outline":
-            room.force(item, "outline", of.outline)
+            room.force(item, "outline", candidate.outline)
         elif detail or item.required:
             room.force(item, "pointer")
 
@@ -106,22 +108,23 @@ def share_room(room: Allocator, items: Iterable[Item], *, declared_only: bool = 
 
 
 def group_of(item: Item) -> Group:
-    of = item.candidate
+    """Return the group in whose rounds an item gets room."""
+    candidate = item.candidate
     if item.choice and item.choice.detail:
         return Group.EXCERPTS if item.choice.detail == "excerpt" else Group.UNSHARED
-    if item.choice or of.tier == Tier.PINNED:
+    if item.choice or candidate.tier == Tier.PINNED:
         return Group.PINS
-    if of.kind == "task":
+    if candidate.kind == "task":
         return Group.TASK
-    if of.kind == "rule" and item.required:
+    if candidate.kind == "rule" and item.required:
         return Group.RULES
-    if of.kind == "rule" and of.tier == Tier.INFERRED:
+    if candidate.kind == "rule" and candidate.tier == Tier.INFERRED:
         return Group.UNSHARED
-    if of.named and of.tier in (Tier.DECISIONS, Tier.NOTES, Tier.SCOPE):
+    if candidate.named and candidate.tier in (Tier.DECISIONS, Tier.NOTES, Tier.SCOPE):
         return Group.NAMED_FILES
-    if of.named and of.tier == Tier.INFERRED:
+    if candidate.named and candidate.tier == Tier.INFERRED:
         return Group.NAMED_UNITS
-    return BY_TIER[of.tier]
+    return BY_TIER[candidate.tier]
 
 
 BY_TIER = {

@@ -1,6 +1,10 @@
-"""The ways in which one round shares a pool of room among some items."""
+"""The ways in which one round shares a pool of room among some items.
+
+In each, `floor` is the room that must still be left when the pool is used up.
+"""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from satchel.packet.fit.allocator import Allocator
 from satchel.packet.lines import between, covered_by
@@ -15,14 +19,14 @@ NEARBY = 2_000  # Characters that the Nearby section may take.
 def name_each(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Give each item at least its heading."""
     floor = room.left - pool
-    for item in items:
+    for item in _until_full(room, items):
         room.grow(item, room.left - floor, "pointer")
 
 
 def whole_if_small(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Give each small item all that it offers."""
     floor = room.left - pool
-    for item in items:
+    for item in _until_full(room, items):
         if room.printer.wanted(item.candidate) <= room.small:
             room.grow(item, room.left - floor, item.candidate.most)
 
@@ -30,9 +34,13 @@ def whole_if_small(room: Allocator, items: Sequence[Item], pool: int) -> None:
 def whole_in_order(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Make each item whole if that fits, and otherwise leave it as it is."""
     floor = room.left - pool
-    for item in items:
-        of = item.candidate
-        if item.choice or of.most == "whole" or (of.named and of.most == "excerpt"):
+    for item in _until_full(room, items):
+        candidate = item.candidate
+        if (
+            item.choice
+            or candidate.most == "whole"
+            or (candidate.named and candidate.most == "excerpt")
+        ):
             room.grow(item, room.left - floor, "whole", ())
 
 
@@ -59,7 +67,7 @@ def whole_if_all_fit(room: Allocator, items: Sequence[Item], pool: int) -> None:
 def half_of_each(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Let each excerpt grow to half of the whole."""
     floor = room.left - pool
-    for item in items:
+    for item in _until_full(room, items):
         extra = min(_size(room, item) // 2 - item.cost, room.left - floor)
         room.grow(item, extra, "excerpt", item.candidate.units)
 
@@ -67,9 +75,9 @@ def half_of_each(room: Allocator, items: Sequence[Item], pool: int) -> None:
 def share_evenly(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Split the pool evenly. What a small item does not need goes to the larger ones."""
     floor = room.left - pool
-    waiting = [item for item in items if item.detail != "whole"]
+    waiting = [item for item in _until_full(room, items) if item.detail != "whole"]
     waiting.sort(key=lambda item: room.printer.wanted(item.candidate) - item.cost)
-    for done, item in enumerate(waiting):
+    for done, item in enumerate(_until_full(room, waiting)):
         spare = room.left - floor
         # Among hundreds, an even split would buy nothing for any of them.
         portion = max(spare // (len(waiting) - done), min(spare, room.small))
@@ -80,12 +88,12 @@ def best_first(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Take scored units and signatures across all items, the highest score first."""
     floor = room.left - pool
     for unit, item, detail in sorted(_offers(items), key=lambda offer: -offer[0].score):
-        of, spare = item.candidate, room.left - floor
+        candidate, spare = item.candidate, room.left - floor
         if room.full:
             break
         is_new = between(unit.start, unit.end) & room.free(item) & ~room.held(item)
-        if is_new and room.is_of_use(item) and room.printer.size(of, *unit.span) < spare:
-            room.grow(item, spare, detail, of.outline if detail == "outline" else [unit])
+        if is_new and room.is_of_use(item) and room.printer.size(candidate, *unit.span) < spare:
+            room.grow(item, spare, detail, candidate.outline if detail == "outline" else [unit])
 
 
 def list_nearby(room: Allocator, items: Sequence[Item], pool: int) -> None:
@@ -101,13 +109,18 @@ def list_nearby(room: Allocator, items: Sequence[Item], pool: int) -> None:
     room.left += before - printer.meter.count(nearby.section(room.nearby, printer))
 
 
+def _until_full(room: Allocator, items: Iterable[Item]) -> Iterable[Item]:
+    return takewhile(lambda _: not room.full, items)
+
+
 def _offers(items: Iterable[Item]) -> Iterable[tuple[Unit, Item, Detail]]:
+    """Yield each scored unit that an item could still take, with the detail that it would have."""
     for item in items:
-        of = item.candidate
-        if item.detail != "whole" and of.most == "outline":
-            yield from ((unit, item, "outline") for unit in of.outline[:1] if unit.score > 0)
-        elif item.detail != "whole" and of.most in ("whole", "excerpt"):
-            yield from ((unit, item, "excerpt") for unit in of.units if unit.score > 0)
+        candidate = item.candidate
+        if item.detail != "whole" and candidate.most == "outline":
+            yield from ((unit, item, "outline") for unit in candidate.outline[:1] if unit.score > 0)
+        elif item.detail != "whole" and candidate.most in ("whole", "excerpt"):
+            yield from ((unit, item, "excerpt") for unit in candidate.units if unit.score > 0)
 
 
 def _size(room: Allocator, item: Item) -> int:

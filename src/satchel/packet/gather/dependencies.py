@@ -73,6 +73,7 @@ def gather_twins(collector: Collector) -> None:
 def gather_related(collector: Collector) -> None:
     """Loosely linked tasks, and those that the text mentions, compete with inferred code."""
     task, board = collector.task, collector.project.board
+    # A task has no score of its own, so it takes that of the median guess.
     scores = [
         unit.score
         for each in collector.candidates.values()

@@ -18,7 +18,9 @@ class Spelling(Protocol):
     def section(self, name: Section) -> tuple[str, str]:
         """Return what opens and what closes a section."""
 
-    def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
+    def item(
+        self, candidate: Candidate, detail: Detail, labels: list[str], reason: str, body: str
+    ) -> str:
         """Return one item's block."""
 
     def plain(self, text: str) -> str:
@@ -35,13 +37,15 @@ class Markdown:
     def section(self, name: Section) -> tuple[str, str]:
         return f"## {SECTIONS[name][0]}\n", ""
 
-    def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
+    def item(
+        self, candidate: Candidate, detail: Detail, labels: list[str], reason: str, body: str
+    ) -> str:
         aside = f" ({', '.join(labels)})" if labels else ""
-        heading = f"### {of.ref}{aside} — {reason}\n"
+        heading = f"### {candidate.ref}{aside} — {reason}\n"
         if not body:
             return f"{heading}\n"
-        suffix = "diff" if of.kind == "diff" else of.path.rpartition(".")[2]
-        language = suffix if suffix.isalnum() and suffix != of.path else ""
+        suffix = "diff" if candidate.kind == "diff" else candidate.path.rpartition(".")[2]
+        language = suffix if suffix.isalnum() and suffix != candidate.path else ""
         return f"{heading}{fenced(body, language)}\n"
 
     def plain(self, text: str) -> str:
@@ -59,9 +63,13 @@ class Xml:
     def section(self, name: Section) -> tuple[str, str]:
         return f"{_tag('section', name=name)}\n", "</section>\n"
 
-    def item(self, of: Candidate, detail: Detail, labels: list[str], reason: str, body: str) -> str:
+    def item(
+        self, candidate: Candidate, detail: Detail, labels: list[str], reason: str, body: str
+    ) -> str:
         note = ", ".join(label for label in labels if label != detail)
-        opening = _tag("item", ref=of.ref, kind=of.kind, detail=detail, note=note, reason=reason)
+        opening = _tag(
+            "item", ref=candidate.ref, kind=candidate.kind, detail=detail, note=note, reason=reason
+        )
         if OWN_MARKUP.search(body):
             body = f"\n{body.translate(ESCAPES)}"
         elif body:  # CDATA leaves code as it is written.
