@@ -58,7 +58,7 @@ def authorize(
 
 
 def _regranted(claim: Claim, grant: Grant, *, revoke: bool) -> Claim:
-    """Put a grant in place of its like. Revoking one with no target takes all of its kind."""
+    """Replace the grant of the same kind and target. Revoking with no target takes them all."""
     whole_kind = revoke and not grant.target
     kept = [
         old

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
     from satchel.records.tasks import Task
 
-ROW = 500  # Characters.
+LONGEST_ROW = 500  # Characters.
 NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
 
 
@@ -33,7 +33,7 @@ def bearing(project: Project, task: Task | None = None) -> Bearing:
 
 def bearing_at(root: Path) -> Bearing:
     """Take the started task's bearing for a hook, where even the settings may be unreadable."""
-    return _at(root, Git(root).begin_dirty(), passes=True)
+    return _bearing_in(root, Git(root).begin_dirty(), passes=True)
 
 
 def verdict_at(root: Path, *, with_changes: bool) -> tuple[BoundaryVerdict, str]:
@@ -43,14 +43,14 @@ def verdict_at(root: Path, *, with_changes: bool) -> tuple[BoundaryVerdict, str]
     """
     git = Git(root)
     if with_changes:
-        found = _at(root, git.begin_dirty(), passes=False)
+        found = _bearing_in(root, git.begin_dirty(), passes=False)
     else:
         # This reads the index, and lists no file.
-        found = _at(root, lambda: git.names("ls-files", "--", ".git"), passes=False)
+        found = _bearing_in(root, lambda: git.names("ls-files", "--", ".git"), passes=False)
     return found.boundary_verdict, found.reason
 
 
-def _at(root: Path, status: GitStatus, *, passes: bool) -> Bearing:
+def _bearing_in(root: Path, status: GitStatus, *, passes: bool) -> Bearing:
     from satchel.graph.project import Project
 
     try:
@@ -84,17 +84,16 @@ def bearing_text(found: Bearing) -> str:
     """Write a bearing as the few lines that an agent is given."""
     from shlex import quote
 
-    among = "among " if found.dirty_status == "unowned" and found.dirty[1:] and found.task else ""
-    dirty = f" ({among}{listed(found.dirty, 5)})" if found.dirty else ""
+    uncommitted = set(found.dirty)
     packet = f"run `satchel pack {quote(found.task)}`" if found.task else NO_PACKET
     rows = {
         "satchel bearing": f"{found.task} {found.title}" if found.task else "no task",
         "phase": found.phase,
         "next_safe_task": found.next_safe_task,
         "boundary_verdict": f"{found.boundary_verdict} ({found.reason})",
-        "dirty_status": found.dirty_status + dirty,
+        "dirty_status": _dirty_text(found),
         "write scope": found.owner and f"{found.scope} (owner {found.owner}, lane {found.lane})",
-        "committed so far": listed([x for x in found.changed if x not in found.dirty], 5),
+        "committed so far": listed([x for x in found.changed if x not in uncommitted], 5),
         "confirmed": _first(found.facts, 3),
         "noted, not checked": _first(found.notes[::-1], 5),
         "failing": _first(found.failing, 3),
@@ -105,12 +104,23 @@ def bearing_text(found: Bearing) -> str:
         "pressure": found.task and found.pressure,
         "packet": found.packet or packet,
     }
-    lines = (f"{name}: {one_line(redact(value), ROW)}" for name, value in rows.items() if value)
+    lines = (
+        f"{name}: {one_line(redact(value), LONGEST_ROW)}" for name, value in rows.items() if value
+    )
     return "\n".join(lines)
+
+
+def _dirty_text(found: Bearing) -> str:
+    if not found.dirty:
+        return found.dirty_status
+    files = listed(found.dirty, 5)
+    if found.task and found.dirty_status == "unowned" and len(found.dirty) > 1:
+        files = f"among {files}"  # Some of them may be the task's own.
+    return f"{found.dirty_status} ({files})"
 
 
 def _first(notes: Sequence[str], most: int) -> str:
     """Join the first notes, each cut to its share of a row, so that the count of the rest fits."""
     shown = max(1, min(most, len(notes)))
-    share = (ROW - len(" and 999,999 more")) // shown - len("; ")
+    share = (LONGEST_ROW - len(" and 999,999 more")) // shown - len("; ")
     return listed([one_line(redact(note), share) for note in notes], most, joint="; ")

@@ -22,11 +22,12 @@ def check(project: Project) -> tuple[Problem, ...]:
         # Another tracker's finished card is a record, and may well name files that are gone.
         if not task.finished or task.tracker == "satchel":
             found += _faults(project, task)
+    notes = {note.path for note in project.notes.all}
     found += [
         Problem(f"{note.path}:1", f"conflict: it and {other} disagree")
         for note in project.notes.all
         for other in note.conflicts_with
-        if note.path < other or all(each.path != other for each in project.notes.all)
+        if note.path < other or other not in notes  # Each pair is named once.
     ]
     return shown_problems([*found, *evidence_problems(project)])
 

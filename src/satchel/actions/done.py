@@ -158,7 +158,7 @@ def _committed(project: Project, task: Task) -> list[str]:
 
 
 def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) -> list[str]:
-    """List what an outcome speaks for: all that its passes cover, and the task's own files."""
+    """List the paths whose changes make an outcome stale: its passes' and the task's own."""
     covers = sorted({path for run in passes for path in Ledger(project.journal).covers(run.state)})
     if not any(run.task for run in passes) or len(covered(covers, own)) < len(own):
         covers = sorted({*covers, *coverage(project, own)})
@@ -166,7 +166,7 @@ def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) ->
 
 
 def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator[str]:
-    """With no `check` set, any command may be a task's check. Say where that is thin."""
+    """Warn of a pass that may not be a real check, and of blockers that were never cleared."""
     if passed and not is_check(passed, project.settings.check) and not _is_test(project, passed):
         yield f"it rests on {describe_run(passed)}, which is no test or build that satchel knows."
     checkpoint = last_checkpoint(project.journal, task.id)

@@ -54,6 +54,7 @@ def fleet_json(rows: Sequence[FleetRow]) -> list[dict[str, Sequence[str]]]:
 
 
 def _urgency(row: FleetRow) -> tuple[list[bool], str]:
+    """Sort overlaps first, then refusals, then failures, then whatever else needs a person."""
     needs = (row.overlaps, row.refusals, row.bearing.failing, row.attention)
     return [not need for need in needs], row.task
 

@@ -1,4 +1,4 @@
-"""Follow an agent's session: greet it, note its calls, and checkpoint before it forgets."""
+"""Record an agent's session from its hook events: its start, its tool calls, its compactions."""
 
 import os
 import time
@@ -43,7 +43,11 @@ def observe(event: Event) -> str:
 
 
 def _before_compaction(event: Event, root: Path, journal: Journal, task: str) -> None:
-    """Count it and take a checkpoint; only on news, where a host announces false compactions."""
+    """Count a compaction, and take a checkpoint before the agent loses its context.
+
+    Some hosts announce compactions that never happen. For those, a checkpoint is taken only if
+    there is new work since the last one.
+    """
     with journal.transaction():
         if not (session := _session(event, journal, task)):
             return
@@ -58,7 +62,7 @@ def _before_compaction(event: Event, root: Path, journal: Journal, task: str) ->
 
 
 def _session(event: Event, journal: Journal, task: str) -> AgentSession | None:
-    """Bring the task's session up to this event; None if the event has been seen already."""
+    """Return the task's session, updated by this event; None if the event is a duplicate."""
     now, last = time.time(), activity.session_of(journal, task)
     session = last or AgentSession(event.host, event.session)
     if (session.host, session.id) != (event.host, event.session):
@@ -102,7 +106,7 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     kinds = {act.kind for act in acts}
     is_check = "check" in kinds and "recorded" not in kinds
     result = _result(event) if is_check else event.result
-    step = Activity(
+    call = Activity(
         time.time(),
         event.tool,
         one_line(redact(event.command), 300),
@@ -114,18 +118,18 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     with journal.transaction():
         if not (session := _session(event, journal, task)):
             return ""
-        journal.append("decision" if is_check else "routine", task, step)
+        journal.append("decision" if is_check else "routine", task, call)
         for refusal in activity.remove_refusals(
             journal, task, lambda x: bool(x.call) and x.call == event.call
         ):
             journal.append(
-                "decision", task, Activity(step.time, "approval", refusal.why, result="ok")
+                "decision", task, Activity(call.time, "approval", refusal.why, result="ok")
             )
         told, advice = _advice(root, journal, task, wrote, session.told) if wrote else ((), "")
         session = replace(
             session,
             told=(*session.told, *told)[-MOST_TOLD:],
-            edited=step.time if wrote else session.edited,
+            edited=call.time if wrote else session.edited,
             unsaved=session.unsaved or bool(wrote) or "recorded" in kinds,
         )
         activity.save_session(journal, task, session)

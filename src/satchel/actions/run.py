@@ -7,13 +7,13 @@ from satchel.evidence.coverage import coverage, explicit_coverage, own_files
 from satchel.evidence.process import Observer
 from satchel.evidence.receipts import report
 from satchel.govern.claims import claim_of
-from satchel.govern.work import changed_since_start, started_task
+from satchel.govern.work import changes_of, started_task
 from satchel.graph.project import Project
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Task
 
-__all__ = ["report", "run", "worked_on"]
+__all__ = ["report", "run"]
 
 
 def run(
@@ -48,7 +48,10 @@ def worked_on(project: Project, task: Task | None) -> list[str]:
     """Return a task's scope, its claimed write scope, and the files changed since its start."""
     if not task:
         return []
-    changed = changed_since_start(project, task.id)
-    if (claim := claim_of(project.journal, task.id)) and claim.scope.names:
+    if not (claim := claim_of(project.journal, task.id)):
+        return own_files(project, task)
+    status = project.tree.git.begin_dirty(from_listing=True)
+    changed = changes_of(project, task.id, status).since_start
+    if claim.scope.names:
         changed = [*changed, *filter(claim.scope.matches, project.tree.paths)]
     return own_files(project, task, changed)

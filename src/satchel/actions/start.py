@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -83,15 +83,19 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
             resumed=project.now,
         )
         save_claim(project.journal, claim)
-    Policy(project.root)
+    Policy(project.root)  # This fills its cache, so that the first hook is quick.
     prepare_nearest_tests(project, task.id)
     warnings = [f"{name} does not exist yet." for name in missing_paths(project, scope)]
     warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
-    if waits := project.board.waits_for(task):
-        warnings.append(f"{task.id} waits for {listed(waits, 5)}.")
-    if parked := project.board.parked(task):
-        warnings.append(f"{task.id} is parked: {parked}.")
+    warnings += _why_not_ready(project, task)
     return Started(claim, describe_scope(claim, claims), tuple(warnings))
+
+
+def _why_not_ready(project: Project, task: Task) -> Iterator[str]:
+    if waits := project.board.waits_for(task):
+        yield f"{task.id} waits for {listed(waits, 5)}."
+    if parked := project.board.parked(task):
+        yield f"{task.id} is parked: {parked}."
 
 
 def check_terms(project: Project, task: Task, terms: Terms) -> PathSet:
@@ -149,7 +153,10 @@ def _claim_to_resume(project: Project, task: Task, owner: str) -> Claim | None:
 
 
 def _default_owner(agent: str, claims: Sequence[Claim]) -> str:
-    """Name the owner. Two runs of one agent are two owners, or neither's scope would count."""
+    """Name the owner after the agent, or else the user.
+
+    A second run of one agent is numbered, since scopes only hold between different owners.
+    """
     if not agent:
         try:
             return getpass.getuser()

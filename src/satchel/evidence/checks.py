@@ -48,7 +48,7 @@ class NoSuchCommand(SatchelError):
 
 
 def find_program(project: Project, name: str) -> str:
-    """Return the file that a command's first word runs. A typing slip is not evidence."""
+    """Return the file that a command's first word runs, or raise: a typo is not evidence."""
     wanted = os.path.join(project.here, name) if os.path.dirname(name) else name
     if found := shutil.which(wanted):
         return found
@@ -89,7 +89,7 @@ def run_check(
         folder=redact("/".join(project.here.relative_to(project.root).parts)),
         worktree=printable(str(project.root)),
         expires=None if expires is None else project.now + expires,
-        routine=routine or any(f"{command} ".startswith(f"{each} ") for each in READ_ONLY_COMMANDS),
+        routine=routine or _is_read_only(command),
     )
     # Windows finds `npm.cmd` only by its full name; elsewhere a program may read its own name.
     argv = [find_program(project, argv[0]), *argv[1:]] if os.name == "nt" else argv
@@ -110,8 +110,16 @@ def run_check(
     return evidence
 
 
+def _is_read_only(command: str) -> bool:
+    return any(f"{command} ".startswith(f"{each} ") for each in READ_ONLY_COMMANDS)
+
+
 def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
-    """Add what a run's output says. A receipt that filled the disk makes room for the result."""
+    """Add the excerpt of a run's output, and correct a pass that the output contradicts.
+
+    `lost` says why the receipt is incomplete. It is then shortened, in case the disk is too full
+    to record the result.
+    """
     try:
         with receipt.open("rb") as file:
             if evidence.result == "passed" and not evidence.routine:
@@ -128,7 +136,7 @@ def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
 
 
 def _verified_by_output(passed: Evidence, output: BinaryIO) -> Evidence:
-    """Take back a pass where the exit status of 0 was not that of the tests."""
+    """Check a run that exited 0 against its output, which may report a failure or hide one."""
     if line := reported_failure(passed.command, chunks_of(output)):
         return replace(passed, result="failed", reported=line)
     output.seek(0)
@@ -138,20 +146,19 @@ def _verified_by_output(passed: Evidence, output: BinaryIO) -> Evidence:
 
 
 def _digests_after_run(project: Project, before: dict[str, str]) -> dict[str, str]:
-    """Return the work tree that a result speaks for, once the command has ended.
+    """Return the digests that a result is recorded against, once the command has ended.
 
     What the command wrote, such as a report, counts as it is now. Code that changed meanwhile
     counts as it was, which makes the result stale: nobody knows which version was tested.
     """
     try:
         later = project.again()
-        git, worktree = later.tree.git, WorkTree(later)
-        tracked = set(git.names("ls-files") or ())
-        # Tracked files count as they were in any case, so only the others are looked at again.
-        others = git.names("ls-files", "-o", "--exclude-standard") if tracked else None
-        if others is None or not is_plain("".join(others)):
-            others = [path for path in worktree.paths if path not in tracked]
-        after = worktree.digests(worktree.without_trackers(path.rstrip("/") for path in others))
+        tracked = set(later.tree.git.names("ls-files") or ())
+        untracked = _untracked(later, tracked)
+        if _are_unchanged(later, work_tree(project).without_trackers(untracked), before, tracked):
+            return before
+        worktree = WorkTree(later)
+        after = worktree.digests(worktree.without_trackers(untracked))
     except SatchelError:
         return before
     return after | {
@@ -159,3 +166,19 @@ def _digests_after_run(project: Project, before: dict[str, str]) -> dict[str, st
         for path, digest in before.items()
         if path in tracked or is_source(path) or path.startswith(OUTSIDE_PROJECT)
     }
+
+
+def _untracked(project: Project, tracked: set[str]) -> list[str]:
+    """List the files that git neither tracks nor ignores; with no git, every file."""
+    found = project.tree.git.names("ls-files", "-o", "--exclude-standard") if tracked else None
+    if found is None or not is_plain("".join(found)):
+        return [path for path in WorkTree(project).paths if path not in tracked]
+    return [path.rstrip("/") for path in found]
+
+
+def _are_unchanged(
+    project: Project, untracked: list[str], before: dict[str, str], tracked: set[str]
+) -> bool:
+    """Tell whether a command left the untracked files alone, without reading the tasks again."""
+    now = WorkTree(project).digests(untracked)
+    return now == {path: before[path] for path in before.keys() - tracked}

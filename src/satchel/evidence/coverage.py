@@ -1,4 +1,4 @@
-"""Which files a result speaks for."""
+"""Coverage: the files whose changes make a result stale."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from satchel.evidence.worktree import work_tree
 from satchel.graph.refs import resolve
 from satchel.graph.scope import scope_of
 from satchel.index.kinds import is_parsed, is_test_file
-from satchel.records.errors import SatchelError
+from satchel.records.errors import Cause, SatchelError
 from satchel.records.evidence import EVERYTHING, INPUTS, OUTSIDE_PROJECT
 from satchel.records.tasks import Task
 from satchel.records.text import is_plain
@@ -41,7 +41,7 @@ def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) 
     for each in scope_of(project, task) if task else ():
         if each.role != "file" or not is_inside(each.path):
             continue
-        unwritten = each.left_out == "no such file" and not is_glob(each.path)
+        unwritten = each.left_out == Cause.MISSING and not is_glob(each.path)
         if each.group.endswith("/") and each.path in project.tree.known:
             names.add(each.group)
         elif unwritten or project.tree.lists(each.path):
@@ -69,7 +69,7 @@ def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> 
     covers |= imported | _documents_named_in(project, [*files, *imported])
     if argv and not narrowing:
         covers |= _tests_of(project, files)
-    if worktree.around:  # Imports are not followed out of the project.
+    if worktree.outside:  # Imports are not followed out of the project.
         covers.add(OUTSIDE_PROJECT)
     return sorted({*covers, INPUTS, *_repositories(project), *_ignored_inputs(project)})
 
@@ -108,7 +108,7 @@ def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:
 
 
 def _packages_of(project: Project, paths: Sequence[str]) -> set[str]:
-    """Return what is loaded with `paths` unasked: each `__init__.py` above, and a Go package."""
+    """Return what loads with `paths` without an import: each `__init__.py` above, a Go package."""
     above = {folder for path in paths if path.endswith(".py") for folder in folders_above(path)}
     found = {f"{folder}/__init__.py" for folder in above} & project.tree.known
     if packages := {posixpath.dirname(path) for path in paths if path.endswith(".go")}:

@@ -1,4 +1,4 @@
-"""Whether evidence still speaks for the work tree. Content decides, so git is not asked."""
+"""Whether the files that evidence covers are still as they were. It compares their hashes."""
 
 from __future__ import annotations
 

@@ -139,9 +139,10 @@ class Ledger:
 
     @contextmanager
     def running(self, evidence: Evidence) -> Iterator[Evidence]:
-        """Number a run before it starts. If this process dies inside, the run reads as killed.
+        """Record a run as started, and number it. If this process dies, the run reads as killed.
 
-        The sign of life is a lock on an empty database, which ends with the process on any system.
+        Other processes see that it is alive by a lock on an empty SQLite database, which every
+        system releases when the process ends.
         """
         with self.journal.transaction():
             # Receipts outlive a journal that is deleted or restored, and keep their numbers.
@@ -171,16 +172,16 @@ class Ledger:
             earlier = [
                 each for each in self.standing(evidence.task) if each.number < evidence.number
             ]
-            gone = [each for each in earlier if _replaces(evidence, each)]
-            passes = [each for each in earlier if not each.is_failure and each not in gone]
+            retired = [each for each in earlier if _replaces(evidence, each)]
+            passes = [each for each in earlier if not each.is_failure and each not in retired]
             if evidence.result == "passed":
-                gone += [
+                retired += [
                     each
                     for each in self._earlier_failures(evidence)
                     if is_check or each.check == evidence.check
                 ]
-            gone += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for this one.
-            for each in gone:
+            retired += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for this one.
+            for each in retired:
                 self.journal.put(_standing_key(each), None)
             self._make_standing(evidence)
 
@@ -247,18 +248,18 @@ class Ledger:
     def _lock(self, evidence: Evidence) -> Path:
         return self.receipts / f"{evidence.number}.lock"
 
-    def _store_by_digest(self, shelf: str, value: object) -> str:
+    def _store_by_digest(self, prefix: str, value: object) -> str:
         """Store a value under its own digest, so that any number of runs share one copy."""
         from hashlib import sha256
 
         key = sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:20]
-        if self.journal.get(f"{shelf}/{key}", msgspec.Raw) is None:
-            self.journal.put(f"{shelf}/{key}", value)
+        if self.journal.get(f"{prefix}/{key}", msgspec.Raw) is None:
+            self.journal.put(f"{prefix}/{key}", value)
         return key
 
 
 def _replaces(new: Evidence, old: Evidence) -> bool:
-    """Tell whether an earlier run of the same task has nothing more to say."""
+    """Tell whether a new run takes the place of an earlier one of the same task."""
     if new.result in ("killed", "unknown") and old.result == "failed":
         return False  # A run that was cut short, or hid its result, says less than a failure.
     return new.check == old.check and (old.worktree == new.worktree or bool(new.task))

@@ -53,39 +53,62 @@ def outcome_of(project: Project, task: Task) -> Outcome:
     """Return a finished task's outcome: as recorded, else from its card, else from its commits."""
     record = read_outcome_file(project, task) or OutcomeFile()
     commits = [] if record.hashes and record.text else project.history.commits_of(task)
-    if record.fault:
-        fresh = Freshness("unknown", cause=f"{outcome_path(task)} {record.fault}")
-    elif record.hashes:
-        fresh = freshness_after(project, record.commit, _changed(project, record), record.expires)
-    else:
-        fresh = freshness_from_history(project, task, commits)
+    text, source = _summary(task, record, commits)
     files = record.files or (*own_files(project, task), *files_committed(project, commits))
-    files = tuple(covered(files, project.tree.paths))
+    return Outcome(
+        task=task.id,
+        text=redact(text),
+        source=source,
+        freshness=outcome_freshness(project, task, record),
+        command=one_line(redact(record.command)),
+        reason=one_line(redact(record.reason)),
+        files=tuple(_existing(project, files)),
+        dismissed=tuple(one_line(redact(each), 400) for each in record.dismissed),
+    )
 
-    def told(text: str, source: OutcomeSource) -> Outcome:
-        command, reason = (one_line(redact(each)) for each in (record.command, record.reason))
-        dismissed = tuple(one_line(redact(each), 400) for each in record.dismissed)
-        return Outcome(task.id, redact(text), source, fresh, command, reason, files, dismissed)
 
+def outcome_freshness(project: Project, task: Task, record: OutcomeFile) -> Freshness:
+    """Judge an outcome by the hashes that it recorded; with none, by git history."""
+    if record.fault:
+        return Freshness("unknown", cause=f"{outcome_path(task)} {record.fault}")
+    if record.hashes:
+        return freshness_after(project, record.commit, _changed(project, record), record.expires)
+    return freshness_from_history(project, task, project.history.commits_of(task))
+
+
+def _summary(
+    task: Task, record: OutcomeFile, commits: Sequence[Commit]
+) -> tuple[str, OutcomeSource]:
+    """Return the best account of what a task did, and where that comes from."""
     if record.text:
-        return told(record.text, "recorded")
+        return record.text, "recorded"
     if text := task.text("outcome").strip():
-        return told(text, "card")
+        return text, "card"
     lack = "No outcome was recorded." if record == OutcomeFile() else "Its outcome has no summary."
     if not commits:
-        return told(lack, "none")
+        return lack, "none"
     subjects = [f"- {commit.id[:7]} {commit.subject}" for commit in commits[:MOST_SUBJECTS]]
-    return told("\n".join([f"{lack} Its commits say:", *subjects]), "commits")
+    return "\n".join([f"{lack} Its commits say:", *subjects]), "commits"
+
+
+def _existing(project: Project, names: Sequence[str]) -> list[str]:
+    """List the project's files among some files and folders. Only a folder takes a search."""
+    if any(name.endswith("/") for name in names):
+        return covered(names, project.tree.paths)
+    return sorted(project.tree.known.intersection(names))
 
 
 def files_committed(project: Project, commits: Sequence[Commit]) -> list[str]:
-    """List the files that a task's commits changed. A sweep of the whole project says nothing."""
+    """List the files that some commits changed, less the commits that changed very many."""
     focused = [commit for commit in commits if len(commit.files) <= SWEEP]
     return work_tree(project).without_trackers(path for each in focused for path in each.files)
 
 
 def files_of_other_outcomes(project: Project, task: Task, dirty: Sequence[str]) -> set[str]:
-    """Return the files that stand as another task's uncommitted outcome has recorded them."""
+    """Return the uncommitted files that belong to other finished tasks.
+
+    Such a file has just the content that another task's uncommitted outcome recorded.
+    """
     uncommitted, left = set(dirty), set()
     for other in project.board.tasks:
         if other.id != task.id and outcome_path(other) in uncommitted:
@@ -155,22 +178,26 @@ def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
 
 def _changed(project: Project, record: OutcomeFile) -> tuple[str, ...]:
     """List the files whose digests are no longer those that an outcome recorded."""
-    then, worktree = record.hashes, work_tree(project)
+    then = record.hashes
     now = hashes_of(project, list(then))
     differing = [name for name in then if then[name] != now.get(name, "")]
+    folders = [name for name in differing if name.endswith("/")]
     changed = [name for name in differing if not name.endswith("/")]
-    for folder in (name for name in differing if name.endswith("/")):
+    for folder in folders:
         if any(not name.endswith("/") for name in covered([folder], then)):
-            names = [path for path in covered([folder], now) if path not in then]
+            changed += [path for path in covered([folder], now) if path not in then]
         else:  # Only the folder's digest was kept, so git has to say which files differ.
-            git = project.tree.git
-            # The commit is gone after a squashed merge, and from a shallow clone.
-            since = git.changed(git.commit(record.commit or "HEAD") or "HEAD")
-            names = covered(
-                [folder], worktree.without_trackers([*(since or ()), *(git.dirty() or ())])
-            )
-        changed += names if names or covered([folder], changed) else [folder]
+            changed += covered([folder], _changed_in_git(project, record.commit))
+        if not covered([folder], changed):
+            changed.append(folder)
     return tuple(sorted(set(changed)))
+
+
+def _changed_in_git(project: Project, commit: str) -> list[str]:
+    git = project.tree.git
+    # The commit is gone after a squashed merge, and from a shallow clone.
+    since = git.changed(git.commit(commit or "HEAD") or "HEAD")
+    return work_tree(project).without_trackers([*(since or ()), *(git.dirty() or ())])
 
 
 def _parse(project: Project, path: str) -> OutcomeFile:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger
 from satchel.evidence.outcome_paths import FOLDER, outcome_path
-from satchel.evidence.outcomes import outcome_of, read_outcome_file
+from satchel.evidence.outcomes import OutcomeFile, outcome_freshness, read_outcome_file
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Problem, Task
 from satchel.records.text import one_line
@@ -45,7 +45,7 @@ def evidence_problems(project: Project) -> list[Problem]:
     for task in board.tasks:
         record = read_outcome_file(project, task) if outcome_path(task) in files else None
         if task.status == "done" and (record or task.id in needed):
-            fresh = outcome_of(project, task).freshness
+            fresh = outcome_freshness(project, task, record or OutcomeFile())
             if fresh.stale or (record and record.fault):
                 where = f"{outcome_path(task)}:1" if record else task.where
                 problems.append(Problem(where, f"the outcome of {task.id} is {fresh}"))

@@ -184,7 +184,7 @@ def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
 
 
 def _lines_with_keywords(block: bytes) -> Iterator[str]:
-    """Yield the lines that hold one of the words, last first, since a summary comes last."""
+    """Yield the lines that hold one of the keywords, last first, since a summary comes last."""
     lowered = block.lower()
     spans = set()
     for word in KEYWORDS:

@@ -27,32 +27,40 @@ class DoneVerdict(Struct, frozen=True):
 
 
 def done_verdict(project: Project, task: str) -> DoneVerdict:
-    """Weigh the runs of a task, and those of no task."""
+    """Decide whether a task may be finished, from its own runs and those of no task."""
     ledger, check = Ledger(project.journal), project.settings.check.strip()
-    runs = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
-    runs = [run for run in runs if not run.routine]
-    hidden = [run for run in runs if run.result == "unknown"]
-    runs = [run for run in runs if run.is_failure or run.result == "passed"]
+    history = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
+    runs = [run for run in history if not run.routine]
     tree = work_tree(project).digest
-    on_this_tree = _latest_of_each_command([run for run in runs if run.state.tree == tree])
-    standing = ledger.failures(task, project.root)
-    if failures := standing or _failures_since_check_passed(on_this_tree, check):
-        return DoneVerdict(objection=_describe_failures(project, failures), to_run=failures[-1])
+    decided = [run for run in runs if run.is_failure or run.result == "passed"]
+    on_this_tree = _latest_of_each_command([run for run in decided if run.state.tree == tree])
 
+    failures = ledger.failures(task, project.root) or _failures_since_check_passed(
+        on_this_tree, check
+    )
+    if failures:
+        return DoneVerdict(objection=_describe_failures(project, failures), to_run=failures[-1])
     passes = [run for run in on_this_tree if not (run.is_failure or freshness(project, run).stale)]
-    enough = [run for run in runs if not run.is_failure and (not check or is_check(run, check))]
-    if any(run in enough for run in passes):
+    if any(_would_do(run, check) for run in passes):
         return DoneVerdict(tuple(passes))
-    if enough:
-        last = enough[-1]
-        stale = whole_tree_freshness(project, last)
-        return DoneVerdict(
-            objection=f"the last pass, {describe_run(last)}, is {stale}.", to_run=last
-        )
-    if hidden and (not check or is_check(hidden[-1], check)):
-        return DoneVerdict(
-            objection=f"the result of {describe_run(hidden[-1])} is {hidden[-1].status}."
-        )
+    return _without_a_pass(project, runs, check)
+
+
+def _would_do(run: Evidence, check: str) -> bool:
+    """Tell whether a pass of this command is enough. With no `check` set, any command's is."""
+    return not check or is_check(run, check)
+
+
+def _without_a_pass(project: Project, runs: list[Evidence], check: str) -> DoneVerdict:
+    """Explain why no run supports finishing, though none fails."""
+    for run in reversed(runs):
+        if run.result == "passed" and _would_do(run, check):
+            stale = whole_tree_freshness(project, run)
+            objection = f"the last pass, {describe_run(run)}, is {stale}."
+            return DoneVerdict(objection=objection, to_run=run)
+    hidden = [run for run in runs if run.result == "unknown"]
+    if hidden and _would_do(last := hidden[-1], check):
+        return DoneVerdict(objection=f"the result of {describe_run(last)} is {last.status}.")
     if check:
         shown = one_line(redact(check), 120)
         return DoneVerdict(objection=f"the project's check, `{shown}`, has not passed.")
@@ -65,9 +73,10 @@ def _latest_of_each_command(runs: list[Evidence]) -> list[Evidence]:
 
 
 def _failures_since_check_passed(runs: list[Evidence], check: str) -> list[Evidence]:
-    """Return the failures among runs on one work tree, less those that its check has overruled.
+    """Return the failures among runs on one work tree that came after its check last passed.
 
-    A pass on other code ends a failure's standing, but the failure is back when its code is.
+    These count even if they no longer stand: the command may have passed on other code, and
+    that code then been reverted.
     """
     passed = max(
         (run.number for run in runs if not run.is_failure and is_check(run, check)), default=0

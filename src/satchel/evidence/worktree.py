@@ -37,10 +37,10 @@ class WorkTree:
     @cached_property
     def paths(self) -> list[str]:
         repositories = [folder.rstrip("/") for folder in self._tree.git.nested()]
-        return self.without_trackers([*self._tree.paths, *repositories, *self.around])
+        return self.without_trackers([*self._tree.paths, *repositories, *self.outside])
 
     @cached_property
-    def around(self) -> list[str]:
+    def outside(self) -> list[str]:
         """The code and data in the rest of the repository, any of which a package may use."""
         git = self._tree.git
         if self._tree.top == self._tree.root or not (outside := git.files_outside()):
@@ -96,12 +96,12 @@ class WorkTree:
         """Return a digest for each of the paths that exists."""
         paths, now = list(paths), self._now
         if new := [path for path in paths if path not in now]:
-            self._look_at(new)
+            self._update(new)
         return {path: digest for path in paths if (digest := now[path])}
 
-    def _look_at(self, paths: Sequence[str]) -> None:
+    def _update(self, paths: Sequence[str]) -> None:
         """Find the digests of files, and hash only those whose stamps have changed."""
-        (stamps, digests), root = self._shelf, self._tree.root
+        (stamps, digests), root = self._cached, self._tree.root
         current = dict(self._project.stamps_taken())
         current |= stamps_in(root, {x: stamps.get(x, UNSETTLED) for x in paths if x not in current})
         hashed = False
@@ -114,10 +114,10 @@ class WorkTree:
             if os.path.isfile(root / path):
                 stamps[path], digests[path], hashed = now, self._now[path], True
         if hashed:
-            self._tree.cache.save("digests", self._shelf)
+            self._tree.cache.save("digests", self._cached)
 
     @cached_property
-    def _shelf(self) -> DigestCache:
+    def _cached(self) -> DigestCache:
         return self._tree.cache.load("digests", tuple[dict[str, str], dict[str, str]]) or ({}, {})
 
     @cached_property
@@ -149,6 +149,7 @@ def _files_among(covers: Sequence[str]) -> list[str]:
 
 
 def _digest(file: Path) -> str:
+    """Hash a file, a link or a nested repository; empty if there is none."""
     from hashlib import file_digest, sha256  # A hook that only needs the verdict hashes nothing.
 
     try:

@@ -1,4 +1,4 @@
-"""The trail that work leaves in the journal: steps, refusals, checkpoints, packets, sessions."""
+"""What the journal keeps of an agent's work: calls, refusals, checkpoints, packets, sessions."""
 
 import time
 from collections.abc import Callable
@@ -14,6 +14,7 @@ CLOCK_SLACK = 300  # Seconds that a recorded time may lie ahead before it counts
 
 
 def format_time(moment: float, now: float) -> str:
+    """Spell a recorded time; `unknown` if it is missing, or lies in the future."""
     if not 0 < moment <= now + CLOCK_SLACK:
         return "unknown"
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(moment))

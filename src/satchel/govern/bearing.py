@@ -35,13 +35,15 @@ def take_bearing(
 ) -> Bearing:
     """Take the bearing of a task, by default the started one, in the worktree that holds it.
 
-    Without `passes` it leaves out the checks that passed, which never move the verdict.
+    Without `passes` it leaves out the checks that passed, which never change the verdict.
     """
     claims = live_claims(project)
-    claim = claim_among(claims, task.id) if task else None
-    if claim and (there := project_at(project, claim)) is not project:
-        project, status = there, there.tree.git.begin_dirty()
-    if not (task := task or started_task(project)):
+    if task and (claim := claim_among(claims, task.id)):
+        there = project_at(project, claim)
+        if there is not project:
+            project, status = there, there.tree.git.begin_dirty()
+    task = task or started_task(project)
+    if not task:
         return _with_no_task(project, claims, status)
     facts, stale = _passes(project, task) if passes else ([], [])
     return replace(_of_task(project, task, claims, status), facts=tuple(facts), stale=tuple(stale))
@@ -60,19 +62,22 @@ def _of_task(project: Project, task: Task, claims: Sequence[Claim], status: GitS
     blockers = [*(f"unfinished {name}" for name in waits), *checkpoint.blockers]
     title = redact(task.title)
     changes = changes_of(project, task.id, status)
-    dirty, strays = _dirty_status(claim, claims, changes)
-    doubts = {
-        f"{task.id} is not started": not claim,
-        "the last checkpoint cannot be dated": taken == "unknown",
-        "git cannot say what has changed": dirty == "unknown",
-    }
-    verdict, reason = _verdict(blockers, failing, strays, [x for x in doubts if doubts[x]])
+    dirty, unowned = _dirty_status(claim, claims, changes)
+    unknowns = []
+    if not claim:
+        unknowns.append(f"{task.id} is not started")
+    if taken == "unknown":
+        unknowns.append("the last checkpoint cannot be dated")
+    if dirty == "unknown":
+        unknowns.append("git cannot say what has changed")
+    verdict, reason = _verdict(blockers, failing, unowned, unknowns)
     next_step = checkpoint.next_step or _step_to_unblock(waits, blockers, failing)
+    latest = claim or stored
     return Bearing(
         task=task.id,
         title=title,
         owner=claim.owner if claim else "",
-        phase=last.phase if (last := claim or stored) else "unknown",
+        phase=latest.phase if latest else "unknown",
         lane=claim.lane if claim else "local",
         scope=describe_scope(claim, claims) if claim else "",
         next_safe_task=next_step or f"{task.id}: {title}",
@@ -92,17 +97,21 @@ def _of_task(project: Project, task: Task, claims: Sequence[Claim], status: GitS
 
 
 def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) -> Bearing:
-    """Loose ends come before new work, and a task with an outcome only waits to be closed."""
+    """Take the bearing of a worktree in which no task is started.
+
+    The next step is to deal with any changes that an earlier task left, or else the first ready
+    task. One that has an outcome is passed over: it only waits to be closed in its tracker.
+    """
     from satchel.evidence.outcomes import read_outcome_file
 
     changes = changes_of(project, "", status)
-    dirty, strays = _dirty_status(None, claims, changes)
+    dirty, unowned = _dirty_status(None, claims, changes)
     ready = (
         x
         for x in project.board.tasks
         if project.board.ready(x) and not read_outcome_file(project, x)
     )
-    if left := tasks_that_changed(project, strays):
+    if left := tasks_that_changed(project, unowned):
         next_step = f"Commit or set aside the changes left by {listed(left)}"
     elif task := next(ready, None):
         next_step = f"{task.id}: {redact(task.title)}"
@@ -110,10 +119,10 @@ def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) 
         next_step = "unknown"
     return Bearing(
         next_safe_task=next_step,
-        boundary_verdict="unsafe" if strays else "unknown",
-        reason="no task is started" + (", so no one owns the changes" if strays else ""),
+        boundary_verdict="unsafe" if unowned else "unknown",
+        reason="no task is started" + (", so no one owns the changes" if unowned else ""),
         dirty_status=dirty,
-        dirty=tuple(strays),
+        dirty=tuple(unowned),
     )
 
 
@@ -121,7 +130,7 @@ def _step_to_unblock(waits: Sequence[str], blockers: Sequence[str], failing: Seq
     if waits:
         return f"Finish {waits[0]} first"
     if blockers:
-        drop = "--resolved TEXT" if blockers[1:] else "--clear"
+        drop = "--resolved TEXT" if len(blockers) > 1 else "--clear"
         return f"Clear the blocker ({blockers[0]}), then run `satchel checkpoint {drop}`"
     return f"Fix {failing[0]}" if failing else ""
 
@@ -132,12 +141,12 @@ def _dirty_status(
     """Say whose the uncommitted changes are, and list those that are not this task's."""
     if not changes.dirty:
         return ("unknown" if changes.dirty is None else "clean"), []
-    strays = [
+    unowned = [
         path
         for path in changes.dirty
         if not claim or path in changes.earlier or not owns(claim, claims, path)
     ]
-    return "unowned" if strays else "owned", strays
+    return "unowned" if unowned else "owned", unowned
 
 
 def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
@@ -156,11 +165,11 @@ def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
 
 
 def _verdict(
-    blockers: list[str], failing: list[str], strays: list[str], doubts: list[str]
+    blockers: list[str], failing: list[str], unowned: list[str], unknowns: list[str]
 ) -> tuple[BoundaryVerdict, str]:
-    troubles = {"blocked by": blockers, "a failure of": failing, "unowned changes in": strays}
-    if reasons := [f"{words} {listed(names, 2)}" for words, names in troubles.items() if names]:
+    problems = {"blocked by": blockers, "a failure of": failing, "unowned changes in": unowned}
+    if reasons := [f"{words} {listed(names, 2)}" for words, names in problems.items() if names]:
         return "unsafe", "; ".join(reasons)
-    if doubts:
-        return "unknown", "; ".join(doubts)
+    if unknowns:
+        return "unknown", "; ".join(unknowns)
     return "safe", "no blocker, failure or unowned change"

@@ -13,7 +13,11 @@ from satchel.store.journal import Journal
 
 
 def folder_identity(root: Path | str) -> str:
-    """Identify a folder by what a repository cannot know, so that a shipped file grants nothing."""
+    """Return a folder's path and inode, which only this machine can know.
+
+    Claims and cached policy are stored with it, so a copy that came with a repository is not
+    trusted.
+    """
     try:
         return f"{root} {os.stat(root).st_ino}"
     except OSError:
@@ -22,13 +26,15 @@ def folder_identity(root: Path | str) -> str:
 
 def all_claims(journal: Journal) -> list[Claim]:
     """Return the claims of every worktree; the one started or launched last comes last."""
-    claims = [
-        claim
-        if claim.seal and claim.seal == folder_identity(claim.root)
-        else replace(claim, lane="local", remotes=(), grants=())
-        for claim in journal.values("claim/", Claim).values()
-    ]
+    claims = map(_verified, journal.values("claim/", Claim).values())
     return sorted(claims, key=lambda claim: claim.resumed)
+
+
+def _verified(claim: Claim) -> Claim:
+    """Take the rights away from a claim that was made in another folder, or on another machine."""
+    if claim.seal and claim.seal == folder_identity(claim.root):
+        return claim
+    return replace(claim, lane="local", remotes=(), grants=())
 
 
 def claim_of(journal: Journal, task: str) -> Claim | None:
@@ -47,7 +53,7 @@ def current_claim(claims: Sequence[Claim], root: Path) -> Claim | None:
 
 
 def card_changed(claim: Claim) -> bool:
-    """Tell, by one look at its file, whether a tracker may have closed the task."""
+    """Tell whether a task's file has changed, in which case its tracker may have closed it."""
     return bool(claim.card) and not (claim.card_stamp and stamp(claim.card) == claim.card_stamp)
 
 
@@ -56,7 +62,7 @@ def save_claim(journal: Journal, claim: Claim) -> None:
 
 
 def end_claim(journal: Journal, task: str) -> bool:
-    """Release a task, with its grants, and tell whether it was held. Its trail stays."""
+    """Release a task and its grants, and tell whether it was held. Its activity is kept."""
     if not claim_of(journal, task):
         return False
     with journal.transaction():
@@ -66,7 +72,7 @@ def end_claim(journal: Journal, task: str) -> bool:
 
 
 def rival_claims(claim: Claim, claims: Sequence[Claim]) -> list[Claim]:
-    """Return the claims whose scopes other owners have set aside."""
+    """Return the claims of other owners that have a write scope."""
     return [other for other in claims if other.owner != claim.owner and other.scope.names]
 
 
@@ -84,28 +90,32 @@ def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
 
 def owns(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
     """Tell whether a change is the task's own: in its scope, or under a grant, expired or not."""
+    if may_write(claim, claims, path):
+        return True
     grants = [grant for grant in claim.grants if grant.kind == "write"]
-    return may_write(claim, claims, path) or any(
-        grant.paths.matches(path) if grant.target else not holder_of(claim, claims, path)
-        for grant in grants
-    )
+    if any(grant.target and grant.paths.matches(path) for grant in grants):
+        return True
+    return any(not grant.target for grant in grants) and not holder_of(claim, claims, path)
 
 
 def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:
     """Say which other tasks may write where this one may, as `ENG-2: src/money.py`."""
-    found = []
-    for other in claims:
-        if other.task == claim.task:
-            continue
-        pairs = ((claim.scope, other.scope), (other.scope, claim.scope))
-        shared = [name for one, two in pairs for name in one.names if two.matches(name)]
-        if shared:
-            found.append(f"{other.task}: {listed(list(dict.fromkeys(shared)))}")
-        elif other.owner == claim.owner or other.root != claim.root:
-            continue
-        elif not (claim.scope.names or other.scope.names):
-            found.append(f"{other.task}: the whole worktree")
-    return found
+    others = (other for other in claims if other.task != claim.task)
+    return [f"{other.task}: {shared}" for other in others if (shared := _shared(claim, other))]
+
+
+def _shared(claim: Claim, other: Claim) -> str:
+    """Describe what both of two claims may write; empty if there is nothing."""
+    names = [
+        *filter(other.scope.matches, claim.scope.names),
+        *filter(claim.scope.matches, other.scope.names),
+    ]
+    if names:
+        return listed(list(dict.fromkeys(names)))
+    has_scope = claim.scope.names or other.scope.names
+    if other.owner != claim.owner and other.root == claim.root and not has_scope:
+        return "the whole worktree"
+    return ""
 
 
 def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:

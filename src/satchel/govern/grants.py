@@ -21,7 +21,7 @@ def is_granted(claim: Claim, objection: Objection, now: float) -> bool:
 
 
 def why_suspended(objection: Objection, verdict: Callable[[], tuple[BoundaryVerdict, str]]) -> str:
-    """Say why a grant does not count just now; empty if it does. Edits never wait on it."""
+    """Say why a grant does not count just now; empty if it does. A write grant always counts."""
     if objection.right == "write":
         return ""
     value, reason = verdict()
@@ -31,6 +31,7 @@ def why_suspended(objection: Objection, verdict: Callable[[], tuple[BoundaryVerd
 
 
 def _covers(grant: Grant, objection: Objection, *, must_name: bool) -> bool:
+    """Tell whether a grant's target takes in an objection's. `must_name` allows no wildcard."""
     if must_name:
         return grant.target == objection.target
     paths = (objection.target, f"{objection.target}/")

@@ -27,6 +27,11 @@ from satchel.sources.paths import relative
 NOTE_ENDS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 BY_A_PERSON = "Only a person may do that, in a terminal of their own."
 CATALOG = "A person can change [access] in satchel's settings."
+EFFECTS = {
+    "remote": "changes something beyond this machine",
+    "destructive": "may destroy work for good",
+    "secret": "shows a secret",
+}
 
 
 class Objection(Struct, frozen=True):
@@ -67,39 +72,30 @@ class Guard(Struct, frozen=True):
         """Tell whether an act would free the agent from its phase or its claim."""
         if act.kind == "phase":
             return claim.phase in NOTES_ONLY_PHASES and act.target not in NOTES_ONLY_PHASES
-        again = act.what == "satchel start" and act.target.casefold() == claim.task.casefold()
-        return act.kind == "claim" and not again
+        is_same_task = act.target.casefold() == claim.task.casefold()
+        return act.kind == "claim" and not (act.what == "satchel start" and is_same_task)
 
     def _needs_grant(self, right: Right, act: Act) -> Iterator[Objection]:
         shown = f"{act.what} ({act.target})" if act.target else act.what
-        effect = {
-            "remote": "changes something beyond this machine",
-            "destructive": "may destroy work for good",
-            "secret": "shows a secret",
-        }
-        yield Objection(f"{shown} {effect[right]}.", right, act.target or act.what, act.what)
+        yield Objection(f"{shown} {EFFECTS[right]}.", right, act.target or act.what, act.what)
 
     def _check_read(self, act: Act) -> Iterator[Objection]:
         for path in dict.fromkeys(
             (resolve_links(act.target), resolve_links(act.target, follow=False))
         ):
             name = relative(path, self.root)
-            there = act.kind == "read" or os.path.exists(path)
-            if there and self.policy.forbids_reading(path):
+            is_reached = act.kind == "read" or os.path.exists(path)
+            if is_reached and self.policy.forbids_reading(path):
                 yield Objection(f"The access catalog closes {name or path}.", remedy=CATALOG)
             elif act.kind == "read" and holds_secrets(path):
                 yield Objection(f"{name or path} holds secrets.", "secret", name or path)
 
     def _check_change(self, act: Act) -> Iterator[Objection]:
-        _, local = os.path.splitdrive(act.target)  # On Windows, /dev/null has gained a drive.
-        if local.startswith(DEVICES) or (
-            act.kind == "revert" and not os.path.lexists(act.target)  # Then it names a branch.
-        ):
+        if _changes_no_file(act):
             return
         path = resolve_links(act.target, follow=act.kind == "write")
         name = relative(path, self.root)
-        shown = (path if name is None else name or ".").replace(SECRET, UNKNOWN)
-        shown = shown.replace(UNKNOWN, "$…")
+        shown = _shown(name, path)
         if name == ".satchel/cache" and act.kind == "bulk_delete":
             return
         spellings = {path.removesuffix(f"/{ANY_DEPTH}/*"), os.path.normpath(act.target)}
@@ -124,6 +120,7 @@ class Guard(Struct, frozen=True):
         )
 
     def _is_disposable(self, act: Act, name: str | None, path: str) -> bool:
+        """Tell whether a path is a temporary file or build output, which may be changed freely."""
         if name is None:
             return is_scratch(path, self.root)
         # Only a shell command names what it is; an editing tool is never making build output.
@@ -156,29 +153,44 @@ class Guard(Struct, frozen=True):
     def _check_commit(self, commit: Act, acts: Sequence[Act]) -> Iterator[Objection]:
         """Check the files that a commit would take in, which only git knows."""
         claim = self.claim
-        if not claim or not (
-            claim.scope.names
-            or claim.phase in NOTES_ONLY_PHASES
-            or rival_claims(claim, self.claims)
-        ):
+        if not claim or not self._is_restricted(claim):
             return
-        from satchel.sources.git import Git
-
-        # `git commit -a` and `git add -u` stage what is "tracked"; other stages name their paths.
-        git, stages = Git(self.root), [act for act in acts if act.kind == "stage"]
-        since = "HEAD" if any(act.what == "tracked" for act in stages) else "--cached"
-        files = git.changed(since) or []
-        named = [
-            resolve_links(act.target or str(self.root)) for act in stages if act.what != "tracked"
-        ]
-        if paths := [path for path in named if relative(path, self.root) is not None]:
-            files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []
+        files = self._files_to_commit(acts)
         for name in files:
             if not name.startswith(".satchel/"):
                 yield from self._check_scope(claim, name, str(self.root / name))
         if claim.phase in NOTES_ONLY_PHASES and not files:
             why = f"{claim.task} is in {claim.phase}, which changes only notes ({commit.what})."
             yield Objection(why, "write", commit.what)
+
+    def _is_restricted(self, claim: Claim) -> bool:
+        """Tell whether there is any file of the project that a claim may not change."""
+        has_scopes = claim.scope.names or rival_claims(claim, self.claims)
+        return bool(has_scopes) or claim.phase in NOTES_ONLY_PHASES
+
+    def _files_to_commit(self, acts: Sequence[Act]) -> list[str]:
+        """List what is staged already, and what the same tool call would stage."""
+        from satchel.sources.git import Git
+
+        git = Git(self.root)
+        stages_tracked = any(act.kind == "stage_tracked" for act in acts)
+        files = git.changed("HEAD" if stages_tracked else "--cached") or []
+        named = [resolve_links(x.target or str(self.root)) for x in acts if x.kind == "stage"]
+        if paths := [path for path in named if relative(path, self.root) is not None]:
+            files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []
+        return files
+
+
+def _changes_no_file(act: Act) -> bool:
+    """Tell whether an act's target is a device such as /dev/null, or a branch to check out."""
+    _, local = os.path.splitdrive(act.target)  # On Windows, /dev/null has gained a drive.
+    return local.startswith(DEVICES) or (act.kind == "revert" and not os.path.lexists(act.target))
+
+
+def _shown(name: str | None, path: str) -> str:
+    """Spell a path for a message: by its `name` in the project, with `$…` for unknown parts."""
+    shown = path if name is None else name or "."
+    return shown.replace(SECRET, UNKNOWN).replace(UNKNOWN, "$…")
 
 
 def _in_bulk(act: Act, path: str) -> bool:

@@ -24,11 +24,14 @@ MOST_FILES = 20  # Of one tool call.
 INDEXED_AT_ONCE = 500  # Source files. A larger project's first index takes too long to wait for.
 TEST_AFFIX = r"^(?:test_|Test(?=[A-Z]))|(?:_tests?|_spec|Tests?|Spec)$"
 TEST_NAME = r"(?:^|/)tests?\.\w+$|[.-](?:tests?|spec|unittest)\.\w+$|[a-z\d](?:IT|TestCase)\.\w+$"
-Nearest = dict[str, list[str]]
+TestsByPath = dict[str, list[str]]
 
 
 def prepare_nearest_tests(project: Project, task: str) -> None:
-    """See that a hook will have an index to ask; else, in a large project, a table of names."""
+    """Make sure that a hook can find the tests near a file without reading the project.
+
+    A small project is indexed now. A large one with no index gets a table of tests by name.
+    """
     if last_index(project.tree.cache.folder):
         return
     from satchel.index.kinds import is_source
@@ -45,7 +48,7 @@ def nearest_tests(root: Path, journal: Journal, task: str, paths: Sequence[str])
     if index := last_index(root / ".satchel" / "cache"):
         known = {path: _by_imports(index, path) for path in paths[:MOST_FILES]}
     else:
-        known = journal.get(f"tests/{task}", Nearest) or {}
+        known = journal.get(f"tests/{task}", TestsByPath) or {}
     tests = dict.fromkeys(test for path in paths for test in known.get(path, ()))
     return [test for test in tests if test.isprintable() and os.path.isfile(root / test)]
 
@@ -61,16 +64,19 @@ def _by_imports(index: Path, path: str) -> list[str]:
     return []
 
 
-def _by_name(paths: Sequence[str]) -> Nearest:
+def _by_name(paths: Sequence[str]) -> TestsByPath:
+    """Match source files with the tests that are named after them. A test is its own test."""
     from satchel.index.kinds import is_excluded, is_source
 
     sources = [path for path in paths if is_source(path) and not is_excluded(path)]
-    tests = list(filter(_is_runnable_test, sources))
-    named: Nearest = {}
-    for test in tests:
-        named.setdefault(re.sub(TEST_AFFIX, "", _stem(test)), []).append(test)
-    nearest = {path: _best(path, named[_stem(path)]) for path in sources if _stem(path) in named}
-    return nearest | {test: [test] for test in tests}
+    nearest = {test: [test] for test in filter(_is_runnable_test, sources)}
+    by_subject: dict[str, list[str]] = {}
+    for test in nearest:
+        by_subject.setdefault(re.sub(TEST_AFFIX, "", _stem(test)), []).append(test)
+    for path in sources:
+        if path not in nearest and _stem(path) in by_subject:
+            nearest[path] = _best(path, by_subject[_stem(path)])
+    return nearest
 
 
 def _is_runnable_test(path: str) -> bool:

@@ -17,7 +17,10 @@ from satchel.store.cache import UNSETTLED, Cache, stamp
 
 
 class Catalog(Struct, frozen=True):
-    """What no task may read or write below one folder. It holds limits only, never rights."""
+    """The paths below one folder that no task may read or write.
+
+    It is cached in the project, so it holds no rights: a forged one could not grant any.
+    """
 
     no_read: PathSet = PathSet()
     no_write: PathSet = PathSet()
@@ -37,10 +40,10 @@ class Policy:
         self.personal = self._catalogs[root].personal
 
     def forbids_reading(self, path: str) -> bool:
-        return any(catalog.no_read.matches(name) for catalog, name in self._above(path))
+        return any(catalog.no_read.matches(name) for catalog, name in self._catalogs_over(path))
 
     def forbids_writing(self, path: str) -> bool:
-        return any(catalog.no_write.matches(name) for catalog, name in self._above(path))
+        return any(catalog.no_write.matches(name) for catalog, name in self._catalogs_over(path))
 
     def limited_folders(self, path: str) -> list[str]:
         """List the folders above a path whose settings close something."""
@@ -50,7 +53,7 @@ class Policy:
             if catalog.no_read.names or catalog.no_write.names
         ]
 
-    def _above(self, path: str) -> Iterator[tuple[Catalog, str]]:
+    def _catalogs_over(self, path: str) -> Iterator[tuple[Catalog, str]]:
         return ((catalog, with_folder_slash(name, path)) for _, catalog, name in self._walk(path))
 
     def _walk(self, path: str) -> Iterator[tuple[Path, Catalog, str]]:
@@ -73,13 +76,13 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
     cache = Cache(root / ".satchel" / "cache")
     shelf = "policy" if folder == root else f"policy-{zlib.crc32(bytes(folder)):08x}"
     stored = cache.load(shelf, Catalog)
-    if stored and stored.inputs and stored.inputs == _inputs(folder, stored.personal):
+    if stored and stored.inputs and stored.inputs == _cache_key(folder, stored.personal):
         return stored
     from satchel.sources.places import personal_folder
     from satchel.sources.settings import load_settings
 
     personal = os.path.realpath(personal_folder())
-    inputs = _inputs(folder, personal)
+    inputs = _cache_key(folder, personal)
     try:
         access = load_settings(root, folder).settings.access
     except SatchelError:
@@ -92,7 +95,7 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
     return catalog
 
 
-def _inputs(folder: Path, personal: str) -> str:
+def _cache_key(folder: Path, personal: str) -> str:
     stamps = [stamp(os.path.join(personal, "config.toml")), stamp(folder / SETTINGS_FILE)]
     homes = [os.environ.get(name, "") for name in ("HOME", "XDG_CONFIG_HOME")]
     return (

@@ -36,7 +36,10 @@ GitStatus = Callable[[], list[str] | None]
 
 
 class Baseline(Struct, frozen=True):
-    """How things stood at the start. The task is kept because no tracker holds pasted text."""
+    """The state of the work tree when a task was started.
+
+    The task itself is stored too, since no tracker holds one that was given as text.
+    """
 
     task: Task
     commit: str | None
@@ -52,9 +55,11 @@ class TaskWork(Struct, frozen=True):
 
 
 class TreeChanges(Struct, frozen=True):
+    """The changed files of a worktree, as one task sees them."""
+
     dirty: list[str] | None  # Not committed; None where git cannot say.
-    since_start: list[str]
-    earlier: list[str]  # Changed before the start, and not committed since.
+    since_start: list[str]  # Committed or not.
+    earlier: frozenset[str] = frozenset()  # Changed before the start, and not committed since.
 
 
 def baseline_now(project: Project, task: Task) -> Baseline:
@@ -81,7 +86,10 @@ def live_claims(project: Project) -> list[Claim]:
 
 
 def end_closed_claims(project: Project) -> None:
-    """End the claims of closed tasks, and note that the rest are open, to spare later hooks."""
+    """End the claims of tasks that their tracker has closed.
+
+    The other claims get their card's new stamp, so that the next hook need not read the cards.
+    """
     for claim in all_claims(project.journal):
         now = stamp(claim.card)
         if _is_closed(project, claim):
@@ -128,7 +136,7 @@ def changed_since_start(project: Project, task: str) -> list[str]:
 
 
 def work_of(project: Project, task: str) -> TaskWork | None:
-    """Return a task's changes, less those that a task beside it may have made."""
+    """Return the files that a task changed, less those in the scope of another in its worktree."""
     claims = all_claims(project.journal)
     if not (claim := claim_among(claims, task)):
         return project.journal.get(f"work/{task}", TaskWork)
@@ -139,12 +147,17 @@ def work_of(project: Project, task: str) -> TaskWork | None:
         for path in changed_since_start(project, task)
         if may_write(claim, claims, path) or not any(may_write(x, claims, path) for x in sharers)
     ]
-    baseline, made = baseline_of(project, task), []
-    if changed and baseline and baseline.commit and project.tree.git.commit(baseline.commit):
-        options = ("-r", "--name-only", "--end-of-options", baseline.commit)
-        before = {*(project.tree.git.names("ls-tree", *options) or changed), *baseline.dirty}
-        made = [path for path in changed if path not in before]
-    return TaskWork(claim.root, tuple(changed), tuple(made))
+    return TaskWork(claim.root, tuple(changed), tuple(_created(project, task, changed)))
+
+
+def _created(project: Project, task: str, changed: list[str]) -> list[str]:
+    """Return the changed files that did not exist at a task's start, where git can tell."""
+    git, baseline = project.tree.git, baseline_of(project, task)
+    if not (changed and baseline and baseline.commit and git.commit(baseline.commit)):
+        return []
+    committed = git.names("ls-tree", "-r", "--name-only", "--end-of-options", baseline.commit)
+    existed = {*(committed or changed), *baseline.dirty}
+    return [path for path in changed if path not in existed]
 
 
 def without_merged(project: Project, claim: Claim, changed: Sequence[str]) -> list[str]:
@@ -190,30 +203,34 @@ def release(project: Project, task: str) -> None:
 
 def tasks_that_changed(project: Project, dirty: Collection[str]) -> list[str]:
     """Name the tasks that changed some of the `dirty` files before their claims ended."""
+    uncommitted = set(dirty)
     return [
         key.removeprefix("work/")
         for key, work in project.journal.values("work/", TaskWork).items()
-        if work.root == str(project.root) and not set(dirty).isdisjoint(work.changed)
+        if work.root == str(project.root) and not uncommitted.isdisjoint(work.changed)
     ]
 
 
 def changes_of(project: Project, task: str, status: GitStatus) -> TreeChanges:
-    """Sort out what git reports. Trackers' files and satchel's own are no one's work."""
+    """Compare the work tree with a task's baseline. Tracker and satchel files are left out."""
 
-    def work(paths: Iterable[str]) -> list[str]:
+    def relevant(paths: Iterable[str]) -> list[str]:
         return sorted(work_tree(project).without_trackers(paths))
 
     claim, baseline = claim_of(project.journal, task), baseline_of(project, task)
     if not (claim and baseline):
         dirty = status()
-        return TreeChanges(dirty and work(dirty), [], [])
-    committed, before = _committed_since(project, baseline, claim), baseline.dirty
-    untouched = {path for path, _ in before.items() & _digests(project, before).items()}
-    earlier = [path for path in before if path in untouched or path not in committed]
-    if (dirty := status()) is None:
+        return TreeChanges(relevant(dirty) if dirty else dirty, [])
+    committed = _committed_since(project, baseline, claim)
+    digests = _digests(project, baseline.dirty)
+    untouched = {path for path, then in baseline.dirty.items() if digests[path] == then}
+    earlier = untouched | (baseline.dirty.keys() - committed)
+    dirty = status()
+    if dirty is None:  # With no git, only the files' times can tell.
         touched = (x for x in project.tree.paths if _modified(project.root / x) > claim.started)
-        return TreeChanges(None, work(touched), [])
-    return TreeChanges(work(dirty), work({*dirty, *committed, *before} - untouched), earlier)
+        return TreeChanges(None, relevant(touched))
+    since_start = {*dirty, *committed, *baseline.dirty} - untouched
+    return TreeChanges(relevant(dirty), relevant(since_start), frozenset(earlier))
 
 
 def _committed_since(project: Project, baseline: Baseline, claim: Claim) -> set[str]:

@@ -12,7 +12,8 @@ ActKind = Literal[
     "delete",
     "bulk_delete",  # Deletes a folder with all below it, or every match of a search.
     "revert",  # Throws away the uncommitted changes to a path.
-    "stage",
+    "stage",  # With no target, every change in the project.
+    "stage_tracked",  # Stages the changes to tracked files, as `git commit -a` does.
     "commit",
     "check",  # A test or a build.
     "recorded",  # Runs under `satchel run`.
@@ -30,7 +31,7 @@ class Act(Struct, frozen=True):
 
     kind: ActKind
     target: str = ""  # An absolute path, a remote's name, a task or a phase.
-    what: str = ""  # The words that give it away: "git push".
+    what: str = ""  # The words of the command that do it: "git push".
 
 
 class Event(Struct, frozen=True):

@@ -30,7 +30,7 @@ class Excerpt(Struct, frozen=True):
     """What the log filter keeps of a command's output."""
 
     text: str = ""
-    gist: tuple[int, ...] = ()  # Its most telling lines, best first, counted from 0.
+    gist: tuple[int, ...] = ()  # Its most useful lines, best first, counted from 0.
     filtered: bool = False  # Whether the output said more.
 
 
@@ -87,7 +87,7 @@ class Evidence(Struct, frozen=True):
 
 
 class Freshness(Struct, frozen=True):
-    """Whether a result still speaks for the files as they are."""
+    """Whether the files that a result covers are still as they were."""
 
     state: Literal["fresh", "stale", "unknown"]
     commit: str = ""  # Where it was recorded.

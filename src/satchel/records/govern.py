@@ -1,4 +1,4 @@
-"""Who works on what, and the trail that the work leaves."""
+"""Who works on what, and what the journal keeps of that work."""
 
 import re
 from enum import StrEnum
@@ -67,7 +67,7 @@ class Claim(Struct, frozen=True):
     grants: tuple[Grant, ...] = ()
     card: str = ""  # The task's file, and its stamp when the task was last seen to be open.
     card_stamp: str = ""
-    seal: str = ""  # Ties the rights above to one folder on one machine.
+    seal: str = ""  # The root's `folder_identity`. The rights above hold only while it matches.
 
 
 class Checkpoint(Struct, frozen=True):
@@ -117,7 +117,9 @@ class AgentSession(Struct, frozen=True):
     last_event: int = 0  # A checksum: a hook that is registered twice gets each event twice.
     told: tuple[str, ...] = ()  # What it has already heard about its edits.
     edited: float = 0.0  # When it last changed a file.
-    unsaved: bool = False  # Whether there is news since the last automatic checkpoint.
+    unsaved: bool = (
+        False  # Whether it has edited or run a check since the last automatic checkpoint.
+    )
 
     @property
     def pressure(self) -> str:

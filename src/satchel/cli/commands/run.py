@@ -23,11 +23,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    project = options.project_of(args, reads_code=True)  # It lists files while the rest loads.
+
     from satchel.actions import run as action
     from satchel.actions.receipts import summary
     from satchel.records.durations import seconds_of
 
-    project = options.project_of(args)
     evidence = action.run(
         project,
         args.argv[1:] if args.argv[:1] == ["--"] else args.argv,

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from satchel.evidence.logs.kinds import LineKind
-from satchel.evidence.logs.rank import LogLine, classify, looks_failed, rank_failure, rank_success
+from satchel.evidence.logs.lines import LogLine, classify
+from satchel.evidence.logs.rank import looks_failed, rank_failure, rank_success
 from satchel.evidence.logs.read import relevant_lines, without_cut_edges
 from satchel.records.evidence import Excerpt
 from satchel.records.text import printable
@@ -12,7 +13,7 @@ from satchel.sources.secrets import redact
 
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
 WIDTH = 300
-NEGLIGIBLE = 200  # Characters. To drop a rule and a row of dots is not to filter.
+NEGLIGIBLE = 200  # Characters. An excerpt that drops no more than this counts as whole.
 GAP = "…"
 
 
@@ -28,13 +29,13 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
     ranked = rank_failure(lines) if failed else rank_success(lines)
     places = {line.number: place for place, line in enumerate(lines)}
     chosen: dict[int, str] = {}
-    said = set()
+    seen = set()
     for line in ranked:
         text = _clipped(line, min(WIDTH, budget - 1))
         trial = {**chosen, places[line.number]: text}
-        if line.bare not in said and len("\n".join(_laid_out(trial, marks=failed))) <= budget:
+        if line.stripped not in seen and len("\n".join(_laid_out(trial, marks=failed))) <= budget:
             chosen = trial
-            said.add(line.bare)
+            seen.add(line.stripped)
     shown = list(_laid_out(chosen, marks=failed))
     gist = tuple(map(shown.index, list(chosen.values())[:3]))
     text = "\n".join(shown)
@@ -42,6 +43,7 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
 
 
 def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:
+    """Yield the chosen lines in the log's order; with `marks`, a mark where some are left out."""
     last = None
     for place in sorted(chosen):
         if marks and last is not None and place > last + 1:
@@ -51,17 +53,17 @@ def _laid_out(chosen: dict[int, str], *, marks: bool) -> Iterator[str]:
 
 
 def _clipped(line: LogLine, width: int) -> str:
-    """Shorten rules and padding, and cut a long line around what it has to say."""
+    """Shorten rules and padding, and cut a long line so that its error keyword is kept."""
     text = re.sub(r"(?<=\S) {20,}", "  ", line.text)
     if line.kind in (LineKind.TITLE, LineKind.SUMMARY, LineKind.FAILURE):
         text = re.sub(r"([-=_*!.⎯─])\1{7,}", r"\1\1\1", text)
     text = printable(text)
     if len(text) <= width:
         return text
-    alarm = re.search(r"(?i)\w{0,40}(?:error|exception|panic|fatal|fail)", text)
+    keyword = re.search(r"(?i)\w{0,40}(?:error|exception|panic|fatal|fail)", text)
     head = width // 3
-    start = alarm.start() if alarm and alarm.start() > head else len(text)
-    if alarm and start == len(text):
+    start = keyword.start() if keyword and keyword.start() > head else len(text)
+    if keyword and start == len(text):
         head = width - width // 4
     start = min(start, len(text) - (width - head - 1))
     return f"{text[:head]}{GAP}{text[start:]}"[: max(width, 0)]

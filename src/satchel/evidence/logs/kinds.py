@@ -1,4 +1,4 @@
-"""What a line of a log is, judged by the shapes that tools have in common."""
+"""The kinds of line in a log, told by patterns that many tools have in common."""
 
 import re
 from enum import Enum, auto

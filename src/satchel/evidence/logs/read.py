@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from satchel.evidence.logs.kinds import PROBLEM_KINDS, LineKind, kind_of, without_prefix
 
 TAIL = 4000  # Lines kept at the end of the log,
-CONTEXT = 120  # and on each side of an alarming line of a new shape,
+CONTEXT = 120  # and on each side of an error-like line of a new template,
 WINDOWS = 12  # for this many lines of each kind.
 WIDTH = 1500  # Bytes kept of a line.
 MOST_TEMPLATES = 100_000
@@ -30,7 +30,7 @@ MOST_CANDIDATES = 1000
 
 
 def relevant_lines(chunks: Iterable[bytes]) -> dict[int, str]:
-    """Return, by line number, the log's last lines and those around its first alarms.
+    """Return, by line number, the log's last lines and those around its first errors.
 
     The work on most lines is done in bulk, since a large log is mostly repeats.
     """
@@ -46,12 +46,12 @@ def relevant_lines(chunks: Iterable[bytes]) -> dict[int, str]:
         count += len(lines)
         first = count - len(recent)
         spans = [(count - len(lines), wanted_to)]
-        shapes = block.translate(None, b"0123456789").lower().split(b"\n")
+        templates = block.translate(None, b"0123456789").lower().split(b"\n")
         if len(seen) > MOST_TEMPLATES:
             seen.clear()
-        new = set(shapes) - seen
+        new = set(templates) - seen
         seen |= new
-        for index in _first_with_keywords(shapes, new):
+        for index in _first_with_keywords(templates, new):
             number = count - len(lines) + index
             kind = kind_of(without_prefix(lines[index].decode(errors="replace")).strip())
             if kind is LineKind.SUMMARY:
@@ -105,7 +105,7 @@ def _cleaned(block: bytes) -> bytes:
 
 
 def _shortened(line: bytes) -> bytes:
-    """Keep a long line's two ends, and its first alarming word with what follows."""
+    """Keep a long line's two ends, and its first keyword with what follows."""
     if len(line) <= WIDTH:
         return line
     third = WIDTH // 3 - 4
@@ -115,17 +115,19 @@ def _shortened(line: bytes) -> bytes:
     return CUT.encode().join(filter(None, (line[:third], middle, line[-third:])))
 
 
-def _first_with_keywords(shapes: list[bytes], new: set[bytes]) -> list[int]:
-    """Return where each new shape that holds an alarming word first stands."""
+def _first_with_keywords(templates: list[bytes], new: set[bytes]) -> list[int]:
+    """Return where each new template that holds a keyword first stands."""
     hits = _containing(KEYWORDS, new)
-    if len(hits) > MOST_CANDIDATES:  # Judging each would be slow, and so many are not all alarms.
+    if len(hits) > MOST_CANDIDATES:  # Judging each would be slow, and so many are not all errors.
         hits = _containing(STRONG_KEYWORDS, hits)
     if not hits:
         return []
-    firsts = dict(zip(reversed(shapes), range(len(shapes) - 1, -1, -1), strict=True))
-    return sorted(firsts[shape] for shape in hits)
+    firsts = dict(zip(reversed(templates), range(len(templates) - 1, -1, -1), strict=True))
+    return sorted(firsts[template] for template in hits)
 
 
-def _containing(words: Iterable[bytes], shapes: set[bytes]) -> set[bytes]:
-    joined = b"\n".join(shapes)
-    return {shape for word in words if word in joined for shape in shapes if word in shape}
+def _containing(words: Iterable[bytes], templates: set[bytes]) -> set[bytes]:
+    joined = b"\n".join(templates)
+    return {
+        template for word in words if word in joined for template in templates if word in template
+    }

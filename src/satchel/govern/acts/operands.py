@@ -18,6 +18,7 @@ MOST_PATCH = 1_000_000  # Characters that are read of a patch file.
 
 
 def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
+    """Yield a program's reads, writes and deletes. Most programs are a row in the tables."""
     if program in ("apply_patch", "patch"):
         yield from _patch(args, cwd, stdin)
     elif program == "git":
@@ -26,10 +27,7 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
         if "-delete" in args and "-empty" not in args:
             yield from acts_on("bulk_delete", find_patterns(args), cwd, "find -delete")
     elif program == "sqlite3":
-        file, *queries = [arg for arg in args if not arg.startswith("-")] or [""]
-        sql = " ".join([*queries, stdin]).strip()
-        changes = "-readonly" not in args and (not sql or re.search(tables.SQL_CHANGES, sql))
-        yield from acts_on("write" if changes else "use", [file], cwd, program)
+        yield from _sqlite(args, cwd, stdin)
     elif program == "dd":
         yield from acts_on("read", [arg[3:] for arg in args if arg.startswith("if=")], cwd)
         yield from acts_on("write", [arg[3:] for arg in args if arg.startswith("of=")], cwd)
@@ -42,8 +40,16 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
         yield from _operands(program, roles, args, cwd)
 
 
+def _sqlite(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
+    """With no SQL given, the session is interactive, and may change anything."""
+    file, *queries = [arg for arg in args if not arg.startswith("-")] or [""]
+    sql = " ".join([*queries, stdin]).strip()
+    writes = "-readonly" not in args and (not sql or re.search(tables.SQL_CHANGES, sql))
+    return acts_on("write" if writes else "use", [file], cwd, "sqlite3")
+
+
 def acts_on(kind: ActKind, paths: Sequence[str], cwd: str, what: str = "") -> Iterator[Act]:
-    """Yield one kind on each file that the paths and globs name."""
+    """Yield an act of one kind for each file that the paths and globs name."""
     for path in paths:
         if path not in ("", "-"):
             yield from (Act(kind, file, what) for file in expand_path(path, cwd))
@@ -100,7 +106,7 @@ def _git(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
     *_, valued = roles
     given = Arguments(rest, valued)
     if verb in ("add", "commit") and given.has("-A -a -u --all --update") and not given.operands:
-        yield Act("stage", what="all" if verb == "add" and given.has("-A --all") else "tracked")
+        yield Act("stage" if verb == "add" and given.has("-A --all") else "stage_tracked")
     if verb == "add" and given.has("-f --force"):  # It is ignored, perhaps as a secret.
         yield from acts_on("read", given.operands, cwd)
     index_only = given.has("--cached --staged -S") and not given.has("--worktree -W")

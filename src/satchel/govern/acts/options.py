@@ -14,7 +14,10 @@ def row_for(table: Mapping[str, T], program: str) -> T | None:
 
 
 class Arguments:
-    """Options and operands. With `leading`, options end at the first operand."""
+    """A command's options and operands.
+
+    `valued` lists the options that take a value. With `leading`, options end at the first operand.
+    """
 
     def __init__(self, words: Sequence[str], valued: str = "", *, leading: bool = False) -> None:
         self.options: dict[str, list[str]] = {}
@@ -43,7 +46,7 @@ class Arguments:
         return [value for name in names.split() for value in self.options.get(name, ()) if value]
 
     def match(self, forms: str | None) -> list[str] | None:
-        """Return the words that fit the first form that fits, as the tables write them."""
+        """Match the forms of a row in the tables, and return the words of the first that fits."""
         for form in [] if forms is None else forms.split(";"):
             if (words := self._fit(form.split())) is not None:
                 return words

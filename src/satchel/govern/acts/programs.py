@@ -79,7 +79,7 @@ def _is_dry(program: str, args: Sequence[str], given: Arguments) -> bool:
 
 
 def _deploys_by_name(program: str, args: Sequence[str], cwd: str) -> str:
-    """Judge a program that the tables do not know by its name and its first word."""
+    """Return the words that suggest a deployment, for a program that the tables do not know."""
     known = (tables.FORMS["remote"], tables.FILES, tables.FORMS["check"])
     if any(row_for(table, program) is not None for table in known):
         return ""
@@ -107,7 +107,10 @@ def _target(kind: ActKind, what: str, given: Arguments) -> str:
 
 
 def _uploads(program: str, given: Arguments, cwd: str) -> Iterator[Act]:
-    """Fetching is everyday work, and so is anything sent to this machine."""
+    """Yield the acts of a request or a copy that sends data to another machine.
+
+    Downloads pass, and so does anything that is sent to this machine.
+    """
     hosts = []
     if given.match(row_for(tables.COPIES, program)) is not None:
         # A colon in second place belongs to a Windows drive.
@@ -124,7 +127,7 @@ def _uploads(program: str, given: Arguments, cwd: str) -> Iterator[Act]:
 
 
 def _is_write_request(request: Arguments, body: Sequence[str]) -> bool:
-    """Tell whether a request is more than a question."""
+    """Tell whether an HTTP request may change something on the server."""
     words = {word.upper() for word in (*request.values("-X --request --method"), *request.operands)}
     if "GRAPHQL" in words:
         return any("mutation" in value or "@" in value for value in body) or request.has("--input")
@@ -139,7 +142,11 @@ def _host(address: str) -> str:
 
 
 def _inline_code_acts(args: Sequence[str], command: ShellCommand) -> Iterator[Act]:
-    """Read a one-line program. A longer one, on standard input, may only be quoting its calls."""
+    """Yield the acts of code that is given to an interpreter.
+
+    File calls are looked for only after `-c` or `-e`: a longer program on standard input often
+    just quotes them.
+    """
     line = " ".join(Arguments(args, "-c -e --eval", leading=True).values("-c -e --eval"))
     for kind, call in tables.FILE_CALLS if line else ():
         yield from acts_on(kind, re.findall(call, line), command.cwd, "code")

@@ -75,6 +75,11 @@ def find_patterns(args: Sequence[str]) -> list[str]:
 
 
 class _Reader:
+    """Walks a script's syntax tree and collects its commands in `found`.
+
+    `known` holds the variables whose values are known. A subshell gets a copy of them.
+    """
+
     def __init__(self) -> None:
         self.found: list[ShellCommand] = []
         self._nodes = 0
@@ -84,39 +89,58 @@ class _Reader:
         self._nodes += 1
         if self._nodes > MOST_NODES:
             raise ValueError("the command has too many parts to check")
-        last, first = None, len(self.found)
         if node.type == "command":
             return self._command(node, known, stdin)
+        if node.type == "redirected_statement":
+            return self._redirected(node, known, stdin)
+        if node.type == "pipeline":
+            return self._pipeline(node, known, stdin)
+        if node.type == "for_statement":
+            return self._loop(node, known)
         if node.type == "variable_assignment":
-            name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-            text = self._value(value, known) if value else ""
-            known[_text(name)] = text if len(text) < MOST_VALUE else UNKNOWN
-        elif node.type == "redirected_statement":
-            body = node.child_by_field_name("body")
-            last = (body and self.walk(body, known, stdin)) or self._note([], known, stdin)
-            for child in node.named_children:
-                if child.type.endswith("_redirect"):
-                    self._redirect(child, last, known)
-            if any(map(_diverts, node.named_children)):  # In `a && b > file`, only b's output.
-                _mark_captured([last] if body and body.type == "list" else self.found[first:])
-        elif node.type == "pipeline":
-            for stage in node.named_children:
-                _mark_captured(self.found[first:])
-                first = len(self.found)
-                last = self.walk(stage, dict(known), stdin)
-                stdin = known_output(last) if last else UNKNOWN
-        elif node.type == "for_statement":
-            values = self._words(node.children_by_field_name("value"), known)
-            for each in values[:MOST_SPELLINGS] or [UNKNOWN]:
-                known[_text(node.child_by_field_name("variable"))] = each
-                last = self.walk(node.named_children[-1], known)
-        else:
-            inner = dict(known) if node.type.endswith(("subshell", "substitution")) else known
-            if node.type == "ERROR":  # The grammar lost its way; its loose words may still run.
-                loose = [child for child in node.children if child.type in ("word", "command_name")]
-                self._note(self._words(loose, known), known, stdin)
-            for child in node.named_children:
-                last = self.walk(child, inner, stdin) or last
+            self._assign(node, known)
+            return None
+        return self._children(node, known, stdin)
+
+    def _assign(self, node: Node, known: Variables) -> None:
+        name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+        text = self._value(value, known) if value else ""
+        known[_text(name)] = text if len(text) < MOST_VALUE else UNKNOWN
+
+    def _redirected(self, node: Node, known: Variables, stdin: str) -> ShellCommand:
+        first, body = len(self.found), node.child_by_field_name("body")
+        last = (body and self.walk(body, known, stdin)) or self._add([], known, stdin)
+        for child in node.named_children:
+            if child.type.endswith("_redirect"):
+                self._redirect(child, last, known)
+        if any(map(_diverts, node.named_children)):  # In `a && b > file`, only b's output.
+            _mark_captured([last] if body and body.type == "list" else self.found[first:])
+        return last
+
+    def _pipeline(self, node: Node, known: Variables, stdin: str) -> ShellCommand | None:
+        last, first = None, len(self.found)
+        for stage in node.named_children:
+            _mark_captured(self.found[first:])  # The previous stage prints into this one.
+            first = len(self.found)
+            last = self.walk(stage, dict(known), stdin)
+            stdin = known_output(last) if last else UNKNOWN
+        return last
+
+    def _loop(self, node: Node, known: Variables) -> ShellCommand | None:
+        last, values = None, self._words(node.children_by_field_name("value"), known)
+        for value in values[:MOST_SPELLINGS] or [UNKNOWN]:
+            known[_text(node.child_by_field_name("variable"))] = value
+            last = self.walk(node.named_children[-1], known)
+        return last
+
+    def _children(self, node: Node, known: Variables, stdin: str) -> ShellCommand | None:
+        inner = dict(known) if node.type.endswith(("subshell", "substitution")) else known
+        if node.type == "ERROR":  # The parser failed here, but the shell may still run these words.
+            words = [child for child in node.children if child.type in ("word", "command_name")]
+            self._add(self._words(words, known), known, stdin)
+        last = None
+        for child in node.named_children:
+            last = self.walk(child, inner, stdin) or last
         return last
 
     def _command(self, node: Node, known: Variables, stdin: str) -> ShellCommand:
@@ -128,7 +152,7 @@ class _Reader:
                 self.walk(child, dict(known))
             else:
                 parts += child.children if child.type == "command_name" else [child]
-        command = self._note(self._words(parts, known), known, stdin)
+        command = self._add(self._words(parts, known), known, stdin)
         for redirect in redirects:
             self._redirect(redirect, command, known)
         name, *args = command.words or [""]
@@ -143,7 +167,7 @@ class _Reader:
             known["OLDPWD"], known["PWD"] = known["PWD"], os.path.join(known["PWD"], target)
         return command
 
-    def _note(self, words: list[str], known: Variables, stdin: str) -> ShellCommand:
+    def _add(self, words: list[str], known: Variables, stdin: str) -> ShellCommand:
         self.found.append(ShellCommand(words, known["PWD"], stdin))
         return self.found[-1]
 
@@ -186,6 +210,7 @@ class _Reader:
         return words
 
     def _value(self, node: Node, known: Variables) -> str:
+        """Return the text that a word stands for, with UNKNOWN for what only the shell knows."""
         text = _text(node)
         if node.type in ("word", "number"):
             if text == "~" or text.startswith("~/"):
@@ -194,15 +219,22 @@ class _Reader:
         if node.type in ("raw_string", "ansi_c_string"):
             return text[text.find("'") + 1 : -1]
         if node.type == "string":
-            source, parts, done = node.text or b"", [], 1
-            for child in node.named_children:
-                if child.type != "string_content":
-                    start = child.end_byte - node.start_byte - len((child.text or b"").lstrip())
-                    parts += [_unescaped(source[done:start]), self._value(child, known)]
-                    done = child.end_byte - node.start_byte
-            return "".join(parts) + _unescaped(source[done:-1])
+            return self._double_quoted(node, known)
         if node.type == "concatenation":
             return "".join(self._value(child, known) for child in node.children)
+        return self._expansion(node, known)
+
+    def _double_quoted(self, node: Node, known: Variables) -> str:
+        source, parts, done = node.text or b"", [], 1
+        for child in node.named_children:
+            if child.type != "string_content":
+                start = child.end_byte - node.start_byte - len((child.text or b"").lstrip())
+                parts += [_unescaped(source[done:start]), self._value(child, known)]
+                done = child.end_byte - node.start_byte
+        return "".join(parts) + _unescaped(source[done:-1])
+
+    def _expansion(self, node: Node, known: Variables) -> str:
+        """Return the value of a variable or a substitution, and note the commands in it."""
         first = len(self.found)
         last = self.walk(node, known)
         _mark_captured(self.found[first:])
@@ -210,7 +242,7 @@ class _Reader:
             return known_output(last)
         if node.type == "process_substitution" and last and known_output(last) == FETCHED:
             return FETCHED
-        name = re.split(":?[-=?]", text.strip().strip("${}"), maxsplit=1)[0]
+        name = re.split(":?[-=?]", _text(node).strip().strip("${}"), maxsplit=1)[0]
         return known.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
 
 

@@ -17,7 +17,7 @@ MOST_CARRIED = 50  # Words that may come before the command that a program carri
 
 
 def programs_run(script: str, cwd: str) -> Iterator[ShellCommand]:
-    """Yield each program with its own words, once all that merely runs it is taken away."""
+    """Yield the programs that a script runs, with wrappers such as `sudo` and `sh -c` removed."""
     for command in commands(script, cwd):
         yield replace(command, words=[])  # For its redirects, and for what it shows.
         yield from _unwrapped(command.words, command.cwd, command.stdin)

@@ -133,9 +133,10 @@ def _symbols_touched(
 
     usage = Usage(path, text, lambda: parsed.symbols)
     passed: set[int] = set()
-    for each in () if imports else parsed.imports:
-        if each.kind == "static":
-            passed.update(usage.statement(each.line))
+    if not imports:
+        for each in parsed.imports:
+            if each.kind == "static":
+                passed.update(usage.statement(each.line))
     names = []
     for start, end in spans:
         for line in range(start, end + 1):

@@ -6,6 +6,7 @@ rule of their own.
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Sequence, Set
 from itertools import islice
 
@@ -48,27 +49,44 @@ def follow(project: Project, changes: Sequence[FileChange], *, everything: bool)
 
 
 def _start(walk: Walk, change: FileChange) -> None:
+    """Queue the changed names of one file, or all of it."""
     whole = ChangedName(1, False, change.path, chain=change.chain, source=change.path)
     if change.names is None:
         walk.push(whole)
     for name in change.names or ():
         walk.push(as_seen_outside(walk, whole, name))
+    _reach_enclosed(walk, change, whole)
+
+
+def _reach_enclosed(walk: Walk, change: FileChange, whole: ChangedName) -> None:
+    """Reach the files below an `__init__.py` or a `conftest.py`, which loads before them.
+
+    The second kind also shares its names with them, as fixtures.
+    """
     language = language_of(change.path)
     folder, file = posixpath.split(change.path)
     if not language or not language.enclosing or file not in language.enclosing:
         return
-    shares_names = language.enclosing[file]
-    for path in walk.index.paths:
-        if path.startswith(folder and f"{folder}/") and language_of(path) is language:
+    shared_names = change.names if change.names and language.enclosing[file] else ()
+    if change.names is not None and not shared_names:
+        return
+    for path in _below(walk.index.paths, folder):
+        if language_of(path) is language:
             chain = (*change.chain, f"{path} loads after {change.path}")
-            for name in change.names or () if shares_names else ():
+            for name in shared_names:
                 walk.push(whole.but(path=path, name=name, imported=True, chain=chain))
-            if change.names is None or (shares_names and change.names):
-                walk.suspect(whole, path, chain)
+            walk.record_uncertain(whole, path, chain)
+
+
+def _below(paths: list[str], folder: str) -> list[str]:
+    """Return those of the sorted paths that lie in a folder. `0` is the character after `/`."""
+    if not folder:
+        return paths
+    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
 
 
 def _find_by_path(walk: Walk, change: FileChange) -> None:
-    """No import is known to lead to a template, data or an unparsed language: seek its name."""
+    """Search the code for the name of a template, a data file or a file that is not parsed."""
     folder, file = posixpath.split(change.path)
     shared = any(x.endswith(f"/{file}") and x != change.path for x in walk.tree.paths)
     tail = posixpath.join(posixpath.basename(folder), file) if shared else file
@@ -82,7 +100,7 @@ def _find_by_path(walk: Walk, change: FileChange) -> None:
 
 def _reach_line(walk: Walk, there: ChangedName, line: int) -> None:
     """Record a line that names what changed, and go on from the symbol that holds it."""
-    walk.hit(there, (line, line))
+    walk.record(there, (line, line))
     onward = there.but(distance=there.distance + 1)
     if symbol := walk.usage(there.path).symbol_at(line):
         walk.push(as_seen_outside(walk, onward, symbol.name))
@@ -100,23 +118,27 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
         walk.followed_strings.add((changed.path, mention))
         if is_document(mention.source) and changed.path.endswith(".py"):
             walk.doctests.add(mention.source)
-            continue
-        written = re.compile(rf"(?<![\w./-]){re.escape(mention.text)}(?![\w-]|\.\w)")
-        line = walk.usage(mention.source).first_line_matching(written) or 1
-        if mention.name:
-            is_exact = not changed.member
-        else:  # A script that names a file runs it. A list of files may not.
-            is_exact = not changed.name and is_source(mention.source)
-        distance = changed.distance if is_exact else changed.distance + UNCERTAIN
-        chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
-        there = ChangedName(distance, False, mention.source, chain=chain, source=changed.source)
-        if is_exact:
-            _reach_line(walk, there, line)
         else:
-            walk.hit(there, (line, line))
-            walk.count_users(there)
-        if not is_parsed(mention.source):
-            walk.dead_ends.add(mention.source)
+            _follow_string(walk, changed, mention)
+
+
+def _follow_string(walk: Walk, changed: ChangedName, mention: StringReference) -> None:
+    written = re.compile(rf"(?<![\w./-]){re.escape(mention.text)}(?![\w-]|\.\w)")
+    line = walk.usage(mention.source).first_line_matching(written) or 1
+    if mention.name:
+        is_exact = not changed.member
+    else:  # A script that names a file runs it. A list of files may not.
+        is_exact = not changed.name and is_source(mention.source)
+    chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
+    there = ChangedName(changed.distance, False, mention.source, chain=chain, source=changed.source)
+    if is_exact:
+        _reach_line(walk, there, line)
+    else:
+        there = there.but(distance=there.distance + UNCERTAIN)
+        walk.record(there, (line, line))
+        walk.count_users(there)
+    if not is_parsed(mention.source):
+        walk.dead_ends.add(mention.source)
 
 
 def _string_names_change(walk: Walk, mention: StringReference, changed: ChangedName) -> bool:
@@ -131,21 +153,25 @@ def _string_names_change(walk: Walk, mention: StringReference, changed: ChangedN
 
 
 def _expand(walk: Walk, changed: ChangedName) -> None:
-    if not changed.deferred:
-        _find_in_strings(walk, changed)
+    """Find the users of one changed name: in strings, in its own file and in its importers."""
     if changed.deferred:
         find_uses(walk, changed)
-    elif not changed.name:
+        return
+    _find_in_strings(walk, changed)
+    if not changed.name:
         _follow_whole_file(walk, changed)
+        return
+    if changed.imported and walk.distances.get(changed.path, FAR) <= changed.distance:
+        walk.push(changed.but(deferred=True))  # The file is found already, so reading it can wait.
     else:
-        if walk.distances.get(changed.path, FAR) <= changed.distance and changed.imported:
-            walk.push(changed.but(deferred=True))
+        find_uses(walk, changed)
+    if changed.member and not changed.imported:
+        find_by_name(walk, changed)
+    for edge in walk.importers(changed.path):
+        if edge.names:
+            _follow_named_import(walk, changed, edge)
         else:
-            find_uses(walk, changed)
-        if changed.member and not changed.imported:
-            find_by_name(walk, changed)
-        for edge in walk.importers(changed.path):
-            _follow_import(walk, changed, edge)
+            _follow_module_import(walk, changed, edge)
 
 
 def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
@@ -153,7 +179,7 @@ def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
     edges = walk.importers(changed.path)
     for edge in edges:
         there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
-        walk.hit(there, weight=len(edge.names))
+        walk.record(there, weight=len(edge.names))
         # Even code that uses none of its names fails if it no longer loads.
         doubt = UNCERTAIN if edge.aliases else 0
         walk.push(there.but(distance=changed.distance + 1 + doubt))
@@ -167,28 +193,32 @@ def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
                 walk.push(changed.but(name=name))
 
 
-def _follow_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
-    """One name changed: find what an importer calls it, if it takes it at all."""
+def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
+    """Follow `from module import name as alias`, if that is the changed name or holds it."""
     parts = changed.name.split(".")
     for name, alias in zip(edge.names, edge.aliases, strict=False):
         last = name.rpartition(".")[2]
-        holder = last in parts or name.startswith(f"{changed.name}.")
-        if holder or last == changed.member:
-            step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
-            there = changed.but(
-                path=edge.source,
-                name=alias,
-                member=changed.member if holder else "",
-                imported=True,
-                chain=(*changed.chain, step),
-            )
-            if alias == "*":  # All the members of a class are taken, each by its own name.
-                there = there.but(name=there.member, member="")
-            if not there.attribute and not (alias == "*" and there.name):
-                walk.hit(there, span=(edge.line, edge.line))
-            walk.push(there)
-    if edge.names:
-        return
+        holds_change = last in parts or name.startswith(f"{changed.name}.")
+        if not holds_change and last != changed.member:
+            continue
+        step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
+        there = changed.but(
+            path=edge.source,
+            name=alias,
+            member=changed.member if holds_change else "",
+            imported=True,
+            chain=(*changed.chain, step),
+        )
+        if alias == "*":  # All the members of a class are taken, each by its own name.
+            there = there.but(name=there.member, member="")
+        if not there.attribute and not (alias == "*" and there.name):
+            walk.record(there, span=(edge.line, edge.line))
+        walk.push(there)
+
+
+def _follow_module_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
+    """Follow an import of the whole module: under an alias, with `*`, or for its effects."""
+    parts = changed.name.split(".")
     there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
     for alias in edge.aliases or ("",):
         if alias in ("", "*"):
@@ -196,7 +226,7 @@ def _follow_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
                 continue
             walk.push(there.but(name=parts[-1]))
             if not alias and not changed.imported:  # It is loaded for its effects.
-                walk.suspect(changed, edge.source, there.chain)
+                walk.record_uncertain(changed, edge.source, there.chain)
         elif (
             not changed.imported
             or parts == ["default"]

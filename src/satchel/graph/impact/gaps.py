@@ -29,10 +29,15 @@ MOST_NAMED = 3
 ANY_FAMILY = ""  # That of a file that is not parsed, which code in any language may read.
 # JSON or YAML that is left out for one of these causes is data, and names no code.
 OF_DATA = (Skip.TOO_LARGE, Skip.LFS_POINTER, Skip.VENDORED, Skip.GENERATED)
+BLIND_SPOTS = {
+    "dynamic": "dynamic import",
+    "unresolved": "unresolved import",
+    "unparsed": "unparsed file",
+}
 
 
 def task_gaps(board: Board, scopes: Scopes, reached: Collection[str]) -> Iterator[str]:
-    """Name the open tasks that nothing ties to any file. A parent is placed by its children."""
+    """Name the open tasks that have no files. A parent is left out: its children have them."""
     unplaced = [
         task.id
         for task in board.tasks
@@ -54,11 +59,11 @@ def changes_outside(tree: Tree, revision: str) -> Iterator[str]:
 def blind_spots(index: Index, changes: Sequence[FileChange]) -> list[BlindSpot]:
     """List the imports that could lead to the change unseen, those beside it first."""
     families = _families(changes)
-    akin = {*families, ""} if families else ()  # A script with no suffix may be in any language.
+    related = {*families, ""} if families else ()  # A script with no suffix may be in any language.
     spots = [
         spot
         for spot in index.blind_spots()
-        if family_of(spot.path) in akin or ANY_FAMILY in families
+        if family_of(spot.path) in related or ANY_FAMILY in families
     ]
     near = changes[0].path if changes else ""
     return sorted(spots, key=lambda spot: -shared_folders(spot.path, near))
@@ -69,8 +74,7 @@ def code_gaps(
 ) -> Iterator[str]:
     """Name all that could use the change and was not followed."""
     index = project.index
-    for noun in ("dynamic import", "unresolved import", "unparsed file"):
-        kind = noun.split()[0]
+    for kind, noun in BLIND_SPOTS.items():
         yield from _gap(noun, [f"{spot.path}:{spot.line}" for spot in spots if spot.kind == kind])
     yield from _gap("unparsed file", followed.dead_ends, " naming affected code")
     yield from _gap("document", followed.doctests, " whose doctests import affected code")
@@ -101,9 +105,9 @@ def code_gaps(
 def unfollowed_strings(
     index: Index, changes: Sequence[FileChange], followed: CodeReach
 ) -> Iterator[str]:
-    """Name the files that spell a far file in a string: the count follows only imports.
+    """Name the files that refer to a far file in a string. Far files are found by imports alone.
 
-    This takes a look for each far file, so it is for an answer that has no other gap.
+    This searches once for each far file, so call it only for an answer that has no other gap.
     """
     sources = {mention.source for path in followed.far for mention in index.mentions(path)}
     unfollowed = sorted(sources - _reached(changes, followed))

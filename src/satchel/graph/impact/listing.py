@@ -101,7 +101,7 @@ def truncated(found: Impact, far: Set[str], testing: Tests) -> Impact:
 
 
 def nearest(found: Sequence[Affected]) -> list[Affected]:
-    """Return those that are named. The rest are only counted."""
+    """Return the entries that are near enough to list, from a list that is sorted by distance."""
     return [
         each
         for place, each in enumerate(found[:MOST_DIRECT])
@@ -110,14 +110,14 @@ def nearest(found: Sequence[Affected]) -> list[Affected]:
 
 
 def likeliest(tests: Sequence[Affected]) -> list[Affected]:
-    """The same for tests, which are in another order: a direct user may come late."""
+    """Return the tests to list: the first few by likelihood, and any later direct user."""
     near = [each for each in tests if each.distance < FAR]
     direct = [each for each in near[MOST_INDIRECT:] if each.distance <= 1]
     return [*near[:MOST_INDIRECT], *direct][:MOST_DIRECT]
 
 
 def nearest_tasks(found: Sequence[Affected]) -> list[Affected]:
-    """The same for tasks. A finished one never takes the place of one that is still to do."""
+    """Return the tasks to list. Finished ones are chosen apart, and crowd out no open one."""
     open_tasks = nearest([each for each in found if not each.finished])
     declared = [each for each in found if each.finished and not each.is_only_counted]
     inferred = [each for each in found if each.is_only_counted]

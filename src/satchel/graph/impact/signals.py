@@ -36,7 +36,7 @@ class CoChange(NamedTuple):
 
 
 def by_use(distances: Mapping[str, int]) -> Strengths:
-    """A test that uses the change counts for more, the fewer others are as near to it."""
+    """Score the tests that use the change: higher when nearer, and when few others are as near."""
     at_distance = Counter(distances.values())
     as_near = {far: sum(n for d, n in at_distance.items() if d <= far) for far in at_distance}
     return {path: 0.8 / sqrt(as_near[far]) + 0.2 / max(far, 1) for path, far in distances.items()}
@@ -66,21 +66,21 @@ def by_words(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
         uses = shelf.uses(term)
         if len(uses) > max(len(lengths) / 2, 20):
             continue
-        worth = weight * rarity(len(uses), len(lengths)) ** 2
+        score = weight * rarity(len(uses), len(lengths)) ** 2
         for path, count in uses.items():
             saturated = count / (count + 0.3 + 0.9 * lengths[path] / usual)
-            scores[path] = scores.get(path, 0) + worth * saturated
+            scores[path] = scores.get(path, 0) + score * saturated
     return scores
 
 
 def by_path(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
-    """A test's own path has words of the change."""
+    """Score the tests whose paths have words of the change."""
     scores: Strengths = {}
     for term, weight in wanted.items():
         paths = shelf.uses(term, "/")
-        worth = weight * rarity(len(paths), len(shelf.lengths))
+        score = weight * rarity(len(paths), len(shelf.lengths))
         for path in paths:
-            scores[path] = scores.get(path, 0) + worth
+            scores[path] = scores.get(path, 0) + score
     return normalized(scores)
 
 
@@ -113,11 +113,13 @@ def by_history(
 
 
 def by_recency(commits: Sequence[Commit], tests: Container[str]) -> Strengths:
-    """Work goes on where it has just been."""
+    """Score the tests by how recently they were edited: new work tends to follow recent work."""
     scores: Strengths = {}
     for age, commit in enumerate(commits, 1):
-        edited = [file for file in commit.files[: SWEEP + 1] if file in tests]
-        for test in edited if len(commit.files) <= SWEEP else ():
+        if len(commit.files) > SWEEP:
+            continue
+        edited = [file for file in commit.files if file in tests]
+        for test in edited:
             scores[test] = scores.get(test, 0) + 1 / age / sqrt(len(edited))
     return {test: min(sqrt(score), 1) for test, score in scores.items()}
 
@@ -128,7 +130,7 @@ def name_similarity(one: str, other: str) -> float:
 
 
 def folder_similarity(one: str, other: str) -> float:
-    """The same for their folders, so that `tests/shop/` is as like `src/shop/` as can be."""
+    """Return the share of words that two files' folders have in common, `src` and `tests` aside."""
     folder, other_folder = posixpath.dirname(one), posixpath.dirname(other)
     return _overlap(_folder_words(folder), _folder_words(other_folder), 1)
 
@@ -152,4 +154,5 @@ def _overlap(one: frozenset[str], other: frozenset[str], if_empty: float) -> flo
 
 
 def rarity(holders: int, total: int) -> float:
+    """Return the inverse document frequency of a term that `holders` of `total` files have."""
     return log((total + 1) / (holders + 0.5))

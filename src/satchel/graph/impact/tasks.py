@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -26,6 +27,15 @@ MOST_FILES_IF_FINISHED = (
 BY_LINK, BY_GROUP = 3, 4
 
 
+class Via(IntEnum):
+    """The last step of the chain to a task. The order breaks ties between equal chains."""
+
+    CHILD = auto()
+    DEPENDENCY = auto()
+    PARENT = auto()
+    SCOPE = auto()
+
+
 class ReachedTask(Struct, frozen=True, order=True):
     """A task that may be affected."""
 
@@ -33,7 +43,7 @@ class ReachedTask(Struct, frozen=True, order=True):
     id: str
     chain: tuple[str, ...]
     link: str = ""  # The changed file that the chain starts from.
-    through: str = "scope"  # Or "dependency", "child" or "parent": the last step of the chain.
+    through: Via = Via.SCOPE
 
 
 def tasks_at(scopes: Scopes, hits: Iterable[ReachedPlace]) -> Iterator[ReachedTask]:
@@ -68,14 +78,15 @@ def follow_links(board: Board, starts: Iterable[ReachedTask]) -> dict[str, Reach
     return found
 
 
-def _neighbours(board: Board, task: Task, through: str) -> Iterator[tuple[str, str, str]]:
+def _neighbours(board: Board, task: Task, through: Via) -> Iterator[tuple[str, Via, str]]:
+    """Yield the tasks that a task affects, each with the link and the words for it."""
     for dependent in board.dependents(task.id):
-        yield dependent.id, "dependency", f"{dependent.id} depends on {task.id}"
+        yield dependent.id, Via.DEPENDENCY, f"{dependent.id} depends on {task.id}"
     if task.parent:
-        yield task.parent, "parent", f"{task.parent} is the parent of {task.id}"
-    if through != "parent":  # A child inherits links and dependencies, but not from its siblings.
+        yield task.parent, Via.PARENT, f"{task.parent} is the parent of {task.id}"
+    if through != Via.PARENT:  # A child inherits links and dependencies, but not from its siblings.
         for child in board.children(task.id):
-            yield child.id, "child", f"{child.id} is a child of {task.id}"
+            yield child.id, Via.CHILD, f"{child.id} is a child of {task.id}"
 
 
 def files_of(
@@ -96,7 +107,7 @@ def files_of(
             continue
         for scoped in scope:
             linked = scoped.role == "file" and not scoped.named and not scoped.left_out
-            at_risk = reached.through == "dependency" or scoped.path in tests
+            at_risk = reached.through == Via.DEPENDENCY or scoped.path in tests
             if task and task.finished and scoped.path in tests and used is not None:
                 at_risk = scoped.path in used
             if linked and at_risk and scoped.owner == reached.id:
@@ -106,7 +117,7 @@ def files_of(
 
 
 def scope_step(scoped: Scoped) -> str:
-    """Say how a task comes to have a file, in words that its card bears out."""
+    """Return the step of a chain that says how a file belongs to a task."""
     if scoped.named:
         return f"{scoped.owner} names {scoped.ref}"
     if scoped.role != "file":

@@ -25,24 +25,34 @@ def find_uses(walk: Walk, changed: ChangedName) -> None:
     if changed.attribute in ("", word, "default"):  # A module may be its one export.
         lines = usage.lines_with(word)
     else:
-        accesses = [each for each in usage.accesses(word) if walk.is_use(changed.path, each[0])]
-        wanted = {changed.attribute, changed.member or changed.attribute}
-        lines = [line for line, after in accesses if after in wanted]
-        binding = walk.import_lines(changed.path)
-        if alone := [line for line, after in accesses if not after and line not in binding]:
-            # The module itself is called, unpacked or passed on.
-            if not changed.member:
-                _reach_users(walk, changed.but(member=changed.attribute), alone, word)
-            if set(alone) & set(unpacked := usage.lines_with(changed.attribute)):
-                lines += unpacked
-        word = changed.attribute
-    if _reach_users(walk, changed, lines, word) or not changed.imported:
+        lines, word = _uses_of_module(walk, changed, word), changed.attribute
+    is_used = _reach_users(walk, changed, lines, word)
+    if is_used or not changed.imported:
         named = usage.lines_with_member(changed.member)
         _reach_users(walk, changed.but(member=""), named, changed.member)
 
 
+def _uses_of_module(walk: Walk, changed: ChangedName, module: str) -> list[int]:
+    """Return the lines that use the changed attribute of an imported module.
+
+    A line that calls, unpacks or passes on the module itself is followed here, as less certain.
+    """
+    usage, imports = walk.usage(changed.path), walk.import_lines(changed.path)
+    accesses = [each for each in usage.accesses(module) if walk.is_use(changed.path, each[0])]
+    wanted = {changed.attribute, changed.member or changed.attribute}
+    lines = [line for line, attribute in accesses if attribute in wanted]
+    as_a_whole = [line for line, attribute in accesses if not attribute and line not in imports]
+    if as_a_whole:
+        if not changed.member:
+            _reach_users(walk, changed.but(member=changed.attribute), as_a_whole, module)
+        unpacked = usage.lines_with(changed.attribute)
+        if not set(as_a_whole).isdisjoint(unpacked):
+            lines += unpacked
+    return lines
+
+
 def find_by_name(walk: Walk, changed: ChangedName) -> None:
-    """Find the callers of a method that never name its class, where its own name is telling."""
+    """Find the callers of a method that never name its class, if its own name is distinctive."""
     name, family = changed.member, family_of(changed.path)
     if changed.distance > BY_NAME or name in walk.sought or not DISTINCTIVE.search(name):
         return
@@ -96,7 +106,7 @@ def _reach_users(
     for symbol, line in holders.items():
         step = f"{changed.path}:{line} uses {word}" + (f" in {symbol.name}" if symbol else "")
         chain = (*changed.chain, step)
-        walk.hit(changed.but(chain=chain), (line, line), weight)
+        walk.record(changed.but(chain=chain), (line, line), weight)
         onward = ChangedName(
             changed.distance + 1,
             False,

@@ -28,7 +28,7 @@ UNCERTAIN = 2  # How much further off a file counts when it is not seen to use w
 
 
 class ChangedName(Struct, frozen=True, order=True):
-    """A name that, in one file, stands for something that may now behave differently."""
+    """A name in one file whose behaviour may have changed, and how the search got there."""
 
     distance: int  # Of the code that uses it.
     deferred: bool  # The file is known to be affected; what remains is to read it, to go further.
@@ -49,7 +49,10 @@ class ChangedName(Struct, frozen=True, order=True):
 
 
 class Walk:
-    """Hands out changed names, nearest first, until enough is found. It reads no file twice."""
+    """A search through the code, nearest first. Iterating it yields the names to follow next.
+
+    It stops once enough files are found, and reads no file twice.
+    """
 
     def __init__(self, project: Project, changes: Sequence[FileChange]) -> None:
         self.tree, self.index, self.tests = project.tree, project.index, project.tests
@@ -73,6 +76,7 @@ class Walk:
             self._former_edges.setdefault(edge.target, []).append(edge)
 
     def __iter__(self) -> Iterator[ChangedName]:
+        # A stage is a distance and whether its names are deferred. It is finished before the next.
         stage, steps = (1, False), MOST_STEPS
         while self._pending and len(self._done) < steps:
             if self._pending[0][:2] != stage:
@@ -86,11 +90,14 @@ class Walk:
                 yield changed
 
     def finish(self, *, everything: bool) -> tuple[list[ReachedPlace], set[str]]:
-        """Return the places reached, and the files beyond them. With `everything`, none is."""
+        """Return the places that were reached, and the further files, which are only counted.
+
+        With `everything`, those files are returned as places too.
+        """
         frontier = [changed for *_, changed in sorted(self._pending) if self._is_new(changed)]
         for changed in frontier:
             if changed.deferred and not changed.attribute:
-                self.hit(changed)  # Which of its lines are affected is left open.
+                self.record(changed)  # Which of its lines are affected is left open.
         frontier += self._set_aside
         if everything:
             return self._hits + list(self._beyond(frontier)), set()
@@ -106,7 +113,8 @@ class Walk:
         """Have a file's users counted, and not followed one by one."""
         self._set_aside.append(changed)
 
-    def hit(self, changed: ChangedName, span: Span | None = None, weight: int = 0) -> None:
+    def record(self, changed: ChangedName, span: Span | None = None, weight: int = 0) -> None:
+        """Note that the change reaches a file, at `span` if that is known."""
         distance = changed.distance
         if changed.member:  # The class is used here, but the method that changed may not be.
             distance += UNCERTAIN
@@ -118,12 +126,12 @@ class Walk:
             distance += 1  # The file is still worth reading for a use of that method.
         self.distances[changed.path] = min(distance, self.distances.get(changed.path, distance))
 
-    def suspect(self, changed: ChangedName, path: str, chain: tuple[str, ...]) -> None:
+    def record_uncertain(self, changed: ChangedName, path: str, chain: tuple[str, ...]) -> None:
         """Note a file that is tied to a change in some way that no line of it shows."""
         doubted = ChangedName(
             changed.distance + UNCERTAIN, False, path, chain=chain, source=changed.source
         )
-        self.hit(doubted)
+        self.record(doubted)
         self.push(doubted.but(distance=doubted.distance + 1))
 
     def is_use(self, path: str, line: int) -> bool:
@@ -148,7 +156,7 @@ class Walk:
                     )
 
     def _is_new(self, changed: ChangedName) -> bool:
-        """Tell whether a name has yet to be followed, itself or as part of more."""
+        """Tell whether a name has yet to be followed, alone or with its class or module."""
         whole_of_it = (changed.deferred, changed.path, changed.name, "", "")
         return changed.key not in self._done and whole_of_it not in self._done
 

@@ -10,7 +10,7 @@ GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 
 
 def _holds_tests(test: TestFile) -> bool:
-    """Other source sets, and Maven's `*IT` classes, belong to other tasks than `test`."""
+    """Tell whether the `test` task runs a file. It skips other source sets and `*IT` classes."""
     stem = test.name.partition(".")[0]
     return (
         "/src/test/" in f"/{test.path}"

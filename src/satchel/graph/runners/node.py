@@ -58,7 +58,7 @@ def _tools_in(test: TestFile, folder: str) -> list[Tool]:
 
 
 def _tool_of(test: TestFile) -> tuple[Tool, str] | None:
-    """What a test imports decides. Without that, the nearest package that names a runner does."""
+    """Return a test's runner and folder: by its imports, else by the nearest package with one."""
     is_named = re.search(r"[._-](?:test|spec)\.\w+$", test.name) or "__tests__/" in test.path
     if not is_named and not test.matches(r"^\s*(?:it|test|describe)\b[.(]"):
         return None

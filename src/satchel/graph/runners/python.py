@@ -32,7 +32,7 @@ def _python(folder: str, test: TestFile) -> list[str]:
 
 
 def pytest_folder(test: TestFile) -> str | None:
-    """A project uses pytest if it says so, or if its test needs it."""
+    """Return where to start pytest, if the project's settings name it or the test needs it."""
     is_used = (
         test.nearest("pytest.ini", "conftest.py") is not None
         or test.nearest(*PACKAGE_FILES, *REQUIREMENTS, holding=r"\bpytest\b") is not None
@@ -68,7 +68,7 @@ def unittest_folder(test: TestFile) -> str | None:
 
 
 def unittest_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
-    """Tests in a folder that is no package may import from it, which only `discover` allows."""
+    """Name the files, unless a test imports from its own folder: only `discover` allows that."""
     start = [*_python(folder, tests[0]), "-m", "unittest"]
     for test in tests:
         beside = test.folders[0]

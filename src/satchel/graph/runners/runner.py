@@ -1,4 +1,4 @@
-"""What a test runner has to say, and how it looks at a test file."""
+"""The interface of a test runner, and the view of a test file that it is given."""
 
 from __future__ import annotations
 

@@ -74,9 +74,12 @@ class Git(GitRunner):
         """
         return self.begin_dirty()()
 
-    def begin_dirty(self) -> Callable[[], list[str] | None]:
-        """Set git to work now, and return the function that waits for what `dirty` gives."""
-        return changes.begin_dirty(self)
+    def begin_dirty(self, *, from_listing: bool = False) -> Callable[[], list[str] | None]:
+        """Set git to work now, and return the function that waits for what `dirty` gives.
+
+        With `from_listing`, new files are taken from `files`: quicker, if those are needed anyway.
+        """
+        return changes.begin_dirty(self, self.files if from_listing else None)
 
     @once
     def _listing(self) -> Callable[[bytes], bytes | None]:

@@ -51,10 +51,16 @@ class Unwatched(NamedTuple):
     marked: dict[str, str]  # The staged blob of each file that git is told not to look at.
 
 
-def begin_dirty(git: GitRunner) -> Callable[[], list[str] | None]:
-    """Start `git status`, and return the function that waits for the list of changed files."""
+def begin_dirty(
+    git: GitRunner, listed: Callable[[], list[str] | None] | None = None
+) -> Callable[[], list[str] | None]:
+    """Start `git status`, and return the function that waits for the list of changed files.
+
+    `listed` gives every file that is not ignored. It spares git the search for new files.
+    """
     stage = git.begin(*STAGE)
-    status = git.begin("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", ".")
+    search = "--untracked-files=no" if listed else "--untracked-files=all"
+    status = git.begin("status", "-z", "--porcelain", "--no-renames", search, ".")
 
     @cache
     def dirty() -> list[str] | None:
@@ -67,6 +73,8 @@ def begin_dirty(git: GitRunner) -> Callable[[], list[str] | None]:
         if any(row.startswith("A") for row in rows):
             git.commit()  # On a damaged branch, git lists every file as new. This raises.
         found = {row[3:].removeprefix(git.prefix) for row in rows}
+        if listed:
+            found |= set(listed() or ()).difference(git.names("ls-files") or ())
         edited = [row[3:].removeprefix(git.prefix) for row in rows if row.startswith(" M")]
         for path in _filtered(git, edited):
             if _matches_pointer(git, path, f":./{path}"):
