@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from satchel.actions.run import run
 from satchel.evidence.problems import evidence_problems
 from satchel.records.errors import Failed
-from satchel.sources.markdown import split_front
+from satchel.sources.front_matter import split_front
 from satchel.sources.saved import plain
 from satchel.sources.trackers.satchel import marked_done
 from support import capped

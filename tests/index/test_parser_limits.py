@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from satchel.index import parse as parser
 from satchel.index.languages import go, python
+from satchel.index.noise import may_be_noise
 from satchel.index.parse import parse
-from satchel.index.strays import may_be_strays
 from satchel.index.workers import run_isolated
 
 
@@ -37,12 +37,12 @@ def test_thousands_of_stray_tokens_are_given_up_on(path, unit):
 
 def test_code_that_only_looks_like_stray_tokens_is_parsed():
     text = "class A { int f() {" + "a(); " * 5000 + "} }"
-    assert may_be_strays(text.encode())
+    assert may_be_noise(text.encode())
     assert [each.name for each in parse("A.java", text).symbols] == ["A", "A.f"]
 
 
 def test_ordinary_code_and_tables_of_numbers_need_no_process_of_their_own():
-    assert not may_be_strays(Path(parser.__file__).read_bytes() * 20 + b"0x1F, 0.5,\n" * 5000)
+    assert not may_be_noise(Path(parser.__file__).read_bytes() * 20 + b"0x1F, 0.5,\n" * 5000)
 
 
 def test_work_that_is_set_apart_is_killed_at_its_deadline():

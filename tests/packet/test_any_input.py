@@ -16,7 +16,8 @@ from satchel.packet.gather.rule_order import rule_sections
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Request
 from satchel.records.tasks import Link
-from satchel.sources.markdown import headings, list_items, split_front
+from satchel.sources.front_matter import split_front
+from satchel.sources.markdown import headings, list_items
 from satchel.sources.text_files import split_lines
 
 

@@ -18,7 +18,7 @@ def test_each_host_loads_only_its_own_files_at_the_root(folder):
     nested = ("a/AGENTS.md", "a/b/CLAUDE.md", "a/b/agents.md", "ab/AGENTS.md")
     project = folder.write(dict.fromkeys(names + nested, "A rule.")).project()
     assert always(project) == [
-        ("AGENTS.md", ("codex",), ""),
+        ("AGENTS.md", ("codex", "copilot", "opencode"), ""),
         ("CLAUDE.md", ("claude",), "claude"),
         ("GEMINI.md", ("gemini",), "gemini"),
         (".github/copilot-instructions.md", (), "copilot"),
@@ -35,14 +35,15 @@ def test_one_file_under_two_names_is_given_once(folder, how):
         (folder.root / "CLAUDE.md").symlink_to("AGENTS.md")
     else:
         folder.write({"CLAUDE.md": "@AGENTS.md\n"})
-    assert always(folder.project()) == [("AGENTS.md", ("claude", "codex"), "")]
+    loaded_by = ("claude", "codex", "copilot", "opencode")
+    assert always(folder.project()) == [("AGENTS.md", loaded_by, "")]
 
 
 @pytest.mark.parametrize(
     "files", [{"AGENTS.md": "A rule. " * 5000}, {"AGENTS.md": "A", "AGENTS.override.md": "B"}]
 )
 def test_codex_does_not_load_what_is_too_long_or_overridden(folder, files):
-    assert ("AGENTS.md", (), "") in always(folder.write(files).project())
+    assert ("AGENTS.md", ("copilot", "opencode"), "") in always(folder.write(files).project())
 
 
 def test_a_root_file_in_lower_case_is_still_a_rule_file(folder):

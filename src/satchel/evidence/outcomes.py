@@ -20,7 +20,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.evidence import Freshness, Outcome, OutcomeSource
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
-from satchel.sources.markdown import split_front
+from satchel.sources.front_matter import split_front
 from satchel.sources.paths import is_inside
 from satchel.sources.secrets import is_private, redact
 

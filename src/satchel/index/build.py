@@ -1,8 +1,9 @@
 """Open the index, bringing it up to date first.
 
-A finished index file is never written again. An update changes a copy, and then one atomic
-write of the manifest points at that copy. So a reader always has one whole version, a killed
-update leaves only a stray file, and a file that is not as the manifest sealed it is damaged.
+A finished index file is never written again. An update changes a copy, and then one atomic write of
+the manifest points at that copy. So a reader always has one whole version, and a killed update
+leaves only a stray file. The manifest holds the index file's stamp, and a file with another stamp
+is taken to be damaged.
 """
 
 from __future__ import annotations
@@ -25,11 +26,11 @@ from satchel.sources.files import Tree
 from satchel.store.cache import UNSETTLED, code_stamp, identity, stamps_in
 from satchel.store.uri import file_uri
 
-PATIENCE = 300  # Seconds to wait for another run's update, before working in memory.
+LOCK_TIMEOUT = 300  # Seconds to wait for another run's update, before working in memory.
 
 
 class LastIndex(Struct, frozen=True):
-    """The last index, if it is whole, and how the files that it knows stand now."""
+    """The index of the last run, if it is intact, and the current stamps of its files."""
 
     manifest: IndexManifest
     db: sqlite3.Connection | None
@@ -47,23 +48,30 @@ def open_index(tree: Tree, last: LastIndex, progress: Progress | None = None) ->
     """Return an index of the work tree as it is now."""
     manifest, db, stamps = last.manifest, last.db, last.stamps
     is_current = stamps == manifest.stamps and UNSETTLED not in stamps.values()
-    if db and is_current and _listing(tree) == manifest.listing:
+    if db and is_current and _listing_key(tree) == manifest.listing:
         return Index(tree, db, manifest)
     if db:
         db.close()
-    with _turn(tree) as may_write:
+    with _write_lock(tree) as may_write:
         if may_write:
             with suppress(OSError, sqlite3.Error):  # A full disk, most likely.
-                return _updated(tree, last, progress, on_disk=True)
-    return _updated(tree, last, progress, on_disk=False)
+                return _update_until_stable(tree, last, progress, on_disk=True)
+    return _update_until_stable(tree, last, progress, on_disk=False)
 
 
-def _listing(tree: Tree) -> str:
+def _listing_key(tree: Tree) -> str:
+    """Return a key that changes when a path comes or goes, or an inner access catalog changes."""
     return checksum([*tree.paths, *tree.git.nested(), tree.inner_catalogs])
 
 
-def _updated(tree: Tree, last: LastIndex, progress: Progress | None, *, on_disk: bool) -> Index:
-    """Update the index. Only then is it known which vendored folders are really the project's."""
+def _update_until_stable(
+    tree: Tree, last: LastIndex, progress: Progress | None, *, on_disk: bool
+) -> Index:
+    """Update the index, and do so again if that changes which files belong in it.
+
+    Whether a folder such as `vendor/` is the project's own depends on what it imports, which is
+    only known once the rest is indexed.
+    """
     index = _update(tree, last, last.manifest.own, progress, on_disk=on_disk)
     if index.manifest.own == last.manifest.own:
         return index
@@ -71,25 +79,30 @@ def _updated(tree: Tree, last: LastIndex, progress: Progress | None, *, on_disk:
     return _update(tree, last, index.manifest.own, progress, on_disk=on_disk)
 
 
-def _wanted(
+def _current_stamps(
     tree: Tree, last: LastIndex, own: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Stamp the files to index, and those that tell whether a vendored folder should be."""
-    from satchel.index import vendored
-    from satchel.sources.trackers import card_test
-
     manifest, stamps = last.manifest, last.stamps
-    if _listing(tree) == manifest.listing and own == manifest.own:
+    if _listing_key(tree) == manifest.listing and own == manifest.own:
         paths, probed = list(manifest.entries), list(manifest.probed)
     else:
-        undecided = vendored.undecided(tree.known)
-        ours = {path for folder in own for path in undecided.get(folder, ())}
-        is_card = card_test(tree)
-        paths = [p for p in tree.paths if p in ours or not (is_excluded(p) or is_card(p))]
-        probed = vendored.to_probe(undecided)
+        paths, probed = _select_files(tree, own)
         unseen = {path: UNSETTLED for path in (*paths, *probed) if path not in stamps}
         stamps = stamps | stamps_in(tree.root, unseen)
     return {path: stamps[path] for path in paths}, {path: stamps[path] for path in probed}
+
+
+def _select_files(tree: Tree, own: Sequence[str]) -> tuple[list[str], list[str]]:
+    """List the files to index, the `own` folders' included, and the vendored files to probe."""
+    from satchel.index import vendored
+    from satchel.sources.trackers import card_test
+
+    undecided = vendored.undecided(tree.known)
+    ours = {path for folder in own for path in undecided.get(folder, ())}
+    is_card = card_test(tree)
+    paths = [p for p in tree.paths if p in ours or not (is_excluded(p) or is_card(p))]
+    return paths, vendored.to_probe(undecided)
 
 
 def _update(
@@ -99,12 +112,8 @@ def _update(
     from satchel.index.update import Update
     from satchel.index.vendored import own_folders
 
-    stamps, probed = _wanted(tree, last, own)
-    manifest, base = _published(tree)  # Another run may have done the work meanwhile.
-    if manifest.catalogs != tree.inner_catalogs:  # Any file may have been closed, or opened.
-        if base:
-            base.close()
-        manifest, base = IndexManifest(), None
+    stamps, probed = _current_stamps(tree, last, own)
+    manifest, base = _starting_point(tree)
     file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
     update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
     try:
@@ -113,7 +122,7 @@ def _update(
         assert db
         found = own_folders(tree, db, probed)
         # An index that was built for other folders is not current, should this run end here.
-        listing = _listing(tree) if found == own else ""
+        listing = _listing_key(tree) if found == own else ""
         updated = replace(
             updated,
             version=_version(tree),
@@ -125,10 +134,10 @@ def _update(
         if on_disk:
             if update.db:
                 update.db.close()
-                updated = replace(updated, file=file.name, seal=identity(file.stat()))
+                updated = replace(updated, file=file.name, file_stamp=identity(file.stat()))
                 db = _read_only(file)
             tree.cache.save("index", updated)
-            _sweep(tree, keep=updated.file)
+            _remove_old_files(tree, keep=updated.file)
         return Index(tree, db, updated)
     except BaseException:
         if update.db:
@@ -141,19 +150,29 @@ def _update(
             base.close()
 
 
+def _starting_point(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | None]:
+    """Open the index to update. Another run may have written it while this one waited."""
+    manifest, db = _published(tree)
+    if manifest.catalogs == tree.inner_catalogs:
+        return manifest, db
+    if db:  # Any file may have been closed, or opened, so start afresh.
+        db.close()
+    return IndexManifest(), None
+
+
 def _published(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | None]:
     """Open the current index. One that is missing, damaged or outdated reads as none."""
     manifest = tree.cache.load("index", IndexManifest)
     if manifest and manifest.version == _version(tree):
         file = tree.cache.folder / os.path.basename(manifest.file)
         with suppress(OSError, sqlite3.Error):
-            if identity(file.stat()) == manifest.seal:
+            if identity(file.stat()) == manifest.file_stamp:
                 return manifest, _read_only(file)
     return IndexManifest(), None
 
 
 def _version(tree: Tree) -> str:
-    return f"{code_stamp('index')} {tree.stamp()}"  # The stamp of no file is the access catalog.
+    return f"{code_stamp('index')} {tree.stamp()}"  # The latter stands for the access catalog.
 
 
 def _read_only(file: Path) -> sqlite3.Connection:
@@ -173,7 +192,7 @@ def _draft(
     from satchel.index.tables import SCHEMA
 
     if file:
-        _sweep(tree, keep=manifest.file)
+        _remove_old_files(tree, keep=manifest.file)
         if base:
             shutil.copyfile(tree.cache.folder / manifest.file, file)
     db = sqlite3.connect(file or ":memory:", check_same_thread=False, isolation_level=None)
@@ -185,7 +204,7 @@ def _draft(
     return db
 
 
-def _sweep(tree: Tree, keep: str) -> None:
+def _remove_old_files(tree: Tree, keep: str) -> None:
     for file in tree.cache.folder.glob("index-*.sqlite"):
         if file.name != keep:
             with suppress(OSError):  # On Windows, a reader still has it open.
@@ -193,7 +212,7 @@ def _sweep(tree: Tree, keep: str) -> None:
 
 
 @contextmanager
-def _turn(tree: Tree) -> Iterator[bool]:
+def _write_lock(tree: Tree) -> Iterator[bool]:
     """Wait until no other run is updating the index, and tell whether this one may write it.
 
     The lock is an empty database: SQLite's locks are portable, hold between threads, and end
@@ -214,7 +233,7 @@ def _turn(tree: Tree) -> Iterator[bool]:
 
 
 def _acquire(lock: sqlite3.Connection) -> bool:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:  # Short waits, so that Ctrl-C is heard.
         try:
             lock.executescript("PRAGMA journal_mode=MEMORY; BEGIN EXCLUSIVE")

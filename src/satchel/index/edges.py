@@ -21,13 +21,11 @@ def relink(db: sqlite3.Connection, layout: Layout, only: Iterable[str] | None) -
     id_of = cache(lambda path: file_id(db, path))
     for path, parsed in _needs(db, only):
         edges, blind = link(layout, path, parsed)
-        db.executemany(
-            f"INSERT INTO edges VALUES ({id_of(path)}, ?, ?, ?, ?, ?, ?)",
-            [
-                (n, id_of(e.target), e.line, "\n".join(e.names), "\n".join(e.aliases), e.verb)
-                for n, e in enumerate(edges)
-            ],
-        )
+        source, rows = id_of(path), []
+        for number, edge in enumerate(edges):
+            names, aliases = "\n".join(edge.names), "\n".join(edge.aliases)
+            rows.append((source, number, id_of(edge.target), edge.line, names, aliases, edge.verb))
+        db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         spots = [(path, spot.line, spot.kind) for spot in blind]
         db.executemany("REPLACE INTO blind VALUES (?, ?, ?)", spots)
 

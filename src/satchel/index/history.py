@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from math import log
 
@@ -14,12 +14,16 @@ from satchel.sources.files import Tree
 from satchel.sources.git.patch import FORM, parse_patch
 from satchel.store.cache import code_stamp, stamp
 
-WINDOW = 5_000  # Commits. Older ones are not read.
-MESSAGE = 2_000  # Characters of a message that are kept, and the part of it that is searched.
-SEARCHED = 500
-COMPARED = 3_000  # Commits that a task is compared with.
+MOST_COMMITS = 5_000  # Commits. Older ones are not read.
+MESSAGE_LENGTH = (
+    2_000  # Characters of a message that are kept, and the part of it that is searched.
+)
+SEARCHED_LENGTH = 500
+MOST_COMPARED = 3_000  # Commits that a task is compared with.
 SWEEP = 40  # A commit to more files than this says nothing about any one of them.
-CLAIM = r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
+CLOSING_WORD = (
+    r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
+)
 
 
 class Commit(Struct, frozen=True, array_like=True, gc=False):
@@ -49,7 +53,7 @@ class History:
 
     def __init__(self, tree: Tree, window: int | None = None) -> None:
         """A smaller `window` of commits is quicker to read, and is cached apart."""
-        self._tree, self._window = tree, window or WINDOW
+        self._tree, self._window = tree, window or MOST_COMMITS
         self._head = tree.git.begin("rev-parse", "HEAD", "--git-path", "shallow")
 
     @cached_property
@@ -62,11 +66,11 @@ class History:
         head, shallow = os.fsdecode(found).splitlines()
         # Deepening a shallow clone changes what its oldest commit seems to have touched.
         version = f"{code_stamp('index')} {stamp(self._tree.root / shallow)}"
-        name = "history" if self._window == WINDOW else f"history-{self._window}"
-        shelf = cache.load(name, tuple[str, str, list[Commit]])
-        if shelf and shelf[:2] == (version, head):
-            return shelf[2]
-        known = {each.id: each for each in shelf[2]} if shelf and shelf[0] == version else {}
+        name = "history" if self._window == MOST_COMMITS else f"history-{self._window}"
+        saved = cache.load(name, tuple[str, str, list[Commit]])
+        if saved and saved[:2] == (version, head):
+            return saved[2]
+        known = {each.id: each for each in saved[2]} if saved and saved[0] == version else {}
         listed = (
             git.run("rev-list", "--no-merges", f"--max-count={self._window}", head, "--") or b""
         )
@@ -90,7 +94,7 @@ class History:
             for name in names
         )
         named = rf"(?<![\w.-])(?:{spelled})(?!\w|\.\d)"
-        claim = re.compile(rf"\A.*{named}|{CLAIM}(?:[\w.#-]+, ?)*{named}", re.MULTILINE)
+        claim = re.compile(rf"\A.*{named}|{CLOSING_WORD}(?:[\w.#-]+, ?)*{named}", re.MULTILINE)
         return [
             commit
             for commit, message in zip(self.commits, self._lowered, strict=True)
@@ -107,15 +111,8 @@ class History:
             return []
         options = (f"-U{context}", "--root", "--text", "--format=%x00%x00%H", *FORM)
         output = self._tree.git.run("show", *options, *ids, "--", *sorted(wanted)) or b""
-        found = []
-        for record in output.decode(errors="replace").split("\0\0")[1:]:
-            rows = record.split("\n")
-            for file in parse_patch(rows):
-                for hunk in file.hunks if file.path in wanted else ():
-                    body = rows[hunk.rows[0] : hunk.rows[1]]
-                    kept = (row[1:].strip() for row in body if row.startswith(("+", " ")))
-                    found.append(CommitHunk(rows[0], file.path, tuple(kept)))
-        return found
+        patches = output.decode(errors="replace").split("\0\0")[1:]
+        return [hunk for patch in patches for hunk in _hunks_in(patch, wanted)]
 
     @cached_property
     def focused(self) -> list[Commit]:
@@ -124,12 +121,12 @@ class History:
 
     def similar(self, wanted: Mapping[str, float], count: int) -> list[tuple[float, Commit]]:
         """Return the commits whose messages best match weighted terms, with their scores."""
-        commits = self.focused[:COMPARED]
+        commits = self.focused[:MOST_COMPARED]
         shared = [[term for term in each.terms.split() if term in wanted] for each in commits]
         uses = Counter(term for each in shared for term in each)
-        worth = {term: wanted[term] * log(1 + len(shared) / n) for term, n in uses.items()}
+        weight = {term: wanted[term] * log(1 + len(shared) / n) for term, n in uses.items()}
         scored = [
-            (sum(map(worth.__getitem__, each)) / (80 + len(commit.terms)) ** 0.5, commit)
+            (sum(map(weight.__getitem__, each)) / (80 + len(commit.terms)) ** 0.5, commit)
             for each, commit in zip(shared, commits, strict=True)
             if each
         ]
@@ -156,7 +153,19 @@ class History:
             if head:
                 name, time, message = head.split(" ", 2)
                 files = tuple(filter(None, listing.removeprefix("\n").split("\0")))
-                message = message.strip()[:MESSAGE]
-                words = " ".join(dict.fromkeys(terms(message[:SEARCHED])))
+                message = message.strip()[:MESSAGE_LENGTH]
+                words = " ".join(dict.fromkeys(terms(message[:SEARCHED_LENGTH])))
                 commits[name] = Commit(name, int(time or 0), message, files, words)
         return commits
+
+
+def _hunks_in(patch: str, paths: Set[str]) -> Iterator[CommitHunk]:
+    """Read one commit's patch, whose first line is its id."""
+    rows = patch.split("\n")
+    for file in parse_patch(rows):
+        if file.path not in paths:
+            continue
+        for hunk in file.hunks:
+            body = rows[hunk.rows[0] : hunk.rows[1]]
+            kept = (row[1:].strip() for row in body if row.startswith(("+", " ")))
+            yield CommitHunk(rows[0], file.path, tuple(kept))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from satchel.index.kinds import is_excluded
 from satchel.records.code import Edge, Import, Parsed
@@ -15,6 +15,14 @@ from satchel.sources.paths import PathSuffixes, composed, shared_folders
 T = TypeVar("T")
 Offered = Mapping[str, Sequence[str]]  # Each name in one namespace, and the files that define it.
 MOST_DEFINERS = 8  # A name that more files define says nothing about which one is meant.
+
+
+class _Use(NamedTuple):
+    """One name that a file uses. Uses sort with methods last, and then by line."""
+
+    is_method: bool
+    line: int
+    name: str
 
 
 class Layout:
@@ -38,7 +46,7 @@ class Layout:
         return answer
 
     def first(self, base: str, *endings: str) -> str | None:
-        """Return the first file that `base` and one of `endings` spell."""
+        """Return the first file whose path is `base` followed by one of `endings`."""
         for ending in endings:
             path = base + ending
             if "./" in path or "/." in path:
@@ -68,6 +76,7 @@ class Layout:
         return self._tree.read_or_empty(file.path)
 
     def offered(self, family: str, namespace: str) -> Offered:
+        """Return each name that a namespace defines, with the files that define it."""
         return self._offered(family, namespace)
 
     @cached_property
@@ -128,27 +137,35 @@ class Importer:
     def uses(self, namespace: str, qualifier: str = "") -> list[Edge]:
         """Return an edge to each file of a namespace that defines a name that this file uses.
 
-        An offer that starts with a dot is a method. Its receiver's type is not known, so it
-        counts where its file is needed anyway, or is the only one beside this file to define it.
-        An offer that ends with a dot adds members to a type, and any number of files may.
+        `qualifier` is what this file writes before those names, such as `money.` in Go.
         """
-        offered = self.offered(namespace)
-        needed: dict[str, list[tuple[bool, int, str]]] = {}
-        if qualifier or len(offered) > len(self._free):
+        edges = []
+        for path, uses in sorted(self._uses_by_file(self.offered(namespace), qualifier).items()):
+            uses.sort()
+            taken = tuple(dict.fromkeys(use.name.replace("::", ".") for use in uses))
+            aliases = tuple(name.rpartition(".")[2] for name in taken)
+            edges.append(Edge(self.path, path, uses[0].line, taken, aliases, "uses"))
+        return edges
+
+    def _uses_by_file(self, offered: Offered, qualifier: str) -> dict[str, list[_Use]]:
+        """Match this file's unresolved names with those that a namespace defines.
+
+        A name that starts with a dot is a method. Its receiver's type is not known, so it counts
+        only where its file is needed anyway, or is the only one beside this file to define it.
+        A name that ends with a dot adds members to a type, which any number of files may do.
+        """
+        if qualifier:
             names = {word.removeprefix(qualifier) for word in self._free} & offered.keys()
         else:
             names = self._free.keys() & offered.keys()
+        needed: dict[str, list[_Use]] = {}
         for name in sorted(names, key=lambda name: (name[0] == ".", name)):
-            method, definers = name[0] == ".", offered[name]
-            line = self._free.get(name) if method else self._free.pop(qualifier + name, None)
+            is_method, definers = name[0] == ".", offered[name]
+            line = self._free.get(name) if is_method else self._free.pop(qualifier + name, None)
             if not line or (len(definers) > MOST_DEFINERS and name[-1] != "."):
                 continue
+            is_certain = not is_method or (len(definers) == 1 and not qualifier)
             for path in definers:
-                if not method or path in needed or (len(definers) == 1 and not qualifier):
-                    needed.setdefault(path, []).append((method, line, name.strip(".")))
-        edges = []
-        for path, uses in sorted(needed.items()):
-            taken = tuple(dict.fromkeys(name.replace("::", ".") for *_, name in sorted(uses)))
-            aliases = tuple(name.rpartition(".")[2] for name in taken)
-            edges.append(Edge(self.path, path, min(uses)[1], taken, aliases, "uses"))
-        return edges
+                if is_certain or path in needed:
+                    needed.setdefault(path, []).append(_Use(is_method, line, name.strip(".")))
+        return needed

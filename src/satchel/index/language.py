@@ -22,9 +22,9 @@ SLASH_COMMENTS = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
 DOUBLE_QUOTED = r'"(?:[^"\\\n]++|\\[\s\S])*+"?'
 SINGLE_QUOTED = r"'(?:[^'\\\n]++|\\[\s\S])*+'?"
 CHARACTER = r"'(?:[^'\\\n]|\\.\w{0,8})'"
-C_PROSE = f"{SLASH_COMMENTS}|{DOUBLE_QUOTED}|{CHARACTER}"
+C_LITERALS = f"{SLASH_COMMENTS}|{DOUBLE_QUOTED}|{CHARACTER}"
 BRACED = r"\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"
-DOLLAR_HOLES = rf"(?<=\$)(?<!\\\$)(?:\w+|{BRACED})"  # As in "$total" and "${cart.total}".
+DOLLAR_INTERPOLATION = rf"(?<=\$)(?<!\\\$)(?:\w+|{BRACED})"  # As in "$total" and "${cart.total}".
 
 
 class Definition(Struct, frozen=True):
@@ -84,11 +84,12 @@ class SourceFile(Struct, frozen=True, dict=True):
 
     @property
     def types(self) -> dict[str, int]:
-        """The types defined here, spelled as the files that add members to them offer them."""
+        """The types defined here, each as `Name.`: how a file that extends a type refers to it."""
         return {f"{each.name}.": each.signature[0] for each in self.symbols if each.kind == "type"}
 
     @property
     def outermost(self) -> set[str]:
+        """The names of the top-level symbols."""
         return {symbol.name.partition(".")[0] for symbol in self.symbols}
 
 
@@ -104,12 +105,14 @@ class Language(Struct, frozen=True):
     containers: Collection[str] = ()  # Node types whose children may be definitions.
     wrappers: Collection[str] = ()  # The same, but part of the definition: `export`, a decorator.
     preamble: Collection[str] = ("comment",)  # Node types that belong to the definition below.
-    prose: str = C_PROSE  # Matches comments and strings.
+    literals: str = C_LITERALS  # Matches comments and strings.
     interpolated: str = ""  # Matches the start of a string that may hold code.
-    holes: str = ""  # Or, where any string may: matches the code inside one.
+    interpolation: str = ""  # Or, where any string may: matches the code inside one.
     extract: Callable[[str], str] | None = None  # Takes the code out of markup, line for line.
     outside: Callable[[str], Iterable[Symbol]] | None = None  # Symbols that the grammar never sees.
     constructors: Collection[str] = ()  # Members that run where only their class is named.
+    # For languages that reach a file by its namespace: each namespace and name that a file
+    # defines, and each name that it uses with the first line that does.
     offers: Callable[[SourceFile], Iterable[tuple[str, str]]] | None = None
     mentions: Callable[[SourceFile], Mapping[str, int]] | None = None
     # The files that load before all that lies below their folder, and whether it sees their names.
@@ -131,14 +134,14 @@ class Language(Struct, frozen=True):
         text = self.extract(text) if self.extract else text
 
         def blank(match: re.Match[str]) -> str:
-            prose = match[0]
-            if "{" in prose and holds_code(text, match.start()):
-                return prose
-            if self.holes and prose[0] != "/":
-                return " ".join(["", *re.findall(rf"{self.holes}|\n", prose), ""])
-            return " " + "\n" * prose.count("\n")
+            literal = match[0]
+            if "{" in literal and holds_code(text, match.start()):
+                return literal
+            if self.interpolation and literal[0] != "/":
+                return " ".join(["", *re.findall(rf"{self.interpolation}|\n", literal), ""])
+            return " " + "\n" * literal.count("\n")
 
-        return re.sub(self.prose, blank, text).split("\n")
+        return re.sub(self.literals, blank, text).split("\n")
 
 
 def text_of(node: Node | None) -> str:

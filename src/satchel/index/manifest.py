@@ -9,7 +9,7 @@ from satchel.records.unsearched import Skip, Unsearched
 
 
 class FileState(Struct, frozen=True, array_like=True, gc=False):
-    """What a file was like when the index last looked."""
+    """A file's state when it was last read for the index."""
 
     stamp: str = ""
     digest: str = ""  # Of its text; empty if it could not be read.
@@ -22,10 +22,10 @@ class IndexManifest(Struct, frozen=True, dict=True):
 
     version: str = ""
     file: str = ""
-    seal: str = ""
+    file_stamp: str = ""
     listing: str = ""  # A checksum of the project's paths.
-    catalogs: str = ""  # The access catalogs of the packages in the project.
     layout: str = ""  # The same, of the paths that an import could name.
+    catalogs: str = ""  # The access catalogs of the packages in the project.
     consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
     entries: dict[str, FileState] = field(default_factory=dict)
     own: tuple[str, ...] = ()  # The folders with names such as `vendor` that are the project's.

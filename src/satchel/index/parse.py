@@ -12,7 +12,7 @@ from satchel.index.kinds import LARGEST, suffix_of
 from satchel.index.language import Definition, Language, SourceFile
 from satchel.index.language_registry import INTERPRETERS
 from satchel.index.languages import language_of
-from satchel.index.strays import may_be_strays
+from satchel.index.noise import may_be_noise
 from satchel.records.code import Import, Parsed, Symbol
 from satchel.records.patterns import lazy_pattern
 from satchel.store.cache import Cache, code_stamp
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 # CPU seconds that a file may take: about fifty times what real code does.
-PATIENCE, PATIENCE_A_CHARACTER = 0.5, 5e-6
-TO_START = 3.0  # Seconds that a process of its own gets on top, even on a busy machine.
+BASE_TIME, TIME_PER_CHARACTER = 0.5, 5e-6
+STARTUP_TIME = 3.0  # Seconds that a process of its own gets on top, even on a busy machine.
 UNPARSED = Parsed(imports=(Import("", 1, kind="unparsed"),))
 # With no suffix to go by, such a script is not parsed, though it may import what is.
 SCRIPT = lazy_pattern(rf"#!.{{0,80}}\b(?:{INTERPRETERS})")
@@ -37,12 +37,12 @@ def parse(path: str, text: str) -> Parsed:
     """Parse a file by its suffix. Broken code gives what can be read; other text gives nothing."""
     if not language_of(path) or not text:
         return UNPARSED if SCRIPT.match(text) else Parsed()
-    if len(text) <= CHUNK or not may_be_strays(text.encode(errors="replace")):
+    if len(text) <= CHUNK or not may_be_noise(text.encode(errors="replace")):
         return _parse_in_time((path, text))
 
     from satchel.index.workers import run_isolated
 
-    return run_isolated(_parse_in_time, (path, text), _patience(text) + TO_START) or UNPARSED
+    return run_isolated(_parse_in_time, (path, text), _time_limit(text) + STARTUP_TIME) or UNPARSED
 
 
 def symbols_in(cache: Cache, path: str, text: str) -> Sequence[Symbol]:
@@ -54,8 +54,8 @@ def symbols_in(cache: Cache, path: str, text: str) -> Sequence[Symbol]:
     return cache.one(shelf, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
 
 
-def _patience(text: str) -> float:
-    return PATIENCE + len(text) * PATIENCE_A_CHARACTER
+def _time_limit(text: str) -> float:
+    return BASE_TIME + len(text) * TIME_PER_CHARACTER
 
 
 def _parse_in_time(file: tuple[str, str]) -> Parsed:
@@ -68,7 +68,7 @@ def _parse_in_time(file: tuple[str, str]) -> Parsed:
 def _parse(path: str, text: str) -> Parsed:
     language = language_of(path)
     assert language
-    deadline = time.thread_time() + _patience(text)
+    deadline = time.thread_time() + _time_limit(text)
     skimmed = language.skim(text) if language.skim else text
     for version in dict.fromkeys([skimmed, text]):
         data = version.encode(errors="replace")
@@ -90,8 +90,10 @@ def _parse(path: str, text: str) -> Parsed:
 
 def _lost_imports(source: SourceFile, found: list[Import]) -> list[Import]:
     """Mark the first import statement that a syntax error hid, so that it counts as a gap."""
+    if not source.root.has_error:
+        return []
     seen = {each.line for each in found}
-    for number, line in enumerate(source.code if source.root.has_error else (), 1):
+    for number, line in enumerate(source.code, 1):
         if IMPORT_LINE.match(line) and number not in seen:
             return [Import("", number, kind="unparsed")]
     return []
@@ -149,9 +151,9 @@ def _symbols(
         kind = node.type
         rule = language.rules.get(kind)
         if found := rule and rule(node):
-            start = _start(language, node, before, top)
             name = prefix + " ".join(found.name.split())
             if found.name and not (local and found.kind == "constant"):
+                start = _start(language, node, before, top)
                 yield _symbol(language, name, node, found, start)
                 for other in found.also:
                     yield _symbol(language, prefix + other, node, found, start)
@@ -177,21 +179,25 @@ def _start(language: Language, node: Node, before: list[Node], top: int) -> int:
     for place in range(len(before) - 1, -1, -1):
         above = before[place]
         if above.type not in language.preamble or _last_line(above) < start - 1:
-            break
+            return start
         first = above.start_point[0] + 1
         if place and _last_line(before[place - 1]) == first:
-            break  # It trails the code before it.
+            return start  # It trails the code before it.
         start = first
-    else:
-        # Some grammars put the comments above a block's first statement outside the block.
-        if (block := node.parent) and block.start_byte == (before or [node])[0].start_byte:
-            above_block = block.prev_sibling
-            while above_block and _heads(above_block, node, start):
-                start, above_block = above_block.start_point[0] + 1, above_block.prev_sibling
+    return _start_above_block(node, before[0] if before else node, start)
+
+
+def _start_above_block(node: Node, first_child: Node, start: int) -> int:
+    """Add the comments above a block's first statement, which some grammars put outside it."""
+    block = node.parent
+    if block and block.start_byte == first_child.start_byte:
+        above = block.prev_sibling
+        while above and _is_comment_above(above, node, start):
+            start, above = above.start_point[0] + 1, above.prev_sibling
     return start
 
 
-def _heads(comment: Node, node: Node, start: int) -> bool:
+def _is_comment_above(comment: Node, node: Node, start: int) -> bool:
     return comment.type == "comment" and comment.start_point == (start - 2, node.start_point[1])
 
 

@@ -133,14 +133,14 @@ class Index:
 
     def may_use(self, name: str) -> list[str]:
         """List the source files and tests that may have a name; any that has it is among them."""
-        term = _surest_term(name)
+        term = _rarest_term(name)
         if not term:
             return []
         return sorted([*self._code_shelf.uses(term), *self.test_shelf.uses(term)])
 
     def is_test_without(self, path: str, name: str) -> bool:
         """Tell, without reading it, that a file is a test which lacks a name."""
-        shelf, term = self.test_shelf, _surest_term(name)
+        shelf, term = self.test_shelf, _rarest_term(name)
         return bool(term) and path in shelf.lengths and path not in shelf.uses(term)
 
     @cached_property
@@ -185,7 +185,7 @@ def _symbols(rows: Iterable[Any]) -> Iterator[tuple[str, Symbol]]:
         yield path, Symbol(f"{owner}.{short}" if owner else short, kind, start, end, (first, last))
 
 
-def _surest_term(name: str) -> str:
+def _rarest_term(name: str) -> str:
     """Return a name's longest term, which the fewest files are likely to have."""
     from satchel.index.terms import terms_of
 

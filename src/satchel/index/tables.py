@@ -1,4 +1,9 @@
-"""Write parsed files to the index's tables."""
+"""Write parsed files to the index's tables.
+
+`needs` holds each file's imports as written, and `edges` the files that they resolve to. `blind`
+holds those that resolve to nothing. `offers` says which file defines each name of a namespace, for
+languages such as Java and Go.
+"""
 
 from __future__ import annotations
 
@@ -50,51 +55,59 @@ class FileRows(msgspec.Struct, frozen=True):
 
 def rows_of(batch: Sequence[FileToParse]) -> list[FileRows]:
     """Parse some files. This is what the workers run."""
-    found = []
-    for path, text, test in batch:
-        parsed = parse(path, text)
-        symbols: list[tuple[int | str, ...]] = [
-            (
-                number,
-                *each.name.rpartition(".")[::2],
-                each.kind,
-                each.start,
-                each.end,
-                *each.signature,
-            )
-            for number, each in enumerate(parsed.symbols)
-        ]
-        needs = Parsed(imports=parsed.imports, mentions=parsed.mentions)
-        packed = msgspec.msgpack.encode(needs) if parsed.imports else b""
-        extract = search.extract(path, text, parsed, test=test)
-        found.append(
-            FileRows(path, symbols, packed, parsed.offers, extract, names_in(path, text, parsed))
-        )
-    return found
+    return [_file_rows(*file) for file in batch]
+
+
+def _file_rows(path: str, text: str, is_test: bool) -> FileRows:
+    parsed = parse(path, text)
+    symbols: list[tuple[int | str, ...]] = []
+    for number, each in enumerate(parsed.symbols):
+        owner, _, short = each.name.rpartition(".")
+        symbols.append((number, owner, short, each.kind, each.start, each.end, *each.signature))
+    needs = b""
+    if parsed.imports:
+        needs = msgspec.msgpack.encode(Parsed(imports=parsed.imports, mentions=parsed.mentions))
+    extract = search.extract(path, text, parsed, test=is_test)
+    return FileRows(path, symbols, needs, parsed.offers, extract, names_in(path, text, parsed))
 
 
 def store(db: sqlite3.Connection, changed: Sequence[FileRows], removed: Sequence[str]) -> bool:
-    """Replace and remove files. Tell whether that changed what any of them offers."""
-    moved = False
-    for path, offers in [(path, ()) for path in removed] + [(r.path, r.offers) for r in changed]:
-        before = db.execute("SELECT namespace, name FROM offers WHERE path = ?", (path,))
-        moved |= set(before) != set(offers)
-        db.execute(f"DELETE FROM symbols WHERE file = {FILE}", (path,))
-        db.execute(f"DELETE FROM edges WHERE source = {FILE}", (path,))
-        for table in ("needs", "offers", "strings", "blind"):
-            db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+    """Replace and remove files. Tell whether that changed the names in any namespace."""
+    exports_changed = False
+    for path in removed:
+        exports_changed |= bool(_delete(db, path))
     for rows in changed:
-        file = file_id(db, rows.path)
-        db.executemany(f"INSERT INTO symbols VALUES ({file}, ?, ?, ?, ?, ?, ?, ?, ?)", rows.symbols)
-        if rows.strings:
-            db.execute("INSERT INTO strings VALUES (?, ?)", (rows.path, rows.strings))
-        if rows.needs:
-            db.execute("INSERT INTO needs VALUES (?, ?)", (rows.path, rows.needs))
-        if rows.offers and (language := language_of(rows.path)):
-            offered = [(rows.path, language.family, *offer) for offer in rows.offers]
-            db.executemany("INSERT INTO offers VALUES (?, ?, ?, ?)", offered)
+        exports_changed |= _delete(db, rows.path) != set(rows.offers)
+        _insert(db, rows)
     search.update(db, {rows.path: rows.extract for rows in changed}, removed)
-    return moved
+    return exports_changed
+
+
+def _delete(db: sqlite3.Connection, path: str) -> set[tuple[str, str]]:
+    """Delete a file's rows, and return each namespace and name that it defined."""
+    (file,) = db.execute(f"SELECT {FILE}", (path,)).fetchone()
+    if file is None:
+        return set()
+    offers = set(db.execute("SELECT namespace, name FROM offers WHERE path = ?", (path,)))
+    db.execute("DELETE FROM symbols WHERE file = ?", (file,))
+    db.execute("DELETE FROM edges WHERE source = ?", (file,))
+    for table in ("needs", "offers", "strings", "blind"):
+        db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+    return offers
+
+
+def _insert(db: sqlite3.Connection, rows: FileRows) -> None:
+    file = file_id(db, rows.path)
+    # The statement's text is the same for every file, so that SQLite compiles it only once.
+    symbols = [(file, *symbol) for symbol in rows.symbols]
+    db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", symbols)
+    if rows.strings:
+        db.execute("INSERT INTO strings VALUES (?, ?)", (rows.path, rows.strings))
+    if rows.needs:
+        db.execute("INSERT INTO needs VALUES (?, ?)", (rows.path, rows.needs))
+    if rows.offers and (language := language_of(rows.path)):
+        offered = [(rows.path, language.family, *offer) for offer in rows.offers]
+        db.executemany("INSERT INTO offers VALUES (?, ?, ?, ?)", offered)
 
 
 def file_id(db: sqlite3.Connection, path: str) -> int:

@@ -27,9 +27,8 @@ STOP_WORDS = frozenset(
 )
 WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
 UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
-LETTERS = lazy_pattern(
-    r"[\w\u0900-\u0963\u0966-\u0dff]+"
-)  # With the vowel signs of India's scripts.
+# A word, with the vowel signs of India's scripts.
+LETTERS = lazy_pattern(r"[\w\u0900-\u0963\u0966-\u0dff]+")
 CYRILLIC = lazy_pattern(r"[\u0400-\u04ff]")
 SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_-\n" else 32 for byte in range(256)
@@ -63,17 +62,14 @@ def _split_at_capitals(name: str) -> list[str]:
     return [name[word.start() : word.end()] for word in WORD.finditer(likeness)]
 
 
+@lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
-    return _stems([word])[0]
-
-
-def _stems(words: list[str]) -> list[str]:
+    """Reduce an English or Russian word in lower case to its stem."""
     # A stemmer keeps state, so threads cannot share one; a new one costs next to nothing.
-    stems: list[str] = Stemmer("english", 0).stemWords(words)
-    if "".join(stems).isascii():
-        return stems
-    russian = Stemmer("russian", 0)
-    return [russian.stemWords([word])[0] if CYRILLIC.search(word) else word for word in stems]
+    stemmed: str = Stemmer("english", 0).stemWord(word)
+    if not stemmed.isascii() and CYRILLIC.search(stemmed):
+        stemmed = Stemmer("russian", 0).stemWord(stemmed)
+    return stemmed
 
 
 @lru_cache(maxsize=100_000)
@@ -83,9 +79,10 @@ def terms_of(name: str) -> tuple[str, ...]:
     The pairs are what let "dry run" in a task find `dryRun`, `dry_run` and `--dry-run`.
     """
     words = words_of(name)
-    single = [word for word in words if len(word) > 1 and word not in STOP_WORDS]
-    pairs = [a + b for a, b in pairwise(words)]
-    return tuple(dict.fromkeys(_stems(single + pairs)))
+    stems = {stem(word): None for word in words if len(word) > 1 and word not in STOP_WORDS}
+    for first, second in pairwise(words):
+        stems[stem(first + second)] = None
+    return tuple(stems)
 
 
 def terms(text: str) -> list[str]:
@@ -94,7 +91,7 @@ def terms(text: str) -> list[str]:
 
 
 def flattened(text: str) -> str:
-    """Spell a text so that a plain search finds a term's `opening` in it, with no splitting."""
+    """Normalise a text so that a plain substring search finds the `opening` of its terms."""
     return text.lower().replace("_", "").replace("ё", "е")
 
 

@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import takewhile
 
 from satchel.index.kinds import is_test_file, is_test_folder
 from satchel.index.language_registry import PACKAGE_FILES
 from satchel.records.patterns import lazy_pattern
+from satchel.sources.paths import starting_with
 
 TEST_PACKAGE = lazy_pattern(r"(.+?/)tests?/")
 
@@ -51,5 +51,4 @@ class Tests:
         return path in self._paths[at : at + 1]
 
     def _holds_a_test(self, folder: str) -> bool:
-        onward = self._paths[bisect_left(self._paths, folder) :]
-        return any(map(is_test_file, takewhile(lambda path: path.startswith(folder), onward)))
+        return any(map(is_test_file, starting_with(self._paths, folder)))

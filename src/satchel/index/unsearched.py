@@ -1,7 +1,6 @@
 """Work out what an index leaves out that could hold the project's code."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -84,9 +83,7 @@ def _unsearched(
 
 
 def _cause_by_path(path: str) -> Skip | None:
-    if is_card(path):
-        return None
-    if kinds.is_data(path):
+    if kinds.is_data(path) or is_card(path):
         return None
     folder = kinds.vendored_folder(path)
     if (folder and folder.rpartition("/")[2] not in kinds.BUILT) or kinds.RELEASE.search(path):
@@ -130,28 +127,37 @@ def _why_unreadable(tree: Tree, path: str) -> Skip | None:
         if error.cause in (Cause.EARLIER_PACKET, Cause.NOT_REGULAR):
             return None
         return Skip.NOT_UTF8 if error.cause == Cause.NOT_UTF8 else Skip.UNREADABLE
-    return Skip.UNREADABLE  # It changed between the two looks.
+    return Skip.UNREADABLE  # It changed since it was first read.
 
 
 def _grouped(skipped: Mapping[str, Skip], searched: list[str]) -> dict[tuple[str, Skip], list[str]]:
     """Gather files under the outermost folder that holds nothing else, if it holds several."""
-    all_inside = Counter(folder for path in skipped for folder in folders_above(path))
-    alike = Counter(
-        (folder, cause) for path, cause in skipped.items() for folder in folders_above(path)
-    )
     parents = {path[: path.rfind("/") + 1] for path in searched}
-    mixed = {folder for parent in parents for folder in folders_above(parent)}
+    partly_searched = {folder for parent in parents for folder in folders_above(parent)}
+    uniform = _uniform_folders(skipped)
     groups: dict[tuple[str, Skip], list[str]] = {}
     for path, cause in sorted(skipped.items()):
-        place = path
-        vendored = kinds.vendored_folder(path)
-        for folder in folders_above(path):
-            if vendored and cause in (Skip.VENDORED, Skip.GENERATED):
-                fits = len(folder) >= len(vendored)  # The folder above it is the project's.
-            else:
-                fits = cause in BY_FOLDER and alike[folder, cause] == all_inside[folder] > 1
-            if fits and folder not in mixed:
-                place = f"{folder}/"
-                break
+        folders = _candidate_folders(path, cause, uniform)
+        place = next((f"{each}/" for each in folders if each not in partly_searched), path)
         groups.setdefault((place, cause), []).append(path)
     return groups
+
+
+def _uniform_folders(skipped: Mapping[str, Skip]) -> set[str]:
+    """Return the folders with several skipped files, all of which have the same cause."""
+    causes: dict[str, list[Skip]] = {}
+    for path, cause in skipped.items():
+        for folder in folders_above(path):
+            causes.setdefault(folder, []).append(cause)
+    return {folder for folder, found in causes.items() if len(found) > 1 and len(set(found)) == 1}
+
+
+def _candidate_folders(path: str, cause: Skip, uniform: set[str]) -> list[str]:
+    """List the folders that could be named in place of a skipped file, outermost first."""
+    vendored = kinds.vendored_folder(path)
+    if vendored and cause in (Skip.VENDORED, Skip.GENERATED):
+        # The folder above the vendored one is the project's.
+        return [folder for folder in folders_above(path) if len(folder) >= len(vendored)]
+    if cause in BY_FOLDER:
+        return [folder for folder in folders_above(path) if folder in uniform]
+    return []

@@ -34,28 +34,44 @@ class Update:
         self._tree, self._before, self._draft = tree, before, draft
         self._entries: dict[str, FileState] = {}
         self._tests = Tests(tree.paths)
+        self._exports_changed = False  # Whether a namespace has gained or lost a name.
 
     def run(self, stamps: dict[str, str], progress: Progress | None) -> IndexManifest:
         """Bring the tables in line with the files that `stamps` lists."""
-        old, new = self._before.entries, self._entries
-        new |= {path: old[path] for path, now in stamps.items() if self._is_settled(path, now)}
-        doubtful = {path: now for path, now in stamps.items() if path not in new}
-        settled, moved = len(new), False
-        report = progress if progress and doubtful else lambda done, total: None
-        report(0, len(doubtful))
-        with closing(run_in_parallel(tables.rows_of, self._batches(doubtful))) as answers:
-            for rows in answers:
-                moved |= tables.store(self._writing(), rows, ())
-                report(min(len(new) - settled, len(doubtful) - 1), len(doubtful))
-        if gone := [p for p, was in old.items() if was.indexed and not new.get(p, UNSEEN).indexed]:
-            moved |= tables.store(self._writing(), (), gone)
-        manifest = self._relink(moved)
+        to_read = {}
+        for path, stamp in stamps.items():
+            if self._is_unchanged(path, stamp):
+                self._entries[path] = self._before.entries[path]
+            else:
+                to_read[path] = stamp
+        report = progress if progress and to_read else lambda done, total: None
+        report(0, len(to_read))
+        self._store(to_read, report)
+        self._remove_missing()
+        manifest = self._relink()
         if self.db:
             self.db.execute("COMMIT")
-        report(len(doubtful), len(doubtful))
-        return replace(manifest, entries=new)
+        report(len(to_read), len(to_read))
+        return replace(manifest, entries=self._entries)
 
-    def _is_settled(self, path: str, stamp: str) -> bool:
+    def _store(self, stamps: dict[str, str], report: Progress) -> None:
+        """Read some files, and parse and store those whose text is new."""
+        unchanged, total = len(self._entries), len(stamps)
+        with closing(run_in_parallel(tables.rows_of, self._batches(stamps))) as answers:
+            for rows in answers:
+                self._exports_changed |= tables.store(self._writing(), rows, ())
+                report(min(len(self._entries) - unchanged, total - 1), total)
+
+    def _remove_missing(self) -> None:
+        gone = [
+            path
+            for path, was in self._before.entries.items()
+            if was.indexed and not self._entries.get(path, UNSEEN).indexed
+        ]
+        if gone:
+            self._exports_changed |= tables.store(self._writing(), (), gone)
+
+    def _is_unchanged(self, path: str, stamp: str) -> bool:
         """Tell whether a file is as it was. Another file can make it a test, or no longer one."""
         was = self._before.entries.get(path, UNSEEN)
         return bool(stamp) and stamp == was.stamp and was.test == (path in self._tests)
@@ -90,21 +106,31 @@ class Update:
         except Unreadable:
             return None
 
-    def _relink(self, moved: bool) -> IndexManifest:
+    def _relink(self) -> IndexManifest:
         """Resolve the imports of changed files; of all files, if their targets may have moved."""
-        before, new = self._before, self._entries
-        changed = {path for path, now in new.items() if self._has_changed(path, now)}
-        absent = {p for p, now in new.items() if not now.digest and self._is_absent(p)}
-        paths = [p for p in self._tree.paths if p not in absent and not is_card(p)]
+        before = self._before
+        changed = {path for path, now in self._entries.items() if self._has_changed(path, now)}
+        paths = self._importable_paths()
         key = checksum(paths)
-        everything = moved or key != before.layout or not changed.isdisjoint(before.consulted)
+        build_file_changed = not changed.isdisjoint(before.consulted)
+        everything = self._exports_changed or key != before.layout or build_file_changed
         if not everything and not self.db:
             return before
         db = self._writing()
         layout = edges.layout_of(db, self._tree, paths)
-        edges.relink(db, layout, None if everything else sorted(changed))
-        consulted = layout.consulted.union(() if everything else before.consulted)
+        if everything:
+            edges.relink(db, layout, None)
+            consulted = layout.consulted
+        else:
+            edges.relink(db, layout, sorted(changed))
+            consulted = layout.consulted.union(before.consulted)
         return replace(before, layout=key, consulted=tuple(sorted(consulted)))
+
+    def _importable_paths(self) -> list[str]:
+        """List what an import can lead to. That includes data files, which are not indexed."""
+        unread = (path for path, now in self._entries.items() if not now.digest)
+        absent = set(filter(self._is_absent, unread))
+        return [path for path in self._tree.paths if path not in absent and not is_card(path)]
 
     def _is_absent(self, path: str) -> bool:
         return not self._tree.is_file(path) or bool(self._tree.refusal(path))

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from satchel.index.languages import language_of
-from satchel.records.code import Symbol
+from satchel.records.code import Span, Symbol
 from satchel.records.patterns import lazy_pattern
 
 ACCESS = lazy_pattern(r"\s*+(?:\??\.|::|->|\\)\s*+([\w$]+)")
@@ -30,14 +30,13 @@ class Usage:
 
     def holds(self, outer: str, inner: str) -> bool:
         """Tell whether one symbol is written inside another, and not only named after it."""
-        spans = {symbol.name: (symbol.start, symbol.end) for symbol in self.symbols}
+        spans = self._spans
         return inner in spans and spans[outer][0] <= spans[inner][0] <= spans[outer][1]
 
     def is_namespace(self, name: str) -> bool:
         """Tell whether a class only groups names, so that using it is no use of them."""
-        methods = (each for each, kind in self.kinds.items() if kind == "function")
-        groups = self._language and self._language.namespaces
-        return bool(groups) and all(each.rpartition(".")[0] != name for each in methods)
+        has_namespaces = bool(self._language and self._language.namespaces)
+        return has_namespaces and name not in self._method_owners
 
     def may_name(self, *words: str) -> bool:
         """A quick test for any of `words`: False is certain, True is not."""
@@ -85,8 +84,7 @@ class Usage:
         """Name a symbol, and the constants that share its lines."""
         if symbol.kind != "constant":
             return [symbol.name]
-        place = (symbol.kind, symbol.end)
-        return [each.name for each in self.symbols if (each.kind, each.end) == place]
+        return list(self._constants_by_end.get(symbol.end, ()))
 
     def is_inert(self, line: int) -> bool:
         """Tell whether a line is blank or only a comment."""
@@ -110,8 +108,10 @@ class Usage:
     def exported(self) -> dict[int, list[tuple[str, str]]]:
         """The lines of each bare list of exports, with each name on them and its outer name."""
         pattern = self._language and self._language.export_list
+        if not pattern:
+            return {}
         found = {}
-        for match in re.finditer(rf"(?m)^{pattern}", self._code) if pattern else ():
+        for match in re.finditer(rf"(?m)^{pattern}", self._code):
             for line, text in enumerate(match[1].split("\n"), self._line(match.start(1) - 1)):
                 entries = ([word for word in x.split() if word != "type"] for x in text.split(","))
                 found[line] = [(words[0], words[-1]) for words in entries if words]
@@ -127,6 +127,22 @@ class Usage:
 
     def _line(self, offset: int) -> int:
         return bisect_left(self._ends, offset) + 1
+
+    @cached_property
+    def _spans(self) -> dict[str, Span]:
+        return {symbol.name: (symbol.start, symbol.end) for symbol in self.symbols}
+
+    @cached_property
+    def _method_owners(self) -> set[str]:
+        return {name.rpartition(".")[0] for name, kind in self.kinds.items() if kind == "function"}
+
+    @cached_property
+    def _constants_by_end(self) -> dict[int, list[str]]:
+        names: dict[int, list[str]] = {}
+        for symbol in self.symbols:
+            if symbol.kind == "constant":
+                names.setdefault(symbol.end, []).append(symbol.name)
+        return names
 
     @cached_property
     def _lines(self) -> list[str]:

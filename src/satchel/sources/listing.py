@@ -1,7 +1,6 @@
 """Which files a project has: those that git lists, or without git, those that a walk finds."""
 
 import os
-from bisect import bisect_left
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,7 +10,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.once import once
 from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git
-from satchel.sources.paths import PathSuffixes, composed, folders_above
+from satchel.sources.paths import PathSuffixes, composed, folders_above, starting_with
 from satchel.sources.walk import walk
 
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
@@ -48,10 +47,7 @@ class Listing:
     def under(self, prefix: str) -> list[str]:
         """List the files below a folder, given with its `/`, which may lie in a submodule."""
         paths = sorted(self._files_of_nested_repository(prefix)) or self.paths
-        start = end = bisect_left(paths, prefix)
-        while end < len(paths) and paths[end].startswith(prefix):
-            end += 1
-        return paths[start:end]
+        return starting_with(paths, prefix)
 
     def ending_in(self, tail: str) -> list[str]:
         """List the files whose path is `tail`, or ends in `/tail`."""

@@ -1,15 +1,13 @@
-"""The little of Markdown that satchel needs: front matter, headings and list items."""
+"""The little of Markdown that satchel needs: headings, list items, and which lines are prose."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
 
-FRONT = lazy_pattern(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
 FENCE = lazy_pattern(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
 HEADING = lazy_pattern(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")
 UNDERLINE = lazy_pattern(r" {0,3}(=+|--+)\s*")
@@ -23,26 +21,6 @@ ITEM = lazy_pattern(
 )
 
 
-class FrontMatter(Struct, frozen=True):
-    """A file's front matter, with keys in lower case and every scalar as text."""
-
-    fields: dict[str, object]
-    body: str
-    body_line: int = 1
-    faults: dict[str, tuple[int, str]] = field(default_factory=dict)  # By key: line and cause.
-
-    def text(self, key: str) -> str:
-        value = self.fields.get(key, "")
-        return value.strip() if isinstance(value, str) and value not in ("null", "~") else ""
-
-    def texts(self, key: str) -> tuple[str, ...]:
-        """Read a list, or one line with commas between its values."""
-        value = self.fields.get(key)
-        values = value if isinstance(value, list) else self.text(key).split(",")
-        values = [value] if isinstance(value, dict) else values
-        return tuple(dict.fromkeys(filter(None, (str(each).strip() for each in values))))
-
-
 class Heading(Struct, frozen=True):
     """A heading, and the lines that it governs, its subsections included."""
 
@@ -50,55 +28,6 @@ class Heading(Struct, frozen=True):
     title: str
     start: int
     end: int
-
-
-def split_front(text: str) -> FrontMatter:
-    """Part front matter from body. A field that is not YAML is kept as typed, and is a fault."""
-    found = FRONT.match(text)
-    if not found:
-        return FrontMatter({}, text)
-    faults = {}
-    try:
-        fields = _yaml(found[1])
-    except ValueError:
-        fields = {}
-        line = text.count("\n", 0, found.start(1)) + 1
-        for entry in re.split(r"(?m)^(?=[^\s#-])", found[1]):
-            try:
-                fields |= _yaml(entry)
-            except ValueError as error:
-                key, _, value = entry.partition(":")
-                fields[key.strip().lower()] = value.strip()
-                faults[key.strip().lower()] = (line, str(error))
-            line += entry.count("\n")
-        if not any(fields.values()):  # Prose between two rules is not front matter.
-            return FrontMatter({}, text)
-    keys = re.findall(r"(?m)^(\w+) *:", found[1].lower())
-    for key, count in Counter(keys).items():
-        if count > 1 and key in fields:  # YAML keeps the last, as after a careless merge.
-            faults.setdefault(key, (1, "it is given twice"))
-    return FrontMatter(fields, text[found.end() :], text.count("\n", 0, found.end()) + 1, faults)
-
-
-def _yaml(text: str) -> dict[str, object]:
-    import yaml
-
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    try:
-        # Deep nesting overflows the C parser's stack, and aliases can expand without bound.
-        if len(text) > 2000 or "&" in text:
-            depth = 0
-            for event in yaml.parse(text, loader):
-                depth += isinstance(event, yaml.CollectionStartEvent)
-                depth -= isinstance(event, yaml.CollectionEndEvent)
-                if depth > limits.NESTING or isinstance(event, yaml.AliasEvent):
-                    raise ValueError("aliases and deep nesting are not read")
-        data = yaml.load(text, loader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(getattr(error, "problem", None) or "not valid YAML") from error
-    if not isinstance(data, dict):
-        raise ValueError("expected `key: value`")
-    return {str(key).lower(): value for key, value in data.items()}
 
 
 def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
@@ -156,26 +85,41 @@ def _without_comments(line: str) -> str:
     return CODE_OR_COMMENT.sub(lambda found: found[1] or "", line).rstrip()
 
 
-def headings(lines: Sequence[str]) -> list[Heading]:
-    """List a document's headings in order. Front matter, code and comments hold none."""
-    skip = 0
-    if lines and lines[0].strip() == "---":
-        skip = next((n for n, line in enumerate(lines[1:], 2) if line.strip() == "---"), 0)
-    starts: list[tuple[int, str, int]] = []
-    shown = dict(prose([""] * skip + list(lines[skip:])))
-    for number, line in shown.items():
-        if found := HEADING.match(line):
-            title = found[2].strip()
-            closed = title.rstrip("#")
-            starts.append((len(found[1]), closed.strip() if closed[-1:] == " " else title, number))
-        elif UNDERLINE.fullmatch(line) and _stands_alone(shown, number - 1):
-            starts.append((1 if "=" in line else 2, shown[number - 1].strip(), number - 1))
+def headings(lines: Sequence[str], shown: Mapping[int, str] | None = None) -> list[Heading]:
+    """List a document's headings in order. Front matter, code and comments hold none.
+
+    A caller that already has `dict(prose(lines))` can pass it as `shown`.
+    """
+    skip = _front_matter_length(lines)
+    if skip or shown is None:
+        shown = dict(prose([""] * skip + list(lines[skip:])))
     ends = [len(lines)] * 7  # By level: the last line before the next heading of that rank.
     result = []
-    for level, title, start in reversed(starts):
+    for level, title, start in reversed(list(_titles(shown))):
         result.append(Heading(level, title, start, ends[level]))
         ends[level:] = [start - 1] * (7 - level)
     return result[::-1]
+
+
+def _front_matter_length(lines: Sequence[str]) -> int:
+    if lines and lines[0].strip() == "---":
+        for number, line in enumerate(lines[1:], 2):
+            if line.strip() == "---":
+                return number
+    return 0
+
+
+def _titles(shown: Mapping[int, str]) -> Iterator[tuple[int, str, int]]:
+    """Yield the level, the title and the first line of each heading."""
+    for number, line in shown.items():
+        if not line:
+            continue
+        if found := HEADING.match(line):
+            title = found[2].strip()
+            unclosed = title.rstrip("#")  # `## Plan ##` is closed, and `## C#` is not.
+            yield len(found[1]), unclosed.strip() if unclosed.endswith(" ") else title, number
+        elif UNDERLINE.fullmatch(line) and _stands_alone(shown, number - 1):
+            yield 1 if "=" in line else 2, shown[number - 1].strip(), number - 1
 
 
 def _stands_alone(shown: Mapping[int, str], number: int) -> bool:
@@ -193,19 +137,26 @@ def slug(title: str) -> str:
 def list_items(text: str) -> tuple[str, ...]:
     """Return the top-level items of a list, each on one line; plain text counts as one item."""
     lines = text.split("\n")
-    items: list[str] = []
-    depth = last = 0
     shown = dict(prose(lines))
-    for number, line in shown.items():
-        found = ITEM.match(line)
-        if found and (not items or len(found[1].expandtabs(4)) <= depth + 1):
-            depth = depth if items else len(found[1].expandtabs(4))
-            items.append(found[2].strip())
-            last = number
-        elif items and number == last + 1 and not found and line.strip(" \t") and line[0] != "#":
-            items[-1] += f" {line.strip()}"
-            last = number
-    if items:
-        return tuple(filter(None, items))  # A template's empty box asks for nothing.
+    if items := _item_lines(shown):
+        return tuple(filter(None, map(" ".join, items)))  # A template's empty box asks for nothing.
     words = " ".join(shown.get(number, line) for number, line in enumerate(lines, 1)).split()
     return (" ".join(words),) if words else ()
+
+
+def _item_lines(shown: Mapping[int, str]) -> list[list[str]]:
+    """Return the lines of each item that is about as far indented as the first."""
+    items: list[list[str]] = []
+    top_indent = last = 0
+    for number, line in shown.items():
+        if found := ITEM.match(line):
+            indent = len(found[1].expandtabs(4))
+            if not items:
+                top_indent = indent
+            if indent <= top_indent + 1:
+                items.append([found[2].strip()])
+                last = number
+        elif items and number == last + 1 and line.strip(" \t") and line[0] != "#":
+            items[-1].append(line.strip())
+            last = number
+    return items

@@ -15,7 +15,8 @@ from satchel.records.notes import Note
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
-from satchel.sources.markdown import FrontMatter, headings, prose
+from satchel.sources.front_matter import FrontMatter
+from satchel.sources.markdown import headings, prose
 from satchel.sources.paths import composed
 from satchel.sources.secrets import redacted
 from satchel.sources.trackers import backlog

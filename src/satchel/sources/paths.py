@@ -3,7 +3,8 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
@@ -26,6 +27,14 @@ def is_inside(path: str) -> bool:
 def folders_above(path: str) -> list[str]:
     """List the folders that a path lies in, outermost first: `a` and `a/b` for `a/b/c`."""
     return [path[:at] for at, sign in enumerate(path) if sign == "/"]
+
+
+def starting_with(paths: Sequence[str], prefix: str) -> list[str]:
+    """List those of some sorted paths that start with a prefix, without visiting the rest."""
+    start = end = bisect_left(paths, prefix)
+    while end < len(paths) and paths[end].startswith(prefix):
+        end += 1
+    return list(paths[start:end])
 
 
 def shared_folders(path: str, other: str) -> int:

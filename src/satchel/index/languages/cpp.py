@@ -46,5 +46,5 @@ LANGUAGE = replace(
     containers={*c.LANGUAGE.containers, "namespace_definition"},
     wrappers={*c.LANGUAGE.wrappers, "template_declaration", "field_declaration"},
     implicit_self=True,
-    prose=rf'R"(\w{{0,16}})\([\s\S]*?(?:\)\1"|\Z)|{language.C_PROSE}',
+    literals=rf'R"(\w{{0,16}})\([\s\S]*?(?:\)\1"|\Z)|{language.C_LITERALS}',
 )

@@ -154,7 +154,7 @@ LANGUAGE = Language(
     constructors=("this",),
     containers={*NAMESPACES, "declaration_list"},
     wrappers={"global_statement"},
-    prose=rf'"""[\s\S]*?(?:"""|\Z)|@"(?:[^"]++|"")*+"?|{language.C_PROSE}',
+    literals=rf'"""[\s\S]*?(?:"""|\Z)|@"(?:[^"]++|"")*+"?|{language.C_LITERALS}',
     interpolated=r"(?<=\$)",
     implicit_self=True,
     offers=offers,

@@ -165,7 +165,7 @@ LANGUAGE = Language(
     resolve,
     containers={"var_spec_list"},
     wrappers={"type_declaration", "const_declaration", "var_declaration"},
-    prose=f"{language.C_PROSE}|`[^`]*`?",
+    literals=f"{language.C_LITERALS}|`[^`]*`?",
     skim=skim,
     offers=offers,
     mentions=mentions,

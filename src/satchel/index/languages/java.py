@@ -89,7 +89,7 @@ LANGUAGE = Language(
     resolve,
     containers={"enum_body_declarations"},
     preamble={"line_comment", "block_comment"},
-    prose=rf'"""[\s\S]*?(?:"""|\Z)|{language.C_PROSE}',
+    literals=rf'"""[\s\S]*?(?:"""|\Z)|{language.C_LITERALS}',
     implicit_self=True,
     offers=offers,
     mentions=lambda source: source.matches(r"(?<![\w.])[A-Z]\w*"),

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from satchel.index.imports import Importer
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+LOADERS = ("import", "require")
+MOST_WRAPPERS = 4
 TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
 COMMENTS = r"//(?<!://).*|/\*[\s\S]*?(?:\*/|\Z)"  # An address in JSX text opens none.
 # It stands where a value starts, and may hold a quote or the opening of a comment.
@@ -43,27 +45,39 @@ def grammar(suffix: str) -> object:
 
 def bound(name: str, value: Node | None, otherwise: str = "") -> Definition | None:
     """Define `name` as whatever its value is: a function, a class, or else `otherwise`."""
-    for _ in range(4):  # As in `memo(forwardRef(() => ...)) as Button`.
-        if value and value.type in TRANSPARENT:
-            value = value.named_child(0)
-        elif value and value.type == "assignment_expression":
-            value = value.child_by_field_name("right")
-        elif value and value.type == "call_expression" and otherwise:
-            callee = value.child_by_field_name("function")
-            if callee and callee.type == "member_expression" and "(" in text_of(callee):
-                break  # The end of a chain, such as `.map(...)`, gives data.
-            inner = child(value.child_by_field_name("arguments"), *FUNCTIONS, "call_expression")
-            if not inner or inner.start_point[0] == inner.end_point[0]:
-                break
-            value = inner
+    value = _unwrapped(value, through_calls=bool(otherwise))
     if value and value.type in (*FUNCTIONS, "class"):
         kind = "class" if value.type == "class" else "function"
-        return Definition(
-            name or field(value, "name"), kind, value.child_by_field_name("body"), True
-        )
+        body = value.child_by_field_name("body")
+        return Definition(name or field(value, "name"), kind, body, True)
     if value and value.type == "object" and (otherwise or not name):
         return Definition(name, "constant", value, True)
     return Definition(name, otherwise) if otherwise and name else None
+
+
+def _unwrapped(value: Node | None, *, through_calls: bool) -> Node | None:
+    """Return the value inside its wrappers, as in `memo(forwardRef(() => ...)) as Button`."""
+    for _ in range(MOST_WRAPPERS):
+        if not value:
+            break
+        if value.type in TRANSPARENT:
+            value = value.named_child(0)
+        elif value.type == "assignment_expression":
+            value = value.child_by_field_name("right")
+        elif value.type == "call_expression" and through_calls and (inner := _wrapped_by(value)):
+            value = inner
+        else:
+            break
+    return value
+
+
+def _wrapped_by(call: Node) -> Node | None:
+    """Return the function or call of several lines that a call takes, if it takes one."""
+    callee = call.child_by_field_name("function")
+    if callee and callee.type == "member_expression" and "(" in text_of(callee):
+        return None  # The end of a chain, such as `.map(...)`, gives data.
+    inner = child(call.child_by_field_name("arguments"), *FUNCTIONS, "call_expression")
+    return inner if inner and inner.start_point[0] != inner.end_point[0] else None
 
 
 def variable(node: Node) -> Definition | None:
@@ -126,10 +140,7 @@ def imports(source: SourceFile) -> Iterator[Import]:
         if module := field(parent, "source"):
             if token.type != "from" or parent.type == "export_statement":
                 yield Import(module[1:-1], line_of(parent), tuple(_names(parent)))
-        elif parent.type == "call_expression" and field(parent, "function") in (
-            "import",
-            "require",
-        ):
+        elif parent.type == "call_expression" and field(parent, "function") in LOADERS:
             yield _call(parent)
     for call in source.tokens(rb"import\.meta\.glob|require\.context"):
         if call.type == "member_expression":  # A bundler loads every file that matches.
@@ -162,28 +173,37 @@ def _names(node: Node) -> Iterator[tuple[str, str]]:
 
 
 def _call(call: Node) -> Import:
+    """Read `require(...)` or `import(...)`. Only a literal argument can be followed."""
     arguments = call.child_by_field_name("arguments")
     given = [a for a in arguments.named_children if a.type != "comment"] if arguments else []
     module = text_of(given[0]) if given else ""
     if not given or given[0].type not in ("string", "template_string") or "${" in module:
         return Import(module, line_of(call), kind="dynamic")
-    above, name = call.parent, ""
+    return Import(module[1:-1], line_of(call), _names_bound_to(call))
+
+
+def _names_bound_to(call: Node) -> tuple[tuple[str, str], ...]:
+    """Return the names in `const a = require(...).b`, or in `const { a, b } = require(...)`."""
+    above, member = call.parent, ""
     if above and above.type in ("member_expression", "await_expression"):
-        above, name = above.parent, field(above, "property")
-    names: list[tuple[str, str]] = []
-    target = (
-        above.child_by_field_name("name") if above and above.type == "variable_declarator" else None
-    )
+        above, member = above.parent, field(above, "property")
+    if not above or above.type != "variable_declarator":
+        return ()
+    names = _declared_names(above.child_by_field_name("name"), member)
+    are_plain = all(re.fullmatch(r"[\w$]*", word) for pair in names for word in pair)
+    return tuple(names) if are_plain else ()
+
+
+def _declared_names(target: Node | None, member: str) -> list[tuple[str, str]]:
     if target and target.type == "identifier":
-        names = [("" if name == "default" else name, text_of(target))]
-    elif target and target.type == "object_pattern" and not name:
-        names = [
-            (field(part, "key") or text_of(part), field(part, "value") or text_of(part))
-            for part in target.named_children
-            if part.type != "comment"
-        ]
-    plain = all(re.fullmatch(r"[\w$]*", word) for pair in names for word in pair)
-    return Import(module[1:-1], line_of(call), tuple(names) if plain else ())
+        return [("" if member == "default" else member, text_of(target))]
+    if not target or target.type != "object_pattern" or member:
+        return []
+    return [
+        (field(part, "key") or text_of(part), field(part, "value") or text_of(part))
+        for part in target.named_children
+        if part.type != "comment"
+    ]
 
 
 LANGUAGE = Language(
@@ -216,7 +236,7 @@ LANGUAGE = Language(
         *("export_statement", "lexical_declaration", "variable_declaration"),
         "expression_statement",
     },
-    prose=f"{COMMENTS}|{REGEX}|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}"
+    literals=f"{COMMENTS}|{REGEX}|{language.DOUBLE_QUOTED}|{language.SINGLE_QUOTED}"
     r"|`(?:[^`\\]++|\\[\s\S])*+`?|\\.",
     # An apostrophe in JSX text opens no string, so what follows it may be code too.
     interpolated=r"`|(?<=\w)'",

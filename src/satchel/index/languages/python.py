@@ -32,7 +32,7 @@ LITERAL_ALL = lazy_pattern(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
 BY_MODULE_NAME = ("import_module", "__import__", "importorskip", "run_module")
 LOADERS = (*BY_MODULE_NAME, "import_string", "run_path", "spec_from_file_location")
 LOADING = ("import", "run_module", "run_path", "spec_from_file_location")  # Part of each of those.
-PROSE = "|".join(
+LITERALS = "|".join(
     [
         "#.*+",
         r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:""")?',
@@ -48,7 +48,7 @@ HEADER = (
 )
 NO_CODE = r"(?:\n[ \t]*+(?:#.*+)?(?=\n))*+"  # Blank lines and comments, however they are indented.
 DEEPER = r"\n(?P=indent)[ \t]++(?=[^#\n\f])"
-CODE = rf"""(?:[^\n"'#\\]++|{PROSE}|\\[\s\S])++"""  # Up to a line end that no string holds.
+CODE = rf"""(?:[^\n"'#\\]++|{LITERALS}|\\[\s\S])++"""  # Up to a line end that no string holds.
 BODY = rf"(?={NO_CODE}(?P<margin>{DEEPER}))(?:{NO_CODE}{DEEPER}{CODE})++"
 
 
@@ -60,7 +60,7 @@ def grammar(suffix: str) -> object:
 
 def skim(text: str) -> str:
     """Empty each function that imports nothing, which spares the grammar most of a file."""
-    return re.sub(f"(?P<header>{HEADER})(?P<body>{BODY})|{PROSE}", _emptied, text)
+    return re.sub(f"(?P<header>{HEADER})(?P<body>{BODY})|{LITERALS}", _emptied, text)
 
 
 def _emptied(found: re.Match[str]) -> str:
@@ -76,16 +76,21 @@ def _emptied(found: re.Match[str]) -> str:
 def assignment(statement: Node) -> Definition | None:
     """A name bound at the left margin, or under an `if` or `try` outside any class."""
     node = statement.child(0)
-    left = node.child_by_field_name("left") if node and node.type == "assignment" else None
-    targets = left.named_children if left and left.type == "pattern_list" else [left]
-    if not (names := [text_of(each) for each in targets if each and each.type == "identifier"]):
+    if not node or node.type != "assignment" or _is_in_class(statement):
         return None
-    above = statement.parent if statement.start_point[1] else None
+    left = node.child_by_field_name("left")
+    targets = left.named_children if left and left.type == "pattern_list" else [left]
+    return constants([text_of(each) for each in targets if each and each.type == "identifier"])
+
+
+def _is_in_class(statement: Node) -> bool:
+    is_indented = statement.start_point[1] > 0
+    above = statement.parent if is_indented else None
     while above:
         if above.type == "class_definition":
-            return None
+            return True
         above = above.parent
-    return constants(names)
+    return False
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
@@ -134,29 +139,30 @@ def withholds(text: str, name: str) -> bool:
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     dotted = wanted.module.lstrip(".")
-    if dots := len(wanted.module) - len(dotted):
-        roots = [posixpath.join(file.folder, *[".."] * (dots - 1))]
-    else:
-        roots = _roots(file, dotted.partition(".")[0])
-        if not roots:
-            return []
+    top = dotted.partition(".")[0]
+    dots = len(wanted.module) - len(dotted)
+    roots = [posixpath.join(file.folder, *[".."] * (dots - 1))] if dots else _roots(file, top)
     for root in roots:
-        base = posixpath.join(root, dotted.replace(".", "/"))
-        module = file.layout.once(_module if dotted else _package, base)
-        edges, rest = [], []
-        for name, alias in wanted.names:
-            if name and (inner := file.layout.once(_submodule, base, name)):
-                edges += file.edges(inner, wanted, [("", alias)])
-            else:
-                rest.append((name, alias))
-        if module and (rest or not edges):
-            edges += file.edges(module, wanted, rest)
-        if edges:
+        if edges := _edges_from(file, wanted, root, dotted):
             return edges
     # A plain folder may only share its name with a library.
-    top = dotted.partition(".")[0]
-    ours = dots or any(_package(file.layout, posixpath.join(root, top)) for root in roots)
-    return None if ours else []
+    is_ours = dots or any(_package(file.layout, posixpath.join(root, top)) for root in roots)
+    return None if is_ours else []
+
+
+def _edges_from(file: Importer, wanted: Import, root: str, dotted: str) -> list[Edge]:
+    """Resolve an import from one folder. Each name that it takes may be a submodule."""
+    base = posixpath.join(root, dotted.replace(".", "/"))
+    module = file.layout.once(_module if dotted else _package, base)
+    edges, members = [], []
+    for name, alias in wanted.names:
+        if name and (submodule := file.layout.once(_submodule, base, name)):
+            edges += file.edges(submodule, wanted, [("", alias)])
+        else:
+            members.append((name, alias))
+    if module and (members or not edges):
+        edges += file.edges(module, wanted, members)
+    return edges
 
 
 def _package(layout: Layout, base: str) -> str | None:
@@ -182,7 +188,10 @@ def _roots(file: Importer, top: str) -> list[str]:
 
 
 def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
-    """Map each top-level name to the folders that hold it, and whether it is seen from afar."""
+    """Map each top-level name to the folders that hold it.
+
+    A folder's value says whether files elsewhere can import from it, as from an installed `src`.
+    """
     files = [path for path in layout.paths if path.endswith((".py", ".pyi"))]
     packages = {posixpath.dirname(path) for path in files if "/__init__.py" in f"/{path}"}
     projects = {
@@ -225,7 +234,7 @@ LANGUAGE = Language(
     wrappers={"decorated_definition"},
     withholds=withholds,
     enclosing={"__init__.py": False, "conftest.py": True},
-    prose=PROSE,
+    literals=LITERALS,
     skim=skim,
     interpolated=r"(?i)(?<=[ft])|(?<=[ft]r)",
 )

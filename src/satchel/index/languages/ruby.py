@@ -116,7 +116,7 @@ LANGUAGE = Language(
     constructors=("initialize",),
     containers={"body_statement", "if", "unless", "then", "else", "elsif", "begin", "do_block"},
     wrappers={"call", "argument_list"},
-    prose=rf"#(?!\{{).*|(?m:^=begin)[\s\S]*?(?:\n=end|\Z)|{language.DOUBLE_QUOTED}"
+    literals=rf"#(?!\{{).*|(?m:^=begin)[\s\S]*?(?:\n=end|\Z)|{language.DOUBLE_QUOTED}"
     f"|{language.SINGLE_QUOTED}",
     interpolated='"',
     implicit_self=True,

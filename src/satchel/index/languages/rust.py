@@ -119,39 +119,57 @@ def _paths(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[s
 
 
 def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    layout = file.layout
     if wanted.kind == "scope":
         macros = (edge for folder in file.folders for edge in file.uses(f"{folder}!"))
         return [*file.uses(wanted.module), *macros]
     if wanted.module.startswith("./"):
-        moved = layout.first(posixpath.join(file.folder, wanted.module), "")
+        moved = file.layout.first(posixpath.join(file.folder, wanted.module), "")
         return file.edges(moved, wanted) if moved else None
-    parts = wanted.module.split("::")
-    here: str | None = file.path
-    if parts[0] == "crate":
-        here, parts = layout.once(_root, file.path), parts[1:]
-    elif parts[0] == "self":
-        parts = parts[1:]
-    elif parts[0] != "super" and not _child(layout, file.path, parts[0]):
-        crates = file.nearest(layout.once(_crates).get(parts[0], ()))
-        if not crates:
-            return []
-        here, parts = crates[0], parts[1:]
+    origin = _origin(file, wanted.module.split("::"))
+    if not origin:
+        return []
+    target, rest = _follow_modules(file.layout, *origin)
+    return _item_edges(file, wanted, target, rest) if target else None
+
+
+def _origin(file: Importer, parts: list[str]) -> tuple[str | None, list[str]] | None:
+    """Return the file that a path starts from, and the rest of the path; None for a library."""
+    first, *rest = parts
+    if first == "crate":
+        return file.layout.once(_root, file.path), rest
+    if first == "self":
+        return file.path, rest
+    if first == "super" or _child(file.layout, file.path, first):
+        return file.path, parts
+    crates = file.nearest(file.layout.once(_crates).get(first, ()))
+    return (crates[0], rest) if crates else None
+
+
+def _follow_modules(
+    layout: Layout, here: str | None, parts: list[str]
+) -> tuple[str | None, list[str]]:
+    """Follow a path as far as it names files. Return the last of them, and what is left."""
     while here and parts and parts[0] == "super":
         here, parts = _parent(layout, here), parts[1:]
     while here and parts and (inner := _child(layout, here, parts[0])):
         here, parts = inner, parts[1:]
-    if not here:
-        return None
+    return here, parts
+
+
+def _item_edges(file: Importer, wanted: Import, target: str, parts: list[str]) -> list[Edge]:
+    """Return the edges to the item that `parts` name inside the file `target`."""
     alias = wanted.names[0][1]
     if len(parts) < 2:
         name = parts[0] if parts else ""
         # An exported macro is named from its crate's root, whichever file defines it.
-        macro = layout.once(_is_root, here) and file.offered(f"{_crate_folder(here)}!").get(name)
-        return file.edges(macro[0] if macro else here, wanted, [(name, alias)])
+        if file.layout.once(_is_root, target):
+            target = file.offered(f"{_crate_folder(target)}!").get(name, [target])[0]
+        return file.edges(target, wanted, [(name, alias)])
     # Of `Type::method`, the type is what is imported. An inline module hands on what follows it.
-    onward = [(parts[1], alias if len(parts) == 2 else parts[1])] if parts[0].islower() else []
-    return file.edges(here, wanted, [(parts[0], parts[0]), *onward])
+    names = [(parts[0], parts[0])]
+    if parts[0].islower():
+        names.append((parts[1], alias if len(parts) == 2 else parts[1]))
+    return file.edges(target, wanted, names)
 
 
 def _is_root(layout: Layout, path: str) -> bool:
@@ -231,7 +249,7 @@ LANGUAGE = Language(
     resolve,
     preamble={"line_comment", "block_comment", "attribute_item"},
     containers={"foreign_mod_item", "declaration_list"},
-    prose=rf'{language.SLASH_COMMENTS}|\br(#{{0,8}})"[\s\S]*?(?:"\1|\Z)|{language.CHARACTER}'
+    literals=rf'{language.SLASH_COMMENTS}|\br(#{{0,8}})"[\s\S]*?(?:"\1|\Z)|{language.CHARACTER}'
     r'|"(?:[^"\\]++|\\[\s\S])*+"?',
     interpolated='"',
     offers=offers,

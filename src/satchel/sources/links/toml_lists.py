@@ -4,6 +4,7 @@ Git's union merge keeps both sides of a conflict, so a key may stand twice, whic
 Each statement is still valid by itself. Here the lists of such a key add up.
 """
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -12,6 +13,7 @@ from typing import Any
 from msgspec import Struct
 
 Table = dict[str, Any]
+CLOSER = re.compile(r"[\]}]|\"{3}|'{3}")  # What can end a value of several lines.
 
 
 class Statement(Struct, frozen=True):
@@ -52,7 +54,10 @@ def statements(text: str) -> Iterator[Statement]:
             header = f"{line}\n"
             yield Statement(header, header, tomllib.loads(header))
             continue
+        may_end = not pending or CLOSER.search(line)
         pending += f"{line}\n"
+        if not may_end:  # Parsing after every line of a long list would take quadratic time.
+            continue
         try:
             data = tomllib.loads(header + pending)
         except tomllib.TOMLDecodeError as error:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from satchel.records.errors import Failed
-from satchel.sources.live.programs import LONG_PATIENCE, run_program
+from satchel.sources.live.programs import LONG_TIMEOUT, run_program
 from satchel.sources.trackers.copies import Fetched
 
 REMEDY = "Check that `bd export` works in this folder."
@@ -17,7 +17,7 @@ def is_used(root: Path) -> bool:
 
 def fetch(root: Path, named: Collection[str]) -> Fetched:
     """Load every issue. `bd export` has no pages, and alone gives each issue's links and text."""
-    answer = run_program(root, ("bd", "export"), LONG_PATIENCE)
+    answer = run_program(root, ("bd", "export"), LONG_TIMEOUT)
     if not answer.succeeded:
         raise Failed(f"bd could not export the issues: {answer.cause}.", remedy=REMEDY)
     try:

@@ -15,7 +15,7 @@ from satchel.records.errors import Failed, SatchelError
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
 from satchel.sources.git import Git
-from satchel.sources.live.programs import LONG_PATIENCE, PATIENCE, ProgramResult, run_program
+from satchel.sources.live.programs import LONG_TIMEOUT, TIMEOUT, ProgramResult, run_program
 from satchel.sources.places import installed
 from satchel.sources.secrets import redacted
 from satchel.sources.text_files import decode
@@ -44,11 +44,11 @@ class _Gh:
         self._root = root
         self.newer = list(NEWER_FIELDS)
 
-    def ask(self, *words: str, patience: float = PATIENCE) -> ProgramResult:
+    def ask(self, *words: str, timeout: float = TIMEOUT) -> ProgramResult:
         while True:
             asked = self.newer
             argv = ("gh", "issue", *words, "--json", ",".join((*FIELDS, *asked)))
-            answer = run_program(self._root, argv, patience)
+            answer = run_program(self._root, argv, timeout)
             if "Unknown JSON field" in answer.errors:
                 kept = [field for field in asked if field in answer.errors.split()]
             else:
@@ -67,7 +67,7 @@ def fetch(root: Path, named: Collection[str]) -> Fetched:
     """Load the open issues, which gh reads page by page, and then the others that they need."""
     gh = _Gh(root)
     limit = str(limits.TASKS + 1)
-    answer = gh.ask("list", "--state", "open", "--limit", limit, patience=LONG_PATIENCE)
+    answer = gh.ask("list", "--state", "open", "--limit", limit, timeout=LONG_TIMEOUT)
     issues = _issues_in(answer)
     check_count(len(issues), "The repository")
     gaps = []

@@ -10,8 +10,8 @@ from satchel.records.errors import Failed, SatchelError
 from satchel.sources.places import installed
 from satchel.sources.secrets import redact
 
-PATIENCE = 60  # Seconds, for one task.
-LONG_PATIENCE = 1800  # For all of them.
+TIMEOUT = 60  # Seconds, for one task.
+LONG_TIMEOUT = 1800  # For all of them.
 FORCES_COLOUR = ("CLICOLOR_FORCE", "FORCE_COLOR", "GH_FORCE_TTY")  # They would spoil JSON.
 
 
@@ -29,7 +29,7 @@ class ProgramResult(NamedTuple):
         return " ".join(redact(said[:5000]).split())[:400].rstrip(".") or "it gave no reason"
 
 
-def run_program(root: Path, argv: Sequence[str], patience: float = PATIENCE) -> ProgramResult:
+def run_program(root: Path, argv: Sequence[str], timeout: float = TIMEOUT) -> ProgramResult:
     """Run a program from the PATH, with no shell and no input. Raise if it cannot run or end."""
     if not (program := installed(argv[0])):
         raise SatchelError(f"{argv[0]} is not installed.", remedy="Install it, and try again.")
@@ -41,10 +41,10 @@ def run_program(root: Path, argv: Sequence[str], patience: float = PATIENCE) -> 
             env=env,
             input=b"",
             capture_output=True,
-            timeout=patience,
+            timeout=timeout,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         is_late = isinstance(error, subprocess.TimeoutExpired)
-        cause = f"no answer in {patience:.0f} seconds" if is_late else error
+        cause = f"no answer in {timeout:.0f} seconds" if is_late else error
         raise Failed(f"{argv[0]} failed: {cause}.", remedy="Try again.") from error
     return ProgramResult(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))

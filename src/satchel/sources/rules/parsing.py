@@ -11,7 +11,8 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Problem
 from satchel.sources.files import Tree
-from satchel.sources.markdown import FrontMatter, prose, split_front
+from satchel.sources.front_matter import FrontMatter, split_front
+from satchel.sources.markdown import prose
 from satchel.sources.text_files import opened
 from satchel.sources.trackers.fields import problem_of
 

@@ -9,7 +9,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import FINISHED, Batch, Link, Priority, Problem, Role, Status, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import FrontMatter, split_front
+from satchel.sources.front_matter import FrontMatter, split_front
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
     is_path,
@@ -35,6 +35,7 @@ MAPPED = ("id", "title", "status", "type", "labels", "dependencies", "parent_tas
 QUOTED_BY_TOOL = ("assignee", "reporter")  # `@name` is not YAML, but the tool reads it.
 REFERENCES = ("references", "documentation")
 ID = lazy_pattern(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
+NO_SETTINGS = FrontMatter({}, "")
 ROOT_SETTINGS = "backlog.config.yml"
 FOLDER_SETTING = lazy_pattern(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n]+)""")
 
@@ -66,14 +67,17 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path = files[0]
-    settings, problems = _settings(tree, files[1]) if files[1:] else (FrontMatter({}, ""), [])
-    done_status = _done_status(settings.texts("statuses"))
+    has_settings = len(files) > 1
+    settings, problems = (
+        _settings(tree, files[1], tree.stamp(files[1])) if has_settings else (NO_SETTINGS, ())
+    )
+    statuses = settings.texts("statuses")
     card = Card(tree, path)
     front = card.front
     named, _, name = posixpath.basename(path)[:-3].partition(" - ")
     id = front.text("id") or (found[0] if (found := ID.match(named)) else named)
     heading, body = ("", front.body) if front.text("title") else take_title(front.body)
-    status = _status(front.text("status"), settings.texts("statuses"))
+    status = _status(front.text("status"), statuses)
     if status not in FINISHED and posixpath.dirname(path).endswith("/completed"):
         status = "done"
     parts = split_parts(body, SECTIONS, run_on=True)
@@ -98,34 +102,33 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         kind=front.text("type").lower(),
         priority=_priority(front.text("priority"), settings.texts("priorities")),
         parked=parked_by(front.text("status")) + card.parked("status", "dependencies"),
-        close_arguments=(id, "-s", done_status),
+        close_arguments=(id, "-s", _done_status(statuses)),
         # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
         aliases=(f"task-{id.partition('-')[2] or id}",),
     )
     return Batch((task,), (*problems, *card.problems(QUOTED_BY_TOOL.__contains__)))
 
 
-def _settings(tree: Tree, path: str) -> tuple[FrontMatter, list[Problem]]:
-    """Read the project's settings, and say so if its statuses cannot be known from them."""
+@lru_cache(maxsize=1)
+def _settings(tree: Tree, path: str, stamp: str) -> tuple[FrontMatter, tuple[Problem, ...]]:
+    """Read the project's settings, and say so if its statuses cannot be known from them.
+
+    Every card needs them, so they are kept while their `stamp` holds. They are parsed as front
+    matter, key by key, which forgives what the tool itself does.
+    """
     try:
-        settings = _parsed(tree.read(path, ignored_too=True))
+        text = tree.read(path, ignored_too=True)
     except Unreadable as error:
-        return FrontMatter({}, ""), [problem_of(error)]
+        return NO_SETTINGS, (problem_of(error),)
+    settings = split_front(f"---\n{text.lstrip().removeprefix('---')}\n---\n")
     if fault := settings.faults.get("statuses"):
         line, cause = fault
-        return FrontMatter({}, ""), [
-            Problem(f"{path}:{line - 1}", f"`statuses` was not read: {cause}")
-        ]
-    return settings, []
+        return NO_SETTINGS, (Problem(f"{path}:{line - 1}", f"`statuses` was not read: {cause}"),)
+    return settings, ()
 
 
 @lru_cache(maxsize=4)
-def _parsed(settings: str) -> FrontMatter:
-    """Parse the settings once for all cards, and key by key, as the tool does."""
-    return split_front(f"---\n{settings.lstrip().removeprefix('---')}\n---\n")
-
-
-def _done_status(statuses: Sequence[str]) -> str:
+def _done_status(statuses: tuple[str, ...]) -> str:
     """Return the status that finishes a task: the last of the project's list.
 
     Projects also append columns for work that is set aside, such as Blocked or Won't Do. The tool
@@ -137,7 +140,7 @@ def _done_status(statuses: Sequence[str]) -> str:
     return "Done"
 
 
-def _status(written: str, statuses: Sequence[str]) -> Status:
+def _status(written: str, statuses: tuple[str, ...]) -> Status:
     """Read a status by its place in the project's own list, and else by its word."""
     status = status_of(written) or "todo"
     if written.casefold() not in map(str.casefold, statuses):

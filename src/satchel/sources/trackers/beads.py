@@ -87,7 +87,19 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
 
 def read_export(text: str, path: str) -> Batch:
     check_count(text.count("\n{") + 1, path)
-    records, problems = [], []
+    records, problems = _issues(text, path)
+    living = [record for record in records if not is_deleted(text_of(record, "status"))]
+    ids = {text_of(record, "id") for record in living}
+    deleted = {text_of(record, "id") for record in records} - ids
+    edges = [[edge for edge in _edges(record) if edge.target not in deleted] for record in living]
+    tasks = [_task(record, path, ids, own) for record, own in zip(living, edges, strict=True)]
+    return Batch(tuple(_with_waits(tasks, edges, living)), tuple(problems))
+
+
+def _issues(text: str, path: str) -> tuple[list[JsonRecord], list[Problem]]:
+    """Parse each line by itself, so that a broken one costs only its own issue."""
+    records: list[JsonRecord] = []
+    problems = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
             for record in documents(line, path, "id", number):
@@ -99,12 +111,7 @@ def read_export(text: str, path: str) -> Batch:
                     problems.append(Problem(f"{path}:{number}", "not read: an issue needs an `id`"))
         except Unreadable as error:
             problems.append(problem_of(error))
-    living = [record for record in records if not is_deleted(text_of(record, "status"))]
-    ids = {text_of(record, "id") for record in living}
-    deleted = {text_of(record, "id") for record in records} - ids
-    edges = [[edge for edge in _edges(record) if edge.target not in deleted] for record in living]
-    tasks = [_task(record, path, ids, own) for record, own in zip(living, edges, strict=True)]
-    return Batch(tuple(_with_waits(tasks, edges, living)), tuple(problems))
+    return records, problems
 
 
 def _database_files(tree: Tree) -> list[str]:
@@ -165,18 +172,26 @@ def _with_waits(
     for task in tasks:
         children[task.parent].append(task)
     for task, own in zip(tasks, edges, strict=True):
-        gates = [edge for edge in own if edge.type == "waits-for" and edge.target in ids]
-        blockers = {edge.target for edge in own if edge.type in WAITS and edge not in gates}
-        awaited = []
-        for gate in gates:
-            others = [child for child in children[gate.target] if child is not task]
-            if not (gate.any_child and any(child.finished for child in others)):
-                awaited += [child.id for child in others if not child.finished]
-        yield replace(
-            task,
-            satisfied=tuple(x for x in task.depends_on if x in pinned or x not in blockers),
-            follows=tuple(dict.fromkeys(name for name in awaited if name not in pinned)),
-        )
+        blockers, awaited = set(), []
+        for edge in own:
+            if edge.type == "waits-for" and edge.target in ids:
+                others = [child for child in children[edge.target] if child is not task]
+                awaited += _awaited(edge, others)
+            elif edge.type in WAITS and edge.target not in pinned:
+                blockers.add(edge.target)
+        yield _waiting_for(task, blockers, [name for name in awaited if name not in pinned])
+
+
+def _awaited(edge: Dependency, children: Sequence[Task]) -> list[str]:
+    """List the children that a `waits-for` edge is still waiting for."""
+    if edge.any_child and any(child.finished for child in children):
+        return []
+    return [child.id for child in children if not child.finished]
+
+
+def _waiting_for(task: Task, blockers: Collection[str], awaited: Sequence[str]) -> Task:
+    satisfied = tuple(name for name in task.depends_on if name not in blockers)
+    return replace(task, satisfied=satisfied, follows=tuple(dict.fromkeys(awaited)))
 
 
 def _parked(record: JsonRecord) -> Iterator[Parked]:
@@ -200,13 +215,9 @@ def _parked(record: JsonRecord) -> Iterator[Parked]:
 
 def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[Dependency]) -> Task:
     id = text_of(record, "id")
-    parents = [edge.target for edge in edges if edge.type == "parent-child"]
-    if stated := text_of(record, "parent"):
-        parents.append(stated)
-    if (prefix := id.rpartition(".")[0]) in ids:
-        parents.append(prefix)
+    parent = _parent(record, ids, edges)
     waits = dict.fromkeys(edge.target for edge in edges if edge.type in WAITS)
-    loose = dict.fromkeys(e.target for e in edges if e.target not in (*waits, *parents[:1]))
+    loose = dict.fromkeys(e.target for e in edges if e.target not in waits and e.target != parent)
     status = status_of(text_of(record, "status")) or "todo"
     parts = tuple(_parts(record))
     if status in FINISHED:
@@ -223,7 +234,7 @@ def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[D
         line=line_of(record),
         parts=parts + other_fields(record, (*MAPPED, *paths)),
         criteria=criteria_of(part("criteria", "", text_of(record, "acceptance_criteria")) or parts),
-        parent=parents[0] if parents else None,
+        parent=parent,
         depends_on=tuple(waits),
         related=tuple(loose),
         links=links_to(paths.values()),
@@ -233,6 +244,17 @@ def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[D
         parked=tuple(_parked(record)),
         aliases=(id.rpartition("-")[2],),
     )
+
+
+def _parent(record: JsonRecord, ids: Collection[str], edges: Sequence[Dependency]) -> str | None:
+    """Find the parent by its edge, else by the `parent` field, else by an id such as `bd-1.2`."""
+    for edge in edges:
+        if edge.type == "parent-child":
+            return edge.target
+    if stated := text_of(record, "parent"):
+        return stated
+    prefix = text_of(record, "id").rpartition(".")[0]
+    return prefix if prefix in ids else None
 
 
 def _parts(record: JsonRecord) -> Iterator[Part]:

@@ -7,7 +7,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Parked, Problem
 from satchel.sources.files import Tree
-from satchel.sources.markdown import FrontMatter, split_front
+from satchel.sources.front_matter import FrontMatter, split_front
 
 UNCLOSED = lazy_pattern(r"\s*---[ \t]*\n\w+:")
 

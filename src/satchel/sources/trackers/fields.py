@@ -26,6 +26,7 @@ PARKED_WORDS = (
     " someday later waiting impeded bloqueado bloqueada bloqué blockiert zurückgestellt"
     " отложено заблокировано 保留 보류 阻塞 已阻塞 暂停 搁置"
 )
+PARKED = frozenset(PARKED_WORDS.split())
 STATUS_WORDS: dict[Status, str] = {
     "todo": f"todo open new pending ready backlog triage reopened {PARKED_WORDS}",
     "doing": "doing inprogress review inreview started wip hooked"
@@ -53,9 +54,8 @@ BOOKKEEPING = lazy_pattern(
     r"|assignees?|reporter|owner|author|priority|ordinal|milestone|date|estimate(d_minutes)?"
 )
 LINE = "satchel:line"  # The key under which a JSON record is given its line.
-ELSEWHERE = lazy_pattern(
-    r"^[\w+-]{2,20}:(?![:\d])|/[\w.-]{1,100}#\d+$"
-)  # A URL, `gh:12`, `a/b#12`.
+# A URL, `gh:12` or `owner/repo#12`.
+ELSEWHERE = lazy_pattern(r"^[\w+-]{2,20}:(?![:\d])|/[\w.-]{1,100}#\d+$")
 LINE_ANCHOR = lazy_pattern(r"#L\d+(-L?\d+)?$")
 MARKDOWN = lazy_pattern(r"\.(md|mdx|markdown)($|[#:])", re.IGNORECASE)
 
@@ -73,7 +73,7 @@ def letters(written: str) -> str:
 def parked_by(status: str) -> tuple[Parked, ...]:
     """Return the hold that a status such as `On Hold` or `Blocked by vendor` puts on a task."""
     first_word = letters(status.strip().partition(" ")[0])
-    if {letters(status), first_word}.isdisjoint(PARKED_WORDS.split()):
+    if PARKED.isdisjoint((letters(status), first_word)):
         return ()
     return (Parked(unwrapped(status).lower()[:60]),)
 

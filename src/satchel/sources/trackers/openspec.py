@@ -78,7 +78,7 @@ def _name(text: str) -> tuple[str, str]:
 
 
 def _split_delta(text: str) -> tuple[str, list[str]]:
-    """Part a delta's requirements from its scenarios, which are its fourth-level headings."""
+    """Split a delta's requirements from its scenarios, which are its fourth-level headings."""
     lines = text.split("\n")
     scenarios = []
     for each in reversed(headings(lines)):

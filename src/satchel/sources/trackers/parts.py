@@ -58,10 +58,10 @@ def split_parts(
     shown = dict(prose(lines))
     blank = (number for number, line in shown.items() if not line)  # As a comment is, once read.
     markers = {n: found for n in blank if (found := MARKER.fullmatch(lines[n - 1]))}
-    cuts = list(_cuts(lines, shown, _enclosed(markers), roles, run_on))
-    ends = [heading.start for heading, _ in cuts[1:]] + [len(lines) + 1]
+    starts = list(_part_starts(lines, shown, _enclosed(markers), roles, run_on))
+    ends = [heading.start for heading, _ in starts[1:]] + [len(lines) + 1]
     parts: list[Part] = []
-    for (heading, role), end in zip(cuts, ends, strict=True):
+    for (heading, role), end in zip(starts, ends, strict=True):
         first = heading.start + _height(heading, lines)
         own = (lines[n - 1] for n in range(first, end) if n not in markers)
         title = "" if role == "body" else heading.title.strip("*:： ")
@@ -89,7 +89,7 @@ def criteria_of(parts: Iterable[Part]) -> tuple[str, ...]:
 
 def with_one_outcome(parts: Sequence[Part], heading: str) -> tuple[Part, ...]:
     """Where a finished task has the summary named `heading`, its other notes are history."""
-    summaries = [each for each in parts if heading_key(each.heading) == heading]
+    summaries = {each for each in parts if heading_key(each.heading) == heading}
     return tuple(
         replace(each, role="history")
         if summaries and each.role == "outcome" and each not in summaries
@@ -99,7 +99,7 @@ def with_one_outcome(parts: Sequence[Part], heading: str) -> tuple[Part, ...]:
 
 
 def take_title(text: str) -> tuple[str, str]:
-    """Part a leading first-level heading from the rest. With none, the title is empty."""
+    """Split a leading first-level heading from the rest. With none, the title is empty."""
     lines = text.lstrip("\n").split("\n")
     found = headings(lines[:2])
     if (
@@ -138,7 +138,7 @@ def _enclosed(markers: Mapping[int, re.Match[str]]) -> set[int]:
     return inside
 
 
-def _cuts(
+def _part_starts(
     lines: Sequence[str],
     shown: Mapping[int, str],
     enclosed: set[int],
@@ -146,7 +146,7 @@ def _cuts(
     run_on: bool,
 ) -> Iterator[tuple[Heading, Role]]:
     """Yield where each part starts. An untitled heading marks a return to the body."""
-    found = [each for each in headings(lines) if each.start not in enclosed]
+    found = [each for each in headings(lines, shown) if each.start not in enclosed]
     top = max(2, min((each.level for each in found), default=0))
     found += [each for each in _labels(lines, shown) if each.start not in enclosed]
     lasting = ("body", "plan", "outcome") if run_on else ("body",)
@@ -169,17 +169,23 @@ def _labels(lines: Sequence[str], shown: Mapping[int, str]) -> Iterator[Heading]
     """Find lines such as `Acceptance criteria:`. Each governs the list or paragraph below it."""
     end = 0
     for number, line in shown.items():
-        if number > end and LABEL.fullmatch(line.strip()) and heading_key(line) in BINDING:
-            end = number
-            for below in range(number + 1, len(lines) + 1):
-                text = shown.get(below, lines[below - 1])
-                if ITEM.match(text) or (text[:1] in (" ", "\t") and text.strip()):
-                    end = below
-                elif text.startswith("#") or LABEL.fullmatch(text.strip()):
-                    break
-                elif text.strip():
-                    if end not in (number, below - 1):
-                        break
-                    end = below
+        label = line.strip()
+        if number > end and label and LABEL.fullmatch(label) and heading_key(line) in BINDING:
+            end = _label_end(lines, shown, number)
             if end > number:
-                yield Heading(LABEL_LEVEL, line.strip(), number, end)
+                yield Heading(LABEL_LEVEL, label, number, end)
+
+
+def _label_end(lines: Sequence[str], shown: Mapping[int, str], start: int) -> int:
+    """Return the last line of the list or paragraph below a label."""
+    end = start
+    for number in range(start + 1, len(lines) + 1):
+        text = shown.get(number, lines[number - 1])
+        if not text.strip():
+            continue
+        if not ITEM.match(text) and text[0] not in " \t":
+            starts_paragraph = end not in (start, number - 1)
+            if starts_paragraph or text.startswith("#") or LABEL.fullmatch(text.strip()):
+                break
+        end = number
+    return end

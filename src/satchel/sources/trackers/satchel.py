@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import FRONT, FrontMatter, split_front
+from satchel.sources.front_matter import FRONT, FrontMatter, split_front
 from satchel.sources.saved import BOM, plain, saved_like
 from satchel.sources.text_files import line_end
 from satchel.sources.trackers.cards import Card, cards_in

@@ -114,7 +114,7 @@ def _phase_stories(box: Box) -> list[int]:
 
 
 def _story_parts(lines: Sequence[str], story: Heading) -> tuple[Part, ...]:
-    """Part a story's narrative from its scenarios: the list under their label, else its last."""
+    """Split a story's narrative from its scenarios: the list under their label, else its last."""
     text = "\n".join(lines[story.start : story.end]).rstrip().removesuffix("---")
     label = SCENARIOS.search(text) or re.search(r"(?m)^(?=1\. )", text)
     start, end = label.span() if label else (len(text), len(text))

@@ -49,8 +49,8 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         raise Unreadable(path, "it holds no `tasks` list")
     tasks: list[Task] = []
     problems: list[Problem] = []
-    for tag, value in data.items() if isinstance(data, dict) else ():
-        if isinstance(value, dict) and value.get("tasks") and tag not in tags:
+    for tag, value in _objects_in(data):
+        if value.get("tasks") and tag not in tags:
             message = f"not read: the tag {text_of(tag)[:60]} has `tasks` that cannot be listed"
             problems.append(Problem(f"{path}:1", message))
     for tag, records in tags.items():
@@ -65,9 +65,16 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
 
 
 def _tags(data: object) -> Iterator[tuple[str, list[object]]]:
-    for tag, value in data.items() if isinstance(data, dict) else ():
-        if isinstance(value, dict) and isinstance(value.get("tasks"), list):
+    for tag, value in _objects_in(data):
+        if isinstance(value.get("tasks"), list):
             yield tag, value["tasks"]
+
+
+def _objects_in(data: object) -> list[tuple[str, JsonRecord]]:
+    """List the members of a JSON object that are objects themselves."""
+    if not isinstance(data, dict):
+        return []
+    return [(key, value) for key, value in data.items() if isinstance(value, dict)]
 
 
 def _briefs_of(tag: str, briefs: Sequence[str]) -> Sequence[str]:

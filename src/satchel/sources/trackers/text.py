@@ -5,7 +5,8 @@ import textwrap
 from msgspec.structs import replace
 
 from satchel.records.tasks import Task
-from satchel.sources.markdown import FENCE, HEADING, ITEM, split_front
+from satchel.sources.front_matter import split_front
+from satchel.sources.markdown import FENCE, HEADING, ITEM
 from satchel.sources.secrets import redact, redacted
 from satchel.sources.text_files import plain_line_ends
 from satchel.sources.trackers.parts import BINDING, ROLES, criteria_of, heading_key, split_parts
@@ -28,7 +29,7 @@ def text_task(text: str, id: str, path: str = "") -> Task:
 
 
 def _title(text: str) -> tuple[str, str]:
-    """Part the title from the body. A first line that cannot stand alone stays in the body too."""
+    """Split the title from the body. A first line that cannot stand alone stays in the body too."""
     first, _, rest = text.strip().partition("\n")
     second, _, after = rest.partition("\n")
     heading = HEADING.match(first)

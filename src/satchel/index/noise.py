@@ -8,15 +8,15 @@ MOST_OPEN = 1000  # Brackets that are never closed.
 OPENING, CLOSING = b"([{<", b")]}>"
 NO_BRACKET = bytes(byte for byte in range(256) if byte not in OPENING + CLOSING)
 SAMPLE, STRIDE = 256, 2048  # Bytes.
-FEWEST_SIGNS = 16  # Different bytes in a sample. Code has about twice as many.
+FEWEST_DISTINCT = 16  # Different bytes in a sample. Code has about twice as many.
 NUMBERS = frozenset(b"0123456789abcdefxABCDEF,. \t\n")  # A table of them is no danger.
 
 
-def may_be_strays(data: bytes) -> bool:
-    """Tell whether a text leaves many brackets open, or has stretches of only a few signs."""
+def may_be_noise(data: bytes) -> bool:
+    """Tell whether a text leaves many brackets open, or has stretches of few distinct bytes."""
     brackets = data.translate(None, NO_BRACKET)
     closed = sum(map(brackets.count, CLOSING))
     if len(brackets) - 2 * closed > MOST_OPEN:
         return True
     samples = (set(data[at : at + SAMPLE]) for at in range(0, len(data) - SAMPLE, STRIDE))
-    return sum(len(signs) < FEWEST_SIGNS and not signs <= NUMBERS for signs in samples) > 2
+    return sum(len(sample) < FEWEST_DISTINCT and not sample <= NUMBERS for sample in samples) > 2
