@@ -59,7 +59,7 @@ def test_history_is_true_after_a_rewind_and_a_rewrite(repo):
 
 
 def test_only_new_commits_are_read_and_old_ones_fall_out(repo, monkeypatch):
-    monkeypatch.setattr(history, "WINDOW", 2)
+    monkeypatch.setattr(history, "MOST_COMMITS", 2)
     for name in "ab":
         repo.write({name: name}).commit(name)
     subjects(repo)

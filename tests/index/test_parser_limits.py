@@ -51,9 +51,9 @@ def test_work_that_is_set_apart_is_killed_at_its_deadline():
 
 
 def test_a_lexer_that_reports_no_progress_is_stopped(monkeypatch):
-    monkeypatch.setattr(parser, "may_be_strays", lambda _: False)
-    monkeypatch.setattr(parser, "PATIENCE", 0.05)
-    monkeypatch.setattr(parser, "PATIENCE_A_CHARACTER", 0)
+    monkeypatch.setattr(parser, "may_be_noise", lambda _: False)
+    monkeypatch.setattr(parser, "BASE_TIME", 0.05)
+    monkeypatch.setattr(parser, "TIME_PER_CHARACTER", 0)
     assert gave_up("a.rb", "\\ " * 400_000)
 
 

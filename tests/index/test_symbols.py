@@ -205,7 +205,7 @@ def test_other_text_gives_nothing():
 
 
 def test_a_file_that_takes_too_long_is_marked_and_not_waited_for(monkeypatch):
-    monkeypatch.setattr(parser, "PATIENCE", -10)
+    monkeypatch.setattr(parser, "BASE_TIME", -10)
     parsed = parse("a.py", "def quick_brown_fox(lazy): pass\n" * 1000)
     assert (parsed.symbols, [each.kind for each in parsed.imports]) == ((), ["unparsed"])
 

@@ -21,7 +21,7 @@ def test_each_host_loads_only_its_own_files_at_the_root(folder):
         ("AGENTS.md", ("codex", "copilot", "opencode"), ""),
         ("CLAUDE.md", ("claude",), "claude"),
         ("GEMINI.md", ("gemini",), "gemini"),
-        (".github/copilot-instructions.md", (), "copilot"),
+        (".github/copilot-instructions.md", ("copilot",), "copilot"),
     ]
     assert added(project, "a/b/new/file.py") == ["a/AGENTS.md", "a/b/CLAUDE.md"]
     assert not any(rule.loaded_by for rule in project.rules.for_path("a/b/x.py"))
