@@ -58,10 +58,11 @@ def test_no_drop_brings_in_a_guess_or_a_nearby_entry_or_breaks_the_cap(shop, see
         size = dice.randint(1500, 9000)
         budget = dice.choice([Budget(size), Budget(size // 3, "tokens")])
         before = first.with_request(Request(budget, format=dice.choice(["md", "xml"])))
+        before = changed(before, drop=dice.sample(refs, dice.choice([0, 0, 1])))
         before = changed(before, add=dice.sample(refs, dice.choice([0, 0, 1])))
         pinned = {choice.ref for choice in before.request.choices}
         drops = dice.sample([*refs, *ranges, *(f"shop/{noun}.py" for noun in NOUNS)], 3)
-        after = changed(before, drop=set(drops) - pinned)
+        after = changed(before, drop=[ref for ref in drops if ref not in pinned])
         assert guessed(after.packet) <= guessed(before.packet)
         assert listed(after.packet) <= listed(before.packet)
         assert after.packet.used <= budget.limit
@@ -145,7 +146,7 @@ def test_why_a_file_is_in_gives_the_lines_of_all_its_units(shop):
 )
 def test_why_a_hidden_or_unsearched_file_is_out(shop, path, cause):
     shop.write({".cursorignore": "hid/\n", "hid/a.py": "a = 1\n", "big.py": "b = 1\n" * 200_000})
-    made = drafted(shop)
+    made = drafted(shop, 8000)
     (answer,) = why(made.project, made.task, path, made.request)
     assert cause in answer.why_out and answer.remedy == f"--add {path} brings it in."
     assert path in {item.ref for item in changed(made, add=[path]).packet.items if item.text}
@@ -164,3 +165,14 @@ def test_saved_lines_follow_their_code_or_are_marked_stale(folder):
     folder.write({"a.py": module("wallet")})
     text = pack(folder.project(), task).text
     assert "Stale: the lines that were pinned as a.py:17-30" in text and "def " not in text
+
+
+def test_why_asks_for_a_larger_budget_where_a_pin_alone_would_only_be_named(shop):
+    shop.write({"long.py": function("weigh", lines=100) + function("other")})
+    shop.card("T-1", BODY, title=TITLE, files=["long.py::other"])
+    arguments = ["--budget", 2000, "--declared-only"]
+    said = shop.run("pack", "T-1", "--add", "long.py::weigh", *arguments).stderr
+    assert "long.py::weigh has no room" in said
+    answer = shop.run("why", "T-1", "long.py::weigh", *arguments).stdout
+    flags = re.search(r"--add \S+ --budget \d+", answer)[0].split()
+    assert "'weigh', 99" in shop.run("pack", "T-1", "--declared-only", *flags).stdout

@@ -18,7 +18,7 @@ from satchel.packet.lines import between, is_blank, runs_of
 from satchel.records import limits
 from satchel.records.code import Span
 from satchel.records.errors import Cause
-from satchel.records.packet import Detail, Item, Out, Request
+from satchel.records.packet import Choice, Detail, Item, Out, Request
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
 from satchel.sources.secrets import redact
@@ -74,8 +74,9 @@ class _Fitted:
 
     def holding(self, target: Target) -> _Holding:
         """Add up what all items show of a target: a file or a class may be spread over many."""
-        own = self.by_ref.get(target.ref)
         same_file = self._by_path[target.path]
+        same_lines = (item for item in same_file if item.candidate.span == target.span)
+        own = self.by_ref.get(target.ref) or next(same_lines, None)
         text = next((item.candidate.lines for item in same_file if item.candidate.lines), ())
         if not text:
             item = own or next(iter(same_file), None)
@@ -107,6 +108,10 @@ class _Fitted:
             ):
                 found.append(candidate.span)
         return tuple(sorted(found))
+
+    def with_pin(self, target: Target) -> _Fitted:
+        choices = (*self.made.request.choices, Choice(target.ref))
+        return _Fitted(self.made.with_request(replace(self.made.request, choices=choices)))
 
     def budget_for(self, target: Target, details: tuple[Detail, ...]) -> Budget | None:
         """Find a budget at which a target has one of these details."""
@@ -149,12 +154,12 @@ def _answer(fitted: _Fitted, target: Target) -> Answer:
     ref = redact(target.ref)
     add = f"--add {shlex.quote(ref)}"
     if not held.item:
-        cause, remedy = _no_candidate(fitted.made, target, add)
+        cause, remedy = _no_candidate(fitted.made, target, _pin_flags(fitted, target, add))
         return Answer(ref, "omitted", why_out=cause, remedy=remedy)
     item, why_out, remedy = held.item, "", ""
     if held.detail == "omitted":
         why_out = item.why_out or "not among the lines picked"
-    if held.detail != "whole" and (ways := _ways_in(fitted, target, item, held.detail, add)):
+    if held.detail != "whole" and (ways := _ways_in(fitted, target, held, add)):
         remedy = f"{' or '.join(ways)} brings {'it' if why_out else 'more'} in."
     return Answer(
         ref,
@@ -169,24 +174,40 @@ def _answer(fitted: _Fitted, target: Target) -> Answer:
     )
 
 
-def _ways_in(fitted: _Fitted, target: Target, item: Item, detail: Detail, add: str) -> list[str]:
-    """Return the flags that would bring in more of a target than it has."""
-    if item.why_out in (*Out, Cause.IGNORED) and item.why_out != Out.FOR_SIZE:
-        return [add]
-    if item.candidate.left_out:
+def _ways_in(fitted: _Fitted, target: Target, held: _Holding, add: str) -> list[str]:
+    """Return the flags that bring in more of a target. Each is tried before it is offered."""
+    item = held.item
+    if not item or (item.candidate.left_out and item.candidate.left_out != Cause.IGNORED):
         return []
-    candidate = item.candidate
-    is_pinned = bool(item.choice) and item.ref == target.ref
-    ways = [] if is_pinned or candidate.kind == "task" else [add]
     enough: tuple[Detail, ...] = ("whole",)
-    if detail == "omitted":
+    if held.detail == "omitted":
         enough = ("whole", "excerpt", "outline")
-    # A larger budget adds nothing to a guess that is in, nor to an item that has its most.
-    is_waiting = item.why_out == Out.FOR_SIZE
-    can_grow = item.choice or candidate.most in enough or candidate.named or is_waiting
-    if can_grow and (budget := fitted.budget_for(target, enough)):
+    ways = []
+    pinned = fitted.with_pin(target)
+    then = pinned.holding(target)
+    if then.detail in enough or then.lines & ~held.lines:
+        ways.append(add)
+    if _waits_for_room(item) and (budget := fitted.budget_for(target, enough)):
         ways.append(f"--budget {budget}")
+    if not ways and (budget := pinned.budget_for(target, enough)):
+        ways.append(f"{add} --budget {budget}")
     return ways
+
+
+def _pin_flags(fitted: _Fitted, target: Target, add: str) -> str:
+    """Return the flag that pins a target, with a larger budget if it would not be quoted."""
+    pinned = fitted.with_pin(target)
+    if pinned.holding(target).detail not in ("pointer", "outline"):
+        return add
+    budget = pinned.budget_for(target, ("whole", "excerpt"))
+    return f"{add} --budget {budget}" if budget else add
+
+
+def _waits_for_room(item: Item) -> bool:
+    """Tell whether a larger budget alone could give an item more."""
+    if item.why_out:
+        return item.why_out == Out.FOR_SIZE
+    return bool(item.choice) or item.candidate.most == "whole" or item.candidate.named
 
 
 def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:

@@ -1,8 +1,14 @@
+from __future__ import annotations
+
 import argparse
 import os
+from typing import TYPE_CHECKING
 
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
+
+if TYPE_CHECKING:
+    from satchel.records.packet import Item
 
 EXAMPLES = """
 satchel pack ENG-2
@@ -59,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
             say(f"satchel: {choice.ref} is required; the footer says that it was dropped.")
         elif not choice.detail and len(items) == 1 and not items[0].text:
             say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
+        elif not choice.detail and len(items) == 1 and _is_not_quoted(items[0]):
+            say(f"satchel: {choice.ref} has no room, so it is not quoted. Raise --budget.")
 
     text = manifest_json(packet) if args.json else packet.text
     to_file = args.output not in (None, "-")
@@ -78,3 +86,7 @@ def run(args: argparse.Namespace) -> int:
     if not to_file:
         emit(text)
     return 0
+
+
+def _is_not_quoted(item: Item) -> bool:
+    return item.detail in ("pointer", "outline") and bool(item.candidate.lines)

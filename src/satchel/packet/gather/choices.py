@@ -1,7 +1,7 @@
 """Hand choices, turned into candidates and a choice for each."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,7 +40,7 @@ class ChoiceResolver:
             self._by_path[each.path].append(each)
         self._resolved: dict[Choice, ResolvedRef] = {}
 
-    def apply(self, choices: Iterable[Choice]) -> tuple[Gathered, dict[str, Choice]]:
+    def apply(self, choices: Sequence[Choice]) -> tuple[Gathered, dict[str, Choice]]:
         """Return the candidates with those that pins add, and the choice that holds for each ref.
 
         A choice of an item itself wins over the drop of a file or class that it lies in.
@@ -66,7 +66,9 @@ class ChoiceResolver:
         # A drop that a later pin of the same ref took back covers nothing.
         standing = set(chosen.values())
         covered = {ref: drop for ref, drop in covered.items() if drop in standing}
-        return gathered, covered | chosen
+        # Fit needs the order in which the choices were made.
+        order = {choice: place for place, choice in enumerate(choices)}
+        return gathered, dict(sorted((covered | chosen).items(), key=lambda pair: order[pair[1]]))
 
     def _followed(self, choice: Choice) -> ResolvedRef:
         """Resolve a choice where its lines are now. If they are gone, a pin is marked stale."""
