@@ -21,7 +21,7 @@ QUOTED = lazy_pattern(
 )
 NAME = lazy_pattern(r"(?<![\w./:-])(?:-m \w++(?![.:])|[\w/-]*+[.:][\w./:-]++)")
 DOCTEST_IMPORT = lazy_pattern(
-    r"(?m)^[ \t]*(?:>>>|\.\.\.) +(?:from ([\w.]+) +)?import +(\([^()]*\)|[^;\n]+)"
+    r"\n[ \t]*+(?:>>>|\.\.\.) +(?:from ([\w.]+) +)?import +(\([^()]*\)|[^;\n]+)"
 )
 STANDS_FOR_FOLDER = ("/__init__.py", "/__main__.py", "/index.js", "/index.ts")
 
@@ -49,12 +49,14 @@ def _imported_by_doctests(text: str) -> Iterator[str]:
     if ">>> " not in text:
         return
     packages = set()
-    for module, names in DOCTEST_IMPORT.findall(text):
+    for module, names in DOCTEST_IMPORT.findall(f"\n{text}"):
         for name in re.findall(r"(\w[\w.]*|\*)(?: +as +\w+)?", re.sub(r"#.*", "", names)):
             # The dot at the end lets a name of one word pass for a dotted one.
             yield ".".join(part for part in (module, name) if part not in ("", "*")) + "."
             if not module:
                 packages.add(name.partition(".")[0])
+    if not packages:
+        return
     # `import shop` also gives access to `shop.money.cents`.
     examples = "\n".join(re.findall(r"(?m)^[ \t]*(?:>>>|\.\.\.) .*", text))
     yield from (name for name in NAME.findall(examples) if name.partition(".")[0] in packages)

@@ -100,6 +100,7 @@ def opening(term: str) -> str:
     return term.removesuffix("i")
 
 
+@lru_cache(maxsize=10_000)
 def key_of(name: str) -> str:
     """Return what every spelling of a name shares: `toJSON` and `to_json` give `tojson`."""
     return "".join(words_of(name))

@@ -1,4 +1,7 @@
-"""Regular expressions that cost nothing until they are used."""
+"""Regular expressions that are compiled on first use.
+
+Compiling them all on import would add noticeably to a warm command, which uses only a few.
+"""
 
 import re
 from typing import AnyStr, cast

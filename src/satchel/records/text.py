@@ -7,7 +7,7 @@ CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\uff
 
 
 def printable(text: str) -> str:
-    """Show each control character as a sign (`␛`), so that no terminal or parser obeys it."""
+    """Show each control character as a symbol (`␛`), so that no terminal or parser obeys it."""
     return CONTROLS.sub(_sign, text)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from satchel.records import limits
 from satchel.records.errors import Cause, SatchelError
 from satchel.records.text import one_line
-from satchel.sources.edits import FileEdit, Opaque, changed_files, read_edits
+from satchel.sources.edits import FileEdit, NotText, changed_files, read_edits
 from satchel.sources.files import Tree
 from satchel.sources.git.changes import Difference
 from satchel.sources.git.patch import FILE_HEADER, Hunk, hunk_header
@@ -39,7 +39,7 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
             continue
         if not cause and (size > limits.FILE_BYTES or _changed_lines(edit) > MOST_LINES):
             cause = TOO_LONG
-        if cause and cause != Opaque.SUBMODULE:
+        if cause and cause != NotText.SUBMODULE:
             lacking.append(f"{one_line(edit.difference.path)} ({cause})")
         if cause not in WITHHELD:
             body = f"({cause})\n" if cause else "".join(_hunks(edit))

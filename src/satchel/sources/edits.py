@@ -18,7 +18,7 @@ from satchel.sources.text_files import check_size, decode, is_notebook, saved_li
 BYTES_AT_ONCE = 8_000_000
 
 
-class Opaque(StrEnum):
+class NotText(StrEnum):
     """Why the two sides of a change are not texts to compare, in the words that users see."""
 
     SUBMODULE = "a submodule"
@@ -35,7 +35,7 @@ class FileEdit(Struct, frozen=True):
     before: str = ""
     after: str = ""
     hunks: Sequence[Hunk] = ()  # Without context.
-    unread: str = ""  # Why there are no texts: an `Opaque`, or the cause of an `Unreadable`.
+    unread: str = ""  # Why there are no texts: a `NotText`, or the cause of an `Unreadable`.
 
 
 def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]:
@@ -65,38 +65,40 @@ def read_edits(tree: Tree, differences: Sequence[Difference], limit: int) -> Ite
     """Read both sides of each change, a few files at a time. None of over `limit` bytes is read."""
     for git, same in groupby(differences, key=lambda each: each.repository):
         group = list(same)
-        ids = [blob for each in group if not _opaque(each) for blob in each.blobs]
+        ids = [blob for each in group if not _why_not_text(each) for blob in each.blobs]
         sizes = changes.sizes(git, ids)
         batch: list[FileEdit] = []
         total = 0
         for each in group:
-            edit = _checked(tree, each, sizes, limit)
+            edit = _with_work_tree_side(tree, each, sizes, limit)
             batch.append(edit)
             if not edit.unread:
                 total += len(edit.after) + sum(sizes[blob] for blob in each.blobs)
             if total > BYTES_AT_ONCE or len(batch) == AT_ONCE:
-                yield from _compared(batch)
+                yield from _with_git_side(batch)
                 batch, total = [], 0
-        yield from _compared(batch)
+        yield from _with_git_side(batch)
 
 
-def _opaque(difference: Difference) -> str:
+def _why_not_text(difference: Difference) -> str:
     if difference.is_submodule:
-        return Opaque.SUBMODULE
+        return NotText.SUBMODULE
     if difference.path.endswith("/"):
-        return Opaque.NESTED
+        return NotText.NESTED
     if changes.LINK in difference.modes:
-        return Opaque.LINK
-    return Opaque.FILTERED if difference.is_filtered else ""
+        return NotText.LINK
+    return NotText.FILTERED if difference.is_filtered else ""
 
 
-def _checked(tree: Tree, difference: Difference, sizes: dict[str, int], limit: int) -> FileEdit:
+def _with_work_tree_side(
+    tree: Tree, difference: Difference, sizes: dict[str, int], limit: int
+) -> FileEdit:
     """Say why a change cannot be read, or else read the side that the work tree holds."""
     path = difference.path
-    if cause := tree.refusal(path.rstrip("/")) or _opaque(difference):
+    if cause := tree.refusal(path.rstrip("/")) or _why_not_text(difference):
         return FileEdit(difference, unread=cause)
     if any(blob not in sizes for blob in difference.blobs):
-        return FileEdit(difference, unread=Opaque.NOT_FETCHED)
+        return FileEdit(difference, unread=NotText.NOT_FETCHED)
     try:
         for blob in difference.blobs:
             check_size(sizes[blob], saved_limit(path, limit), path)
@@ -107,7 +109,7 @@ def _checked(tree: Tree, difference: Difference, sizes: dict[str, int], limit: i
         return FileEdit(difference, unread=error.cause)
 
 
-def _compared(batch: Sequence[FileEdit]) -> Iterator[FileEdit]:
+def _with_git_side(batch: Sequence[FileEdit]) -> Iterator[FileEdit]:
     """Add git's side and the hunks to some edits of one repository."""
     readable = [each.difference for each in batch if not each.unread]
     blobs, hunks = _from_git(readable) if readable else ({}, {})
@@ -126,7 +128,7 @@ def _compared(batch: Sequence[FileEdit]) -> Iterator[FileEdit]:
             found = hunks.get(difference.name)
             if is_notebook(difference.path):
                 found = _hunks_between(before, after)
-            yield FileEdit(difference, before, after, _fitted(found, before, after))
+            yield FileEdit(difference, before, after, _verified_hunks(found, before, after))
 
 
 def _hunks_between(before: str, after: str) -> list[Hunk]:
@@ -150,7 +152,7 @@ def _from_git(differences: Sequence[Difference]) -> tuple[dict[str, bytes], dict
     return blobs, {file.path: file.hunks for file in parse_patch(rows)}
 
 
-def _fitted(hunks: list[Hunk] | None, before: str, after: str) -> list[Hunk]:
+def _verified_hunks(hunks: list[Hunk] | None, before: str, after: str) -> list[Hunk]:
     """Return git's hunks if they turn one text into the other; else one that holds all changes.
 
     Git has none for a file that it was told to pass over, and it counts no CR as a line end.

@@ -55,14 +55,14 @@ class Notes:
         self._tree = tree
         kinds = dict(_find(tree))
         stamps = {path: tree.stamp(path) for path in kinds}
-        written = tree.cache.each("notes", stamps, ParsedNote, lambda p: _read(tree, p, kinds[p]))
+        parsed = tree.cache.each("notes", stamps, ParsedNote, lambda p: _read(tree, p, kinds[p]))
         self._paths: dict[str, list[str]] = defaultdict(list)
-        for path, each in written.items():
+        for path, each in parsed.items():
             for name in _names(each.note):
                 self._paths[name].append(path)
-        problems = [problem for each in written.values() for problem in each.problems]
-        self._notes = self._relate(written, problems)
-        self.all = tuple(self._notes[path] for path in written)
+        problems = [problem for each in parsed.values() for problem in each.problems]
+        self._notes = self._relate(parsed, problems)
+        self.all = tuple(self._notes[path] for path in parsed)
         self.problems = tuple(problems)
 
     def named(self, name: str) -> Note | None:
@@ -78,8 +78,8 @@ class Notes:
             return self._notes[path]
         return self._relate({path: _read(self._tree, path, "")}, [])[path]
 
-    def _relate(self, written: dict[str, ParsedNote], problems: list[Problem]) -> dict[str, Note]:
-        """Resolve the names in `written`. A note that they lead to is returned with the rest."""
+    def _relate(self, parsed: dict[str, ParsedNote], problems: list[Problem]) -> dict[str, Note]:
+        """Resolve the names in `parsed`. A note that they lead to is returned with the rest."""
 
         def resolve(path: str, names: tuple[str, ...], relation: str) -> Iterator[str]:
             for name in names:
@@ -89,23 +89,23 @@ class Notes:
                     yield other
 
         successors: dict[str, set[str]] = defaultdict(set)
-        rivals: dict[str, set[str]] = defaultdict(set)
-        for path, each in written.items():
+        conflicts: dict[str, set[str]] = defaultdict(set)
+        for path, each in parsed.items():
             successors[path].update(resolve(path, each.note.superseded_by, "superseded by"))
             for other in resolve(path, each.supersedes, "supersedes"):
                 successors[other].add(path)
             for other in resolve(path, each.note.conflicts_with, "conflicts with"):
-                rivals[path].add(other)
-                rivals[other].add(path)
+                conflicts[path].add(other)
+                conflicts[other].add(path)
         notes = {}
-        for path in {*successors, *rivals}:
-            note = (written.get(path) or _read(self._tree, path, "")).note
+        for path in {*successors, *conflicts}:
+            note = (parsed.get(path) or _read(self._tree, path, "")).note
             notes[path] = replace(
                 note,
                 name=note.name if self._paths.get(_key(note.name)) == [path] else path,
                 status="superseded" if successors[path] else note.status,
                 superseded_by=tuple(sorted(successors[path])),
-                conflicts_with=tuple(sorted(rivals[path])),
+                conflicts_with=tuple(sorted(conflicts[path])),
             )
         return notes
 
@@ -118,8 +118,10 @@ class Notes:
                 return path
         base = posixpath.basename(name)
         number = NUMBERED.match(base)
-        found = self._paths.get(_key(base)) or self._paths.get(_key(f"adr-{number and number[1]}"))
-        near = [path for path in found or () if posixpath.dirname(path) == folder] or found or []
+        found = self._paths.get(_key(base), [])
+        if number and not found:
+            found = self._paths.get(_key(f"adr-{number[1]}"), [])
+        near = [path for path in found if posixpath.dirname(path) == folder] or found
         return near[0] if len(near) == 1 else ""
 
 
@@ -149,19 +151,14 @@ def _read(tree: Tree, path: str, kind: str) -> ParsedNote:
     front = card.front
     lines = front.body.split("\n")
     kind = front.text("kind").lower() or kind
-    said = _status_lines(front, lines) if kind == "decision" else [front.text("status")]
-    older, newer = list(front.texts("supersedes")), list(front.texts("superseded_by"))
-    for found in filter(None, map(REPLACES.search, said)):
-        names = map(unquote, LINKED.findall(found[2]))
-        (older if found[1].lower() == "s" else newer).extend([*names] or CITED.findall(found[2]))
-    status = re.search(r"[^\W\d_]+", " ".join(line for line in said if not _is_relation(line)))
-    stated = status[0].lower() if status else ""
+    status_lines = _status_lines(front, lines) if kind == "decision" else [front.text("status")]
+    older, newer = _replacements(front, status_lines)
     note = Note(
         path=path,
         name=name,
         title=front.text("title") or next((each.title for each in headings(lines)), name),
         kind=kind,
-        status="superseded" if newer else stated,
+        status="superseded" if newer else _status_word(status_lines),
         applies_to=front.texts("applies_to"),
         superseded_by=tuple(newer),
         conflicts_with=front.texts("conflicts_with"),
@@ -169,20 +166,39 @@ def _read(tree: Tree, path: str, kind: str) -> ParsedNote:
     return redacted(ParsedNote(note, tuple(older), tuple(card.problems())))
 
 
+def _replacements(front: FrontMatter, status_lines: list[str]) -> tuple[list[str], list[str]]:
+    """Return the notes that a note supersedes, and those that supersede it, as it names them."""
+    older, newer = list(front.texts("supersedes")), list(front.texts("superseded_by"))
+    for found in filter(None, map(REPLACES.search, status_lines)):
+        ending, rest = found.groups()
+        names = list(map(unquote, LINKED.findall(rest))) or CITED.findall(rest)
+        if ending.lower() == "s":
+            older += names
+        else:
+            newer += names
+    return older, newer
+
+
+def _status_word(status_lines: list[str]) -> str:
+    text = " ".join(line for line in status_lines if not _is_relation(line))
+    word = re.search(r"[^\W\d_]+", text)
+    return word[0].lower() if word else ""
+
+
 def _status_lines(front: FrontMatter, lines: list[str]) -> list[str]:
     """Return the lines in which a decision record states its standing, in any of its layouts."""
     found = headings(lines)
     opening = lines[: next((each.start - 1 for each in found[1:]), len(lines))]
-    said = [front.text("status")]
+    found_lines = [front.text("status")]
     for _, line in prose(opening):
         if stated := STATUS_LINE.match(line):
-            said.append(stated[1])
+            found_lines.append(stated[1])
         elif REPLACES.match(line.lstrip("-*>_ ")):
-            said.append(line)
+            found_lines.append(line)
     for each in found:
         if each.title.lower().partition(":")[0].strip("* ") == "status":
-            said += [each.title.partition(":")[2], *lines[each.start : each.end]]
-    return said
+            found_lines += [each.title.partition(":")[2], *lines[each.start : each.end]]
+    return found_lines
 
 
 def _is_relation(line: str) -> bool:
@@ -192,7 +208,10 @@ def _is_relation(line: str) -> bool:
 def _names(note: Note) -> set[str]:
     stem = posixpath.splitext(posixpath.basename(note.path))[0]
     number = NUMBERED.match(stem) if note.kind == "decision" else None
-    return set(map(_key, (note.name, stem, *([f"adr-{number[1]}"] if number else []))))
+    names = {_key(note.name), _key(stem)}
+    if number:
+        names.add(_key(f"adr-{number[1]}"))
+    return names
 
 
 def _key(name: str) -> str:

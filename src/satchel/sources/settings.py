@@ -61,9 +61,7 @@ def _check(root: Path, names: list[str]) -> LoadedSettings:
         data = {key.lower(): value for key, value in read_toml(root / name, name).items()}
         given = _validated(data, name)
         catalog = given.pop("access", {})
-        strays = [key for key in data if key not in Settings.__struct_fields__]
-        strays += [f"access.{key}" for key in data.get("access", {}) if key not in catalog]
-        problems += [Problem(f"{name}:1", f"unknown setting {key}") for key in strays]
+        problems += [Problem(f"{name}:1", f"unknown setting {key}") for key in _unknown_keys(data)]
         for key, entries in catalog.items():  # They add up: a project cannot lift a personal limit.
             access[key] = (*entries, *access.get(key, ()))
         for key, value in given.items():
@@ -72,6 +70,12 @@ def _check(root: Path, names: list[str]) -> LoadedSettings:
             else:
                 merged[key] = value
     return LoadedSettings(Settings(**merged, access=Access(**access)), tuple(problems))
+
+
+def _unknown_keys(data: dict[str, Any]) -> list[str]:
+    keys = [key for key in data if key not in Settings.__struct_fields__]
+    in_access = [key for key in data.get("access", {}) if key not in Access.__struct_fields__]
+    return keys + [f"access.{key}" for key in in_access]
 
 
 def _validated(data: dict[str, Any], name: str) -> dict[str, Any]:

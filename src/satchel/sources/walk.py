@@ -25,11 +25,7 @@ def walk(root: Path, folder: str = "", ignores: Ignores = ()) -> Iterator[str]:
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
         path = f"{folder}{entry.name}/" if is_folder else folder + entry.name
-        ignored = False
-        for base, patterns in ignores:  # The nearest file has the last word.
-            so_far = ("*",) if ignored else ()
-            ignored = matcher(*so_far, *patterns)(path[len(base) :])
-        if ignored or entry.name in NEVER_WALKED:
+        if entry.name in NEVER_WALKED or _is_ignored(path, ignores):
             continue
         if not is_folder:
             yield path
@@ -40,3 +36,13 @@ def walk(root: Path, folder: str = "", ignores: Ignores = ()) -> Iterator[str]:
                 f"{path.partition('/')[0]}/ has folders more than {limits.NESTING} deep.",
                 remedy="Add it to .gitignore, or run `git init` here.",
             )
+
+
+def _is_ignored(path: str, ignores: Ignores) -> bool:
+    """Apply the ignore files from the outermost in, so that the nearest has the last word."""
+    ignored = False
+    for base, patterns in ignores:
+        # Starting from `*` lets a `!` in this file lift what an outer one ignores.
+        so_far = ("*",) if ignored else ()
+        ignored = matcher(*so_far, *patterns)(path[len(base) :])
+    return ignored

@@ -102,17 +102,20 @@ def imports(source: SourceFile) -> Iterator[Import]:
 
 
 def _statement(node: Node) -> Iterator[Import]:
-    module, line = "".join(field(node, "module_name").split()), line_of(node)
-    names = [
-        (field(name, "name") or text_of(name), field(name, "alias"))
-        for name in node.children_by_field_name("name")
-    ]
+    line = line_of(node)
+    names = list(map(_name_and_alias, node.children_by_field_name("name")))
     if node.type == "import_statement":
         for name, alias in names:
             yield Import(name, line, (("", alias or name.rpartition(".")[2]),))
-    elif module:
+    elif module := "".join(field(node, "module_name").split()):
         taken = tuple((name, alias or name) for name, alias in names)
         yield Import(module, line, taken or (("*", "*"),))
+
+
+def _name_and_alias(node: Node) -> tuple[str, str]:
+    if node.type == "aliased_import":
+        return field(node, "name") or text_of(node), field(node, "alias")
+    return text_of(node), ""
 
 
 def _loaded(name: Node) -> Iterator[Import]:

@@ -60,18 +60,23 @@ def _check(tree: Tree) -> Links:
     tasks = {}
     faults = [f"unknown key {key}" for key in data if key not in ("version", "tasks")]
     for name, entry in data.get("tasks", {}).items():
-        if not isinstance(entry, dict):
+        if isinstance(entry, dict):
+            tasks[name] = _declared(name, entry, faults)
+        else:
             faults.append(f"the links of {name} must be lists of quoted refs")
-            continue
-        faults += [f"unknown key {key} of {name}" for key in entry if key not in KEYS]
-        lists = {}
-        for key in KEYS:
-            try:
-                refs = entry.get(key, ())
-                lists[key] = convert([refs] if isinstance(refs, str) else refs, tuple[str, ...])
-            except ValidationError:
-                faults.append(f"the {key} of {name} must be a list of quoted refs")
-                if key == "depends_on":  # The task must not pass for ready.
-                    lists[key] = ("what an unreadable list names",)
-        tasks[name] = DeclaredLinks(**lists)
     return Links(tasks, tuple(Problem(f"{FILE}:1", fault) for fault in faults))
+
+
+def _declared(name: str, entry: dict[str, Any], faults: list[str]) -> DeclaredLinks:
+    """Read one task's lists, and add what is wrong with them to `faults`."""
+    faults += [f"unknown key {key} of {name}" for key in entry if key not in KEYS]
+    lists = {}
+    for key in KEYS:
+        refs = entry.get(key, ())
+        try:
+            lists[key] = convert([refs] if isinstance(refs, str) else refs, tuple[str, ...])
+        except ValidationError:
+            faults.append(f"the {key} of {name} must be a list of quoted refs")
+            if key == "depends_on":  # The task must not pass for ready.
+                lists[key] = ("what an unreadable list names",)
+    return DeclaredLinks(**lists)

@@ -42,14 +42,24 @@ def edit_links(
             text = _as_lines(tasks)
         names = list(filter(is_task, tasks)) or [task_id]
         lists = {name: _refs(tasks.get(name, {}), name, key) for name in names}
-        if wanted and ref not in lists[names[0]]:
-            text = _with_refs(text, ("tasks", names[0], key), [*lists[names[0]], ref])
-        for name, refs in lists.items():
-            if ref in refs and not wanted:
-                text = _with_refs(text, ("tasks", name, key), [x for x in refs if x != ref])
+        text = _added(text, lists, key, ref) if wanted else _removed(text, lists, key, ref)
         if tree.git.top and not any(each.is_header for each in statements(text)):
             _ask_for_union(tree)
         write_atomically(path, saved_like(text, before))
+
+
+def _added(text: str, lists: dict[str, list[str]], key: str, ref: str) -> str:
+    """Add a ref under the first of the names that the file has for a task."""
+    name, refs = next(iter(lists.items()))
+    return text if ref in refs else _with_refs(text, ("tasks", name, key), [*refs, ref])
+
+
+def _removed(text: str, lists: dict[str, list[str]], key: str, ref: str) -> str:
+    """Remove a ref from under every name that the file has for a task."""
+    for name, refs in lists.items():
+        if ref in refs:
+            text = _with_refs(text, ("tasks", name, key), [each for each in refs if each != ref])
+    return text
 
 
 def _ask_for_union(tree: Tree) -> None:

@@ -44,7 +44,7 @@ LOCATIONS = (
     RuleLocation(".github/instructions", "copilot", suffix=".instructions.md"),
     RuleLocation(".kiro/steering", "kiro", suffix=".md"),
 )
-ENTRIES = {place.path.partition("/")[0] for place in LOCATIONS}
+ENTRIES = {location.path.partition("/")[0] for location in LOCATIONS}
 OF_TRACKER = {name: tracker.rules for name, tracker in TRACKERS.items() if tracker.rules}
 ScopedRule = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none for a whole folder.
 
@@ -52,12 +52,12 @@ ScopedRule = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none 
 class Rules:
     """A project's rule files, and those that it inherits from the folders above it.
 
-    Each is given once, under its real path, outermost first. Callers spell paths from the
-    project's root, as in `../../AGENTS.md`. Inside this class they are spelled from the top.
+    Each is given once, under its real path, outermost first. Callers' paths are relative to the
+    project's root, as in `../../AGENTS.md`. Inside this class they are relative to the top.
     """
 
     def __init__(self, tree: Tree) -> None:
-        self._own, self._tree, self._hosts = tree, tree.outer, HostRules(tree)
+        self._project_tree, self._top_tree, self._hosts = tree, tree.outer, HostRules(tree)
         below_top = relative(str(tree.root), tree.top)
         self._root = f"{below_top}/" if below_top else ""
         self._folders: dict[str, list[ScopedRule]] = {}
@@ -66,7 +66,7 @@ class Rules:
 
     def for_task(self, task: Task) -> list[Rule]:
         """Return the rules that apply wherever the task's work is done."""
-        return _merged([*self._always, *self._of_tracker(task.tracker)])
+        return _merged([*self._unconditional, *self._of_tracker(task.tracker)])
 
     def for_path(self, path: str) -> list[Rule]:
         """Return the rules that a file, or a folder ending in `/`, adds to those of `for_task`."""
@@ -76,15 +76,15 @@ class Rules:
         found = [
             rule
             for folder in _folders_to(path)[: limits.NESTING + self._root.count("/")]
-            for rule, globs in self._in(folder)
+            for rule, globs in self._in_folder(folder)
             if not globs or matcher(*globs)(path[len(folder) :])
         ]
-        always = {rule.path for rule in self._always}
+        always = {rule.path for rule in self._unconditional}
         return _merged(rule for rule in found if rule.path not in always)
 
     def inherited(self) -> set[str]:
         """List the rule files that the root and the folders above it bring in from above."""
-        rules = (rule for folder in _folders_to(self._root) for rule, _ in self._in(folder))
+        rules = (rule for folder in _folders_to(self._root) for rule, _ in self._in_folder(folder))
         return {rule.path for rule in rules if rule.path.startswith("../")}
 
     def holds(self, path: str) -> bool:
@@ -93,65 +93,69 @@ class Rules:
 
     def files_behind(self, agent: str) -> set[str]:
         """List what an agent opens as it loads its rules, links and bare imports too."""
-        _ = self._always
-        return {self._shown(path) for loader, path in self._opened if loader == agent}
+        _ = self._unconditional  # Reading them fills `_opened`.
+        return {self._from_root(path) for loader, path in self._opened if loader == agent}
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         """What is wrong in any rule file of the project."""
-        _ = self._every_path
+        _ = self._every_path  # Reading them fills `_problems`.
         return tuple(sorted(set(self._problems), key=lambda each: (each.where, each.message)))
 
     @cached_property
     def _every_path(self) -> set[str]:
         folders = set(_folders_to(self._root))
-        for path in self._own.paths:
+        for path in self._project_tree.paths:
             parts = f"{self._root}{path}".split("/")
             for name in ENTRIES.intersection(parts):
                 folders.add("/".join([*parts[: parts.index(name)], ""]))
-        rules = [rule for folder in sorted(folders) for rule, _ in self._in(folder)]
+        rules = [rule for folder in sorted(folders) for rule, _ in self._in_folder(folder)]
         rules += [rule for tracker in OF_TRACKER for rule in self._of_tracker(tracker)]
         return {rule.path for rule in rules}
 
     @cached_property
-    def _always(self) -> list[Rule]:
+    def _unconditional(self) -> list[Rule]:
         folders = _folders_to(self._root)
-        return _merged(rule for each in folders for rule, globs in self._in(each) if not globs)
+        return _merged(
+            rule for each in folders for rule, globs in self._in_folder(each) if not globs
+        )
 
     def _of_tracker(self, tracker: str) -> list[Rule]:
         paths = [self._root + path for path in OF_TRACKER.get(tracker, ())]
         return [
             rule
             for path in paths
-            if (self._tree.root / path).exists()
+            if (self._top_tree.root / path).exists()
             for rule in self._with_imports(
-                Rule(path, "governs every spec"), read_rule_file(self._tree, path, "")
+                Rule(path, "governs every spec"), read_rule_file(self._top_tree, path, "")
             )
         ]
 
-    def _in(self, folder: str) -> list[ScopedRule]:
+    def _in_folder(self, folder: str) -> list[ScopedRule]:
         if folder not in self._folders:
             self._folders[folder] = list(self._read_folder(folder))
         return self._folders[folder]
 
     def _read_folder(self, folder: str) -> Iterator[ScopedRule]:
-        tree, places = self._tree, dict(self._find(folder))
+        tree, locations = self._top_tree, dict(self._find(folder))
         files = tree.cache.each(
             f"rules-{zlib.crc32(os.fsencode(folder)):08x}",
-            {path: tree.stamp(path) for path in places},
+            {path: tree.stamp(path) for path in locations},
             RuleFile,
-            lambda path: read_rule_file(tree, path, places[path].written_for),
+            lambda path: read_rule_file(tree, path, locations[path].written_for),
         )
         for path, file in files.items():
-            place = places[path]
+            location = locations[path]
             loaded_by = tuple(
                 agent
-                for agent in place.loaded_by
+                for agent in location.loaded_by
                 if not file.has_globs
-                and path.endswith(place.suffix)
+                and path.endswith(location.suffix)
                 and self._hosts.loads(agent, tree.root / folder, tree.root / path)
             )
-            rule = Rule(path, f"governs {self._scope(folder, file)}", loaded_by, place.written_for)
+            rule = Rule(
+                path, f"governs {self._scope(folder, file)}", loaded_by, location.written_for
+            )
             yield from ((each, file.globs) for each in self._with_imports(rule, file))
 
     def _scope(self, folder: str, file: RuleFile) -> str:
@@ -162,23 +166,21 @@ class Rules:
         return folder.removeprefix(self._root) or "the project"
 
     def _find(self, folder: str) -> Iterator[tuple[str, RuleLocation]]:
-        here = os.path.join(self._tree.root, folder)
+        """Yield the rule files of one folder, each with the kind of location that it is in."""
+        here = os.path.join(self._top_tree.root, folder)
         try:
             names = set(os.listdir(here))
         except (OSError, ValueError):
             return
-        for place in LOCATIONS:
-            if place.path.partition("/")[0] not in names:
-                # On macOS and Windows `claude.md` works. Deeper down, it is likelier a manual.
-                spellings = sorted(names) if folder in ("", self._root) else ()
-                for name in (name for name in spellings if name.lower() == place.path.lower()):
-                    loads = os.path.exists(here + place.path)
-                    yield name, replace(place, loaded_by=place.loaded_by if loads else ())
-            elif place.suffix:
-                paths = self._tree.listing(folder + place.path, place.suffix, deep=True)
-                yield from ((path, place) for path in paths)
-            elif os.path.lexists(here + place.path):
-                yield folder + place.path, place
+        for location in LOCATIONS:
+            if location.path.partition("/")[0] not in names:
+                if folder in ("", self._root):  # Deeper down, `claude.md` is likelier a manual.
+                    yield from _in_another_case(here, names, location)
+            elif location.suffix:
+                paths = self._top_tree.listing(folder + location.path, location.suffix, deep=True)
+                yield from ((path, location) for path in paths)
+            elif os.path.lexists(here + location.path):
+                yield folder + location.path, location
 
     def _with_imports(self, rule: Rule, file: RuleFile) -> Iterator[Rule]:
         """Yield a rule and those that it imports. An unreadable one is given, to be named.
@@ -193,29 +195,29 @@ class Rules:
             seen.add(real)
             self._opened.update((x, path) for x in rule.loaded_by for path in (rule.path, real))
             if hops:
-                file = read_rule_file(self._tree, rule.path, rule.written_for, imported=True)
+                file = read_rule_file(self._top_tree, rule.path, rule.written_for, imported=True)
                 rule = replace(rule, loaded_by=()) if file.has_globs else rule
-            self._problems += [replace(x, where=self._shown(x.where)) for x in file.problems]
+            self._problems += [replace(x, where=self._from_root(x.where)) for x in file.problems]
             if file.applies:
-                yield replace(rule, path=self._shown(real), lines=file.lines)
+                yield replace(rule, path=self._from_root(real), lines=file.lines)
             imported = list(self._imported(rule, file, hops + 1))
             stack += [(each, hops + 1) for each in reversed(imported)]
 
     def _imported(self, rule: Rule, file: RuleFile, hops: int) -> Iterator[Rule]:
         """Yield what one file imports, and note each import that leads nowhere."""
-        importer = self._shown(rule.path)
+        importer = self._from_root(rule.path)
         for each in file.imports:
-            path = self._located(rule, each.target)
+            path = self._import_path(rule, each.target)
             if not (cause := self._refusal(path)):
                 agents = rule.loaded_by if each.is_plain else ()
-                full = self._tree.root / path
+                full = self._top_tree.root / path
                 sure = tuple(agent for agent in agents if self._hosts.follows(agent, full, hops))
                 yield Rule(path, f"imported by {importer}", sure, rule.written_for)
             elif is_markdown(path):  # Else a handle or a package.
-                message = f"imports {self._shown(path)}: {cause}"
+                message = f"imports {self._from_root(path)}: {cause}"
                 self._problems.append(Problem(f"{importer}:{each.line}", message))
 
-    def _located(self, rule: Rule, target: str) -> str:
+    def _import_path(self, rule: Rule, target: str) -> str:
         """Return the path that an import names. Claude Code alone starts from a link's target."""
         if target.startswith(("~", "/")):
             return target
@@ -224,10 +226,10 @@ class Rules:
         else:
             importer = self._real(rule.path) if rule.written_for == "claude" else rule.path
             folder = posixpath.dirname(importer)
-        return self._tree.stored(posixpath.normpath(posixpath.join(folder, target)))
+        return self._top_tree.stored(posixpath.normpath(posixpath.join(folder, target)))
 
-    def _shown(self, path: str) -> str:
-        """Spell a path from the project's root."""
+    def _from_root(self, path: str) -> str:
+        """Make a path relative to the project's root."""
         if not self._root or path.startswith(("~", "/")):
             return path
         if path.startswith("../"):
@@ -238,16 +240,16 @@ class Rules:
         """Say why an import stays out. Of ignored files, only Markdown can pass for rules."""
         if path.startswith(("~", "/", "../")):
             return Cause.OUTSIDE
-        if not os.path.isfile(self._tree.root / path):
+        if not os.path.isfile(self._top_tree.root / path):
             return Cause.MISSING
-        return self._tree.refusal(path, ignored_too=is_markdown(self._real(path)))
+        return self._top_tree.refusal(path, ignored_too=is_markdown(self._real(path)))
 
     def _real(self, path: str) -> str:
         """Resolve symbolic links. One that leads nowhere, or out of bounds, keeps its name."""
-        real = os.path.realpath(self._tree.root / path)
-        if not os.path.isfile(real) or self._tree.refusal(path, ignored_too=True):
+        real = os.path.realpath(self._top_tree.root / path)
+        if not os.path.isfile(real) or self._top_tree.refusal(path, ignored_too=True):
             return path
-        return relative(real, self._tree.root) or path
+        return relative(real, self._top_tree.root) or path
 
 
 def _folders_to(path: str) -> list[str]:
@@ -267,3 +269,13 @@ def _merged(rules: Iterable[Rule]) -> list[Rule]:
                 written_for=first.written_for if first.written_for == rule.written_for else "",
             )
     return list(merged.values())
+
+
+def _in_another_case(
+    folder: str, names: Iterable[str], location: RuleLocation
+) -> Iterator[tuple[str, RuleLocation]]:
+    """Find `claude.md` for `CLAUDE.md`. An agent loads it only where the system ignores case."""
+    for name in sorted(names):
+        if name.lower() == location.path.lower():
+            loads = os.path.exists(folder + location.path)
+            yield name, replace(location, loaded_by=location.loaded_by if loads else ())

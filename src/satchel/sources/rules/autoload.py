@@ -32,19 +32,25 @@ class HostRules:
         self._tree, self._root = tree, tree.root
 
     def loads(self, agent: str, folder: Path, file: Path) -> bool:
-        """Tell whether an agent loads one of its own rule files, which speaks for `folder`."""
+        """Tell whether an agent loads one of its own rule files, which governs `folder`."""
         if not self._root.is_relative_to(folder):
             return False  # It gets to that folder later, if at all.
-        if agent == "codex":
-            return file in self._codex_files
-        if agent == "gemini":
-            return folder in self._in_worktree and self._gemini_reads and _size(file) <= LARGEST
-        if agent in ("copilot", "opencode"):
-            is_off = agent == "opencode" and "OPENCODE_DISABLE_PROJECT_CONFIG" in os.environ
-            is_here = folder == self._root == self._in_worktree[0] and not file.is_symlink()
-            return is_here and not is_off and _size(file) <= LARGEST
+        match agent:
+            case "codex":
+                return file in self._codex_files
+            case "gemini":
+                return folder in self._in_worktree and self._gemini_reads and _size(file) <= LARGEST
+            case "copilot":
+                return self._is_plain_file_at_top(folder, file)
+            case "opencode":
+                is_off = "OPENCODE_DISABLE_PROJECT_CONFIG" in os.environ
+                return not is_off and self._is_plain_file_at_top(folder, file)
         is_linked_out = file.resolve() != file and not file.resolve().is_relative_to(self._root)
         return not is_linked_out and self._claude_reads(file)
+
+    def _is_plain_file_at_top(self, folder: Path, file: Path) -> bool:
+        is_at_top = folder == self._root == self._in_worktree[0]
+        return is_at_top and not file.is_symlink() and _size(file) <= LARGEST
 
     def follows(self, agent: str, file: Path, hops: int) -> bool:
         """Tell whether an agent loads a file that lies `hops` plain imports from one it loads."""
@@ -70,7 +76,7 @@ class HostRules:
 
     @cached_property
     def _claude_excludes(self) -> list[str]:
-        """Claude Code's `claudeMdExcludes`, each widened so that it takes in no less."""
+        """Claude Code's `claudeMdExcludes`, as patterns for `fnmatch`."""
         names = (*host_settings.CLAUDE_PROJECT, *host_settings.claude_personal())
         texts = list(self._texts(names))
         if any(name in os.environ or name in "".join(texts) for name in CLAUDE_SWITCHES):
@@ -81,7 +87,7 @@ class HostRules:
             if "claudeMdExcludes" in text
             for glob in jsonc.strings(jsonc.setting(text, "claudeMdExcludes"))
         ]
-        return ["*" if {"{", "("} & set(x) else "*" + x.replace("**/", "*") for x in globs]
+        return list(map(_widened, globs))
 
     @cached_property
     def _gemini_reads(self) -> bool:
@@ -102,20 +108,28 @@ class HostRules:
     @cached_property
     def _codex_files(self) -> list[Path]:
         """The files that Codex reads to their end: one a folder, from the top down."""
-        home = os.environ.get("CODEX_HOME") or "~/.codex"
-        texts = self._texts((".codex/config.toml", f"{home}/config.toml"))
-        settings = [_toml(text) for text in texts if any(key in text for key in CODEX_KEYS)]
-        if any(map(self._is_unsure_for_codex, settings)):
-            return []
-        given = [each.get("project_doc_max_bytes", CODEX_READS) for each in settings]
-        room = min([CODEX_READS, *(size for size in given if isinstance(size, int))])
+        bytes_left = self._codex_limit()
         whole = []
         for folder in self._in_worktree:
-            for file in [folder / name for name in CODEX_FILES if (folder / name).is_file()][:1]:
-                room -= _size(file)
-                if room >= 0:
+            if file := next(filter(Path.is_file, map(folder.joinpath, CODEX_FILES)), None):
+                bytes_left -= _size(file)
+                if bytes_left >= 0:
                     whole.append(file)
         return whole
+
+    def _codex_limit(self) -> int:
+        """Return how many bytes of rules Codex is sure to read; -1 if it may read no file."""
+        home = os.environ.get("CODEX_HOME") or "~/.codex"
+        limit = CODEX_READS
+        for text in self._texts((".codex/config.toml", f"{home}/config.toml")):
+            if not any(key in text for key in CODEX_KEYS):
+                continue
+            settings = _toml(text)
+            if self._is_unsure_for_codex(settings):
+                return -1
+            if isinstance(size := settings.get("project_doc_max_bytes"), int):
+                limit = min(limit, size)
+        return limit
 
     def _is_unsure_for_codex(self, settings: dict[str, Any]) -> bool:
         if len(self._in_worktree) > 1 and not settings.keys().isdisjoint(
@@ -134,6 +148,13 @@ class HostRules:
         """Yield the settings files with these names, in the root and in the folders above it."""
         for folder in self._in_worktree:
             yield from filter(None, (settings_text(str(folder), name) for name in names))
+
+
+def _widened(glob: str) -> str:
+    """Turn one of Claude Code's globs into one for `fnmatch` that matches at least as much."""
+    if "{" in glob or "(" in glob:
+        return "*"
+    return "*" + glob.replace("**/", "*")
 
 
 def _toml(text: str) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class RuleImport(Struct, frozen=True):
 class RuleFile(Struct, frozen=True):
     applies: bool = True  # False if it is only read on request, or holds no rule of its own.
     globs: tuple[str, ...] = ()  # None at all means every path.
-    has_globs: bool = False  # Even ones that take in every path: it is then loaded late.
+    has_globs: bool = False  # Even ones that match every path: it is then loaded late.
     imports: tuple[RuleImport, ...] = ()
     lines: tuple[int, int] | None = None
     problems: tuple[Problem, ...] = ()
@@ -59,29 +59,31 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
     except Unreadable as error:
         return RuleFile(problems=(problem_of(error),))
     if path.startswith("openspec/config."):
-        return _context(text)
+        return _openspec_context(text)
     front = split_front(text)
     globs = () if imported else _globs(front, path, tool)
     if globs is None or UNFILLED in text:
         return RuleFile(applies=False)
     lines = front.body.split("\n")
     last = front.body_line + front.body.rstrip().count("\n")
-    marked = front.body.startswith("@") and _has_mark(tree, path)
-    plain = _plain_imports(f"x{front.body}" if marked else front.body)
+    hides_first_import = front.body.startswith("@") and _has_bom(tree, path)
     return RuleFile(
         applies=any(line.strip() and not AT_IMPORT.fullmatch(line.strip()) for line in lines),
         globs=() if EVERYWHERE.intersection(globs) else globs,
         has_globs=bool(globs or front.fields.get("paths")),
-        imports=tuple(
-            RuleImport(front.body_line + number - 1, target, (number, target) in plain)
-            for number, line in prose(lines)
-            for target in _imports(line, tool)
-        ),
+        imports=tuple(_all_imports(front, tool, hides_first_import)),
         lines=(front.body_line, last) if front.fields else None,
     )
 
 
-def _context(text: str) -> RuleFile:
+def _all_imports(front: FrontMatter, tool: str, hides_first: bool) -> Iterator[RuleImport]:
+    plain = _plain_imports(f"x{front.body}" if hides_first else front.body)
+    for number, line in prose(front.body.split("\n")):
+        for target in _imports(line, tool):
+            yield RuleImport(front.body_line + number - 1, target, (number, target) in plain)
+
+
+def _openspec_context(text: str) -> RuleFile:
     """Find the keys of OpenSpec's settings that are addressed to whoever does the work."""
     if not (found := list(ADDRESSED.finditer(text))):
         return RuleFile(applies=False)
@@ -110,8 +112,12 @@ def _patterns(front: FrontMatter, key: str) -> tuple[str, ...]:
     written = ",".join(front.texts(key)) if listed else front.text(key).replace("\n", ",")
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]
-    waiting = [glob.strip().removeprefix("- ").strip("\"' ") for glob in GLOB.findall(written)]
-    waiting = [glob for glob in waiting if len(glob) <= LONGEST_GLOB]
+    globs = (glob.strip().removeprefix("- ").strip("\"' ") for glob in GLOB.findall(written))
+    return _expand_braces([glob for glob in globs if len(glob) <= LONGEST_GLOB])
+
+
+def _expand_braces(waiting: list[str]) -> tuple[str, ...]:
+    """Turn `*.{ts,js}` into two globs. Each that is made joins the list, to be expanded in turn."""
     globs = []
     for glob in waiting:
         if (found := CHOICE.search(glob)) and len(waiting) < MOST_GLOBS:
@@ -147,7 +153,7 @@ def _plain_imports(text: str) -> set[tuple[int, str]]:
     return plain
 
 
-def _has_mark(tree: Tree, path: str) -> bool:
+def _has_bom(tree: Tree, path: str) -> bool:
     """Tell whether a file starts with a byte-order mark, which Gemini CLI takes for a letter."""
     with suppress(Unreadable), opened(tree.root / path, path, limits.FILE_BYTES) as content:
         return content.read(len(BOM_UTF8)) == BOM_UTF8

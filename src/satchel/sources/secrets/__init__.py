@@ -1,7 +1,7 @@
 """Secrets: which files hold them, and how they are taken out of text.
 
 A secret is known by its own shape (`formats`), by the name that it is assigned to
-(`assignments`), by where it stands, as in a URL (`places`), or by the words before a generated
+(`assignments`), by where it stands, as in a URL (`contexts`), or by the words before a generated
 string (`generated`).
 
 Redaction runs on all the text of every packet. So each search starts from a keyword, which is
@@ -14,16 +14,16 @@ from typing import TypeVar, cast
 from msgspec import Struct, structs
 
 from satchel.sources.secrets.assignments import assigned_secrets
+from satchel.sources.secrets.contexts import secrets_in_context
 from satchel.sources.secrets.files import is_private
 from satchel.sources.secrets.formats import private_keys, provider_keys
 from satchel.sources.secrets.generated import generated_secrets
-from satchel.sources.secrets.places import placed_secrets
-from satchel.sources.secrets.source import Offsets, ScannedText
+from satchel.sources.secrets.scanned import Offsets, ScannedText
 
 __all__ = ["MARK", "is_private", "redact", "redacted"]
 
 MARK = "[REDACTED]"
-FINDERS = (provider_keys, private_keys, assigned_secrets, placed_secrets, generated_secrets)
+FINDERS = (provider_keys, private_keys, assigned_secrets, secrets_in_context, generated_secrets)
 SEPARATOR = "\n```\n"  # Ends any fenced block or diff that the text before it left open.
 T = TypeVar("T")
 

@@ -1,14 +1,15 @@
 """Secrets that are known by their names: `name = value`, in all the ways that it is written.
 
-The search has three steps. A keyword leads to a name. What follows the name links it to a value.
-The value is a secret if it looks enough like one, for that name, link and kind of text.
+The search has three steps. A keyword leads to a name. A connector, such as `=`, leads from the
+name to a value. The value is graded by how much it looks like a secret, and is redacted if it
+reaches the grade that this name, connector and kind of text require.
 """
 
 import re
 from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.links import NAME_AND_CONNECTOR, Connector
+from satchel.sources.secrets.connectors import NAME_AND_CONNECTOR, Connector
 from satchel.sources.secrets.literals import (
     bare_value,
     block_values,
@@ -17,7 +18,7 @@ from satchel.sources.secrets.literals import (
     strings,
 )
 from satchel.sources.secrets.names import KEYWORDS, required_grade, words_of
-from satchel.sources.secrets.source import Offsets, ScannedText, Syntax
+from satchel.sources.secrets.scanned import Offsets, ScannedText, Syntax
 from satchel.sources.secrets.values import Grade, grade_of, is_expression
 
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -55,45 +56,47 @@ def assigned_secrets(source: ScannedText) -> Iterator[Offsets]:
         earliest = max(at - 80, 0)
         start = earliest + len(text[earliest:at].rstrip(NAME_CHARACTERS))
         name = text[start : found.start("name_end")]
-        if least := required_grade(name):
-            yield from _Assignment(source, name, start, found, least).secrets()
+        if required := required_grade(name):
+            yield from _Assignment(source, name, start, found, required).secrets()
 
 
-def _may_hold_value(source: ScannedText, link: re.Match[str]) -> bool:
+def _may_hold_value(source: ScannedText, connector: re.Match[str]) -> bool:
     """Rule out the commonest case in code at once: a name, and then another name or a word."""
-    is_code = source.syntax_at(link.start()) is Syntax.CODE
-    return not (is_code and link[0][-1] == " " and PLAIN_CODE.match(source.text, link.end()))
+    is_code = source.syntax_at(connector.start()) is Syntax.CODE
+    return not (
+        is_code and connector[0][-1] == " " and PLAIN_CODE.match(source.text, connector.end())
+    )
 
 
 class _Assignment:
-    """A name that sounds like a secret's, and the text that links it to a value."""
+    """A name that sounds like a secret's, and the connector that leads to its value."""
 
     def __init__(
-        self, source: ScannedText, name: str, start: int, found: re.Match[str], least: Grade
+        self, source: ScannedText, name: str, start: int, found: re.Match[str], required: Grade
     ) -> None:
         self.source, self.text = source, source.text
         self.name, self.start = name, start
-        self.least = least  # What the name alone asks of the value.
-        self.link = Connector(found.lastgroup or "")
-        self.sign = found[self.link]
+        self.required = required  # The grade that the name alone requires.
+        self.connector = Connector(found.lastgroup or "")
+        self.sign = found[self.connector]
         self.value_at = found.end()
         self.before = source.line_before(start)
         self.syntax = source.syntax_at(start)
         if name in ("pass", "pwd") and USER_FIELD.search(self.text, max(start - 80, 0), start):
-            self.least = Grade.WORDS  # Beside a user's name, it can only be short for password.
+            self.required = Grade.WORDS  # Beside a user's name, it can only be short for password.
         elif name.endswith("_PASS") and self.syntax is Syntax.SETTINGS:
-            self.least = Grade.WORDS
+            self.required = Grade.WORDS
 
     def secrets(self) -> Iterator[Offsets]:
         """Yield the value, or the parts of it, that must be redacted."""
         if self.name == "PASS" and "=" not in self.sign and self.syntax is not Syntax.SETTINGS:
             return  # A test runner's report.
-        if self.link is Connector.ELEMENT:
+        if self.connector is Connector.ELEMENT:
             yield from self._element()
-        elif self.link is Connector.SIGN and UNPACKING.fullmatch(self.before + self.sign):
+        elif self.connector is Connector.SIGN and UNPACKING.fullmatch(self.before + self.sign):
             yield from self._unpacked()
         elif span := quoted_value(self.text, self.value_at):
-            yield from self._judge(span, self._least_when_quoted())
+            yield from self._if_secret(span, self._required_if_quoted())
         else:
             yield from self._strings()
             yield from self._members()
@@ -105,33 +108,33 @@ class _Assignment:
         if re.search(r"(?:<(?:\w+:)?|\b(?:name|key)=.|<(?:key|[\w-]*name)>)$", self.before):
             at = self.value_at
             value = self.text[at : at + 4000].partition("<")[0].partition("]]>")[0].rstrip()
-            yield from self._judge((at, at + len(value)), self.least)
+            yield from self._if_secret((at, at + len(value)), self.required)
 
     def _unpacked(self) -> Iterator[Offsets]:
         """Yield the last value of `user, password = "a", "b"`."""
         if found := LAST_STRING.match(self.text, self.value_at):
-            yield from self._judge(found.span(1), self.least)
+            yield from self._if_secret(found.span(1), self.required)
 
     def _strings(self) -> Iterator[Offsets]:
         """Yield the secrets among the strings of an expression, such as a list or a fallback."""
         opens_block = self.sign == ":" and not re.match(r"\s*[\"'\[]", self._ahead(self.value_at))
-        if self.link in (Connector.SIGN, Connector.FIELD) and not opens_block:
+        if self.connector in (Connector.SIGN, Connector.FIELD) and not opens_block:
             for span, is_fallback in strings(self.text, self.value_at):
-                yield from self._judge(span, self.least if is_fallback else Grade.RANDOM)
+                yield from self._if_secret(span, self.required if is_fallback else Grade.RANDOM)
 
     def _members(self) -> Iterator[Offsets]:
         """Yield the secrets in a collection whose name is a plural, such as `passwords`."""
-        if self.link is Connector.SIGN and PLURAL.search(self.name):
+        if self.connector is Connector.SIGN and PLURAL.search(self.name):
             for span in members(self.text, self.value_at, len(self.before)):
-                yield from self._judge(span, self._least(sure=False))
+                yield from self._if_secret(span, self._required(sure=False))
 
     def _block(self) -> list[Offsets]:
         """Return the secrets among the values that stand on the lines below the name."""
-        if self.link not in (Connector.SIGN, Connector.FIELD):
+        if self.connector not in (Connector.SIGN, Connector.FIELD):
             return []
-        least = self._least(sure=self.syntax is Syntax.SETTINGS)
+        required = self._required(sure=self.syntax is Syntax.SETTINGS)
         spans = block_values(self.text, self.value_at, len(self.before))
-        return [secret for span in spans for secret in self._judge(span, least)]
+        return [secret for span in spans for secret in self._if_secret(span, required)]
 
     def _bare(self) -> Iterator[Offsets]:
         """Yield the value that has no quotes, if it is a secret."""
@@ -143,74 +146,83 @@ class _Assignment:
         whole_line = is_setting and is_spaced and self._begins_line()
         span = bare_value(self.text, at, self.before, whole_line=whole_line)
         if span and (is_setting or not is_expression(self.text[span[0] : span[1]])):
-            yield from self._judge(span, self._least_when_bare(span))
+            yield from self._if_secret(span, self._required_if_bare(span))
 
-    def _least_when_quoted(self) -> Grade:
-        """Return the grade that a string needs. After a weak link it is often another name."""
-        match self.link:
+    def _required_if_quoted(self) -> Grade:
+        """Return the grade that a string needs. After a weak connector it is often another name."""
+        match self.connector:
             case Connector.ARGUMENT:
-                return self._least_as_argument()
+                return self._required_as_argument()
             case Connector.CALL:
                 if re.search(r"(?i)(?:\b|set_?|with_?)(?:password|secret|api_?key)$", self.name):
-                    return self.least
+                    return self.required
                 return Grade.MIXED if "password" in self.name.lower() else Grade.RANDOM
             case Connector.ITEM:
-                return self.least if self.name.startswith("--") else Grade.RANDOM
+                return self.required if self.name.startswith("--") else Grade.RANDOM
             case Connector.SPACE:
                 is_directive = not self.before.strip() or self.before.endswith(":")
-                return self._least_after_space(sure=self._is_command() or is_directive)
+                return self._required_after_space(sure=self._is_command() or is_directive)
             case Connector.SENTENCE:
-                return self._least(sure=self.text[self.value_at] != "`" and "|" not in self.sign)
-        return self._least(sure="==" not in self.sign)
+                return self._required(sure=self.text[self.value_at] != "`" and "|" not in self.sign)
+        return self._required(sure="==" not in self.sign)
 
-    def _least_as_argument(self) -> Grade:
+    def _required_as_argument(self) -> Grade:
         """Return the grade for `"name", "value"`, which may be two members of a list of names."""
         if self.name.startswith("--"):
-            return self.least
+            return self.required
         call = OPEN_CALL.search(self.text, max(self.start - 120, 0), self.start)
         if not call:
             return Grade.RANDOM
         is_setting = self.name.isupper() or "." in self.name
-        return self._least(sure=is_setting and bool(SETTER.search(call[1])))
+        return self._required(sure=is_setting and bool(SETTER.search(call[1])))
 
-    def _least_when_bare(self, span: Offsets) -> Grade:
+    def _required_if_bare(self, span: Offsets) -> Grade:
         """Return the grade that a word needs, which may be a variable or part of a sentence."""
         value, after = self.text[span[0] : span[1]], self._ahead(span[1])
+        match self.connector:
+            case Connector.SPACE:
+                in_sentence = re.match(r"[.,]|(?: [a-z]+\b){2}", after)
+                names_argument = value.isupper()  # As in a usage line.
+                sure = self._is_command() and not in_sentence and not names_argument
+                return self._required_after_space(sure=sure)
+            case Connector.ITEM:
+                return self.required if self.name.startswith("--") else Grade.RANDOM
+            case Connector.SENTENCE:
+                return self._required(sure=False)
+        return self._required(sure=self._is_surely_assigned(value, after))
+
+    def _is_surely_assigned(self, value: str, after: str) -> bool:
+        """Tell whether a bare word after `=` or `:` is the value itself, and not a name for it."""
         is_tight = not self.sign[-1].isspace()
-        if self.link is Connector.SPACE:
-            in_sentence = re.match(r"[.,]|(?: [a-z]+\b){2}", after)
-            names_argument = value.isupper()  # As in a usage line.
-            sure = self._is_command() and not in_sentence and not names_argument
-            return self._least_after_space(sure=sure)
-        if self.link is Connector.ITEM:
-            return self.least if self.name.startswith("--") else Grade.RANDOM
-        if self.link is Connector.SENTENCE:
-            return self._least(sure=False)
         if self.syntax is Syntax.SETTINGS:
             in_braces = re.search(r"\{(?:[^{}]*,)? ?$", self.before)
-            is_field = self.link is Connector.FIELD or self._begins_line()
-            return self._least(sure=is_field or is_tight or bool(in_braces))
+            is_field = self.connector is Connector.FIELD or self._begins_line()
+            return is_field or is_tight or bool(in_braces)
         if is_tight and "=" in self.sign:
             is_argument = re.search(r"[(,] ?$", self.before) or after.startswith((",", ")"))
-            return self._least(sure=not is_argument)
-        # Not a type, nor a state such as `generated`. After a form's label it may have a capital.
+            return not is_argument
+        return self._is_word_alone(value, after)
+
+    def _is_word_alone(self, value: str, after: str) -> bool:
+        """Tell whether a line holds only the name and a long word that is no type or state."""
+        # A state ends like `generated`. After a form's label, a value may have a capital.
         word = r"[A-Za-z][a-z\d-]{7,}(?<!ed)" if self.name.istitle() else r"[a-z\d-]{8,}(?<!ed)"
-        is_alone = self._begins_line() and not after.partition("\n")[0].strip()
-        return self._least(sure=is_alone and bool(re.fullmatch(word, value)))
+        ends_line = not after.partition("\n")[0].strip()
+        return self._begins_line() and ends_line and bool(re.fullmatch(word, value))
 
-    def _least(self, *, sure: bool) -> Grade:
+    def _required(self, *, sure: bool) -> Grade:
         """Return the name's own grade if this is surely its value, or else no less than MIXED."""
-        return self.least if sure else max(self.least, Grade.MIXED)
+        return self.required if sure else max(self.required, Grade.MIXED)
 
-    def _least_after_space(self, *, sure: bool) -> Grade:
-        if sure or self.name.startswith("-") or self.least is Grade.WORDS:
-            return self._least(sure=sure)
+    def _required_after_space(self, *, sure: bool) -> Grade:
+        if sure or self.name.startswith("-") or self.required is Grade.WORDS:
+            return self._required(sure=sure)
         return Grade.RANDOM  # `pass` and `token` are ordinary words too.
 
     def _begins_line(self) -> bool:
-        if self.link is Connector.SIGN:
+        if self.connector is Connector.SIGN:
             return bool(LINE_START.fullmatch(self.before))
-        return self.link is Connector.FIELD and "\n" in self.sign
+        return self.connector is Connector.FIELD and "\n" in self.sign
 
     def _is_command(self) -> bool:
         """Tell whether a space alone assigns here: after a flag, or in a settings directive."""
@@ -222,29 +234,35 @@ class _Assignment:
     def _ahead(self, at: int) -> str:
         return self.text[at : at + 200]
 
-    def _judge(self, span: Offsets, least: Grade) -> Iterator[Offsets]:
-        """Yield a value, without a scheme such as `Bearer`, if it reaches the grade `least`."""
+    def _if_secret(self, span: Offsets, required: Grade) -> Iterator[Offsets]:
+        """Yield a value, without a scheme such as `Bearer`, if it reaches the `required` grade."""
         start, end = span
         if self.text.startswith('\\"', start) and self.text.endswith('\\"', start + 2, end):
             start, end = start + 2, end - 2  # A string that holds a string.
         if scheme := SCHEME.match(self.text, start, end):
             start = scheme.end()
         value = self.text[start:end]
-        if least is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
+        if required is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
             return
-        looks = grade_of(value)
-        if looks >= least and (looks is Grade.RANDOM or not self._is_name_or_fixture(value, looks)):
+        grade = grade_of(value)
+        if grade >= required and (
+            grade is Grade.RANDOM or not self._is_name_or_fixture(value, grade)
+        ):
             yield start, end
 
-    def _is_name_or_fixture(self, value: str, looks: Grade) -> bool:
+    def _is_name_or_fixture(self, value: str, grade: Grade) -> bool:
         """Tell whether a weak value is a constant's name, a label, or made up for a test."""
         path = self.source.path_at(self.start)
         if self.syntax is Syntax.CODE and TEST_PATH.search(path):
-            return looks is Grade.WORDS or (value.islower() and bool(MADE_UP.search(value)))
-        if looks is not Grade.WORDS:
+            return grade is Grade.WORDS or (value.islower() and bool(MADE_UP.search(value)))
+        if grade is not Grade.WORDS:
             return False
         if TRANSLATION_PATH.search(path):
             return True
+        return self._repeats_name(value)
+
+    def _repeats_name(self, value: str) -> bool:
+        """Tell whether a value is made of its name's words, as in `API_KEY = "api_key"`."""
         own = {word for word in words_of(self.name) if word.isalpha()}
         words = set(words_of(value))
         if self.syntax is Syntax.SETTINGS and self.name == "secretKey":  # Names an entry.

@@ -17,7 +17,6 @@ ENDINGS = (
     *("/.cargo/credentials", "/gh/hosts.yml", "/.composer/auth.json", "/.codex/auth.json"),
 )
 BEGINNINGS = (".env.", ".env-", ".env_", ".dev.vars.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
-FOLDERS = ("/.ssh/", "/.gnupg/")
 
 # These names also suit code and documents, so they count only for a file of plain data.
 TELLING_WORDS = ("secret", "cred", "password", "token", "key", "service", "adminsdk", "vault")
@@ -49,7 +48,7 @@ def is_private(path: str) -> bool:
     if path.endswith(BACKUP_SUFFIXES):
         path = re.sub(r"(?:\.\d+)?\.\w+$|~$", "", path)
     name = path.rpartition("/")[2]
-    if name in NAMES or FOLDERS[0] in path or FOLDERS[1] in path:
+    if name in NAMES or "/.ssh/" in path or "/.gnupg/" in path:
         return not name.endswith(".pub")
     if name.startswith(BEGINNINGS) or path.endswith(ENDINGS):
         *_, before, last = ["", *re.split(r"[._-]", name)]

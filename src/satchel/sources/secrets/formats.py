@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from satchel.sources.secrets.source import Offsets, ScannedText
+from satchel.sources.secrets.scanned import Offsets, ScannedText
 from satchel.sources.secrets.values import looks_random
 
 ALNUM = "[A-Za-z0-9]"
@@ -90,8 +90,8 @@ def provider_keys(source: ScannedText) -> Iterator[Offsets]:
         for found in re.finditer(pattern, source.ascii):
             before = source.text[max(found.start() - 4, 0) : found.start()]
             starts_word = not prefix[:1].isalnum() or re.search(WORD_START, before)
-            marked = starts_word or (certain and not prefix.isalnum())
-            if marked and (certain or looks_random(found[1].decode())):
+            stands_out = starts_word or (certain and not prefix.isalnum())
+            if stands_out and (certain or looks_random(found[1].decode())):
                 yield found.span()
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.source import Offsets, ScannedText
+from satchel.sources.secrets.scanned import Offsets, ScannedText
 from satchel.sources.secrets.values import Grade, grade_of
 
 SHORTEST = 20  # Characters of a string.

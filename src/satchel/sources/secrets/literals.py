@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.source import Offsets
+from satchel.sources.secrets.scanned import Offsets
 
 # The first is how a shell command spells a quote inside quotes.
 QUOTE = r"""(?:'"'"'|["]{3}|[']{3}|\\?["'`])"""
@@ -33,7 +33,7 @@ LONGEST_EXPRESSION = 2000  # Characters.
 
 
 def quoted_value(text: str, at: int) -> Offsets | None:
-    """Return what stands between the quotes, if a string starts at a place."""
+    """Return what stands between the quotes, if a string starts at an offset."""
     found = STRING.match(text, at)
     return found.span("value") if found else None
 
@@ -45,10 +45,7 @@ def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Offsets 
     in a query, a connection string or a pair of braces.
     """
     if whole_line:
-        found = REST_OF_LINE.match(text, at)
-        if not found or re.match(r"[*&][\w-]+\s*$|![A-Za-z]+ ", found[1]):
-            return None  # An alias, an anchor or a tag of YAML.
-        return found.start(1), found.start(1) + len(found[1].rstrip().removesuffix(","))
+        return _rest_of_line(text, at)
     if QUOTED_SETTING.search(before):  # `env 'PASSWORD=two words'`
         end = text.find(before[-1], at, at + 200)
         if end > at and "\n" not in text[at:end]:
@@ -58,16 +55,28 @@ def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Offsets 
         return None
     if text.startswith("<", found.end()) and not text.startswith("</", found.end()):
         return None  # A generic type.
+    value = _value_in_word(found[0], before)
+    return (at, at + len(value)) if value else None
+
+
+def _rest_of_line(text: str, at: int) -> Offsets | None:
+    found = REST_OF_LINE.match(text, at)
+    if not found or re.match(r"[*&][\w-]+\s*$|![A-Za-z]+ ", found[1]):
+        return None  # An alias, an anchor or a tag of YAML.
+    return found.start(1), found.start(1) + len(found[1].rstrip().removesuffix(","))
+
+
+def _value_in_word(word: str, before: str) -> str:
+    """Cut a word where the next setting or punctuation starts; empty if it is no value."""
     in_query = before.endswith(("?", "&", ";"))
-    value = (NEXT_IN_QUERY if in_query else NEXT_SETTING).split(found[0], maxsplit=1)[0]
+    value = (NEXT_IN_QUERY if in_query else NEXT_SETTING).split(word, maxsplit=1)[0]
     if before.endswith(("${", "{")):
         value = value.partition("}")[0]
     if re.match(r"[\w.:!?]*[a-z!][(\[]|[(\[{]", value) and len(value) < 40:
-        return None  # A call or a collection.
+        return ""  # A call or a collection.
     if value.endswith("...") and len(value) < 16:
-        return None  # Only a key's prefix, to show what goes here.
-    value = value.rstrip(".,;:)]}>")
-    return (at, at + len(value)) if value else None
+        return ""  # Only a key's prefix, to show what goes here.
+    return value.rstrip(".,;:)]}>")
 
 
 def block_values(text: str, at: int, indent: int) -> list[Offsets]:
@@ -97,7 +106,7 @@ def members(text: str, at: int, indent: int) -> list[Offsets]:
 
 
 def strings(text: str, at: int) -> Iterator[tuple[Offsets, bool]]:
-    """Yield each string in the expression at a place, and whether it stands for the whole value.
+    """Yield each string in the expression at an offset, and whether it stands for the whole value.
 
     A fallback does, as in `env.KEY || "x"`. An argument may be anything. The expression ends with
     its line unless a bracket or an operator is open, and at a block, which has names of its own.

@@ -64,9 +64,9 @@ def required_grade(name: str) -> Grade | None:
     snake = re.sub(WHICH, "", "_".join(words_of(name)))
     if re.search(HARMLESS, snake.replace("s_3", "s3")) or re.search(ABOUT, snake):
         return None
-    for least, ending in ENDINGS:
+    for grade, ending in ENDINGS:
         if re.search(f"(?:{ending})$", snake):
-            return max(least, Grade.MIXED) if re.match(ACTIONS, snake) else least
+            return max(grade, Grade.MIXED) if re.match(ACTIONS, snake) else grade
     # With any other suffix, as in `password_policy` or `token_eu`, the value must tell more.
     if "." in name and name.islower() and not re.search(r"pass|secret", name):
         return None  # An attribute, such as `token.user`.

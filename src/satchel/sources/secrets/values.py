@@ -61,24 +61,37 @@ def grade_of(value: str) -> Grade:
     value = value[:200]
     if len(value) < 4:
         return Grade.HARMLESS
-    random = looks_random(value)
-    if (TEMPLATE.search(value) or ADDRESS.search(value)) and not (random and _is_noise(value)):
-        return Grade.HARMLESS
-    if FORMAT_FIELD.search(value) and not random:
-        return Grade.HARMLESS
-    if PLACEHOLDER.search(value) and not (random and len(value) >= 32):
+    is_random = looks_random(value)
+    if _is_stand_in(value, is_random):
         return Grade.HARMLESS
     if " " in value:
         return Grade.HARMLESS if SENTENCE.search(value) else Grade.WORDS
-    if random and len(value) >= 16:
-        return Grade.RANDOM
-    core = value.strip("*+=?~$&")  # At either end, these are punctuation or operators.
-    core = re.sub(r"^([a-z]+)!$", r"\1", core)
-    has_letter = any(map(str.isalpha, value))
-    has_sign = re.search(r"[\d!@#$%^&*+=?~]", core)
-    if random or (len(value) >= 6 and has_letter and has_sign and not NAME.fullmatch(core)):
+    if is_random:
+        return Grade.RANDOM if len(value) >= 16 else Grade.MIXED
+    if _mixes_letters_and_symbols(value):
         return Grade.MIXED
     return Grade.WORDS if value.isascii() else Grade.HARMLESS  # A label, in another language.
+
+
+def _is_stand_in(value: str, is_random: bool) -> bool:
+    """Tell whether a value is a template, an address or a placeholder.
+
+    A generated secret can resemble any of these by chance, so they count for less if it is random.
+    """
+    if (TEMPLATE.search(value) or ADDRESS.search(value)) and not (is_random and _is_noise(value)):
+        return True
+    if not is_random and FORMAT_FIELD.search(value):
+        return True
+    return bool(PLACEHOLDER.search(value)) and not (is_random and len(value) >= 32)
+
+
+def _mixes_letters_and_symbols(value: str) -> bool:
+    """Tell `hunter2` from a plain word, and from a name with digits such as `sha256`."""
+    if len(value) < 6 or not any(map(str.isalpha, value)):
+        return False
+    core = value.strip("*+=?~$&")  # At either end, these are punctuation or operators.
+    core = re.sub(r"^([a-z]+)!$", r"\1", core)
+    return bool(re.search(r"[\d!@#$%^&*+=?~]", core)) and not NAME.fullmatch(core)
 
 
 def _is_noise(value: str) -> bool:

@@ -1,6 +1,6 @@
 """Secrets that have no shape or name of their own, and are known by where they stand.
 
-Each table has one cheap search that finds the lines worth a look. A place's pattern is tried, and
+Each table has one cheap search that finds the lines worth a look. A context's pattern is tried, and
 so compiled, only on a line that also holds one of its words.
 """
 
@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.secrets.source import LONGEST_LINE, Offsets, ScannedText
+from satchel.sources.secrets.scanned import LONGEST_LINE, Offsets, ScannedText
 from satchel.sources.secrets.values import Grade, grade_of, is_expression
 
 
 class Context(NamedTuple):
-    """A pattern whose one group is a secret, if that reaches the grade `least`."""
+    """A pattern whose one group is a secret, if that reaches the `required` grade."""
 
-    words: str  # In lower case, parted by commas.
+    words: str  # In lower case, separated by commas.
     pattern: str
-    least: Grade = Grade.WORDS
+    required: Grade = Grade.WORDS
 
 
 VALUE = r"""(?:'"'"'|\\?["'])?((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'`\\;]+)"""
@@ -83,7 +83,7 @@ STATEMENTS = (
     Context("basic ", r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})"),
 )  # fmt: skip
 
-# What every line with one of a table's places holds, in lower case. Each search starts with one
+# What every line with one of a table's contexts holds, in lower case. Each search starts with one
 # rare character, which `re` finds quickly.
 SEARCHES = (
     (lazy_pattern(rb"@(?<=\S@)"), ADDRESSES),
@@ -101,13 +101,13 @@ SEARCHES = (
 PASSWORD_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль", "ontraseña", "assword：")
 
 
-def placed_secrets(source: ScannedText) -> Iterator[Offsets]:
+def secrets_in_context(source: ScannedText) -> Iterator[Offsets]:
     """Yield the values that are secrets because of where they stand."""
-    for search, places in SEARCHES:
+    for search, contexts in SEARCHES:
         at = 0
         while found := search.search(source.lowered, at):
             line = _line_around(source.text, found.start())
-            yield from _in_line(source.text, line, places)
+            yield from _in_line(source.text, line, contexts)
             at = min(line[1], found.start() + LONGEST_LINE // 2) + 1
     if not source.text.isascii():
         yield from _after_foreign_word(source.text)
@@ -116,7 +116,7 @@ def placed_secrets(source: ScannedText) -> Iterator[Offsets]:
 
 
 def _line_around(text: str, at: int) -> Offsets:
-    """Return the line that a place is in, with those that a backslash or a bracket joins to it."""
+    """Return the line at an offset, with those that a backslash or a bracket joins to it."""
     earliest, latest = max(at - LONGEST_LINE, 0), min(at + LONGEST_LINE, len(text))
     start = text.rfind("\n", earliest, at)
     while start > 0 and text.endswith(("\\", "\\\r"), 0, start):
@@ -127,13 +127,13 @@ def _line_around(text: str, at: int) -> Offsets:
     return max(start + 1, earliest), latest if end < 0 else end + 1
 
 
-def _in_line(text: str, line: Offsets, places: tuple[Context, ...]) -> Iterator[Offsets]:
+def _in_line(text: str, line: Offsets, contexts: tuple[Context, ...]) -> Iterator[Offsets]:
     lowered = text[line[0] : line[1]].lower()
-    for place in places:
-        if any(word in lowered for word in place.words.split(",")):
-            for found in re.compile(place.pattern).finditer(text, *line):
-                is_name = place.least is Grade.MIXED and is_expression(found[1])
-                if grade_of(found[1]) >= place.least and not is_name:
+    for context in contexts:
+        if any(word in lowered for word in context.words.split(",")):
+            for found in re.compile(context.pattern).finditer(text, *line):
+                is_name = context.required is Grade.MIXED and is_expression(found[1])
+                if grade_of(found[1]) >= context.required and not is_name:
                     yield found.span(1)
 
 

@@ -1,4 +1,4 @@
-"""The ways in which text links a name to its value."""
+"""The ways in which text connects a name to its value."""
 
 import re
 from enum import StrEnum, auto

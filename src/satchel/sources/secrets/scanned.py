@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from satchel.records.patterns import lazy_pattern
 
-Offsets = tuple[int, int]
+Offsets = tuple[int, int]  # The start and the end of a slice of the text.
 LONGEST_LINE = 400  # Characters. No more of a line than this is looked back over.
 
 
@@ -50,13 +50,13 @@ class ScannedText:
     def __init__(self, text: str, path: str) -> None:
         self.text = text
         self.path = path
-        # One byte for each character, so that a place in the bytes is the same place in the text.
+        # One byte for each character, so that offsets in the bytes and in the text are the same.
         self.ascii = text.encode("ascii", "replace")
         self.lowered = self.ascii.lower()
         self._prose_bounds: dict[int, list[int]] = {}
 
     def find(self, *keywords: bytes) -> Iterator[int]:
-        """Yield each place where a keyword stands, in any letter case."""
+        """Yield each offset where a keyword stands, in any letter case."""
         for keyword in keywords:
             at = self.lowered.find(keyword)
             while at >= 0:
@@ -64,20 +64,20 @@ class ScannedText:
                 at = self.lowered.find(keyword, at + len(keyword))
 
     def line_before(self, at: int) -> str:
-        """Return the part of a line that comes before a place in it."""
+        """Return the part of a line that comes before an offset in it."""
         return self.text[max(at - LONGEST_LINE, 0) : at].rpartition("\n")[2]
 
     def path_at(self, at: int) -> str:
-        """Return the path of the file that a place is in. For a fenced block, its language."""
+        """Return the path of the file that an offset is in. For a fenced block, its language."""
         starts, paths = self._sections
         return paths[bisect_right(starts, at) - 1]
 
     def syntax_at(self, at: int) -> Syntax:
-        """Return the syntax of the file, or of the fenced block, that a place is in."""
+        """Return the syntax of the file, or of the fenced block, that an offset is in."""
         return syntax_of(self.path_at(at))
 
     def in_string_or_comment(self, at: int) -> bool:
-        """Tell whether a place in code holds prose. This reads all the code, so ask it last."""
+        """Tell whether an offset in code holds prose. This reads all the code, so ask it last."""
         starts, _ = self._sections
         section = bisect_right(starts, at) - 1
         if section not in self._prose_bounds:
