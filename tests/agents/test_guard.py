@@ -14,6 +14,7 @@ from satchel.actions.start import stop
 from satchel.govern.acts import shell
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
+from satchel.sources.places import personal_folder
 from support import Repo
 
 HOSTS = ["claude", "codex", "gemini"]
@@ -415,3 +416,25 @@ def test_a_long_refusal_is_redacted_before_it_is_cut(shop, agent):
         assert answer
         assert "Zq7Xw9" not in answer
     assert b"Zq7Xw9" not in shop.project().journal.path.read_bytes()
+
+
+def test_a_change_to_the_personal_catalog_counts_at_once(shop, agent):
+    shop.write({"data/people.csv": ""})
+    assert agent.before(agent.read("data/people.csv")) == ""
+    personal_folder().mkdir(parents=True, exist_ok=True)
+    (personal_folder() / "config.toml").write_text('[access]\nno_read = ["data/"]\n')
+    assert agent.before(agent.read("data/people.csv")).startswith("deny")
+
+
+def test_a_task_with_no_scope_may_not_commit_what_another_owner_holds(shop, agent):
+    begin(shop, "ENG-2", owner="ann", scope=["docs"])
+    begin(shop, owner="bob")
+    shop.write({"docs/guide.md": "Changed.\n"})
+    assert "ann holds docs/guide.md" in agent.before(agent.shell("git commit -am x"))
+
+
+def test_a_write_through_a_link_is_judged_by_the_file_behind_it(shop, agent):
+    (shop.root / "src/guide.md").symlink_to("../docs/guide.md")
+    begin(shop, scope=["src"])
+    assert "docs/guide.md is outside" in agent.before(agent.write("src/guide.md"))
+    assert agent.before(agent.shell("rm src/guide.md")) == ""

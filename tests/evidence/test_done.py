@@ -373,3 +373,11 @@ def test_any_card_is_marked_done_with_the_rest_kept_or_is_left_alone(lines, open
         old, new = (split_front(plain(text)) for text in (card, edited))
         assert (new.text("status"), new.body) == ("done", old.body)
         assert edited.count("\n") == edited.count(end)
+
+
+def test_an_outcome_holds_no_hash_of_a_private_file(shop):
+    shop.write({".env": "PIN=1234\n"}).commit()
+    shop.check(covers=["."])
+    text = (shop.root / shop.finish().outcome).read_text()
+    assert "money.py" in text
+    assert ".env" not in text

@@ -139,3 +139,22 @@ def test_an_edit_can_be_traced_to_the_evidence_that_covers_it(shop):
     ledger = Ledger(shop.project().journal)
     assert [each.ref for each in ledger.covering("T-1", "units.py")] == ["evidence:1"]
     assert ledger.covering("T-1", "other.py") == []
+
+
+def test_new_line_ends_make_a_pass_stale(shop):
+    evidence = shop.check()
+    (shop.root / "units.py").write_bytes(b"CENT = 100\r\n")
+    assert shop.fresh(evidence).changed == ("units.py",)
+
+
+def test_one_look_at_the_project_judges_each_run_by_its_own_files(shop):
+    old = shop.check()
+    shop.write({"units.py": "CENT = 1000\n"})
+    new, project = shop.check(), shop.project()
+    assert [freshness(project, run).state for run in (old, new)] == ["stale", "fresh"]
+
+
+def test_a_new_source_file_that_changes_during_a_run_makes_it_stale(shop):
+    shop.write({"draft.py": "x = 1\n"})
+    evidence = shop.check("open('draft.py', 'w').write('x = 22')", task=None)
+    assert shop.fresh(evidence).changed == ("draft.py",)

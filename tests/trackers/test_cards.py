@@ -255,3 +255,10 @@ def test_a_links_file_may_quote_its_version(folder):
     links = 'version = "1"\n[tasks.A-1]\ndepends_on = ["A-2"]\n'
     board = folder.card("A-1").card("A-2").write({".satchel/links.toml": links}).project().board
     assert (board.get("A-1").depends_on, board.problems) == (("A-2",), ())
+
+
+def test_a_problem_that_quotes_a_long_value_shows_no_part_of_a_secret(folder):
+    folder.card("T-1", status=f"waits on ghp_{'Zq7Xw9' * 6}")
+    said = folder.run("check", code=1).stdout
+    assert "is read as todo" in said
+    assert "zq7xw9" not in said.lower()

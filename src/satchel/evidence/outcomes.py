@@ -152,19 +152,31 @@ def format_outcome_file(project: Project, task: Task, record: OutcomeFile) -> st
 
 def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     """Return digests that are the same in any clone: of each covered file and folder."""
-    now = _portable(project, work_tree(project).under(covers))
-    hashes: dict[str, str] = {}
-    for name in filter(is_inside, covers):
-        if name.endswith("/"):
-            inside = {path: now[path] for path in covered([name], now)}
-            hashes |= {
-                name: combined_digest(inside),
-                **(inside if len(inside) <= MOST_HASHES_PER_FOLDER else {}),
-            }
-        elif name in now or not project.tree.is_file(name):
-            hashes[name] = now.get(name, "")
+    names = list(filter(is_inside, covers))
+    files = [name for name in names if not name.endswith("/")]
+    now = _portable(project, work_tree(project).digests(files))
+    # A file that is gone has an empty digest. One that is ignored or private has none.
+    hashes = {x: now.get(x, "") for x in files if x in now or not project.tree.is_file(x)}
+    for folder in (name for name in names if name.endswith("/")):
+        digest, inside = _folder_digests(project, folder)
+        # A named file, such as one in a submodule, counts for its folder though no listing has it.
+        if unlisted := covered([folder], (path for path in now if path not in inside)):
+            inside = inside | {path: now[path] for path in unlisted}
+            digest = combined_digest(inside)
+        hashes[folder] = digest
+        if len(inside) <= MOST_HASHES_PER_FOLDER:
+            hashes |= inside
     # A name that is redacted in the file could never be found again, and would read as stale.
     return {name: hashes[name] for name in sorted(hashes) if redact(name) == name}
+
+
+def _folder_digests(project: Project, folder: str) -> tuple[str, dict[str, str]]:
+    """Return one digest for a folder, and each file's. Most outcomes cover the same few folders."""
+    worktree = work_tree(project)
+    if folder not in worktree.portable_folders:
+        inside = _portable(project, worktree.digests(worktree.files_in(folder)))
+        worktree.portable_folders[folder] = combined_digest(inside), inside
+    return worktree.portable_folders[folder]
 
 
 def _portable(project: Project, digests: Mapping[str, str]) -> dict[str, str]:
@@ -187,17 +199,10 @@ def _changed(project: Project, record: OutcomeFile) -> tuple[str, ...]:
         if any(not name.endswith("/") for name in covered([folder], then)):
             changed += [path for path in covered([folder], now) if path not in then]
         else:  # Only the folder's digest was kept, so git has to say which files differ.
-            changed += covered([folder], _changed_in_git(project, record.commit))
+            changed += work_tree(project).changed_in_git(record.commit, folder)
         if not covered([folder], changed):
             changed.append(folder)
     return tuple(sorted(set(changed)))
-
-
-def _changed_in_git(project: Project, commit: str) -> list[str]:
-    git = project.tree.git
-    # The commit is gone after a squashed merge, and from a shallow clone.
-    since = git.changed(git.commit(commit or "HEAD") or "HEAD")
-    return work_tree(project).without_trackers([*(since or ()), *(git.dirty() or ())])
 
 
 def _parse(project: Project, path: str) -> OutcomeFile:

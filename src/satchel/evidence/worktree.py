@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger, covered, differences
 from satchel.records import limits
-from satchel.records.evidence import INPUTS, TreeState
+from satchel.records.evidence import EVERYTHING, INPUTS, TreeState
 from satchel.sources.git import Git
+from satchel.sources.paths import paths_below
 from satchel.store.cache import UNSETTLED, stamps_in
 
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ class WorkTree:
         self._tree = project.tree
         self._project = project
         self._now: dict[str, str] = {}
+        self._since_commit: dict[tuple[str, str], list[str]] = {}
+        # For outcomes, which mostly cover the same folders: each one's digest, and its files'.
+        self.portable_folders: dict[str, tuple[str, dict[str, str]]] = {}
         self._changed: dict[tuple[object, ...], tuple[str, ...]] = {}
 
     @cached_property
@@ -86,6 +90,30 @@ class WorkTree:
         files = _files_among(covers)
         listed = self.paths if len(files) < len(covers) else []
         return self.digests({*files, *covered(covers, [*listed, *also])})
+
+    def files_in(self, folder: str) -> list[str]:
+        """List the files that one covered folder takes in."""
+        if folder in (EVERYTHING, INPUTS):
+            return covered([folder], self.paths)
+        return paths_below(self._sorted_paths, folder)
+
+    def changed_in_git(self, commit: str, folder: str) -> list[str]:
+        """List the files in a covered folder that git says have changed since a commit."""
+        if (commit, folder) not in self._since_commit:
+            git = self._tree.git
+            # The commit is gone after a squashed merge, and from a shallow clone.
+            since = git.changed(git.commit(commit or "HEAD") or "HEAD") or []
+            changed = self.without_trackers({*since, *self._dirty})
+            self._since_commit[commit, folder] = covered([folder], changed)
+        return self._since_commit[commit, folder]
+
+    @cached_property
+    def _dirty(self) -> list[str]:
+        return self._tree.git.dirty() or []
+
+    @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self.paths)
 
     def has_any(self, covers: Sequence[str]) -> bool:
         """Tell whether one of the covered files exists."""

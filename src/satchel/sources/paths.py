@@ -69,3 +69,10 @@ class PathSuffixes:
         tail = composed(tail)
         same_name = self._by_name.get(tail.rpartition("/")[2], ())
         return [path for path in same_name if f"/{composed(path)}".endswith(f"/{tail}")]
+
+
+def paths_below(paths: list[str], folder: str) -> list[str]:
+    """Return those of the sorted `paths` that lie in a folder, given with its `/`."""
+    from bisect import bisect_left
+
+    return paths[bisect_left(paths, folder) : bisect_left(paths, f"{folder}\U0010ffff")]

@@ -6,7 +6,6 @@ rule of their own.
 
 import posixpath
 import re
-from bisect import bisect_left
 from collections.abc import Sequence, Set
 from itertools import islice
 
@@ -21,6 +20,7 @@ from satchel.index.languages import language_of
 from satchel.index.strings import StringReference
 from satchel.records.code import Edge
 from satchel.records.impact import FAR, ReachedPlace
+from satchel.sources.paths import paths_below
 
 MOST_SOUGHT = 20  # Changed files whose names are looked for in the code.
 
@@ -70,19 +70,12 @@ def _reach_enclosed(walk: Walk, change: FileChange, whole: ChangedName) -> None:
     shared_names = change.names if change.names and language.enclosing[file] else ()
     if change.names is not None and not shared_names:
         return
-    for path in _below(walk.index.paths, folder):
+    for path in paths_below(walk.index.paths, folder and f"{folder}/"):
         if language_of(path) is language:
             chain = (*change.chain, f"{path} loads after {change.path}")
             for name in shared_names:
                 walk.push(whole.but(path=path, name=name, imported=True, chain=chain))
             walk.record_uncertain(whole, path, chain)
-
-
-def _below(paths: list[str], folder: str) -> list[str]:
-    """Return those of the sorted paths that lie in a folder. `0` is the character after `/`."""
-    if not folder:
-        return paths
-    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
 
 
 def _find_by_path(walk: Walk, change: FileChange) -> None:

@@ -32,10 +32,12 @@ class GitError(Failed):
     """Git could not answer. `cause` is git's own message, on one line."""
 
     def __init__(self, command: str, top: Path, message: str) -> None:
+        from satchel.sources.secrets import shortened
+
         lines = [line.strip() for line in message.splitlines() if line.strip()]
         faults = [line for line in lines if line.startswith(("fatal: ", "error: "))]
         causes = dict.fromkeys(line.partition(": ")[2] for line in faults) or lines
-        self.cause = "; ".join(list(causes)[:3]).rstrip(".")[:400]
+        self.cause = shortened("; ".join(list(causes)[:3]).rstrip("."), 400)
         # Where git knows the cure, as for `safe.directory`, it prints the command.
         if cures := [line for line in lines if line.startswith("git ")]:
             remedy = f"If you trust it, run: {cures[0]}"

@@ -26,7 +26,7 @@ class ProgramResult(NamedTuple):
     def cause(self) -> str:
         """What the program said was wrong, on one line."""
         said = self.errors.strip() or self.output.decode(errors="replace")
-        return " ".join(redact(said[:5000]).split())[:400].rstrip(".") or "it gave no reason"
+        return " ".join(redact(said).split())[:400].rstrip(".") or "it gave no reason"
 
 
 def run_program(root: Path, argv: Sequence[str], timeout: float = TIMEOUT) -> ProgramResult:

@@ -20,7 +20,7 @@ from satchel.sources.secrets.formats import private_keys, provider_keys
 from satchel.sources.secrets.generated import generated_secrets
 from satchel.sources.secrets.scanned import Offsets, ScannedText
 
-__all__ = ["MARK", "is_private", "redact", "redacted"]
+__all__ = ["MARK", "is_private", "redact", "redacted", "shortened"]
 
 MARK = "[REDACTED]"
 FINDERS = (provider_keys, private_keys, assigned_secrets, secrets_in_context, generated_secrets)
@@ -43,6 +43,11 @@ def redact(text: str, path: str = "") -> str:
             done = max(done, end)
         text = "".join(kept) + text[done:]
     return text
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut text that will be redacted later, without leaving half a secret that would be missed."""
+    return text if len(text) <= most else redact(text)[:most]
 
 
 def redacted(record: T) -> T:

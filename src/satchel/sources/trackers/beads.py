@@ -15,6 +15,7 @@ from satchel.records.durations import spelled_roughly
 from satchel.records.errors import Unreadable
 from satchel.records.tasks import FINISHED, Batch, Parked, Part, Problem, Task
 from satchel.sources.files import Tree
+from satchel.sources.secrets import shortened
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import (
     as_text,
@@ -149,7 +150,7 @@ def _staleness(tree: Tree, export: str, database: Sequence[str]) -> Iterator[Pro
 def _edges(record: JsonRecord) -> Iterator[Dependency]:
     """Read an issue's edges. One that names no issue is kept as written, and so is reported."""
     for entry in listed(record.get("dependencies")):
-        target = text_of(entry, "depends_on_id", "id") or unwrapped(as_text(entry))[:100]
+        target = text_of(entry, "depends_on_id", "id") or shortened(unwrapped(as_text(entry)), 100)
         if target and isinstance(entry, dict):
             kind = text_of(entry, "type", "dependency_type").lower()
             kind = re.sub(r"^blocked.by$", "blocks", kind.replace("_", "-"))
@@ -207,7 +208,7 @@ def _parked(record: JsonRecord) -> Iterator[Parked]:
         try:
             moment = datetime.fromisoformat(written)
         except ValueError:
-            yield Parked(f"deferred until {unwrapped(written)[:40]}, which is not a date")
+            yield Parked(f"deferred until {shortened(unwrapped(written), 40)}, which is not a date")
         else:
             until = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
             yield Parked(f"deferred until {moment.date()}", until)

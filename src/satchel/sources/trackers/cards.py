@@ -8,6 +8,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Parked, Problem
 from satchel.sources.files import Tree
 from satchel.sources.front_matter import FrontMatter, split_front
+from satchel.sources.secrets import shortened
 
 UNCLOSED = lazy_pattern(r"\s*---[ \t]*\n\w+:")
 
@@ -35,7 +36,7 @@ class Card:
         if self._is_unclosed():
             return [Problem(f"{self.path}:1", "the front matter has no closing `---`")]
         return [
-            Problem(f"{self.path}:{line}", f"`{key[:40]}` is not valid YAML: {cause}")
+            Problem(f"{self.path}:{line}", f"`{shortened(key, 40)}` is not valid YAML: {cause}")
             for key, (line, cause) in self.front.faults.items()
             if not forgiven(key)
         ]

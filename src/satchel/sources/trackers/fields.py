@@ -18,6 +18,7 @@ from satchel.records.tasks import (
     Status,
     Task,
 )
+from satchel.sources.secrets import shortened
 from satchel.sources.trackers.parts import part
 
 # Statuses that hold a task back. They count as todo, and are never ready.
@@ -75,19 +76,19 @@ def parked_by(status: str) -> tuple[Parked, ...]:
     first_word = letters(status.strip().partition(" ")[0])
     if PARKED.isdisjoint((letters(status), first_word)):
         return ()
-    return (Parked(unwrapped(status).lower()[:60]),)
+    return (Parked(shortened(unwrapped(status), 60).lower()),)
 
 
 def parked_unless_known(status: str) -> tuple[Parked, ...]:
     """Return the hold of a status, for a tool that lists no status of a project's own as ready."""
     if status and not status_of(status):
-        return (Parked(unwrapped(status).lower()[:60]),)
+        return (Parked(shortened(unwrapped(status), 60).lower()),)
     return parked_by(status)
 
 
 def priority_of(written: str) -> Priority | None:
     """Read a priority such as `High`, `P1` or `1`. A word that is not known ranks as medium."""
-    word = unwrapped(written)[:60]
+    word = shortened(unwrapped(written), 60)
     if not word or letters(word) in ("none", "nopriority"):
         return None
     if numbered := NUMBERED_PRIORITY.match(word):

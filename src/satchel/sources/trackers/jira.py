@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Parked, Part, Problem, Status, Task
+from satchel.sources.secrets import shortened
 from satchel.sources.trackers.fields import (
     comment_parts,
     parked_by,
@@ -69,7 +70,8 @@ def read_export(text: str, path: str) -> Batch | None:
         blocks += [(key, blocked) for blocked in links.blocks]
         tasks.append(_task(row, path, keys, links))
         for header in links.unclear:
-            message = f"{key} has a link under `{header[:80]}`, which does not say what waits"
+            shown = shortened(header, 80)
+            message = f"{key} has a link under `{shown}`, which does not say what waits"
             remedy = "name the column `Inward issue link (Blocks)` if this issue does, or `Outward`"
             problems.append(Problem(f"{path}:{row.line}", f"{message}; {remedy}"))
     return Batch(with_blocked(tasks, blocks), tuple(problems))

@@ -10,6 +10,7 @@ from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.front_matter import FRONT, FrontMatter, split_front
 from satchel.sources.saved import BOM, plain, saved_like
+from satchel.sources.secrets import shortened
 from satchel.sources.text_files import line_end
 from satchel.sources.trackers.cards import Card, cards_in
 from satchel.sources.trackers.fields import (
@@ -94,9 +95,9 @@ def _complaints(front: FrontMatter) -> Iterator[tuple[str, str]]:
     for key, value in front.fields.items():
         values = value if key in LIST_KEYS and isinstance(value, list) else [value]
         if key not in KEYS and key not in front.faults:
-            yield key, f"unknown key `{key[:40]}`; a card has {', '.join(KEYS)}"
+            yield key, f"unknown key `{shortened(key, 40)}`; a card has {', '.join(KEYS)}"
         elif not all(isinstance(each, str) for each in values):
             yield key, f"`{key}` must be {'a list of names' if key in LIST_KEYS else 'one value'}"
     if (status := front.text("status")) and not (status_of(status) or parked_by(status)):
         known = "todo, doing, done, cancelled, deferred, blocked or draft"
-        yield "status", f"`{status[:40]}` is read as todo; use {known}"
+        yield "status", f"`{shortened(status, 40)}` is read as todo; use {known}"

@@ -10,6 +10,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Problem, Task
 from satchel.sources.files import Tree
+from satchel.sources.secrets import shortened
 from satchel.sources.trackers import check_count
 from satchel.sources.trackers.fields import (
     as_text,
@@ -51,7 +52,8 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     problems: list[Problem] = []
     for tag, value in _objects_in(data):
         if value.get("tasks") and tag not in tags:
-            message = f"not read: the tag {text_of(tag)[:60]} has `tasks` that cannot be listed"
+            shown = shortened(text_of(tag), 60)
+            message = f"not read: the tag {shown} has `tasks` that cannot be listed"
             problems.append(Problem(f"{path}:1", message))
     for tag, records in tags.items():
         own = list(_walk(records, path, None, problems))
@@ -99,7 +101,7 @@ def _walk(
             yield task
             yield from _walk(listed(record.get("subtasks")), path, task, problems)
         else:
-            name = unwrapped(text_of(record, "title", "description"))[:60] or "a task"
+            name = shortened(unwrapped(text_of(record, "title", "description")), 60) or "a task"
             problems.append(Problem(f"{path}:{line}", f"not read: {name} has no `id`"))
 
 
