@@ -91,7 +91,13 @@ COMMANDS = "You must run `bd ready`, then `bd show`. Never skip `bd close`. " * 
 
 
 @pytest.mark.parametrize(
-    ("frame", "text"), [(MARKED, ORDERS), ("{}", COMMANDS), ("## Issue tracking\n{}", ORDERS)]
+    ("frame", "text"),
+    [
+        (MARKED, ORDERS),
+        ("# === TOOL START ===\n{}# === TOOL END ===\n", ORDERS),
+        ("{}", COMMANDS),
+        ("## Issue tracking\n{}", ORDERS),
+    ],
 )
 def test_conventions_outrank_a_tools_manual(folder, frame, text):
     manual = frame.format("".join(f"### Cards {n}\n{text}{n}\n\n" for n in range(9)))
@@ -112,3 +118,10 @@ def test_a_nested_rule_that_a_guess_brings_is_whole_within_the_rules_third(repo)
     repo.write({"api/AGENTS.md": rules, "api/a.py": "def truncate_cents(value):\n    return 1\n"})
     packet = repo.card("T-1", "Fix `truncate_cents`.").pack(infer=True)
     assert details(packet)["api/AGENTS.md"] == "whole"
+
+
+def test_a_rule_file_that_only_repeats_another_is_no_gap(folder):
+    shared = "- Every change comes with a test.\n"
+    folder.write({"AGENTS.md": f"{shared}- Use tabs.\n", "CLAUDE.md": shared})
+    text = folder.card("T-1").pack().text
+    assert "CLAUDE.md (pointer) — says nothing beyond AGENTS.md\n" in text and "Cut:" not in text

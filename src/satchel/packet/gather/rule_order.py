@@ -23,8 +23,10 @@ CONVENTION = lazy_pattern(
     r"(?i)\b(?:rules?|standards?|conventions?|guidelines|style|principles?|polic(?:y|ies)"
     r"|testing|first)\b"
 )
-# Tools put the text that they install between comments, such as `<!-- BEGIN BEADS INTEGRATION -->`.
-MARKER = lazy_pattern(r"(?i)\s*<!--[^>]{0,80}?\b(?:(begin|start)|end)\b[^>]{0,200}-->\s*$")
+# Tools mark the text that they install: `<!-- BEGIN BEADS INTEGRATION -->`, `# === X START ===`.
+MARKER = lazy_pattern(
+    r"(?i)\s*(?:<!--|# ===)[^>]{0,80}?\b(?:(begin|start)|end)\b[^>]{0,200}(?:-->|===)\s*$"
+)
 OWN_WORDS = lazy_pattern(r"(?i)additions|custom|\buser\b")  # A tool's marks around people's text.
 TRACKING = lazy_pattern(r"(?i)(?:issue|task) (?:tracking|management)|landing the plane")
 # `gh` does much besides tracking, so a section about it is no tracker's manual.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.packet import prose
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.rule_order import rule_sections
-from satchel.packet.lines import text_of
+from satchel.packet.lines import between, covered_by, is_blank, runs_of, text_of
 from satchel.records import limits
 from satchel.records.code import Unit
 from satchel.records.notes import Rule
@@ -69,8 +69,17 @@ def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
             collector.candidates[rule.path] = replace(added, origin="declared")
         elif added and added.lines and (added.most == "whole" or _is_loaded(collector, rule)):
             repeats = _repeats(collector, added, remember=tier == Tier.REQUIRED)
-            collector.candidates[rule.path] = replace(added, repeats=repeats)
+            collector.candidates[rule.path] = _with_repeats(added, repeats)
     return None if foreign else collector.candidates.get(rule.path)
+
+
+def _with_repeats(rule: Candidate, repeats: tuple[Unit, ...]) -> Candidate:
+    """Note what a rule file repeats. If that is all of it, an agent need not read it."""
+    new = runs_of(between(*rule.span) & ~covered_by(repeats))
+    if repeats and rule.most == "whole" and all(is_blank(rule.lines, *run) for run in new):
+        holders = ", ".join(dict.fromkeys(each.name for each in repeats))
+        return replace(rule, most="pointer", reason=f"says nothing beyond {holders}")
+    return replace(rule, repeats=repeats)
 
 
 def _is_loaded(collector: Collector, rule: Rule) -> bool:
