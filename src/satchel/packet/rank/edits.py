@@ -14,8 +14,8 @@ from satchel.packet.rank.suggestion import HEADING, Suggestion, merged
 from satchel.records.packet import Tier
 
 WORTH_ITS_ROOM = 0.0098  # The least likelihood for each thousand characters that are quoted.
-WORTH_LISTING = 0.0006  # The least likelihood of a unit under Nearby.
-MOST_UNITS = 110  # Of the ranking, that are suggested at all.
+WORTH_LISTING = 0.0004  # The least likelihood of a unit under Nearby.
+MOST_UNITS = 120  # Of the ranking, that are suggested at all.
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 SHORT_TASK = 25  # Telling words. A longer task is about more than the one function that it names.
 BESIDE_THE_NAMED = 0.03  # The part of that room which is left for guesses in a shorter one.
@@ -52,8 +52,8 @@ def _guesses(ranking: Ranking, weight: float) -> Iterator[Suggestion]:
     """Yield the units that may expect the most edits."""
     table, shares = ranking.table, ranking.shares
     for row in nlargest(MOST_UNITS, range(len(shares)), key=shares.__getitem__):
+        path, unit = table.paths[row], table.units[row]
         if shares[row] >= WORTH_LISTING:
-            path, unit = table.paths[row], table.units[row]
             why = list(grounds(ranking, row))
             yield Suggestion(
                 path,
@@ -96,7 +96,8 @@ def _settled(suggestions: Iterable[Suggestion], room: float) -> list[Suggestion]
     """Decide which guesses are quoted: the best, while they are worth their room."""
     found = []
     for each in sorted(merged(suggestions), key=lambda each: -each.score):
-        if each.tier == Tier.NEARBY and each.unit.kind != "imports":
+        is_scrap = each.unit.start == each.unit.end and each.size < HEADING // 2
+        if each.tier == Tier.NEARBY and each.unit.kind != "imports" and not is_scrap:
             room -= each.size + HEADING
             if room >= 0:
                 each = quoted_if_worth_it(each)

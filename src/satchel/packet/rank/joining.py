@@ -14,6 +14,7 @@ SMALL_FILE = 800  # Characters. A file this small that matters at all goes in wh
 SMALL_UNIT = 450
 SHORT_GAP = 110  # What lies between two small units is quoted with them, if it is this short.
 LONGEST_RUN = 1_500
+LONGEST_RANGE = 150  # Lines, of one entry under Nearby.
 
 
 def joined(suggestions: Sequence[Suggestion], lines: Sequence[str]) -> dict[Place, Suggestion]:
@@ -21,7 +22,7 @@ def joined(suggestions: Sequence[Suggestion], lines: Sequence[str]) -> dict[Plac
     found = {each.place: each for each in suggestions}
     if len(lines) <= SMALL_FILE and sum(map(len, lines)) <= SMALL_FILE:
         return dict.fromkeys(found, _as_one(suggestions, (1, len(lines)), lines))
-    for run in _runs(suggestions, lines):
+    for run in (*_runs(suggestions, lines), *_listed_blocks(suggestions)):
         if len(run) > 1:
             span = (run[0].unit.start, max(each.unit.end for each in run))
             found |= dict.fromkeys((each.place for each in run), _as_one(run, span, lines))
@@ -38,6 +39,21 @@ def _runs(suggestions: Sequence[Suggestion], lines: Sequence[str]) -> Iterator[l
             yield run
             run = []
         run.append(each)
+    yield run
+
+
+def _listed_blocks(suggestions: Sequence[Suggestion]) -> Iterator[list[Suggestion]]:
+    """Yield runs of blocks of one symbol that are only listed, since one range serves for them."""
+    run: list[Suggestion] = []
+    for each in sorted(suggestions, key=lambda each: each.unit.span):
+        unit = each.unit
+        is_listed = each.tier == Tier.NEARBY and unit.kind in ("", "head", "block")
+        follows = run and unit.name == run[-1].unit.name and unit.start <= run[-1].unit.end + 2
+        if not (is_listed and follows and unit.end - run[0].unit.start < LONGEST_RANGE):
+            yield run
+            run = []
+        if is_listed:
+            run.append(each)
     yield run
 
 
@@ -60,11 +76,13 @@ def _as_one(parts: Sequence[Suggestion], span: Span, lines: Sequence[str]) -> Su
         return best
     quoted = [each for each in parts if each.tier == best.tier]
     name, reason = short_name(best.unit), best.reason
-    if name and name not in reason and best.unit.span != span:
+    if best.unit.span != span and name and name not in reason:
         reason = f"{name}: {reason}"  # It is true of that part.
+    is_one_symbol = len(parts) > 1 and all(each.unit.name == best.unit.name for each in parts)
+    head = best.unit.head if best.unit.head and best.unit.head[1] < span[0] else None
     return replace(
         best,
-        unit=Unit(*span, head=best.unit.head if span[0] > 1 else None),
+        unit=Unit(*span, name=best.unit.name if is_one_symbol else "", head=head),
         size=len(text_of(lines, *span)),
         likelihood=sum(each.likelihood for each in quoted),
         reason=reason,
