@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from satchel.sources.secrets import MARK, is_private, redact
+from satchel.records.tasks import Task
+from satchel.sources.secrets import MARK, is_private, redact, redacted
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -155,3 +156,19 @@ def test_key_and_environment_files_are_private(path):
 )
 def test_templates_and_source_files_are_not(path):
     assert not is_private(path)
+
+
+@pytest.mark.parametrize("path", [".pgpass.bak", "tls/server.key.2.old", ".netrc~"])
+def test_a_backup_of_a_private_file_is_private(path):
+    assert is_private(path)
+
+
+def test_a_secret_that_holds_another_goes_whole():
+    key = "AKIA" + "Q7ZP4XW2M9RT5KD3"
+    assert redact(f'password = "x9!{key}!Tail77"') == f'password = "{MARK}"'
+
+
+def test_a_record_keeps_the_id_and_path_that_it_is_looked_up_by():
+    key = "AKIA" + "Q7ZP4XW2M9RT5KD3"
+    task = redacted(Task(key, f"Rotate {key}", path=f"{key}.md"))
+    assert (task.id, task.path, task.title) == (key, f"{key}.md", f"Rotate {MARK}")

@@ -1,6 +1,11 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+from satchel.store.cache import UNSETTLED, Cache, identity, joint_stamp, stamp
 
 
 def titles(folder):
@@ -38,3 +43,47 @@ def test_threads_that_share_a_project_read_it_once(repo):
     with ThreadPoolExecutor(8) as threads:
         seen = list(threads.map(lambda _: (len(project.tree.paths), project.index), range(8)))
     assert {(count, id(index)) for count, index in seen} == {(30, id(project.index))}
+
+
+def test_a_stamp_changes_with_any_part_of_a_files_status():
+    parts = {"st_size": 1, "st_mtime_ns": 2, "st_ctime_ns": 3, "st_ino": 4}
+    versions = [parts, *({**parts, name: 9} for name in parts)]
+    assert len({identity(SimpleNamespace(**each)) for each in versions}) == len(versions)
+
+
+@pytest.mark.parametrize(
+    ("changed", "is_settled"),
+    [(99.99, False), (99.5, True), (99, False), (97, True)],
+    ids=["just now", "a while ago", "a second ago, by a coarse clock", "earlier, by that clock"],
+)
+def test_a_file_has_no_stamp_within_a_tick_of_its_file_systems_clock(
+    monkeypatch, changed, is_settled
+):
+    at = int(changed * 1e9)
+    status = SimpleNamespace(st_size=1, st_mtime_ns=at, st_ctime_ns=at, st_ino=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", lambda *args, **options: status)
+        patch.setattr(time, "time_ns", lambda: 100 * 10**9)
+        found = stamp("a.py")
+    assert (found != UNSETTLED) is is_settled
+
+
+def test_nothing_is_reused_while_one_of_its_files_is_unsettled(tmp_path):
+    cache, inputs = Cache(tmp_path / "cache"), joint_stamp(["settled", UNSETTLED])
+    assert cache.one("value", inputs, str, lambda: "old") == "old"
+    assert cache.one("value", inputs, str, lambda: "new") == "new"
+
+
+def test_an_upgrade_drops_what_the_old_code_computed(tmp_path, monkeypatch):
+    cache = Cache(tmp_path / "cache")
+    cache.one("value", "same", str, lambda: "old")
+    assert cache.one("value", "same", str, lambda: "new") == "old"
+    monkeypatch.setattr("satchel.store.cache.code_stamp", lambda *packages: "upgraded")
+    assert cache.one("value", "same", str, lambda: "new") == "new"
+
+
+def test_a_link_in_the_cache_is_not_followed(tmp_path):
+    cache = Cache(tmp_path / "cache")
+    cache.save("real", "text")
+    (cache.folder / "link.msgpack").symlink_to("real.msgpack")
+    assert (cache.load("real", str), cache.load("link", str)) == ("text", None)

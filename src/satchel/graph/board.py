@@ -87,11 +87,11 @@ class Board:
                 self.faults.append(Problem(f"{links.FILE}:1", f"{name} is not a known task"))
         self.tasks = tuple(map(self.adopt, written))
         self._records = _grouped(self.tasks, lambda task: [task.id])
+        self._inherited: dict[str, list[Task]] = {}
 
     def get(self, task_id: str) -> Task | None:
         """Return the task with exactly this id; of two, the unfinished one."""
-        records = self._records.get(task_id)
-        return min(records, key=lambda task: task.finished) if records else None
+        return self._by_id.get(task_id)
 
     def find(self, typed: str) -> Task | None:
         """Return the task that a person means, in any letter case or short form."""
@@ -133,16 +133,19 @@ class Board:
         return list(line.values())[1:]
 
     def dependencies(self, task: Task) -> list[Task]:
-        """Return what a task depends on, then what its ancestors depend on.
-
-        An ancestor that depends on its own descendants does not pass those on.
-        """
+        """Return what a task depends on, then what it inherits from its ancestors."""
         found = {each.id: each for each in filter(None, map(self.get, task.depends_on))}
         for ancestor in self.ancestors(task):
-            for each in filter(None, map(self.get, ancestor.depends_on)):
-                if not self._is_within(each, ancestor):
-                    found.setdefault(each.id, each)
+            for each in self._passed_on_by(ancestor):
+                found.setdefault(each.id, each)
         return list(found.values())
+
+    def _passed_on_by(self, ancestor: Task) -> list[Task]:
+        """List the dependencies that a task's descendants inherit: all but those descendants."""
+        if ancestor.id not in self._inherited:
+            own = filter(None, map(self.get, ancestor.depends_on))
+            self._inherited[ancestor.id] = [x for x in own if not self._is_within(x, ancestor)]
+        return self._inherited[ancestor.id]
 
     def _is_within(self, task: Task, ancestor: Task) -> bool:
         return any(each.id == ancestor.id for each in (task, *self.ancestors(task)))
@@ -154,12 +157,10 @@ class Board:
     def waits_for(self, task: Task) -> tuple[str, ...]:
         """Return the ids that keep a task from being ready: unfinished, unknown or put first."""
         family = [task, *self.ancestors(task)]
-        blocking: set[str] = set()
-        for member in family:
-            blocking |= set(member.depends_on).difference(member.satisfied)
-        waits = [
-            each.id for each in self.dependencies(task) if not each.finished and each.id in blocking
-        ]
+        waits = [each.id for each in self.dependencies(task) if not each.finished]
+        if waits:
+            blocking = _blocking(family)
+            waits = [name for name in waits if name in blocking]
         for member in family:
             waits += self.unknown(member)
             if member.id in self._unfinished_predecessor:
@@ -275,6 +276,13 @@ class Board:
         return list(dict.fromkeys(task.id for task in own or matches))
 
     @cached_property
+    def _by_id(self) -> dict[str, Task]:
+        return {
+            name: min(records, key=lambda task: task.finished) if len(records) > 1 else records[0]
+            for name, records in self._records.items()
+        }
+
+    @cached_property
     def _by_key(self) -> dict[str, list[Task]]:
         return _grouped(self._written, lambda task: [_key(task.id)])
 
@@ -310,6 +318,14 @@ class Board:
                     held[follower.id] = blocker
                     queue.append((follower.id, blocker))
         return held
+
+
+def _blocking(tasks: Iterable[Task]) -> set[str]:
+    """Return the dependencies of some tasks, but for those that their trackers call satisfied."""
+    names: set[str] = set()
+    for task in tasks:
+        names |= set(task.depends_on).difference(task.satisfied)
+    return names
 
 
 def _grouped(tasks: Iterable[Task], keys: Callable[[Task], Iterable[str]]) -> dict[str, list[Task]]:

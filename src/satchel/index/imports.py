@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from satchel.index.kinds import is_excluded
 from satchel.records.code import Edge, Import, Parsed
 from satchel.sources.files import Tree
-from satchel.sources.paths import PathSuffixes, composed, shared_folders
+from satchel.sources.paths import PathSuffixes, composed, folders_above, shared_folders
 
 T = TypeVar("T")
 Offered = Mapping[str, Sequence[str]]  # Each name in one namespace, and the files that define it.
@@ -119,6 +119,11 @@ class Importer:
 
         return sorted(paths, key=distance)
 
+    def nearest_ending(self, tail: str) -> str | None:
+        """Return the nearest file whose path ends in `tail`, however many others do."""
+        shallowest = self.layout.once(_shallowest_by_folder, tail)
+        return next((shallowest[folder] for folder in self.folders if folder in shallowest), None)
+
     def offered(self, namespace: str) -> Offered:
         return self.layout.offered(self._family, namespace)
 
@@ -169,3 +174,12 @@ class Importer:
                 if is_certain or path in needed:
                     needed.setdefault(path, []).append(_Use(is_method, line, name.strip(".")))
         return needed
+
+
+def _shallowest_by_folder(layout: Layout, tail: str) -> dict[str, str]:
+    """Map each folder to the shallowest file below it whose path ends in `tail`."""
+    shallowest: dict[str, str] = {}
+    for path in sorted(layout.ending(tail), key=lambda path: (path.count("/"), path)):
+        for folder in ("", *folders_above(path)):
+            shallowest.setdefault(folder, path)
+    return shallowest

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from satchel.index.kinds import LARGEST, suffix_of
@@ -48,10 +48,16 @@ def parse(path: str, text: str) -> Parsed:
 def symbols_in(cache: Cache, path: str, text: str) -> Sequence[Symbol]:
     """Parse a file outside the index. A huge one takes seconds, so its symbols are cached."""
     if len(text) <= LARGEST:
-        return parse(path, text).symbols
+        return _recent_symbols(path, text)
     inputs = f"{path} {len(text)} {zlib.crc32(text.encode())} {code_stamp('index')}"
-    shelf = f"symbols-{zlib.crc32(path.encode(errors='replace')) % 16}"
-    return cache.one(shelf, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
+    name = f"symbols-{zlib.crc32(path.encode(errors='replace')) % 16}"
+    return cache.one(name, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
+
+
+@lru_cache(maxsize=4)
+def _recent_symbols(path: str, text: str) -> Sequence[Symbol]:
+    """Parse a file only once for a task that links many of its symbols."""
+    return parse(path, text).symbols
 
 
 def _time_limit(text: str) -> float:

@@ -19,6 +19,7 @@ class Usage:
 
     def __init__(self, path: str, text: str, symbols: Callable[[], Sequence[Symbol]]) -> None:
         self._language, self._text, self._read_symbols = language_of(path), text, symbols
+        self._member_lines: dict[str, Sequence[int]] = {}
 
     @cached_property
     def symbols(self) -> Sequence[Symbol]:
@@ -56,18 +57,28 @@ class Usage:
         """List the lines that have a name."""
         return [self._line(start) for start in self._find(word)]
 
-    def lines_with_member(self, word: str) -> list[int]:
-        """List the lines that reach for a member or call it, but not those that define one."""
-        lines = []
-        bare = self._language and self._language.implicit_self
-        for start in self._find(word):
-            before, line = self._code[start - 1], self._line(start)
-            if bare or before in ".:>" or self._code.startswith("(", start + len(word)):
-                holder = self.symbol_at(line) if before != "." else None
-                namesake = holder and holder.name.rpartition(".")[2] == word
-                if not (holder and namesake and line <= holder.signature[1]):
-                    lines.append(line)
-        return lines
+    def lines_with_member(self, word: str) -> Sequence[int]:
+        """List the lines that access a member or call it, but not those that define one."""
+        if word not in self._member_lines:  # A thousand classes may have a member of one name.
+            starts = (start for start in self._find(word) if self._is_member_use(word, start))
+            self._member_lines[word] = tuple(map(self._line, starts))
+        return self._member_lines[word]
+
+    def _is_member_use(self, word: str, start: int) -> bool:
+        before = self._code[start - 1]
+        if before == ".":
+            return True
+        needs_no_receiver = self._language and self._language.implicit_self
+        if needs_no_receiver or before in ":>" or self._code.startswith("(", start + len(word)):
+            return not self._defines(word, self._line(start))
+        return False
+
+    def _defines(self, word: str, line: int) -> bool:
+        """Tell whether a line is in the signature of a symbol with this name."""
+        holder = self.symbol_at(line)
+        if not holder:
+            return False
+        return holder.name.rpartition(".")[2] == word and line <= holder.signature[1]
 
     def accesses(self, word: str) -> list[tuple[int, str]]:
         """List each use of a name with the member that follows it, or "" where it stands alone."""

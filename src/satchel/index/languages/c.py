@@ -131,12 +131,13 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
     if wanted.kind == "scope":
         return file.uses(wanted.module)
     beside = file.layout.first(posixpath.join(file.folder, wanted.module), "")
-    # The include path is the build's secret, so the nearest file that ends so is taken.
-    found = [beside] if beside else file.nearest(file.layout.ending(wanted.module))
-    if wanted.kind == "guess" and SYSTEM.fullmatch(wanted.module):
-        found = [path for path in found if f"/{path}".endswith(f"/include/{wanted.module}")]
-    if found:
-        return file.edges(found[0], wanted)
+    # Only the build knows the include path, so the nearest file with this ending is taken.
+    # A system header's name counts only in a folder called `include`.
+    is_system = wanted.kind == "guess" and SYSTEM.fullmatch(wanted.module)
+    tail = f"include/{wanted.module}" if is_system else wanted.module
+    found = beside or file.nearest_ending(tail)
+    if found and (not is_system or f"/{found}".endswith(f"/{tail}")):
+        return file.edges(found, wanted)
     top, slash, _ = wanted.module.partition("/")
     library = slash and top != ".." and top not in file.layout.once(_folder_names)
     return [] if library else None

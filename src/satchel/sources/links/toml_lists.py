@@ -85,9 +85,10 @@ def with_list(statement: Statement, keys: Sequence[str], items: Sequence[str]) -
     if not isinstance(table.get(keys[-1]), list):
         table[keys[-1]] = []
     array = table[keys[-1]]
-    for item in [each for each in array if each not in items]:
+    wanted, present = set(items), set(map(str, array))
+    for item in [each for each in array if str(each) not in wanted]:
         array.remove(item)
-    array.extend(each for each in items if each not in array)
+    array.extend(each for each in dict.fromkeys(items) if each not in present)
     text = tomlkit.dumps(document).removeprefix(statement.header)
     return "" if text.rstrip().endswith("[]") and "#" not in text.rpartition("=")[2] else text
 

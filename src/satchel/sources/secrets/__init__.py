@@ -59,7 +59,8 @@ def redacted(record: T) -> T:
     if isinstance(record, str):
         return cast(T, redact(record))
     # Few records hold a secret, and one search of all their text is quicker than many short ones.
-    if not any(_secrets(ScannedText(SEPARATOR.join(_texts(record)), ""))):
+    all_text = SEPARATOR.join(dict.fromkeys(_texts(record)))
+    if not any(_secrets(ScannedText(all_text, ""))):
         return record
     if isinstance(record, Struct):
         names = [name for name in record.__struct_fields__ if name not in ("id", "path")]
@@ -70,10 +71,14 @@ def redacted(record: T) -> T:
 def _texts(record: object) -> list[str]:
     """Return all the text in a struct or a tuple."""
     fields = structs.astuple(record) if isinstance(record, Struct) else record
+    if not isinstance(fields, tuple):
+        return []
     texts = []
-    for field in fields if isinstance(fields, tuple) else ():
-        if field:
-            texts += [field] if isinstance(field, str) else _texts(field)
+    for field in filter(None, fields):
+        if isinstance(field, str):
+            texts.append(field)
+        else:
+            texts += _texts(field)
     return texts
 
 
