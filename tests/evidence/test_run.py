@@ -154,3 +154,13 @@ def test_a_project_that_was_opened_earlier_records_the_files_as_they_are(shop):
     assert "money.py" in project.index
     shop.write({"units.py": "CENT = 1\n"})
     assert shop.fresh(run(project, [sys.executable, "-c", "pass"])).state == "fresh"
+
+
+def test_a_run_covers_the_new_and_edited_files_of_a_started_task(shop):
+    shop.run("start", "T-1")
+    shop.write({"other.py": "x = 2\n", "lib/new.py": "y = 1\n", "ignored.log": ""})
+    git = shop.project().tree.git
+    assert git.begin_dirty(from_listing=True)() == git.dirty() == ["lib/new.py", "other.py"]
+    evidence = shop.check()
+    shop.write({"lib/new.py": "y = 2\n", "tests/test_other.py": "import other, money\n"})
+    assert "lib/new.py" in shop.fresh(evidence).changed

@@ -67,8 +67,7 @@ def _row(project: Project, claim: Claim, claims: Sequence[Claim]) -> FleetRow:
         there = project_at(project, claim)
         task = task_of(there, claim)
         found = bearing(there, task)
-        warnings = gather(there, task, Request(declared_only=True, shape="light")).warnings
-        others = [each for each in warnings if each.lower().startswith("conflict")]
+        others = list(gather(there, task, Request(declared_only=True, shape="light")).conflicts)
     except SatchelError as error:
         found = Bearing(task=claim.task, title=claim.title, owner=claim.owner, phase=claim.phase)
         others = [f"{error.problem.rstrip('.')}. {error.remedy}"]

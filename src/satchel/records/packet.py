@@ -145,6 +145,7 @@ class Gathered(Struct, frozen=True):
     shape: Shape = "standard"
     quotes: tuple[Quote, ...] = ()
     unsearched: tuple[str, ...] = ()  # Code that inference could not look at, with the cause.
+    conflicts: tuple[str, ...] = ()  # Those of the warnings that are conflicts.
 
 
 # Not frozen: fit fills it in, and makes 2,000 of them on a key press.

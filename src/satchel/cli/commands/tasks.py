@@ -44,6 +44,12 @@ def run(args: argparse.Namespace) -> int:
         _in_colour(rows, lines)
     else:
         emit("\n".join(lines))
+    _say_notices(project, listing, has_rows=bool(rows))
+    return 0
+
+
+def _say_notices(project: Project, listing: TaskList, *, has_rows: bool) -> None:
+    """Say on stderr where more tasks may be, and what is wrong with these."""
     if listing.packages:
         say(packages_hint(listing.packages))
     elif not listing.tasks:
@@ -55,13 +61,12 @@ def run(args: argparse.Namespace) -> int:
             say(str(offer))
     for copy in listing.copies:
         say(str(copy))
-    if listing.tasks and not rows:
+    if listing.tasks and not has_rows:
         say("No task is ready.")
     if listing.problems:
         first = listing.problems[0]
         count = counted(len(listing.problems), "problem")
         say(f"{count}; see `satchel check`. The first: {first.where}: {first.message}")
-    return 0
 
 
 def _list_pasted(args: argparse.Namespace, project: Project) -> int:

@@ -250,42 +250,45 @@ def _rank_before(lines: list[LogLine], cause: int) -> Iterator[Ranked]:
     if re.match(r"\d+:\d+", lines[cause].stripped):  # A list under the name of its file.
         above = (at for at in range(cause, -1, -1) if lines[at].indent < lines[cause].indent)
         yield 1, next(above, cause)
-    block = []
-    near = True
+    frames = []
+    is_adjacent = True  # Until a traceback's title or repeated output lies between.
     for at in range(cause - 1, -1, -1):
         line = lines[at]
-        own = line.kind is LineKind.FAILURE and lines[cause].kind is not LineKind.FAILURE
-        if line.kind is LineKind.TITLE or own:
+        names_test = line.kind is LineKind.FAILURE and lines[cause].kind is not LineKind.FAILURE
+        if line.kind is LineKind.TITLE or names_test:
             yield 2, at
             if line.stripped.startswith("Traceback"):
-                near = False
+                is_adjacent = False
                 continue
-        trailing = line.kind is LineKind.FRAME and line.stripped.startswith(
-            "at "
-        )  # An earlier trace's.
-        if trailing or line.kind in (
-            *BOUNDARIES,
-            LineKind.TITLE,
-            LineKind.SUMMARY,
-            *CERTAIN_KINDS,
-        ):
+        if _ends_earlier_topic(line):
             break
-        if line.repeat and line.kind is LineKind.TEXT and not line.indent:
-            near = False
         if line.repeat:
-            continue
-        if line.kind is LineKind.FRAME:
-            block.append(at)
-        elif cause - at < 200 and line.stripped.startswith("> ") and line.indent == 0:
-            yield 1.8 if cause - at < 4 else 6, at
-        elif near and cause - at <= 3:
-            is_informative = (
-                COMPARISON.search(line.stripped) or line.kind is LineKind.POSSIBLE_ERROR
-            )
-            heading = line.indent < lines[cause].indent
-            if is_informative or heading or line.indent or at == cause - 1:
-                yield 2 if is_informative or heading else 4 + cause - at, at
-    yield from _rank_frames(lines, block)
+            is_adjacent = is_adjacent and (line.kind is not LineKind.TEXT or line.indent > 0)
+        elif line.kind is LineKind.FRAME:
+            frames.append(at)
+        elif rank := _context_rank(line, lines[cause], cause - at, is_adjacent=is_adjacent):
+            yield rank, at
+    yield from _rank_frames(lines, frames)
+
+
+def _ends_earlier_topic(line: LogLine) -> bool:
+    if line.kind is LineKind.FRAME:
+        return line.stripped.startswith("at ")  # Such frames follow their error.
+    return line.kind in (*BOUNDARIES, *CERTAIN_KINDS, LineKind.TITLE, LineKind.SUMMARY)
+
+
+def _context_rank(
+    line: LogLine, cause: LogLine, distance: int, *, is_adjacent: bool
+) -> float | None:
+    """Rank a line that stands `distance` lines above a cause; None if it is not worth showing."""
+    if distance < 200 and line.text.startswith("> "):  # pytest marks the line that failed.
+        return 1.8 if distance < 4 else 6
+    if not is_adjacent or distance > 3:
+        return None
+    is_heading = line.indent < cause.indent
+    if is_heading or line.kind is LineKind.POSSIBLE_ERROR or COMPARISON.search(line.stripped):
+        return 2
+    return 4 + distance if line.indent or distance == 1 else None
 
 
 def _rank_frames(lines: list[LogLine], block: list[int]) -> Iterator[Ranked]:

@@ -53,19 +53,24 @@ def _acts(command: ShellCommand) -> Iterator[Act]:
     if what := _deploys_by_name(program, args, command.cwd):
         yield Act("remote", what=what)
     yield from _uploads(program, given, command.cwd)
-    if program == "satchel":
-        yield from (Act("phase", phase, f"--phase {phase}") for phase in given.values("--phase"))
-    if program in tables.DATABASES:
-        for text in (*args, command.stdin):
-            if found := re.search(tables.SQL_DROPS, text):
-                yield Act("destructive", what=" ".join(found[0].split()[:2]))
-    if program == "git" and given.operands[:1] == ["push"] and _is_forced(given):
-        yield Act("destructive", what="git push --force")
+    yield from _special_cases(program, given, [*args, command.stdin])
     if command.contained:
         return
     if program in tables.INTERPRETERS:
         yield from _inline_code_acts(args, command)
     yield from file_acts(program, args, command.cwd, command.stdin)
+
+
+def _special_cases(program: str, given: Arguments, texts: Sequence[str]) -> Iterator[Act]:
+    """Yield the acts that the tables' forms cannot express."""
+    if program == "satchel":
+        yield from (Act("phase", phase, f"--phase {phase}") for phase in given.values("--phase"))
+    elif program in tables.DATABASES:
+        for text in texts:
+            if found := re.search(tables.SQL_DROPS, text):
+                yield Act("destructive", what=" ".join(found[0].split()[:2]))
+    elif program == "git" and given.operands[:1] == ["push"] and _is_forced(given):
+        yield Act("destructive", what="git push --force")
 
 
 def _is_dry(program: str, args: Sequence[str], given: Arguments) -> bool:

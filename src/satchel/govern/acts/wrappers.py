@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -32,8 +33,7 @@ def program_name(word: str) -> str:
 
 
 def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
-    while words and "=" in words[0] and words[0].partition("=")[0].isidentifier():
-        words = words[1:]
+    words = list(dropwhile(_is_assignment, words))
     if not words:
         return
     program, args = program_name(words[0]), words[1:]
@@ -50,16 +50,26 @@ def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellComm
         yield from _unwrapped(inner, cwd, stdin)
     else:
         yield ShellCommand([program, *args], cwd, stdin)
-        if program in tables.INTERPRETERS:
-            yield from _interpreted(program, args, cwd, stdin)
-        elif program == "find":
-            yield from _find(args, cwd)
-        elif program == "git" and (script := expand_alias(args, cwd)):
-            yield from programs_run(script, cwd)
-        elif (form := Arguments(args).match(row_for(tables.CARRIERS, program))) is not None:
-            after = [word for word in args if word not in form]
-            for inner_command in _carried(after, cwd, stdin):
-                yield replace(inner_command, contained=program in tables.CONTAINERS)
+        yield from _also_run(program, args, cwd, stdin)
+
+
+def _is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def _also_run(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
+    """Yield what a program runs besides doing work of its own, as `find -exec` does."""
+    if program in tables.INTERPRETERS:
+        yield from _interpreted(program, args, cwd, stdin)
+    elif program == "find":
+        yield from _find(args, cwd)
+    elif program == "git" and (script := expand_alias(args, cwd)):
+        yield from programs_run(script, cwd)
+    elif (form := Arguments(args).match(row_for(tables.CARRIERS, program))) is not None:
+        after = [word for word in args if word not in form]
+        for command in _carried(after, cwd, stdin):
+            yield replace(command, contained=program in tables.CONTAINERS)
 
 
 def _wrapped(

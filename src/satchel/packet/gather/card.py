@@ -95,8 +95,8 @@ def gather_parents(collector: Collector) -> None:
         chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
         candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
         if child is collector.task and collector.project.board.outlives_parent(child):
-            collector.warn(
-                f"Conflict: {child.id} is open, but its parent {parent.id} is {parent.status}."
+            collector.warn_of_conflict(
+                f"{child.id} is open, but its parent {parent.id} is {parent.status}."
             )
             candidate = replace(candidate, origin="required", flags=("conflict",))
         parts = [part for part in parent.parts if part.role in parent.brief_roles]

@@ -54,6 +54,7 @@ class Collector:
         self.shape: Shape = request.shape or "standard"
         self.candidates: dict[str, Candidate] = {}
         self.warnings: list[str] = []
+        self.conflicts: tuple[str, ...] = ()
         self.unconsidered: list[str] = []
         self.unsearched: list[str] = []
         self.quotes: list[Quote] = []
@@ -87,6 +88,11 @@ class Collector:
         """Put a line at the top of the footer."""
         if (line := clean(warning, 400)) not in self.warnings:
             self.warnings.append(line)
+
+    def warn_of_conflict(self, conflict: str) -> None:
+        warning = f"Conflict: {conflict}"
+        self.warn(warning)
+        self.conflicts += (clean(warning, 400),)
 
     def add(self, candidate: Candidate) -> None:
         """Add a candidate as it is: one with no text, or whose text has been through here."""
@@ -193,6 +199,7 @@ class Collector:
             self.shape,
             tuple(self.quotes),
             tuple(self.unsearched),
+            tuple(dict.fromkeys(self.conflicts)),
         )
 
     def _filled(self, candidate: Candidate, lines: Sequence[str], cut: Cut) -> Candidate:

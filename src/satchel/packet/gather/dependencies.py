@@ -64,7 +64,7 @@ def gather_twins(collector: Collector) -> None:
     for task in (collector.task, *board.dependencies(collector.task)):
         for twin in board.twins(task):
             if (twin.title, twin.status) != (task.title, task.status):
-                collector.warn(f"Conflict: {task.where} and {twin.where} both claim {task.id}.")
+                collector.warn_of_conflict(f"{task.where} and {twin.where} both claim {task.id}.")
                 reason = f"also {twin.id}, {twin.status}: {twin.title}"
                 other = Candidate(twin.where, "related", "required", Tier.REQUIRED, reason)
                 collector.add_text(replace(other, flags=("conflict",)), twin.description)

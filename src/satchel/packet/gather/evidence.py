@@ -46,7 +46,7 @@ def _show_other_side(collector: Collector, task: Task, failure: Evidence) -> Non
     outcome = collector.candidates.get(task.id)
     if outcome and "conflict" in outcome.flags:
         return
-    collector.warn(f"Conflict: {conflict(task, failure)}")
+    collector.warn_of_conflict(conflict(task, failure))
     if outcome and outcome.kind == "outcome":
         core = (Unit(1, 1),) if outcome.lines else ()
         outcome = replace(outcome, origin="required", core=core)

@@ -129,10 +129,10 @@ def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> No
         rival = collector.project.notes.at(path)
         other = note_candidate(rival, f"{relation} {note.path}", f"{path} {relation} {note.path}")
         if relation == "supersedes":
-            collector.warn(f"Conflict: the task links {note.path}, which {path} supersedes.")
+            collector.warn_of_conflict(f"the task links {note.path}, which {path} supersedes.")
         else:
-            collector.warn(
-                f"Conflict: {' and '.join(sorted([note.path, path]))} disagree. {SETTLE}"
+            collector.warn_of_conflict(
+                f"{' and '.join(sorted([note.path, path]))} disagree. {SETTLE}"
             )
         for side in (candidate, other):
             flags = ("conflict", *side.flags)
