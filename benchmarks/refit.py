@@ -144,7 +144,7 @@ def fit_terms(found: Sequence[Sample]) -> Array:
     def loss(point: Array) -> tuple[float, Array]:
         weights, sharpness = point[:-1], point[-1]
         value = SHRINK["terms"] * weights @ weights
-        slope = np.append(2 * SHRINK["terms"] * weights, 0)
+        slope: Array = np.append(2 * SHRINK["terms"] * weights, 0)
         for each in found:
             of_terms = np.exp(each.terms @ weights)
             scores = each.matches @ of_terms + 1e-6
@@ -159,7 +159,7 @@ def fit_terms(found: Sequence[Sample]) -> Array:
             slope += np.append(each.terms.T @ by_term, excess @ text)
         return value, slope
 
-    start = np.append(np.zeros(len(found[0].names["terms"])), 8)
+    start: Array = np.append(np.zeros(len(found[0].names["terms"])), 8)
     return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 30}).x[:-1]
 
 

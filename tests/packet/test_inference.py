@@ -241,3 +241,8 @@ def test_a_file_that_shrinks_after_the_index_looked_gives_a_packet(shop):
     assert "shop/wallet.py" in project.index
     shop.write({f"shop/{noun}.py": "" for noun in NOUNS})
     assert "def " not in pack(project, find_task(project, "T-1")).text
+
+
+def test_a_wide_commit_brings_in_no_file_that_shares_no_word_with_the_task(repo):
+    repo.write({f"{noun}.py": function(noun, lines=2) for noun in NOUNS}).commit("Wallet totals")
+    assert quoted(inferred(repo, "Round the wallet totals")) == ["wallet.py"]

@@ -96,7 +96,7 @@ def _settled(suggestions: Iterable[Suggestion], room: float) -> list[Suggestion]
     """Decide which guesses are quoted: the best, while they are worth their room."""
     found = []
     for each in sorted(merged(suggestions), key=lambda each: -each.score):
-        is_scrap = each.unit.start == each.unit.end and each.size < HEADING // 2
+        is_scrap = 1 < each.unit.start == each.unit.end and each.size < HEADING // 2
         if each.tier == Tier.NEARBY and each.unit.kind != "imports" and not is_scrap:
             room -= each.size + HEADING
             if room >= 0:

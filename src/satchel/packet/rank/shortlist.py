@@ -17,6 +17,7 @@ from satchel.packet.rank.reader import Reader
 
 CODE_FILES, OTHER_FILES = 20, 3
 SIMILAR = 20  # Commits that are like the task.
+FEW_FILES = 4
 KEY_TERMS = 20
 RECENT = 1_000  # Commits that are counted for churn and for what changes together.
 LINKED = 2.0  # What a recorded link adds to a file's score. Too few tasks have one to fit it.
@@ -88,6 +89,9 @@ def is_record_or_rule(path: str) -> bool:
 def history_scores(history: History, similar: Similar) -> dict[str, dict[str, float]]:
     """Score files by the commits that touched them: those like the task, and recent ones."""
     found = {"similar commits": _touched((score**3, commit) for score, commit in similar)}
+    # Only such a commit can bring in a file that shares no word with the task.
+    small = ((score, commit) for score, commit in similar if len(commit.files) <= FEW_FILES)
+    found["small similar commits"] = _touched(small)
     for name, half_life in (("churn", RECENT // 3), ("just edited", 4)):
         commits = enumerate(history.focused[: min(RECENT, 6 * half_life)])
         found[name] = _touched((0.5 ** (age / half_life), commit) for age, commit in commits)
@@ -110,10 +114,11 @@ def file_signals(
         "title in path": matches.in_field("/", title),
         "names": matches.in_field("+", weights),
         "defines": matches.in_field("=", query.names) if matches.search.has_symbols else {},
-        "similar commits": past["similar commits"],
     }
     named = {mention.path: mention for mention in reversed(mentions)}
-    paths = sorted(matches.search.lengths.keys() & set(named).union(*found.values()))
+    pointed_at = set(named).union(past["small similar commits"], *found.values())
+    paths = sorted(matches.search.lengths.keys() & pointed_at)
+    found["similar commits"] = dict(past["similar commits"])
 
     def column(scores: Mapping[str, float]) -> list[float]:
         return scaled([scores.get(path, 0) for path in paths])
