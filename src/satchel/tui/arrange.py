@@ -43,7 +43,7 @@ def _choosing(room: Region, lead: str, wants: Wants) -> Places:
         rows = room.height * 2 // 3 if lead == "tasks" else room.height // 3
         rows = max(min(rows, wants["tasks"] + BORDER), room.height // 4)
     else:
-        lists, card = room.split_horizontal(room.height * 5 // 8)
+        lists, card = room.split_horizontal(room.height * 3 // 5)
         rows = lists.height - 1 if lead == "tasks" else 1
     tasks, graph = lists.split_horizontal(rows)
     return {"tasks": tasks, "graph": graph, "card": card}

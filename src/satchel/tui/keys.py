@@ -101,4 +101,6 @@ HINTS = {
     "Impact": (_RUN, _DIFF, _DONE, Hint("slash", "ask", "/"), _OPEN, Hint("p", "link")),
     "Output": (_RUN, _DIFF, _DONE, _COPY, Hint("escape", "back", "esc")),
 }
-TYPING = (Hint("enter", "done"), Hint("down", "move", "↑↓"), Hint("escape", "back", "esc"))
+_BACK = Hint("escape", "back", "esc")
+FILTERING = (Hint("enter", "keep the filter"), Hint("down", "move", "↑↓"), _BACK)
+ASKING = (Hint("enter", "ask"), Hint("down", "to the list", "↓"), _BACK)

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from satchel.tui.commands import checking, edits, moving, tasks
-from satchel.tui.keys import COMMANDS, HINTS, KEPT, TYPING, WHILE_TYPING
+from satchel.tui.keys import ASKING, COMMANDS, FILTERING, HINTS, KEPT, WHILE_TYPING
 from satchel.tui.panes.meter import Meter
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.rows import Rows
@@ -64,7 +64,7 @@ class MainScreen(Presenter):
 
     def on_descendant_focus(self) -> None:
         if isinstance(self.focused, Input):
-            self.keys.offer(TYPING, ())
+            self.keys.offer(ASKING if self.pane is self.impact else FILTERING, ())
         else:
             self.keys.offer(HINTS[self.pane.TITLE], KEPT)
         self.show_card()

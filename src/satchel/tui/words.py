@@ -86,4 +86,6 @@ def _step(move: Move) -> str:
         return f"Dropped {name}"
     if move.before == "omitted":
         return f"Added {name}" + ("" if move.after == "whole" else f" ({detail_name(move.after)})")
+    if move.before == move.after:
+        return f"Changed {name}"
     return f"{name} {detail_name(move.before)} → {detail_name(move.after)}"

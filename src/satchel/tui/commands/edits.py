@@ -10,6 +10,7 @@ from satchel.actions.edit import (
     choice_of,
     choose,
     file_toggled,
+    item_of,
     kept_only,
     next_budget,
     refilled,
@@ -103,6 +104,9 @@ async def add(presenter: Presenter) -> None:
         presenter.go(presenter.items)
         draft = session.editable()
         session.change(choose(draft.request, choice_of(draft, hit.ref)), at=hit.ref)
+        before = item_of(draft.packet, hit.ref)
+        if before and before.detail == "whole":
+            presenter.say(f"Pinned {short(hit.ref)}, which was already in.")
 
     await presenter.ask(AddDialog(session.editable(), session.slow), pin)
 

@@ -22,7 +22,7 @@ from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.field import Field
 from satchel.tui.widgets.pager import Detail, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, Span, cell, clip, label, paint, width_of
+from satchel.tui.widgets.paint import Line, Span, cell, clip, label, paint, spread, width_of
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import short, task_name
 
@@ -229,9 +229,10 @@ class GraphDialog(Dialog[str]):
         names = [
             name
             for name, row in self.graph.tasks.items()
+            if self.session.project.board.get(name)
             if self.shows_finished or row.status not in FINISHED or name == self.graph.current
         ]
-        self.detail.show(lines_of("Laying out…" if names else "No task is open.", "muted"))
+        self.detail.show(lines_of("Laying out…" if names else "No tracker has an open task.", "muted"))
         work = partial(project_graph, self.session.project, names)
         self.session.quick.run("layers", work, self.graph.show, failed)
 
@@ -259,7 +260,8 @@ class GraphDialog(Dialog[str]):
             if names
             for span in ((f"{relation} ", "muted"), (f"{', '.join(names)}   ", ""))
         ]
-        title = [(f"{task.id} ", "task bold"), (f"{task.title} ", "bold")]
-        self.detail.show([[*title, (task.state, STATE_ROLES[task.state])], links])
+        title = [(f"{task_name(task.id)} ", "task bold"), (task.title, "bold")]
+        state = [(f" {task.state}", STATE_ROLES[task.state])]
+        self.detail.show([spread(title, state, self.graph.size.width - 3), links])
         if event.opened:
             self.action_open()

@@ -40,18 +40,19 @@ class CardPane(Pane):
 
 
 def _heading(row: TaskRow) -> list[Line]:
-    facts = " · ".join(filter(None, ("", row.priority, row.type, ", ".join(row.labels))))
-    lines: list[Line] = [
+    facts = [row.priority, row.type, ", ".join(row.labels)]
+    if row.waits_for:
+        facts.append(f"waits for {listed(row.waits_for, 8)}")
+    if row.unblocks:
+        facts.append(f"unblocks {listed(row.unblocks, 8)}")
+    if row.parked:
+        facts.append(f"held back: {row.parked}")
+    if row.awaits_closing:
+        facts.append("outcome recorded, still open in its tracker")
+    return [
         [(f"{task_name(row.id)} ", "task bold"), (row.title, "bold")],
-        [(row.state, STATE_ROLES[row.state]), (f" · {facts}" if facts else "", "muted")],
+        [(row.state, STATE_ROLES[row.state]), *((f" · {each}", "muted") for each in facts if each)],
     ]
-    relations = {
-        "Waits for": listed(row.waits_for, 8),
-        "Unblocks": listed(row.unblocks, 8),
-        "Held back:": row.parked,
-        "Outcome recorded;": "its tracker still has it open." if row.awaits_closing else "",
-    }
-    return lines + [[(f"{name} ", "muted"), (text, "")] for name, text in relations.items() if text]
 
 
 def _styled(text: str) -> Line:

@@ -76,8 +76,6 @@ class ImpactPane(Pane):
         if impact.changed:
             counts = ", ".join(counted(len(listed) + more, kind) for kind, listed, more in groups)
             note = [(f"{counts}{', maybe more' if impact.gaps else ''}", "muted")]
-            if impact.commands:
-                note += [(" · ", "muted"), *Hint("r", "runs the tests").line]
         own = impact.changed and not self.asked
         self.field.placeholder = f"Your changes: {short_list(impact.changed)}" if own else PROMPT
         self.rows.empty = "Nothing is known to depend on it." if impact.changed else NOTHING_ASKED
@@ -141,7 +139,10 @@ class ImpactPane(Pane):
         self.rows.show(hits)
         self.on_rows_moved()
         subject = short(self.asked) or "your changes"
-        self.annotate(note, [(f"{subject}: ", ""), *note] if coverage else note)
+        # Only the folded pane names the key: in the open one, the query would take it.
+        can_run = any(hit.kind == "run" for hit in hits)
+        key = [(" · ", "muted"), *Hint("r", "runs the tests").line] if can_run else []
+        self.annotate(note, [(f"{subject}: ", ""), *note, *key] if coverage else note)
 
     def _draw(self, hit: Reached, width: int) -> Line:
         if hit.kind == "run":

@@ -86,7 +86,7 @@ class ItemsPane(ListPane[Entry]):
         self.rows.empty = "No item matches." if items else ""
         self._counts = ""
         if packet:
-            self._room = packet.budget.limit - packet.used if _has_drops(packet) else 0
+            self._room = packet.budget.limit - packet.used
             quoted = sum(bool(item.text) for item in items)
             self._counts = f"{quoted:,} in · {len(packet.nearby):,} nearby"
         if packet and packet.task.id != self._task_id:
@@ -211,10 +211,6 @@ class ItemsPane(ListPane[Entry]):
     def _cost(self, cost: int, change: int, role: str) -> list[Span]:
         arrow = "↑" if change > 0 else "↓" if change else " "
         return [(arrow, "accent bold"), (f"{cost:>5,}", role)]
-
-
-def _has_drops(packet: Packet) -> bool:
-    return any(item.why_out == Out.BY_HAND for item in packet.items)
 
 
 def _likelihood(item: Item) -> float:
