@@ -56,8 +56,9 @@ async def main():
             await settle(pilot)
             user = User(pilot)
             await user.press("a")
-            await user.type("open_days_between")
+            await user.type("Count the open days")
             await user.press("enter", "i", "3")
+            await user.point_at("lending/loans.py::Loan")
             (HERE / "screenshot.png").write_bytes(png_of(app, 2))
 
 

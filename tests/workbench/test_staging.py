@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from satchel.actions.edit import choice_of, choose, for_agent
-from satchel.actions.pack import draft
+from satchel.actions.edit import choice_of, choose
+from satchel.actions.pack import draft, for_agent
 from satchel.actions.stage import is_staged, quoted_lines, source_of, staged
 from satchel.records.packet import Request
 from satchel.records.settings import Budget

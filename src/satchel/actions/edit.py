@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from satchel.graph.anchors import anchored
 from satchel.records import limits
-from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request, Reviewed
+from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
 from satchel.records.settings import Budget
 
 if TYPE_CHECKING:
@@ -139,13 +139,6 @@ def kept_only(draft: Draft, refs: Collection[str]) -> Draft:
             if item.ref not in shared:  # A file's own ref would drop its kept units too.
                 request = choose(request, choice_of(draft, item.ref, "omitted"))
         draft = draft.with_request(request)
-
-
-def for_agent(draft: Draft, agent: str) -> Draft:
-    """Leave to an agent the rules that it loads by itself. Their room goes to nothing new."""
-    quoted = (item for item in draft.packet.items if item.text)
-    reviewed = tuple(Reviewed(item.ref, item.detail, item.runs) for item in quoted)
-    return draft.with_request(replace(draft.request, agent=agent, reviewed=reviewed))
 
 
 def refilled(request: Request) -> Request:

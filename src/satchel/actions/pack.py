@@ -21,7 +21,7 @@ from satchel.packet.gather.choices import ChoiceResolver
 from satchel.packet.render.meter import meter_for
 from satchel.packet.render.printer import Printer
 from satchel.records.errors import Failed, OverBudget
-from satchel.records.packet import Choice, Packet, Request, is_refit
+from satchel.records.packet import Choice, Packet, Request, Reviewed, is_refit
 from satchel.records.settings import Budget
 from satchel.records.tasks import Task
 
@@ -71,6 +71,20 @@ def draft(project: Project, task: Task, request: Request, *, infer: bool = True)
     return _fitted(project, task, request, infer, resolver, None)
 
 
+def for_agent(draft: Draft, agent: str) -> Draft:
+    """Leave to an agent the rules that it loads by itself. Their room goes to nothing new."""
+    quoted = (item for item in draft.packet.items if item.text)
+    reviewed = tuple(Reviewed(item.ref, item.detail, item.runs) for item in quoted)
+    return draft.with_request(replace(draft.request, agent=agent, reviewed=reviewed))
+
+
+def draft_as_reviewed(project: Project, task: Task, request: Request) -> Draft:
+    """Make a draft. Where a person has saved choices, naming an agent brings in nothing new."""
+    if request.agent and (saved := saved_request(project, task)) not in (Request(), request):
+        return for_agent(draft(project, task, replace(request, agent=saved.agent)), request.agent)
+    return draft(project, task, request)
+
+
 def pack(project: Project, task: Task, request: Request | None = None) -> Packet:
     """Return the packet for a request, by default the saved one. Raises OverBudget."""
     return draft(project, task, request or saved_request(project, task)).sendable()
@@ -104,6 +118,7 @@ def saved_request(project: Project, task: Task) -> Request:
 
 def save_request(project: Project, task: Task, request: Request) -> None:
     with project.journal.transaction():
+        request = replace(request, reviewed=())  # It holds only for the files as they are now.
         project.journal.put(f"request:{task.id}", None if request == Request() else request)
         keep_task(project, task)
 

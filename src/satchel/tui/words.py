@@ -23,6 +23,11 @@ def task_name(task_id: str) -> str:
     return "pasted" if is_pasted(task_id) else task_id
 
 
+def task_phrase(task_id: str) -> str:
+    """Name a task inside a sentence."""
+    return "the pasted task" if is_pasted(task_id) else task_id
+
+
 def ref_name(ref: str) -> str:
     """Return a ref, or plain words for one that only satchel would make up."""
     owner, _, part = ref.rpartition("#")

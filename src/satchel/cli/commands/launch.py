@@ -31,9 +31,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from msgspec.structs import replace
 
-    from satchel.actions.edit import for_agent
     from satchel.actions.handout import usual_agent
-    from satchel.actions.pack import draft, saved_request
+    from satchel.actions.pack import draft_as_reviewed
     from satchel.agents.launch import (
         Launch,
         agents_of,
@@ -42,7 +41,6 @@ def run(args: argparse.Namespace) -> int:
         plan_launch,
         run_agent,
     )
-    from satchel.records.packet import Request
 
     if args.model and not args.scout:
         remedy = "Add --scout, or pass it on to the agent: `-- --model NAME`."
@@ -58,11 +56,7 @@ def run(args: argparse.Namespace) -> int:
         )
 
     def planned() -> Launch:
-        saved = saved_request(project, task)
-        if saved == Request():
-            made = draft(project, task, replace(request, agent=agent))
-        else:  # A person has reviewed this packet.
-            made = for_agent(draft(project, task, replace(request, agent=saved.agent)), agent)
+        made = draft_as_reviewed(project, task, replace(request, agent=agent))
         return plan_launch(made, extra=args.extra, terms=terms_of(args), new_worktree=args.worktree)
 
     launch = planned()  # Before any scouting, so that a launch that cannot work costs no request.

@@ -39,7 +39,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args, reads_code=not args.schema)
 
-    from satchel.actions.pack import draft, export, manifest_json, manifest_schema, save_request
+    from satchel.actions.pack import (
+        draft_as_reviewed,
+        export,
+        manifest_json,
+        manifest_schema,
+        save_request,
+    )
 
     if args.schema:
         emit_json(manifest_schema())
@@ -48,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     request = options.request_of(args, project, task, saved=not args.reset)
     if not request.declared_only:
         project.look_ahead()  # Git is still listing the files, which all else waits for.
-    made = draft(project, task, request)
+    made = draft_as_reviewed(project, task, request)
     if args.only:
         from satchel.actions.stage import only
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from satchel.actions.edit import for_agent
 from satchel.records.errors import SatchelError, WouldBeCut
 from satchel.records.settings import Budget
 from satchel.tui.commands.edits import set_budget
@@ -90,6 +89,7 @@ async def show_review(presenter: Presenter) -> None:
 
 
 def _plan(draft: Draft, agent: str) -> tuple[Draft, Launch]:
+    from satchel.actions.pack import for_agent
     from satchel.agents.launch import plan_launch
 
     draft = for_agent(draft, agent)

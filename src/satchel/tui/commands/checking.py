@@ -12,7 +12,7 @@ from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Read
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
-from satchel.tui.words import task_name
+from satchel.tui.words import task_phrase
 
 if TYPE_CHECKING:
     from satchel.actions.checks import Check
@@ -69,7 +69,7 @@ def _start(presenter: Presenter, task: Task, check: Check) -> None:
         pane.show(output)
         pane.report((f"{evidence.status} · {evidence.ref}", role))
         after = "v reviews the diff, D finishes." if passed else "The next packet says so."
-        presenter.say(f"The check of {task_name(task.id)}: {evidence.status}. {after}", role)
+        presenter.say(f"The check of {task_phrase(task.id)}: {evidence.status}. {after}", role)
         session.reload(explained=True)
 
     def failed(error: SatchelError) -> None:

@@ -19,7 +19,7 @@ from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Indent, error_lines, lines_of
 from satchel.tui.widgets.paint import Line
-from satchel.tui.words import task_name
+from satchel.tui.words import task_phrase
 
 if TYPE_CHECKING:
     from satchel.actions.done import DonePreview, DoneResult
@@ -59,7 +59,7 @@ async def finish(presenter: Presenter) -> None:
             _record(presenter, task, typed.text, "")
 
     waiting = lines_of("Weighing the evidence…", "muted")
-    dialog = Write(f"Finish {task_name(task.id)}", waiting, presenter.unsent.get(key, ""))
+    dialog = Write(f"Finish {task_phrase(task.id)}", waiting, presenter.unsent.get(key, ""))
     await presenter.ask(dialog, written)
     session.slow.run("evidence", weigh, weighed, lambda error: dialog.offer(error_lines(error)))
 
@@ -97,7 +97,7 @@ def _record(presenter: Presenter, task: Task, outcome: str, reason: str) -> None
         session.reload(explained=True)
         notes = "".join(f" But {warning}" for warning in finished.warnings)
         if finished.closed or not finished.to_close:
-            _offer_next(presenter, task, f"{task_name(task.id)} is done.{notes}", closed=True)
+            _offer_next(presenter, task, f"Finished {task_phrase(task.id)}.{notes}", closed=True)
         elif close_command(task):
             _offer_closing(presenter, task, notes)
         else:

@@ -30,7 +30,7 @@ async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
     blocks = [_block(name, entries) for name, entries in groups.items()]
     lines = list(chain(*blocks))
     if presenter.size.width > 2 * COLUMN + 4:
-        half = (len(blocks) + 1) // 2
+        half = len(blocks) // 2
         rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
         lines = [[*spread(left, (), COLUMN), *right] for left, right in rows]
     await presenter.app.push_screen(Read("Keys", lines, classes="large"))

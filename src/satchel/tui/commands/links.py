@@ -4,7 +4,7 @@ from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Read
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
-from satchel.tui.words import task_name
+from satchel.tui.words import task_phrase
 
 
 async def declare(presenter: Presenter) -> None:
@@ -18,7 +18,7 @@ async def declare(presenter: Presenter) -> None:
     edit = plan_link(presenter.session.project, task, ref)
 
     def linked() -> None:
-        presenter.say(f"Linked {task_name(task.id)} → {edit.ref} in {edit.file}.", "good")
+        presenter.say(f"Linked {task_phrase(task.id)} → {edit.ref} in {edit.file}.", "good")
 
     added = "".join(f"+ {line}\n" for line in str(edit).split("\n"))
     lines = [*lines_of(edit.file, "source"), *lines_of(f"\n{added}", "good")]

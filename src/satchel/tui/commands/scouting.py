@@ -14,7 +14,7 @@ from satchel.records.text import counted
 from satchel.tui.dialogs.base import Pick
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.paint import Line
-from satchel.tui.words import task_name
+from satchel.tui.words import task_phrase
 
 if TYPE_CHECKING:
     from satchel.actions.scout import Report
@@ -85,7 +85,7 @@ def _send(presenter: Presenter, task: Task, model: Model) -> None:
         if session.current and session.current.task.id == task.id:
             session.redraft(news)
         else:
-            presenter.say(f"{news} for {task_name(task.id)}.")
+            presenter.say(f"{news} for {task_phrase(task.id)}.")
 
     def failed(error: SatchelError) -> None:
         clear_up()

@@ -62,8 +62,10 @@ class AddDialog(Pick[Hit]):
     def submit(self) -> None:
         """Enter can come before the hits for what was typed, and then waits for them."""
         hit = self.rows.current
-        may_improve = not self._is_complete and not self.rows.cursor
-        is_sure = not may_improve or (hit is not None and is_exact(hit, self.field.value))
+        may_improve = bool(self.field.value) and not self._is_complete and not self.rows.cursor
+        is_sure = not may_improve or bool(
+            hit and (hit.kind == "text" or is_exact(hit, self.field.value))
+        )
         self._submitted = not (self.searching.idle and is_sure)
         if not self._submitted:
             super().submit()

@@ -20,9 +20,11 @@ from satchel.tui.widgets.pager import Detail, Indent, error_lines, fact_lines, l
 from satchel.tui.widgets.paint import Line, cell
 from satchel.tui.widgets.roles import VERDICT_ROLES
 from satchel.tui.widgets.rows import Rows
+from satchel.tui.words import task_name
 
 REFRESH = 3.0  # Seconds.
-NARROW = 100  # Below this width, phase and pressure show only in the details.
+NARROW = 100  # Below this width, phase and context show only in the details.
+STATES = {"safe": "clear", "unsafe": "held up", "unknown": "unknown"}  # By boundary verdict.
 HINTS = (
     Hint("enter", "open"),
     Hint("v", "review"),
@@ -36,12 +38,12 @@ def _cells(flight: FleetRow) -> dict[str, tuple[str, str]]:
     found = flight.bearing
     stale = "warning" if found.stale else ""
     return {
-        "task": (flight.task, "task"),
+        "task": (task_name(flight.task), "task"),
         "owner": (found.owner, ""),
         "phase": (found.phase, ""),
-        "verdict": (found.boundary_verdict, VERDICT_ROLES[found.boundary_verdict]),
+        "state": (STATES[found.boundary_verdict], VERDICT_ROLES[found.boundary_verdict]),
         "evidence": (flight.evidence, "error" if found.failing else stale),
-        "pressure": (found.pressure, "muted"),
+        "context": (found.pressure, "muted"),
     }
 
 
@@ -134,7 +136,7 @@ class FleetDialog(Dialog[FleetRow]):
         self._widths = {
             name: min(max(len(name), *(len(row[name][0]) for row in table)), width // 4) + 2
             for name in (table[0] if table else ())
-            if width >= NARROW or name not in ("phase", "pressure")
+            if width >= NARROW or name not in ("phase", "context")
         }
         titles = "".join(cell(name, room) for name, room in self._widths.items())
         self.heading.show(f"{titles}needs a person" if table else "", "muted")
@@ -160,8 +162,8 @@ class FleetDialog(Dialog[FleetRow]):
             lines.append([(f"{flight.task} ", "task bold"), (found.title, "bold")])
             lines += [[(Indent("! "), "warning"), (need, "")] for need in flight.attention]
             facts = {
-                "phase": f"{found.phase}; pressure {found.pressure}",
-                "verdict": f"{found.boundary_verdict}: {found.reason}",
+                "phase": f"{found.phase}; context used: {found.pressure}",
+                "state": f"{STATES[found.boundary_verdict]}: {found.reason}",
                 "next": found.next_safe_task,
                 "scope": f"{found.scope}, in {flight.worktree}",
             }

@@ -14,7 +14,7 @@ from satchel.tui.dialogs.base import Ask, Dialog
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, fact_lines
 from satchel.tui.widgets.paint import Line
-from satchel.tui.words import size, task_name
+from satchel.tui.words import size, task_phrase
 
 
 class LaunchDialog(Dialog[Launch]):
@@ -26,7 +26,7 @@ class LaunchDialog(Dialog[Launch]):
 
     def __init__(self, draft: Draft, launch: Launch) -> None:
         hints = (Hint("enter", "launch"), Hint("s", "scope"), Hint("w", "worktree"))
-        title = f"Launch {draft.request.agent} on {task_name(draft.task.id)}"
+        title = f"Launch {draft.request.agent} on {task_phrase(draft.task.id)}"
         super().__init__(title, *hints, Hint("down", "scroll", "↑↓"), classes="large")
         self.draft, self.new_worktree = draft, False
         self.launch = launch

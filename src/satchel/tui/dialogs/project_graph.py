@@ -232,7 +232,9 @@ class GraphDialog(Dialog[str]):
             if self.session.project.board.get(name)
             if self.shows_finished or row.status not in FINISHED or name == self.graph.current
         ]
-        self.detail.show(lines_of("Laying out…" if names else "No tracker has an open task.", "muted"))
+        self.detail.show(
+            lines_of("Laying out…" if names else "No tracker has an open task.", "muted")
+        )
         work = partial(project_graph, self.session.project, names)
         self.session.quick.run("layers", work, self.graph.show, failed)
 

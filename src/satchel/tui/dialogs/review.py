@@ -25,7 +25,7 @@ from satchel.tui.widgets.pager import (
 )
 from satchel.tui.widgets.paint import Line, path_cell, spread
 from satchel.tui.widgets.rows import Rows
-from satchel.tui.words import task_name
+from satchel.tui.words import task_phrase
 
 HINTS = (Hint("down", "file", "↑↓"), Hint("tab", "scroll the diff"))
 LINK = Hint("p", "link it to the task")
@@ -55,7 +55,7 @@ class ReviewDialog(Dialog[None]):
     BINDINGS: ClassVar = [Binding("p", "link", priority=True), Binding("v,q", "back")]
 
     def __init__(self, session: Session, task: Task) -> None:
-        super().__init__(f"Review of {task_name(task.id)}", classes="large")
+        super().__init__(f"Review of {task_phrase(task.id)}", classes="large")
         self.session, self.reviewed = session, task
         self.rows: Rows[Used] = Rows(self._draw, lambda used: used.path, empty="Reading…")
         self.diff, self.detail = Pager(), Detail()
@@ -81,7 +81,7 @@ class ReviewDialog(Dialog[None]):
             return
 
         def linked() -> None:
-            news = f"Linked {task_name(self.reviewed.id)} → {used.path}. Its next packet has it."
+            news = f"Linked {task_phrase(self.reviewed.id)} → {used.path}. Its next packet has it."
             self._news = lines_of(news, "good")
             self.rows.action_move(1)
             self._load()

@@ -12,14 +12,14 @@ from satchel.tui.dialogs.base import Pick
 from satchel.tui.session import Session
 from satchel.tui.widgets.pager import Detail, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, clip
-from satchel.tui.words import task_name
+from satchel.tui.words import task_phrase
 
 
 class RunDialog(Pick[Check]):
     """Only what stands in the box is run, and the detail below spells it out in full."""
 
     def __init__(self, session: Session, task: Task, refs: Sequence[str], wanted: str) -> None:
-        title = f"Run a check for {task_name(task.id)}"
+        title = f"Run a check for {task_phrase(task.id)}"
         super().__init__(title, [], self._draw, yes="run it", moved=self._pick, classes="wide")
         self.session, self.wanted = session, wanted
         self.field.placeholder, self.field.max_length = "Type a command", None

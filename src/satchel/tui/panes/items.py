@@ -32,6 +32,8 @@ ORIGINS = {
     "inferred": "a guess",
     "manual": "pinned",
 }
+WHOLE_FILE = "the file"
+NAMED_KINDS = ("outcome", "plan", "parent", "related")  # Their refs are only a task's id.
 ROOM_FOR_REASONS = 64  # Columns. In fewer, only the current row's reason shows, below the list.
 
 
@@ -50,7 +52,8 @@ def why_lines(item: Item) -> list[Line]:
     if item.why_out:
         lines.append([(f"Out: {item.why_out}", "warning" if of.left_out else "muted")])
     joint = "┄ " if of.origin == "inferred" else "─ "
-    return lines + [[(Indent(joint), "muted"), (step, "muted")] for step in of.chain]
+    steps = (step for step in of.chain if step != f"{of.ref} was {of.reason}")
+    return lines + [[(Indent(joint), "muted"), (step, "muted")] for step in steps]
 
 
 def key_of(entry: Entry) -> object:
@@ -191,7 +194,8 @@ class ItemsPane(ListPane[Entry]):
             room = min(room, width // 2 - width_of(start))
             reason = of.left_out or of.reason.removeprefix(f"{self._task_id} ")
             reason = f" ┄ {reason}" if of.origin == "inferred" else f" {reason}"
-        name = _unit_cell(entry, room) if is_nested else path_cell(ref_name(of.ref), room)
+        title = ref_name(of.ref) + (f" {of.kind}" if of.kind in NAMED_KINDS else "")
+        name = _unit_cell(entry, room) if is_nested else path_cell(title, room)
         return spread([*start, (name, dim), (reason, "muted")], end, width)
 
     def _draw_file(self, file: File, width: int) -> Line:
@@ -236,7 +240,7 @@ def _tag(item: Item, room: int) -> Span:
 def _unit_name(item: Item) -> str:
     of = item.candidate
     if of.ref.removeprefix("./") == of.path:
-        return "the file"
+        return WHOLE_FILE
     named = of.ref.removeprefix(of.path)
     if named.startswith(("::", "#")):
         return named.lstrip(":#").rpartition(".")[2] or named
@@ -248,6 +252,8 @@ def _unit_name(item: Item) -> str:
 def _unit_cell(item: Item, width: int) -> str:
     """Name a unit and its lines. Where both do not fit, a symbol's name is enough."""
     name, (start, end) = _unit_name(item), item.candidate.span
+    if name == WHOLE_FILE:
+        return cell(name, width)
     lines = f" {start}-{end}" if end > start else f" {start}"
     if "::" in item.ref and len(name + lines) > width:
         return cell(name, width)

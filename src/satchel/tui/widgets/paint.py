@@ -138,7 +138,7 @@ def between(line: Line, start: int, end: int) -> Line:
 def breaks(text: str, width: int, indent: int = 0) -> tuple[tuple[int, int], ...]:
     """Return where each row of a wrapped line starts and ends. Rows end at spaces if they can.
 
-    Rows after the first are narrower by `indent`.
+    A longer word is cut between its parts. Rows after the first are narrower by `indent`.
     """
     rows: list[tuple[int, int]] = []
     start, width = 0, max(width, 1)
@@ -148,7 +148,9 @@ def breaks(text: str, width: int, indent: int = 0) -> tuple[tuple[int, int], ...
             end -= 1
         if end == len(text):
             return (*rows, (start, end))
-        end = text.rfind(" ", start + width // 4, end + 1) + 1 or end
+        earliest = start + width // 4
+        in_word = max(text.rfind(sign, earliest, end) for sign in "/:.(") + 1
+        end = text.rfind(" ", earliest, end + 1) + 1 or in_word or end
         rows.append((start, end))
         start, width, indent = end, max(width - indent, 1), 0
 
