@@ -62,7 +62,7 @@ def anywhere(repo, own_home, tmp_path, monkeypatch):
         return replace(launch, argv=tuple(argv), root=Path("project"))
 
     monkeypatch.setattr("satchel.tui.dialogs.fleet.fleet", flights)
-    monkeypatch.setattr("satchel.tui.dialogs.launch.plan_launch", plan)
+    monkeypatch.setattr("satchel.agents.launch.plan_launch", plan)
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW], ids=["120x36", "80x24"])

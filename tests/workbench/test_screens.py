@@ -44,6 +44,13 @@ def test_screen(project, snap_compare, screen, size):
     assert snap_compare(app, terminal_size=size, run_before=pressing(keys))
 
 
+def test_output(project, snap_compare):
+    keys = "r =true enter"
+    assert snap_compare(
+        workbench(project, "LIB-14"), terminal_size=NARROW, run_before=pressing(keys)
+    )
+
+
 @pytest.mark.parametrize("theme", ["light", "high-contrast"])
 def test_theme(project, snap_compare, theme):
     app = workbench(project, "LIB-15")

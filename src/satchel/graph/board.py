@@ -126,6 +126,8 @@ class Board:
 
     def ancestors(self, task: Task) -> list[Task]:
         """Return the parent, its parent and so on, nearest first."""
+        if not task.parent:
+            return []
         line = {task.id: task}
         while task.parent and task.parent not in line and len(line) <= limits.NESTING:
             task = self._records[task.parent][0]
@@ -156,6 +158,8 @@ class Board:
 
     def waits_for(self, task: Task) -> tuple[str, ...]:
         """Return the ids that keep a task from being ready: unfinished, unknown or put first."""
+        if not (task.depends_on or task.parent or task.follows or task.id in self._unknown):
+            return ()  # Most tasks, and a list of them asks for each.
         family = [task, *self.ancestors(task)]
         waits = [each.id for each in self.dependencies(task) if not each.finished]
         if waits:

@@ -1,6 +1,5 @@
 """The workbench: themes, one screen, and the way in."""
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -63,7 +62,6 @@ def run_workbench(project: Project, task: Task | None, greeting: str = "") -> in
     # A key's handler gives up the GIL at every system call, and by default would then wait 5 ms
     # for a busy worker to hand it back.
     sys.setswitchinterval(0.0005)
-    gc.freeze()  # What is loaded by now stays, and a collection need not walk it between keys.
     project.board  # noqa: B018  # A project that cannot be read is refused before the screen opens.
     guard_pastes()
     app = Workbench(project, task, greeting)

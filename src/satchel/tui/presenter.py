@@ -77,6 +77,7 @@ class Presenter(Screen[None]):
         return next((pane for pane in self.panes if pane in above), self.lead)
 
     def compose(self) -> ComposeResult:
+        self.place_panes()  # Before they are mounted, when it costs no restyling.
         yield from (self.header, self.meter)
         yield Container(*self._all_panes, id="panes")
         yield from (self.status, self.keys)

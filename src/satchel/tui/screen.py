@@ -1,5 +1,6 @@
 """The workbench's screen: it turns keys, clicks and pastes into commands."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from inspect import isawaitable
@@ -30,12 +31,12 @@ class MainScreen(Presenter):
 
     def _begin(self) -> None:
         """Start all that can wait until the tasks are on screen."""
-        with self.reporting():
-            tasks.list_pasted(self)
+        if not self.app.is_headless:
+            gc.freeze()  # What is loaded by now stays, and need not be walked between keys.
+            gc.enable()
         if task := self.session.task or self.session.task_named(self.tasks.ref):
             self.session.open(task)
-        elif not self.session.overview.listed or self.session.loose:
-            tasks.invite(self)
+        tasks.list_pasted(self)
         self.query_project()
 
     def on_unmount(self) -> None:

@@ -1,4 +1,5 @@
 import argparse
+import gc
 import os
 import sys
 
@@ -21,6 +22,7 @@ def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
     task = options.optional_task(args, project)
     take_terminal()
+    gc.disable()  # Until the first frame: nearly all that is made before it stays.
 
     from satchel.tui.app import run_workbench
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from subprocess import PIPE
+from threading import Lock
 
 from satchel.records.errors import Failed
 from satchel.sources.git import settings
@@ -82,13 +83,16 @@ class GitRunner:
         except (OSError, ValueError) as error:
             return _raising(GitError(command, top, str(error)))
 
+        waiting = Lock()
+
         @cache
         def wait(stdin: bytes) -> tuple[bytes, bytes]:
             with process:
                 return process.communicate(stdin)
 
         def finish(stdin: bytes) -> bytes | None:
-            output, errors = wait(stdin)
+            with waiting:  # Several threads may ask for the same listing.
+                output, errors = wait(stdin)
             if process.returncode == 0:
                 return output
             if process.returncode == 1 and command in MAY_SAY_NO and b"error: " not in errors:

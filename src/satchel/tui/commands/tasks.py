@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,13 +27,23 @@ FETCH, SEE_SAMPLE = Hint("ctrl+g", "fetch", "^g"), Hint("ctrl+t", "see a sample"
 
 
 def list_pasted(presenter: Presenter) -> None:
-    """Add the tasks that were pasted earlier to the list, and keep one that it was opened on."""
-    session = presenter.session
-    if kept := pasted.pasted_tasks(session.project):
-        session.list_loose([*session.loose, *kept])
-    if (task := session.task) and pasted.is_pasted(task.id):
-        keep = partial(pasted.keep, session.project, task)
-        session.quick.run("keep", keep, lambda _: None, lambda _: None)
+    """Add the tasks that were pasted earlier to the list. With nothing open, ask for a task."""
+    session, project, task = presenter.session, presenter.session.project, presenter.session.task
+
+    def work() -> list[Task]:
+        with suppress(SatchelError):  # The journal's trouble is told when it is first needed.
+            if task and pasted.is_pasted(task.id):
+                pasted.keep(project, task)
+            return pasted.pasted_tasks(project)
+        return []
+
+    def found(kept: list[Task]) -> None:
+        if kept:
+            session.list_loose([*session.loose, *kept])
+        if not session.task and presenter.is_active:
+            invite(presenter)
+
+    session.quick.run("pasted", work, found, presenter.fail)
 
 
 def invite(presenter: Presenter, text: str = "", editing: Task | None = None) -> AwaitMount:
