@@ -1,7 +1,10 @@
 """Choosing a task: the list, its filter, the card, and tasks that were pasted."""
 
+import os
+
 from textual import events
 
+from support import Repo
 from workbench.driving import settle, using
 
 
@@ -23,6 +26,18 @@ async def test_open_work_comes_by_priority_and_says_what_it_unblocks(repo):
         await user.type("high bug roof")
         assert listed(user) == ["A-3"]
     assert "Mend  [roof]  (unblocks 1)" in repo.run("tasks").stdout
+
+
+async def test_a_trackers_tasks_are_fetched_from_the_first_screen(repo, tmp_path, monkeypatch):
+    issue = '{"id": "b-1", "title": "Dig the bed", "status": "open"}'
+    programs = Repo(tmp_path / "bin").write({"bd": f"#!/bin/sh\necho '{issue}'\n"}).root
+    (programs / "bd").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    async with using(repo.write({".beads/config.yaml": ""})) as user:
+        assert "ctrl+g fetches the tasks in Beads" in user.screen
+        await user.press("ctrl+g")
+        assert user.packet.task.title == "Dig the bed"
+        assert "fetched " in user.screen
 
 
 async def test_the_card_follows_the_cursor_in_the_graph(library):

@@ -45,7 +45,7 @@ async def test_a_task_goes_from_its_check_to_the_next_task(library):
         await user.press("r")
         assert "tests.test_fines" in user.screen.replace("/", ".")
         await user.press("escape", "D")
-        assert "Not checked: the project's check" in user.screen
+        assert "Not done yet: the project's check" in user.screen
         await user.press("ctrl+r")
         assert user.app.screen.field.value == f"{PYTHON} -m unittest"
         assert library.json("receipts") in ([], {"receipts": []})
@@ -78,6 +78,10 @@ async def test_output_streams_redacted_while_keys_work_and_a_run_can_be_stopped(
         await user.press("enter")
         assert "killed" in user.status
         assert "slow.py" in user.packet.text
+        await user.press("X")
+        await user.type("I stopped it")
+        await user.press("enter", "X")
+        assert "No failure stands" in user.status
 
 
 async def test_a_command_that_cannot_run_is_no_evidence(checkout):

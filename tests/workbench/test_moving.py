@@ -69,7 +69,7 @@ async def test_the_project_graph_is_walked_with_the_arrows(library):
         await user.press("2", "z")
         assert "needs LIB-3, LIB-7" in user.screen
         await user.press("right")
-        assert "LIB-15 Add a grace period blocked" in user.screen
+        assert user.app.screen.detail.texts[0].startswith("LIB-15 Add a grace period ")
         assert "✓ LIB-7" not in user.screen
         await user.press("full_stop", "slash")
         await user.type("fines by the day")

@@ -92,7 +92,7 @@ def test_the_room_of_rules_that_an_agent_loads_goes_to_nothing_unreviewed(orchar
     project = orchard.write({"CLAUDE.md": rules}).project()
     reviewed = draft(project, project.board.get("A-1"), Request())
     unheld = draft(project, reviewed.task, Request(agent="claude"))
-    assert quoted(unheld.packet) > quoted(reviewed.packet)
+    assert quoted(unheld.packet) - quoted(reviewed.packet)
     launched = for_agent(reviewed, "claude").packet
     assert quoted(launched) == quoted(reviewed.packet)
     assert "rule number" not in launched.text

@@ -8,8 +8,14 @@ from satchel.evidence.receipts import evidence_numbered
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.evidence import Evidence
+from satchel.records.tasks import Task
 from satchel.records.text import one_line
 from satchel.sources.secrets import redact
+
+
+def standing_failures(project: Project, task: Task) -> list[Evidence]:
+    """List the failures that keep a task from being finished, the oldest first."""
+    return Ledger(project.journal).failures(task.id, project.root)
 
 
 def dismiss(project: Project, ref: str, *, reason: str) -> Evidence:

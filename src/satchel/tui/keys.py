@@ -60,6 +60,7 @@ COMMANDS: tuple[Command, ...] = (
     _send("L", "L", "Launch an agent with it", agents.pick_agent),
     _check("i", "i", "Show the impact of this row", moving.impact_of_row, LISTS),
     _check("r", "r", "Run the tests or a check; stop it", checking.run_check),
+    _check("X", "X", "Dismiss a check's failure", checking.dismiss_failure, "Items Output"),
     _check("v", "v", "Review the diff against the packet", agents.show_review),
     _check("D", "D", "Finish the task", finishing.finish),
     _move("1", "1-6", "Go to a pane by its number", partial(moving.to_pane, number=1)),

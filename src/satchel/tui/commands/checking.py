@@ -1,15 +1,17 @@
-"""The command that runs a check, while the keys go on working."""
+"""Commands about checks: run one while the keys go on working, or dismiss its failure."""
 
 from __future__ import annotations
 
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.widget import AwaitMount
 
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
-from satchel.tui.dialogs.base import Read
+from satchel.records.text import one_line
+from satchel.tui.dialogs.base import Ask, Read
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import task_phrase
@@ -41,6 +43,37 @@ def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
     return presenter.ask(dialog, lambda check: _start(presenter, task, check))
 
 
+async def dismiss_failure(presenter: Presenter) -> None:
+    """Dismiss the failure under the cursor, or else the task's latest, for a reason."""
+    from satchel.actions.dismiss import dismiss, standing_failures
+
+    session = presenter.session
+    failures = standing_failures(session.project, session.chosen())
+    if not failures:
+        presenter.say("No failure stands against this task.")
+        return
+    failure = next((each for each in failures if each.ref == presenter.pane.ref), failures[-1])
+
+    def dismissed(_: Evidence) -> None:
+        presenter.say(f"Dismissed {failure.ref}. The journal keeps it, with your reason.")
+        session.reload(explained=True)
+
+    def given(reason: str) -> None:
+        work = partial(dismiss, session.project, failure.ref, reason=reason)
+        session.quick.run("dismiss", work, dismissed, presenter.fail)
+
+    advice = (
+        f"Why does this failure say nothing about the work?\n$ {one_line(failure.command, 200)}"
+    )
+    await presenter.ask(Ask(f"Dismiss {failure.ref}", advice, reason_of, yes="dismiss"), given)
+
+
+def reason_of(typed: str) -> str:
+    if not typed.strip():
+        raise SatchelError("It needs a reason.", remedy="Type one, or press esc.")
+    return typed
+
+
 def _start(presenter: Presenter, task: Task, check: Check) -> None:
     from satchel.actions.checks import Running
 
@@ -68,7 +101,11 @@ def _start(presenter: Presenter, task: Task, check: Check) -> None:
         role = "good" if passed else "error"
         pane.show(output)
         pane.report((f"{evidence.status} · {evidence.ref}", role))
-        after = "v reviews the diff, D finishes." if passed else "The next packet says so."
+        after = (
+            "v reviews the diff, D finishes."
+            if passed
+            else "The packet now says so. If the command was at fault, X dismisses it."
+        )
         presenter.say(f"The check of {task_phrase(task.id)}: {evidence.status}. {after}", role)
         session.reload(explained=True)
 

@@ -12,7 +12,7 @@ from satchel.actions.trackers import close, close_command
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
-from satchel.tui.commands.checking import run_check
+from satchel.tui.commands.checking import reason_of, run_check
 from satchel.tui.commands.moving import open_task, turn_to
 from satchel.tui.dialogs.base import Ask, Pick, Read
 from satchel.tui.presenter import Presenter
@@ -53,7 +53,9 @@ async def finish(presenter: Presenter) -> None:
             run_check(presenter, session.project.settings.check)
         elif typed.key == "enter" and objection:
             advice = "The tasks that depend on this one will see it."
-            question = Ask("Why is it done without a passing check?", advice, _reason, yes="finish")
+            question = Ask(
+                "Why is it done without a passing check?", advice, reason_of, yes="finish"
+            )
             presenter.ask(question, partial(_record, presenter, task, typed.text))
         elif typed.key == "enter":
             _record(presenter, task, typed.text, "")
@@ -74,14 +76,8 @@ def _evidence_lines(found: DonePreview) -> list[Line]:
         for run in found.passes[-3:]
     ]
     if found.objection:
-        lines.append([(f"Not checked: {found.objection}", "warning")])
+        lines.append([(f"Not done yet: {found.objection}", "warning")])
     return [*lines, *lines_of("\nThe outcome: what should later tasks know?", "muted")]
-
-
-def _reason(typed: str) -> str:
-    if not typed.strip():
-        raise SatchelError("It needs a reason.", remedy="Or press esc, and r to run a check.")
-    return typed
 
 
 def _record(presenter: Presenter, task: Task, outcome: str, reason: str) -> None:
