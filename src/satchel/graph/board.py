@@ -62,7 +62,10 @@ def _key(name: str) -> str:
 
 
 class Board:
-    """Tasks in their trackers' order. Two records with one id both count."""
+    """A project's tasks, in their trackers' order.
+
+    Two records may claim one id. They are called twins, and both are kept and reported.
+    """
 
     def __init__(
         self,
@@ -198,7 +201,7 @@ class Board:
         }
 
     def doubts(self, task: Task) -> list[Problem]:
-        """Return the problems that put what is known of this task in doubt.
+        """Return the problems that may make what is known of this task wrong.
 
         Those are the faults of its own card or record, and of its file as a whole.
         """

@@ -106,6 +106,7 @@ def _key(link: Scoped) -> tuple[str, bool]:
 
 
 def _is_vague(link: Scoped) -> bool:
+    """Tell whether a more exact link to the same file should replace this one."""
     return bool(link.group) or link.role == "slice"
 
 

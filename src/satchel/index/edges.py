@@ -36,7 +36,11 @@ def layout_of(
     paths: Sequence[str],
     former: Mapping[str, Parsed] | None = None,
 ) -> Layout:
-    """Return the project's layout, with what `former` versions of its files offered as well."""
+    """Return the project's layout, for resolving imports.
+
+    `former` gives earlier versions of some files. The names that those defined are added, so that
+    an import of a deleted name can still be traced.
+    """
     extra: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for path, parsed in (former or {}).items():
         if language := language_of(path):
@@ -55,7 +59,7 @@ def layout_of(
 
 
 def edges_into(db: sqlite3.Connection, tree: Tree, former: Mapping[str, Parsed]) -> list[Edge]:
-    """Return the edges that would lead to `former` files, were they still as they were."""
+    """Return the edges that would lead to the `former` files if they had not changed."""
     layout = layout_of(db, tree, sorted({*tree.paths, *former}), former)
     edges = (edge for path, parsed in _needs(db, None) for edge in link(layout, path, parsed)[0])
     return [edge for edge in edges if edge.target in former]

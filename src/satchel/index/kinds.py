@@ -125,7 +125,7 @@ def vendored_folder(path: str) -> str:
     return path[: found.end() - 1] if found else ""
 
 
-def is_machine_made(path: str, text: str) -> bool:
+def is_generated(path: str, text: str) -> bool:
     """Tell from its text that a file is generated or minified."""
     head = text[:2000]
     if "generated" in head.lower() or "Bison" in head:

@@ -139,7 +139,7 @@ class Index:
         return sorted([*self._code_shelf.uses(term), *self.test_shelf.uses(term)])
 
     def is_test_without(self, path: str, name: str) -> bool:
-        """Tell, without reading it, that a file is a test which lacks a name."""
+        """Tell from the search terms alone that a file is a test and does not have a name."""
         shelf, term = self.test_shelf, _rarest_term(name)
         return bool(term) and path in shelf.lengths and path not in shelf.uses(term)
 

@@ -54,11 +54,10 @@ def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
     else:
         fields[""] = Counter(chain.from_iterable(map(terms_of, set(spaced(text).split()))))
     start = PREFIX[shelf]
-    tokens = [
-        f"{start}{term}:{field}:{count.bit_length()}"
-        for field, counts in fields.items()
-        for term, count in counts.items()
-    ]
+    tokens = []
+    for field, counts in fields.items():
+        endings = {count: f":{field}:{count.bit_length()}" for count in set(counts.values())}
+        tokens += [f"{start}{term}{endings[count]}" for term, count in counts.items()]
     return Extract(shelf, sum(fields[""].values()), " ".join(tokens), features)
 
 

@@ -35,7 +35,7 @@ class StringReference(NamedTuple):
 
 
 def names_in(path: str, text: str, parsed: Parsed) -> str:
-    """Return the dotted names and paths that a file spells in strings, one to a line."""
+    """Return the dotted names and paths that a file has in strings, one to a line."""
     if is_document(path):  # Prose runs no code, but for its doctests and the imports of MDX.
         imports = re.findall(r"(?m)^import .*", text) if path.endswith(".mdx") else []
         text = "\n".join([*imports, *_imported_by_doctests(text)])
@@ -101,7 +101,7 @@ class Strings:
         return found
 
     def _containing(self, module: list[str]) -> Iterator[tuple[str, str, str]]:
-        """Yield each string that may name a module: its file, its part before that, and all."""
+        """Yield each string that may name a module: its file, what precedes the name, itself."""
         text, word, at = self._text, module[-1], -1
         openings = ("\n", "/", "-m ", *(f"{parent}." for parent in module[-2:-1]))
         while word and (at := text.find(word, at + 1)) >= 0:
@@ -112,6 +112,11 @@ class Strings:
 
 
 def _is_path_to(path: str, text: str, source: str, has_namesake: bool) -> bool:
+    """Tell whether a string in the file `source` is a path to the file `path`.
+
+    A bare file name is not enough when another file has the same name, unless the two are in one
+    folder.
+    """
     text = text.partition(":")[0]
     if text.startswith(".") or "/" not in text:
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), text))

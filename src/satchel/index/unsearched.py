@@ -30,7 +30,7 @@ BY_FOLDER = (Skip.SPARSE, Skip.CLOSED, Skip.GENERATED, Skip.LFS_POINTER)
 
 
 def with_gaps(tree: Tree, updated: IndexManifest, before: IndexManifest) -> IndexManifest:
-    """Add to an updated manifest what its index leaves out."""
+    """Add to an updated manifest the files that its index leaves out, with the causes."""
     causes = _causes(tree, updated.entries, before)
     links = [
         path for path, cause in causes.items() if not cause and (tree.root / path).is_symlink()

@@ -11,7 +11,7 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from satchel.index import edges, tables
-from satchel.index.kinds import LARGEST, is_machine_made
+from satchel.index.kinds import LARGEST, is_generated
 from satchel.index.manifest import FileState, IndexManifest, checksum
 from satchel.index.testing import Tests
 from satchel.index.workers import run_in_parallel
@@ -82,7 +82,7 @@ class Update:
         for path, stamp in stamps.items():
             text = self._read(path)
             digest = "" if text is None else hashlib.sha256(text.encode()).hexdigest()[:20]
-            indexed = text is not None and not is_machine_made(path, text)
+            indexed = text is not None and not is_generated(path, text)
             # The stamp is older than the text, so an edit in between is seen next time.
             now = self._entries[path] = FileState(stamp, digest, indexed, path in self._tests)
             if text is not None and indexed and self._has_changed(path, now):

@@ -28,7 +28,10 @@ Probed = dict[str, tuple[str, Parsed]]  # Each file's stamp and imports.
 
 
 def undecided(paths: Collection[str]) -> dict[str, list[str]]:
-    """Return the folders that only their names make vendored, with the files that may be ours."""
+    """Return the folders that have a name such as `vendor`, yet may hold the project's own code.
+
+    Each comes with its files, less those of the libraries that can be recognised in it.
+    """
     inside: dict[str, list[str]] = {}
     for path in sorted(filter(kinds.vendored_folder, paths)):
         inside.setdefault(kinds.vendored_folder(path), []).append(path)
@@ -96,7 +99,7 @@ def _imports(tree: Tree, stamps: Mapping[str, str]) -> Probed:
             text = tree.read(path, limit=kinds.LARGEST)
         except Unreadable:
             text = ""
-        parsed = Parsed() if kinds.is_machine_made(path, text) else parse(path, text)
+        parsed = Parsed() if kinds.is_generated(path, text) else parse(path, text)
         probed[path] = (stamp, Parsed(imports=parsed.imports, mentions=parsed.mentions))
     if probed != known:
         tree.cache.save("vendored", (version, probed))

@@ -13,7 +13,7 @@ def extended(chain: Chain, step: str) -> Chain:
 
 
 def by_its_ends(chain: Chain) -> Chain:
-    """Shorten a chain of over four steps to its two ends, which is what a reader checks."""
+    """Shorten a chain of over four steps to its first and last, with a count between."""
     if len(chain) <= 4:
         return chain
     return (chain[0], _count(_length(chain) - 2), chain[-1])

@@ -1,10 +1,12 @@
 """What a source file holds. Lines count from 1, and a range includes both its ends."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from msgspec import Struct
 
 Span = tuple[int, int]  # A first and a last line.
+ImportKind = Literal["static", "dynamic", "guess", "scope", "unparsed"]
 Anchor = tuple[int, ...]  # A checksum of each line of a span.
 Progress = Callable[[int, int], None]  # Told how many files are indexed, and how many are to do.
 
@@ -50,7 +52,7 @@ class Import(Struct, frozen=True):
     module: str
     line: int
     names: tuple[tuple[str, str], ...] = ()
-    kind: str = "static"
+    kind: ImportKind = "static"
 
 
 class Parsed(Struct, frozen=True):
@@ -79,7 +81,7 @@ class Edge(Struct, frozen=True):
 
 
 class BlindSpot(Struct, frozen=True):
-    """An import that cannot be followed."""
+    """An import that cannot be followed, so that impact may miss what it leads to."""
 
     path: str
     line: int

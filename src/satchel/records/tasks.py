@@ -41,8 +41,8 @@ class Parked(Struct, frozen=True):
 class Part(Struct, frozen=True):
     """One section or field of a card, quoted exactly.
 
-    The role says what the text is once the task is finished. While it is open, `plan` and
-    `outcome` parts are packed as body: there they are often the real brief.
+    The role describes the text of a finished task. While a task is open, its `plan` and `outcome`
+    parts are packed as body, because people often write the real instructions there.
     """
 
     role: Role

@@ -68,7 +68,7 @@ def _common_git_folder(top: Path) -> Path | None:
 
 
 def installed(program: str) -> str | None:
-    """Find a program on the PATH, and never in the project, where Windows would look first."""
+    """Find a program on the PATH. The current folder, which Windows tries first, is skipped."""
     name = f"{program}.exe" if os.name == "nt" else program
     files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
     return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)

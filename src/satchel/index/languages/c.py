@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import Definition, Language, SourceFile, field, text_of
-from satchel.records.code import Edge, Import, Symbol
+from satchel.records.code import Edge, Import, ImportKind, Symbol
 from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def imports(source: SourceFile) -> Iterator[Import]:
         yield Import("extern", 1, kind="scope")
     for number, line in enumerate(source.text.split("\n"), 1):
         if (match := INCLUDE.match(line)) and "include" in source.code[number - 1]:
-            kind = "static" if match[1] else "guess" if match[2] else "dynamic"
+            kind: ImportKind = "static" if match[1] else "guess" if match[2] else "dynamic"
             yield Import(match[1] or match[2] or match[3], number, (("*", "*"),), kind)
 
 

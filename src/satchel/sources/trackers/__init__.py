@@ -172,6 +172,8 @@ def _shown(tree: Tree, file: Path) -> str:
 def _cached(
     tree: Tree, name: str, stamps: dict[str, str], read: Callable[[str], Batch]
 ) -> Iterable[Batch]:
+    """Read the groups of files whose stamps changed. What cannot be read becomes a problem."""
+
     def attempt(path: str) -> Batch:
         from satchel.sources.trackers.fields import problem_of
 

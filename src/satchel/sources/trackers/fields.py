@@ -80,7 +80,7 @@ def parked_by(status: str) -> tuple[Parked, ...]:
 
 
 def parked_unless_known(status: str) -> tuple[Parked, ...]:
-    """Return the hold of a status, for a tool that lists no status of a project's own as ready."""
+    """Like `parked_by`, for a tracker in which a custom status is never ready."""
     if status and not status_of(status):
         return (Parked(shortened(unwrapped(status), 60).lower()),)
     return parked_by(status)
@@ -140,7 +140,7 @@ def links_to(paths: Iterable[str]) -> tuple[Link, ...]:
 
 
 def comment_parts(comments: Sequence[str], status: Status) -> tuple[Part, ...]:
-    """Comments are history, but the last word on a finished task stands for its outcome."""
+    """Turn comments into history. On a finished task, the last one is taken as its outcome."""
     said = [each for comment in comments for each in part("history", "Comment", comment)]
     if said and status in FINISHED:
         said[-1] = replace(said[-1], role="outcome", heading="Last comment")

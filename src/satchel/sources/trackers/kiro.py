@@ -44,9 +44,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     notes = tuple(_notes(spec, checklist))
     children = []
     for box in checklist.boxes:
-        parent = box.id.rpartition(".")[0]
-        while parent and parent not in ids:
-            parent = parent.rpartition(".")[0]
+        parent = _parent_id(box.id, ids)
         keys, missing = requirements.resolve(cited(box.text))
         if missing and text:
             spec.complain(box.start, f"{box.id} cites {', '.join(missing)}, not found in {source}")
@@ -72,6 +70,14 @@ def _name(text: str) -> tuple[str, str] | None:
     title = found[4].removeprefix("(P) ")
     title = title.replace("**", "", 1) if found[1] and found[3] != "**" else title
     return found[2], title
+
+
+def _parent_id(id: str, ids: set[str]) -> str:
+    """Return `2.1` for `2.1.3`, or `2` if the list has no `2.1`; empty at the top."""
+    parent = id.rpartition(".")[0]
+    while parent and parent not in ids:
+        parent = parent.rpartition(".")[0]
+    return parent
 
 
 def _child(spec: Spec, box: Box, parent: str) -> Task:
@@ -112,15 +118,20 @@ def _links(spec: Spec, source: str) -> Iterator[Link]:
             yield Link("slice", spec.paths[name], f"its {name.removesuffix('.md')}")
 
 
+def _wave_lists(text: str) -> list[list[str]]:
+    """Read the task numbers of each wave, from the JSON block at the end of the file."""
+    block = text.partition('"waves"')[2].partition("```")[0]
+    without_other_lists = re.sub(r'"(?!tasks")\w+"\s*:\s*\[[^\[\]{}]*\]', "", block)
+    return [re.findall(NUMBER, listed) for listed in WAVE.findall(without_other_lists)]
+
+
 def _in_waves(spec: Spec, tasks: list[Task], text: str) -> list[Task]:
     """Where the file ends in `waves`, each wave follows the one before, in place of file order."""
-    block = text.partition('"waves"')[2].partition("```")[0]
-    block = re.sub(r'"(?!tasks")\w+"\s*:\s*\[[^\[\]{}]*\]', "", block)
     by_id = {task.id: task for task in tasks}
     waves: dict[str, tuple[str, ...]] = {}  # By task, earliest first: the wave before its own.
     before: tuple[str, ...] = ()
-    for listed in WAVE.findall(block):
-        names = dict.fromkeys(map(spec.full, re.findall(NUMBER, listed)))
+    for numbers in _wave_lists(text):
+        names = dict.fromkeys(map(spec.full, numbers))
         wave = tuple(name for name in names if name in by_id and name not in waves)
         for name in wave:
             # A parent can start as soon as its first child can.

@@ -118,7 +118,7 @@ def heading_key(title: str) -> str:
 
 
 def _height(heading: Heading, lines: Sequence[str]) -> int:
-    """Count the lines that the heading itself takes; one that only ends a part takes none."""
+    """Count the lines of a heading itself. An untitled one, which only ends a part, has none."""
     if not heading.title:
         return 0
     underlined = heading.level < LABEL_LEVEL and "#" not in lines[heading.start - 1][:4]

@@ -72,15 +72,21 @@ class Requirements:
         links = []
         for under, group in groupby(entries, lambda entry: entry.under):
             own = list(group)
-            lines = [line for entry in own for line in self._lines[entry.start - 1 : entry.end]]
-            opening = self._lines[under.start : own[0].start - 1][:3] if under else []
-            story = [f"{line}\n" for line in opening if line.startswith("**") and line[-1] != "*"]
-            parts += part("criteria", under.title if under else "", "\n".join(story + lines))
+            parts += self._quoted(under, own)
             links.append(
                 Link("note", f"{self._path}:{own[0].start}-{own[-1].end}", "it cites this")
             )
         fits = sum(len(each.text) for each in parts) <= LONGEST_QUOTE
         return (borrowed(parts), ()) if fits else ((), tuple(links))
+
+    def _quoted(self, under: Heading | None, criteria: Sequence[Criterion]) -> tuple[Part, ...]:
+        """Quote some criteria of one requirement, after its `**User Story:**` line."""
+        lines = [line for each in criteria for line in self._lines[each.start - 1 : each.end]]
+        if not under:
+            return part("criteria", "", "\n".join(lines))
+        opening = self._lines[under.start : criteria[0].start - 1][:3]
+        story = [f"{line}\n" for line in opening if line.startswith("**") and line[-1] != "*"]
+        return part("criteria", under.title, "\n".join(story + lines))
 
     def _read(self) -> None:
         found = {each.start: each for each in headings(self._lines)}

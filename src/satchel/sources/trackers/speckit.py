@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Batch, Link, Part, Task
 from satchel.sources.files import Tree
-from satchel.sources.markdown import ITEM, Heading, headings, list_items
+from satchel.sources.markdown import ITEM, Heading, headings
 from satchel.sources.trackers import specs
 from satchel.sources.trackers.boxes import BOX, Box, Checklist
-from satchel.sources.trackers.parts import borrowed, part
+from satchel.sources.trackers.parts import borrowed, criteria_of, part
 from satchel.sources.trackers.specs import Spec, between, folders_in, usable_as_predecessors
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
@@ -58,19 +58,11 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     children = []
     for box in checklist.boxes:
         task = spec.child(box)
-        parts, links = _stories_for(box, stories, spec, lines)
-        scenarios = [each.text for each in parts if each.role == "criteria"]
-        if links:  # Its story is linked in place of being quoted.
-            parts = []
+        task = replace(task, parts=task.parts + checklist.setting(box))
+        task = _with_stories(task, *_stories_for(box, stories, spec, lines))
         stated = [*_ids(" , ".join(DEPENDS.findall(box.text))), *blockers[box.id]]
-        task = replace(
-            task,
-            parts=(*task.parts, *checklist.setting(box), *parts),
-            links=(*links, *shared),
-            criteria=tuple(item for text in scenarios for item in list_items(text)),
-            depends_on=tuple(dict.fromkeys(spec.full(each) for each in stated if each != box.id)),
-        )
-        children.append(task)
+        depends_on = tuple(dict.fromkeys(spec.full(each) for each in stated if each != box.id))
+        children.append(replace(task, links=(*task.links, *shared), depends_on=depends_on))
     brief = [line for line in opening if not re.match(r"\*\*(Feature Branch|Created|Status)", line)]
     whole = Task(
         spec.id,
@@ -87,6 +79,14 @@ def _name(text: str) -> tuple[str, str] | None:
         return None
     title = TAGS.sub("", found[4], count=1).removeprefix("- ")
     return found[2], title.replace("**", "", 1) if found[1] == "**" and not found[3] else title
+
+
+def _with_stories(task: Task, parts: Sequence[Part], links: Sequence[Link]) -> Task:
+    """Give a task its stories' scenarios as criteria. A story that is linked is not also quoted."""
+    criteria = criteria_of(parts)
+    if links:
+        return replace(task, criteria=criteria, links=tuple(links))
+    return replace(task, criteria=criteria, links=(), parts=(*task.parts, *parts))
 
 
 def _stories_for(

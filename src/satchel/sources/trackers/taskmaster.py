@@ -115,10 +115,10 @@ def _task(record: JsonRecord, path: str, parent: str) -> Task:
     named = [text_of(each, "id") or as_text(each) for each in listed(record.get("dependencies"))]
     title, description = text_of(record, "title"), text_of(record, "description")
     details, *added = ADDED.split(text_of(record, "details").replace("</info added", "<info added"))
-    checks = {"Test strategy": "testStrategy", "Acceptance criteria": "acceptanceCriteria"}
-    criteria = [
-        p for name, key in checks.items() for p in part("criteria", name, text_of(record, key))
-    ]
+    criteria = (
+        *part("criteria", "Test strategy", text_of(record, "testStrategy")),
+        *part("criteria", "Acceptance criteria", text_of(record, "acceptanceCriteria")),
+    )
     return Task(
         id=id,
         title=unwrapped(title or description) or id,
@@ -148,7 +148,7 @@ def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Tas
     """Put the tag before each id, unless it is `master`."""
 
     def full(own: str) -> str:
-        # A dangling id keeps even that tag, lest it pass for the short form of another tag's.
+        # A dangling id keeps even that tag, or it could be read as another tag's short id.
         return own if tag == "master" and own in ids else f"{tag}/{own}"
 
     return replace(

@@ -35,12 +35,25 @@ def _title(text: str) -> tuple[str, str]:
     heading = HEADING.match(first)
     title = heading[2].strip() if heading else first.strip()
     if heading_key(title) in ROLES or FENCE.match(first) or ITEM.match(first):
-        lines = (line.strip("-*+> \t") for line in text.split("\n") if not FENCE.match(line))
-        title = next((line for line in lines if heading_key(line) not in ("", *ROLES)), title)
+        title = _first_words(text) or title
     elif len(second.strip()) > 2 and set(second.strip()) in ({"="}, {"-"}):
         return title, after
     elif len(title) <= TITLE_LENGTH and (heading or not second[:1].islower()):
         return title, rest
+    return _shortened(title), text
+
+
+def _first_words(text: str) -> str:
+    """Return the first line that says something: no fence, and no heading such as `Description`."""
+    for line in text.split("\n"):
+        words = line.strip("-*+> \t")
+        if not FENCE.match(line) and heading_key(words) not in ("", *ROLES):
+            return words
+    return ""
+
+
+def _shortened(title: str) -> str:
+    """Cut a title between words; or anywhere, in a script that has no spaces."""
     opening = title[: TITLE_LENGTH + 1].lstrip("# ")
     short = textwrap.shorten(opening, TITLE_LENGTH, placeholder="…")
-    return short if len(short) > 20 else opening[:TITLE_LENGTH], text
+    return short if len(short) > 20 else opening[:TITLE_LENGTH]
