@@ -64,8 +64,10 @@ def test_only_new_commits_are_read_and_old_ones_fall_out(repo, monkeypatch):
         repo.write({name: name}).commit(name)
     subjects(repo)
     new = repo.write({"c": "c"}).commit("c")
-    asked, read = [], history.History._read
-    monkeypatch.setattr(history.History, "_read", lambda h, ids: asked.extend(ids) or read(h, ids))
+    asked, read = [], history.CommitHistory._read
+    monkeypatch.setattr(
+        history.CommitHistory, "_read", lambda h, ids: asked.extend(ids) or read(h, ids)
+    )
     assert subjects(repo) == subjects(repo) == ["c", "b"]
     assert asked == [new]
 

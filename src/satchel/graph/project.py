@@ -19,7 +19,7 @@ from satchel.sources.settings import load_settings
 if TYPE_CHECKING:
     from satchel.graph.board import Board
     from satchel.index.build import LastIndex
-    from satchel.index.history import History
+    from satchel.index.history import CommitHistory
     from satchel.index.query import Index
     from satchel.index.testing import Tests
     from satchel.records.code import Progress
@@ -119,10 +119,10 @@ class Project:
         return Tests(self.tree.paths)
 
     @once
-    def history(self) -> History:
-        from satchel.index.history import History
+    def history(self) -> CommitHistory:
+        from satchel.index.history import CommitHistory
 
-        return History(self._all_files)
+        return CommitHistory(self._all_files)
 
     @once
     def journal(self) -> Journal:

@@ -48,7 +48,7 @@ class CommitHunk(Struct, frozen=True):
     lines: tuple[str, ...]
 
 
-class History:
+class CommitHistory:
     """The newest commits that HEAD holds. Without git there are none."""
 
     def __init__(self, tree: Tree, window: int | None = None) -> None:

@@ -27,7 +27,7 @@ BRACED = r"\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"
 DOLLAR_INTERPOLATION = rf"(?<=\$)(?<!\\\$)(?:\w+|{BRACED})"  # As in "$total" and "${cart.total}".
 
 
-class Definition(Struct, frozen=True):
+class DefinitionNode(Struct, frozen=True):
     """A definition. One with no name is only searched for the definitions inside it."""
 
     name: str
@@ -38,7 +38,7 @@ class Definition(Struct, frozen=True):
     through: Node | None = None  # Its last node, where the grammar puts its parts side by side.
 
 
-DefinitionRule = Callable[["Node"], Definition | None]
+DefinitionRule = Callable[["Node"], DefinitionNode | None]
 
 
 class SourceFile(Struct, frozen=True, dict=True):
@@ -148,9 +148,9 @@ def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-def constants(names: Sequence[str]) -> Definition | None:
+def constants(names: Sequence[str]) -> DefinitionNode | None:
     """Return the definition that binds these names at once, if there are any."""
-    return Definition(names[0], "constant", also=tuple(names[1:])) if names else None
+    return DefinitionNode(names[0], "constant", also=tuple(names[1:])) if names else None
 
 
 def field(node: Node | None, name: str) -> str:
@@ -170,9 +170,11 @@ def child(node: Node | None, *types: str) -> Node | None:
 def named(kind: str, *, members: bool = False) -> DefinitionRule:
     """Make the rule for a node that has a `name` field, and maybe a `body`."""
 
-    def rule(node: Node) -> Definition | None:
+    def rule(node: Node) -> DefinitionNode | None:
         name = field(node, "name")
-        return Definition(name, kind, node.child_by_field_name("body"), members) if name else None
+        return (
+            DefinitionNode(name, kind, node.child_by_field_name("body"), members) if name else None
+        )
 
     return rule
 

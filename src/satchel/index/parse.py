@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from satchel.index.kinds import LARGEST, suffix_of
-from satchel.index.language import Definition, Language, SourceFile
+from satchel.index.language import DefinitionNode, Language, SourceFile
 from satchel.index.language_registry import INTERPRETERS
 from satchel.index.languages import language_of
 from satchel.index.noise import may_be_noise
@@ -207,7 +207,7 @@ def _is_comment_above(comment: Node, node: Node, start: int) -> bool:
     return comment.type == "comment" and comment.start_point == (start - 2, node.start_point[1])
 
 
-def _symbol(language: Language, name: str, node: Node, found: Definition, start: int) -> Symbol:
+def _symbol(language: Language, name: str, node: Node, found: DefinitionNode, start: int) -> Symbol:
     first, last = node.start_point[0] + 1, _last_line(found.through or node)
     header = first
     if found.kind == "type" and last - first < SHORT_TYPE:

@@ -17,7 +17,7 @@ from satchel.sources.text_files import split_lines
 Shelf = Literal["code", "test", "text"]
 # Where in a file a term stands: its text, its path, a word of a name that it defines, or all of
 # such a name.
-Field = Literal["", "/", "+", "="]
+TermField = Literal["", "/", "+", "="]
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS search_files
@@ -45,7 +45,9 @@ def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
     """Read one file for `update`."""
     shelf: Shelf = "test" if test else "code" if is_source(path) else "text"
     features = b""
-    fields: dict[Field, Mapping[str, int]] = {"/": Counter(terms(path.rpartition(".")[0] or path))}
+    fields: dict[TermField, Mapping[str, int]] = {
+        "/": Counter(terms(path.rpartition(".")[0] or path))
+    }
     if shelf == "code":
         features, fields[""] = encode_features(path, split_lines(text), parsed.symbols)
         names = [symbol.name.rpartition(".")[2] for symbol in parsed.symbols]
@@ -90,7 +92,7 @@ class Search:
         self.lengths: dict[str, int] = {path: length for _, path, length in rows}
         self._uses: dict[str, dict[str, dict[str, int]]] = {}
 
-    def uses(self, term: str, field: Field = "") -> dict[str, int]:
+    def uses(self, term: str, field: TermField = "") -> dict[str, int]:
         """Return the files that use a term, each with about how often."""
         if term not in self._uses:
             fields = self._uses[term] = defaultdict[str, dict[str, int]](dict)

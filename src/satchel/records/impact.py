@@ -7,7 +7,7 @@ from msgspec import Struct
 from satchel.records.chains import by_its_ends
 from satchel.records.code import BlindSpot, Span
 
-Origin = Literal["declared", "inferred"]
+ImpactOrigin = Literal["declared", "inferred"]
 FAR = 1000  # The distance of what is only counted.
 
 
@@ -26,7 +26,7 @@ class Affected(Struct, frozen=True):
     """One task or file, with the chain that leads to it from the change."""
 
     ref: str  # A task's id, or a path.
-    origin: Origin
+    origin: ImpactOrigin
     chain: tuple[str, ...]
     link: str = ""  # For an inferred task: the ref that `satchel link` would declare on it.
     distance: int = 0

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from satchel.index.kinds import is_parsed, is_test_file
 from satchel.index.languages import language_of
-from satchel.records.impact import FAR, Affected, Impact, Origin, ReachedPlace
+from satchel.records.impact import FAR, Affected, Impact, ImpactOrigin, ReachedPlace
 
 if TYPE_CHECKING:
     from satchel.graph.board import Board
@@ -32,7 +32,7 @@ def of_tasks(
     linkable = {change.path for change in changes if not change.deleted}
     found = []
     for each in sorted(reached, key=lambda it: (it.distance, _is_finished(board, it.id), it.id)):
-        origin: Origin = "declared" if each.id in declared else "inferred"
+        origin: ImpactOrigin = "declared" if each.id in declared else "inferred"
         link = each.link if origin == "inferred" and each.link in linkable else ""
         task = board.get(each.id)
         about = f"{task.status}: {task.title}" if task else ""
@@ -62,7 +62,7 @@ def of_files(
         best.pop(path, None)
     for path, hit in best.items():
         chain = tuple(dict.fromkeys([*declared.get(path, ()), *hit.chain]))
-        origin: Origin = "declared" if path in declared else "inferred"
+        origin: ImpactOrigin = "declared" if path in declared else "inferred"
         found = Affected(path, origin, chain, distance=hit.distance)
         (tests if path in testing else files).append(found)
     # A test that can be run goes before a file that only supports tests.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from satchel.graph.impact import signals
-from satchel.index.history import History
+from satchel.index.history import CommitHistory
 from satchel.index.kinds import is_source, is_test_file, suffix_of
 from satchel.index.languages import family_of
 from satchel.records.impact import FAR, Affected
@@ -60,7 +60,7 @@ class Signals:
     def __init__(self, project: Project, changes: Sequence[FileChange]) -> None:
         self._project = project
         self._changed = list(dict.fromkeys(each.path for each in changes))[: signals.MOST_FILES]
-        shelf, commits = project.index.test_shelf, History(project.tree, MOST_COMMITS).commits
+        shelf, commits = project.index.test_shelf, CommitHistory(project.tree, MOST_COMMITS).commits
         self._tests = shelf.lengths
         wanted = signals.weighted_terms(changes)
         self._words = signals.by_words(shelf, wanted)

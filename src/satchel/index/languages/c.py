@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, field, text_of
+from satchel.index.language import DefinitionNode, Language, SourceFile, field, text_of
 from satchel.records.code import Edge, Import, ImportKind, Symbol
 from satchel.records.patterns import lazy_pattern
 
@@ -60,32 +60,32 @@ def _declared(node: Node) -> tuple[str, Node | None]:
     return name.replace("::", ".").strip("."), parameters
 
 
-def function(node: Node) -> Definition | None:
+def function(node: Node) -> DefinitionNode | None:
     name, parameters = _declared(node)
     if parameters and name.isupper() and not node.child_by_field_name("type"):
         # `TEST(Suite, Case) {...}` is known by its arguments.
         name = ".".join(re.findall(r"\w+", text_of(parameters))[:2]) or name
     body = node.child_by_field_name("body")
     if field(node, "type") in ("namespace", "class"):  # The grammar lost its way.
-        return Definition("", "class", body, True)
-    return Definition(name, "function", body) if name and name not in KEYWORDS else None
+        return DefinitionNode("", "class", body, True)
+    return DefinitionNode(name, "function", body) if name and name not in KEYWORDS else None
 
 
-def declaration(node: Node) -> Definition | None:
+def declaration(node: Node) -> DefinitionNode | None:
     name, parameters = _declared(node)
     if parameters:
-        return Definition(name, "function")
+        return DefinitionNode(name, "function")
     inner = node.child_by_field_name("type")
     if inner and inner.child_by_field_name("body"):
         return None  # The type that it defines is found inside it.
-    return Definition(name, "constant") if name and node.type == "declaration" else None
+    return DefinitionNode(name, "constant") if name and node.type == "declaration" else None
 
 
-def record(node: Node) -> Definition | None:
+def record(node: Node) -> DefinitionNode | None:
     return language.TYPE(node) if node.child_by_field_name("body") else None
 
 
-def macro(node: Node) -> Definition | None:
+def macro(node: Node) -> DefinitionNode | None:
     return language.CONSTANT(node) if node.child_by_field_name("value") else None
 
 
@@ -153,12 +153,12 @@ LANGUAGE = Language(
     {
         "function_definition": function,
         "declaration": declaration,
-        "type_definition": lambda node: Definition(_declared(node)[0], "type"),
+        "type_definition": lambda node: DefinitionNode(_declared(node)[0], "type"),
         "struct_specifier": record,
         "union_specifier": record,
         "enum_specifier": record,
         "preproc_def": macro,
-        "preproc_function_def": lambda node: Definition(
+        "preproc_function_def": lambda node: DefinitionNode(
             field(node, "name"), "function", node.child_by_field_name("value")
         ),
     },

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.index import language
-from satchel.index.language import Definition, child, field
+from satchel.index.language import DefinitionNode, child, field
 from satchel.index.languages import c
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def grammar(suffix: str) -> object:
     return tree_sitter_cpp.language()
 
 
-def record(node: Node) -> Definition | None:
+def record(node: Node) -> DefinitionNode | None:
     """A struct with no methods is a type, as in C."""
     body = node.child_by_field_name("body")
     name = field(node, "name").partition("<")[0].replace("::", ".")
@@ -29,7 +29,7 @@ def record(node: Node) -> Definition | None:
     plain = node.type != "class_specifier" and not child(
         body, "function_definition", "declaration", "template_declaration"
     )
-    return Definition(name, "type" if plain else "class", body, True)
+    return DefinitionNode(name, "type" if plain else "class", body, True)
 
 
 LANGUAGE = replace(

@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
+from satchel.index.language import (
+    DefinitionNode,
+    Language,
+    SourceFile,
+    child,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -42,15 +50,15 @@ def prepare(data: bytes) -> bytes:
     return b"\n".join(lines)
 
 
-def constant(node: Node) -> Definition | None:
+def constant(node: Node) -> DefinitionNode | None:
     declarator = child(child(node, "variable_declaration"), "variable_declarator")
     shared = any(text_of(each) in ("const", "static") for each in node.children)
-    return Definition(field(declarator, "name"), "constant") if declarator and shared else None
+    return DefinitionNode(field(declarator, "name"), "constant") if declarator and shared else None
 
 
-def accessor(node: Node) -> Definition:
+def accessor(node: Node) -> DefinitionNode:
     body = node.child_by_field_name("accessors") or node.child_by_field_name("value")
-    return Definition(field(node, "name") or "this", "function", body)
+    return DefinitionNode(field(node, "name") or "this", "function", body)
 
 
 def _namespaces(source: SourceFile) -> list[str]:
@@ -142,7 +150,7 @@ LANGUAGE = Language(
         "method_declaration": language.FUNCTION,
         "constructor_declaration": language.FUNCTION,
         "local_function_statement": language.FUNCTION,
-        "operator_declaration": lambda node: Definition(
+        "operator_declaration": lambda node: DefinitionNode(
             f"operator{field(node, 'operator')}", "function", node.child_by_field_name("body")
         ),
         "property_declaration": accessor,

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
+from satchel.index.language import (
+    DefinitionNode,
+    Language,
+    SourceFile,
+    child,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -40,14 +48,14 @@ def _string(quote: str) -> str:
     return rf"{long}|{raw}|{quote}(?:[^{quote}\\\n$]++|\\.|\${language.BRACED}|\$)*+{quote}?"
 
 
-def container(node: Node) -> Definition:
+def container(node: Node) -> DefinitionNode:
     """An extension gives no name to its members, since their callers never write it."""
     name = "" if node.type == "extension_declaration" else text_of(child(node, "identifier"))
     body = child(node, "class_body", "enum_body", "extension_body")
-    return Definition(name, "class", body, members=True)
+    return DefinitionNode(name, "class", body, members=True)
 
 
-def function(node: Node) -> Definition | None:
+def function(node: Node) -> DefinitionNode | None:
     """A signature, with the body that this grammar puts beside it."""
     signature = node if node.type in SIGNATURES else child(node, *SIGNATURES)
     if not signature:
@@ -60,23 +68,23 @@ def function(node: Node) -> Definition | None:
             name = text_of(part)  # The last one, as in `Money.zero()`.
     body = node.next_named_sibling
     if body and body.type == "function_body":
-        return Definition(name, "function", body, through=body)
-    return Definition(name, "function")
+        return DefinitionNode(name, "function", body, through=body)
+    return DefinitionNode(name, "function")
 
 
-def variables(node: Node) -> Definition | None:
+def variables(node: Node) -> DefinitionNode | None:
     names = (text_of(child(each, "identifier")) for each in node.named_children)
     return language.constants(list(filter(None, names)))
 
 
-def member(node: Node) -> Definition | None:
+def member(node: Node) -> DefinitionNode | None:
     declared = child(node, *VARIABLES)
     return variables(declared) if declared else function(node)
 
 
-def alias(node: Node) -> Definition | None:
+def alias(node: Node) -> DefinitionNode | None:
     name = re.search(r"(\w+)\s*+(?:<[^=(]*>)?\s*+[=(]", text_of(node)[:500])
-    return Definition(name[1], "type") if name else None
+    return DefinitionNode(name[1], "type") if name else None
 
 
 def imports(source: SourceFile) -> Iterator[Import]:

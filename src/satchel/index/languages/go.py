@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import (
-    Definition,
+    DefinitionNode,
     Language,
     SourceFile,
     child,
@@ -50,17 +50,17 @@ def _emptied(found: re.Match[str]) -> str:
     return found["header"] + "\n" * body.count("\n")
 
 
-def method(node: Node) -> Definition:
+def method(node: Node) -> DefinitionNode:
     receiver = child(node.child_by_field_name("receiver"), "parameter_declaration")
     owner = field(receiver, "type").partition("[")[0].strip("*() ") if receiver else ""
     name = f"{owner}.{field(node, 'name')}".lstrip(".")
-    return Definition(name, "function", node.child_by_field_name("body"))
+    return DefinitionNode(name, "function", node.child_by_field_name("body"))
 
 
-def value(node: Node) -> Definition | None:
+def value(node: Node) -> DefinitionNode | None:
     name = field(node, "name")
     if function := child(node.child_by_field_name("value"), "func_literal"):
-        return Definition(name, "function", function.child_by_field_name("body"))
+        return DefinitionNode(name, "function", function.child_by_field_name("body"))
     every = map(text_of, node.children_by_field_name("name"))
     names = [each for each in every if each not in ("_", ",")]
     return constants(names)

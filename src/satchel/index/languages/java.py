@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
+from satchel.index.language import (
+    DefinitionNode,
+    Language,
+    SourceFile,
+    child,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -23,10 +31,10 @@ def grammar(suffix: str) -> object:
     return tree_sitter_java.language()
 
 
-def constant(node: Node) -> Definition | None:
+def constant(node: Node) -> DefinitionNode | None:
     declarator = node.child_by_field_name("declarator")
     shared = node.type == "constant_declaration" or child(child(node, "modifiers"), "static")
-    return Definition(field(declarator, "name"), "constant") if declarator and shared else None
+    return DefinitionNode(field(declarator, "name"), "constant") if declarator and shared else None
 
 
 def _package(source: SourceFile) -> str:

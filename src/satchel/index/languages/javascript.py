@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.language import (
-    Definition,
+    DefinitionNode,
     Language,
     SourceFile,
     child,
@@ -43,16 +43,16 @@ def grammar(suffix: str) -> object:
     return tree_sitter_javascript.language()
 
 
-def bound(name: str, value: Node | None, otherwise: str = "") -> Definition | None:
+def bound(name: str, value: Node | None, otherwise: str = "") -> DefinitionNode | None:
     """Define `name` as whatever its value is: a function, a class, or else `otherwise`."""
     value = _unwrapped(value, through_calls=bool(otherwise))
     if value and value.type in (*FUNCTIONS, "class"):
         kind = "class" if value.type == "class" else "function"
         body = value.child_by_field_name("body")
-        return Definition(name or field(value, "name"), kind, body, True)
+        return DefinitionNode(name or field(value, "name"), kind, body, True)
     if value and value.type == "object" and (otherwise or not name):
-        return Definition(name, "constant", value, True)
-    return Definition(name, otherwise) if otherwise and name else None
+        return DefinitionNode(name, "constant", value, True)
+    return DefinitionNode(name, otherwise) if otherwise and name else None
 
 
 def _unwrapped(value: Node | None, *, through_calls: bool) -> Node | None:
@@ -80,7 +80,7 @@ def _wrapped_by(call: Node) -> Node | None:
     return inner if inner and inner.start_point[0] != inner.end_point[0] else None
 
 
-def variable(node: Node) -> Definition | None:
+def variable(node: Node) -> DefinitionNode | None:
     name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     if not name or (value and _is_require(value)):
         return None
@@ -100,7 +100,7 @@ def _is_require(value: Node) -> bool:
     return bool(callee and callee.type == "identifier" and text_of(callee) == "require")
 
 
-def assignment(node: Node) -> Definition | None:
+def assignment(node: Node) -> DefinitionNode | None:
     """`Money.prototype.cents = function ...`, `exports.cents = ...` and the like."""
     left = field(node, "left")
     if not re.fullmatch(r"[\w$.]+", left):
@@ -113,21 +113,21 @@ def assignment(node: Node) -> Definition | None:
     return bound(".".join(parts), value, "constant" if kept else "")
 
 
-def member(node: Node) -> Definition | None:
+def member(node: Node) -> DefinitionNode | None:
     name = field(node, "key") or field(node, "name") or field(node, "property")
     return bound(name.strip("'\""), node.child_by_field_name("value")) if name else None
 
 
-def default_export(node: Node) -> Definition | None:
+def default_export(node: Node) -> DefinitionNode | None:
     value = node.child_by_field_name("value")
     if not value or value.type == "identifier":
         return None
     return bound(field(value, "name") or "default", value, "constant")
 
 
-def callback(node: Node) -> Definition:
+def callback(node: Node) -> DefinitionNode:
     """A module wrapper or a `describe` block has no name, but functions are defined in it."""
-    return Definition("", "function", node.child_by_field_name("body"), True)
+    return DefinitionNode("", "function", node.child_by_field_name("body"), True)
 
 
 def imports(source: SourceFile) -> Iterator[Import]:

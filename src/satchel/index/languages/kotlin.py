@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
+from satchel.index.language import (
+    DefinitionNode,
+    Language,
+    SourceFile,
+    child,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.index.languages import java
 from satchel.records.code import Edge, Import
 
@@ -26,23 +34,25 @@ def grammar(suffix: str) -> object:
     return tree_sitter_kotlin.language()
 
 
-def container(node: Node) -> Definition:
+def container(node: Node) -> DefinitionNode:
     """A class, interface or object. A companion's members count as those of its class."""
     name = "" if node.type == "companion_object" else field(node, "name")
-    return Definition(name, "class", child(node, "class_body", "enum_class_body"), members=True)
+    return DefinitionNode(name, "class", child(node, "class_body", "enum_class_body"), members=True)
 
 
-def function(node: Node) -> Definition:
+def function(node: Node) -> DefinitionNode:
     name = field(node, "name").strip("`").replace(".", " ") or "constructor"
-    return Definition(name, "function", child(node, "function_body", "block"))
+    return DefinitionNode(name, "function", child(node, "function_body", "block"))
 
 
-def property_(node: Node) -> Definition | None:
+def property_(node: Node) -> DefinitionNode | None:
     name = text_of(child(child(node, "variable_declaration"), "identifier"))
     if not name:
         return None
     accessor = child(node, "getter", "setter")
-    return Definition(name, "function", accessor) if accessor else Definition(name, "constant")
+    return (
+        DefinitionNode(name, "function", accessor) if accessor else DefinitionNode(name, "constant")
+    )
 
 
 def _package(source: SourceFile) -> str:
@@ -119,7 +129,7 @@ LANGUAGE = Language(
         "function_declaration": function,
         "secondary_constructor": function,
         "property_declaration": property_,
-        "type_alias": lambda node: Definition(field(node, "type"), "type"),
+        "type_alias": lambda node: DefinitionNode(field(node, "type"), "type"),
     },
     imports,
     resolve,

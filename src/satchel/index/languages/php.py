@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
+from satchel.index.language import (
+    DefinitionNode,
+    Language,
+    SourceFile,
+    child,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 
@@ -94,7 +102,7 @@ LANGUAGE = Language(
         "enum_declaration": language.CLASS,
         "function_definition": language.FUNCTION,
         "method_declaration": language.FUNCTION,
-        "const_element": lambda node: Definition(text_of(child(node, "name")), "constant"),
+        "const_element": lambda node: DefinitionNode(text_of(child(node, "name")), "constant"),
     },
     imports,
     resolve,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from satchel.index import language
 from satchel.index.kinds import is_test_folder
 from satchel.index.language import (
-    Definition,
+    DefinitionNode,
     Language,
     SourceFile,
     constants,
@@ -73,7 +73,7 @@ def _emptied(found: re.Match[str]) -> str:
     return f"{found['header']}{blank_lines}{found['margin']}0"
 
 
-def assignment(statement: Node) -> Definition | None:
+def assignment(statement: Node) -> DefinitionNode | None:
     """A name bound at the left margin, or under an `if` or `try` outside any class."""
     node = statement.child(0)
     if not node or node.type != "assignment" or _is_in_class(statement):
@@ -222,7 +222,7 @@ LANGUAGE = Language(
         "function_definition": language.FUNCTION,
         "class_definition": language.CLASS,
         "expression_statement": assignment,
-        "type_alias_statement": lambda node: Definition(
+        "type_alias_statement": lambda node: DefinitionNode(
             field(node, "left").partition("[")[0], "type"
         ),
     },

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, field, line_of, text_of
+from satchel.index.language import DefinitionNode, Language, SourceFile, field, line_of, text_of
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -23,19 +23,19 @@ def grammar(suffix: str) -> object:
     return tree_sitter_ruby.language()
 
 
-def scope(node: Node) -> Definition:
+def scope(node: Node) -> DefinitionNode:
     name = field(node, "name").replace("::", ".").strip(".")
-    return Definition(name, "class", node.child_by_field_name("body"), True)
+    return DefinitionNode(name, "class", node.child_by_field_name("body"), True)
 
 
-def method(node: Node) -> Definition:
+def method(node: Node) -> DefinitionNode:
     # An empty method has no body, so its signature ends before `end`.
-    return Definition(field(node, "name"), "function", node.child_by_field_name("body"))
+    return DefinitionNode(field(node, "name"), "function", node.child_by_field_name("body"))
 
 
-def assignment(node: Node) -> Definition | None:
+def assignment(node: Node) -> DefinitionNode | None:
     left = node.child_by_field_name("left")
-    return Definition(text_of(left), "constant") if left and left.type == "constant" else None
+    return DefinitionNode(text_of(left), "constant") if left and left.type == "constant" else None
 
 
 def imports(source: SourceFile) -> Iterator[Import]:

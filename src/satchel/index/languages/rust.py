@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import Definition, Language, SourceFile, field, line_of, text_of
+from satchel.index.language import DefinitionNode, Language, SourceFile, field, line_of, text_of
 from satchel.records.code import Edge, Import
 from satchel.records.patterns import lazy_pattern
 
@@ -28,12 +28,12 @@ def grammar(suffix: str) -> object:
     return tree_sitter_rust.language()
 
 
-def implementation(node: Node) -> Definition:
+def implementation(node: Node) -> DefinitionNode:
     name = re.findall(r"\w+", field(node, "type").partition("<")[0]) or ["impl"]
-    return Definition(name[-1], "class", node.child_by_field_name("body"), True)
+    return DefinitionNode(name[-1], "class", node.child_by_field_name("body"), True)
 
 
-def module(node: Node) -> Definition | None:
+def module(node: Node) -> DefinitionNode | None:
     return language.CLASS(node) if node.child_by_field_name("body") else None
 
 
@@ -234,7 +234,9 @@ LANGUAGE = Language(
     {
         "function_item": language.FUNCTION,
         "function_signature_item": language.FUNCTION,
-        "macro_definition": lambda node: Definition(field(node, "name"), "function", node.child(2)),
+        "macro_definition": lambda node: DefinitionNode(
+            field(node, "name"), "function", node.child(2)
+        ),
         "impl_item": implementation,
         "trait_item": language.CLASS,
         "mod_item": module,

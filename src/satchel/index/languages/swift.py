@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 
 from satchel.index import language
 from satchel.index.kinds import is_test
-from satchel.index.language import Definition, Language, SourceFile, child, field, line_of, text_of
+from satchel.index.language import (
+    DefinitionNode,
+    Language,
+    SourceFile,
+    child,
+    field,
+    line_of,
+    text_of,
+)
 from satchel.records.code import Edge, Import, Symbol
 
 if TYPE_CHECKING:
@@ -29,22 +37,22 @@ def grammar(suffix: str) -> object:
     return tree_sitter_swift.language()
 
 
-def container(node: Node) -> Definition:
+def container(node: Node) -> DefinitionNode:
     """A class, struct, enum, actor or protocol. An extension goes by the name of its type."""
     name = field(node, "name").partition("<")[0]
-    return Definition(name, "class", node.child_by_field_name("body"), members=True)
+    return DefinitionNode(name, "class", node.child_by_field_name("body"), members=True)
 
 
-def function(node: Node) -> Definition:
+def function(node: Node) -> DefinitionNode:
     name = text_of(child(node, "init", "deinit", "subscript")) or field(node, "name").strip("`")
-    return Definition(name, "function", child(node, "function_body", "computed_property"))
+    return DefinitionNode(name, "function", child(node, "function_body", "computed_property"))
 
 
-def property_(node: Node) -> Definition | None:
+def property_(node: Node) -> DefinitionNode | None:
     patterns = node.children_by_field_name("name")
     names = [name.strip("`") for each in patterns if (name := field(each, "bound_identifier"))]
     if names and (body := node.child_by_field_name("computed_value")):
-        return Definition(names[0], "function", body)
+        return DefinitionNode(names[0], "function", body)
     return language.constants(names)
 
 

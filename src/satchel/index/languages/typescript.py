@@ -19,7 +19,7 @@ LANGUAGE = replace(
         **javascript.LANGUAGE.rules,
         "abstract_class_declaration": language.CLASS,
         "internal_module": language.CLASS,
-        "module": lambda node: language.Definition(
+        "module": lambda node: language.DefinitionNode(
             "", "class", node.child_by_field_name("body"), True
         ),
         "function_signature": language.FUNCTION,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from math import exp, log, log1p
 
-from satchel.index.search import Field, Search
+from satchel.index.search import Search, TermField
 from satchel.packet.rank.model import Signals, weigh
 from satchel.packet.rank.query import Query
 
@@ -58,7 +58,7 @@ class Matches:
                 scores[path] += gain * count / (count + damping[path])
         return scores
 
-    def in_field(self, field: Field, weights: Mapping[str, float]) -> dict[str, float]:
+    def in_field(self, field: TermField, weights: Mapping[str, float]) -> dict[str, float]:
         """Score files by the weighted terms that stand in a field, the rarer there the higher."""
         scores: dict[str, float] = defaultdict(float)
         for term, weight in weights.items():

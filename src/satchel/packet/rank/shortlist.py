@@ -8,7 +8,7 @@ from math import log
 
 from msgspec import Struct
 
-from satchel.index.history import Commit, History
+from satchel.index.history import Commit, CommitHistory
 from satchel.packet.rank.matches import Matches, term_signals, term_weights
 from satchel.packet.rank.mentions import Mention, mentions_in
 from satchel.packet.rank.model import Signals, rooted, scaled, weigh
@@ -86,7 +86,7 @@ def is_record_or_rule(path: str) -> bool:
     return bool(RECORD_OR_RULE.search(path))
 
 
-def history_scores(history: History, similar: Similar) -> dict[str, dict[str, float]]:
+def history_scores(history: CommitHistory, similar: Similar) -> dict[str, dict[str, float]]:
     """Score files by the commits that touched them: those like the task, and recent ones."""
     found = {"similar commits": _touched((score**3, commit) for score, commit in similar)}
     # Only such a commit can bring in a file that shares no word with the task.
@@ -134,7 +134,7 @@ def file_signals(
     return paths, signals
 
 
-def companions(likely: Mapping[str, float], history: History) -> dict[str, float]:
+def companions(likely: Mapping[str, float], history: CommitHistory) -> dict[str, float]:
     """Score files by how often they changed with the likely ones."""
     scores: dict[str, float] = defaultdict(float)
     for path, chance in likely.items():
