@@ -48,7 +48,10 @@ def respond(host: Host, data: bytes) -> Json | None:
         host = host.sender(payload)
         return _reply(host, payload, zlib.crc32(data))
     except Exception as error:  # Any at all: see above.
-        return _unknown(host, data, str(error).partition("\n")[0][:300] or type(error).__name__)
+        from satchel.actions.project import redact
+
+        cause = redact(str(error)).partition("\n")[0][:300]
+        return _unknown(host, data, cause or type(error).__name__)
 
 
 def _unknown(host: Host, data: bytes, cause: str) -> Json | None:
