@@ -1,6 +1,7 @@
 """The installed command in a real terminal."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -78,6 +79,24 @@ def test_the_demo_works_on_a_copy_with_history_and_leaves_nothing(tmux, tmp_path
     tmux(*("send-keys", "q") if leave == "quit" else ("kill-server",))
     deadline = time.monotonic() + 20
     while list(tmp_path.iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_closing_the_terminal_ends_the_workbench_and_its_check(checkout, tmux):
+    tmux.start(checkout.root, "satchel open ENG-2")
+    tmux.sees(" nearby")
+    tmux("send-keys", "r")
+    tmux.sees("Run a check")
+    tmux("send-keys", "-l", "echo pids $$ $PPID; sleep 60")
+    tmux("send-keys", "Enter")
+    pids = re.search(r"pids (\d+) (\d+)", tmux.sees("┃ pids ")).groups()
+    tmux("kill-server")
+    deadline = time.monotonic() + 20
+    listing = ["ps", "-o", "stat=", "-p", ",".join(pids)]
+    while any(
+        x[0] != "Z" for x in subprocess.run(listing, capture_output=True, text=True).stdout.split()
+    ):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 

@@ -1,9 +1,7 @@
 import argparse
-import signal
-import sys
 
 from satchel.actions.demo import DEFAULT, SAMPLES
-from satchel.cli.commands.open import take_terminal
+from satchel.cli.commands.open import cleaning_up_on_hang_up, take_terminal
 
 EXAMPLES = """
 satchel demo
@@ -20,11 +18,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     take_terminal()
-    # Closing the terminal must delete the copy too.
-    for name in ("SIGHUP", "SIGTERM"):
-        if number := getattr(signal, name, None):
-            signal.signal(number, lambda *_: sys.exit(1))
 
     from satchel.tui.app import run_demo
 
-    return run_demo(args.name)
+    with cleaning_up_on_hang_up():
+        return run_demo(args.name)

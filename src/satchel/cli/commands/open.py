@@ -1,7 +1,10 @@
 import argparse
 import gc
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from satchel.cli import options
 from satchel.records.errors import SatchelError
@@ -26,7 +29,28 @@ def run(args: argparse.Namespace) -> int:
 
     from satchel.tui.app import run_workbench
 
-    return run_workbench(project, task)
+    with cleaning_up_on_hang_up():
+        return run_workbench(project, task)
+
+
+@contextmanager
+def cleaning_up_on_hang_up() -> Iterator[None]:
+    """Unwind when the terminal closes, so that running checks end and a demo's copy is deleted."""
+    received: list[int] = []
+
+    def unwind(number: int, _: object) -> None:
+        if not received:  # A second signal must not cut the cleaning up short.
+            received.append(number)
+            sys.exit(128 + number)
+
+    for name in ("SIGHUP", "SIGTERM"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        if received:  # Textual's thread would go on reading the dead terminal, and hold up an exit.
+            os._exit(128 + received[0])
 
 
 def take_terminal() -> None:
