@@ -89,6 +89,7 @@ async def test_the_palette_runs_a_command_and_help_names_every_key(checkout):
         assert "tokens (8000t)" in user.screen
         await user.press("escape", "question_mark")
         assert "Link a guess to the task" in user.screen
+        await user.press("G")
         assert "dropped by hand" in user.screen
 
 

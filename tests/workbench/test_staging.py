@@ -133,6 +133,15 @@ def test_staging_changes_just_the_lines_that_were_chosen(orchard, steps):
         assert quoted_lines(now.packet, "paint.py") & written == expected & written
 
 
+async def test_a_key_typed_ahead_of_an_opening_file_lands_in_it(orchard):
+    async with using(declared_only(orchard, "A-2"), "A-2") as user:
+        await user.point_at("paint.py")
+        user.app.simulate_key("enter")
+        await user.press("space")
+        assert "apple crate" not in user.packet.text
+        assert "banana crate" in user.packet.text
+
+
 async def test_an_instruction_is_saved_with_the_task_and_can_be_undone(checkout):
     async with using(checkout, "ENG-2") as user:
         before = user.packet.text

@@ -63,6 +63,7 @@ COMMANDS: tuple[Command, ...] = (
     _check("X", "X", "Dismiss a check's failure", checking.dismiss_failure, "Items Output"),
     _check("v", "v", "Review the diff against the packet", agents.show_review),
     _check("D", "D", "Finish the task", finishing.finish),
+    _move("enter", "enter", "Open a task, or an item's file", checking.open_or_run, LISTS),
     _move("1", "1-6", "Go to a pane by its number", partial(moving.to_pane, number=1)),
     *(_move(str(n), "", "", partial(moving.to_pane, number=n)) for n in range(2, 7)),
     _move("tab", "tab", "Go to the next pane", partial(moving.next_pane, step=1)),

@@ -30,7 +30,7 @@ from satchel.tui.panes.pane import Pane
 from satchel.tui.panes.preview import PreviewPane
 from satchel.tui.panes.tasks import TasksPane
 from satchel.tui.session import Session
-from satchel.tui.widgets.bars import KeyLine, Status
+from satchel.tui.widgets.bars import KeyLine, StatusLine
 from satchel.tui.words import over_budget
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Presenter(Screen[None]):
         self.theme_problems = theme_problems
         self.greeting = (greeting, "")  # What to say with the next task's packet, and its role.
         self.session: Session = Session(self, self.app, project, task)
-        self.header, self.meter, self.status = Header(), Meter(), Status()
+        self.header, self.meter, self.status = Header(), Meter(), StatusLine()
         self.keys = KeyLine()
         self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
         self.preview, self.impact = PreviewPane(), ImpactPane()

@@ -88,8 +88,7 @@ class MainScreen(Presenter):
             self.show_card()
 
     async def on_rows_opened(self) -> None:
-        is_command = self.pane is self.impact and self.impact.command
-        await self._run(checking.run_check if is_command else moving.open_row)
+        await self._run(checking.open_or_run)
 
     async def on_rows_marked(self, event: Rows.Marked) -> None:
         if event.rows is not self.items.rows:

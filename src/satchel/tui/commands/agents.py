@@ -14,7 +14,7 @@ from satchel.tui.commands.edits import set_budget
 from satchel.tui.commands.moving import open_task
 from satchel.tui.commands.outside import hand_over
 from satchel.tui.commands.sending import when_sendable
-from satchel.tui.dialogs.base import Pick, Read
+from satchel.tui.dialogs.base import PickDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.widgets.paint import Line, cell
@@ -62,14 +62,14 @@ async def pick_agent(presenter: Presenter) -> None:
             text = (
                 f"{error.problem}\nA budget of {needs.limit:,} works. Look it over, then press L."
             )
-            question = Read(f"Too large for {agent}", lines_of(text), yes="lower it")
+            question = ReadDialog(f"Too large for {agent}", lines_of(text), yes="lower it")
             presenter.ask(question, lambda _: set_budget(presenter, needs))
         else:
             presenter.fail(error)
 
     usual = shown.request.agent or usual_agent(project, shown.task)
     names = sorted(found, key=lambda name: not found[name])
-    await presenter.ask(Pick("Launch with", names, draw, at=usual), picked)
+    await presenter.ask(PickDialog("Launch with", names, draw, at=usual), picked)
 
 
 async def show_fleet(presenter: Presenter) -> None:

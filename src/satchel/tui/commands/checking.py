@@ -11,7 +11,8 @@ from textual.widget import AwaitMount
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
-from satchel.tui.dialogs.base import Ask, Read
+from satchel.tui.commands.moving import open_row
+from satchel.tui.dialogs.base import AskDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import task_phrase
@@ -33,7 +34,7 @@ def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
             f"$ {presenter.output.command}\n\nA stopped check counts as a failure until it passes."
         )
         return presenter.ask(
-            Read("Stop this check?", lines_of(text), yes="stop it"), lambda _: stop()
+            ReadDialog("Stop this check?", lines_of(text), yes="stop it"), lambda _: stop()
         )
     task = session.chosen()
     in_impact = presenter.pane is presenter.impact
@@ -41,6 +42,14 @@ def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
     wanted = wanted or (presenter.impact.command if in_impact else "")
     dialog = RunDialog(session, task, refs, wanted)
     return presenter.ask(dialog, lambda check: _start(presenter, task, check))
+
+
+async def open_or_run(presenter: Presenter) -> None:
+    """Open the row under the cursor. For one of Impact's commands, that offers to run it."""
+    if presenter.pane is presenter.impact and presenter.impact.command:
+        await run_check(presenter)
+    else:
+        await open_row(presenter)
 
 
 async def dismiss_failure(presenter: Presenter) -> None:
@@ -65,7 +74,9 @@ async def dismiss_failure(presenter: Presenter) -> None:
     advice = (
         f"Why does this failure say nothing about the work?\n$ {one_line(failure.command, 200)}"
     )
-    await presenter.ask(Ask(f"Dismiss {failure.ref}", advice, reason_of, yes="dismiss"), given)
+    await presenter.ask(
+        AskDialog(f"Dismiss {failure.ref}", advice, reason_of, yes="dismiss"), given
+    )
 
 
 def reason_of(typed: str) -> str:

@@ -20,7 +20,7 @@ from satchel.actions.edit import (
 from satchel.actions.project import redact
 from satchel.records.packet import Request
 from satchel.records.settings import Budget
-from satchel.tui.dialogs.base import Ask, Read
+from satchel.tui.dialogs.base import AskDialog, ReadDialog
 from satchel.tui.panes.item_tree import FEW_NEARBY
 from satchel.tui.panes.items import why_lines
 from satchel.tui.presenter import Presenter
@@ -50,7 +50,9 @@ async def toggle(presenter: Presenter) -> None:
     if required:
         warning = "If you drop it, the packet's footer says that you did."
         lines = [*lines_of(ref_name(required[0].ref), "bold"), *why_lines(required[0])]
-        question = Read("This item is required", [*lines, *lines_of(f"\n{warning}")], yes="drop it")
+        question = ReadDialog(
+            "This item is required", [*lines, *lines_of(f"\n{warning}")], yes="drop it"
+        )
         await presenter.ask(question, flip)
     else:
         flip()
@@ -112,7 +114,7 @@ async def add(presenter: Presenter) -> None:
 
 
 async def instruct(presenter: Presenter) -> None:
-    from satchel.tui.dialogs.writing import Write
+    from satchel.tui.dialogs.writing import WriteDialog
 
     session = presenter.session
 
@@ -124,7 +126,7 @@ async def instruct(presenter: Presenter) -> None:
 
     advice = "It goes in the packet with the task, and is saved with it. Leave it empty for none."
     note = session.editable().request.note
-    dialog = Write("Your instruction", lines_of(advice, "muted"), note, Hint("enter", "save"))
+    dialog = WriteDialog("Your instruction", lines_of(advice, "muted"), note, Hint("enter", "save"))
     await presenter.ask(dialog, written)
 
 
@@ -135,7 +137,7 @@ def step_budget(presenter: Presenter, *, more: bool) -> None:
 async def ask_budget(presenter: Presenter) -> None:
     advice = "Characters (6000, 32k) or tokens (8000t)."
     now = str(presenter.session.editable().packet.budget)
-    dialog = Ask("Budget", advice, Budget.parse, value=now, yes="set")
+    dialog = AskDialog("Budget", advice, Budget.parse, value=now, yes="set")
     await presenter.ask(dialog, lambda budget: set_budget(presenter, budget))
 
 

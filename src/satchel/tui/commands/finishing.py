@@ -14,7 +14,7 @@ from satchel.records.tasks import Task
 from satchel.records.text import one_line
 from satchel.tui.commands.checking import reason_of, run_check
 from satchel.tui.commands.moving import open_task, turn_to
-from satchel.tui.dialogs.base import Ask, Pick, Read
+from satchel.tui.dialogs.base import AskDialog, PickDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Indent, error_lines, lines_of
@@ -29,7 +29,7 @@ RUN = Hint("ctrl+r", "run a check", "^r")
 
 
 async def finish(presenter: Presenter) -> None:
-    from satchel.tui.dialogs.writing import Write
+    from satchel.tui.dialogs.writing import WriteDialog
 
     session, task = presenter.session, presenter.session.chosen()
     key, objection = f"outcome {task.id}", ""
@@ -53,7 +53,7 @@ async def finish(presenter: Presenter) -> None:
             run_check(presenter, session.project.settings.check)
         elif typed.key == "enter" and objection:
             advice = "The tasks that depend on this one will see it."
-            question = Ask(
+            question = AskDialog(
                 "Why is it done without a passing check?", advice, reason_of, yes="finish"
             )
             presenter.ask(question, partial(_record, presenter, task, typed.text))
@@ -61,7 +61,7 @@ async def finish(presenter: Presenter) -> None:
             _record(presenter, task, typed.text, "")
 
     waiting = lines_of("Weighing the evidence…", "muted")
-    dialog = Write(f"Finish {task_phrase(task.id)}", waiting, presenter.unsent.get(key, ""))
+    dialog = WriteDialog(f"Finish {task_phrase(task.id)}", waiting, presenter.unsent.get(key, ""))
     await presenter.ask(dialog, written)
     session.slow.run("evidence", weigh, weighed, lambda error: dialog.offer(error_lines(error)))
 
@@ -124,7 +124,7 @@ def _offer_closing(presenter: Presenter, task: Task, notes: str) -> None:
 
     command = shlex.join(close_command(task))
     lines = lines_of(f"The outcome is recorded.{notes}\nIts tracker's own command closes it:\n\n")
-    question = Read(
+    question = ReadDialog(
         f"Close {task.id}?", [*lines, *lines_of(f"$ {command}", "bold")], yes="run it", key="y"
     )
     # It opens by itself, so an enter that was meant for the last dialog must not agree to it.
@@ -150,7 +150,7 @@ def _offer_next(presenter: Presenter, task: Task, news: str, *, closed: bool) ->
         presenter.say(*said)
         if rows and presenter.is_active:
             title = f"{task.id} unblocks" if closed else f"Closing {task.id} will unblock"
-            dialog = Pick(title, rows, draw, words=lambda row: row.title, yes="open")
+            dialog = PickDialog(title, rows, draw, words=lambda row: row.title, yes="open")
             presenter.ask(dialog, lambda row: open_task(presenter, session.task_named(row.id)))
 
     session.quick.run(

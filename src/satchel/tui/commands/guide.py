@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from satchel.actions.preferences import save_theme
 from satchel.tui.commands.command import Command
-from satchel.tui.dialogs.base import Pick, Read
+from satchel.tui.dialogs.base import PickDialog, ReadDialog
 from satchel.tui.panes.items import MARKS
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import Indent
@@ -16,7 +16,6 @@ COLUMN = 56
 MOVING = "Move about"  # The group of keys that are no use in the palette.
 LIST_KEYS = {  # Each list binds these itself.
     "↑↓ j k": "Move; g and G go to the top and the end",
-    "enter": "Open a task, or an item's file",
 }
 
 
@@ -33,7 +32,7 @@ async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
         half = len(blocks) // 2
         rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
         lines = [[*spread(left, (), COLUMN), *right] for left, right in rows]
-    await presenter.app.push_screen(Read("Keys", lines, classes="large"))
+    await presenter.app.push_screen(ReadDialog("Keys", lines, classes="large"))
 
 
 async def show_palette(presenter: Presenter, commands: Sequence[Command]) -> None:
@@ -44,7 +43,7 @@ async def show_palette(presenter: Presenter, commands: Sequence[Command]) -> Non
         each for each in commands if each.group != MOVING and each.works_in(presenter.pane.TITLE)
     ]
     await presenter.ask(
-        Pick("Commands", offered, draw, words=lambda command: command.help, yes="run"),
+        PickDialog("Commands", offered, draw, words=lambda command: command.help, yes="run"),
         lambda command: presenter.call_next(
             presenter.run_action, f"run({commands.index(command)})"
         ),
@@ -69,7 +68,7 @@ async def pick_theme(presenter: Presenter) -> None:
     def draw(name: str, width: int) -> Line:
         return [(name, "")]
 
-    dialog = Pick("Theme", names, draw, yes="keep", at=before, moved=wear, classes="peek")
+    dialog = PickDialog("Theme", names, draw, yes="keep", at=before, moved=wear, classes="peek")
     await app.push_screen(dialog, chosen)
 
 

@@ -1,7 +1,7 @@
 """The command that turns an inferred link into a declared one."""
 
 from satchel.records.tasks import Task
-from satchel.tui.dialogs.base import Read
+from satchel.tui.dialogs.base import ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import task_phrase
@@ -23,7 +23,7 @@ async def declare(presenter: Presenter) -> None:
     added = "".join(f"+ {line}\n" for line in str(edit).split("\n"))
     lines = [*lines_of(edit.file, "source"), *lines_of(f"\n{added}", "good")]
     await presenter.ask(
-        Read("Link it to the task, for everyone", lines, yes="write it"),
+        ReadDialog("Link it to the task, for everyone", lines, yes="write it"),
         lambda _: presenter.session.declare(task, ref, linked, presenter.fail),
     )
 

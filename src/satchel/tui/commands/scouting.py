@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.records.text import counted
-from satchel.tui.dialogs.base import Pick
+from satchel.tui.dialogs.base import PickDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.paint import Line
 from satchel.tui.words import task_phrase
@@ -55,7 +55,7 @@ async def scout(presenter: Presenter) -> None:
 
     names = [*models, FORGET] if is_scouted else list(models)
     usual = settings.scout_agent or settings.agent
-    await presenter.ask(Pick(TITLE, names, draw, at=usual, classes="wide"), picked)
+    await presenter.ask(PickDialog(TITLE, names, draw, at=usual, classes="wide"), picked)
 
 
 def _send(presenter: Presenter, task: Task, model: Model) -> None:

@@ -15,7 +15,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.packet import Packet
 from satchel.records.settings import Budget
 from satchel.tui.commands.edits import set_budget, switch_format
-from satchel.tui.dialogs.base import Ask, Read
+from satchel.tui.dialogs.base import AskDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import short_list, size
@@ -107,7 +107,7 @@ async def export_packet(presenter: Presenter) -> None:
 
     def named(file: Path) -> None:
         if os.path.isfile(file):
-            question = Read("Replace this file?", lines_of(str(file)), yes="replace")
+            question = ReadDialog("Replace this file?", lines_of(str(file)), yes="replace")
             presenter.ask(question, lambda _: send(file))
         else:
             send(file)
@@ -128,7 +128,7 @@ async def export_packet(presenter: Presenter) -> None:
 
     name = f"{plain_name(shown.task)}.packet.{shown.request.format}"
     advice = "End the name in .md, .xml, or .json for the manifest."
-    await presenter.ask(Ask("Export", advice, parse, value=name, yes="write"), named)
+    await presenter.ask(AskDialog("Export", advice, parse, value=name, yes="write"), named)
 
 
 def leave(presenter: Presenter) -> None:
@@ -155,4 +155,4 @@ def _offer_budget(
         f"The required and pinned items do not fit in {over.budget.limit:,} {over.unit}.\n"
         f"They fit in {needs.limit:,}."
     )
-    presenter.ask(Read("Over budget", lines_of(text), yes="raise it and go on"), agreed)
+    presenter.ask(ReadDialog("Over budget", lines_of(text), yes="raise it and go on"), agreed)

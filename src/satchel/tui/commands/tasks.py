@@ -51,7 +51,7 @@ def invite(presenter: Presenter, text: str = "", editing: Task | None = None) ->
 
     New text that does not become a task, after esc or a failed save, is offered again next time.
     """
-    from satchel.tui.dialogs.writing import Write
+    from satchel.tui.dialogs.writing import WriteDialog
 
     session, project = presenter.session, presenter.session.project
 
@@ -86,7 +86,9 @@ def invite(presenter: Presenter, text: str = "", editing: Task | None = None) ->
     text = pasted.text_of(project, editing) if editing else text or presenter.unsent.get("task", "")
     title = "Edit the task" if editing else "Type or paste a task"
     lines = lines_of("\n".join(advice), "muted")
-    return presenter.ask(Write(title, lines, text, *hints, needs_text=(PACK.key, SAVE.key)), typed)
+    return presenter.ask(
+        WriteDialog(title, lines, text, *hints, needs_text=(PACK.key, SAVE.key)), typed
+    )
 
 
 def forget_pasted(presenter: Presenter) -> None:

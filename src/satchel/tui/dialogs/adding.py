@@ -10,9 +10,9 @@ from satchel.actions.search import Hit, Price, catalog, is_exact, nearby, price,
 from satchel.actions.stage import quoted_lines
 from satchel.records.errors import SatchelError
 from satchel.records.text import listed
-from satchel.tui.dialogs.base import Pick
+from satchel.tui.dialogs.base import PickDialog
 from satchel.tui.widgets.code import Code
-from satchel.tui.widgets.pager import Detail, error_lines, lines_of
+from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, path_cell, spread
 from satchel.tui.words import detail_name, short
 from satchel.tui.workers import Worker
@@ -21,7 +21,7 @@ AROUND = 300  # Lines that are shown on either side of a hit, within its unit.
 PAUSE = 0.04  # Seconds. A hit is priced only if the cursor stays on it for so long.
 
 
-class AddDialog(Pick[Hit]):
+class AddDialog(PickDialog[Hit]):
     """Files can be searched at once. Symbols and text join them when the index is open."""
 
     def __init__(self, draft: Draft, indexed: Worker) -> None:
@@ -29,7 +29,7 @@ class AddDialog(Pick[Hit]):
         self.field.placeholder = "Text from the code, a name, a folder/, a glob or path:10-40"
         self.draft, self.indexed = draft, indexed
         self.searching, self.pricing = Worker(self), Worker(self)
-        self.code, self.detail = Code(can_focus=False), Detail().add_class("steady")
+        self.code, self.detail = Code(can_focus=False), DetailBox().add_class("steady")
         self.rows.empty = "Type to search."
         self._catalog: list[Hit] = []
         self._is_complete = False  # The catalog has its symbols.

@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from satchel.records.errors import SatchelError
 from satchel.records.fuzzy import best_matches
 from satchel.tui.widgets.bars import Hint, KeyLine
-from satchel.tui.widgets.field import Field
+from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import Pager, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, label
 from satchel.tui.widgets.rows import Rows
@@ -56,7 +56,7 @@ class Dialog(ModalScreen[T]):
             self.action_back()
 
 
-class Read(Dialog[bool]):
+class ReadDialog(Dialog[bool]):
     """Shows text. With `yes`, such as "drop it", `y` answers True, and so does `key`."""
 
     BINDINGS: ClassVar = [
@@ -86,7 +86,7 @@ class Read(Dialog[bool]):
             self.action_answer(True if self.yes else None)
 
 
-class Ask(Dialog[T]):
+class AskDialog(Dialog[T]):
     """Asks for one line, and stays open for as long as `parse` raises a SatchelError."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Ask(Dialog[T]):
     ) -> None:
         super().__init__(title, Hint("enter", yes))
         self.parse = parse
-        self.field = Field(value)
+        self.field = LineInput(value)
         self.advice = Pager(lines_of(advice, "muted"), can_focus=False)
 
     def body(self) -> ComposeResult:
@@ -109,7 +109,7 @@ class Ask(Dialog[T]):
             self.advice.refresh(layout=True)
 
 
-class Pick(Dialog[T], Generic[T]):
+class PickDialog(Dialog[T], Generic[T]):
     """Picks one of some values, narrowed by typing. `moved` sees each that the cursor reaches."""
 
     BINDINGS: ClassVar = [
@@ -133,7 +133,7 @@ class Pick(Dialog[T], Generic[T]):
     ) -> None:
         super().__init__(title, Hint("enter", yes), Hint("down", "move", "↑↓"), classes=classes)
         self.values, self.words, self.at, self.moved = values, words, at, moved
-        self.field = Field(placeholder="Type to search")
+        self.field = LineInput(placeholder="Type to search")
         self.rows: Rows[T] = Rows(draw, empty="Nothing matches.")
         self.rows.can_focus = False
 

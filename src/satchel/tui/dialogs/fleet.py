@@ -12,11 +12,11 @@ from satchel.actions.project import Project
 from satchel.actions.start import stop
 from satchel.records.errors import SatchelError
 from satchel.records.govern import FleetRow
-from satchel.tui.dialogs.base import Dialog, Read
+from satchel.tui.dialogs.base import Dialog, ReadDialog
 from satchel.tui.dialogs.review import ReviewDialog
 from satchel.tui.session import Session
-from satchel.tui.widgets.bars import Hint, Status
-from satchel.tui.widgets.pager import Detail, Indent, error_lines, fact_lines, lines_of
+from satchel.tui.widgets.bars import Hint, StatusLine
+from satchel.tui.widgets.pager import DetailBox, Indent, error_lines, fact_lines, lines_of
 from satchel.tui.widgets.paint import Line, cell
 from satchel.tui.widgets.roles import VERDICT_ROLES
 from satchel.tui.widgets.rows import Rows
@@ -58,9 +58,9 @@ class FleetDialog(Dialog[FleetRow]):
 
     def __init__(self, session: Session) -> None:
         super().__init__("Fleet", *HINTS, classes="large")
-        self.session, self.heading = session, Status()
+        self.session, self.heading = session, StatusLine()
         self.rows: Rows[FleetRow] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
-        self.detail = Detail()
+        self.detail = DetailBox()
         self._widths: dict[str, int] = {}
         self._trouble: list[Line] = []
 
@@ -96,7 +96,7 @@ class FleetDialog(Dialog[FleetRow]):
             return
         text = f"{refusal.why}\n\nGrant {flight.task} {right} on {refusal.target}, for an hour?"
         self._confirm(
-            Read("Authorize", lines_of(text), yes="grant"),
+            ReadDialog("Authorize", lines_of(text), yes="grant"),
             lambda project: authorize(project, right, refusal.target, task=flight.task),
         )
 
@@ -107,10 +107,10 @@ class FleetDialog(Dialog[FleetRow]):
     def action_stop(self) -> None:
         if flight := self.rows.current:
             text = "An agent that is still running keeps running, with no write scope to hold it."
-            question = Read(f"Stop {flight.task}", lines_of(text), yes="stop")
+            question = ReadDialog(f"Stop {flight.task}", lines_of(text), yes="stop")
             self._confirm(question, lambda project: stop(project, flight.task))
 
-    def _confirm(self, question: Read, change: Callable[[Project], object]) -> None:
+    def _confirm(self, question: ReadDialog, change: Callable[[Project], object]) -> None:
         self.app.push_screen(question, lambda yes: self._load(change if yes else None))
 
     def _load(self, change: Callable[[Project], object] | None = None) -> None:

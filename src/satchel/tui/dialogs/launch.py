@@ -10,7 +10,7 @@ from satchel.actions.pack import Draft
 from satchel.actions.start import Terms, check_terms
 from satchel.agents.launch import Launch, plan_launch
 from satchel.records.errors import SatchelError
-from satchel.tui.dialogs.base import Ask, Dialog
+from satchel.tui.dialogs.base import AskDialog, Dialog
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, fact_lines
 from satchel.tui.widgets.paint import Line
@@ -51,7 +51,7 @@ class LaunchDialog(Dialog[Launch]):
         advice += f"\nNow: {self.launch.scope}"
         value = ", ".join(self.launch.terms.scope)
         self.app.push_screen(
-            Ask("Write scope", advice, parse, value=value, yes="set"),
+            AskDialog("Write scope", advice, parse, value=value, yes="set"),
             lambda terms: self._plan(terms or self.launch.terms, self.new_worktree),
         )
 

@@ -6,12 +6,12 @@ from textual.app import ComposeResult
 
 from satchel.records.tasks import Problem
 from satchel.records.text import counted
-from satchel.tui.dialogs.base import Pick
-from satchel.tui.widgets.pager import Detail, lines_of
+from satchel.tui.dialogs.base import PickDialog
+from satchel.tui.widgets.pager import DetailBox, lines_of
 from satchel.tui.widgets.paint import Line, clip, path_cell
 
 
-class ProblemsDialog(Pick[Problem]):
+class ProblemsDialog(PickDialog[Problem]):
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__(
             counted(len(problems), "problem"),
@@ -22,7 +22,7 @@ class ProblemsDialog(Pick[Problem]):
             moved=self._explain,
             classes="large",
         )
-        self.detail = Detail()
+        self.detail = DetailBox()
         self._where_width = max((len(problem.where) for problem in problems), default=0)
         if problems:
             self._explain(problems[0])

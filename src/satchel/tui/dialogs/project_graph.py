@@ -20,9 +20,9 @@ from satchel.tui.dialogs.graph_plan import JOINT, WIDEST, Plan, Spot
 from satchel.tui.panes.pane import narrowed
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.field import Field
-from satchel.tui.widgets.pager import Detail, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, Span, cell, clip, label, paint, spread, width_of
+from satchel.tui.widgets.field import LineInput
+from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
+from satchel.tui.widgets.paint import Line, StyledText, cell, clip, label, paint, spread, width_of
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import short, task_name
 
@@ -122,7 +122,7 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
             x: [(text, "frame")] for x, text in self.plan.joints.get(y, {}).items() if x in shown
         }
         pieces |= {at.x: self._label(at, y) for at in self.plan.rows.get(y, ()) if at.x in shown}
-        line: list[Span] = []
+        line: list[StyledText] = []
         for x in sorted(pieces):
             line += [(" " * (x - start - width_of(line)), ""), *pieces[x]]
         return paint(self, line, WIDEST + width).crop(WIDEST)
@@ -167,10 +167,10 @@ class GraphDialog(Dialog[str]):
     def __init__(self, session: Session, current: str) -> None:
         super().__init__("Project graph", *HINTS, classes="large")
         self.session, self.shows_finished = session, False
-        self.field = Field(placeholder="An id, or words of a title")
+        self.field = LineInput(placeholder="An id, or words of a title")
         self.field.display = False
         self.graph = ProjectGraph(session.overview.rows, current)
-        self.detail = Detail().add_class("steady")
+        self.detail = DetailBox().add_class("steady")
         legend = [(f" {GLYPHS[state]} {state} ", STATE_ROLES[state]) for state in GLYPHS]
         self.box.border_subtitle = label([*legend, (" (N) links not drawn ", "muted")])
 

@@ -17,7 +17,7 @@ from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import (
     DEEPEST_HANG,
     TAB,
-    Detail,
+    DetailBox,
     Indent,
     Pager,
     error_lines,
@@ -58,7 +58,7 @@ class ReviewDialog(Dialog[None]):
         super().__init__(f"Review of {task_phrase(task.id)}", classes="large")
         self.session, self.reviewed = session, task
         self.rows: Rows[Used] = Rows(self._draw, lambda used: used.path, empty="Reading…")
-        self.diff, self.detail = Pager(), Detail()
+        self.diff, self.detail = Pager(), DetailBox()
         self._news: list[Line] = []
 
     def body(self) -> ComposeResult:

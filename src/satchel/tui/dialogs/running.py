@@ -8,14 +8,14 @@ from textual.app import ComposeResult
 from satchel.actions.checks import Check, checks_for, words_of
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
-from satchel.tui.dialogs.base import Pick
+from satchel.tui.dialogs.base import PickDialog
 from satchel.tui.session import Session
-from satchel.tui.widgets.pager import Detail, error_lines, lines_of
+from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, clip
 from satchel.tui.words import task_phrase
 
 
-class RunDialog(Pick[Check]):
+class RunDialog(PickDialog[Check]):
     """Only what stands in the box is run, and the detail below spells it out in full."""
 
     def __init__(self, session: Session, task: Task, refs: Sequence[str], wanted: str) -> None:
@@ -24,7 +24,7 @@ class RunDialog(Pick[Check]):
         self.session, self.wanted = session, wanted
         self.field.placeholder, self.field.max_length = "Type a command", None
         self.rows.empty = "Looking for tests…"
-        self.detail = Detail()
+        self.detail = DetailBox()
         self._suggest = partial(checks_for, session.project, task, refs)
         self._picked = Check("")
 

@@ -17,8 +17,8 @@ from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.code import Code
-from satchel.tui.widgets.field import Field
-from satchel.tui.widgets.pager import Detail
+from satchel.tui.widgets.field import LineInput
+from satchel.tui.widgets.pager import DetailBox
 from satchel.tui.widgets.paint import Line, label
 from satchel.tui.words import edited, ref_name
 
@@ -86,8 +86,8 @@ class SourceDialog(Dialog[None]):
         super().__init__(of.path or ref_name(of.ref), classes="large")
         self.session, self.item = session, item
         self.source = Source(of.path, of.lines)  # It gets its units from a worker.
-        self.code, self.detail = CursorCode(), Detail().add_class("steady")
-        self.field = Field(placeholder="Search this text")
+        self.code, self.detail = CursorCode(), DetailBox().add_class("steady")
+        self.field = LineInput(placeholder="Search this text")
         self.field.display = False
         self._news: Line = ()
         self._is_cut = False

@@ -35,7 +35,7 @@ class PlainText(TextArea):
             self.move_cursor(self.document.end)
 
 
-class Write(Dialog[Typed]):
+class WriteDialog(Dialog[Typed]):
     """Ends at the key of any of its hints. The keys in `needs_text` do nothing in an empty box."""
 
     BINDINGS: ClassVar = [

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from satchel.actions.overview import TaskRow
 from satchel.records.text import counted
 from satchel.tui.widgets.bars import Bar
-from satchel.tui.widgets.paint import Line, Span, clip, path_cell, spread
+from satchel.tui.widgets.paint import Line, StyledText, clip, path_cell, spread
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import sibling, task_name
 
@@ -58,7 +58,7 @@ class Header(Bar):
         return [(owner + changed if width >= WIDE else changed, "muted"), _checks(of)]
 
 
-def _checks(bearing: Bearing) -> Span:
+def _checks(bearing: Bearing) -> StyledText:
     if bearing.failing:
         return "a check fails", "error"
     if bearing.stale:

@@ -14,8 +14,8 @@ from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
 from satchel.tui.panes.pane import Pane, card_of
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.field import Field
-from satchel.tui.widgets.pager import Detail, error_lines, lines_of
+from satchel.tui.widgets.field import LineInput
+from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, clip, path_cell, spread
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
@@ -41,8 +41,8 @@ class ImpactPane(Pane):
         super().__init__()
         self.rows = Rows(self._draw, lambda hit: (hit.kind, hit.affected.ref))
         # The query always takes the keys, so a path typed after `5` is never taken for commands.
-        self.main = self.field = Field(placeholder=PROMPT)
-        self.detail: Detail = Detail()
+        self.main = self.field = LineInput(placeholder=PROMPT)
+        self.detail: DetailBox = DetailBox()
         self.asked = ""
         self._coverage: list[Line] = []
         self._tasks: dict[str, TaskRow] = {}

@@ -8,8 +8,8 @@ from satchel.actions.edit import Move
 from satchel.records.packet import Item, Out, Packet, Tier
 from satchel.tui.panes.item_tree import Entry, File, Fold, ItemTree
 from satchel.tui.panes.pane import ListPane
-from satchel.tui.widgets.pager import Detail, Indent
-from satchel.tui.widgets.paint import Line, Span, breaks, cell, path_cell, spread, width_of
+from satchel.tui.widgets.pager import DetailBox, Indent
+from satchel.tui.widgets.paint import Line, StyledText, breaks, cell, path_cell, spread, width_of
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import detail_name, ref_name
 
@@ -37,7 +37,7 @@ NAMED_KINDS = ("outcome", "plan", "parent", "related")  # Their refs are only a 
 ROOM_FOR_REASONS = 64  # Columns. In fewer, only the current row's reason shows, below the list.
 
 
-def mark_of(item: Item) -> Span:
+def mark_of(item: Item) -> StyledText:
     if item.choice:
         return ("-" if item.choice.detail == "omitted" else "+"), "accent bold"
     return ("■" if item.required else "●" if item.text else "○"), item.section
@@ -68,7 +68,7 @@ class ItemsPane(ListPane[Entry]):
     def __init__(self) -> None:
         super().__init__(Rows(self._draw, key_of))
         self.rows.inset = lambda entry: 2 if self._is_nested(entry) else 0
-        self.detail: Detail = Detail()
+        self.detail: DetailBox = DetailBox()
         self.activities: dict[str, str] = {}  # What each job is doing: "indexing 412/1,900".
         self.marked: set[str] = set()  # Refs and paths.
         self._tree = ItemTree()
@@ -151,7 +151,9 @@ class ItemsPane(ListPane[Entry]):
     def words(self, value: Entry) -> str:
         if isinstance(value, File):
             return value.path
-        return " ".join((value.ref, ref_name(value.ref), _unit_name(value), *value.flags))
+        return " ".join(
+            dict.fromkeys((value.ref, ref_name(value.ref), _unit_name(value), *value.flags))
+        )
 
     def unfiltered(self) -> Sequence[Entry]:
         return self._tree.entries(self._packet) if self._packet else ()
@@ -209,10 +211,10 @@ class ItemsPane(ListPane[Entry]):
         name = path_cell(file.path, width - width_of(start) - width_of(end))
         return [*start, (name, dim), *end]
 
-    def _star(self, ref: str) -> Span:
+    def _star(self, ref: str) -> StyledText:
         return "*" if ref in self.marked else " ", "accent bold"
 
-    def _cost(self, cost: int, change: int, role: str) -> list[Span]:
+    def _cost(self, cost: int, change: int, role: str) -> list[StyledText]:
         arrow = "↑" if change > 0 else "↓" if change else " "
         return [(arrow, "accent bold"), (f"{cost:>5,}", role)]
 
@@ -221,7 +223,7 @@ def _likelihood(item: Item) -> float:
     return item.candidate.likelihood
 
 
-def _tag(item: Item, room: int) -> Span:
+def _tag(item: Item, room: int) -> StyledText:
     """Say in a word what is most worth knowing about an item, given the packet's spare room."""
     if flag := next((flag for flag in BADGES if flag in item.flags), None):
         return f" {flag.upper()}", f"{BADGES[flag]} bold"

@@ -10,7 +10,7 @@ from textual.message import Message
 from satchel.actions.overview import tokens_in
 from satchel.records.packet import Packet
 from satchel.tui.widgets.bars import Bar
-from satchel.tui.widgets.paint import Line, Span, width_of
+from satchel.tui.widgets.paint import Line, StyledText, width_of
 
 FREE, CAP, OVER = "free", "cap", "over"
 
@@ -73,7 +73,7 @@ class Meter(Bar):
             self.post_message(self.Picked(self._cells[event.x - 1]))
 
 
-def _segment(name: str, width: int) -> list[Span]:
+def _segment(name: str, width: int) -> list[StyledText]:
     if name in (FREE, CAP, OVER):
         glyph, role = {FREE: ("·", "frame"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}[name]
         return [(glyph * width, role)]

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.pager import Pager, lines_of
-from satchel.tui.widgets.paint import Span
+from satchel.tui.widgets.paint import StyledText
 
 
 class OutputPane(Pane):
@@ -25,5 +25,5 @@ class OutputPane(Pane):
         if is_at_end:
             self.text.scroll_end(animate=False, immediate=True, force=True)
 
-    def report(self, state: Span) -> None:
+    def report(self, state: StyledText) -> None:
         self.annotate([state], [state, (f" · {self.command}", "muted")])

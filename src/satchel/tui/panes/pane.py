@@ -12,7 +12,7 @@ from textual.widgets import Input
 
 from satchel.actions.overview import TaskRow
 from satchel.records.fuzzy import best_matches
-from satchel.tui.widgets.field import Field
+from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.paint import Line, label
 from satchel.tui.widgets.rows import Rows
 
@@ -119,7 +119,7 @@ class ListPane(Pane, Generic[T]):
     def __init__(self, rows: Rows[T]) -> None:
         super().__init__()
         self.main = self.rows = rows
-        self.field = Field(placeholder="Type to filter")
+        self.field = LineInput(placeholder="Type to filter")
         self.field.display = False
         self.all: Sequence[T] = ()
         self._names: list[str] = []  # The words of each, once the filter has needed them.

@@ -10,7 +10,7 @@ from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, hanging_indent
-from satchel.tui.widgets.paint import Line, Span, path_cell
+from satchel.tui.widgets.paint import Line, StyledText, path_cell
 from satchel.tui.widgets.syntax import block_lines
 from satchel.tui.words import short
 from satchel.tui.workers import Worker
@@ -114,7 +114,7 @@ class PreviewPane(Pane):
         self.trouble = Pager(can_focus=False)
         self.trouble.add_class("trouble", "empty")
         self._packet: Packet | None = None
-        self._about: list[Span] = []
+        self._about: list[StyledText] = []
 
     def compose(self) -> ComposeResult:
         yield self.trouble

@@ -24,7 +24,7 @@ class Bar(Widget):
         return paint(self, [(" ", ""), *line], self.size.width)
 
 
-class Status(Widget):
+class StatusLine(Widget):
     """What just happened. News with a role, such as an error, takes more rows to be read whole."""
 
     MOST_ROWS = 3

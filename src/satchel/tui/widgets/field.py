@@ -5,7 +5,7 @@ from textual.widgets import Input
 from satchel.records.text import printable
 
 
-class Field(Input):
+class LineInput(Input):
     def __init__(self, value: str = "", *, placeholder: str = "") -> None:
         super().__init__(value, placeholder=placeholder, compact=True, max_length=1000)
         self.cursor_blink = False

@@ -148,7 +148,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         return rows
 
 
-class Detail(Pager):
+class DetailBox(Pager):
     """Sits below a list, and says more about the row that the cursor is on."""
 
     def __init__(self, lines: Sequence[Line] = ()) -> None:

@@ -21,8 +21,8 @@ from satchel.actions.preferences import Colors
 from satchel.records.text import one_line, printable
 
 # Text and its roles: "bold", "reverse" and a theme's colours, as in "task on-pale-task".
-Span = tuple[str, str]
-Line = Sequence[Span]
+StyledText = tuple[str, str]
+Line = Sequence[StyledText]
 
 TINY = 30  # Cells. A row with fewer shows only the name of its thing.
 ENDING = 10  # Characters that even a clipped file name keeps: its suffix or line.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from satchel.records.packet import Item
 from satchel.tui.widgets.pager import TAB
-from satchel.tui.widgets.paint import Line, Span, plain
+from satchel.tui.widgets.paint import Line, StyledText, plain
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -57,7 +57,7 @@ def coloured(texts: list[str], suffix: str) -> list[Line]:
     """Colour lines. Each keeps exactly its text, whatever the lexer does."""
     lexer = _lexer(suffix.lower())
     source = "".join(f"{text}\n" if len(text) <= LONGEST_LINE else "\n" for text in texts)
-    lines: list[list[Span]] = [[]]
+    lines: list[list[StyledText]] = [[]]
     for token, value in lexer.get_tokens(source[:LONGEST_TEXT]) if lexer else ():
         first, *others = value.split("\n")
         role = _role(str(token))
