@@ -10,7 +10,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.settings import Budget
 
 # What a byte of each class costs, in twentieths of a token. The weights imitate OpenAI's o200k
-# and err high; docs/selection.md gives the measured margin.
+# and err high; docs/benchmarks.md gives the measured margin.
 WEIGHTS = {b"a": 4, b"A": 13, b"0": 22, b" ": 1, b".": 17, b"u": 11}
 
 
