@@ -1,4 +1,4 @@
-"""The real agent CLIs, against a scripted model on loopback. docs/agents.md says how to opt in.
+"""The real agent CLIs, against a scripted model on loopback. See docs/architecture.md to opt in.
 
 Each run gets an empty environment, a fresh home and a dummy key. The mock is its proxy as well,
 and refuses to reach anything else.
