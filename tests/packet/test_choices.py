@@ -46,7 +46,7 @@ def printed_under_nearby(packet):
     return [f"{path}:{lines}" for path, rest in rows for lines in re.findall(r"\d+-\d+", rest)]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_drop_brings_in_a_guess_or_a_nearby_entry_or_breaks_the_cap(shop, seed):
     dice = random.Random(seed)
     shop.write({"shop/AGENTS.md": "Keep the shop tidy.\n", "AGENTS.md": "Use tabs.\n" * 30})

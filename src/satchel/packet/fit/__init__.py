@@ -11,7 +11,7 @@ from satchel.packet.fit.gaps import gaps_of, worst_gaps
 from satchel.packet.fit.rounds import give_minimums, share_room
 from satchel.packet.lines import runs_of, text_of
 from satchel.packet.render import nearby
-from satchel.packet.render.footer import Row, footer, footer_limit
+from satchel.packet.render.footer import Gaps, Row, footer, footer_limit
 from satchel.packet.render.printer import Printer
 from satchel.records.packet import MINIMIZE, SECTIONS, Choice, Gathered, Item, Out, Packet, Tier
 from satchel.records.settings import Budget
@@ -80,12 +80,15 @@ def _fit(
     if lost := [ref for ref in drops if room.items[ref].required]:
         warnings.insert(0, f"Required, but dropped by hand: {', '.join(lost)}")
     if drops:
-        take_out(room, drops)
         # The footer has more to say now, and is paid for before anything grows.
-        names = worst.names | {Row.DROPPED: list(drops)}
-        longer_footer = footer(replace(worst, warnings=warnings, names=names), printer, 0)
-        room.left -= max(0, count(longer_footer) - least_footer)
-        put_back(room, seen)
+        paid = least_footer
+        before_a_pin = _drops_before_a_pin(choices, drops)
+        if before_a_pin:
+            take_out(room, before_a_pin)
+            paid = _pay_for_footer(room, worst, before_a_pin, paid)
+            put_back(room, seen)
+        take_out(room, {ref: choice for ref, choice in drops.items() if ref not in before_a_pin})
+        _pay_for_footer(room, replace(worst, warnings=warnings), drops, paid)
         share_room(room, (item for item in wanted if not item.why_out), declared_only=True)
 
     for item in items:
@@ -116,6 +119,22 @@ def _fit(
         needs=needs,
     )
     return packet, spare
+
+
+def _drops_before_a_pin(
+    choices: Mapping[str, Choice], drops: Mapping[str, Choice]
+) -> dict[str, Choice]:
+    """Return the drops that a pin followed. Only their room may go back to the guesses."""
+    latest = set(takewhile(lambda ref: choices[ref].detail == "omitted", reversed(list(choices))))
+    return {ref: choice for ref, choice in drops.items() if ref not in latest}
+
+
+def _pay_for_footer(room: Allocator, gaps: Gaps, dropped: Iterable[str], paid: int) -> int:
+    """Set room aside for a footer that names what was dropped. Return all that is paid for it."""
+    names = gaps.names | {Row.DROPPED: list(dropped)}
+    cost = room.printer.meter.count(footer(replace(gaps, names=names), room.printer, 0))
+    room.left -= max(0, cost - paid)
+    return max(cost, paid)
 
 
 def _items(
