@@ -2,7 +2,7 @@
 
 import pytest
 
-from satchel.evidence.inputs import document_names
+from satchel.evidence.inputs import file_names
 
 READS_PROMPTS = 'open(f"prompts/{name}.md"), open("docs/limits.json")\n'
 
@@ -53,7 +53,7 @@ def test_unless_the_code_names_it(shop, path):
     ],
 )
 def test_the_documents_that_code_names(code, globs):
-    assert document_names(code) == globs
+    assert file_names(code) == globs
 
 
 def test_a_test_that_a_bare_runner_would_find_counts(shop):
@@ -137,3 +137,22 @@ def test_data_that_is_hidden_from_agents_does_not_read_as_changed(shop):
     shop.check()
     shop.finish()
     assert "stale" not in shop.pack("T-2", infer=True).text
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": "import other\n", "tests/test_money.py": "import money\n"},
+        {"units.py": "import pkg.a\n", "pkg/a.py": "", "pkg/__init__.py": "import other\n"},
+        {"units.py": 'run(["python", "tools/make.py"])\n', "tools/make.py": "import other\n"},
+    ],
+    ids=["conftest", "package", "script"],
+)
+def test_what_runs_without_an_import_counts_with_all_that_it_imports(shop, files):
+    shop.write(files).commit()
+    assert stale_after(shop, {"other.py": "x = 2\n"}) == (("other.py",), ("other.py",))
+
+
+def test_an_import_names_no_other_file_of_that_name():
+    code = 'import a from "./index.js"; require("b.js"); exec("node ./worker.js")'
+    assert file_names(code) == {"**/worker.js"}

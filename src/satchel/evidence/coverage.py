@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from satchel.evidence.inputs import LOCAL_INPUT, document_names, is_input
+from satchel.evidence.inputs import LOCAL_INPUT, file_names, is_input
 from satchel.evidence.ledger import covered
 from satchel.evidence.worktree import work_tree
 from satchel.graph.refs import resolve
@@ -64,11 +64,8 @@ def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> 
     files = covered(list(covers), worktree.paths)
     if _imports_by_computed_name(project, files):
         return [EVERYTHING, *_ignored_inputs(project)]
-    imported = _imported_by(project, files)
-    imported |= _packages_of(project, [*files, *imported])
-    covers |= imported | _documents_named_in(project, [*files, *imported])
-    if argv and not narrowing:
-        covers |= _tests_of(project, files)
+    tests = _tests_of(project, files) if argv and not narrowing else set()
+    covers |= tests | _needed_by(project, {*files, *_packages_of(project, tests)}).difference(files)
     if worktree.outside:  # Imports are not followed out of the project.
         covers.add(OUTSIDE_PROJECT)
     return sorted({*covers, INPUTS, *_repositories(project), *_ignored_inputs(project)})
@@ -91,6 +88,17 @@ def explicit_coverage(project: Project, refs: Iterable[str]) -> list[str]:
     return sorted(names)
 
 
+def _needed_by(project: Project, paths: set[str]) -> set[str]:
+    """Return `paths` with all that they import, load or name, at any distance."""
+    reached: set[str] = set()
+    new = paths
+    while new:
+        new = (new | _imported_by(project, list(new))) - reached
+        reached |= new
+        new = (_packages_of(project, new) | _files_named_in(project, new)) - reached
+    return reached
+
+
 def _imported_by(project: Project, paths: Sequence[str]) -> set[str]:
     """Return the other files that `paths` import, at any distance."""
     reached, waiting = set(paths), list(paths)
@@ -107,10 +115,13 @@ def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:
     return not dynamic.isdisjoint(paths)
 
 
-def _packages_of(project: Project, paths: Sequence[str]) -> set[str]:
-    """Return what loads with `paths` without an import: each `__init__.py` above, a Go package."""
+def _packages_of(project: Project, paths: Collection[str]) -> set[str]:
+    """Return what loads with `paths` without an import, such as each `__init__.py` above them."""
     above = {folder for path in paths if path.endswith(".py") for folder in folders_above(path)}
-    found = {f"{folder}/__init__.py" for folder in above} & project.tree.known
+    found = {f"{folder}/__init__.py" for folder in above}
+    for test in (path for path in paths if path.endswith(".py") and is_test_file(path)):
+        found.update(posixpath.join(folder, "conftest.py") for folder in ("", *folders_above(test)))
+    found &= project.tree.known
     if packages := {posixpath.dirname(path) for path in paths if path.endswith(".go")}:
         code = (x for x in project.tree.paths if x.endswith(".go") and not is_test_file(x))
         found.update(path for path in code if posixpath.dirname(path) in packages)
@@ -123,14 +134,14 @@ def _tests_of(project: Project, paths: Sequence[str]) -> set[str]:
     return set(filter(is_test_file, importers))
 
 
-def _documents_named_in(project: Project, paths: Sequence[str]) -> set[str]:
-    """Return the documents that code may read, such as prompts, going by the names in its strings.
+def _files_named_in(project: Project, paths: Collection[str]) -> set[str]:
+    """Return the documents that code may read and the scripts that it may run, by its strings.
 
     A name that is put together, as in `f"prompts/{name}.md"`, stands for all that it could be.
     """
     names: set[str] = set()
     for path in filter(is_parsed, paths):
-        names |= document_names(project.tree.read_or_empty(path))
+        names |= file_names(project.tree.read_or_empty(path))
     if not names:
         return set()
     is_named = matcher(*sorted(names))

@@ -30,7 +30,11 @@ LOCAL_INPUT = lazy_pattern(
     r"|(?!CLAUDE\.).+\.local\.(?:json|toml|ya?ml|ini|py|js|ts)"
 )
 # The end of a string that names a file, and the parts of such a string that are filled in later.
-FILE_ENDING = lazy_pattern(r"""\.(?:md|markdown|mdx|rst|adoc|txt|log|out|json|ya?ml)["'`]""")
+FILE_ENDING = lazy_pattern(
+    r"""\.(?:md|markdown|mdx|rst|adoc|txt|log|out|json|ya?ml|py|rb|php|[cm]?[jt]s)["'`]"""
+)
+IMPORT = lazy_pattern(r"\b(?:from|import|require\w*|include\w*|mock)[ (]+$")  # Before a string.
+INTERPRETER = lazy_pattern(r"^(?:python[\d.]*|node|tsx|ruby|php) +")
 PLACEHOLDER = lazy_pattern(r"[$#]?\{[^{}]*\}|%[sdv]")
 
 
@@ -45,11 +49,14 @@ def is_input(path: str) -> bool:
     return not (suffix_of(path) in PROSE or is_log(path) or FOR_PEOPLE.match(path))
 
 
-def document_names(code: str) -> set[str]:
-    """Return a glob for each string in some code that looks like the name of a text file."""
+def file_names(code: str) -> set[str]:
+    """Return a glob for each string in some code that seems to name a document or a script."""
     globs = set()
     for ending in FILE_ENDING.finditer(code):
         *before, text = code[max(0, ending.start() - 200) : ending.end() - 1].split(ending[0][-1])
+        if before and IMPORT.search(before[-1]):
+            continue  # The index knows exactly which file it means.
+        text = INTERPRETER.sub("", text)
         parts = PLACEHOLDER.sub("*", text).split("/")
         # Where a path starts is seldom plain from the code, so its last two parts have to do.
         tail = "/".join(part for part in parts[-2:] if part.strip(".*"))

@@ -4,7 +4,6 @@ Only the exact lines that runners print count. A passing log is full of words su
 "failed", and a false alarm would keep a task from being finished.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 
 from satchel.evidence.logs.read import clean_blocks, without_cut_edges
@@ -137,22 +136,10 @@ PASS = lazy_pattern(
     r"|Tests:? +(?:\d+ (?:skipped|todo), )*\d+ passed|\d+ examples?, 0 failures|ok +\t"
     r"|test result: ok\.|Summary \[.*\] +\d+ tests? run: \d+ passed|[#ℹ] fail 0$"
     r"|\d+ pass(?:ing|ed)? (?:\(|$)|PASS$|(?:\[INFO\] )?BUILD SUCCESS|100% tests passed|Passed! +-"
-    r"|(?:Test Suites:|Test Files) +\d+ passed|.* 0 failures\b|.*All tests passed|Result: PASS$)"
+    r"|(?:Test Suites:|Test Files) +\d+ passed|.* 0 failures\b|.*All tests passed|Result: PASS$"
+    r"|Success: no issues found)"
 )
-SHELL = lazy_pattern(r"sh (?:-\S+ )*-\w*c ")
-LONGEST_SCRIPT = 10_000
-# A test command in a shell script, up to where its exit status would be taken.
-TESTS = (
-    r"(?:\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest)|\w (?:--)?test)"
-    r"\b(?![./-])(?:[^|;&]|[<>]&|&>)*"
-)
-# The ways in which a script throws that status away, each with the option that would keep it.
-DISCARDS = (
-    (r"\|&? *(?:tail|head|[ef]?grep|rg|wc|sed|awk|cut)\b", r"pipefail"),
-    (r"\|&? *tee\b[^|;&]*(?:\||>)", r"pipefail"),
-    (r"\|\| *(?:true|:|exit 0|echo\b[^;&|]*)(?:\W*$| *[;&])", r"\bexit [^0]"),
-    (r"; *(?:true|exit 0|echo\b[^;&|]*)\W*$", r"(?:set|sh) -\w*e"),
-)
+SHELL = lazy_pattern(r"sh (?:-\S+ |pipefail |errexit )*-\w*c ")
 # With this option Maven exits 0 and prints BUILD SUCCESS whatever its tests did, so a script that
 # cuts or diverts its output shows a pass only by keeping the tests' own total.
 MAVEN_IGNORES_FAILURES = lazy_pattern(
@@ -206,13 +193,11 @@ def hides_result(command: str, chunks: Iterable[bytes]) -> bool:
     """
     if not SHELL.search(command):
         return False
-    script = command[:LONGEST_SCRIPT]
-    if MAVEN_IGNORES_FAILURES.search(script):
+    if MAVEN_IGNORES_FAILURES.search(command):
         return not any(map(MAVEN_PASS.search, _texts(chunks)))
-    ways = [way for way, keeper in DISCARDS if not re.search(keeper, command)]
-    if not any(re.search(TESTS + way, script) for way in ways):
-        return False
-    return not any(map(PASS.search, _texts(chunks)))
+    from satchel.evidence.scripts import discards_status
+
+    return discards_status(command) and not any(map(PASS.search, _texts(chunks)))
 
 
 def _texts(chunks: Iterable[bytes]) -> Iterator[str]:
