@@ -33,8 +33,9 @@ PLAIN_CODE = lazy_pattern(
 UNPACKING = lazy_pattern(r"\s*(?:\w+, )+ :?= ")
 LAST_STRING = lazy_pattern(r"""(?:.*, )?["']([^"'\n]+)["']""")
 PLURAL = lazy_pattern(r"(?i)(?:password|secret|token|api_?key)s$")
-USER_FIELD = lazy_pattern(r"""\buser(?:name)?["']? ?[:=]""")
+USER_FIELD = lazy_pattern(r"""(?i)\b(?:user(?:name| id)?|uid)["']? ?[:=]""")
 OPEN_CALL = lazy_pattern(r"""(?<!\w)(\w*)\([^()\[\]]*["']#?$""")
+CLASS_NAME = lazy_pattern(r"(?:[A-Z]+[a-z]+){2,}")
 SETTER = lazy_pattern(r"(?i)env|get|set|put|fetch|define|config")
 DECLARATION = lazy_pattern(r"(?:\b(?:ENV|ARG|[Ss]et[Ee]nv|set|define|WITH|ENCRYPTED)|set -\w+) +$")
 # What passwords that are made up for tests have in them.
@@ -82,10 +83,15 @@ class _Assignment:
         self.value_at = found.end()
         self.before = source.line_before(start)
         self.syntax = source.syntax_at(start)
-        if name in ("pass", "pwd") and USER_FIELD.search(self.text, max(start - 80, 0), start):
-            self.required = Grade.WORDS  # Beside a user's name, it can only be short for password.
-        elif name.endswith("_PASS") and self.syntax is Syntax.SETTINGS:
+        if self._is_short_for_password():
             self.required = Grade.WORDS
+
+    def _is_short_for_password(self) -> bool:
+        """Tell whether `pass` or `pwd` means a password: in settings, or beside a user's name."""
+        is_short = self.name in ("pass", "pwd", "Pwd") and self.connector is not Connector.SPACE
+        if self.syntax is Syntax.SETTINGS and (is_short or self.name.endswith("_PASS")):
+            return True
+        return is_short and bool(USER_FIELD.search(self.text, max(self.start - 80, 0), self.start))
 
     def secrets(self) -> Iterator[Offsets]:
         """Yield the value, or the parts of it, that must be redacted."""
@@ -97,6 +103,8 @@ class _Assignment:
             yield from self._unpacked()
         elif span := quoted_value(self.text, self.value_at):
             yield from self._if_secret(span, self._required_if_quoted())
+            if self.text.startswith(" if ", span[1] + 1):
+                yield from self._strings()
         else:
             yield from self._strings()
             yield from self._members()
@@ -119,8 +127,8 @@ class _Assignment:
         """Yield the secrets among the strings of an expression, such as a list or a fallback."""
         opens_block = self.sign == ":" and not re.match(r"\s*[\"'\[]", self._ahead(self.value_at))
         if self.connector in (Connector.SIGN, Connector.FIELD) and not opens_block:
-            for span, is_fallback in strings(self.text, self.value_at):
-                yield from self._if_secret(span, self.required if is_fallback else Grade.RANDOM)
+            for span, least in strings(self.text, self.value_at):
+                yield from self._if_secret(span, max(self.required, least))
 
     def _members(self) -> Iterator[Offsets]:
         """Yield the secrets in a collection whose name is a plural, such as `passwords`."""
@@ -156,7 +164,8 @@ class _Assignment:
             case Connector.CALL:
                 if re.search(r"(?i)(?:\b|set_?|with_?)(?:password|secret|api_?key)$", self.name):
                     return self.required
-                return Grade.MIXED if "password" in self.name.lower() else Grade.RANDOM
+                called = self.name.rpartition(".")[2]  # `password.encode("x")` is given no secret.
+                return Grade.MIXED if "password" in called.lower() else Grade.RANDOM
             case Connector.ITEM:
                 return self.required if self.name.startswith("--") else Grade.RANDOM
             case Connector.SPACE:
@@ -171,7 +180,8 @@ class _Assignment:
         if self.name.startswith("--"):
             return self.required
         call = OPEN_CALL.search(self.text, max(self.start - 120, 0), self.start)
-        if not call:
+        names_class = self.required is not Grade.WORDS and CLASS_NAME.fullmatch(self.name)
+        if not call or names_class:
             return Grade.RANDOM
         is_setting = self.name.isupper() or "." in self.name
         return self._required(sure=is_setting and bool(SETTER.search(call[1])))
@@ -181,7 +191,7 @@ class _Assignment:
         value, after = self.text[span[0] : span[1]], self._ahead(span[1])
         match self.connector:
             case Connector.SPACE:
-                in_sentence = re.match(r"[.,]|(?: [a-z]+\b){2}", after)
+                in_sentence = re.match(r"[.,]|(?: [a-z']+\b){2}", after)
                 names_argument = value.isupper()  # As in a usage line.
                 sure = self._is_command() and not in_sentence and not names_argument
                 return self._required_after_space(sure=sure)

@@ -8,7 +8,7 @@ from satchel.sources.secrets.literals import QUOTE
 
 
 class Connector(StrEnum):
-    """How a value follows its name. Each member is a group of `NAME_AND_LINK`."""
+    """How a value follows its name. Each member is a group of `NAME_AND_CONNECTOR`."""
 
     FIELD = auto()  # `name: DB_PASSWORD`, and then `value: x`
     ELEMENT = auto()  # `<password>x</password>`
@@ -23,6 +23,8 @@ class Connector(StrEnum):
 
 # A comment, or a field that may stand between a name and its value and starts no other entry.
 OTHER_FIELD = r"[ ]+ (?: \# | (?i:type|description|sync|noecho|scope): ) [^\r\n]*"
+# What may stand between an option's name and its default: `"-p", type=str, `.
+OTHER_ARGUMENT = r"""(?: \w+=[\w.]+ | (?:\w+=|(?=.-)) (?:"[^"\n]*"|'[^'\n]*') ) , \s{0,40}"""
 # It is matched at a keyword inside the name, and ends where the value starts.
 NAME_AND_CONNECTOR = lazy_pattern(
     rf"""
@@ -39,10 +41,13 @@ NAME_AND_CONNECTOR = lazy_pattern(
       | (?P<fallback>
             (?:[\])]|(?<=\w)) \s{{0,40}} (?: \|\|=? | \?\?=? | \?: | \bor\b ) \s{{0,40}} (?={QUOTE})
           | [\])] \.(?:unwrap_or|orElse|getOrElse)\w* \( (?:\|_?\|[ ])? (?={QUOTE})
-          | \) [ ]\{{[ ] (?={QUOTE}) | [ ]\|[ ]default[ (] (?={QUOTE}) )
+          | (?: \) | [ ]by[ ]lazy ) [ ]\{{[ ] (?={QUOTE})
+          | [ ]\|[ ]default[ (] (?={QUOTE}) )
       | (?P<sign> \]? (?: \[\d*\] | \??:[ ]?[\w&'.<>\[\]|? ]{{1,40}}?(?=[ ]=) | [ ]string )?
-          [ \t]{{0,40}} (?: => | <-[ ] | :- | [:?!=]?==? | :(?!:) ) (?:\*\*(?=[ ]))? [ \t]{{0,40}} )
-      | (?P<argument> (?<=["']) , \s{{0,40}} (?:default(?:Value)?[ ]?[=:][ ]?)? (?=[bu]?{QUOTE}) )
+          [ \t]{{0,40}} (?: => | <-[ ] | :- | [:?!=]?==? | :(?!:) ) (?:\*\*(?=[ ]))?
+          [ \t\xa0]{{0,40}} )
+      | (?P<argument> (?<=["']) , \s{{0,40}}
+          (?: (?:{OTHER_ARGUMENT}){{0,5}} default(?:Value)?[ ]?[=:][ ]? )? (?=[bu]?{QUOTE}) )
       | (?P<call> [({{] \s{{0,40}} (?={QUOTE}) )
       | (?P<item> \r?\n [ ]*-[ ] (?!-) )
       | (?P<sentence> [ ](?:is|was|to):?[ ] | [ ]+\|[ ]+ | [ ]\([\w ]{{1,30}}\):[ ](?!{QUOTE})

@@ -36,6 +36,10 @@ ADDRESSES = (
         r"""(?=[\w\[$%{/(][^\s@/"'?,]*(?![^\s/"'?,]))""",
     ),
     Context("://", r"://([\w.~%+=-]{12,300}):?[\w-]{0,20}@[\w\[$]", Grade.RANDOM),
+    # After `http://`, digits and a slash are a port and a path. A database's path holds no `@`.
+    Context(
+        "postgres,mysql,mongodb,redis,amqp", r"(?<!http)(?<!https)://[\w.-]*:(\d+[/#][^\s@?]+)@\w"
+    ),
     Context("@tcp(,@unix(", r"\w:([^\s:]+)@(?:tcp|unix)\("),
     Context("jdbc:oracle:,sqlplus ", r"(?:oracle:\w+:|sqlplus (?:-\w )?)\w+/([^\s@]+)@"),
 )
@@ -98,7 +102,10 @@ SEARCHES = (
     (lazy_pattern(rb"cred(?:ential)?s?:? "), STATEMENTS),
 )  # fmt: skip
 # "Password" in languages whose word for it holds none of the keywords that names are found by.
-PASSWORD_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль", "ontraseña", "assword：")
+PASSWORD_WORDS = (
+    *("密码", "密碼", "パスワード", "비밀번호", "ароль", "assword："),
+    *("ontraseña", "ennwort", "ot de passe", "enha", "achtwoord"),
+)
 
 
 def secrets_in_context(source: ScannedText) -> Iterator[Offsets]:
@@ -109,8 +116,7 @@ def secrets_in_context(source: ScannedText) -> Iterator[Offsets]:
             line = _line_around(source.text, found.start())
             yield from _in_line(source.text, line, contexts)
             at = min(line[1], found.start() + LONGEST_LINE // 2) + 1
-    if not source.text.isascii():
-        yield from _after_foreign_word(source.text)
+    yield from _after_foreign_word(source.text)
     if b"kind: Secret" in source.ascii:
         yield from _kubernetes_data(source.text)
 
@@ -140,8 +146,8 @@ def _in_line(text: str, line: Offsets, contexts: tuple[Context, ...]) -> Iterato
 def _after_foreign_word(text: str) -> Iterator[Offsets]:
     for word in PASSWORD_WORDS:
         if word in text:
-            for found in re.finditer(rf"{word}(?:[:：=是为は]|(?<=：)) ?([!#-&(-_a-~]+)", text):
-                if grade_of(found[1]) >= Grade.MIXED:
+            for found in re.finditer(rf"{word}(?:\s?[:：=是为は]|(?<=：)) ?([!#-&(-_a-~]+)", text):
+                if grade_of(found[1]) >= Grade.MIXED and not is_expression(found[1]):
                     yield found.span(1)
 
 

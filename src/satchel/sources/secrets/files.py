@@ -16,7 +16,10 @@ ENDINGS = (
     *("/.aws/credentials", "/.kube/config", "/.docker/config.json", "/.gem/credentials"),
     *("/.cargo/credentials", "/gh/hosts.yml", "/.composer/auth.json", "/.codex/auth.json"),
 )
-BEGINNINGS = (".env.", ".env-", ".env_", ".dev.vars.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+BEGINNINGS = (
+    *(".env.", ".env-", ".env_", ".envrc.", ".dev.vars."),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"),
+)
 
 # These names also suit code and documents, so they count only for a file of plain data.
 TELLING_WORDS = ("secret", "cred", "password", "token", "key", "service", "adminsdk", "vault")

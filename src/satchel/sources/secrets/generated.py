@@ -87,6 +87,8 @@ def _is_called_secret(text: str, start: int, end: int) -> bool:
     if is_part or (value.islower() and not (is_quoted or before.endswith(("=", ": ", "\n")))):
         return False  # A piece of a name or a path; or, loose in a sentence, a commit's id.
     # The word may end the line before, if the string or an attribute's value stands alone.
-    line = re.sub(r"""\s*\n\s*(?:[\w:]*value=)?["'`]?$""", " ", before).rpartition("\n")[2]
+    line = re.sub(r"""\s*\n\s*(?:```\w*\s+|[\w:]*value=)?["'`]?$""", " ", before).rpartition("\n")[
+        2
+    ]
     words = list(TELLING_WORD.finditer(line))
     return bool(words) and not OTHER_WORD.search(line, words[-1].end())

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.scanned import Offsets
+from satchel.sources.secrets.values import Grade
 
 # The first is how a shell command spells a quote inside quotes.
 QUOTE = r"""(?:'"'"'|["]{3}|[']{3}|\\?["'`])"""
 STRING = lazy_pattern(
-    rf"(?:[bru@LN]|br|rb)?(?P<quote>{QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\r\n])){{0,9000}}+)"
+    rf"(?:[bru@LN$]|br|rb)?(?P<quote>{QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\r\n])){{0,9000}}+)"
     r"(?P=quote)(?![A-Za-z\d])"
 )
 WORD = lazy_pattern(r"""(?:[^\s"'`\\<]){1,9000}""")
@@ -26,6 +27,7 @@ FALLBACK = lazy_pattern(
     r"""|(?i:env|env(?:iron)?\.(?:get|fetch))\(["']\w+["'],"""
     r"|\b(?:Secret\w*(?:::\w+)?|Some|String|String::from|Buffer\.from|[Gg]etBytes)\()\s*$"
 )
+BRANCH = lazy_pattern(r"\s\?\s+(?:[^?]*\s:\s+)?$")  # What stands before a string in `a ? b : c`.
 COLLECTION = lazy_pattern(r"[\[{][^\[\]{}()]{1,2000}[\]}]")
 MEMBER = lazy_pattern(r"""(["'])([^"'\s]+)\1(?=\s*[,\]}])""")
 ENTRY = lazy_pattern(r"""\r?\n( +)[\w.@-]+: ["']?([^\s"']+)["']?(?=\r?\n|\Z)""")
@@ -105,11 +107,12 @@ def members(text: str, at: int, indent: int) -> list[Offsets]:
     return spans
 
 
-def strings(text: str, at: int) -> Iterator[tuple[Offsets, bool]]:
-    """Yield each string in the expression at an offset, and whether it stands for the whole value.
+def strings(text: str, at: int) -> Iterator[tuple[Offsets, Grade]]:
+    """Yield each string in the expression at an offset, with the least grade that makes it secret.
 
-    A fallback does, as in `env.KEY || "x"`. An argument may be anything. The expression ends with
-    its line unless a bracket or an operator is open, and at a block, which has names of its own.
+    A fallback, as in `env.KEY || "x"`, stands for the whole value. An argument may be anything.
+    The expression ends with its line unless a bracket or an operator is open, and at a block,
+    which has names of its own.
     """
     start, depth = at, 0
     marks = re.compile(rf"{QUOTE}|[()\[\]{{}},;\n]|=>|\s#|\s//")
@@ -122,8 +125,12 @@ def strings(text: str, at: int) -> Iterator[tuple[Offsets, bool]]:
             depth -= 1
         elif string := STRING.match(text, found.start()):
             at = string.end()
-            if not re.search(r"\w ?[=:] ?$", so_far) or FALLBACK.search(so_far):
-                yield string.span("value"), bool(FALLBACK.search(so_far))
+            if FALLBACK.search(so_far):
+                yield string.span("value"), Grade.WORDS
+            elif BRANCH.search(so_far):
+                yield string.span("value"), Grade.MIXED
+            elif not re.search(r"\w ?[=:] ?$", so_far):
+                yield string.span("value"), Grade.RANDOM
         elif mark == "\n":
             goes_on = so_far.strip() in ("", "\\") or FALLBACK.search(so_far)
             if not (depth or goes_on or text[at : at + 80].lstrip().startswith(("||", "??"))):

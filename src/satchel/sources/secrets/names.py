@@ -32,7 +32,7 @@ ACTIONS = r"(?:confirm|wrong|invalid|missing|forgot|reset|change|generate|show|h
 ENDINGS = (
     (Grade.WORDS, r"pass_?(?:wor[dt]|wd|phrase|code)s?|secret|(?:^|_)psk|masterauth"),
     (Grade.WORDS, rf"(?:{OWNERS})_?(?:pass|pwd?)"),
-    (Grade.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account)_?key"),
+    (Grade.WORDS, r"(?:api|secret|access|signing|encryption|master|license|app|account|jwt)_?key"),
     (Grade.WORDS, r"(?:api|secret|access|auth|refresh|bearer|bot|admin)_?token"),
     (Grade.MIXED, r"pass|pwd|(?:^|_)pw|token|authorization|credential"),
     (Grade.MIXED, r"(?:api|private|secret_\w+)_?keys?"),

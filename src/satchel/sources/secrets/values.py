@@ -39,6 +39,8 @@ PLACEHOLDER = lazy_pattern(
     r"|^\\(?:033|e|x1b)\[|^\d\*[a-z]+$",  # A terminal's colour, and a grammar's repetition.
     re.IGNORECASE,
 )
+# A class of characters, as in the pattern of a lexer's token.
+REGULAR_EXPRESSION = lazy_pattern(r"\[[^\]]*(?:a-z|A-Z|0-9|\\[wdsWDS])|\\[wds][*+]")
 FORMAT_FIELD = lazy_pattern(r"%[sdvqr](?![a-z\d])")
 # What tells a message or a label from a passphrase.
 SENTENCE = lazy_pattern(
@@ -80,7 +82,7 @@ def _is_stand_in(value: str, is_random: bool) -> bool:
     """
     if (TEMPLATE.search(value) or ADDRESS.search(value)) and not (is_random and _is_noise(value)):
         return True
-    if not is_random and FORMAT_FIELD.search(value):
+    if REGULAR_EXPRESSION.search(value) or (not is_random and FORMAT_FIELD.search(value)):
         return True
     return bool(PLACEHOLDER.search(value)) and not (is_random and len(value) >= 32)
 
