@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from satchel.packet.scout.answer import LONGEST_REASON, read_answer
+from satchel.packet.scout.answer import LONGEST_LINE, LONGEST_REASON, read_answer
 from support import capped
 
 TOKEN = "ghp_" + "Zx81Kq7Lm2" * 3 + "Ab12Cd"
@@ -40,6 +40,9 @@ def read(answer):
         '[{"action": "Edit", "path": "src/a.py", "start": 10, "end": 20, "reason": "rounds it"}]',
         '{"picks": [{"verb": "edit", "ref": "src/a.py:10-20", "reason": "rounds it"}, {"verb": "re',
         '["edit src/a.py:10-20 rounds it"]',
+        "{'edit': ['src/a.py:10-20 rounds it']}",
+        "Modify src/a.py:10-20 rounds it",
+        "edit：src/a.py:10-20，rounds it",
     ],
 )
 def test_each_way_of_writing_a_pick_is_read(answer):
@@ -97,3 +100,8 @@ for scrap in ("<think>", '[{"a":', '["', "[", " ", "|", "1. ", "edit a.py:1,2\n"
     read_answer(scrap * (2_000_000 // len(scrap)))
 """
     subprocess.run([sys.executable, "-c", script], check=True, **capped())
+
+
+def test_a_long_line_is_not_cut_in_the_middle_of_a_secret():
+    (line,) = read_answer(f"edit a.py{' ' * (LONGEST_LINE - 30)}{TOKEN}")
+    assert line.reason == "[REDACTED]"

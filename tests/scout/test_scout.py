@@ -64,6 +64,7 @@ def test_refs_that_are_a_little_off_are_widened_to_their_unit(shop):
         *("shop/tariff.py:17-30", "shop/tariff.py:13-34", "shop/tariff.py:20", "tariff.py:30-17"),
         *("./shop/tariff.py:18-22", "shop\\tariff.py:17-30", f"{shop.root}/shop/tariff.py:17-30"),
         *(PICK, "tariff.py::Wrong.store_tariff", "tariff.py::storeTariff"),
+        *("store_tariff", "tariff.py store_tariff loses it", "`tariff.py` - `store_tariff`"),
     ):
         assert [each.ref for each in one.take(f"edit {ref}").picks] == [PICK], ref
     (pick,) = one.take("edit src/wallet.py:1-14").picks
@@ -271,7 +272,8 @@ def test_a_failure_leaves_the_packet_as_it_was(shop, own_home, script, said):
 
 
 @posix_only
-def test_ctrl_c_leaves_the_packet_as_it_was(shop, own_home):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_or_a_kill_stops_the_model_and_leaves_the_packet_as_it_was(shop, own_home, stop):
     take(shop, f"edit {PICK}")
     before = packed(shop).text
     prompts = install(own_home, "print('edit shop/coupon.py', flush=True); time.sleep(60)")
@@ -284,7 +286,7 @@ def test_ctrl_c_leaves_the_packet_as_it_was(shop, own_home):
     ) as process:
         while not prompts.exists() and process.poll() is None:
             time.sleep(0.02)
-        os.kill(process.pid, signal.SIGINT)
+        os.kill(process.pid, stop)
         assert "Nothing was changed" in process.communicate(timeout=30)[1]
     assert process.returncode == 130
     assert packed(shop).text == before

@@ -75,7 +75,7 @@ def card_text(task: Task) -> str:
     """Return what a task's card says, redacted, as Markdown."""
     parts = (part for part in task.parts if part.role not in ("field", "history"))
     texts = (f"## {part.heading}\n{part.text}" if part.heading else part.text for part in parts)
-    return redact("\n\n".join(texts)[:LONGEST_CARD])
+    return redact("\n\n".join(texts))[:LONGEST_CARD]
 
 
 def tokens_in(packet: Packet) -> int:

@@ -141,7 +141,7 @@ def _no_picks(answer: str, dropped: Sequence[str]) -> Failed:
     if dropped:
         detail = f"Not taken: {listed(dropped, 5)}."
     elif answer.strip():
-        detail = f'It begins: "{clean(answer.strip()[:5000], 120)}"'
+        detail = f'It begins: "{clean(answer.strip(), 120)}"'
     else:
         detail = "It is empty."
     return Failed(

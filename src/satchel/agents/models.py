@@ -111,9 +111,9 @@ class Model(Struct, frozen=True):
     def _failure(self, finished: Finished, error: str) -> Failed:
         """Explain a run that gave no answer, with the program's own last words."""
         who = self.host.title if self.host else self.agent
-        said = error or _last_words(redact(finished.errors[-20_000:]))
+        said = error or _last_words(finished.errors)
         if not said and finished.status and not finished.stop:
-            said = _last_words(redact(finished.output[-20_000:]))
+            said = _last_words(finished.output)
         if re.search(RATE_LIMITED, said, re.IGNORECASE):
             problem, remedy = "has reached a rate limit", "Try later, or name another --model."
         elif re.search(LOGGED_OUT, said, re.IGNORECASE):
@@ -182,6 +182,7 @@ def _installed(program: str) -> str:
 
 
 def _last_words(output: str) -> str:
-    """Return the end of a program's output, less colours and the frames of a stack trace."""
-    lines = (line.strip() for line in re.sub(TERMINAL_CODES, "", output).split("\n"))
-    return " ".join([line for line in lines if line and not line.startswith("at ")][-3:])[-400:]
+    """Return the end of a program's output, redacted, less colours and a stack trace's frames."""
+    lines = map(str.strip, redact(re.sub(TERMINAL_CODES, "", output)).split("\n"))
+    telling = [line for line in lines if line and not line.startswith("at ")]
+    return " ".join(telling[-3:])[-400:]

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from satchel.actions.scout import Report, Scout
@@ -25,7 +28,23 @@ def ask_model(project: Project, task: Task, agent: str | None, model: str | None
         )
         return asked.ask(menu)
 
-    return Scout(project, task).ask(ask, asked.name)
+    with _interrupted_by_hang_up():
+        return Scout(project, task).ask(ask, asked.name)
+
+
+@contextmanager
+def _interrupted_by_hang_up() -> Iterator[None]:
+    """Treat a kill or a closed terminal like Ctrl-C. The model's program would outlive either."""
+    numbers = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
+    # A signal that is ignored, as under nohup, stays ignored.
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def print_report(task: Task, report: Report) -> None:

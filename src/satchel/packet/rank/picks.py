@@ -17,6 +17,7 @@ from satchel.packet.rank.suggestion import Suggestion
 from satchel.records.code import Span, Unit
 from satchel.records.errors import Cause
 from satchel.records.packet import Tier
+from satchel.records.patterns import lazy_pattern
 from satchel.records.scouting import Pick, Purpose, Scouting
 from satchel.records.tasks import Task
 from satchel.records.text import listed
@@ -24,6 +25,8 @@ from satchel.records.text import listed
 LONGEST = 9_000  # Characters for one ref. Of more, the likeliest units are taken.
 SLIP = 2  # Lines by which a range may stray into the next unit without meaning it.
 LIKELIHOOD: dict[Purpose, float] = {"edit": 0.12, "read": 0.03}
+# A first word that cannot be plain English: `load_all`, `loadAll`, `Cart.total` or `total()`.
+IDENTIFIER = lazy_pattern(r"(?=\w+[_.A-Z`(])\w+(?:\.\w+)*")
 
 
 class NoPickError(Exception):
@@ -41,6 +44,7 @@ def task_digest(task: Task) -> str:
 def picks_for(ranking: Ranking, purpose: Purpose, ref: str, reason: str) -> list[Pick]:
     """Return a pick for each unit that a ref means. Raises NoPickError."""
     reader = ranking.reader
+    ref = _completed(ranking, ref, reason)
     path = path_meant(ranking, ref)
     units = _likeliest(ranking, path, _units_meant(reader, path, ref))
     if not units:
@@ -52,6 +56,22 @@ def picks_for(ranking: Ranking, purpose: Purpose, ref: str, reason: str) -> list
         Pick(purpose, path, span, names.get(span, ""), anchor_of(lines, span), reason)
         for span in spans
     ]
+
+
+def _completed(ranking: Ranking, ref: str, reason: str) -> str:
+    """Spell out a symbol that came without its file, or that came after its file as a word."""
+    if WITHIN.fullmatch(ref):
+        return ref
+    reader = ranking.reader
+    definitions = reader.project.index.definitions
+    files = _files_named(ranking, ref)
+    if not files:
+        paths = {path for path, _ in definitions(ref) if reader.is_open(path)}
+        return f"{paths.pop()}::{ref}" if len(paths) == 1 else ref
+    name = IDENTIFIER.match(reason)
+    if name and any(path in files for path, _ in definitions(name[0])):
+        return f"{ref}::{name[0]}"
+    return ref
 
 
 def pick_ref(pick: Pick) -> str:

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
 
 from satchel.records.text import one_line
-from satchel.sources.secrets import redact
+from satchel.sources.secrets import redact, shortened
 
 Fields = dict[str, object]
 
@@ -21,6 +21,8 @@ LONGEST_ANSWER = 200_000  # Characters that are read, not counting the model's t
 LONGEST_LINE = 2_000
 LONGEST_REASON = 100
 MOST_JSON_VALUES = 200  # That are tried. Each failure may cost a pass over the answer.
+SYNONYMS = {"modify": "edit", "change": "edit", "update": "edit", "view": "read", "open": "read"}
+WIDE_SIGNS = str.maketrans("：，（）", ":,()")
 
 END_OF_THINKING = re.compile(r"</(?:think|thinking|reasoning)>|\.\.\.done thinking\.")
 JSON_START = re.compile(r'\[\s*+[{"]|\{\s*+"')
@@ -28,7 +30,10 @@ JSON_START = re.compile(r'\[\s*+[{"]|\{\s*+"')
 BULLET = re.compile(r"(?:[\s>#•|]|[-+*]\s|\d{1,3}[.)|]\s|\[[ x]\])*+")
 LINK = re.compile(r"\[([^\[\]]++)\]\([^()\s]*+\)")
 # A verb stands alone: `search.py` and `edit/form.py` are paths.
-VERB = re.compile(r"[`_\[(]*+(edit|read|more|search)s?[`_\])]*+(?:[\s:|–—]++(?:->? )?|$)", re.I)
+VERB = re.compile(
+    rf"[`_\[(]*+(edit|read|more|search|{'|'.join(SYNONYMS)})s?[`_\])]*+(?:[\s:|–—]++(?:->? )?|$)",
+    re.IGNORECASE,
+)
 HEADING = re.compile(r"(?:\w+ ){0,4}(edit|read)s?(?: [\w()]+){0,3}:?", re.I)
 RANGE = r"L?\d{1,7}(?: ?(?:[-–—]|\.\.| to ) ?L?\d{1,7})?"
 REF = re.compile(
@@ -56,22 +61,24 @@ class Line(BaseModel, frozen=True):
 
     @field_validator("verb", mode="before")
     @classmethod
-    def _in_any_case(cls, verb: object) -> str:
-        return str(verb).lower()
+    def _in_the_menus_words(cls, verb: object) -> str:
+        word = str(verb).lower()
+        return SYNONYMS.get(word, word)
 
     @field_validator("reason", mode="before")
     @classmethod
     def _safe_to_quote(cls, reason: object) -> str:
         """Make one short, redacted line. Packets put it in double quotes, which it cannot close."""
-        words = " ".join(redact(str(reason or "")[:LONGEST_LINE]).split())
+        words = " ".join(redact(str(reason or ""))[:LONGEST_LINE].split())
         visible = "".join(filter(str.isprintable, words)).replace('"', "'")
         return one_line(redact(visible).lstrip(" :,|–—->#)`'").rstrip(" |`"), LONGEST_REASON)
 
 
 def read_answer(answer: str) -> list[Line]:
     """Return what an answer asks for, each thing once."""
-    text = END_OF_THINKING.split(answer)[-1][:LONGEST_ANSWER]
+    text = shortened(END_OF_THINKING.split(answer)[-1], LONGEST_ANSWER).translate(WIDE_SIGNS)
     lines = _valid([*_from_json(text), *_from_text(text)])
+    lines = lines or _valid(_from_json(text.replace("'", '"')))  # As Python prints a dict.
     return lines or _valid(_from_text(text, heading="edit"))  # A bare list of refs.
 
 
@@ -97,7 +104,7 @@ def _from_text(text: str, heading: str = "") -> Iterator[Fields]:
 
 
 def _without_markup(line: str) -> str:
-    line = LINK.sub(r"\1", line[:LONGEST_LINE].replace("**", ""))
+    line = LINK.sub(r"\1", shortened(line, LONGEST_LINE).replace("**", ""))
     return BULLET.sub("", line, count=1).strip().strip("*")
 
 
@@ -118,7 +125,7 @@ def _asked(verb: str, text: str, *, has_own_verb: bool = True) -> Iterator[Field
     if verb.lower() == "search":
         yield {"verb": verb, "ref": text.strip("\"'` ")}
         return
-    found = REF.match(text[:LONGEST_LINE])
+    found = REF.match(shortened(text, LONGEST_LINE))
     if not found:
         return
     path = (found["quoted"] or found["path"]).rstrip(".;")
