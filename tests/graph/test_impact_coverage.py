@@ -146,3 +146,24 @@ def test_a_doctest_that_imports_the_change_is_a_gap(shop, example, is_gap):
     found = impact(shop.write({"guide.rst": f"Use it:\n\n{example}\n"}).project(), CENTS)
     gap = "1 document whose doctests import affected code (guide.rst)"
     assert found.gaps == ((gap,) if is_gap else ())
+
+
+@pytest.mark.parametrize(
+    ("changed", "text", "is_gap"),
+    [
+        ("tools/sync.py", "from sync import run", True),
+        ("shop/money.py", "import sys\nsys.path.append('shop')\nimport money", True),
+        ("shop/money.py", "import money", False),
+        ("tools/json.py", "import json", False),
+        ("shop/money.py", "finder.find_module(name).load_module(name)", True),
+        ("src/lib/money.js", "import { cents } from '@lib/money';", True),
+        ("src/money/index.js", "import { cents } from 'money';", True),
+        ("src/path.js", "import path from 'path';", False),
+        ("src/debounce.js", "import debounce from 'lodash/debounce';", False),
+    ],
+)
+def test_an_import_that_settings_may_point_at_the_change_is_a_gap(shop, changed, text, is_gap):
+    user = f"tests/test_user.{changed.rpartition('.')[2]}"
+    packages = '{"devDependencies": {"lodash": "4"}}'
+    shop.write({changed: "x = 1\n", user: f"{text}\n", "package.json": packages})
+    assert bool(impact(shop.project(), [changed]).gaps) is is_gap

@@ -129,3 +129,21 @@ def test_a_file_that_is_reached_through_another_is_marked(folder):
     found = impact(folder.write(files).project(), ["a.py::f"])
     lines = list(_lines(found, everything=False))
     assert {"  b.py (inferred)", "  c.py (inferred) indirect"} <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("user", "text", "expected"),
+    [
+        (
+            "A.java",
+            "package web;\nimport com.shop.MoneyKt;\nclass A { int a = MoneyKt.cents(); }",
+            1,
+        ),
+        ("A.java", "package com.shop;\nclass A { int a = MoneyKt.cents(); }", 1),
+        ("A.java", "package com.shop;\nclass A { int a = MoneyKt.tax(); }", 0),
+        ("A.kt", "package com.web\nval a = com.shop.cents()", 1),
+    ],
+)
+def test_a_kotlin_function_is_reached_without_an_import_of_its_name(folder, user, text, expected):
+    files = {"Money.kt": "package com.shop\nfun cents() = 1\nfun tax() = 2\n"}
+    assert reaches(folder, "Money.kt::cents", files, user, f"{text}\n") == expected

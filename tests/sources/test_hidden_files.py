@@ -91,3 +91,14 @@ PARTS = st.lists(st.sampled_from(["a", "b", "*", "**"]), min_size=1, max_size=4)
 def test_a_pattern_takes_in_the_same_files_when_seen_from_a_folder(start, parts, folder, path):
     pattern = f"{start}{parts}/b"
     assert matcher(*rebased(pattern, folder))(path) == matcher(pattern)(f"{folder}/{path}")
+
+
+def test_the_diff_that_a_phase_adds_leaves_hidden_files_out(repo):
+    repo.write({".cursorignore": "veiled.py\n", "veiled.py": "", "open.py": ""}).card(
+        "T-1"
+    ).commit()
+    repo.run("start", "T-1", "--phase", "verification")
+    text = repo.write({"veiled.py": "UNSEEN = 1\n", "open.py": "SEEN = 1\n"}).pack().text
+    assert "+SEEN" in text
+    assert "UNSEEN" not in text
+    assert "veiled.py (hidden from agents)" in text

@@ -73,6 +73,14 @@ def test_a_file_without_boxes_is_refused(folder):
     assert "checkboxes" in folder.run("tasks", "--source", "notes.md", code=2).stderr
 
 
+def test_an_id_may_be_set_off_by_bold_alone(folder):
+    board = board_of(folder, "- [ ] **T5**: Add tax\n- [ ] **T6** Ship it (blocked by T5)\n")
+    assert [(task.id, board.ready(task)) for task in board.tasks] == [
+        ("TODO/T5", True),
+        ("TODO/T6", False),
+    ]
+
+
 def test_a_count_in_prose_is_no_dependency_and_a_secret_makes_no_id(folder):
     token = "ghp_" + "a1b2c3d4e5" * 3 + "f6g7h8"
     board = board_of(folder, f"- [ ] Ship; depends on 2 things\n- [ ] Revoke {token}\n")

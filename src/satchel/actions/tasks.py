@@ -144,7 +144,7 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
     check_not_elsewhere(project, name)
     remedy = 'Run `satchel tasks` to list them, name a text file, or use --text "...".'
     error = unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
-    unread = [each for each in project.board.faults if each.message.startswith("not read")]
+    unread = [each for each in project.board.faults if each.hides_tasks]
     hints = [f"It may be in {each.where}, which was {each.message}." for each in unread[:3]]
     raise SatchelError("\n".join([error.problem, *hints]), remedy=error.remedy)
 

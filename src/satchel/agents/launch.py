@@ -19,7 +19,7 @@ from satchel.actions.start import Started, Terms, scope_in_words, start
 from satchel.actions.workplace import has_same_rules, open_workplace, run_in_terminal, workplace
 from satchel.agents.hosts import agent_hosts, flags, host_named, program_for
 from satchel.agents.hosts.common import Host
-from satchel.agents.hosts.launching import Command, Order, Route
+from satchel.agents.hosts.launching import HostCommand, Order, Route
 from satchel.agents.prompts import prompt_for
 from satchel.agents.setup import (
     has_server,
@@ -40,7 +40,7 @@ class Launch(Struct, frozen=True):
     packet: Packet
     agent: str
     program: tuple[str, ...]
-    command: Command
+    command: HostCommand
     root: Path
     terms: Terms
     scope: str
@@ -86,7 +86,7 @@ def plan_launch(
     else:
         packet, warnings = draft.sendable(), []
         first, *rest = _own_command(project, agent, packet, extra)
-        program, command = (first,), Command(rest)
+        program, command = (first,), HostCommand(rest)
     if not root.exists() and project.tree.git.dirty():
         warnings.append("The new worktree will lack your uncommitted changes; the packet has them.")
     argv = _shown([*program, *command.arguments], packet)
@@ -137,7 +137,7 @@ def _order(project: Project, host: Host, root: Path, packet: Packet, words: Sequ
     )
 
 
-def _guard_warnings(host: Host, order: Order, command: Command) -> list[str]:
+def _guard_warnings(host: Host, order: Order, command: HostCommand) -> list[str]:
     if not host.hooks_file:
         return [f"No guard or bearing: {host.title} has no hooks."]
     if hookless := flags.given(order.words, host.hookless_flags):

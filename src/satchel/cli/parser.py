@@ -60,7 +60,7 @@ satchel pack --text "Fix the rounding in src/money.py"
 satchel COMMAND --help        more examples"""
 
 
-class Command(Protocol):
+class CommandModule(Protocol):
     EXAMPLES: str
 
     def arguments(self, parser: argparse.ArgumentParser) -> None: ...
@@ -76,7 +76,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2)
 
 
-def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
+def parse(argv: list[str]) -> tuple[CommandModule, argparse.Namespace]:
     top = _parser("satchel", "Turn one task into a capped, reviewed packet for a coding agent.")
     if "_ARGCOMPLETE" in os.environ:
         _complete(top)
@@ -128,8 +128,8 @@ def _shared(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _command(name: str, parser: argparse.ArgumentParser) -> Command:
-    command = cast(Command, import_module(f"satchel.cli.commands.{name}"))
+def _command(name: str, parser: argparse.ArgumentParser) -> CommandModule:
+    command = cast(CommandModule, import_module(f"satchel.cli.commands.{name}"))
     parser.epilog = _examples(command.EXAMPLES)
     command.arguments(parser)
     return command

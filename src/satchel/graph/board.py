@@ -13,7 +13,7 @@ from satchel.graph.cycles import find_cycles
 from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Link, Parked, Problem, Task
+from satchel.records.tasks import Link, Parked, Problem, Task, not_read
 from satchel.records.text import listed
 from satchel.sources import links
 from satchel.sources.files import Tree
@@ -31,7 +31,7 @@ def load_board(
     exports, problems = [], []
     for name in configured:
         if cause := tree.refusal(name, ignored_too=True):
-            problems.append(Problem(f"{name}:1", f"not read: {cause}"))
+            problems.append(not_read(f"{name}:1", cause))
         else:
             exports.append(tree.root / name)
     batch = read_tasks(tree, list(dict.fromkeys([*exports, *given])))

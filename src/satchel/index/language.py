@@ -121,6 +121,8 @@ class Language(Struct, frozen=True):
     withholds: Callable[[str, str], bool] | None = None
     implicit_self: bool = False  # Whether a member can be named with nothing before it.
     namespaces: bool = False  # Whether a class with no methods only groups names, in any file.
+    # Whether other languages reach a file's functions through a class that it does not define.
+    has_file_class: bool = False
     export_list: str = ""  # Matches a statement that does nothing but export some names.
     own_tests: str = ""  # The name of the symbol in which a file holds its own tests.
     prepare: Callable[[bytes], bytes] | None = None  # Hides what would mislead the grammar.

@@ -17,10 +17,16 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     where: str  # "path:line"
     message: str
     whole_file: bool = False  # It casts doubt on every task of that file, such as a stale export.
+    hides_tasks: bool = False  # It is about a file or a record that could not be read at all.
 
     @property
     def path(self) -> str:
         return self.where.rpartition(":")[0]
+
+
+def not_read(where: str, cause: str, *, whole_file: bool = False) -> Problem:
+    """Report a file or a record whose tasks are missing from the list."""
+    return Problem(where, f"not read: {cause}", whole_file, hides_tasks=True)
 
 
 class Priority(Struct, frozen=True):

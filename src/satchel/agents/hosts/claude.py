@@ -10,7 +10,7 @@ from typing import ClassVar
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, permission, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import Command, Order, Route
+from satchel.agents.hosts.launching import HostCommand, Order, Route
 from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 from satchel.records.errors import SatchelError
@@ -63,7 +63,7 @@ class Claude(Host):
     def refusal(self, answer: GuardAnswer) -> Json:
         return permission(answer.verdict, answer)
 
-    def command(self, order: Order) -> Command:
+    def command(self, order: Order) -> HostCommand:
         reach = [f"--add-dir={folder}" for folder in (*order.reads, *order.writes)]
         ending = [*reach, "--", order.prompt]
         theirs, words = flags.take(order.words, "--settings")
@@ -71,14 +71,14 @@ class Claude(Host):
         settings = _read_settings(theirs[-1], order.here) if theirs else {}
         guarded = not settings.get("disableAllHooks")
         if order.set_up and not flags.given(words, SKIP_SETTINGS_FILES):
-            return Command([*order.words, *ending], guarded, env=_room_for(order.packet))
+            return HostCommand([*order.words, *ending], guarded, env=_room_for(order.packet))
         hooks = settings.setdefault("hooks", {})
         for event, groups in order.hooks["hooks"].items():
             hooks[event] = [*hooks.get(event, ()), *groups]
         content = json.dumps(settings)
         file = order.file_for("claude.json", content)
         arguments = [f"--settings={file}", *words, *ending]
-        return Command(arguments, guarded, {file: content}, _room_for(order.packet))
+        return HostCommand(arguments, guarded, {file: content}, _room_for(order.packet))
 
     def call(self, question: Question) -> Call:
         arguments = [

@@ -11,7 +11,7 @@ from typing import Any
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import Command, Order, inline_or
+from satchel.agents.hosts.launching import HostCommand, Order, inline_or
 from satchel.records.delivery import Limit
 
 VARIABLES = ("SATCHEL_TASK", "SATCHEL_PROJECT", "SATCHEL_STATE")
@@ -77,7 +77,7 @@ class Codex(Host):
         by_setting = any(each.lstrip().startswith("project") for each in overrides)
         return by_setting or bool(flags.given(words, ("--profile", "-p")))
 
-    def command(self, order: Order) -> Command:
+    def command(self, order: Order) -> HostCommand:
         # A shared server would show later sessions' hooks this launch's environment.
         alone = [] if flags.given(order.words, ("exec", "e", "--no-daemon")) else ["--no-daemon"]
         reach = []
@@ -88,7 +88,7 @@ class Codex(Host):
         disabled, _ = flags.take(order.words, "--disable")
         hooks_off = "hooks" in disabled or _setting(order, "features.hooks") is False
         arguments = [*alone, *order.words, *reach, "--", order.prompt]
-        return Command(arguments, guarded=order.set_up and not hooks_off)
+        return HostCommand(arguments, guarded=order.set_up and not hooks_off)
 
     def call(self, question: Question) -> Call:
         # It refuses to disable a feature that it does not know.

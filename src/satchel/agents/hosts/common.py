@@ -11,7 +11,7 @@ import msgspec
 
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.headless import Call, Question, Reply
-from satchel.agents.hosts.launching import Command, Order, Route
+from satchel.agents.hosts.launching import HostCommand, Order, Route
 from satchel.records.calls import Event, GuardAnswer, Moment
 from satchel.records.delivery import Limit
 from satchel.records.errors import Failed
@@ -138,7 +138,7 @@ class Host:
         """Tell whether the person's arguments may keep it from loading its rule files."""
         return bool(flags.given(words, self.ruleless_flags))
 
-    def command(self, order: Order) -> Command:
+    def command(self, order: Order) -> HostCommand:
         """Work out how to start the host. This changes nothing."""
         raise NotImplementedError
 

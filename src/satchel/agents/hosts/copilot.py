@@ -8,7 +8,7 @@ from typing import ClassVar
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, permission, text
 from satchel.agents.hosts.headless import Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import Command, Order, inline_or
+from satchel.agents.hosts.launching import HostCommand, Order, inline_or
 from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 
@@ -51,7 +51,7 @@ class Copilot(Host):
     def context(self, event: str, told: str) -> Json:
         return {"additionalContext": told}
 
-    def command(self, order: Order) -> Command:
+    def command(self, order: Order) -> HostCommand:
         # A plugin's hooks run in a folder that is not trusted, too. An event counts only once.
         plugin = order.private / "copilot"
         files = {
@@ -63,7 +63,7 @@ class Copilot(Host):
         # Not the journal's folder: it would run the main worktree's hooks as if it worked there.
         reach = [f"--add-dir={folder}" for folder in order.reads]
         arguments = [*words, f"--plugin-dir={plugin}", *reach, f"{flag}={order.prompt}"]
-        return Command(arguments, guarded=True, files=files)
+        return HostCommand(arguments, guarded=True, files=files)
 
     def call(self, question: Question) -> Call:
         try:

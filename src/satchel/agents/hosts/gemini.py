@@ -10,7 +10,7 @@ from typing import ClassVar
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import Command, Order, Route, inline_or
+from satchel.agents.hosts.launching import HostCommand, Order, Route, inline_or
 from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 
@@ -81,14 +81,14 @@ class Gemini(Host):
             return super().mention(file)
         return "@" + re.sub(r"[^\w/.-]", r"\\\g<0>", str(file))
 
-    def command(self, order: Order) -> Command:
+    def command(self, order: Order) -> HostCommand:
         rest = [word for word in order.words if word not in ("-p", "--prompt")]
         flag = "--prompt-interactive" if len(rest) == len(order.words) else "--prompt"
         reach = [f"--include-directories={each}" for each in (*order.reads, *order.writes)]
         prompt = order.prompt
         if order.route is Route.INLINE and "@" in order.packet:
             prompt = f"Each at sign below has been given a backslash; ignore it. {_escaped(prompt)}"
-        return Command([*rest, *reach, f"{flag}={prompt}"], guarded=order.set_up)
+        return HostCommand([*rest, *reach, f"{flag}={prompt}"], guarded=order.set_up)
 
     def call(self, question: Question) -> Call:
         own = question.folder / ".gemini"

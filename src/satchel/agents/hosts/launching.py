@@ -48,7 +48,7 @@ class Order(Struct, frozen=True):
         return self.private / f"{zlib.crc32(content.encode()):08x}-{name}"
 
 
-class Command(Struct, frozen=True):
+class HostCommand(Struct, frozen=True):
     """How a host carries out an order."""
 
     arguments: Sequence[str]

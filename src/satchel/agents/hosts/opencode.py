@@ -5,7 +5,7 @@ import json
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.common import Host, Json, text
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import Command, Order, inline_or
+from satchel.agents.hosts.launching import HostCommand, Order, inline_or
 from satchel.records.delivery import Limit
 
 
@@ -25,12 +25,12 @@ class OpenCode(Host):
     def server(self, program: str) -> Json:
         return {"type": "local", "command": [program, "mcp"]}
 
-    def command(self, order: Order) -> Command:
+    def command(self, order: Order) -> HostCommand:
         if "run" not in order.words:
-            return Command([*order.words, f"--prompt={order.prompt}"])
+            return HostCommand([*order.words, f"--prompt={order.prompt}"])
         # As an argument, `run` would put the prompt in quotes and escape those inside it.
         file = order.file_for("opencode.md", order.prompt)
-        return Command(order.words, files={file: order.prompt}, stdin=file)
+        return HostCommand(order.words, files={file: order.prompt}, stdin=file)
 
     def call(self, question: Question) -> Call:
         try:

@@ -10,6 +10,7 @@ from collections.abc import Sequence, Set
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.graph.impact.changes import FileChange
 from satchel.graph.impact.uses import as_seen_outside, find_by_name, find_uses
@@ -193,6 +194,8 @@ def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
         last = name.rpartition(".")[2]
         holds_change = last in parts or name.startswith(f"{changed.name}.")
         if not holds_change and last != changed.member:
+            if _is_file_class(walk, edge.target, name):
+                _follow_module_import(walk, changed, replace(edge, names=(), aliases=(alias,)))
             continue
         step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
         there = changed.but(
@@ -207,6 +210,14 @@ def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
         if not there.attribute and not (alias == "*" and there.name):
             walk.record(there, span=(edge.line, edge.line))
         walk.push(there)
+
+
+def _is_file_class(walk: Walk, path: str, name: str) -> bool:
+    """Tell whether a name stands for a whole file, as `MoneyKt` does for `Money.kt` in Java."""
+    language = language_of(path)
+    if not language or not language.has_file_class:
+        return False
+    return "." not in name and name not in walk.usage(path).kinds
 
 
 def _follow_module_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:

@@ -71,6 +71,14 @@ def imports(source: SourceFile) -> Iterator[Import]:
         yield Import(name, line_of(node), (("", alias),))
     yield Import(_package(source), 1, kind="scope")
     yield from java.unstated_imports(source)
+    yield from _qualified_calls(source)
+
+
+def _qualified_calls(source: SourceFile) -> Iterator[Import]:
+    """Yield the functions that are called by their full name, in packages related to the file's."""
+    if top := re.escape(_package(source).partition(".")[0]):
+        for name, line in source.matches(rf"(?<![\w.]){top}(?:\.[a-z]\w*+)++(?= ?[({{<])").items():
+            yield Import(name, line, (("", name.rpartition(".")[2]),), "guess")
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
@@ -138,6 +146,7 @@ LANGUAGE = Language(
     interpolation=language.DOLLAR_INTERPOLATION,
     constructors=("constructor", "invoke"),
     implicit_self=True,
+    has_file_class=True,
     offers=offers,
     mentions=mentions,
 )

@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 
 LITERAL_ALL = lazy_pattern(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
 BY_MODULE_NAME = ("import_module", "__import__", "importorskip", "run_module")
-LOADERS = (*BY_MODULE_NAME, "import_string", "run_path", "spec_from_file_location")
-LOADING = ("import", "run_module", "run_path", "spec_from_file_location")  # Part of each of those.
+BY_SEARCH = ("spec_from_file_location", "load_module")
+LOADERS = (*BY_MODULE_NAME, "import_string", "run_path", *BY_SEARCH)
+LOADING = ("import", "run_module", "run_path", *BY_SEARCH)  # Part of each of those.
 LITERALS = "|".join(
     [
         "#.*+",
@@ -150,7 +151,20 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
             return edges
     # A plain folder may only share its name with a library.
     is_ours = dots or any(_package(file.layout, posixpath.join(root, top)) for root in roots)
-    return None if is_ours else []
+    return None if is_ours or _may_be_on_path(file, top) else []
+
+
+def _may_be_on_path(file: Importer, top: str) -> bool:
+    """Tell whether a module of the project has this name, in a folder that `sys.path` may hold.
+
+    Tests and scripts put a plain folder there in many ways. A package gets there only by hand.
+    """
+    if top in sys.stdlib_module_names:
+        return False
+    modules = [path for path in file.layout.named(f"{top}.py") if path != file.path]
+    if any(not _package(file.layout, posixpath.dirname(path)) for path in modules):
+        return True
+    return bool(modules) and "sys.path" in file.layout.read_own(file)
 
 
 def _edges_from(file: Importer, wanted: Import, root: str, dotted: str) -> list[Edge]:

@@ -64,7 +64,10 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
 
 def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool = True) -> None:
     """Add how the work tree differs from a revision."""
-    text, withheld = diff_text(collector.project.tree, revision)
+    tree = collector.project.tree
+    if not by_hand:  # Only a person's own choice brings in what is hidden from agents.
+        tree = tree.without_hidden(set(), set())
+    text, withheld = diff_text(tree, revision)
     if withheld:
         collector.warn(f"Withheld from the diff: {listed(withheld, 20)}.")
     origin: Origin = "manual" if by_hand else "declared"

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from satchel.records import limits
 from satchel.records.durations import spelled_roughly
 from satchel.records.errors import Unreadable
-from satchel.records.tasks import FINISHED, Batch, Parked, Part, Problem, Task
+from satchel.records.tasks import FINISHED, Batch, Parked, Part, Problem, Task, not_read
 from satchel.sources.files import Tree
 from satchel.sources.secrets import shortened
 from satchel.sources.trackers import check_count
@@ -109,7 +109,7 @@ def _issues(text: str, path: str) -> tuple[list[JsonRecord], list[Problem]]:
                 if isinstance(record, dict) and text_of(record, "id"):
                     records.append(record)
                 else:
-                    problems.append(Problem(f"{path}:{number}", "not read: an issue needs an `id`"))
+                    problems.append(not_read(f"{path}:{number}", "an issue needs an `id`"))
         except Unreadable as error:
             problems.append(problem_of(error))
     return records, problems

@@ -21,7 +21,10 @@ SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
 CODE = r"T\d{1,6}|[A-Z]{2,10}-\d{1,9}"
 NUMBER = r"\d{1,4}(?:\.\d{1,4}){0,5}"
 # An id must be set off from the title, or be unmistakable: "3 tests fail" starts with none.
-NAMED = lazy_pattern(rf"(?:\*\*)?(?:Task )?(T\d{{3}}|(?:{CODE}|{NUMBER})(?=[.:)]\**\s))\S*\s+(.*)")
+NAMED = lazy_pattern(
+    rf"(?:\*\*)?(?:Task )?(T\d{{3}}|(?:{CODE}|{NUMBER})(?=[.:)]\**\s)|(?:{CODE})(?=\*\*))"
+    r"\S*\s+(.*)"
+)
 CITED = rf"{CODE}|#?{NUMBER}"
 WAITS = lazy_pattern(
     rf"(?i:depends on|blocked by)[*_: ]*((?:(?:{CITED})\b(?:[, ]|and){{0,9}}){{1,50}})"

@@ -17,6 +17,7 @@ from satchel.records.tasks import (
     Problem,
     Status,
     Task,
+    not_read,
 )
 from satchel.sources.secrets import shortened
 from satchel.sources.trackers.parts import part
@@ -161,4 +162,4 @@ def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tu
 
 
 def problem_of(error: Unreadable) -> Problem:
-    return Problem(f"{error.path}:{error.line}", f"not read: {error.cause}", whole_file=True)
+    return not_read(f"{error.path}:{error.line}", error.cause, whole_file=True)

@@ -8,7 +8,7 @@ import msgspec
 
 from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import FINISHED, Batch, Parked, Priority, Problem, Status, Task
+from satchel.records.tasks import FINISHED, Batch, Parked, Priority, Status, Task, not_read
 from satchel.records.text import counted
 from satchel.sources.markdown import prose
 from satchel.sources.trackers import check_count
@@ -48,7 +48,7 @@ def read_export(text: str, path: str) -> Batch | None:
     for place, record in enumerate(records, 1):
         line = line_of(record, line)
         if not isinstance(record, dict) or not _number(record):
-            problems.append(Problem(f"{path}:{line}", f"not read: issue {place} has no `number`"))
+            problems.append(not_read(f"{path}:{line}", f"issue {place} has no `number`"))
     by_number = {_number(each): each for each in issues}
     blocks = [
         (f"#{_number(each)}", _name(node, each, by_number).removeprefix("#"))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Problem
+from satchel.records.tasks import Problem, not_read
 from satchel.sources.trackers import check_count
 
 SEPARATORS = ",;\t|"
@@ -96,5 +96,5 @@ def _table(
         if not fault:
             table.rows.append(row)
         elif cells != written:  # Exports that were joined repeat the header.
-            table.problems.append(Problem(f"{path}:{line}", f"not read: {fault}"))
+            table.problems.append(not_read(f"{path}:{line}", fault))
     return table

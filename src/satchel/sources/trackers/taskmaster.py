@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Batch, Link, Problem, Task
+from satchel.records.tasks import Batch, Link, Problem, Task, not_read
 from satchel.sources.files import Tree
 from satchel.sources.secrets import shortened
 from satchel.sources.trackers import check_count
@@ -53,8 +53,8 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     for tag, value in _objects_in(data):
         if value.get("tasks") and tag not in tags:
             shown = shortened(text_of(tag), 60)
-            message = f"not read: the tag {shown} has `tasks` that cannot be listed"
-            problems.append(Problem(f"{path}:1", message))
+            cause = f"the tag {shown} has `tasks` that cannot be listed"
+            problems.append(not_read(f"{path}:1", cause))
     for tag, records in tags.items():
         own = list(_walk(records, path, None, problems))
         # The tool's command takes no tag: among several, it could close another tag's task.
@@ -102,7 +102,7 @@ def _walk(
             yield from _walk(listed(record.get("subtasks")), path, task, problems)
         else:
             name = shortened(unwrapped(text_of(record, "title", "description")), 60) or "a task"
-            problems.append(Problem(f"{path}:{line}", f"not read: {name} has no `id`"))
+            problems.append(not_read(f"{path}:{line}", f"{name} has no `id`"))
 
 
 def _task(record: JsonRecord, path: str, parent: str) -> Task:
