@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from satchel.records.tasks import Task
-from satchel.sources.secrets import MARK, is_private, redact, redacted
+from satchel.sources.secrets import MARK, is_private, redact, redacted, shortened
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -172,3 +172,7 @@ def test_a_record_keeps_the_id_and_path_that_it_is_looked_up_by():
     key = "AKIA" + "Q7ZP4XW2M9RT5KD3"
     task = redacted(Task(key, f"Rotate {key}", path=f"{key}.md"))
     assert (task.id, task.path, task.title) == (key, f"{key}.md", f"Rotate {MARK}")
+
+
+def test_shortening_leaves_no_half_of_a_secret():
+    assert shortened(f"Use ghp_{made(36)} for the release", 24) == f"Use {MARK} for the r"

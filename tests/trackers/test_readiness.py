@@ -143,6 +143,21 @@ def test_a_github_blocker_counts_by_its_own_state_and_repository(folder):
     assert ready(listing(folder, {"export.json": json.dumps(issues)})) == ["3", "4", "7"]
 
 
+@pytest.mark.parametrize(
+    ("body", "waits"),
+    [
+        ("## Dependencies\n- ~~#3~~\n- #1", True),
+        ("**Requires:** #1", True),
+        ("The parser requires #1 to be quoted", False),
+        ("No longer blocked by #1", False),
+        ("~~Blocked by #1~~", False),
+    ],
+)
+def test_a_github_body_states_a_blocker_in_other_words_or_withdraws_it(folder, body, waits):
+    issues = json.dumps([issue(1), issue(2, body=body)])
+    assert ready(listing(folder, {"export.json": issues})) == (["1"] if waits else ["1", "2"])
+
+
 UNCLEAR = {
     ".satchel/tasks/T-1.md": "---\ndepends_on: [T-2\n---\n",
     ".satchel/tasks/T-2.md": "---\ndepends_on: [T-8]\ndepends_on: []\n---\n",

@@ -169,9 +169,9 @@ def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator
     """Warn of a pass that may not be a real check, and of blockers that were never cleared."""
     if passed and not is_check(passed, project.settings.check) and not _is_test(project, passed):
         yield f"it rests on {describe_run(passed)}, which is no test or build that satchel knows."
-    checkpoint = last_checkpoint(project.journal, task.id)
-    for blocker in checkpoint.blockers if checkpoint else ():
-        yield f"its last checkpoint still has a blocker: {blocker}"
+    if checkpoint := last_checkpoint(project.journal, task.id):
+        for blocker in checkpoint.blockers:
+            yield f"its last checkpoint still has a blocker: {blocker}"
 
 
 def _is_test(project: Project, run: Evidence) -> bool:

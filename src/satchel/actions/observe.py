@@ -119,12 +119,7 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
         if not (session := _session(event, journal, task)):
             return ""
         journal.append("decision" if is_check else "routine", task, call)
-        for refusal in activity.remove_refusals(
-            journal, task, lambda x: bool(x.call) and x.call == event.call
-        ):
-            journal.append(
-                "decision", task, Activity(call.time, "approval", refusal.why, result="ok")
-            )
+        _note_approvals(journal, task, event.call, call.time)
         told, advice = _advice(root, journal, task, wrote, session.told) if wrote else ((), "")
         session = replace(
             session,
@@ -134,6 +129,13 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
         )
         activity.save_session(journal, task, session)
     return advice
+
+
+def _note_approvals(journal: Journal, task: str, call: str, when: float) -> None:
+    """Record that a person approved a call: the guard had asked about it, and yet it ran."""
+    if call:
+        for refusal in activity.remove_refusals(journal, task, lambda each: each.call == call):
+            journal.append("decision", task, Activity(when, "approval", refusal.why, result="ok"))
 
 
 def _paths(acts: Sequence[Act], kinds: Sequence[str], root: Path) -> tuple[str, ...]:

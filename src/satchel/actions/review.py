@@ -41,7 +41,8 @@ def review(project: Project, task: Task) -> Review:
         outside = bool(claim and use == "changed" and not may_write(claim, claims, path))
         unannounced = use == "changed" and (outside or path not in declared)
         if unannounced or path not in no_surprise:
-            linkable = path not in linked and project.tree.is_file(path)  # Not only in a worktree.
+            # A file that exists only in the task's worktree cannot be linked from here.
+            linkable = path not in linked and project.tree.is_file(path)
             gaps.append(ReviewGap(path, use, fates.get(path, "missing"), linkable, outside))
     gaps.sort(key=lambda gap: (gap.path in no_surprise, gap.use, gap.path))
     checks = [each.partition("\n")[0] for each in reported_checks(journal, task.id, 10)]

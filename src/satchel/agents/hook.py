@@ -55,7 +55,7 @@ def respond(host: Host, data: bytes) -> Json | None:
 
 
 def _unknown(host: Host, data: bytes, cause: str) -> Json | None:
-    """Answer an event that could not be dealt with, and may not even be whole. A call asks."""
+    """Answer an event that failed or was cut short. For a tool call, the answer is to ask."""
     print(f"satchel hook: {cause}", file=sys.stderr)
     found = re.search(rb'"hook_event_name"\s*:\s*"(\w+)', data)
     name = found[1].decode() if found else ""

@@ -20,7 +20,7 @@ from satchel.actions.project import redact
 from satchel.agents.hosts import agent_hosts, host_named, program_for
 from satchel.agents.hosts.common import Host
 from satchel.agents.hosts.headless import Call, Question, Reply
-from satchel.agents.process import Finished, Patience, Stop, run_unattended
+from satchel.agents.process import Finished, Stop, WaitLimits, run_unattended
 from satchel.records.errors import Failed, SatchelError, unknown
 from satchel.records.settings import Settings
 from satchel.records.text import one_line
@@ -93,8 +93,8 @@ class Model(Struct, frozen=True):
         env |= {"PWD": str(self._folder), "GIT_CEILING_DIRECTORIES": str(self._folder.parent)}
         argv = [_installed(self.program[0]), *self.program[1:], *call.arguments]
         env |= {"NO_COLOR": "1", **call.env}
-        patience = Patience(deadline, cancel, call.failure_mark)
-        finished = run_unattended(argv, self._folder, env, call.stdin, patience)
+        limits = WaitLimits(deadline, cancel, call.failure_mark)
+        finished = run_unattended(argv, self._folder, env, call.stdin, limits)
         if finished.stop is Stop.CANCELLED:
             raise self._cancelled()
         return finished

@@ -35,14 +35,15 @@ class Finished(Struct, frozen=True):
     stop: Stop | None
 
 
-class Patience(Struct, frozen=True):
+class WaitLimits(Struct, frozen=True):
     """How long to wait for a program."""
 
     deadline: float  # A `time.monotonic`.
     cancel: Event
     failure_mark: str = ""  # What it prints on each failed attempt, if it would try for ever.
 
-    def lost(self, outputs: Sequence[Path]) -> Stop | None:
+    def reason_to_stop(self, outputs: Sequence[Path]) -> Stop | None:
+        """Say why the program should be stopped now; None if it may go on."""
         if self.cancel.is_set():
             return Stop.CANCELLED
         if time.monotonic() > self.deadline:
@@ -56,10 +57,10 @@ class Patience(Struct, frozen=True):
 
 
 def run_unattended(
-    argv: Sequence[str], folder: Path, env: Mapping[str, str], stdin: str, patience: Patience
+    argv: Sequence[str], folder: Path, env: Mapping[str, str], stdin: str, limits: WaitLimits
 ) -> Finished:
     """Run a program on some input. Its streams are files, so that none of them can block."""
-    if stop := patience.lost(()):
+    if stop := limits.reason_to_stop(()):
         return Finished(0, "", "", stop)
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         given, output, errors = (Path(scratch, name) for name in ("in", "out", "err"))
@@ -75,7 +76,7 @@ def run_unattended(
                 start_new_session=True,
             )
         try:
-            while process.poll() is None and not (stop := patience.lost((output, errors))):
+            while process.poll() is None and not (stop := limits.reason_to_stop((output, errors))):
                 time.sleep(TICK)
         finally:
             _kill_family(process)

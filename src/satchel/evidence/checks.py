@@ -69,7 +69,7 @@ def run_check(
     routine: bool = False,
     observer: Observer | None = None,
 ) -> Evidence:
-    """Run a command where the user stands. `expires` is in seconds from now."""
+    """Run a command in the current folder. `expires` is in seconds from now."""
     ledger, worktree = Ledger(project.journal), WorkTree(project)
     command = printable(redact(shlex.join(argv)))
     commit = project.tree.git.commit() or ""

@@ -36,9 +36,10 @@ TAKE_SUBCOMMANDS = frozenset(
 
 
 def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) -> list[str]:
-    """Return a task's scope, files yet to be written too, with those changed for it."""
+    """Return the `changed` files and a task's scope, including files that do not exist yet."""
     names = set(changed)
-    for each in scope_of(project, task) if task else ():
+    scope = scope_of(project, task) if task else ()
+    for each in scope:
         if each.role != "file" or not is_inside(each.path):
             continue
         unwritten = each.left_out == Cause.MISSING and not is_glob(each.path)
@@ -157,7 +158,7 @@ def _repositories(project: Project) -> list[str]:
 
 
 def _ignored_inputs(project: Project) -> list[str]:
-    """Return the local settings and ignored lock files in the root, and where the user stands."""
+    """Return the local settings and ignored lock files in the root and the current folder."""
     found = set()
     for folder in {project.root, project.here}:
         with suppress(OSError):
@@ -169,7 +170,7 @@ def _ignored_inputs(project: Project) -> list[str]:
 
 
 def _paths_in_command(project: Project, argv: Sequence[str]) -> Iterator[str]:
-    """Yield the files and folders that a command's words name, those inside `sh -c` too."""
+    """Yield the files and folders that a command names, including inside a `sh -c` script."""
     words = (word for each in argv for word in (each, *re.split(WORD_BREAK, each)) if word)
     distinct = [word for word, _ in groupby(words)][:MOST_WORDS]
     for before, word in pairwise(["", *distinct]):

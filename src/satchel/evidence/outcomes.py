@@ -28,9 +28,7 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 VERSION = "1"
-MOST_HASHES_PER_FOLDER = (
-    100  # A covered folder with more files than this gets one digest for them all.
-)
+MOST_HASHES_PER_FOLDER = 100  # A covered folder with more files gets only its own digest.
 MOST_SUBJECTS = 5
 
 
@@ -99,7 +97,7 @@ def _existing(project: Project, names: Sequence[str]) -> list[str]:
 
 
 def files_committed(project: Project, commits: Sequence[Commit]) -> list[str]:
-    """List the files that some commits changed, less the commits that changed very many."""
+    """List the files that some commits changed, ignoring commits that changed very many."""
     focused = [commit for commit in commits if len(commit.files) <= SWEEP]
     return work_tree(project).without_trackers(path for each in focused for path in each.files)
 

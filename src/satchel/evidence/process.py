@@ -39,57 +39,76 @@ class ProcessExit(Struct, frozen=True):
         return "failed" if self.exit else "passed"
 
 
+class _OutputCopier(threading.Thread):
+    """Copies a command's output to its receipt, and to the observer if there is one."""
+
+    def __init__(self, source: IO[bytes], receipt: IO[bytes], observer: Observer | None) -> None:
+        super().__init__(daemon=True)
+        self._source, self._receipt, self._observer = source, receipt, observer
+        self._abandoned = threading.Event()
+        self.lost = ""  # Why the receipt stops short.
+
+    def run(self) -> None:
+        # Reading goes on after a failed write, or the command would block on a full pipe.
+        while (data := self._source.read(1 << 16)) and not self._abandoned.is_set():
+            if self._observer:
+                self._observer.output(data)
+            if not self.lost:
+                self.lost = self._write(data)
+
+    def finish(self) -> None:
+        """Wait briefly for the rest. A process that the command left running may hold the pipe."""
+        self.join(LINGER)
+        self._abandoned.set()
+        if not self.is_alive():
+            self._source.close()
+
+    def _write(self, data: bytes) -> str:
+        """Write to the receipt, and return the cause if that fails."""
+        try:
+            if self._receipt.tell() + len(data) > limits.LOG_BYTES:
+                return f"past the limit of {limits.LOG_BYTES:,} bytes"
+            while data:
+                data = data[self._receipt.write(data) :]
+        except (OSError, ValueError) as error:
+            return getattr(error, "strerror", None) or "closed"
+        return ""
+
+
 def execute(
     argv: Sequence[str], folder: Path, receipt: Path, observer: Observer | None = None
 ) -> ProcessExit:
     """Run a command, with both its output streams going to a file that only this user can read."""
-    stop = threading.Event()
-    faults: list[str] = []
-
-    def copy(source: IO[bytes]) -> None:
-        while (data := source.read(1 << 16)) and not stop.is_set():
-            if observer:
-                observer.output(data)
-            try:
-                if not faults and file.tell() + len(data) > limits.LOG_BYTES:
-                    faults.append(f"past the limit of {limits.LOG_BYTES:,} bytes")
-                while data and not faults:
-                    data = data[file.write(data) :]
-            except (OSError, ValueError) as error:  # Go on reading, or the command would block.
-                faults.append(getattr(error, "strerror", None) or "closed")
-
-    with open(receipt, "xb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        children: list[subprocess.Popen[bytes]] = []
-        with signals_passed_on(children) as received:
-            try:
-                # A pipe, since `> /dev/stdout` in the command would empty a file.
-                child = subprocess.Popen(
-                    argv,
-                    cwd=folder,
-                    stdin=subprocess.DEVNULL if observer else None,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    bufsize=0,
-                    start_new_session=observer is not None,
-                )
-            except OSError as error:
-                file.write(os.fsencode(f"Cannot run {argv[0]}: {error.strerror}\n"))
-                return ProcessExit(126)
-            children.append(child)
-            assert child.stdout
-            if received:
-                child.send_signal(received[0])
-            copier = threading.Thread(target=copy, args=[child.stdout], daemon=True)
-            copier.start()
-            stopped = observer is not None and _wait_or_stop(child, observer.stop)
-            code = child.wait()
-            copier.join(LINGER)
-            stop.set()
-            if not copier.is_alive():
-                child.stdout.close()
-    return ProcessExit(
-        shell_status(code), code < 0 or stopped or bool(received), "".join(faults[:1])
-    )
+    children: list[subprocess.Popen[bytes]] = []
+    with (
+        open(receipt, "xb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file,
+        signals_passed_on(children) as received,
+    ):
+        try:
+            # A pipe, since `> /dev/stdout` in the command would empty a file.
+            child = subprocess.Popen(
+                argv,
+                cwd=folder,
+                stdin=subprocess.DEVNULL if observer else None,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=observer is not None,
+            )
+        except OSError as error:
+            file.write(os.fsencode(f"Cannot run {argv[0]}: {error.strerror}\n"))
+            return ProcessExit(126)
+        children.append(child)
+        if received:  # It came before there was a child to pass it to.
+            child.send_signal(received[0])
+        assert child.stdout
+        copier = _OutputCopier(child.stdout, file, observer)
+        copier.start()
+        stopped = observer is not None and _wait_or_stop(child, observer.stop)
+        code = child.wait()
+        copier.finish()
+    was_killed = code < 0 or stopped or bool(received)
+    return ProcessExit(shell_status(code), was_killed, copier.lost)
 
 
 def _wait_or_stop(child: "subprocess.Popen[bytes]", stop: threading.Event) -> bool:

@@ -68,7 +68,7 @@ class WorkTree:
 
     @cached_property
     def digest(self) -> str:
-        """One digest of every file, as `State.tree` keeps it."""
+        """One digest of every file, as `TreeState.tree` keeps it."""
         return combined_digest(self.digests(self.paths))
 
     def changed_since(self, state: TreeState, covers: Sequence[str] = ()) -> tuple[str, ...]:

@@ -7,9 +7,7 @@ from msgspec import Struct, field
 from satchel.records.text import listed
 
 Result = Literal["passed", "failed", "killed", "running", "unknown"]
-OutcomeSource = Literal[
-    "recorded", "card", "commits", "none"
-]  # Where an outcome's text comes from.
+OutcomeSource = Literal["recorded", "card", "commits", "none"]  # Where its text comes from.
 EVERYTHING = "./"  # Covered paths that end in a slash are folders, and this one is the root.
 OUTSIDE_PROJECT = "../"  # The rest of the repository, around a package that has its own tracker.
 INPUTS = "<inputs>/"  # Covered like a folder: all data, settings and lock files, wherever they lie.

@@ -117,9 +117,7 @@ class AgentSession(Struct, frozen=True):
     last_event: int = 0  # A checksum: a hook that is registered twice gets each event twice.
     told: tuple[str, ...] = ()  # What it has already heard about its edits.
     edited: float = 0.0  # When it last changed a file.
-    unsaved: bool = (
-        False  # Whether it has edited or run a check since the last automatic checkpoint.
-    )
+    unsaved: bool = False  # It has edited or run a check since the last automatic checkpoint.
 
     @property
     def pressure(self) -> str:

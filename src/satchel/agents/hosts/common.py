@@ -103,7 +103,7 @@ class Host:
         )
 
     def result(self, payload: Json) -> tuple[str, str]:
-        """Return a shell command's result, in the words of a Step, and its output."""
+        """Return a shell command's result, as `Activity.result` words it, and its output."""
         return "unknown", ""
 
     def failed(self, payload: Json) -> bool:

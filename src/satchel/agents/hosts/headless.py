@@ -26,9 +26,8 @@ class Call(Struct, frozen=True):
     stdin: str
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[Path, str] = field(default_factory=dict)  # To be written before it starts.
-    failure_mark: str = (
-        ""  # What it prints on each failed attempt, if it cannot be told to give up.
-    )
+    # What it prints on each failed attempt, if it cannot be told to give up.
+    failure_mark: str = ""
 
 
 class Reply(Struct, frozen=True):

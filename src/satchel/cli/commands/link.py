@@ -23,7 +23,8 @@ def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
     edit = link(project, options.task_of(args, project), args.ref)
     emit(redact(f"{edit.task} now {RELATIONS[edit.key].format(edit.ref)}. Saved in {edit.file}."))
-    for cycle in project.again().board.cycles if edit.key == "depends_on" else ():
-        if edit.task in cycle:
-            say(f"satchel: there is now a cycle: {' -> '.join(cycle)}")
+    if edit.key == "depends_on":
+        for cycle in project.again().board.cycles:
+            if edit.task in cycle:
+                say(f"satchel: there is now a cycle: {' -> '.join(cycle)}")
     return 0

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from satchel.actions.review import handed_text, link_changed, review, started
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
+from satchel.records.govern import ChangedFile
 from satchel.records.text import counted
 
 EXAMPLES = """
@@ -42,9 +43,14 @@ def run(args: argparse.Namespace) -> int:
     if found.checks:
         emit(f"{counted(len(found.checks), 'check')}, as the host reported:")
         emit("\n".join(f"  {check}" for check in found.checks))
-    for file in found.changes if args.diff else ():
-        for hunk in file.hunks:
-            emit("\n".join([f"\n{file.path}:{hunk.line}: {hunk.place}", *hunk.rows]))
-        if not file.hunks:
-            emit(f"\n{file.path}: {file.remark}")
+    if args.diff:
+        for file in found.changes:
+            _print_changes(file)
     return 0
+
+
+def _print_changes(file: ChangedFile) -> None:
+    for hunk in file.hunks:
+        emit("\n".join([f"\n{file.path}:{hunk.line}: {hunk.place}", *hunk.rows]))
+    if not file.hunks:
+        emit(f"\n{file.path}: {file.remark}")

@@ -153,8 +153,9 @@ def _inline_code_acts(args: Sequence[str], command: ShellCommand) -> Iterator[Ac
     just quotes them.
     """
     line = " ".join(Arguments(args, "-c -e --eval", leading=True).values("-c -e --eval"))
-    for kind, call in tables.FILE_CALLS if line else ():
-        yield from acts_on(kind, re.findall(call, line), command.cwd, "code")
+    if line:
+        for kind, call in tables.FILE_CALLS:
+            yield from acts_on(kind, re.findall(call, line), command.cwd, "code")
     code = f"{line} {command.stdin}"
     for word in PROTECTED_NAMES:
         if word in code and re.search(WRITING_CODE, code):

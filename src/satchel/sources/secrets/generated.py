@@ -24,7 +24,6 @@ MASK = bytes(
 RUN_FROM_DIGIT = lazy_pattern(rb"0(?:(?<=[a0]{10})|(?=[a0]{10}))[a0]*")
 
 REST = lazy_pattern(r"(?:[.~%][\w+/-]+)*(?:==?(?!\w))?")  # Further segments, and padding.
-LOCK_FILES = (".sum", ".lock", "-lock.json", "-lock.yaml")  # Packages' names and their hashes.
 
 # These lead right up to a secret.
 INTRODUCTION = lazy_pattern(
@@ -49,8 +48,6 @@ OTHER_WORD = lazy_pattern(
 
 def generated_secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield the generated strings that the text before them calls secret."""
-    if source.path.endswith(LOCK_FILES):
-        return
     text = source.text
     mask = source.ascii.translate(MASK)
     for run in RUN_FROM_DIGIT.finditer(mask):

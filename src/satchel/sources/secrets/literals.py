@@ -125,17 +125,28 @@ def strings(text: str, at: int) -> Iterator[tuple[Offsets, Grade]]:
             depth -= 1
         elif string := STRING.match(text, found.start()):
             at = string.end()
-            if FALLBACK.search(so_far):
-                yield string.span("value"), Grade.WORDS
-            elif BRANCH.search(so_far):
-                yield string.span("value"), Grade.MIXED
-            elif not re.search(r"\w ?[=:] ?$", so_far):
-                yield string.span("value"), Grade.RANDOM
+            if least := _least_grade_after(so_far):
+                yield string.span("value"), least
         elif mark == "\n":
-            goes_on = so_far.strip() in ("", "\\") or FALLBACK.search(so_far)
-            if not (depth or goes_on or text[at : at + 80].lstrip().startswith(("||", "??"))):
+            if not (depth or _goes_on(so_far, text[at : at + 80])):
                 return
         elif mark != "," or not depth:
             return
         if depth < 0:
             return
+
+
+def _least_grade_after(expression: str) -> Grade | None:
+    """Grade a string by what stands before it. None if that gives it a name of its own."""
+    if FALLBACK.search(expression):
+        return Grade.WORDS
+    if BRANCH.search(expression):
+        return Grade.MIXED
+    return None if re.search(r"\w ?[=:] ?$", expression) else Grade.RANDOM
+
+
+def _goes_on(expression: str, next_line: str) -> bool:
+    """Tell whether an expression with no open bracket continues past the end of its line."""
+    if expression.strip() in ("", "\\") or FALLBACK.search(expression):
+        return True
+    return next_line.lstrip().startswith(("||", "??"))

@@ -28,7 +28,10 @@ CITED = (
     r"https://[\w.-]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d+|(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d+\b"
 )
 CITED_LIST = rf"(?:\[?(?:{CITED})(?:\]?\([^()]*\)|[,& ]|and)*)*"
-WAITS = lazy_pattern(rf"(?i)\b(?:depends on|blocked by|blocked on)\b[*_: ]*({CITED_LIST})")
+# "Dependencies" and "Requires" are common words, so they count only at the start of a line.
+OPENING = r"\b(?:depends (?:up)?on|blocked (?:by|on))|^[#*_ -]*(?:dependencies|blockers|requires)"
+WAITS = lazy_pattern(rf"(?i)(?<!no longer )(?:{OPENING})\b[*_: ]*({CITED_LIST})")
+STRUCK_OUT = lazy_pattern(r"~~[^~]+~~")
 BULLET = lazy_pattern(rf"\s*[-*+] +(?:\[.\] +)?[\[*]*({CITED})")
 ISSUE_URL = lazy_pattern(r"(https?://[^/]+)/(?:repos/)?([^/]+/[^/]+)/(?:issues|pull)/(\d+)")
 SCOPED_LABEL = lazy_pattern(r"(?i)(status|priority|prio|type|kind) ?[:/-]+ ?(.+)")
@@ -188,10 +191,11 @@ def _parked(labels: Sequence[str]) -> tuple[Parked, ...]:
 def _waits(body: str) -> Iterator[str]:
     """Find the issues after "Depends on" or "Blocked by", on that line or in a list below it."""
     in_list = False
-    for _, line in prose(body.split("\n")):
+    for _, written in prose(body.split("\n")):
+        line = STRUCK_OUT.sub("", written)
         if in_list and (bullet := BULLET.match(line)):
             yield bullet[1]
-        elif line.strip():
+        elif line.strip(" -*+"):
             in_list = False
             for found in WAITS.finditer(line):
                 yield from re.findall(CITED, found[1])
