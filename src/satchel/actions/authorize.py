@@ -52,7 +52,7 @@ def authorize(
         remove_refusals(
             journal,
             claim.task,
-            lambda x: is_granted(claim, Objection(x.why, x.right, x.target), now),
+            lambda asked: is_granted(claim, Objection(asked.why, asked.right, asked.target), now),
         )
     return claim
 

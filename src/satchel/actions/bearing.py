@@ -93,7 +93,7 @@ def bearing_text(found: Bearing) -> str:
         "boundary_verdict": f"{found.boundary_verdict} ({found.reason})",
         "dirty_status": _dirty_text(found),
         "write scope": found.owner and f"{found.scope} (owner {found.owner}, lane {found.lane})",
-        "committed so far": listed([x for x in found.changed if x not in uncommitted], 5),
+        "committed so far": listed([path for path in found.changed if path not in uncommitted], 5),
         "confirmed": _first(found.facts, 3),
         "noted, not checked": _first(found.notes[::-1], 5),
         "failing": _first(found.failing, 3),

@@ -40,7 +40,9 @@ def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Hando
         loaded_by_agent = of.kind == "rule" and of.most == "pointer"
         quoted = item.detail in ("whole", "excerpt") or loaded_by_agent
         files[of.path] = HandoutItem(of.path, item.why_out or item.detail, quoted)
-    return Handout(time, agent, packet.text, tuple(x for x in files.values() if x.path), file)
+    return Handout(
+        time, agent, packet.text, tuple(item for item in files.values() if item.path), file
+    )
 
 
 def write_packet(project: Project, packet: Packet) -> Path:

@@ -141,7 +141,10 @@ def save_edit(project: Project, task: Task, before: Request, after: Request) -> 
         if saved != before:
             touched = {choice.ref for choice in set(before.choices) ^ set(after.choices)}
             theirs = [choice for choice in saved.choices if choice.ref not in touched]
-            changed["choices"] = (*theirs, *(x for x in after.choices if x.ref in touched))
+            changed["choices"] = (
+                *theirs,
+                *(choice for choice in after.choices if choice.ref in touched),
+            )
         merged = replace(saved, **changed)
         save_request(project, task, merged)
     return merged

@@ -100,7 +100,7 @@ def _facts(project: Project, task: Task) -> str:
     facts: dict[str, Iterable[str]] = {
         "status": [task.status],
         "from": [task.where] if task.path else [],
-        "fetched": (x.age for x in copies(project) if x.fetched == task.fetched),
+        "fetched": (copy.age for copy in copies(project) if copy.fetched == task.fetched),
         "parked": filter(None, [board.parked(task)]),
         "priority": [task.priority.word] if task.priority else [],
         "type": filter(None, [task.kind]),

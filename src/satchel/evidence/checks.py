@@ -75,7 +75,9 @@ def run_check(
     commit = project.tree.git.commit() or ""
     before = worktree.digests(work_tree(project).paths)
     # `--covers` may name files that are otherwise no part of the work tree, such as ignored ones.
-    extra = worktree.digests(x for x in covers if x not in before and not x.endswith("/"))
+    extra = worktree.digests(
+        path for path in covers if path not in before and not path.endswith("/")
+    )
 
     def state_of(digests: dict[str, str]) -> TreeState:
         return ledger.store_tree(commit, combined_digest(digests), covers, extra | digests)

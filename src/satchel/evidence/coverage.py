@@ -124,7 +124,9 @@ def _packages_of(project: Project, paths: Collection[str]) -> set[str]:
         found.update(posixpath.join(folder, "conftest.py") for folder in ("", *folders_above(test)))
     found &= project.tree.known
     if packages := {posixpath.dirname(path) for path in paths if path.endswith(".go")}:
-        code = (x for x in project.tree.paths if x.endswith(".go") and not is_test_file(x))
+        code = (
+            path for path in project.tree.paths if path.endswith(".go") and not is_test_file(path)
+        )
         found.update(path for path in code if posixpath.dirname(path) in packages)
     return found
 

@@ -154,7 +154,9 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     files = [name for name in names if not name.endswith("/")]
     now = _portable(project, work_tree(project).digests(files))
     # A file that is gone has an empty digest. One that is ignored or private has none.
-    hashes = {x: now.get(x, "") for x in files if x in now or not project.tree.is_file(x)}
+    hashes = {
+        path: now.get(path, "") for path in files if path in now or not project.tree.is_file(path)
+    }
     for folder in (name for name in names if name.endswith("/")):
         digest, inside = _folder_digests(project, folder)
         # A named file, such as one in a submodule, counts for its folder though no listing has it.

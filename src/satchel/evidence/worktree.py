@@ -53,7 +53,9 @@ class WorkTree:
         from satchel.index.kinds import is_parsed
         from satchel.sources.tracker_registry import is_card
 
-        used = (x for x in outside if (is_parsed(x) or is_input(x)) and not is_card(x))
+        used = (
+            path for path in outside if (is_parsed(path) or is_input(path)) and not is_card(path)
+        )
         return [posixpath.relpath(f"/{path}", f"/{git.prefix}") for path in used]
 
     def without_trackers(self, paths: Iterable[str]) -> list[str]:
@@ -79,7 +81,9 @@ class WorkTree:
             covers, then = covers or ledger.covers(state), ledger.digests(state)
             if INPUTS in covers:  # Sorting out the few changed files is quicker than all of them.
                 now = self.digests(self.paths)
-                now |= self.digests(x for x in (*then, *_files_among(covers)) if x not in now)
+                now |= self.digests(
+                    path for path in (*then, *_files_among(covers)) if path not in now
+                )
             else:
                 now = self.under(covers, then)
             self._changed[key] = differences(covers, then, now)
@@ -131,7 +135,9 @@ class WorkTree:
         """Find the digests of files, and hash only those whose stamps have changed."""
         (stamps, digests), root = self._cached, self._tree.root
         current = dict(self._project.stamps_taken())
-        current |= stamps_in(root, {x: stamps.get(x, UNSETTLED) for x in paths if x not in current})
+        current |= stamps_in(
+            root, {path: stamps.get(path, UNSETTLED) for path in paths if path not in current}
+        )
         hashed = False
         for path in paths:
             now = current[path]

@@ -107,9 +107,9 @@ def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) 
     changes = changes_of(project, "", status)
     dirty, unowned = _dirty_status(None, claims, changes)
     ready = (
-        x
-        for x in project.board.tasks
-        if project.board.ready(x) and not read_outcome_file(project, x)
+        task
+        for task in project.board.tasks
+        if project.board.ready(task) and not read_outcome_file(project, task)
     )
     if left := tasks_that_changed(project, unowned):
         next_step = f"Commit or set aside the changes left by {listed(left)}"

@@ -10,7 +10,11 @@ from satchel.records.govern import BoundaryVerdict, Claim, Grant
 def is_granted(claim: Claim, objection: Objection, now: float) -> bool:
     """Tell whether a grant, or the lane, covers an act. `why_suspended` may still suspend it."""
     remote = objection.right == "remote"
-    if remote and claim.lane == "demo" and any(_matches(x, objection) for x in claim.remotes):
+    if (
+        remote
+        and claim.lane == "demo"
+        and any(_matches(target, objection) for target in claim.remotes)
+    ):
         return True
     must_name = remote and claim.lane == "production"
     return any(

@@ -175,7 +175,9 @@ class Guard(Struct, frozen=True):
         git = Git(self.root)
         stages_tracked = any(act.kind == "stage_tracked" for act in acts)
         files = git.changed("HEAD" if stages_tracked else "--cached") or []
-        named = [resolve_links(x.target or str(self.root)) for x in acts if x.kind == "stage"]
+        named = [
+            resolve_links(each.target or str(self.root)) for each in acts if each.kind == "stage"
+        ]
         if paths := [path for path in named if relative(path, self.root) is not None]:
             files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []
         return files

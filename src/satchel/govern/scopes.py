@@ -66,4 +66,8 @@ def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
 
 def missing_paths(project: Project, scope: PathSet) -> list[str]:
     """List the plain paths of a scope that do not exist, which may be typing errors."""
-    return [x for x in scope.names if not is_glob(x) and not os.path.lexists(project.root / x)]
+    return [
+        name
+        for name in scope.names
+        if not is_glob(name) and not os.path.lexists(project.root / name)
+    ]

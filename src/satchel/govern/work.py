@@ -145,7 +145,8 @@ def work_of(project: Project, task: str) -> TaskWork | None:
     changed = [
         path
         for path in changed_since_start(project, task)
-        if may_write(claim, claims, path) or not any(may_write(x, claims, path) for x in sharers)
+        if may_write(claim, claims, path)
+        or not any(may_write(other, claims, path) for other in sharers)
     ]
     return TaskWork(claim.root, tuple(changed), tuple(_created(project, task, changed)))
 
@@ -227,7 +228,9 @@ def changes_of(project: Project, task: str, status: GitStatus) -> TreeChanges:
     earlier = untouched | (baseline.dirty.keys() - committed)
     dirty = status()
     if dirty is None:  # With no git, only the files' times can tell.
-        touched = (x for x in project.tree.paths if _modified(project.root / x) > claim.started)
+        touched = (
+            path for path in project.tree.paths if _modified(project.root / path) > claim.started
+        )
         return TreeChanges(None, relevant(touched))
     since_start = {*dirty, *committed, *baseline.dirty} - untouched
     return TreeChanges(relevant(dirty), relevant(since_start), frozenset(earlier))
