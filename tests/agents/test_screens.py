@@ -49,12 +49,13 @@ async def test_launch_sends_the_packet_that_it_showed(shop, tmp_path, monkeypatc
         monkeypatch.setattr(user.app, "suspend", nullcontext)  # A test has no terminal to give.
         await user.press("L", "enter")
         shown = user.app.screen.launch.packet.text
-        assert "codex --no-daemon" in user.screen and "run `satchel setup codex`" in user.screen
+        assert "codex --no-daemon" in user.dialog_text
+        assert "run `satchel setup codex`" in user.dialog_text
         assert fleet(shop.project()) == []
         await user.press("w", "s")
         await user.type("src, docs")
         await user.press("enter")
-        assert "(a new worktree)" in user.screen and "src, docs" in user.screen
+        assert "(a new worktree)" in user.dialog_text and "src, docs" in user.dialog_text
         await user.press("enter")
         assert "codex has finished" in user.status
     [flight] = fleet(shop.project())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from satchel.actions.overview import around
+from satchel.actions.overview import neighbours
 
 
 @pytest.mark.parametrize(
@@ -12,5 +12,5 @@ def test_a_finished_task_that_lists_many_files_provides_none_of_them(repo, statu
     files = ["money.py", *(f"other{number}.py" for number in range(others))]
     repo.write(dict.fromkeys(files, "CENT = 1\n") | {"export.py": "from money import CENT\n"})
     repo.card("T-1", files=["export.py"]).card("T-2", status=status, files=files)
-    branches = around(repo.project(), repo.pack(), imports=True)
+    branches = neighbours(repo.project(), repo.pack(), imports=True)
     assert (("T-2", "imports") in [(each.id, each.relation) for each in branches]) == shown

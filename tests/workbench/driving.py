@@ -30,7 +30,7 @@ async def settle(pilot, *, wait=True):
         workers = [
             each for owner in owners for each in vars(owner).values() if type(each) is Worker
         ]
-        running = () if wait else pilot.app.presenter.session.stops
+        running = () if wait else pilot.app.presenter.session.stoppers
         if not all(worker.idle or worker in running for worker in workers):
             quiet = 0
             continue
@@ -69,6 +69,11 @@ class User:
     @property
     def screen(self):
         return "\n".join(self.lines)
+
+    @property
+    def dialog_text(self):
+        """The text of the top screen before it is wrapped, which a long path cannot break up."""
+        return "\n".join(text for pager in self.app.screen.query(Pager) for text in pager.texts)
 
     @property
     def status(self):

@@ -35,9 +35,23 @@ async def test_a_trackers_tasks_are_fetched_from_the_first_screen(repo, tmp_path
     monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
     async with using(repo.write({".beads/config.yaml": ""})) as user:
         assert "ctrl+g fetches the tasks in Beads" in user.screen
+        assert "No tasks. Press n" in user.screen
         await user.press("ctrl+g")
         assert user.packet.task.title == "Dig the bed"
         assert "fetched " in user.screen
+        await user.press("e")
+        assert "This task is kept in Beads" in user.status
+
+
+async def test_a_long_card_scrolls_while_the_cursor_stays(repo):
+    repo.card("A-1", "".join(f"Step {number}.\n" for number in range(40))).card("A-2")
+    async with using(repo) as user:
+        assert "Step 39." not in user.screen
+        await user.press("J", "J")
+        assert "Step 39." in user.screen
+        await user.press("K", "K")
+        assert "Step 0." in user.screen
+        assert user.packet.task.id == "A-1"
 
 
 async def test_the_card_follows_the_cursor_in_the_graph(library):
@@ -80,6 +94,17 @@ async def test_a_pasted_task_is_removed_and_a_card_is_not(checkout):
         await user.type("Sweep")
         await user.press("enter", "1", "X")
         assert user.packet.task.id == listed(user)[0] == "ENG-2"
+    assert checkout.json("tasks", "--pasted")["tasks"] == []
+
+
+async def test_the_command_line_removes_a_pasted_task_and_no_card(checkout):
+    async with using(checkout) as user:
+        await user.press("n")
+        await user.type("Sweep")
+        await user.press("enter")
+        pasted = user.packet.task.id
+    assert "belongs to its tracker" in checkout.run("tasks", "--forget", "ENG-2", code=2).stderr
+    checkout.run("tasks", "--forget", pasted)
     assert checkout.json("tasks", "--pasted")["tasks"] == []
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from satchel.actions.search import catalog, search
+from satchel.actions.search import Searcher
 from workbench.driving import NARROW, declared_only, using
 
 
@@ -134,7 +134,7 @@ async def test_a_path_typed_into_impact_runs_no_command_while_it_follows_changes
     async with using(checkout, "ENG-2") as user:
         assert "your changes: 2 tests" in user.screen
         await user.press("5")
-        assert "Your changes: money.py" in user.screen
+        assert "your changes to cents" in user.screen
         await user.type("src/export.py")
         await user.press("enter")
         assert user.presenter.impact.asked == "src/export.py"
@@ -178,7 +178,32 @@ async def test_a_fuzzy_name_takes_a_line_range(library):
         assert user.item("lending/catalog.py:2-5").origin == "manual"
 
 
+def test_typing_on_finds_what_a_fresh_search_finds(library):
+    project = library.project()
+    typing = Searcher(project, symbols=True)
+    queries = ["c", "Co", "Count", "Count the open", "co", "count", "cl", "clnisbn", "fines:2-4"]
+    for query in queries:
+        fresh = Searcher(project, symbols=True).search(query, text=True)
+        assert typing.search(query, text=True) == fresh != []
+
+
+def test_the_command_line_sets_an_items_detail_as_plus_and_minus_do(checkout):
+    checkout.run("pack", "ENG-2", "--detail", "src/checkout.py=pointer", "--save")
+    details = {item["ref"]: item["detail"] for item in checkout.json("pack", "ENG-2")["items"]}
+    assert details["src/checkout.py"] == "pointer"
+    assert "whole, excerpt" in checkout.run("pack", "ENG-2", "--detail", "a=b", code=2).stderr
+
+
+async def test_the_key_line_turns_to_checking_once_files_have_changed(checkout):
+    async with using(checkout, "ENG-2", NARROW) as user:
+        assert "D done" not in user.lines[-1]
+        checkout.write({"src/money.py": "def cents(value):\n    return 0\n"})
+        await user.sees("r run  v diff  D done")
+        await user.press("5", "ctrl+r")
+        assert "Run a check for ENG-2" in user.screen
+
+
 def test_an_evidence_ref_is_not_taken_for_a_line_of_a_file(folder):
     project = folder.write({"evidence.py": "a = 1\n"}).project()
-    found = search(project, catalog(project, symbols=False), "evidence:1")
+    found = Searcher(project, symbols=False).search("evidence:1")
     assert found[0].ref == "evidence:1"

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 
@@ -46,6 +47,7 @@ async def test_a_task_goes_from_its_check_to_the_next_task(library):
         assert "tests.test_fines" in user.screen.replace("/", ".")
         await user.press("escape", "D")
         assert "Not done yet: the project's check" in user.screen
+        assert f"- {user.packet.task.criteria[0][:30]}" in user.dialog_text
         await user.press("ctrl+r")
         assert user.app.screen.field.value == f"{PYTHON} -m unittest"
         assert library.json("receipts") in ([], {"receipts": []})
@@ -153,6 +155,20 @@ async def test_each_hunk_is_set_beside_the_packet_that_was_copied(repo):
     printed = repo.run("review", "A-1", "--diff").stdout
     assert "steps.py:56: outside the packet" in printed
     assert "tail.py:1: a new file" in printed
+
+
+async def test_the_editor_opens_at_the_cursor_of_a_file_and_at_a_hunk(repo, tmp_path, monkeypatch):
+    lines = [f"step_{number} = {number}\n" for number in range(1, 61)]
+    repo.write({"steps.py": "".join(lines)}).card("A-1", files=["steps.py"]).commit()
+    script = f'echo "$0" >> {tmp_path}/lines; sed -i.old s/step_40/last/ "$1"; rm "$1.old"'
+    monkeypatch.setenv("VISUAL", f"sh -c {shlex.quote(script)}")
+    async with using(declared_only(repo, "A-1"), "A-1") as user:
+        monkeypatch.setattr(user.app, "suspend", nullcontext)  # A test has no terminal to give.
+        await user.point_at("steps.py")
+        await user.press("enter", "G", "e")
+        assert "last = 40" in user.screen
+        await user.press("escape", "v", "e")
+    assert (tmp_path / "lines").read_text().split() == ["+60", "+37"]
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from satchel.records.fuzzy import best_matches
 from satchel.records.tasks import Task
 from satchel.sources.places import personal_folder
 from satchel.tui.arrange import arrange
-from satchel.tui.dialogs.graph_plan import Plan
+from satchel.tui.dialogs.graph_grid import GraphGrid
 from satchel.tui.panes.meter import shares
 from satchel.tui.paste import END, START, PasteParser
-from satchel.tui.widgets.paint import breaks, path_cell
+from satchel.tui.widgets.paint import fit_ref, wrapped_rows
 
 PANES = ("tasks", "graph", "items", "preview", "impact", "output")
 
@@ -47,7 +47,7 @@ def test_a_repetitive_name_cannot_stall_the_search():
 
 @given(st.text("ab 日", max_size=200), st.integers(-3, 40), st.integers(0, 9))
 def test_wrapping_loses_nothing_and_fits(text, width, indent):
-    rows = [text[start:end] for start, end in breaks(text, width, indent)]
+    rows = [text[start:end] for start, end in wrapped_rows(text, width, indent)]
     assert "".join(rows) == text
     assert all(cell_len(row.rstrip()) <= max(width, 2) for row in rows)
     assert all(cell_len(row.rstrip()) <= max(width - indent, 2) for row in rows[1:])
@@ -66,9 +66,9 @@ def test_a_paste_is_one_event_wherever_the_reads_end(parts, size):
 
 
 def test_a_long_path_keeps_its_end():
-    assert path_cell("src/deep/down/below/money.py", 20) == "…/below/money.py    "
-    assert path_cell(f"tasks/{'long ' * 9}card.md:12", 24) == "long long lon…card.md:12"
-    assert path_cell("a/duplicate-repair.ts::previewRepair", 24) == "previewRepair".ljust(24)
+    assert fit_ref("src/deep/down/below/money.py", 20) == "…/below/money.py    "
+    assert fit_ref(f"tasks/{'long ' * 9}card.md:12", 24) == "long long lon…card.md:12"
+    assert fit_ref("a/duplicate-repair.ts::previewRepair", 24) == "previewRepair".ljust(24)
 
 
 @given(st.lists(st.integers(1, 9000), min_size=1, max_size=10), st.integers(60, 200))
@@ -95,7 +95,7 @@ def test_every_task_has_its_own_place_after_what_it_needs(needs, cycles):
     ids = [task.id for task in tasks]
     found = layers(Board(tasks, {}, (), None), ids)
     assert sorted([*found.nodes, *found.unlinked]) == sorted(ids)
-    for spots in Plan(found, 80).rows.values():
+    for spots in GraphGrid(found, 80).rows.values():
         assert all(one.x + one.width <= other.x for one, other in pairwise(spots))
     for node in () if cycles else found.nodes.values():
         assert all(found.nodes[name].layer < node.layer for name in node.before)

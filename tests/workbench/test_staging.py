@@ -106,6 +106,7 @@ async def test_units_and_ranges_are_staged_in_the_file(orchard):
         await user.press("enter")
         assert "paint_cherry 23-31" in user.screen
         await user.press("space")
+        assert "Took out lines 23-31 · packet -" in user.screen
         assert "cherry crate" not in user.packet.text
         assert "banana crate" in user.packet.text
         await user.press("k", "v", "j", "space")
@@ -173,7 +174,7 @@ async def test_a_scout_says_what_came_and_went_and_can_be_forgotten(orchard):
         assert "▶your command" in user.screen
         await user.press("enter")
         assert "mine made 1 pick" in user.status
-        assert "brought in paint.py::paint_fig" in user.status
+        assert "brought in paint_fig" in user.status
         await user.press("s")
         await user.type("forget")
         await user.press("enter")

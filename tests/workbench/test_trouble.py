@@ -93,9 +93,9 @@ def test_an_edit_that_another_workbench_has_overwritten_is_not_undone():
     history, pin, drop = History(), Choice("a"), Choice("a", "omitted")
     history.record(Request(), Request(note="mine"))
     history.record(Request(note="mine"), Request(note="mine", choices=(pin,)))
-    undone = history.travel(Request(note="mine", choices=(drop,)), back=True)
+    undone = history.undo(Request(note="mine", choices=(drop,)))
     assert undone == Request(choices=(drop,))
-    redone = history.travel(Request(choices=(drop,), format="xml"), back=False)
+    redone = history.redo(Request(choices=(drop,), format="xml"))
     assert redone == Request(note="mine", choices=(drop,), format="xml")
 
 

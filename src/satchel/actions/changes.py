@@ -48,7 +48,7 @@ def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
 
     from satchel.actions.pack import draft, saved_request
 
-    there = _workplace(project, task)
+    there = worktree_of(project, task)
     packet = draft(there, task, saved_request(there, task)).packet
     return handout_of(packet, "", there.now), "its packet as it is now (none was sent)"
 
@@ -58,7 +58,7 @@ def changes(project: Project, task: Task, handout: Handout) -> list[ChangedFile]
 
     For a task that was neither, these are the uncommitted changes. Cards are left out.
     """
-    there = _workplace(project, task)
+    there = worktree_of(project, task)
     if there.tree.git.absence:
         return []
     rows = [
@@ -80,7 +80,7 @@ def _shelf(task: Task) -> str:
     return f"sent-{zlib.crc32(task.id.encode(errors='replace')):08x}"
 
 
-def _workplace(project: Project, task: Task) -> Project:
+def worktree_of(project: Project, task: Task) -> Project:
     claim = claim_of(project.journal, task.id)
     return project_at(project, claim) if claim else project
 

@@ -9,7 +9,9 @@ from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from satchel.graph.anchors import anchored
+from satchel.graph.refs import canonical
 from satchel.records import limits
+from satchel.records.errors import SatchelError
 from satchel.records.packet import DETAILS, Choice, Detail, Item, Packet, Request
 from satchel.records.settings import Budget
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from satchel.actions.pack import Draft
 
 UNDOABLE = 500
+LIKELIEST = 3  # So many of a file's units come in when the file is put in.
 
 
 class Move(Struct, frozen=True):
@@ -57,15 +60,22 @@ class History(Struct):
         self.past = [*self.past[-UNDOABLE:], Edit(before, after)]
         self.future = []
 
-    def travel(self, now: Request, *, back: bool) -> Request | None:
-        """Undo or redo the latest edit of which anything is left, if there is one."""
-        source, other = (self.past, self.future) if back else (self.future, self.past)
-        while source:
-            reverted = source.pop().reverted(now)
-            if reverted != now:
-                other.append(Edit(now, reverted))
-                return reverted
-        return None
+    def undo(self, now: Request) -> Request | None:
+        """Return the request without the latest edit; None if there is nothing to undo."""
+        return _revert_latest(now, self.past, self.future)
+
+    def redo(self, now: Request) -> Request | None:
+        return _revert_latest(now, self.future, self.past)
+
+
+def _revert_latest(now: Request, source: list[Edit], other: list[Edit]) -> Request | None:
+    """Revert the last edit in `source` that still has any effect, and note that in `other`."""
+    while source:
+        reverted = source.pop().reverted(now)
+        if reverted != now:
+            other.append(Edit(now, reverted))
+            return reverted
+    return None
 
 
 def _by_ref(request: Request) -> dict[str, Choice]:
@@ -102,8 +112,8 @@ def toggled(draft: Draft, item: Item) -> Draft:
     return draft.with_request(choose(_unchosen(draft.request, item), choice))
 
 
-def file_toggled(draft: Draft, path: str, offered: Sequence[Item]) -> Draft:
-    """Take all of a file out. If none is in, undo its drops, or else pin `offered`."""
+def file_toggled(draft: Draft, path: str) -> Draft:
+    """Take all of a file out. If none is in, undo its drops, or else pin its likeliest units."""
     items = [item for item in draft.packet.items if item.candidate.path == path]
     freed = draft.request
     for item in items:
@@ -113,8 +123,32 @@ def file_toggled(draft: Draft, path: str, offered: Sequence[Item]) -> Draft:
     after = draft.with_request(freed)
     if any(item.text and item.candidate.path == path for item in after.packet.items) != was_in:
         return after
-    choices = [Choice(path, "omitted")] if was_in else [choice_of(draft, x.ref) for x in offered]
+    if was_in:
+        choices = [Choice(path, "omitted")]
+    else:
+        choices = [choice_of(draft, item.ref) for item in likeliest(items)]
     return draft.with_request(replace(freed, choices=(*freed.choices, *choices)))
+
+
+def likeliest(items: Sequence[Item]) -> list[Item]:
+    """Return the few of a file's items that the work is most likely to need."""
+    return sorted(items, key=lambda item: -item.candidate.likelihood)[:LIKELIEST]
+
+
+def with_detail(draft: Draft, typed: Sequence[str]) -> Draft:
+    """Fix how much of some items is shown. Each is `REF=DETAIL`, as a person typed it."""
+    request = draft.request
+    for each in typed:
+        ref, _, name = each.rpartition("=")
+        detail = next((known for known in DETAILS if known == name), None)
+        if not ref or not detail:
+            raise SatchelError(
+                f"{each} is not REF=DETAIL.", remedy=f"The details are {', '.join(DETAILS)}."
+            )
+        if not item_of(draft.packet, ref):
+            ref = canonical(draft.project, ref)
+        request = choose(request, choice_of(draft, ref, detail))
+    return draft.with_request(request)
 
 
 def kept_only(draft: Draft, refs: Collection[str]) -> Draft:

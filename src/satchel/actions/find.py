@@ -58,10 +58,13 @@ class Found(Struct, frozen=True):
     preview: str  # That line, redacted.
 
 
-def find(project: Project, query: str, *, limit: int = 30) -> list[Found]:
+def find(
+    project: Project, query: str, *, limit: int = 30, ruled_out: set[str] | None = None
+) -> list[Found]:
     """Return up to `limit` units, each once. Files that are hidden from agents are not searched.
 
-    A query in lower case matches any case.
+    A query in lower case matches any case. `ruled_out` holds the files that are known to lack the
+    query, and gains those that are found to, so a search for a longer query need not read them.
     """
     query = query.strip()
     if not query or len(query) > LONGEST_QUERY:
@@ -69,7 +72,7 @@ def find(project: Project, query: str, *, limit: int = 30) -> list[Found]:
             f"The query is {'too long' if query else 'empty'}.",
             remedy=f"Give a name, a string or some words, in at most {LONGEST_QUERY:,} characters.",
         )
-    finder = _Finder(project, query)
+    finder = _Finder(project, query, set() if ruled_out is None else ruled_out)
     hits: dict[str, Found] = {}
     for hit in chain(finder.symbols(), finder.text(), finder.words()):
         hits.setdefault(hit.ref, hit)
@@ -98,8 +101,8 @@ def coverage_note(project: Project) -> str:
 class _Finder:
     """The three searches for one query. Each is lazy, so a full page of hits ends the work."""
 
-    def __init__(self, project: Project, query: str) -> None:
-        self._reader, self._query = Reader(project), query
+    def __init__(self, project: Project, query: str, ruled_out: set[str]) -> None:
+        self._reader, self._query, self._ruled_out = Reader(project), query, ruled_out
         self._shelves = (self._reader.code, self._reader.tests, self._reader.texts)
         self._any_case = query.islower()
         self._pattern = re.compile(re.escape(query), re.IGNORECASE if self._any_case else 0)
@@ -117,7 +120,10 @@ class _Finder:
         """Look in every file, starting with those that have the query's words as whole words."""
         likely = (path for shelf in self._shelves for path in shelf.may_hold(self._query))
         every = (path for shelf in self._shelves for path in shelf.lengths)
-        for path in filter(self._may_hold, dict.fromkeys(chain(likely, every))):
+        for path in dict.fromkeys(chain(likely, every)):
+            if path in self._ruled_out or not self._may_hold(path):
+                self._ruled_out.add(path)
+                continue
             # Only the redacted text counts, so that no query can tell what a secret is.
             for number, line in enumerate(self._lines(path), 1):
                 if self._pattern.search(line):

@@ -35,10 +35,10 @@ class Overview(Struct, frozen=True):
     copies: tuple[TrackerCopy, ...] = ()  # Of the trackers whose tasks were fetched.
 
 
-def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
-    """List the project's tasks below the open `loose` ones, which no tracker holds."""
+def overview(project: Project, standalone: Sequence[Task] = ()) -> Overview:
+    """List the project's tasks by state. The open `standalone` ones come first."""
     listing = list_tasks(project)
-    own = loose_rows(project, loose)
+    own = standalone_rows(project, standalone)
     first = [row for row in own if row.ready]
     rest = [*(row for row in own if not row.ready), *listing.tasks]
     listed = (*first, *sorted(rest, key=lambda row: STATES.index(row.state)))
@@ -49,7 +49,7 @@ def overview(project: Project, loose: Sequence[Task] = ()) -> Overview:
     return Overview(listed, rows, listing.problems, elsewhere, listing.copies)
 
 
-def loose_rows(project: Project, tasks: Sequence[Task]) -> tuple[TaskRow, ...]:
+def standalone_rows(project: Project, tasks: Sequence[Task]) -> tuple[TaskRow, ...]:
     """List tasks that no tracker holds. Nothing else could close one, so its outcome does."""
     rows = []
     for task in tasks:
@@ -83,7 +83,8 @@ def tokens_in(packet: Packet) -> int:
     return estimate_tokens(packet.text)
 
 
-def is_loose(project: Project, task: Task) -> bool:
+def is_standalone(project: Project, task: Task) -> bool:
+    """Tell whether no tracker holds a task: it was pasted, or is a text file."""
     return project.board.get(task.id) is None
 
 
@@ -103,7 +104,7 @@ def task_again(project: Project, task: Task) -> Task:
     )
 
 
-def around(project: Project, packet: Packet, *, imports: bool = False) -> list[Branch]:
+def neighbours(project: Project, packet: Packet, *, imports: bool = False) -> list[Branch]:
     """List the tasks linked to a packet's task, and then those that inference brought in.
 
     With `imports`, which needs the index, add the tasks whose files this one's scope imports.

@@ -76,6 +76,10 @@ def save_as_card(project: Project, text: str, *, replacing: Task | None = None) 
 
 def forget(project: Project, task: Task) -> None:
     """Take a pasted task off the list. Its id still opens it, with its choices."""
+    if not is_pasted(task.id):
+        raise SatchelError(
+            f"{task.id} belongs to its tracker.", remedy="Only a pasted task can be removed."
+        )
     project.journal.put(PREFIX + task.id, None)
 
 

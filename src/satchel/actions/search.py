@@ -1,8 +1,8 @@
 """Find anything that a packet could hold, and what adding it would cost."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from satchel.records.fuzzy import best_matches
 from satchel.records.packet import Detail, Item, Out, Packet
 from satchel.sources.secrets import is_private
 
+T = TypeVar("T")
 MOST_HITS = 200
 MOST_TEXT_HITS = 30
 FIRST_NAMES = 8  # So many names may come before the hits in text.
@@ -26,7 +27,7 @@ LINES = re.compile(r":\d{1,9}(?:-\d{1,9})?$")
 
 class Hit(Struct, frozen=True):
     ref: str
-    kind: str  # file, note, task, or a symbol's kind.
+    kind: str  # file, note, task, ref, nearby, text, similar, or a symbol's kind.
     about: str = ""  # A task's title, or the line that matches.
     line: int = 0  # That line's number.
 
@@ -38,19 +39,9 @@ class Price(Struct, frozen=True):
     detail: Detail
     pushes_out: tuple[str, ...]
     shortens: tuple[str, ...]
+    brings: tuple[str, ...] = ()  # What comes in with it, such as the imports that it uses.
     why_out: str = ""  # Where it would not get in at all.
     item: Item | None = None  # The first that it would add.
-
-
-def catalog(project: Project, *, symbols: bool) -> list[Hit]:
-    """List notes, files and tasks. With `symbols`, list those too, which needs the index."""
-    notes = {note.path: Hit(note.path, "note") for note in project.notes.all}
-    paths = (path for path in project.tree.paths if path not in notes and not is_private(path))
-    cards = {task.path for task in project.board.tasks}
-    hits = [*notes.values(), *(Hit(path, "file") for path in paths if path not in cards)]
-    hits += [Hit(row.id, "task", row.title) for row in list_tasks(project).tasks]
-    found = project.index.all_symbols() if symbols else ()
-    return hits + list({Hit(f"{path}::{each.name}", each.kind): None for path, each in found})
 
 
 def nearby(packet: Packet) -> list[Hit]:
@@ -60,24 +51,74 @@ def nearby(packet: Packet) -> list[Hit]:
     return [Hit(x.ref, "nearby", x.candidate.reason) for x in out if x.why_out != Out.QUOTED]
 
 
-def search(project: Project, hits: Sequence[Hit], query: str, *, text: bool = False) -> list[Hit]:
-    """Search names, and with `text`, which needs the index, what the files say too.
+class Searcher:
+    """Searches one look at a project while a query is being typed.
 
-    A name that holds the query as typed comes first, then text that does, and then the rest.
+    What a query has ruled out is not looked at again for a longer one that starts with it.
     """
-    names = by_name(project, hits, query)
-    if not text or not query.strip():
-        return names
-    found = find(project, query, limit=MOST_TEXT_HITS)
-    literal = [Hit(x.ref, "text", x.preview, x.line) for x in found if x.kind != How.WORDS]
-    similar = [Hit(x.ref, "words", x.preview, x.line) for x in found if x.kind == How.WORDS]
-    exact = [hit for hit in names if is_exact(hit, query)]
-    is_phrase = len(query.split()) > 1
-    rest = [*similar, *names] if is_phrase else [*names[:FIRST_NAMES], *similar, *names]
-    unique: dict[str, Hit] = {}
-    for hit in (*exact[:FIRST_NAMES], *literal, *exact, *rest):
-        unique.setdefault(hit.ref, hit)
-    return list(unique.values())
+
+    def __init__(self, project: Project, *, symbols: bool) -> None:
+        """List notes, files and tasks. With `symbols`, list those too, which needs the index."""
+        self._project = project
+        self._names: dict[str, list[Hit]] = {"": _catalog(project, symbols)}
+        self._files_without: dict[str, set[str]] = {"": set()}
+
+    def search(self, query: str, *, text: bool = False) -> list[Hit]:
+        """Search names, and with `text`, which needs the index, what the files say too.
+
+        A name that holds the query as typed comes first, then text that does, and then the rest.
+        """
+        query = query.strip()
+        names = self._by_name(query)
+        if not text or not query:
+            return names
+        ruled_out = self._files_without[query] = set(_for_prefix(self._files_without, query))
+        found = find(self._project, query, limit=MOST_TEXT_HITS, ruled_out=ruled_out)
+        literal = [Hit(x.ref, "text", x.preview, x.line) for x in found if x.kind != How.WORDS]
+        similar = [Hit(x.ref, "similar", x.preview, x.line) for x in found if x.kind == How.WORDS]
+        exact = [hit for hit in names if is_exact(hit, query)]
+        is_phrase = len(query.split()) > 1
+        rest = [*similar, *names] if is_phrase else [*names[:FIRST_NAMES], *similar, *names]
+        unique: dict[str, Hit] = {}
+        for hit in (*exact[:FIRST_NAMES], *literal, *exact, *rest):
+            unique.setdefault(hit.ref, hit)
+        return list(unique.values())
+
+    def _by_name(self, query: str) -> list[Hit]:
+        """Return the best matches. A folder, a glob or a part of a file is offered as typed."""
+        best = self._fuzzy(query)[:MOST_HITS]
+        if query.endswith("/") or any(sign in query for sign in "*:#"):
+            with suppress(SatchelError):
+                ref = canonical(self._project, query)
+                same = [hit for hit in best if hit.ref == ref] or [Hit(ref, "ref")]
+                return same + [hit for hit in best if hit.ref != ref]
+        if lines := LINES.search(query):  # No ref as typed, so the lines of each file that matches.
+            matches = self._fuzzy(query[: lines.start()])
+            files = [hit for hit in matches if hit.kind in ("file", "note")]
+            return [replace(hit, ref=hit.ref + lines[0]) for hit in files[:MOST_HITS]]
+        return best
+
+    def _fuzzy(self, query: str) -> list[Hit]:
+        hits = _for_prefix(self._names, query)
+        names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
+        ranked = best_matches(query, names)
+        self._names[query] = [hits[at] for at in sorted(ranked)]  # In order, which settles ties.
+        return [hits[at] for at in ranked]
+
+
+def _for_prefix(known: dict[str, T], query: str) -> T:
+    """Return what is known of the longest earlier query with which this one starts."""
+    return known[max(filter(query.startswith, known), key=len)]
+
+
+def _catalog(project: Project, symbols: bool) -> list[Hit]:
+    notes = {note.path: Hit(note.path, "note") for note in project.notes.all}
+    paths = (path for path in project.tree.paths if path not in notes and not is_private(path))
+    cards = {task.path for task in project.board.tasks}
+    hits = [*notes.values(), *(Hit(path, "file") for path in paths if path not in cards)]
+    hits += [Hit(row.id, "task", row.title) for row in list_tasks(project).tasks]
+    found = project.index.all_symbols() if symbols else ()
+    return hits + list({Hit(f"{path}::{each.name}", each.kind): None for path, each in found})
 
 
 def is_exact(hit: Hit, query: str) -> bool:
@@ -86,35 +127,23 @@ def is_exact(hit: Hit, query: str) -> bool:
     return hit.kind == "ref" or query in hit.ref.casefold() or bool(LINES.search(query))
 
 
-def by_name(project: Project, hits: Sequence[Hit], query: str) -> list[Hit]:
-    """Return the best matches. A folder, a glob or a part of a file is offered as typed."""
-    names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
-    best = [hits[at] for at in best_matches(query, names)[:MOST_HITS]]
-    if query.rstrip().endswith("/") or any(sign in query for sign in "*:#"):
-        with suppress(SatchelError):
-            ref = canonical(project, query)
-            same = [hit for hit in best if hit.ref == ref] or [Hit(ref, "ref")]
-            return same + [hit for hit in best if hit.ref != ref]
-    if lines := LINES.search(query):  # No ref as typed, so the lines of each file that matches.
-        files = [hit for hit in hits if hit.kind in ("file", "note")]
-        found = by_name(project, files, query[: lines.start()])
-        return [replace(hit, ref=hit.ref + lines[0]) for hit in found]
-    return best
-
-
 def price(draft: Draft, ref: str) -> Price:
+    """Try a pin, and report what it would change."""
     choice = choice_of(draft, ref)
     after = draft.with_request(choose(draft.request, choice)).packet
     pinned = [item for item in after.items if item.choice == choice]
     kept = [item for item in pinned if item.text]
     if not kept:
-        return Price(0, "omitted", (), (), pinned[0].why_out if pinned else "nothing to add")
+        why_out = pinned[0].why_out if pinned else "nothing to add"
+        return Price(0, "omitted", (), (), why_out=why_out)
     own = {item.ref for item in pinned}
-    lost = [move for move in moves(draft.packet, after) if move.cost < 0 and move.ref not in own]
+    others = [move for move in moves(draft.packet, after) if move.ref not in own]
+    lost = [move for move in others if move.cost < 0]
     return Price(
         cost=sum(item.cost for item in kept),
         detail=kept[0].detail,
         pushes_out=tuple(move.ref for move in lost if move.after == "omitted"),
         shortens=tuple(move.ref for move in lost if move.after != "omitted"),
+        brings=tuple(move.ref for move in others if move.before == "omitted"),
         item=kept[0],
     )

@@ -85,6 +85,12 @@ def copies(project: Project) -> tuple[TrackerCopy, ...]:
     return tuple(found)
 
 
+def fetched_from(project: Project, where: str) -> str:
+    """Name the tracker whose local copy holds a `path:line`; empty for any other file."""
+    file = project.root / where.rpartition(":")[0]
+    return next((x.title for name, x in LIVE.items() if file == copy_file(project.root, name)), "")
+
+
 def to_fetch(project: Project) -> list[str]:
     """Name the trackers that a plain refresh covers: those with a copy, else the first on offer."""
     kept = [name for name in LIVE if os.path.lexists(copy_file(project.root, name))]

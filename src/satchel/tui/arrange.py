@@ -18,16 +18,16 @@ PREVIEW = 80  # Columns that leave 76 for text.
 NARROWEST_ITEMS = 40
 
 
-def arrange(size: Size, lead: str, wants: Wants, *, zoom: bool) -> Places:
-    """Place the panes. `lead` gets the most room; one that is not in the result is hidden."""
+def arrange(size: Size, main: str, wants: Wants, *, zoom: bool) -> Places:
+    """Place the panes. `main` gets the most room; one that is not in the result is hidden."""
     if zoom or size.width < SMALLEST.width or size.height < SMALLEST.height:
-        return {lead: size.region}
+        return {main: size.region}
     places: Places = {}
     y = 0
     for pair, lay_out in JOBS.items():
-        if lead in pair:
+        if main in pair:
             room = Region(0, y, size.width, size.height - len(JOBS) + 1)
-            places |= lay_out(room, lead, wants)
+            places |= lay_out(room, main, wants)
         else:
             room = Region(0, y, size.width, 1)
             halves = room.split_vertical(size.width // 2) if pair[1] in wants else (room,)
@@ -36,32 +36,32 @@ def arrange(size: Size, lead: str, wants: Wants, *, zoom: bool) -> Places:
     return places
 
 
-def _choosing(room: Region, lead: str, wants: Wants) -> Places:
+def _choosing(room: Region, main: str, wants: Wants) -> Places:
     if room.width >= WIDE:
         lists, card = room.split_vertical(room.width * 3 // 5)
         # The graph changes with every task, so only the list of tasks may set its height.
-        rows = room.height * 2 // 3 if lead == "tasks" else room.height // 3
+        rows = room.height * 2 // 3 if main == "tasks" else room.height // 3
         rows = max(min(rows, wants["tasks"] + BORDER), room.height // 4)
     else:
         lists, card = room.split_horizontal(room.height * 3 // 5)
-        rows = lists.height - 1 if lead == "tasks" else 1
+        rows = lists.height - 1 if main == "tasks" else 1
     tasks, graph = lists.split_horizontal(rows)
     return {"tasks": tasks, "graph": graph, "card": card}
 
 
-def _reviewing(room: Region, lead: str, wants: Wants) -> Places:
+def _reviewing(room: Region, main: str, wants: Wants) -> Places:
     if room.width >= WIDE:
         columns = max(min(room.width - PREVIEW, room.width * 2 // 5), NARROWEST_ITEMS)
         items, preview = room.split_vertical(columns)
     else:
-        items, preview = room.split_horizontal(room.height * (6 if lead == "items" else 3) // 10)
+        items, preview = room.split_horizontal(room.height * (6 if main == "items" else 3) // 10)
     return {"items": items, "preview": preview}
 
 
-def _checking(room: Region, lead: str, wants: Wants) -> Places:
+def _checking(room: Region, main: str, wants: Wants) -> Places:
     if "output" not in wants:
         return {"impact": room}
-    impact, output = room.split_horizontal(1 if lead == "output" else room.height * 2 // 3)
+    impact, output = room.split_horizontal(1 if main == "output" else room.height * 2 // 3)
     return {"impact": impact, "output": output}
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from satchel.actions.overview import Branch, around
+from satchel.actions.overview import Branch, neighbours
 from satchel.records.errors import SatchelError
 from satchel.records.impact import Impact
 from satchel.records.tasks import Problem
@@ -29,7 +29,7 @@ def find_problems(session: Session, found: Callable[[tuple[Problem, ...]], None]
 
         return check(project)
 
-    session.side.run("problems", work, found, lambda _: found(session.overview.problems))
+    session.background.run("problems", work, found, lambda _: found(session.overview.problems))
 
 
 def find_bearing(session: Session, found: Callable[[Bearing | None], None]) -> None:
@@ -40,7 +40,7 @@ def find_bearing(session: Session, found: Callable[[Bearing | None], None]) -> N
 
         return bearing(project, task) if task and is_started(project, task) else None
 
-    session.side.run("bearing", work, found, session.view.fail)
+    session.background.run("bearing", work, found, session.view.show_error)
 
 
 def find_neighbours(session: Session, draft: Draft, found: Callable[[list[Branch]], None]) -> None:
@@ -50,8 +50,8 @@ def find_neighbours(session: Session, draft: Draft, found: Callable[[list[Branch
         if session.task and session.task.id == draft.task.id:
             found(branches)
 
-    work = partial(around, draft.project, draft.packet, imports=not draft.request.declared_only)
-    session.slow.run("graph", work, arrived, session.view.fail)
+    work = partial(neighbours, draft.project, draft.packet, imports=not draft.request.declared_only)
+    session.slow.run("graph", work, arrived, session.view.show_error)
 
 
 def find_impact(

@@ -5,12 +5,12 @@ from functools import partial
 from satchel.tui.commands import (
     agents,
     checking,
-    edits,
+    choices,
+    editor,
     finishing,
     guide,
     links,
     moving,
-    outside,
     scouting,
     sending,
     tasks,
@@ -18,48 +18,48 @@ from satchel.tui.commands import (
 from satchel.tui.commands.command import Command
 from satchel.tui.widgets.bars import Hint
 
-_choose, _review, _send, _check, _move, _more = (
-    partial(Command, group)
-    for group in (
-        "Choose a task",
-        "Review its packet",
-        "Send it",
-        "Check and finish",
-        guide.MOVING,
-        "More",
-    )
-)
+# Each row gives Textual's names for its keys, how help spells them, what it does, the function,
+# and the panes in which it works. A row without help is another key of the row above it.
+_choose = partial(Command, "Choose a task")
+_review = partial(Command, "Review its packet")
+_send = partial(Command, "Send it")
+_check = partial(Command, "Check and finish")
+_move = partial(Command, guide.MOVING)
+_more = partial(Command, "More")
 LISTS = "Tasks Graph Items Impact"
 
 # fmt: off
 COMMANDS: tuple[Command, ...] = (
-    _choose("n", "n", "Type or paste a new task", tasks.invite),
+    _choose("n", "n", "Type or paste a new task", tasks.ask_for_task),
     _choose("full_stop", ".", "Show or hide finished tasks", tasks.switch_finished, "Tasks Graph"),
+    _choose("J", "J K", "Scroll the card", partial(moving.scroll_card, pages=1), "Tasks Graph"),
+    _choose("K", "", "", partial(moving.scroll_card, pages=-1), "Tasks Graph"),
     _choose("S", "S", "Fetch the tasks in GitHub or Beads", tasks.fetch),
     _choose("X", "X", "Remove a pasted task from the list", tasks.forget_pasted, "Tasks"),
-    _review("space", "space", "Put a file or a part in, or take it out", edits.toggle, "Items"),
-    _review("plus,equals_sign", "+", "Show more detail", partial(edits.step, more=True), "Items"),
-    _review("minus", "-", "Show less detail", partial(edits.step, more=False), "Items"),
-    _review("a", "a", "Add anything, by its text or its name", edits.add),
+    _review("space", "space", "Put a file or a part in, or take it out", choices.toggle, "Items"),
+    _review("plus,equals_sign", "+", "Show more detail", partial(choices.step, more=True), "Items"),
+    _review("minus", "-", "Show less detail", partial(choices.step, more=False), "Items"),
+    _review("a", "a", "Add anything, by its text or its name", choices.add),
     _review("s", "s", "Scout: have your model pick the code", scouting.scout),
-    _review("c", "c", "Write an instruction for the agent", edits.instruct),
-    _review("asterisk", "*", "Mark a row", edits.mark, "Items"),
-    _review("K", "K", "Keep only what is marked, pinned or required", edits.keep_marked, "Items"),
-    _review("F", "F", "Refill the room that drops have left", edits.refill),
-    _review("p", "p", "Link a guess to the task for good", links.declare, "Graph Items Impact"),
-    _review("right_square_bracket", "]", "Raise the budget", partial(edits.step_budget, more=True)),
-    _review("left_square_bracket", "[", "Lower the budget", partial(edits.step_budget, more=False)),
-    _review("b", "b", "Type a budget", edits.ask_budget),
-    _review("d", "d", "Use only what is linked, or guess too", edits.switch_inference),
-    _review("m", "m", "Switch between Markdown and XML", edits.switch_format),
-    _review("u", "u", "Undo", lambda presenter: presenter.session.travel(back=True)),
-    _review("U", "U", "Redo", lambda presenter: presenter.session.travel(back=False)),
-    _review("R", "R", "Reset the choices, instruction and budget", edits.reset),
+    _review("c", "c", "Write an instruction for the agent", choices.instruct),
+    _review("asterisk", "*", "Mark a row", choices.mark, "Items"),
+    _review("K", "K", "Keep only what is marked, pinned or required", choices.keep_marked, "Items"),
+    _review("F", "F", "Refill the room that drops have left", choices.refill),
+    _review("p", "p", "Link a guess to the task for good", links.link_row, "Graph Items Impact"),
+    _review("right_square_bracket", "]", "Raise the budget", choices.raise_budget),
+    _review("left_square_bracket", "[", "Lower the budget", choices.lower_budget),
+    _review("b", "b", "Type a budget", choices.ask_budget),
+    _review("d", "d", "Use only what is linked, or guess too", choices.switch_inference),
+    _review("m", "m", "Switch between Markdown and XML", choices.switch_format),
+    _review("u", "u", "Undo", choices.undo),
+    _review("U", "U", "Redo", choices.redo),
+    _review("R", "R", "Reset the choices, instruction and budget", choices.reset),
     _send("y", "y", "Copy the packet", sending.copy_packet),
     _send("x", "x", "Export Markdown, XML or the JSON manifest", sending.export_packet),
     _send("L", "L", "Launch an agent with it", agents.pick_agent),
     _check("i", "i", "Show the impact of this row", moving.impact_of_row, LISTS),
     _check("r", "r", "Run the tests or a check; stop it", checking.run_check),
+    _check("ctrl+r", "", "", checking.run_check, "Impact"),
     _check("X", "X", "Dismiss a check's failure", checking.dismiss_failure, "Items Output"),
     _check("v", "v", "Review the diff against the packet", agents.show_review),
     _check("D", "D", "Finish the task", finishing.finish),
@@ -74,35 +74,51 @@ COMMANDS: tuple[Command, ...] = (
     _move("colon,ctrl+p", ": ^p", "Search commands", lambda p: guide.show_palette(p, COMMANDS)),
     _move("escape", "esc", "Go back", moving.back),
     _more("z", "z", "Zoom a pane; in Graph, see the whole project", moving.zoom),
-    _more("e", "e", "Edit this row's file, or a pasted task", outside.edit_row),
-    _more("exclamation_mark", "!", "List the project's problems", outside.list_problems),
+    _more("e", "e", "Edit this row's file, or a pasted task", editor.edit_row),
+    _more("exclamation_mark", "!", "List the project's problems", editor.list_problems),
     _more("f", "f", "Show the fleet: every task in flight", agents.show_fleet),
     _more("t", "t", "Pick a theme", guide.pick_theme),
     _more("question_mark", "?", "List every key", lambda p: guide.show_help(p, COMMANDS)),
-    _more("q", "q", "Quit", sending.leave),
+    _more("q", "q", "Quit", sending.quit_workbench),
 )
 # fmt: on
 
-WHILE_TYPING = ("tab", "shift+tab", "escape")
-KEPT = (Hint("question_mark", "help", "?"), Hint("q", "quit"))
-_OPEN, _COPY, _LAUNCH = Hint("enter", "open"), Hint("y", "copy"), Hint("L", "launch")
-_RUN, _DIFF, _DONE = Hint("r", "run"), Hint("v", "diff"), Hint("D", "done")
-_STEER = (Hint("s", "scout"), Hint("c", "instruct"))
-# The few keys that matter in each pane. The last ones go first where the screen is narrow.
-HINTS = {
-    "Tasks": (
-        *(_OPEN, Hint("slash", "filter", "/"), Hint("n", "new"), Hint("e", "edit")),
-        Hint("full_stop", "finished", "."),
-    ),
-    "Graph": (_OPEN, Hint("z", "whole project"), Hint("p", "link"), Hint("i", "impact")),
-    "Items": (
-        *(Hint("space", "in/out"), Hint("enter", "read"), Hint("a", "add"), _COPY, _LAUNCH),
-        *(*_STEER, _RUN, _DIFF, _DONE),
-    ),
-    "Preview": (_COPY, _LAUNCH, Hint("x", "export"), Hint("b", "budget"), Hint("z", "zoom")),
-    "Impact": (_RUN, _DIFF, _DONE, Hint("slash", "ask", "/"), _OPEN, Hint("p", "link")),
-    "Output": (_RUN, _DIFF, _DONE, _COPY, Hint("escape", "back", "esc")),
+WHILE_TYPING = ("tab", "shift+tab", "escape", "ctrl+r")  # A text field takes all other keys.
+
+
+def _hints(text: str) -> tuple[Hint, ...]:
+    """Read hints such as "y copy, / filter"."""
+    pairs = (each.split(" ", 1) for each in text.split(", "))
+    return tuple(Hint(_KEY_NAMES.get(key, key), label, key) for key, label in pairs)
+
+
+# Textual's names for the keys that the key line spells in another way.
+_KEY_NAMES = {
+    "/": "slash",
+    ".": "full_stop",
+    "?": "question_mark",
+    "^r": "ctrl+r",
+    "esc": "escape",
+    "↓": "down",
+    "↑↓": "down",
+    "J/K": "J",
 }
-_BACK = Hint("escape", "back", "esc")
-FILTERING = (Hint("enter", "keep the filter"), Hint("down", "move", "↑↓"), _BACK)
-ASKING = (Hint("enter", "ask"), Hint("down", "to the list", "↓"), _BACK)
+ALWAYS = _hints("? help, q quit")
+# The few keys that matter in each pane. Where the screen is narrow, the last ones go first.
+HINTS = {
+    "Tasks": _hints("enter open, / filter, n new, e edit, . finished, J/K scroll the card"),
+    "Graph": _hints("enter open, z whole project, p link, i impact, J/K scroll the card"),
+    "Items": _hints(
+        "space in/out, enter read, a add, y copy, L launch, s scout, c instruct, r run, v diff, "
+        "D done"
+    ),
+    "Preview": _hints("y copy, L launch, x export, b budget, z zoom"),
+    "Impact": _hints("r run, v diff, D done, / ask, enter open, p link"),
+    "Output": _hints("r run, v diff, D done, y copy, X dismiss a failure, esc back"),
+}
+# Once files have changed, checking and finishing matter more than steering.
+ITEMS_AFTER_CHANGES = _hints(
+    "space in/out, a add, y copy, r run, v diff, D done, enter read, L launch, s scout, c instruct"
+)
+FILTERING = _hints("enter keep the filter, ↑↓ move, esc back")
+ASKING = _hints("enter ask, ↓ to the list, ^r run the tests, esc back")

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from textual.app import ComposeResult
+from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from satchel.actions.overview import Branch, around
+from satchel.actions.editor import edit_file
+from satchel.actions.overview import Branch, neighbours
 from satchel.actions.project import Project
 from satchel.records.errors import SatchelError
 from satchel.records.impact import Impact
@@ -31,7 +32,7 @@ from satchel.tui.panes.preview import PreviewPane
 from satchel.tui.panes.tasks import TasksPane
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import KeyLine, StatusLine
-from satchel.tui.words import over_budget
+from satchel.tui.words import over_budget_advice
 
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
@@ -55,10 +56,14 @@ class Presenter(Screen[None]):
         self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
         self.preview, self.impact = PreviewPane(), ImpactPane()
         self.card, self.output = CardPane(), OutputPane()
-        self.lead: Pane = self.items if task else self.tasks  # The pane that gets the most room.
+        self.main_pane: Pane = (
+            self.items if task else self.tasks
+        )  # The pane that gets the most room.
         self.zoomed = False
         self.problems = self.session.overview.problems
-        self.unsent: dict[str, str] = {}  # Text that was typed and not used yet, by its purpose.
+        self.unused_text: dict[
+            str, str
+        ] = {}  # Text that was typed and not used yet, by its purpose.
 
     @property
     def panes(self) -> tuple[Pane, ...]:
@@ -68,13 +73,13 @@ class Presenter(Screen[None]):
 
     @property
     def _all_panes(self) -> tuple[Pane, ...]:
-        return *self.panes[:5], self.output, self.card
+        return self.tasks, self.graph, self.items, self.preview, self.impact, self.output, self.card
 
     @property
     def pane(self) -> Pane:
         """The pane that has the keys."""
-        above = self.focused.ancestors if self.focused else ()
-        return next((pane for pane in self.panes if pane in above), self.lead)
+        ancestors = self.focused.ancestors if self.focused else ()
+        return next((pane for pane in self.panes if pane in ancestors), self.main_pane)
 
     def compose(self) -> ComposeResult:
         self.place_panes()  # Before they are mounted, when it costs no restyling.
@@ -82,40 +87,42 @@ class Presenter(Screen[None]):
         yield Container(*self._all_panes, id="panes")
         yield from (self.status, self.keys)
 
-    def go(self, pane: Pane) -> None:
+    def focus_pane(self, pane: Pane) -> None:
         """Give a pane the room and the keys."""
-        self.lead = pane
+        self.main_pane = pane
         self.place_panes()
-        pane.take_keys()
+        pane.take_focus()
         self.show_card()
         if pane is self.items:
-            self.call_after_refresh(self.point_preview)  # It has no size until then.
+            self.call_after_refresh(self.sync_preview)  # It has no size until then.
 
     def place_panes(self) -> None:
         width, height = self.app.size
         cramped = height < CRAMPED
         self.header.display = self.keys.display = not cramped
-        said = 1 if cramped else len(self.status.rows(width))
-        if said != self.status.size.height:
-            self.status.styles.height = said
-        room = self.app.size.with_height(max(height - said - (1 if cramped else 3), 1))
+        status_rows = 1 if cramped else len(self.status.rows(width))
+        if status_rows != self.status.size.height:
+            self.status.styles.height = status_rows
+        bar_rows = 1 if cramped else 3  # The meter; and the header and the keys.
+        room = self.app.size.with_height(max(height - status_rows - bar_rows, 1))
         wants = {pane.TITLE.lower(): pane.rows_wanted() for pane in self.panes}
-        places = arrange(room, self.lead.TITLE.lower(), wants, zoom=self.zoomed)
+        places = arrange(room, self.main_pane.TITLE.lower(), wants, zoom=self.zoomed)
         for pane in self._all_panes:
-            pane.put(places.get(pane.TITLE.lower()), bare=cramped or width < 24)
+            pane.move_to(places.get(pane.TITLE.lower()), bare=cramped or width < 24)
 
     def follow_cursor(self) -> None:
-        """Turn to the task under the cursor, if that is another one."""
-        task, chosen = self.session.task_named(self.tasks.ref), self.session.task
-        if task and (not chosen or task.id != chosen.id):
-            self.session.open(task, passing=True)
+        """Choose the task under the cursor, if that is another one."""
+        task = self.session.task_named(self.tasks.ref)
+        if task and not self.session.is_chosen(task):
+            self.session.open(task, browsing=True)
         self.show_card()
 
     def show_card(self) -> None:
         name = self.graph.ref if self.pane is self.graph else self.tasks.ref
         self.card.show(self.session.overview.rows.get(name), self.session.task_named(name))
 
-    def point_preview(self) -> None:
+    def sync_preview(self) -> None:
+        """Have Preview show the item under the cursor, unless the user is scrolling it."""
         self.preview.point_at(self.items.item, jump=self.pane is not self.preview)
 
     def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> AwaitMount:
@@ -123,7 +130,7 @@ class Presenter(Screen[None]):
 
         def answered(answer: T | None) -> None:
             if answer is not None:
-                with self.reporting():
+                with self.showing_errors():
                     then(answer)
 
         return self.app.push_screen(dialog, answered)
@@ -132,20 +139,34 @@ class Presenter(Screen[None]):
         """Use the line above the keys. While the packet is over budget, it says so first."""
         packet = self.meter.packet
         if packet and packet.needs and not role:
-            text, role = over_budget(packet), "error"
+            text, role = over_budget_advice(packet), "error"
         self.status.show(text, role)
         self.place_panes()
 
-    def fail(self, error: SatchelError) -> None:
+    def show_error(self, error: SatchelError) -> None:
         self.say(f"{error.problem} {error.remedy}", "error")
 
     @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def showing_errors(self) -> Iterator[None]:
         """Turn a refusal into words on the line above the keys."""
         try:
             yield
         except SatchelError as error:
-            self.fail(error)
+            self.show_error(error)
+
+    def run_outside(self, work: Callable[[], object]) -> None:
+        """Give the terminal to another program, and afterwards read the project again."""
+        try:
+            # In this order: an error that left `suspend` would leave the screen suspended.
+            with self.app.suspend(), self.showing_errors():
+                work()
+        except SuspendNotSupported:
+            self.say("This terminal cannot be handed to another program.", "error")
+        self.session.reload()
+
+    def open_editor(self, where: str) -> None:
+        """Edit a `path` or a `path:line`."""
+        self.run_outside(lambda: edit_file(self.session.project, where))
 
     def show_tasks(self) -> None:
         task = self.session.task
@@ -167,23 +188,28 @@ class Presenter(Screen[None]):
         packet = draft.packet if draft else None
         self.meter.measure(packet)
         self.items.show(packet, session.moves, at=at)
-        self.preview.show(packet, draft.request if draft else None, session.trouble)
-        self.point_preview()
+        self.preview.show(packet, draft.request if draft else None, session.error)
+        self.sync_preview()
         self._show_header()
         if not packet or not before or packet.task.id != before.task.id:
-            self.graph.show(around(draft.project, draft.packet) if draft else [], session.overview)
-            self.say(*self.greeting)
-            self.greeting = ("", "") if packet else self.greeting
-            background_queries.find_bearing(session, self.header.show_bearing)
+            self._show_new_task(draft)
         elif packet.needs or before.needs:
-            self.say("")
+            self.say("")  # This puts up the advice about the budget, or takes it down.
+
+    def _show_new_task(self, draft: Draft | None) -> None:
+        branches = neighbours(draft.project, draft.packet) if draft else []
+        self.graph.show(branches, self.session.overview)
+        self.say(*self.greeting)
+        if draft:
+            self.greeting = ("", "")
+        background_queries.find_bearing(self.session, self.header.show_bearing)
 
     def _show_header(self) -> None:
         task, packet = self.session.task, self.meter.packet
         row = self.session.overview.rows.get(task.id) if task else None
         self.header.show_task(row, over=bool(packet and packet.needs))
 
-    def show_finished(self, draft: Draft) -> None:
+    def show_neighbours(self, draft: Draft) -> None:
         def found(branches: list[Branch]) -> None:
             self.graph.show(branches, self.session.overview)
             self.place_panes()
@@ -191,8 +217,9 @@ class Presenter(Screen[None]):
         background_queries.find_neighbours(self.session, draft, found)
 
     def show_activity(self, words: str, job: str = "draft") -> None:
+        """Say on the border of Items what a job is doing; no words when it has ended."""
         self.items.activities[job] = words
-        self.items.describe()
+        self.items.update_details()
 
     def query_project(self) -> None:
         """Bring up to date all that depends on a new look at the project."""
@@ -212,7 +239,7 @@ class Presenter(Screen[None]):
             self.place_panes()
 
         def failed(error: SatchelError) -> None:
-            self.impact.fail(error)
+            self.impact.show_error(error)
             self.place_panes()
 
         background_queries.find_impact(self.session, self.impact.asked, found, failed)

@@ -7,7 +7,7 @@ from satchel.records.packet import Request
 from satchel.records.tasks import Task
 
 
-class Unsaved:
+class UnsavedEdits:
     """Each task's edits that the journal lacks. They stay here while it cannot be written."""
 
     def __init__(self) -> None:
@@ -22,12 +22,12 @@ class Unsaved:
         return edits[-1][1] if edits else None
 
     def save(self, project: Project, task: Task) -> bool:
-        """Write a task's edits in order, and tell whether they met another workbench's."""
+        """Write a task's edits in order. Tell whether another workbench had edited it too."""
         from satchel.actions.pack import save_edit
 
-        edits, met = self._edits[task.id], False
+        edits, was_merged = self._edits[task.id], False
         while edits:
             before, after = edits[0]
-            met |= save_edit(project, task, before, after) != after
+            was_merged |= save_edit(project, task, before, after) != after
             edits.popleft()
-        return met
+        return was_merged

@@ -10,8 +10,9 @@ from textual import events
 from textual.binding import Binding
 from textual.widgets import Input
 
-from satchel.tui.commands import checking, edits, moving, tasks
-from satchel.tui.keys import ASKING, COMMANDS, FILTERING, HINTS, KEPT, WHILE_TYPING
+from satchel.tui import keys
+from satchel.tui.commands import checking, choices, moving, tasks
+from satchel.tui.keys import COMMANDS
 from satchel.tui.panes.meter import Meter
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.rows import Rows
@@ -26,10 +27,10 @@ class MainScreen(Presenter):
 
     def on_mount(self) -> None:
         self.show_tasks()
-        self.go(self.lead)
-        self.call_after_refresh(self._begin)
+        self.focus_pane(self.main_pane)
+        self.call_after_refresh(self._start_work)
 
-    def _begin(self) -> None:
+    def _start_work(self) -> None:
         """Start all that can wait until the tasks are on screen."""
         if not self.app.is_headless:
             gc.freeze()  # What is loaded by now stays, and need not be walked between keys.
@@ -46,7 +47,7 @@ class MainScreen(Presenter):
         if action != "run" or not isinstance(number := parameters[0], int):
             return True
         if isinstance(self.focused, Input):  # Textual would still take `/` or `-` from it.
-            return COMMANDS[number].keys in WHILE_TYPING
+            return COMMANDS[number].keys in keys.WHILE_TYPING
         return COMMANDS[number].works_in(self.pane.TITLE)
 
     async def action_run(self, number: int) -> None:
@@ -55,7 +56,7 @@ class MainScreen(Presenter):
     async def _run(self, command: Callable[[Presenter], object]) -> None:
         if self.pane is self.tasks:  # A key can overtake the message that the cursor moved.
             self.follow_cursor()
-        with self.reporting():
+        with self.showing_errors():
             # A dialog is awaited until it is mounted, so that keys typed ahead land in it.
             if isawaitable(result := command(self)):
                 await result
@@ -64,26 +65,34 @@ class MainScreen(Presenter):
         self.place_panes()
 
     def on_descendant_focus(self) -> None:
-        if isinstance(self.focused, Input):
-            self.keys.offer(ASKING if self.pane is self.impact else FILTERING, ())
-        else:
-            self.keys.offer(HINTS[self.pane.TITLE], KEPT)
+        self._show_keys()
         self.show_card()
 
+    def on_impact_pane_answered(self) -> None:
+        self._show_keys()
+
+    def _show_keys(self) -> None:
+        if isinstance(self.focused, Input):
+            self.keys.offer(keys.ASKING if self.pane is self.impact else keys.FILTERING, ())
+        elif self.pane is self.items and self.impact.has_changes:
+            self.keys.offer(keys.ITEMS_AFTER_CHANGES, keys.ALWAYS)
+        else:
+            self.keys.offer(keys.HINTS[self.pane.TITLE], keys.ALWAYS)
+
     def on_click(self) -> None:
-        # Only a folded pane takes the lead from a click: others would move under the pointer.
+        # Only a folded pane takes the room on a click: others would move under the pointer.
         if self.pane.folded:
-            self.go(self.pane)
+            self.focus_pane(self.pane)
 
     async def on_paste(self, event: events.Paste) -> None:
         if self.is_active:
-            await self._run(partial(tasks.invite, text=event.text))
+            await self._run(partial(tasks.ask_for_task, text=event.text))
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self.tasks.rows:
             self.follow_cursor()
         elif event.rows is self.items.rows:
-            self.point_preview()
+            self.sync_preview()
         elif event.rows is self.graph.rows:
             self.show_card()
 
@@ -96,7 +105,7 @@ class MainScreen(Presenter):
         if file := self.items.file:
             self.items.fold(more=not file.fold)
         else:
-            await self._run(edits.toggle)
+            await self._run(choices.toggle)
 
     def on_meter_picked(self, event: Meter.Picked) -> None:
         moving.to_section(self, event.section)

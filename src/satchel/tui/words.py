@@ -19,7 +19,7 @@ PARTS = {
 
 
 def task_name(task_id: str) -> str:
-    """A pasted task's id is a hash, which tells a person nothing."""
+    """Name a task in a list. A pasted task's id is a hash, which tells a person nothing."""
     return "pasted" if is_pasted(task_id) else task_id
 
 
@@ -41,6 +41,7 @@ def detail_name(detail: Detail) -> str:
 
 
 def short(ref: str) -> str:
+    """Name a ref without its folders."""
     return ref_name(ref).rstrip("/").rpartition("/")[2] or ref
 
 
@@ -53,44 +54,63 @@ def sibling(task_id: str, beside: str) -> str:
 
 
 def short_list(refs: Sequence[str]) -> str:
-    return listed([short(ref) for ref in refs], NAMED)
+    """List a few refs in the fewest words: a symbol goes by its own name."""
+    names = [
+        ref.rpartition("::")[2].rpartition(".")[2] if "::" in ref else short(ref) for ref in refs
+    ]
+    return listed(names, NAMED)
 
 
-def edited(words: str, moves: Sequence[Move], subject: str | None) -> str:
-    """Say what an edit did to its subject, and then what that did to the other items."""
+def describe_edit(words: str, moves: Sequence[Move], subject: str | None = None) -> str:
+    """Say what an edit did to the ref that it was about, and then to the other items."""
     phrases = [words] if words else []
-    others: dict[str, list[str]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
-    parts = [move for move in moves if subject and move.ref.startswith(f"{subject}:")]
-    if parts:  # A file, whose parts have moved together.
-        parts += [move for move in moves if move.ref == subject]
-        cost = sum(move.cost for move in parts)
-        phrases.append(f"{'Dropped' if cost < 0 else 'Added'} {short(subject or '')} {cost:+,}")
-    for move in (move for move in moves if move not in parts):
-        if move.ref == subject:
-            phrases.append(f"{_step(move)} {move.cost:+,}")
-            continue
-        lost = "took out" if move.after == "omitted" else "shortened"
-        gained = "brought in" if move.before == "omitted" else "grew"
-        others[lost if move.cost < 0 else gained].append(f"{short(move.ref)} {move.cost:+,}")
-    phrases += [f"{verb} {listed(names, NAMED)}" for verb, names in others.items() if names]
-    return " · ".join(phrases if moves else [*phrases, "no item changed"])
+    if not moves:
+        return " · ".join([*phrases, "no item changed"])
+    own = [move for move in moves if subject and f"{move.ref}:".startswith(f"{subject}:")]
+    if subject and own:
+        phrases.append(_describe_subject(subject, own))
+    others: dict[str, list[Move]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
+    for move in moves:
+        if move not in own:
+            others[_verb_for(move)].append(move)
+    for verb, group in others.items():
+        if group:
+            phrases.append(f"{verb} {short_list([move.ref for move in group])} {_total(group)}")
+    return " · ".join(phrases)
 
 
-def size(packet: Packet) -> str:
+def packet_size(packet: Packet) -> str:
     quoted = sum(bool(item.text) for item in packet.items)
     return f"{packet.used:,} {packet.unit} in {quoted:,} items"
 
 
-def over_budget(packet: Packet) -> str:
+def over_budget_advice(packet: Packet) -> str:
     return f"Required and pinned items need {packet.used:,}. ] raises the budget, u undoes."
 
 
-def _step(move: Move) -> str:
-    name = short(move.ref)
-    if move.after == "omitted":
-        return f"Dropped {name}"
-    if move.before == "omitted":
-        return f"Added {name}" + ("" if move.after == "whole" else f" ({detail_name(move.after)})")
-    if move.before == move.after:
-        return f"Changed {name}"
-    return f"{name} {detail_name(move.before)} → {detail_name(move.after)}"
+def _describe_subject(subject: str, own: Sequence[Move]) -> str:
+    """The subject is one item, or a file whose parts have moved together."""
+    name, move = short(subject), own[0]
+    if len(own) > 1 or move.ref != subject:
+        phrase = f"{'Dropped' if sum(each.cost for each in own) < 0 else 'Added'} {name}"
+    elif move.after == "omitted":
+        phrase = f"Dropped {name}"
+    elif move.before == "omitted":
+        phrase = f"Added {name}" + (
+            "" if move.after == "whole" else f" ({detail_name(move.after)})"
+        )
+    elif move.before == move.after:
+        phrase = f"Changed {name}"
+    else:
+        phrase = f"{name} {detail_name(move.before)} → {detail_name(move.after)}"
+    return f"{phrase} {_total(own)}"
+
+
+def _verb_for(move: Move) -> str:
+    if move.cost < 0:
+        return "took out" if move.after == "omitted" else "shortened"
+    return "brought in" if move.before == "omitted" else "grew"
+
+
+def _total(moves: Sequence[Move]) -> str:
+    return f"{sum(move.cost for move in moves):+,}"

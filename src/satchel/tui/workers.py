@@ -16,11 +16,15 @@ from satchel.records.errors import Failed, SatchelError
 T = TypeVar("T")
 
 
+def ignore(result: object) -> None:
+    """The callback of a job whose result is of no use."""
+
+
 class Job(Struct, frozen=True, eq=False):
     work: Callable[[], Any]
     done: Callable[[Any], object]
     failed: Callable[[SatchelError], object]
-    due: float
+    start_at: float  # By the monotonic clock.
 
 
 class Worker:
@@ -33,19 +37,19 @@ class Worker:
     def __init__(self, owner: MessagePump) -> None:
         self._owner = owner
         self._loop = asyncio.get_running_loop()
-        self._wanted: dict[str, Job] = {}
-        self._waiting: dict[str, Job] = {}
-        self._turn = threading.Condition()
+        self._pending: dict[str, Job] = {}  # Those whose result is still to be delivered.
+        self._queue: dict[str, Job] = {}  # Those that have not started.
+        self._condition = threading.Condition()
         self._working = False
 
     @property
     def idle(self) -> bool:
         """Tell whether every result has been handed over."""
-        return not self._wanted
+        return not self._pending
 
-    def is_due(self, name: str) -> bool:
+    def is_pending(self, name: str) -> bool:
         """Tell whether a job's result is still to come."""
-        return name in self._wanted
+        return name in self._pending
 
     def run(
         self,
@@ -54,59 +58,64 @@ class Worker:
         done: Callable[[T], object],
         failed: Callable[[SatchelError], object],
         *,
-        after: float = 0,
+        delay: float = 0,
     ) -> None:
-        """Queue a job. One that may soon be replaced can wait `after` seconds before it starts."""
-        job = Job(work, done, failed, time.monotonic() + after)
-        with self._turn:
-            self._waiting.pop(name, None)
-            self._wanted[name] = self._waiting[name] = job
-            self._turn.notify_all()
+        """Queue a job. One that may soon be replaced can wait `delay` seconds before it starts."""
+        job = Job(work, done, failed, time.monotonic() + delay)
+        with self._condition:
+            self._queue.pop(name, None)
+            self._pending[name] = self._queue[name] = job
+            self._condition.notify_all()
             if not self._working:
                 self._working = True
                 threading.Thread(target=self._serve, daemon=True).start()
 
     def cancel(self, name: str) -> None:
         """Drop a job's result. One that has started still runs to its end."""
-        with self._turn:
-            self._wanted.pop(name, None)
-            self._waiting.pop(name, None)
+        with self._condition:
+            self._pending.pop(name, None)
+            self._queue.pop(name, None)
 
-    def finish(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> None:
         """Block until no job is left to do."""
-        with self._turn:
-            self._turn.wait_for(lambda: not self._working, seconds)
+        with self._condition:
+            self._condition.wait_for(lambda: not self._working, seconds)
 
-    def tell(self, callback: Callable[..., object], *args: object) -> None:
+    def call_on_screen(self, callback: Callable[..., object], *args: object) -> None:
         """Call back on the screen's thread, from any other."""
         with suppress(RuntimeError):  # The workbench has closed.
             self._loop.call_soon_threadsafe(self._owner.call_later, callback, *args)
 
     def _serve(self) -> None:
-        while True:
-            with self._turn:
-                if not self._waiting:
-                    self._working = False
-                    self._turn.notify_all()
-                    return
-                name, job = next(iter(self._waiting.items()))
-                if (early := job.due - time.monotonic()) > 0:
-                    self._turn.wait(early)
-                    continue
-                del self._waiting[name]
+        while next_job := self._take_job():
+            name, job = next_job
             try:
-                self.tell(self._deliver, name, job, job.done, job.work())
+                callback, value = job.done, job.work()
             except SatchelError as error:
-                self.tell(self._deliver, name, job, job.failed, error)
+                callback, value = job.failed, error
             except Exception as error:  # One bad file must not take the whole screen down.
                 if os.environ.get("SATCHEL_DEBUG"):
-                    self.tell(_raise, error)
+                    self.call_on_screen(_raise, error)
                 fault = Failed(f"Unexpected {error!r}.", remedy="SATCHEL_DEBUG=1 shows where.")
-                self.tell(self._deliver, name, job, job.failed, fault)
+                callback, value = job.failed, fault
+            self.call_on_screen(self._deliver, name, job, callback, value)
+
+    def _take_job(self) -> tuple[str, Job] | None:
+        """Wait until the next job may start. With none left, mark the thread as ended."""
+        with self._condition:
+            while self._queue:
+                name, job = next(iter(self._queue.items()))
+                delay = job.start_at - time.monotonic()
+                if delay <= 0:
+                    return name, self._queue.pop(name)
+                self._condition.wait(delay)
+            self._working = False
+            self._condition.notify_all()
+            return None
 
     def _deliver(self, name: str, job: Job, callback: Callable[[Any], object], value: Any) -> None:
-        if self._wanted.get(name) is job:
-            del self._wanted[name]
+        if self._pending.get(name) is job:
+            del self._pending[name]
             callback(value)
 
 

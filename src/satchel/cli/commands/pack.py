@@ -28,6 +28,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REF",
         help="drop all else but what is required or pinned",
     )
+    parser.add_argument(
+        "--detail",
+        action="append",
+        metavar="REF=DETAIL",
+        help="pin an item as whole, excerpt, outline or pointer",
+    )
     parser.add_argument("--save", action="store_true", help="keep these choices with the task")
     parser.add_argument("--reset", action="store_true", help="start from no saved choices")
     parser.add_argument("-o", "--output", metavar="FILE", help="write it to a file")
@@ -55,6 +61,10 @@ def run(args: argparse.Namespace) -> int:
     if not request.declared_only:
         project.look_ahead()  # Git is still listing the files, which all else waits for.
     made = draft_as_reviewed(project, task, request)
+    if args.detail:
+        from satchel.actions.edit import with_detail
+
+        made = with_detail(made, args.detail)
     if args.only:
         from satchel.actions.stage import only
 

@@ -25,11 +25,14 @@ WIDEST_COLUMN = 40
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ready", action="store_true", help="only tasks that can be started")
     parser.add_argument("--pasted", action="store_true", help="those pasted into the workbench")
+    parser.add_argument("--forget", metavar="ID", help="take a pasted task off that list")
     options.json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
+    if args.forget:
+        return _forget(project, args.forget)
     if args.pasted:
         return _list_pasted(args, project)
     listing = replace(list_tasks(project), packages=packages_of(project))
@@ -69,11 +72,21 @@ def _say_notices(project: Project, listing: TaskList, *, has_rows: bool) -> None
         say(f"{count}; see `satchel check`. The first: {first.where}: {first.message}")
 
 
+def _forget(project: Project, task_id: str) -> int:
+    from satchel.actions.pasted import forget
+    from satchel.actions.tasks import find_task
+
+    task = find_task(project, task_id)
+    forget(project, task)
+    say(f"{task.id} is off the list of pasted tasks.")
+    return 0
+
+
 def _list_pasted(args: argparse.Namespace, project: Project) -> int:
-    from satchel.actions.overview import loose_rows
+    from satchel.actions.overview import standalone_rows
     from satchel.actions.pasted import pasted_tasks
 
-    rows = loose_rows(project, pasted_tasks(project))
+    rows = standalone_rows(project, pasted_tasks(project))
     if args.json:
         emit_json(TaskList(rows, ()))
     else:

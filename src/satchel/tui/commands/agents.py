@@ -10,35 +10,35 @@ from typing import TYPE_CHECKING
 
 from satchel.records.errors import SatchelError, WouldBeCut
 from satchel.records.settings import Budget
-from satchel.tui.commands.edits import set_budget
+from satchel.tui.commands.choices import set_budget
 from satchel.tui.commands.moving import open_task
-from satchel.tui.commands.outside import hand_over
 from satchel.tui.commands.sending import when_sendable
 from satchel.tui.dialogs.base import PickDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
-from satchel.tui.widgets.paint import Line, cell
+from satchel.tui.widgets.paint import Line, fit_text
 
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
     from satchel.agents.launch import Launch
     from satchel.records.govern import FleetRow
 
-AT_ONCE = 10  # Seconds. An agent that fails this soon has said why, and that must be readable.
+QUICK_FAILURE = (
+    10  # Seconds. An agent that fails this soon has said why, and that must be readable.
+)
 
 
 async def pick_agent(presenter: Presenter) -> None:
     from satchel.actions.handout import usual_agent
     from satchel.agents.launch import agents_of, program_of
-    from satchel.tui.dialogs.launch import LaunchDialog
 
-    shown = presenter.session.editable()
+    shown = presenter.session.require_draft()
     project = shown.project
     found = {name: shutil.which(program_of(project, name)) for name in agents_of(project)}
 
     def draw(name: str, width: int) -> Line:
         return [
-            (cell(name, 12), "" if found[name] else "muted"),
+            (fit_text(name, 12), "" if found[name] else "muted"),
             (found[name] or "not installed", "muted"),
         ]
 
@@ -46,26 +46,7 @@ async def pick_agent(presenter: Presenter) -> None:
         if not found[agent]:
             presenter.say(f"{agent} is not on PATH. Press y to copy the packet instead.", "error")
             return
-        when_sendable(presenter, partial(confirm, agent))
-
-    def confirm(agent: str, draft: Draft) -> None:
-        # Only the launch leaves rules to the agent, so a later copy still has them.
-        work = partial(_plan, draft, agent)
-        presenter.session.slow.run("send", work, planned, partial(refused, agent))
-
-    def planned(plan: tuple[Draft, Launch]) -> None:
-        presenter.ask(LaunchDialog(*plan), partial(_launch, presenter))
-
-    def refused(agent: str, error: SatchelError) -> None:
-        if isinstance(error, WouldBeCut) and error.needs:
-            needs = Budget.parse(error.needs)
-            text = (
-                f"{error.problem}\nA budget of {needs.limit:,} works. Look it over, then press L."
-            )
-            question = ReadDialog(f"Too large for {agent}", lines_of(text), yes="lower it")
-            presenter.ask(question, lambda _: set_budget(presenter, needs))
-        else:
-            presenter.fail(error)
+        when_sendable(presenter, partial(_confirm_launch, presenter, agent))
 
     usual = shown.request.agent or usual_agent(project, shown.task)
     names = sorted(found, key=lambda name: not found[name])
@@ -85,15 +66,37 @@ async def show_fleet(presenter: Presenter) -> None:
 async def show_review(presenter: Presenter) -> None:
     from satchel.tui.dialogs.review import ReviewDialog
 
-    await presenter.app.push_screen(ReviewDialog(presenter.session, presenter.session.chosen()))
+    await presenter.app.push_screen(
+        ReviewDialog(presenter.session, presenter.session.require_task())
+    )
 
 
-def _plan(draft: Draft, agent: str) -> tuple[Draft, Launch]:
-    from satchel.actions.pack import for_agent
-    from satchel.agents.launch import plan_launch
+def _confirm_launch(presenter: Presenter, agent: str, draft: Draft) -> None:
+    """Show what the agent would be given. The session's own draft stays as it is."""
+    from satchel.tui.dialogs.launch import LaunchDialog
 
-    draft = for_agent(draft, agent)
-    return draft, plan_launch(draft)
+    def plan() -> tuple[Draft, Launch]:
+        from satchel.actions.pack import for_agent
+        from satchel.agents.launch import plan_launch
+
+        # Only the launch leaves rules to the agent, so a later copy still has them.
+        agents_draft = for_agent(draft, agent)
+        return agents_draft, plan_launch(agents_draft)
+
+    def show(planned: tuple[Draft, Launch]) -> None:
+        presenter.ask(LaunchDialog(*planned), partial(_launch, presenter))
+
+    presenter.session.slow.run("send", plan, show, partial(_explain_refusal, presenter, agent))
+
+
+def _explain_refusal(presenter: Presenter, agent: str, error: SatchelError) -> None:
+    if isinstance(error, WouldBeCut) and error.needs:
+        needs = Budget.parse(error.needs)
+        text = f"{error.problem}\nA budget of {needs.limit:,} works. Look it over, then press L."
+        question = ReadDialog(f"Too large for {agent}", lines_of(text), yes="lower it")
+        presenter.ask(question, lambda _: set_budget(presenter, needs))
+    else:
+        presenter.show_error(error)
 
 
 def _launch(presenter: Presenter, launch: Launch) -> None:
@@ -102,11 +105,11 @@ def _launch(presenter: Presenter, launch: Launch) -> None:
     def work() -> None:
         started, since = begin(launch), time.monotonic()
         status = run_agent(launch)
-        if status and time.monotonic() - since < AT_ONCE:
+        if status and time.monotonic() - since < QUICK_FAILURE:
             with suppress(EOFError, KeyboardInterrupt):
                 input("Press enter to return to satchel. ")
         ending = f"exited with status {status}" if status else "has finished"
         words = f"{started.claim.owner} {ending}. v reviews the diff, r runs a check, D finishes."
         presenter.say(words, "warning" if status else "good")
 
-    hand_over(presenter, work)
+    presenter.run_outside(work)

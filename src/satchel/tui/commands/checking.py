@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from satchel.actions.checks import Check
     from satchel.records.evidence import Evidence
 
-TICK = 0.15  # Seconds between looks at the output.
+FAILURE_ADVICE = "The packet now says so. If the command was at fault, X dismisses it."
+POLL = 0.15  # Seconds between looks at the output.
 
 
 def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
@@ -29,19 +30,19 @@ def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
     from satchel.tui.dialogs.running import RunDialog
 
     session = presenter.session
-    if stop := session.stops.get(session.checks):
+    if stop := session.stoppers.get(session.checks):
         text = (
             f"$ {presenter.output.command}\n\nA stopped check counts as a failure until it passes."
         )
         return presenter.ask(
             ReadDialog("Stop this check?", lines_of(text), yes="stop it"), lambda _: stop()
         )
-    task = session.chosen()
+    task = session.require_task()
     in_impact = presenter.pane is presenter.impact
     refs = presenter.impact.asked.split()
     wanted = wanted or (presenter.impact.command if in_impact else "")
     dialog = RunDialog(session, task, refs, wanted)
-    return presenter.ask(dialog, lambda check: _start(presenter, task, check))
+    return presenter.ask(dialog, lambda check: CheckRun(presenter, task, check).start())
 
 
 async def open_or_run(presenter: Presenter) -> None:
@@ -57,7 +58,7 @@ async def dismiss_failure(presenter: Presenter) -> None:
     from satchel.actions.dismiss import dismiss, standing_failures
 
     session = presenter.session
-    failures = standing_failures(session.project, session.chosen())
+    failures = standing_failures(session.project, session.require_task())
     if not failures:
         presenter.say("No failure stands against this task.")
         return
@@ -65,72 +66,73 @@ async def dismiss_failure(presenter: Presenter) -> None:
 
     def dismissed(_: Evidence) -> None:
         presenter.say(f"Dismissed {failure.ref}. The journal keeps it, with your reason.")
-        session.reload(explained=True)
+        session.reload(expected=True)
 
-    def given(reason: str) -> None:
+    def dismiss_for(reason: str) -> None:
         work = partial(dismiss, session.project, failure.ref, reason=reason)
-        session.quick.run("dismiss", work, dismissed, presenter.fail)
+        session.quick.run("dismiss", work, dismissed, presenter.show_error)
 
     advice = (
         f"Why does this failure say nothing about the work?\n$ {one_line(failure.command, 200)}"
     )
     await presenter.ask(
-        AskDialog(f"Dismiss {failure.ref}", advice, reason_of, yes="dismiss"), given
+        AskDialog(f"Dismiss {failure.ref}", advice, parse_reason, yes="dismiss"), dismiss_for
     )
 
 
-def reason_of(typed: str) -> str:
+def parse_reason(typed: str) -> str:
     if not typed.strip():
         raise SatchelError("It needs a reason.", remedy="Type one, or press esc.")
     return typed
 
 
-def _start(presenter: Presenter, task: Task, check: Check) -> None:
-    from satchel.actions.checks import Running
+class CheckRun:
+    """One run of a check in a worker, followed in the Output pane."""
 
-    session, pane = presenter.session, presenter.output
-    running, began, seen = Running(session.project, task, check), time.monotonic(), 0
+    def __init__(self, presenter: Presenter, task: Task, check: Check) -> None:
+        from satchel.actions.checks import Running
 
-    def look() -> None:
-        nonlocal seen
-        pane.report((f"running for {time.monotonic() - began:.0f} s · r stops it", "accent"))
-        if running.bytes_written != seen:
-            seen = running.bytes_written
-            pane.show(running.output(ended=False))
+        self.presenter, self.session, self.pane = presenter, presenter.session, presenter.output
+        self.running = Running(self.session.project, task, check)
+        self._started = time.monotonic()
+        self._bytes_shown = 0
+        self._timer = presenter.set_interval(POLL, self._show_progress)
 
-    def work() -> tuple[Evidence, str]:
-        return running.finish(), running.output(ended=True)
+    def start(self) -> None:
+        self.pane.begin(self.running.check.command)
+        self._show_progress()
+        self.presenter.say("")
+        self.presenter.focus_pane(self.pane)
+        self.session.stoppers[self.session.checks] = self.running.stop
+        self.session.checks.run("check", self._run, self._show_result, self._show_error)
 
-    def clear_up() -> None:
-        timer.stop()
-        del session.stops[session.checks]
+    def _run(self) -> tuple[Evidence, str]:
+        return self.running.finish(), self.running.output(ended=True)
 
-    def ended(result: tuple[Evidence, str]) -> None:
+    def _show_progress(self) -> None:
+        seconds = time.monotonic() - self._started
+        self.pane.show_state(f"running for {seconds:.0f} s · r stops it", "accent")
+        if self.running.bytes_written != self._bytes_shown:
+            self._bytes_shown = self.running.bytes_written
+            self.pane.show(self.running.output(ended=False))
+
+    def _show_result(self, result: tuple[Evidence, str]) -> None:
         evidence, output = result
-        clear_up()
-        passed = evidence.result == "passed"
-        role = "good" if passed else "error"
-        pane.show(output)
-        pane.report((f"{evidence.status} · {evidence.ref}", role))
-        after = (
-            "v reviews the diff, D finishes."
-            if passed
-            else "The packet now says so. If the command was at fault, X dismisses it."
-        )
-        presenter.say(f"The check of {task_phrase(task.id)}: {evidence.status}. {after}", role)
-        session.reload(explained=True)
+        if evidence.result == "passed":
+            role, advice = "good", "v reviews the diff, D finishes."
+        else:
+            role, advice = "error", FAILURE_ADVICE
+        self._end(output, f"{evidence.status} · {evidence.ref}", role)
+        task = task_phrase(self.running.task.id)
+        self.presenter.say(f"The check of {task}: {evidence.status}. {advice}", role)
+        self.session.reload(expected=True)
 
-    def failed(error: SatchelError) -> None:
-        clear_up()
-        pane.show(error.problem)
-        pane.report(("not run", "error"))
-        presenter.fail(error)
+    def _show_error(self, error: SatchelError) -> None:
+        self._end(error.problem, "not run", "error")
+        self.presenter.show_error(error)
 
-    pane.command = check.command
-    pane.show("")
-    look()
-    presenter.say("")
-    presenter.go(pane)
-    timer = presenter.set_interval(TICK, look)
-    session.stops[session.checks] = running.stop
-    session.checks.run("check", work, ended, failed)
+    def _end(self, output: str, state: str, role: str) -> None:
+        self._timer.stop()
+        del self.session.stoppers[self.session.checks]
+        self.pane.show(output)
+        self.pane.show_state(state, role)

@@ -13,7 +13,7 @@ class Command(Struct, frozen=True):
     shown: str
     help: str
     run: Callable[[Presenter], object]
-    panes: str = ""  # The panes that it works in; empty for all.
+    panes: str = ""  # The titles of the panes that it works in; empty for all.
 
     def works_in(self, pane: str) -> bool:
-        return not self.panes or pane in self.panes
+        return not self.panes or pane in self.panes.split()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,13 +13,13 @@ from satchel.actions.trackers import close, close_command
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.records.text import one_line
-from satchel.tui.commands.checking import reason_of, run_check
-from satchel.tui.commands.moving import open_task, turn_to
+from satchel.tui.commands.checking import parse_reason, run_check
+from satchel.tui.commands.moving import open_task, select_task
 from satchel.tui.dialogs.base import AskDialog, PickDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Indent, error_lines, lines_of
-from satchel.tui.widgets.paint import Line
+from satchel.tui.widgets.paint import Line, clip
 from satchel.tui.words import task_phrase
 
 if TYPE_CHECKING:
@@ -26,133 +27,157 @@ if TYPE_CHECKING:
     from satchel.tui.dialogs.writing import Typed
 
 RUN = Hint("ctrl+r", "run a check", "^r")
+OTHER_ROWS = 21  # Of the screen, that the dialog needs for all but the criteria.
+MOST_CRITERIA = 8
 
 
 async def finish(presenter: Presenter) -> None:
-    from satchel.tui.dialogs.writing import WriteDialog
-
-    session, task = presenter.session, presenter.session.chosen()
-    key, objection = f"outcome {task.id}", ""
-
-    def weigh() -> DonePreview:
-        from satchel.actions.done import preview_done
-
-        return preview_done(session.project.again(), task)
-
-    def weighed(found: DonePreview) -> None:
-        nonlocal objection
-        objection = found.objection
-        enter = Hint("enter", "finish with a reason" if objection else "finish")
-        dialog.offer(_evidence_lines(found), enter, RUN)
-        dialog.suggest(found.outcome)
-
-    def written(typed: Typed) -> None:
-        session.slow.cancel("evidence")
-        presenter.unsent[key] = typed.text
-        if typed.key == RUN.key:
-            run_check(presenter, session.project.settings.check)
-        elif typed.key == "enter" and objection:
-            advice = "The tasks that depend on this one will see it."
-            question = AskDialog(
-                "Why is it done without a passing check?", advice, reason_of, yes="finish"
-            )
-            presenter.ask(question, partial(_record, presenter, task, typed.text))
-        elif typed.key == "enter":
-            _record(presenter, task, typed.text, "")
-
-    waiting = lines_of("Weighing the evidence…", "muted")
-    dialog = WriteDialog(f"Finish {task_phrase(task.id)}", waiting, presenter.unsent.get(key, ""))
-    await presenter.ask(dialog, written)
-    session.slow.run("evidence", weigh, weighed, lambda error: dialog.offer(error_lines(error)))
+    await Finishing(presenter, presenter.session.require_task()).ask_for_outcome()
 
 
-def _evidence_lines(found: DonePreview) -> list[Line]:
-    lines: list[Line] = [
-        [
-            (Indent("✓ "), "good"),
-            (one_line(run.command, 200), ""),
-            (" passed on this code", "muted"),
+class Finishing:
+    """The steps of finishing one task, in their order. Each starts the next."""
+
+    def __init__(self, presenter: Presenter, task: Task) -> None:
+        from satchel.tui.dialogs.writing import WriteDialog
+
+        self.presenter, self.session, self.task = presenter, presenter.session, task
+        self._text_key = f"outcome {task.id}"
+        self._objection = ""  # Why the evidence is not enough.
+        self._dialog = WriteDialog(
+            f"Finish {task_phrase(task.id)}",
+            lines_of("Reading the evidence…", "muted"),
+            presenter.unused_text.get(self._text_key, ""),
+        )
+
+    async def ask_for_outcome(self) -> None:
+        def read_evidence() -> DonePreview:
+            from satchel.actions.done import preview_done
+
+            return preview_done(self.session.project.again(), self.task)
+
+        def failed(error: SatchelError) -> None:
+            self._dialog.offer(error_lines(error))
+
+        await self.presenter.ask(self._dialog, self._take_outcome)
+        self.session.slow.run("evidence", read_evidence, self._show_evidence, failed)
+
+    def _show_evidence(self, preview: DonePreview) -> None:
+        self._objection = preview.objection
+        row = self.session.overview.rows.get(self.task.id)
+        lines = [
+            *_criteria_lines(row.criteria if row else (), *self.presenter.app.size),
+            *_evidence_lines(preview),
+            *lines_of("\nThe outcome: what should later tasks know?", "muted"),
         ]
-        for run in found.passes[-3:]
-    ]
-    if found.objection:
-        lines.append([(f"Not done yet: {found.objection}", "warning")])
-    return [*lines, *lines_of("\nThe outcome: what should later tasks know?", "muted")]
+        enter = Hint("enter", "finish with a reason" if self._objection else "finish")
+        self._dialog.offer(lines, enter, RUN)
+        self._dialog.suggest(preview.outcome)
 
+    def _take_outcome(self, typed: Typed) -> None:
+        self.session.slow.cancel("evidence")
+        self.presenter.unused_text[self._text_key] = typed.text
+        if typed.key == RUN.key:
+            run_check(self.presenter, self.session.project.settings.check)
+        elif typed.key == "enter" and self._objection:
+            title = "Why is it done without a passing check?"
+            advice = "The tasks that depend on this one will see it."
+            question = AskDialog(title, advice, parse_reason, yes="finish")
+            self.presenter.ask(question, partial(self._record, typed.text))
+        elif typed.key == "enter":
+            self._record(typed.text, "")
 
-def _record(presenter: Presenter, task: Task, outcome: str, reason: str) -> None:
-    session = presenter.session
+    def _record(self, outcome: str, reason: str) -> None:
+        def work() -> DoneResult:
+            from satchel.actions.done import done
 
-    def work() -> DoneResult:
-        from satchel.actions.done import done
+            return done(self.session.project.again(), self.task, outcome=outcome, reason=reason)
 
-        return done(session.project.again(), task, outcome=outcome, reason=reason)
+        self.presenter.say("Recording the outcome…")
+        self.session.slow.run("done", work, self._recorded, self.presenter.show_error)
 
-    def recorded(finished: DoneResult) -> None:
-        presenter.unsent.pop(f"outcome {task.id}", None)
-        session.reload(explained=True)
-        notes = "".join(f" But {warning}" for warning in finished.warnings)
-        if finished.closed or not finished.to_close:
-            _offer_next(presenter, task, f"Finished {task_phrase(task.id)}.{notes}", closed=True)
-        elif close_command(task):
-            _offer_closing(presenter, task, notes)
+    def _recorded(self, result: DoneResult) -> None:
+        self.presenter.unused_text.pop(self._text_key, None)
+        self.session.reload(expected=True)
+        warnings = "".join(f" But {warning}" for warning in result.warnings)
+        if result.closed or not result.to_close:
+            self._find_next(f"Finished {task_phrase(self.task.id)}.{warnings}", closed=True)
+        elif close_command(self.task):
+            self._offer_to_close(warnings)
         else:
-            news = f"The outcome is recorded.{notes} {finished.to_close}"
-            _offer_next(presenter, task, news, closed=False)
+            self._find_next(f"The outcome is recorded.{warnings} {result.to_close}", closed=False)
 
-    presenter.say("Recording the outcome…")
-    session.slow.run("done", work, recorded, presenter.fail)
+    def _offer_to_close(self, warnings: str) -> None:
+        text = f"The outcome is recorded.{warnings}\nIts tracker's own command closes it:\n\n"
+        lines = [*lines_of(text), *lines_of(f"$ {shlex.join(close_command(self.task))}", "bold")]
+        # It opens by itself, so an enter that was meant for the last dialog must not agree to it.
+        question = ReadDialog(f"Close {self.task.id}?", lines, yes="run it", key="y")
+        self.presenter.say("")
+        self.presenter.app.push_screen(question, self._close_if)
 
+    def _close_if(self, agreed: bool | None) -> None:
+        def closed(_: object) -> None:
+            self.session.reload(expected=True)
+            self._find_next(f"{self.task.id} is closed in its tracker.", closed=True)
 
-def _offer_closing(presenter: Presenter, task: Task, notes: str) -> None:
-    session = presenter.session
+        def failed(error: SatchelError) -> None:
+            self.session.reload(expected=True)
+            self.presenter.show_error(error)
 
-    def closed(_: object) -> None:
-        session.reload(explained=True)
-        _offer_next(presenter, task, f"{task.id} is closed in its tracker.", closed=True)
-
-    def failed(error: SatchelError) -> None:
-        session.reload(explained=True)
-        presenter.fail(error)
-
-    def answered(agreed: bool | None) -> None:
         if agreed:
-            presenter.say(f"Running {command}…")
-            session.trackers.run("close", partial(close, session.project, task), closed, failed)
+            self.presenter.say(f"Running {shlex.join(close_command(self.task))}…")
+            work = partial(close, self.session.project, self.task)
+            self.session.trackers.run(f"close {self.task.id}", work, closed, failed)
         else:
-            _offer_next(presenter, task, f"{task.id} is still open in its tracker.", closed=False)
+            self._find_next(f"{self.task.id} is still open in its tracker.", closed=False)
 
-    command = shlex.join(close_command(task))
-    lines = lines_of(f"The outcome is recorded.{notes}\nIts tracker's own command closes it:\n\n")
-    question = ReadDialog(
-        f"Close {task.id}?", [*lines, *lines_of(f"$ {command}", "bold")], yes="run it", key="y"
-    )
-    # It opens by itself, so an enter that was meant for the last dialog must not agree to it.
-    presenter.say("")
-    presenter.app.push_screen(question, answered)
+    def _find_next(self, news: str, *, closed: bool) -> None:
+        def work() -> list[TaskRow]:
+            return unblocked_by(self.session.project.again(), self.task)
 
+        offer = partial(self._offer_next, news, closed)
+        self.session.quick.run("next", work, offer, self.presenter.show_error)
 
-def _offer_next(presenter: Presenter, task: Task, news: str, *, closed: bool) -> None:
-    """List what a task unblocks. Behind that, the list of tasks moves on to a ready one."""
-    session = presenter.session
-
-    def draw(row: TaskRow, width: int) -> Line:
-        return [(f"{row.id} ", "task"), (row.title, ""), (f"  {row.priority or ''}", "muted")]
-
-    def found(rows: list[TaskRow]) -> None:
-        said = (news if rows else f"{news} It unblocks no task.", "good" if closed else "text")
-        if session.task and session.task.id == task.id:
-            presenter.go(presenter.tasks)
-            others = (row for row in session.overview.listed if row.ready and row.id != task.id)
-            if following := next(iter(rows), None) or next(others, None):
-                presenter.greeting = said
-                turn_to(presenter, session.task_named(following.id))
-        presenter.say(*said)
-        if rows and presenter.is_active:
-            title = f"{task.id} unblocks" if closed else f"Closing {task.id} will unblock"
-            dialog = PickDialog(title, rows, draw, words=lambda row: row.title, yes="open")
+    def _offer_next(self, news: str, closed: bool, unblocked: list[TaskRow]) -> None:
+        """List the tasks that this one unblocks, over the list of all tasks."""
+        presenter, session, name = self.presenter, self.session, self.task.id
+        message = (
+            news if unblocked else f"{news} It unblocks no task.",
+            "good" if closed else "text",
+        )
+        if session.is_chosen(self.task):
+            presenter.focus_pane(presenter.tasks)
+            ready = [row for row in session.overview.listed if row.ready and row.id != name]
+            if following := unblocked or ready:
+                presenter.greeting = message  # Or the new task's packet would wipe it.
+                select_task(presenter, session.task_named(following[0].id))
+        presenter.say(*message)
+        if unblocked and presenter.is_active:
+            title = f"{name} unblocks" if closed else f"Closing {name} will unblock"
+            dialog = PickDialog(title, unblocked, _draw_task, words=lambda x: x.title, yes="open")
             presenter.ask(dialog, lambda row: open_task(presenter, session.task_named(row.id)))
 
-    session.quick.run(
-        "next", lambda: unblocked_by(session.project.again(), task), found, presenter.fail
-    )
+
+def _criteria_lines(criteria: Sequence[str], width: int, height: int) -> list[Line]:
+    """Give each acceptance criterion one row, as far as the screen has rows for them."""
+    room = min(height - OTHER_ROWS, MOST_CRITERIA)
+    if not criteria or room < 1:
+        return []
+    count = f" ({room} of {len(criteria)})" if len(criteria) > room else ""
+    columns = min(width, 100) - 8
+    rows = [[("- ", "muted"), (clip(text, columns), "")] for text in criteria[:room]]
+    return [[(f"Acceptance criteria{count}", "muted")], *rows, []]
+
+
+def _evidence_lines(preview: DonePreview) -> list[Line]:
+    lines: list[Line] = []
+    for run in preview.passes[-3:]:
+        command = one_line(run.command, 120)
+        lines.append([(Indent("✓ "), "good"), (command, ""), (" passed on this code", "muted")])
+    if preview.objection:
+        lines.append([(f"Not done yet: {preview.objection}", "warning")])
+    return lines
+
+
+def _draw_task(row: TaskRow, width: int) -> Line:
+    return [(f"{row.id} ", "task"), (row.title, ""), (f"  {row.priority or ''}", "muted")]

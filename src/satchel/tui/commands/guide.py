@@ -10,7 +10,7 @@ from satchel.tui.dialogs.base import PickDialog, ReadDialog
 from satchel.tui.panes.items import MARKS
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import Indent
-from satchel.tui.widgets.paint import Line, Palette, cell, spread
+from satchel.tui.widgets.paint import Line, Palette, fit_text, justify
 
 COLUMN = 56
 MOVING = "Move about"  # The group of keys that are no use in the palette.
@@ -31,7 +31,7 @@ async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
     if presenter.size.width > 2 * COLUMN + 4:
         half = len(blocks) // 2
         rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
-        lines = [[*spread(left, (), COLUMN), *right] for left, right in rows]
+        lines = [[*justify(left, (), COLUMN), *right] for left, right in rows]
     await presenter.app.push_screen(ReadDialog("Keys", lines, classes="large"))
 
 
@@ -40,7 +40,9 @@ async def show_palette(presenter: Presenter, commands: Sequence[Command]) -> Non
         return _entry(command.shown, command.help)
 
     offered = [
-        each for each in commands if each.group != MOVING and each.works_in(presenter.pane.TITLE)
+        each
+        for each in commands
+        if each.help and each.group != MOVING and each.works_in(presenter.pane.TITLE)
     ]
     await presenter.ask(
         PickDialog("Commands", offered, draw, words=lambda command: command.help, yes="run"),
@@ -54,22 +56,24 @@ async def pick_theme(presenter: Presenter) -> None:
     app, before = presenter.app, presenter.app.theme
     names = [name for name, theme in app.available_themes.items() if isinstance(theme, Palette)]
 
-    def wear(name: str) -> None:
+    def preview(name: str) -> None:
         app.theme = name
 
     def saved(_: None) -> None:
         presenter.say(f"{app.theme} is now your theme.")
 
-    def chosen(name: str | None) -> None:
-        wear(name or before)
+    def keep(name: str | None) -> None:
+        preview(name or before)
         if name:
-            presenter.session.quick.run("theme", lambda: save_theme(name), saved, presenter.fail)
+            presenter.session.quick.run(
+                "theme", lambda: save_theme(name), saved, presenter.show_error
+            )
 
     def draw(name: str, width: int) -> Line:
         return [(name, "")]
 
-    dialog = PickDialog("Theme", names, draw, yes="keep", at=before, moved=wear, classes="peek")
-    await app.push_screen(dialog, chosen)
+    dialog = PickDialog("Theme", names, draw, yes="keep", at=before, moved=preview, classes="peek")
+    await app.push_screen(dialog, keep)
 
 
 def _block(name: str, entries: dict[str, str]) -> list[Line]:
@@ -78,4 +82,4 @@ def _block(name: str, entries: dict[str, str]) -> list[Line]:
 
 
 def _entry(key: str, meaning: str) -> Line:
-    return [(Indent(cell(key, 8)), "accent bold"), (meaning, "")]
+    return [(Indent(fit_text(key, 8)), "accent bold"), (meaning, "")]

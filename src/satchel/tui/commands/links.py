@@ -7,7 +7,7 @@ from satchel.tui.widgets.pager import lines_of
 from satchel.tui.words import task_phrase
 
 
-async def declare(presenter: Presenter) -> None:
+async def link_row(presenter: Presenter) -> None:
     """Show the edit that would declare the link under the cursor, and make it if asked to."""
     from satchel.actions.link import plan_link
 
@@ -24,7 +24,7 @@ async def declare(presenter: Presenter) -> None:
     lines = [*lines_of(edit.file, "source"), *lines_of(f"\n{added}", "good")]
     await presenter.ask(
         ReadDialog("Link it to the task, for everyone", lines, yes="write it"),
-        lambda _: presenter.session.declare(task, ref, linked, presenter.fail),
+        lambda _: presenter.session.link(task, ref, linked, presenter.show_error),
     )
 
 
@@ -34,11 +34,7 @@ def _link_at_cursor(presenter: Presenter) -> tuple[Task | None, str]:
         return session.task_named(row.affected.ref), row.affected.link
     if pane is presenter.graph and (branch := presenter.graph.rows.current) and branch.inferred:
         return session.task, branch.id
-    item = presenter.items.item
-    if (
-        pane is presenter.items
-        and item
-        and item.candidate.origin in ("inferred", "scouted", "manual")
-    ):
+    item = presenter.items.item if pane is presenter.items else None
+    if item and item.candidate.origin in ("inferred", "scouted", "manual"):
         return session.task, presenter.items.ref
     return None, ""

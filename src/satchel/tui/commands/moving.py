@@ -9,20 +9,23 @@ from satchel.tui.presenter import Presenter
 
 def to_pane(presenter: Presenter, number: int) -> None:
     if number <= len(presenter.panes):
-        presenter.go(presenter.panes[number - 1])
+        presenter.focus_pane(presenter.panes[number - 1])
     else:
         presenter.say("Nothing has run yet. r runs a check.")
 
 
+def scroll_card(presenter: Presenter, pages: int) -> None:
+    presenter.card.text.action_move(pages * max(presenter.card.size.height // 2, 1))
+
+
 def fold(presenter: Presenter, *, more: bool) -> None:
     presenter.items.fold(more=more)
-    presenter.point_preview()
+    presenter.sync_preview()
 
 
 def next_pane(presenter: Presenter, step: int) -> None:
-    presenter.go(
-        presenter.panes[(presenter.panes.index(presenter.pane) + step) % len(presenter.panes)]
-    )
+    panes = presenter.panes
+    presenter.focus_pane(panes[(panes.index(presenter.pane) + step) % len(panes)])
 
 
 async def zoom(presenter: Presenter) -> None:
@@ -33,7 +36,7 @@ async def zoom(presenter: Presenter) -> None:
         dialog = GraphDialog(session, presenter.graph.ref)
         await presenter.ask(dialog, lambda name: open_task(presenter, session.task_named(name)))
     else:
-        presenter.lead, presenter.zoomed = presenter.pane, not presenter.zoomed
+        presenter.main_pane, presenter.zoomed = presenter.pane, not presenter.zoomed
         presenter.place_panes()
 
 
@@ -41,10 +44,11 @@ def start_filter(presenter: Presenter) -> None:
     if isinstance(pane := presenter.pane, ListPane):
         pane.start_filter()
     else:
-        pane.take_keys()
+        pane.take_focus()
 
 
 def back(presenter: Presenter) -> None:
+    """Undo one step of moving: a filter, then a zoom, then back to Items, then to Tasks."""
     pane = presenter.pane
     if isinstance(pane, ListPane) and pane.field.display:
         pane.clear_filter()
@@ -53,12 +57,11 @@ def back(presenter: Presenter) -> None:
         presenter.place_panes()
     else:
         presenter.clear_selection()
-        presenter.go(
-            presenter.tasks if pane in (presenter.tasks, presenter.items) else presenter.items
-        )
+        to_tasks = pane in (presenter.tasks, presenter.items)
+        presenter.focus_pane(presenter.tasks if to_tasks else presenter.items)
 
 
-def turn_to(presenter: Presenter, task: Task | None) -> None:
+def select_task(presenter: Presenter, task: Task | None) -> None:
     """Make a task the current one, and leave the keys where they are."""
     if task:
         presenter.session.open(task)
@@ -68,15 +71,15 @@ def turn_to(presenter: Presenter, task: Task | None) -> None:
 
 def open_task(presenter: Presenter, task: Task | None) -> None:
     if task:
-        turn_to(presenter, task)
-        presenter.go(presenter.items)
+        select_task(presenter, task)
+        presenter.focus_pane(presenter.items)
 
 
 async def open_row(presenter: Presenter) -> None:
     pane = presenter.pane
     if pane is presenter.tasks:
         presenter.follow_cursor()
-        presenter.go(presenter.items)
+        presenter.focus_pane(presenter.items)
     elif pane is presenter.items and (item := presenter.items.item):
         from satchel.tui.dialogs.source import SourceDialog
 
@@ -96,7 +99,7 @@ def impact_of_row(presenter: Presenter) -> None:
     if item and item.section != "source":
         ref = item.candidate.path or ref.partition("#")[0]
     presenter.impact.ask(ref)
-    presenter.go(presenter.impact)
+    presenter.focus_pane(presenter.impact)
     presenter.impact.to_rows()
 
 
@@ -105,8 +108,8 @@ def to_section(presenter: Presenter, section: str) -> None:
     if first := next((i for i in presenter.preview.text.items if i.section == section), None):
         presenter.items.clear_filter()
         presenter.items.reveal(first.ref)
-        presenter.go(presenter.items)
+        presenter.focus_pane(presenter.items)
         presenter.preview.point_at(first)
     elif section == "frame":
-        presenter.go(presenter.preview)
+        presenter.focus_pane(presenter.preview)
         presenter.preview.text.scroll_end(animate=False)

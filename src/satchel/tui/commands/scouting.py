@@ -29,10 +29,10 @@ async def scout(presenter: Presenter) -> None:
     from satchel.agents.models import model_for, scouts_of
 
     session = presenter.session
-    if cancel := session.stops.get(session.scouts):
+    if cancel := session.stoppers.get(session.scouts):
         cancel()
         return
-    draft, settings = session.editable(), session.project.settings
+    draft, settings = session.require_draft(), session.project.settings
     models: dict[str, Model] = {}
     for name in scouts_of(settings):
         with suppress(SatchelError):  # It is not installed.
@@ -49,7 +49,7 @@ async def scout(presenter: Presenter) -> None:
 
     def picked(name: str) -> None:
         if name in models:
-            _send(presenter, draft.task, models[name])
+            ScoutRun(presenter, draft.task, models[name]).start()
         else:
             _forget(presenter, draft.task)
 
@@ -58,46 +58,50 @@ async def scout(presenter: Presenter) -> None:
     await presenter.ask(PickDialog(TITLE, names, draw, at=usual, classes="wide"), picked)
 
 
-def _send(presenter: Presenter, task: Task, model: Model) -> None:
-    from satchel.agents.models import Cancelled
+class ScoutRun:
+    """One question to a model, asked in a worker, with its seconds counted on screen."""
 
-    session, project = presenter.session, presenter.session.project
-    cancel, began = Event(), time.monotonic()
+    def __init__(self, presenter: Presenter, task: Task, model: Model) -> None:
+        self.presenter, self.session = presenter, presenter.session
+        self.task, self.model = task, model
+        self._cancel = Event()
+        self._started = time.monotonic()
+        self._timer = presenter.set_interval(1, self._show_progress)
 
-    def work() -> Report:
+    def start(self) -> None:
+        self._show_progress()
+        self.presenter.say(f"Asking {self.model.name} to pick the code. s cancels.")
+        self.session.stoppers[self.session.scouts] = self._cancel.set
+        self.session.scouts.run("scout", self._ask, self._show_report, self._show_error)
+
+    def _ask(self) -> Report:
         from satchel.actions.scout import scout
 
-        return scout(project, task, partial(model.ask, cancel=cancel), model.name)
+        ask = partial(self.model.ask, cancel=self._cancel)
+        return scout(self.session.project, self.task, ask, self.model.name)
 
-    def tick() -> None:
-        presenter.show_activity(f"scouting {time.monotonic() - began:.0f} s", "scout")
+    def _show_progress(self) -> None:
+        self.presenter.show_activity(f"scouting {time.monotonic() - self._started:.0f} s", "scout")
 
-    def clear_up() -> None:
-        timer.stop()
-        del session.stops[session.scouts]
-        presenter.show_activity("", "scout")
-
-    def answered(report: Report) -> None:
-        clear_up()
-        news = f"{model.name} made {counted(len(report.picks), 'pick')}"
+    def _show_report(self, report: Report) -> None:
+        self._end()
+        news = f"{self.model.name} made {counted(len(report.picks), 'pick')}"
         if report.dropped:
             news += f", and {len(report.dropped):,} more that named nothing"
-        if session.current and session.current.task.id == task.id:
-            session.redraft(news)
+        if self.session.current and self.session.is_chosen(self.task):
+            self.session.redraft(news)
         else:
-            presenter.say(f"{news} for {task_phrase(task.id)}.")
+            self.presenter.say(f"{news} for {task_phrase(self.task.id)}.")
 
-    def failed(error: SatchelError) -> None:
-        clear_up()
-        presenter.say(
-            f"{error.problem} {error.remedy}", "" if isinstance(error, Cancelled) else "error"
-        )
+    def _show_error(self, error: SatchelError) -> None:
+        self._end()
+        role = "" if self._cancel.is_set() else "error"
+        self.presenter.say(f"{error.problem} {error.remedy}", role)
 
-    tick()
-    presenter.say(f"Asking {model.name} to pick the code. s cancels.")
-    timer = presenter.set_interval(1, tick)
-    session.stops[session.scouts] = cancel.set
-    session.scouts.run("scout", work, answered, failed)
+    def _end(self) -> None:
+        self._timer.stop()
+        del self.session.stoppers[self.session.scouts]
+        self.presenter.show_activity("", "scout")
 
 
 def _forget(presenter: Presenter, task: Task) -> None:
@@ -108,4 +112,6 @@ def _forget(presenter: Presenter, task: Task) -> None:
 
         clear_picks(session.project, task)
 
-    session.quick.run("picks", work, lambda _: session.redraft("Picks forgotten"), presenter.fail)
+    session.quick.run(
+        "picks", work, lambda _: session.redraft("Picks forgotten"), presenter.show_error
+    )

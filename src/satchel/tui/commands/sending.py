@@ -14,11 +14,12 @@ from satchel.actions.edit import rewritten
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Packet
 from satchel.records.settings import Budget
-from satchel.tui.commands.edits import set_budget, switch_format
+from satchel.tui.commands.choices import set_budget, switch_format
 from satchel.tui.dialogs.base import AskDialog, ReadDialog
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import lines_of
-from satchel.tui.words import short_list, size
+from satchel.tui.words import packet_size, short_list
+from satchel.tui.workers import ignore
 
 if TYPE_CHECKING:
     from satchel.actions.copy import Delivery
@@ -36,21 +37,21 @@ def when_sendable(presenter: Presenter, then: Callable[[Draft], object]) -> None
     user is offered one that fits.
     """
     session = presenter.session
-    task, shown = session.chosen(), session.current
+    task, shown = session.require_task(), session.current
 
     def work() -> Draft:
-        return session.drafted(session.project.again(), task, shown.request if shown else None)
+        return session.make_draft(session.project.again(), task, shown.request if shown else None)
 
-    def arrived(new: Draft) -> None:
+    def check_and_send(new: Draft) -> None:
         now = session.current
         still_shown = now and now.task.id == task.id and now.request == new.request
         if still_shown:
-            session.adopt(new)
+            session.show_draft(new)
         if shown and shown.infer and shown.packet.text != new.packet.text:
             what = short_list(rewritten(shown.packet, new.packet)) or "the footer"
             presenter.say(f"Not sent: {what} changed. Look it over, and send it again.", "warning")
         elif not (needs := new.packet.needs):
-            with presenter.reporting():
+            with presenter.showing_errors():
                 then(new)
         elif still_shown:
             _offer_budget(presenter, new.packet, needs, then)
@@ -58,26 +59,26 @@ def when_sendable(presenter: Presenter, then: Callable[[Draft], object]) -> None
             presenter.say(f"Not sent: {task.id} is over its budget.", "error")
 
     presenter.say("" if shown and shown.infer else "Waiting for the finished packet…")
-    session.slow.run("send", work, arrived, presenter.fail)
+    session.slow.run("send", work, check_and_send, presenter.show_error)
 
 
 def copy_packet(presenter: Presenter) -> None:
     def send(new: Draft) -> None:
-        copy_text(presenter, new.packet.text, size(new.packet))
-        _remember(presenter, new)
+        copy_text(presenter, new.packet.text, packet_size(new.packet))
+        _keep_for_review(presenter, new)
 
     when_sendable(presenter, send)
 
 
-def _remember(presenter: Presenter, sent: Draft) -> None:
-    """Keep a packet that leaves by hand, for the review."""
+def _keep_for_review(presenter: Presenter, sent: Draft) -> None:
+    """Remember a packet that was copied or exported, to set the later diff beside it."""
 
     def work() -> None:
         from satchel.actions.changes import note_sent
 
         note_sent(sent.project, sent.packet)
 
-    presenter.session.quick.run("sent", work, lambda _: None, presenter.fail)
+    presenter.session.quick.run("sent", work, ignore, presenter.show_error)
 
 
 def copy_text(presenter: Presenter, text: str, what: str) -> None:
@@ -86,57 +87,62 @@ def copy_text(presenter: Presenter, text: str, what: str) -> None:
     session, project = presenter.session, presenter.session.project
 
     def terminal(_: str) -> None:  # Textual writes the same sequence, in step with the screen.
-        session.quick.tell(App.copy_to_clipboard, presenter.app, text)
+        session.quick.call_on_screen(App.copy_to_clipboard, presenter.app, text)
 
-    def told(delivery: Delivery) -> None:
+    def report(delivery: Delivery) -> None:
         presenter.say(f"{delivery.sentence} {what}.", OUTCOME_ROLES[delivery.outcome])
 
-    session.slow.run("copy", lambda: copy(project, text, terminal=terminal), told, presenter.fail)
+    session.slow.run(
+        "copy", lambda: copy(project, text, terminal=terminal), report, presenter.show_error
+    )
 
 
 async def export_packet(presenter: Presenter) -> None:
-    from satchel.actions.pack import export
     from satchel.actions.workplace import plain_name
 
-    session, shown = presenter.session, presenter.session.editable()
+    session, shown = presenter.session, presenter.session.require_draft()
 
     def parse(typed: str) -> Path:
         if not typed.strip():
             raise SatchelError("The file needs a name.", remedy="End it in .md, .xml or .json.")
         return session.project.here / os.path.expanduser(typed.strip())
 
-    def named(file: Path) -> None:
+    def confirm(file: Path) -> None:
         if os.path.isfile(file):
             question = ReadDialog("Replace this file?", lines_of(str(file)), yes="replace")
-            presenter.ask(question, lambda _: send(file))
+            presenter.ask(question, lambda _: _export(presenter, file))
         else:
-            send(file)
-
-    def send(file: Path) -> None:
-        spelling = file.suffix.lower()[1:]
-        if spelling in ("md", "xml") and spelling != session.editable().request.format:
-            switch_format(presenter)  # What is written is always what the preview shows.
-        when_sendable(presenter, partial(write, file))
-
-    def write(file: Path, new: Draft) -> None:
-        def wrote(_: None) -> None:
-            presenter.say(f"Wrote {file.name}. {size(new.packet)}.", "good")
-            _remember(presenter, new)
-
-        work = partial(export, new.packet, file, as_json=file.suffix.lower() == ".json")
-        session.quick.run("export", work, wrote, presenter.fail)
+            _export(presenter, file)
 
     name = f"{plain_name(shown.task)}.packet.{shown.request.format}"
     advice = "End the name in .md, .xml, or .json for the manifest."
-    await presenter.ask(AskDialog("Export", advice, parse, value=name, yes="write"), named)
+    await presenter.ask(AskDialog("Export", advice, parse, value=name, yes="write"), confirm)
 
 
-def leave(presenter: Presenter) -> None:
+def _export(presenter: Presenter, file: Path) -> None:
+    from satchel.actions.pack import export
+
+    session, suffix = presenter.session, file.suffix.lower().removeprefix(".")
+
+    def write(new: Draft) -> None:
+        work = partial(export, new.packet, file, as_json=suffix == "json")
+        session.quick.run("export", work, lambda _: report(new), presenter.show_error)
+
+    def report(sent: Draft) -> None:
+        presenter.say(f"Wrote {file.name}. {packet_size(sent.packet)}.", "good")
+        _keep_for_review(presenter, sent)
+
+    if suffix in ("md", "xml") and suffix != session.require_draft().request.format:
+        switch_format(presenter)  # What is written is always what the preview shows.
+    when_sendable(presenter, write)
+
+
+def quit_workbench(presenter: Presenter) -> None:
     """Quit, but not silently while a packet is on its way or another program is at work."""
     session, warning = presenter.session, ""
-    if any(map(session.slow.is_due, ("send", "copy"))):
+    if any(map(session.slow.is_pending, ("send", "copy"))):
         warning = STILL_SENDING
-    elif session.stops or session.slow.is_due("done") or not session.trackers.idle:
+    elif session.stoppers or session.slow.is_pending("done") or not session.trackers.idle:
         warning = STILL_RUNNING
     if warning and presenter.status.text != warning:
         presenter.say(warning, "warning")

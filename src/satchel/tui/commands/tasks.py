@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from textual.widget import AwaitMount
 
 from satchel.actions import pasted, trackers
+from satchel.actions.project import Project
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.tui.commands.moving import open_task
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
 SAMPLE = "sample"  # What the workbench returns when the user asks to see a sample instead.
 WELCOME = "No tasks were found here, and satchel needs no tracker."
-ADVICE = "Name the files, functions or errors that it is about. The first line is its title."
+ADVICE = (
+    "Give the task a title on its first line, and name the files, functions or errors it is about."
+)
 PACK, SAVE = Hint("enter", "pack"), Hint("ctrl+n", "save as card", "^n")
 FETCH, SEE_SAMPLE = Hint("ctrl+g", "fetch", "^g"), Hint("ctrl+t", "see a sample", "^t")
 
@@ -39,65 +42,74 @@ def list_pasted(presenter: Presenter) -> None:
 
     def found(kept: list[Task]) -> None:
         if kept:
-            session.list_loose([*session.loose, *kept])
+            session.list_standalone([*session.standalone, *kept])
         if not session.task and presenter.is_active:
-            invite(presenter)
+            ask_for_task(presenter)
 
-    session.quick.run("pasted", work, found, presenter.fail)
+    session.quick.run("pasted", work, found, presenter.show_error)
 
 
-def invite(presenter: Presenter, text: str = "", editing: Task | None = None) -> AwaitMount:
+def ask_for_task(presenter: Presenter, text: str = "", editing: Task | None = None) -> AwaitMount:
     """Ask for a task, or for a pasted one's new text. It becomes a card only if the user says so.
 
     New text that does not become a task, after esc or a failed save, is offered again next time.
     """
     from satchel.tui.dialogs.writing import WriteDialog
 
-    session, project = presenter.session, presenter.session.project
-
-    def made(task: Task) -> None:
-        presenter.unsent.pop("task", None)
-        session.task = task
-        others = [each for each in session.loose if not editing or each.id != editing.id]
-        session.list_loose([task, *others])
-        open_task(presenter, task)
-        if task.path:
-            session.reload(explained=True)
-
-    def typed(answer: Typed) -> None:
-        if not editing:
-            presenter.unsent["task"] = answer.text
-        if answer.key == SEE_SAMPLE.key:
-            presenter.app.exit(SAMPLE)
-        elif answer.key == FETCH.key:
-            fetch(presenter)
-        elif answer.key != "escape":
-            make = pasted.paste if answer.key == PACK.key else pasted.save_as_card
-            work = partial(make, project, answer.text, replacing=editing)
-            session.quick.run("new", work, made, presenter.fail)
-
+    project = presenter.session.project
     advice, hints = [ADVICE], [PACK, SAVE]
-    if not session.overview.rows:
-        offers = trackers.offers(project)[:1]
-        can_fetch = [offer for offer in offers if offer.installed]
-        offered = [f"ctrl+g fetches the tasks in {x.title}, with {x.program}." for x in can_fetch]
-        advice = [WELCOME, *(offered or map(str, offers)), ADVICE]
-        hints += [FETCH, SEE_SAMPLE] if can_fetch else [SEE_SAMPLE]
-    text = pasted.text_of(project, editing) if editing else text or presenter.unsent.get("task", "")
-    title = "Edit the task" if editing else "Type or paste a task"
+    if not presenter.session.overview.rows:
+        advice, hints = _first_run(project)
+    if editing:
+        title, text = "Edit the task", pasted.text_of(project, editing)
+    else:
+        title, text = "Type or paste a task", text or presenter.unused_text.get("task", "")
     lines = lines_of("\n".join(advice), "muted")
-    return presenter.ask(
-        WriteDialog(title, lines, text, *hints, needs_text=(PACK.key, SAVE.key)), typed
-    )
+    dialog = WriteDialog(title, lines, text, *hints, needs_text=(PACK.key, SAVE.key))
+    return presenter.ask(dialog, partial(_take_text, presenter, editing))
+
+
+def _first_run(project: Project) -> tuple[list[str], list[Hint]]:
+    """Return the advice and the keys for a project in which no task was found."""
+    offer = next(iter(trackers.offers(project)), None)
+    if not offer:
+        return [WELCOME, ADVICE], [PACK, SAVE, SEE_SAMPLE]
+    if not offer.installed:
+        return [WELCOME, str(offer), ADVICE], [PACK, SAVE, SEE_SAMPLE]
+    how = f"ctrl+g fetches the tasks in {offer.title}, with {offer.program}."
+    return [WELCOME, how, ADVICE], [PACK, SAVE, FETCH, SEE_SAMPLE]
+
+
+def _take_text(presenter: Presenter, editing: Task | None, typed: Typed) -> None:
+    if not editing:
+        presenter.unused_text["task"] = typed.text
+    if typed.key == SEE_SAMPLE.key:
+        presenter.app.exit(SAMPLE)
+    elif typed.key == FETCH.key:
+        fetch(presenter)
+    elif typed.key != "escape":
+        make = pasted.paste if typed.key == PACK.key else pasted.save_as_card
+        work = partial(make, presenter.session.project, typed.text, replacing=editing)
+        done = partial(_open_new, presenter, editing)
+        presenter.session.quick.run("new", work, done, presenter.show_error)
+
+
+def _open_new(presenter: Presenter, replaced: Task | None, task: Task) -> None:
+    session = presenter.session
+    presenter.unused_text.pop("task", None)
+    session.task = task
+    others = [each for each in session.standalone if not replaced or each.id != replaced.id]
+    session.list_standalone([task, *others])
+    open_task(presenter, task)
+    if task.path:  # It is a card now, which the project has yet to read.
+        session.reload(expected=True)
 
 
 def forget_pasted(presenter: Presenter) -> None:
-    session, task = presenter.session, presenter.session.chosen()
-    if not pasted.is_pasted(task.id):
-        raise SatchelError(f"{task.id} belongs to its tracker.", remedy="X removes pasted tasks.")
+    session, task = presenter.session, presenter.session.require_task()
     pasted.forget(session.project, task)
     session.task = None
-    session.list_loose([each for each in session.loose if each.id != task.id])
+    session.list_standalone([each for each in session.standalone if each.id != task.id])
     presenter.show_packet()
     presenter.say(f"Removed from the list. `satchel open {task.id}` brings it back.")
 
@@ -120,9 +132,9 @@ def fetch(presenter: Presenter) -> None:
             trackers.fetch(project, name)
 
     def fetched(_: None) -> None:
-        session.reload(explained=True)
+        session.reload(expected=True)
         presenter.say("The tasks are up to date.", "good")
 
-    presenter.say(f"Fetching the tasks in {' and '.join(names)}…")
-    if not session.trackers.is_due("fetch"):
-        session.trackers.run("fetch", work, fetched, presenter.fail)
+    presenter.say("Fetching the tasks…")
+    if not session.trackers.is_pending("fetch"):
+        session.trackers.run("fetch", work, fetched, presenter.show_error)

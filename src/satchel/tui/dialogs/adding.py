@@ -6,15 +6,14 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from satchel.actions.pack import Draft
-from satchel.actions.search import Hit, Price, catalog, is_exact, nearby, price, search
+from satchel.actions.search import Hit, Price, Searcher, is_exact, nearby, price
 from satchel.actions.stage import quoted_lines
 from satchel.records.errors import SatchelError
-from satchel.records.text import listed
 from satchel.tui.dialogs.base import PickDialog
 from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
-from satchel.tui.widgets.paint import TINY, Line, path_cell, spread
-from satchel.tui.words import detail_name, short
+from satchel.tui.widgets.paint import TINY, Line, fit_ref, justify
+from satchel.tui.words import detail_name, short_list
 from satchel.tui.workers import Worker
 
 AROUND = 300  # Lines that are shown on either side of a hit, within its unit.
@@ -31,9 +30,9 @@ class AddDialog(PickDialog[Hit]):
         self.searching, self.pricing = Worker(self), Worker(self)
         self.code, self.detail = Code(can_focus=False), DetailBox().add_class("steady")
         self.rows.empty = "Type to search."
-        self._catalog: list[Hit] = []
-        self._is_complete = False  # The catalog has its symbols.
-        self._submitted = False
+        self._searcher: Searcher | None = None
+        self._has_symbols = False
+        self._submitted = False  # Enter was pressed, and waits for the hits.
 
     def body(self) -> ComposeResult:
         yield self.field
@@ -42,8 +41,8 @@ class AddDialog(PickDialog[Hit]):
 
     def on_mount(self) -> None:
         for worker, symbols in ((self.searching, False), (self.indexed, True)):
-            work = partial(catalog, self.draft.project, symbols=symbols)
-            worker.run("catalog", work, partial(self._stocked, symbols), self._failed)
+            work = partial(Searcher, self.draft.project, symbols=symbols)
+            worker.run("catalog", work, partial(self._use_searcher, symbols), self._failed)
         self.call_after_refresh(self.on_rows_moved)
 
     def on_unmount(self) -> None:
@@ -51,38 +50,41 @@ class AddDialog(PickDialog[Hit]):
         self.pricing.cancel("price")
 
     def search(self, query: str) -> None:
-        if query.strip():
-            text = self._is_complete or self.draft.infer
-            work = partial(search, self.draft.project, self._catalog, query, text=text)
-            self.searching.run("search", work, self._found, self._failed)
-        else:
+        if not query.strip():
             self.searching.cancel("search")
             self._found(list(self.values))
+        elif self._searcher:
+            work = partial(self._searcher.search, query, text=self._has_symbols or self.draft.infer)
+            self.searching.run("search", work, self._found, self._failed)
 
     def submit(self) -> None:
         """Enter can come before the hits for what was typed, and then waits for them."""
-        hit = self.rows.current
-        may_improve = bool(self.field.value) and not self._is_complete and not self.rows.cursor
-        is_sure = not may_improve or bool(
-            hit and (hit.kind == "text" or is_exact(hit, self.field.value))
-        )
-        self._submitted = not (self.searching.idle and is_sure)
+        self._submitted = not self.searching.idle or self._better_hit_may_come()
         if not self._submitted:
             super().submit()
+
+    def _better_hit_may_come(self) -> bool:
+        """Until symbols are listed, a first hit that only matches loosely may yet be beaten."""
+        query, hit = self.field.value, self.rows.current
+        if not query or self._has_symbols or self.rows.cursor:
+            return False
+        return not hit or not (hit.kind == "text" or is_exact(hit, query))
 
     def on_rows_moved(self) -> None:
         if hit := self.rows.current:
             self.detail.show(lines_of(hit.ref, "source"))
             work = partial(price, self.draft, hit.ref)
-            self.pricing.run("price", work, partial(self._priced, hit), self._failed, after=PAUSE)
+            self.pricing.run(
+                "price", work, partial(self._show_price, hit), self._failed, delay=PAUSE
+            )
         else:
             self.pricing.cancel("price")
             self.detail.show([[]])
             self.code.show_item(None)
 
-    def _stocked(self, symbols: bool, hits: list[Hit]) -> None:
-        if not self._is_complete:
-            self._catalog, self._is_complete = hits, symbols
+    def _use_searcher(self, symbols: bool, searcher: Searcher) -> None:
+        if not self._has_symbols:
+            self._searcher, self._has_symbols = searcher, symbols
             if self.field.value:
                 self.search(self.field.value)
 
@@ -98,9 +100,9 @@ class AddDialog(PickDialog[Hit]):
         self._submitted = False
         self.detail.show(error_lines(error))
 
-    def _priced(self, hit: Hit, known: Price) -> None:
-        self.detail.show([[(hit.ref, "source")], self._effect(hit, known)])
-        if not (item := known.item):
+    def _show_price(self, hit: Hit, cost: Price) -> None:
+        self.detail.show([[(hit.ref, "source")], self._effect(hit, cost)])
+        if not (item := cost.item):
             self.code.show_item(None)
             return
         first, last = item.candidate.span
@@ -111,25 +113,22 @@ class AddDialog(PickDialog[Hit]):
         self.code.lit = (hit.line,)
         self.code.scroll_to_line(line, self.code.size.height * 2 // 3)
 
-    def _effect(self, hit: Hit, known: Price) -> Line:
-        if known.why_out:
-            return [(f"It would stay out: {known.why_out}.", "")]
+    def _effect(self, hit: Hit, cost: Price) -> Line:
+        if cost.why_out:
+            return [(f"It would stay out: {cost.why_out}.", "")]
         if any(item.ref == hit.ref and item.detail == "whole" for item in self.draft.packet.items):
             return [("It is already in. Enter pins it.", "muted")]
-        size = f"{known.cost:,} {self.draft.packet.unit}, {detail_name(known.detail)}"
-        effects = [
-            f"{verb} {listed([short(ref) for ref in refs], 3)}"
-            for verb, refs in (("pushes out", known.pushes_out), ("shortens", known.shortens))
-            if refs
-        ]
+        size = f"{cost.cost:,} {self.draft.packet.unit}, {detail_name(cost.detail)}"
+        groups = {"brings": cost.brings, "pushes out": cost.pushes_out, "shortens": cost.shortens}
+        effects = [f"{verb} {short_list(refs)}" for verb, refs in groups.items() if refs]
         return [(size, ""), (f" · {' · '.join(effects) or 'fits'}", "muted")]
 
     def _draw(self, hit: Hit, width: int) -> Line:
         if width < TINY:
-            return [(path_cell(hit.ref, width), "")]
+            return [(fit_ref(hit.ref, width), "")]
         room = width - 9
         if hit.about and (hit.kind == "task" or width > 64):
             room = min(room * 3 // 5, len(hit.ref)) if hit.kind == "task" else room * 3 // 5
         role = {"note": "notes", "task": "task"}.get(hit.kind, "source")
-        line = [(f"{hit.kind:<9}", role), (path_cell(hit.ref, room), "")]
-        return spread([*line, (f" {hit.about}", "muted")], (), width)
+        line = [(f"{hit.kind:<9}", role), (fit_ref(hit.ref, room), "")]
+        return justify([*line, (f" {hit.about}", "muted")], (), width)

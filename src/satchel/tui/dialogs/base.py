@@ -14,7 +14,7 @@ from satchel.records.fuzzy import best_matches
 from satchel.tui.widgets.bars import Hint, KeyLine
 from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import Pager, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, label
+from satchel.tui.widgets.paint import Line, border_label
 from satchel.tui.widgets.rows import Rows
 
 T = TypeVar("T")
@@ -24,13 +24,13 @@ class Dialog(ModalScreen[T]):
     """A titled box around `body()`, with a line of keys. The class `large` fills the screen."""
 
     BINDINGS: ClassVar = [Binding("escape", "back", priority=True)]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "cramped"), (14, "roomy")]  # type: ignore[misc]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "cramped"), (14, "short"), (30, "roomy")]  # type: ignore[misc]
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (110, "broad")]  # type: ignore[misc]
 
     def __init__(self, title: str, *hints: Hint, classes: str = "") -> None:
         super().__init__(classes=classes)
         self.box = Vertical(classes="box")
-        self.box.border_title = label([(title, "accent bold")])
+        self.box.border_title = border_label([(title, "accent bold")])
         self.keys = KeyLine(hints, [Hint("escape", "back", "esc")])
 
     def body(self) -> ComposeResult:

@@ -17,7 +17,7 @@ from satchel.tui.dialogs.review import ReviewDialog
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint, StatusLine
 from satchel.tui.widgets.pager import DetailBox, Indent, error_lines, fact_lines, lines_of
-from satchel.tui.widgets.paint import Line, cell
+from satchel.tui.widgets.paint import Line, fit_text
 from satchel.tui.widgets.roles import VERDICT_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_name
@@ -35,15 +35,15 @@ HINTS = (
 
 
 def _cells(flight: FleetRow) -> dict[str, tuple[str, str]]:
-    found = flight.bearing
-    stale = "warning" if found.stale else ""
+    bearing = flight.bearing
+    stale = "warning" if bearing.stale else ""
     return {
         "task": (task_name(flight.task), "task"),
-        "owner": (found.owner, ""),
-        "phase": (found.phase, ""),
-        "state": (STATES[found.boundary_verdict], VERDICT_ROLES[found.boundary_verdict]),
-        "evidence": (flight.evidence, "error" if found.failing else stale),
-        "context": (found.pressure, "muted"),
+        "owner": (bearing.owner, ""),
+        "phase": (bearing.phase, ""),
+        "state": (STATES[bearing.boundary_verdict], VERDICT_ROLES[bearing.boundary_verdict]),
+        "evidence": (flight.evidence, "error" if bearing.failing else stale),
+        "context": (bearing.pressure, "muted"),
     }
 
 
@@ -62,21 +62,21 @@ class FleetDialog(Dialog[FleetRow]):
         self.rows: Rows[FleetRow] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
         self.detail = DetailBox()
         self._widths: dict[str, int] = {}
-        self._trouble: list[Line] = []
+        self._error_lines: list[Line] = []
 
     def body(self) -> ComposeResult:
         yield from (self.heading, self.rows, self.detail)
 
     def on_mount(self) -> None:
         self._load()
-        self.set_interval(REFRESH, lambda: self._load() if self.session.side.idle else None)
+        self.set_interval(REFRESH, lambda: self._load() if self.session.background.idle else None)
 
     def on_resize(self) -> None:
         if self.rows.values:
             self._show(self.rows.values)
 
     def on_rows_moved(self) -> None:
-        self._trouble = []
+        self._error_lines = []
         self._explain()
 
     def on_rows_opened(self) -> None:
@@ -91,7 +91,9 @@ class FleetDialog(Dialog[FleetRow]):
         flight = self.rows.current
         refusal = next((each for each in flight.refusals if each.right), None) if flight else None
         if not (flight and refusal and (right := refusal.right)):
-            self._trouble = lines_of("There is no refusal here that a grant would lift.", "warning")
+            self._error_lines = lines_of(
+                "There is no refusal here that a grant would lift.", "warning"
+            )
             self._explain()
             return
         text = f"{refusal.why}\n\nGrant {flight.task} {right} on {refusal.target}, for an hour?"
@@ -117,18 +119,18 @@ class FleetDialog(Dialog[FleetRow]):
         """Read the fleet, having first made a change."""
         session = self.session
         if change:
-            self._trouble = []
+            self._error_lines = []
             project = session.project
             session.quick.run(
                 str(change), lambda: change(project.again()), lambda _: self._load(), self._failed
             )
         else:
-            session.side.run(
+            session.background.run(
                 "fleet", lambda: fleet(session.project.again()), self._show, self._failed
             )
 
     def _failed(self, error: SatchelError) -> None:
-        self.rows.empty, self._trouble = "", error_lines(error)
+        self.rows.empty, self._error_lines = "", error_lines(error)
         self._explain()
 
     def _show(self, flights: Sequence[FleetRow]) -> None:
@@ -138,7 +140,7 @@ class FleetDialog(Dialog[FleetRow]):
             for name in (table[0] if table else ())
             if width >= NARROW or name not in ("phase", "context")
         }
-        titles = "".join(cell(name, room) for name, room in self._widths.items())
+        titles = "".join(fit_text(name, room) for name, room in self._widths.items())
         self.heading.show(f"{titles}needs a person" if table else "", "muted")
         self.rows.empty = "No task is in flight. Press esc, then L to launch one."
         self.rows.show(flights)
@@ -147,25 +149,27 @@ class FleetDialog(Dialog[FleetRow]):
     def _draw(self, flight: FleetRow, width: int) -> Line:
         cells = _cells(flight)
         line = [
-            (cell(cells[name][0], room - 2) + "  ", cells[name][1])
+            (fit_text(cells[name][0], room - 2) + "  ", cells[name][1])
             for name, room in self._widths.items()
         ]
         more = f" +{len(flight.attention) - 1}" if flight.attention[1:] else ""
         room = width - sum(self._widths.values()) - len(more)
-        first = (cell(flight.attention[0], room), "warning") if flight.attention else ("-", "muted")
+        first = (
+            (fit_text(flight.attention[0], room), "warning") if flight.attention else ("-", "muted")
+        )
         return [*line, first, (more, "warning")]
 
     def _explain(self) -> None:
-        lines = list(self._trouble)
+        lines = list(self._error_lines)
         if flight := self.rows.current:
-            found = flight.bearing
-            lines.append([(f"{flight.task} ", "task bold"), (found.title, "bold")])
+            bearing = flight.bearing
+            lines.append([(f"{flight.task} ", "task bold"), (bearing.title, "bold")])
             lines += [[(Indent("! "), "warning"), (need, "")] for need in flight.attention]
             facts = {
-                "phase": f"{found.phase}; context used: {found.pressure}",
-                "state": f"{STATES[found.boundary_verdict]}: {found.reason}",
-                "next": found.next_safe_task,
-                "scope": f"{found.scope}, in {flight.worktree}",
+                "phase": f"{bearing.phase}; context used: {bearing.pressure}",
+                "state": f"{STATES[bearing.boundary_verdict]}: {bearing.reason}",
+                "next": bearing.next_safe_task,
+                "scope": f"{bearing.scope}, in {flight.worktree}",
             }
             lines += fact_lines(facts)
         self.detail.show(lines)

@@ -14,7 +14,7 @@ from satchel.tui.dialogs.base import AskDialog, Dialog
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, fact_lines
 from satchel.tui.widgets.paint import Line
-from satchel.tui.words import size, task_phrase
+from satchel.tui.words import packet_size, task_phrase
 
 
 class LaunchDialog(Dialog[Launch]):
@@ -71,7 +71,7 @@ class LaunchDialog(Dialog[Launch]):
         facts = {
             "in": str(launch.root) if launch.root.exists() else f"{launch.root} (a new worktree)",
             "scope": launch.scope,
-            "packet": size(launch.packet),
+            "packet": packet_size(launch.packet),
             "command": shlex.join(launch.argv),
         }
         return [

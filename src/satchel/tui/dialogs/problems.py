@@ -8,7 +8,7 @@ from satchel.records.tasks import Problem
 from satchel.records.text import counted
 from satchel.tui.dialogs.base import PickDialog
 from satchel.tui.widgets.pager import DetailBox, lines_of
-from satchel.tui.widgets.paint import Line, clip, path_cell
+from satchel.tui.widgets.paint import Line, clip, fit_ref
 
 
 class ProblemsDialog(PickDialog[Problem]):
@@ -38,5 +38,5 @@ class ProblemsDialog(PickDialog[Problem]):
 
     def _draw(self, problem: Problem, width: int) -> Line:
         left = min(self._where_width, width // 3)
-        where = path_cell(problem.where, left)
+        where = fit_ref(problem.where, left)
         return [(f"{where}  ", "source"), (clip(problem.message, width - left - 2), "")]

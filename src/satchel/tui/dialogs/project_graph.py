@@ -16,13 +16,22 @@ from satchel.actions.overview import Layers, TaskRow, project_graph
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import FINISHED
 from satchel.tui.dialogs.base import Dialog
-from satchel.tui.dialogs.graph_plan import JOINT, WIDEST, Plan, Spot
-from satchel.tui.panes.pane import narrowed
+from satchel.tui.dialogs.graph_grid import JOINT, WIDEST, GraphGrid, TaskBox
+from satchel.tui.panes.pane import filter_names
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
-from satchel.tui.widgets.paint import Line, StyledText, cell, clip, label, paint, spread, width_of
+from satchel.tui.widgets.paint import (
+    Line,
+    StyledText,
+    border_label,
+    clip,
+    fit_text,
+    justify,
+    paint,
+    width_of,
+)
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import short, task_name
 
@@ -44,12 +53,12 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar = [
-        Binding("up,k", "climb(-1)", priority=True),
-        Binding("down,j", "climb(1)", priority=True),
-        Binding("pageup", "climb(-20)", priority=True),
-        Binding("pagedown", "climb(20)", priority=True),
-        Binding("left,h", "cross(-1)", priority=True),
-        Binding("right,l", "cross(1)", priority=True),
+        Binding("up,k", "move_vertically(-1)", priority=True),
+        Binding("down,j", "move_vertically(1)", priority=True),
+        Binding("pageup", "move_vertically(-20)", priority=True),
+        Binding("pagedown", "move_vertically(20)", priority=True),
+        Binding("left,h", "move_sideways(-1)", priority=True),
+        Binding("right,l", "move_sideways(1)", priority=True),
     ]
 
     @dataclass
@@ -60,41 +69,41 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self.tasks, self.current = tasks, current
         self.project = Layers({}, (), ())
-        self.plan = Plan(self.project, 0)
+        self.grid = GraphGrid(self.project, 0)
 
     def show(self, project: Layers) -> None:
-        self.project, self.plan = project, Plan(project, max(self.size.width - 2, 1))
-        self.virtual_size = Size(self.plan.width, self.plan.height)
-        spots = self.plan.spots
-        name = self.current if self.current in spots else next(iter(spots), "")
+        self.project, self.grid = project, GraphGrid(project, max(self.size.width - 2, 1))
+        self.virtual_size = Size(self.grid.width, self.grid.height)
+        boxes = self.grid.boxes
+        name = self.current if self.current in boxes else next(iter(boxes), "")
         if name:  # Start with as much in view below the cursor as above it.
-            middle = spots[name].y - self.size.height // 2
+            middle = boxes[name].y - self.size.height // 2
             self.scroll_to(y=middle, animate=False, force=True, immediate=True)
         self.go(name)
 
     def go(self, name: str) -> None:
-        if spot := self.plan.spots.get(name):
+        if box := self.grid.boxes.get(name):
             self.current = name
-            around = Region(spot.x - JOINT, spot.y - 2, spot.width + 2 * JOINT, 6)
-            if spot.x + spot.width < self.size.width:
+            around = Region(box.x - JOINT, box.y - 2, box.width + 2 * JOINT, 6)
+            if box.x + box.width < self.size.width:
                 self.scroll_to(x=0, animate=False, force=True)
             self.scroll_to_region(around, animate=False, force=True, immediate=True)
             self.post_message(self.Moved().set_sender(self))
             self.refresh()
 
-    def action_climb(self, rows: int) -> None:
+    def action_move_vertically(self, rows: int) -> None:
         """Go to the nearest task in the next row up or down, or in one so many rows away."""
-        if here := self.plan.spots.get(self.current):
-            onward = (each for each in self.plan.spots.values() if (each.y - here.y) * rows > 0)
+        if here := self.grid.boxes.get(self.current):
+            onward = (each for each in self.grid.boxes.values() if (each.y - here.y) * rows > 0)
             nearest = min(
                 onward, key=lambda to: (abs(to.y - here.y - rows), abs(to.x - here.x)), default=here
             )
             self.go(nearest.id)
 
-    def action_cross(self, side: int) -> None:
+    def action_move_sideways(self, side: int) -> None:
         """Go to the next task in this row, or else along a link."""
-        if here := self.plan.spots.get(self.current):
-            beside = [to.id for to in self.plan.rows[here.y][::side] if (to.x - here.x) * side > 0]
+        if here := self.grid.boxes.get(self.current):
+            beside = [to.id for to in self.grid.rows[here.y][::side] if (to.x - here.x) * side > 0]
             node = self.project.nodes.get(here.id)
             linked = (node.after if side > 0 else (node.hangs_from,)) if node else ()
             self.go(next(filter(None, [*beside, *linked]), ""))
@@ -104,51 +113,51 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.offset + self.scroll_offset
-        for spot in self.plan.rows.get(y, ()):
-            if spot.x <= x < spot.x + spot.width:
-                self.go(spot.id)
+        for box in self.grid.rows.get(y, ()):
+            if box.x <= x < box.x + box.width:
+                self.go(box.id)
                 self.post_message(self.Moved(opened=event.chain == 2))
 
     def render_line(self, y: int) -> Strip:
         (left, top), width = self.scroll_offset, self.scrollable_content_region.width
         y += top
-        if y == self.plan.heading:
+        if y == self.grid.heading:
             return paint(
                 self, [(f" Linked to none of these: {len(self.project.unlinked):,}", "bold")], width
             )
         start = left - WIDEST  # Early enough for a task that the left edge cuts.
         shown = range(start, left + width)
         pieces: dict[int, Line] = {
-            x: [(text, "frame")] for x, text in self.plan.joints.get(y, {}).items() if x in shown
+            x: [(text, "frame")] for x, text in self.grid.joints.get(y, {}).items() if x in shown
         }
-        pieces |= {at.x: self._label(at, y) for at in self.plan.rows.get(y, ()) if at.x in shown}
+        pieces |= {at.x: self._label(at, y) for at in self.grid.rows.get(y, ()) if at.x in shown}
         line: list[StyledText] = []
         for x in sorted(pieces):
             line += [(" " * (x - start - width_of(line)), ""), *pieces[x]]
         return paint(self, line, WIDEST + width).crop(WIDEST)
 
-    def _label(self, spot: Spot, y: int) -> Line:
-        task, node = self.tasks[spot.id], self.project.nodes.get(spot.id)
+    def _label(self, box: TaskBox, y: int) -> Line:
+        task, node = self.tasks[box.id], self.project.nodes.get(box.id)
         linked = node and self.current in (*node.before, *node.after)
-        if spot.id == self.current:
+        if box.id == self.current:
             mark, look = "▶", "on-cursor bold"
         elif linked:
             mark, look = "•", "accent"
         else:
             mark, look = " ", "muted" if task.status in FINISHED else ""
-        if y > spot.y:
-            return [(" ", ""), (cell(task.title, spot.width - 1), look)]
+        if y > box.y:
+            return [(" ", ""), (fit_text(task.title, box.width - 1), look)]
         more = f" ({node.undrawn})" if node and node.undrawn else ""
-        name = clip(f"{GLYPHS[task.state]} {short(task_name(spot.id))}", spot.width - len(more) - 2)
-        title = clip(f" {task.title}", spot.width - len(name + more) - 2)
+        name = clip(f"{GLYPHS[task.state]} {short(task_name(box.id))}", box.width - len(more) - 2)
+        title = clip(f" {task.title}", box.width - len(name + more) - 2)
         line = [
             (mark, f"{look} accent"),
             (name, f"{look} {STATE_ROLES[task.state]}"),
-            (title if spot.height == 1 else "", look),
+            (title if box.height == 1 else "", look),
             (f"{more} ", f"{look} muted"),
         ]
-        if spot.leads_on:
-            line.append(("─" * (spot.width - width_of(line)), "frame"))
+        if box.leads_on:
+            line.append(("─" * (box.width - width_of(line)), "frame"))
         return line
 
 
@@ -172,7 +181,7 @@ class GraphDialog(Dialog[str]):
         self.graph = ProjectGraph(session.overview.rows, current)
         self.detail = DetailBox().add_class("steady")
         legend = [(f" {GLYPHS[state]} {state} ", STATE_ROLES[state]) for state in GLYPHS]
-        self.box.border_subtitle = label([*legend, (" (N) links not drawn ", "muted")])
+        self.box.border_subtitle = border_label([*legend, (" (N) links not drawn ", "muted")])
 
     def body(self) -> ComposeResult:
         yield from (self.graph, self.field, self.detail)
@@ -204,9 +213,9 @@ class GraphDialog(Dialog[str]):
         """Go to the first task that the search finds, or so many steps on from the current one."""
         if not self.field.value.strip():
             return
-        names = list(self.graph.plan.spots)
+        names = list(self.graph.grid.boxes)
         words = [f"{name} {self.graph.tasks[name].title}" for name in names]
-        hits = [names[at] for at in narrowed(self.field.value, words)]
+        hits = [names[at] for at in filter_names(self.field.value, words)]
         if not hits:
             advice = "" if self.shows_finished else " Press esc and . to show finished ones too."
             self.detail.show(lines_of(f"No task here matches.{advice}", "muted"))
@@ -264,6 +273,6 @@ class GraphDialog(Dialog[str]):
         ]
         title = [(f"{task_name(task.id)} ", "task bold"), (task.title, "bold")]
         state = [(f" {task.state}", STATE_ROLES[task.state])]
-        self.detail.show([spread(title, state, self.graph.size.width - 3), links])
+        self.detail.show([justify(title, state, self.graph.size.width - 3), links])
         if event.opened:
             self.action_open()

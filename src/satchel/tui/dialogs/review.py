@@ -1,5 +1,6 @@
 """The review: a task's diff hunk by hunk, and what its agent used that the packet lacked."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
+from satchel.actions.changes import worktree_of
 from satchel.actions.review import review
 from satchel.records.errors import SatchelError
 from satchel.records.govern import ChangedFile, Place, Review, ReviewGap
@@ -23,17 +25,17 @@ from satchel.tui.widgets.pager import (
     error_lines,
     lines_of,
 )
-from satchel.tui.widgets.paint import Line, path_cell, spread
+from satchel.tui.widgets.paint import Line, fit_ref, justify
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_phrase
 
-HINTS = (Hint("down", "file", "↑↓"), Hint("tab", "scroll the diff"))
+HINTS = (Hint("down", "file", "↑↓"), Hint("tab", "scroll the diff"), Hint("e", "edit"))
 LINK = Hint("p", "link it to the task")
 SIGN_ROLES = {"+": "string", "-": "number"}
 LONGEST_DIFF = 3_000  # Rows that are shown of one file.
 
 
-class Used(Struct, frozen=True):
+class ReviewedFile(Struct, frozen=True):
     """A file that was changed or read."""
 
     path: str
@@ -52,14 +54,19 @@ class Used(Struct, frozen=True):
 
 
 class ReviewDialog(Dialog[None]):
-    BINDINGS: ClassVar = [Binding("p", "link", priority=True), Binding("v,q", "back")]
+    BINDINGS: ClassVar = [
+        Binding("p", "link", priority=True),
+        Binding("e", "edit", priority=True),
+        Binding("v,q", "back"),
+    ]
 
     def __init__(self, session: Session, task: Task) -> None:
         super().__init__(f"Review of {task_phrase(task.id)}", classes="large")
         self.session, self.reviewed = session, task
-        self.rows: Rows[Used] = Rows(self._draw, lambda used: used.path, empty="Reading…")
+        self.rows: Rows[ReviewedFile] = Rows(self._draw, lambda file: file.path, empty="Reading…")
         self.diff, self.detail = Pager(), DetailBox()
         self._news: list[Line] = []
+        self._worktree = session.project.root  # Where the task's files were changed.
 
     def body(self) -> ComposeResult:
         yield Container(self.rows, self.diff, classes="split")
@@ -69,39 +76,50 @@ class ReviewDialog(Dialog[None]):
         self._load()
 
     def on_rows_moved(self) -> None:
-        used = self.rows.current
-        self.diff.show(_diff_lines(used) if used else [])
+        file = self.rows.current
+        self.diff.show(_diff_lines(file) if file else [])
         self.diff.scroll_home(animate=False)
-        can_link = used and used.gap and used.gap.linkable
-        self.keys.offer((*HINTS, LINK) if can_link else HINTS if used else (), self.keys.kept)
+        can_link = file and file.gap and file.gap.linkable
+        self.keys.offer((*HINTS, LINK) if can_link else HINTS if file else (), self.keys.kept)
 
     def action_link(self) -> None:
-        used = self.rows.current
-        if not used or not used.gap or not used.gap.linkable:
+        file = self.rows.current
+        if not file or not file.gap or not file.gap.linkable:
             return
 
         def linked() -> None:
-            news = f"Linked {task_phrase(self.reviewed.id)} → {used.path}. Its next packet has it."
+            news = f"Linked {task_phrase(self.reviewed.id)} → {file.path}. Its next packet has it."
             self._news = lines_of(news, "good")
             self.rows.action_move(1)
             self._load()
 
-        self.session.declare(self.reviewed, f"./{used.path}", linked, self._failed)
+        self.session.link(self.reviewed, f"./{file.path}", linked, self._failed)
+
+    def action_edit(self) -> None:
+        if file := self.rows.current:
+            hunks = file.change.hunks if file.change else ()
+            self.session.view.open_editor(
+                f"{self._worktree / file.path}:{hunks[0].line if hunks else 1}"
+            )
+            self._load()
 
     def _load(self) -> None:
-        def work() -> Review:
+        def work() -> tuple[Review, Path]:
             project = self.session.project.again()
             # Its card may exist only in the agent's worktree.
             task = project.board.get(self.reviewed.id) or project.board.adopt(self.reviewed)
-            return review(project, task)
+            return review(project, task), worktree_of(project, task).root
 
-        self.session.slow.run("review", work, self._show, self._failed)
+        self.session.slow.run("review", work, lambda found: self._show(*found), self._failed)
 
-    def _show(self, found: Review) -> None:
+    def _show(self, found: Review, worktree: Path) -> None:
+        self._worktree = worktree
         gaps = {gap.path: gap for gap in found.gaps}
         changes = {file.path: file for file in found.changes}
         self.rows.empty = "Nothing has changed yet."
-        self.rows.show([Used(path, gaps.get(path), changes.get(path)) for path in changes | gaps])
+        self.rows.show(
+            [ReviewedFile(path, gaps.get(path), changes.get(path)) for path in changes | gaps]
+        )
         self.on_rows_moved()
         checks = [[("reported ", "muted"), (check, "")] for check in found.checks[:3]]
         self.detail.show([*self._news, *lines_of(found.summary, "muted"), *checks])
@@ -110,15 +128,15 @@ class ReviewDialog(Dialog[None]):
         self.rows.empty = ""
         self.detail.show(error_lines(error))
 
-    def _draw(self, used: Used, width: int) -> Line:
-        role = "warning" if used.gap and used.gap.outside_scope else "muted"
-        name = path_cell(used.path, width - len(used.finding) - 1)
-        return spread([(name, "source")], [(used.finding, role)], width)
+    def _draw(self, file: ReviewedFile, width: int) -> Line:
+        role = "warning" if file.gap and file.gap.outside_scope else "muted"
+        name = fit_ref(file.path, width - len(file.finding) - 1)
+        return justify([(name, "source")], [(file.finding, role)], width)
 
 
-def _diff_lines(used: Used) -> list[Line]:
-    gap, change = used.gap, used.change
-    lines = lines_of(used.path, "source bold")
+def _diff_lines(file: ReviewedFile) -> list[Line]:
+    gap, change = file.gap, file.change
+    lines = lines_of(file.path, "source bold")
     if gap:
         role = "warning" if gap.outside_scope else "muted"
         lines += lines_of(f"{gap.use.capitalize()}; {gap.finding}.", role)

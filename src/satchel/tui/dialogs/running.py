@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.widgets.input import Selection
 
 from satchel.actions.checks import Check, checks_for, words_of
 from satchel.records.errors import SatchelError
@@ -66,7 +67,9 @@ class RunDialog(PickDialog[Check]):
     def _pick(self, check: Check) -> None:
         self._picked = check
         self.field.value = check.command
-        self.field.select_all()
+        self.field.selection = Selection(
+            len(check.command), 0
+        )  # All of it, with its start in view.
 
     def _draw(self, check: Check, width: int) -> Line:
         command = clip(check.command, max(width - len(check.why) - 2, width // 2))

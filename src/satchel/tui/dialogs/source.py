@@ -19,11 +19,11 @@ from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import DetailBox
-from satchel.tui.widgets.paint import Line, label
-from satchel.tui.words import edited, ref_name
+from satchel.tui.widgets.paint import Line, border_label
+from satchel.tui.words import describe_edit, ref_name
 
 READING = (Hint("slash", "search", "/"), Hint("n", "next hit"), Hint("tab", "next packed part"))
-STAGING = (Hint("space", "in/out"), Hint("v", "select lines"), *READING)
+STAGING = (Hint("space", "in/out"), Hint("v", "select lines"), Hint("e", "edit"), *READING)
 SELECTING = (Hint("space", "in/out"), Hint("down", "extend", "↑↓"), Hint("v", "cancel"))
 
 
@@ -35,11 +35,11 @@ class CursorCode(Code):
         on_mark: bool = False  # By a click in the gutter.
 
     cursor = 1
-    held: int | None = None  # The other end of the selection.
+    range_start: int | None = None  # The other end of the selection.
 
     def go(self, line: int) -> None:
         self.cursor = max(1, min(line, len(self.texts)))
-        start, end = sorted((self.held or self.cursor, self.cursor))
+        start, end = sorted((self.range_start or self.cursor, self.cursor))
         self.lit = range(start, end + 1)
         row, top, height = self.row_of(self.cursor - 1), self.scroll_offset.y, self.size.height
         margin = min(2, height // 4)
@@ -78,32 +78,33 @@ class SourceDialog(Dialog[None]):
         Binding("N", "find(-1)", priority=True),
         Binding("tab", "next_part", priority=True),
         Binding("u", "undo", priority=True),
+        Binding("e", "edit", priority=True),
         Binding("q,enter", "back"),
     ]
 
     def __init__(self, session: Session, item: Item) -> None:
-        of = item.candidate
-        super().__init__(of.path or ref_name(of.ref), classes="large")
+        candidate = item.candidate
+        super().__init__(candidate.path or ref_name(candidate.ref), classes="large")
         self.session, self.item = session, item
-        self.source = Source(of.path, of.lines)  # It gets its units from a worker.
+        self.source = Source(candidate.path, candidate.lines)  # It gets its units from a worker.
         self.code, self.detail = CursorCode(), DetailBox().add_class("steady")
         self.field = LineInput(placeholder="Search this text")
         self.field.display = False
         self._news: Line = ()
-        self._is_cut = False
-        self._stage_when_cut = False
+        self._has_units = False
+        self._stage_when_ready = False  # Space was pressed before the units had come.
         self._search_from = 1
 
     def body(self) -> ComposeResult:
         yield from (self.code, self.field, self.detail)
 
     def on_mount(self) -> None:
-        of = self.item.candidate
+        candidate = self.item.candidate
         self.session.listeners.append(self._follow_packet)
         self._load(self.item)
         self._follow_packet()
-        best = of.units[0].start if of.units and of.units[0].score else 0
-        self.code.cursor = best or (self.item.runs[0] if self.item.runs else of.span)[0]
+        best = candidate.units[0].start if candidate.units and candidate.units[0].score else 0
+        self.code.cursor = best or (self.item.runs[0] if self.item.runs else candidate.span)[0]
         self.call_after_refresh(self.code.action_move, 0)
 
     def on_unmount(self) -> None:
@@ -116,33 +117,52 @@ class SourceDialog(Dialog[None]):
     def action_back(self) -> None:
         if self.field.has_focus:
             self._end_search()
-        elif self.code.held:
+        elif self.code.range_start:
             self.action_select()
         else:
             super().action_back()
 
     def action_select(self) -> None:
         if self.source.path:
-            self.code.held = None if self.code.held else self.code.cursor
+            self.code.range_start = None if self.code.range_start else self.code.cursor
             self.code.action_move(0)
 
     def action_stage(self) -> None:
-        self._stage_when_cut = not (self._is_cut or self.code.held)
-        if not self.source.path or self._stage_when_cut:
+        self._stage_when_ready = not (self._has_units or self.code.range_start)
+        if not self.source.path or self._stage_when_ready:
             return
         try:
-            self.session.edit(staged(self.session.editable(), self.source, self._span()))
+            self._news = [(self._stage(self._span()), "accent")]
         except SatchelError as error:
             self._news = [(f"{error.problem} {error.remedy}", "warning")]
-        else:
-            self._news = [(edited("", self.session.moves, None), "accent")]
-        self.code.held = None
+        self.code.range_start = None
         self.code.action_move(0)
 
+    def _stage(self, span: Span) -> str:
+        """Put some lines in or take them out, and return words for what that did."""
+        before = self.session.require_draft()
+        was_in = is_staged(before.packet, self.source, span)
+        after = staged(before, self.source, span)
+        self.session.edit(after)
+        lines = f"lines {span[0]}-{span[1]}"
+        if was_in:
+            news = f"Took out {lines}"
+        elif is_staged(after.packet, self.source, span):
+            news = f"Put in {lines}"
+        else:
+            news = f"Pinned {lines}, but they do not all fit. ] in Items raises the budget"
+        news += f" · packet {after.packet.used - before.packet.used:+,}"
+        lost = [move for move in self.session.moves if move.cost < 0 and not was_in]
+        return describe_edit(news, lost) if lost else news
+
+    def action_edit(self) -> None:
+        if self.source.path:
+            self.session.view.open_editor(f"{self.source.path}:{self.code.cursor}")
+
     def action_undo(self) -> None:
-        self.session.travel(back=True)
+        self.session.undo()
         self._news = ()
-        self._describe()
+        self._update_details()
 
     def action_next_part(self) -> None:
         quoted = self.code.quoted
@@ -166,7 +186,7 @@ class SourceDialog(Dialog[None]):
     def on_cursor_code_moved(self, event: CursorCode.Moved) -> None:
         if event.on_mark:
             self.action_stage()
-        self._describe()
+        self._update_details()
 
     def _end_search(self) -> None:
         self.set_focus(self.code)
@@ -182,53 +202,60 @@ class SourceDialog(Dialog[None]):
                 self.code.go(at + 1)
                 return
         self._news = [(f"No line holds {query}" if query else "", "muted")]
-        self._describe()
+        self._update_details()
 
     def _load(self, item: Item) -> None:
-        def cut(source: Source) -> None:
-            self.source, self._is_cut = source, True
-            if self._stage_when_cut:
+        def use_units(source: Source) -> None:
+            self.source, self._has_units = source, True
+            if self._stage_when_ready:
                 self.action_stage()
-            self._describe()
+            self._update_details()
 
-        of = item.candidate
-        self.source, self._is_cut = Source(of.path, of.lines), False
+        candidate = item.candidate
+        self.source, self._has_units = Source(candidate.path, candidate.lines), False
         self.code.show_item(item)
-        if of.path:
-            work = partial(source_of, of.path, of.lines)
-            self.session.quick.run("units", work, cut, self.session.view.fail)
+        if candidate.path:
+            work = partial(source_of, candidate.path, candidate.lines)
+            self.session.quick.run("units", work, use_units, self.session.view.show_error)
 
     def _follow_packet(self) -> None:
         """Mark the lines that are quoted now. If the file has changed, show it as it is."""
         if not (draft := self.session.current):
             return
-        path, items = self.source.path, draft.packet.items
-        own = [x for x in items if (x.candidate.path == path if path else x.ref == self.item.ref)]
-        if own and own[0].candidate.lines and own[0].candidate.lines != self.source.lines:
-            self._load(own[0])
-            self.code.held = None
+        path = self.source.path
+        item = next(filter(self._is_of_this_text, draft.packet.items), None)
+        if item and item.candidate.lines and item.candidate.lines != self.source.lines:
+            self._load(item)
+            self.code.range_start = None
             self.code.action_move(0)
-        runs = own[0].runs if own else ()
-        alone = {line for start, end in runs for line in range(start, end + 1)}
-        self.code.quoted = quoted_lines(draft.packet, path) if path else alone
+        if path:
+            self.code.quoted = quoted_lines(draft.packet, path)
+        else:
+            runs = item.runs if item else ()
+            self.code.quoted = {line for start, end in runs for line in range(start, end + 1)}
         self.code.refresh()
         packed = f" {len(self.code.quoted):,} of {len(self.code.texts):,} lines are in the packet"
-        self.box.border_subtitle = label([("▌", self.item.section), (packed, "muted")])
-        self._describe()
+        self.box.border_subtitle = border_label([("▌", self.item.section), (packed, "muted")])
+        self._update_details()
+
+    def _is_of_this_text(self, item: Item) -> bool:
+        path = self.source.path
+        return item.candidate.path == path if path else item.ref == self.item.ref
 
     def _span(self) -> Span:
-        if held := self.code.held:
-            return min(held, self.code.cursor), max(held, self.code.cursor)
+        """Return the selected lines, or else those of the unit under the cursor."""
+        if anchor := self.code.range_start:
+            return min(anchor, self.code.cursor), max(anchor, self.code.cursor)
         return self.source.unit_at(self.code.cursor).span
 
-    def _describe(self) -> None:
+    def _update_details(self) -> None:
         draft, source = self.session.current, self.source
-        hints = SELECTING if self.code.held else STAGING if source.path else READING
-        self.keys.offer(hints, self.keys.kept)
+        hints = STAGING if source.path else READING
+        self.keys.offer(SELECTING if self.code.range_start else hints, self.keys.kept)
         here: Line = [(self.item.candidate.reason, "muted")]
-        if draft and source.path and self._is_cut and self.code.cursor <= len(source.lines):
+        if draft and source.path and self._has_units and self.code.cursor <= len(source.lines):
             start, end = span = self._span()
-            name = "" if self.code.held else source.unit_at(start).name
+            name = "" if self.code.range_start else source.unit_at(start).name
             size = sum(map(len, source.lines[start - 1 : end]))
             verb = "takes it out" if is_staged(draft.packet, source, span) else "puts it in"
             here = [(f"{name or 'lines'} {start}-{end}", "source")]

@@ -25,7 +25,7 @@ class CardPane(Pane):
     def compose(self) -> ComposeResult:
         yield self.text
 
-    def take_keys(self) -> None:
+    def take_focus(self) -> None:
         """Leave the keys with the list beside it."""
 
     def show(self, row: TaskRow | None, task: Task | None) -> None:
@@ -36,7 +36,7 @@ class CardPane(Pane):
         self._shown = (row, task)
         body = [_styled(plain(line)) for line in lines_of(card_text(task))] if task else []
         self.text.show([*_heading(row), [], *body] if row else [])
-        self.annotate([(task.path, "muted")] if task and task.path else ())
+        self.set_note([(task.path, "muted")] if task and task.path else ())
 
 
 def _heading(row: TaskRow) -> list[Line]:

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from satchel.actions.overview import Branch, Overview
 from satchel.records.text import counted
 from satchel.tui.panes.pane import Pane, card_of
-from satchel.tui.widgets.paint import Line, spread
+from satchel.tui.widgets.paint import Line, justify
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import sibling
@@ -42,7 +42,7 @@ class GraphPane(Pane):
                 direct[each.relation].append(sibling(each.id, branches[0].id) + tick)
         summary = " · ".join(f"{relation} {' '.join(ids)}" for relation, ids in direct.items())
         count = counted(len(branches) - 1, "linked task") if direct else "no links"
-        self.annotate([(count, "muted")], [(summary or count, "muted")])
+        self.set_note([(count, "muted")], [(summary or count, "muted")])
 
     def show_states(self, overview: Overview) -> None:
         """Bring the same tasks' states up to date, before their links are found again."""
@@ -75,4 +75,4 @@ class GraphPane(Pane):
             (f"{sibling(row.id, self._branches[0].id)} ", "task"),
             (row.title, ""),
         ]
-        return spread(line, [(f" {row.state}", STATE_ROLES[row.state])], width)
+        return justify(line, [(f" {row.state}", STATE_ROLES[row.state])], width)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from satchel.actions.overview import TaskRow
 from satchel.records.text import counted
 from satchel.tui.widgets.bars import Bar
-from satchel.tui.widgets.paint import Line, StyledText, clip, path_cell, spread
+from satchel.tui.widgets.paint import Line, StyledText, clip, fit_ref, justify
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import sibling, task_name
 
@@ -35,27 +35,32 @@ class Header(Bar):
         if not (row := self.row):
             return [name]
         left = [
-            (f"{path_cell(task_name(row.id), width // 3).rstrip()} ", "task bold"),
+            (f"{fit_ref(task_name(row.id), width // 3).rstrip()} ", "task bold"),
             ("" if row.title == row.id else row.title, "bold"),
         ]
         if width >= WIDE:
             left.insert(0, name)
-        return spread(left, [("  ", ""), *self._standing(row, width)], width)
+        return justify(left, [("  ", ""), *self._state(row, width)], width)
 
-    def _standing(self, row: TaskRow, width: int) -> Line:
+    def _state(self, row: TaskRow, width: int) -> Line:
         if self.over:
             return [("STOP: over budget", "error bold")]
-        if not (of := self.bearing) or of.task != row.id:
-            if row.awaits_closing:
-                return [("outcome recorded, still open in its tracker", "muted")]
-            names = ", ".join(sibling(name, row.id) for name in row.waits_for[:9])
-            waits = clip(f", waits for {names}", width // 3) if names else ""
-            return [(row.state, STATE_ROLES[row.state]), (waits, "muted")]
-        if of.boundary_verdict == "unsafe" and not of.failing:
-            return [(clip(of.reason, width // 2), "warning")]
-        changed = f"{counted(len(of.changed), 'file')} changed · " if of.changed else ""
-        owner = clip(f"started by {of.owner} · ", 32) if of.owner else "started · "
-        return [(owner + changed if width >= WIDE else changed, "muted"), _checks(of)]
+        if self.bearing and self.bearing.task == row.id:
+            return _progress(self.bearing, width)
+        if row.awaits_closing:
+            return [("outcome recorded, still open in its tracker", "muted")]
+        names = ", ".join(sibling(name, row.id) for name in row.waits_for[:9])
+        waits = clip(f", waits for {names}", width // 3) if names else ""
+        return [(row.state, STATE_ROLES[row.state]), (waits, "muted")]
+
+
+def _progress(bearing: Bearing, width: int) -> Line:
+    """Say how a task that has been started is getting on."""
+    if bearing.boundary_verdict == "unsafe" and not bearing.failing:
+        return [(clip(bearing.reason, width // 2), "warning")]
+    changed = f"{counted(len(bearing.changed), 'file')} changed · " if bearing.changed else ""
+    owner = clip(f"started by {bearing.owner} · ", 32) if bearing.owner else "started · "
+    return [(owner + changed if width >= WIDE else changed, "muted"), _checks(bearing)]
 
 
 def _checks(bearing: Bearing) -> StyledText:

@@ -1,5 +1,6 @@
 """What a change to a path, a symbol or a task may affect."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,18 +17,55 @@ from satchel.tui.panes.pane import Pane, card_of
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
-from satchel.tui.widgets.paint import TINY, Line, clip, path_cell, spread
+from satchel.tui.widgets.paint import TINY, Line, clip, fit_ref, justify
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import short, short_list
 
 PROMPT = "A path, symbol or task; empty for your changes"
+OTHER_PROMPT = "Type a path, symbol or task. Below: your changes to"
 NOTHING_ASKED = "Type a name and press enter, to see what a change to it may affect."
 
 
-class Reached(NamedTuple):
+class ImpactRow(NamedTuple):
     kind: str  # run, test, task or file.
     affected: Affected
+
+
+class Group(NamedTuple):
+    kind: str
+    listed: Sequence[Affected]
+    further: int  # How many more are only counted.
+
+
+def _groups(impact: Impact) -> list[Group]:
+    tasks = [each for each in impact.tasks if not each.is_only_counted]
+    return [
+        Group("test", impact.tests, impact.further_tests),
+        Group("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
+        Group("file", impact.files, impact.further_files),
+    ]
+
+
+def _counts(impact: Impact, groups: list[Group]) -> Line:
+    if not impact.changed:
+        return [("none changed here" if impact.gaps else "no uncommitted changes", "muted")]
+    counts = [counted(len(group.listed) + group.further, group.kind) for group in groups]
+    return [(", ".join([*counts, "maybe more"] if impact.gaps else counts), "muted")]
+
+
+def _coverage_lines(impact: Impact, groups: list[Group]) -> list[Line]:
+    if not impact.changed and not impact.gaps:
+        return []
+    far = ", ".join(counted(group.further, group.kind) for group in groups if group.further)
+    return lines_of(f"Further away: {far}. {impact.coverage}" if far else impact.coverage, "muted")
+
+
+def _last_step(affected: Affected) -> str:
+    """Shorten the end of a chain, which starts with the ref that its row already shows."""
+    step = affected.chain[-1] if affected.chain else ""
+    words = step.removeprefix(affected.ref).lstrip(":0123456789").split()
+    return " ".join(["┄" if affected.origin == "inferred" else "─", *map(short, words)])
 
 
 class ImpactPane(Pane):
@@ -35,19 +73,24 @@ class ImpactPane(Pane):
 
     @dataclass
     class Asked(Message):
-        pass
+        """The query has changed."""
+
+    @dataclass
+    class Answered(Message):
+        """The rows have."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = Rows(self._draw, lambda hit: (hit.kind, hit.affected.ref))
+        self.rows = Rows(self._draw, lambda row: (row.kind, row.affected.ref))
         # The query always takes the keys, so a path typed after `5` is never taken for commands.
         self.main = self.field = LineInput(placeholder=PROMPT)
         self.detail: DetailBox = DetailBox()
         self.asked = ""
+        self.has_changes = False  # The work tree has uncommitted ones, when last asked.
         self._coverage: list[Line] = []
         self._tasks: dict[str, TaskRow] = {}
         self._ref_widths: dict[str, int] = {}
-        self.annotate([("working…", "muted")])
+        self.set_note([("working…", "muted")])
 
     def compose(self) -> ComposeResult:
         yield self.field
@@ -56,32 +99,24 @@ class ImpactPane(Pane):
 
     def ask(self, query: str) -> None:
         self.field.value = self.asked = query.strip()
-        self.annotate([("working…", "accent")])
+        self.set_note([("working…", "accent")])
         self.post_message(self.Asked())
 
     def show(self, impact: Impact, overview: Overview) -> None:
         self._tasks = overview.rows
-        tasks = tuple(each for each in impact.tasks if not each.is_only_counted)
-        groups = (
-            ("test", impact.tests, impact.further_tests),
-            ("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
-            ("file", impact.files, impact.further_files),
-        )
-        hits = [Reached(kind, each) for kind, listed, _ in groups for each in listed]
-        hits.sort(key=self._is_finished)  # On an old tracker these would hide the tests.
-        hits[:0] = [Reached("run", Affected(each.line, "inferred", ())) for each in impact.commands]
-        far = ", ".join(counted(more, kind) for kind, _, more in groups if more)
-        coverage = f"Further away: {far}. {impact.coverage}" if far else impact.coverage
-        note: Line = [("none changed here" if impact.gaps else "no uncommitted changes", "muted")]
-        if impact.changed:
-            counts = ", ".join(counted(len(listed) + more, kind) for kind, listed, more in groups)
-            note = [(f"{counts}{', maybe more' if impact.gaps else ''}", "muted")]
-        own = impact.changed and not self.asked
-        self.field.placeholder = f"Your changes: {short_list(impact.changed)}" if own else PROMPT
+        groups = _groups(impact)
+        rows = [ImpactRow("run", Affected(each.line, "inferred", ())) for each in impact.commands]
+        reached = (ImpactRow(group.kind, each) for group in groups for each in group.listed)
+        rows += sorted(reached, key=self._is_finished)  # In an old project those would hide tests.
+        self.field.placeholder = PROMPT
+        if not self.asked:
+            self.has_changes = bool(impact.changed)
+            if impact.changed:
+                self.field.placeholder = f"{OTHER_PROMPT} {short_list(impact.changed)}"
         self.rows.empty = "Nothing is known to depend on it." if impact.changed else NOTHING_ASKED
-        self._fill(hits, lines_of(coverage, "muted") if impact.changed or impact.gaps else [], note)
+        self._fill(rows, _coverage_lines(impact, groups), _counts(impact, groups))
 
-    def fail(self, error: SatchelError) -> None:
+    def show_error(self, error: SatchelError) -> None:
         self.rows.empty = ""
         if self.asked:
             self._fill([], error_lines(error), [("no answer", "error")])
@@ -91,19 +126,19 @@ class ImpactPane(Pane):
 
     @property
     def where(self) -> str:
-        hit = self.rows.current
-        return card_of(self._tasks.get(self.ref)) if hit and hit.kind == "task" else self.ref
+        row = self.rows.current
+        return card_of(self._tasks.get(self.ref)) if row and row.kind == "task" else self.ref
 
     @property
     def ref(self) -> str:
-        hit = self.rows.current
-        return hit.affected.ref if hit and hit.kind != "run" else ""
+        row = self.rows.current
+        return row.affected.ref if row and row.kind != "run" else ""
 
     @property
     def command(self) -> str:
         """The command that the cursor is on, if it is on one."""
-        hit = self.rows.current
-        return hit.affected.ref if hit and hit.kind == "run" else ""
+        row = self.rows.current
+        return row.affected.ref if row and row.kind == "run" else ""
 
     def to_rows(self) -> None:
         self.screen.set_focus(self.rows, scroll_visible=False)
@@ -118,43 +153,43 @@ class ImpactPane(Pane):
 
     def on_rows_moved(self) -> None:
         lines = lines_of(self.command) if self.command else []
-        if hit := self.rows.current:
-            if task := self._task_of(hit):
+        if row := self.rows.current:
+            if task := self._task_of(row):
                 lines.append([(f"{task.id} ", "task"), (task.title, "")])
-            if hit.affected.chain:
-                lines += lines_of("; ".join(hit.affected.chain))
+            if row.affected.chain:
+                lines += lines_of("; ".join(row.affected.chain))
         self.detail.show([*lines, *self._coverage])
 
-    def _task_of(self, hit: Reached) -> TaskRow | None:
-        return self._tasks.get(hit.affected.ref) if hit.kind == "task" else None
+    def _task_of(self, row: ImpactRow) -> TaskRow | None:
+        return self._tasks.get(row.affected.ref) if row.kind == "task" else None
 
-    def _is_finished(self, hit: Reached) -> bool:
-        task = self._task_of(hit)
+    def _is_finished(self, row: ImpactRow) -> bool:
+        task = self._task_of(row)
         return task is not None and task.status in FINISHED
 
-    def _fill(self, hits: list[Reached], coverage: list[Line], note: Line) -> None:
+    def _fill(self, rows: list[ImpactRow], coverage: list[Line], note: Line) -> None:
         self._coverage = coverage
-        by_length = sorted(hits, key=lambda hit: len(hit.affected.ref))
-        self._ref_widths = {hit.kind: len(hit.affected.ref) for hit in by_length}
-        self.rows.show(hits)
+        by_length = sorted(rows, key=lambda row: len(row.affected.ref))
+        self._ref_widths = {row.kind: len(row.affected.ref) for row in by_length}
+        self.rows.show(rows)
         self.on_rows_moved()
         subject = short(self.asked) or "your changes"
         # Only the folded pane names the key: in the open one, the query would take it.
-        can_run = any(hit.kind == "run" for hit in hits)
+        can_run = any(row.kind == "run" for row in rows)
         key = [(" · ", "muted"), *Hint("r", "runs the tests").line] if can_run else []
-        self.annotate(note, [(f"{subject}: ", ""), *note, *key] if coverage else note)
+        self.set_note(note, [(f"{subject}: ", ""), *note, *key] if coverage else note)
+        self.post_message(self.Answered().set_sender(self))
 
-    def _draw(self, hit: Reached, width: int) -> Line:
-        if hit.kind == "run":
-            return [("run  ", "accent"), (clip(hit.affected.ref, width - 5), "bold")]
-        of, ref_width = hit.affected, min(self._ref_widths[hit.kind], width // 2)
-        step = of.chain[-1].removeprefix(of.ref).lstrip(":0123456789") if of.chain else ""
-        how = f"{'┄' if of.origin == 'inferred' else '─'} {' '.join(map(short, step.split()))}"
+    def _draw(self, row: ImpactRow, width: int) -> Line:
+        if row.kind == "run":
+            return [("run  ", "accent"), (clip(row.affected.ref, width - 5), "bold")]
+        affected = row.affected
         if width < TINY:
-            return [(path_cell(of.ref, width), "")]
+            return [(fit_ref(affected.ref, width), "")]
+        ref_width = min(self._ref_widths[row.kind], width // 2)
         role, state = "source", []
-        if task := self._task_of(hit):
-            role = "muted" if self._is_finished(hit) else "task"
+        if task := self._task_of(row):
+            role = "muted" if self._is_finished(row) else "task"
             state = [(f" {task.state}", STATE_ROLES[task.state])]
-        line = [(f"{hit.kind} ", "muted"), (f"{path_cell(of.ref, ref_width)} ", role)]
-        return spread([*line, (how, "muted")], state, width)
+        line = [(f"{row.kind} ", "muted"), (f"{fit_ref(affected.ref, ref_width)} ", role)]
+        return justify([*line, (_last_step(affected), "muted")], state, width)

@@ -5,9 +5,8 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from satchel.actions.edit import likeliest
 from satchel.records.packet import Item, Packet, Tier
-
-FEW_NEARBY = 3  # So many of a file's nearby units are listed unasked.
 
 
 class Fold(IntEnum):
@@ -41,25 +40,16 @@ class ItemTree:
 
     def __init__(self) -> None:
         self.nested: set[str] = set()  # The refs that stand below a file's row.
-        self._listed: set[str] = set()
-        self._shown: set[str] = set()
+        self._shown: set[str] = set()  # The refs that have a row while their file is open.
+        self._nearby: set[str] = set()  # Those that have one only when it shows all.
         self._folds: dict[str, Fold] = {}
-        self._main: set[str] = set()
+        self._main: set[str] = set()  # The files that stand above those with only nearby units.
 
     def entries(self, packet: Packet) -> list[Entry]:
-        self._shown.update(item.ref for item in packet.items if item.text or _is_chosen(item))
-        self._listed.update(item.ref for item in packet.nearby)
-        groups: dict[str, list[Item]] = defaultdict(list)
-        for item in packet.items:
-            is_linked = item.candidate.tier < Tier.INFERRED
-            if is_linked:
-                self._shown.add(item.ref)
-            if item.ref in self._shown or item.ref in self._listed:
-                groups[item.candidate.path if _may_nest(item) else item.ref].append(item)
         main: list[Entry] = []
         nearby: list[Entry] = []
         self.nested = set()
-        for path, items in groups.items():
+        for path, items in self._by_file(packet).items():
             if path not in self._folds and any(item.ref in self._shown for item in items):
                 self._main.add(path)
                 self._folds[path] = Fold.OPEN
@@ -67,6 +57,18 @@ class ItemTree:
             is_whole_file = len(items) == 1 and items[0].ref in (path, f"./{path}")
             rows += items if is_whole_file else self._file(path, items)
         return main + nearby
+
+    def _by_file(self, packet: Packet) -> dict[str, list[Item]]:
+        """Group the items that are listed. One that stands under no file has its ref as its key."""
+        self._nearby.update(item.ref for item in packet.nearby)
+        groups: dict[str, list[Item]] = defaultdict(list)
+        for item in packet.items:
+            ref = item.ref
+            if item.text or item.candidate.tier < Tier.INFERRED or _is_chosen(item):
+                self._shown.add(ref)
+            if ref in self._shown or ref in self._nearby:
+                groups[item.candidate.path if _may_nest(item) else ref].append(item)
+        return groups
 
     def fold(self, file: File, *, more: bool) -> None:
         """Show more of a file's units, or none."""
@@ -77,8 +79,7 @@ class ItemTree:
         fold = self._folds.get(path, Fold.CLOSED)
         units = items if fold == Fold.ALL else []
         if fold == Fold.OPEN:
-            likeliest = sorted(items, key=lambda item: -item.candidate.likelihood)
-            self._shown.update(item.ref for item in likeliest[:FEW_NEARBY])
+            self._shown.update(item.ref for item in likeliest(items))
             units = [item for item in items if item.ref in self._shown]
         return [File(path, tuple(items), fold, len(items) - len(units)), *units]
 

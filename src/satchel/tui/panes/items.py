@@ -9,7 +9,15 @@ from satchel.records.packet import Item, Out, Packet, Tier
 from satchel.tui.panes.item_tree import Entry, File, Fold, ItemTree
 from satchel.tui.panes.pane import ListPane
 from satchel.tui.widgets.pager import DetailBox, Indent
-from satchel.tui.widgets.paint import Line, StyledText, breaks, cell, path_cell, spread, width_of
+from satchel.tui.widgets.paint import (
+    Line,
+    StyledText,
+    fit_ref,
+    fit_text,
+    justify,
+    width_of,
+    wrapped_rows,
+)
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import detail_name, ref_name
 
@@ -45,14 +53,14 @@ def mark_of(item: Item) -> StyledText:
 
 def why_lines(item: Item) -> list[Line]:
     """Say why an item is a candidate and what became of it, and then how it was found."""
-    of = item.candidate
+    candidate = item.candidate
     lines: list[Line] = [
-        [(f"{ORIGINS[item.origin].capitalize()}: ", item.section), (of.reason, "")]
+        [(f"{ORIGINS[item.origin].capitalize()}: ", item.section), (candidate.reason, "")]
     ]
     if item.why_out:
-        lines.append([(f"Out: {item.why_out}", "warning" if of.left_out else "muted")])
-    joint = "┄ " if of.origin == "inferred" else "─ "
-    steps = (step for step in of.chain if step != f"{of.ref} was {of.reason}")
+        lines.append([(f"Out: {item.why_out}", "warning" if candidate.left_out else "muted")])
+    joint = "┄ " if candidate.origin == "inferred" else "─ "
+    steps = (step for step in candidate.chain if step != f"{candidate.ref} was {candidate.reason}")
     return lines + [[(Indent(joint), "muted"), (step, "muted")] for step in steps]
 
 
@@ -76,7 +84,8 @@ class ItemsPane(ListPane[Entry]):
         self._task_id = ""
         self._moved: dict[str, int] = {}
         self._counts = ""
-        self._room = 0
+        self._room = 0  # What is left of the budget.
+        self.set_note([("no packet", "muted")])
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
@@ -87,7 +96,7 @@ class ItemsPane(ListPane[Entry]):
         self._moved = {move.ref: move.cost for move in moves}
         items = packet.items if packet else ()
         self.rows.empty = "No item matches." if items else ""
-        self._counts = ""
+        self._counts = "no packet"
         if packet:
             self._room = packet.budget.limit - packet.used
             quoted = sum(bool(item.text) for item in items)
@@ -97,23 +106,20 @@ class ItemsPane(ListPane[Entry]):
             self.rows.show(())
             self.all = items
             self.clear_filter()
-        self.fill(items)
+        self.show_rows(items)
         if at and self.ref != at:
             self.reveal(at)
 
     def reveal(self, ref: str) -> None:
         """Put the cursor on an item, and open its file if that is closed."""
-        for entry in self.rows.values:
-            if (
-                isinstance(entry, File)
-                and not entry.fold
-                and any(x.ref == ref for x in entry.items)
-            ):
-                self._tree.fold(entry, more=True)
-        self.fill(self.all)
+        files = (entry for entry in self.rows.values if isinstance(entry, File))
+        for file in files:
+            if file.fold == Fold.CLOSED and any(item.ref == ref for item in file.items):
+                self._tree.fold(file, more=True)
+        self.show_rows(self.all)
         keys = [key_of(entry) for entry in self.rows.values]
         if at := next((key for key in (ref, (ref,)) if key in keys), None):
-            self.fill(self.all, at=at)
+            self.show_rows(self.all, at=at)
 
     def fold(self, *, more: bool) -> None:
         """Open or close the file that the cursor is on, or in."""
@@ -121,7 +127,7 @@ class ItemsPane(ListPane[Entry]):
         file = next((entry for entry in above if not self._is_nested(entry)), None)
         if isinstance(file, File):
             self._tree.fold(file, more=more)
-            self.fill(self.all, at=None if more else key_of(file))
+            self.show_rows(self.all, at=None if more else key_of(file))
 
     @property
     def file(self) -> File | None:
@@ -151,14 +157,13 @@ class ItemsPane(ListPane[Entry]):
     def words(self, value: Entry) -> str:
         if isinstance(value, File):
             return value.path
-        return " ".join(
-            dict.fromkeys((value.ref, ref_name(value.ref), _unit_name(value), *value.flags))
-        )
+        words = (value.ref, ref_name(value.ref), _unit_name(value), *value.flags)
+        return " ".join(dict.fromkeys(words))
 
     def unfiltered(self) -> Sequence[Entry]:
         return self._tree.entries(self._packet) if self._packet else ()
 
-    def describe(self) -> None:
+    def update_details(self) -> None:
         lines = why_lines(self.item) if self.item else []
         if file := self.file:
             more = f" → shows {file.hidden:,} more." if file.hidden else ""
@@ -167,7 +172,7 @@ class ItemsPane(ListPane[Entry]):
         self.detail.show(lines)
         self._size_detail()
         busy = [(f"{words} · ", "accent") for words in self.activities.values() if words]
-        self.annotate([*busy, (self._counts, "muted")] if self._counts else busy)
+        self.set_note([*busy, (self._counts, "muted")] if self._counts else busy)
 
     def on_resize(self) -> None:
         self._size_detail()
@@ -176,7 +181,7 @@ class ItemsPane(ListPane[Entry]):
         """Keep one height, so that the list holds still, but never cut the reason short."""
         is_out = self.item is not None and bool(self.item.why_out)
         reason = self.detail.texts[: 3 if self.file else 1 + is_out]
-        needed = sum(len(breaks(text, self.size.width - 2)) for text in reason)
+        needed = sum(len(wrapped_rows(text, self.size.width - 2)) for text in reason)
         self.detail.styles.height = max(needed, self.size.height // 5) + 1  # And its border.
 
     def _is_nested(self, entry: Entry) -> bool:
@@ -185,7 +190,7 @@ class ItemsPane(ListPane[Entry]):
     def _draw(self, entry: Entry, width: int) -> Line:
         if isinstance(entry, File):
             return self._draw_file(entry, width)
-        of, dim = entry.candidate, "" if entry.text else "muted"
+        candidate, dim = entry.candidate, "" if entry.text else "muted"
         mark, role = mark_of(entry)
         is_nested = self._is_nested(entry)
         start = [("  " if is_nested else "", ""), (mark, role), self._star(entry.ref)]
@@ -194,11 +199,13 @@ class ItemsPane(ListPane[Entry]):
         reason = ""
         if width >= ROOM_FOR_REASONS:
             room = min(room, width // 2 - width_of(start))
-            reason = of.left_out or of.reason.removeprefix(f"{self._task_id} ")
-            reason = f" ┄ {reason}" if of.origin == "inferred" else f" {reason}"
-        title = ref_name(of.ref) + (f" {of.kind}" if of.kind in NAMED_KINDS else "")
-        name = _unit_cell(entry, room) if is_nested else path_cell(title, room)
-        return spread([*start, (name, dim), (reason, "muted")], end, width)
+            reason = candidate.left_out or candidate.reason.removeprefix(f"{self._task_id} ")
+            reason = f" ┄ {reason}" if candidate.origin == "inferred" else f" {reason}"
+        title = ref_name(candidate.ref) + (
+            f" {candidate.kind}" if candidate.kind in NAMED_KINDS else ""
+        )
+        name = _unit_cell(entry, room) if is_nested else fit_ref(title, room)
+        return justify([*start, (name, dim), (reason, "muted")], end, width)
 
     def _draw_file(self, file: File, width: int) -> Line:
         quoted = file.quoted
@@ -208,7 +215,7 @@ class ItemsPane(ListPane[Entry]):
         share = f" {len(quoted)} of {len(file.items)}" if file.hidden else ""
         cost = self._cost(sum(item.cost for item in quoted), change, dim) if quoted else []
         end = [(share, "muted"), *cost]
-        name = path_cell(file.path, width - width_of(start) - width_of(end))
+        name = fit_ref(file.path, width - width_of(start) - width_of(end))
         return [*start, (name, dim), *end]
 
     def _star(self, ref: str) -> StyledText:
@@ -227,36 +234,39 @@ def _tag(item: Item, room: int) -> StyledText:
     """Say in a word what is most worth knowing about an item, given the packet's spare room."""
     if flag := next((flag for flag in BADGES if flag in item.flags), None):
         return f" {flag.upper()}", f"{BADGES[flag]} bold"
-    of = item.candidate
-    if of.left_out:
+    candidate = item.candidate
+    if candidate.left_out:
         return " unread", "warning"
     if item.text and item.detail != "whole":
         return f" {detail_name(item.detail)}", "muted"
     if item.why_out == Out.FOR_SIZE:
         return " no room" if item.cost > room else " out", "muted"
-    if of.tier == Tier.SCOUTED and not item.choice:
+    if candidate.tier == Tier.SCOUTED and not item.choice:
         return " scouted", "muted"
     return (" nearby" if item.why_out == Out.UNLIKELY else ""), "muted"
 
 
 def _unit_name(item: Item) -> str:
-    of = item.candidate
-    if of.ref.removeprefix("./") == of.path:
+    """Name a part of a file: by its ref, or else by the first unit in its lines."""
+    candidate = item.candidate
+    if candidate.ref.removeprefix("./") == candidate.path:
         return WHOLE_FILE
-    named = of.ref.removeprefix(of.path)
+    named = candidate.ref.removeprefix(candidate.path)
     if named.startswith(("::", "#")):
         return named.lstrip(":#").rpartition(".")[2] or named
-    if of.units and of.units[0].span == of.span:
-        return of.units[0].name or ("imports" if of.units[0].kind == "imports" else "lines")
-    return "lines"
+    first, last = candidate.span
+    units = sorted((x for x in candidate.units if first <= x.start <= last), key=lambda x: x.start)
+    if names := list(dict.fromkeys(unit.name for unit in units if unit.name)):
+        return names[0] + (f" +{len(names) - 1}" if names[1:] else "")
+    return "imports" if any(unit.kind == "imports" for unit in units) else "lines"
 
 
 def _unit_cell(item: Item, width: int) -> str:
     """Name a unit and its lines. Where both do not fit, a symbol's name is enough."""
     name, (start, end) = _unit_name(item), item.candidate.span
     if name == WHOLE_FILE:
-        return cell(name, width)
+        return fit_text(name, width)
     lines = f" {start}-{end}" if end > start else f" {start}"
     if "::" in item.ref and len(name + lines) > width:
-        return cell(name, width)
-    return cell(cell(name, width - len(lines)).rstrip() + lines, width)
+        return fit_text(name, width)
+    return fit_text(fit_text(name, width - len(lines)).rstrip() + lines, width)

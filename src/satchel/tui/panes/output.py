@@ -4,7 +4,6 @@ from textual.app import ComposeResult
 
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.pager import Pager, lines_of
-from satchel.tui.widgets.paint import StyledText
 
 
 class OutputPane(Pane):
@@ -18,6 +17,10 @@ class OutputPane(Pane):
     def compose(self) -> ComposeResult:
         yield self.text
 
+    def begin(self, command: str) -> None:
+        self.command = command
+        self.show("")
+
     def show(self, output: str) -> None:
         """Show the output so far. The view follows its end, unless the person has scrolled up."""
         is_at_end = self.text.scroll_y >= self.text.max_scroll_y
@@ -25,5 +28,5 @@ class OutputPane(Pane):
         if is_at_end:
             self.text.scroll_end(animate=False, immediate=True, force=True)
 
-    def report(self, state: StyledText) -> None:
-        self.annotate([state], [state, (f" · {self.command}", "muted")])
+    def show_state(self, state: str, role: str) -> None:
+        self.set_note([(state, role)], [(state, role), (f" · {self.command}", "muted")])

@@ -13,13 +13,13 @@ from textual.widgets import Input
 from satchel.actions.overview import TaskRow
 from satchel.records.fuzzy import best_matches
 from satchel.tui.widgets.field import LineInput
-from satchel.tui.widgets.paint import Line, label
+from satchel.tui.widgets.paint import Line, border_label
 from satchel.tui.widgets.rows import Rows
 
 T = TypeVar("T")
 
 
-def narrowed(query: str, names: Sequence[str]) -> list[int]:
+def filter_names(query: str, names: Sequence[str]) -> list[int]:
     """Keep the names that hold each word as typed, in their order, or else match loosely.
 
     A name whose first word, its id or ref, is the whole query comes first.
@@ -69,7 +69,7 @@ class Pane(Vertical, inherit_bindings=False):
         """Count the rows that would show all of it, the border aside."""
         return self.main.virtual_size.height
 
-    def put(self, place: Region | None, *, bare: bool) -> None:
+    def move_to(self, place: Region | None, *, bare: bool) -> None:
         """Move to a place on the screen. In a single row, only the title and summary show."""
         if place != self.place:
             self.place, self.display = place, place is not None
@@ -80,13 +80,13 @@ class Pane(Vertical, inherit_bindings=False):
                 self.set_class(bare, "bare")
                 self._write_border()
 
-    def annotate(self, note: Line, summary: Line = ()) -> None:
+    def set_note(self, note: Line, summary: Line = ()) -> None:
         """Set the note on the bottom border, and the summary that a folded pane shows."""
         if (note, summary) != (self._note, self._summary):
             self._note, self._summary = note, summary
             self._write_border()
 
-    def retitle(self, aside: str) -> None:
+    def set_title_suffix(self, aside: str) -> None:
         """Set the words that follow the title."""
         if aside != self._aside:
             self._aside = aside
@@ -99,18 +99,18 @@ class Pane(Vertical, inherit_bindings=False):
         if self.detail is not None:
             self.detail.set_class(self.size.height < 8 and not self.has_focus_within, "hidden")
 
-    def take_keys(self) -> None:
+    def take_focus(self) -> None:
         self.screen.set_focus(self.main, scroll_visible=False)
 
     def on_click(self) -> None:
         if not self.has_focus_within:
-            self.take_keys()
+            self.take_focus()
 
     def _write_border(self) -> None:
         title = [(f"{self.NUMBER} " if self.NUMBER else "", "accent"), (self.TITLE, "bold")]
         folded = [("─ ", "border"), *title, ("  ", ""), *(self._summary or self._note), (" ", "")]
-        self.border_title = label(folded if self.folded else [*title, (self._aside, "")])
-        self.border_subtitle = label(self._note)
+        self.border_title = border_label(folded if self.folded else [*title, (self._aside, "")])
+        self.border_subtitle = border_label(self._note)
 
 
 class ListPane(Pane, Generic[T]):
@@ -136,20 +136,20 @@ class ListPane(Pane, Generic[T]):
         """Return the rows to show while nothing is typed. The filter looks in `all`."""
         return self.all
 
-    def describe(self) -> None:
+    def update_details(self) -> None:
         """Bring all that depends on the cursor up to date."""
 
-    def fill(self, values: Sequence[T], *, at: object = None) -> None:
+    def show_rows(self, values: Sequence[T], *, at: object = None) -> None:
         """Show some values, with the cursor on the key `at`."""
         if values is not self.all:
             self.all, self._names = values, []
         if self.field.value:
             self._names = self._names or [self.words(value) for value in values]
-            values = [values[number] for number in narrowed(self.field.value, self._names)]
+            values = [values[number] for number in filter_names(self.field.value, self._names)]
         else:
             values = self.unfiltered()
         self.rows.show(values, at=at)
-        self.describe()
+        self.update_details()
 
     def position(self) -> Line:
         count = len(self.rows.values)
@@ -161,18 +161,18 @@ class ListPane(Pane, Generic[T]):
 
     def clear_filter(self) -> None:
         if self.field.has_focus:
-            self.take_keys()
+            self.take_focus()
         with self.field.prevent(Input.Changed):
             self.field.value, self.field.display = "", False
-        self.fill(self.all)
+        self.show_rows(self.all)
 
     def on_input_changed(self) -> None:
-        self.fill(self.all)
+        self.show_rows(self.all)
         self.rows.go(0)
         self.rows.report_move()
 
     def on_input_submitted(self) -> None:
-        self.take_keys()
+        self.take_focus()
         self.field.display = bool(self.field.value)
 
     def on_key(self, event: events.Key) -> None:
@@ -180,4 +180,4 @@ class ListPane(Pane, Generic[T]):
             self.rows.action_move(1 if event.key == "down" else -1)
 
     def on_rows_moved(self) -> None:
-        self.describe()
+        self.update_details()

@@ -6,11 +6,12 @@ from textual.app import ComposeResult
 
 from satchel.records.errors import SatchelError
 from satchel.records.packet import Item, Packet, Request
+from satchel.records.text import counted
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, hanging_indent
-from satchel.tui.widgets.paint import Line, StyledText, path_cell
+from satchel.tui.widgets.paint import Line, StyledText, fit_ref
 from satchel.tui.widgets.syntax import block_lines
 from satchel.tui.words import short
 from satchel.tui.workers import Worker
@@ -21,11 +22,11 @@ LONGEST_OUT = 400  # Lines that are shown of an item that is not in the packet.
 
 def _best_line(item: Item) -> int:
     """Find where, in an item's block, the unit that best matches the task starts."""
-    of = item.candidate
-    if item.section != "source" or not of.units or not of.units[0].score:
+    candidate = item.candidate
+    if item.section != "source" or not candidate.units or not candidate.units[0].score:
         return 0
-    start = of.units[0].start
-    found = item.text.find("".join(of.lines[start - 1 : start + 1]))
+    start = candidate.units[0].start
+    found = item.text.find("".join(candidate.lines[start - 1 : start + 1]))
     return item.text.count("\n", 0, max(found, 0))
 
 
@@ -49,7 +50,7 @@ class PacketText(Pager):
         self.current = item
         count = item.text.rstrip("\n").count("\n") + 1 if item and item.text else 0
         self._marked = range(item.line, item.line + count) if item else range(0)
-        if item and count and jump:
+        if item and count and jump and self.size.height:
             self._reveal(item)
         self.refresh()
 
@@ -86,7 +87,9 @@ class PacketText(Pager):
         return [bar, ("↪ ".rjust(hang) if hang else "", "frame")]
 
     def indent(self, number: int) -> int:
-        return hanging_indent(self.texts[number])
+        item = self.item_at(number)
+        is_code = item is not None and item.section == "source" and number > item.line
+        return hanging_indent(self.texts[number]) or (TAB if is_code else 0)
 
     def _coloured(self, item: Item) -> list[Line] | None:
         def keep(lines: list[Line]) -> None:
@@ -109,57 +112,64 @@ class PreviewPane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self.main = self.text = PacketText()
-        self.out = Code(can_focus=False)
-        self.out.display = False
-        self.trouble = Pager(can_focus=False)
-        self.trouble.add_class("trouble", "empty")
+        self.left_out = Code(can_focus=False)
+        self.left_out.display = False
+        self.error_box = Pager(can_focus=False)
+        self.error_box.add_class("error-box", "empty")
         self._packet: Packet | None = None
         self._about: list[StyledText] = []
+        self._update_note()
 
     def compose(self) -> ComposeResult:
-        yield self.trouble
+        yield self.error_box
         yield self.text
-        yield self.out
+        yield self.left_out
 
     def on_mount(self) -> None:
-        self.watch(self.text, "scroll_y", self._describe, init=False)
+        self.watch(self.text, "scroll_y", self._update_note, init=False)
 
     def show(
-        self, packet: Packet | None, request: Request | None, trouble: SatchelError | None
+        self, packet: Packet | None, request: Request | None, error: SatchelError | None
     ) -> None:
-        """Show a packet. With `trouble`, it is the last good one."""
+        """Show a packet. With an `error`, it is the last good one."""
         if packet is not self._packet:
             self._packet = packet
             self.text.show_packet(packet)
-        self.trouble.show(error_lines(trouble) if trouble else [])
-        self._about = [*Hint("e", "edit").line, (" · ", "muted")] if trouble else []
-        if trouble and packet:
+        self.error_box.show(error_lines(error) if error else [])
+        self._about = [*Hint("e", "edit").line, (" · ", "muted")] if error else []
+        if error and packet:
             self._about.insert(0, ("OLD · ", "warning bold"))
         if request:
             only = "linked only" if request.declared_only else ""
             words = [request.agent, only, "instructed" if request.note else "", request.format]
             self._about += [(f"{word} · ", "muted") for word in words if word]
-        self._describe()
+        self._update_note()
 
     def point_at(self, item: Item | None, *, jump: bool = True) -> None:
         self.text.point_at(item, jump=jump)
-        self._show_out(item if item and jump and not item.text and item.candidate.lines else None)
+        self._show_left_out(
+            item if item and jump and not item.text and item.candidate.lines else None
+        )
 
-    def take_keys(self) -> None:
-        self._show_out(None)
-        super().take_keys()
+    def take_focus(self) -> None:
+        self._show_left_out(None)
+        super().take_focus()
 
-    def _show_out(self, item: Item | None) -> None:
+    def _show_left_out(self, item: Item | None) -> None:
         if item:
             first, last = item.candidate.span
-            self.out.show_item(item, first, min(last, first + LONGEST_OUT))
-            self.out.scroll_home(animate=False)
-        self.out.display = item is not None
-        self.retitle(" · not in the packet; space puts it in" if item else "")
-        self._describe()
+            self.left_out.show_item(item, first, min(last, first + LONGEST_OUT))
+            self.left_out.scroll_home(animate=False)
+        self.left_out.display = item is not None
+        self.set_title_suffix(" · not in the packet; space puts it in" if item else "")
+        self._update_note()
 
-    def _describe(self) -> None:
+    def _update_note(self) -> None:
         place = f"line {self.text.top_line + 1:,} of {len(self.text.texts):,}"
-        if self.out.display and (item := self.text.current):
-            place = f"{path_cell(short(item.ref), 40).rstrip()} is not in it"
-        self.annotate([*self._about, (place, "muted")] if self._packet else self._about[:-1])
+        if self.left_out.display and (item := self.text.current):
+            place = f"{fit_ref(short(item.ref), 40).rstrip()} is not in it"
+        if self._packet:
+            lines = counted(len(self.text.texts), "line")
+            self.set_note([*self._about, (place, "muted")], [*self._about, (lines, "muted")])
+        else:
+            self.set_note(self._about[:-1], [("no packet", "muted")])

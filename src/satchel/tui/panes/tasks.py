@@ -1,5 +1,6 @@
 """The list of tasks: open work first, by its tracker's priority."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,20 +8,37 @@ from satchel.actions.overview import STATES, Overview, TaskRow
 from satchel.records.tasks import FINISHED
 from satchel.records.text import counted
 from satchel.tui.panes.pane import ListPane, card_of
-from satchel.tui.widgets.paint import TINY, Line, cell, clip, path_cell, spread
+from satchel.tui.widgets.paint import TINY, Line, clip, fit_ref, fit_text, justify, width_of
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_name
 
-WIDEST_PRIORITY = 8
+WIDEST_PRIORITY, WIDEST_TYPE = 8, 11
 URGENT = 1  # The rank up to which a priority is shown in bold.
 
 
-def standing_of(row: TaskRow) -> str:
+def remark_on(row: TaskRow) -> str:
     """Say the one thing about a task that most bears on choosing it."""
     if row.awaits_closing:
         return "outcome recorded"
     return f"unblocks {len(row.unblocks):,}" if row.unblocks else ""
+
+
+def _fetch_time(fetched: float) -> str:
+    """Give the time or the day, which unlike an age stays true while the screen is idle."""
+    then = time.localtime(fetched)
+    is_today = then[:3] == time.localtime()[:3]
+    return time.strftime("fetched at %H:%M" if is_today else "fetched %Y-%m-%d", then)
+
+
+def _tags(row: TaskRow, spare: int) -> Line:
+    """Return what ends a row. Labels get only the cells that the title leaves `spare`."""
+    remark = remark_on(row)
+    spare -= len(remark)
+    tags = " ".join(filter(None, (row.type, *row.labels)))
+    if len(tags) > spare:
+        tags = clip(tags, spare) if spare > WIDEST_TYPE else clip(row.type or "", WIDEST_TYPE)
+    return [(f" {tags}" if tags else "", "muted"), (f" {remark}" if remark else "", "accent")]
 
 
 class TasksPane(ListPane[TaskRow]):
@@ -33,23 +51,23 @@ class TasksPane(ListPane[TaskRow]):
         self.field.placeholder = "Filter by words, priority, type or label"
         self.shows_finished = False
         self._current: str | None = None
-        self._trouble: Line = ()
+        self._problem_note: Line = ()
         self._counts = self._fetched = ""
         self._finished = self._id_width = self._state_width = self._priority_width = 0
 
     def show(self, overview: Overview, current: str | None) -> None:
         rows, self._current = overview.listed, current
-        if rows is not self.all:
+        if rows is not self.all or not rows:
             self._measure(overview)
         # Of two records with one id, the cursor stays on the one that it is on.
         twins = [self.rows.key(row) for row in rows if row.id == current]
         here = self.rows.current and self.rows.key(self.rows.current)
-        self.fill(rows, at=here if here in twins else next(iter(twins), None))
+        self.show_rows(rows, at=here if here in twins else next(iter(twins), None))
 
     def count_problems(self, count: int) -> None:
         note = [(f"! {counted(count, 'problem')}", "warning"), (" · ", "muted")]
-        self._trouble = note if count else ()
-        self.describe()
+        self._problem_note = note if count else ()
+        self.update_details()
 
     def rows_wanted(self) -> int:
         return len(self.all) - (0 if self.shows_finished else self._finished) + 2
@@ -63,7 +81,7 @@ class TasksPane(ListPane[TaskRow]):
         return row.id if (row := self.rows.current) else ""
 
     def words(self, value: TaskRow) -> str:
-        facts = (value.state, value.priority, value.type, *value.labels, standing_of(value))
+        facts = (value.state, value.priority, value.type, *value.labels, remark_on(value))
         return " ".join(filter(None, (value.id, value.title, *facts)))
 
     def unfiltered(self) -> Sequence[TaskRow]:
@@ -71,12 +89,12 @@ class TasksPane(ListPane[TaskRow]):
             return self.all
         return [row for row in self.all if row.status not in FINISHED or row.id == self._current]
 
-    def describe(self) -> None:
+    def update_details(self) -> None:
         is_hiding = self._finished and not (self.shows_finished or self.field.value)
         asides = [self._fetched, f"{self._finished:,} finished" if is_hiding else ""]
-        note = [*self._trouble, *((f"{each} · ", "muted") for each in asides if each)]
+        note = [*self._problem_note, *((f"{each} · ", "muted") for each in asides if each)]
         position = self.position() or [("none shown", "muted")]
-        self.annotate([*note, *position], [*self._trouble, (self._counts, "muted")])
+        self.set_note([*note, *position], [*self._problem_note, (self._counts, "muted")])
 
     def _measure(self, overview: Overview) -> None:
         rows = overview.listed
@@ -84,9 +102,11 @@ class TasksPane(ListPane[TaskRow]):
         self._finished = sum(counts[state] for state in FINISHED)
         open_states = [each for each in STATES if counts[each] and each not in FINISHED]
         self._counts = ", ".join(f"{counts[each]:,} {each}" for each in open_states) or "none open"
-        self._fetched = ", ".join(f"fetched {copy.age}" for copy in overview.copies[:1])
+        self._fetched = ", ".join(_fetch_time(copy.fetched) for copy in overview.copies[:1])
         shown = [row for row in rows if row.status not in FINISHED] or rows
-        self._id_width = max((len(task_name(row.id)) for row in shown), default=0)
+        # A few long ids push their own titles to the right, and not everyone's.
+        lengths = sorted(len(task_name(row.id)) for row in shown)
+        self._id_width = lengths[len(lengths) * 9 // 10] if lengths else 0
         self._state_width = max((len(row.state) for row in shown), default=0)
         priorities = {row.priority or "" for row in rows}
         self._priority_width = min(max(map(len, priorities), default=0), WIDEST_PRIORITY)
@@ -96,21 +116,12 @@ class TasksPane(ListPane[TaskRow]):
     def _draw(self, row: TaskRow, width: int) -> Line:
         name, dim = task_name(row.id), "muted" if row.status in FINISHED else ""
         if width < TINY:
-            return [(path_cell(name, width), dim or "task")]
+            return [(fit_ref(name, width), dim or "task")]
         line = [(f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state])]
         if self._priority_width:
             role = "bold" if row.priority_rank <= URGENT and not dim else "muted"
-            line.append((f"{cell(row.priority or '', self._priority_width)} ", role))
+            line.append((f"{fit_text(row.priority or '', self._priority_width)} ", role))
         id_width = min(max(self._id_width, len(name)), max(width * 2 // 5, 12))
-        line += [(f"{path_cell(name, id_width)} ", dim or "task"), (row.title, dim)]
-        standing = standing_of(row)
-        # The title comes first, so the type and labels get what it leaves, and room for a word.
-        spare = width - sum(len(text) for text, _ in line) - len(standing) - 2
-        tags = " ".join(filter(None, (row.type, *row.labels)))
-        if len(tags) > spare:
-            tags = clip(tags, spare) if spare > 12 else clip(row.type or "", 8)
-        right = [
-            (f" {tags}" if tags else "", "muted"),
-            (f" {standing}" if standing else "", "accent"),
-        ]
-        return spread(line, right if width > 40 else (), width)
+        line += [(f"{fit_ref(name, id_width)} ", dim or "task"), (row.title, dim)]
+        right = _tags(row, width - width_of(line) - 2)
+        return justify(line, right if width > 40 else (), width)

@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from satchel.records.text import one_line
-from satchel.tui.widgets.paint import Line, breaks, clip, paint, width_of
+from satchel.tui.widgets.paint import Line, clip, paint, width_of, wrapped_rows
 
 
 class Bar(Widget):
@@ -35,7 +35,7 @@ class StatusLine(Widget):
         self.refresh()
 
     def rows(self, width: int) -> list[str]:
-        starts = [start for start, _ in breaks(self.text, width - 2)]
+        starts = [start for start, _ in wrapped_rows(self.text, width - 2)]
         starts = starts[: self.MOST_ROWS if self.role else 1]
         ends = [*starts[1:], None]
         return [self.text[start:end].rstrip() for start, end in zip(starts, ends, strict=True)]

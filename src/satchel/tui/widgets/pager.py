@@ -10,7 +10,7 @@ from textual.selection import Selection
 from textual.strip import Strip
 
 from satchel.records.errors import SatchelError
-from satchel.tui.widgets.paint import Line, between, breaks, cell, paint, plain
+from satchel.tui.widgets.paint import Line, fit_text, paint, plain, slice_line, wrapped_rows
 from satchel.tui.widgets.rows import FAR, MOVES
 
 TAB = 2  # Columns.
@@ -36,7 +36,7 @@ def error_lines(error: SatchelError) -> list[Line]:
 
 
 def fact_lines(facts: dict[str, str]) -> list[Line]:
-    return [[(Indent(cell(name, 9)), "muted"), (value, "")] for name, value in facts.items()]
+    return [[(Indent(fit_text(name, 9)), "muted"), (value, "")] for name, value in facts.items()]
 
 
 class Pager(ScrollView, can_focus=True, inherit_bindings=False):
@@ -105,7 +105,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         if row >= len(self._rows):
             return paint(self, [], width)
         number, start, end = self._rows[row]
-        line = between(self._selected(number), start, end)
+        line = slice_line(self._selected(number), start, end)
         margin = self.margin(number, wrapped=start > 0)
         strip = paint(self, [*margin, *line], width, self.background(number))
         return strip.apply_offsets(start - len(plain(margin)), number)
@@ -128,8 +128,8 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         if not (span := self.text_selection and self.text_selection.get_span(number)):
             return line
         start, end = max(span[0], 0), FAR if span[1] == -1 else max(span[1], 0)
-        lit = [(text, f"{roles} reverse") for text, roles in between(line, start, end)]
-        return [*between(line, 0, start), *lit, *between(line, end, FAR)]
+        lit = [(text, f"{roles} reverse") for text, roles in slice_line(line, start, end)]
+        return [*slice_line(line, 0, start), *lit, *slice_line(line, end, FAR)]
 
     def _wrap(self, width: int) -> None:
         self._width = width
@@ -144,7 +144,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
             if len(text) <= room and text.isascii():  # Most lines, and far quicker to tell.
                 rows.append((number, 0, len(text)))
             else:
-                rows += [(number, *row) for row in breaks(text, room, self.indent(number))]
+                rows += [(number, *row) for row in wrapped_rows(text, room, self.indent(number))]
         return rows
 
 

@@ -68,7 +68,7 @@ def paint(widget: Widget, line: Line, width: int, under: str = "") -> Strip:
     return Strip(segments).adjust_cell_length(max(width, 0), style(under))
 
 
-def label(line: Line) -> Content:
+def border_label(line: Line) -> Content:
     """Turn a line into a border's title."""
     return Content.assemble(
         *((one_line(text), " ".join(map(_css, roles.split()))) for text, roles in line)
@@ -91,19 +91,19 @@ def clip(text: str, width: int) -> str:
     return f"{set_cell_size(text, width - 1)}…" if width > 0 else ""
 
 
-def cell(text: str, width: int) -> str:
+def fit_text(text: str, width: int) -> str:
     """Clip or pad text to exactly `width` cells."""
     return set_cell_size(clip(text, width), max(width, 0))
 
 
-def path_cell(path: str, width: int) -> str:
-    """Like `cell`, but a long ref loses its start, and keeps its file's name or its symbol."""
+def fit_ref(path: str, width: int) -> str:
+    """Like `fit_text`, but a long ref loses its start, and keeps its file's name or its symbol."""
     if cell_len(path) <= width:
-        return cell(path, width)
+        return fit_text(path, width)
     file, joint, symbol = path.partition("::")
     *folders, name = file.split("/")
     if not (joint or (folders and name)):
-        return cell(path, width)
+        return fit_text(path, width)
     tails = ["/".join(["…", *folders[at:], name]) for at in range(1, len(folders) + 1)]
     forms = [f"{each}{joint}{symbol}" for each in (*tails, name)]
     if joint:
@@ -111,10 +111,10 @@ def path_cell(path: str, width: int) -> str:
         forms += [f"{name}::{own}", own]
     elif cell_len(name) > width > 2 * ENDING:
         forms.append(clip(name[:-ENDING], width - cell_len(name[-ENDING:])) + name[-ENDING:])
-    return cell(next((each for each in forms if cell_len(each) <= width), forms[-1]), width)
+    return fit_text(next((each for each in forms if cell_len(each) <= width), forms[-1]), width)
 
 
-def spread(left: Line, right: Line, width: int) -> Line:
+def justify(left: Line, right: Line, width: int) -> Line:
     """Put `right` at the right edge, and clip `left` to the room that remains."""
     room = width - width_of(right)
     kept = []
@@ -124,7 +124,7 @@ def spread(left: Line, right: Line, width: int) -> Line:
     return [*kept, (" " * room, ""), *right]
 
 
-def between(line: Line, start: int, end: int) -> Line:
+def slice_line(line: Line, start: int, end: int) -> Line:
     """Slice a line by character."""
     spans, at = [], 0
     for text, roles in line:
@@ -135,7 +135,7 @@ def between(line: Line, start: int, end: int) -> Line:
 
 
 @lru_cache(maxsize=8192)
-def breaks(text: str, width: int, indent: int = 0) -> tuple[tuple[int, int], ...]:
+def wrapped_rows(text: str, width: int, indent: int = 0) -> tuple[tuple[int, int], ...]:
     """Return where each row of a wrapped line starts and ends. Rows end at spaces if they can.
 
     A longer word is cut between its parts. Rows after the first are narrower by `indent`.

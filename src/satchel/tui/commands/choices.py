@@ -1,4 +1,4 @@
-"""Commands that change the packet."""
+"""Commands that change the packet: hand choices, the instruction, the budget and the format."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ from satchel.actions.project import redact
 from satchel.records.packet import Request
 from satchel.records.settings import Budget
 from satchel.tui.dialogs.base import AskDialog, ReadDialog
-from satchel.tui.panes.item_tree import FEW_NEARBY
 from satchel.tui.panes.items import why_lines
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.bars import Hint
@@ -40,11 +39,9 @@ async def toggle(presenter: Presenter) -> None:
 
     def flip(_agreed: bool = True) -> None:
         if file:
-            likeliest = sorted(file.items, key=lambda each: -each.candidate.likelihood)
-            after = file_toggled(session.editable(), file.path, likeliest[:FEW_NEARBY])
-            session.edit(after, at=file.path)
+            session.edit(file_toggled(session.require_draft(), file.path), at=file.path)
         else:
-            session.edit(toggled(session.editable(), item), at=item.ref)
+            session.edit(toggled(session.require_draft(), item), at=item.ref)
 
     required = [each for each in (file.items if file else [item]) if each.required and each.text]
     if required:
@@ -63,7 +60,7 @@ def step(presenter: Presenter, *, more: bool) -> None:
         return
     if presenter.items.file:
         presenter.say("Move to one of its parts for that, or press enter to pick lines.")
-    elif after := stepped(presenter.session.editable(), item, more=more):
+    elif after := stepped(presenter.session.require_draft(), item, more=more):
         presenter.session.edit(after, at=item.ref)
     elif not item.text and not more:
         presenter.say(f"{short(item.ref)} is already out.")
@@ -85,11 +82,11 @@ def mark(presenter: Presenter) -> None:
 def keep_marked(presenter: Presenter) -> None:
     marked, presenter.items.marked = presenter.items.marked, set()
     words = "Kept what is marked, pinned or required"
-    presenter.session.edit(kept_only(presenter.session.editable(), marked), words)
+    presenter.session.edit(kept_only(presenter.session.require_draft(), marked), words)
 
 
 def refill(presenter: Presenter) -> None:
-    request = presenter.session.editable().request
+    request = presenter.session.require_draft().request
     if refilled(request) == request:
         presenter.say("No drop has left room to refill.")
     else:
@@ -103,14 +100,14 @@ async def add(presenter: Presenter) -> None:
 
     def pin(hit: Hit) -> None:
         presenter.items.clear_filter()
-        presenter.go(presenter.items)
-        draft = session.editable()
+        presenter.focus_pane(presenter.items)
+        draft = session.require_draft()
         session.change(choose(draft.request, choice_of(draft, hit.ref)), at=hit.ref)
         before = item_of(draft.packet, hit.ref)
         if before and before.detail == "whole":
             presenter.say(f"Pinned {short(hit.ref)}, which was already in.")
 
-    await presenter.ask(AddDialog(session.editable(), session.slow), pin)
+    await presenter.ask(AddDialog(session.require_draft(), session.slow), pin)
 
 
 async def instruct(presenter: Presenter) -> None:
@@ -118,47 +115,59 @@ async def instruct(presenter: Presenter) -> None:
 
     session = presenter.session
 
-    def written(typed: Typed) -> None:
+    def save(typed: Typed) -> None:
         if typed.key == "enter":
             note = redact(typed.text.strip())
             words = "Instruction saved" if note else "Instruction removed"
-            session.change(replace(session.editable().request, note=note), words)
+            session.change(replace(session.require_draft().request, note=note), words)
 
     advice = "It goes in the packet with the task, and is saved with it. Leave it empty for none."
-    note = session.editable().request.note
+    note = session.require_draft().request.note
     dialog = WriteDialog("Your instruction", lines_of(advice, "muted"), note, Hint("enter", "save"))
-    await presenter.ask(dialog, written)
+    await presenter.ask(dialog, save)
 
 
-def step_budget(presenter: Presenter, *, more: bool) -> None:
-    set_budget(presenter, next_budget(presenter.session.editable().packet, more=more))
+def raise_budget(presenter: Presenter) -> None:
+    set_budget(presenter, next_budget(presenter.session.require_draft().packet, more=True))
+
+
+def lower_budget(presenter: Presenter) -> None:
+    set_budget(presenter, next_budget(presenter.session.require_draft().packet, more=False))
 
 
 async def ask_budget(presenter: Presenter) -> None:
     advice = "Characters (6000, 32k) or tokens (8000t)."
-    now = str(presenter.session.editable().packet.budget)
+    now = str(presenter.session.require_draft().packet.budget)
     dialog = AskDialog("Budget", advice, Budget.parse, value=now, yes="set")
     await presenter.ask(dialog, lambda budget: set_budget(presenter, budget))
 
 
 def set_budget(presenter: Presenter, budget: Budget) -> None:
-    request = replace(presenter.session.editable().request, budget=budget)
+    request = replace(presenter.session.require_draft().request, budget=budget)
     presenter.session.change(request, f"Budget {budget.limit:,} {budget.unit}")
 
 
 def switch_inference(presenter: Presenter) -> None:
-    request = presenter.session.editable().request
+    request = presenter.session.require_draft().request
     only = not request.declared_only
     words = "Only what is linked" if only else "Guesses too"
     presenter.session.change(replace(request, declared_only=only), words)
 
 
 def switch_format(presenter: Presenter) -> None:
-    request = presenter.session.editable().request
+    request = presenter.session.require_draft().request
     if request.format == "md":
         presenter.session.change(replace(request, format="xml"), "XML")
     else:
         presenter.session.change(replace(request, format="md"), "Markdown")
+
+
+def undo(presenter: Presenter) -> None:
+    presenter.session.undo()
+
+
+def redo(presenter: Presenter) -> None:
+    presenter.session.redo()
 
 
 def reset(presenter: Presenter) -> None:

@@ -13,7 +13,7 @@ TRIMMINGS = JOINT + 8  # Those, and the marks and the count around an id.
 NARROWEST, ROOMY, WIDEST = 19, 34, 56  # Of a layer. Under ROOMY, the title goes below the id.
 
 
-class Spot(Struct, frozen=True):
+class TaskBox(Struct, frozen=True):
     id: str
     x: int
     y: int
@@ -22,12 +22,12 @@ class Spot(Struct, frozen=True):
     leads_on: bool = False  # A line leaves it to the right.
 
 
-class Plan:
+class GraphGrid:
     """Each group of linked tasks shares the width among its own layers, so few need scrolling."""
 
     def __init__(self, layers: Layers, width: int) -> None:
-        self.spots: dict[str, Spot] = {}
-        self.rows: dict[int, list[Spot]] = defaultdict(list)  # Left to right.
+        self.boxes: dict[str, TaskBox] = {}
+        self.rows: dict[int, list[TaskBox]] = defaultdict(list)  # Left to right.
         self.joints: dict[int, dict[int, str]] = defaultdict(dict)  # By y, then x.
         self.height = 0
         for group in layers.groups:
@@ -37,14 +37,14 @@ class Plan:
         column = width // across
         for number, name in enumerate(layers.unlinked):
             row, place = divmod(number, across)
-            self._add(Spot(name, place * column + 1, self.height + 1 + row, column - 1))
+            self._add(TaskBox(name, place * column + 1, self.height + 1 + row, column - 1))
         self.height = max(self.rows, default=0) + 1
-        self.width = max((spot.x + spot.width for spot in self.spots.values()), default=0)
+        self.width = max((box.x + box.width for box in self.boxes.values()), default=0)
 
-    def _add(self, spot: Spot) -> None:
-        self.spots[spot.id] = spot
-        for y in range(spot.y, spot.y + spot.height):
-            self.rows[y].append(spot)
+    def _add(self, box: TaskBox) -> None:
+        self.boxes[box.id] = box
+        for y in range(box.y, box.y + box.height):
+            self.rows[y].append(box)
 
     def _add_group(self, nodes: Sequence[Node], width: int) -> None:
         depth = 1 + max(node.layer for node in nodes)
@@ -56,7 +56,7 @@ class Plan:
             hanging[node.hangs_from].append(self.height + node.row * pitch)
         for node in nodes:
             x, y, ys = node.layer * column + 1, self.height + node.row * pitch, hanging[node.id]
-            self._add(Spot(node.id, x, y, column - JOINT, pitch, bool(ys)))
+            self._add(TaskBox(node.id, x, y, column - JOINT, pitch, bool(ys)))
             for row, glyph in _fork(ys).items():
                 self.joints[row][x + column - JOINT] = glyph
         self.height += (nodes[-1].row + 1) * pitch + 1
