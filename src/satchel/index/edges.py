@@ -7,7 +7,7 @@ from functools import cache
 import msgspec
 
 from satchel.index.imports import Importer, Layout, Offered
-from satchel.index.languages import language_of
+from satchel.index.languages import family_of, language_of
 from satchel.index.tables import file_id
 from satchel.records.code import BlindSpot, Edge, Parsed
 from satchel.sources.files import Tree
@@ -43,9 +43,8 @@ def layout_of(
     """
     extra: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for path, parsed in (former or {}).items():
-        if language := language_of(path):
-            for namespace, name in parsed.offers:
-                extra.setdefault((language.family, namespace), []).append((name, path))
+        for namespace, name in parsed.offers:
+            extra.setdefault((family_of(path), namespace), []).append((name, path))
 
     @cache
     def offered(*key: str) -> Offered:
@@ -79,7 +78,7 @@ def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[Bl
     language = language_of(path)
     if not language:
         return [], [BlindSpot(path, each.line, each.kind) for each in parsed.imports]
-    file = Importer(layout, path, language.family, parsed)
+    file = Importer(layout, path, family_of(path), parsed)
     edges: list[Edge] = []
     blind: list[BlindSpot] = []
     for wanted in parsed.imports:

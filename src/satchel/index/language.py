@@ -96,7 +96,6 @@ class SourceFile(Struct, frozen=True, dict=True):
 class Language(Struct, frozen=True):
     """How one language's files are read, and how their imports find other files."""
 
-    family: str  # Languages of one family can import each other.
     grammar: Callable[[str], object]  # Loads the tree-sitter grammar for a suffix.
     rules: Mapping[str, DefinitionRule]  # By node type.
     imports: Callable[[SourceFile], Iterable[Import]]

@@ -11,6 +11,7 @@ class LanguageEntry(Struct, frozen=True):
     """One module of `languages`, and how its files are named."""
 
     module: str
+    family: str  # Languages of one family can import each other.
     suffixes: str  # With spaces between them.
     test_names: str = ""  # Matches a test's file name, where the usual patterns do not.
     test_folders: str = ""  # The same for the name of a folder.
@@ -20,51 +21,59 @@ class LanguageEntry(Struct, frozen=True):
 
 
 REGISTERED = (
-    LanguageEntry("c", "c"),
+    LanguageEntry("c", "C", "c"),
     LanguageEntry(
-        "cpp", "h cc cpp cxx c++ hh hpp hxx inl ipp tpp tcc", generated=(".pb.cc", ".pb.h")
+        "cpp", "C", "h cc cpp cxx c++ hh hpp hxx inl ipp tpp tcc", generated=(".pb.cc", ".pb.h")
     ),
-    LanguageEntry("csharp", "cs", generated=(".g.cs", ".Designer.cs", ".generated.cs")),
+    LanguageEntry("csharp", "C#", "cs", generated=(".g.cs", ".Designer.cs", ".generated.cs")),
     LanguageEntry(
         "dart",
+        "Dart",
         "dart",
         generated=(".g.dart", ".freezed.dart", ".mocks.dart", ".pb.dart"),
     ),
-    LanguageEntry("go", "go", generated=(".pb.go",)),
-    LanguageEntry("java", "java", test_names=r"Test[A-Z].*\.java"),
+    LanguageEntry("go", "Go", "go", generated=(".pb.go",)),
+    LanguageEntry("java", "Java", "java", test_names=r"Test[A-Z].*\.java"),
     LanguageEntry(
         "javascript",
+        "JavaScript",
         "js jsx mjs cjs",
         generated=(".min.js", ".min.mjs", ".bundle.js"),
         interpreters=("node", "deno", "bun"),
     ),
-    LanguageEntry("kotlin", "kt kts", test_folders=r"src/[a-z]\w*Test"),
-    LanguageEntry("notebook", "ipynb"),
-    LanguageEntry("php", "php", interpreters=("php",)),
+    LanguageEntry("kotlin", "Java", "kt kts", test_folders=r"src/[a-z]\w*Test"),
+    LanguageEntry("notebook", "Python", "ipynb"),
+    LanguageEntry("php", "PHP", "php", interpreters=("php",)),
     LanguageEntry(
         "python",
+        "Python",
         "py pyi pyw",
         test_names=r"conftest\.py",
         generated=("_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
         interpreters=("python",),
         package_file="__init__.py",
     ),
-    LanguageEntry("ruby", "rb rake gemspec ru", interpreters=("ruby",)),
-    LanguageEntry("rust", "rs"),
-    LanguageEntry("svelte", "svelte"),
+    LanguageEntry("ruby", "Ruby", "rb rake gemspec ru", interpreters=("ruby",)),
+    LanguageEntry("rust", "Rust", "rs"),
+    LanguageEntry("svelte", "JavaScript", "svelte"),
     LanguageEntry(
         "swift",
+        "Swift",
         "swift",
         test_folders=r"[A-Z][\w ]*Tests",
         generated=(".pb.swift", ".generated.swift"),
     ),
     LanguageEntry(
-        "typescript", "ts tsx mts cts", generated=(".generated.ts",), interpreters=("tsx",)
+        "typescript",
+        "JavaScript",
+        "ts tsx mts cts",
+        generated=(".generated.ts",),
+        interpreters=("tsx",),
     ),
-    LanguageEntry("vue", "vue"),
+    LanguageEntry("vue", "JavaScript", "vue"),
 )
 
-BY_SUFFIX = {suffix: each.module for each in REGISTERED for suffix in each.suffixes.split()}
+BY_SUFFIX = {suffix: each for each in REGISTERED for suffix in each.suffixes.split()}
 TEST_NAMES = "|".join(each.test_names for each in REGISTERED if each.test_names)
 TEST_FOLDERS = "|".join(each.test_folders for each in REGISTERED if each.test_folders)
 GENERATED = tuple(ending for each in REGISTERED for ending in each.generated)

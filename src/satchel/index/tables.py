@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import msgspec
 
 from satchel.index import search
-from satchel.index.languages import language_of
+from satchel.index.languages import family_of
 from satchel.index.parse import parse
 from satchel.index.strings import names_in
 from satchel.records.code import Parsed
@@ -35,7 +35,7 @@ CREATE TABLE edges (
     names TEXT, aliases TEXT, verb TEXT, PRIMARY KEY (source, number)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_target ON edges (target);
-CREATE TABLE strings (path TEXT PRIMARY KEY, names TEXT);
+CREATE TABLE strings (path TEXT PRIMARY KEY, names TEXT) WITHOUT ROWID;
 CREATE TABLE blind (path TEXT, line INTEGER, kind TEXT, PRIMARY KEY (path, line, kind));
 """
 FILE = "(SELECT id FROM files WHERE path = ?)"
@@ -105,8 +105,9 @@ def _insert(db: sqlite3.Connection, rows: FileRows) -> None:
         db.execute("INSERT INTO strings VALUES (?, ?)", (rows.path, rows.strings))
     if rows.needs:
         db.execute("INSERT INTO needs VALUES (?, ?)", (rows.path, rows.needs))
-    if rows.offers and (language := language_of(rows.path)):
-        offered = [(rows.path, language.family, *offer) for offer in rows.offers]
+    if rows.offers:
+        family = family_of(rows.path)
+        offered = [(rows.path, family, *offer) for offer in rows.offers]
         db.executemany("INSERT INTO offers VALUES (?, ?, ?, ?)", offered)
 
 

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 def family_of(path: str) -> str:
     """Name the languages that can import a file; empty if it is not parsed."""
-    language = language_of(path)
-    return language.family if language else ""
+    entry = BY_SUFFIX.get(suffix_of(path))
+    return entry.family if entry else ""
 
 
 def language_of(path: str) -> Language | None:
     """Return the language that a file is parsed as, loading it on first use."""
-    name = BY_SUFFIX.get(suffix_of(path))
-    return _load(name) if name else None
+    entry = BY_SUFFIX.get(suffix_of(path))
+    return _load(entry.module) if entry else None
 
 
 @cache

@@ -148,7 +148,6 @@ def _folder_names(layout: Layout) -> set[str]:
 
 
 LANGUAGE = Language(
-    "C",
     grammar,
     {
         "function_definition": function,

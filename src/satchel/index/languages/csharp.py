@@ -16,6 +16,7 @@ from satchel.index.language import (
     line_of,
     text_of,
 )
+from satchel.index.language_registry import BY_SUFFIX
 from satchel.records.code import Edge, Import
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
 
 NAMESPACES = ("namespace_declaration", "file_scoped_namespace_declaration")
+FAMILY = BY_SUFFIX["cs"].family
 GLOBAL = "global using"  # Not a namespace: it holds the namespaces that are open everywhere.
 EVERY = "every namespace"  # Nor is this: it holds them all, for names that are spelled with theirs.
 
@@ -127,18 +129,17 @@ def _open_everywhere(layout: Layout) -> list[str]:
     """List the namespaces that a `global using` or a project file opens."""
     builds = (layout.read(path) for path in layout.paths if path.endswith((".csproj", ".props")))
     listed = re.findall(r'<Using\s++Include="([\w.]++)"', "".join(builds))
-    return sorted({*layout.offered(LANGUAGE.family, GLOBAL), *listed})
+    return sorted({*layout.offered(FAMILY, GLOBAL), *listed})
 
 
 def _by_last_part(layout: Layout) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for namespace in filter(None, layout.offered(LANGUAGE.family, EVERY)):
+    for namespace in filter(None, layout.offered(FAMILY, EVERY)):
         found.setdefault(namespace.rpartition(".")[2], []).append(namespace)
     return found
 
 
 LANGUAGE = Language(
-    "C#",
     grammar,
     {
         "class_declaration": language.CLASS,

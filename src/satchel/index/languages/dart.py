@@ -153,7 +153,6 @@ def _packages(layout: Layout) -> dict[str, list[str]]:
 
 
 LANGUAGE = Language(
-    "Dart",
     grammar,
     {
         "class_definition": container,

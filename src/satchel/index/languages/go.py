@@ -151,7 +151,6 @@ def _modules(layout: Layout) -> list[tuple[str, str]]:
 
 
 LANGUAGE = Language(
-    "Go",
     grammar,
     {
         "function_declaration": language.FUNCTION,

@@ -79,7 +79,6 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
 
 
 LANGUAGE = Language(
-    "Java",
     grammar,
     {
         "class_declaration": language.CLASS,

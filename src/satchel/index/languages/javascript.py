@@ -207,7 +207,6 @@ def _declared_names(target: Node | None, member: str) -> list[tuple[str, str]]:
 
 
 LANGUAGE = Language(
-    "JavaScript",
     grammar,
     {
         "function_declaration": language.named("function", members=True),

@@ -128,7 +128,6 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
 
 
 LANGUAGE = Language(
-    java.LANGUAGE.family,
     grammar,
     {
         "class_declaration": container,

@@ -93,7 +93,6 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
 
 
 LANGUAGE = Language(
-    "PHP",
     grammar,
     {
         "class_declaration": language.CLASS,

@@ -230,7 +230,6 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
 
 
 LANGUAGE = Language(
-    "Python",
     grammar,
     {
         "function_definition": language.FUNCTION,

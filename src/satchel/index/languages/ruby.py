@@ -101,7 +101,6 @@ def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
 
 
 LANGUAGE = Language(
-    "Ruby",
     grammar,
     {
         "class": scope,

@@ -229,7 +229,6 @@ def _crates(layout: Layout) -> dict[str, list[str]]:
 
 
 LANGUAGE = Language(
-    "Rust",
     grammar,
     {
         "function_item": language.FUNCTION,

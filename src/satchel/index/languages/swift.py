@@ -140,7 +140,6 @@ def _manifest(layout: Layout, folder: str) -> str:
 
 
 LANGUAGE = Language(
-    "Swift",
     grammar,
     {
         "class_declaration": container,
