@@ -19,7 +19,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.index.kinds import is_excluded
-from satchel.index.manifest import IndexManifest, checksum
+from satchel.index.manifest import IndexManifest
 from satchel.index.query import Index
 from satchel.records.code import Progress
 from satchel.sources.files import Tree
@@ -48,7 +48,7 @@ def open_index(tree: Tree, last: LastIndex, progress: Progress | None = None) ->
     """Return an index of the work tree as it is now."""
     manifest, db, stamps = last.manifest, last.db, last.stamps
     is_current = stamps == manifest.stamps and UNSETTLED not in stamps.values()
-    if db and is_current and _listing_key(tree) == manifest.listing:
+    if db and is_current and tree.listing_key == manifest.listing:
         return Index(tree, db, manifest)
     if db:
         db.close()
@@ -57,11 +57,6 @@ def open_index(tree: Tree, last: LastIndex, progress: Progress | None = None) ->
             with suppress(OSError, sqlite3.Error):  # A full disk, most likely.
                 return _update_until_stable(tree, last, progress, on_disk=True)
     return _update_until_stable(tree, last, progress, on_disk=False)
-
-
-def _listing_key(tree: Tree) -> str:
-    """Return a key that changes when a path comes or goes, or an inner access catalog changes."""
-    return checksum([*tree.paths, *tree.git.nested(), tree.inner_catalogs])
 
 
 def _update_until_stable(
@@ -84,7 +79,7 @@ def _current_stamps(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Stamp the files to index, and those that tell whether a vendored folder should be."""
     manifest, stamps = last.manifest, last.stamps
-    if _listing_key(tree) == manifest.listing and own == manifest.own:
+    if tree.listing_key == manifest.listing and own == manifest.own:
         paths, probed = list(manifest.entries), list(manifest.probed)
     else:
         paths, probed = _select_files(tree, own)
@@ -117,12 +112,14 @@ def _update(
     file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
     update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
     try:
-        updated = with_gaps(tree, update.run(stamps, progress), manifest)
+        updated = update.run(stamps, progress)
+        if not update.only_edits:
+            updated = with_gaps(tree, updated, manifest)
         db = update.db or base
         assert db
         found = own_folders(tree, db, probed)
         # An index that was built for other folders is not current, should this run end here.
-        listing = _listing_key(tree) if found == own else ""
+        listing = tree.listing_key if found == own else ""
         updated = replace(
             updated,
             version=_version(tree),

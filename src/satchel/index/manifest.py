@@ -1,6 +1,5 @@
 """What an index was built from, which is all that is read to know whether it is current."""
 
-import zlib
 from functools import cached_property
 
 from msgspec import Struct, field
@@ -38,7 +37,3 @@ class IndexManifest(Struct, frozen=True, dict=True):
     def stamps(self) -> dict[str, str]:
         """The stamp of each file that the index depends on."""
         return {path: entry.stamp for path, entry in self.entries.items()} | self.probed
-
-
-def checksum(paths: list[str]) -> str:
-    return f"{len(paths)} {zlib.crc32(chr(0).join(paths).encode())}"

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from satchel.index import edges, tables
 from satchel.index.kinds import LARGEST, is_generated
-from satchel.index.manifest import FileState, IndexManifest, checksum
+from satchel.index.manifest import FileState, IndexManifest
 from satchel.index.testing import Tests
 from satchel.index.workers import run_in_parallel
 from satchel.records.code import Progress
 from satchel.records.errors import Unreadable
 from satchel.sources.files import Tree
 from satchel.sources.tracker_registry import is_card
+from satchel.store.cache import UNSETTLED, checksum
 
 BATCH = 250_000  # Characters sent to a worker at a time.
 UNSEEN = FileState()
@@ -31,7 +32,10 @@ class Update:
         self, tree: Tree, before: IndexManifest, draft: Callable[[], sqlite3.Connection]
     ) -> None:
         self.db: sqlite3.Connection | None = None
+        # Whether no file has come or gone, and the index holds the same ones as before.
+        self.only_edits = False
         self._tree, self._before, self._draft = tree, before, draft
+        self._same_paths = tree.listing_key == before.listing
         self._entries: dict[str, FileState] = {}
         self._tests = Tests(tree.paths)
         self._exports_changed = False  # Whether a namespace has gained or lost a name.
@@ -47,8 +51,10 @@ class Update:
         report = progress if progress and to_read else lambda done, total: None
         report(0, len(to_read))
         self._store(to_read, report)
+        self.only_edits = self._same_paths and stamps.keys() == self._before.entries.keys()
+        self.only_edits = self.only_edits and all(map(self._stays_indexed, to_read))
         self._remove_missing()
-        manifest = self._relink()
+        manifest = self._relink({path for path in to_read if self._has_changed(path)})
         if self.db:
             self.db.execute("COMMIT")
         report(len(to_read), len(to_read))
@@ -74,7 +80,12 @@ class Update:
     def _is_unchanged(self, path: str, stamp: str) -> bool:
         """Tell whether a file is as it was. Another file can make it a test, or no longer one."""
         was = self._before.entries.get(path, UNSEEN)
-        return bool(stamp) and stamp == was.stamp and was.test == (path in self._tests)
+        if stamp == UNSETTLED or stamp != was.stamp:
+            return False
+        return self._same_paths or was.test == (path in self._tests)
+
+    def _stays_indexed(self, path: str) -> bool:
+        return self._before.entries[path].indexed and self._entries[path].indexed
 
     def _batches(self, stamps: dict[str, str]) -> Iterator[list[tables.FileToParse]]:
         """Read each file, and yield those that need parsing."""
@@ -85,7 +96,7 @@ class Update:
             indexed = text is not None and not is_generated(path, text)
             # The stamp is older than the text, so an edit in between is seen next time.
             now = self._entries[path] = FileState(stamp, digest, indexed, path in self._tests)
-            if text is not None and indexed and self._has_changed(path, now):
+            if text is not None and indexed and self._has_changed(path):
                 batch.append((path, text, now.test))
                 size += len(text) + 1000
             if size > BATCH:
@@ -94,8 +105,8 @@ class Update:
         if batch:
             yield batch
 
-    def _has_changed(self, path: str, now: FileState) -> bool:
-        was = self._before.entries.get(path, UNSEEN)
+    def _has_changed(self, path: str) -> bool:
+        was, now = self._before.entries.get(path, UNSEEN), self._entries[path]
         return bool(now.digest or was.digest) and (now.digest, now.test) != (was.digest, was.test)
 
     def _read(self, path: str) -> str | None:
@@ -106,10 +117,9 @@ class Update:
         except Unreadable:
             return None
 
-    def _relink(self) -> IndexManifest:
+    def _relink(self, changed: set[str]) -> IndexManifest:
         """Resolve the imports of changed files; of all files, if their targets may have moved."""
         before = self._before
-        changed = {path for path, now in self._entries.items() if self._has_changed(path, now)}
         paths = self._importable_paths()
         key = checksum(paths)
         build_file_changed = not changed.isdisjoint(before.consulted)

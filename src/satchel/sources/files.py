@@ -22,7 +22,7 @@ from satchel.sources.paths import CASELESS, folders_above, relative
 from satchel.sources.places import SETTINGS_FILE, top_of
 from satchel.sources.secrets import is_private
 from satchel.sources.text_files import read_text
-from satchel.store.cache import CACHE_FOLDER, Cache, joint_stamp, stamp
+from satchel.store.cache import CACHE_FOLDER, Cache, checksum, joint_stamp, stamp
 
 OUTCOMES = ".satchel/outcomes/"  # Like cards, they are part of the tasks that agents are given.
 SUBMODULE = lazy_pattern(r"(?m)^\s*path\s*=\s*(.*\S)")
@@ -96,6 +96,11 @@ class Tree(Listing):
         """A cache key for the access catalogs of the packages inside this project."""
         ending = f"/{SETTINGS_FILE}"
         return "|".join(self._catalog_stamp(path) for path in self.paths if path.endswith(ending))
+
+    @once
+    def listing_key(self) -> str:
+        """A cache key that changes when a path comes or goes, or an inner access catalog does."""
+        return checksum([*self.paths, *self.git.nested(), self.inner_catalogs])
 
     def is_foreign(self, path: str) -> bool:
         """Tell whether an absolute path may be read: it is no link, nor private or closed."""

@@ -103,7 +103,8 @@ def card_matcher(*more: str) -> Callable[[str], bool]:
     globs = [*(glob for tracker in TRACKERS.values() for glob in tracker.cards), *more]
     patterns = []
     for glob in globs:
-        start = "^/" if glob.startswith("/") else "/"
-        patterns.append(start + re.escape(glob.removeprefix("/")).replace(r"\*", ".*") + "$")
-    pattern = re.compile("|".join(patterns))
+        at_root = "(?<=^/)" if glob.startswith("/") else ""
+        patterns.append(at_root + re.escape(glob.removeprefix("/")).replace(r"\*", ".*"))
+    # With the slash in front of them all, a search skips from one folder's name to the next.
+    pattern = re.compile(f"/(?:{'|'.join(patterns)})$")
     return lambda path: pattern.search(f"/{path}") is not None

@@ -35,6 +35,11 @@ def joint_stamp(stamps: list[str]) -> str:
     return UNSETTLED if UNSETTLED in stamps else "|".join(stamps)
 
 
+def checksum(names: list[str]) -> str:
+    """Return a short key for a list of names, such as a project's paths."""
+    return f"{len(names)} {zlib.crc32(chr(0).join(names).encode())}"
+
+
 def stamps_in(root: Path, earlier: Mapping[str, str]) -> dict[str, str]:
     """Stamp many files below a folder. It is quickest for those whose `earlier` stamp holds."""
     if os.stat not in os.supports_dir_fd:
