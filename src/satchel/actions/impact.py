@@ -1,14 +1,14 @@
 """Say what a change may affect."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from msgspec.structs import replace
 
 from satchel.graph.impact.assess import assess
 from satchel.graph.project import Project
 from satchel.records.impact import Affected, Impact, TestCommand
-from satchel.sources.secrets import redact, redacted
+from satchel.sources.redactor import Redactor
+from satchel.sources.secrets import redacted
 
 
 def impact(
@@ -26,7 +26,7 @@ def impact(
     """
     diff = diff or (None if refs else "HEAD")
     found = assess(project, refs, diff, declared_only=declared_only, everything=everything)
-    clean = cache(redact)  # Chains share most of their steps.
+    clean = Redactor(project.tree)
 
     def rows(affected: Sequence[Affected]) -> tuple[Affected, ...]:
         return tuple(
@@ -40,7 +40,10 @@ def impact(
             for each in affected
         )
 
-    return replace(
+    def without_secrets(command: TestCommand) -> TestCommand:
+        return command if clean(command.line) == command.line else redacted(command)
+
+    found = replace(
         found,
         changed=tuple(map(clean, found.changed)),
         tasks=rows(found.tasks),
@@ -48,12 +51,10 @@ def impact(
         tests=rows(found.tests),
         gaps=tuple(map(clean, found.gaps)),
         blind_spots=tuple(replace(spot, path=clean(spot.path)) for spot in found.blind_spots),
-        commands=tuple(map(_without_secrets, found.commands)),
+        commands=tuple(map(without_secrets, found.commands)),
     )
-
-
-def _without_secrets(command: TestCommand) -> TestCommand:
-    return command if redact(command.line) == command.line else redacted(command)
+    clean.save()
+    return found
 
 
 def impact_json(found: Impact) -> dict[str, object]:

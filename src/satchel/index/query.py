@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from satchel.index.manifest import IndexManifest
-from satchel.records.code import BlindSpot, Edge, Parsed, Symbol
+from satchel.records.code import BlindSpot, Edge, Parsed, Symbol, Unit
 from satchel.records.text import is_plain
 from satchel.records.unsearched import Unsearched
 from satchel.sources.files import Tree
-from satchel.store.cache import stamp
+from satchel.store.cache import UNSETTLED, stamp
 
 if TYPE_CHECKING:
     from satchel.index.search import Search
@@ -57,13 +57,22 @@ class Index:
         """Return a file's symbols, as it is now, even if it has changed since the index opened."""
         if path not in self:
             return ()
-        if (now := stamp(os.path.join(self._tree.root, path))) and now == self._entries[path].stamp:
+        if self._is_current(path):
             rows = self.db.execute(f"{SYMBOLS} WHERE path = ? ORDER BY number", (path,))
             return tuple(symbol for _, symbol in _symbols(rows))
 
         from satchel.index.parse import parse
 
         return parse(path, self._tree.read_or_empty(path)).symbols
+
+    def units(self, path: str) -> list[Unit]:
+        """Return the units of a file of code; none if the index lacks them as the file is now."""
+        found = path in self and self._is_current(path) and self.code_shelf.features(path)
+        return [each.unit() for each in found.units] if found else []
+
+    def _is_current(self, path: str) -> bool:
+        now = stamp(os.path.join(self._tree.root, path))
+        return now != UNSETTLED and now == self._entries[path].stamp
 
     def definitions(self, name: str) -> list[tuple[str, Symbol]]:
         """Return each path and symbol whose name is `name`, or ends in `.name`."""
@@ -136,7 +145,7 @@ class Index:
         term = _rarest_term(name)
         if not term:
             return []
-        return sorted([*self._code_shelf.uses(term), *self.test_shelf.uses(term)])
+        return sorted([*self.code_shelf.uses(term), *self.test_shelf.uses(term)])
 
     def is_test_without(self, path: str, name: str) -> bool:
         """Tell from the search terms alone that a file is a test and does not have a name."""
@@ -151,7 +160,8 @@ class Index:
         return Search(self.db, "test")
 
     @cached_property
-    def _code_shelf(self) -> Search:
+    def code_shelf(self) -> Search:
+        """The terms and units of the source files that are not tests."""
         from satchel.index.search import Search
 
         return Search(self.db, "code")
@@ -164,7 +174,7 @@ class Index:
     def _strings(self) -> Strings:
         from satchel.index.strings import Strings
 
-        return Strings(self.db, self._tree.paths)
+        return Strings(self.db, self._tree)
 
     def blind_spots(self) -> list[BlindSpot]:
         return [BlindSpot(*row) for row in self.db.execute("SELECT * FROM blind ORDER BY 1, 2, 3")]

@@ -1,7 +1,7 @@
 """Which files use which terms. FTS5 only stores the lists: scores come from live counts."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Literal
@@ -22,11 +22,13 @@ TermField = Literal["", "/", "+", "="]
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS search_files
        (id INTEGER PRIMARY KEY, path TEXT UNIQUE, shelf TEXT, length INTEGER)""",
+    "CREATE INDEX IF NOT EXISTS search_files_by_shelf ON search_files (shelf, path, length)",
     "CREATE TABLE IF NOT EXISTS search_features (id INTEGER PRIMARY KEY, features BLOB)",
     """CREATE VIRTUAL TABLE IF NOT EXISTS search_tokens
        USING fts5(tokens, detail=none, columnsize=0, tokenize="ascii tokenchars ':/+='")""",
     "CREATE VIRTUAL TABLE IF NOT EXISTS search_uses USING fts5vocab(search_tokens, instance)",
 )
+FILES = "SELECT CAST(id AS TEXT), path, length FROM search_files WHERE shelf = ? ORDER BY path"
 USES = """SELECT term, group_concat(doc) FROM search_uses
           WHERE term >= ? AND term <= ? GROUP BY term"""
 PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
@@ -86,22 +88,22 @@ class Search:
         self._db = db
         self._prefix = PREFIX[shelf]
         self.has_symbols = shelf == "code"
-        query = "SELECT id, path, length FROM search_files WHERE shelf = ? ORDER BY path"
-        rows = db.execute(query, (shelf,)).fetchall()
-        self._paths: dict[str, str] = {str(file): path for file, path, _ in rows}
+        rows = db.execute(FILES, (shelf,)).fetchall()
+        self._paths: dict[str, str] = {file: path for file, path, _ in rows}
         self.lengths: dict[str, int] = {path: length for _, path, length in rows}
-        self._uses: dict[str, dict[str, dict[str, int]]] = {}
+        self._uses: dict[str, dict[str, int]] = {}
 
     def uses(self, term: str, field: TermField = "") -> dict[str, int]:
         """Return the files that use a term, each with about how often."""
-        if term not in self._uses:
-            fields = self._uses[term] = defaultdict[str, dict[str, int]](dict)
-            token = f"{self._prefix}{term}"
+        token = f"{self._prefix}{term}:{field}"
+        if token not in self._uses:
+            found: dict[str, int] = {}
             for spelled, files in self._db.execute(USES, (f"{token}:", f"{token};")):
-                where, _, bits = spelled[len(token) + 1 :].partition(":")
+                bits = int(spelled.rpartition(":")[2])
                 paths = filter(None, map(self._paths.get, files.split(",")))
-                fields[where] |= dict.fromkeys(paths, (3 << int(bits)) // 4)
-        return self._uses[term][field]
+                found |= dict.fromkeys(paths, (3 << bits) // 4)
+            self._uses[token] = found
+        return self._uses[token]
 
     def may_hold(self, text: str) -> list[str]:
         """Return the files that have the first few terms of a text, in any order; sorted."""

@@ -6,13 +6,14 @@ import posixpath
 import re
 import sqlite3
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from satchel.index.kinds import is_document, is_parsed
 from satchel.records.code import Parsed
 from satchel.records.patterns import lazy_pattern
+from satchel.sources.listing import Listing
 
 # In code, a string counts if it is a single word, a command or an import. Any other is prose.
 QUOTED = lazy_pattern(
@@ -65,10 +66,10 @@ def _imported_by_doctests(text: str) -> Iterator[str]:
 class Strings:
     """What `names_in` found in the whole project, searched as one text."""
 
-    def __init__(self, db: sqlite3.Connection, paths: Sequence[str]) -> None:
+    def __init__(self, db: sqlite3.Connection, listing: Listing) -> None:
         rows = db.execute("SELECT path, names FROM strings ORDER BY path").fetchall()
         self._paths = [path for path, _ in rows]
-        self._listing = "/" + "\n/".join(paths) + "\n"
+        self._listing = listing
         self._ends = list(accumulate(len(names) for _, names in rows))
         self._text = "".join(names for _, names in rows)
 
@@ -82,7 +83,6 @@ class Strings:
             module.pop()
         file = posixpath.basename(path)
         endings = (file, f"/{posixpath.splitext(file)[0]}")
-        has_namesake = self._listing.count(f"/{file}\n") > 1
         # A dotted name may start at any folder above the module.
         dotted = ("".join(f"{x}." for x in module[start:-1]) for start in range(len(module)))
         prefixes = {"-m ", *dotted} if is_parsed(path) else set()
@@ -90,9 +90,7 @@ class Strings:
         for source, before, text in self._containing(module):
             if source == path:
                 continue
-            if text.partition(":")[0].endswith(endings) and _is_path_to(
-                path, text, source, has_namesake
-            ):
+            if text.partition(":")[0].endswith(endings) and self._is_path_to(path, text, source):
                 found.append(StringReference(source, text))
             elif before in prefixes:
                 after = text[len(before) + len(module[-1]) :].replace(":", ".")
@@ -110,21 +108,20 @@ class Strings:
                 source = self._paths[bisect_right(self._ends, at)]
                 yield source, text[start:at], text[start : text.index("\n", at)]
 
+    def _is_path_to(self, path: str, text: str, source: str) -> bool:
+        """Tell whether a string in the file `source` is a path to the file `path`.
 
-def _is_path_to(path: str, text: str, source: str, has_namesake: bool) -> bool:
-    """Tell whether a string in the file `source` is a path to the file `path`.
-
-    A bare file name is not enough when another file has the same name, unless the two are in one
-    folder.
-    """
-    text = text.partition(":")[0]
-    if text.startswith(".") or "/" not in text:
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), text))
-        if beside == path or ("/" in text and beside == posixpath.splitext(path)[0]):
+        A bare file name is not enough when another file has the same name, unless the two are in
+        one folder.
+        """
+        text = text.partition(":")[0]
+        if text.startswith(".") or "/" not in text:
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), text))
+            if beside == path or ("/" in text and beside == posixpath.splitext(path)[0]):
+                return True
+        tail = re.sub(r"^(?:\.{0,2}/)+", "", text)
+        if "/" in path and tail.endswith(f"/{path}"):
             return True
-    tail = re.sub(r"^(?:\.{0,2}/)+", "", text)
-    if tail == path:
-        return "/" in tail or not has_namesake
-    if "/" in path and tail.endswith(f"/{path}"):
-        return True
-    return path.endswith(f"/{tail}") and ("/" in tail or not has_namesake)
+        if not f"/{path}".endswith(f"/{tail}"):
+            return False
+        return "/" in tail or len(self._listing.ending_in(tail)) <= 1

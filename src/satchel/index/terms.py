@@ -27,6 +27,7 @@ STOP_WORDS = frozenset(
 )
 WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
 UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
+FIRST_UNSPACED = "\u3040"
 # A word, with the vowel signs of India's scripts.
 LETTERS = lazy_pattern(r"[\w\u0900-\u0963\u0966-\u0dff]+")
 CYRILLIC = lazy_pattern(r"[\u0400-\u04ff]")
@@ -50,9 +51,11 @@ def words_of(name: str) -> tuple[str, ...]:
 def _words_beyond_ascii(name: str) -> tuple[str, ...]:
     """In scripts that have no spaces, each two characters in a row stand in for a word."""
     name = unicodedata.normalize("NFKC", name)
-    pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
-    rest = UNSPACED.sub(" ", name)
-    words = [word for run in LETTERS.findall(rest) for word in _split_at_capitals(run)]
+    pairs = []
+    if max(name) >= FIRST_UNSPACED:  # The pattern is slow to compile, and an accent needs none.
+        pairs = [a + b for run in UNSPACED.findall(name) for a, b in pairwise(run)]
+        name = UNSPACED.sub(" ", name)
+    words = [word for run in LETTERS.findall(name) for word in _split_at_capitals(run)]
     return (*map(flattened, words), *pairs)
 
 

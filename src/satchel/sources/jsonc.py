@@ -1,6 +1,5 @@
 """JSON as editors let people write it: with comments and trailing commas."""
 
-import json
 from typing import Any
 
 from satchel.records.patterns import lazy_pattern
@@ -12,6 +11,8 @@ TRAILING_COMMA = lazy_pattern(rf"{STRING}|,(?=\s*[\]}}])")
 
 def setting(text: str, *keys: str) -> Any:
     """Return the value that nested `keys` lead to; None if there is none, or the text is broken."""
+    import json
+
     try:
         value = json.loads(TRAILING_COMMA.sub(r"\1", COMMENT.sub(r"\1", text)))
     except (ValueError, RecursionError):

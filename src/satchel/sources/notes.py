@@ -78,6 +78,15 @@ class Notes:
             return self._notes[path]
         return self._relate({path: _read(self._tree, path, "")}, [])[path]
 
+    def kind_at(self, path: str) -> str:
+        """Return the kind that `at` would give, without going through the file's body."""
+        if path in self._notes:
+            return self._notes[path].kind
+        try:
+            return Card(self._tree, path).front.text("kind").lower()
+        except Unreadable:
+            return ""
+
     def _relate(self, parsed: dict[str, ParsedNote], problems: list[Problem]) -> dict[str, Note]:
         """Resolve the names in `parsed`. A note that they lead to is returned with the rest."""
 

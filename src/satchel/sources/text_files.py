@@ -2,6 +2,7 @@
 
 import os
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,7 +66,7 @@ def read_stream(stream: BinaryIO, name: str) -> str:
 def decode(data: bytes, name: str) -> str:
     """Turn bytes into text with `\\n` line ends, or raise Unreadable under `name`."""
     try:
-        text = data.decode("utf-8-sig")
+        text = data.removeprefix(BOM_UTF8).decode()
     except UnicodeDecodeError as error:
         raise Unreadable(name, Cause.NOT_UTF8) from error
     if "\0" in text:
@@ -106,4 +107,7 @@ def plain_line_ends(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Split after each `\\n` alone, as git and editors count lines. Each line keeps its end."""
+    lines = text.splitlines(keepends=True)  # The quickest way, but it also splits at a form feed.
+    if len(lines) == text.count("\n") and text.endswith("\n"):
+        return lines
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []

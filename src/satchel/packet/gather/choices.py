@@ -57,6 +57,7 @@ class ChoiceResolver:
             covered |= dict.fromkeys(resolved.inside, choice)
             added |= {each.ref: each for each in resolved.added}
             warnings += resolved.warnings
+        self._collector.redact.save()
         candidates = self._collector.candidates | dict(sorted(added.items()))
         gathered = replace(
             self._gathered,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,6 @@ from satchel.index.kinds import is_document, is_parsed
 from satchel.index.terms import terms
 from satchel.index.units import units_of
 from satchel.packet import prose
-from satchel.packet.gather.redactor import Redactor
 from satchel.packet.gather.repeats import WORTH_A_POINTER, TaskText
 from satchel.packet.lines import text_of
 from satchel.records.code import Span, Symbol, Unit
@@ -24,6 +23,7 @@ from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Gathered, Quote, Request, Shape
 from satchel.records.tasks import Task
 from satchel.records.text import one_line, printable
+from satchel.sources.redactor import Redactor
 from satchel.sources.secrets import redact
 from satchel.sources.text_files import split_lines
 
@@ -58,9 +58,10 @@ class Collector:
         self.unconsidered: list[str] = []
         self.unsearched: list[str] = []
         self.quotes: list[Quote] = []
-        self.redact = Redactor(project.tree.cache)
+        self.redact = Redactor(project.tree)
         self.task_text: TaskText | None = None  # Set once the task itself is gathered.
         self._lines: dict[str, tuple[str, ...]] = {}
+        self.read_for_ranking: Mapping[str, Sequence[str]] = {}  # Lines, not yet redacted.
         self._unchecked: set[str] = set()  # Files that were read even if git ignores them.
         self.said: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
         self._symbols: dict[str, Sequence[Symbol]] = {}
@@ -152,8 +153,9 @@ class Collector:
         """Return a file's lines, redacted and printable. Raises Unreadable."""
         tree = self.project.tree
         if path not in self._lines:
-            text = tree.read(path, ignored_too=ignored_too)
-            self._lines[path] = tuple(split_lines(printable(self.redact(text, path))))
+            lines = self.read_for_ranking.get(path)
+            lines = lines or split_lines(tree.read(path, ignored_too=ignored_too))
+            self._lines[path] = self.redact.lines(path, lines)
             if ignored_too:
                 self._unchecked.add(path)
         elif path in self._unchecked and not ignored_too and (cause := tree.refusal(path)):
@@ -183,10 +185,18 @@ class Collector:
         """Cut some lines of a file that has been read. The units that the task names go first."""
         if path not in self._units:
             names = set(re.findall(r"\w+", self.brief))
-            units = units_of(path, self._lines[path], self.symbols(path, ignored_too=True))
+            units = self._indexed_units(path) or units_of(
+                path, self._lines[path], self.symbols(path, ignored_too=True)
+            )
             units.sort(key=lambda unit: unit.name.rpartition(".")[2] not in names)
             self._units[path] = units
         return within(self._units[path], span)
+
+    def _indexed_units(self, path: str) -> list[Unit]:
+        """Return the units that the index has, unless redaction could have changed them."""
+        if self.indexed and "".join(self._lines[path]) == self.project.tree.read_or_empty(path):
+            return self.project.index.units(path)
+        return []
 
     def gathered(self) -> Gathered:
         task = replace(self.task, id=clean(self.task.id), title=clean(self.task.title, 100_000))

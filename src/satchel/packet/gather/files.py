@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from satchel.index.kinds import is_document, is_log, is_source
 from satchel.packet.gather.collector import Collector, clean
-from satchel.packet.gather.notes import add_note, note_candidate
+from satchel.packet.gather.notes import add_note, item_kind
 from satchel.packet.gather.rules import rules_of
 from satchel.records import limits
 from satchel.records.code import Span, Symbol, Unit
@@ -49,7 +49,7 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
         if _is_log(candidate):
             _add_log(collector, candidate)
         elif candidate.kind == "note":
-            kind = note_candidate(collector.project.notes.at(candidate.path), "", "").kind
+            kind = item_kind(collector.project.notes.kind_at(candidate.path))
             add_note(collector, replace(candidate, kind=kind))
         else:
             collector.add_file(candidate)

@@ -87,8 +87,13 @@ def gather_map_and_terms(collector: Collector) -> None:
                 del collector.candidates[path]
 
 
+def item_kind(note_kind: str) -> str:
+    """Return the kind of item that a note is. A kind that packets do not know is a plain note."""
+    return note_kind if note_kind in (*WEIGHTY, "finding", "chat") else "note"
+
+
 def note_candidate(note: Note, reason: str, hop: str) -> Candidate:
-    kind = note.kind if note.kind in (*WEIGHTY, "finding", "chat") else "note"
+    kind = item_kind(note.kind)
     tier = Tier.DECISIONS if kind in WEIGHTY else Tier.NOTES
     flags = (note.status,) if note.status in (*RETIRED, "proposed", "draft") else ()
     return Candidate(note.path, kind, "declared", tier, reason, (hop,), flags, note.path)

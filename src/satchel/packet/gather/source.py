@@ -36,6 +36,7 @@ def gather_source(collector: Collector) -> None:
     project = collector.project
     reader = Reader(project)
     found = infer(reader, collector.task, collector.scope, _picks(collector, reader))
+    collector.read_for_ranking = reader.lines_read
     _add_scope(collector, found.in_scope, found.suggestions)
     suggested = {each.path for each in found.suggestions if each.tier < Tier.NEARBY}
     for each in collector.scope:
@@ -43,6 +44,7 @@ def gather_source(collector: Collector) -> None:
             _limit_named(collector, each, has_units=each.path in suggested)
     sliced = (project.settings.map, project.settings.terms)  # They have their own way in.
     add_units(collector, (each for each in found.suggestions if each.path not in sliced))
+    collector.read_for_ranking = {}  # A file that is pinned later is read then.
     collector.quotes = [replace(each, text=collector.clean(each.text, 80)) for each in found.quotes]
     collector.unsearched += (collector.clean(f"files that {hider} hides") for hider in found.hiders)
     collector.unsearched += (collector.clean(str(each)) for each in _unsearched_code(collector))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.graph.refs import unit_ref
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.files import add_files, file_candidate
-from satchel.packet.gather.notes import note_candidate
+from satchel.packet.gather.notes import item_kind
 from satchel.packet.gather.rules import rules_of
 from satchel.packet.rank.joining import joined
 from satchel.packet.rank.suggestion import Place, Suggestion, short_name
@@ -46,7 +46,7 @@ def _add(collector: Collector, found: Suggestion, ref: str, serves: Sequence[str
         return
     kind: str = found.kind
     if kind == "note":
-        kind = note_candidate(collector.project.notes.at(path), "", "").kind
+        kind = item_kind(collector.project.notes.kind_at(path))
     elif path in collector.project.tests:
         kind = "test"
     brings = list(rules_of(collector, path))

@@ -194,8 +194,8 @@ def _lines_with(ranking: Ranking, text: str) -> list[Line] | None:
     if len(paths) > FEW_FILES and len(words_of(text)) == 1:
         return None  # A common word.
     most = MOST_FILES_FOR_TITLE if text in query.heading else MOST_FILES
-    holding = (path for path in paths[:most] if reader.has_text(path, text))
-    own = (path for path in holding if not query.is_copied_in(reader.lines(path)))
+    holding = (path for path in paths[:most] if text in reader.whole(path))
+    own = (path for path in holding if not query.is_copied_in(reader.whole(path)))
     lines = [each for path in own for each in reader.lines_with(path, text)]
     # A command or an expression that is not in the code is only an example.
     is_example = " " in text and f"`{text}`" in query.text

@@ -24,7 +24,7 @@ def bearing_notes(reader: Reader, query: Query, key_terms: Mapping[str, float]) 
         for match in best_units(reader, path, key_terms, terms(module_of(path)))[:1]:
             bears = match.share >= BEARS and len(match.shared) > 1
             why = shared_words(reader, query, path, match.unit.span, match.shared)
-            if bears and why and not query.is_copied_in(reader.lines(path)):
+            if bears and why and not query.is_copied_in(reader.whole(path)):
                 likelihood = LIKELIHOOD * match.share
                 found.append(
                     Suggestion(path, match.unit, match.size, likelihood, why[0], (why[1],), "note")

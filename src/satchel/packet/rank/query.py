@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from msgspec import Struct
@@ -97,13 +97,12 @@ class Query(Struct, frozen=True):
         keys = {key_of(name): name for name in names}
         return [name for key, name in keys.items() if sum(key in other for other in keys) == 1]
 
-    def is_copied_in(self, lines: Sequence[str]) -> bool:
-        """Tell whether a file is only a copy of the task: the best match, which adds nothing."""
-        size = sum(map(len, lines))
-        if size >= 2 * len(self.text):
+    def is_copied_in(self, file: str) -> bool:
+        """Tell whether a file's text is only a copy of the task, which would match best."""
+        if len(file) >= 2 * len(self.text):
             return False
-        stripped = (line.strip("# \n") for line in lines)
-        return 2 * sum(len(line) for line in stripped if line in self.text) > size
+        stripped = (line.strip("# \n") for line in file.split("\n"))
+        return 2 * sum(len(line) for line in stripped if line in self.text) > len(file)
 
 
 def query_of(task: Task) -> Query:

@@ -31,12 +31,12 @@ class Reader:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.code = Search(project.index.db, "code")
-        self.tests = Search(project.index.db, "test")
+        self.code = project.index.code_shelf
+        self.tests = project.index.test_shelf
         self.texts = Search(project.index.db, "text")
         self.hidden: dict[str, str] = {}  # Files that were wanted, and the file that hides each.
         self._texts: dict[str, str] = {}
-        self._lines: dict[str, list[str]] = {}
+        self.lines_read: dict[str, list[str]] = {}
         self._symbols: dict[str, Sequence[Symbol]] = {}
         self._imports: dict[str, list[Edge]] = {}
         self._origins: dict[Edge, list[tuple[str, Symbol]]] = {}
@@ -49,13 +49,15 @@ class Reader:
             self.hidden[path] = hider
         return not hider
 
-    def lines(self, path: str) -> list[str]:
-        if path not in self._lines:
-            self._lines[path] = split_lines(self._read(path))
-        return self._lines[path]
+    def whole(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = self.project.tree.read_or_empty(path) if self.is_open(path) else ""
+        return self._texts[path]
 
-    def has_text(self, path: str, text: str) -> bool:
-        return text in self._read(path)
+    def lines(self, path: str) -> list[str]:
+        if path not in self.lines_read:
+            self.lines_read[path] = split_lines(self.whole(path))
+        return self.lines_read[path]
 
     def text(self, path: str, span: Span) -> str:
         return text_of(self.lines(path), *span)
@@ -102,11 +104,6 @@ class Reader:
             found = self.code.features(path) if self.is_open(path) else FileFeatures([], {})
             self._features[path] = found or decode_features(self._encoded(path))
         return self._features[path]
-
-    def _read(self, path: str) -> str:
-        if path not in self._texts:
-            self._texts[path] = self.project.tree.read_or_empty(path) if self.is_open(path) else ""
-        return self._texts[path]
 
     def _encoded(self, path: str) -> bytes:
         def encode() -> bytes:

@@ -66,7 +66,7 @@ def shortlist(query: Query, reader: Reader, declared: Sequence[Mention] = ()) ->
     def may_compete(path: str) -> bool:
         if path in notes or is_record_or_rule(path) or not reader.is_open(path):
             return False
-        return not query.is_copied_in(reader.lines(path))
+        return not query.is_copied_in(reader.whole(path))
 
     scores: dict[str, float] = {}
     signals: dict[str, list[float]] = defaultdict(list)

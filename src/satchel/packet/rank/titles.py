@@ -42,7 +42,7 @@ def named_documents(ranking: Ranking) -> Iterator[Suggestion]:
         titles.setdefault(path, "")
     for path, title in titles.items():
         name = _name_of(path, title, query.text, words)
-        if name and (lines := reader.lines(path)) and not query.is_copied_in(lines):
+        if name and (lines := reader.lines(path)) and not query.is_copied_in(reader.whole(path)):
             yield Suggestion(
                 path,
                 Unit(1, len(lines)),

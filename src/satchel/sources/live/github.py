@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +64,8 @@ def is_used(root: Path) -> bool:
 
 def fetch(root: Path, named: Collection[str]) -> Fetched:
     """Load the open issues, which gh reads page by page, and then the others that they need."""
+    from concurrent.futures import ThreadPoolExecutor
+
     gh = _Gh(root)
     limit = str(limits.TASKS + 1)
     answer = gh.ask("list", "--state", "open", "--limit", limit, timeout=LONG_TIMEOUT)

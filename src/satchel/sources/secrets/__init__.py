@@ -8,22 +8,18 @@ Redaction runs on all the text of every packet. So each search starts from a key
 found at memory speed, and a pattern is compiled only once some text needs it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import TypeVar, cast
 
 from msgspec import Struct, structs
 
-from satchel.sources.secrets.assignments import assigned_secrets
-from satchel.sources.secrets.contexts import secrets_in_context
 from satchel.sources.secrets.files import is_private
-from satchel.sources.secrets.formats import private_keys, provider_keys
-from satchel.sources.secrets.generated import generated_secrets
 from satchel.sources.secrets.scanned import Offsets, ScannedText
 
 __all__ = ["MARK", "is_private", "redact", "redacted", "shortened"]
 
 MARK = "[REDACTED]"
-FINDERS = (provider_keys, private_keys, assigned_secrets, secrets_in_context, generated_secrets)
 SEPARATOR = "\n```\n"  # Ends any fenced block or diff that the text before it left open.
 T = TypeVar("T")
 
@@ -82,10 +78,21 @@ def _texts(record: object) -> list[str]:
     return texts
 
 
+@cache
+def _finders() -> tuple[Callable[[ScannedText], Iterable[Offsets]], ...]:
+    """Load the searches on first use. A command that finds all in its cache needs none."""
+    from satchel.sources.secrets.assignments import assigned_secrets
+    from satchel.sources.secrets.contexts import secrets_in_context
+    from satchel.sources.secrets.formats import private_keys, provider_keys
+    from satchel.sources.secrets.generated import generated_secrets
+
+    return provider_keys, private_keys, assigned_secrets, secrets_in_context, generated_secrets
+
+
 def _secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield every secret that overlaps no mark, so that redacting twice changes nothing."""
     reach = len(MARK) - 1
-    for find in FINDERS:
+    for find in _finders():
         for start, end in find(source):
             if MARK not in source.text[max(start - reach, 0) : end + reach]:
                 yield start, end
