@@ -33,6 +33,7 @@ from satchel.records.packet import Request
 ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[A-Za-z]")
 ERASE = "\x7f"
 FOLDER = 50  # Files in each.
+Step = tuple[str, str]  # Keys, and text that is drawn once they have taken effect.
 
 
 def make_project(root: Path, tasks: int, items: int, lines: int) -> None:
@@ -128,22 +129,27 @@ def time_refits(root: Path, presses: int) -> None:
     report(f"refit, {len(now.packet.items):,} candidates", times)
 
 
-def typing(text: str) -> list[tuple[str, str]]:
+def typing(text: str) -> list[Step]:
     """Type some text and erase it, each step with what the box then shows."""
     typed = [(letter, text[: at + 1]) for at, letter in enumerate(text)]
     return typed + [(ERASE, text[:at] or " ") for at in reversed(range(len(text)))]
 
 
-def time_keys(root: Path, tasks: int, presses: int) -> None:
-    def series(name: str, steps: list[tuple[str, str]], pause: float, every: int = 1) -> None:
-        times = []
-        for keys, text in steps:
-            times.append(terminal.until(text, keys))
-            terminal.rest(pause)
-        report(name, times[::every])
+def time_series(
+    terminal: Terminal, name: str, steps: list[Step], pause: float, every: int = 1
+) -> None:
+    """Take the steps with a pause between them, and report every first, second or third."""
+    times = []
+    for keys, text in steps:
+        times.append(terminal.until(text, keys))
+        terminal.rest(pause)
+    report(name, times[::every])
 
+
+def time_main_screen(root: Path, tasks: int, presses: int) -> None:
     pairs = presses // 2
     with workbench(root, "open", "T-1") as terminal:
+        series = partial(time_series, terminal)
         terminal.until(" nearby")
         terminal.rest(5)
         terminal.until("▶", "jj")
@@ -157,12 +163,15 @@ def time_keys(root: Path, tasks: int, presses: int) -> None:
         terminal.until("Filter", "/")
         series("a letter in their filter", typing("job 1234") * 2, 0.15)
 
+
+def time_long_file(root: Path, presses: int) -> None:
     with workbench(root, "open", "T-2") as terminal:
+        series = partial(time_series, terminal)
         terminal.until(" nearby")
         terminal.rest(5)
         terminal.until("long.py", "/long.py\r")
         terminal.rest(1)
-        series("open and close the long file", [("\r", "next hit"), ("q", "Items")] * 5, 0.7)
+        series("open the long file", [("\r", "next hit"), ("q", "Items")] * 10, 0.7, every=2)
         terminal.until("next hit", "\r")
         terminal.rest(1)
         series("next line in it", [("j", "▶")] * presses, 0.05)
@@ -170,18 +179,25 @@ def time_keys(root: Path, tasks: int, presses: int) -> None:
         series("a letter in its search", typing("mark321."), 0.15)
         terminal.until("stage321", "mark321.\r")
         terminal.rest(1)
-        series("stage a new unit", [(" ", " · "), ("j" * 20, "▶")] * 5, 0.5, every=2)
-        terminal.until("Items", "q")
+        series("stage a new unit", [(" ", "Put in"), ("j" * 20, "▶")] * 10, 0.5, every=2)
+
+
+def time_add(root: Path) -> None:
+    with workbench(root, "open", "T-2") as terminal:
+        series = partial(time_series, terminal)
+        terminal.until(" nearby")
+        terminal.rest(5)
         terminal.until("Add", "a")
         terminal.rest(2)
         series("a letter in Add", typing("mark123."), 0.3)
-        terminal.until("mark12", "mark12")
+        terminal.until("mark", "mark4")
         terminal.rest(1)
-        hits = [(f"{n}.", f"long.py::stage12{n}") for n in range(10)]
-        series(
-            "its hits in text", [x for hit in hits for x in (hit, (ERASE * 2, "mark12"))], 0.5, 2
-        )
+        # Each digit changes the first hit, whose ref is then written below the list.
+        hits = [(str(digit), f"src/long.py::stage4{digit}") for digit in range(1, 10)]
+        series("its hits in text", [x for hit in hits for x in (hit, (ERASE, "mark4"))], 0.5, 2)
 
+
+def time_first_frame(root: Path, tasks: int) -> None:
     times = []
     for _ in range(5):
         with workbench(root) as terminal:
@@ -201,7 +217,10 @@ def main() -> None:
         make_project(root, args.tasks, args.items, args.lines)
         print(f"{'ms':<40}{'clock':>8}{'95th':>8}{'CPU':>8}{'95th':>8}")
         time_refits(root, args.presses)
-        time_keys(root, args.tasks, args.presses)
+        time_main_screen(root, args.tasks, args.presses)
+        time_long_file(root, args.presses)
+        time_add(root)
+        time_first_frame(root, args.tasks)
 
 
 if __name__ == "__main__":

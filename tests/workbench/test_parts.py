@@ -20,7 +20,7 @@ from satchel.records.tasks import Task
 from satchel.sources.places import personal_folder
 from satchel.tui.arrange import arrange
 from satchel.tui.dialogs.graph_grid import GraphGrid
-from satchel.tui.panes.meter import shares
+from satchel.tui.panes.budget_bar import shares
 from satchel.tui.paste import END, START, PasteParser
 from satchel.tui.widgets.paint import fit_ref, wrapped_rows
 

@@ -26,7 +26,7 @@ class Workbench(App[str]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit")]
     presenter: MainScreen
-    fault: Exception | None = None
+    bug: Exception | None = None
 
     def __init__(self, project: Project, task: Task | None = None, greeting: str = "") -> None:
         super().__init__()
@@ -37,11 +37,13 @@ class Workbench(App[str]):
         if (name := project.settings.theme) not in themes:
             choices = ", ".join(themes)
             problems.append(Problem("config.toml:1", f"no theme is named {name}; use {choices}"))
-        self.theme = name if name in themes else "dark"
-        self._opening = (project, task, problems, greeting)
+        # Plain assignment would have Textual parse and apply all CSS again before the first frame.
+        self.set_reactive(App.theme, name if name in themes else "dark")
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._screen_arguments = (project, task, problems, greeting)
 
     def get_default_screen(self) -> MainScreen:
-        self.presenter = MainScreen(*self._opening)
+        self.presenter = MainScreen(*self._screen_arguments)
         return self.presenter
 
     def copy_to_clipboard(self, text: str) -> None:
@@ -49,11 +51,15 @@ class Workbench(App[str]):
         copy_text(self.presenter, text, f"The selection, {counted(len(text), 'character')}")
 
     def _handle_exception(self, error: Exception) -> None:
-        """Leave a bug for the command line to report: Textual would print it with its locals."""
+        """Leave a bug for the command line to report.
+
+        Textual would print it with its local variables, which can hold secrets, and it has no
+        public hook for this.
+        """
         if self.is_headless or os.environ.get("SATCHEL_DEBUG"):
             super()._handle_exception(error)
         else:
-            self.fault = self.fault or error
+            self.bug = self.bug or error
             self.exit()
 
 
@@ -66,13 +72,13 @@ def run_workbench(project: Project, task: Task | None, greeting: str = "") -> in
     guard_pastes()
     app = Workbench(project, task, greeting)
     try:
-        wish = app.run()
+        result = app.run()
     finally:  # After a hang-up too, a check or a scout must not run on.
         if hasattr(app, "presenter"):
             app.presenter.session.close()
-    if app.fault:
-        raise app.fault
-    if wish == SAMPLE:
+    if app.bug:
+        raise app.bug
+    if result == SAMPLE:
         return run_demo(DEFAULT)
     return app.return_code or 0
 

@@ -20,12 +20,12 @@ from satchel.records.tasks import Problem, Task
 from satchel.tui import background_queries
 from satchel.tui.arrange import arrange
 from satchel.tui.dialogs.base import Dialog
+from satchel.tui.panes.budget_bar import BudgetBar
 from satchel.tui.panes.card import CardPane
 from satchel.tui.panes.graph import GraphPane
 from satchel.tui.panes.header import Header
 from satchel.tui.panes.impact import ImpactPane
 from satchel.tui.panes.items import ItemsPane
-from satchel.tui.panes.meter import Meter
 from satchel.tui.panes.output import OutputPane
 from satchel.tui.panes.pane import Pane
 from satchel.tui.panes.preview import PreviewPane
@@ -51,7 +51,7 @@ class Presenter(Screen[None]):
         self.theme_problems = theme_problems
         self.greeting = (greeting, "")  # What to say with the next task's packet, and its role.
         self.session: Session = Session(self, self.app, project, task)
-        self.header, self.meter, self.status = Header(), Meter(), StatusLine()
+        self.header, self.meter, self.status = Header(), BudgetBar(), StatusLine()
         self.keys = KeyLine()
         self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
         self.preview, self.impact = PreviewPane(), ImpactPane()
@@ -60,6 +60,7 @@ class Presenter(Screen[None]):
             self.items if task else self.tasks
         )  # The pane that gets the most room.
         self.zoomed = False
+        self.is_drawn = False  # The first frame has only the list of tasks, to come sooner.
         self.problems = self.session.overview.problems
         self.unused_text: dict[
             str, str
@@ -118,6 +119,8 @@ class Presenter(Screen[None]):
         self.show_card()
 
     def show_card(self) -> None:
+        if not self.is_drawn:
+            return
         name = self.graph.ref if self.pane is self.graph else self.tasks.ref
         self.card.show(self.session.overview.rows.get(name), self.session.task_named(name))
 

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable
 from functools import partial
 from inspect import isawaitable
+from pathlib import Path
 from typing import ClassVar
 
 from textual import events
@@ -13,7 +14,7 @@ from textual.widgets import Input
 from satchel.tui import keys
 from satchel.tui.commands import checking, choices, moving, tasks
 from satchel.tui.keys import COMMANDS
-from satchel.tui.panes.meter import Meter
+from satchel.tui.panes.budget_bar import BudgetBar
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.rows import Rows
 
@@ -35,6 +36,9 @@ class MainScreen(Presenter):
         if not self.app.is_headless:
             gc.freeze()  # What is loaded by now stays, and need not be walked between keys.
             gc.enable()
+        self.app.stylesheet.read(Path(__file__).with_name("dialogs.tcss"))
+        self.is_drawn = True
+        self.show_card()
         if task := self.session.task or self.session.task_named(self.tasks.ref):
             self.session.open(task)
         tasks.list_pasted(self)
@@ -107,7 +111,7 @@ class MainScreen(Presenter):
         else:
             await self._run(choices.toggle)
 
-    def on_meter_picked(self, event: Meter.Picked) -> None:
+    def on_budget_bar_picked(self, event: BudgetBar.Picked) -> None:
         moving.to_section(self, event.section)
 
     def on_impact_pane_asked(self) -> None:

@@ -8,7 +8,9 @@ from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
 
 if TYPE_CHECKING:
-    from satchel.records.packet import Item
+    from satchel.actions.pack import Draft
+    from satchel.actions.project import Project
+    from satchel.records.packet import Choice, Item, Packet
 
 EXAMPLES = """
 satchel pack ENG-2
@@ -45,13 +47,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args, reads_code=not args.schema)
 
-    from satchel.actions.pack import (
-        draft_as_reviewed,
-        export,
-        manifest_json,
-        manifest_schema,
-        save_request,
-    )
+    from satchel.actions.pack import draft_as_reviewed, manifest_schema, save_request
 
     if args.schema:
         emit_json(manifest_schema())
@@ -60,36 +56,55 @@ def run(args: argparse.Namespace) -> int:
     request = options.request_of(args, project, task, saved=not args.reset)
     if not request.declared_only:
         project.look_ahead()  # Git is still listing the files, which all else waits for.
-    made = draft_as_reviewed(project, task, request)
-    if args.detail:
-        from satchel.actions.edit import with_detail
-
-        made = with_detail(made, args.detail)
-    if args.only:
-        from satchel.actions.stage import only
-
-        made = only(made, args.only)
+    made = _edited(draft_as_reviewed(project, task, request), args)
     packet = made.sendable()
     if args.save:
         save_request(project, task, made.request)
         say(f"Saved these choices for {task.id}.")
     for choice in request.choices[len(request.choices) - len(args.add) - len(args.drop) :]:
-        items = [item for item in packet.items if item.choice == choice]
-        if choice.detail and not items:
-            say(f"satchel: {choice.ref} is not in this packet, so --drop changed nothing.")
-        elif choice.detail and any(item.required for item in items):
-            say(f"satchel: {choice.ref} is required; the footer says that it was dropped.")
-        elif not choice.detail and len(items) == 1 and not items[0].text:
-            say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
-        elif not choice.detail and len(items) == 1 and _is_not_quoted(items[0]):
-            say(f"satchel: {choice.ref} has no room, so it is not quoted. Raise --budget.")
+        _warn_about(choice, packet)
+    return _deliver(project, packet, args)
+
+
+def _edited(draft: Draft, args: argparse.Namespace) -> Draft:
+    """Apply the flags that name items of the packet."""
+    if args.detail:
+        from satchel.actions.edit import with_detail
+
+        draft = with_detail(draft, args.detail)
+    if args.only:
+        from satchel.actions.stage import only
+
+        draft = only(draft, args.only)
+    return draft
+
+
+def _warn_about(choice: Choice, packet: Packet) -> None:
+    """Say so if an `--add` or a `--drop` did not do what a person would expect."""
+    items = [item for item in packet.items if item.choice == choice]
+    if choice.detail and not items:
+        say(f"satchel: {choice.ref} is not in this packet, so --drop changed nothing.")
+    elif choice.detail and any(item.required for item in items):
+        say(f"satchel: {choice.ref} is required; the footer says that it was dropped.")
+    elif not choice.detail and len(items) == 1 and not items[0].text:
+        say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
+    elif not choice.detail and len(items) == 1 and _is_not_quoted(items[0]):
+        say(f"satchel: {choice.ref} has no room, so it is not quoted. Raise --budget.")
+
+
+def _deliver(project: Project, packet: Packet, args: argparse.Namespace) -> int:
+    """Print the packet, or write or copy it, and return the exit code."""
+    from satchel.actions.pack import export, manifest_json
 
     text = manifest_json(packet) if args.json else packet.text
     to_file = args.output not in (None, "-")
-    if to_file or args.copy:
-        from satchel.actions.changes import note_sent
+    if not to_file and not args.copy:
+        emit(text)
+        return 0
 
-        note_sent(project, packet)
+    from satchel.actions.changes import note_sent
+
+    note_sent(project, packet)
     if to_file:
         export(packet, project.here / os.path.expanduser(args.output), as_json=args.json)
         say(f"Wrote {args.output}: {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")
@@ -99,8 +114,6 @@ def run(args: argparse.Namespace) -> int:
         delivery = copy(project, text)
         say(delivery.sentence)
         return 1 if delivery.outcome == "failed" else 0
-    if not to_file:
-        emit(text)
     return 0
 
 

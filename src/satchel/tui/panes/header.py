@@ -56,6 +56,8 @@ class Header(Bar):
 
 def _progress(bearing: Bearing, width: int) -> Line:
     """Say how a task that has been started is getting on."""
+    if bearing.dirty_status == "unowned" and not (bearing.failing or bearing.blockers):
+        return [(clip("some changes are not from this task", width // 2), "warning")]
     if bearing.boundary_verdict == "unsafe" and not bearing.failing:
         return [(clip(bearing.reason, width // 2), "warning")]
     changed = f"{counted(len(bearing.changed), 'file')} changed · " if bearing.changed else ""

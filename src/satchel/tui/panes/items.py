@@ -54,9 +54,10 @@ def mark_of(item: Item) -> StyledText:
 def why_lines(item: Item) -> list[Line]:
     """Say why an item is a candidate and what became of it, and then how it was found."""
     candidate = item.candidate
-    lines: list[Line] = [
-        [(f"{ORIGINS[item.origin].capitalize()}: ", item.section), (candidate.reason, "")]
-    ]
+    origin = ORIGINS[item.origin]
+    # "Linked: linked" would say it twice.
+    reason = "" if candidate.reason == origin else f": {candidate.reason}"
+    lines: list[Line] = [[(origin.capitalize(), item.section), (reason, "")]]
     if item.why_out:
         lines.append([(f"Out: {item.why_out}", "warning" if candidate.left_out else "muted")])
     joint = "┄ " if candidate.origin == "inferred" else "─ "
@@ -200,6 +201,7 @@ class ItemsPane(ListPane[Entry]):
         if width >= ROOM_FOR_REASONS:
             room = min(room, width // 2 - width_of(start))
             reason = candidate.left_out or candidate.reason.removeprefix(f"{self._task_id} ")
+            reason = "" if reason == ref_name(candidate.ref) else reason
             reason = f" ┄ {reason}" if candidate.origin == "inferred" else f" {reason}"
         title = ref_name(candidate.ref) + (
             f" {candidate.kind}" if candidate.kind in NAMED_KINDS else ""

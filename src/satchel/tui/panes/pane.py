@@ -76,8 +76,8 @@ class Pane(Vertical, inherit_bindings=False):
             if place is not None:
                 self.styles.offset = place.offset
                 self.styles.width, self.styles.height = place.size
-                self.set_class(place.height == 1 and not bare, "folded")
-                self.set_class(bare, "bare")
+                classes = {"folded": place.height == 1 and not bare, "bare": bare}
+                self.update_classes(classes, update=self.is_attached)  # Mounting styles it anyway.
                 self._write_border()
 
     def set_note(self, note: Line, summary: Line = ()) -> None:

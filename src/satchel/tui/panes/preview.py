@@ -115,7 +115,7 @@ class PreviewPane(Pane):
         self.left_out = Code(can_focus=False)
         self.left_out.display = False
         self.error_box = Pager(can_focus=False)
-        self.error_box.add_class("error-box", "empty")
+        self.error_box.add_class("error-box", "empty", update=False)
         self._packet: Packet | None = None
         self._about: list[StyledText] = []
         self._update_note()

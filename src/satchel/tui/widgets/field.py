@@ -7,7 +7,7 @@ from satchel.records.text import printable
 
 class LineInput(Input):
     def __init__(self, value: str = "", *, placeholder: str = "") -> None:
-        super().__init__(value, placeholder=placeholder, compact=True, max_length=1000)
+        super().__init__(value, placeholder=placeholder, max_length=1000)
         self.cursor_blink = False
 
     def validate_value(self, value: str) -> str:

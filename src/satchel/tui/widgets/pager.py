@@ -153,4 +153,4 @@ class DetailBox(Pager):
 
     def __init__(self, lines: Sequence[Line] = ()) -> None:
         super().__init__(lines, can_focus=False)
-        self.set_class(not lines, "empty")
+        self.set_class(not lines, "empty", update=False)

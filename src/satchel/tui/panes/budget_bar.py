@@ -25,7 +25,7 @@ def shares(costs: dict[str, int], cells: int) -> list[str]:
     return [name for name, width in widths.items() for _ in range(width)][: max(cells, 0)]
 
 
-class Meter(Bar):
+class BudgetBar(Bar):
     @dataclass
     class Picked(Message):
         section: str
