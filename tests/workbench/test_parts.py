@@ -20,7 +20,7 @@ from satchel.records.tasks import Task
 from satchel.sources.places import personal_folder
 from satchel.tui.arrange import arrange
 from satchel.tui.dialogs.graph_grid import GraphGrid
-from satchel.tui.panes.budget_bar import shares
+from satchel.tui.panes.budget_bar import divide_cells
 from satchel.tui.paste import END, START, PasteParser
 from satchel.tui.widgets.paint import fit_ref, wrapped_rows
 
@@ -73,7 +73,7 @@ def test_a_long_path_keeps_its_end():
 
 @given(st.lists(st.integers(1, 9000), min_size=1, max_size=10), st.integers(60, 200))
 def test_the_meter_is_full_and_shows_every_section(costs, cells):
-    drawn = shares({str(n): cost for n, cost in enumerate(costs)}, cells)
+    drawn = divide_cells({str(n): cost for n, cost in enumerate(costs)}, cells)
     assert (len(drawn), len(set(drawn))) == (cells, len(costs))
 
 

@@ -27,6 +27,7 @@ def pressing(keys):
         await settle(pilot)
         for key in keys.split():
             await (user.type(key[1:]) if key[0] == "=" else user.press(key))
+        assert pilot.app.return_code is None  # A crash would otherwise be redrawn as a snapshot.
 
     return run
 

@@ -107,6 +107,7 @@ async def test_units_and_ranges_are_staged_in_the_file(orchard):
         assert "paint_cherry 23-31" in user.screen
         await user.press("space")
         assert "Took out lines 23-31 · packet -" in user.screen
+        assert f"{user.packet.used:,} / 4,000" in user.lines[1]
         assert "cherry crate" not in user.packet.text
         assert "banana crate" in user.packet.text
         await user.press("k", "v", "j", "space")

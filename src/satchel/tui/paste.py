@@ -18,10 +18,11 @@ class PasteParser(_xterm_parser.XTermParser):
     _recent = ""  # Outside a paste, the last characters read. Inside, what may begin its end.
 
     def feed(self, data: str) -> Iterable[Message]:
-        safe = "".join(map(self._disarmed, data))
+        safe = "".join(map(self._made_safe, data))
         return super().feed(safe) if safe or not data else ()  # To feed nothing ends the input.
 
-    def _disarmed(self, character: str) -> str:
+    def _made_safe(self, character: str) -> str:
+        """Return what Textual gets for one character: nothing yet, if it may start the end mark."""
         recent = self._recent + character
         if not self._pasting:
             self._pasting = recent.endswith(START)

@@ -57,22 +57,14 @@ class Watcher:
     def _watch(self, folders: set[str], stop: threading.Event) -> None:
         from watchfiles import Change, watch
 
-        def matters(change: Change, path: str) -> bool:
-            if path == self._journal:
-                with self._writing:
-                    return self._journal_stamp() != self._own_write
-            if path in self._known or (self._git and path.startswith(self._git + os.sep)):
-                return True
-            if path.endswith(SCRATCH) or path.startswith(self._cache):
-                return False
-            return change != Change.modified or path.lower().endswith(READ_WHEN_IGNORED)
-
         # Where the system has no watches to spare, poll.
         for polling in (None, True):
             with suppress(OSError, RuntimeError):
                 for _ in watch(
                     *filter(os.path.isdir, folders),
-                    watch_filter=matters,
+                    watch_filter=lambda change, path: self._matters(
+                        path, change == Change.modified
+                    ),
                     stop_event=stop,
                     recursive=False,
                     force_polling=polling,
@@ -81,6 +73,17 @@ class Watcher:
                 ):
                     self._changed()
                 return
+
+    def _matters(self, path: str, is_modified: bool) -> bool:
+        """Tell whether a file that was modified, added or deleted could alter a packet."""
+        if path == self._journal:
+            with self._writing:
+                return self._journal_stamp() != self._own_write
+        if path in self._known or (self._git and path.startswith(self._git + os.sep)):
+            return True
+        if path.endswith(SCRATCH) or path.startswith(self._cache):
+            return False
+        return not is_modified or path.lower().endswith(READ_WHEN_IGNORED)
 
     def _journal_stamp(self) -> tuple[int, int] | None:
         with suppress(OSError):

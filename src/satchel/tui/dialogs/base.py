@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 
 from satchel.records.errors import SatchelError
 from satchel.records.fuzzy import best_matches
-from satchel.tui.widgets.bars import Hint, KeyLine
+from satchel.tui.widgets.bars import BarCopy, Hint, KeyLine, TopBar
 from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import Pager, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, border_label
@@ -37,6 +37,8 @@ class Dialog(ModalScreen[T]):
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
+        if self.has_class("large"):
+            yield from map(BarCopy, self.app.screen_stack[0].query(TopBar))
         with self.box:
             yield from self.body()
             yield self.keys

@@ -9,11 +9,13 @@ from satchel.actions.overview import Layers, Node
 from satchel.tui.words import short
 
 JOINT = 3  # Cells of line before each task.
-TRIMMINGS = JOINT + 8  # Those, and the marks and the count around an id.
+BESIDE_ID = JOINT + 8  # Those, and the marks and the count around an id.
 NARROWEST, ROOMY, WIDEST = 19, 34, 56  # Of a layer. Under ROOMY, the title goes below the id.
 
 
 class TaskBox(Struct, frozen=True):
+    """The cells in which one task is drawn."""
+
     id: str
     x: int
     y: int
@@ -48,18 +50,18 @@ class GraphGrid:
 
     def _add_group(self, nodes: Sequence[Node], width: int) -> None:
         depth = 1 + max(node.layer for node in nodes)
-        least = min(TRIMMINGS + max(len(short(node.id)) for node in nodes), ROOMY)
+        least = min(BESIDE_ID + max(len(short(node.id)) for node in nodes), ROOMY)
         column = max(least, NARROWEST, min((width + JOINT - 1) // depth, WIDEST))
-        pitch = 1 if column >= ROOMY else 2
-        hanging: dict[str | None, list[int]] = defaultdict(list)
+        height = 1 if column >= ROOMY else 2
+        child_rows: dict[str | None, list[int]] = defaultdict(list)  # By the task they hang from.
         for node in nodes:
-            hanging[node.hangs_from].append(self.height + node.row * pitch)
+            child_rows[node.hangs_from].append(self.height + node.row * height)
         for node in nodes:
-            x, y, ys = node.layer * column + 1, self.height + node.row * pitch, hanging[node.id]
-            self._add(TaskBox(node.id, x, y, column - JOINT, pitch, bool(ys)))
+            x, y, ys = node.layer * column + 1, self.height + node.row * height, child_rows[node.id]
+            self._add(TaskBox(node.id, x, y, column - JOINT, height, bool(ys)))
             for row, glyph in _fork(ys).items():
                 self.joints[row][x + column - JOINT] = glyph
-        self.height += (nodes[-1].row + 1) * pitch + 1
+        self.height += (nodes[-1].row + 1) * height + 1
 
 
 def _fork(rows: list[int]) -> dict[int, str]:

@@ -68,11 +68,11 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, tasks: dict[str, TaskRow], current: str) -> None:
         super().__init__()
         self.tasks, self.current = tasks, current
-        self.project = Layers({}, (), ())
-        self.grid = GraphGrid(self.project, 0)
+        self.layering = Layers({}, (), ())
+        self.grid = GraphGrid(self.layering, 0)
 
-    def show(self, project: Layers) -> None:
-        self.project, self.grid = project, GraphGrid(project, max(self.size.width - 2, 1))
+    def show(self, layers: Layers) -> None:
+        self.layering, self.grid = layers, GraphGrid(layers, max(self.size.width - 2, 1))
         self.virtual_size = Size(self.grid.width, self.grid.height)
         boxes = self.grid.boxes
         name = self.current if self.current in boxes else next(iter(boxes), "")
@@ -104,12 +104,12 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         """Go to the next task in this row, or else along a link."""
         if here := self.grid.boxes.get(self.current):
             beside = [to.id for to in self.grid.rows[here.y][::side] if (to.x - here.x) * side > 0]
-            node = self.project.nodes.get(here.id)
+            node = self.layering.nodes.get(here.id)
             linked = (node.after if side > 0 else (node.hangs_from,)) if node else ()
             self.go(next(filter(None, [*beside, *linked]), ""))
 
     def on_resize(self) -> None:
-        self.show(self.project)
+        self.show(self.layering)
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.offset + self.scroll_offset
@@ -122,22 +122,28 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         (left, top), width = self.scroll_offset, self.scrollable_content_region.width
         y += top
         if y == self.grid.heading:
-            return paint(
-                self, [(f" Linked to none of these: {len(self.project.unlinked):,}", "bold")], width
-            )
+            heading = f" Linked to none of these: {len(self.layering.unlinked):,}"
+            return paint(self, [(heading, "bold")], width)
         start = left - WIDEST  # Early enough for a task that the left edge cuts.
-        shown = range(start, left + width)
-        pieces: dict[int, Line] = {
-            x: [(text, "frame")] for x, text in self.grid.joints.get(y, {}).items() if x in shown
-        }
-        pieces |= {at.x: self._label(at, y) for at in self.grid.rows.get(y, ()) if at.x in shown}
+        pieces = self._pieces(y, range(start, left + width))
         line: list[StyledText] = []
         for x in sorted(pieces):
             line += [(" " * (x - start - width_of(line)), ""), *pieces[x]]
         return paint(self, line, WIDEST + width).crop(WIDEST)
 
+    def _pieces(self, y: int, columns: range) -> dict[int, Line]:
+        """Return the lines and the tasks that start in some columns of a row, by their column."""
+        pieces: dict[int, Line] = {}
+        for x, glyphs in self.grid.joints.get(y, {}).items():
+            if x in columns:
+                pieces[x] = [(glyphs, "frame")]
+        for box in self.grid.rows.get(y, ()):
+            if box.x in columns:
+                pieces[box.x] = self._label(box, y)
+        return pieces
+
     def _label(self, box: TaskBox, y: int) -> Line:
-        task, node = self.tasks[box.id], self.project.nodes.get(box.id)
+        task, node = self.tasks[box.id], self.layering.nodes.get(box.id)
         linked = node and self.current in (*node.before, *node.after)
         if box.id == self.current:
             mark, look = "▶", "on-cursor bold"
@@ -241,9 +247,8 @@ class GraphDialog(Dialog[str]):
             if self.session.project.board.get(name)
             if self.shows_finished or row.status not in FINISHED or name == self.graph.current
         ]
-        self.detail.show(
-            lines_of("Laying out…" if names else "No tracker has an open task.", "muted")
-        )
+        words = "Laying out…" if names else "No tracker has an open task."
+        self.detail.show(lines_of(words, "muted"))
         work = partial(project_graph, self.session.project, names)
         self.session.quick.run("layers", work, self.graph.show, failed)
 
@@ -255,24 +260,23 @@ class GraphDialog(Dialog[str]):
 
     def on_project_graph_moved(self, event: ProjectGraph.Moved) -> None:
         task = self.graph.tasks[self.graph.current]
-        node = self.graph.project.nodes.get(task.id)
-        before = [name for name in (*task.depends_on, *task.follows) if name != task.parent]
-        after = node.after if node else ()
-        children = [name for name in after if self.graph.tasks[name].parent == task.id]
-        groups = {
-            "parent": [task.parent] if task.parent else [],
-            "needs": before,
-            "needed by": [name for name in after if name not in children],
-            "children": children,
-        }
-        links: Line = [
-            span
-            for relation, names in groups.items()
-            if names
-            for span in ((f"{relation} ", "muted"), (f"{', '.join(names)}   ", ""))
-        ]
+        links: list[StyledText] = []
+        for relation, names in self._relations(task).items():
+            if names:
+                links += [(f"{relation} ", "muted"), (f"{', '.join(names)}   ", "")]
         title = [(f"{task_name(task.id)} ", "task bold"), (task.title, "bold")]
         state = [(f" {task.state}", STATE_ROLES[task.state])]
         self.detail.show([justify(title, state, self.graph.size.width - 3), links])
         if event.opened:
             self.action_open()
+
+    def _relations(self, task: TaskRow) -> dict[str, list[str]]:
+        node = self.graph.layering.nodes.get(task.id)
+        after = node.after if node else ()
+        children = [name for name in after if self.graph.tasks[name].parent == task.id]
+        return {
+            "parent": [task.parent] if task.parent else [],
+            "needs": [name for name in (*task.depends_on, *task.follows) if name != task.parent],
+            "needed by": [name for name in after if name not in children],
+            "children": children,
+        }

@@ -35,14 +35,18 @@ class GraphPane(Pane):
         self.on_resize()
         if not same_task:
             self.rows.go(0)
-        direct: dict[str, list[str]] = defaultdict(list)
-        for each in self._branches:
-            if len(each.last) == 1:
-                tick = " ✓" if overview.rows[each.id].status == "done" else ""
-                direct[each.relation].append(sibling(each.id, branches[0].id) + tick)
-        summary = " · ".join(f"{relation} {' '.join(ids)}" for relation, ids in direct.items())
-        count = counted(len(branches) - 1, "linked task") if direct else "no links"
+        summary = self._summary_of_links()
+        count = counted(len(branches) - 1, "linked task") if summary else "no links"
         self.set_note([(count, "muted")], [(summary or count, "muted")])
+
+    def _summary_of_links(self) -> str:
+        """Name the direct neighbours, as in "needs A-1 ✓ A-2 · parent A-3"."""
+        by_relation: dict[str, list[str]] = defaultdict(list)
+        for branch in self._branches:
+            if len(branch.last) == 1:
+                tick = " ✓" if self.overview.rows[branch.id].status == "done" else ""
+                by_relation[branch.relation].append(sibling(branch.id, self._branches[0].id) + tick)
+        return " · ".join(f"{relation} {' '.join(ids)}" for relation, ids in by_relation.items())
 
     def show_states(self, overview: Overview) -> None:
         """Bring the same tasks' states up to date, before their links are found again."""

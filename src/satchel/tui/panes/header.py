@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from satchel.actions.overview import TaskRow
 from satchel.records.text import counted
-from satchel.tui.widgets.bars import Bar
+from satchel.tui.widgets.bars import TopBar
 from satchel.tui.widgets.paint import Line, StyledText, clip, fit_ref, justify
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import sibling, task_name
@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 WIDE = 100  # Columns from which the product's name and the task's owner fit.
 
 
-class Header(Bar):
+class Header(TopBar):
     row: TaskRow | None = None
     bearing: Bearing | None = None
     over = False
 
     def show_task(self, row: TaskRow | None, *, over: bool) -> None:
         self.row, self.over = row, over
-        self.refresh()
+        self.redraw()
 
     def show_bearing(self, bearing: Bearing | None) -> None:
         self.bearing = bearing
-        self.refresh()
+        self.redraw()
 
     def draw(self, width: int) -> Line:
         name = ("satchel  ", "accent bold")

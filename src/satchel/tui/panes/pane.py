@@ -27,7 +27,7 @@ def filter_names(query: str, names: Sequence[str]) -> list[int]:
     words = query.casefold().split()
     found = list(enumerate(map(str.casefold, names)))
     for word in words:
-        found = [pair for pair in found if word in pair[1]]
+        found = [(at, name) for at, name in found if word in name]
     whole = f"{' '.join(words)} "
     found.sort(key=lambda pair: not pair[1].startswith(whole))
     return [at for at, _ in found] or best_matches(query, names)
@@ -39,6 +39,8 @@ def card_of(row: TaskRow | None) -> str:
 
 
 class Pane(Vertical, inherit_bindings=False):
+    """A bordered part of the main screen. `arrange` says where it goes."""
+
     NUMBER: ClassVar[int]  # The key that goes to it; 0 for none.
     TITLE: ClassVar[str]
     main: Widget  # What takes the keys.
@@ -47,7 +49,7 @@ class Pane(Vertical, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__(id=self.TITLE.lower())
         self.place: Region | None = Region()
-        self._aside = ""
+        self._suffix = ""
         self._note: Line = ()
         self._summary: Line = ()
 
@@ -86,15 +88,15 @@ class Pane(Vertical, inherit_bindings=False):
             self._note, self._summary = note, summary
             self._write_border()
 
-    def set_title_suffix(self, aside: str) -> None:
+    def set_title_suffix(self, suffix: str) -> None:
         """Set the words that follow the title."""
-        if aside != self._aside:
-            self._aside = aside
+        if suffix != self._suffix:
+            self._suffix = suffix
             self._write_border()
 
     @on(events.Resize)
     @on(events.DescendantFocus)
-    def _spare_rows(self) -> None:
+    def _hide_detail_if_short(self) -> None:
         """Hide the detail where the pane is short and not in use, to show more of the list."""
         if self.detail is not None:
             self.detail.set_class(self.size.height < 8 and not self.has_focus_within, "hidden")
@@ -109,7 +111,7 @@ class Pane(Vertical, inherit_bindings=False):
     def _write_border(self) -> None:
         title = [(f"{self.NUMBER} " if self.NUMBER else "", "accent"), (self.TITLE, "bold")]
         folded = [("─ ", "border"), *title, ("  ", ""), *(self._summary or self._note), (" ", "")]
-        self.border_title = border_label(folded if self.folded else [*title, (self._aside, "")])
+        self.border_title = border_label(folded if self.folded else [*title, (self._suffix, "")])
         self.border_subtitle = border_label(self._note)
 
 

@@ -24,6 +24,38 @@ class Bar(Widget):
         return paint(self, [(" ", ""), *line], self.size.width)
 
 
+class TopBar(Bar):
+    """One of the two rows that stay in view above a dialog that fills the screen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.copies: list[BarCopy] = []
+
+    def redraw(self) -> None:
+        for bar in (self, *self.copies):
+            bar.refresh()
+
+
+class BarCopy(Bar):
+    """Draws a top bar in a dialog.
+
+    To let the real one show through would have Textual draw the whole screen below on every key.
+    """
+
+    def __init__(self, original: TopBar) -> None:
+        super().__init__()
+        self.original = original
+
+    def on_mount(self) -> None:
+        self.original.copies.append(self)
+
+    def on_unmount(self) -> None:
+        self.original.copies.remove(self)
+
+    def draw(self, width: int) -> Line:
+        return self.original.draw(width)
+
+
 class StatusLine(Widget):
     """What just happened. News with a role, such as an error, takes more rows to be read whole."""
 

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from satchel.tui.widgets.paint import Line, paint
 
 T = TypeVar("T")
-FAR = 1_000_000_000
+FAR = 1_000_000_000  # More rows or characters than anything has.
 # With priority, keys take effect in the order typed, however quickly they come.
 MOVES = (
     Binding("up,k", "move(-1)", priority=True),
@@ -27,7 +27,11 @@ MOVES = (
 
 
 class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
-    """Shows values through `draw(value, width)`, and reports what the user did with them."""
+    """Shows values through `draw(value, width)`, and reports what the user did with them.
+
+    Textual's OptionList measures every option whenever the list changes, which is too slow for a
+    filter over thousands of tasks.
+    """
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar = [*MOVES, Binding("enter", "open", priority=True)]

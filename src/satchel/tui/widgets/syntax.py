@@ -63,7 +63,7 @@ def coloured(texts: list[str], suffix: str) -> list[Line]:
         role = _role(str(token))
         lines[-1].append((first, role))
         lines += [[(text, role)] for text in others]
-    lines += [[]] * len(texts)
+    lines += [[]] * len(texts)  # For the text that the lexer was not given.
     pairs = zip(texts, lines, strict=False)
     return [line if plain(line) == text else [(text, "")] for text, line in pairs]
 
