@@ -32,6 +32,7 @@ from satchel.records.packet import Request
 
 ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[A-Za-z]")
 ERASE = "\x7f"
+NOISY_CHECK = "while seq 200; do sleep 0.02; done"
 FOLDER = 50  # Files in each.
 Step = tuple[str, str]  # Keys, and text that is drawn once they have taken effect.
 
@@ -197,6 +198,22 @@ def time_add(root: Path) -> None:
         series("its hits in text", [x for hit in hits for x in (hit, (ERASE, "mark4"))], 0.5, 2)
 
 
+def time_keys_during_a_check(root: Path, presses: int) -> None:
+    with workbench(root, "open", "T-2") as terminal:
+        terminal.until(" nearby")
+        terminal.rest(5)
+        terminal.until("Run a check", "r")
+        terminal.until("running for", f"{NOISY_CHECK}\r")
+        terminal.until("space", "3")
+        times = []
+        for keys in "][" * (presses // 2):
+            times.append(terminal.until("Budget", keys))
+            terminal.rest(0.1)
+        report("budget, while a check prints", times)
+        terminal.until("Stop this check", "r")
+        terminal.until("The check of", "\r")
+
+
 def time_first_frame(root: Path, tasks: int) -> None:
     times = []
     for _ in range(5):
@@ -220,6 +237,7 @@ def main() -> None:
         time_main_screen(root, args.tasks, args.presses)
         time_long_file(root, args.presses)
         time_add(root)
+        time_keys_during_a_check(root, args.presses)
         time_first_frame(root, args.tasks)
 
 

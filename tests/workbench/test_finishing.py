@@ -80,7 +80,9 @@ async def test_output_streams_redacted_while_keys_work_and_a_run_can_be_stopped(
         await user.press("enter")
         assert "killed" in user.status
         assert "slow.py" in user.packet.text
-        await user.press("X")
+        await user.press("D")
+        assert "X to dismiss it" in user.screen
+        await user.press("escape", "X")
         await user.type("I stopped it")
         await user.press("enter", "X")
         assert "No failure stands" in user.status

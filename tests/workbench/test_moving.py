@@ -64,6 +64,14 @@ async def test_every_pane_opens_on_a_narrow_screen_with_the_meter_in_view(checko
         assert "3 Items" not in user.screen
 
 
+async def test_a_list_that_was_folded_has_its_scrollbar_where_it_is(library):
+    async with using(library, "LIB-14") as user:
+        await user.press("G", "k", "k", "1", "3")
+        rows = user.presenter.items.rows
+        assert rows.show_vertical_scrollbar
+        assert rows.vertical_scrollbar.position == rows.scroll_y
+
+
 async def test_the_project_graph_is_walked_with_the_arrows(library):
     async with using(library, "LIB-14") as user:
         await user.press("2", "z")

@@ -68,6 +68,17 @@ async def test_dropping_a_file_brings_in_nothing_until_a_refill(orchard):
         )
 
 
+async def test_a_file_opens_as_it_was_and_then_shows_all_of_its_parts(library):
+    async with using(library, "LIB-14") as user:
+        await user.point_at("lending/loans.py")
+        items = user.presenter.items
+        hidden = items.file.hidden
+        assert 0 < hidden < len(items.file.items)
+        for key, expected in (("left", len(items.file.items)), ("right", hidden), ("right", 0)):
+            await user.press(key)
+            assert items.file.hidden == expected
+
+
 async def test_only_the_marked_rows_are_kept(orchard):
     async with using(orchard, "A-1") as user:
         assert len(quoted(user.packet)) > 1

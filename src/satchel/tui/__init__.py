@@ -1,7 +1,14 @@
 """The workbench: input in, rendering out.
 
-A key goes one way: `screen` finds it in `keys`, one of the `commands` acts on the `session`, and
-`presenter` shows the result in the `panes`. `dialogs` and `panes` are built from `widgets`.
+Each part imports only from those below it:
+
+    app, screen         start up; turn keys, clicks and pastes into commands
+    keys                the table from which bindings, help and the key line are made
+    commands/           one function for each key
+    presenter           shows the session in the panes
+    dialogs/, panes/    draw; `background_queries` finds problems, neighbours and impact for them
+    session             holds the task and its draft, and calls `actions` through `workers`
+    widgets/            lists, wrapped text, code and bars, none of which reads markup
 """
 
 import os

@@ -26,14 +26,15 @@ _send = partial(Command, "Send it")
 _check = partial(Command, "Check and finish")
 _move = partial(Command, guide.MOVING)
 _more = partial(Command, "More")
+CHOOSING, AT_WORK = "Tasks Graph", "Items Preview Impact Output"
 LISTS = "Tasks Graph Items Impact"
 
 # fmt: off
 COMMANDS: tuple[Command, ...] = (
     _choose("n", "n", "Type or paste a new task", tasks.ask_for_task),
-    _choose("full_stop", ".", "Show or hide finished tasks", tasks.switch_finished, "Tasks Graph"),
-    _choose("J", "J K", "Scroll the card", partial(moving.scroll_card, pages=1), "Tasks Graph"),
-    _choose("K", "", "", partial(moving.scroll_card, pages=-1), "Tasks Graph"),
+    _choose("full_stop", ".", "Show or hide finished tasks", tasks.switch_finished, CHOOSING),
+    _choose("J", "J K", "Scroll the card", partial(moving.scroll_card, pages=1), CHOOSING),
+    _choose("K", "", "", partial(moving.scroll_card, pages=-1), CHOOSING),
     _choose("S", "S", "Fetch the tasks in GitHub or Beads", tasks.fetch),
     _choose("X", "X", "Remove a pasted task from the list", tasks.forget_pasted, "Tasks"),
     _review("space", "space", "Put a file or a part in, or take it out", choices.toggle, "Items"),
@@ -60,7 +61,7 @@ COMMANDS: tuple[Command, ...] = (
     _check("i", "i", "Show the impact of this row", moving.impact_of_row, LISTS),
     _check("r", "r", "Run the tests or a check; stop it", checking.run_check),
     _check("ctrl+r", "", "", checking.run_check, "Impact"),
-    _check("X", "X", "Dismiss a check's failure", checking.dismiss_failure, "Items Output"),
+    _check("X", "X", "Dismiss a check's failure", checking.dismiss_failure, AT_WORK),
     _check("v", "v", "Review the diff against the packet", agents.show_review),
     _check("D", "D", "Finish the task", finishing.finish),
     _move("enter", "enter", "Open a task, or an item's file", checking.open_or_run, LISTS),

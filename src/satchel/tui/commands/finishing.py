@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from satchel.tui.dialogs.writing import Typed
 
 RUN = Hint("ctrl+r", "run a check", "^r")
+DISMISS_ADVICE = "If the command was at fault, press esc and then X to dismiss it."
 OTHER_ROWS = 21  # Of the screen, that the dialog needs for all but the criteria.
 MOST_CRITERIA = 8
 
@@ -51,10 +52,12 @@ class Finishing:
         )
 
     async def ask_for_outcome(self) -> None:
-        def read_evidence() -> DonePreview:
+        def read_evidence() -> tuple[DonePreview, bool]:
+            from satchel.actions.dismiss import standing_failures
             from satchel.actions.done import preview_done
 
-            return preview_done(self.session.project.again(), self.task)
+            project = self.session.project.again()
+            return preview_done(project, self.task), bool(standing_failures(project, self.task))
 
         def failed(error: SatchelError) -> None:
             self._dialog.offer(error_lines(error))
@@ -62,12 +65,14 @@ class Finishing:
         await self.presenter.ask(self._dialog, self._take_outcome)
         self.session.slow.run("evidence", read_evidence, self._show_evidence, failed)
 
-    def _show_evidence(self, preview: DonePreview) -> None:
+    def _show_evidence(self, evidence: tuple[DonePreview, bool]) -> None:
+        preview, has_failure = evidence
         self._objection = preview.objection
         row = self.session.overview.rows.get(self.task.id)
         lines = [
             *_criteria_lines(row.criteria if row else (), *self.presenter.app.size),
             *_evidence_lines(preview),
+            *(lines_of(DISMISS_ADVICE, "muted") if has_failure else []),
             *lines_of("\nThe outcome: what should later tasks know?", "muted"),
         ]
         enter = Hint("enter", "finish with a reason" if self._objection else "finish")

@@ -72,7 +72,15 @@ class ItemTree:
 
     def fold(self, file: File, *, more: bool) -> None:
         """Show more of a file's units, or none."""
-        self._folds[file.path] = Fold.ALL if more else Fold.CLOSED
+        if not more:
+            self._folds[file.path] = Fold.CLOSED
+        else:
+            self._folds[file.path] = Fold.OPEN if file.fold == Fold.CLOSED else Fold.ALL
+
+    def give_row(self, file: File, ref: str) -> None:
+        """Have one of a file's units shown."""
+        self._shown.add(ref)
+        self._folds[file.path] = max(file.fold, Fold.OPEN)
 
     def _file(self, path: str, items: list[Item]) -> list[Entry]:
         self.nested.update(item.ref for item in items)

@@ -86,6 +86,7 @@ class ItemsPane(ListPane[Entry]):
         self._moved: dict[str, int] = {}
         self._counts = ""
         self._room = 0  # What is left of the budget.
+        self._nearby: set[str] = set()  # The refs that the packet names without quoting them.
         self.set_note([("no packet", "muted")])
 
     def compose(self) -> ComposeResult:
@@ -100,6 +101,7 @@ class ItemsPane(ListPane[Entry]):
         self._counts = "no packet"
         if packet:
             self._room = packet.budget.limit - packet.used
+            self._nearby = {item.ref for item in packet.nearby}
             quoted = sum(bool(item.text) for item in items)
             self._counts = f"{quoted:,} in · {len(packet.nearby):,} nearby"
         if packet and packet.task.id != self._task_id:
@@ -115,8 +117,8 @@ class ItemsPane(ListPane[Entry]):
         """Put the cursor on an item, and open its file if that is closed."""
         files = (entry for entry in self.rows.values if isinstance(entry, File))
         for file in files:
-            if file.fold == Fold.CLOSED and any(item.ref == ref for item in file.items):
-                self._tree.fold(file, more=True)
+            if any(item.ref == ref for item in file.items):
+                self._tree.give_row(file, ref)
         self.show_rows(self.all)
         keys = [key_of(entry) for entry in self.rows.values]
         if at := next((key for key in (ref, (ref,)) if key in keys), None):
@@ -167,7 +169,7 @@ class ItemsPane(ListPane[Entry]):
     def update_details(self) -> None:
         lines = why_lines(self.item) if self.item else []
         if file := self.file:
-            more = f" → shows {file.hidden:,} more." if file.hidden else ""
+            more = " → shows more." if file.hidden else ""
             counts = f"{len(file.quoted):,} of its {len(file.items):,} listed parts are in.{more}"
             lines = [[(file.path, "source")], [(counts, "muted")], *lines[:1]]
         self.detail.show(lines)
@@ -195,7 +197,7 @@ class ItemsPane(ListPane[Entry]):
         mark, role = mark_of(entry)
         is_nested = self._is_nested(entry)
         start = [("  " if is_nested else "", ""), (mark, role), self._star(entry.ref)]
-        end = [_tag(entry, self._room), *self._cost(entry.cost, self._moved.get(entry.ref, 0), dim)]
+        end = [self._tag(entry), *self._cost(entry.cost, self._moved.get(entry.ref, 0), dim)]
         room = width - width_of(start) - width_of(end)
         reason = ""
         if width >= ROOM_FOR_REASONS:
@@ -212,13 +214,30 @@ class ItemsPane(ListPane[Entry]):
     def _draw_file(self, file: File, width: int) -> Line:
         quoted = file.quoted
         dim = "" if quoted else "muted"
-        start = [("▸" if file.fold == Fold.CLOSED else "▾", "source"), self._star(file.path)]
+        start = [
+            ("▸" if file.fold == Fold.CLOSED else "▾", file.items[0].section),
+            self._star(file.path),
+        ]
         change = sum(self._moved.get(item.ref, 0) for item in file.items)
         share = f" {len(quoted)} of {len(file.items)}" if file.hidden else ""
         cost = self._cost(sum(item.cost for item in quoted), change, dim) if quoted else []
         end = [(share, "muted"), *cost]
         name = fit_ref(file.path, width - width_of(start) - width_of(end))
         return [*start, (name, dim), *end]
+
+    def _tag(self, item: Item) -> StyledText:
+        """Say in a word what is most worth knowing about an item."""
+        if flag := next((flag for flag in BADGES if flag in item.flags), None):
+            return f" {flag.upper()}", f"{BADGES[flag]} bold"
+        if item.candidate.left_out:
+            return " unread", "warning"
+        if item.text and item.detail != "whole":
+            return f" {detail_name(item.detail)}", "muted"
+        if item.why_out == Out.FOR_SIZE and item.cost > self._room:
+            return " no room", "muted"
+        if item.candidate.tier == Tier.SCOUTED and not item.choice:
+            return " scouted", "muted"
+        return (" nearby" if item.ref in self._nearby else ""), "muted"
 
     def _star(self, ref: str) -> StyledText:
         return "*" if ref in self.marked else " ", "accent bold"
@@ -230,22 +249,6 @@ class ItemsPane(ListPane[Entry]):
 
 def _likelihood(item: Item) -> float:
     return item.candidate.likelihood
-
-
-def _tag(item: Item, room: int) -> StyledText:
-    """Say in a word what is most worth knowing about an item, given the packet's spare room."""
-    if flag := next((flag for flag in BADGES if flag in item.flags), None):
-        return f" {flag.upper()}", f"{BADGES[flag]} bold"
-    candidate = item.candidate
-    if candidate.left_out:
-        return " unread", "warning"
-    if item.text and item.detail != "whole":
-        return f" {detail_name(item.detail)}", "muted"
-    if item.why_out == Out.FOR_SIZE:
-        return " no room" if item.cost > room else " out", "muted"
-    if candidate.tier == Tier.SCOUTED and not item.choice:
-        return " scouted", "muted"
-    return (" nearby" if item.why_out == Out.UNLIKELY else ""), "muted"
 
 
 def _unit_name(item: Item) -> str:

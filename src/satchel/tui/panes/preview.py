@@ -12,6 +12,7 @@ from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import TAB, Pager, error_lines, hanging_indent
 from satchel.tui.widgets.paint import Line, StyledText, fit_ref
+from satchel.tui.widgets.rows import rows_in_view
 from satchel.tui.widgets.syntax import block_lines
 from satchel.tui.words import short
 from satchel.tui.workers import Worker
@@ -50,7 +51,7 @@ class PacketText(Pager):
         self.current = item
         count = item.text.rstrip("\n").count("\n") + 1 if item and item.text else 0
         self._marked = range(item.line, item.line + count) if item else range(0)
-        if item and count and jump and self.size.height:
+        if item and count and jump and rows_in_view(self):
             self._reveal(item)
         self.refresh()
 

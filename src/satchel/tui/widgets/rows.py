@@ -10,6 +10,7 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
 from satchel.tui.widgets.paint import Line, paint
 
@@ -24,6 +25,12 @@ MOVES = (
     Binding("home,g", f"move(-{FAR})", priority=True),
     Binding("end,G", f"move({FAR})", priority=True),
 )
+
+
+def rows_in_view(widget: Widget) -> int:
+    """Return a widget's height; 0 in a folded pane, where Textual still gives it one row."""
+    is_folded = isinstance(widget.parent, Widget) and not widget.parent.content_size.height
+    return 0 if is_folded else widget.size.height
 
 
 class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
@@ -126,9 +133,11 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._reveal()
+        if self.show_vertical_scrollbar:  # It has missed whatever scrolled while it was hidden.
+            self.vertical_scrollbar.position = self.scroll_y
 
     def _reveal(self) -> None:
-        if height := self.size.height:
+        if height := rows_in_view(self):
             margin = min(1, (height - 1) // 2)
             top = max(self.scroll_offset.y, self.cursor + margin + 1 - height)
             self.scroll_to(y=min(top, self.cursor - margin), animate=False, force=True)
