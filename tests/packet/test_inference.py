@@ -246,3 +246,12 @@ def test_a_file_that_shrinks_after_the_index_looked_gives_a_packet(shop):
 def test_a_wide_commit_brings_in_no_file_that_shares_no_word_with_the_task(repo):
     repo.write({f"{noun}.py": function(noun, lines=2) for noun in NOUNS}).commit("Wallet totals")
     assert quoted(inferred(repo, "Round the wallet totals")) == ["wallet.py"]
+
+
+def test_a_short_match_in_an_unlikely_file_is_listed_and_not_quoted(shop):
+    scrap = function("show_menu", "    # Lists each tariff, its zone and surcharge.\n", lines=1)
+    tariff = module("tariff", function("add_surcharge", "    # By zone.\n"))
+    shop.write({"shop/menu.py": scrap + function("draw", lines=30), "shop/tariff.py": tariff})
+    packet = inferred(shop, "shop/tariff.py:70: the surcharge of a tariff is wrong in one zone")
+    assert {ref.partition(":")[0] for ref in quoted(packet)} == {"shop/tariff.py"}
+    assert "shop/menu.py::show_menu" in [each.ref for each in packet.nearby]

@@ -20,6 +20,7 @@ KINDS = {
     "failure": ("evidence", "required", Tier.REQUIRED),
     "rule": ("rule", "required", Tier.REQUIRED),
     "outcome": ("outcome", "declared", Tier.OUTCOMES),
+    "parent": ("parent", "declared", Tier.OUTCOMES),
     "note": ("note", "declared", Tier.NOTES),
     "file": ("code", "declared", Tier.SCOPE),
     "pick": ("code", "scouted", Tier.SCOUTED),
@@ -130,6 +131,14 @@ def test_a_long_outcome_takes_half_of_the_room_before_small_notes():
     assert 0.4 < share(packet, "outcome") < 0.6
 
 
+def test_long_parents_take_a_fifth_of_the_room_between_them():
+    assert 0.15 < share(fitted(*many("parent", 2, 4000)), "parent") < 0.23
+
+
+def test_a_long_parent_is_whole_where_no_code_wants_the_room():
+    assert details(fitted(made("parent", 8000), crowd=False), "parent") == {"whole"}
+
+
 def test_small_links_are_whole_before_any_guess():
     assert details(fitted(*many("file", 15, 700)), "file") == {"whole"}
 
@@ -148,6 +157,12 @@ def test_a_named_spec_is_whole_up_to_half_the_budget_beside_full_rules(size, is_
     spec = made("note", size, named=True, most="excerpt")
     packet = fitted(made("rule", 3900, score=1), spec)
     assert (details(packet, "note") == {"whole"}) == is_whole
+
+
+def test_a_named_spec_that_is_dropped_shows_what_it_would_cost_whole():
+    spec = made("note", 5000, named=True, most="excerpt", units=(Unit(1, 4, 1.0),))
+    (item,) = items(fitted(spec, pins=[spec], detail="omitted"), "note")
+    assert item.cost > 5000
 
 
 def test_a_long_link_opens_and_leaves_most_of_the_room_to_guesses():

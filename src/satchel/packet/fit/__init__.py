@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.packet.fit.allocator import Allocator
 from satchel.packet.fit.drops import put_back, take_out
 from satchel.packet.fit.gaps import gaps_of, worst_gaps
-from satchel.packet.fit.rounds import give_minimums, share_room
+from satchel.packet.fit.rounds import give_minimums, is_named_file, share_room
 from satchel.packet.lines import runs_of, text_of
 from satchel.packet.render import nearby
 from satchel.packet.render.footer import Gaps, Row, footer, footer_limit
@@ -198,6 +198,8 @@ def _settle(item: Item, room: Allocator) -> None:
     if block := room.blocks.get(item.ref):
         item.runs, item.flags = tuple(runs_of(block.lines)), block.flags
         return
+    if is_named_file(candidate) and candidate.most == "excerpt":
+        candidate = replace(candidate, most="whole")  # As it is, where there is room.
     item.cost = 0 if candidate.left_out else room.printer.wanted(candidate)
     if item.why_out:
         return

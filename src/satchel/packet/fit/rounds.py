@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from satchel.packet.fit import sharing
 from satchel.packet.fit.allocator import RULES_SHARE, Allocator
-from satchel.records.packet import Item, Tier
+from satchel.records.packet import Candidate, Item, Tier
 
 
 class Group(Enum):
@@ -19,7 +19,8 @@ class Group(Enum):
     RULES = auto()
     PINS = auto()
     EXCERPTS = auto()  # Pins that a person set to an excerpt.
-    OUTCOMES = auto()  # With parents and decisions.
+    OUTCOMES = auto()  # With decisions.
+    PARENTS = auto()  # An epic is long and mostly about its other children, so it gets less.
     NOTES = auto()
     FILES = auto()
     NAMED_FILES = auto()  # Documents and settings files that the task's text names.
@@ -39,7 +40,8 @@ class Round(Struct, frozen=True):
     of_the_budget: float = 1  # For all that these items hold beyond their minimums.
 
 
-DECLARED = (Group.OUTCOMES, Group.NOTES, Group.FILES, Group.NAMED_FILES)
+LINKED = (Group.OUTCOMES, Group.NOTES, Group.FILES, Group.NAMED_FILES)
+DECLARED = (Group.PARENTS, *LINKED)
 UNDECLARED = (Group.SCOUTED, Group.NAMED_UNITS, Group.GUESSES, Group.WEAK_GUESSES)
 
 ROUNDS = (
@@ -55,17 +57,18 @@ ROUNDS = (
     Round((Group.EXCERPTS,), sharing.half_of_each),
     Round((Group.PINS,), sharing.share_evenly, of_what_is_left=1 / 2),
     # What is declared. A link is at least named before any guess gets room.
-    Round((Group.OUTCOMES,), sharing.whole_if_small),
+    Round((Group.OUTCOMES, Group.PARENTS), sharing.whole_if_small),
     Round((Group.OUTCOMES,), sharing.share_evenly, of_what_is_left=1 / 2),
+    Round((Group.PARENTS,), sharing.share_evenly, of_what_is_left=1 / 5),
     Round(DECLARED, sharing.whole_if_small),
     Round(DECLARED, sharing.name_each),
     Round((Group.OUTCOMES, Group.NOTES, Group.FILES), sharing.whole_in_order, 2 / 3),
     Round((Group.NAMED_FILES,), sharing.whole_smallest_first, of_the_budget=1 / 2),
-    Round(DECLARED, sharing.share_evenly, of_what_is_left=1 / 3),
+    Round(LINKED, sharing.share_evenly, of_what_is_left=1 / 3),
     # What was found. In little room, a list of places is worth more than one quoted guess.
     Round((Group.SCOUTED,), sharing.best_first),
     Round((Group.NAMED_UNITS,), sharing.best_first, of_what_is_left=2 / 3),
-    Round(UNDECLARED, sharing.list_nearby, of_what_is_left=1 / 3),
+    Round(UNDECLARED, sharing.list_nearby, of_what_is_left=1 / 4),
     Round((Group.FILES, Group.NAMED_UNITS, Group.GUESSES), sharing.best_first),
     Round(UNDECLARED, sharing.list_nearby),
     # What is still left goes to whatever a person asked for and was cut.
@@ -102,7 +105,7 @@ def share_room(room: Allocator, items: Iterable[Item], *, declared_only: bool = 
         who = [group for group in each.who if not (declared_only and group in UNDECLARED)]
         members = [item for group in who for item in groups[group]]
         if members:
-            held = sum(item.cost - room.minimums.get(item.ref, 0) for item in members)
+            held = sum(item.cost - room.minimums.get(item.ref, 0) for item in members if item.text)
             pool = min(room.left * each.of_what_is_left, room.budget * each.of_the_budget - held)
             each.how(room, members, max(0, int(pool)))
 
@@ -120,11 +123,18 @@ def group_of(item: Item) -> Group:
         return Group.RULES
     if candidate.kind == "rule" and candidate.tier == Tier.INFERRED:
         return Group.UNSHARED
-    if candidate.named and candidate.tier in (Tier.DECISIONS, Tier.NOTES, Tier.SCOPE):
+    if candidate.kind == "parent" and candidate.tier == Tier.OUTCOMES:
+        return Group.PARENTS
+    if is_named_file(candidate):
         return Group.NAMED_FILES
     if candidate.named and candidate.tier == Tier.INFERRED:
         return Group.NAMED_UNITS
     return BY_TIER[candidate.tier]
+
+
+def is_named_file(candidate: Candidate) -> bool:
+    """Tell whether a candidate is a whole file that the task's text names."""
+    return candidate.named and candidate.tier in (Tier.DECISIONS, Tier.NOTES, Tier.SCOPE)
 
 
 BY_TIER = {

@@ -1,6 +1,6 @@
 """The units that a task will probably edit, and where the rest is not worth its room."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from heapq import nlargest
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from satchel.records.packet import Tier
 
 WORTH_ITS_ROOM = 0.0098  # The least likelihood for each thousand characters that are quoted.
 WORTH_LISTING = 0.0004  # The least likelihood of a unit under Nearby.
+LIKELY_FILE = 0.03  # The least share of the edits of a file from which a guess is quoted.
 MOST_UNITS = 120  # Of the ranking, that are suggested at all.
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 SHORT_TASK = 25  # Telling words. A longer task is about more than the one function that it names.
@@ -38,7 +39,10 @@ def likely_edits(
     room = PER_TOPIC * len(topics) ** 1.5
     if _is_narrow(ranking, named):
         room *= BESIDE_THE_NAMED
-    return _settled([*picks, *named, *guesses, *_entries(ranking, linked, guesses)], room)
+    files = ranking.likeliest_files(len(ranking.table.rows))
+    unlikely = {path for path, share in files.items() if share < LIKELY_FILE}
+    entries = _entries(ranking, linked, guesses)
+    return _settled([*picks, *named, *guesses, *entries], room, unlikely)
 
 
 def quoted_if_worth_it(each: Suggestion) -> Suggestion:
@@ -92,12 +96,15 @@ def _entries(
                 yield replace(each, tier=Tier.INFERRED)
 
 
-def _settled(suggestions: Iterable[Suggestion], room: float) -> list[Suggestion]:
+def _settled(
+    suggestions: Iterable[Suggestion], room: float, unlikely_files: Container[str]
+) -> list[Suggestion]:
     """Decide which guesses are quoted: the best, while they are worth their room."""
     found = []
     for each in sorted(merged(suggestions), key=lambda each: -each.score):
         is_scrap = 1 < each.unit.start == each.unit.end and each.size < HEADING // 2
-        if each.tier == Tier.NEARBY and each.unit.kind != "imports" and not is_scrap:
+        is_only_listed = is_scrap or each.unit.kind == "imports" or each.path in unlikely_files
+        if each.tier == Tier.NEARBY and not is_only_listed:
             room -= each.size + HEADING
             if room >= 0:
                 each = quoted_if_worth_it(each)
