@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from satchel.index.terms import terms
 from satchel.records.code import Span, Unit
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.markdown import HEADING, ITEM, headings, prose, slug
+from satchel.sources.markdown import HEADING, ITEM, front_matter_length, headings, prose, slug
 
 LONG_SECTION = 900  # Characters. A longer section of a note may be cut between paragraphs.
 RUN = lazy_pattern(r".{1,400}\Z|.{1,400}[.!?。] ?|.{1,400} |.{1,400}", re.DOTALL)
@@ -138,11 +138,14 @@ def _cited_in(text: str) -> set[str]:
 
 
 def _split(lines: Sequence[str], span: Span, starts: Sequence[int]) -> list[Unit]:
+    """Cut at `starts`. Front matter and bare headings stay with the text that follows them."""
     found: list[Unit] = []
-    waiting = None  # Where a run of bare headings began.
+    front = front_matter_length(lines)
+    waiting = None  # Where a run of them began.
     for start, after in pairwise(sorted({span[0], *starts, span[1] + 1})):
         waiting = waiting or start
-        bare = all(not line.strip() or HEADING.match(line) for line in lines[start - 1 : after - 1])
+        body = lines[max(start - 1, front) : after - 1]
+        bare = all(not line.strip() or HEADING.match(line) for line in body)
         if not bare or after > span[1]:
             found.append(Unit(waiting, after - 1))
             waiting = None

@@ -90,7 +90,7 @@ def headings(lines: Sequence[str], shown: Mapping[int, str] | None = None) -> li
 
     A caller that already has `dict(prose(lines))` can pass it as `shown`.
     """
-    skip = _front_matter_length(lines)
+    skip = front_matter_length(lines)
     if skip or shown is None:
         shown = dict(prose([""] * skip + list(lines[skip:])))
     ends = [len(lines)] * 7  # By level: the last line before the next heading of that rank.
@@ -101,7 +101,7 @@ def headings(lines: Sequence[str], shown: Mapping[int, str] | None = None) -> li
     return result[::-1]
 
 
-def _front_matter_length(lines: Sequence[str]) -> int:
+def front_matter_length(lines: Sequence[str]) -> int:
     if lines and lines[0].strip() == "---":
         for number, line in enumerate(lines[1:], 2):
             if line.strip() == "---":
