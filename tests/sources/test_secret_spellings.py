@@ -75,3 +75,8 @@ def test_each_file_of_a_diff_is_read_in_its_own_syntax():
     diff = "diff --git a/{0} b/{0}\n@@ -0,0 +1 @@\n+password: {1}\n"
     code = diff.format("user.ts", "hash2text")
     assert redact(code + diff.format("a.yml", "hash2text")) == code + diff.format("a.yml", MARK)
+
+
+def test_a_lone_carriage_return_ends_a_line():
+    text = "port: 1\rpassword: {}\rhost: db"
+    assert redact(text.format("marmalade"), "app.yml") == text.format(MARK)

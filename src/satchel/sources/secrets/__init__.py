@@ -1,8 +1,8 @@
 """Secrets: which files hold them, and how they are taken out of text.
 
 A secret is known by its own shape (`formats`), by the name that it is assigned to
-(`assignments`), by where it stands, as in a URL (`contexts`), or by the words before a generated
-string (`generated`).
+(`assignments`) or that heads its column (`columns`), by where it stands, as in a URL (`contexts`),
+or by the words before a generated string (`generated`).
 
 Redaction runs on all the text of every packet. So each search starts from a keyword, which is
 found at memory speed, and a pattern is compiled only once some text needs it.
@@ -82,11 +82,20 @@ def _texts(record: object) -> list[str]:
 def _finders() -> tuple[Callable[[ScannedText], Iterable[Offsets]], ...]:
     """Load the searches on first use. A command that finds all in its cache needs none."""
     from satchel.sources.secrets.assignments import assigned_secrets
+    from satchel.sources.secrets.columns import secrets_before_names, secrets_in_columns
     from satchel.sources.secrets.contexts import secrets_in_context
     from satchel.sources.secrets.formats import private_keys, provider_keys
     from satchel.sources.secrets.generated import generated_secrets
 
-    return provider_keys, private_keys, assigned_secrets, secrets_in_context, generated_secrets
+    return (
+        provider_keys,
+        private_keys,
+        assigned_secrets,
+        secrets_in_columns,
+        secrets_before_names,
+        secrets_in_context,
+        generated_secrets,
+    )
 
 
 def _secrets(source: ScannedText) -> Iterator[Offsets]:

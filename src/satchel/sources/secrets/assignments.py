@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.connectors import NAME_AND_CONNECTOR, Connector
+from satchel.sources.secrets.escapes import unescaped
 from satchel.sources.secrets.literals import (
     bare_value,
     block_values,
@@ -17,9 +18,10 @@ from satchel.sources.secrets.literals import (
     quoted_value,
     strings,
 )
-from satchel.sources.secrets.names import KEYWORDS, required_grade, words_of
-from satchel.sources.secrets.scanned import Offsets, ScannedText, Syntax
-from satchel.sources.secrets.values import Grade, grade_of, is_expression
+from satchel.sources.secrets.named_values import is_secret
+from satchel.sources.secrets.names import required_grade
+from satchel.sources.secrets.scanned import LONGEST_LINE, Offsets, ScannedText, Syntax
+from satchel.sources.secrets.values import Grade, is_expression
 
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 INI_SUFFIXES = (".ini", ".cfg", ".cnf", ".properties")
@@ -38,27 +40,38 @@ OPEN_CALL = lazy_pattern(r"""(?<!\w)(\w*)\([^()\[\]]*["']#?$""")
 CLASS_NAME = lazy_pattern(r"(?:[A-Z]+[a-z]+){2,}")
 SETTER = lazy_pattern(r"(?i)env|get|set|put|fetch|define|config")
 DECLARATION = lazy_pattern(r"(?:\b(?:ENV|ARG|[Ss]et[Ee]nv|set|define|WITH|ENCRYPTED)|set -\w+) +$")
-# What passwords that are made up for tests have in them.
-MADE_UP = lazy_pattern(r"(?i)pass|pwd|secret|token|key|test|fake|mock|wrong|valid|foo|abc|123")
-TEST_PATH = lazy_pattern(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._-]|Tests?\.")
-TRANSLATION_PATH = lazy_pattern(
-    r"(?i)(?:^|/)(?:(?:locales?|i18n|l10n|lang|translations?|messages)\W|(?:en|de|es|fr)\b.*json$)"
-)
 
 
 def assigned_secrets(source: ScannedText) -> Iterator[Offsets]:
     """Yield the values that are secrets because of their names."""
     text = source.text
-    places = [keyword.start() for search in KEYWORDS for keyword in search.finditer(source.lowered)]
-    for at in places:
+    for at in source.keyword_offsets:
         found = NAME_AND_CONNECTOR.match(text, at)
         if not found or not _may_hold_value(source, found):
             continue
         earliest = max(at - 80, 0)
         start = earliest + len(text[earliest:at].rstrip(NAME_CHARACTERS))
         name = text[start : found.start("name_end")]
-        if required := required_grade(name):
+        required = required_grade(name)
+        if required and found.lastgroup == Connector.ESCAPED:
+            yield from _escaped_secrets(source, start)
+        elif required:
             yield from _Assignment(source, name, start, found, required).secrets()
+
+
+def _escaped_secrets(source: ScannedText, name_start: int) -> Iterator[Offsets]:
+    """Yield the value of an assignment that is escaped for HTML, JSON or a URL."""
+    rest_of_line = source.text[name_start : name_start + LONGEST_LINE].partition("\n")[0]
+    plain, origins = unescaped(rest_of_line)
+    before, _ = unescaped(source.line_before(name_start)[-40:])
+    found = NAME_AND_CONNECTOR.match(before + plain, len(before))
+    if not found or found.lastgroup == Connector.ESCAPED:
+        return
+    decoded = ScannedText(before + plain, source.path_at(name_start))
+    name = decoded.text[len(before) : found.start("name_end")]
+    if required := required_grade(name):
+        for start, end in _Assignment(decoded, name, len(before), found, required).secrets():
+            yield name_start + origins[start - len(before)], name_start + origins[end - len(before)]
 
 
 def _may_hold_value(source: ScannedText, connector: re.Match[str]) -> bool:
@@ -97,6 +110,8 @@ class _Assignment:
         """Yield the value, or the parts of it, that must be redacted."""
         if self.name == "PASS" and "=" not in self.sign and self.syntax is not Syntax.SETTINGS:
             return  # A test runner's report.
+        if self.connector is Connector.FIELD and "\n" in self.sign and self._opens_next_entry():
+            return
         if self.connector is Connector.ELEMENT:
             yield from self._element()
         elif self.connector is Connector.SIGN and UNPACKING.fullmatch(self.before + self.sign):
@@ -111,6 +126,10 @@ class _Assignment:
             for found in self._block() or self._bare():
                 if self.syntax is not Syntax.CODE or self.source.in_string_or_comment(self.start):
                     yield found
+
+    def _opens_next_entry(self) -> bool:
+        """Tell whether the `value:` below the name starts the next entry of a YAML list."""
+        return bool(re.search(r"\n *- \S", self.sign)) and not self.before.lstrip().startswith("-")
 
     def _element(self) -> Iterator[Offsets]:
         if re.search(r"(?:<(?:\w+:)?|\b(?:name|key)=.|<(?:key|[\w-]*name)>)$", self.before):
@@ -191,7 +210,7 @@ class _Assignment:
         value, after = self.text[span[0] : span[1]], self._ahead(span[1])
         match self.connector:
             case Connector.SPACE:
-                in_sentence = re.match(r"[.,]|(?: [a-z']+\b){2}", after)
+                in_sentence = len(value) < 4 or re.match(r"[.,]|(?: [a-z']+\b){2}", after)
                 names_argument = value.isupper()  # As in a usage line.
                 sure = self._is_command() and not in_sentence and not names_argument
                 return self._required_after_space(sure=sure)
@@ -251,32 +270,5 @@ class _Assignment:
             start, end = start + 2, end - 2  # A string that holds a string.
         if scheme := SCHEME.match(self.text, start, end):
             start = scheme.end()
-        value = self.text[start:end]
-        if required is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
-            return
-        grade = grade_of(value)
-        if grade >= required and (
-            grade is Grade.RANDOM or not self._is_name_or_fixture(value, grade)
-        ):
+        if is_secret(self.name, self.text[start:end], required, self.source.path_at(self.start)):
             yield start, end
-
-    def _is_name_or_fixture(self, value: str, grade: Grade) -> bool:
-        """Tell whether a weak value is a constant's name, a label, or made up for a test."""
-        path = self.source.path_at(self.start)
-        if self.syntax is Syntax.CODE and TEST_PATH.search(path):
-            return grade is Grade.WORDS or (value.islower() and bool(MADE_UP.search(value)))
-        if grade is not Grade.WORDS:
-            return False
-        if TRANSLATION_PATH.search(path):
-            return True
-        return self._repeats_name(value)
-
-    def _repeats_name(self, value: str) -> bool:
-        """Tell whether a value is made of its name's words, as in `API_KEY = "api_key"`."""
-        own = {word for word in words_of(self.name) if word.isalpha()}
-        words = set(words_of(value))
-        if self.syntax is Syntax.SETTINGS and self.name == "secretKey":  # Names an entry.
-            return len(words) > 1 and not words.isdisjoint({"pass", "password", "key", "token"})
-        if self.syntax is Syntax.SETTINGS and self.name != "secret":
-            return words <= own and len(words) > 1
-        return not own.isdisjoint(words) and not re.search(r"\d\d", value)

@@ -4,12 +4,14 @@ import re
 from enum import StrEnum, auto
 
 from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.escapes import ESCAPED_QUOTE
 from satchel.sources.secrets.literals import QUOTE
 
 
 class Connector(StrEnum):
     """How a value follows its name. Each member is a group of `NAME_AND_CONNECTOR`."""
 
+    ESCAPED = auto()  # `password&quot;:&quot;x`, `password%3Dx`
     FIELD = auto()  # `name: DB_PASSWORD`, and then `value: x`
     ELEMENT = auto()  # `<password>x</password>`
     FALLBACK = auto()  # `env.PASSWORD || "x"`
@@ -29,7 +31,8 @@ OTHER_ARGUMENT = r"""(?: \w+=[\w.]+ | (?:\w+=|(?=.-)) (?:"[^"\n]*"|'[^'\n]*') ) 
 NAME_AND_CONNECTOR = lazy_pattern(
     rf"""
     [\w.-]{{1,80}}+ (?P<name_end>) (?: \\?["'`] | \*\* )? (?:
-        (?P<field> (?: , | :[ ]?\{{ | :?(?=\s) ) (?: \r?\n {OTHER_FIELD} ){{0,3}}
+        (?P<escaped> (?= [ :=]{{0,3}} {ESCAPED_QUOTE} | %3[AD] | &gt; ) )
+      | (?P<field> (?: , | :[ ]?\{{ | :?(?=\s) ) (?: \r?\n {OTHER_FIELD} ){{0,3}}
             \s{{0,80}}+ (?:[+-]\s{{0,40}})?
             "?(?:[Vv]alue|ParameterValue|Default)"? [ ]{{0,20}} [:=] [ ]*
           | [ ]--value[ =]
@@ -45,7 +48,7 @@ NAME_AND_CONNECTOR = lazy_pattern(
           | [ ]\|[ ]default[ (] (?={QUOTE}) )
       | (?P<sign> \]? (?: \[\d*\] | \??:[ ]?[\w&'.<>\[\]|? ]{{1,40}}?(?=[ ]=) | [ ]string )?
           [ \t]{{0,40}} (?: => | <-[ ] | :- | [:?!=]?==? | :(?!:) ) (?:\*\*(?=[ ]))?
-          [ \t\xa0]{{0,40}} )
+          (?: (?<=":) \s{{0,80}} (?="[^"\n]*"\s*[,}}]) | [ \t\xa0]{{0,40}} ) )
       | (?P<argument> (?<=["']) , \s{{0,40}}
           (?: (?:{OTHER_ARGUMENT}){{0,5}} default(?:Value)?[ ]?[=:][ ]? )? (?=[bu]?{QUOTE}) )
       | (?P<call> [({{] \s{{0,40}} (?={QUOTE}) )

@@ -21,6 +21,13 @@ class Context(NamedTuple):
     required: Grade = Grade.WORDS
 
 
+ContextsByWord = list[tuple[str, Context]]
+
+
+def _by_word(*contexts: Context) -> ContextsByWord:
+    return [(word, context) for context in contexts for word in context.words.split(",")]
+
+
 VALUE = r"""(?:'"'"'|\\?["'])?((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'`\\;]+)"""
 OPTIONS = (
     r"\b(?:[^|;&\n]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"  # The rest of one command, up to an option.
@@ -29,7 +36,7 @@ ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|\{[^{}]*\}|[^(){},"']){1,200}+,\s*"""
 STRING = r"""b?["']([^"'\n]+)["']\s*[,)]"""
 USER = r"[\w.@-]{1,60}"
 
-ADDRESSES = (
+ADDRESSES = _by_word(
     Context(
         "://",  # `user:password@host`, where the password may hold a slash or an `@`.
         r"""://[^\s/:"'?#\[]{0,100}:(?!\d+(?:[/?#,]|\\n))([^\s"'`<>]{1,200}?)@"""
@@ -43,7 +50,7 @@ ADDRESSES = (
     Context("@tcp(,@unix(", r"\w:([^\s:]+)@(?:tcp|unix)\("),
     Context("jdbc:oracle:,sqlplus ", r"(?:oracle:\w+:|sqlplus (?:-\w )?)\w+/([^\s@]+)@"),
 )
-COMMANDS = (
+COMMANDS = _by_word(
     Context("mysql,mariadb", rf"\b(?:mysql|mariadb)\w*{OPTIONS}-p{VALUE}"),
     Context("mysql,mariadb", r"""(?:mysql|mariadb)\w*",.* "-p([^"]+)"[,\]]"""),
     Context("openssl ", rf"openssl enc{OPTIONS}-k {VALUE}"),
@@ -61,7 +68,7 @@ COMMANDS = (
     Context("-stdin", rf"echo (?:-n )?{VALUE}.? ?\|.*--password-stdin"),
     Context("-securestring", r"""(?i)-SecureString (?:-String )?["']([^"'\n]+)["']"""),
 )
-CALLS = (
+CALLS = _by_word(
     Context("auth,credential,login",
             rf"(?i)(?:auth|credentials?|login)\w*(?: ?[=:] ?)?\({ARGUMENT}"
             rf"(?:{ARGUMENT})?{STRING}", Grade.MIXED),
@@ -72,7 +79,7 @@ CALLS = (
     Context("jwt.,hmac(",
             rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
 )  # fmt: skip
-STATEMENTS = (
+STATEMENTS = _by_word(
     Context("identified ",
             rf"(?:IDENTIFIED (?:WITH \w+ )?BY|identified by(?= ['\"])) (?!PASS){VALUE}"),
     Context(" password ", r"(?i)\b(?:create|alter) (?:role|user) .* password '([^'\n]+)'"),
@@ -83,6 +90,8 @@ STATEMENTS = (
             r"(?: / |:)`?([^\s`\"']+?)[`.,]?(?!\S)", Grade.MIXED),
     Context("_auth", rf"_AUTH(?:=|: )[\"']?{USER}[:/](?!/){VALUE}"),
     Context("basic ", rf"""Basic .*(?:btoa|from|encode)\(b?["']{USER}:([^"'\n]+)["']"""),
+    Context("mnemonic,phrase", r"(?i:mnemonic|(?:seed|recovery|secret)[ _-]?phrase)\w*\W{1,9}"
+            r"([a-z]{3,8}(?: [a-z]{3,8}){11,23})(?![ \w.,])"),
     Context("bearer ", r"(?i)bearer ([\w.~+/=-]{12,})", Grade.RANDOM),
     Context("basic ", r"Basic ((?=\w*[A-Z\d]\w*[A-Z\d])[A-Za-z\d+/]{10,}={1,2})"),
 )  # fmt: skip
@@ -96,7 +105,8 @@ SEARCHES = (
         |(?<=connect.)|(?<=connection.)|(?<=hmac.)|(?<=sign.)|(?<=verify.)|(?<=jwt...code.))""",
         re.VERBOSE), CALLS),
     (lazy_pattern(rb"b(?:earer |asic |(?<=identified b)y )"), STATEMENTS),
-    (lazy_pattern(rb"h(?<=_auth)[=:]"), STATEMENTS),
+    (lazy_pattern(rb"h(?:(?<=_auth)[=:]|(?<=ph)rase)"), STATEMENTS),
+    (lazy_pattern(rb"mnemonic"), STATEMENTS),
     (lazy_pattern(rb"w(?<=[ h]passw)"), STATEMENTS),
     (lazy_pattern(rb"g(?<=log) ?in:? "), STATEMENTS),
     (lazy_pattern(rb"cred(?:ential)?s?:? "), STATEMENTS),
@@ -133,14 +143,13 @@ def _line_around(text: str, at: int) -> Offsets:
     return max(start + 1, earliest), latest if end < 0 else end + 1
 
 
-def _in_line(text: str, line: Offsets, contexts: tuple[Context, ...]) -> Iterator[Offsets]:
+def _in_line(text: str, line: Offsets, contexts: ContextsByWord) -> Iterator[Offsets]:
     lowered = text[line[0] : line[1]].lower()
-    for context in contexts:
-        if any(word in lowered for word in context.words.split(",")):
-            for found in re.compile(context.pattern).finditer(text, *line):
-                is_name = context.required is Grade.MIXED and is_expression(found[1])
-                if grade_of(found[1]) >= context.required and not is_name:
-                    yield found.span(1)
+    for context in {context for word, context in contexts if word in lowered}:
+        for found in re.compile(context.pattern).finditer(text, *line):
+            is_name = context.required is Grade.MIXED and is_expression(found[1])
+            if grade_of(found[1]) >= context.required and not is_name:
+                yield found.span(1)
 
 
 def _after_foreign_word(text: str) -> Iterator[Offsets]:

@@ -38,6 +38,7 @@ TELLING_WORD = lazy_pattern(
     r"(?i)(?:api|access|secret|private|signing|encryption|license)[ _-]?key|token(?!iz)|secret"
     r"|password|credential|\blogin\b|bearer|fernet|hmac"
 )
+LINE_BREAK_BEFORE_VALUE = lazy_pattern(r"""\s*\n\s*(?:```\w*\s+|[\w:]*value=)?["'`]?$""")
 # After a telling word, one of these shows that the string is something else.
 OTHER_WORD = lazy_pattern(
     r"(?i:sha\d*\b|md5|hash|digest|checksum|integrity|commit|\brev|\bref\b|print|public|nonce|salt"
@@ -84,8 +85,6 @@ def _is_called_secret(text: str, start: int, end: int) -> bool:
     if is_part or (value.islower() and not (is_quoted or before.endswith(("=", ": ", "\n")))):
         return False  # A piece of a name or a path; or, loose in a sentence, a commit's id.
     # The word may end the line before, if the string or an attribute's value stands alone.
-    line = re.sub(r"""\s*\n\s*(?:```\w*\s+|[\w:]*value=)?["'`]?$""", " ", before).rpartition("\n")[
-        2
-    ]
+    line = LINE_BREAK_BEFORE_VALUE.sub(" ", before).rpartition("\n")[2]
     words = list(TELLING_WORD.finditer(line))
     return bool(words) and not OTHER_WORD.search(line, words[-1].end())

@@ -27,6 +27,8 @@ FALLBACK = lazy_pattern(
     r"""|(?i:env|env(?:iron)?\.(?:get|fetch))\(["']\w+["'],"""
     r"|\b(?:Secret\w*(?:::\w+)?|Some|String|String::from|Buffer\.from|[Gg]etBytes)\()\s*$"
 )
+# What follows fills a gap in other text, such as a prompt, and so is not the whole value.
+FORMATTING = lazy_pattern(r"""["')]\s*%\s*\(|(?i:format!?|printf)\(""")
 BRANCH = lazy_pattern(r"\s\?\s+(?:[^?]*\s:\s+)?$")  # What stands before a string in `a ? b : c`.
 COLLECTION = lazy_pattern(r"[\[{][^\[\]{}()]{1,2000}[\]}]")
 MEMBER = lazy_pattern(r"""(["'])([^"'\s]+)\1(?=\s*[,\]}])""")
@@ -138,6 +140,8 @@ def strings(text: str, at: int) -> Iterator[tuple[Offsets, Grade]]:
 
 def _least_grade_after(expression: str) -> Grade | None:
     """Grade a string by what stands before it. None if that gives it a name of its own."""
+    if FORMATTING.search(expression):
+        return Grade.RANDOM
     if FALLBACK.search(expression):
         return Grade.WORDS
     if BRANCH.search(expression):

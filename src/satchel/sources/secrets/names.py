@@ -3,20 +3,10 @@
 import re
 from functools import lru_cache
 
-from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.values import Grade
 
-# Every name that the patterns below know holds one of these.
-# Each search starts with one rare letter, which `re` finds quickly.
-KEYWORDS = (
-    lazy_pattern(rb"k(?:ey|(?<=tok)en)"),
-    lazy_pattern(rb"p(?:ass|w|sk|epper|(?<=_p)at\b)"),
-    lazy_pattern(rb"cre(?:d|(?<=secre)t)"),
-    lazy_pattern(rb"h(?<=auth)"),
-    lazy_pattern(rb"_salt"),
-)
-
-# The patterns are matched against the name in snake case.
+# The patterns are matched against the name in snake case. A name is only looked at if it holds one
+# of the `KEYWORDS` in `scanned.py`.
 HARMLESS = (
     r"(?:pub(?:lic|lishable)?|cache|primary|foreign|sort|partition|idempotency|object|row|page"
     r"|next|continuation|site|host|gpg|s3|encrypted|mon|hot|cancel(?:lation)?)_?(?:key|token)"

@@ -10,6 +10,16 @@ from satchel.records.patterns import lazy_pattern
 
 Offsets = tuple[int, int]  # The start and the end of a slice of the text.
 LONGEST_LINE = 400  # Characters. No more of a line than this is looked back over.
+# Every name of a secret holds one of these. Each search starts with one rare letter, which `re`
+# finds quickly.
+KEYWORDS = (
+    lazy_pattern(rb"k(?:ey|(?<=tok)en)"),
+    lazy_pattern(rb"p(?:ass|w|sk|epper|(?<=_p)at\b)"),
+    lazy_pattern(rb"cre(?:d|(?<=secre)t)"),
+    lazy_pattern(rb"h(?<=auth)"),
+    lazy_pattern(rb"_salt"),
+)
+LONE_RETURN = lazy_pattern(r"\r(?!\n)")
 
 
 class Syntax(Enum):
@@ -48,6 +58,8 @@ class ScannedText:
     """Text, with the path of its file if it has one."""
 
     def __init__(self, text: str, path: str) -> None:
+        if "\r" in text:
+            text = LONE_RETURN.sub("\n", text)  # It ends a line too, and offsets stay the same.
         self.text = text
         self.path = path
         # One byte for each character, so that offsets in the bytes and in the text are the same.
@@ -62,6 +74,11 @@ class ScannedText:
             while at >= 0:
                 yield at
                 at = self.lowered.find(keyword, at + len(keyword))
+
+    @cached_property
+    def keyword_offsets(self) -> list[int]:
+        """Each offset at which part of a secret's name may stand."""
+        return [found.start() for search in KEYWORDS for found in search.finditer(self.lowered)]
 
     def line_before(self, at: int) -> str:
         """Return the part of a line that comes before an offset in it."""

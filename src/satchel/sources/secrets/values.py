@@ -42,9 +42,16 @@ PLACEHOLDER = lazy_pattern(
 # A class of characters, as in the pattern of a lexer's token.
 REGULAR_EXPRESSION = lazy_pattern(r"\[[^\]]*(?:a-z|A-Z|0-9|\\[wdsWDS])|\\[wds][*+]")
 FORMAT_FIELD = lazy_pattern(r"%[sdvqr](?![a-z\d])")
-# What tells a message or a label from a passphrase.
-SENTENCE = lazy_pattern(
-    r"^[^a-z]|[.:?!,]$|[(=<{/-]|\b(?:a|an|the|is|are|be|to|of|or|and|for|in|not|no|if|your|must)\b"
+# What tells a message or a label from a passphrase: its small words, or else its capital and signs.
+SMALL_WORD = lazy_pattern(r"\b(?:a|an|the|is|are|be|to|of|or|and|for|in|not|no|if|your|must)\b")
+LABEL = lazy_pattern(r"^[^a-z]|[.:?!,]$|[(=<{/-]")
+NUMBERED_PHRASE = lazy_pattern(
+    r"(?i)(?!.*(?:pass|secret|token|key))(?:[a-z]+ ){1,5}[a-z]*\d\d+[!?#$*]?"
+)
+# A word in the Latin, Greek or Cyrillic alphabet. In other scripts it may be a whole sentence.
+ALPHABETIC = lazy_pattern(r"[\x00-\u052f]+")
+PASSWORD_LABEL = lazy_pattern(
+    r"(?i)contraseña|hasło|lösenord|şifre|jelszó|parolă|slaptažodis|lykilorð|парол|лозинка|κωδικ"
 )
 # Names that hold digits, and so would pass for passwords.
 NAME = lazy_pattern(
@@ -67,12 +74,21 @@ def grade_of(value: str) -> Grade:
     if _is_stand_in(value, is_random):
         return Grade.HARMLESS
     if " " in value:
-        return Grade.HARMLESS if SENTENCE.search(value) else Grade.WORDS
+        return Grade.WORDS if _is_passphrase(value) else Grade.HARMLESS
     if is_random:
         return Grade.RANDOM if len(value) >= 16 else Grade.MIXED
     if _mixes_letters_and_symbols(value):
         return Grade.MIXED
-    return Grade.WORDS if value.isascii() else Grade.HARMLESS  # A label, in another language.
+    if value.isascii() or (ALPHABETIC.fullmatch(value) and not PASSWORD_LABEL.search(value)):
+        return Grade.WORDS
+    return Grade.HARMLESS  # A label, in another language.
+
+
+def _is_passphrase(words: str) -> bool:
+    """Tell `correct horse staple` and `Blue Horse 42!` from a sentence or a label."""
+    if SMALL_WORD.search(words):
+        return False
+    return not LABEL.search(words) or bool(NUMBERED_PHRASE.fullmatch(words))
 
 
 def _is_stand_in(value: str, is_random: bool) -> bool:

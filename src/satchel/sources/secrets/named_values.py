@@ -1,0 +1,57 @@
+"""Whether a value is a secret, once its name is known."""
+
+import re
+
+from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.names import words_of
+from satchel.sources.secrets.scanned import Syntax, syntax_of
+from satchel.sources.secrets.values import Grade, grade_of
+
+# What passwords that are made up for tests have in them.
+MADE_UP = lazy_pattern(r"(?i)pass|pwd|secret|token|key|test|fake|mock|wrong|valid|foo|abc|123")
+TEST_PATH = lazy_pattern(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._-]|Tests?\.")
+TRANSLATION_PATH = lazy_pattern(
+    r"(?i)(?:^|/)(?:(?:locales?|i18n|l10n|lang|translations?|messages)\W|(?:en|de|es|fr)\b.*json$)"
+)
+# Values that are harmless under any name but a password's.
+ODD_PASSWORD = lazy_pattern(
+    r"""(?x)
+      (?! (?i: no|on|off|yes|nil|nan|ask|any|set|str|int|new|old|tbd|foo|bar|x+|pwd?|key|env ) $ )
+      [A-Za-z\d]{2,3}                                        # A very short word.
+    | [\w.+-]+ @ (?!example) [a-z-]+ \. [a-z.]+              # It resembles an email address.
+    | \$ (?! .* (?i:pass|pw|secret|token|key|arg) ) [a-z]+ [A-Z]? \d \w+  # Or a variable: `$ecr3t`.
+    """
+)
+
+
+def is_secret(name: str, value: str, required: Grade, path: str) -> bool:
+    """Tell whether a value reaches the `required` grade, and is no label or test fixture.
+
+    `path` is the file that holds it, or the language of its fenced block.
+    """
+    if required is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
+        return False
+    grade = grade_of(value)
+    if not grade and name.lower().endswith(("password", "passwd", "_pass", "_pwd")):
+        grade = Grade.WORDS if ODD_PASSWORD.fullmatch(value) else Grade.HARMLESS
+    if grade < required:
+        return False
+    if grade is Grade.RANDOM:
+        return True
+    syntax = syntax_of(path)
+    if syntax is Syntax.CODE and TEST_PATH.search(path):
+        return grade is Grade.MIXED and not (value.islower() and MADE_UP.search(value))
+    if grade is Grade.MIXED:
+        return True
+    return not (TRANSLATION_PATH.search(path) or _repeats_name(name, value, syntax))
+
+
+def _repeats_name(name: str, value: str, syntax: Syntax) -> bool:
+    """Tell whether a value is made of its name's words, as in `API_KEY = "api_key"`."""
+    own = {word for word in words_of(name) if word.isalpha()}
+    words = set(words_of(value))
+    if syntax is Syntax.SETTINGS and name == "secretKey":  # Names an entry.
+        return len(words) > 1 and not words.isdisjoint({"pass", "password", "key", "token"})
+    if syntax is Syntax.SETTINGS and name != "secret":
+        return words <= own and len(words) > 1
+    return not own.isdisjoint(words) and not re.search(r"\d\d", value)
