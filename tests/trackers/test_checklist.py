@@ -86,3 +86,11 @@ def test_a_count_in_prose_is_no_dependency_and_a_secret_makes_no_id(folder):
     board = board_of(folder, f"- [ ] Ship; depends on 2 things\n- [ ] Revoke {token}\n")
     assert all(map(board.ready, board.tasks)) and not board.problems
     assert "a1b2c3" not in board.tasks[1].id
+
+
+@pytest.mark.parametrize("other", ["Build", "1.1. Build"])
+@pytest.mark.parametrize("words", ["(depends on 9.9)", "soon. Depends on 9.9.", "- blocked by 9.9"])
+def test_a_dependency_on_no_task_is_a_problem(folder, other, words):
+    board = board_of(folder, f"- [ ] {other}\n- [ ] Ship {words}\n")
+    assert [board.ready(task) for task in board.tasks] == [True, False]
+    assert "depends on TODO/9.9, which is not a known task" in board.problems[0].message

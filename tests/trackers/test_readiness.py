@@ -148,6 +148,8 @@ def test_a_github_blocker_counts_by_its_own_state_and_repository(folder):
     [
         ("## Dependencies\n- ~~#3~~\n- #1", True),
         ("**Requires:** #1", True),
+        ("Depends on GH-1", True),
+        ("Blocked by:\n- gh-1", True),
         ("The parser requires #1 to be quoted", False),
         ("No longer blocked by #1", False),
         ("~~Blocked by #1~~", False),

@@ -90,12 +90,18 @@ def _digest(title: str) -> str:
 
 
 def _awaited(box: Box, prefix: str, is_numbered: bool) -> Iterator[str]:
-    """Yield the ids after "depends on". Unless the list has numbers, "2 things" names no task."""
-    for name in re.findall(CITED, " ".join(WAITS.findall(box.text))):
-        if "-" in name or name.startswith("#"):  # It may be a task of any tracker.
-            yield name
-        elif is_numbered or not name[0].isdecimal():
-            yield f"{prefix}/{name}"
+    """Yield the ids after "depends on".
+
+    In a list without numbered tasks, a number that a word follows is a count or a version, as in
+    "depends on 2 things".
+    """
+    for found in WAITS.finditer(box.text):
+        word_follows = found[1][-1] == " " and box.text[found.end() :][:1].isalpha()
+        for name in re.findall(CITED, found[1]):
+            if "-" in name or name.startswith("#"):  # It may be a task of any tracker.
+                yield name
+            elif is_numbered or not name[0].isdecimal() or not word_follows:
+                yield f"{prefix}/{name}"
 
 
 def _task(box: Box, prefix: str, path: str) -> Task:

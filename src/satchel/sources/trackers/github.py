@@ -23,9 +23,10 @@ from satchel.sources.trackers.fields import (
 from satchel.sources.trackers.objects import JsonRecord, documents, line_of, listed, text_of
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 
-# An issue in prose: `#12`, `owner/name#12` or its URL.
+# An issue in prose: `#12`, `GH-12`, `owner/name#12` or its URL.
 CITED = (
-    r"https://[\w.-]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d+|(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d+\b"
+    r"https://[\w.-]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d+"
+    r"|(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d+\b|(?i:GH)-\d+\b"
 )
 CITED_LIST = rf"(?:\[?(?:{CITED})(?:\]?\([^()]*\)|[,& ]|and)*)*"
 # "Dependencies" and "Requires" are common words, so they count only at the start of a line.
@@ -75,25 +76,11 @@ def _most_issues(text: str) -> int:
 
 
 def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Task:
-    id, body = _number(record), text_of(record, "body")
-    status: Status = status_of(text_of(record, "state")) or "todo"
-    if (
-        status == "done"
-        and status_of(text_of(record, "stateReason", "state_reason")) == "cancelled"
-    ):
-        status = "cancelled"
-    parts = split_parts(body, BINDING)
-    # Where `comments` is not a list, it is their number.
-    comments = found if isinstance(found := record.get("comments"), list) else []
+    id, status = _number(record), _status(record)
+    parts = split_parts(text_of(record, "body"), BINDING)
     labels = tuple(text_of(label, "name") for label in listed(record.get("labels")))
-    blockers = {_name(node, record, issues): node for node in _nodes(record.get("blockedBy"))}
-    cited = (_name({"url": _url(name, record)}, record, {}) or name for name in _waits(body))
-    depends_on = tuple(filter(None, dict.fromkeys([*blockers, *cited, *_unlisted(record)])))
-    closed = tuple(
-        name
-        for name, node in blockers.items()
-        if name[1:] not in issues and status_of(text_of(node, "state")) in FINISHED
-    )
+    depends_on, closed = _blockers(record, issues)
+    parents = [_name(node, record, issues) for node in _nodes(record.get("parent"))]
     kind = text_of(record.get("issueType") or record.get("type"), "name")
     url = text_of(record, "html_url", "url")
     return Task(
@@ -103,9 +90,9 @@ def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Ta
         tracker="github",
         path=path,
         line=line_of(record),
-        parts=parts + comment_parts([text_of(each, "body") for each in comments], status),
+        parts=parts + comment_parts(_comments(record), status),
         criteria=criteria_of(parts),
-        parent=next((_name(node, record, issues) for node in _nodes(record.get("parent"))), None),
+        parent=parents[0] if parents else None,
         depends_on=depends_on,
         # What a closed issue waited for holds nothing back, and is often not in the export.
         satisfied=depends_on if status in FINISHED else closed,
@@ -117,6 +104,39 @@ def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Ta
         # The export may be of another repository than the one that the project is in.
         close_arguments=(url if ISSUE_URL.fullmatch(url) and "/repos/" not in url else id,),
     )
+
+
+def _status(record: JsonRecord) -> Status:
+    status = status_of(text_of(record, "state")) or "todo"
+    reason = status_of(text_of(record, "stateReason", "state_reason"))
+    return "cancelled" if status == "done" and reason == "cancelled" else status
+
+
+def _comments(record: JsonRecord) -> list[str]:
+    comments = record.get("comments")
+    if not isinstance(comments, list):  # It is only their number.
+        return []
+    return [text_of(comment, "body") for comment in comments]
+
+
+def _blockers(
+    record: JsonRecord, issues: Mapping[str, JsonRecord]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return all the issues that one waits for, and those of them that are known to be closed.
+
+    The second list holds only issues that the export lacks. The others have their own status.
+    """
+    names, closed = [], []
+    for node in _nodes(record.get("blockedBy")):
+        name = _name(node, record, issues)
+        names.append(name)
+        if name[1:] not in issues and status_of(text_of(node, "state")) in FINISHED:
+            closed.append(name)
+    for cited in _waits(text_of(record, "body")):
+        name = re.sub(r"(?i)^GH-(?=\d+$)", "#", cited)
+        names.append(_name({"url": _url(name, record)}, record, {}) or name)
+    names += _unlisted(record)
+    return tuple(filter(None, dict.fromkeys(names))), tuple(dict.fromkeys(closed))
 
 
 def _number(issue: object) -> str:
@@ -172,7 +192,7 @@ def _labelled(labels: Sequence[str], *scopes: str) -> str:
 
 
 def _priority(labels: Sequence[str]) -> Priority | None:
-    """GitHub has no field for it, so projects use labels: `P1`, `priority: high`."""
+    """Read labels such as `P1` and `priority: high`, since GitHub has no field for priority."""
     for label in labels:
         if found := re.fullmatch(r"(?i)(p[0-4])\b.*|(\w+)[ -]priority", label):
             return priority_of(found[1] or found[2])
@@ -180,7 +200,7 @@ def _priority(labels: Sequence[str]) -> Priority | None:
 
 
 def _parked(labels: Sequence[str]) -> tuple[Parked, ...]:
-    """Nor has it a status for work that is held back: read `blocked` and `status: on hold`."""
+    """Read labels such as `blocked` and `status: on hold`, since GitHub has no such status."""
     for label in labels:
         word = _labelled([label], "status") or label
         if word.lower().replace("-", " ") in ("blocked", "on hold", "deferred"):
