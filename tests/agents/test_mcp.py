@@ -51,6 +51,7 @@ async def test_every_tool_answers_as_the_command_line_does(shop):
         assert "given to an MCP client" in shop.json("review", "ENG-1")["basis"]
         assert "--budget" in await call("pack", fails=True, task="ENG-1", budget=50)
         assert "def cents" in await call("show", ref="src/money.py::cents")
+        assert "def cents" in await call("show", refs="src/money.py::cents")
         assert "tests.test_export" in await call("show", ref="evidence:1")
         assert "test tests/test_export.py" in await call("impact", refs=["src/money.py"])
         assert "Next: Write it" in await call("checkpoint", next_step="Write it", risks=["Floats"])

@@ -3,10 +3,12 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from pydantic import BeforeValidator
 
 from satchel.actions import serve
 from satchel.actions.bearing import bearing as take_bearing
@@ -25,6 +27,14 @@ from satchel.records.text import one_line
 READS = ToolAnnotations(read_only_hint=True)
 ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 MORE = "Call again with offset={offset}."
+
+
+def _in_a_list(value: object) -> object:
+    return [value] if value and isinstance(value, str) else value or []
+
+
+# A list of strings. Models often give one string alone, which is taken for a list of one.
+Strings = Annotated[tuple[str, ...], BeforeValidator(_in_a_list)]
 
 
 def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
@@ -63,7 +73,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
         call: Context,
         task: str,
         budget: int | str | None = None,
-        scope: tuple[str, ...] = (),
+        scope: Strings = (),
         job: str = "",
     ) -> str:
         """Get a task's packet: its text, rules and code, within a budget in characters.
@@ -79,7 +89,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             return packet.text
 
     @reading
-    def show(call: Context, refs: tuple[str, ...] = (), ref: str = "", offset: int = 0) -> str:
+    def show(call: Context, refs: Strings = (), ref: str = "", offset: int = 0) -> str:
         """Show refs: task ids, paths, path::symbol, path:10-40, path#heading, evidence:N."""
         with opened() as project:
             texts = serve.served_texts(project, (ref, *refs) if ref else refs)
@@ -93,7 +103,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
             return serve.capped(project, [hits], _client(call), rest="Narrow the query.")
 
     @reading
-    def impact(call: Context, refs: tuple[str, ...] = ()) -> str:
+    def impact(call: Context, refs: Strings = ()) -> str:
         """List the tasks, files and tests that refs may affect; with none, uncommitted changes."""
         with opened() as project:
             found = serve.served_impact(project, refs)
@@ -122,10 +132,10 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
     @server.tool(structured_output=False, annotations=ADDS)
     def checkpoint(
         next_step: str = "",
-        blockers: tuple[str, ...] = (),
-        risks: tuple[str, ...] = (),
-        facts: tuple[str, ...] = (),
-        resolved: tuple[str, ...] = (),
+        blockers: Strings = (),
+        risks: Strings = (),
+        facts: Strings = (),
+        resolved: Strings = (),
         clear: bool = False,
         phase: Phase | None = None,
         task: str = "",
