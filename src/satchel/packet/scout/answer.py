@@ -1,7 +1,7 @@
 """Read a model's answer. It is data: what is not understood is passed over, never obeyed.
 
 The menu asks for lines of `edit|read REF reason`. Small models also write lists under headings,
-tables and JSON, with prose around them. Each form is turned into fields, which `Line` validates.
+tables, JSON and YAML, with prose around them. Each form becomes fields, which `Line` validates.
 """
 
 import json
@@ -26,6 +26,11 @@ WIDE_SIGNS = str.maketrans("：，（）", ":,()")
 
 END_OF_THINKING = re.compile(r"</(?:think|thinking|reasoning)>|\.\.\.done thinking\.")
 JSON_START = re.compile(r'\[\s*+[{"]|\{\s*+"')
+YAML_KEY = (
+    "ref|path|file|symbol|lines|range|(?:start|end)(?:_line)?|verb|action|role|kind|type|reason|why"
+)
+YAML_FIELD = re.compile(rf"({YAML_KEY}): +(.*)")
+YAML_ENTRY = re.compile(rf"(?m)^ *- +(?:{YAML_KEY}): .*(?:\n +(?:{YAML_KEY}): .*)*")
 # Bullets, numbers, check boxes and the like. A path may start with `+`, `-` or `[` too.
 BULLET = re.compile(r"(?:[\s>#•|]|[-+*]\s|\d{1,3}[.)|]\s|\[[ x]\])*+")
 LINK = re.compile(r"\[([^\[\]]++)\]\([^()\s]*+\)")
@@ -77,9 +82,19 @@ class Line(BaseModel, frozen=True):
 def read_answer(answer: str) -> list[Line]:
     """Return what an answer asks for, each thing once."""
     text = shortened(END_OF_THINKING.split(answer)[-1], LONGEST_ANSWER).translate(WIDE_SIGNS)
+    text = YAML_ENTRY.sub(_as_one_line, text)
     lines = _valid([*_from_json(text), *_from_text(text)])
     lines = lines or _valid(_from_json(text.replace("'", '"')))  # As Python prints a dict.
     return lines or _valid(_from_text(text, heading="edit"))  # A bare list of refs.
+
+
+def _as_one_line(yaml_entry: re.Match[str]) -> str:
+    """Rewrite an entry of a YAML list as `VERB REF reason`, if it names a file."""
+    pairs = YAML_FIELD.findall(yaml_entry[0])
+    fields = _entry({key: value.strip("\"' \r") for key, value in pairs}, "")
+    if not fields["ref"]:
+        return yaml_entry[0]
+    return "{verb} {ref} {reason}".format_map(fields)
 
 
 def _valid(found: Iterable[Fields]) -> list[Line]:
@@ -129,7 +144,7 @@ def _asked(verb: str, text: str, *, has_own_verb: bool = True) -> Iterator[Field
     if not found:
         return
     path = (found["quoted"] or found["path"]).rstrip(".;")
-    stands_alone = has_own_verb and not found["reason"] and path == text  # As in `edit Makefile`.
+    stands_alone = has_own_verb and path == text and path != "[]"  # As in `edit Makefile`.
     if found["ranges"]:
         refs = [f"{path}:{_range(each)}" for each in found["ranges"].split(",")]
     elif found["symbol"]:
