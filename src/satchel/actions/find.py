@@ -58,27 +58,39 @@ class Found(Struct, frozen=True):
     preview: str  # That line, redacted.
 
 
-def find(
-    project: Project, query: str, *, limit: int = 30, ruled_out: set[str] | None = None
-) -> list[Found]:
+def find(project: Project, query: str, *, limit: int = 30) -> list[Found]:
     """Return up to `limit` units, each once. Files that are hidden from agents are not searched.
 
-    A query in lower case matches any case. `ruled_out` holds the files that are known to lack the
-    query, and gains those that are found to, so a search for a longer query need not read them.
+    A query in lower case matches any case.
     """
-    query = query.strip()
-    if not query or len(query) > LONGEST_QUERY:
-        raise SatchelError(
-            f"The query is {'too long' if query else 'empty'}.",
-            remedy=f"Give a name, a string or some words, in at most {LONGEST_QUERY:,} characters.",
-        )
-    finder = _Finder(project, query, set() if ruled_out is None else ruled_out)
-    hits: dict[str, Found] = {}
-    for hit in chain(finder.symbols(), finder.text(), finder.words()):
-        hits.setdefault(hit.ref, hit)
-        if len(hits) >= limit:
-            break
-    return list(hits.values())
+    return Finder(project).find(query, limit=limit)
+
+
+class Finder:
+    """Answers queries about one look at a project, and keeps what each has read for the next."""
+
+    def __init__(self, project: Project) -> None:
+        self._reader = Reader(project)
+        self._safe_lines: dict[str, list[str]] = {}
+        self._files_without: dict[str, set[str]] = {"": set()}  # By the query that they lack.
+
+    def find(self, query: str, *, limit: int) -> list[Found]:
+        query = query.strip()
+        if not query or len(query) > LONGEST_QUERY:
+            raise SatchelError(
+                f"The query is {'too long' if query else 'empty'}.",
+                remedy=f"Give a name or some text, in at most {LONGEST_QUERY:,} characters.",
+            )
+        # A file that lacks the start of a query lacks all of it.
+        start = max(filter(query.startswith, self._files_without), key=len)
+        ruled_out = self._files_without[query] = set(self._files_without[start])
+        search = _Search(self._reader, query, self._safe_lines, ruled_out)
+        hits: dict[str, Found] = {}
+        for hit in chain(search.symbols(), search.text(), search.words()):
+            hits.setdefault(hit.ref, hit)
+            if len(hits) >= limit:
+                break
+        return list(hits.values())
 
 
 def hit_rows(hits: Iterable[Found]) -> str:
@@ -98,15 +110,16 @@ def coverage_note(project: Project) -> str:
     return f"Not searched: {'; '.join(filter(None, parts))}."
 
 
-class _Finder:
+class _Search:
     """The three searches for one query. Each is lazy, so a full page of hits ends the work."""
 
-    def __init__(self, project: Project, query: str, ruled_out: set[str]) -> None:
-        self._reader, self._query, self._ruled_out = Reader(project), query, ruled_out
+    def __init__(
+        self, reader: Reader, query: str, safe: dict[str, list[str]], ruled_out: set[str]
+    ) -> None:
+        self._reader, self._query, self._safe, self._ruled_out = reader, query, safe, ruled_out
         self._shelves = (self._reader.code, self._reader.tests, self._reader.texts)
         self._any_case = query.islower()
         self._pattern = re.compile(re.escape(query), re.IGNORECASE if self._any_case else 0)
-        self._safe: dict[str, list[str]] = {}
 
     def symbols(self) -> Iterator[Found]:
         project = self._reader.project

@@ -2,13 +2,12 @@
 
 import re
 from contextlib import suppress
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.actions.edit import choice_of, choose, moves
-from satchel.actions.find import How, find
+from satchel.actions.find import Finder, How
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.tasks import list_tasks
@@ -18,7 +17,6 @@ from satchel.records.fuzzy import best_matches
 from satchel.records.packet import Detail, Item, Out, Packet
 from satchel.sources.secrets import is_private
 
-T = TypeVar("T")
 MOST_HITS = 200
 MOST_TEXT_HITS = 30
 FIRST_NAMES = 8  # So many names may come before the hits in text.
@@ -60,8 +58,8 @@ class Searcher:
     def __init__(self, project: Project, *, symbols: bool) -> None:
         """List notes, files and tasks. With `symbols`, list those too, which needs the index."""
         self._project = project
-        self._names: dict[str, list[Hit]] = {"": _catalog(project, symbols)}
-        self._files_without: dict[str, set[str]] = {"": set()}
+        self._names: dict[str, list[Hit]] = {"": _catalog(project, symbols)}  # By query.
+        self._finder: Finder | None = None
 
     def search(self, query: str, *, text: bool = False) -> list[Hit]:
         """Search names, and with `text`, which needs the index, what the files say too.
@@ -72,8 +70,8 @@ class Searcher:
         names = self._by_name(query)
         if not text or not query:
             return names
-        ruled_out = self._files_without[query] = set(_for_prefix(self._files_without, query))
-        found = find(self._project, query, limit=MOST_TEXT_HITS, ruled_out=ruled_out)
+        self._finder = self._finder or Finder(self._project)
+        found = self._finder.find(query, limit=MOST_TEXT_HITS)
         literal = [Hit(x.ref, "text", x.preview, x.line) for x in found if x.kind != How.WORDS]
         similar = [Hit(x.ref, "similar", x.preview, x.line) for x in found if x.kind == How.WORDS]
         exact = [hit for hit in names if is_exact(hit, query)]
@@ -99,16 +97,11 @@ class Searcher:
         return best
 
     def _fuzzy(self, query: str) -> list[Hit]:
-        hits = _for_prefix(self._names, query)
+        hits = self._names[max(filter(query.startswith, self._names), key=len)]
         names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
         ranked = best_matches(query, names)
         self._names[query] = [hits[at] for at in sorted(ranked)]  # In order, which settles ties.
         return [hits[at] for at in ranked]
-
-
-def _for_prefix(known: dict[str, T], query: str) -> T:
-    """Return what is known of the longest earlier query with which this one starts."""
-    return known[max(filter(query.startswith, known), key=len)]
 
 
 def _catalog(project: Project, symbols: bool) -> list[Hit]:

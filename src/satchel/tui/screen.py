@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from inspect import isawaitable
 from pathlib import Path
 from typing import ClassVar
@@ -17,6 +18,20 @@ from satchel.tui.keys import COMMANDS
 from satchel.tui.panes.budget_bar import BudgetBar
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.rows import Rows
+from satchel.tui.workers import ignore
+
+
+def _resume_garbage_collection() -> None:
+    """In a large project a full collection takes 100 ms, so few of them must fall on a key."""
+    gc.freeze()  # What is loaded by now stays, and need not be walked at all.
+    gc.set_threshold(10_000, 10, 50)
+    gc.enable()
+
+
+def _import_dialogs() -> None:
+    """Load the dialogs that are used most, so that their keys do not wait for that."""
+    for name in ("source", "adding", "writing"):
+        import_module(f"satchel.tui.dialogs.{name}")
 
 
 class MainScreen(Presenter):
@@ -34,8 +49,8 @@ class MainScreen(Presenter):
     def _start_work(self) -> None:
         """Start all that can wait until the tasks are on screen."""
         if not self.app.is_headless:
-            gc.freeze()  # What is loaded by now stays, and need not be walked between keys.
-            gc.enable()
+            _resume_garbage_collection()
+            self.session.background.run("imports", _import_dialogs, ignore, self.show_error)
         self.app.stylesheet.read(Path(__file__).with_name("dialogs.tcss"))
         self.is_drawn = True
         self.show_card()

@@ -112,7 +112,7 @@ class CheckRun:
     def _show_progress(self) -> None:
         seconds = time.monotonic() - self._started
         self.pane.show_state(f"running for {seconds:.0f} s · r stops it", "accent")
-        if self.running.bytes_written != self._bytes_shown:
+        if self.running.bytes_written != self._bytes_shown and not self.pane.folded:
             self._bytes_shown = self.running.bytes_written
             self.pane.show(self.running.output(ended=False))
 

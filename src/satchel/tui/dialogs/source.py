@@ -22,6 +22,7 @@ from satchel.tui.widgets.pager import DetailBox
 from satchel.tui.widgets.paint import Line, border_label
 from satchel.tui.words import describe_edit, ref_name
 
+FIRST_FRAME = 0.05  # Seconds. Parsing a long file sooner would hold up the drawing of it.
 READING = (Hint("slash", "search", "/"), Hint("n", "next hit"), Hint("tab", "next packed part"))
 STAGING = (Hint("space", "in/out"), Hint("v", "select lines"), Hint("e", "edit"), *READING)
 SELECTING = (Hint("space", "in/out"), Hint("down", "extend", "↑↓"), Hint("v", "cancel"))
@@ -216,7 +217,8 @@ class SourceDialog(Dialog[None]):
         self.code.show_item(item)
         if candidate.path:
             work = partial(source_of, candidate.path, candidate.lines)
-            self.session.quick.run("units", work, use_units, self.session.view.show_error)
+            failed = self.session.view.show_error
+            self.session.quick.run("units", work, use_units, failed, delay=FIRST_FRAME)
 
     def _follow_packet(self) -> None:
         """Mark the lines that are quoted now. If the file has changed, show it as it is."""
