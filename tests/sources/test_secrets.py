@@ -158,7 +158,9 @@ def test_templates_and_source_files_are_not(path):
     assert not is_private(path)
 
 
-@pytest.mark.parametrize("path", [".pgpass.bak", "tls/server.key.2.old", ".netrc~"])
+@pytest.mark.parametrize(
+    "path", [".pgpass.bak", "tls/server.key.2.old", ".netrc~", "pgbouncer/userlist.txt.old"]
+)
 def test_a_backup_of_a_private_file_is_private(path):
     assert is_private(path)
 

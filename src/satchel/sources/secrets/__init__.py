@@ -2,7 +2,7 @@
 
 A secret is known by its own shape (`formats`), by the name that it is assigned to
 (`assignments`) or that heads its column (`columns`), by where it stands, as in a URL (`contexts`),
-or by the words before a generated string (`generated`).
+or by the words beside a generated string (`generated`).
 
 Redaction runs on all the text of every packet. So each search starts from a keyword, which is
 found at memory speed, and a pattern is compiled only once some text needs it.

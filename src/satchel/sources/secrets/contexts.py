@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from satchel.records.patterns import lazy_pattern
+from satchel.sources.secrets.named_values import is_made_up_for_test
 from satchel.sources.secrets.scanned import LONGEST_LINE, Offsets, ScannedText
 from satchel.sources.secrets.values import Grade, grade_of, is_expression
 
@@ -33,8 +34,9 @@ OPTIONS = (
     r"\b(?:[^|;&\n]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"  # The rest of one command, up to an option.
 )
 ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|\{[^{}]*\}|[^(){},"']){1,200}+,\s*"""
-STRING = r"""b?["']([^"'\n]+)["']\s*[,)]"""
+STRING = r"""(?:b|Some\()?["']([^"'\n]+)["']\s*[,)]"""
 USER = r"[\w.@-]{1,60}"
+WORD_IN_SENTENCE = r"""[`"']?([^\s`"']+?)[`"']?[.,)]?(?!\S)"""
 
 ADDRESSES = _by_word(
     Context(
@@ -56,6 +58,7 @@ COMMANDS = _by_word(
     Context("openssl ", rf"openssl enc{OPTIONS}-k {VALUE}"),
     Context("redis-cli", rf"redis-cli{OPTIONS}-a {VALUE}"),
     Context("sshpass", rf"sshpass -p ?{VALUE}"),
+    Context("smb,rpcclient", rf"""\b(?:smb\w+|rpcclient){OPTIONS}-U ?["']?[^\s%]+%{VALUE}"""),
     Context(" login ,mongo,twine ", rf"(?: login|twine|\bmongo\w*){OPTIONS}-p {VALUE}"),
     Context(
         "sqlcmd,mosquitto_,zip ", rf"\b(?:sqlcmd|mosquitto_.ub|(?:un)?zip){OPTIONS}-P ?{VALUE}"
@@ -73,9 +76,17 @@ CALLS = _by_word(
             rf"(?i)(?:auth|credentials?|login)\w*(?: ?[=:] ?)?\({ARGUMENT}"
             rf"(?:{ARGUMENT})?{STRING}", Grade.MIXED),
     Context("auth,credential,login",
-            rf"(?:BasicAuth|\.login|(?:Network|Password)Credentials?)\({ARGUMENT}{STRING}(?<=\))"),
-    Context("connect,pdo(", rf"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect)\("
-            rf"{ARGUMENT * 2}{STRING}"),
+            r"(?:BasicAuth|(?:\b|_)auth ?= ?|\.login|(?:Network|Password)Credentials?)"
+            rf"\({ARGUMENT}{STRING}(?<=\))"),
+    Context("connect,pdo(,sequelize(",
+            r"(?:getConnection|mysqli?_p?connect|PDO|DBI->connect|new Sequelize)"
+            rf"\({ARGUMENT * 2}{STRING}"),
+    Context("ftp(,user(", rf"(?:\bFTP|create_(?:super)?user)\({ARGUMENT * 2}{STRING}", Grade.MIXED),
+    Context("wifi.begin(,bind_s(", rf"(?:WiFi\.begin|bind_s)\({ARGUMENT}{STRING}"),
+    Context("bcrypt.", rf"bcrypt\.hash\w*\({STRING}", Grade.MIXED),
+    # A browser test finds the password's field, and types into it.
+    Context("password", rf"(?i)password[^()\n]{{0,30}}\)+\.(?:fill|type|send_?keys)\({STRING}",
+            Grade.MIXED),
     Context("jwt.,hmac(",
             rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
 )  # fmt: skip
@@ -86,8 +97,14 @@ STATEMENTS = _by_word(
     Context("set password ", r"(?i)set password (?:for \S+ )?= ?'([^'\n]+)'"),
     Context("machine ", r"machine \S+ login \S+ password (\S+)"),
     Context("chpasswd", r"""echo ["']?\w+:([^\s"']+)["']? ?\| ?(?:sudo )?chpasswd"""),
-    Context("log in,login,cred", rf"(?i)(?:log ?in(?: as| with)?|cred(?:ential)?s?):? `?{USER}`?"
-            r"(?: / |:)`?([^\s`\"']+?)[`.,]?(?!\S)", Grade.MIXED),
+    Context("rabbitmqctl ", rf"rabbitmqctl (?:add_user|change_password) \S+ {VALUE}"),
+    Context("stats auth ", rf"stats auth {USER}:(\S+)"),
+    Context("community", r"(?:\br[ow]community6?|snmp-server community) (\S+)", Grade.MIXED),
+    Context("log in,login,cred", r"(?i)(?:log ?in|cred(?:ential)?s?)(?: as| with| is| are)?:? "
+            rf"`?{USER}`?(?: / |:){WORD_IN_SENTENCE}", Grade.MIXED),
+    Context(" / ", rf"(?:\b[Aa]dmin|\broot|\w@[\w.-]+)`? / {WORD_IN_SENTENCE}", Grade.MIXED),
+    Context("password", r"\b[Pp]assword,?(?: [\w@'’-]+){1,5}?(?::| is| now| to) "
+            rf"{WORD_IN_SENTENCE}", Grade.MIXED),
     Context("_auth", rf"_AUTH(?:=|: )[\"']?{USER}[:/](?!/){VALUE}"),
     Context("basic ", rf"""Basic .*(?:btoa|from|encode)\(b?["']{USER}:([^"'\n]+)["']"""),
     Context("mnemonic,phrase", r"(?i:mnemonic|(?:seed|recovery|secret)[ _-]?phrase)\w*\W{1,9}"
@@ -101,13 +118,16 @@ STATEMENTS = _by_word(
 SEARCHES = (
     (lazy_pattern(rb"@(?<=\S@)"), ADDRESSES),
     (lazy_pattern(rb"-(?:(?<=\s-)[-a-z]|(?<=\x22-)p|securestring)"), COMMANDS),
-    (lazy_pattern(rb"""\((?:(?<=auth.)|(?<=auth=.)|(?<=login.)|(?<=ials.)|(?<=tial.)|(?<=pdo.)
-        |(?<=connect.)|(?<=connection.)|(?<=hmac.)|(?<=sign.)|(?<=verify.)|(?<=jwt...code.))""",
+    (lazy_pattern(rb"""\((?:(?<=auth.)|(?<=auth=.)|(?<=auth.=..)|(?<=login.)|(?<=ials.)|(?<=tial.)
+        |(?<=pdo.)|(?<=connect.)|(?<=connection.)|(?<=sequelize.)|(?<=wifi.begin.)|(?<=hmac.)
+        |(?<=sign.)|(?<=verify.)|(?<=jwt...code.)|(?<=bind_s.)|(?<=ftp.)|(?<=_user.)|(?<=ruser.)
+        |(?:(?<=\.fill.)|(?<=\.type.)|(?<=keys.)|(?<=hash.)|(?<=hashpw.)|(?<=hashsync.))b?["'])""",
         re.VERBOSE), CALLS),
-    (lazy_pattern(rb"b(?:earer |asic |(?<=identified b)y )"), STATEMENTS),
-    (lazy_pattern(rb"h(?:(?<=_auth)[=:]|(?<=ph)rase)"), STATEMENTS),
-    (lazy_pattern(rb"mnemonic"), STATEMENTS),
-    (lazy_pattern(rb"w(?<=[ h]passw)"), STATEMENTS),
+    (lazy_pattern(rb"b(?:earer |asic |bitmqctl |(?<=identified b)y )"), STATEMENTS),
+    (lazy_pattern(rb"h(?:(?<=_auth)[=:]|(?<=ph)rase|(?<=stats auth))"), STATEMENTS),
+    (lazy_pattern(rb"m(?:nemonic|munity)"), STATEMENTS),
+    (lazy_pattern(rb"/(?<= /) "), STATEMENTS),
+    (lazy_pattern(rb"w(?:(?<=[ h]passw)|(?<=passw)ord )"), STATEMENTS),
     (lazy_pattern(rb"g(?<=log) ?in:? "), STATEMENTS),
     (lazy_pattern(rb"cred(?:ential)?s?:? "), STATEMENTS),
 )  # fmt: skip
@@ -124,11 +144,19 @@ def secrets_in_context(source: ScannedText) -> Iterator[Offsets]:
         at = 0
         while found := search.search(source.lowered, at):
             line = _line_around(source.text, found.start())
-            yield from _in_line(source.text, line, contexts)
+            for span in _in_line(source.text, line, contexts):
+                if not (contexts is CALLS and _is_test_argument(source, span)):
+                    yield span
             at = min(line[1], found.start() + LONGEST_LINE // 2) + 1
     yield from _after_foreign_word(source.text)
     if b"kind: Secret" in source.ascii:
         yield from _kubernetes_data(source.text)
+
+
+def _is_test_argument(source: ScannedText, span: Offsets) -> bool:
+    """Tell whether a call is given a password that a test made up, which its reader needs."""
+    value = source.text[span[0] : span[1]]
+    return grade_of(value) < Grade.RANDOM and is_made_up_for_test(value, source.path_at(span[0]))
 
 
 def _line_around(text: str, at: int) -> Offsets:

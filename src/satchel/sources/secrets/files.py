@@ -15,6 +15,7 @@ ENDINGS = (
     *(".keytab", ".ovpn", ".kubeconfig", ".secret", ".secrets", ".publishsettings", ".tfstate"),
     *("/.aws/credentials", "/.kube/config", "/.docker/config.json", "/.gem/credentials"),
     *("/.cargo/credentials", "/gh/hosts.yml", "/.composer/auth.json", "/.codex/auth.json"),
+    "/pgbouncer/userlist.txt",
 )
 BEGINNINGS = (
     *(".env.", ".env-", ".env_", ".envrc.", ".dev.vars."),

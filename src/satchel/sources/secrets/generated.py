@@ -1,4 +1,4 @@
-"""Long generated strings, which are secrets when the words just before them say so.
+"""Long generated strings, which are secrets when the words beside them say so.
 
 This needs no knowledge of the syntax around a string, so it finds keys in sentences, and in calls
 and commands that no other rule knows.
@@ -38,6 +38,8 @@ TELLING_WORD = lazy_pattern(
     r"(?i)(?:api|access|secret|private|signing|encryption|license)[ _-]?key|token(?!iz)|secret"
     r"|password|credential|\blogin\b|bearer|fernet|hmac"
 )
+# What may name a call's argument from behind: a comment on its line, or the next argument's label.
+CAPTION = lazy_pattern(r"""=*["'][),;]* +(?:#|//|for\w+: )(.{1,60})""")
 LINE_BREAK_BEFORE_VALUE = lazy_pattern(r"""\s*\n\s*(?:```\w*\s+|[\w:]*value=)?["'`]?$""")
 # After a telling word, one of these shows that the string is something else.
 OTHER_WORD = lazy_pattern(
@@ -48,7 +50,7 @@ OTHER_WORD = lazy_pattern(
 
 
 def generated_secrets(source: ScannedText) -> Iterator[Offsets]:
-    """Yield the generated strings that the text before them calls secret."""
+    """Yield the generated strings that the text beside them calls secret."""
     text = source.text
     mask = source.ascii.translate(MASK)
     for run in RUN_FROM_DIGIT.finditer(mask):
@@ -84,7 +86,14 @@ def _is_called_secret(text: str, start: int, end: int) -> bool:
     )
     if is_part or (value.islower() and not (is_quoted or before.endswith(("=", ": ", "\n")))):
         return False  # A piece of a name or a path; or, loose in a sentence, a commit's id.
+    is_argument = is_quoted and before[:-1].endswith(("(", ", "))
+    if is_argument and (caption := CAPTION.match(text, end)) and _speaks_of_secret(caption[1]):
+        return True
     # The word may end the line before, if the string or an attribute's value stands alone.
-    line = LINE_BREAK_BEFORE_VALUE.sub(" ", before).rpartition("\n")[2]
+    return _speaks_of_secret(LINE_BREAK_BEFORE_VALUE.sub(" ", before).rpartition("\n")[2])
+
+
+def _speaks_of_secret(line: str) -> bool:
+    """Tell whether a line has a word such as "token", with none such as "hash" after it."""
     words = list(TELLING_WORD.finditer(line))
     return bool(words) and not OTHER_WORD.search(line, words[-1].end())

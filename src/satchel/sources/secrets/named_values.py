@@ -31,19 +31,34 @@ def is_secret(name: str, value: str, required: Grade, path: str) -> bool:
     """
     if required is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
         return False
-    grade = grade_of(value)
-    if not grade and name.lower().endswith(("password", "passwd", "_pass", "_pwd")):
-        grade = Grade.WORDS if ODD_PASSWORD.fullmatch(value) else Grade.HARMLESS
+    grade = _grade_under(name, value)
     if grade < required:
         return False
     if grade is Grade.RANDOM:
         return True
-    syntax = syntax_of(path)
-    if syntax is Syntax.CODE and TEST_PATH.search(path):
-        return grade is Grade.MIXED and not (value.islower() and MADE_UP.search(value))
     if grade is Grade.MIXED:
-        return True
-    return not (TRANSLATION_PATH.search(path) or _repeats_name(name, value, syntax))
+        return not is_made_up_for_test(value, path)
+    if _is_test_code(path) or TRANSLATION_PATH.search(path):
+        return False
+    return not _repeats_name(name, value, syntax_of(path))
+
+
+def is_made_up_for_test(value: str, path: str) -> bool:
+    """Tell whether a value is a test's own password, such as `test123` or `wrongpass`."""
+    return _is_test_code(path) and value.islower() and bool(MADE_UP.search(value))
+
+
+def _is_test_code(path: str) -> bool:
+    return syntax_of(path) is Syntax.CODE and bool(TEST_PATH.search(path))
+
+
+def _grade_under(name: str, value: str) -> Grade:
+    """Grade a value. Under a password's name, some that look harmless count as weak passwords."""
+    grade = grade_of(value)
+    names_password = name.lower().endswith(("password", "passwd", "_pass", "_pwd"))
+    if grade is Grade.HARMLESS and names_password and ODD_PASSWORD.fullmatch(value):
+        return Grade.WORDS
+    return grade
 
 
 def _repeats_name(name: str, value: str, syntax: Syntax) -> bool:
