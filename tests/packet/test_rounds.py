@@ -173,6 +173,13 @@ def test_picks_go_before_likelier_guesses():
     assert details(fitted(*guesses("pick", 10, 0.1, "pick")), "pick") == {"whole"}
 
 
+@pytest.mark.parametrize("budget", range(12_000, 12_400, 100))
+def test_picks_that_do_not_fit_are_listed_with_their_lines(budget):
+    packet = fitted(*guesses("pick", 40, 0.1, "pick"), budget=budget, crowd=False)
+    assert share(packet, "pick") > 0.85
+    assert len(packet.nearby) > 5
+
+
 def test_what_the_task_names_goes_before_likelier_guesses():
     assert details(fitted(*guesses("named", 10, 0.1, named=True)), "named") == {"whole"}
 

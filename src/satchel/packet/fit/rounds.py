@@ -66,6 +66,7 @@ ROUNDS = (
     Round((Group.NAMED_FILES,), sharing.whole_smallest_first, of_the_budget=1 / 2),
     Round(LINKED, sharing.share_evenly, of_what_is_left=1 / 3),
     # What was found. In little room, a list of places is worth more than one quoted guess.
+    Round((Group.SCOUTED,), sharing.list_nearby, of_what_is_left=1 / 40),
     Round((Group.SCOUTED,), sharing.best_first),
     Round((Group.NAMED_UNITS,), sharing.best_first, of_what_is_left=2 / 3),
     Round(UNDECLARED, sharing.list_nearby, of_what_is_left=1 / 4),

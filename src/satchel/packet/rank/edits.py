@@ -57,7 +57,7 @@ def _guesses(ranking: Ranking, weight: float) -> Iterator[Suggestion]:
     table, shares = ranking.table, ranking.shares
     for row in nlargest(MOST_UNITS, range(len(shares)), key=shares.__getitem__):
         path, unit = table.paths[row], table.units[row]
-        if shares[row] >= WORTH_LISTING:
+        if weight * shares[row] >= WORTH_LISTING:
             why = list(grounds(ranking, row))
             yield Suggestion(
                 path,

@@ -136,7 +136,7 @@ def _suggestion(reader: Reader, pick: Pick, unit: Unit, model: str, place: int) 
         pick.path,
         unit,
         len(reader.text(pick.path, unit.span)),
-        LIKELIHOOD[pick.purpose] / (1 + place / 20),  # A model names the surest first.
+        LIKELIHOOD[pick.purpose] / (1 + place / 4),  # A model names the surest first.
         reason,
         tuple(chain),
         "note" if is_document(pick.path) else "code",

@@ -38,10 +38,13 @@ Answer with one line for each unit, the surest first, and nothing else:
 edit PATH:FIRST-LAST a few words on why
 read PATH:FIRST-LAST a few words on why
 
-`edit` is a unit that will probably change, or beside which new code will go. Think through every
-layer that the change touches: types, callers, options and help text, registrations, and the
-imports of a file that will need a new one. `read` is a unit that must be understood: a type, a
-callee, an example to follow. Pick about 350 lines in all, or fewer for a small task.
+`edit` is a unit that may change, or beside which new code will go. First work out the whole change.
+Go through every layer that it touches: types and their constructors, callers, each other place that
+does the same job, options and help text, registrations, and the imports of each file that needs a
+new one. Where the change could be made in more than one place, name each: a missing unit costs the
+engineer far more than a spare one. `read` is a unit that must be understood: the callers and
+callees on the path that fails, a type, an example to follow. Pick about 400 lines in all, and fewer
+only if the task is trivial. If they do not all fit, the last ones are only listed.
 """
 MAY_ASK = """\
 If what you need is plainly missing, you may once answer instead with up to five lines of
