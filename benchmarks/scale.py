@@ -21,6 +21,7 @@ from peers import TARGET, TASK_BODY, TASK_TITLE, commit_all
 SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent) or "satchel"
 SAMPLE = Path(__file__).parents[1] / "sample_projects" / "checkout"
 RUNS = 5
+QUERY = "where totals are rounded"  # No file has it as typed, so `find` must read them all.
 Sample = tuple[float, float]  # Seconds, and peak MiB.
 Row = tuple[str, list[Sample]]
 
@@ -71,6 +72,8 @@ def commands(root: Path, task: str, file: str) -> Iterator[Row]:
         "`pack`, after an edit": edited,
         "`tasks`": repeated("tasks"),
         "`show`": repeated("show", file),
+        "`find`": repeated("find", QUERY),
+        "`scout --menu`": repeated("scout", task, "--menu"),
         "`why`": repeated("why", task, file),
         "`impact`": repeated("impact", file),
         "`link`": repeated("link", task, file),
@@ -96,6 +99,7 @@ async def tools(root: Path, task: str, file: str) -> list[Row]:
         "tasks": {},
         "pack": {"task": task},
         "show": {"ref": file},
+        "find": {"query": QUERY},
         "impact": {"refs": [file]},
         "bearing": {"task": other},
         "checkpoint": {"next_step": "Go on", "task": other},
