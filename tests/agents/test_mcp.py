@@ -1,5 +1,6 @@
 """A real MCP client against the real server process."""
 
+import asyncio
 import json
 import os
 import re
@@ -99,6 +100,31 @@ async def test_edits_do_not_use_up_the_servers_file_descriptors(shop):
         for number in range(40):
             shop.write({"src/money.py": f"def cents():\n    return {number}\n"})
             assert f"return {number}" in await call("pack", task="ENG-1")
+
+
+async def test_a_running_server_sees_each_change(shop):
+    begin(shop)
+    check(shop)
+    async with connected(shop.root) as call:
+
+        async def answers():
+            await asyncio.sleep(0.05)  # Nothing is kept of a file that has only just changed.
+            calls = {"tasks": {}, "pack": {"task": "ENG-1"}, "bearing": {}}
+            return [await call(tool, **arguments) for tool, arguments in calls.items()]
+
+        await answers()
+        await answers()
+        assert "def cents" in await call("show", ref="src/money.py")
+        shop.card("ENG-2", title="Renamed").write({"src/money.py": "def cents():\n    return 7\n"})
+        shop.run("pack", "ENG-1")  # Another process rewrites the cache.
+        tasks, packet, bearing = await answers()
+        assert "Renamed" in tasks and "return 7" in packet and "stale" in bearing
+        assert packet == shop.run("pack", "ENG-1").stdout
+
+        shop.write({"draft.py": "x = 1\n"})
+        assert "x = 1" in await call("show", ref="draft.py")
+        shop.write({".gitignore": "draft.py\n"})
+        assert "ignored" in await call("show", fails=True, ref="draft.py")
 
 
 async def test_no_tool_serves_a_file_that_is_hidden_from_agents(repo):

@@ -45,6 +45,24 @@ def test_threads_that_share_a_project_read_it_once(repo):
     assert {(count, id(index)) for count, index in seen} == {(30, id(project.index))}
 
 
+def test_a_view_for_an_agent_reads_nothing_a_second_time(repo):
+    project = repo.card("T-1").project()
+    view = project.without_hidden(set(), set())
+    assert view.board is project.board and view.tree.paths is project.tree.paths
+
+
+def test_a_cache_file_is_decoded_again_only_once_it_has_changed(tmp_path):
+    reader, writer = Cache(tmp_path / "cache"), Cache(tmp_path / "cache")
+    for value in (["old"], ["new"]):
+        writer.save("value", value)
+        assert reader.load("value", list) == value
+    time.sleep(0.05)
+    assert reader.load("value", list) is reader.load("value", list)
+    writer.save("value", ["newer"])
+    time.sleep(0.05)
+    assert reader.load("value", list) == ["newer"]
+
+
 def test_a_stamp_changes_with_any_part_of_a_files_status():
     parts = {"st_size": 1, "st_mtime_ns": 2, "st_ctime_ns": 3, "st_ino": 4}
     versions = [parts, *({**parts, name: 9} for name in parts)]

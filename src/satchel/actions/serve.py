@@ -1,5 +1,6 @@
 """Requests that come from an agent. They stay inside the project, and their answers are capped."""
 
+import gc
 import os
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from satchel.actions.pack import draft, saved_request
 from satchel.actions.project import open_project
 from satchel.actions.show import show
 from satchel.actions.tasks import find_task
+from satchel.evidence.worktree import work_tree
 from satchel.graph.project import Project
 from satchel.graph.refs import resolve, task_named
 from satchel.records.delivery import Limit
@@ -26,6 +28,7 @@ from satchel.records.tasks import Link, Task
 from satchel.records.text import one_line, printable
 from satchel.sources.places import find_root
 from satchel.sources.secrets import redact
+from satchel.store.cache import Cache
 
 LEAST = 1_000
 MOST_HITS = 30
@@ -45,12 +48,32 @@ class Client(Struct, frozen=True):
 ANYONE = Client()
 
 
-def served_project(folder: str, sources: Sequence[str]) -> Project:
-    """Take a new look at the project. A host may start its servers just anywhere."""
-    here = Path(os.environ.get("SATCHEL_PROJECT", ".") if folder == "." else folder).resolve()
-    if folder == "." and (not find_root(here) or here == Path.home().resolve()):
-        raise SatchelError(f"No project was found in {here}.", remedy=NO_PROJECT)
-    return open_project(here, sources=sources)
+class Snapshots:
+    """Takes a new look at the project for each call. Only decoded cache files are carried over."""
+
+    def __init__(self, folder: str, sources: Sequence[str]) -> None:
+        self._folder, self._sources = folder, sources
+        self._caches: dict[Path, Cache] = {}
+
+    def take(self, *, reads_code: bool) -> Project:
+        """For a call that `reads_code`, git lists the files while the index is checked."""
+        project = open_project(self._start(), sources=self._sources, reads_code=reads_code)
+        project.tree.cache = self._caches.setdefault(project.root, project.tree.cache)
+        # An index's connection refers to itself, so only a collection closes an earlier call's.
+        work_tree.cache_clear()
+        gc.collect()
+        if reads_code:
+            project.look_ahead()
+        return project
+
+    def _start(self) -> Path:
+        """Return the folder to look in. A host may start its servers just anywhere."""
+        if self._folder != ".":
+            return Path(self._folder)
+        here = Path(os.environ.get("SATCHEL_PROJECT", ".")).resolve()
+        if not find_root(here) or here == Path.home().resolve():
+            raise SatchelError(f"No project was found in {here}.", remedy=NO_PROJECT)
+        return here
 
 
 def inside(project: Project, refs: Sequence[str]) -> Sequence[str]:

@@ -48,6 +48,8 @@ def for_ref(project: Project, ref: str) -> Project:
     """Return the project in which an agent looks up a ref. A pinned part opens only its lines."""
     pins = all_pins(project)
     targets = resolve(for_agent(project, pins), ref)
+    if len(targets) == 1:
+        project.tree.look_up(targets[0].path)
     opened = {target.path for target in targets if any(_covers(pin, target) for pin in pins)}
     return project.without_hidden(opened, set())
 

@@ -1,6 +1,5 @@
 """The MCP server: seven tools over the same actions as the command line."""
 
-import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Annotated
@@ -41,13 +40,12 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
     server = MCPServer("satchel", log_level="WARNING")
     # Plain text: a structured result reaches some models as escaped JSON.
     reading = server.tool(structured_output=False, annotations=READS)
+    snapshots = serve.Snapshots(folder, sources)
 
     @contextmanager
-    def opened() -> Iterator[Project]:
-        # An index's connection refers to itself, so only a collection closes an earlier call's.
-        gc.collect()
+    def opened(*, reads_code: bool = False) -> Iterator[Project]:
         try:
-            yield serve.served_project(folder, sources)
+            yield snapshots.take(reads_code=reads_code)
         except (SatchelError, OSError, ValueError) as error:
             raise ToolError(serve.safe(str(error))[:2000]) from error
 
@@ -79,7 +77,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
         """Get a task's packet: its text, rules and code, within a budget in characters.
 
         For a sub-agent, give the files in its scope and its job: that makes a light packet."""
-        with opened() as project:
+        with opened(reads_code=True) as project:
             packet = serve.served_packet(
                 project, serve.served_task(project, task), budget, scope, job, _client(call)
             )
@@ -98,14 +96,14 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
     @reading
     def find(call: Context, query: str) -> str:
         """Search the code by name, string or words. Each hit is a ref for `show`."""
-        with opened() as project:
+        with opened(reads_code=True) as project:
             hits = serve.served_hits(project, query)
             return serve.capped(project, [hits], _client(call), rest="Narrow the query.")
 
     @reading
     def impact(call: Context, refs: Strings = ()) -> str:
         """List the tasks, files and tests that refs may affect; with none, uncommitted changes."""
-        with opened() as project:
+        with opened(reads_code=True) as project:
             found = serve.served_impact(project, refs)
             groups = {
                 "task": (found.tasks, found.further_tasks),

@@ -134,11 +134,10 @@ class WorkTree:
     def _update(self, paths: Sequence[str]) -> None:
         """Find the digests of files, and hash only those whose stamps have changed."""
         (stamps, digests), root = self._cached, self._tree.root
-        current = dict(self._project.stamps_taken())
-        current |= stamps_in(
-            root, {path: stamps.get(path, UNSETTLED) for path in paths if path not in current}
-        )
-        hashed = False
+        taken = self._project.stamps_taken()
+        untaken = {path: stamps.get(path, UNSETTLED) for path in paths if path not in taken}
+        current = {**taken, **stamps_in(root, untaken)}
+        new_stamps, new_digests = {}, {}
         for path in paths:
             now = current[path]
             if now and now == stamps.get(path):
@@ -146,8 +145,9 @@ class WorkTree:
                 continue
             self._now[path] = _digest(root / path)
             if os.path.isfile(root / path):
-                stamps[path], digests[path], hashed = now, self._now[path], True
-        if hashed:
+                new_stamps[path], new_digests[path] = now, self._now[path]
+        if new_stamps:
+            self._cached = stamps | new_stamps, digests | new_digests
             self._tree.cache.save("digests", self._cached)
 
     @cached_property

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import time
 from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satchel.records.once import once
+from satchel.records.once import once, view_of
 from satchel.sources.access.catalogs import closed_paths, with_inherited
 from satchel.sources.files import Tree
 from satchel.sources.git import Git
@@ -55,11 +54,13 @@ class Project:
 
     def again(self) -> Project:
         """Take a new snapshot of the same project."""
-        return Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
+        later = Project(self.root, here=self.here, sources=self.sources, progress=self.progress)
+        later.tree.cache = self.tree.cache  # It keeps what it has loaded, while that is current.
+        return later
 
     def without_hidden(self, pinned: Set[str], in_part: Set[str]) -> Project:
         """Return a view for an agent: of the files hidden from it, only pinned ones are read."""
-        view = copy.copy(self)
+        view = view_of(self)
         view.tree = self.tree.without_hidden(pinned, in_part)
         return view
 

@@ -2,7 +2,10 @@
 
 from functools import cached_property
 from threading import RLock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
+
+T = TypeVar("T")
+ORIGINAL = "_view_of"
 
 if TYPE_CHECKING:
     once = cached_property
@@ -17,5 +20,14 @@ else:
         def __get__(self, instance, owner=None):
             if instance is None:
                 return self
+            if original := instance.__dict__.get(ORIGINAL):
+                return instance.__dict__.setdefault(self.attrname, getattr(original, self.attrname))
             with instance.__dict__.setdefault(f"{self.attrname} lock", RLock()):
                 return super().__get__(instance, owner)
+
+
+def view_of(original: T) -> T:
+    """Return a shallow copy whose `once` properties are the original's, whichever asks first."""
+    view = object.__new__(type(original))
+    vars(view).update({ORIGINAL: original, **vars(original)})
+    return view

@@ -4,7 +4,6 @@ Everything that reaches a packet is read through `Tree.read`, so `Tree.refusal` 
 that applies the access policy.
 """
 
-import copy
 import os
 import posixpath
 from collections.abc import Callable, Set
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from satchel.records import limits
 from satchel.records.errors import Cause, Unreadable
-from satchel.records.once import once
+from satchel.records.once import once, view_of
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.access.restrictions import Restrictions
 from satchel.sources.git import Git
@@ -56,7 +55,7 @@ class Tree(Listing):
 
         A file that is pinned `in_part` is like an ignored one: no card or diff brings it in.
         """
-        view = copy.copy(self)
+        view = view_of(self)
         view._pinned, view._pinned_in_part = pinned, in_part
         return view
 

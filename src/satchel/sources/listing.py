@@ -10,7 +10,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.once import once
 from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git
-from satchel.sources.paths import PathSuffixes, composed, folders_above, starting_with
+from satchel.sources.paths import PathSuffixes, composed, folders_above, is_inside, starting_with
 from satchel.sources.walk import walk
 
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
@@ -24,6 +24,7 @@ class Listing:
         self.git = git or Git(root)
         self._misnamed: set[str] = set()
         self._nested_files: dict[str, frozenset[str]] = {}
+        self._looked_up: set[str] = set()
 
     @once
     def paths(self) -> list[str]:
@@ -42,7 +43,16 @@ class Listing:
 
     def lists(self, path: str) -> bool:
         """Tell whether a file is not ignored, by this repository or by a submodule that has it."""
+        if path in self._looked_up:
+            return True
         return path in self.known or path in self._files_of_nested_repository(path)
+
+    def look_up(self, path: str) -> None:
+        """Ask git about one file now, so that `lists` need not list them all for its sake."""
+        if "paths" in vars(self) or not (is_plain(path) and is_inside(path)):
+            return
+        if not path.startswith(OWN_FOLDERS) and self.git.lists(path):
+            self._looked_up.add(path)
 
     def under(self, prefix: str) -> list[str]:
         """List the files below a folder, given with its `/`, which may lie in a submodule."""

@@ -41,7 +41,7 @@ class Redactor:
         if not saved or saved.code != self._code:
             saved = Redactions(self._code)
         self._clean_texts = dict.fromkeys(saved.clean_texts)
-        self._files = saved.files
+        self._files = dict(saved.files)
         self._has_learned = False
 
     def __call__(self, text: str) -> str:

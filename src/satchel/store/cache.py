@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 
@@ -89,6 +89,7 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._loaded: dict[tuple[str, type], tuple[str, object]] = {}  # With the file's stamp.
 
     def writable(self) -> bool:
         """Create the folder if need be, and tell whether files can be kept in it."""
@@ -99,18 +100,17 @@ class Cache:
         return False
 
     def load(self, name: str, shape: type[T]) -> T | None:
-        """Return what was saved under a name, if its checksum holds and it has this shape."""
+        """Return what was saved under a name, if its checksum holds and it has this shape.
+
+        A file is decoded again only once it has changed, so do not modify the value.
+        """
         file = self.folder / f"{name}.msgpack"
-        try:
-            if file.is_symlink():
-                return None
-            data = memoryview(file.read_bytes())
-            checksum, content = data[:4], data[4:]
-            if checksum != zlib.crc32(content).to_bytes(4):
-                return None
-            return msgspec.msgpack.decode(content, type=shape)
-        except (OSError, ValueError):
-            return None
+        now = stamp(file)
+        then, value = self._loaded.get((name, shape), (UNSETTLED, None))
+        if now == UNSETTLED or now != then:
+            value = _decoded(file, shape)
+            self._loaded[name, shape] = now, value
+        return cast("T | None", value)
 
     def save(self, name: str, value: object) -> None:
         if self.writable():
@@ -145,3 +145,16 @@ class Cache:
     def one(self, name: str, inputs: str, shape: type[T], compute: Callable[[], T]) -> T:
         """Return a value, computing it only when `inputs` changed."""
         return self.each(name, {name: inputs}, shape, lambda _: compute())[name]
+
+
+def _decoded(file: Path, shape: type[T]) -> T | None:
+    try:
+        if file.is_symlink():
+            return None
+        data = memoryview(file.read_bytes())
+        checksum, content = data[:4], data[4:]
+        if checksum != zlib.crc32(content).to_bytes(4):
+            return None
+        return msgspec.msgpack.decode(content, type=shape)
+    except (OSError, ValueError):
+        return None

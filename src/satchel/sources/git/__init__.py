@@ -22,6 +22,10 @@ class Git(GitRunner):
         """List the files that are not ignored, as they were when first asked for."""
         return split_names(self._listing(b""))
 
+    def lists(self, path: str) -> bool:
+        """Tell whether `files` would list one file. In a large project, this is far quicker."""
+        return path in (self.names("ls-files", "-co", "--exclude-standard", "--", path) or ())
+
     def nested(self) -> list[str]:
         """List the repositories inside this one that are not submodules, each with its `/`."""
         if b"/\0" not in (self._listing(b"") or b""):
