@@ -96,6 +96,10 @@ class User:
             self.app.post_message(events.Key(_character_to_key(letter), letter))
         await settle(self.pilot)
 
+    async def resize(self, size):
+        await self.pilot.resize_terminal(*size)
+        await settle(self.pilot)
+
     async def point_at(self, ref):
         await self.press("3")
         self.presenter.items.reveal(ref)

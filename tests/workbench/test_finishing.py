@@ -62,6 +62,7 @@ async def test_a_task_goes_from_its_check_to_the_next_task(library):
         await user.press("enter")
         assert user.packet.task.id == "LIB-15"
         assert "Changed lending/fines.py. Closed days are free." in user.packet.text
+        assert "6 Output  LIB-14 passed" in user.screen
 
 
 async def test_output_streams_redacted_while_keys_work_and_a_run_can_be_stopped(checkout):
@@ -127,6 +128,18 @@ async def test_a_trackers_command_runs_only_once_it_is_agreed_to(beads, tmp_path
         await user.press("escape")
         assert ("outcome recorded" in user.screen) == (key != "y")
     assert ("(outcome recorded)" in beads.run("tasks").stdout) == (key != "y")
+
+
+async def test_a_close_command_that_failed_is_offered_again(beads, tmp_path):
+    (tmp_path / "bin/bd").write_text("#!/bin/sh\nexit 1\n")
+    async with using(beads, "b-1") as user:
+        for _ in range(2):
+            await user.press("D", "enter")
+            await user.type("Nothing to test")
+            await user.press("enter")
+            assert "$ bd close b-1" in user.screen
+            await user.press("y")
+            assert "b-1 is still open in its tracker; D offers" in user.status
 
 
 def test_the_command_line_closes_a_task_only_for_a_person_at_a_terminal(beads, tmp_path):

@@ -156,3 +156,29 @@ async def test_keys_work_while_the_index_is_built_and_a_copy_waits(checkout, mon
         await settle(pilot)
         assert user.inferred
         assert user.app.clipboard == user.packet.text == checkout.run("pack", "ENG-3").stdout
+
+
+async def test_help_and_a_files_cursor_survive_a_smaller_terminal(repo):
+    repo.write({"steps.py": "".join(f"step_{n} = {n}\n" for n in range(1, 26))})
+    async with using(repo.card("A-1", files=["steps.py"]), "A-1") as user:
+        await user.point_at("steps.py")
+        await user.press("enter", "G")
+        await user.resize(NARROW)
+        assert "25▶step_25" in user.screen
+        await user.press("escape")
+        await user.resize(WIDE)
+        await user.press("question_mark")
+        assert user.find("Choose a task")[1] == user.find("Check and finish")[1]
+        await user.resize(NARROW)
+        assert "Choose a task" in user.screen and "Check and finish" not in user.screen
+
+
+async def test_the_cursor_follows_pinned_lines_that_an_edit_has_moved(repo):
+    steps = "".join(f"step_{n} = {n}\n" for n in range(1, 61))
+    repo.write({"steps.py": steps}).card("A-1").commit()
+    repo.run("pack", "A-1", "--add", "steps.py:20-30", "--save")
+    async with using(repo, "A-1") as user:
+        await user.point_at("steps.py:20-30")
+        repo.write({"steps.py": f"first = 0\n{steps}"})
+        await user.sees("21-31")
+        assert user.presenter.items.ref == "steps.py:21-31"

@@ -99,7 +99,7 @@ class CheckRun:
         self._timer = presenter.set_interval(POLL, self._show_progress)
 
     def start(self) -> None:
-        self.pane.begin(self.running.check.command)
+        self.pane.begin(self.running.task.id, self.running.check.command)
         self._show_progress()
         self.presenter.say("")
         self.presenter.focus_pane(self.pane)

@@ -127,7 +127,8 @@ class Finishing:
 
         def failed(error: SatchelError) -> None:
             self.session.reload(expected=True)
-            self.presenter.show_error(error)
+            state = f"{self.task.id} is still open in its tracker; D offers to close it again."
+            self.presenter.say(f"{error.problem} {error.remedy} {state}", "error")
 
         if agreed:
             self.presenter.say(f"Running {shlex.join(close_command(self.task))}…")

@@ -19,6 +19,24 @@ LIST_KEYS = {  # Each list binds these itself.
 }
 
 
+class HelpDialog(ReadDialog):
+    """Shows blocks of lines, in two columns for as long as the screen has room for them."""
+
+    def __init__(self, blocks: Sequence[list[Line]], width: int) -> None:
+        self.blocks = blocks
+        super().__init__("Keys", self._lines(width), classes="large")
+
+    def on_resize(self) -> None:
+        self.pager.show(self._lines(self.size.width))
+
+    def _lines(self, width: int) -> list[Line]:
+        if width <= 2 * COLUMN + 4:
+            return list(chain(*self.blocks))
+        half = len(self.blocks) // 2
+        rows = zip_longest(chain(*self.blocks[:half]), chain(*self.blocks[half:]), fillvalue=())
+        return [[*justify(left, (), COLUMN), *right] for left, right in rows]
+
+
 async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for command in commands:
@@ -27,12 +45,7 @@ async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
     groups[MOVING] = LIST_KEYS | groups[MOVING]
     groups["Marks"] = MARKS
     blocks = [_block(name, entries) for name, entries in groups.items()]
-    lines = list(chain(*blocks))
-    if presenter.size.width > 2 * COLUMN + 4:
-        half = len(blocks) // 2
-        rows = zip_longest(chain(*blocks[:half]), chain(*blocks[half:]), fillvalue=())
-        lines = [[*justify(left, (), COLUMN), *right] for left, right in rows]
-    await presenter.app.push_screen(ReadDialog("Keys", lines, classes="large"))
+    await presenter.app.push_screen(HelpDialog(blocks, presenter.size.width))
 
 
 async def show_palette(presenter: Presenter, commands: Sequence[Command]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.message import Message
@@ -56,6 +56,10 @@ class CursorCode(Code):
     def action_move(self, rows: int) -> None:
         self.go(self.cursor + rows)
 
+    @on(events.Resize)
+    def _keep_cursor_in_view(self) -> None:
+        self.call_after_refresh(self.action_move, 0)
+
     def margin(self, number: int, *, wrapped: bool) -> Line:
         mark, (text, role) = super().margin(number, wrapped=wrapped)
         if number + 1 in self.lit and not wrapped:
@@ -106,7 +110,6 @@ class SourceDialog(Dialog[None]):
         self._follow_packet()
         best = candidate.units[0].start if candidate.units and candidate.units[0].score else 0
         self.code.cursor = best or (self.item.runs[0] if self.item.runs else candidate.span)[0]
-        self.call_after_refresh(self.code.action_move, 0)
 
     def on_unmount(self) -> None:
         self.session.listeners.remove(self._follow_packet)

@@ -94,7 +94,7 @@ class ItemsPane(ListPane[Entry]):
         yield self.detail
 
     def show(self, packet: Packet | None, moves: Sequence[Move], *, at: str | None = None) -> None:
-        self._packet = packet
+        before, self._packet = self.rows.current, packet
         self._moved = {move.ref: move.cost for move in moves}
         items = packet.items if packet else ()
         self.rows.empty = "No item matches." if items else ""
@@ -109,7 +109,10 @@ class ItemsPane(ListPane[Entry]):
             self.rows.show(())
             self.all = items
             self.clear_filter()
+            before = None
         self.show_rows(items)
+        if not at and isinstance(before, Item) and self.ref != before.ref:
+            at = _successor(before, items)
         if at and self.ref != at:
             self.reveal(at)
 
@@ -245,6 +248,17 @@ class ItemsPane(ListPane[Entry]):
     def _cost(self, cost: int, change: int, role: str) -> list[StyledText]:
         arrow = "↑" if change > 0 else "↓" if change else " "
         return [(arrow, "accent bold"), (f"{cost:>5,}", role)]
+
+
+def _successor(gone: Item, items: Sequence[Item]) -> str | None:
+    """Find the nearest part of the same file, as when an edit has renumbered a part's lines."""
+    path, (start, end) = gone.candidate.path, gone.candidate.span
+
+    def distance(item: Item) -> int:
+        return abs(item.candidate.span[0] - start) + abs(item.candidate.span[1] - end)
+
+    parts = [item for item in items if path and item.candidate.path == path]
+    return min(parts, key=distance).ref if parts else None
 
 
 def _likelihood(item: Item) -> float:

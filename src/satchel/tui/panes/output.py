@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 
 from satchel.tui.panes.pane import Pane
 from satchel.tui.widgets.pager import Pager, lines_of
+from satchel.tui.words import task_name
 
 
 class OutputPane(Pane):
@@ -13,12 +14,15 @@ class OutputPane(Pane):
         super().__init__()
         self.main = self.text = Pager()
         self.command = ""  # Until something has run, the pane has no place on the screen.
+        self._task_name = ""
 
     def compose(self) -> ComposeResult:
         yield self.text
 
-    def begin(self, command: str) -> None:
-        self.command = command
+    def begin(self, task_id: str, command: str) -> None:
+        """The pane names its task, as it stays on screen when another is opened."""
+        self.command, self._task_name = command, task_name(task_id)
+        self.set_title_suffix(f" · {self._task_name}")
         self.show("")
 
     def show(self, output: str) -> None:
@@ -29,4 +33,5 @@ class OutputPane(Pane):
             self.text.scroll_end(animate=False, immediate=True, force=True)
 
     def show_state(self, state: str, role: str) -> None:
-        self.set_note([(state, role)], [(state, role), (f" · {self.command}", "muted")])
+        summary = [(f"{self._task_name} ", "task"), (state, role), (f" · {self.command}", "muted")]
+        self.set_note([(state, role)], summary)
