@@ -3,11 +3,12 @@
     python benchmarks/keys.py [--tasks 10000] [--items 2000] [--lines 10000] [--presses 40]
 
 It makes a project in which one task has `--items` files in scope, and another a file of `--lines`
-lines. It runs on Linux and macOS. On Linux it also gives the processor time that the screen's
-thread took, which means more than the clock while the machine is busy.
+lines. It runs on Linux and macOS. On Linux it also gives the processor time that all of the
+workbench's threads took, which means more than the clock while the machine is busy.
 """
 
 import argparse
+import ctypes
 import fcntl
 import os
 import re
@@ -20,7 +21,7 @@ import tempfile
 import termios
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +36,17 @@ ERASE = "\x7f"
 NOISY_CHECK = "while seq 200; do sleep 0.02; done"
 FOLDER = 50  # Files in each.
 Step = tuple[str, str]  # Keys, and text that is drawn once they have taken effect.
+ESCAPE: Step = ("\x1b[27u", "Items")  # A bare escape is held back, as it may start a sequence.
+SCREENS: tuple[tuple[str, Step, Step], ...] = (
+    ("go to Tasks", ("1", "Card"), ("3", "in/out")),
+    ("go to Impact", ("5", "to the list"), ESCAPE),
+    ("open Add", ("a", "Add"), ESCAPE),
+    ("open the instruction", ("c", "Your instruction"), ESCAPE),
+    ("open Run", ("r", "Run a check"), ESCAPE),
+    ("open Review", ("v", "Review of"), ESCAPE),
+    ("open Finish", ("D", "Finish T-2"), ESCAPE),
+    ("open help", ("?", "Choose a task"), ESCAPE),
+)
 
 
 def make_project(root: Path, tasks: int, items: int, lines: int) -> None:
@@ -80,10 +92,12 @@ class Terminal:
         return Taken((time.perf_counter() - start) * 1000, self._worked() - worked)
 
     def _worked(self) -> float:
-        """Return the milliseconds that the main thread has run; 0 where the system does not say."""
-        with suppress(OSError):
-            return int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0]) / 1e6
-        return 0
+        """Return the milliseconds that the process has run; 0 where the system does not say."""
+        if sys.platform != "linux":
+            return 0
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock))
+        return time.clock_gettime(clock.value) * 1000
 
     def rest(self, seconds: float) -> None:
         """Wait until nothing has been drawn for so long."""
@@ -165,6 +179,25 @@ def time_main_screen(root: Path, tasks: int, presses: int) -> None:
         series("a letter in their filter", typing("job 1234") * 2, 0.15)
 
 
+def time_screens(root: Path) -> None:
+    """Time the keys that open another pane or a dialog. The key that goes back is not counted."""
+    with workbench(root, "open", "T-2") as terminal:
+        series = partial(time_series, terminal)
+        terminal.until(" nearby")
+        terminal.rest(5)
+        for name, there, back in SCREENS:
+            series(name, [there, back] * 5, 0.3, every=2)
+        terminal.until("whole project", "2")
+        leave = ("q", "whole project")
+        series("open the project graph", [("z", "Project graph"), leave] * 5, 0.5, every=2)
+        series("its tasks, laid out", [("z", "▶◇"), leave] * 5, 0.5, every=2)
+        terminal.until("▶◇", "z")
+        terminal.rest(1)
+        series("next task in it", [("k", "▶")] * 20, 0.05)
+        terminal.until("words of a title", "/")
+        series("a letter in its search", typing("job 1234"), 0.15)
+
+
 def time_long_file(root: Path, presses: int) -> None:
     with workbench(root, "open", "T-2") as terminal:
         series = partial(time_series, terminal)
@@ -235,6 +268,7 @@ def main() -> None:
         print(f"{'ms':<40}{'clock':>8}{'95th':>8}{'CPU':>8}{'95th':>8}")
         time_refits(root, args.presses)
         time_main_screen(root, args.tasks, args.presses)
+        time_screens(root)
         time_long_file(root, args.presses)
         time_add(root)
         time_keys_during_a_check(root, args.presses)

@@ -181,6 +181,7 @@ async def test_a_fuzzy_name_takes_a_line_range(library):
 def test_typing_on_finds_what_a_fresh_search_finds(library):
     project = library.project()
     typing = Searcher(project, symbols=True)
+    typing.read_ahead()
     queries = ["c", "Co", "Count", "Count the open", "co", "count", "cl", "clnisbn", "fines:2-4"]
     for query in queries:
         fresh = Searcher(project, symbols=True).search(query, text=True)

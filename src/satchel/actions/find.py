@@ -33,6 +33,7 @@ CODE_HITS, OTHER_HITS = 6, 2  # The most of those units. Tests have many words, 
 LEAST_MATCH = 0.3  # Of a unit that is found by words, where the best has 1.
 NOT_CODE = 0.7  # What is left of that match for a test or a document.
 PREVIEW = 140  # Characters.
+READ_AHEAD = 32_000_000  # The most bytes of files that are held for the queries to come.
 NEVER_SEARCHED = (
     "tasks; data, translation, lock and key files; what is ignored or hidden from agents"
 )
@@ -73,6 +74,16 @@ class Finder:
         self._reader = Reader(project)
         self._safe_lines: dict[str, list[str]] = {}
         self._files_without: dict[str, set[str]] = {"": set()}  # By the query that they lack.
+        self._contents: dict[str, bytes] = {}
+
+    def read_ahead(self) -> None:
+        """Read the files before a query needs them. Another thread may search meanwhile."""
+        reader, held = self._reader, 0
+        for path in chain(reader.code.lengths, reader.tests.lengths, reader.texts.lengths):
+            if held >= READ_AHEAD:
+                break
+            self._contents[path] = _bytes_of(reader.project, path)
+            held += len(self._contents[path])
 
     def find(self, query: str, *, limit: int) -> list[Found]:
         query = query.strip()
@@ -84,7 +95,7 @@ class Finder:
         # A file that lacks the start of a query lacks all of it.
         start = max(filter(query.startswith, self._files_without), key=len)
         ruled_out = self._files_without[query] = set(self._files_without[start])
-        search = _Search(self._reader, query, self._safe_lines, ruled_out)
+        search = _Search(self._reader, query, self._contents, self._safe_lines, ruled_out)
         hits: dict[str, Found] = {}
         for hit in chain(search.symbols(), search.text(), search.words()):
             hits.setdefault(hit.ref, hit)
@@ -110,13 +121,30 @@ def coverage_note(project: Project) -> str:
     return f"Not searched: {'; '.join(filter(None, parts))}."
 
 
+def _bytes_of(project: Project, path: str) -> bytes:
+    """Return a file as it is on disk, not redacted; nothing if it cannot be read."""
+    if is_notebook(path):  # On disk, its text is escaped.
+        return project.tree.read_or_empty(path).encode(errors="replace")
+    try:
+        with opened(f"{project.tree.root}/{path}", path, LARGEST) as file:
+            return file.read()
+    except Unreadable:
+        return b""
+
+
 class _Search:
     """The three searches for one query. Each is lazy, so a full page of hits ends the work."""
 
     def __init__(
-        self, reader: Reader, query: str, safe: dict[str, list[str]], ruled_out: set[str]
+        self,
+        reader: Reader,
+        query: str,
+        contents: dict[str, bytes],
+        safe: dict[str, list[str]],
+        ruled_out: set[str],
     ) -> None:
-        self._reader, self._query, self._safe, self._ruled_out = reader, query, safe, ruled_out
+        self._reader, self._query = reader, query
+        self._contents, self._safe, self._ruled_out = contents, safe, ruled_out
         self._shelves = (self._reader.code, self._reader.tests, self._reader.texts)
         self._any_case = query.islower()
         self._pattern = re.compile(re.escape(query), re.IGNORECASE if self._any_case else 0)
@@ -172,14 +200,7 @@ class _Search:
 
     def _may_hold(self, path: str) -> bool:
         """Rule a file out by its bytes, which is far quicker than reading it as a packet does."""
-        tree = self._reader.project.tree
-        if is_notebook(path):  # On disk, its text is escaped.
-            return bool(self._pattern.search(tree.read_or_empty(path)))
-        try:
-            with opened(f"{tree.root}/{path}", path, LARGEST) as file:
-                data = file.read()
-        except Unreadable:
-            return False
+        data = self._contents.get(path) or _bytes_of(self._reader.project, path)
         if not self._any_case:
             return self._query.encode(errors="replace") in data
         if self._query.isascii():

@@ -10,7 +10,6 @@ from satchel.actions.edit import choice_of, choose, moves
 from satchel.actions.find import Finder, How
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
-from satchel.actions.tasks import list_tasks
 from satchel.graph.refs import canonical
 from satchel.records.errors import SatchelError
 from satchel.records.fuzzy import best_matches
@@ -59,7 +58,12 @@ class Searcher:
         """List notes, files and tasks. With `symbols`, list those too, which needs the index."""
         self._project = project
         self._names: dict[str, list[Hit]] = {"": _catalog(project, symbols)}  # By query.
-        self._finder: Finder | None = None
+        self._finder = Finder(project) if symbols else None
+
+    def read_ahead(self) -> None:
+        """Make the first search of text as quick as the later ones."""
+        if self._finder:
+            self._finder.read_ahead()
 
     def search(self, query: str, *, text: bool = False) -> list[Hit]:
         """Search names, and with `text`, which needs the index, what the files say too.
@@ -109,7 +113,7 @@ def _catalog(project: Project, symbols: bool) -> list[Hit]:
     paths = (path for path in project.tree.paths if path not in notes and not is_private(path))
     cards = {task.path for task in project.board.tasks}
     hits = [*notes.values(), *(Hit(path, "file") for path in paths if path not in cards)]
-    hits += [Hit(row.id, "task", row.title) for row in list_tasks(project).tasks]
+    hits += [Hit(task.id, "task", task.title) for task in project.board.tasks]
     found = project.index.all_symbols() if symbols else ()
     return hits + list({Hit(f"{path}::{each.name}", each.kind): None for path, each in found})
 

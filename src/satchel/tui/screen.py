@@ -29,8 +29,8 @@ def _resume_garbage_collection() -> None:
 
 
 def _import_dialogs() -> None:
-    """Load the dialogs that are used most, so that their keys do not wait for that."""
-    for name in ("source", "adding", "writing"):
+    """Load the dialogs of the usual round of work, so that their keys do not wait for that."""
+    for name in ("source", "adding", "writing", "running", "review"):
         import_module(f"satchel.tui.dialogs.{name}")
 
 

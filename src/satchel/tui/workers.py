@@ -14,6 +14,7 @@ from textual.message_pump import MessagePump
 from satchel.records.errors import Failed, SatchelError
 
 T = TypeVar("T")
+FIRST_FRAME = 0.05  # Seconds that a dialog's work waits, as it would hold up the drawing of it.
 
 
 def ignore(result: object) -> None:

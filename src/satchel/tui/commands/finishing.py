@@ -21,6 +21,7 @@ from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Indent, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, clip
 from satchel.tui.words import task_phrase
+from satchel.tui.workers import FIRST_FRAME
 
 if TYPE_CHECKING:
     from satchel.actions.done import DonePreview, DoneResult
@@ -63,7 +64,9 @@ class Finishing:
             self._dialog.offer(error_lines(error))
 
         await self.presenter.ask(self._dialog, self._take_outcome)
-        self.session.slow.run("evidence", read_evidence, self._show_evidence, failed)
+        self.session.slow.run(
+            "evidence", read_evidence, self._show_evidence, failed, delay=FIRST_FRAME
+        )
 
     def _show_evidence(self, evidence: tuple[DonePreview, bool]) -> None:
         preview, has_failure = evidence

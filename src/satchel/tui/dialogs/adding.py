@@ -14,7 +14,7 @@ from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, fit_ref, justify
 from satchel.tui.words import detail_name, short_list
-from satchel.tui.workers import Worker
+from satchel.tui.workers import FIRST_FRAME, Worker, ignore
 
 AROUND = 300  # Lines that are shown on either side of a hit, within its unit.
 PAUSE = 0.04  # Seconds. A hit is priced only if the cursor stays on it for so long.
@@ -27,7 +27,7 @@ class AddDialog(PickDialog[Hit]):
         super().__init__("Add", nearby(draft.packet), self._draw, yes="add", classes="large")
         self.field.placeholder = "Text from the code, a name, a folder/, a glob or path:10-40"
         self.draft, self.indexed = draft, indexed
-        self.searching, self.pricing = Worker(self), Worker(self)
+        self.searching, self.pricing, self.reading = Worker(self), Worker(self), Worker(self)
         self.code, self.detail = Code(can_focus=False), DetailBox().add_class("steady")
         self.rows.empty = "Type to search."
         self._searcher: Searcher | None = None
@@ -42,12 +42,14 @@ class AddDialog(PickDialog[Hit]):
     def on_mount(self) -> None:
         for worker, symbols in ((self.searching, False), (self.indexed, True)):
             work = partial(Searcher, self.draft.project, symbols=symbols)
-            worker.run("catalog", work, partial(self._use_searcher, symbols), self._failed)
+            done = partial(self._use_searcher, symbols)
+            worker.run("catalog", work, done, self._failed, delay=FIRST_FRAME)
         self.call_after_refresh(self.on_rows_moved)
 
     def on_unmount(self) -> None:
         self.indexed.cancel("catalog")
         self.pricing.cancel("price")
+        self._searcher = None  # It holds many files, and a closed dialog is freed only late.
 
     def search(self, query: str) -> None:
         if not query.strip():
@@ -85,6 +87,7 @@ class AddDialog(PickDialog[Hit]):
     def _use_searcher(self, symbols: bool, searcher: Searcher) -> None:
         if not self._has_symbols:
             self._searcher, self._has_symbols = searcher, symbols
+            self.reading.run("files", searcher.read_ahead, ignore, self._failed)
             if self.field.value:
                 self.search(self.field.value)
 

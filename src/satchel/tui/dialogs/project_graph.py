@@ -34,6 +34,7 @@ from satchel.tui.widgets.paint import (
 )
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.words import short, task_name
+from satchel.tui.workers import FIRST_FRAME
 
 GLYPHS = {"doing": "◐", "ready": "◇", "blocked": "⊘", "done": "✓", "cancelled": "×"}
 HINTS = (
@@ -70,9 +71,11 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         self.tasks, self.current = tasks, current
         self.layering = Layers({}, (), ())
         self.grid = GraphGrid(self.layering, 0)
+        self._laid_out_for = 0  # A width.
 
     def show(self, layers: Layers) -> None:
         self.layering, self.grid = layers, GraphGrid(layers, max(self.size.width - 2, 1))
+        self._laid_out_for = self.size.width
         self.virtual_size = Size(self.grid.width, self.grid.height)
         boxes = self.grid.boxes
         name = self.current if self.current in boxes else next(iter(boxes), "")
@@ -109,7 +112,10 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
             self.go(next(filter(None, [*beside, *linked]), ""))
 
     def on_resize(self) -> None:
-        self.show(self.layering)
+        if self.size.width == self._laid_out_for:  # As when the search box takes a row.
+            self.go(self.current)
+        else:
+            self.show(self.layering)
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.offset + self.scroll_offset
@@ -250,7 +256,7 @@ class GraphDialog(Dialog[str]):
         words = "Laying out…" if names else "No tracker has an open task."
         self.detail.show(lines_of(words, "muted"))
         work = partial(project_graph, self.session.project, names)
-        self.session.quick.run("layers", work, self.graph.show, failed)
+        self.session.quick.run("layers", work, self.graph.show, failed, delay=FIRST_FRAME)
 
     def on_unmount(self) -> None:
         self.session.quick.cancel("layers")

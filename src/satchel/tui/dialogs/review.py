@@ -28,6 +28,7 @@ from satchel.tui.widgets.pager import (
 from satchel.tui.widgets.paint import Line, fit_ref, justify
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_phrase
+from satchel.tui.workers import FIRST_FRAME
 
 HINTS = (Hint("down", "file", "↑↓"), Hint("tab", "scroll the diff"), Hint("e", "edit"))
 LINK = Hint("p", "link it to the task")
@@ -110,7 +111,9 @@ class ReviewDialog(Dialog[None]):
             task = project.board.get(self.reviewed.id) or project.board.adopt(self.reviewed)
             return review(project, task), worktree_of(project, task).root
 
-        self.session.slow.run("review", work, lambda found: self._show(*found), self._failed)
+        self.session.slow.run(
+            "review", work, lambda found: self._show(*found), self._failed, delay=FIRST_FRAME
+        )
 
     def _show(self, found: Review, worktree: Path) -> None:
         self._worktree = worktree

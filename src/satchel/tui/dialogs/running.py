@@ -14,6 +14,7 @@ from satchel.tui.session import Session
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, clip
 from satchel.tui.words import task_phrase
+from satchel.tui.workers import FIRST_FRAME
 
 
 class RunDialog(PickDialog[Check]):
@@ -34,7 +35,7 @@ class RunDialog(PickDialog[Check]):
         yield self.detail
 
     def on_mount(self) -> None:
-        self.session.slow.run("checks", self._suggest, self._found, self._failed)
+        self.session.slow.run("checks", self._suggest, self._found, self._failed, delay=FIRST_FRAME)
 
     def on_unmount(self) -> None:
         self.session.slow.cancel("checks")

@@ -21,8 +21,8 @@ from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import DetailBox
 from satchel.tui.widgets.paint import Line, border_label
 from satchel.tui.words import describe_edit, ref_name
+from satchel.tui.workers import FIRST_FRAME
 
-FIRST_FRAME = 0.05  # Seconds. Parsing a long file sooner would hold up the drawing of it.
 READING = (Hint("slash", "search", "/"), Hint("n", "next hit"), Hint("tab", "next packed part"))
 STAGING = (Hint("space", "in/out"), Hint("v", "select lines"), Hint("e", "edit"), *READING)
 SELECTING = (Hint("space", "in/out"), Hint("down", "extend", "↑↓"), Hint("v", "cancel"))
