@@ -51,6 +51,7 @@ def worked_on(project: Project, task: Task | None) -> list[str]:
     if not (claim := claim_of(project.journal, task.id)):
         return own_files(project, task)
     status = project.tree.git.begin_dirty(from_listing=True)
+    project.look_ahead()  # While git works. The digests need the same stamps.
     changed = changes_of(project, task.id, status).since_start
     if claim.scope.names:
         changed = [*changed, *filter(claim.scope.matches, project.tree.paths)]

@@ -23,6 +23,8 @@ from satchel.index.kinds import is_source
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.evidence import OUTSIDE_PROJECT, Evidence, Excerpt, TreeState
 from satchel.records.text import is_plain, printable
+from satchel.sources.git.changes import UNTRACKED
+from satchel.sources.git.runner import split_names
 from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
@@ -155,8 +157,7 @@ def _digests_after_run(project: Project, before: dict[str, str]) -> dict[str, st
     """
     try:
         later = project.again()
-        tracked = set(later.tree.git.names("ls-files") or ())
-        untracked = _untracked(later, tracked)
+        tracked, untracked = _listed(later)
         if _are_unchanged(later, work_tree(project).without_trackers(untracked), before, tracked):
             return before
         worktree = WorkTree(later)
@@ -170,12 +171,16 @@ def _digests_after_run(project: Project, before: dict[str, str]) -> dict[str, st
     }
 
 
-def _untracked(project: Project, tracked: set[str]) -> list[str]:
-    """List the files that git neither tracks nor ignores; with no git, every file."""
-    found = project.tree.git.names("ls-files", "-o", "--exclude-standard") if tracked else None
-    if found is None or not is_plain("".join(found)):
-        return [path for path in WorkTree(project).paths if path not in tracked]
-    return [path.rstrip("/") for path in found]
+def _listed(project: Project) -> tuple[set[str], list[str]]:
+    """Return the files that git tracks, and the others that are not ignored."""
+    others = project.tree.git.begin(*UNTRACKED)
+    try:
+        tracked = set(project.tree.git.names("ls-files") or ())
+    finally:
+        found = split_names(others(b""))
+    if not tracked or found is None or not is_plain("".join(found)):
+        return tracked, [path for path in WorkTree(project).paths if path not in tracked]
+    return tracked, [path.rstrip("/") for path in found]
 
 
 def _are_unchanged(

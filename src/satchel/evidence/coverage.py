@@ -94,20 +94,10 @@ def _needed_by(project: Project, paths: set[str]) -> set[str]:
     reached: set[str] = set()
     new = paths
     while new:
-        new = (new | _imported_by(project, list(new))) - reached
+        new = project.index.dependencies(new) - reached
         reached |= new
         new = (_packages_of(project, new) | _files_named_in(project, new)) - reached
     return reached
-
-
-def _imported_by(project: Project, paths: Sequence[str]) -> set[str]:
-    """Return the other files that `paths` import, at any distance."""
-    reached, waiting = set(paths), list(paths)
-    while waiting:
-        targets = {edge.target for edge in project.index.imports(waiting.pop())} - reached
-        reached |= targets
-        waiting += targets
-    return reached.difference(paths)
 
 
 def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:

@@ -1,6 +1,5 @@
 """Every task of a project, with ids resolved: who waits for whom, and what is wrong."""
 
-import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
@@ -22,6 +21,7 @@ from satchel.sources.trackers import read_tasks
 from satchel.store.cache import Cache
 
 PADDING = lazy_pattern(r"(?<![^\W_])0+(?=\d)")
+NUMBERED = lazy_pattern(r"^\w+-(\d[\d.]*)$")
 
 
 def load_board(
@@ -58,7 +58,8 @@ def _check_was_read(tree: Tree, file: Path, problems: Iterable[Problem]) -> None
 
 def _key(name: str) -> str:
     """Normalise an id for lookup: `eng-007` and `ENG-7` have the same key."""
-    return PADDING.sub("", composed(name).strip().casefold())
+    key = composed(name).strip().casefold()
+    return PADDING.sub("", key) if "0" in key else key
 
 
 class Board:
@@ -300,7 +301,7 @@ class Board:
             self._written,
             lambda task: {
                 *map(_key, task.aliases),
-                *re.findall(r"^\w+-(\d[\d.]*)$", _key(task.id)),
+                *NUMBERED.findall(_key(task.id)),
             },
         )
 

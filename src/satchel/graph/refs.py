@@ -165,9 +165,17 @@ def remember(project: Project, task: Task) -> Task:
 
 def task_in_file(project: Project, path: str) -> Task:
     """Read one of the project's text files as a task, whose id is its path."""
-    from satchel.sources.trackers.text import text_task
+    tree = project.tree
+    stamp = tree.stamp(path)
+    text = tree.read(path, ignored_too=True)
 
-    return project.board.adopt(text_task(project.tree.read(path, ignored_too=True), path, path))
+    def parse() -> Task:
+        from satchel.sources.trackers.text import text_task
+
+        return text_task(text, path, path)
+
+    task = tree.cache.one("file-task", stamp and f"{path} {stamp}", Task, parse)
+    return project.board.adopt(task)
 
 
 def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
@@ -186,7 +194,7 @@ def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
 
 
 def _file_or_folder(project: Project, path: str) -> list[Target]:
-    if os.path.isabs(path) or not os.path.isdir(project.root / path):
+    if os.path.isabs(path) or not os.path.isdir(f"{project.root}/{path}"):
         return [_whole(project, path)]
     prefix = "" if path == "." else f"{path}/"
     return [_whole(project, each, prefix or ".") for each in project.tree.under(prefix)]

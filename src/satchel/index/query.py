@@ -107,10 +107,17 @@ class Index:
 
     def dependents(self, paths: Iterable[str]) -> set[str]:
         """Return `paths` and every file that needs one of them, at any distance."""
-        query = """
+        return self._reached(paths, "target", "source")
+
+    def dependencies(self, paths: Iterable[str]) -> set[str]:
+        """Return `paths` and every file that one of them needs, at any distance."""
+        return self._reached(paths, "source", "target")
+
+    def _reached(self, paths: Iterable[str], near_end: str, far_end: str) -> set[str]:
+        query = f"""
             WITH RECURSIVE reached (id) AS (
                 SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?))
-                UNION SELECT source FROM edges JOIN reached ON target = id
+                UNION SELECT {far_end} FROM edges JOIN reached ON {near_end} = id
             ) SELECT path FROM reached JOIN files USING (id)"""
         start = list(paths)
         listed = msgspec.json.encode(list(filter(is_plain, start))).decode()

@@ -91,19 +91,27 @@ class Search:
         rows = db.execute(FILES, (shelf,)).fetchall()
         self._paths: dict[str, str] = {file: path for file, path, _ in rows}
         self.lengths: dict[str, int] = {path: length for _, path, length in rows}
-        self._uses: dict[str, dict[str, int]] = {}
+        self._uses: dict[tuple[str, str], dict[str, int]] = {}
+        self._rows: dict[str, list[tuple[str, str]]] = {}
 
     def uses(self, term: str, field: TermField = "") -> dict[str, int]:
         """Return the files that use a term, each with about how often."""
-        token = f"{self._prefix}{term}:{field}"
-        if token not in self._uses:
+        if (term, field) not in self._uses:
             found: dict[str, int] = {}
-            for spelled, files in self._db.execute(USES, (f"{token}:", f"{token};")):
-                bits = int(spelled.rpartition(":")[2])
-                paths = filter(None, map(self._paths.get, files.split(",")))
-                found |= dict.fromkeys(paths, (3 << bits) // 4)
-            self._uses[token] = found
-        return self._uses[token]
+            for token, files in self._rows_of(term):
+                _, in_field, bits = token.rsplit(":", 2)
+                if in_field == field:
+                    paths = filter(None, map(self._paths.get, files.split(",")))
+                    found |= dict.fromkeys(paths, (3 << int(bits)) // 4)
+            self._uses[term, field] = found
+        return self._uses[term, field]
+
+    def _rows_of(self, term: str) -> list[tuple[str, str]]:
+        """Return each token of a term with its files' ids. One query serves all the fields."""
+        if term not in self._rows:
+            start = self._prefix + term
+            self._rows[term] = self._db.execute(USES, (f"{start}:", f"{start};")).fetchall()
+        return self._rows[term]
 
     def may_hold(self, text: str) -> list[str]:
         """Return the files that have the first few terms of a text, in any order; sorted."""

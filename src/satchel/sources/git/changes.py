@@ -13,12 +13,14 @@ from functools import cache
 from io import BytesIO
 from typing import NamedTuple
 
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.git.runner import GitRunner, split_names
 
 SUBMODULE, LINK = "160000", "120000"  # The modes that git gives them.
 AT_ONCE = 200  # Paths on one command line.
 UNTRACKED = ("ls-files", "-zo", "--exclude-standard")
 STAGE = ("ls-files", "-z", "--stage", "-v")
+UNUSUAL_ROW = lazy_pattern(rb"\0(?!H 100)([^\0]+)")  # Of `STAGE`: any but a plain, watched file's.
 
 
 class Difference(NamedTuple):
@@ -214,9 +216,7 @@ def _in_submodule(
 def _unwatched(git: GitRunner, stage: bytes | None) -> Unwatched:
     """Read the output of `STAGE`, where nearly every row is an ordinary file."""
     found = Unwatched({}, {})
-    for row in (stage or b"").split(b"\0")[:-1]:
-        if row.startswith(b"H 100"):
-            continue
+    for row in UNUSUAL_ROW.findall(b"\0" + (stage or b"")):
         facts, _, path = os.fsdecode(row).partition("\t")
         mark, mode, blob, _ = facts.split()
         if mode == SUBMODULE:
