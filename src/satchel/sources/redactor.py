@@ -48,7 +48,7 @@ class Redactor:
         if text in self._clean_texts:
             return text
         redacted = redact(text)
-        if redacted == text and len(text) <= LONGEST and text.isprintable():
+        if redacted == text and len(text) <= LONGEST and text.replace("\n", "").isprintable():
             self._clean_texts[text] = None
             self._has_learned = True
         return redacted

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from satchel.packet import prose
-from satchel.packet.gather.collector import Collector, safe_lines, within
+from satchel.packet.gather.collector import Collector, within
 from satchel.packet.gather.repeats import TaskText
 from satchel.records import limits
 from satchel.records.code import Unit
@@ -45,7 +45,7 @@ def gather_card(collector: Collector) -> None:
             if not part.text:
                 continue
         first = len(lines) + 1
-        lines += prose.sentences(safe_lines(spelled([part]) + "\n\n"))
+        lines += collector.sentences(spelled([part]) + "\n\n")
         if part.role in BINDING:
             core.append(Unit(first, len(lines)))
         else:

@@ -85,6 +85,10 @@ class Collector:
         """Do as `clean` does, more quickly for text that an earlier packet had."""
         return one_line(self.redact(text), most)
 
+    def sentences(self, text: str) -> list[str]:
+        """Split prose that is to be quoted: redacted, printable, and a sentence at a time."""
+        return prose.sentences(split_lines(printable(self.redact(text))))
+
     def warn(self, warning: str) -> None:
         """Put a line at the top of the footer."""
         if (line := clean(warning, 400)) not in self.warnings:
@@ -110,7 +114,7 @@ class Collector:
         self, candidate: Candidate, text: str, *, cut: Cut = prose.in_order, core: int = 0
     ) -> None:
         """Add text that is not a file's lines. If required, it always keeps `core` lines."""
-        lines = prose.sentences(safe_lines(text.strip("\n")))
+        lines = self.sentences(text.strip("\n"))
         kept = [Unit(1, min(core, len(lines)))] if core and lines else []
         self.add(self._filled(replace(candidate, core=tuple(kept)), lines, cut))
 
@@ -199,7 +203,8 @@ class Collector:
         return []
 
     def gathered(self) -> Gathered:
-        task = replace(self.task, id=clean(self.task.id), title=clean(self.task.title, 100_000))
+        title = self.clean(self.task.title, 100_000)
+        task = replace(self.task, id=self.clean(self.task.id), title=title)
         candidates = tuple(self.candidates.values())
         return Gathered(
             task,

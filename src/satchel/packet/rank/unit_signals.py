@@ -125,7 +125,7 @@ def _holding(table: UnitTable, strings: Iterable[str]) -> list[float]:
         likely = table.may_hold(text)
         if len(likely) > COMMON:
             continue
-        holders = [row for row in likely if table.holds(row, text)]
+        holders = [row for row in likely if text in table.text(row)]
         for row in holders:
             scores[row] += len(holders) ** -0.5
     return [log1p(score) for score in scores]
