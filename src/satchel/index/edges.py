@@ -75,6 +75,8 @@ def _needs(db: sqlite3.Connection, only: Iterable[str] | None) -> Iterator[tuple
 
 def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
     """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
+    if not parsed.imports:
+        return [], []
     language = language_of(path)
     if not language:
         return [], [BlindSpot(path, each.line, each.kind) for each in parsed.imports]

@@ -37,6 +37,7 @@ class Index:
     def __init__(self, tree: Tree, db: sqlite3.Connection, manifest: IndexManifest) -> None:
         self.db, self.manifest = db, manifest
         self._tree, self._entries = tree, manifest.entries
+        self._symbols: dict[str, tuple[Symbol, ...]] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -58,8 +59,10 @@ class Index:
         if path not in self:
             return ()
         if self._is_current(path):
-            rows = self.db.execute(f"{SYMBOLS} WHERE path = ? ORDER BY number", (path,))
-            return tuple(symbol for _, symbol in _symbols(rows))
+            if path not in self._symbols:
+                rows = self.db.execute(f"{SYMBOLS} WHERE path = ? ORDER BY number", (path,))
+                self._symbols[path] = tuple(symbol for _, symbol in _symbols(rows))
+            return self._symbols[path]
 
         from satchel.index.parse import parse
 

@@ -139,8 +139,9 @@ class Update:
     def _importable_paths(self) -> list[str]:
         """List what an import can lead to. That includes data files, which are not indexed."""
         unread = (path for path, now in self._entries.items() if not now.digest)
-        absent = set(filter(self._is_absent, unread))
-        return [path for path in self._tree.paths if path not in absent and not is_card(path)]
+        unseen = (path for path in self._tree.paths if path not in self._entries)
+        left_out = {*filter(self._is_absent, unread), *filter(is_card, unseen)}
+        return [path for path in self._tree.paths if path not in left_out]
 
     def _is_absent(self, path: str) -> bool:
         return not self._tree.is_file(path) or bool(self._tree.refusal(path))

@@ -210,7 +210,7 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
     A folder's value says whether files elsewhere can import from it, as from an installed `src`.
     """
     files = [path for path in layout.paths if path.endswith((".py", ".pyi"))]
-    packages = {posixpath.dirname(path) for path in files if "/__init__.py" in f"/{path}"}
+    packages = {path.rpartition("/")[0] for path in files if "/__init__.py" in f"/{path}"}
     projects = {
         posixpath.dirname(path) for path in layout.named("pyproject.toml", "setup.py", "setup.cfg")
     }
@@ -220,7 +220,7 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
         here = path.rpartition(".")[0]
         while here and here not in seen:
             seen.add(here)
-            folder, name = posixpath.split(here)
+            folder, _, name = here.rpartition("/")
             if folder not in packages or not folder:
                 installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
                 afar = installed or (here in packages and not is_test_folder(f"{folder}/"))
