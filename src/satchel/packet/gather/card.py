@@ -1,6 +1,7 @@
 """The task's own card, and its parents'. No part of the task's card vanishes."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -8,7 +9,7 @@ from satchel.packet import prose
 from satchel.packet.gather.collector import Collector, within
 from satchel.packet.gather.repeats import TaskText
 from satchel.records import limits
-from satchel.records.code import Unit
+from satchel.records.code import Span, Unit
 from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Part, Task
 from satchel.sources.markdown import slug
@@ -23,6 +24,7 @@ def spelled(parts: Iterable[Part]) -> str:
 
 
 def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
+    """Group a card's parts by the ref that names them, such as `ENG-2#plan`."""
     found: dict[str, list[Part]] = {}
     for part in parts:
         found.setdefault(f"{task.id}#{slug(part.heading) or part.role}", []).append(part)
@@ -32,48 +34,69 @@ def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
 def gather_card(collector: Collector) -> None:
     """Add the task, whose criteria and constraints are never cut, and its card's other parts."""
     task = collector.task
-    brief = [part for part in task.parts if part.role in task.brief_roles]
-    if note := collector.request.note.strip():
-        brief.append(Part("constraints", "Note from the person who asks", note))
+    collector.add(_task_candidate(task, _brief_parts(task, collector.request.note.strip())))
+    collector.task_text = TaskText(next(iter(collector.candidates.values())), task.title)
+    others = [
+        part for part in task.parts if part.role not in task.brief_roles and not part.borrowed
+    ]
+    for ref, parts in parts_by_ref(task, others).items():
+        field = Candidate(ref, "field", "declared", Tier.NOTES, "on the task's card")
+        collector.add_text(field, "\n\n".join(part.text for part in parts))
+
+
+def _brief_parts(task: Task, note: str) -> list[Part]:
+    """Return the parts that state the task, and then the note of the person who asks.
+
+    The packet's heading gives the title. So the opening part loses a line that repeats it, and
+    a "Description" heading.
+    """
+    parts: list[Part] = []
+    for part in task.parts:
+        if part.role not in task.brief_roles:
+            continue
+        is_opening = not parts and part.role == "body"
+        if is_opening and (not part.heading or slug(part.heading) == "description"):
+            if text := _without_title(part.text, task):
+                parts.append(replace(part, heading="", text=text))
+        else:
+            parts.append(part)
+    if note:
+        parts.append(Part("constraints", "Note from the person who asks", note))
+    return parts
+
+
+def _task_candidate(task: Task, parts: Sequence[Part]) -> Candidate:
+    """Lay the parts out as lines. Binding parts form the core; the rest may be cut by paragraph."""
     lines: list[str] = []
-    core, body = [], []
-    for part in brief:
-        if not lines and part.role == "body" and slug(part.heading) == "description":
-            part = replace(part, heading="")
-        if not lines and part.role == "body" and not part.heading:
-            part = replace(part, text=_without_title(part.text, task))
-            if not part.text:
-                continue
+    core, body_spans = [], []
+    for part in parts:
         first = len(lines) + 1
         lines += collector.sentences(spelled([part]) + "\n\n")
         if part.role in BINDING:
             core.append(Unit(first, len(lines)))
         else:
-            body.append((first, len(lines)))
-    span = (1, max(0, len(lines) - 1))
-    in_body = [unit for each in body for unit in prose.paragraphs(lines, each)]
+            body_spans.append((first, len(lines)))
+    span = (1, max(0, len(lines) - 1))  # Without the last blank line.
+    paragraphs = [unit for each in body_spans for unit in prose.paragraphs(lines, each)]
+    reason = _task_reason(task)
+    return Candidate(
+        task.id,
+        "task",
+        "required",
+        Tier.REQUIRED,
+        reason if lines else f"{reason}; the title is all of it",
+        chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
+        lines=tuple(lines),
+        span=span,
+        units=within(prose.prose_first(lines, paragraphs), span),
+        core=within(core, span),
+    )
+
+
+def _task_reason(task: Task) -> str:
     status = "" if task.tracker == "text" else task.status
     facts = ", ".join(dict.fromkeys(filter(None, (status, task.kind, *task.labels))))
-    reason = f"the task: {facts}" if facts else "the task"
-    collector.add(
-        Candidate(
-            task.id,
-            "task",
-            "required",
-            Tier.REQUIRED,
-            reason if lines else f"{reason}; the title is all of it",
-            chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
-            lines=tuple(lines),
-            span=span,
-            units=within(prose.prose_first(lines, in_body), span),
-            core=within(core, span),
-        )
-    )
-    collector.task_text = TaskText(next(iter(collector.candidates.values())), task.title)
-    others = (p for p in task.parts if p.role not in task.brief_roles and not p.borrowed)
-    for ref, parts in parts_by_ref(task, others).items():
-        field = Candidate(ref, "field", "declared", Tier.NOTES, "on the task's card")
-        collector.add_text(field, "\n\n".join(part.text for part in parts))
+    return f"the task: {facts}" if facts else "the task"
 
 
 def _without_title(text: str, task: Task) -> str:
@@ -87,7 +110,7 @@ def _without_title(text: str, task: Task) -> str:
 
 
 def gather_parents(collector: Collector) -> None:
-    """A child inherits its parents' text and criteria. One that is closed is a conflict."""
+    """Add the text and criteria of the task's ancestors. A closed parent is a conflict."""
     child, ancestors = collector.task, collector.project.board.ancestors(collector.task)
     for parent in ancestors:
         has_own_title = parent.title not in (parent.id, collector.task.title)
@@ -101,17 +124,19 @@ def gather_parents(collector: Collector) -> None:
             candidate = replace(candidate, origin="required", flags=("conflict",))
         parts = [part for part in parent.parts if part.role in parent.brief_roles]
         if parts or candidate.flags or has_own_title:
-            collector.add_text(
-                candidate, spelled(parts), cut=lambda *text: _inherited(collector, *text)
-            )
+            collector.add_text(candidate, spelled(parts), cut=partial(_inherited, collector))
         child = parent
     if len(ancestors) == limits.NESTING and child.parent:
         collector.warn(f"Parents above {child.id} were not read: the limit is {limits.NESTING}.")
 
 
-def _inherited(collector: Collector, lines: Sequence[str], span: tuple[int, int]) -> list[Unit]:
+def _inherited(collector: Collector, lines: Sequence[str], span: Span) -> list[Unit]:
     """Order a parent's text: its opening, its constraints, then what bears on the child."""
-    found = prose.by_relevance(lines, span, collector.words)
-    return found[:1] + sorted(
-        found[1:], key=lambda p: "constraint" not in lines[p.start - 1].lower()
-    )
+    units = prose.by_relevance(lines, span, collector.words)
+    constraints, others = [], []
+    for unit in units[1:]:
+        if "constraint" in lines[unit.start - 1].lower():
+            constraints.append(unit)
+        else:
+            others.append(unit)
+    return units[:1] + constraints + others

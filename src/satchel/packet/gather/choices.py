@@ -1,4 +1,4 @@
-"""Hand choices, turned into candidates and a choice for each."""
+"""Apply a person's pins and drops to the gathered candidates."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -29,8 +29,11 @@ class ResolvedRef(Struct, frozen=True):
 
 
 class ChoiceResolver:
-    """Applies choices to what was gathered. Each ref is looked up once, and on its own, so the
-    result does not depend on which choices were tried before."""
+    """Applies choices to what was gathered.
+
+    Each ref is looked up once, and on its own, so the result does not depend on which choices
+    were tried before.
+    """
 
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
@@ -83,33 +86,43 @@ class ChoiceResolver:
         return ResolvedRef(()) if drops else ResolvedRef((gone.ref,), (gone,), (warning,))
 
     def _resolve(self, ref: str, drops: bool) -> ResolvedRef:
-        base = self._collector
-        known = base.candidates.get(ref)
+        """Resolve a pin or a drop. Only a ref that was not gathered needs the project read."""
+        known = self._collector.candidates.get(ref)
         if known and drops:
-            span = known.span if known.path not in (ref, ref.removeprefix("./")) else None
-            return ResolvedRef((ref,), inside=self._inside([Target(ref, known.path, span)]))
+            is_whole_file = known.path in (ref, ref.removeprefix("./"))
+            target = Target(ref, known.path, None if is_whole_file else known.span)
+            return ResolvedRef((ref,), inside=self._inside([target]))
         if known and not known.left_out:
-            return ResolvedRef((ref,), _pinned(base, known))
-        fork = base.fork()
+            return ResolvedRef((ref,), _pinned(self._collector, known))
         try:
-            targets = [self._as_gathered(each) for each in resolve(base.project, ref, base=".")]
-            # A drop adds nothing, unless it names lines that must be kept out of a file.
-            wanted = [t for t in targets if not drops or (t.span and t.path in self._by_path)]
-            _add(fork, wanted)
+            found = resolve(self._collector.project, ref, base=".")
+            targets = [self._as_gathered(each) for each in found]
+            return self._drop(targets) if drops else self._pin(targets)
         except SatchelError as error:
             cause = error.cause if isinstance(error, Unreadable) else "no longer found"
             gone = _gone(ref, cause)
             return ResolvedRef((gone.ref,), () if drops else (gone,))
+
+    def _pin(self, targets: list[Target]) -> ResolvedRef:
         refs = tuple(clean(target.ref) for target in targets)
-        added = [
-            each for each in fork.candidates.values() if base.candidates.get(each.ref) is not each
-        ]
-        if drops:
-            dropped = tuple(each for each in added if each.ref in refs)
-            return ResolvedRef(refs, dropped, inside=self._inside(targets))
-        for each in filter(None, map(base.candidates.get, refs)):
-            added += _pinned(base, each)
-        return ResolvedRef(refs, tuple(added), tuple(fork.warnings))
+        added, warnings = self._gather(targets)
+        for known in filter(None, map(self._collector.candidates.get, refs)):
+            added += _pinned(self._collector, known)
+        return ResolvedRef(refs, tuple(added), tuple(warnings))
+
+    def _drop(self, targets: list[Target]) -> ResolvedRef:
+        """Resolve a drop. It adds a candidate only for lines that must be kept out of a file."""
+        refs = tuple(clean(target.ref) for target in targets)
+        added, _ = self._gather([it for it in targets if it.span and it.path in self._by_path])
+        dropped = tuple(each for each in added if each.ref in refs)
+        return ResolvedRef(refs, dropped, inside=self._inside(targets))
+
+    def _gather(self, targets: list[Target]) -> tuple[list[Candidate], list[str]]:
+        """Gather targets into a copy of the collector. Return what is new, and its warnings."""
+        before, fork = self._collector.candidates, self._collector.fork()
+        _add(fork, targets)
+        added = [each for each in fork.candidates.values() if before.get(each.ref) is not each]
+        return added, fork.warnings
 
     def _as_gathered(self, target: Target) -> Target:
         """Give a target the ref of the candidate that has the very same lines, if one has.
@@ -143,7 +156,7 @@ def _gone(ref: str, cause: str, flags: tuple[str, ...] = ()) -> Candidate:
 
 
 def _pinned(collector: Collector, candidate: Candidate) -> tuple[Candidate, ...]:
-    """Return a gathered file or unit as a pin: all of it is on offer, and it is no guess now."""
+    """Turn a gathered file or unit into a pin, all of whose lines may be quoted."""
     if candidate.kind == "rule" or not candidate.path or not candidate.lines:
         return ()
     symbols = collector.symbols(candidate.path, ignored_too=True)

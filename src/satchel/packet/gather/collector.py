@@ -1,4 +1,4 @@
-"""What gatherers fill. All text enters a packet here, so here it is checked and redacted."""
+"""The collector of a packet's candidates. All text enters here, and is checked and redacted."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def safe_lines(text: str, path: str = "") -> list[str]:
 
 
 class Collector:
-    """Candidates by ref. The first to claim a ref keeps it, so gather the weightiest first."""
+    """Candidates by ref. The first to claim a ref keeps it, so add the most important first."""
 
     def __init__(self, project: Project, task: Task, request: Request, *, indexed: bool) -> None:
         self.project, self.task, self.request = project, task, request
@@ -63,7 +63,7 @@ class Collector:
         self._lines: dict[str, tuple[str, ...]] = {}
         self.read_for_ranking: Mapping[str, Sequence[str]] = {}  # Lines, not yet redacted.
         self._unchecked: set[str] = set()  # Files that were read even if git ignores them.
-        self.said: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
+        self.holders: dict[str, str] = {}  # Text already gathered, and the ref that holds it.
         self._symbols: dict[str, Sequence[Symbol]] = {}
         self._units: dict[str, list[Unit]] = {}
 
@@ -181,7 +181,7 @@ class Collector:
     def fork(self) -> Collector:
         """Return a collector that starts from this one, and leaves it as it is."""
         other = copy.copy(self)
-        other.candidates, other.said = dict(self.candidates), dict(self.said)
+        other.candidates, other.holders = dict(self.candidates), dict(self.holders)
         other.warnings, other._symbols = list(self.warnings), dict(self._symbols)
         return other
 
@@ -237,7 +237,7 @@ class Collector:
         """Return an earlier candidate from another file that has the same text."""
         if len(text) <= WORTH_A_POINTER or not candidate.path:
             return None
-        other = self.candidates.get(self.said.setdefault(text, candidate.ref))
+        other = self.candidates.get(self.holders.setdefault(text, candidate.ref))
         return other if other and other.path != candidate.path else None
 
 

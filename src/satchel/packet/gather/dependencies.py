@@ -1,12 +1,14 @@
 """Other tasks: what blocks this one, what those before it produced, and related ones."""
 
 import time
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from satchel.packet import prose
 from satchel.packet.gather.card import parts_by_ref
 from satchel.packet.gather.collector import Collector
+from satchel.records.code import Span, Unit
 from satchel.records.packet import Candidate, Tier
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Task
@@ -19,11 +21,28 @@ ID_LIKE = lazy_pattern(r"(?<![\w-])[A-Za-z][\w-]{0,40}-[\w.]{0,20}\w")
 
 
 def gather_dependencies(collector: Collector) -> None:
+    """Add the tasks that come before this one, and warn of whatever holds it back."""
     task, board = collector.task, collector.project.board
     dependencies = board.dependencies(task)
     for each in dependencies:
-        own = each.id in task.depends_on
-        _add(collector, each, task.id if own else "its parent", "depends on")
+        subject = task.id if each.id in task.depends_on else "its parent"
+        _add_earlier_task(collector, each, subject, "depends on")
+    _warn_about_card(collector)
+    if not task.finished:
+        _add_other_blockers(collector)
+    for each in _followed(collector):
+        _add_earlier_task(collector, each, task.id, "follows")
+    if more := _stale_outcomes(collector)[STALE_IN_FULL:]:
+        collector.warn(f"Stale too: {listed(more, 12)}. `satchel check` says since when.")
+    for each in dependencies:
+        _add_plans(collector, each)
+    _warn_of_cycles(collector)
+    _note_unconsidered(collector, dependencies)
+
+
+def _warn_about_card(collector: Collector) -> None:
+    """Warn if the task is parked, is a fetched copy, or was not fully understood."""
+    task, board = collector.task, collector.project.board
     if parked := board.parked(task):
         collector.warn(f"Not ready: its tracker holds it back ({parked}).")
     if task.fetched is not None:
@@ -31,30 +50,42 @@ def gather_dependencies(collector: Collector) -> None:
         collector.warn(f"The task is as it was fetched at {when}; `satchel fetch` refreshes it.")
     for problem in board.doubts(task)[:3]:
         collector.warn(f"{problem.where}: {problem.message}.")
-    for name in () if task.finished else board.waits_for(task):
-        if not (blocker := board.get(name)):
+
+
+def _add_other_blockers(collector: Collector) -> None:
+    """Name what the task waits for beyond its known dependencies, such as an earlier step."""
+    task, board = collector.task, collector.project.board
+    for name in board.waits_for(task):
+        blocker = board.get(name)
+        if not blocker:
             collector.warn(f"Not ready: it depends on {name}, which is not a known task.")
         elif name not in collector.candidates:
             reason = f"comes first and is {blocker.status}: {blocker.title}"
             chain = (f"{blocker.where} stands before {task.id}",)
             collector.add(Candidate(name, "blocker", "required", Tier.OUTCOMES, reason, chain))
-    for each in _followed(collector):
-        _add(collector, each, task.id, "follows")
-    if more := _stale(collector)[STALE_IN_FULL:]:
-        collector.warn(f"Stale too: {listed(more, 12)}. `satchel check` says since when.")
-    for each in dependencies:
-        plans = (part for part in each.parts if part.role == "plan")
-        for ref, parts in parts_by_ref(each, plans).items():
-            chain = (f"{task.id} depends on {each.id}",)
-            plan = Candidate(ref, "plan", "declared", Tier.NOTES, "a dependency's plan", chain)
-            collector.add_text(plan, "\n\n".join(part.text for part in parts))
 
-    for cycle in board.cycles if task.depends_on or task.parent else ():
+
+def _add_plans(collector: Collector, dependency: Task) -> None:
+    plans = [part for part in dependency.parts if part.role == "plan"]
+    chain = (f"{collector.task.id} depends on {dependency.id}",)
+    for ref, parts in parts_by_ref(dependency, plans).items():
+        plan = Candidate(ref, "plan", "declared", Tier.NOTES, "a dependency's plan", chain)
+        collector.add_text(plan, "\n\n".join(part.text for part in parts))
+
+
+def _warn_of_cycles(collector: Collector) -> None:
+    task = collector.task
+    if not (task.depends_on or task.parent):
+        return  # It is in no cycle, and finding them means walking the whole board.
+    for cycle in collector.project.board.cycles:
         if task.id in cycle:
             collector.warn(f"Cycle: {' -> '.join(cycle)}.")
+
+
+def _note_unconsidered(collector: Collector, dependencies: Sequence[Task]) -> None:
     if any(part.role == "history" for each in dependencies for part in each.parts):
         collector.unconsidered.append("dependencies' history")
-    if any(each.id not in collector.candidates for each in board.tasks):
+    if any(each.id not in collector.candidates for each in collector.project.board.tasks):
         collector.unconsidered.append("other tasks")
 
 
@@ -71,39 +102,53 @@ def gather_twins(collector: Collector) -> None:
 
 
 def gather_related(collector: Collector) -> None:
-    """Loosely linked tasks, and those that the text mentions, compete with inferred code."""
-    task, board = collector.task, collector.project.board
-    # A task has no score of its own, so it takes that of the median guess.
-    scores = [
-        unit.score
-        for each in collector.candidates.values()
-        if each.origin == "inferred" and each.tier == Tier.INFERRED
-        for unit in each.units[:1]
-    ]
-    score = sorted(scores)[len(scores) // 2] if scores else 1.0
-    words = dict.fromkeys(ID_LIKE.findall(collector.brief))
-    mentioned = [other for word in words if (other := board.get(word) or board.get(word.upper()))]
-    linked = list(filter(None, map(board.get, task.related)))
+    """Add loosely linked tasks, and those that the text mentions.
+
+    They compete for room with inferred code. A task has no score of its own, so each takes the
+    median score of that code.
+    """
+    board = collector.project.board
+    score = _median_inferred_score(collector)
+    linked = list(filter(None, map(board.get, collector.task.related)))
+    mentioned = []
+    for word in dict.fromkeys(ID_LIKE.findall(collector.brief)):
+        if other := board.get(word) or board.get(word.upper()):
+            mentioned.append(other)
     for other in (*linked[: 2 * MENTIONS], *mentioned[:MENTIONS]):
-        how = "related" if other.id in task.related else "mentioned"
-        candidate = Candidate(
-            other.id,
-            "related",
-            "declared" if how == "related" else "inferred",
-            Tier.INFERRED,
-            f"{how}, {other.status}: {other.title}",
-            (f"{other.id} is {how} on {task.id} ({task.where})",),
-            most="excerpt",
-        )
-        text = (other.finished and other.text("outcome")) or other.description or other.title
-        collector.add_text(
-            candidate,
-            text,
-            cut=lambda *text: [replace(p, score=score) for p in prose.in_order(*text)[:2]],
-        )
+        _add_related(collector, other, score)
 
 
-def _stale(collector: Collector) -> list[str]:
+def _median_inferred_score(collector: Collector) -> float:
+    scores = []
+    for each in collector.candidates.values():
+        if each.origin == "inferred" and each.tier == Tier.INFERRED and each.units:
+            scores.append(each.units[0].score)
+    return sorted(scores)[len(scores) // 2] if scores else 1.0
+
+
+def _add_related(collector: Collector, other: Task, score: float) -> None:
+    """Offer the first two paragraphs of a task's outcome, or else of its description."""
+
+    def opening(lines: Sequence[str], span: Span) -> list[Unit]:
+        return [replace(unit, score=score) for unit in prose.in_order(lines, span)[:2]]
+
+    task = collector.task
+    is_linked = other.id in task.related
+    how = "related" if is_linked else "mentioned"
+    candidate = Candidate(
+        other.id,
+        "related",
+        "declared" if is_linked else "inferred",
+        Tier.INFERRED,
+        f"{how}, {other.status}: {other.title}",
+        (f"{other.id} is {how} on {task.id} ({task.where})",),
+        most="excerpt",
+    )
+    outcome = other.text("outcome") if other.finished else ""
+    collector.add_text(candidate, outcome or other.description or other.title, cut=opening)
+
+
+def _stale_outcomes(collector: Collector) -> list[str]:
     found = collector.candidates.values()
     return [each.ref for each in found if each.kind == "outcome" and "stale" in each.flags]
 
@@ -119,37 +164,49 @@ def _followed(collector: Collector) -> list[Task]:
     return done[-SIBLINGS:]
 
 
-def _add(collector: Collector, other: Task, subject: str, relation: str) -> None:
+def _add_earlier_task(collector: Collector, other: Task, subject: str, relation: str) -> None:
     """Add a task's outcome; where it has none, its description, labelled as planned."""
-    from satchel.evidence.outcomes import outcome_of, read_outcome_file
-
     link = f"{subject} {relation} {other.id}"
     chain = (f"{link} ({collector.task.where})",)
     if "/" in other.id:  # Such ids are long, and the heading has already said it.
         link = f"{'the task' if subject == collector.task.id else subject} {relation} it"
     candidate = Candidate(other.id, "outcome", "declared", Tier.OUTCOMES, link, chain)
-    planned = other.description
-    # `satchel done` cannot close another tracker's card, so that may lag behind.
-    unclosed = not other.finished and other.tracker != "satchel"
-    if other.status == "done" or (unclosed and read_outcome_file(collector.project, other)):
-        outcome = outcome_of(collector.project, other)
-        stale = outcome.freshness.stale  # The heading and the footer say so, and why.
-        text = outcome.account if stale else str(outcome)
-        if unclosed:
-            link += ", whose outcome is recorded though its card is still open"
-        reason = f"{link}: {other.title}"
-        if outcome.source in ("commits", "none") and planned:
-            text += f"\n\nThe task as planned:\n{planned}"
-        elif outcome.source == "none" and not (outcome.reason or outcome.command):
-            text, reason = "", f"{link}; done, with no outcome recorded: {other.title}"
-        if stale:
-            if len(_stale(collector)) < STALE_IN_FULL:
-                collector.warn(f"{other.id}'s outcome is {outcome.freshness}.")
-            candidate = replace(candidate, flags=("stale",))
-        candidate = replace(candidate, reason=reason, chain=(*chain, str(outcome.freshness)))
-    else:
-        text, reason = planned, f"{link}, which is {other.status}; as planned: {other.title}"
-        candidate = replace(candidate, reason=reason)
     if not other.finished and not collector.task.finished:
         candidate = replace(candidate, kind="blocker", origin="required")
-    collector.add_text(candidate, text)
+    if other.status == "done":
+        _add_outcome(collector, other, candidate, link)
+    elif _awaits_closing(collector, other):
+        link += ", whose outcome is recorded though its card is still open"
+        _add_outcome(collector, other, candidate, link)
+    else:
+        reason = f"{link}, which is {other.status}; as planned: {other.title}"
+        collector.add_text(replace(candidate, reason=reason), other.description)
+
+
+def _awaits_closing(collector: Collector, task: Task) -> bool:
+    """Tell whether an open task has an outcome: `satchel done` closes no other tracker's card."""
+    from satchel.evidence.outcomes import read_outcome_file
+
+    if task.finished or task.tracker == "satchel":
+        return False
+    return bool(read_outcome_file(collector.project, task))
+
+
+def _add_outcome(collector: Collector, other: Task, candidate: Candidate, link: str) -> None:
+    """Add what a task produced. `link` says how it relates to the packet's task."""
+    from satchel.evidence.outcomes import outcome_of
+
+    outcome = outcome_of(collector.project, other)
+    stale = outcome.freshness.stale  # The heading and the footer say so, and why.
+    text = outcome.account if stale else str(outcome)
+    reason = f"{link}: {other.title}"
+    if outcome.source in ("commits", "none") and other.description:
+        text += f"\n\nThe task as planned:\n{other.description}"
+    elif outcome.source == "none" and not (outcome.reason or outcome.command):
+        text, reason = "", f"{link}; done, with no outcome recorded: {other.title}"
+    if stale:
+        if len(_stale_outcomes(collector)) < STALE_IN_FULL:
+            collector.warn(f"{other.id}'s outcome is {outcome.freshness}.")
+        candidate = replace(candidate, flags=("stale",))
+    chain = (*candidate.chain, str(outcome.freshness))
+    collector.add_text(replace(candidate, reason=reason, chain=chain), text)

@@ -1,9 +1,10 @@
 """Notes: linked ones, those whose conditions the task meets, conflicts, the map and the terms."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -31,26 +32,16 @@ TERM = lazy_pattern(
 )
 
 
-def gather_notes(collector: Collector) -> None:
-    notes = collector.project.notes
-    named_notes = {note.path for note in notes.all}
-    found: list[tuple[Note, Candidate, Scoped | None]] = []
-    for each in collector.scope:
-        is_note = each.role == "slice" or (each.role == "note" and is_document(each.path))
-        is_note = is_note or (each.path in named_notes and not each.group)  # Even under `files`.
-        if is_note and not each.left_out:
-            note = notes.at(each.path)
-            candidate = note_candidate(
-                note, each.reason, f"{each.owner}: {each.ref} is {each.reason}"
-            )
-            found.append((note, replace(candidate, ref=each.ref, span=each.span or (1, 0)), each))
-    for note in notes.all:
-        if note.kind != "chat" and (met := _condition_met(collector, note)):
-            # A retired note that nobody linked gives way to its successor.
-            current = map(notes.at, note.superseded_by) if note.status in RETIRED else [note]
-            hop = f"{note.path} has applies_to: {met}"
-            found += [(it, note_candidate(it, f"applies to {met}", hop), None) for it in current]
+class _FoundNote(NamedTuple):
+    note: Note
+    candidate: Candidate
+    link: Scoped | None = None  # None if the note's own `applies_to` brought it in.
 
+
+def gather_notes(collector: Collector) -> None:
+    """Add the notes that the task links, and those that say that they apply to it."""
+    note_paths = {note.path for note in collector.project.notes.all}
+    found = [*_linked_notes(collector, note_paths), *_applicable_notes(collector)]
     for note, candidate, _ in found:
         _add_conflicts(collector, note, candidate)
     sliced = 0
@@ -62,29 +53,62 @@ def gather_notes(collector: Collector) -> None:
             sliced += 1
         else:
             add_note(collector, candidate)
-    if named_notes - {each.path for each in collector.candidates.values()}:
+    if note_paths - {each.path for each in collector.candidates.values()}:
         collector.unconsidered.append("unlinked notes")
 
 
+def _linked_notes(collector: Collector, note_paths: set[str]) -> Iterator[_FoundNote]:
+    """Yield the notes in the task's scope. A known note counts even if it is linked as a file."""
+    for link in collector.scope:
+        linked_as_note = link.role == "slice" or (link.role == "note" and is_document(link.path))
+        is_known_note = link.path in note_paths and not link.group
+        if (linked_as_note or is_known_note) and not link.left_out:
+            note = collector.project.notes.at(link.path)
+            hop = f"{link.owner}: {link.ref} is {link.reason}"
+            candidate = note_candidate(note, link.reason, hop)
+            yield _FoundNote(note, replace(candidate, ref=link.ref, span=link.span or (1, 0)), link)
+
+
+def _applicable_notes(collector: Collector) -> Iterator[_FoundNote]:
+    """Yield the notes whose `applies_to` the task meets; for a retired one, its successors."""
+    notes = collector.project.notes
+    for note in notes.all:
+        if note.kind != "chat" and (met := _condition_met(collector, note)):
+            current = map(notes.at, note.superseded_by) if note.status in RETIRED else [note]
+            hop = f"{note.path} has applies_to: {met}"
+            for each in current:
+                yield _FoundNote(each, note_candidate(each, f"applies to {met}", hop))
+
+
 def gather_map_and_terms(collector: Collector) -> None:
+    """Add the entries of the project's map and glossary that concern the task."""
     settings = collector.project.settings
-    paths = [each.path for each in collector.scope if each.role == "file"]
-    code = (each for each in collector.candidates.values() if each.origin == "inferred")
-    paths = paths[:50] or list(dict.fromkeys(each.path for each in code if each.kind == "code"))[:3]
-    asked = f" {_stems(collector.brief[:100_000])} "
-    wanted: list[tuple[str, str, str, Callable[[str], bool]]] = [
-        (settings.map, "map", "where this task's files stand", lambda text: _maps(text, paths)),
-        (settings.terms, "terms", "words that the task uses", lambda text: _defines(text, asked)),
-    ]
-    for path, kind, reason, touches in wanted:
-        if collector.project.tree.is_file(path) and path not in collector.candidates:
-            candidate = Candidate(
-                path, kind, "declared", Tier.NOTES, reason, path=path, most="excerpt"
-            )
-            collector.add_file(candidate, cut=partial(prose.entries, touches=touches))
-            added = collector.candidates.get(path)
-            if added and not added.units and not added.left_out:
-                del collector.candidates[path]
+    names_a_file = partial(_names_any, paths=_main_files(collector))
+    _add_entries(collector, settings.map, "map", "where this task's files stand", names_a_file)
+    defines_a_word = partial(_defines_any, stems=f" {_stems(collector.brief[:100_000])} ")
+    _add_entries(collector, settings.terms, "terms", "words that the task uses", defines_a_word)
+
+
+def _main_files(collector: Collector) -> list[str]:
+    """Return the task's declared files, or else the three likeliest inferred ones."""
+    if declared := [each.path for each in collector.scope if each.role == "file"]:
+        return declared[:50]
+    candidates = collector.candidates.values()
+    inferred = [it.path for it in candidates if it.origin == "inferred" and it.kind == "code"]
+    return list(dict.fromkeys(inferred))[:3]
+
+
+def _add_entries(
+    collector: Collector, path: str, kind: str, reason: str, is_wanted: Callable[[str], bool]
+) -> None:
+    """Add the wanted entries of a document. If it has none, the packet does not mention it."""
+    if not collector.project.tree.is_file(path) or path in collector.candidates:
+        return
+    candidate = Candidate(path, kind, "declared", Tier.NOTES, reason, path=path, most="excerpt")
+    collector.add_file(candidate, cut=partial(prose.entries, touches=is_wanted))
+    added = collector.candidates.get(path)
+    if added and not added.units and not added.left_out:
+        del collector.candidates[path]
 
 
 def item_kind(note_kind: str) -> str:
@@ -100,19 +124,23 @@ def note_candidate(note: Note, reason: str, hop: str) -> Candidate:
 
 
 def add_note(collector: Collector, candidate: Candidate) -> None:
-    """Add a document. One that turns out to be a chat goes in only by hand, as a hint."""
+    """Add a document. One that turns out to be a chat is quoted only if a person pins it."""
     collector.add_file(candidate)
     added = collector.candidates.get(candidate.ref)
-    if added and added.kind in ("note", "chat"):
-        turns = SPEAKER.findall(text_of(added.lines, 1, 400))
-        if added.kind == "chat" or 2 <= sum(map(bool, turns)) <= len(turns) - 2:
-            collector.candidates[added.ref] = replace(added, kind="chat", most="omitted")
+    if added and (added.kind == "chat" or (added.kind == "note" and _is_chat(added.lines))):
+        collector.candidates[added.ref] = replace(added, kind="chat", most="omitted")
+
+
+def _is_chat(lines: Sequence[str]) -> bool:
+    """Tell whether a person and a model each speak at least twice near the start of a document."""
+    turns = SPEAKER.findall(text_of(lines, 1, 400))  # Each is empty if the model speaks.
+    return 2 <= turns.count("") <= len(turns) - 2
 
 
 def _add_slices(collector: Collector, candidate: Candidate, least: int) -> None:
-    """Add what bears on the task of a document that is about more than the task.
+    """Add only the relevant passages of a document that covers more than this task.
 
-    One that the task names is whole all the same, if there is room.
+    A short document that the task's text names stays whole.
     """
     if candidate.ref in collector.candidates:
         return
@@ -127,7 +155,7 @@ def _add_slices(collector: Collector, candidate: Candidate, least: int) -> None:
 
 
 def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> None:
-    """Both sides of a conflict are required. satchel shows it, and never settles it."""
+    """Add both sides of each conflict that a note is in, as required items, with a warning."""
     rivals = [(path, "conflicts with") for path in note.conflicts_with]
     rivals += [(path, "supersedes") for path in note.superseded_by]
     for path, relation in rivals:
@@ -162,17 +190,19 @@ def _condition_met(collector: Collector, note: Note) -> str:
     return ""
 
 
-def _maps(entry: str, paths: list[str]) -> bool:
+def _names_any(entry: str, paths: list[str]) -> bool:
+    """Tell whether an entry of the map names one of the files, or a folder above it."""
     words = (word for word in WORD.findall(entry) if "." in word or "/" in word)
     names = [word.rstrip(".").removeprefix("./").strip("/") for word in words]
     return any(f"/{name}/" in f"/{path}/" for name in names if name for path in paths)
 
 
-def _defines(entry: str, asked: str) -> bool:
+def _defines_any(entry: str, stems: str) -> bool:
+    """Tell whether a glossary entry's term is in `stems`, which has a space around each word."""
     found = TERM.match(entry.strip())
     term = next(filter(None, found.groups()), "") if found else ""
     spellings = (_stems(each) for each in re.split(r"[,/()]", term))
-    return any(each and f" {each} " in asked for each in spellings)
+    return any(each and f" {each} " in stems for each in spellings)
 
 
 def _stems(text: str) -> str:

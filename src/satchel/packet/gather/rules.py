@@ -43,34 +43,59 @@ def rules_of(collector: Collector, path: str) -> tuple[str, ...]:
 
 
 def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
-    """Add a rule file, and return it unless it is another agent's."""
+    """Add a rule file, and return it unless it is another agent's.
+
+    Another agent's is offered as a mere note, and never comes with an inferred file.
+    """
+    is_new = rule.path not in collector.candidates
+    if _is_for_other_agent(collector, rule):
+        if is_new and tier != Tier.INFERRED:
+            candidate = _candidate(rule, Tier.NOTES, f"written for {rule.written_for}")
+            _read(collector, rule, candidate, remember=True)
+        return None
+    if is_new:
+        _read(collector, rule, _candidate(rule, tier, rule.reason), remember=tier == Tier.REQUIRED)
+    return collector.candidates.get(rule.path)
+
+
+def _is_for_other_agent(collector: Collector, rule: Rule) -> bool:
     agent = collector.request.agent
-    foreign = bool(agent and rule.written_for not in ("", agent) and agent not in rule.loaded_by)
-    if rule.path not in collector.candidates and not (foreign and tier == Tier.INFERRED):
-        candidate = Candidate(
-            rule.path,
-            "rule",
-            "required" if tier == Tier.REQUIRED and not foreign else "declared",
-            Tier.NOTES if foreign else tier,
-            f"written for {rule.written_for}" if foreign else rule.reason,
-            (f"{rule.path}: {rule.reason}",),
-            path=rule.path,
-            span=rule.lines or (1, 0),
-        )
-        if _is_loaded(collector, rule):
-            candidate = replace(candidate, most="pointer", reason=f"{agent} loads it by itself")
-        weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
-        collector.add_file(
-            candidate, cut=partial(rule_sections, words=collector.words, weight=weight)
-        )
-        added = collector.candidates.get(rule.path)
-        if added and added.left_out and added.origin == "required":
-            collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
-            collector.candidates[rule.path] = replace(added, origin="declared")
-        elif added and added.lines and (added.most == "whole" or _is_loaded(collector, rule)):
-            repeats = _repeats(collector, added, remember=tier == Tier.REQUIRED)
-            collector.candidates[rule.path] = _with_repeats(added, repeats)
-    return None if foreign else collector.candidates.get(rule.path)
+    return bool(agent and rule.written_for not in ("", agent) and agent not in rule.loaded_by)
+
+
+def _candidate(rule: Rule, tier: Tier, reason: str) -> Candidate:
+    return Candidate(
+        rule.path,
+        "rule",
+        "required" if tier == Tier.REQUIRED else "declared",
+        tier,
+        reason,
+        (f"{rule.path}: {rule.reason}",),
+        path=rule.path,
+        span=rule.lines or (1, 0),
+    )
+
+
+def _read(collector: Collector, rule: Rule, candidate: Candidate, *, remember: bool) -> None:
+    """Add a rule file's text, and mark what it repeats.
+
+    With `remember`, later rule files need not repeat what this one says.
+    """
+    is_loaded = _is_loaded(collector, rule)
+    if is_loaded:
+        reason = f"{collector.request.agent} loads it by itself"
+        candidate = replace(candidate, most="pointer", reason=reason)
+    weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
+    collector.add_file(candidate, cut=partial(rule_sections, words=collector.words, weight=weight))
+    added = collector.candidates.get(rule.path)
+    if not added:
+        return
+    if added.left_out and added.origin == "required":
+        collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
+        collector.candidates[rule.path] = replace(added, origin="declared")
+    elif added.lines and (added.most == "whole" or is_loaded):
+        repeats = _repeats(collector, added, remember=remember)
+        collector.candidates[rule.path] = _with_repeats(added, repeats)
 
 
 def _with_repeats(rule: Candidate, repeats: tuple[Unit, ...]) -> Candidate:
@@ -83,6 +108,7 @@ def _with_repeats(rule: Candidate, repeats: tuple[Unit, ...]) -> Candidate:
 
 
 def _is_loaded(collector: Collector, rule: Rule) -> bool:
+    """Tell whether the agent loads a rule file by itself, so that a pointer is enough."""
     return collector.request.agent in rule.loaded_by and not collector.request.quote_rules
 
 
@@ -90,25 +116,23 @@ def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[
     """Find the paragraphs that an earlier rule file holds too."""
     found: list[Unit] = []
     for section in prose.sections(rule.lines, rule.span):
-        parts = [
-            _unheaded(rule.lines, p)
-            for p in prose.paragraphs(rule.lines, (section.start, section.end))
-        ]
+        paragraphs = prose.paragraphs(rule.lines, (section.start, section.end))
         repeated = []
-        for part in parts:
-            key = slug(text_of(rule.lines, part.start, part.end))
-            holder = (
-                collector.said.setdefault(key, rule.ref) if remember else collector.said.get(key)
-            )
-            if len(key) >= SHORTEST_RULE and holder not in (None, rule.ref):
-                repeated.append(replace(part, name=holder or ""))
-        if repeated and len(repeated) == len(parts):  # Then its heading goes too.
+        for paragraph in paragraphs:
+            body = _without_headings(rule.lines, paragraph)
+            key = slug(text_of(rule.lines, body.start, body.end))
+            holder = collector.holders.get(key, rule.ref)
+            if remember:
+                collector.holders[key] = holder
+            if len(key) >= SHORTEST_RULE and holder != rule.ref:
+                repeated.append(replace(body, name=holder))
+        if repeated and len(repeated) == len(paragraphs):  # Then its heading goes too.
             repeated[0] = replace(repeated[0], start=section.start)
         found += repeated
     return tuple(found)
 
 
-def _unheaded(lines: Sequence[str], unit: Unit) -> Unit:
+def _without_headings(lines: Sequence[str], unit: Unit) -> Unit:
     """Return a paragraph without the headings above it."""
     start = unit.start
     while start < unit.end and (HEADING.match(lines[start - 1]) or not lines[start - 1].strip()):

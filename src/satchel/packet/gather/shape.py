@@ -24,34 +24,53 @@ RISKS = {
 
 
 def gather_shape(collector: Collector) -> None:
-    """Pick the shape, unless the request fixes it, and add what it calls for. Call it last."""
+    """Pick the shape, unless the request fixes it, and add what it calls for. Call it last.
+
+    A light packet gets only the blockers. A standard one also gets the state of the work, and a
+    governed one the limits on it too.
+    """
     journal, task = collector.project.journal, collector.task
     claims = all_claims(journal)
     claim = claim_among(claims, task.id)
     checkpoint = last_checkpoint(journal, task.id)
     reason = "asked for" if collector.request.shape else _why_governed(collector, claim)
     collector.shape = collector.request.shape or ("governed" if reason else "standard")
-    if checkpoint and checkpoint.blockers and not task.finished:
-        blockers = Candidate(f"{task.id}#blocked", "blocker", "required", Tier.REQUIRED, "blockers")
-        collector.add_text(blockers, "\n".join(f"- {x}" for x in checkpoint.blockers), core=3)
+    if checkpoint:
+        _add_blockers(collector, checkpoint)
     if collector.shape == "light":
         return
+    _add_progress(collector, checkpoint, claim)
+    if collector.shape == "governed":
+        lines = _limit_lines(collector, claim, describe_scope(claim, claims) if claim else "")
+        _add(collector, "limits", "limits", f"governed: {reason}", lines)
+    if claim and claim.phase in ("verification", "handoff") and not collector.request.diff:
+        _add_work_so_far(collector)
+
+
+def _add_blockers(collector: Collector, checkpoint: Checkpoint) -> None:
+    task = collector.task
+    if checkpoint.blockers and not task.finished:
+        blockers = Candidate(f"{task.id}#blocked", "blocker", "required", Tier.REQUIRED, "blockers")
+        collector.add_text(blockers, "\n".join(f"- {x}" for x in checkpoint.blockers), core=3)
+
+
+def _add_progress(collector: Collector, checkpoint: Checkpoint | None, claim: Claim | None) -> None:
+    """Add the last checkpoint, how to verify the work, and the checks that an agent has run."""
     if checkpoint:
         when = f"last checkpoint, {format_time(checkpoint.time, collector.project.now)}"
         _add(collector, "checkpoint", "checkpoint", when, _checkpoint_lines(checkpoint))
     _add(collector, "verify", "verify", "how to verify", _verify_lines(collector))
     if claim:
-        reports = reported_checks(journal, task.id)
+        reports = reported_checks(collector.project.journal, collector.task.id)
         _add(collector, "reported", "evidence", "as the agent's host reported them", reports)
-    if collector.shape == "governed":
-        lines = _limit_lines(collector, claim, describe_scope(claim, claims) if claim else "")
-        _add(collector, "limits", "limits", f"governed: {reason}", lines)
-    if claim and claim.phase in ("verification", "handoff") and not collector.request.diff:
-        from satchel.govern.work import baseline_of
 
-        baseline = baseline_of(collector.project, task.id)
-        if baseline and baseline.commit and collector.project.tree.git.commit(baseline.commit):
-            add_diff(collector, baseline.commit[:12], "the work so far", by_hand=False)
+
+def _add_work_so_far(collector: Collector) -> None:
+    from satchel.govern.work import baseline_of
+
+    baseline = baseline_of(collector.project, collector.task.id)
+    if baseline and baseline.commit and collector.project.tree.git.commit(baseline.commit):
+        add_diff(collector, baseline.commit[:12], "the work so far", by_hand=False)
 
 
 def _add(collector: Collector, part: str, kind: str, reason: str, lines: list[str]) -> None:

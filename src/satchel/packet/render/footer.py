@@ -25,6 +25,9 @@ class Row(StrEnum):
     CUT = "Cut"
 
 
+ITEM_ROWS = (Row.DROPPED, Row.LEFT_OUT, Row.OMITTED)  # The manifest lists these in full.
+
+
 class Gaps(Struct, frozen=True):
     """All that a footer could say."""
 
@@ -69,29 +72,41 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
 
 
 def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[Row, int]) -> str:
+    """Write a footer with the first `warnings` warnings, and `shown` names of each list."""
     rows = [one_line(warning, 400) for warning in gaps.warnings[:warnings]]
-    if unnamed := len(gaps.warnings) - warnings:
-        rows.append(counted(unnamed, "more warning"))
+    more_warnings = len(gaps.warnings) - warnings
+    if more_warnings:
+        rows.append(counted(more_warnings, "more warning"))
     for label, names in gaps.names.items():
-        listed = names[: shown[label]]
-        if rest := len(names) - len(listed):
-            listed.append(f"{rest:,} more" if listed else counted(rest, "item"))
-        if label in (Row.DROPPED, Row.LEFT_OUT, Row.OMITTED):
-            unnamed += rest
-        if listed:
-            rows.append(f"{label}: {', '.join(listed)}")
-    lacking = any(names for row, names in gaps.names.items() if row != Row.UNFOUND)
+        if names:
+            rows.append(f"{label}: {_first_names(names, shown[label])}")
     if gaps.unconsidered:
         rows.append(f"Not considered: {', '.join(gaps.unconsidered)}")
     if printer.meter.unit == "estimated tokens":
         rows.append("The token count is an estimate.")
-    closing = "Nothing that was gathered is left out."
-    if gaps.warnings or gaps.names[Row.UNFOUND]:
-        closing = "Nothing else is known to be left out."
+    hides_items = any(len(gaps.names[row]) > shown[row] for row in ITEM_ROWS if row in shown)
+    closing = _closing(gaps, is_abridged=more_warnings > 0 or hides_items)
+    return printer.spelling.footer("".join(f"- {row}\n" for row in rows) + f"{closing}\n")
+
+
+def _first_names(names: list[str], most: int) -> str:
+    """Return `a, b, 3 more`; or `5 items` if none may be named."""
+    listed = names[:most]
+    if rest := len(names) - len(listed):
+        listed.append(f"{rest:,} more" if listed else counted(rest, "item"))
+    return ", ".join(listed)
+
+
+def _closing(gaps: Gaps, *, is_abridged: bool) -> str:
+    """Return the last line: how to get what is missing, or that nothing is."""
+    lacking = any(names for row, names in gaps.names.items() if row != Row.UNFOUND)
     if lacking or gaps.filtered:
         closing = "If the work needs a listed item, fetch it (`satchel show REF`) or ask."
-        if unnamed:
+        if is_abridged:
             closing += " `satchel pack --json` lists all."
         if gaps.filtered:
             closing += f" ({MINIMIZE})"
-    return printer.spelling.footer("".join(f"- {row}\n" for row in rows) + f"{closing}\n")
+        return closing
+    if gaps.warnings or gaps.names[Row.UNFOUND]:
+        return "Nothing else is known to be left out."
+    return "Nothing that was gathered is left out."
