@@ -30,7 +30,7 @@ class Sent(Struct, frozen=True):
 def note_sent(project: Project, packet: Packet) -> None:
     """Remember a packet that left by hand, so that the review can compare the work with it."""
     sent = Sent(handout_of(packet, "", project.now), project.tree.git.commit() or "")
-    project.tree.cache.save(_shelf(packet.task), sent)
+    project.tree.cache.save(_cache_name(packet.task), sent)
 
 
 def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
@@ -40,7 +40,7 @@ def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
             handout,
             f"the packet given to {handout.agent}, {format_time(handout.time, project.now)}",
         )
-    if sent := project.tree.cache.load(_shelf(task), Sent):
+    if sent := project.tree.cache.load(_cache_name(task), Sent):
         return (
             sent.handout,
             f"the packet that you sent, {format_time(sent.handout.time, project.now)}",
@@ -76,18 +76,20 @@ def changes(project: Project, task: Task, handout: Handout) -> list[ChangedFile]
     ]
 
 
-def _shelf(task: Task) -> str:
+def _cache_name(task: Task) -> str:
+    """Return the name under which the cache keeps the packet that was sent for a task."""
     return f"sent-{zlib.crc32(task.id.encode(errors='replace')):08x}"
 
 
 def worktree_of(project: Project, task: Task) -> Project:
+    """Return the project as it is in the worktree where a task was started, if it was."""
     claim = claim_of(project.journal, task.id)
     return project_at(project, claim) if claim else project
 
 
 def _base(project: Project, task: Task) -> str:
     """Return the commit that the work began at."""
-    origin = baseline_of(project, task.id) or project.tree.cache.load(_shelf(task), Sent)
+    origin = baseline_of(project, task.id) or project.tree.cache.load(_cache_name(task), Sent)
     commit = origin.commit if origin else None
     return commit if commit and project.tree.git.commit(commit) else "HEAD"
 
@@ -119,25 +121,36 @@ def place_of(rows: Sequence[str], packet: str) -> Place:
 
 
 def _passages(rows: Sequence[str]) -> Iterator[list[str]]:
-    """For each run of changed rows, list the texts of which a packet that quoted it holds one.
+    """For each run of changed rows, list some texts. A packet that holds one quoted that place.
 
-    Those are its old lines, and its new ones, each with the unchanged lines on one side. One line
-    alone could stand anywhere, so a passage has two that are not blank, where the hunk allows.
+    The texts are the run's old lines and its new lines, each with unchanged lines beside them.
     """
     runs = [list(run) for _, run in groupby(rows, lambda row: row.startswith(" "))]
-    for at, run in enumerate(runs):
+    padded = [[], *runs, []]
+    for above, run, below in zip(padded, runs, padded[2:], strict=False):
         if run[0].startswith(" "):
             continue
-        above = [row[1:] for row in runs[at - 1]] if at else []
-        below = [row[1:] for row in runs[at + 1]] if at + 1 < len(runs) else []
-        passages = []
-        for sign in "-+":
-            lines = [row[1:] for row in run if row.startswith(sign)]
-            if lines or sign == "-":
-                passages.append(_lengthened(_lengthened_up(lines, above), below))
-                passages.append(_lengthened_up(_lengthened(lines, below), above))
-        texts = ("\n".join(each).strip("\n") for each in passages if _written(each))
-        yield [f"\n{text}\n" for text in texts]
+        before, after = _marked(above, " "), _marked(below, " ")
+        passages = _in_context(_marked(run, "-"), before, after)
+        if added := _marked(run, "+"):
+            passages += _in_context(added, before, after)
+        yield passages
+
+
+def _marked(rows: Sequence[str], sign: str) -> list[str]:
+    """Return the text of a diff's rows that start with a sign."""
+    return [row[1:] for row in rows if row.startswith(sign)]
+
+
+def _in_context(lines: list[str], above: list[str], below: list[str]) -> list[str]:
+    """Spell some lines twice: lengthened first by those above, and first by those below.
+
+    One line alone could stand anywhere, so each has two that are not blank, if there are so many.
+    """
+    upward = _lengthened(_lengthened_up(lines, above), below)
+    downward = _lengthened_up(_lengthened(lines, below), above)
+    texts = ["\n".join(each).strip("\n") for each in (upward, downward) if _written(each)]
+    return [f"\n{text}\n" for text in texts]
 
 
 def _lengthened_up(lines: list[str], above: list[str]) -> list[str]:

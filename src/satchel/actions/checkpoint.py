@@ -12,7 +12,7 @@ from satchel.govern.claims import claim_of, save_claim
 from satchel.govern.work import changed_since_start, project_at, task_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Phase
+from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Claim, Phase
 from satchel.records.text import counted, listed, one_line
 from satchel.sources.secrets import redact
 
@@ -38,11 +38,8 @@ def checkpoint(
     one that would say nothing new is not stored.
     """
     claim = find_claim(project, task)
-    if by_agent and claim.phase in NOTES_ONLY_PHASES and phase and phase not in NOTES_ONLY_PHASES:
-        raise Failed(
-            f"An agent may not move {claim.task} from {claim.phase} to {phase}.",
-            remedy=f"Ask the user to run `satchel checkpoint {claim.task} --phase {phase}`.",
-        )
+    if by_agent and phase:
+        _check_agent_may_enter(claim, phase)
     project = project_at(project, claim)
     found, journal = bearing(project, task_of(project, claim)), project.journal
     with journal.transaction():
@@ -62,10 +59,20 @@ def checkpoint(
             (*(f"{name} failed" for name in found.failing), *found.facts, *found.stale),
             automatic,
         )
-        if not (automatic and stored == replace(new, time=last.time, automatic=last.automatic)):
+        says_nothing_new = stored == replace(new, time=last.time, automatic=last.automatic)
+        if not (automatic and says_nothing_new):
             journal.append("checkpoint", claim.task, new)
             save_claim(journal, replace(claim, phase=new.phase))
     return claim.task, new
+
+
+def _check_agent_may_enter(claim: Claim, phase: Phase) -> None:
+    """Raise Failed if an agent that may write only notes would let itself write code."""
+    if claim.phase in NOTES_ONLY_PHASES and phase not in NOTES_ONLY_PHASES:
+        raise Failed(
+            f"An agent may not move {claim.task} from {claim.phase} to {phase}.",
+            remedy=f"Ask the user to run `satchel checkpoint {claim.task} --phase {phase}`.",
+        )
 
 
 def checkpoint_if_changed(project: Project, task: str) -> None:
@@ -83,24 +90,29 @@ def confirmation(task: str, taken: Checkpoint) -> str:
 
 
 def _without(last: Checkpoint, words: str) -> Checkpoint:
-    """Drop the blocker, risk or fact that is `words`, or else the only one that holds them."""
-    notes = list(dict.fromkeys([*last.blockers, *last.risks, *last.facts]))
-    wanted = _clean(words).casefold()
+    """Drop the blocker, risk or fact that `words` quote."""
+    resolved = _quoted_note([*last.blockers, *last.risks, *last.facts], _clean(words))
+    return replace(
+        last,
+        blockers=tuple(note for note in last.blockers if note != resolved),
+        risks=tuple(note for note in last.risks if note != resolved),
+        facts=tuple(note for note in last.facts if note != resolved),
+    )
+
+
+def _quoted_note(notes: Sequence[str], words: str) -> str:
+    """Return the note that is `words`, or else the only one that holds them."""
+    notes, wanted = list(dict.fromkeys(notes)), words.casefold()
     matches = [note for note in notes if note.casefold() == wanted]
     if wanted and not matches:
         matches = [note for note in notes if wanted in note.casefold()]
     if len(matches) != 1:
         choices = listed(matches or notes, 8, joint="; ") or "none"
         raise SatchelError(
-            f'"{_clean(words)}" matches {counted(len(matches), "note")} of the last checkpoint.',
+            f'"{words}" matches {counted(len(matches), "note")} of the last checkpoint.',
             remedy=f"Quote words from just one: {choices}",
         )
-    return replace(
-        last,
-        blockers=tuple(note for note in last.blockers if note not in matches),
-        risks=tuple(note for note in last.risks if note not in matches),
-        facts=tuple(note for note in last.facts if note not in matches),
-    )
+    return matches[0]
 
 
 def _clean(text: str) -> str:

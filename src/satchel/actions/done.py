@@ -46,7 +46,7 @@ class DoneResult(Struct, frozen=True):
 
 
 class DonePreview(Struct, frozen=True):
-    """What `done` would go on."""
+    """The evidence and the draft outcome that `done` would use."""
 
     passes: tuple[Evidence, ...]  # On the work tree as it is now.
     objection: str  # Why it would ask for a reason; empty if it would not.
@@ -77,15 +77,8 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         raise Failed(
             f"{task.id} is not done: {verdict.objection}", remedy=_remedy(project, task, verdict)
         )
-    check = project.settings.check
-    passed = max(
-        verdict.passes,
-        key=lambda run: (is_check(run, check), _is_test(project, run), run.number),
-        default=None,
-    )
+    passed = _best_pass(project, verdict.passes)
     own = own_files(project, task, _changed_for(project, task))
-    history = Ledger(project.journal).history(task.id)
-    dismissed = [f"`{run.command}`: {run.dismissed}" for run in history if run.dismissed]
     record = OutcomeFile(
         text=outcome.strip() or earlier.text,
         commit=project.tree.git.commit() or "",
@@ -94,7 +87,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         expires=min((run.expires for run in verdict.passes if run.expires), default=None),
         files=tuple(sorted({*own, *earlier.files})),
         hashes=hashes_of(project, _covers(project, verdict.passes, own)),
-        dismissed=tuple(dict.fromkeys([*earlier.dismissed, *dismissed])),
+        dismissed=tuple(dict.fromkeys([*earlier.dismissed, *_dismissals(project, task)])),
     )
     with locked(project.root):
         write_atomically(
@@ -106,6 +99,21 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
     return DoneResult(
         outcome_path(task), passed, closed, "" if closed else how_to_close(task), warnings
     )
+
+
+def _best_pass(project: Project, passes: Sequence[Evidence]) -> Evidence | None:
+    """Pick the pass that the outcome names: the project's check, else a test, else the newest."""
+
+    def merit(run: Evidence) -> tuple[bool, bool, int]:
+        return is_check(run, project.settings.check), _is_test(project, run), run.number
+
+    return max(passes, key=merit, default=None)
+
+
+def _dismissals(project: Project, task: Task) -> list[str]:
+    """List the failures that a person dismissed, each with the reason."""
+    history = Ledger(project.journal).history(task.id)
+    return [f"`{run.command}`: {run.dismissed}" for run in history if run.dismissed]
 
 
 def _remedy(project: Project, task: Task, verdict: DoneVerdict) -> str:

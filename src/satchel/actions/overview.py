@@ -118,19 +118,27 @@ def neighbours(project: Project, packet: Packet, *, imports: bool = False) -> li
 def _providers(project: Project, packet: Packet) -> list[str]:
     """List the tasks that own a file which the packet's scope imports.
 
-    A file that several cards name is none's own, and a finished card that lists many files only
-    touched them.
+    A task owns a file if no other task links it. A finished task that links many files only
+    touched them, and owns none.
     """
+    linked_by: dict[str, set[str]] = {path: set() for path in _imported_by_scope(project, packet)}
+    for task in project.board.tasks:
+        for link in task.links:
+            path = link.ref.partition("::")[0]
+            if path in linked_by:
+                linked_by[path].add(task.id)
+    owners = []
+    for names in linked_by.values():
+        owner = project.board.get(names.pop()) if len(names) == 1 else None
+        if owner and not (owner.finished and len(owner.links) > FOCUSED):
+            owners.append(owner.id)
+    return owners
+
+
+def _imported_by_scope(project: Project, packet: Packet) -> list[str]:
     scope = [it.candidate.path for it in packet.items if it.candidate.tier == Tier.SCOPE]
     edges = (edge for path in scope[:WIDEST_SCOPE] for edge in project.index.imports(path))
-    owners: dict[str, set[str]] = {edge.target: set() for edge in edges if edge.target not in scope}
-    for task in project.board.tasks if owners else ():
-        for link in task.links:
-            owners.get(link.ref.partition("::")[0], set()).add(task.id)
-    sole = (
-        project.board.get(name) for names in owners.values() if len(names) == 1 for name in names
-    )
-    return [task.id for task in sole if task and not (task.finished and len(task.links) > FOCUSED)]
+    return [edge.target for edge in edges if edge.target not in scope]
 
 
 def project_graph(project: Project, names: Iterable[str]) -> Layers:

@@ -1,38 +1,51 @@
 """Set the packet that was handed out beside what the agent then read and changed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from satchel.actions.changes import changes, packet_given
+from satchel.actions.changes import changes, packet_given, worktree_of
 from satchel.actions.link import link
 from satchel.actions.tasks import find_task
 from satchel.evidence.outcome_paths import FOLDER
 from satchel.govern.activity import activities, last_checkpoint, last_handout, reported_checks
 from satchel.govern.claims import all_claims, claim_among, may_write
-from satchel.govern.work import TaskWork, project_at, started_task, work_of
+from satchel.govern.work import TaskWork, started_task, work_of
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Activity, ChangedFile, Review, ReviewGap
 from satchel.records.tasks import Task
 
+Uses = dict[str, Literal["changed", "read"]]  # By path.
+
 
 def review(project: Project, task: Task) -> Review:
     """List the files that a task's work needed and its packet did not quote, changed ones first."""
-    journal, claims = project.journal, all_claims(project.journal)
-    claim = claim_among(claims, task.id)
-    there = project_at(project, claim) if claim else project
+    journal = project.journal
     handout, basis = packet_given(project, task)
     changed = tuple(changes(project, task, handout))
     trail = [*activities(journal, "routine", task.id), *activities(journal, "decision", task.id)]
     work = work_of(project, task.id)
-    uses = _uses(there, task, trail, work, changed)
+    uses = _uses(worktree_of(project, task), task, trail, work, changed)
     new = work.made if work else [each.path for each in changed if each.is_new]
-    made = [path for path in uses if path in new]
-    fates = {item.path: item.fate for item in handout.items} | dict.fromkeys(made, "new")
+    made = tuple(path for path in uses if path in new)
     quoted = {item.path for item in handout.items if item.quoted}.difference(made)
-    no_surprise = quoted.union(made)  # The packet held these, or could not have.
+    fates = {item.path: item.fate for item in handout.items} | dict.fromkeys(made, "new")
+    gaps = _gaps(project, task, uses, fates, expected=quoted.union(made))
+    covered = tuple(path for path in uses if path in quoted)
+    checks = tuple(each.partition("\n")[0] for each in reported_checks(journal, task.id, 10))
+    return Review(task.id, basis, gaps, covered, checks, len(trail), made, changed)
 
+
+def _gaps(
+    project: Project, task: Task, uses: Uses, fates: Mapping[str, str], expected: set[str]
+) -> tuple[ReviewGap, ...]:
+    """List the used files that were not `expected`, then those changed outside the task's scope.
+
+    A file is expected if the packet quoted it, or if it did not exist yet.
+    """
+    claims = all_claims(project.journal)
+    claim = claim_among(claims, task.id)
     scope = scope_of(project, task)
     declared = {each.path for each in scope}
     linked = {each.path for each in scope if not each.named}
@@ -40,16 +53,11 @@ def review(project: Project, task: Task) -> Review:
     for path, use in uses.items():
         outside = bool(claim and use == "changed" and not may_write(claim, claims, path))
         unannounced = use == "changed" and (outside or path not in declared)
-        if unannounced or path not in no_surprise:
+        if unannounced or path not in expected:
             # A file that exists only in the task's worktree cannot be linked from here.
             linkable = path not in linked and project.tree.is_file(path)
             gaps.append(ReviewGap(path, use, fates.get(path, "missing"), linkable, outside))
-    gaps.sort(key=lambda gap: (gap.path in no_surprise, gap.use, gap.path))
-    checks = [each.partition("\n")[0] for each in reported_checks(journal, task.id, 10)]
-    covered = tuple(path for path in uses if path in quoted)
-    return Review(
-        task.id, basis, tuple(gaps), covered, tuple(checks), len(trail), tuple(made), changed
-    )
+    return tuple(sorted(gaps, key=lambda gap: (gap.path in expected, gap.use, gap.path)))
 
 
 def link_changed(project: Project, task: Task) -> Review:
@@ -83,16 +91,18 @@ def _uses(
     trail: Sequence[Activity],
     work: TaskWork | None,
     diff: Sequence[ChangedFile],
-) -> dict[str, Literal["changed", "read"]]:
+) -> Uses:
     """Say what the agent did with each file that a link could bring into a packet."""
-    tree, record = project.tree, work or last_checkpoint(project.journal, task.id)
-    changed = {path for step in trail for path in step.wrote}.union(
-        record.changed if record else (), (each.path for each in diff)
-    )
-    read = {path for step in trail for path in step.read} - changed
-    return {
-        path: "changed" if path in changed else "read"
-        for path in (*sorted(changed), *sorted(read))
-        if path != task.path and not path.startswith(f"{FOLDER}/")
-        if tree.is_file(path) and not tree.refusal(path)
-    }
+    changed = {each.path for each in diff}
+    if record := work or last_checkpoint(project.journal, task.id):
+        changed.update(record.changed)
+    read: set[str] = set()
+    for step in trail:
+        changed.update(step.wrote)
+        read.update(step.read)
+    uses: Uses = {}
+    for path in (*sorted(changed), *sorted(read - changed)):
+        is_bookkeeping = path == task.path or path.startswith(f"{FOLDER}/")
+        if not is_bookkeeping and project.tree.is_file(path) and not project.tree.refusal(path):
+            uses[path] = "changed" if path in changed else "read"
+    return uses

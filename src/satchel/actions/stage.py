@@ -13,7 +13,7 @@ from satchel.index.kinds import is_parsed
 from satchel.index.units import units_of
 from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import SatchelError
-from satchel.records.packet import Packet
+from satchel.records.packet import Item, Packet, Request
 
 
 class Source(Struct, frozen=True):
@@ -48,7 +48,7 @@ def quoted_lines(packet: Packet, path: str) -> set[int]:
 
 def is_staged(packet: Packet, source: Source, span: Span) -> bool:
     """Tell whether a packet quotes all of some lines. Blank ones need not be among them."""
-    return _written(source, span) <= quoted_lines(packet, source.path)
+    return _nonblank_lines(source, span) <= quoted_lines(packet, source.path)
 
 
 def staged(draft: Draft, source: Source, span: Span) -> Draft:
@@ -56,7 +56,7 @@ def staged(draft: Draft, source: Source, span: Span) -> Draft:
 
     Earlier choices within them are taken back first, so doing it twice leaves none behind.
     """
-    path, wanted = source.path, _written(source, span)
+    path, wanted = source.path, _nonblank_lines(source, span)
     items = [item for item in draft.packet.items if item.candidate.path == path]
     if not wanted:
         raise SatchelError("There is no text here.", remedy="Move to some, or select with v.")
@@ -64,18 +64,12 @@ def staged(draft: Draft, source: Source, span: Span) -> Draft:
     if was_in and any(item.required for item in items):
         raise SatchelError(f"{path} is required.", remedy="To drop it, press space on its row.")
 
-    request = draft.request
-    for item in items:
-        choice, (start, end) = item.choice, item.candidate.span
-        if not choice or choice.ref == path or end < span[0] or start > span[1]:
-            continue
-        is_drop = choice.detail == "omitted"
-        if is_drop == was_in or not (is_drop or span[0] <= start <= end <= span[1]):
-            continue
-        request = replace(request, choices=tuple(x for x in request.choices if x != choice))
-        for rest in ((start, span[0] - 1), (span[1] + 1, end)) if is_drop else ():
-            if _written(source, rest):  # What else it dropped stays out.
-                request = choose(request, choice_of(draft, lines_ref(path, rest), "omitted"))
+    # A choice of the whole file stands; only choices of some of its lines are taken back.
+    chosen = [item for item in items if item.choice and item.choice.ref != path]
+    if was_in:
+        request = _without_pins(draft.request, chosen, span)
+    else:
+        request = _without_drops(draft, source, chosen, span)
     if request != draft.request:
         draft = draft.with_request(request)
         quoted = wanted & quoted_lines(draft.packet, path)
@@ -83,6 +77,37 @@ def staged(draft: Draft, source: Source, span: Span) -> Draft:
             return draft
     ref = unit_ref(draft.project, path, span, source.symbols, len(source.lines))
     return draft.with_request(choose(request, choice_of(draft, ref, "omitted" if was_in else None)))
+
+
+def _without_pins(request: Request, items: Sequence[Item], span: Span) -> Request:
+    """Take back the pins that lie wholly within a span."""
+    for item in items:
+        start, end = item.candidate.span
+        if not _is_dropped(item) and span[0] <= start <= end <= span[1]:
+            request = _without_choice(request, item)
+    return request
+
+
+def _without_drops(draft: Draft, source: Source, items: Sequence[Item], span: Span) -> Request:
+    """Take back the drops that overlap a span. What they dropped outside it stays out."""
+    request = draft.request
+    for item in items:
+        start, end = item.candidate.span
+        if _is_dropped(item) and start <= span[1] and span[0] <= end:
+            request = _without_choice(request, item)
+            for rest in ((start, span[0] - 1), (span[1] + 1, end)):
+                if _nonblank_lines(source, rest):
+                    drop = choice_of(draft, lines_ref(source.path, rest), "omitted")
+                    request = choose(request, drop)
+    return request
+
+
+def _is_dropped(item: Item) -> bool:
+    return item.choice is not None and item.choice.detail == "omitted"
+
+
+def _without_choice(request: Request, item: Item) -> Request:
+    return replace(request, choices=tuple(each for each in request.choices if each != item.choice))
 
 
 def only(draft: Draft, typed: Sequence[str]) -> Draft:
@@ -94,5 +119,5 @@ def only(draft: Draft, typed: Sequence[str]) -> Draft:
     return kept_only(draft, refs)
 
 
-def _written(source: Source, span: Span) -> set[int]:
+def _nonblank_lines(source: Source, span: Span) -> set[int]:
     return {line for line in range(span[0], span[1] + 1) if source.lines[line - 1].strip()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -46,8 +46,7 @@ class Answer(Struct, frozen=True):
 def why(project: Project, task: Task, ref: str, request: Request) -> list[Answer]:
     """Answer for the ref, or for the first files of a folder or glob."""
     fitted = _Fitted(draft(project, task, request))
-    # A dangling link has a why, too.
-    known = fitted.by_ref.get(ref)
+    known = fitted.by_ref.get(ref)  # Looked up first, since a linked file may not exist.
     targets = [_target_of(known)] if known else existing(project, ref)
     targets.sort(key=lambda target: fitted.holding(target).detail == "omitted")
     return [_answer(fitted, target) for target in targets[:MOST_ANSWERS]]
@@ -58,7 +57,7 @@ class _Holding(Struct, frozen=True):
 
     item: Item | None
     detail: Detail
-    lines: int = 0
+    lines: int = 0  # A set of lines, one bit for each: see `packet.lines`.
 
 
 class _Fitted:
@@ -77,35 +76,19 @@ class _Fitted:
         same_file = self._by_path[target.path]
         same_lines = (item for item in same_file if item.candidate.span == target.span)
         own = self.by_ref.get(target.ref) or next(same_lines, None)
-        text = next((item.candidate.lines for item in same_file if item.candidate.lines), ())
-        if not text:
-            item = own or next(iter(same_file), None)
-            return _Holding(item, item.detail if item else "omitted")
-
-        wanted = _lines_of(target, len(text))
-        overlapping = [item for item in same_file if between(*item.candidate.span) & wanted]
-        overlapping.sort(key=lambda item: (item is not own, -item.candidate.likelihood))
-        showing = [item for item in overlapping if _shown([item]) & wanted]
-        if not showing:
-            item = own or next(iter(overlapping), None)
-            is_named = bool(own and own.text)
-            return _Holding(item, "pointer" if is_named else "omitted")
-
-        item = own if own and own.text else showing[0]
-        quoted = _shown(each for each in showing if each.detail != "outline") & wanted
-        if not quoted:
-            return _Holding(item, "outline", _shown(showing) & wanted)
-        is_whole = all(is_blank(text, *run) for run in runs_of(wanted & ~quoted))
-        is_whole = is_whole or bool(own and own.detail == "whole")
-        return _Holding(item, "whole" if is_whole else "excerpt", quoted)
+        for item in same_file:
+            if lines := item.candidate.lines:
+                return _holding_of_lines(_lines_of(target, len(lines)), lines, same_file, own)
+        unread = own or next(iter(same_file), None)
+        return _Holding(unread, unread.detail if unread else "omitted")
 
     def listed(self, target: Target) -> tuple[Span, ...]:
         """Return the ranges under Nearby that overlap a target."""
         found = []
-        for candidate in (item.candidate for item in self.made.packet.nearby):
-            if candidate.path == target.path and between(*candidate.span) & _lines_of(
-                target, len(candidate.lines)
-            ):
+        for item in self.made.packet.nearby:
+            candidate = item.candidate
+            wanted = _lines_of(target, len(candidate.lines))
+            if candidate.path == target.path and between(*candidate.span) & wanted:
                 found.append(candidate.span)
         return tuple(sorted(found))
 
@@ -122,11 +105,37 @@ class _Fitted:
 
     @cached_property
     def larger(self) -> _Fitted | None:
+        """The same draft at a budget that is a quarter larger; None once that is very large."""
         packet = self.made.packet
         budget = replace(packet.budget, limit=(packet.budget.limit * 5 // 4 // 500 + 1) * 500)
         if budget.limit > limits.BUDGET // 20:
             return None
         return _Fitted(self.made.with_request(replace(self.made.request, budget=budget)))
+
+
+def _holding_of_lines(
+    wanted: int, lines: Sequence[str], items: Sequence[Item], own: Item | None
+) -> _Holding:
+    """Work out how much of the `wanted` set of a file's `lines` its items show.
+
+    `own` is the item for exactly those lines, if the packet has one.
+    """
+    overlapping = [item for item in items if between(*item.candidate.span) & wanted]
+    overlapping.sort(key=lambda item: (item is not own, -item.candidate.likelihood))
+    showing = [item for item in overlapping if _shown([item]) & wanted]
+    is_printed = bool(own and own.text)
+    if not showing:
+        item = own or next(iter(overlapping), None)
+        return _Holding(item, "pointer" if is_printed else "omitted")
+
+    item = own if is_printed else showing[0]
+    quoted = _shown(each for each in showing if each.detail != "outline") & wanted
+    if not quoted:
+        return _Holding(item, "outline", _shown(showing) & wanted)
+    lacks_only_blanks = all(is_blank(lines, *run) for run in runs_of(wanted & ~quoted))
+    if lacks_only_blanks or (own and own.detail == "whole"):
+        return _Holding(item, "whole", quoted)
+    return _Holding(item, "excerpt", quoted)
 
 
 def _target_of(item: Item) -> Target:
@@ -221,13 +230,20 @@ def _no_candidate(made: Draft, target: Target, add: str) -> tuple[str, str]:
         return "it is routine, another task's, or replaced by a later run", by_hand
     if not (target.path or target.task):
         return Out.UNASKED, by_hand
-    if target.path and not made.request.declared_only:
-        if hider := made.project.tree.hidden_by(target.path):
-            return f"{hider} hides it from agents, so it is not inferred", by_hand
-        for skipped in made.project.index.unsearched():
-            if skipped.holds(target.path):
-                is_readable = bool(made.project.tree.read_or_empty(target.path))
-                return f"it was not searched: {skipped.cause}", by_hand if is_readable else ""
+    is_inferable = target.path and not made.request.declared_only
+    if is_inferable and (answer := _passed_over(made.project, target.path, by_hand)):
+        return answer
     inference = "inference is off" if made.request.declared_only else "nothing inferred it"
     link = shlex.join(["satchel", "link", made.task.id, redact(target.ref)])
     return f"nothing links it to the task, and {inference}", f"{add}, or for good: {link}"
+
+
+def _passed_over(project: Project, path: str, remedy: str) -> tuple[str, str] | None:
+    """Return why inference never looked at a file, with `remedy` if it helps; None if it looked."""
+    if hider := project.tree.hidden_by(path):
+        return f"{hider} hides it from agents, so it is not inferred", remedy
+    for skipped in project.index.unsearched():
+        if skipped.holds(path):
+            is_readable = bool(project.tree.read_or_empty(path))
+            return f"it was not searched: {skipped.cause}", remedy if is_readable else ""
+    return None

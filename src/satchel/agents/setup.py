@@ -126,23 +126,16 @@ def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Ch
 def _rewritten(
     project: Project, host: Host, name: str, remove: bool, text: str, shared: bool
 ) -> str:
-    # A path on this machine would mean nothing to a teammate.
-    program = "satchel" if shared and shutil.which("satchel") else own_program()
+    """Return a settings file's `text` with satchel's entries brought up to date, or removed."""
     try:
         data = _parsed(name, text)
         _take_out(data, host.servers_key)
         if not remove:
-            ours = hook_settings(host, program) if name == host.hooks_file else {}
-            if name == host.server_file:
-                ours[host.servers_key] = {"satchel": host.server(program)}
-            _put_in(data, ours)
+            _put_in(data, _our_entries(host, name, shared))
         if data == _parsed(name, text):
             return text
-        first = first_text(project, name)
-        if remove and not first and not shared and data.keys() == {"$schema"}:
-            return ""  # The host added that to a file that satchel made.
-        if remove and first and _without_blanks(_parsed(name, first)) == _without_blanks(data):
-            return first
+        if remove and (original := _as_before_setup(project, name, data, shared)) is not None:
+            return original
         return _written(name, data, text)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else "it is not laid out as the host expects"
@@ -150,6 +143,25 @@ def _rewritten(
             f"Cannot understand {name}: {cause}. Nothing was changed.",
             remedy="Correct it (JSON may hold no comments), and run the command again.",
         ) from error
+
+
+def _our_entries(host: Host, name: str, shared: bool) -> Json:
+    """Return what satchel adds to one of a host's files: its hooks, its server, or both."""
+    # A path on this machine would mean nothing to a teammate.
+    program = "satchel" if shared and shutil.which("satchel") else own_program()
+    entries = hook_settings(host, program) if name == host.hooks_file else {}
+    if name == host.server_file:
+        entries[host.servers_key] = {"satchel": host.server(program)}
+    return entries
+
+
+def _as_before_setup(project: Project, name: str, data: Json, shared: bool) -> str | None:
+    """Return a file's exact text from before setup, if `data` says the same; otherwise None."""
+    first = first_text(project, name)
+    if first:
+        return first if _without_blanks(_parsed(name, first)) == _without_blanks(data) else None
+    # Satchel made the file, and the host may have added this key to it.
+    return "" if not shared and data.keys() == {"$schema"} else None
 
 
 def _parsed(name: str, text: str) -> Json:

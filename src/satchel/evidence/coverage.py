@@ -107,18 +107,29 @@ def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:
 
 
 def _packages_of(project: Project, paths: Collection[str]) -> set[str]:
-    """Return what loads with `paths` without an import, such as each `__init__.py` above them."""
-    above = {folder for path in paths if path.endswith(".py") for folder in folders_above(path)}
-    found = {f"{folder}/__init__.py" for folder in above}
-    for test in (path for path in paths if path.endswith(".py") and is_test_file(path)):
-        found.update(posixpath.join(folder, "conftest.py") for folder in ("", *folders_above(test)))
-    found &= project.tree.known
-    if packages := {posixpath.dirname(path) for path in paths if path.endswith(".go")}:
-        code = (
-            path for path in project.tree.paths if path.endswith(".go") and not is_test_file(path)
-        )
-        found.update(path for path in code if posixpath.dirname(path) in packages)
+    """Return the files that load with `paths` without being imported."""
+    return (_python_setup_files(paths) & project.tree.known) | _go_package_files(project, paths)
+
+
+def _python_setup_files(paths: Collection[str]) -> set[str]:
+    """Name each `__init__.py` above the paths, and each `conftest.py` above the tests."""
+    found: set[str] = set()
+    for path in paths:
+        if path.endswith(".py"):
+            folders = list(folders_above(path))
+            found.update(f"{folder}/__init__.py" for folder in folders)
+            if is_test_file(path):
+                found.update(posixpath.join(folder, "conftest.py") for folder in ("", *folders))
     return found
+
+
+def _go_package_files(project: Project, paths: Collection[str]) -> set[str]:
+    """Return the Go code that is compiled with the paths: all of their folders' but the tests."""
+    packages = {posixpath.dirname(path) for path in paths if path.endswith(".go")}
+    if not packages:
+        return set()
+    code = (path for path in project.tree.paths if path.endswith(".go") and not is_test_file(path))
+    return {path for path in code if posixpath.dirname(path) in packages}
 
 
 def _tests_of(project: Project, paths: Sequence[str]) -> set[str]:

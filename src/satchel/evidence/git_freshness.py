@@ -31,10 +31,7 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     if not git.top:
         return Freshness("unknown", cause="there is no git history")
     worktree = work_tree(project)
-    # A later commit that only moves the card must not vouch for code that changed meanwhile.
-    work = [each for each in commits if worktree.without_trackers(each.files)]
-    commit = work[0].id if work else _closing_commit(project, task)
-    commit = commit or (commits[0].id if commits else "")
+    commit = _finishing_commit(project, task, commits)
     if not commit:
         return Freshness("unknown", cause="no commit names it or closes it")
     # The oldest commit of a shallow clone seems to have made every file, and closed every card.
@@ -52,6 +49,17 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     if commit in edge and not changed:
         return Freshness("unknown", cause="this shallow clone does not reach back to it")
     return freshness_after(project, commit, changed)
+
+
+def _finishing_commit(project: Project, task: Task, commits: Sequence[Commit]) -> str:
+    """Return the task's newest commit of real work, or else the one that closed its card.
+
+    A later commit that only moves the card must not vouch for code that changed meanwhile.
+    """
+    for commit in commits:
+        if work_tree(project).without_trackers(commit.files):
+            return commit.id
+    return _closing_commit(project, task) or (commits[0].id if commits else "")
 
 
 def _closing_commit(project: Project, task: Task) -> str:

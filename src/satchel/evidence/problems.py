@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.evidence.ledger import Ledger
@@ -29,24 +30,29 @@ def conflict(task: Task, failure: Evidence) -> str:
 
 
 def evidence_problems(project: Project) -> list[Problem]:
-    """List conflicts and stale outcomes.
+    """List conflicts and stale outcomes."""
+    return [*_conflicts(project), *_stale_outcomes(project)]
+
+
+def _conflicts(project: Project) -> Iterator[Problem]:
+    for task in filter(None, map(project.board.get, Ledger(project.journal).tasks())):
+        for failure in failing(project, task):
+            yield Problem(task.where, f"conflict: {conflict(task, failure)}")
+
+
+def _stale_outcomes(project: Project) -> Iterator[Problem]:
+    """Yield the outcomes that no longer hold, or cannot be read.
 
     A task that was finished without satchel counts only while an unfinished task depends on it:
     in a long history, nearly all the others are stale, and nobody is misled by that.
     """
-    board, problems = project.board, []
-    for task in filter(None, map(board.get, Ledger(project.journal).tasks())):
-        problems += [
-            Problem(task.where, f"conflict: {conflict(task, each)}")
-            for each in failing(project, task)
-        ]
-    needed = {id for task in board.tasks if not task.finished for id in task.depends_on}
+    tasks = project.board.tasks
+    needed = {id for task in tasks if not task.finished for id in task.depends_on}
     files = set(project.tree.listing(FOLDER, ".md"))
-    for task in board.tasks:
+    for task in tasks:
         record = read_outcome_file(project, task) if outcome_path(task) in files else None
         if task.status == "done" and (record or task.id in needed):
             fresh = outcome_freshness(project, task, record or OutcomeFile())
             if fresh.stale or (record and record.fault):
                 where = f"{outcome_path(task)}:1" if record else task.where
-                problems.append(Problem(where, f"the outcome of {task.id} is {fresh}"))
-    return problems
+                yield Problem(where, f"the outcome of {task.id} is {fresh}")

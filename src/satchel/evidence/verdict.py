@@ -31,13 +31,11 @@ def done_verdict(project: Project, task: str) -> DoneVerdict:
     ledger, check = Ledger(project.journal), project.settings.check.strip()
     history = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
     runs = [run for run in history if not run.routine]
-    tree = work_tree(project).digest
-    decided = [run for run in runs if run.is_failure or run.result == "passed"]
-    on_this_tree = _latest_of_each_command([run for run in decided if run.state.tree == tree])
+    on_this_tree = _latest_results(runs, work_tree(project).digest)
 
-    failures = ledger.failures(task, project.root) or _failures_since_check_passed(
-        on_this_tree, check
-    )
+    failures = ledger.failures(task, project.root)
+    if not failures:
+        failures = _failures_since_check_passed(on_this_tree, check)
     if failures:
         return DoneVerdict(objection=_describe_failures(project, failures), to_run=failures[-1])
     passes = [run for run in on_this_tree if not (run.is_failure or freshness(project, run).stale)]
@@ -67,9 +65,13 @@ def _without_a_pass(project: Project, runs: list[Evidence], check: str) -> DoneV
     return DoneVerdict(objection="no check has passed.")
 
 
-def _latest_of_each_command(runs: list[Evidence]) -> list[Evidence]:
-    """Keep the last run of each check, in order."""
-    return sorted({run.check: run for run in runs}.values(), key=lambda run: run.number)
+def _latest_results(runs: list[Evidence], tree: str) -> list[Evidence]:
+    """Return each command's last pass or failure on the work tree with this digest, in order."""
+    latest = {}
+    for run in runs:
+        if run.state.tree == tree and (run.is_failure or run.result == "passed"):
+            latest[run.check] = run
+    return sorted(latest.values(), key=lambda run: run.number)
 
 
 def _failures_since_check_passed(runs: list[Evidence], check: str) -> list[Evidence]:

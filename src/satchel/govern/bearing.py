@@ -63,14 +63,7 @@ def _of_task(project: Project, task: Task, claims: Sequence[Claim], status: GitS
     title = redact(task.title)
     changes = changes_of(project, task.id, status)
     dirty, unowned = _dirty_status(claim, claims, changes)
-    unknowns = []
-    if not claim:
-        unknowns.append(f"{task.id} is not started")
-    if taken == "unknown":
-        unknowns.append("the last checkpoint cannot be dated")
-    if dirty == "unknown":
-        unknowns.append("git cannot say what has changed")
-    verdict, reason = _verdict(blockers, failing, unowned, unknowns)
+    verdict, reason = _verdict(blockers, failing, unowned, _unknowns(task, claim, taken, dirty))
     next_step = checkpoint.next_step or _step_to_unblock(waits, blockers, failing)
     latest = claim or stored
     return Bearing(
@@ -94,6 +87,18 @@ def _of_task(project: Project, task: Task, claims: Sequence[Claim], status: GitS
         pressure=session.pressure if session else "unknown",
         packet=handout.file if handout and os.path.isfile(handout.file) else "",
     )
+
+
+def _unknowns(task: Task, claim: Claim | None, taken: str, dirty: DirtyStatus) -> list[str]:
+    """List the missing facts that keep a verdict from being "safe"."""
+    unknowns = []
+    if not claim:
+        unknowns.append(f"{task.id} is not started")
+    if taken == "unknown":
+        unknowns.append("the last checkpoint cannot be dated")
+    if dirty == "unknown":
+        unknowns.append("git cannot say what has changed")
+    return unknowns
 
 
 def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) -> Bearing:

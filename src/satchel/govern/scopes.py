@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from satchel.sources.paths import relative
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
+    from satchel.records.tasks import Task
 
 
 def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = False) -> PathSet:
@@ -35,33 +36,44 @@ def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = 
     return PathSet(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(rules)))
 
 
-def _names(project: Project, ref: str, outside_too: bool) -> Iterator[str]:
+def _names(project: Project, ref: str, outside_too: bool) -> list[str]:
+    """Return the paths or globs that one ref stands for."""
     from satchel.graph.refs import WITHIN, resolve, task_named
-    from satchel.graph.scope import scope_of
 
     if not ref or not ref.isprintable() or (is_glob(ref) and not is_valid(ref)):
         raise SatchelError(f"{ref!r} is not a path.", remedy="Name a file, a folder or a glob.")
     if task := task_named(project, ref):
-        files = [each.group or each.path for each in scope_of(project, task) if each.role == "file"]
-        if not files:
-            raise SatchelError(f"{task.id} names no files.", remedy="Name paths instead.")
-        yield from (name.rstrip("/") for name in files)
-        return
-    typed = os.path.expanduser(ref.replace("\\", "/"))
-    spellings = [project.here / typed, project.root / typed, project.root / typed.lstrip("/")]
-    spellings = [Path(project.tree.stored(each.as_posix())) for each in spellings]
-    path = next((each for each in spellings if os.path.lexists(each)), None)
-    if not path and WITHIN.fullmatch(ref):
-        yield from (target.path for target in resolve(project, ref) if target.path)
-        return
-    full = resolve_links(str(path or spellings[0]))
+        return _files_of_task(project, task)
+    spellings = _spellings(project, ref)
+    existing = next(filter(os.path.lexists, spellings), None)
+    if not existing and WITHIN.fullmatch(ref):  # A symbol or lines, which stand for their file.
+        return [target.path for target in resolve(project, ref) if target.path]
+    full = resolve_links(str(existing or spellings[0]))
     name = relative(full, project.root)
-    if name is None and not outside_too:
-        raise SatchelError(
-            f"{ref} is outside the project.",
-            remedy="Name a path inside it, or grant that one with `satchel authorize write`.",
-        )
-    yield full if name is None else name or "."
+    if name is not None:
+        return [name or "."]
+    if outside_too:
+        return [full]
+    raise SatchelError(
+        f"{ref} is outside the project.",
+        remedy="Name a path inside it, or grant that one with `satchel authorize write`.",
+    )
+
+
+def _files_of_task(project: Project, task: Task) -> list[str]:
+    from satchel.graph.scope import scope_of
+
+    files = [each.group or each.path for each in scope_of(project, task) if each.role == "file"]
+    if not files:
+        raise SatchelError(f"{task.id} names no files.", remedy="Name paths instead.")
+    return [name.rstrip("/") for name in files]
+
+
+def _spellings(project: Project, ref: str) -> list[Path]:
+    """Return where a typed path may lead: from the current folder, or else from the root."""
+    typed = os.path.expanduser(ref.replace("\\", "/"))
+    paths = [project.here / typed, project.root / typed, project.root / typed.lstrip("/")]
+    return [Path(project.tree.stored(each.as_posix())) for each in paths]
 
 
 def missing_paths(project: Project, scope: PathSet) -> list[str]:

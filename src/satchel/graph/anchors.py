@@ -33,8 +33,14 @@ def find_anchor(lines: Sequence[str], anchor: Anchor, was_at: int) -> Span | Non
     if copies:
         start = min(copies, key=lambda line: abs(line - was_at))
         return start, start + len(anchor) - 1
+    return _find_edited(anchor, now)
 
-    # The lines were edited. Those that the file has just once say where the rest must be.
+
+def _find_edited(anchor: Anchor, now: Anchor) -> Span | None:
+    """Find a range that was edited, given the checksums of all the file's lines.
+
+    Those of its lines that the file has just once say where the rest must be.
+    """
     counts, line_of = Counter(now), {checksum: at for at, checksum in enumerate(now, 1)}
     kept = [(at, line_of[each]) for at, each in enumerate(anchor) if each and counts[each] == 1]
     written = [each for each in anchor if each != BLANK]
@@ -65,7 +71,10 @@ def current_ref(tree: Tree, choice: Choice) -> str:
 
 
 def _margin(then: Anchor, now: Anchor) -> int:
-    """Count the lines beyond a known one that belong to the range, given both going outward."""
+    """Count how many lines beyond the outermost known line still belong to the range.
+
+    `then` is the rest of the anchor and `now` the rest of the file, each read away from that line.
+    """
     same = 0
     while same < min(len(then), len(now)) and then[same] == now[same]:
         same += 1

@@ -26,7 +26,7 @@ TRANSCRIPT_TAIL = 65_536
 
 
 class Host:
-    """One coding agent or editor. What it leaves at the default, it does not have."""
+    """One coding agent or editor. An attribute left empty means that it lacks that feature."""
 
     name: ClassVar[str] = ""
     title: ClassVar[str] = "Your host"
@@ -73,12 +73,9 @@ class Host:
         patch = _patch(tool, given)
         given = given if isinstance(given, dict) else {}
         paths = tuple(path for key in PATH_KEYS for path in _texts(given.get(key)))
-        shell, command = tool in SHELLS, given.get("command")
+        shell = tool in SHELLS
         if moment == "before":
-            if tool in ("Bash", "run_shell_command") and not isinstance(command, str):
-                raise ValueError("the command is not text")
-            if not tool or (tool in WRITERS and not paths and not patch):
-                raise ValueError("the call does not say what it would change")
+            _check_call(tool, given.get("command"), names_files=bool(paths or patch))
         result, output = "failed" if self.failed(payload) else "unknown", ""
         if moment == "after" and shell:
             result, output = self.result(payload)
@@ -115,7 +112,7 @@ class Host:
         raise NotImplementedError
 
     def refusal(self, answer: GuardAnswer) -> Json:
-        """Block a call. A host that cannot ask would run it, so there asking is denying."""
+        """Block a call. A host that cannot ask the user would run it, so "ask" becomes "deny"."""
         return permission("deny", answer)
 
     def context(self, event: str, told: str) -> Json:
@@ -172,6 +169,14 @@ def text(payload: Json, key: str) -> str:
 def permission(decision: str, answer: GuardAnswer) -> Json:
     fields = {"permissionDecision": decision, "permissionDecisionReason": str(answer)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
+
+
+def _check_call(tool: str, command: object, *, names_files: bool) -> None:
+    """Raise ValueError for a tool call that says too little for the guard to judge it."""
+    if tool in ("Bash", "run_shell_command") and not isinstance(command, str):
+        raise ValueError("the command is not text")
+    if not tool or (tool in WRITERS and not names_files):
+        raise ValueError("the call does not say what it would change")
 
 
 def _patch(tool: str, given: object) -> str:

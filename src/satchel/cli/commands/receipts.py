@@ -1,9 +1,16 @@
+from __future__ import annotations
+
 import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json, say
 from satchel.records.errors import SatchelError
 from satchel.records.text import counted, one_line
+
+if TYPE_CHECKING:
+    from satchel.actions.receipts import Receipt
 
 EXAMPLES = """
 satchel receipts --task ENG-2
@@ -46,17 +53,22 @@ def run(args: argparse.Namespace) -> int:
         freed = counted(sum(each.size or 0 for each in receipts), "byte")
         emit(f"Deleted {counted(len(receipts), 'receipt')}, {freed}.")
     else:
-        for each in receipts:
-            ran, size = each.evidence, "deleted" if each.size is None else f"{each.size:,} B"
-            command = one_line(ran.command, 70)
-            emit(f"{ran.ref:<14}{ran.result:<8}{size:>13}  {ran.task or '-':<9} {command}")
-            if ran.dismissed:
-                emit(f"{'':<14}dismissed: {ran.dismissed}")
-        if not receipts:
-            say("No receipts. `satchel run -- COMMAND` makes one.")
+        _print_table(receipts)
     if task and (others := unattributed(project)):
         say(
             f"satchel: passed over {counted(others, 'receipt')} of an earlier journal, whose task "
             "is not known. `satchel receipts` lists them."
         )
     return 0
+
+
+def _print_table(receipts: Sequence[Receipt]) -> None:
+    for receipt in receipts:
+        ran = receipt.evidence
+        size = "deleted" if receipt.size is None else f"{receipt.size:,} B"
+        command = one_line(ran.command, 70)
+        emit(f"{ran.ref:<14}{ran.result:<8}{size:>13}  {ran.task or '-':<9} {command}")
+        if ran.dismissed:
+            emit(f"{'':<14}dismissed: {ran.dismissed}")
+    if not receipts:
+        say("No receipts. `satchel run -- COMMAND` makes one.")

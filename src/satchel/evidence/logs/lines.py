@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -28,31 +29,45 @@ class LogLine(Struct):
 def classify(kept: dict[int, str]) -> list[LogLine]:
     """Classify each line in its context, and leave out blank lines and noise."""
     lines: list[LogLine] = []
-    warning: LogLine | None = None
-    trace: LogLine | None = None
-    for number, raw in kept.items():
-        text = without_prefix(raw).rstrip()
-        stripped = text.lstrip()
-        line = LogLine(number, text, stripped, kind_of(stripped), NUMBERS.sub("0", stripped))
-        if line.kind in (LineKind.BLANK, LineKind.NOISE):
-            continue
+    warning: LogLine | None = None  # The first line of a warning that may still go on.
+    trace: LogLine | None = None  # The first line of a Python traceback that has not ended.
+    for line in _meaningful_lines(kept):
         last = lines[-1] if lines else line
-        inside = line.indent > last.indent and last.number == number - 1
-        if inside and last.kind is LineKind.FRAME and re.search(r"\d[,:] in \S+$", last.stripped):
-            line.kind = LineKind.SOURCE  # Whatever its words, this is the code that a frame ran.
-        elif trace and line is not last and line.indent <= trace.indent:
-            if last.indent > trace.indent:  # And this is the exception, whatever its name.
+        if _is_code_of_frame(line, last):
+            line.kind = LineKind.SOURCE
+        elif trace and line.indent <= trace.indent:
+            if last.indent > trace.indent:  # This is the exception, whatever its name.
                 line.kind = LineKind.ERROR
             trace = None
         elif warning and (line.kind is LineKind.SOURCE or line.indent > warning.indent):
-            line.kind = line.kind if line.kind in RESULT_KINDS else LineKind.WARNING
-        elif line.kind is LineKind.WARNING and re.search(r"(?i)warn|note|console", stripped):
+            if line.kind not in RESULT_KINDS:
+                line.kind = LineKind.WARNING
+        elif line.kind is LineKind.WARNING and re.search(r"(?i)warn|note|console", line.stripped):
             warning = line
-        trace = line if stripped.startswith("Traceback (") else trace
-        warning = warning if line.kind is LineKind.WARNING else None
+        if line.stripped.startswith("Traceback ("):
+            trace = line
+        if line.kind is not LineKind.WARNING:
+            warning = None
         lines.append(line)
     _mark_repeats(lines)
     return lines
+
+
+def _meaningful_lines(kept: dict[int, str]) -> Iterator[LogLine]:
+    """Classify each line by its own text, and yield those that are neither blank nor noise."""
+    for number, raw in kept.items():
+        text = without_prefix(raw).rstrip()
+        stripped = text.lstrip()
+        kind = kind_of(stripped)
+        if kind not in (LineKind.BLANK, LineKind.NOISE):
+            yield LogLine(number, text, stripped, kind, NUMBERS.sub("0", stripped))
+
+
+def _is_code_of_frame(line: LogLine, last: LogLine) -> bool:
+    """Tell whether a line is the code that a stack frame ran, whatever words it holds."""
+    is_inside = line.indent > last.indent and last.number == line.number - 1
+    is_frame = last.kind is LineKind.FRAME
+    return is_inside and is_frame and bool(re.search(r"\d[,:] in \S+$", last.stripped))
 
 
 def _mark_repeats(lines: list[LogLine]) -> None:
@@ -67,13 +82,9 @@ def _mark_repeats(lines: list[LogLine]) -> None:
             repeated.add(line.template)
     seen = set()
     for line in lines:
-        # Frames that differ only in their numbers are different places.
-        key = (
-            re.sub(r"^#?\d+:? ", "", line.stripped)
-            if line.kind is LineKind.FRAME
-            else line.template
-        )
-        line.repeat = (
-            line.template in repeated and key in seen and line.kind is not LineKind.SUMMARY
-        )
+        key = line.template
+        if line.kind is LineKind.FRAME:  # Frames with other line numbers are different places.
+            key = re.sub(r"^#?\d+:? ", "", line.stripped)
+        if line.kind is not LineKind.SUMMARY:
+            line.repeat = line.template in repeated and key in seen
         seen.add(key)

@@ -41,7 +41,7 @@ def file_acts(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterat
 
 
 def _sqlite(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
-    """With no SQL given, the session is interactive, and may change anything."""
+    """Yield sqlite3's act on its file. With no SQL it is interactive, and may change anything."""
     file, *queries = [arg for arg in args if not arg.startswith("-")] or [""]
     sql = " ".join([*queries, stdin]).strip()
     writes = "-readonly" not in args and (not sql or re.search(tables.SQL_CHANGES, sql))
@@ -75,7 +75,7 @@ def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) 
         return
     if last == "write" and between != last:  # A copy or a move, perhaps into a folder.
         paths += given.values("-t")
-        if len(paths) > 1 and (paths[-1][-1] == "/" or os.path.isdir(os.path.join(cwd, paths[-1]))):
+        if len(paths) > 1 and _is_folder(paths[-1], cwd):
             folder, last = paths.pop(), between
             inside = [os.path.join(folder, os.path.basename(path)) for path in paths]
             yield from acts_on("write", inside, cwd, program)
@@ -83,6 +83,10 @@ def _operands(program: str, roles: tables.Roles, args: Sequence[str], cwd: str) 
         yield from acts_on(between, paths[:-1], cwd, program)
     if last:
         yield from acts_on(last, paths[-1:], cwd, program)
+
+
+def _is_folder(path: str, cwd: str) -> bool:
+    return path.endswith("/") or os.path.isdir(os.path.join(cwd, path))
 
 
 def _bulk_delete_label(program: str, given: Arguments, paths: Sequence[str], cwd: str) -> str:
@@ -105,10 +109,8 @@ def _git(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
         return
     *_, valued = roles
     given = Arguments(rest, valued)
-    if verb in ("add", "commit") and given.has("-A -a -u --all --update") and not given.operands:
-        yield Act("stage" if verb == "add" and given.has("-A --all") else "stage_tracked")
-    if verb == "add" and given.has("-f --force"):  # It is ignored, perhaps as a secret.
-        yield from acts_on("read", given.operands, cwd)
+    if verb in ("add", "commit"):
+        yield from _staging_acts(verb, given, cwd)
     index_only = given.has("--cached --staged -S") and not given.has("--worktree -W")
     if index_only and verb in ("rm", "restore"):
         return
@@ -116,6 +118,14 @@ def _git(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
         rest = rest[1:]
     paths = [_pathspec(verb, word) for word in rest if not word.startswith((":!", ":^", ":(exc"))]
     yield from _operands(f"git {verb}", roles, paths, cwd)
+
+
+def _staging_acts(verb: str, given: Arguments, cwd: str) -> Iterator[Act]:
+    """Yield what `git add` or `git commit` does beyond staging the files that it names."""
+    if given.has("-A -a -u --all --update") and not given.operands:
+        yield Act("stage" if verb == "add" and given.has("-A --all") else "stage_tracked")
+    if verb == "add" and given.has("-f --force"):  # It is ignored, perhaps as a secret.
+        yield from acts_on("read", given.operands, cwd)
 
 
 def _pathspec(verb: str, word: str) -> str:

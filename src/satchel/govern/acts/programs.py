@@ -118,17 +118,32 @@ def _uploads(program: str, given: Arguments, cwd: str) -> Iterator[Act]:
     """
     hosts = []
     if given.match(row_for(tables.COPIES, program)) is not None:
-        # A colon in second place belongs to a Windows drive.
-        hosts = [_host(word) for word in given.operands[-1:] if ":" in word.partition("/")[0][2:]]
+        hosts = _copy_hosts(given)
     elif (options := row_for(tables.UPLOADS, program)) and (program != "gh" or given.match("api")):
         sent = given.values(options)
         files = [value.partition("@")[2] for value in sent] + given.values("-T --upload-file")
         yield from acts_on("read", files, cwd)
         if _is_write_request(given, sent):
-            urls = [word for word in given.operands if "://" in word]
-            urls = urls or [word for word in given.operands if "." in word or ":" in word][:1]
-            hosts = [_host(url) for url in urls] if urls and program != "gh" else [program]
-    yield from (Act("remote", host, program) for host in hosts if not is_word(LOOPBACK, host))
+            hosts = _request_hosts(program, given)
+    for host in hosts:
+        if not is_word(LOOPBACK, host):
+            yield Act("remote", host, program)
+
+
+def _copy_hosts(copy: Arguments) -> list[str]:
+    """Return the host of a destination such as `user@host:path`; nothing for a local one."""
+    destination = "".join(copy.operands[-1:])
+    # A colon in second place belongs to a Windows drive.
+    return [_host(destination)] if ":" in destination.partition("/")[0][2:] else []
+
+
+def _request_hosts(program: str, request: Arguments) -> list[str]:
+    """Return the hosts that a request goes to. Where none is named, the program stands for it."""
+    urls = [word for word in request.operands if "://" in word]
+    urls = urls or [word for word in request.operands if "." in word or ":" in word][:1]
+    if program == "gh" or not urls:
+        return [program]
+    return [_host(url) for url in urls]
 
 
 def _is_write_request(request: Arguments, body: Sequence[str]) -> bool:

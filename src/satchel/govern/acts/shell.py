@@ -161,10 +161,7 @@ class _Reader:
         elif name == "read":
             known.update(dict.fromkeys(args, UNKNOWN))
         elif name in ("cd", "pushd", "popd"):
-            target = args[-1] if args else known["HOME"]
-            if name == "popd" or target == "-":
-                target = known.get("OLDPWD", UNKNOWN)
-            known["OLDPWD"], known["PWD"] = known["PWD"], os.path.join(known["PWD"], target)
+            _change_folder(name, args, known)
         return command
 
     def _add(self, words: list[str], known: Variables, stdin: str) -> ShellCommand:
@@ -175,25 +172,31 @@ class _Reader:
         if node.type == "herestring_redirect":
             command.stdin = self._value(node.named_children[-1], known)
         elif node.type == "heredoc_redirect":
-            # The grammar files the rest of the opening line under the here-document.
-            for body in (child for child in node.children if child.type == "heredoc_body"):
-                command.stdin = _text(body)
-                self.walk(body, dict(known))
-            for child in node.named_children:
-                if child.type.endswith("_redirect"):
-                    self._redirect(child, command, known)
-                elif child.type in STATEMENTS:
-                    self.walk(
-                        child, known, known_output(command) if child.type == "pipeline" else ""
-                    )
-            command.words += self._words(node.children_by_field_name("argument"), known)
+            self._here_document(node, command, known)
         elif words := self._words(node.children_by_field_name("destination"), known):
             operator = next(child.type for child in node.children if not child.is_named)
-            command.words += words[1:]
+            file, *arguments = words  # In `echo > file more`, the grammar puts `more` here too.
+            command.words += arguments
+            is_descriptor = operator.endswith("&") and file.strip("-").isdigit()  # As in `2>&1`.
             if operator == "<":
-                command.inputs += (words[0],)
-            elif ">" in operator and not (operator[-1] == "&" and words[0].strip("-").isdigit()):
-                command.outputs += (words[0],)
+                command.inputs += (file,)
+            elif ">" in operator and not is_descriptor:
+                command.outputs += (file,)
+
+    def _here_document(self, node: Node, command: ShellCommand, known: Variables) -> None:
+        """Read a here-document, and the rest of its opening line, which the grammar puts in it."""
+        for child in node.children:
+            if child.type == "heredoc_body":
+                command.stdin = _text(child)
+                self.walk(child, dict(known))
+        for child in node.named_children:
+            if child.type.endswith("_redirect"):
+                self._redirect(child, command, known)
+            elif child.type == "pipeline":
+                self.walk(child, known, known_output(command))
+            elif child.type in STATEMENTS:
+                self.walk(child, known)
+        command.words += self._words(node.children_by_field_name("argument"), known)
 
     def _words(self, nodes: Sequence[Node], known: Variables) -> list[str]:
         words: list[str] = []
@@ -244,6 +247,13 @@ class _Reader:
             return FETCHED
         name = re.split(":?[-=?]", _text(node).strip().strip("${}"), maxsplit=1)[0]
         return known.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
+
+
+def _change_folder(builtin: str, args: Sequence[str], known: Variables) -> None:
+    target = args[-1] if args else known["HOME"]
+    if builtin == "popd" or target == "-":
+        target = known.get("OLDPWD", UNKNOWN)
+    known["OLDPWD"], known["PWD"] = known["PWD"], os.path.join(known["PWD"], target)
 
 
 def _mark_captured(some: Sequence[ShellCommand]) -> None:

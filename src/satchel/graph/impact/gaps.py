@@ -73,30 +73,40 @@ def code_gaps(
     project: Project, changes: Sequence[FileChange], followed: CodeReach, spots: Sequence[BlindSpot]
 ) -> Iterator[str]:
     """Name all that could use the change and was not followed."""
-    index = project.index
     for kind, noun in BLIND_SPOTS.items():
         yield from _gap(noun, [f"{spot.path}:{spot.line}" for spot in spots if spot.kind == kind])
     yield from _gap("unparsed file", followed.dead_ends, " naming affected code")
     yield from _gap("document", followed.doctests, " whose doctests import affected code")
     code = [each for each in changes if not _is_prose(each.path)]
-    data = [each.path for each in code if not is_parsed(each.path)]
-    yield from _gap("changed file", data, " that code may read without importing")
     if not code:
         return
-    unread = [each.path for each in code if is_parsed(each.path) and not each.is_read(index)]
-    yield from _gap("changed file", unread, " whose code could not be read")
+    yield from _unparsed_changes(project.index, code)
     reached = _reached(changes, followed)
     yield from _gap("symbolic link", _links_to(project, reached), " to affected code")
     families = _families(changes)
-    yield from _not_searched(
-        [each for each in index.unsearched() if _may_hold_users(each, families)]
-    )
+    yield from _not_searched(project.index, families)
+    yield from _code_outside(project.tree, families)
+    yield from _unparsed_languages(project.index)
+
+
+def _unparsed_changes(index: Index, changes: Sequence[FileChange]) -> Iterator[str]:
+    data = [each.path for each in changes if not is_parsed(each.path)]
+    yield from _gap("changed file", data, " that code may read without importing")
+    unread = [each.path for each in changes if is_parsed(each.path) and not each.is_read(index)]
+    yield from _gap("changed file", unread, " whose code could not be read")
+
+
+def _code_outside(tree: Tree, families: Collection[str]) -> Iterator[str]:
+    """Name the code in the rest of the repository that is in a language of the change."""
     outside = [
         path
-        for path in project.tree.git.files_outside()
+        for path in tree.git.files_outside()
         if path.endswith("/") or _is_related_code(suffix_of(path), families)
     ]
-    yield from _gap("source file", _from_root(project.tree, outside), " outside this project")
+    yield from _gap("source file", _from_root(tree, outside), " outside this project")
+
+
+def _unparsed_languages(index: Index) -> Iterator[str]:
     suffixes = [f".{each}" for each, _ in Counter(map(suffix_of, index.paths)).most_common()]
     unparsed = [each for each in suffixes if is_source(each) and not is_parsed(each)]
     yield from _gap("language", unparsed, " not parsed")
@@ -119,11 +129,12 @@ def _reached(changes: Sequence[FileChange], followed: CodeReach) -> set[str]:
 
 
 def _is_prose(path: str) -> bool:
-    """A `.txt` file may be prose, but is as often a list of requirements or a build script."""
+    """Tell whether a file is a document. A `.txt` is as often requirements or a build script."""
     return kinds.is_document(path) and suffix_of(path) != "txt"
 
 
 def _families(changes: Sequence[FileChange]) -> set[str]:
+    """Return the changes' language families. Languages that import each other form one."""
     return {family_of(change.path) for change in changes if not _is_prose(change.path)}
 
 
@@ -142,10 +153,11 @@ def _may_hold_users(unsearched: Unsearched, families: Collection[str]) -> bool:
     return unsearched.cause not in OF_DATA and not all(_is_prose(f".{x}") for x in suffixes)
 
 
-def _not_searched(unsearched: Sequence[Unsearched]) -> Iterator[str]:
+def _not_searched(index: Index, families: Collection[str]) -> Iterator[str]:
     by_cause: dict[Skip, list[str]] = {}
-    for each in unsearched:
-        by_cause.setdefault(each.cause, []).append(each.path)
+    for each in index.unsearched():
+        if _may_hold_users(each, families):
+            by_cause.setdefault(each.cause, []).append(each.path)
     for cause, paths in by_cause.items():
         yield f"{listed(paths, MOST_NAMED)} not searched ({cause})"
 

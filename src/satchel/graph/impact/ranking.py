@@ -37,21 +37,26 @@ def ranked(
     """Order the tests that chains reach, and add the likeliest of the others."""
     if not changes or not project.index.test_shelf.lengths:
         return found
-    evidence = Signals(project, changes)
     # A changed test comes first. A changed helper and what is only counted come last.
     edited = {change.path for change in changes}
     first = [each for each in found if each.ref in edited and not _is_helper(project, each.ref)]
-    reached = {each.ref: each for each in found}
-    near = {each.ref: each.distance for each in found if each.distance < FAR}
-    listed = {each.ref: each for each in first}
-    for path in evidence.in_order(near):
+    listed = [*first, *_by_likelihood(Signals(project, changes), found, edited)]
+    paths = {each.ref for each in listed}
+    return [*listed, *(each for each in found if each.ref not in paths)]
+
+
+def _by_likelihood(evidence: Signals, found: list[Affected], edited: set[str]) -> list[Affected]:
+    """Order the near tests that were not edited, mixed with likely ones that no chain reaches."""
+    near = {each.ref: each for each in found if each.distance < FAR}
+    listed = []
+    for path in evidence.in_order({path: each.distance for path, each in near.items()}):
         if path in edited:
             continue
         if path in near:
-            listed[path] = reached[path]
-        elif len(listed) < len(first) + MOST_UNREACHED and (reason := evidence.reason(path)):
-            listed[path] = Affected(path, "inferred", (reason,), distance=2)
-    return [*listed.values(), *(each for each in found if each.ref not in listed)]
+            listed.append(near[path])
+        elif len(listed) < MOST_UNREACHED and (reason := evidence.reason(path)):
+            listed.append(Affected(path, "inferred", (reason,), distance=2))
+    return listed
 
 
 class Signals:
@@ -110,7 +115,10 @@ class Signals:
         return ""
 
     def _is_named_like_a_test(self, path: str) -> bool:
-        """Where no test is named as one, as in Rust's `tests/`, any file among them may be."""
+        """Tell a test from a helper by its name.
+
+        Where no file of its language is named as a test, as in Rust's `tests/`, each counts.
+        """
         if not _is_helper(self._project, path):
             return True
         suffix = f".{suffix_of(path)}"

@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from satchel.index.testing import Tests
 
 Scopes = Mapping[str, Sequence[Scoped]]  # By task id.
-MOST_FILES_IF_FINISHED = (
-    5  # A finished task with more files than this says little about any one of them.
-)
+# A finished task with more files than this says little about any one of them.
+MOST_FILES_IF_FINISHED = 5
 # How much further off than its task a file is, if it is linked itself or by a folder or glob.
 BY_LINK, BY_GROUP = 3, 4
 
@@ -103,17 +102,25 @@ def files_of(
     """
     for reached in tasks:
         scope, task = scopes.get(reached.id, ()), board.get(reached.id)
-        if task and task.finished and len(scope) > MOST_FILES_IF_FINISHED:
+        is_finished = bool(task and task.finished)
+        if is_finished and len(scope) > MOST_FILES_IF_FINISHED:
             continue
-        for scoped in scope:
-            linked = scoped.role == "file" and not scoped.named and not scoped.left_out
-            at_risk = reached.through == Via.DEPENDENCY or scoped.path in tests
-            if task and task.finished and scoped.path in tests and used is not None:
-                at_risk = scoped.path in used
-            if linked and at_risk and scoped.owner == reached.id:
+        for scoped in _own_linked_files(scope, reached.id):
+            if scoped.path in tests:
+                at_risk = not is_finished or used is None or scoped.path in used
+            else:
+                at_risk = reached.through == Via.DEPENDENCY
+            if at_risk:
                 chain = (*reached.chain, scope_step(scoped))
                 further = BY_GROUP if scoped.group else BY_LINK
                 yield ReachedPlace(scoped.path, reached.distance + further, chain)
+
+
+def _own_linked_files(scope: Sequence[Scoped], task: str) -> Iterator[Scoped]:
+    """Yield the readable files that a task links itself: not inherited, nor only named in text."""
+    for scoped in scope:
+        if scoped.role == "file" and scoped.owner == task and not (scoped.named or scoped.left_out):
+            yield scoped
 
 
 def scope_step(scoped: Scoped) -> str:
