@@ -34,7 +34,7 @@ def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
 def gather_card(collector: Collector) -> None:
     """Add the task, whose criteria and constraints are never cut, and its card's other parts."""
     task = collector.task
-    collector.add(_task_candidate(task, _brief_parts(task, collector.request.note.strip())))
+    collector.add(_task_candidate(collector, _brief_parts(task, collector.request.note.strip())))
     collector.task_text = TaskText(next(iter(collector.candidates.values())), task.title)
     others = [
         part for part in task.parts if part.role not in task.brief_roles and not part.borrowed
@@ -65,8 +65,9 @@ def _brief_parts(task: Task, note: str) -> list[Part]:
     return parts
 
 
-def _task_candidate(task: Task, parts: Sequence[Part]) -> Candidate:
+def _task_candidate(collector: Collector, parts: Sequence[Part]) -> Candidate:
     """Lay the parts out as lines. Binding parts form the core; the rest may be cut by paragraph."""
+    task = collector.task
     lines: list[str] = []
     core, body_spans = [], []
     for part in parts:
