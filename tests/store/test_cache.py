@@ -5,7 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from satchel.store.cache import UNSETTLED, Cache, identity, joint_stamp, stamp
+from satchel.packet.rank.reader import Reader
+from satchel.sources.redactor import Redactor
+from satchel.store.cache import UNSETTLED, Cache, code_stamp, identity, joint_stamp, stamp
 
 
 def titles(folder):
@@ -78,7 +80,8 @@ def test_a_file_has_no_stamp_within_a_tick_of_its_file_systems_clock(
     monkeypatch, changed, is_settled
 ):
     at = int(changed * 1e9)
-    status = SimpleNamespace(st_size=1, st_mtime_ns=at, st_ctime_ns=at, st_ino=1)
+    # An edit may set the time of modification back, as `cp -p` does.
+    status = SimpleNamespace(st_size=1, st_mtime_ns=1, st_ctime_ns=at, st_ino=1)
     with monkeypatch.context() as patch:
         patch.setattr(os, "stat", lambda *args, **options: status)
         patch.setattr(time, "time_ns", lambda: 100 * 10**9)
@@ -105,3 +108,61 @@ def test_a_link_in_the_cache_is_not_followed(tmp_path):
     cache.save("real", "text")
     (cache.folder / "link.msgpack").symlink_to("real.msgpack")
     assert (cache.load("real", str), cache.load("link", str)) == ("text", None)
+
+
+def test_nothing_is_written_through_a_link(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "cache").symlink_to("elsewhere")
+    Cache(tmp_path / "cache").save("value", "text")
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_what_came_from_a_deleted_file_leaves_the_cache(tmp_path):
+    cache = Cache(tmp_path / "cache")
+    cache.each("texts", {"kept": "1", "gone": "1"}, str, str.upper)
+    cache.each("texts", {"kept": "1"}, str, str.upper)
+    saved = (cache.folder / "texts.msgpack").read_bytes()
+    assert b"KEPT" in saved and b"GONE" not in saved
+
+
+def test_an_upgrade_is_noticed_where_no_file_came_or_went(tmp_path):
+    stamps = set()
+    for code in ("old = 1", "newer = 1"):
+        (tmp_path / "module.py").write_text(code)
+        time.sleep(0.05)
+        stamps.add(code_stamp.__wrapped__(str(tmp_path)))
+    assert len(stamps) == 2
+
+
+def test_a_task_in_a_file_follows_its_edits(folder):
+    for title in ("Round down", "Round up"):
+        folder.write({"issue.md": f"# {title}\n"})
+        time.sleep(0.05)
+        assert title in folder.pack("issue.md").text
+
+
+def test_the_units_of_a_document_follow_its_edits(folder):
+    for heading in ("Refunds", "Invoices"):
+        folder.write({"guide.md": f"# {heading}\n" + "Some words.\n" * 5})
+        time.sleep(0.05)
+        units = Reader(folder.project()).features("guide.md").units
+        assert [unit.name for unit in units] == [heading]
+
+
+def test_a_secret_is_found_in_text_that_was_read_before_the_file_changed(folder):
+    tree = folder.write({"a.py": "x = 1\n"}).project().tree
+    time.sleep(0.05)
+    redactor, key = Redactor(tree), "ghp_" + "aB3dE6gH9" * 4
+    assert redactor.lines("a.py", ["x = 1\n"]) == ("x = 1\n",)
+    assert key not in redactor.lines("a.py", [f"x = '{key}'\n"])[0]
+
+
+def test_text_that_an_older_version_passed_as_clean_is_searched_again(folder, monkeypatch):
+    key = "ghp_" + "aB3dE6gH9" * 4
+    with monkeypatch.context() as older:
+        older.setattr("satchel.sources.redactor.code_stamp", lambda *packages: "older")
+        older.setattr("satchel.sources.redactor.redact", lambda text: text)
+        redactor = Redactor(folder.project().tree)
+        assert redactor(key) == key
+        redactor.save()
+    assert key not in Redactor(folder.project().tree)(key)
