@@ -224,7 +224,6 @@ def _names(note: Note) -> set[str]:
 
 
 def _key(name: str) -> str:
-    """Names match in any case, with or without `.md` and zero padding."""
-    return re.sub(
-        r"(?<!\d)0+(?=\d)", "", composed(name[:500]).strip().casefold().removesuffix(".md")
-    )
+    """Normalise a name, so that case, `.md` and leading zeros make no difference."""
+    plain = composed(name[:500]).strip().casefold().removesuffix(".md")
+    return re.sub(r"(?<!\d)0+(?=\d)", "", plain)

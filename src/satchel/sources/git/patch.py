@@ -68,7 +68,7 @@ def _span(start: str, count: str | None) -> Span:
 
 
 def _path_in(header: str) -> str:
-    """The header names the path twice, so it is the second half, whatever it holds."""
+    """Return the path in a `diff --git` header. It stands twice, so take the second half."""
     both = header.removeprefix(FILE_HEADER).removesuffix("\n")
     second = both[len(both) // 2 + 1 :]
     if second.startswith('"'):

@@ -166,11 +166,17 @@ def _priority(written: str, priorities: Sequence[str]) -> Priority | None:
 
 def _references(front: FrontMatter, id: str) -> tuple[list[str], list[Link], list[str]]:
     """Sort what a card cites into other tasks, links to notes and files, and mere remarks."""
-    cited = [entry for key in REFERENCES for entry in front.texts(key)]
-    prefixes = {entry: found[1].lower() for entry in cited if (found := ID.fullmatch(entry))}
     own_prefix = id.partition("-")[0].lower()
-    notes = [entry for entry, prefix in prefixes.items() if prefix in ("doc", "decision")]
-    tasks = [entry for entry, prefix in prefixes.items() if prefix in ("task", own_prefix)]
-    paths = [entry for entry in cited if is_path(entry) and entry not in prefixes]
-    remarks = [entry for entry in cited if entry not in (*notes, *tasks, *paths)]
-    return tasks, [*(Link("note", ref) for ref in notes), *links_to(paths)], remarks
+    tasks, notes, paths, remarks = [], [], [], []
+    for entry in (entry for key in REFERENCES for entry in front.texts(key)):
+        found = ID.fullmatch(entry)
+        if found and found[1].lower() in ("task", own_prefix):
+            tasks.append(entry)
+        elif found and found[1].lower() in ("doc", "decision"):
+            notes.append(entry)
+        elif not found and is_path(entry):
+            paths.append(entry)
+        else:
+            remarks.append(entry)
+    note_links = [Link("note", ref) for ref in dict.fromkeys(notes)]
+    return list(dict.fromkeys(tasks)), [*note_links, *links_to(paths)], remarks

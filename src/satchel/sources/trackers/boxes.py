@@ -77,7 +77,7 @@ class Checklist:
                 yield Box(*named, mark, number, line, indent=indent, starred=bool(found[3]))
 
     def _numbered_headings(self, naming: Naming) -> Iterator[Box]:
-        """Some lists give ids to their headings alone. The boxes in or below them are statuses."""
+        """Read a list whose tasks are its numbered headings. Their boxes only give the status."""
         for heading in self.headings:
             own = HEADING_BOX.match(heading.title)
             if (named := naming(heading.title[own.end() if own else 0 :])) and named[0]:
@@ -114,7 +114,7 @@ class Checklist:
             yield replace(box, title=" ".join(title.split()), end=end, body=body, under=under)
 
     def _item_end(self, start: int) -> int:
-        """An item ends at the next task or heading, or at a line that closes the whole list."""
+        """Find where an item ends: at the next task or heading, or where the whole list does."""
         stop = self._next_stop(start)
         ends = (n for n in range(start + 1, stop) if CLOSES_LIST.match(self._prose.get(n, "")))
         return next(ends, stop) - 1

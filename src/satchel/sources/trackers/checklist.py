@@ -44,6 +44,11 @@ def read_export(text: str, path: str) -> Batch | None:
         return None
     is_outside = posixpath.isabs(path) or ":" in path
     prefix = posixpath.splitext(posixpath.basename(path) if is_outside else path)[0]
+    return Batch(tuple(_nested_tasks(checklist, boxes, prefix, path)))
+
+
+def _nested_tasks(checklist: Checklist, boxes: list[Box], prefix: str, path: str) -> list[Task]:
+    """Make a task of each box. An indented one is the child of the box that it stands under."""
     is_numbered = any(box.id[:1].isdecimal() for box in boxes)
     tasks = []
     enclosing: list[Box] = []
@@ -56,7 +61,7 @@ def read_export(text: str, path: str) -> Batch | None:
         else:
             tasks.append(replace(task, parts=task.parts + checklist.setting(box)))
         enclosing.append(box)
-    return Batch(tuple(tasks))
+    return tasks
 
 
 def _name(text: str) -> tuple[str, str]:

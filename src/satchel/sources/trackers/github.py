@@ -8,7 +8,7 @@ import msgspec
 
 from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import FINISHED, Batch, Parked, Priority, Status, Task, not_read
+from satchel.records.tasks import FINISHED, Batch, Parked, Priority, Problem, Status, Task, not_read
 from satchel.records.text import counted
 from satchel.sources.markdown import prose
 from satchel.sources.trackers import check_count
@@ -39,6 +39,7 @@ SCOPED_LABEL = lazy_pattern(r"(?i)(status|priority|prio|type|kind) ?[:/-]+ ?(.+)
 
 
 def read_export(text: str, path: str) -> Batch | None:
+    """Read issues as `gh` or GitHub's API gives them. None if the text is no such export."""
     if not re.match(r"\s*[\[{]", text):
         return None
     check_count(_most_issues(text), path)
@@ -48,19 +49,21 @@ def read_export(text: str, path: str) -> Batch | None:
     issues = [each for each in records if isinstance(each, dict) and _number(each)]
     if records and not issues:
         return None
-    problems, line = [], 1
+    by_number = {_number(each): each for each in issues}
+    tasks, blocks = [], []
+    for issue in issues:
+        tasks.append(_task(issue, path, by_number))
+        for node in _nodes(issue.get("blocking")):
+            blocks.append((f"#{_number(issue)}", _name(node, issue, by_number).removeprefix("#")))
+    return Batch(with_blocked(tasks, blocks), tuple(_unnumbered(records, path)))
+
+
+def _unnumbered(records: Sequence[object], path: str) -> Iterator[Problem]:
+    line = 1
     for place, record in enumerate(records, 1):
         line = line_of(record, line)
         if not isinstance(record, dict) or not _number(record):
-            problems.append(not_read(f"{path}:{line}", f"issue {place} has no `number`"))
-    by_number = {_number(each): each for each in issues}
-    blocks = [
-        (f"#{_number(each)}", _name(node, each, by_number).removeprefix("#"))
-        for each in issues
-        for node in _nodes(each.get("blocking"))
-    ]
-    tasks = [_task(each, path, by_number) for each in issues]
-    return Batch(with_blocked(tasks, blocks), tuple(problems))
+            yield not_read(f"{path}:{line}", f"issue {place} has no `number`")
 
 
 class _Skipped(msgspec.Struct, gc=False):

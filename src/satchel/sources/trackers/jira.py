@@ -85,6 +85,19 @@ class _Links(Struct):
     related: list[str] = field(default_factory=list)
     unclear: list[str] = field(default_factory=list)  # Headers of links that order work somehow.
 
+    def add(self, header: str, direction: str, link_type: str, names: list[str]) -> None:
+        """Sort the issues under a header such as `Inward issue link (Blocks)`."""
+        inward, outward = INWARD.search(direction), OUTWARD.search(direction)
+        orders = ORDERING.search(link_type)
+        if BLOCKS.fullmatch(link_type) and inward:
+            self.waits_for += names
+        elif BLOCKS.fullmatch(link_type) and outward:
+            self.blocks += names
+        elif inward or outward or (orders and all(map(KEY.fullmatch, names))):
+            self.related += names
+            if orders:
+                self.unclear.append(header)
+
 
 def _links(row: CsvRow, keys: Mapping[str, str]) -> _Links:
     links = _Links()
@@ -93,16 +106,7 @@ def _links(row: CsvRow, keys: Mapping[str, str]) -> _Links:
         if not column or header == "custom field (epic link)":
             continue
         names = [keys.get(name, name) for cell in cells for name in re.split(r"[,;\s]+", cell)]
-        inward, outward = INWARD.search(column[1]), OUTWARD.search(column[1])
-        orders = ORDERING.search(column[2])
-        if BLOCKS.fullmatch(column[2]) and inward:
-            links.waits_for += names
-        elif BLOCKS.fullmatch(column[2]) and outward:
-            links.blocks += names
-        elif inward or outward or (orders and all(map(KEY.fullmatch, names))):
-            links.related += names
-            if orders:
-                links.unclear.append(header)
+        links.add(header, column[1], column[2], names)
     return links
 
 
@@ -140,7 +144,10 @@ def _task(row: CsvRow, path: str, keys: Mapping[str, str], links: _Links) -> Tas
 
 
 def _status(row: CsvRow) -> Status:
-    """The category decides, then the status, then a resolution; either of those can cancel."""
+    """Read the status category, or else the status, or else whether there is a resolution.
+
+    An issue that is done counts as cancelled if any of the three says so, as "Won't Do" does.
+    """
     said = [status_of(row.one(name)) for name in ("status category", "status", "resolution")]
     resolved = row.one("resolution").lower() not in ("", "unresolved")
     status = said[0] or said[1] or ("done" if resolved else "todo")

@@ -126,23 +126,30 @@ def _wave_lists(text: str) -> list[list[str]]:
 
 
 def _in_waves(spec: Spec, tasks: list[Task], text: str) -> list[Task]:
-    """Where the file ends in `waves`, each wave follows the one before, in place of file order."""
-    by_id = {task.id: task for task in tasks}
-    waves: dict[str, tuple[str, ...]] = {}  # By task, earliest first: the wave before its own.
+    """Make each task that the file lists in a wave follow the wave before, not the task above."""
+    waves_before = _waves_before(spec, {task.id: task for task in tasks}, text)
+    ordered = []
+    for task in tasks:
+        if task.id in waves_before:
+            follows = tuple(name for name in waves_before[task.id] if name != task.parent)
+            task = replace(task, follows=follows)
+        ordered.append(task)
+    return ordered
+
+
+def _waves_before(spec: Spec, by_id: dict[str, Task], text: str) -> dict[str, tuple[str, ...]]:
+    """Map each task in a wave to the tasks of the wave before.
+
+    A parent counts as being in its earliest child's wave, since it can start when that does.
+    """
+    found: dict[str, tuple[str, ...]] = {}
     before: tuple[str, ...] = ()
     for numbers in _wave_lists(text):
         names = dict.fromkeys(map(spec.full, numbers))
-        wave = tuple(name for name in names if name in by_id and name not in waves)
+        wave = tuple(name for name in names if name in by_id and name not in found)
         for name in wave:
-            # A parent can start as soon as its first child can.
-            family = name
-            while family in by_id and family not in waves:
-                waves[family] = before
-                family = by_id[family].parent or ""
+            while name in by_id and name not in found:
+                found[name] = before
+                name = by_id[name].parent or ""
         before = wave or before
-    return [
-        replace(task, follows=tuple(name for name in waves[task.id] if name != task.parent))
-        if task.id in waves
-        else task
-        for task in tasks
-    ]
+    return found

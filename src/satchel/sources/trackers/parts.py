@@ -88,26 +88,22 @@ def criteria_of(parts: Iterable[Part]) -> tuple[str, ...]:
 
 
 def with_one_outcome(parts: Sequence[Part], heading: str) -> tuple[Part, ...]:
-    """Where a finished task has the summary named `heading`, its other notes are history."""
-    summaries = {each for each in parts if heading_key(each.heading) == heading}
-    return tuple(
-        replace(each, role="history")
-        if summaries and each.role == "outcome" and each not in summaries
-        else each
-        for each in parts
-    )
+    """Make the part under `heading` the only outcome, if there is one. Others become history."""
+    if not any(heading_key(each.heading) == heading for each in parts):
+        return tuple(parts)
+    kept = []
+    for each in parts:
+        is_superseded = each.role == "outcome" and heading_key(each.heading) != heading
+        kept.append(replace(each, role="history") if is_superseded else each)
+    return tuple(kept)
 
 
 def take_title(text: str) -> tuple[str, str]:
     """Split a leading first-level heading from the rest. With none, the title is empty."""
     lines = text.lstrip("\n").split("\n")
     found = headings(lines[:2])
-    if (
-        not found
-        or found[0].start > 1
-        or found[0].level > 1
-        or heading_key(found[0].title) in ROLES
-    ):
+    opens_with_title = found and found[0].start == 1 and found[0].level == 1
+    if not opens_with_title or heading_key(found[0].title) in ROLES:
         return "", text
     return found[0].title, "\n".join(lines[_height(found[0], lines) :])
 

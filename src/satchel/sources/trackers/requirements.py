@@ -41,12 +41,16 @@ def cited(text: str) -> list[tuple[str, str]]:
 
 
 class Requirements:
-    """1.2 is the line that starts with 1.2, or else item 2 under the heading of requirement 1."""
+    """The criteria of a requirements document, by key.
+
+    The key `1.2` means the line that starts with 1.2, or else item 2 under the heading of
+    requirement 1.
+    """
 
     def __init__(self, path: str, text: str) -> None:
         self._path, self._lines = path, text.split("\n")
         self._entries: dict[str, Criterion] = {}
-        self._members: dict[str, list[str]] = {}
+        self._members: dict[str, list[str]] = {}  # By a requirement's key, those of its criteria.
         self._read()
 
     def resolve(self, pointers: Iterable[tuple[str, str]]) -> tuple[list[str], list[str]]:
@@ -91,7 +95,8 @@ class Requirements:
     def _read(self) -> None:
         found = {each.start: each for each in headings(self._lines)}
         numbered: dict[str, Heading] = {}
-        nearest = owner = None
+        nearest = None  # The last heading of any kind.
+        owner = None  # The numbered heading that the line is under; `key` is its number.
         key = ""
         for number, line in prose(self._lines):
             if owner and number > owner.end:
@@ -107,10 +112,12 @@ class Requirements:
             elif owner and (counted := COUNTED.match(line)):
                 self._add(f"{key}.{counted[1]}", number, counted[2], owner)
         for key, heading in numbered.items():
-            if key not in self._members and key not in self._entries:
-                self._entries[key] = Criterion(
-                    heading.start + 1, heading.end, heading.title, heading
-                )
+            self._add_if_bare(key, heading)
+
+    def _add_if_bare(self, key: str, heading: Heading) -> None:
+        """Let a requirement that has no criteria stand as one criterion."""
+        if key not in self._members and key not in self._entries:
+            self._entries[key] = Criterion(heading.start + 1, heading.end, heading.title, heading)
 
     def _add(self, key: str, start: int, text: str, under: Heading | None) -> None:
         if key not in self._entries:

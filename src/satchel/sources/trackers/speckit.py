@@ -148,7 +148,11 @@ def _links(spec: Spec) -> Iterator[Link]:
 
 
 def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
-    """Order the phases, stories side by side; within one, `[P]` neighbours go side by side."""
+    """Say which tasks each one follows.
+
+    Phases run in order, except that neighbouring user stories run in parallel. Within a phase,
+    tasks run in order, except that neighbours marked `[P]` run in parallel.
+    """
     usable = usable_as_predecessors(tasks)
     shared: tuple[str, ...] = ()  # The end of the last phase that is not a story.
     ends: dict[str, None] = {}  # The ends of the stories since.
