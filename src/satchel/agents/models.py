@@ -114,21 +114,24 @@ class Model(Struct, frozen=True):
         said = error or _last_words(finished.errors)
         if not said and finished.status and not finished.stop:
             said = _last_words(finished.output)
-        if re.search(RATE_LIMITED, said, re.IGNORECASE):
-            problem, remedy = "has reached a rate limit", "Try later, or name another --model."
-        elif re.search(LOGGED_OUT, said, re.IGNORECASE):
-            login = f"Run `{self.host.login}`." if self.host else "Log in to it."
-            problem, remedy = "is not logged in, or its login has expired", login
-        elif finished.stop is Stop.LATE:
-            problem, remedy = "did not answer in time", "Try again, or name a smaller --model."
-        elif finished.stop is Stop.ENDLESS:
-            problem, remedy = "printed far too much", "Try again, or name another --model."
-        elif finished.status or finished.stop or error:
-            problem, remedy = "failed", "Check that it is up to date and runs by itself."
-        else:
-            problem, remedy = "gave an empty answer", "Try again, or name another --model."
+        problem, remedy = self._diagnosis(finished, error, said)
         cause = f": {one_line(redact(said), 400).rstrip('.')}" if said else ""
         return Failed(f"{who} {problem}{cause}.", remedy=f"{remedy} {OTHERWISE}")
+
+    def _diagnosis(self, finished: Finished, error: str, said: str) -> tuple[str, str]:
+        """Return what went wrong with a run, and what to do about it."""
+        if re.search(RATE_LIMITED, said, re.IGNORECASE):
+            return "has reached a rate limit", "Try later, or name another --model."
+        if re.search(LOGGED_OUT, said, re.IGNORECASE):
+            login = f"Run `{self.host.login}`." if self.host else "Log in to it."
+            return "is not logged in, or its login has expired", login
+        if finished.stop is Stop.LATE:
+            return "did not answer in time", "Try again, or name a smaller --model."
+        if finished.stop is Stop.ENDLESS:
+            return "printed far too much", "Try again, or name another --model."
+        if finished.status or finished.stop or error:
+            return "failed", "Check that it is up to date and runs by itself."
+        return "gave an empty answer", "Try again, or name another --model."
 
 
 def scouts_of(settings: Settings) -> list[str]:

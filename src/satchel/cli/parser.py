@@ -70,7 +70,7 @@ class CommandModule(Protocol):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """The message quotes what was typed, so it is said as any user's text is."""
+        """Report a usage error. It quotes what was typed, so it is cleaned like any user text."""
         self.print_usage(sys.stderr)
         say(f"{self.prog}: error: {message}")
         self.exit(2)

@@ -157,17 +157,25 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
     hashes = {
         path: now.get(path, "") for path in files if path in now or not project.tree.is_file(path)
     }
-    for folder in (name for name in names if name.endswith("/")):
-        digest, inside = _folder_digests(project, folder)
-        # A named file, such as one in a submodule, counts for its folder though no listing has it.
-        if unlisted := covered([folder], (path for path in now if path not in inside)):
-            inside = inside | {path: now[path] for path in unlisted}
-            digest = combined_digest(inside)
-        hashes[folder] = digest
-        if len(inside) <= MOST_HASHES_PER_FOLDER:
-            hashes |= inside
+    for name in names:
+        if name.endswith("/"):
+            hashes |= _folder_hashes(project, name, now)
     # A name that is redacted in the file could never be found again, and would read as stale.
     return {name: hashes[name] for name in sorted(hashes) if redact(name) == name}
+
+
+def _folder_hashes(project: Project, folder: str, named: dict[str, str]) -> dict[str, str]:
+    """Return a folder's digest, and those of its files unless they are many.
+
+    A `named` file, such as one in a submodule, counts for its folder though no listing has it.
+    """
+    digest, inside = _folder_digests(project, folder)
+    if unlisted := covered([folder], (path for path in named if path not in inside)):
+        inside = inside | {path: named[path] for path in unlisted}
+        digest = combined_digest(inside)
+    if len(inside) > MOST_HASHES_PER_FOLDER:
+        return {folder: digest}
+    return {folder: digest, **inside}
 
 
 def _folder_digests(project: Project, folder: str) -> tuple[str, dict[str, str]]:

@@ -74,8 +74,8 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
     While a settings file cannot be read, the last good catalog stays in force.
     """
     cache = Cache(root / ".satchel" / "cache")
-    shelf = "policy" if folder == root else f"policy-{zlib.crc32(bytes(folder)):08x}"
-    stored = cache.load(shelf, Catalog)
+    cache_name = "policy" if folder == root else f"policy-{zlib.crc32(bytes(folder)):08x}"
+    stored = cache.load(cache_name, Catalog)
     if stored and stored.inputs and stored.inputs == _cache_key(folder, stored.personal):
         return stored
     from satchel.sources.places import personal_folder
@@ -91,7 +91,7 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
         compile_patterns(access.no_read), compile_patterns(access.no_write), personal, inputs
     )
     if find_root(root):  # An agent that passes through some other folder leaves nothing there.
-        cache.save(shelf, catalog)
+        cache.save(cache_name, catalog)
     return catalog
 
 

@@ -54,17 +54,17 @@ def in_order(lines: Sequence[str], span: Span) -> list[Unit]:
 
 
 def prose_first(lines: Sequence[str], units: Sequence[Unit]) -> list[Unit]:
+    """Move the units that start in the middle of a code block behind all the others."""
     outside = {0, *(number for number, _ in prose(lines))}
     return sorted(units, key=lambda unit: not {unit.start, unit.start - 1} & outside)
 
 
 def sentences(lines: Sequence[str]) -> list[str]:
     """Break each long line after sentences or words, so that it can be cut. No text changes."""
-    return [
-        part
-        for line in lines
-        for part in (RUN.findall(line) if len(line) > LONG_SECTION else [line])
-    ]
+    broken: list[str] = []
+    for line in lines:
+        broken += RUN.findall(line) if len(line) > LONG_SECTION else [line]
+    return broken
 
 
 def by_relevance(lines: Sequence[str], span: Span, words: Words) -> list[Unit]:
@@ -78,27 +78,42 @@ def by_relevance(lines: Sequence[str], span: Span, words: Words) -> list[Unit]:
 
 
 def slices(lines: Sequence[str], span: Span, words: Words, brief: str, least: int) -> list[Unit]:
-    """Pick the few sections of a shared document that bear on one task.
+    """Pick the few sections of a shared document that are relevant to one task.
 
-    One that the task names, or that cites the same requirements, goes before a likeness of words,
-    and a likeness takes at `least` this many shared words.
+    Sections whose label the task's `brief` mentions come first. Any other must share `least` words
+    with the task, and scores higher if both cite the same requirement.
     """
     numbers, words_in_order = set(NUMBER.findall(brief)), f"-{slug(brief[:100_000])}-"
-    named, scored = [], []
+    named, similar = [], []
     for unit in scored_by(lines, sections(lines, span), words):
         text = _text(lines, unit)
         if any(f"-{slug(label)}-" in words_in_order for label in LABEL.findall(text)):
             named.append(replace(unit, score=2))
         elif len(words.keys() & set(terms(text))) >= least:
-            scored.append(replace(unit, score=unit.score + bool(numbers & _cited_in(text)) / 2))
-    best = sorted(scored, key=lambda unit: -unit.score)[: min(3, max(1, len(scored) // 3))]
+            bonus = 0.5 if numbers & _cited_in(text) else 0
+            similar.append(replace(unit, score=unit.score + bonus))
     found = []
-    for section in named + [p for p in best if p.score >= 0.6 * min(1, best[0].score) > 0]:
-        parts = by_relevance(lines, (section.start, section.end), words)
-        if sum(bool(ITEM.match(lines[part.start - 1])) for part in parts) > LONG_LIST:
-            parts = parts[:1] + [part for part in parts[1:] if part.score > 0.4][:LONG_LIST]
-        found += [replace(part, score=section.score) for part in parts]
+    for section in named + _best_few(similar):
+        found += _relevant_parts(lines, section, words)
     return found
+
+
+def _best_few(units: Sequence[Unit]) -> list[Unit]:
+    """Keep the best third of some units, from one to three, if they score nearly as the best."""
+    count = min(3, max(1, len(units) // 3))
+    best = sorted(units, key=lambda unit: -unit.score)[:count]
+    if not best or best[0].score <= 0:
+        return []
+    least_score = 0.6 * min(1, best[0].score)
+    return [unit for unit in best if unit.score >= least_score]
+
+
+def _relevant_parts(lines: Sequence[str], section: Unit, words: Words) -> list[Unit]:
+    """Cut a section into parts that have its score. Of a long list, keep the relevant items."""
+    parts = by_relevance(lines, (section.start, section.end), words)
+    if sum(bool(ITEM.match(lines[part.start - 1])) for part in parts) > LONG_LIST:
+        parts = parts[:1] + [part for part in parts[1:] if part.score > 0.4][:LONG_LIST]
+    return [replace(part, score=section.score) for part in parts]
 
 
 def entries(lines: Sequence[str], span: Span, touches: Callable[[str], bool]) -> list[Unit]:

@@ -84,6 +84,11 @@ def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
         yield "\nBlind spots"
         yield from (f"  {spot.path}:{spot.line} ({spot.kind})" for spot in found.blind_spots)
     yield f"\n{found.coverage}"
+    yield from _next_steps(found, tasks)
+
+
+def _next_steps(found: Impact, tasks: Sequence[Affected]) -> Iterator[str]:
+    """Yield the commands that declare an inferred link, and that run the tests."""
     if task := next((each for each in tasks if each.link), None):
         from shlex import join
 

@@ -82,14 +82,17 @@ def _edited(draft: Draft, args: argparse.Namespace) -> Draft:
 def _warn_about(choice: Choice, packet: Packet) -> None:
     """Say so if an `--add` or a `--drop` did not do what a person would expect."""
     items = [item for item in packet.items if item.choice == choice]
-    if choice.detail and not items:
-        say(f"satchel: {choice.ref} is not in this packet, so --drop changed nothing.")
-    elif choice.detail and any(item.required for item in items):
-        say(f"satchel: {choice.ref} is required; the footer says that it was dropped.")
-    elif not choice.detail and len(items) == 1 and not items[0].text:
-        say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
-    elif not choice.detail and len(items) == 1 and _is_not_quoted(items[0]):
-        say(f"satchel: {choice.ref} has no room, so it is not quoted. Raise --budget.")
+    is_drop = bool(choice.detail)
+    if is_drop:
+        if not items:
+            say(f"satchel: {choice.ref} is not in this packet, so --drop changed nothing.")
+        elif any(item.required for item in items):
+            say(f"satchel: {choice.ref} is required; the footer says that it was dropped.")
+    elif len(items) == 1:
+        if not items[0].text:
+            say(f"satchel: {choice.ref} was not added: {items[0].why_out}.")
+        elif _is_not_quoted(items[0]):
+            say(f"satchel: {choice.ref} has no room, so it is not quoted. Raise --budget.")
 
 
 def _deliver(project: Project, packet: Packet, args: argparse.Namespace) -> int:

@@ -169,7 +169,7 @@ def _expand(walk: Walk, changed: ChangedName) -> None:
 
 
 def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
-    """All of a file changed, so each importer is reached without being read."""
+    """Reach each importer of a file that changed as a whole. None of them needs to be read."""
     edges = walk.importers(changed.path)
     for edge in edges:
         there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))

@@ -92,7 +92,10 @@ def normalized(scores: Strengths, power: float = 1) -> Strengths:
 def by_history(
     commits: Sequence[Commit], changed: Iterable[str], tests: Container[str]
 ) -> dict[str, CoChange]:
-    """Of the commits to a changed file, the share that edited the test too. New ones count most."""
+    """Score each test by the share of a changed file's commits that edited it too.
+
+    Recent commits count most.
+    """
     found: dict[str, CoChange] = {}
     focused = [each.files for each in commits if len(each.files) <= SWEEP]
     for path in changed:

@@ -96,31 +96,36 @@ def _reach_users(
     holders: dict[Symbol | None, int] = {}
     usage = walk.usage(changed.path)
     for line in lines:
-        if line in usage.exported and not usage.symbol_at(line):  # It only hands the name on.
-            for name, outer in usage.exported[line]:
-                if name == changed.name != outer:
-                    step = f"{changed.path}:{line} exports {name} as {outer}"
-                    walk.push(changed.but(name=outer, deferred=False, chain=(*changed.chain, step)))
+        if line in usage.exported and not usage.symbol_at(line):
+            _follow_export(walk, changed, line)
         elif walk.is_use(changed.path, line):
             holders.setdefault(usage.symbol_at(line), line)
     for symbol, line in holders.items():
         step = f"{changed.path}:{line} uses {word}" + (f" in {symbol.name}" if symbol else "")
-        chain = (*changed.chain, step)
-        walk.record(changed.but(chain=chain), (line, line), weight)
-        onward = ChangedName(
-            changed.distance + 1,
-            False,
-            changed.path,
-            member=changed.member,
-            chain=chain,
-            source=changed.source,
-        )
-        if not symbol:  # It runs as the file loads, which importers may or may not notice.
-            walk.push(onward.but(distance=onward.distance + UNCERTAIN))
-        elif not changed.member:
-            for name in usage.bound_with(symbol):
-                walk.push(as_seen_outside(walk, onward, name))
-        else:
-            owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
-            walk.push(onward.but(name=owner or symbol.name))
+        use = changed.but(chain=(*changed.chain, step))
+        walk.record(use, (line, line), weight)
+        _follow_user(walk, use, symbol)
     return bool(holders)
+
+
+def _follow_export(walk: Walk, changed: ChangedName, line: int) -> None:
+    """Follow a name that a line exports under another name. Such a line is no use of it."""
+    for name, outer in walk.usage(changed.path).exported[line]:
+        if name == changed.name != outer:
+            step = f"{changed.path}:{line} exports {name} as {outer}"
+            walk.push(changed.but(name=outer, deferred=False, chain=(*changed.chain, step)))
+
+
+def _follow_user(walk: Walk, use: ChangedName, symbol: Symbol | None) -> None:
+    """Treat the symbol that holds a use as changed too, one step further from the change."""
+    onward = ChangedName(
+        use.distance + 1, False, use.path, member=use.member, chain=use.chain, source=use.source
+    )
+    if not symbol:  # It runs as the file loads, which importers may or may not notice.
+        walk.push(onward.but(distance=onward.distance + UNCERTAIN))
+    elif not use.member:
+        for name in walk.usage(use.path).bound_with(symbol):
+            walk.push(as_seen_outside(walk, onward, name))
+    else:
+        owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
+        walk.push(onward.but(name=owner or symbol.name))

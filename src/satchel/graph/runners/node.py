@@ -59,10 +59,7 @@ def _tools_in(test: TestFile, folder: str) -> list[Tool]:
 
 def _tool_of(test: TestFile) -> tuple[Tool, str] | None:
     """Return a test's runner and folder: by its imports, else by the nearest package with one."""
-    is_named = re.search(r"[._-](?:test|spec)\.\w+$", test.name) or "__tests__/" in test.path
-    if not is_named and not test.matches(r"^\s*(?:it|test|describe)\b[.(]"):
-        return None
-    if "__tests__/" in test.path and not test.matches(r"\b(?:it|test|describe)\b[.(]"):
+    if not _holds_tests(test):
         return None
     quoted = (tool for tool in TOOLS if test.matches(rf"""(?:from |\()["']{tool.module}["']"""))
     imported = next(quoted, None)
@@ -71,6 +68,15 @@ def _tool_of(test: TestFile) -> tuple[Tool, str] | None:
             if tool is imported or (not imported and tool.name != "playwright"):
                 return tool, folder
     return (imported, test.nearest("package.json") or "") if imported else None
+
+
+def _holds_tests(test: TestFile) -> bool:
+    """Tell a file of tests from a helper that lies among them."""
+    if "__tests__/" in test.path:
+        return test.matches(r"\b(?:it|test|describe)\b[.(]")
+    if re.search(r"[._-](?:test|spec)\.\w+$", test.name):
+        return True
+    return test.matches(r"^\s*(?:it|test|describe)\b[.(]")
 
 
 def _runner(tool: Tool) -> Runner:

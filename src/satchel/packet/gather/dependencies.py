@@ -90,7 +90,7 @@ def _note_unconsidered(collector: Collector, dependencies: Sequence[Task]) -> No
 
 
 def gather_twins(collector: Collector) -> None:
-    """Where two records disagree on the task's id, or a dependency's, show the other as well."""
+    """Add, as a conflict, each different record that has the id of the task or a dependency."""
     board = collector.project.board
     for task in (collector.task, *board.dependencies(collector.task)):
         for twin in board.twins(task):

@@ -32,7 +32,10 @@ def file_candidate(
 
 
 def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> None:
-    """Add files, each with whether a folder or glob found it, until no budget could hold more."""
+    """Add files, until their text is more than any budget could hold.
+
+    Each comes with a flag that says whether a folder or a glob found it.
+    """
     read = 0
     for candidate, in_group in found:
         if candidate.ref in collector.candidates:
@@ -44,22 +47,26 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
         if candidate.left_out:
             collector.add(candidate)
             continue
-        rules, short = rules_of(collector, candidate.path), _short(collector, candidate.path)
-        candidate = replace(candidate, brings=rules, short=short)
-        if _is_log(candidate):
-            _add_log(collector, candidate)
-        elif candidate.kind == "note":
-            kind = item_kind(collector.project.notes.kind_at(candidate.path))
-            add_note(collector, replace(candidate, kind=kind))
-        else:
-            collector.add_file(candidate)
+        _add_by_kind(collector, candidate)
         if added := collector.candidates.get(candidate.ref):
             read += sum(map(len, added.lines))
+            is_empty = not (added.lines or added.left_out)
             # Naming last run's packet would make this run's differ from it.
-            if in_group and (
-                added.left_out == Cause.EARLIER_PACKET or not (added.lines or added.left_out)
-            ):
+            if in_group and (is_empty or added.left_out == Cause.EARLIER_PACKET):
                 del collector.candidates[candidate.ref]
+
+
+def _add_by_kind(collector: Collector, candidate: Candidate) -> None:
+    """Add a file as a log, a note or code, with the nested rules that govern it."""
+    rules, short = rules_of(collector, candidate.path), _short(collector, candidate.path)
+    candidate = replace(candidate, brings=rules, short=short)
+    if _is_log(candidate):
+        _add_log(collector, candidate)
+    elif candidate.kind == "note":
+        kind = item_kind(collector.project.notes.kind_at(candidate.path))
+        add_note(collector, replace(candidate, kind=kind))
+    else:
+        collector.add_file(candidate)
 
 
 def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool = True) -> None:
@@ -84,9 +91,9 @@ def _short(collector: Collector, path: str) -> str:
     """Return a source file's bare name, where as a ref it can mean nothing else."""
     project, name = collector.project, path.rpartition("/")[2]
     alone = is_source(path) and project.tree.ending_in(name) == [path]
-    return (
-        name if alone and not os.path.lexists(project.root / name) and name == clean(name) else ""
-    )
+    if alone and not os.path.lexists(project.root / name) and name == clean(name):
+        return name
+    return ""
 
 
 def _is_log(candidate: Candidate) -> bool:
@@ -96,7 +103,7 @@ def _is_log(candidate: Candidate) -> bool:
 
 
 def _add_log(collector: Collector, candidate: Candidate) -> None:
-    """A log goes through the log filter. By hand, it may lie outside the project."""
+    """Add the relevant lines of a log. One that a person pins may lie outside the project."""
     from satchel.evidence.logs.files import log_excerpt
 
     log = replace(candidate, kind="evidence", flags=("filtered",), path="", units=())

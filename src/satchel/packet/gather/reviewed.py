@@ -8,7 +8,7 @@ from satchel.records.packet import Tier
 
 
 def limit_to_reviewed(collector: Collector) -> None:
-    """Let no item grow, and no new one be quoted. Rules depend on the agent, so they are free."""
+    """Let no item grow, and no new one be quoted. Rules are exempt: they depend on the agent."""
     reviewed = {each.ref: each for each in collector.request.reviewed}
     if not reviewed:
         return

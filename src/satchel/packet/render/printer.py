@@ -1,4 +1,7 @@
-"""Chosen lines of a candidate as a block of the packet, with every cut marked and its cost."""
+"""Print the chosen lines of a candidate as a block of the packet, and count what it costs.
+
+Each cut is marked. A set of lines is an `int` with one bit for each line: see `packet.lines`.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -57,7 +60,7 @@ class Printer:
         return offsets[end - first + 1] - offsets[start - first]
 
     def wanted(self, candidate: Candidate) -> int:
-        """Say about what a candidate would take with room to spare, without printing it."""
+        """Estimate a candidate's cost at its fullest detail, without printing it."""
         if candidate not in self._wanted:
             units = candidate.outline if candidate.most == "outline" else candidate.units
             partial = candidate.most in ("excerpt", "outline")
@@ -129,19 +132,23 @@ def _quote(candidate: Candidate, lines: int, cuts: Sequence[Span], elsewhere: in
     if not lines:
         return ""
     parts = {start: text_of(candidate.lines, start, end) for start, end in runs_of(lines)}
+    heading_gives_start = candidate.path and candidate.kind != "rule"
     for start, end in cuts:
-        if start == candidate.span[0] and candidate.path and candidate.kind != "rule":
-            continue  # The heading says where it starts.
-        path = candidate.short or candidate.path
-        place = lines_ref(path, (start, end)) if path else f"rest in {candidate.ref}"
-        if holders := _holders(candidate, start, end):
-            parts[start] = f"[as in {holders}]\n"
-        elif not between(start, end) & ~elsewhere:
-            parts[start] = f"[in another item: {place}]\n"
-        else:
-            about = _titles(candidate, start, end) or _function_after(candidate, start, end)
-            parts[start] = f"[cut: {place}{about}]\n"
+        if not (start == candidate.span[0] and heading_gives_start):
+            parts[start] = _cut_mark(candidate, start, end, elsewhere)
     return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
+
+
+def _cut_mark(candidate: Candidate, start: int, end: int, elsewhere: int) -> str:
+    """Return the line that stands for some cut lines, and says where to find them."""
+    if holders := _holders(candidate, start, end):
+        return f"[as in {holders}]\n"
+    path = candidate.short or candidate.path
+    place = lines_ref(path, (start, end)) if path else f"rest in {candidate.ref}"
+    if not between(start, end) & ~elsewhere:
+        return f"[in another item: {place}]\n"
+    about = _titles(candidate, start, end) or _function_after(candidate, start, end)
+    return f"[cut: {place}{about}]\n"
 
 
 def _holders(candidate: Candidate, start: int, end: int) -> str:
@@ -153,11 +160,11 @@ def _holders(candidate: Candidate, start: int, end: int) -> str:
 
 
 def _outline(candidate: Candidate, lines: int) -> str:
-    numbers = (number for start, end in runs_of(lines) for number in range(start, end + 1))
-    rows = [
-        f"{f'{number}: ' if candidate.path else ''}{candidate.lines[number - 1].rstrip()}\n"
-        for number in numbers
-    ]
+    rows = []
+    for start, end in runs_of(lines):
+        for number in range(start, end + 1):
+            prefix = f"{number}: " if candidate.path else ""
+            rows.append(f"{prefix}{candidate.lines[number - 1].rstrip()}\n")
     if covered_by(candidate.outline) & ~lines:
         rows.append(f"[cut: more in {candidate.short or candidate.ref}]\n")
     return "".join(rows)
