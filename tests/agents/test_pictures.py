@@ -2,6 +2,7 @@
 
 import os
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,8 @@ def anywhere(repo, own_home, tmp_path, monkeypatch):
         return replace(launch, argv=tuple(argv), root=Path("project"))
 
     monkeypatch.setattr("satchel.tui.dialogs.fleet.fleet", flights)
+    # Imported under the patch, the dialog would keep `plan` for all later tests.
+    import_module("satchel.tui.dialogs.launch")
     monkeypatch.setattr("satchel.agents.launch.plan_launch", plan)
 
 
