@@ -195,7 +195,7 @@ def time_screens(root: Path) -> None:
         terminal.rest(1)
         series("next task in it", [("k", "▶")] * 20, 0.05)
         terminal.until("words of a title", "/")
-        series("a letter in its search", typing("job 1234"), 0.15)
+        series("a letter in the graph's search", typing("job 1234"), 0.15)
 
 
 def time_long_file(root: Path, presses: int) -> None:

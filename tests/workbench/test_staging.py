@@ -129,6 +129,17 @@ async def test_units_and_ranges_are_staged_in_the_file(orchard):
         assert user.packet.text == orchard.run("pack", "A-2").stdout
 
 
+async def test_taking_out_lines_names_what_took_their_room(orchard):
+    sections = (f"## {fruit}\n\n{f'Keep each {fruit} dry. ' * 8}\n\n" for fruit in FRUITS * 3)
+    orchard.write({"care.md": "".join(sections)}).card("A-3", files=["paint.py", "care.md"])
+    async with using(declared_only(orchard, "A-3"), "A-3") as user:
+        await user.point_at("paint.py")
+        before = user.item("care.md").cost
+        await user.press("enter", "g", "v", "G", "space")
+        assert user.item("care.md").cost > before
+        assert "grew care.md" in user.dialog_text
+
+
 @settings(suppress_health_check=list(HealthCheck), max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 8), st.integers(0, 14)), max_size=5))
 def test_staging_changes_just_the_lines_that_were_chosen(orchard, steps):

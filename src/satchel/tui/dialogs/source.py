@@ -156,8 +156,11 @@ class SourceDialog(Dialog[None]):
         else:
             news = f"Pinned {lines}, but they do not all fit. ] in Items raises the budget"
         news += f" · packet {after.packet.used - before.packet.used:+,}"
-        lost = [move for move in self.session.moves if move.cost < 0 and not was_in]
-        return describe_edit(news, lost) if lost else news
+        if was_in:
+            others = [x for x in self.session.moves if not x.ref.startswith(self.source.path)]
+        else:
+            others = [x for x in self.session.moves if x.cost < 0]
+        return describe_edit(news, others) if others else news
 
     def action_edit(self) -> None:
         if self.source.path:
