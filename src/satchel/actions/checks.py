@@ -61,8 +61,11 @@ def checks_for(project: Project, task: Task, refs: Sequence[str] = ()) -> list[C
 
 def _tests(project: Project, task: Task, refs: Sequence[str]) -> tuple[list[TestCommand], str]:
     """Return the test commands of the first subject that has any, and words for that subject."""
+    subjects: list[tuple[tuple[str, ...], str]]
     subjects = [((), "that your changes reach"), ((task.id,), "that the task's files reach")]
-    for subject, why in [(refs, f"that {' '.join(refs)} reaches")] if refs else subjects:
+    if refs:
+        subjects = [(tuple(refs), f"that {' '.join(refs)} reaches")]
+    for subject, why in subjects:
         with suppress(SatchelError):  # There may be no git history, or no file in scope.
             commands = impact(project, subject).commands
             if tests := [each for each in commands if each.runner != "check"]:

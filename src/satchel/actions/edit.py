@@ -192,7 +192,8 @@ def stepped(draft: Draft, item: Item, *, more: bool) -> Draft | None:
     A required item never steps out of the packet.
     """
     at = DETAILS.index(item.detail)
-    for detail in reversed(DETAILS[:at]) if more else DETAILS[at + 1 :]:
+    nearest_first = DETAILS[:at][::-1] if more else DETAILS[at + 1 :]
+    for detail in nearest_first:
         if detail == "omitted" and item.required:
             break
         choice = choice_of(draft, item.ref, detail)

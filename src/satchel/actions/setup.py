@@ -107,7 +107,18 @@ def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bo
         pairs = zip(["", *lines], lines, strict=False)
         lines = [line for above, line in pairs if mark not in (above, line)]
     else:
-        rows = [f"/{each.relative_to(git.top).as_posix()}" for each in files]
-        if new := [line for row in rows if row not in lines for line in (mark, row)]:
-            lines = [*(lines if lines[-1] else lines[:-1]), *new, ""]
+        patterns = [f"/{each.relative_to(git.top).as_posix()}" for each in files]
+        lines = _with_patterns(lines, patterns, mark)
     return [Change(EXCLUDE, file, before, "\n".join(lines))]
+
+
+def _with_patterns(lines: list[str], patterns: Sequence[str], mark: str) -> list[str]:
+    """Append the patterns that an ignore file lacks. An empty last line is its final line break."""
+    new = []
+    for pattern in patterns:
+        if pattern not in lines:
+            new += [mark, pattern]
+    if not new:
+        return lines
+    kept = lines if lines[-1] else lines[:-1]
+    return [*kept, *new, ""]

@@ -13,7 +13,7 @@ from satchel.actions.trackers import TrackerCopy, copies
 from satchel.evidence.outcome_paths import FOLDER as OUTCOMES
 from satchel.evidence.outcome_paths import outcome_path
 from satchel.records import limits
-from satchel.records.errors import SatchelError, Unreadable, unknown
+from satchel.records.errors import Cause, SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import FINISHED, MEDIUM, Problem, Status, Task
 from satchel.records.text import one_line
@@ -202,7 +202,7 @@ def _from_file(project: Project, file: Path, name: str) -> Task:
         _check_size(project.tree.read(path, ignored_too=True))
         return task_in_file(project, path)
     if is_private(real.as_posix()):
-        raise Unreadable(name, "private file")
+        raise Unreadable(name, Cause.PRIVATE)
     if real.is_file():
         return _from_text(project, read_text(real, name))
     with file.open("rb") as pipe:  # Such as the shell's <(...).

@@ -22,16 +22,22 @@ LONGEST_NAME = 300
 
 def pins_in(project: Project, requests: Iterable[Request]) -> list[Target]:
     """List what people have pinned. A folder's pin counts only if that folder is itself hidden."""
-    pins: list[Target] = []
+    pins = []
     for request in requests:
-        latest = {choice.ref: choice for choice in request.choices}
-        for choice in (each for each in latest.values() if each.detail != "omitted"):
-            if ref := current_ref(project.tree, choice):
-                with suppress(SatchelError):  # It may be gone.
-                    pins += resolve(project, ref, base=".")
-    return [
-        pin for pin in pins if pin.path and (not pin.group or project.tree.hidden_by(pin.group))
-    ]
+        for pin in _pinned_targets(project, request):
+            if pin.path and (not pin.group or project.tree.hidden_by(pin.group)):
+                pins.append(pin)
+    return pins
+
+
+def _pinned_targets(project: Project, request: Request) -> list[Target]:
+    targets: list[Target] = []
+    latest = {choice.ref: choice for choice in request.choices}
+    for choice in latest.values():
+        if choice.detail != "omitted" and (ref := current_ref(project.tree, choice)):
+            with suppress(SatchelError):  # It may be gone.
+                targets += resolve(project, ref, base=".")
+    return targets
 
 
 def all_pins(project: Project) -> list[Target]:
@@ -55,11 +61,14 @@ def for_ref(project: Project, ref: str) -> Project:
 
 
 def _covers(pin: Target, target: Target) -> bool:
-    if pin.path != target.path or not pin.span:
-        return pin.path == target.path
-    return (
-        target.span is not None and pin.span[0] <= target.span[0] <= target.span[1] <= pin.span[1]
-    )
+    """Tell whether a pin holds all the lines of a target. No span means the whole file."""
+    if pin.path != target.path:
+        return False
+    if not pin.span:
+        return True
+    if not target.span:
+        return False
+    return pin.span[0] <= target.span[0] <= target.span[1] <= pin.span[1]
 
 
 def check_not_hidden(project: Project, refs: Sequence[str]) -> None:

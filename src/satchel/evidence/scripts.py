@@ -52,7 +52,10 @@ def _checks(script: Node) -> Iterator[Node]:
 
 
 def _is_discarded(check: Node, command: str) -> bool:
-    """Follow a check's exit status outward, through each construct around it."""
+    """Tell whether a script could exit with 0 though this check in it fails.
+
+    The check's exit status is followed outward, through each construct around it.
+    """
     is_handled = bool(EXITS_WITH_FAILURE.search(command))
     would_stop = bool(STOPS_AT_FAILURE.search(command))
     node = check

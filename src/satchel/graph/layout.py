@@ -74,21 +74,20 @@ def neighbourhood(board: Board, task: Task, inferred: Mapping[str, str]) -> list
 
 
 def layers(board: Board, order: Iterable[str]) -> Layers:
-    """Lay out the tasks group under group, in `order` wherever their links leave a choice."""
+    """Lay out each connected group of tasks below the last, in `order` where links allow."""
     import networkx as nx
 
     tasks = {task.id: task for task in filter(None, map(board.get, order))}
     position = {name: number for number, name in enumerate(tasks)}
     graph: nx.DiGraph[str] = nx.DiGraph()
     for task in tasks.values():
-        earlier = filter(None, (*task.depends_on, *task.follows, task.parent))
-        others = (name for name in earlier if name in tasks and name != task.id)
-        graph.add_edges_from((name, task.id) for name in others)
+        for earlier in (*task.depends_on, *task.follows, task.parent):
+            if earlier and earlier in tasks and earlier != task.id:
+                graph.add_edge(earlier, task.id)
 
     forest = _Forest(graph, tasks, position)
-    components = [
-        sorted(x, key=position.__getitem__) for x in nx.weakly_connected_components(graph)
-    ]
+    connected = nx.weakly_connected_components(graph)
+    components = [sorted(names, key=position.__getitem__) for names in connected]
     nodes: dict[str, Node] = {}
     groups = []
     for names in sorted(components, key=lambda names: position[names[0]]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -84,21 +84,26 @@ def _file_in(project: Project, task: Task, word: str) -> Target | None:
     if not word or len(word) > LONGEST_NAME or URL.match(word):
         return None
     within = WITHIN.fullmatch(word)
-    name = written = (within[1] if within else word).replace("\\", "/")
-    if name.startswith("../"):
-        name = posixpath.join(posixpath.dirname(task.path), name)
-    name = posixpath.normpath(name).removeprefix(f"{project.root.as_posix()}/").lstrip("/")
-    paths = project.tree.ending_in(name)
-    # An ignored file is not listed, yet a packet must say that it was withheld.
-    if name in paths or (not name.startswith("..") and project.tree.is_file(name)):
-        paths = [name]
-    paths = paths or _in_repository(project, written, name)
+    paths = _files_called(project, task, (within[1] if within else word).replace("\\", "/"))
     if len(paths) != 1:
         return None
     if within and not within[3]:  # A line number in prose is a hint for ranking, not a slice.
         with suppress(SatchelError):
             return resolve_path(project, paths[0] + word[len(within[1]) :])[0]
     return Target(paths[0], paths[0])
+
+
+def _files_called(project: Project, task: Task, written: str) -> Sequence[str]:
+    """Return the file that has a path, or else all whose paths end in it."""
+    name = written
+    if name.startswith("../"):
+        name = posixpath.join(posixpath.dirname(task.path), name)
+    name = posixpath.normpath(name).removeprefix(f"{project.root.as_posix()}/").lstrip("/")
+    paths = project.tree.ending_in(name)
+    # An ignored file is not listed, yet a packet must say that it was withheld.
+    if name in paths or (not name.startswith("..") and project.tree.is_file(name)):
+        return [name]
+    return paths or _in_repository(project, written, name)
 
 
 def _in_repository(project: Project, written: str, from_card: str) -> list[str]:

@@ -47,7 +47,9 @@ class Arguments:
 
     def match(self, forms: str | None) -> list[str] | None:
         """Match the forms of a row in the tables, and return the words of the first that fits."""
-        for form in [] if forms is None else forms.split(";"):
+        if forms is None:
+            return None
+        for form in forms.split(";"):
             if (words := self._fit(form.split())) is not None:
                 return words
         return None

@@ -72,8 +72,9 @@ class Walk:
         self._hits: list[ReachedPlace] = []
         self._former = {change.path: change.former for change in changes if change.former}
         self._former_edges: dict[str, list[Edge]] = {}
-        for edge in self.index.former_importers(self._former) if self._former else ():
-            self._former_edges.setdefault(edge.target, []).append(edge)
+        if self._former:
+            for edge in self.index.former_importers(self._former):
+                self._former_edges.setdefault(edge.target, []).append(edge)
 
     def __iter__(self) -> Iterator[ChangedName]:
         # A stage is a distance and whether its names are deferred. It is finished before the next.

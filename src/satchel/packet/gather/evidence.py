@@ -31,9 +31,9 @@ def gather_evidence(collector: Collector) -> None:
             flags = ("conflict",)
         _add(collector, failure, "required", Tier.REQUIRED, flags, order < QUOTED_FAILURES)
     for task, runs in standing:
-        for each in [each for each in runs if not each.is_failure][
-            : OWN_PASSES if task is own else 1
-        ]:
+        passes = [each for each in runs if not each.is_failure]
+        most = OWN_PASSES if task is own else 1
+        for each in passes[:most]:
             _add(collector, each, "declared", Tier.OUTCOMES)
 
 

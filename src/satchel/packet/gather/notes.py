@@ -173,21 +173,33 @@ def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> No
 
 
 def _condition_met(collector: Collector, note: Note) -> str:
-    """Return the entry of a note's `applies_to` that this task meets; empty if none."""
+    """Return the entry of a note's `applies_to` that this task meets; empty if none.
+
+    An entry may name the task or an ancestor, one of their labels or kinds, or a file in scope.
+    That of a finding may also name a dependency.
+    """
+    if not note.applies_to:
+        return ""
     task, board = collector.task, collector.project.board
-    family = [task, *board.ancestors(task)] if note.applies_to else []
+    family = [task, *board.ancestors(task)]
     tags = {tag.casefold() for each in family for tag in (*each.labels, each.kind)}
-    if note.kind == "finding" and family:
+    if note.kind == "finding":
         family += board.dependencies(task)
+    ids = {each.id for each in family}
     for condition in note.applies_to:
         name = re.sub(r"^(?:labels?|kinds?|paths?|type):\s*", "", condition)
         with suppress(Ambiguous):
-            if (named := board.find(name)) and any(each.id == named.id for each in family):
+            if (named := board.find(name)) and named.id in ids:
                 return named.id
-        paths = (each.path for each in collector.scope if each.role == "file")
-        if name.casefold() in tags or name in ("*", "**") or any(map(matcher(name), paths)):
+        if name.casefold() in tags or _matches_scope(collector, name):
             return condition
     return ""
+
+
+def _matches_scope(collector: Collector, glob: str) -> bool:
+    if glob in ("*", "**"):
+        return True
+    return any(map(matcher(glob), (each.path for each in collector.scope if each.role == "file")))
 
 
 def _names_any(entry: str, paths: list[str]) -> bool:

@@ -10,11 +10,12 @@ from satchel.govern.activity import format_time, last_checkpoint, reported_check
 from satchel.govern.claims import all_claims, claim_among, describe_scope
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.files import add_diff
+from satchel.records.errors import Cause
 from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Claim
 from satchel.records.packet import Candidate, Tier
 from satchel.records.text import listed
 
-WITHHELD = ("private file", "closed by the access catalog")
+WITHHELD = (Cause.PRIVATE, Cause.CLOSED)
 # In a title or a label. A task's body mentions too much in passing to be believed.
 RISKS = {
     "private data": "pii|gdpr|hipaa|privacy|personal data|customer data|credentials",
@@ -82,6 +83,7 @@ def _add(collector: Collector, part: str, kind: str, reason: str, lines: list[st
 
 
 def _why_governed(collector: Collector, claim: Claim | None) -> str:
+    """Name the risk that calls for a governed packet; empty if there is none."""
     if claim and claim.lane != "local":
         return f"remote work, in the {claim.lane} lane"
     if claim and claim.phase == "release":

@@ -25,6 +25,7 @@ NAMED_WHOLE = 2_000  # Characters. A longer source file that is merely named giv
 
 
 def gather_source(collector: Collector) -> None:
+    """Add the files in the task's scope and, if the index may be opened, the inferred code."""
     if not collector.indexed:
         _add_scope(collector, {}, ())
         return
@@ -42,7 +43,7 @@ def gather_source(collector: Collector) -> None:
     for each in collector.scope:
         if each.named and not each.span:
             _limit_named(collector, each, has_units=each.path in suggested)
-    sliced = (project.settings.map, project.settings.terms)  # They have their own way in.
+    sliced = (project.settings.map, project.settings.terms)  # `gather_map_and_terms` adds these.
     add_units(collector, (each for each in found.suggestions if each.path not in sliced))
     collector.read_for_ranking = {}  # A file that is pinned later is read then.
     collector.quotes = [replace(each, text=collector.clean(each.text, 80)) for each in found.quotes]

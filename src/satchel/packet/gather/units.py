@@ -20,14 +20,17 @@ BEST_SECTIONS = 3  # Of a named file that is too long to be whole.
 
 
 def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
-    """Add each suggestion whose file can still be read. Nobody asked for it, so none is a gap."""
+    """Add the units that ranking suggests, with neighbouring ones joined.
+
+    One whose file can no longer be read is passed over in silence, since nobody asked for it.
+    """
     by_file: dict[str, list[Suggestion]] = defaultdict(list)
     for each in suggestions:
         if each.tier == Tier.SCOPE:
             _add_named_file(collector, each)
         elif _is_there(collector, each):
             by_file[each.path].append(each)
-    stands_for: dict[Place, Suggestion] = {}
+    stands_for: dict[Place, Suggestion] = {}  # By each original, the joined one that holds it.
     for path, own in by_file.items():
         stands_for |= joined(own, collector.lines_of(path))
     found = {each.place: each for each in stands_for.values()}
@@ -35,7 +38,8 @@ def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
     refs = {place: own_refs[each.place] for place, each in stands_for.items()}
     for each in sorted(found.values(), key=lambda each: (each.tier, -each.likelihood)):
         serves = dict.fromkeys(refs.get(place, "") for place in each.serves)
-        # What is no suggestion is a file in scope, which is there in any case.
+        # A supporting unit needs one of those that it serves to be in the packet. It is free of
+        # that if it serves a file in scope, which has no ref here, or was joined with one of them.
         is_free = "" in serves or own_refs[each.place] in serves
         _add(collector, each, own_refs[each.place], () if is_free else tuple(serves))
 

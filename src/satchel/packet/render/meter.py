@@ -20,7 +20,9 @@ def _class_of(byte: int) -> bytes:
         return b"u"
     if sign.isalpha():
         return b"a" if sign.islower() else b"A"
-    return b"0" if sign.isdigit() else b" " if sign == " " else b"."
+    if sign.isdigit():
+        return b"0"
+    return b" " if sign == " " else b"."
 
 
 CLASSES = b"".join(map(_class_of, range(256)))

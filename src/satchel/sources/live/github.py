@@ -91,8 +91,9 @@ def _needed(issues: list[Issue], named: Collection[str]) -> list[int]:
     """List the numbers of the issues' blockers and parents in this repository, and the named."""
     batch = read_export(json.dumps(issues), "gh's answer")
     names = sorted(named)
-    for task in batch.tasks if batch else ():
-        names += [*task.depends_on, task.parent or ""]
+    if batch:
+        for task in batch.tasks:
+            names += [*task.depends_on, task.parent or ""]
     numbers = filter(None, map(NUMBER.fullmatch, names))
     return list(dict.fromkeys(int(found[1]) for found in numbers))
 

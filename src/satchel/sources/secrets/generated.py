@@ -14,13 +14,16 @@ from satchel.sources.secrets.values import Grade, grade_of
 SHORTEST = 20  # Characters of a string.
 REACH = 70  # Characters before a string in which a word can speak of it.
 
-# Text is searched as a mask: `0` for a digit, `a` for the other characters of a key.
-MASK = bytes(
-    ord(
-        "0" if byte in b"0123456789" else "a" if bytes([byte]).isalpha() or byte in b"+/_-" else " "
-    )
-    for byte in range(256)
-)
+
+def _mask_of(byte: int) -> bytes:
+    """Return `0` for a digit, `a` for any other character of a key, and else a space."""
+    character = bytes([byte])
+    if character.isdigit():
+        return b"0"
+    return b"a" if character.isalpha() or character in b"+/_-" else b" "
+
+
+MASK = b"".join(map(_mask_of, range(256)))  # Text is translated by this before it is searched.
 RUN_FROM_DIGIT = lazy_pattern(rb"0(?:(?<=[a0]{10})|(?=[a0]{10}))[a0]*")
 
 REST = lazy_pattern(r"(?:[.~%][\w+/-]+)*(?:==?(?!\w))?")  # Further segments, and padding.

@@ -1,6 +1,6 @@
 """Task Master: one `tasks.json`, in which each tag numbers its tasks afresh."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -49,12 +49,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     if not tags and data != {} and path.startswith(".taskmaster/"):
         raise Unreadable(path, "it holds no `tasks` list")
     tasks: list[Task] = []
-    problems: list[Problem] = []
-    for tag, value in _objects_in(data):
-        if value.get("tasks") and tag not in tags:
-            shown = shortened(text_of(tag), 60)
-            cause = f"the tag {shown} has `tasks` that cannot be listed"
-            problems.append(not_read(f"{path}:1", cause))
+    problems = list(_unreadable_tags(data, tags, path))
     for tag, records in tags.items():
         own = list(_walk(records, path, None, problems))
         # The tool's command takes no tag: among several, it could close another tag's task.
@@ -64,6 +59,13 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         links = tuple(Link("slice", brief, "its brief") for brief in _briefs_of(tag, briefs))
         tasks += (_tagged(task, text_of(tag), ids, links) for task in own)
     return Batch(tuple(tasks), tuple(problems))
+
+
+def _unreadable_tags(data: object, readable: Container[str], path: str) -> Iterator[Problem]:
+    for tag, value in _objects_in(data):
+        if value.get("tasks") and tag not in readable:
+            shown = shortened(text_of(tag), 60)
+            yield not_read(f"{path}:1", f"the tag {shown} has `tasks` that cannot be listed")
 
 
 def _tags(data: object) -> Iterator[tuple[str, list[object]]]:
