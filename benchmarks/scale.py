@@ -92,27 +92,29 @@ def commands(root: Path, task: str, file: str) -> Iterator[Row]:
 
 
 async def tools(root: Path, task: str, file: str) -> list[Row]:
+    """Time each tool in turns with its command, since recorded checks have changed the project."""
     from mcp import Client, StdioServerParameters
 
     command(root, "start", other := "T-2" if task == "T-1" else "ENG-3")
-    calls: dict[str, dict[str, object]] = {
-        "tasks": {},
-        "pack": {"task": task},
-        "show": {"ref": file},
-        "find": {"query": QUERY},
-        "impact": {"refs": [file]},
-        "bearing": {"task": other},
-        "checkpoint": {"next_step": "Go on", "task": other},
+    calls: dict[str, tuple[dict[str, object], list[str]]] = {
+        "tasks": ({}, []),
+        "pack": ({"task": task}, [task]),
+        "show": ({"ref": file}, [file]),
+        "find": ({"query": QUERY}, [QUERY]),
+        "impact": ({"refs": [file]}, [file]),
+        "bearing": ({"task": other}, [other]),
+        "checkpoint": ({"next_step": "Go on", "task": other}, [other, "--next", "Go on"]),
     }
     rows = []
     async with Client(StdioServerParameters(command=SATCHEL, args=["mcp"], cwd=root)) as client:
-        for name, arguments in calls.items():
-            samples = []
+        for name, (arguments, words) in calls.items():
+            served, typed = [], []
             for _ in range(RUNS + 1):
                 start = time.perf_counter()
                 assert not (await client.call_tool(name, arguments)).is_error, name
-                samples.append((time.perf_counter() - start, 0.0))
-            rows.append((f"MCP `{name}`", samples[1:]))
+                served.append((time.perf_counter() - start, 0.0))
+                typed.append((command(root, name, *words)[0], 0.0))
+            rows += [(f"MCP `{name}`", served[1:]), (f"`{name}`, in turns with that", typed[1:])]
     return rows
 
 
