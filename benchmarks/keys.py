@@ -242,7 +242,7 @@ def time_keys_during_a_check(root: Path, presses: int) -> None:
         for keys in "][" * (presses // 2):
             times.append(terminal.until("Budget", keys))
             terminal.rest(0.1)
-        report("budget, while a check prints", times)
+        report("budget, while a check and Impact run", times)
         terminal.until("Stop this check", "r")
         terminal.until("The check of", "\r")
 

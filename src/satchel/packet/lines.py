@@ -42,4 +42,7 @@ def covered_by(units: Iterable[Unit]) -> int:
 
 def runs_of(lines: int) -> list[tuple[int, int]]:
     """Return the first and last number of each unbroken run, in order."""
-    return [(run.start(), run.end() - 1) for run in ONES.finditer(f"{lines:b}"[::-1])]
+    # Starting at the first line spares a unit late in a long file a scan of all that is above it.
+    first = (lines & -lines).bit_length() - 1 if lines else 0
+    runs = ONES.finditer(f"{lines >> first:b}"[::-1])
+    return [(first + run.start(), first + run.end() - 1) for run in runs]
