@@ -167,6 +167,17 @@ def test_picks_follow_their_code_and_name_what_is_gone(shop):
     assert "can no longer be found: shop/coupon.py::scan_coupon." in packet.text
 
 
+def test_a_pick_is_not_mistaken_for_another_symbol_of_its_name(shop):
+    kind = "pub enum Fault {\n    Missing,\n    Broken,\n}\n\n"
+    conversion = "impl From<u8> for Fault {\n    fn from(code: u8) -> Self { Fault::Broken }\n}\n"
+    shop.write({"fault.rs": kind + conversion})
+    assert [each.ref for each in take(shop, "edit fault.rs:6-8").picks] == ["fault.rs:6-8"]
+    shop.write({"fault.rs": kind})
+    packet = packed(shop)
+    assert scouted(packet) == []
+    assert "can no longer be found: fault.rs:6-8." in packet.text
+
+
 @pytest.mark.parametrize(
     "limit",
     [{".cursorignore": "tariff.py\n"}, {".satchel/config.toml": 'access.no_read = ["**/tar*"]\n'}],
@@ -282,7 +293,6 @@ def test_ctrl_c_or_a_kill_stops_the_model_and_leaves_the_packet_as_it_was(shop, 
         cwd=shop.root,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while not prompts.exists() and process.poll() is None:
             time.sleep(0.02)

@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -50,7 +50,9 @@ def picks_for(ranking: Ranking, purpose: Purpose, ref: str, reason: str) -> list
     if not units:
         raise NoPickError("it has no such lines")
     lines = reader.lines(path)
-    names = {(each.start, each.end): each.name for each in reader.symbols(path)}
+    symbols = reader.symbols(path)
+    uses = Counter(each.name for each in symbols)  # Overloads and `impl` blocks share a name.
+    names = {(each.start, each.end): each.name for each in symbols if uses[each.name] == 1}
     spans = (unit.span for unit in units)
     return [
         Pick(purpose, path, span, names.get(span, ""), anchor_of(lines, span), reason)
