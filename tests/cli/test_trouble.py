@@ -149,8 +149,7 @@ def test_a_closed_stream_shows_no_traceback(folder, command, closed):
 def test_ctrl_c_while_waiting_for_input_ends_quietly(folder):
     os.mkfifo(pipe := folder.root.with_name("pipe"))
     argv = [SATCHEL, "pack", str(pipe)]
-    default = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(argv, cwd=folder.root, stderr=subprocess.PIPE, **default) as process:
+    with subprocess.Popen(argv, cwd=folder.root, stderr=subprocess.PIPE) as process:
         with pipe.open("w"):  # This returns once satchel has opened the other end.
             process.send_signal(signal.SIGINT)
         assert (process.wait(60), process.stderr.read()) == (130, b"")

@@ -56,9 +56,7 @@ def test_a_killed_run_is_recorded_as_killed(shop, name):
     argv = [SATCHEL, "run", "--task", "T-1", "--", "sh", "-c", "echo begun; cat; echo ended"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     ledger = Ledger(shop.project().journal)
-    # A suite that was started in the background would hand down an ignored SIGINT.
-    default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(argv, cwd=shop.root, preexec_fn=default, **pipes) as satchel:
+    with subprocess.Popen(argv, cwd=shop.root, **pipes) as satchel:
         wait_for(lambda: ledger.receipt(1).exists() and ledger.receipt(1).stat().st_size)
         assert (ledger.get(1).result, shop.standing()) == ("running", [])
         satchel.send_signal(number)
