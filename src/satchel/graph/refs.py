@@ -133,11 +133,19 @@ def unit_ref(
     """Return the plainest ref that means just these lines of a file that has `length` lines."""
     if span == (1, length):
         return _whole(project, path).ref
-    names = [each.name for each in symbols if (each.start, each.end) == span]
-    name = names[0] if names else ""
-    if PLAIN_SYMBOL.fullmatch(name) and sum(each.name == name for each in symbols) == 1:
+    name = unique_name(symbols, span)
+    if PLAIN_SYMBOL.fullmatch(name):
         return f"{path}::{name}"
     return lines_ref(path, span)
+
+
+def unique_name(symbols: Sequence[Symbol], span: Span) -> str:
+    """Return the name of the symbol on just these lines, unless another symbol has it too.
+
+    Overloads and `impl` blocks share a name, so only their lines tell them apart.
+    """
+    name = next((each.name for each in symbols if (each.start, each.end) == span), "")
+    return name if sum(each.name == name for each in symbols) == 1 else ""
 
 
 def lines_ref(path: str, span: Span) -> str:

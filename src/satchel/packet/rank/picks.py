@@ -2,13 +2,13 @@
 
 import hashlib
 import posixpath
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from satchel.graph.anchors import anchor_of, find_anchor
-from satchel.graph.refs import WITHIN, lines_ref
+from satchel.graph.refs import WITHIN, lines_ref, unique_name
 from satchel.index.kinds import is_document
 from satchel.index.terms import key_of
 from satchel.packet.rank.ranking import Ranking
@@ -51,11 +51,9 @@ def picks_for(ranking: Ranking, purpose: Purpose, ref: str, reason: str) -> list
         raise NoPickError("it has no such lines")
     lines = reader.lines(path)
     symbols = reader.symbols(path)
-    uses = Counter(each.name for each in symbols)  # Overloads and `impl` blocks share a name.
-    names = {(each.start, each.end): each.name for each in symbols if uses[each.name] == 1}
     spans = (unit.span for unit in units)
     return [
-        Pick(purpose, path, span, names.get(span, ""), anchor_of(lines, span), reason)
+        Pick(purpose, path, span, unique_name(symbols, span), anchor_of(lines, span), reason)
         for span in spans
     ]
 
