@@ -158,7 +158,6 @@ def test_ctrl_c_while_waiting_for_input_ends_quietly(folder):
 INTERRUPT = """
 import signal, sys
 from satchel.cli.main import script
-signal.signal(signal.SIGINT, signal.default_int_handler)
 wanted, sys.argv = sys.argv[1], ["satchel", "pack", "ENG-2"]
 def on(event, args):
     if event == "import" and args[0] == wanted:
