@@ -35,6 +35,9 @@ OPTIONS = (
 )
 ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|\{[^{}]*\}|[^(){},"']){1,200}+,\s*"""
 STRING = r"""(?:b|Some\()?["']([^"'\n]+)["']\s*[,)]"""
+OPERAND = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"'`]++)"""  # An argument that is given by position.
+ARGUMENTS_END = r"""(?<!\.)(?= *(?:[\r\n/&|>;#"'`]|\d>|\Z))"""  # No sentence goes on from here.
+LAST_VALUE = rf"(?![-<>|&]|\d>)(?>{VALUE}){ARGUMENTS_END}"
 USER = r"[\w.@-]{1,60}"
 WORD_IN_SENTENCE = r"""[`"']?([^\s`"']+?)[`"']?[.,)]?(?!\S)"""
 
@@ -67,6 +70,7 @@ COMMANDS = _by_word(
     Context("curl ", rf"""curl{OPTIONS}(?:-u ?|--user[ =])["']?[^\s:]*:{VALUE}"""),
     Context("curl ", r"""\s(?:-u ?|--user[ =])["']?([^\s:]+):(?![^\s"'])""", Grade.RANDOM),
     Context("htpasswd", rf"htpasswd -\w*b\w* (?:-\w+ )*(?:\S+ )?{USER} {VALUE}(?! [\w'\"])"),
+    Context("mosquitto_passwd", rf"mosquitto_passwd (?:-c )?-b (?:-c )?\S+ {OPERAND} {LAST_VALUE}"),
     Context(" pass:", rf"-pass\w* pass:{VALUE}"),
     Context("-stdin", rf"echo (?:-n )?{VALUE}.? ?\|.*--password-stdin"),
     Context("-securestring", r"""(?i)-SecureString (?:-String )?["']([^"'\n]+)["']"""),
@@ -90,6 +94,17 @@ CALLS = _by_word(
     Context("jwt.,hmac(",
             rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\({ARGUMENT}{STRING}"),
 )  # fmt: skip
+# Windows' `net` takes a password by position. A switch, such as `/add`, may stand anywhere.
+NET = r"(?<![\w.-])(?i:net(?:\.exe)? +)"
+GAP = r"""(?: +/(?:"[^"\n]*"|[^\s"`])++)*+ +(?![&|<>#]|\d>)"""  # From one argument to the next.
+SHARE = rf"""(?:(?:\w+:|\*){GAP})?(?=["']?(?:\\\\|https?:|[$%])){OPERAND}"""  # `Z: \\host\share`
+NET_PASSWORD = rf"{NET}(?:(?i:use){GAP}{SHARE}|(?i:user){GAP}{OPERAND}){GAP}(?>{VALUE})"
+# A plain word counts only where the text is surely a command, and not "the net user count fell".
+NOT_IN_SENTENCE = r"(?:(?<![a-z] )(?!Net u)|(?=.* /\w))"
+NET_COMMANDS = _by_word(
+    Context("net", NET_PASSWORD, Grade.MIXED),
+    Context("net", rf"{NOT_IN_SENTENCE}{NET_PASSWORD}{ARGUMENTS_END}"),
+)
 STATEMENTS = _by_word(
     Context("identified ",
             rf"(?:IDENTIFIED (?:WITH \w+ )?BY|identified by(?= ['\"])) (?!PASS){VALUE}"),
@@ -97,7 +112,11 @@ STATEMENTS = _by_word(
     Context("set password ", r"(?i)set password (?:for \S+ )?= ?'([^'\n]+)'"),
     Context("machine ", r"machine \S+ login \S+ password (\S+)"),
     Context("chpasswd", r"""echo ["']?\w+:([^\s"']+)["']? ?\| ?(?:sudo )?chpasswd"""),
-    Context("rabbitmqctl ", rf"rabbitmqctl (?:add_user|change_password) \S+ {VALUE}"),
+    Context("rabbitmqctl ",
+            rf"rabbitmqctl (?:add_user|authenticate_user|change_password) \S+ {VALUE}"),
+    Context("mysqladmin ", rf"mysqladmin(?: -u \w+| -\S+)* password {LAST_VALUE}"),
+    Context("wpa_passphrase ", rf"wpa_passphrase {OPERAND} {LAST_VALUE}"),
+    Context("-password ", rf" (?:set-initial|reset-admin)-password {LAST_VALUE}"),  # Neo4j, Grafana
     Context("stats auth ", rf"stats auth {USER}:(\S+)"),
     Context("community", r"(?:\br[ow]community6?|snmp-server community) (\S+)", Grade.MIXED),
     Context("log in,login,cred", r"(?i)(?:log ?in|cred(?:ential)?s?)(?: as| with| is| are)?:? "
@@ -130,6 +149,7 @@ SEARCHES = (
     (lazy_pattern(rb"w(?:(?<=[ h]passw)|(?<=passw)ord )"), STATEMENTS),
     (lazy_pattern(rb"g(?<=log) ?in:? "), STATEMENTS),
     (lazy_pattern(rb"cred(?:ential)?s?:? "), STATEMENTS),
+    (lazy_pattern(rb"net(?:\.exe)? +use"), NET_COMMANDS),
 )  # fmt: skip
 # "Password" in languages whose word for it holds none of the keywords that names are found by.
 PASSWORD_WORDS = (
