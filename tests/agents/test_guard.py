@@ -336,7 +336,7 @@ def test_a_folder_that_may_hold_source_is_build_output_only_if_git_ignores_it(sh
 
 def test_a_locked_journal_is_unknown_before_the_host_gives_up(shop, agent):
     begin(shop, scope=["src"])
-    script = "from satchel.agents import hook; hook.PATIENCE = 0.5; hook.main(['claude'])"
+    script = "from satchel.agents import hook; hook.TIME_LIMIT = 0.5; hook.main(['claude'])"
     payload = json.dumps(agent.payload("PreToolUse", **agent.write("docs/guide.md")))
     with shop.project().journal.transaction():
         argv = [sys.executable, "-c", script]

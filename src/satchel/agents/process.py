@@ -14,25 +14,27 @@ from threading import Event
 
 from msgspec import Struct
 
-MOST_OUTPUT = 16 << 20  # Bytes.
-ATTEMPTS = 3
-TICK = 0.03  # Seconds between looks at the program.
+MAX_OUTPUT = 16 << 20  # Bytes.
+MAX_ATTEMPTS = 3  # Failed ones, after which a program that would retry for ever is stopped.
+POLL_INTERVAL = 0.03  # Seconds between looks at the program.
 
 
 class Stop(Enum):
     """Why a program was stopped."""
 
     CANCELLED = auto()
-    LATE = auto()
-    ENDLESS = auto()
-    FAILING = auto()
+    TIMED_OUT = auto()
+    TOO_MUCH_OUTPUT = auto()
+    KEEPS_FAILING = auto()
 
 
 class Finished(Struct, frozen=True):
+    """How a run ended, and what the program printed."""
+
     status: int
-    output: str
-    errors: str
-    stop: Stop | None
+    output: str  # Standard output.
+    errors: str  # Standard error.
+    stop: Stop | None  # None if the program ended by itself.
 
 
 class WaitLimits(Struct, frozen=True):
@@ -47,25 +49,28 @@ class WaitLimits(Struct, frozen=True):
         if self.cancel.is_set():
             return Stop.CANCELLED
         if time.monotonic() > self.deadline:
-            return Stop.LATE
-        if any(file.stat().st_size > MOST_OUTPUT for file in outputs):
-            return Stop.ENDLESS
+            return Stop.TIMED_OUT
+        if any(file.stat().st_size > MAX_OUTPUT for file in outputs):
+            return Stop.TOO_MUCH_OUTPUT
         mark = self.failure_mark.encode()
-        if mark and sum(file.read_bytes().count(mark) for file in outputs) >= ATTEMPTS:
-            return Stop.FAILING
+        if mark and sum(file.read_bytes().count(mark) for file in outputs) >= MAX_ATTEMPTS:
+            return Stop.KEEPS_FAILING
         return None
 
 
 def run_unattended(
     argv: Sequence[str], folder: Path, env: Mapping[str, str], stdin: str, limits: WaitLimits
 ) -> Finished:
-    """Run a program on some input. Its streams are files, so that none of them can block."""
+    """Run a program on some input, until it ends or reaches one of the limits.
+
+    Its three streams are temporary files and not pipes, so none of them can fill up and block it.
+    """
     if stop := limits.reason_to_stop(()):
         return Finished(0, "", "", stop)
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        given, output, errors = (Path(scratch, name) for name in ("in", "out", "err"))
-        given.write_bytes(stdin.encode(errors="replace"))
-        with given.open("rb") as source, output.open("wb") as out, errors.open("wb") as err:
+        input_file, output, errors = (Path(scratch, name) for name in ("in", "out", "err"))
+        input_file.write_bytes(stdin.encode(errors="replace"))
+        with input_file.open("rb") as source, output.open("wb") as out, errors.open("wb") as err:
             process = subprocess.Popen(
                 argv,
                 cwd=folder,
@@ -76,14 +81,17 @@ def run_unattended(
                 start_new_session=True,
             )
         try:
-            while process.poll() is None and not (stop := limits.reason_to_stop((output, errors))):
-                time.sleep(TICK)
+            while process.poll() is None:
+                stop = limits.reason_to_stop((output, errors))
+                if stop:
+                    break
+                time.sleep(POLL_INTERVAL)
         finally:
-            _kill_family(process)
-        return Finished(process.returncode, _text(output), _text(errors), stop)
+            _kill_with_children(process)
+        return Finished(process.returncode, _read_output(output), _read_output(errors), stop)
 
 
-def _kill_family(process: "subprocess.Popen[bytes]") -> None:
+def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
     """Kill a program with its children: most hosts are a launcher around the real one."""
     with suppress(OSError):
         if sys.platform != "win32":
@@ -94,6 +102,6 @@ def _kill_family(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _text(file: Path) -> str:
+def _read_output(file: Path) -> str:
     with file.open(encoding="utf-8-sig", errors="replace") as content:
-        return content.read(MOST_OUTPUT)
+        return content.read(MAX_OUTPUT)

@@ -1,4 +1,9 @@
-"""What `satchel setup` puts into a host's files: hooks, a skill and the MCP server."""
+"""What `satchel setup` puts into a host's files: hooks, a skill and the MCP server.
+
+The settings files are the user's, so all else in them is kept. A file is updated by removing
+satchel's entries from it and adding the current ones. This module only works out the new text;
+`actions.setup` shows and applies the changes.
+"""
 
 import json
 import os
@@ -24,7 +29,7 @@ from satchel.agents.hosts.common import Host, Json
 from satchel.records.errors import Failed, SatchelError
 
 RUNS_HOOK = r"""\bsatchel(?:\.exe)?['"]? hook\b"""
-# A command that does nothing else. One that a user has built around the hook is theirs.
+# A command that only runs the hook. One that a user has built around the hook is left alone.
 OUR_HOOK = (
     r"""(command -v .{1,1000} \|\| exit 0; )?('[^']*|"[^"]*|\S*)"""
     rf"{RUNS_HOOK} \w+( \|\| exit 0)?"
@@ -49,7 +54,7 @@ get its context, record checks and checkpoints, or when satchel refuses a tool c
 """
 
 
-def own_program() -> str:
+def satchel_program() -> str:
     """Return the path of the `satchel` command that belongs to this installation."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     folders = os.pathsep.join(sysconfig.get_path("scripts", scheme) for scheme in schemes)
@@ -57,12 +62,18 @@ def own_program() -> str:
 
 
 def where_to_find() -> str:
-    """Say where the command is: a login shell, such as Codex's, forgets a virtual environment."""
-    return f"If your shell cannot find `satchel`, it is {shlex.quote(own_program())}"
+    """Return a sentence that tells an agent where the `satchel` command is.
+
+    An agent that runs a login shell, as Codex does, loses the virtual environment from its PATH.
+    """
+    return f"If your shell cannot find `satchel`, it is {shlex.quote(satchel_program())}"
 
 
 def hook_settings(host: Host, program: str) -> Json:
-    """Register the hook so that it does nothing, and exits 0, where satchel is not installed."""
+    """Return the settings that run `program` as the hook for each of a host's events.
+
+    Where satchel is not installed, the hook's command does nothing and exits 0.
+    """
     if os.name == "nt":
         command = f'"{Path(program).as_posix()}" hook {host.name} || exit 0'
     else:
@@ -73,12 +84,18 @@ def hook_settings(host: Host, program: str) -> Json:
 
 
 def is_set_up(root: Path, host: Host) -> bool:
-    """Tell whether a host would run satchel's hooks in this folder."""
-    names = {host.hooks_file, host.hooks_file.replace(".local", "")} - {""}
+    """Tell whether a host would run satchel's hooks in this folder.
+
+    They may be in the project or the home folder, and in the host's personal (`.local`) file or
+    the shared one beside it.
+    """
+    if not host.hooks_file:
+        return False
+    names = {host.hooks_file, host.hooks_file.replace(".local", "")}
+    texts = []
     try:
-        texts = [
-            read_as_saved(folder / name, name) for folder in (root, Path.home()) for name in names
-        ]
+        for folder in (root, Path.home()):
+            texts += [read_as_saved(folder / name, name) for name in names]
     except SatchelError:
         return False
     return any(re.search(RUNS_HOOK, text.replace('\\"', '"'), re.I) for text in texts)
@@ -86,19 +103,20 @@ def is_set_up(root: Path, host: Host) -> bool:
 
 def hooks_switch(root: Path, host: Host) -> Path | None:
     """Return a settings file that turns all of a host's hooks off, if there is one."""
-    for file in (folder / name for folder in (root, Path.home()) for name in host.switch_files):
-        with suppress(SatchelError):
-            if re.search(r'"disableAllHooks"\s*:\s*true', read_as_saved(file, file.name)):
-                return file
+    for folder in (root, Path.home()):
+        for name in host.switch_files:
+            file = folder / name
+            with suppress(SatchelError):
+                if re.search(r'"disableAllHooks"\s*:\s*true', read_as_saved(file, file.name)):
+                    return file
     return None
 
 
 def has_server(root: Path, host: Host) -> bool:
     """Tell whether a host would start satchel's MCP server in this folder."""
     try:
-        settings = _parsed(
-            host.server_file, read_as_saved(root / host.server_file, host.server_file)
-        )
+        text = read_as_saved(root / host.server_file, host.server_file)
+        settings = _parsed(host.server_file, text)
         return "satchel" in settings[host.servers_key]
     except (SatchelError, ValueError, LookupError, TypeError):
         return False
@@ -108,17 +126,16 @@ def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Ch
     """Return the changes that install or remove satchel; none if there is nothing to do."""
 
     def skill(text: str, shared: bool) -> str:
-        if text and SKILL_MARK not in text:
+        if text and SKILL_MARK not in text:  # The user wrote it.
             return text
         if remove:
             return ""
         return SKILL if shared else f"{SKILL}- {where_to_find()}\n"
 
-    rewrites: dict[str, Rewrite] = {
-        name: partial(_rewritten, project, host, name, remove)
-        for name in (host.hooks_file, host.server_file)
-        if name
-    }
+    rewrites: dict[str, Rewrite] = {}
+    for name in (host.hooks_file, host.server_file):
+        if name:
+            rewrites[name] = partial(_rewritten, project, host, name, remove)
     rewrites[f"{host.skills_folder}/satchel/SKILL.md"] = skill
     return plan_changes(project, rewrites, f"satchel setup {host.name}", remove=remove)
 
@@ -126,17 +143,23 @@ def plan_setup(project: Project, host: Host, *, remove: bool = False) -> list[Ch
 def _rewritten(
     project: Project, host: Host, name: str, remove: bool, text: str, shared: bool
 ) -> str:
-    """Return a settings file's `text` with satchel's entries brought up to date, or removed."""
+    """Return a settings file's `text` with satchel's entries brought up to date, or removed.
+
+    `shared` says that git tracks the file. If the settings come out the same, the text is returned
+    as it was.
+    """
     try:
         data = _parsed(name, text)
-        _take_out(data, host.servers_key)
+        _remove_our_entries(data, host.servers_key)
         if not remove:
-            _put_in(data, _our_entries(host, name, shared))
+            _add_entries(data, _our_entries(host, name, shared))
         if data == _parsed(name, text):
             return text
-        if remove and (original := _as_before_setup(project, name, data, shared)) is not None:
-            return original
-        return _written(name, data, text)
+        if remove:
+            original = _as_before_setup(project, name, data, shared)
+            if original is not None:
+                return original
+        return _serialized(name, data, text)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else "it is not laid out as the host expects"
         raise Failed(
@@ -148,7 +171,7 @@ def _rewritten(
 def _our_entries(host: Host, name: str, shared: bool) -> Json:
     """Return what satchel adds to one of a host's files: its hooks, its server, or both."""
     # A path on this machine would mean nothing to a teammate.
-    program = "satchel" if shared and shutil.which("satchel") else own_program()
+    program = "satchel" if shared and shutil.which("satchel") else satchel_program()
     entries = hook_settings(host, program) if name == host.hooks_file else {}
     if name == host.server_file:
         entries[host.servers_key] = {"satchel": host.server(program)}
@@ -156,15 +179,20 @@ def _our_entries(host: Host, name: str, shared: bool) -> Json:
 
 
 def _as_before_setup(project: Project, name: str, data: Json, shared: bool) -> str | None:
-    """Return a file's exact text from before setup, if `data` says the same; otherwise None."""
-    first = first_text(project, name)
-    if first:
-        return first if _without_blanks(_parsed(name, first)) == _without_blanks(data) else None
+    """Return a file's exact text from before setup, if it holds the same settings as `data`.
+
+    This restores the user's own formatting. Empty text means that there was no file, and None that
+    the settings have changed since.
+    """
+    original = first_text(project, name)
+    if original:
+        return original if _without_empty(_parsed(name, original)) == _without_empty(data) else None
     # Satchel made the file, and the host may have added this key to it.
     return "" if not shared and data.keys() == {"$schema"} else None
 
 
 def _parsed(name: str, text: str) -> Json:
+    """Parse a settings file as TOML or JSON, by its name. Empty text gives no settings."""
     text = plain(text)
     if name.endswith(".toml"):
         import tomlkit
@@ -174,54 +202,68 @@ def _parsed(name: str, text: str) -> Json:
     return data
 
 
-def _written(name: str, data: Json, before: str) -> str:
+def _serialized(name: str, data: Json, before: str) -> str:
     """Write settings out with the indent, escapes, line ends and BOM that the file had."""
     if name.endswith(".toml"):
         import tomlkit
 
         text = tomlkit.dumps(data)
     else:
-        indent, escapes = re.search(r"\n([ \t]+)", before), "\\u" in before
-        text = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=escapes) + "\n"
-    return "" if text.strip() in ("", "{}") else saved_like(text, before)
+        indented_line = re.search(r"\n([ \t]+)", before)
+        indent = indented_line[1] if indented_line else 2
+        text = json.dumps(data, indent=indent, ensure_ascii="\\u" in before) + "\n"
+    if text.strip() in ("", "{}"):
+        return ""  # The file is deleted.
+    return saved_like(text, before)
 
 
-def _take_out(data: Json, servers: str) -> None:
-    """Remove satchel's entries, and each container that held nothing else."""
-    if "satchel" in data.get(servers, ()):
-        del data[servers]["satchel"]
-        if not data[servers]:
-            del data[servers]
+def _remove_our_entries(data: Json, servers_key: str) -> None:
+    """Remove satchel's server and hooks, and each container that held nothing else."""
+    if "satchel" in data.get(servers_key, ()):
+        del data[servers_key]["satchel"]
+        if not data[servers_key]:
+            del data[servers_key]
     events = data.get("hooks", {})
     for event, groups in list(events.items()):
         if not isinstance(groups, list) or not any(map(_our_hooks, groups)):
             continue
-        for group in [each for each in groups if _our_hooks(each)]:
-            group["hooks"] = [each for each in group["hooks"] if each not in _our_hooks(group)]
-            if not group["hooks"]:
-                groups.remove(group)
+        _remove_our_hooks(groups)
         if not groups:
             del events[event]
         if not events:
             del data["hooks"]
 
 
+def _remove_our_hooks(groups: list[Json]) -> None:
+    """Remove satchel's hooks from one event's groups, and each group that held nothing else."""
+    for group in list(groups):
+        if ours := _our_hooks(group):
+            group["hooks"] = [hook for hook in group["hooks"] if hook not in ours]
+            if not group["hooks"]:
+                groups.remove(group)
+
+
 def _our_hooks(group: object) -> list[Json]:
     hooks = group.get("hooks", []) if isinstance(group, dict) else []
-    return [each for each in hooks if re.fullmatch(OUR_HOOK, each.get("command", ""), re.I)]
+    return [hook for hook in hooks if re.fullmatch(OUR_HOOK, hook.get("command", ""), re.I)]
 
 
-def _put_in(data: Json, ours: Json) -> None:
+def _add_entries(data: Json, ours: Json) -> None:
+    """Merge satchel's entries into settings. Its hooks go after those that an event has."""
     for key, entries in ours.items():
         if key not in data:
             data[key] = entries
             continue
         for name, value in entries.items():
-            data[key][name] = data[key].get(name, []) + value if key == "hooks" else value
+            if key == "hooks":
+                data[key][name] = data[key].get(name, []) + value
+            else:
+                data[key][name] = value
 
 
-def _without_blanks(value: object) -> object:
+def _without_empty(value: object) -> object:
+    """Drop the keys whose values are empty tables or lists, at any depth of tables."""
     if not isinstance(value, dict):
         return value
-    inner = {key: _without_blanks(each) for key, each in value.items()}
-    return {key: each for key, each in inner.items() if each not in ({}, [])}
+    inner = {key: _without_empty(child) for key, child in value.items()}
+    return {key: child for key, child in inner.items() if child not in ({}, [])}

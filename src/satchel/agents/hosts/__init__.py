@@ -1,4 +1,8 @@
-"""The coding agents that satchel knows. A new one is a file here and a name in HOSTS."""
+"""The coding agents that satchel knows. A new one is a file here and a name in HOSTS.
+
+`common.Host` is the interface that each implements. A host's module is imported only when it is
+asked for, because the hook runs on every tool call and needs just one.
+"""
 
 from __future__ import annotations
 
@@ -26,18 +30,22 @@ def agent_hosts() -> list[str]:
 
 
 def host_of_client(client: str) -> Host:
-    """Return the host that gives an MCP server this name; else one with the defaults."""
-    hosts = filter(None, map(host_named, HOSTS))
-    return next((host for host in hosts if client.lower().startswith(host.client)), Host())
+    """Return the host behind an MCP client's name. An unknown client gets the default limits."""
+    for name in HOSTS:
+        host = host_named(name)
+        if host and client.lower().startswith(host.client):
+            return host
+    return Host()
 
 
 def program_for(settings: Settings, agent: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Split an agent's command into the words that start it and the person's arguments for it.
 
-    The first may be several, as in `npx -y @openai/codex`.
+    The program ends at the first word that holds the agent's name, so `npx -y @openai/codex
+    --search` is split before `--search`. If there is no such word, the program is the first word.
     """
     words = settings.agents.get(agent) or (agent,)
-    end = next((at for at, word in enumerate(words) if agent in word), 0) + 1
-    if end > 1 and words[end - 2].startswith("--"):  # A flag's value: `--model claude-opus`.
-        end = 1
-    return words[:end], words[end:]
+    last = next((index for index, word in enumerate(words) if agent in word), 0)
+    if last and words[last - 1].startswith("--"):  # A flag's value: `--model claude-opus`.
+        last = 0
+    return words[: last + 1], words[last + 1 :]

@@ -1,4 +1,8 @@
-"""Claude Code: it can ask the user, and takes hooks for one launch."""
+"""Claude Code.
+
+Its hook can have the user asked about a tool call. It also accepts hooks on the command line, so a
+launch is guarded even without `satchel setup`.
+"""
 
 import json
 import os
@@ -8,16 +12,17 @@ from pathlib import Path
 from typing import ClassVar
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Host, Json, permission, text
+from satchel.agents.hosts.common import Host, Json, permission, text_field
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import HostCommand, Order, Route
+from satchel.agents.hosts.launching import HostCommand, LaunchRequest, Route
 from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 from satchel.records.errors import SatchelError
 
-INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+INPUT_TOKEN_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 SKIP_SETTINGS_FILES = ("--setting-sources", "--restricted")
 READ_LIMIT = "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"
+DEFAULT_READ_LIMIT = 25_000  # Tokens.
 
 
 class Claude(Host):
@@ -47,38 +52,42 @@ class Claude(Host):
 
     def result(self, payload: Json) -> tuple[str, str]:
         if self.failed(payload):
-            first, _, output = text(payload, "error").partition("\n")
+            first, _, output = text_field(payload, "error").partition("\n")
             status = first.removeprefix("Exit code ")
-            return (f"exit {status}", output) if status.isdecimal() else ("failed", first + output)
+            if status.isdecimal():
+                return f"exit {status}", output
+            return "failed", first + output
         response = payload.get("tool_response")
         if not isinstance(response, dict):
             return "unknown", ""
         unfinished = response.get("interrupted") or response.get("backgroundTaskId")
-        output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}".strip()
+        output = f"{text_field(response, 'stdout')}\n{text_field(response, 'stderr')}".strip()
         return "unknown" if unfinished else "ok", output
 
     def tokens(self, record: Json) -> int:
-        return sum(record["message"]["usage"].get(key) or 0 for key in INPUTS)
+        return sum(record["message"]["usage"].get(key) or 0 for key in INPUT_TOKEN_KEYS)
 
     def refusal(self, answer: GuardAnswer) -> Json:
         return permission(answer.verdict, answer)
 
-    def command(self, order: Order) -> HostCommand:
-        reach = [f"--add-dir={folder}" for folder in (*order.reads, *order.writes)]
-        ending = [*reach, "--", order.prompt]
-        theirs, words = flags.take(order.words, "--settings")
+    def command(self, request: LaunchRequest) -> HostCommand:
+        folders = (*request.read_folders, *request.write_folders)
+        folder_flags = [f"--add-dir={folder}" for folder in folders]
+        ending = [*folder_flags, "--", request.prompt]
+        env = _read_limit_env(request.packet)
+        user_settings, other_args = flags.take(request.user_args, "--settings")
         # It obeys only the last --settings, so the person's and satchel's must become one.
-        settings = _read_settings(theirs[-1], order.here) if theirs else {}
+        settings = _read_settings(user_settings[-1], request.here) if user_settings else {}
         guarded = not settings.get("disableAllHooks")
-        if order.set_up and not flags.given(words, SKIP_SETTINGS_FILES):
-            return HostCommand([*order.words, *ending], guarded, env=_room_for(order.packet))
+        if request.is_set_up and not flags.given(other_args, SKIP_SETTINGS_FILES):
+            return HostCommand([*request.user_args, *ending], guarded, env=env)
         hooks = settings.setdefault("hooks", {})
-        for event, groups in order.hooks["hooks"].items():
+        for event, groups in request.hooks["hooks"].items():
             hooks[event] = [*hooks.get(event, ()), *groups]
         content = json.dumps(settings)
-        file = order.file_for("claude.json", content)
-        arguments = [f"--settings={file}", *words, *ending]
-        return HostCommand(arguments, guarded, {file: content}, _room_for(order.packet))
+        file = request.file_for("claude.json", content)
+        arguments = [f"--settings={file}", *other_args, *ending]
+        return HostCommand(arguments, guarded, files={file: content}, env=env)
 
     def call(self, question: Question) -> Call:
         arguments = [
@@ -91,25 +100,32 @@ class Claude(Host):
             "--disable-slash-commands",
             "--tools=",
             f"--system-prompt={ROLE}",
-            *flags.named("--model", question.model),
+            *flags.optional("--model", question.model),
         ]
-        # An attachment is what it makes of `@path`. By default it retries for minutes.
+        # It would attach the file of each `@path` in the prompt, and retry for minutes.
         env = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
         return Call(arguments, question.prompt, env)
 
     def reply(self, output: str) -> Reply:
         for record in json_lines(output):
             if record.get("type") == "result":
-                said = text(record, "result")
-                return Reply(error=said or "no result") if record.get("is_error") else Reply(said)
+                result = text_field(record, "result")
+                if record.get("is_error"):
+                    return Reply(error=result or "no result")
+                return Reply(result)
         return Reply()
 
 
-def _room_for(packet: str) -> dict[str, str]:
-    """Raise the limit on a file's tokens, past which it would not attach all of the packet."""
-    most = len(packet.encode())  # No token is shorter than a byte.
-    given = os.environ.get(READ_LIMIT, "")
-    return {READ_LIMIT: str(most)} if most > (int(given) if given.isdecimal() else 25_000) else {}
+def _read_limit_env(packet: str) -> dict[str, str]:
+    """Return the variable that lets Claude Code attach all of a packet, if one is needed.
+
+    It attaches only so many tokens of a file. No token is shorter than a byte, so the packet's
+    size in bytes is always enough.
+    """
+    needed = len(packet.encode())
+    configured = os.environ.get(READ_LIMIT, "")
+    limit = int(configured) if configured.isdecimal() else DEFAULT_READ_LIMIT
+    return {READ_LIMIT: str(needed)} if needed > limit else {}
 
 
 def _read_settings(value: str, here: Path) -> Json:
@@ -130,12 +146,18 @@ def _read_settings(value: str, here: Path) -> Json:
 
 
 def _anchor_rules(permissions: Json, folder: Path) -> None:
-    """Spell out each `Read(/path)`. It starts at the folder of its settings, and those move."""
+    """Make the paths in permission rules absolute, in place.
+
+    In `Read(/src)`, one slash means the folder of the settings file, and two mean the root.
+    satchel copies the settings to another folder, which would change what such a rule covers.
+    """
+    # On Windows, `C:/work` is spelled `/c/work`.
     anchor = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
     for kind in ("allow", "ask", "deny"):
-        for at, rule in enumerate(permissions.get(kind, ())):
-            if found := re.fullmatch(r"(Read|Edit|Write)\((/(?!/).*)\)", rule):
-                permissions[kind][at] = f"{found[1]}(/{anchor}{found[2]})"
+        for index, rule in enumerate(permissions.get(kind, ())):
+            if match := re.fullmatch(r"(Read|Edit|Write)\((/(?!/).*)\)", rule):
+                tool, path = match.groups()
+                permissions[kind][index] = f"{tool}(/{anchor}{path})"
 
 
 HOST = Claude()

@@ -1,4 +1,8 @@
-"""Codex: it cannot ask, and does not say whether a command failed."""
+"""Codex.
+
+Its hook cannot have the user asked, so the guard denies where it would ask. Its events do not say
+whether a command failed.
+"""
 
 import json
 import os
@@ -9,15 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Host, Json, text
+from satchel.agents.hosts.common import Host, Json, text_field
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import HostCommand, Order, inline_or
+from satchel.agents.hosts.launching import HostCommand, LaunchRequest, inline_route
 from satchel.records.delivery import Limit
 
-VARIABLES = ("SATCHEL_TASK", "SATCHEL_PROJECT", "SATCHEL_STATE")
-ROOTS = "sandbox_workspace_write.writable_roots"
-LISTED_MODELS = r"gpt-(5\.[5-9]|[6-9]|daybreak)"  # Any other gets a quarter of the room.
-# No one switch takes its tools away. They come from features, settings and the model's own entry.
+SERVER_VARIABLES = ("SATCHEL_TASK", "SATCHEL_PROJECT", "SATCHEL_STATE")
+WRITABLE_ROOTS = "sandbox_workspace_write.writable_roots"
+# Codex passes these models all of `result_limit`, and any other model about a quarter as much.
+LARGE_RESULT_MODELS = r"gpt-(5\.[5-9]|[6-9]|daybreak)"
+SMALL_RESULT_LIMIT = Limit(bytes=11_500)
+# No single switch takes Codex's tools away. They come from features, from settings and from the
+# model's entry in its catalog, so a question to the model overrides all three.
 TOOL_FEATURES = """
     apps artifact browser_use code_mode code_mode_only computer_use config_tools goals hooks
     image_generation js_repl memories multi_agent multi_agent_v2 plugins request_permissions_tool
@@ -57,7 +64,7 @@ class Codex(Host):
     usage_mark = b'"token_count"'
     servers_key = "mcp_servers"
     skills_folder = ".codex/skills"
-    routes = inline_or(Limit(bytes=38_000))
+    routes = inline_route(Limit(bytes=38_000))
     client = "codex"
     result_limit = Limit(bytes=38_000)
 
@@ -65,30 +72,31 @@ class Codex(Host):
         return int(record["payload"]["info"]["last_token_usage"]["input_tokens"])
 
     def server(self, program: str) -> Json:
-        return {"command": program, "args": ["mcp"], "env_vars": list(VARIABLES)}
+        return {"command": program, "args": ["mcp"], "env_vars": list(SERVER_VARIABLES)}
 
     def limit_for(self, meta: Mapping[str, Any]) -> Limit:
         turn = meta.get("x-codex-turn-metadata")
-        model = text(turn, "model") if isinstance(turn, dict) else ""
-        return self.result_limit if re.match(LISTED_MODELS, model) else Limit(bytes=11_500)
+        model = text_field(turn, "model") if isinstance(turn, dict) else ""
+        return self.result_limit if re.match(LARGE_RESULT_MODELS, model) else SMALL_RESULT_LIMIT
 
     def may_skip_rules(self, words: Sequence[str]) -> bool:
         overrides, _ = flags.take(words, "--config", "-c")
-        by_setting = any(each.lstrip().startswith("project") for each in overrides)
+        by_setting = any(override.lstrip().startswith("project") for override in overrides)
         return by_setting or bool(flags.given(words, ("--profile", "-p")))
 
-    def command(self, order: Order) -> HostCommand:
-        # A shared server would show later sessions' hooks this launch's environment.
-        alone = [] if flags.given(order.words, ("exec", "e", "--no-daemon")) else ["--no-daemon"]
-        reach = []
-        if order.writes:
+    def command(self, request: LaunchRequest) -> HostCommand:
+        arguments = list(request.user_args)
+        if not flags.given(request.user_args, ("exec", "e", "--no-daemon")):
+            # A shared server would show later sessions' hooks this launch's environment.
+            arguments.insert(0, "--no-daemon")
+        if request.write_folders:
             # It reads anywhere. With --add-dir it would refuse to start in a read-only sandbox.
-            roots = json.dumps([*_own_roots(order), *order.writes], ensure_ascii=False)
-            reach = [f"--config={ROOTS}={roots}"]
-        disabled, _ = flags.take(order.words, "--disable")
-        hooks_off = "hooks" in disabled or _setting(order, "features.hooks") is False
-        arguments = [*alone, *order.words, *reach, "--", order.prompt]
-        return HostCommand(arguments, guarded=order.set_up and not hooks_off)
+            roots = [*_user_writable_roots(request), *request.write_folders]
+            arguments.append(f"--config={WRITABLE_ROOTS}={json.dumps(roots, ensure_ascii=False)}")
+        arguments += ["--", request.prompt]
+        disabled, _ = flags.take(request.user_args, "--disable")
+        hooks_off = "hooks" in disabled or _setting(request, "features.hooks") is False
+        return HostCommand(arguments, guarded=request.is_set_up and not hooks_off)
 
     def call(self, question: Question) -> Call:
         # It refuses to disable a feature that it does not know.
@@ -101,37 +109,39 @@ class Codex(Host):
             catalog = {"models": [model | BARE_MODEL for model in models]}
         except (ValueError, LookupError, TypeError) as error:
             raise self.unknown_version() from error
-        listing, role = question.folder / "models.json", question.folder / "role.md"
-        settings += [f"model_catalog_json={listing}", f"model_instructions_file={role}"]
+        catalog_file = question.folder / "models.json"
+        role_file = question.folder / "role.md"
+        files = {catalog_file: json.dumps(catalog), role_file: ROLE}
+        settings += [f"model_catalog_json={catalog_file}", f"model_instructions_file={role_file}"]
         arguments = [
             *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"),
             *disabled,
-            *(f"--config={each}" for each in (*BARE_SETTINGS, *settings)),
-            *flags.named("--model", question.model),
+            *(f"--config={setting}" for setting in (*BARE_SETTINGS, *settings)),
+            *flags.optional("--model", question.model),
             "-",
         ]
-        return Call(arguments, question.prompt, files={listing: json.dumps(catalog), role: ROLE})
+        return Call(arguments, question.prompt, files=files)
 
     def reply(self, output: str) -> Reply:
         reply = Reply()
         for event in json_lines(output):
             item = event.get("item") or {}
             if item.get("type") == "agent_message":
-                reply = Reply(text(item, "text"))
+                reply = Reply(text_field(item, "text"))
             elif event.get("type") in ("error", "turn.failed"):
-                reply = Reply(error=text(event.get("error") or event, "message"))
+                reply = Reply(error=text_field(event.get("error") or event, "message"))
         return reply
 
 
-def _own_roots(order: Order) -> list[str]:
+def _user_writable_roots(request: LaunchRequest) -> list[str]:
     """Return the folders that the person lets Codex write in, which --config would replace."""
-    roots = _setting(order, ROOTS)
+    roots = _setting(request, WRITABLE_ROOTS)
     return roots if isinstance(roots, list) else []
 
 
-def _setting(order: Order, key: str) -> object:
+def _setting(request: LaunchRequest, key: str) -> object:
     """Return the value that Codex would use for a dotted key, or None."""
-    for layer in reversed(_layers(order)):
+    for layer in reversed(_setting_layers(request)):
         with suppress(LookupError, TypeError):
             for part in key.split("."):
                 layer = layer[part]
@@ -139,20 +149,25 @@ def _setting(order: Order, key: str) -> object:
     return None
 
 
-def _layers(order: Order) -> list[Json]:
-    """Read Codex's settings, weakest first. A project's count only if the person trusts it."""
+def _setting_layers(request: LaunchRequest) -> list[Json]:
+    """Read each layer of Codex's settings. A later layer overrides an earlier one.
+
+    They are the user's file, the named profiles, the project's file if the user trusts the project,
+    and the `--config` flags.
+    """
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    profiles, _ = flags.take(order.words, "--profile", "-p")
+    profiles, _ = flags.take(request.user_args, "--profile", "-p")
     names = ["config.toml", *(f"{profile}.config.toml" for profile in profiles)]
     layers = [_parsed(home / name) for name in names]
     with suppress(LookupError, TypeError):
-        if layers[0]["projects"][str(order.root)]["trust_level"] == "trusted":
-            layers.append(_parsed(order.root / Codex.server_file))
-    overrides, _ = flags.take(order.words, "--config", "-c")
+        if layers[0]["projects"][str(request.root)]["trust_level"] == "trusted":
+            layers.append(_parsed(request.root / Codex.server_file))
+    overrides, _ = flags.take(request.user_args, "--config", "-c")
     return [*layers, *map(_parsed, overrides)]
 
 
 def _parsed(source: Path | str) -> Json:
+    """Parse a TOML file or a `key=value` override. What cannot be read gives no settings."""
     import tomllib
 
     try:

@@ -1,4 +1,9 @@
-"""What the hosts have in common. Each host's own file overrides where it differs."""
+"""The `Host` base class: what satchel needs to know about a coding agent.
+
+A host has up to five jobs: being set up, sending hook events, being launched on a packet, calling
+the MCP server and answering one question. Each host's module overrides only what differs from the
+defaults here.
+"""
 
 import os
 import re
@@ -11,18 +16,18 @@ import msgspec
 
 from satchel.agents.hosts import flags
 from satchel.agents.hosts.headless import Call, Question, Reply
-from satchel.agents.hosts.launching import HostCommand, Order, Route
+from satchel.agents.hosts.launching import HostCommand, LaunchRequest, Route
 from satchel.records.calls import Event, GuardAnswer, Moment
 from satchel.records.delivery import Limit
 from satchel.records.errors import Failed
 
 Json = dict[str, Any]  # A host's payload is loose by contract: unknown fields come and go.
-SHELLS = ("Bash", "Monitor", "PowerShell", "run_shell_command")
-WRITERS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch", "replace", "write_file")
-READERS = ("Read", "Grep", "read_file", "read_many_files", "grep_search", "search_file_content")
+SHELL_TOOLS = ("Bash", "Monitor", "PowerShell", "run_shell_command")
+WRITE_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch", "replace", "write_file")
+READ_TOOLS = ("Read", "Grep", "read_file", "read_many_files", "grep_search", "search_file_content")
 PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path", "paths", "include")
 PATCH_START = "*** Begin Patch"
-TRANSCRIPT_TAIL = 65_536
+TRANSCRIPT_TAIL = 65_536  # Bytes at a transcript's end in which its token count is looked for.
 
 
 class Host:
@@ -47,7 +52,7 @@ class Host:
         "PreCompact": "compact",
     }
     switch_files: ClassVar[tuple[str, ...]] = ()  # May set `disableAllHooks`, here or at home.
-    timeout: ClassVar[int] = 20
+    timeout: ClassVar[int] = 20  # Of a hook, in the host's own unit: seconds for most.
     compacts: ClassVar[bool] = True  # Whether a compaction that it announces really happens.
     usage_mark: ClassVar[bytes] = b""  # Marks the lines of a transcript that report tokens.
 
@@ -62,62 +67,82 @@ class Host:
     result_limit: ClassVar[Limit] = Limit(characters=45_000)
 
     def sender(self, payload: Json) -> "Host":
-        """Return the host that really sent a payload: some run another's hooks."""
+        """Return the host that really sent a payload. Some hosts also run another's hooks."""
         return self
 
     def event(self, payload: Json, checksum: int = 0) -> Event | None:
-        """Read a payload; None for an event that satchel has no use for."""
-        if not (moment := self.events.get(text(payload, "hook_event_name"))):
+        """Turn a hook's payload into an Event, or None if satchel has no use for it.
+
+        Raises ValueError for a tool call that says too little for the guard to judge it.
+        """
+        moment = self.events.get(text_field(payload, "hook_event_name"))
+        if not moment:
             return None
-        tool, given = text(payload, "tool_name"), payload.get("tool_input")
-        patch = _patch(tool, given)
-        given = given if isinstance(given, dict) else {}
-        paths = tuple(path for key in PATH_KEYS for path in _texts(given.get(key)))
-        shell = tool in SHELLS
+        tool = text_field(payload, "tool_name")
+        tool_input = payload.get("tool_input")
+        patch = _patch(tool, tool_input)
+        if not isinstance(tool_input, dict):
+            tool_input = {}
+        paths = _paths_in(tool_input)
+        is_shell = tool in SHELL_TOOLS
+
+        tokens = None
         if moment == "before":
-            _check_call(tool, given.get("command"), names_files=bool(paths or patch))
-        result, output = "failed" if self.failed(payload) else "unknown", ""
-        if moment == "after" and shell:
+            _check_call(tool, tool_input.get("command"), names_files=bool(paths or patch))
+        else:
+            tokens = self._context_size(text_field(payload, "transcript_path"))
+        if moment == "after" and is_shell:
             result, output = self.result(payload)
+        else:
+            result = "failed" if self.failed(payload) else "unknown"
+            output = ""
+
         return Event(
-            moment,
-            self.name,
-            text(payload, "session_id"),
-            text(payload, "cwd") or os.getcwd(),
-            checksum,
-            tool,
-            call=text(payload, "tool_use_id"),
-            command=text(given, "command") if shell else "",
-            folder=text(given, "dir_path") if shell else "",
+            moment=moment,
+            host=self.name,
+            session=text_field(payload, "session_id"),
+            cwd=text_field(payload, "cwd") or os.getcwd(),
+            checksum=checksum,
+            tool=tool,
+            call=text_field(payload, "tool_use_id"),
+            command=text_field(tool_input, "command") if is_shell else "",
+            folder=text_field(tool_input, "dir_path") if is_shell else "",
             patch=patch,
-            reads=paths if tool in READERS else (),
-            writes=paths if tool in WRITERS else (),
-            phase=text(given, "phase") if "satchel" in tool else "",
+            reads=paths if tool in READ_TOOLS else (),
+            writes=paths if tool in WRITE_TOOLS else (),
+            phase=text_field(tool_input, "phase") if "satchel" in tool else "",
             result=result,
             output=output,
-            tokens=None if moment == "before" else self._tokens(text(payload, "transcript_path")),
+            tokens=tokens,
             compacts=self.compacts,
         )
 
     def result(self, payload: Json) -> tuple[str, str]:
-        """Return a shell command's result, as `Activity.result` words it, and its output."""
+        """Return how a shell command ended, and its output.
+
+        The first is "ok", "failed", "unknown" or an exit status such as "exit 3".
+        """
         return "unknown", ""
 
     def failed(self, payload: Json) -> bool:
         """Tell whether the host says that a tool failed."""
-        return text(payload, "hook_event_name") == "PostToolUseFailure"
+        return text_field(payload, "hook_event_name") == "PostToolUseFailure"
 
     def tokens(self, record: Json) -> int:
         """Return the size of the context that one line of the transcript reports."""
         raise NotImplementedError
 
     def refusal(self, answer: GuardAnswer) -> Json:
-        """Block a call. A host that cannot ask the user would run it, so "ask" becomes "deny"."""
+        """Return the reply that blocks a tool call.
+
+        A host that cannot ask the user would simply run the call, so by default "ask" becomes
+        "deny".
+        """
         return permission("deny", answer)
 
-    def context(self, event: str, told: str) -> Json:
-        """Answer an event with words for the model."""
-        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": told}}
+    def context(self, event: str, text: str) -> Json:
+        """Return the reply to an event that adds `text` to the model's context."""
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
     def server(self, program: str) -> Json:
         """Return the entry that registers the MCP server."""
@@ -135,25 +160,27 @@ class Host:
         """Tell whether the person's arguments may keep it from loading its rule files."""
         return bool(flags.given(words, self.ruleless_flags))
 
-    def command(self, order: Order) -> HostCommand:
+    def command(self, request: LaunchRequest) -> HostCommand:
         """Work out how to start the host. This changes nothing."""
         raise NotImplementedError
 
     def call(self, question: Question) -> Call:
-        """Work out the headless run that puts a question to the host's model."""
+        """Work out how to run the host, without tools, so that its model answers a question."""
         raise NotImplementedError
 
     def reply(self, output: str) -> Reply:
-        """Read what that run printed."""
+        """Read the answer, or the error, from the output of a `call`."""
         return Reply(output)
 
     def unknown_version(self) -> Failed:
+        """Return the error for a version of the host whose settings satchel cannot read."""
         return Failed(
             f"Cannot take the tools away from this version of {self.title}, so nothing was sent.",
             remedy="Update it and satchel, or name another --agent.",
         )
 
-    def _tokens(self, transcript: str) -> int | None:
+    def _context_size(self, transcript: str) -> int | None:
+        """Return the latest count of context tokens in a transcript file, if it has one."""
         for line in _lines_from_end(transcript):
             if self.usage_mark and self.usage_mark in line:
                 with suppress(ValueError, LookupError, TypeError, AttributeError):
@@ -161,12 +188,14 @@ class Host:
         return None
 
 
-def text(payload: Json, key: str) -> str:
+def text_field(payload: Json, key: str) -> str:
+    """Return a field of a payload if it is a string, and otherwise the empty string."""
     value = payload.get(key)
     return value if isinstance(value, str) else ""
 
 
 def permission(decision: str, answer: GuardAnswer) -> Json:
+    """Return a decision on a tool call in Claude Code's format, which other hosts share."""
     fields = {"permissionDecision": decision, "permissionDecisionReason": str(answer)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
 
@@ -175,23 +204,30 @@ def _check_call(tool: str, command: object, *, names_files: bool) -> None:
     """Raise ValueError for a tool call that says too little for the guard to judge it."""
     if tool in ("Bash", "run_shell_command") and not isinstance(command, str):
         raise ValueError("the command is not text")
-    if not tool or (tool in WRITERS and not names_files):
+    if not tool or (tool in WRITE_TOOLS and not names_files):
         raise ValueError("the call does not say what it would change")
 
 
-def _patch(tool: str, given: object) -> str:
+def _patch(tool: str, tool_input: object) -> str:
     """Return the patch that an edit consists of, be it the whole input or its `command`."""
-    if isinstance(given, dict):
-        given = given.get("command")
-    return given if tool in WRITERS and isinstance(given, str) and PATCH_START in given else ""
+    text = tool_input.get("command") if isinstance(tool_input, dict) else tool_input
+    if tool in WRITE_TOOLS and isinstance(text, str) and PATCH_START in text:
+        return text
+    return ""
 
 
-def _texts(value: object) -> list[str]:
-    values = value if isinstance(value, list) else [value]
-    return [each for each in values if each and isinstance(each, str)]
+def _paths_in(tool_input: Json) -> tuple[str, ...]:
+    """Collect the paths that a tool's input names. A field holds one path or a list of them."""
+    paths = []
+    for key in PATH_KEYS:
+        value = tool_input.get(key)
+        values = value if isinstance(value, list) else [value]
+        paths += [path for path in values if path and isinstance(path, str)]
+    return tuple(paths)
 
 
 def _lines_from_end(path: str) -> Iterator[bytes]:
+    """Yield the last lines of a file, last first. An unreadable file has none."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path):
             with open(path, "rb") as file:

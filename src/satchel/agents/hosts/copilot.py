@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Host, Json, permission, text
+from satchel.agents.hosts.common import Host, Json, permission, text_field
 from satchel.agents.hosts.headless import Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import HostCommand, Order, inline_or
+from satchel.agents.hosts.launching import HostCommand, LaunchRequest, inline_route
 from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 
-ENDING = r"\n?<shellId: \S+ completed with exit code (\d+)>\Z"
+EXIT_LINE = r"\n?<shellId: \S+ completed with exit code (\d+)>\Z"
 TOOL_OUTPUT = Limit(bytes=20_000)
 
 
@@ -32,37 +32,42 @@ class Copilot(Host):
     after_setup = "Copilot CLI loads these only in a folder that you trust."
     moving_flags = ("--worktree", "-w", "-C", "--connect")
     ruleless_flags = ("--no-custom-instructions",)
-    routes = inline_or(TOOL_OUTPUT)
+    routes = inline_route(TOOL_OUTPUT)
     client = "copilot"
     result_limit = TOOL_OUTPUT
 
     def result(self, payload: Json) -> tuple[str, str]:
         if self.failed(payload):
-            return "failed", text(payload, "error")
+            return "failed", text_field(payload, "error")
         result = payload.get("tool_result")
-        output = text(result, "text_result_for_llm") if isinstance(result, dict) else ""
-        if not (ending := re.search(ENDING, output)):
+        output = text_field(result, "text_result_for_llm") if isinstance(result, dict) else ""
+        exit_line = re.search(EXIT_LINE, output)
+        if not exit_line:
             return "unknown", ""
-        return "ok" if ending[1] == "0" else f"exit {ending[1]}", output[: ending.start()]
+        status = exit_line[1]
+        output = output[: exit_line.start()]
+        if status == "0":
+            return "ok", output
+        return f"exit {status}", output
 
     def refusal(self, answer: GuardAnswer) -> Json:
         return permission(answer.verdict, answer)
 
-    def context(self, event: str, told: str) -> Json:
-        return {"additionalContext": told}
+    def context(self, event: str, text: str) -> Json:
+        return {"additionalContext": text}
 
-    def command(self, order: Order) -> HostCommand:
-        # A plugin's hooks run in a folder that is not trusted, too. An event counts only once.
-        plugin = order.private / "copilot"
+    def command(self, request: LaunchRequest) -> HostCommand:
+        # The hooks go in a plugin, because those run even in a folder that is not trusted. If the
+        # project has them too, an event that arrives twice is counted once.
+        plugin = request.private_folder / "copilot"
         files = {
             plugin / "plugin.json": json.dumps({"name": "satchel", "hooks": "hooks.json"}),
-            plugin / "hooks.json": json.dumps(order.hooks),
+            plugin / "hooks.json": json.dumps(request.hooks),
         }
-        words = [word for word in order.words if word not in ("-p", "--prompt")]
-        flag = "--interactive" if len(words) == len(order.words) else "--prompt"
+        flag, words = flags.prompt_flag(request.user_args, interactive="--interactive")
         # Not the journal's folder: it would run the main worktree's hooks as if it worked there.
-        reach = [f"--add-dir={folder}" for folder in order.reads]
-        arguments = [*words, f"--plugin-dir={plugin}", *reach, f"{flag}={order.prompt}"]
+        folder_flags = [f"--add-dir={folder}" for folder in request.read_folders]
+        arguments = [*words, f"--plugin-dir={plugin}", *folder_flags, f"{flag}={request.prompt}"]
         return HostCommand(arguments, guarded=True, files=files)
 
     def call(self, question: Question) -> Call:
@@ -79,22 +84,22 @@ class Copilot(Host):
             "--no-remote-export",
             "--disable-builtin-mcps",
             *(f"--disable-mcp-server={name}" for name in servers),
-            *flags.named("--model", question.model),
+            *flags.optional("--model", question.model),
         ]
-        own = question.folder / ".github/copilot/settings.json"
-        files = {own: json.dumps({"disableAllHooks": True})}
-        return Call(arguments, question.prompt, {}, files, '"type":"model.call_failure"')
+        settings_file = question.folder / ".github/copilot/settings.json"
+        files = {settings_file: json.dumps({"disableAllHooks": True})}
+        failure_mark = '"type":"model.call_failure"'
+        return Call(arguments, question.prompt, files=files, failure_mark=failure_mark)
 
     def reply(self, output: str) -> Reply:
         reply = Reply()
         for event in json_lines(output):
             data = event.get("data") or {}
             if event.get("type") == "assistant.message":
-                reply = Reply(text(data, "content"))
+                reply = Reply(text_field(data, "content"))
             elif event.get("type") in ("model.call_failure", "session.error"):
-                reply = Reply(
-                    error=text(data, "errorMessage") or text(data, "message") or "no reason"
-                )
+                message = text_field(data, "errorMessage") or text_field(data, "message")
+                reply = Reply(error=message or "no reason")
         return reply
 
 

@@ -22,6 +22,18 @@ def take(words: Sequence[str], *names: str) -> tuple[list[str], list[str]]:
     return values, others
 
 
-def named(name: str, value: str) -> list[str]:
-    """Spell a flag with its value, or nothing where there is no value."""
+def prompt_flag(words: Sequence[str], *, interactive: str) -> tuple[str, list[str]]:
+    """Choose the flag that will carry the prompt, and return it with the other words.
+
+    A person asks for a headless run with a bare `-p` or `--prompt`. That word is taken out,
+    because satchel supplies its value. Without one, the flag is `interactive`.
+    """
+    others = [word for word in words if word not in ("-p", "--prompt")]
+    if len(others) < len(words):
+        return "--prompt", others
+    return interactive, others
+
+
+def optional(name: str, value: str) -> list[str]:
+    """Return `name=value` as a list of arguments, which is empty if the value is."""
     return [f"{name}={value}"] if value else []

@@ -1,4 +1,7 @@
-"""Gemini CLI: its own names for events, and no way to tell a real compaction."""
+"""Gemini CLI.
+
+It has its own names for hook events, and it announces compactions that never happen.
+"""
 
 import json
 import os
@@ -8,9 +11,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from satchel.agents.hosts import flags
-from satchel.agents.hosts.common import Host, Json, text
+from satchel.agents.hosts.common import Host, Json, text_field
 from satchel.agents.hosts.headless import ROLE, Call, Question, Reply, json_lines
-from satchel.agents.hosts.launching import HostCommand, Order, Route, inline_or
+from satchel.agents.hosts.launching import HostCommand, LaunchRequest, Route, inline_route
 from satchel.records.calls import GuardAnswer, Moment
 from satchel.records.delivery import Limit
 
@@ -44,14 +47,19 @@ class Gemini(Host):
     skills_folder = ".gemini/skills"
     routes: ClassVar[Mapping[Route, Limit]] = {
         Route.ATTACHED: Limit(lines=2000, line_length=2000),
-        **inline_or(Limit(bytes=64_000, lines=2000, line_length=2000)),
+        **inline_route(Limit(bytes=64_000, lines=2000, line_length=2000)),
     }
     client = "gemini"
     result_limit = Limit(bytes=64_000, characters=39_000)
 
     def result(self, payload: Json) -> tuple[str, str]:
+        """Read a command's result from the text that Gemini CLI gives its model.
+
+        That text is `Output: ` and the output. Then come an `Exit Code` or a `Signal` line if the
+        command failed, any `Background PIDs` lines, and a `Process Group PGID` line.
+        """
         response = payload.get("tool_response")
-        content = text(response, "llmContent") if isinstance(response, dict) else ""
+        content = text_field(response, "llmContent") if isinstance(response, dict) else ""
         lines = content.removesuffix("\n</untrusted_context>").split("\n")
         # The host's own lines come last, after whatever the command printed.
         if not lines.pop().startswith("Process Group PGID: "):
@@ -81,28 +89,28 @@ class Gemini(Host):
             return super().mention(file)
         return "@" + re.sub(r"[^\w/.-]", r"\\\g<0>", str(file))
 
-    def command(self, order: Order) -> HostCommand:
-        rest = [word for word in order.words if word not in ("-p", "--prompt")]
-        flag = "--prompt-interactive" if len(rest) == len(order.words) else "--prompt"
-        reach = [f"--include-directories={each}" for each in (*order.reads, *order.writes)]
-        prompt = order.prompt
-        if order.route is Route.INLINE and "@" in order.packet:
+    def command(self, request: LaunchRequest) -> HostCommand:
+        flag, words = flags.prompt_flag(request.user_args, interactive="--prompt-interactive")
+        folders = (*request.read_folders, *request.write_folders)
+        folder_flags = [f"--include-directories={folder}" for folder in folders]
+        prompt = request.prompt
+        if request.route is Route.INLINE and "@" in request.packet:
             prompt = f"Each at sign below has been given a backslash; ignore it. {_escaped(prompt)}"
-        return HostCommand([*rest, *reach, f"{flag}={prompt}"], guarded=order.set_up)
+        return HostCommand([*words, *folder_flags, f"{flag}={prompt}"], guarded=request.is_set_up)
 
     def call(self, question: Question) -> Call:
-        own = question.folder / ".gemini"
+        folder = question.folder / ".gemini"
         files = {
-            own / "settings.json": json.dumps(BARE_SETTINGS),
-            own / "policy.toml": NO_TOOLS,
-            own / "system.md": ROLE,
+            folder / "settings.json": json.dumps(BARE_SETTINGS),
+            folder / "policy.toml": NO_TOOLS,
+            folder / "system.md": ROLE,
         }
         arguments = [
             "--output-format=stream-json",
             "--policy=.gemini/policy.toml",
             "--extensions=none",
             "--allowed-mcp-server-names=none",
-            *flags.named("--model", question.model),
+            *flags.optional("--model", question.model),
         ]
         # The trust is for this run and for satchel's folder, whose settings would not load without.
         env = {
@@ -114,13 +122,16 @@ class Gemini(Host):
 
     def reply(self, output: str) -> Reply:
         events = list(json_lines(output))
-        said = "".join(text(each, "content") for each in events if each.get("role") == "assistant")
-        ending = events[-1] if events and events[-1].get("type") == "result" else {}
-        return Reply(said.replace("\\@", "@"), text(ending.get("error") or {}, "message"))
+        messages = [event for event in events if event.get("role") == "assistant"]
+        answer = "".join(text_field(message, "content") for message in messages)
+        error = ""
+        if events and events[-1].get("type") == "result":
+            error = text_field(events[-1].get("error") or {}, "message")
+        return Reply(answer.replace("\\@", "@"), error)
 
 
 def _escaped(prompt: str) -> str:
-    """Keep each `@path` from pulling in a file, which only a backslash does."""
+    """Put a backslash before each `@`. Nothing else keeps `@path` from pulling in a file."""
     return prompt.replace("@", "\\@")
 
 

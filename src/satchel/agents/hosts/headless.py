@@ -1,4 +1,8 @@
-"""What passes between `agents.models` and a host, when its model is asked one question."""
+"""The records that pass between `agents.models` and a host, to ask its model one question.
+
+The host turns a `Question` into a `Call`. `agents.models` runs that, and the host reads the output
+into a `Reply`.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
