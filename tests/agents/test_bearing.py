@@ -176,13 +176,12 @@ def test_a_result_is_recorded_as_the_host_reports_it(shop, host, fields, result)
     assert len(activities(journal, "routine", "ENG-1")) == 2
 
 
-def test_only_satchel_run_supports_or_blocks_done(shop, agent):
+def test_only_satchel_run_supports_done(shop, agent):
     task = begin(shop) and shop.project().board.get("ENG-1")
     agent.after(agent.shell("pytest"), tool_response={})
     with pytest.raises(Failed, match="no check has passed"):
         done(shop.project(), task)
     check(shop)
-    agent.after(agent.shell("pytest"), "PostToolUseFailure", error="Exit code 1")
     assert done(shop.project(), task).closed
     assert stand(shop).task is None
 

@@ -95,6 +95,7 @@ def bearing_text(found: Bearing) -> str:
         "write scope": found.owner and f"{found.scope} (owner {found.owner}, lane {found.lane})",
         "committed so far": listed([path for path in found.changed if path not in uncommitted], 5),
         "confirmed": _first(found.facts, 3),
+        "not confirmed": found.caveat,
         "noted, not checked": _first(found.notes[::-1], 5),
         "failing": _first(found.failing, 3),
         "to run again": _first(found.stale, 3),

@@ -21,13 +21,14 @@ from satchel.evidence.outcomes import (
 from satchel.evidence.project_check import is_check, runnable
 from satchel.evidence.verdict import DoneVerdict, done_verdict
 from satchel.evidence.worktree import work_tree
-from satchel.govern.activity import last_checkpoint
-from satchel.govern.acts.programs import script_acts
+from satchel.govern.activity import activities, last_checkpoint, reported_failures
+from satchel.govern.acts.programs import runs_known_check
 from satchel.govern.claims import claim_of
 from satchel.govern.work import release, unclaimed_changes, without_merged, work_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
 from satchel.records.evidence import EVERYTHING, Evidence
+from satchel.records.govern import Activity, ReportedFailure
 from satchel.records.tasks import Task
 from satchel.records.text import listed, one_line
 from satchel.sources.saved import read_as_saved
@@ -55,7 +56,7 @@ class DonePreview(Struct, frozen=True):
 
 def preview_done(project: Project, task: Task) -> DonePreview:
     """Weigh a task's evidence, and change nothing."""
-    verdict = done_verdict(project, task.id)
+    verdict = _verdict(project, task)
     outcome = redact((read_outcome_file(project, task) or OutcomeFile()).text)
     if not outcome and (
         changed := work_tree(project).without_trackers(_changed_for(project, task))
@@ -72,7 +73,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
             f"{outcome_path(task)} {earlier.fault}. It has not been changed.",
             remedy="Correct or remove it, or upgrade satchel.",
         )
-    verdict, reason = done_verdict(project, task.id), reason.strip()
+    verdict, reason = _verdict(project, task), reason.strip()
     if verdict.objection and not reason:
         raise Failed(
             f"{task.id} is not done: {verdict.objection}", remedy=_remedy(project, task, verdict)
@@ -101,6 +102,10 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
     )
 
 
+def _verdict(project: Project, task: Task) -> DoneVerdict:
+    return done_verdict(project, task.id, reported_failures(project.journal, task.id))
+
+
 def _best_pass(project: Project, passes: Sequence[Evidence]) -> Evidence | None:
     """Pick the pass that the outcome names: the project's check, else a test, else the newest."""
 
@@ -112,23 +117,37 @@ def _best_pass(project: Project, passes: Sequence[Evidence]) -> Evidence | None:
 
 def _dismissals(project: Project, task: Task) -> list[str]:
     """List the failures that a person dismissed, each with the reason."""
-    history = Ledger(project.journal).history(task.id)
+    history: list[Evidence | Activity] = [
+        *Ledger(project.journal).history(task.id),
+        *activities(project.journal, "decision", task.id),
+    ]
     return [f"`{run.command}`: {run.dismissed}" for run in history if run.dismissed]
 
 
 def _remedy(project: Project, task: Task, verdict: DoneVerdict) -> str:
     """Give the commands that would lift an objection."""
-    name, failure = quote(task.id), verdict.to_run
-    # The project's check is needed in any case, and its pass ends every failure.
-    check = runnable(project.settings.check)
-    run = None if check else verdict.to_run
-    command = one_line(run.command if run else redact(check) or "COMMAND", 300)
-    folder = os.path.relpath(project.root / (run.folder if run else ""), project.here)
-    where = "" if folder == "." else f"-C {quote(folder)} "
-    remedy = f"Get a pass with `satchel {where}run --task {name} -- {command}`, "
-    if failure and failure.is_failure:
-        remedy += f'have a person dismiss it (satchel dismiss {failure.ref} --reason "..."), '
+    name, to_run = quote(task.id), verdict.to_run
+    command, folder = _command_to_pass(project, to_run)
+    from_here = os.path.relpath(project.root / folder, project.here)
+    where = "" if from_here == "." else f"-C {quote(from_here)} "
+    remedy = f"Get a pass with `satchel {where}run --task {name} -- {one_line(command, 300)}`, "
+    if to_run and (isinstance(to_run, ReportedFailure) or to_run.is_failure):
+        remedy += f'have a person dismiss it (satchel dismiss {quote(to_run.ref)} --reason "..."), '
     return f'{remedy}or say why it needs none: satchel done {name} --reason "..."'
+
+
+def _command_to_pass(
+    project: Project, to_run: Evidence | ReportedFailure | None
+) -> tuple[str, str]:
+    """Return the command that has to pass, and the folder of the project that it starts in."""
+    # The project's check is needed in any case, and its pass ends every failure.
+    if check := runnable(project.settings.check):
+        return redact(check), ""
+    if isinstance(to_run, Evidence):
+        return to_run.command, to_run.folder
+    if to_run:
+        return runnable(to_run.command), ""
+    return "COMMAND", ""
 
 
 def _changed_for(project: Project, task: Task) -> list[str]:
@@ -183,10 +202,7 @@ def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator
 
 
 def _is_test(project: Project, run: Evidence) -> bool:
-    """Tell whether the guard's tables know a run's command as a test or a build."""
-    with suppress(ValueError, RecursionError):  # It is too big to read.
-        return any(act.kind == "check" for act in script_acts(run.command, str(project.root)))
-    return False
+    return runs_known_check(run.command, str(project.root))
 
 
 def _close(project: Project, task: Task) -> bool:

@@ -78,6 +78,8 @@ def _row(project: Project, claim: Claim, claims: Sequence[Claim]) -> FleetRow:
         *found.stale,
         *others,
     ]
+    if found.caveat:
+        attention.append(found.caveat)
     if found.blockers:
         attention.append(f"blocked by {listed(found.blockers, joint='; ')}")
     if found.boundary_verdict != "safe" and not attention:

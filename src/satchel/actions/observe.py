@@ -1,6 +1,7 @@
 """Record an agent's session from its hook events: its start, its tool calls, its compactions."""
 
 import os
+import re
 import time
 import zlib
 from collections.abc import Sequence
@@ -26,6 +27,11 @@ DUPLICATE_WITHIN = 3.0  # Seconds within which the same event again is a second 
 MOST_PATHS = 200
 MOST_TOLD = 200
 SUCCESS = ("ok", "exit 0")  # As hosts word it.
+CANNOT_START = ("exit 126", "exit 127")  # A shell's statuses for a program that it cannot run.
+# The last line of a runner that is not installed, or that found no test.
+NOTHING_RAN = (
+    r"(?:python[\d.]*: No module named \S+|no tests ran in [\d.]+s[ =]*|NO TESTS RAN)\s*\Z"
+)
 
 
 def observe(event: Event) -> str:
@@ -118,7 +124,10 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     with journal.transaction():
         if not (session := _session(event, journal, task)):
             return ""
-        journal.append("decision" if is_check else "routine", task, call)
+        if is_check:
+            _record_check(event, root, journal, task, call)
+        else:
+            journal.append("routine", task, call)
         _note_approvals(journal, task, event.call, call.time)
         told, advice = _advice(root, journal, task, wrote, session.told) if wrote else ((), "")
         session = replace(
@@ -129,6 +138,34 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
         )
         activity.save_session(journal, task, session)
     return advice
+
+
+def _record_check(event: Event, root: Path, journal: Journal, task: str, call: Activity) -> None:
+    """Record a test or a build. A failure then stands, and a pass ends those of the same tests."""
+    from satchel.govern.check_calls import check_calls, end_failures
+
+    cwd = os.path.join(event.cwd, event.folder)
+    if call.result in SUCCESS:
+        if activity.failing_calls(journal, task) and not _hides_result(event):
+            end_failures(journal, task, check_calls(event.command, cwd, root), before=call.time)
+    elif call.result != "unknown" and not _ran_nothing(event):
+        call = replace(call, failing=check_calls(event.command, cwd, root))
+    journal.append("decision", task, call)
+
+
+def _hides_result(event: Event) -> bool:
+    """Tell whether a command would have succeeded, with this output, had its tests failed."""
+    import shlex
+
+    from satchel.evidence.reported import hides_result
+
+    script = shlex.join(["sh", "-c", event.command])
+    return hides_result(script, [event.output.encode(errors="replace")])
+
+
+def _ran_nothing(event: Event) -> bool:
+    """Tell whether a command failed before any test ran, as a mistyped one does."""
+    return event.result in CANNOT_START or bool(re.search(NOTHING_RAN, event.output[-1000:]))
 
 
 def _note_approvals(journal: Journal, task: str, call: str, when: float) -> None:

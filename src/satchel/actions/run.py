@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from satchel.evidence.checks import find_program, run_check
 from satchel.evidence.coverage import coverage, explicit_coverage, own_files
 from satchel.evidence.process import Observer
+from satchel.evidence.project_check import is_check
 from satchel.evidence.receipts import report
+from satchel.govern.activity import failing_calls
 from satchel.govern.claims import claim_of
 from satchel.govern.work import changes_of, started_task
 from satchel.graph.project import Project
@@ -39,9 +41,24 @@ def run(
         else coverage(project, worked_on(project, task), argv)
     )
     name = task.id if task else ""
-    return run_check(
+    evidence = run_check(
         project, name, argv, paths, expires=expires, routine=routine, observer=observer
     )
+    if evidence.result == "passed":
+        _end_reported_failures(project, evidence)
+    return evidence
+
+
+def _end_reported_failures(project: Project, passed: Evidence) -> None:
+    """End the failures that the task's host reported for the checks that have now passed."""
+    if passed.routine or not failing_calls(project.journal, passed.task):
+        return
+    from satchel.govern.check_calls import check_calls, end_failures
+
+    calls = None
+    if not is_check(passed, project.settings.check):
+        calls = check_calls(passed.command, str(project.here), project.root)
+    end_failures(project.journal, passed.task, calls, before=passed.time)
 
 
 def worked_on(project: Project, task: Task | None) -> list[str]:

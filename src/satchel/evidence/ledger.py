@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -13,6 +14,9 @@ from msgspec.structs import replace
 from satchel.records.evidence import EVERYTHING, INPUTS, Evidence, Excerpt, TreeState
 from satchel.records.text import one_line, printable
 from satchel.store.journal import Journal
+
+if TYPE_CHECKING:
+    from satchel.records.govern import ReportedFailure
 
 KIND = "evidence"
 PASSES_KEPT = 10  # Standing, for each task. Every run stays in the journal.
@@ -23,7 +27,7 @@ KILLED_EXCERPT = Excerpt(
 ORPHAN_COMMAND = "(a run of an earlier journal)"
 
 
-def describe_run(evidence: Evidence) -> str:
+def describe_run(evidence: "Evidence | ReportedFailure") -> str:
     """Name a run in a sentence, by its command and its ref."""
     return f"`{one_line(evidence.command, 120)}` ({evidence.ref})"
 

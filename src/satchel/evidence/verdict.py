@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from satchel.evidence.ledger import Ledger, describe_run
 from satchel.evidence.project_check import is_check
 from satchel.evidence.worktree import work_tree
 from satchel.records.evidence import Evidence
+from satchel.records.govern import ReportedFailure
 from satchel.records.text import one_line
 from satchel.sources.secrets import redact
 
@@ -23,25 +25,54 @@ class DoneVerdict(Struct, frozen=True):
 
     passes: tuple[Evidence, ...] = ()  # Oldest first.
     objection: str = ""
-    to_run: Evidence | None = None  # The run to repeat; None for the project's check, or any.
+    to_run: Evidence | ReportedFailure | None = None  # None for the project's check, or any.
 
 
-def done_verdict(project: Project, task: str) -> DoneVerdict:
-    """Decide whether a task may be finished, from its own runs and those of no task."""
-    ledger, check = Ledger(project.journal), project.settings.check.strip()
-    history = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
-    runs = [run for run in history if not run.routine]
-    on_this_tree = _latest_results(runs, work_tree(project).digest)
+def done_verdict(project: Project, task: str, reported: Sequence[ReportedFailure]) -> DoneVerdict:
+    """Decide whether a task may be finished, from its own runs and those of no task.
 
-    failures = ledger.failures(task, project.root)
-    if not failures:
-        failures = _failures_since_check_passed(on_this_tree, check)
-    if failures:
+    `reported` holds the failures that its host reported. The bearing is built from the same
+    failures and passes, so that it cannot disagree with `done`.
+    """
+    check, runs = project.settings.check.strip(), runs_for(project, task)
+    if failures := current_failures(project, task, runs):
         return DoneVerdict(objection=_describe_failures(project, failures), to_run=failures[-1])
-    passes = [run for run in on_this_tree if not (run.is_failure or freshness(project, run).stale)]
+    if reported:
+        newest = reported[-1]
+        objection = f"{describe_run(newest)} failed for the agent, and has not passed since."
+        return DoneVerdict(objection=objection, to_run=newest)
+    passes = current_passes(project, runs)
     if any(_would_do(run, check) for run in passes):
         return DoneVerdict(tuple(passes))
     return _without_a_pass(project, runs, check)
+
+
+def runs_for(project: Project, task: str) -> list[Evidence]:
+    """Return the runs that count for or against a task, oldest first: its own and no task's."""
+    ledger = Ledger(project.journal)
+    history = sorted([*ledger.history(task), *ledger.history("")], key=lambda run: run.number)
+    return [run for run in history if not run.routine]
+
+
+def current_failures(project: Project, task: str, runs: list[Evidence]) -> list[Evidence]:
+    """Return the failed runs that keep a task from being finished, oldest first.
+
+    These are the standing failures or, if there are none, any that a revert has brought back.
+    """
+    if failures := Ledger(project.journal).failures(task, project.root):
+        return failures
+    if not any(run.is_failure for run in runs):
+        return []  # No file need be hashed.
+    on_this_tree = _latest_results(runs, work_tree(project).digest)
+    return _failures_since_check_passed(on_this_tree, project.settings.check)
+
+
+def current_passes(project: Project, runs: list[Evidence]) -> list[Evidence]:
+    """Return the passes that still hold for the work tree as it is now, oldest first."""
+    if not runs:
+        return []  # No file need be hashed.
+    on_this_tree = _latest_results(runs, work_tree(project).digest)
+    return [run for run in on_this_tree if not (run.is_failure or freshness(project, run).stale)]
 
 
 def _would_do(run: Evidence, check: str) -> bool:

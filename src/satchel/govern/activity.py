@@ -4,7 +4,17 @@ import time
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
-from satchel.records.govern import Activity, AgentSession, Checkpoint, Handout, Refusal
+from msgspec.structs import replace
+
+from satchel.records.govern import (
+    Activity,
+    AgentSession,
+    CheckCall,
+    Checkpoint,
+    Handout,
+    Refusal,
+    ReportedFailure,
+)
 from satchel.store.journal import Journal
 
 T = TypeVar("T")
@@ -39,18 +49,59 @@ def activities(
 
 
 def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
-    """Describe the latest tests and builds that a host told of, each command once."""
+    """Describe the tests and builds that a task's host reported, each command once.
+
+    Failures that still stand come first, and then the others from the newest back.
+    """
     session = session_of(journal, task)
-    recent = reversed(activities(journal, "decision", task, last=20))
+    newest_first = activities(journal, "decision", task)[::-1]
     latest: dict[str, Activity] = {}
-    for step in recent:
-        if step.tool != "approval":
-            latest.setdefault(step.command, step)
+    for call in sorted(newest_first, key=lambda call: not call.failing):
+        if call.tool != "approval":
+            latest.setdefault(call.command, call)
     checks = []
-    for step in list(latest.values())[:most]:
-        when = ", before the last edit" if session and session.edited > step.time else ""
-        checks.append(f"`{step.command}`: {step.result}{when}\n{step.excerpt}".rstrip())
+    for call in list(latest.values())[:most]:
+        line = f"`{call.command}`: {call.result}"
+        if call.passed_since:
+            checks.append(f"{line}, but has passed since")
+        elif call.dismissed:
+            checks.append(f"{line}, dismissed: {call.dismissed}")
+        else:
+            if session and session.edited > call.time:
+                line += ", before the last edit"
+            checks.append(f"{line}\n{call.excerpt}".rstrip())
     return checks
+
+
+def reported_failures(journal: Journal, task: str) -> list[ReportedFailure]:
+    """Return the reported failures that still stand against a task, oldest first.
+
+    Of several calls that failed in the same checks, only the newest is listed.
+    """
+    newest: dict[tuple[CheckCall, ...], ReportedFailure] = {}
+    for call in failing_calls(journal, task).values():
+        newest.pop(call.failing, None)
+        newest[call.failing] = ReportedFailure(task, call.command)
+    return list(newest.values())
+
+
+def failing_calls(journal: Journal, task: str) -> dict[int, Activity]:
+    """Return the tool calls whose failure still stands, by their numbers in the journal."""
+    calls = journal.entries("decision", Activity, task)
+    return {number: call for number, call in calls.items() if call.failing}
+
+
+def dismiss_reported(journal: Journal, task: str, reason: str) -> ReportedFailure | None:
+    """Dismiss a task's newest reported failure and return it; None if none stands."""
+    with journal.transaction():
+        calls = failing_calls(journal, task)
+        if not calls:
+            return None
+        newest = calls[max(calls)]
+        for number, call in calls.items():
+            if call.failing == newest.failing:
+                journal.amend("decision", number, task, replace(call, failing=(), dismissed=reason))
+    return ReportedFailure(task, newest.command)
 
 
 def session_of(journal: Journal, task: str) -> AgentSession | None:

@@ -10,7 +10,15 @@ from msgspec.structs import replace
 
 from satchel.evidence.freshness import freshness, whole_tree_freshness
 from satchel.evidence.ledger import Ledger, describe_run
-from satchel.govern.activity import format_time, last_checkpoint, last_handout, session_of
+from satchel.evidence.project_check import is_check
+from satchel.evidence.verdict import current_failures, current_passes, runs_for
+from satchel.govern.activity import (
+    format_time,
+    last_checkpoint,
+    last_handout,
+    reported_failures,
+    session_of,
+)
 from satchel.govern.claims import claim_among, describe_scope, owns
 from satchel.govern.work import (
     GitStatus,
@@ -21,7 +29,15 @@ from satchel.govern.work import (
     started_task,
     tasks_that_changed,
 )
-from satchel.records.govern import Bearing, BoundaryVerdict, Checkpoint, Claim, DirtyStatus
+from satchel.records.evidence import Evidence
+from satchel.records.govern import (
+    Bearing,
+    BoundaryVerdict,
+    Checkpoint,
+    Claim,
+    DirtyStatus,
+    ReportedFailure,
+)
 from satchel.records.tasks import Task
 from satchel.records.text import listed
 from satchel.sources.secrets import redact
@@ -35,7 +51,8 @@ def take_bearing(
 ) -> Bearing:
     """Take the bearing of a task, by default the started one, in the worktree that holds it.
 
-    Without `passes` it leaves out the checks that passed, which never change the verdict.
+    Without `passes` it does not compare evidence with the files, which is slow. It then leaves out
+    the checks that passed, and any failure that only a revert has brought back.
     """
     claims = live_claims(project)
     if task and (claim := claim_among(claims, task.id)):
@@ -45,16 +62,32 @@ def take_bearing(
     task = task or started_task(project)
     if not task:
         return _with_no_task(project, claims, status)
-    facts, stale = _passes(project, task) if passes else ([], [])
-    return replace(_of_task(project, task, claims, status), facts=tuple(facts), stale=tuple(stale))
+    runs = runs_for(project, task.id) if passes else []
+    failing = [describe_run(failure) for failure in reversed(failures_of(project, task.id, runs))]
+    if not passes:
+        return _of_task(project, task, claims, status, failing)
+    passed = current_passes(project, runs)[::-1]
+    stale = _to_run_again(project, task, passed)
+    return replace(
+        _of_task(project, task, claims, status, failing),
+        facts=tuple(f"{describe_run(run)} passed" for run in passed),
+        caveat=_caveat(project, passed),
+        stale=tuple(stale),
+    )
 
 
-def _of_task(project: Project, task: Task, claims: Sequence[Claim], status: GitStatus) -> Bearing:
+def failures_of(
+    project: Project, task: str, runs: list[Evidence]
+) -> list[Evidence | ReportedFailure]:
+    """Return all the failures that count against a task: the reported ones, then the recorded."""
+    return [*reported_failures(project.journal, task), *current_failures(project, task, runs)]
+
+
+def _of_task(
+    project: Project, task: Task, claims: Sequence[Claim], status: GitStatus, failing: list[str]
+) -> Bearing:
     journal, claim = project.journal, claim_among(claims, task.id)
     session, handout = session_of(journal, task.id), last_handout(journal, task.id)
-    failing = [
-        describe_run(each) for each in reversed(Ledger(journal).failures(task.id, project.root))
-    ]
     stored = last_checkpoint(journal, task.id)
     checkpoint = stored or Checkpoint(0.0, "development")
     taken = format_time(stored.time, project.now) if stored else ""
@@ -154,19 +187,35 @@ def _dirty_status(
     return "unowned" if unowned else "owned", unowned
 
 
-def _passes(project: Project, task: Task) -> tuple[list[str], list[str]]:
-    """Describe the passed checks that `done` would accept, and those to be run again."""
-    facts, stale = [], []
-    for evidence in reversed(Ledger(project.journal).standing(task.id)):
-        if evidence.result == "passed":
-            name, found = describe_run(evidence), whole_tree_freshness(project, evidence)
-            if found.state == "fresh":
-                facts.append(f"{name} passed")
-            else:
-                stale.append(f"{name} is {found}" if found.stale else f"{name}: {found}")
-        elif evidence.is_failure and (edited := freshness(project, evidence).changed):
-            stale.append(f"{describe_run(evidence)} failed before the edit to {listed(edited, 2)}")
-    return facts, stale
+def _to_run_again(project: Project, task: Task, passed: Sequence[Evidence]) -> list[str]:
+    """Describe the task's checks whose files have changed since they ran, newest first."""
+    still_passing = {run.check for run in passed}
+    lines = []
+    for run in reversed(Ledger(project.journal).standing(task.id)):
+        if run.result == "passed" and run.check not in still_passing:
+            state = whole_tree_freshness(project, run)
+            if state.stale:
+                lines.append(f"{describe_run(run)} is {state}")
+        elif run.is_failure and (edited := freshness(project, run).changed):
+            lines.append(f"{describe_run(run)} failed before the edit to {listed(edited, 2)}")
+    return lines
+
+
+def _caveat(project: Project, passed: Sequence[Evidence]) -> str:
+    """Say why some passes do not show that the work is checked; empty if they do, or are none.
+
+    `done` refuses in the first case below, and warns in the second.
+    """
+    check = project.settings.check.strip()
+    if not passed or any(is_check(run, check) for run in passed):
+        return ""
+    if check:
+        return "the project's check has not passed"
+    from satchel.govern.acts.programs import runs_known_check
+
+    if any(runs_known_check(run.command, str(project.root)) for run in passed):
+        return ""
+    return "what passed is no known test"
 
 
 def _verdict(

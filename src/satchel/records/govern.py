@@ -19,6 +19,7 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 LANES: tuple[Lane, ...] = get_args(Lane)
 RIGHTS: tuple[Right, ...] = get_args(Right)
 NOTES_ONLY_PHASES: tuple[Phase, ...] = ("research", "planning", "handoff")
+REPORTED_SUFFIX = "#reported"  # After a task's id, the ref of the checks that its host reported.
 DETAIL_WORDING = {
     "missing": "not in the packet",
     "new": "a new file",
@@ -84,6 +85,19 @@ class Checkpoint(Struct, frozen=True):
     automatic: bool = False
 
 
+class CheckCall(Struct, frozen=True):
+    """One test or build in a shell command, without the words that only change its output.
+
+    `uv run pytest -q tests/a.py 2>&1 | tail` and `pytest tests/a.py` are the same call.
+    """
+
+    tool: str  # As in "pytest" or "npm run lint".
+    folder: str  # Where it runs, from the project's root.
+    operands: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()  # The values of options that pick tests by name, as `-k` does.
+
+
 class Activity(Struct, frozen=True):
     """One tool call, as the host reports it, or one grant. Paths are relative to the project."""
 
@@ -94,6 +108,20 @@ class Activity(Struct, frozen=True):
     wrote: tuple[str, ...] = ()
     result: str = "unknown"  # As the host reports it: "ok", "failed" or "exit 3".
     excerpt: str = ""  # Of a failed check's output.
+    failing: tuple[CheckCall, ...] = ()  # The checks of a failed call that have not passed since.
+    passed_since: bool = False  # Each of its checks has.
+    dismissed: str = ""  # A person's reason why its failure does not count.
+
+
+class ReportedFailure(Struct, frozen=True):
+    """A check that an agent ran without `satchel run`, and that its host reported as failed."""
+
+    task: str
+    command: str
+
+    @property
+    def ref(self) -> str:
+        return f"{self.task}{REPORTED_SUFFIX}"
 
 
 class Refusal(Struct, frozen=True):
@@ -161,6 +189,7 @@ class Bearing(Struct, frozen=True, kw_only=True):
     dirty: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()  # Since the task was started, committed or not.
     facts: tuple[str, ...] = ()  # Confirmed by a check that passed on these very files.
+    caveat: str = ""  # Why those passes do not show that the work is checked; empty if they do.
     notes: tuple[str, ...] = ()  # Facts on the word of the last checkpoint alone.
     blockers: tuple[str, ...] = ()
     risks: tuple[str, ...] = ()
@@ -185,7 +214,11 @@ class FleetRow(Struct, frozen=True):
     def evidence(self) -> str:
         counts = {"failing": len(self.bearing.failing), "stale": len(self.bearing.stale)}
         trouble = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-        return trouble or ("fresh" if self.bearing.facts else "none")
+        if trouble:
+            return trouble
+        if self.bearing.caveat:
+            return "incomplete"
+        return "fresh" if self.bearing.facts else "none"
 
 
 class ReviewGap(Struct, frozen=True):

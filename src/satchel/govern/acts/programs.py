@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from satchel.govern.acts import tables
 from satchel.govern.acts.operands import acts_on, file_acts
@@ -34,6 +35,13 @@ def script_acts(script: str, cwd: str) -> Iterator[Act]:
             yield Act("secret", what="echo")
         if command.words:
             yield from _acts(command)
+
+
+def runs_known_check(script: str, cwd: str) -> bool:
+    """Tell whether a script runs a program that the tables list as a test or a build."""
+    with suppress(ValueError, RecursionError):  # It is too big to read.
+        return any(act.kind == "check" for act in script_acts(script, cwd))
+    return False
 
 
 def _acts(command: ShellCommand) -> Iterator[Act]:

@@ -64,7 +64,7 @@ async def dismiss_failure(presenter: Presenter) -> None:
         return
     failure = next((each for each in failures if each.ref == presenter.pane.ref), failures[-1])
 
-    def dismissed(_: Evidence) -> None:
+    def dismissed(_: object) -> None:
         presenter.say(f"Dismissed {failure.ref}. The journal keeps it, with your reason.")
         session.reload(expected=True)
 

@@ -70,4 +70,6 @@ def _checks(bearing: Bearing) -> StyledText:
         return "a check fails", "error"
     if bearing.stale:
         return "changed since its check", "warning"
+    if bearing.caveat:
+        return bearing.caveat, "warning"
     return ("checks pass", "good") if bearing.facts else ("not checked yet", "muted")

@@ -1,0 +1,174 @@
+"""The header, the fleet, the bearing, the review and `done` say the same of a task's checks."""
+
+import sys
+
+import pytest
+
+from agent_support import begin, stand
+from satchel.actions.bearing import bearing_text
+from satchel.actions.dismiss import dismiss, standing_failures
+from satchel.actions.done import done, preview_done
+from satchel.actions.fleet import fleet
+from satchel.actions.review import review
+from satchel.actions.run import run
+from satchel.records.errors import Failed, SatchelError
+from satchel.tui.panes.header import Header
+
+KEY = "ghp_" + "a1B2" * 9
+TEST = """import unittest
+from src.money import cents
+class Cents(unittest.TestCase):
+    def test(self): self.assertEqual(cents(1), 100)
+"""
+UNITTEST = [sys.executable, "-B", "-m", "unittest", "test_money"]
+NO_TEST = [sys.executable, "-c", "pass"]
+
+
+@pytest.fixture
+def shop(shop):
+    shop.write({"test_money.py": TEST}).commit()
+    begin(shop)
+    return shop
+
+
+def task_of(shop):
+    return shop.project().board.get("ENG-1")
+
+
+def views(shop):
+    """Return what the header and the fleet say, the verdict, and whether `done` would accept."""
+    bearing = stand(shop)
+    header = Header()
+    header.bearing = bearing
+    said = header._state(task_of(shop), 80)[-1][0]
+    (row,) = fleet(shop.project())
+    objection = preview_done(shop.project(), task_of(shop)).objection
+    return said, row.evidence, bearing.boundary_verdict, not objection
+
+
+FAILING = ("a check fails", "1 failing", "unsafe", False)
+PASSING = ("checks pass", "fresh", "safe", True)
+
+
+def fails(agent, command, error="Exit code 1\nAssertionError"):
+    agent.after(agent.shell(command), "PostToolUseFailure", error=error)
+
+
+def passes(agent, command, output="1 passed in 0.1s"):
+    agent.after(agent.shell(command), tool_response={"stdout": output})
+
+
+def set_check(shop, argv):
+    shop.write({".satchel/config.toml": f"check = '{' '.join(argv)}'\n"}).commit()
+
+
+def test_a_reported_failure_stands_whatever_other_command_passes(shop, agent):
+    fails(agent, "python -m unittest test_money 2>&1")
+    run(shop.project(), NO_TEST)
+    assert views(shop) == FAILING
+    assert "failing: `python -m unittest test_money 2>&1`" in bearing_text(stand(shop))
+    with pytest.raises(Failed, match="has not passed since") as refusal:
+        done(shop.project(), task_of(shop))
+    assert "-- sh -c 'python -m unittest test_money 2>&1'`" in refusal.value.remedy
+    assert "satchel dismiss 'ENG-1#reported'" in refusal.value.remedy
+
+    run(shop.project(), UNITTEST)
+    assert views(shop) == PASSING
+    (check,) = review(shop.project(), task_of(shop)).checks
+    assert check.endswith("exit 1, but has passed since")
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "stands"),
+    [
+        ("pytest tests/a.py -x", "uv run python -m pytest -q tests/a.py 2>&1 | tail", False),
+        ("pytest tests/a.py::test_b -k cents", "pytest ./tests/", False),
+        ("npm test -- cents", "npm test", False),
+        ("go test ./pkg -run Cents", "go test ./...", False),
+        ("cd src && make test", "cd src; make test", False),
+        (f"pytest --token={KEY}", f"pytest --token={KEY} -q", False),
+        ("pytest", "pytest tests/a.py", True),
+        ("pytest", "pytest -k cents", True),
+        ("pytest tests/ab.py", "pytest tests/a", True),
+        ("pytest -m slow", "pytest", True),
+        ("pytest", "pytest --collect-only", True),
+        ("pytest", "cd docs && pytest", True),
+        ("make test", "make", True),
+        ("mypy && pytest", "pytest", True),
+    ],
+)
+def test_a_failure_ends_with_a_pass_that_runs_the_same_tests(shop, agent, failed, passed, stands):
+    fails(agent, failed)
+    passes(agent, passed)
+    assert bool(stand(shop).failing) == stands
+    assert KEY.encode() not in shop.project().journal.path.read_bytes()
+
+
+def test_a_run_that_shows_no_result_ends_no_failure(shop, agent):
+    fails(agent, "pytest")
+    fails(agent, "pytest")
+    passes(agent, "pytest > /dev/null; echo done", "done")
+    agent.after(agent.shell("pytest"), tool_response={"interrupted": True})
+    assert views(shop) == FAILING
+    assert "`pytest`: exit 1" in review(shop.project(), task_of(shop)).checks
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Exit code 127\nbash: pytest: command not found",
+        "Exit code 1\n/usr/bin/python3: No module named pytest",
+        "Exit code 4\nERROR: file or directory not found: tets\nno tests ran in 0.01s",
+    ],
+)
+def test_a_command_that_ran_no_test_is_no_failure(shop, agent, error):
+    fails(agent, "python -m pytest tets", error)
+    run(shop.project(), UNITTEST)
+    assert views(shop) == PASSING
+
+
+def test_a_person_dismisses_a_reported_failure_and_the_outcome_says_why(shop, agent):
+    fails(agent, "pytest -m network")
+    run(shop.project(), UNITTEST)
+    (failure,) = standing_failures(shop.project(), task_of(shop))
+    dismiss(shop.project(), failure.ref, reason="No network here")
+    assert views(shop) == PASSING
+    with pytest.raises(SatchelError, match="No reported failure"):
+        dismiss(shop.project(), "eng-1#reported", reason="Again")
+    outcome = done(shop.project(), task_of(shop)).outcome
+    assert "`pytest -m network`: No network here" in (shop.root / outcome).read_text()
+
+
+def test_a_pass_of_no_known_test_is_not_called_a_check(shop):
+    run(shop.project(), NO_TEST)
+    assert views(shop) == ("what passed is no known test", "incomplete", "safe", True)
+    assert "not confirmed: what passed is no known test" in bearing_text(stand(shop))
+    assert "no test or build" in done(shop.project(), task_of(shop)).warnings[0]
+
+
+def test_only_the_projects_check_counts_and_it_ends_any_failure(shop, agent):
+    set_check(shop, NO_TEST)
+    run(shop.project(), UNITTEST)
+    assert views(shop) == ("the project's check has not passed", "incomplete", "safe", False)
+    fails(agent, "pytest")
+    assert views(shop) == FAILING
+    run(shop.project(), NO_TEST)
+    assert views(shop) == PASSING
+
+
+def test_a_pass_from_before_the_start_counts_everywhere(repo):
+    repo.write({"test_money.py": TEST, "src/money.py": "def cents(x): return x * 100\n"})
+    repo.card("ENG-1").commit()
+    run(repo.project(), UNITTEST)
+    begin(repo)
+    assert views(repo) == PASSING
+
+
+def test_going_back_to_code_that_failed_shows_the_failure_everywhere(shop):
+    for factor in (1, 100):
+        shop.write({"src/money.py": f"def cents(x): return x * {factor}\n"})
+        run(shop.project(), UNITTEST)
+    shop.write({"src/money.py": "def cents(x): return x * 1\n"})
+    run(shop.project(), NO_TEST)
+    said, evidence, verdict, may_finish = views(shop)
+    assert (said, evidence.split(",")[0], verdict, may_finish) == FAILING
