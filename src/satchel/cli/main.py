@@ -8,14 +8,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
+# As a shell reports a death by signal: 128 plus the number of SIGINT or SIGPIPE.
+EXIT_INTERRUPTED = 130
+EXIT_BROKEN_PIPE = 141
+
 
 def script() -> None:
-    """Run as a program. All is written by then, so the interpreter's slow teardown is skipped."""
+    """Run as the `satchel` program, and exit.
+
+    Once the command has returned and its output is flushed, there is nothing left to save. So the
+    process ends at once, without the interpreter's slow teardown.
+    """
     try:
         _prepare_process()
         code = main()
     except KeyboardInterrupt:
-        code = 130
+        code = EXIT_INTERRUPTED
     if "textual" not in sys.modules:  # The workbench has threads to finish.
         try:
             sys.stdout.flush()
@@ -26,7 +34,7 @@ def script() -> None:
 
 
 def _prepare_process() -> None:
-    """Make the settings that only a process of satchel's own may have."""
+    """Change the process-wide settings, which `main` leaves alone for callers that embed it."""
     import gc
     import signal
 
@@ -36,7 +44,7 @@ def _prepare_process() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    _import_without("msgspec", "typing_extensions")  # Those back-ports are half its cost.
+    _import_without("msgspec", "typing_extensions")  # That is half of msgspec's import time.
 
 
 def _import_without(module: str, optional: str) -> None:
@@ -50,6 +58,7 @@ def _import_without(module: str, optional: str) -> None:
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run one command, and return its exit code. `argv` defaults to the process's arguments."""
     argv = sys.argv[1:] if argv is None else argv
     if argv[:1] == ["hook"] and argv[1:2] not in ([], ["-h"], ["--help"]):
         # A hook runs on every tool call, and a usage error from it would block them all.
@@ -59,10 +68,10 @@ def main(argv: list[str] | None = None) -> int:
     try:
         return _run(argv)
     except KeyboardInterrupt:
-        return 130
+        return EXIT_INTERRUPTED
     except BrokenPipeError:
-        _forget_output()
-        return 141
+        _discard_output()
+        return EXIT_BROKEN_PIPE
     except OSError:  # Not even the message could be written.
         if os.environ.get("SATCHEL_DEBUG"):
             raise
@@ -70,6 +79,10 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(argv: list[str]) -> int:
+    """Parse the arguments and run the command. A failure becomes a message and an exit code.
+
+    With SATCHEL_DEBUG set, an unexpected exception is raised instead.
+    """
     from satchel.cli.output import say, use_utf8
     from satchel.cli.parser import parse
     from satchel.records.errors import SatchelError
@@ -87,27 +100,36 @@ def _run(argv: list[str]) -> int:
             raise
         if isinstance(error.__context__, KeyboardInterrupt):  # It broke a library's clean-up.
             raise error.__context__ from None
-        _forget_output()
-        if isinstance(error, OSError):
-            say(f"satchel: {error}\nCheck the path, its permissions and the free space.")
-        elif isinstance(error, MemoryError):
-            say("satchel: out of memory.\nName fewer or smaller files, or use --declared-only.")
-        else:
-            say(f"satchel: unexpected {type(error).__name__}: {error}")
-            say("This is a bug. Run again with SATCHEL_DEBUG=1 to see where, and report it.")
+        _discard_output()
+        _report_unexpected(error)
         return 1
     return code
 
 
+def _report_unexpected(error: Exception) -> None:
+    from satchel.cli.output import say
+
+    if isinstance(error, OSError):
+        say(f"satchel: {error}\nCheck the path, its permissions and the free space.")
+    elif isinstance(error, MemoryError):
+        say("satchel: out of memory.\nName fewer or smaller files, or use --declared-only.")
+    else:
+        say(f"satchel: unexpected {type(error).__name__}: {error}")
+        say("This is a bug. Run again with SATCHEL_DEBUG=1 to see where, and report it.")
+
+
 def _interrupt(number: int, frame: "FrameType | None") -> None:
-    """Raise as usual, but leave at once from an import, which may swallow that and then crash."""
+    """Handle Ctrl-C: raise KeyboardInterrupt, or exit at once if an import is under way.
+
+    A module that is being imported may swallow the exception, and then crash half loaded.
+    """
     while frame and "textual" not in sys.modules:  # The workbench must restore the terminal.
         if frame.f_code.co_filename.startswith("<frozen importlib"):
-            os._exit(130)
+            os._exit(EXIT_INTERRUPTED)
         frame = frame.f_back
     raise KeyboardInterrupt
 
 
-def _forget_output() -> None:
-    """Keep Python from failing a second time when it flushes at exit."""
+def _discard_output() -> None:
+    """Send stdout to the null device, so that the flush at exit cannot fail a second time."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

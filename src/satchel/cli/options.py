@@ -1,4 +1,8 @@
-"""Arguments that several commands share, and what they mean."""
+"""Arguments that several commands share.
+
+Functions named `..._argument` or `..._arguments` add them to a parser. Those named `..._of` turn
+the parsed values into a project, a task or a request.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,11 @@ if TYPE_CHECKING:
 
 
 def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project:
-    """Open the project. A command that `reads_code` should call this before its own imports."""
+    """Open the project, and warn about any problems in its settings.
+
+    With `reads_code`, git starts listing the files at once. A command should then call this before
+    its own imports, so that the two overlap.
+    """
     project = open_project(
         args.folder, sources=args.source, progress=show_progress, reads_code=reads_code
     )
@@ -29,7 +37,11 @@ def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project
 
 
 def prose(typed: str) -> str:
-    """Read an argument that will be written down: as UTF-8, whatever the locale."""
+    """Decode an argument as UTF-8, whatever the locale.
+
+    This is the argparse `type` of free text, which satchel may store or print. Bytes that are not
+    UTF-8 become replacement characters.
+    """
     return typed.encode(errors="surrogateescape").decode(errors="replace")
 
 
@@ -69,6 +81,7 @@ def optional_task(args: argparse.Namespace, project: Project) -> Task | None:
 
 
 def task_of(args: argparse.Namespace, project: Project) -> Task:
+    """Return the task that the arguments name, or raise a SatchelError if they name none."""
     if task := optional_task(args, project):
         return task
     raise SatchelError(
@@ -77,6 +90,7 @@ def task_of(args: argparse.Namespace, project: Project) -> Task:
 
 
 def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) -> None:
+    """Add the flags that shape a packet. `launch` has an --agent of its own, so it is optional."""
     add = parser.add_argument
     add("--budget", metavar="N", help="the cap: characters (6000) or tokens (8000t)")
     add("--add", action="append", default=[], metavar="REF", help="pin an item")
@@ -98,16 +112,19 @@ def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) ->
 def request_of(
     args: argparse.Namespace, project: Project, task: Task, *, saved: bool = True
 ) -> Request:
-    """Lay the flags over what the workbench saved for the task."""
+    """Build a request from the flags, on top of the task's saved choices unless `saved` is off."""
     from satchel.actions.pack import amend, saved_request
     from satchel.records.packet import Request
     from satchel.records.settings import Budget
 
-    names = ("note", "diff", "declared_only", "shape", "format", "agent")
-    given = {name: value for name in names if (value := getattr(args, name, None))}
+    overrides = {}
+    for name in ("note", "diff", "declared_only", "shape", "format", "agent"):
+        if value := getattr(args, name, None):
+            overrides[name] = value
     if args.budget is not None:
-        given["budget"] = Budget.parse(args.budget)
-    request = replace(saved_request(project, task) if saved else Request(), **given)
+        overrides["budget"] = Budget.parse(args.budget)
+    request = saved_request(project, task) if saved else Request()
+    request = replace(request, **overrides)
     request = amend(project, request, add=args.add, drop=args.drop, task=task)
     if args.refill:
         from satchel.actions.edit import refilled

@@ -1,9 +1,16 @@
-"""Results go to stdout, and all else to stderr. Users' text never reaches a terminal raw."""
+"""Printing for the command line.
+
+`emit` prints a result on stdout, and `say` prints anything else on stderr. Both show control
+characters as visible signs, so that text from a project cannot steer the terminal.
+"""
 
 import io
 import sys
 
 from satchel.records.text import printable
+
+PROGRESS_WIDTH = 24  # Cells.
+QUICK_TO_INDEX = 100  # Files. For so few, a progress bar would only flicker.
 
 
 def use_utf8() -> None:
@@ -44,7 +51,10 @@ def agreed(question: str) -> bool:
 
 def show_progress(done: int, total: int) -> None:
     """Draw the index's progress on a terminal, and wipe it at the end."""
-    if total > 100 and sys.stderr.isatty():
-        filled = 24 * done // total
-        bar = f"indexing {'█' * filled}{'·' * (24 - filled)} {done:,}/{total:,}"
-        print(f"\r{bar if done < total else ' ' * len(bar)}\r", end="", file=sys.stderr, flush=True)
+    if total <= QUICK_TO_INDEX or not sys.stderr.isatty():
+        return
+    filled = PROGRESS_WIDTH * done // total
+    line = f"indexing {'█' * filled}{'·' * (PROGRESS_WIDTH - filled)} {done:,}/{total:,}"
+    if done >= total:
+        line = " " * len(line)
+    print(f"\r{line}\r", end="", file=sys.stderr, flush=True)

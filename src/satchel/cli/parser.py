@@ -1,4 +1,8 @@
-"""The table of commands, and the parser for one of them."""
+"""The table of commands, and the parser for one of them.
+
+Parsing takes two steps, so that only one command's module is imported. The top parser reads the
+shared options and the command's name, and that command's own parser reads the rest.
+"""
 
 import argparse
 import os
@@ -61,6 +65,8 @@ satchel COMMAND --help        more examples"""
 
 
 class CommandModule(Protocol):
+    """What each module in `cli.commands` defines. `run` returns the exit code."""
+
     EXAMPLES: str
 
     def arguments(self, parser: argparse.ArgumentParser) -> None: ...
@@ -77,15 +83,37 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: list[str]) -> tuple[CommandModule, argparse.Namespace]:
-    top = _parser("satchel", "Turn one task into a capped, reviewed packet for a coding agent.")
+    """Return the command that the arguments name, and its parsed arguments."""
+    shared = _parse_top_level(argv)
+    name, *rest = shared.words or ["open"]
+    if name not in SUMMARIES:
+        from satchel.records.errors import unknown
+
+        raise unknown("command", name, SUMMARIES, otherwise="`satchel --help` lists them.")
+    summary = SUMMARIES[name]
+    parser = _new_parser(f"satchel {name}", f"{summary[0].upper()}{summary[1:]}.")
+    command = _load_command(name, parser)
+    args = argparse.Namespace(folder=shared.folder, source=shared.source)
+    if name == "launch" and "--" in rest:  # What follows belongs to the agent.
+        dashes = rest.index("--")
+        args.extra = rest[dashes + 1 :]
+        rest = rest[:dashes]
+    if "--" in rest or name == "run":
+        return command, parser.parse_args(rest, args)
+    # Plain `parse_args` loses an optional positional argument that follows a flag.
+    return command, parser.parse_intermixed_args(rest, args)
+
+
+def _parse_top_level(argv: list[str]) -> argparse.Namespace:
+    """Read the options before the command, and leave the command and all after it in `words`.
+
+    This exits after answering --help, --version or the shell's request for completions.
+    """
+    top = _new_parser("satchel", "Turn one task into a capped, reviewed packet for a coding agent.")
     if "_ARGCOMPLETE" in os.environ:
         _complete(top)
-    listing = "\n\n".join(
-        f"{title}:\n" + "\n".join(f"  {name:<12}{summary}" for name, summary in group.items())
-        for title, group in GROUPS.items()
-    )
     top.usage = "satchel [-C DIR] [--source FILE] [COMMAND ...]"
-    top.epilog = f"{listing}\n\n{_examples(EXAMPLES)}"
+    top.epilog = f"{_command_list()}\n\n{_examples(EXAMPLES)}"
     top.add_argument("--version", action="store_true", help="print the version")
     top.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     args = top.parse_args(argv)
@@ -94,30 +122,26 @@ def parse(argv: list[str]) -> tuple[CommandModule, argparse.Namespace]:
 
         print(f"satchel {version('satchel-workbench')}")
         top.exit()
-    name, *rest = args.words or ["open"]
-    if name not in SUMMARIES:
-        from satchel.records.errors import unknown
-
-        raise unknown("command", name, SUMMARIES, otherwise="`satchel --help` lists them.")
-    parser = _parser(f"satchel {name}", f"{SUMMARIES[name][0].upper()}{SUMMARIES[name][1:]}.")
-    command = _command(name, parser)
-    given = argparse.Namespace(folder=args.folder, source=args.source)
-    if name == "launch" and "--" in rest:  # What follows belongs to the agent.
-        rest, given.extra = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
-    # Left to itself, argparse loses an optional positional that follows a flag.
-    plain = "--" in rest or name == "run"
-    return command, (parser.parse_args if plain else parser.parse_intermixed_args)(rest, given)
+    return args
 
 
-def _parser(prog: str, description: str) -> argparse.ArgumentParser:
+def _command_list() -> str:
+    sections = []
+    for title, group in GROUPS.items():
+        rows = [f"  {name:<12}{summary}" for name, summary in group.items()]
+        sections.append("\n".join([f"{title}:", *rows]))
+    return "\n\n".join(sections)
+
+
+def _new_parser(prog: str, description: str) -> argparse.ArgumentParser:
     # Left to find the terminal's width, argparse imports shutil for every command.
     formatter = partial(argparse.RawDescriptionHelpFormatter, width=HELP_WIDTH)
     parser = _Parser(prog, description=description, formatter_class=formatter)
-    _shared(parser)
+    _add_shared_arguments(parser)
     return parser
 
 
-def _shared(parser: argparse.ArgumentParser) -> None:
+def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-C", dest="folder", default=".", metavar="DIR", help="run in this folder")
     parser.add_argument(
         "--source",
@@ -128,7 +152,8 @@ def _shared(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _command(name: str, parser: argparse.ArgumentParser) -> CommandModule:
+def _load_command(name: str, parser: argparse.ArgumentParser) -> CommandModule:
+    """Import a command's module, and add its arguments and examples to the parser."""
     command = cast(CommandModule, import_module(f"satchel.cli.commands.{name}"))
     parser.epilog = _examples(command.EXAMPLES)
     command.arguments(parser)
@@ -148,6 +173,6 @@ def _complete(top: argparse.ArgumentParser) -> None:
     for name, summary in SUMMARIES.items():
         parser = commands.add_parser(name, help=summary)
         if name in typed:
-            _shared(parser)
-            _command(name, parser)
+            _add_shared_arguments(parser)
+            _load_command(name, parser)
     argcomplete.autocomplete(top, always_complete_options=False)

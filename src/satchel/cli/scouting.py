@@ -1,4 +1,7 @@
-"""Ask a person's own model for picks, and say what was sent and what came of it."""
+"""The scouting step that `satchel scout` and `satchel launch --scout` share.
+
+It asks the person's own model to pick a task's code, and says what was sent and what was picked.
+"""
 
 from __future__ import annotations
 
@@ -17,24 +20,28 @@ if TYPE_CHECKING:
 
 
 def ask_model(project: Project, task: Task, agent: str | None, model: str | None) -> Report:
+    """Have a model pick the task's code and save its picks, announcing each prompt that is sent."""
     from satchel.agents.models import model_for
 
-    asked = model_for(project.settings, agent, model)
+    chosen = model_for(project.settings, agent, model)
 
     def ask(menu: str) -> str:
         say(
             f"Sending {len(menu):,} characters (the task, and redacted outlines and lines of its "
-            f"likeliest files) to {asked.description}."
+            f"likeliest files) to {chosen.description}."
         )
-        return asked.ask(menu)
+        return chosen.ask(menu)
 
     with _interrupted_by_hang_up():
-        return Scout(project, task).ask(ask, asked.name)
+        return Scout(project, task).ask(ask, chosen.name)
 
 
 @contextmanager
 def _interrupted_by_hang_up() -> Iterator[None]:
-    """Treat a kill or a closed terminal like Ctrl-C. The model's program would outlive either."""
+    """Treat SIGHUP and SIGTERM like Ctrl-C.
+
+    By default they end satchel without any cleaning up, and the model's program would keep running.
+    """
     numbers = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
     # A signal that is ignored, as under nohup, stays ignored.
     numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]

@@ -1,3 +1,5 @@
+"""`satchel authorize`: grant a task a right for a time, or revoke it."""
+
 import argparse
 
 from satchel.actions.authorize import authorize

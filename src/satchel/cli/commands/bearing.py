@@ -1,3 +1,5 @@
+"""`satchel bearing`: say where a started task stands."""
+
 import argparse
 
 from satchel.actions.bearing import bearing, bearing_text
@@ -17,9 +19,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = options.project_of(args)
-    found = bearing(project, options.optional_task(args, project))
+    status = bearing(project, options.optional_task(args, project))
     if args.json:
-        emit_json(found)
+        emit_json(status)
     else:
-        emit(bearing_text(found))
+        emit(bearing_text(status))
     return 0

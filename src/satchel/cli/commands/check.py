@@ -1,3 +1,5 @@
+"""`satchel check`: list the problems in the project's cards, links and outcomes."""
+
 import argparse
 
 from satchel.cli import options
@@ -22,6 +24,6 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         emit_json({"problems": problems})
     else:
-        emit("\n".join(one_line(f"{each.where}: {each.message}") for each in problems))
+        emit("\n".join(one_line(f"{problem.where}: {problem.message}") for problem in problems))
         say(f"{counted(len(problems), 'problem')} in {counted(len(project.board.tasks), 'task')}.")
     return 1 if problems else 0

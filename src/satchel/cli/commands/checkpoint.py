@@ -1,3 +1,5 @@
+"""`satchel checkpoint`: record a task's progress for the next session."""
+
 import argparse
 import os
 

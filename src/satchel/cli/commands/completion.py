@@ -1,3 +1,5 @@
+"""`satchel completion`: print the script that sets up a shell's completion."""
+
 import argparse
 
 from satchel.cli.output import emit

@@ -1,3 +1,5 @@
+"""`satchel demo`: open the workbench on a temporary copy of a sample project."""
+
 import argparse
 
 from satchel.actions.demo import DEFAULT, SAMPLES

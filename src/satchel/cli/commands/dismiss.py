@@ -1,3 +1,5 @@
+"""`satchel dismiss`: stop a failed run from counting against its task."""
+
 import argparse
 
 from satchel.cli import options

@@ -1,3 +1,5 @@
+"""`satchel done`: record a task's outcome, and offer to close it in its tracker."""
+
 import argparse
 import shlex
 from functools import partial

@@ -1,3 +1,5 @@
+"""`satchel fetch`: refresh or delete the local copy of a live tracker's tasks."""
+
 import argparse
 
 from satchel.cli import options
@@ -26,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
     from satchel.actions import trackers
 
     project = options.project_of(args)
-    for name in [args.tracker] if args.tracker else trackers.to_fetch(project):
+    names = [args.tracker] if args.tracker else trackers.to_fetch(project)
+    for name in names:
         if args.forget:
             was_kept = trackers.forget(project, name)
             emit(f"Deleted the copy of {name}." if was_kept else f"There is no copy of {name}.")

@@ -1,3 +1,5 @@
+"""`satchel find`: search the project's text and symbols."""
+
 import argparse
 
 from satchel.cli import options
@@ -28,12 +30,13 @@ def run(args: argparse.Namespace) -> int:
     project.look_ahead()
     limit = args.limit
     hits = find(project, " ".join(args.query), limit=limit + 1)
+    has_more = len(hits) > limit
+    hits = hits[:limit]
     if args.json:
-        unsearched = unsearched_in(project)
-        emit_json({"hits": hits[:limit], "more": len(hits) > limit, "unsearched": unsearched})
+        emit_json({"hits": hits, "more": has_more, "unsearched": unsearched_in(project)})
         return 0
-    emit(hit_rows(hits[:limit]))
-    if len(hits) > limit:
+    emit(hit_rows(hits))
+    if has_more:
         say(f"There are more than {limit} hits; --limit shows more.")
     if not hits:
         say("Nothing matches.")

@@ -1,4 +1,8 @@
+"""`satchel fleet`: list the started tasks of every worktree, and what each needs from a person."""
+
 import argparse
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from satchel.actions.fleet import dismiss_refusals, fleet, fleet_json
 from satchel.cli import options
@@ -30,9 +34,22 @@ def run(args: argparse.Namespace) -> int:
     elif not rows:
         say("No task is in flight. Start one with `satchel launch` or `satchel start`.")
     else:
-        table = [COLUMNS, *([one_line(str(row[name])) for name in COLUMNS] for row in rows)]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        for cells, needs in zip(table, [(), *(row["attention"] for row in rows)], strict=True):
-            emit("  ".join(map(str.ljust, cells, widths)).rstrip())
-            emit("\n".join(f"  ! {one_line(need)}" for need in needs))
+        _print_table(rows)
     return 0
+
+
+def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Print a row for each task, and below it each thing that needs a person."""
+    table = []
+    for row in rows:
+        table.append([one_line(str(row[name])) for name in COLUMNS])
+    widths = [max(map(len, column)) for column in zip(COLUMNS, *table, strict=True)]
+
+    def print_cells(cells: Sequence[str]) -> None:
+        emit("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+    print_cells(COLUMNS)
+    for row, cells in zip(rows, table, strict=True):
+        print_cells(cells)
+        for need in row["attention"]:
+            emit(f"  ! {one_line(need)}")

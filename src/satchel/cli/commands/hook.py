@@ -1,4 +1,8 @@
-"""Only for `--help`: with a host's name, `main` goes straight to the hook."""
+"""`satchel hook`: answer one hook event.
+
+A plain `satchel hook HOST` never gets here, because `main` goes straight to the hook. This module
+serves `--help`, a missing host, and options before the command such as `-C`.
+"""
 
 import argparse
 import os

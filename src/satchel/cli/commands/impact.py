@@ -1,3 +1,5 @@
+"""`satchel impact`: list the tasks, files and tests that a change may affect."""
+
 from __future__ import annotations
 
 import argparse
@@ -20,6 +22,7 @@ satchel impact --diff main...HEAD --json
 """
 CHANGES_NAMED = 8
 LONGEST_COMMAND = 600  # Characters that the answer shows. `--tests` prints any length.
+NOTHING_CHANGED = "Nothing has changed. Name a path, a symbol or a task, or use --diff REV."
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
 
     from satchel.actions.impact import impact, impact_json
 
-    found = impact(
+    result = impact(
         project,
         args.refs,
         diff=args.diff,
@@ -46,69 +49,86 @@ def run(args: argparse.Namespace) -> int:
         everything=args.all,
     )
     if args.json:
-        answer = impact_json(found)
-        emit_json({key: answer[key] for key in ("commands", "coverage")} if args.tests else answer)
+        answer = impact_json(result)
+        if args.tests:
+            answer = {"commands": answer["commands"], "coverage": answer["coverage"]}
+        emit_json(answer)
     elif args.tests:
-        emit("\n".join(command.line for command in found.commands))
-    elif found.gaps and not found.changed:
-        emit(f"Nothing in this project has changed.\n{found.coverage}")
-    elif not found.changed:
-        emit("Nothing has changed. Name a path, a symbol or a task, or use --diff REV.")
+        emit("\n".join(command.line for command in result.commands))
+    elif result.gaps and not result.changed:
+        emit(f"Nothing in this project has changed.\n{result.coverage}")
+    elif not result.changed:
+        emit(NOTHING_CHANGED)
     else:
-        emit("\n".join(_lines(found, everything=args.all)))
-    return _conclude(found) if args.tests else 0
+        emit("\n".join(_lines(result, everything=args.all)))
+    return _report_missing_tests(result) if args.tests else 0
 
 
-def _conclude(found: Impact) -> int:
-    """Say on stderr what the commands leave out, and return the exit code."""
-    if found.gaps:
-        say(found.coverage)
-    if found.commands:
+def _report_missing_tests(impact: Impact) -> int:
+    """Say on stderr what the test commands leave out. Return 1 if there is no command, else 0."""
+    if impact.gaps:
+        say(impact.coverage)
+    if impact.commands:
         return 0
-    if not found.changed:
-        say("Nothing has changed. Name a path, a symbol or a task, or use --diff REV.")
+    if not impact.changed:
+        say(NOTHING_CHANGED)
     else:
-        cause = "No runner is known for its tests" if found.tests else "No test was found for it"
+        cause = "No runner is known for its tests" if impact.tests else "No test was found for it"
         say(f'{cause}. Set check = "COMMAND" in .satchel/config.toml to fall back on.')
     return 1
 
 
-def _lines(found: Impact, *, everything: bool) -> Iterator[str]:
-    yield f"Changed: {listed(found.changed, len(found.changed) if everything else CHANGES_NAMED)}"
-    tasks = [each for each in found.tasks if everything or not each.is_only_counted]
-    finished = len(found.tasks) - len(tasks)
-    yield from _section("Tasks", tasks, found.further_tasks, everything, finished)
-    yield from _section("Files", found.files, found.further_files, everything)
-    yield from _section("Tests", found.tests, found.further_tests, everything)
-    if everything and found.blind_spots:
+def _lines(impact: Impact, *, everything: bool) -> Iterator[str]:
+    """Yield the lines of the report. `everything` is the --all flag."""
+    most_named = len(impact.changed) if everything else CHANGES_NAMED
+    yield f"Changed: {listed(impact.changed, most_named)}"
+    tasks = [task for task in impact.tasks if everything or not task.is_only_counted]
+    finished = len(impact.tasks) - len(tasks)
+    yield from _section("Tasks", tasks, impact.further_tasks, everything, finished)
+    yield from _section("Files", impact.files, impact.further_files, everything)
+    yield from _section("Tests", impact.tests, impact.further_tests, everything)
+    if everything and impact.blind_spots:
         yield "\nBlind spots"
-        yield from (f"  {spot.path}:{spot.line} ({spot.kind})" for spot in found.blind_spots)
-    yield f"\n{found.coverage}"
-    yield from _next_steps(found, tasks)
+        for spot in impact.blind_spots:
+            yield f"  {spot.path}:{spot.line} ({spot.kind})"
+    yield f"\n{impact.coverage}"
+    yield from _next_steps(impact, tasks)
 
 
-def _next_steps(found: Impact, tasks: Sequence[Affected]) -> Iterator[str]:
-    """Yield the commands that declare an inferred link, and that run the tests."""
-    if task := next((each for each in tasks if each.link), None):
+def _next_steps(impact: Impact, tasks: Sequence[Affected]) -> Iterator[str]:
+    """Yield the commands that declare the first inferred link, and that run the tests."""
+    linkable = [task for task in tasks if task.link]
+    if linkable:
         from shlex import join
 
+        task = linkable[0]
         yield f"To declare a link: {join(['satchel', 'link', task.ref, task.link])}"
-    lines = [command.line for command in found.commands]
+    lines = [command.line for command in impact.commands]
     if sum(map(len, lines)) > LONGEST_COMMAND:
         yield "To run the likeliest tests: add --tests, which prints the command."
     else:
-        yield from (f"To run the likeliest tests: {line}" for line in lines)
+        for line in lines:
+            yield f"To run the likeliest tests: {line}"
 
 
 def _section(
-    title: str, affected: Sequence[Affected], further: int, whole: bool, finished: int = 0
+    title: str, entries: Sequence[Affected], further: int, whole_chains: bool, finished: int = 0
 ) -> Iterator[str]:
-    yield f"\n{title}" if affected or further or finished else f"\n{title}: none"
-    for each in affected:
-        about = one_line(each.about, 80) or ("indirect" if each.distance > 1 else "")
-        yield f"  {one_line(each.ref)} ({each.origin}) {about}".rstrip()
-        yield f"      {one_line('; '.join(each.chain) if whole else each.short_chain, 4000)}"
-    counts = [f"{finished:,} finished"] if finished else []
+    """Yield one section of the report. `further` and `finished` count what it does not list."""
+    if not (entries or further or finished):
+        yield f"\n{title}: none"
+        return
+    yield f"\n{title}"
+    for affected in entries:
+        about = one_line(affected.about, 80)
+        if not about and affected.distance > 1:
+            about = "indirect"
+        chain = "; ".join(affected.chain) if whole_chains else affected.short_chain
+        yield f"  {one_line(affected.ref)} ({affected.origin}) {about}".rstrip()
+        yield f"      {one_line(chain, 4000)}"
+    counts = []
+    if finished:
+        counts.append(f"{finished:,} finished")
     if further:
         counts.append(f"{further:,} further off")
     if counts:

@@ -1,10 +1,18 @@
+"""`satchel launch`: start an agent on a task's packet, after scouting if that is asked for."""
+
+from __future__ import annotations
+
 import argparse
 import shlex
+from typing import TYPE_CHECKING
 
 from satchel.cli import options
 from satchel.cli.commands.start import terms_arguments, terms_of, warn_of
 from satchel.cli.output import emit, say
 from satchel.records.errors import SatchelError
+
+if TYPE_CHECKING:
+    from satchel.agents.launch import Launch
 
 EXAMPLES = """
 satchel launch ENG-2 --agent claude
@@ -29,55 +37,62 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from msgspec.structs import replace
-
-    from satchel.actions.handout import usual_agent
-    from satchel.actions.pack import draft_as_reviewed
-    from satchel.agents.launch import (
-        Launch,
-        agents_of,
-        begin,
-        check_installed,
-        plan_launch,
-        run_agent,
-    )
+    from satchel.agents.launch import begin, run_agent
 
     if args.model and not args.scout:
         remedy = "Add --scout, or pass it on to the agent: `-- --model NAME`."
         raise SatchelError("--model names the model that scouts.", remedy=remedy)
+    launch = _plan(args)
+    for warning in launch.warnings:
+        say(f"satchel: {warning}")
+    if args.dry_run:
+        emit(shlex.join(launch.argv))
+        return 0
+    packet = launch.packet
+    started = begin(launch)
+    warn_of(started)
+    say(f"{started} Its packet has {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")
+    status = run_agent(launch)
+    say(f"See what its packet lacked: {shlex.join(['satchel', 'review', packet.task.id])}")
+    return status
+
+
+def _plan(args: argparse.Namespace) -> Launch:
+    """Plan the launch. With --scout, ask the model and then plan again with its picks."""
+    from msgspec.structs import replace
+
+    from satchel.actions.handout import usual_agent
+    from satchel.actions.pack import draft_as_reviewed
+    from satchel.agents.launch import agents_of, check_installed, plan_launch
+
     project = options.project_of(args)
     task = options.task_of(args, project)
     request = options.request_of(args, project, task)
-    if not (agent := request.agent or usual_agent(project, task)):
+    agent = request.agent or usual_agent(project, task)
+    if not agent:
         known = "|".join(agents_of(project))
         raise SatchelError(
             "No agent was named.",
             remedy=f"Add --agent {known}, or set `agent` in your personal settings.",
         )
 
-    def planned() -> Launch:
-        made = draft_as_reviewed(project, task, replace(request, agent=agent))
-        return plan_launch(made, extra=args.extra, terms=terms_of(args), new_worktree=args.worktree)
+    def plan() -> Launch:
+        draft = draft_as_reviewed(project, task, replace(request, agent=agent))
+        terms = terms_of(args)
+        return plan_launch(draft, extra=args.extra, terms=terms, new_worktree=args.worktree)
 
-    launch = planned()  # Before any scouting, so that a launch that cannot work costs no request.
-    if args.scout and (args.dry_run or request.declared_only):
-        say(f"satchel: {'A dry run' if args.dry_run else 'A declared-only packet'} asks no model.")
-    elif args.scout:
-        from satchel.agents.models import scout_for
-        from satchel.cli.scouting import ask_model, print_report
+    launch = plan()  # Before any scouting, so that a launch that cannot work costs no request.
+    if not args.scout:
+        return launch
+    if args.dry_run or request.declared_only:
+        subject = "A dry run" if args.dry_run else "A declared-only packet"
+        say(f"satchel: {subject} asks no model.")
+        return launch
 
-        check_installed(launch)
-        scout = scout_for(project.settings, launch.agent)
-        print_report(task, ask_model(project, task, scout, args.model))
-        launch = planned()
-    for warning in launch.warnings:
-        say(f"satchel: {warning}")
-    if args.dry_run:
-        emit(shlex.join(launch.argv))
-        return 0
-    started, packet = begin(launch), launch.packet
-    warn_of(started)
-    say(f"{started} Its packet has {packet.used:,} of {packet.budget.limit:,} {packet.unit}.")
-    status = run_agent(launch)
-    say(f"See what its packet lacked: {shlex.join(['satchel', 'review', task.id])}")
-    return status
+    from satchel.agents.models import scout_for
+    from satchel.cli.scouting import ask_model, print_report
+
+    check_installed(launch)
+    scout = scout_for(project.settings, launch.agent)
+    print_report(task, ask_model(project, task, scout, args.model))
+    return plan()

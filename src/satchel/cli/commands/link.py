@@ -1,3 +1,5 @@
+"""`satchel link`: declare that a task needs another task, a note or a file."""
+
 import argparse
 
 from satchel.actions.project import redact

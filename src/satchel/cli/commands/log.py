@@ -1,3 +1,5 @@
+"""`satchel log`: print the excerpt of a log that `satchel run` did not record."""
+
 import argparse
 import sys
 from pathlib import Path
@@ -29,14 +31,14 @@ def run(args: argparse.Namespace) -> int:
     budget = Budget.parse(args.budget)
     if budget.unit != "chars":
         raise SatchelError("A log's budget is in characters.", remedy="Try --budget 2000.")
-    given = {"command": args.command, "exit": args.exit, "budget": budget.limit}
+    details = {"command": args.command, "exit": args.exit, "budget": budget.limit}
     if args.file == "-":
-        text = excerpt(sys.stdin.buffer, "", **given)
+        text = excerpt(sys.stdin.buffer, "", **details)
     else:
         check_not_closed(args.folder, Path(args.folder, args.file))
         try:
             with Path(args.folder, args.file).open("rb") as file:
-                text = excerpt(file, args.file, **given)
+                text = excerpt(file, args.file, **details)
         except OSError as error:
             raise SatchelError(
                 f"Cannot read {args.file}: {error.strerror}.",

@@ -1,3 +1,5 @@
+"""`satchel mcp`: serve MCP on standard input and output."""
+
 import argparse
 import gc
 

@@ -1,3 +1,5 @@
+"""`satchel new`: write a task's card, from a title or from a task that was pasted earlier."""
+
 import argparse
 
 from satchel.actions.project import Project

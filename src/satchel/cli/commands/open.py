@@ -1,3 +1,5 @@
+"""`satchel open`: start the workbench. `satchel demo` shares its handling of the terminal."""
+
 import argparse
 import gc
 import os
@@ -35,7 +37,10 @@ def run(args: argparse.Namespace) -> int:
 
 @contextmanager
 def cleaning_up_on_hang_up() -> Iterator[None]:
-    """Unwind when the terminal closes, so that running checks end and a demo's copy is deleted."""
+    """Turn SIGHUP and SIGTERM into an exit that runs `finally` blocks.
+
+    When the terminal closes, those end any running check and delete a demo's copy of its project.
+    """
     received: list[int] = []
 
     def unwind(number: int, _: object) -> None:

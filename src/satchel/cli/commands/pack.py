@@ -1,3 +1,5 @@
+"""`satchel pack`: build a task's packet, and print, write or copy it."""
+
 from __future__ import annotations
 
 import argparse
@@ -56,18 +58,20 @@ def run(args: argparse.Namespace) -> int:
     request = options.request_of(args, project, task, saved=not args.reset)
     if not request.declared_only:
         project.look_ahead()  # Git is still listing the files, which all else waits for.
-    made = _edited(draft_as_reviewed(project, task, request), args)
-    packet = made.sendable()
+    draft = _edited(draft_as_reviewed(project, task, request), args)
+    packet = draft.sendable()
     if args.save:
-        save_request(project, task, made.request)
+        save_request(project, task, draft.request)
         say(f"Saved these choices for {task.id}.")
-    for choice in request.choices[len(request.choices) - len(args.add) - len(args.drop) :]:
+    # The choices from --add and --drop come after the saved ones.
+    saved_count = len(request.choices) - len(args.add) - len(args.drop)
+    for choice in request.choices[saved_count:]:
         _warn_about(choice, packet)
     return _deliver(project, packet, args)
 
 
 def _edited(draft: Draft, args: argparse.Namespace) -> Draft:
-    """Apply the flags that name items of the packet."""
+    """Apply --detail and --only. They name items, so they need a draft to look them up in."""
     if args.detail:
         from satchel.actions.edit import with_detail
 
@@ -121,4 +125,5 @@ def _deliver(project: Project, packet: Packet, args: argparse.Namespace) -> int:
 
 
 def _is_not_quoted(item: Item) -> bool:
+    """Tell whether an item has text of which the packet gives only the name or the outline."""
     return item.detail in ("pointer", "outline") and bool(item.candidate.lines)

@@ -1,3 +1,5 @@
+"""`satchel receipts`: list or delete the full output that is kept of each run."""
+
 from __future__ import annotations
 
 import argparse
@@ -46,11 +48,10 @@ def run(args: argparse.Namespace) -> int:
     if args.delete:
         receipts = delete_receipts(project, receipts)
     if args.json:
-        emit_json(
-            {"receipts": [summary(each.evidence) | {"bytes": each.size} for each in receipts]}
-        )
+        rows = [summary(receipt.evidence) | {"bytes": receipt.size} for receipt in receipts]
+        emit_json({"receipts": rows})
     elif args.delete:
-        freed = counted(sum(each.size or 0 for each in receipts), "byte")
+        freed = counted(sum(receipt.size or 0 for receipt in receipts), "byte")
         emit(f"Deleted {counted(len(receipts), 'receipt')}, {freed}.")
     else:
         _print_table(receipts)
@@ -64,11 +65,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _print_table(receipts: Sequence[Receipt]) -> None:
     for receipt in receipts:
-        ran = receipt.evidence
+        evidence = receipt.evidence
         size = "deleted" if receipt.size is None else f"{receipt.size:,} B"
-        command = one_line(ran.command, 70)
-        emit(f"{ran.ref:<14}{ran.result:<8}{size:>13}  {ran.task or '-':<9} {command}")
-        if ran.dismissed:
-            emit(f"{'':<14}dismissed: {ran.dismissed}")
+        command = one_line(evidence.command, 70)
+        emit(
+            f"{evidence.ref:<14}{evidence.result:<8}{size:>13}  {evidence.task or '-':<9} {command}"
+        )
+        if evidence.dismissed:
+            emit(f"{'':<14}dismissed: {evidence.dismissed}")
     if not receipts:
         say("No receipts. `satchel run -- COMMAND` makes one.")

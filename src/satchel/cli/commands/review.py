@@ -1,3 +1,5 @@
+"""`satchel review`: compare what an agent read and changed with what its packet held."""
+
 import argparse
 import shlex
 
@@ -31,20 +33,20 @@ def run(args: argparse.Namespace) -> int:
     if args.packet:
         emit(handed_text(project, task))
         return 0
-    found = link_changed(project, task) if args.link else review(project, task)
+    report = link_changed(project, task) if args.link else review(project, task)
     if args.json:
-        emit_json(found if args.diff else replace(found, changes=()))
+        emit_json(report if args.diff else replace(report, changes=()))
         return 0
-    emit(found.summary)
-    for gap in found.gaps:
+    emit(report.summary)
+    for gap in report.gaps:
         emit(f"{gap.use:<8}{gap.path}: {gap.finding}")
         if gap.linkable:
             emit(f"{'':<8}  {shlex.join(['satchel', 'link', task.id, gap.path])}")
-    if found.checks:
-        emit(f"{counted(len(found.checks), 'check')}, as the host reported:")
-        emit("\n".join(f"  {check}" for check in found.checks))
+    if report.checks:
+        emit(f"{counted(len(report.checks), 'check')}, as the host reported:")
+        emit("\n".join(f"  {check}" for check in report.checks))
     if args.diff:
-        for file in found.changes:
+        for file in report.changes:
             _print_changes(file)
     return 0
 

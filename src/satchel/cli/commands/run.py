@@ -1,3 +1,5 @@
+"""`satchel run`: run a command, record it as evidence and exit with its status."""
+
 import argparse
 
 from satchel.cli import options
@@ -29,9 +31,10 @@ def run(args: argparse.Namespace) -> int:
     from satchel.actions.receipts import summary
     from satchel.records.durations import seconds_of
 
+    argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
     evidence = action.run(
         project,
-        args.argv[1:] if args.argv[:1] == ["--"] else args.argv,
+        argv,
         task=options.optional_task(args, project),
         covers=args.covers,
         expires=None if args.expires is None else seconds_of(args.expires),

@@ -1,3 +1,9 @@
+"""`satchel scout`: have a model pick a task's code.
+
+The model is either called through an agent, or reached by hand: `--menu` prints the prompt for any
+chat, and `--picks` reads that chat's answer.
+"""
+
 import argparse
 import os
 import sys
@@ -20,12 +26,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--agent", type=str.lower, help="who is asked: an agent, or a scout of your own settings")
     add("--model", help="the model to ask, in place of the agent's default")
-    only = parser.add_mutually_exclusive_group().add_argument
-    only("--menu", action="store_true", help="print the prompt for any chat, and send nothing")
-    only(
+    add_exclusive = parser.add_mutually_exclusive_group().add_argument
+    add_exclusive(
+        "--menu", action="store_true", help="print the prompt for any chat, and send nothing"
+    )
+    add_exclusive(
         "--picks", metavar="FILE", help="take a chat's answer from a file, or - for standard input"
     )
-    only("--clear", action="store_true", help="forget the task's picks")
+    add_exclusive("--clear", action="store_true", help="forget the task's picks")
     options.json_argument(parser)
 
 
@@ -49,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
             emit(menu)
         return 0
     if args.picks is not None:
-        report = Scout(project, task).take(_read(args.picks, str(project.here)))
+        report = Scout(project, task).take(_read_answer(args.picks, str(project.here)))
     else:
         report = ask_model(project, task, args.agent, args.model)
     if args.json:
@@ -58,14 +66,17 @@ def run(args: argparse.Namespace) -> int:
         say("The answer asks for more. Give the model this second menu, and pass on its answer.")
         emit(report.next_menu)
     else:
-        rows = (f"{each.purpose} {each.ref} {each.reason}".rstrip() for each in report.picks)
-        emit("".join(f"{row}\n" for row in rows))
+        for pick in report.picks:
+            emit(f"{pick.purpose} {pick.ref} {pick.reason}".rstrip())
         print_report(task, report)
     return 0
 
 
-def _read(name: str, here: str) -> str:
-    """Read an answer from standard input or a file, which may be a pipe that never ends."""
+def _read_answer(name: str, here: str) -> str:
+    """Read a model's answer from a file, or from standard input if `name` is `-`.
+
+    The read is capped, because either may be a pipe that never ends.
+    """
     path = os.path.join(here, os.path.expanduser(name))
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else open(path, "rb") as file:

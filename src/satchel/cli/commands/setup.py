@@ -1,3 +1,5 @@
+"""`satchel setup`: show and make the changes that add satchel to a host, or remove it."""
+
 import argparse
 
 from satchel.agents.hosts import HOSTS, host_named
@@ -22,9 +24,11 @@ def run(args: argparse.Namespace) -> int:
     from satchel.actions.setup import apply_changes
     from satchel.agents.setup import plan_setup
 
-    project, host = options.project_of(args), host_named(args.host)
-    assert host
-    if not (changes := plan_setup(project, host, remove=args.remove)):
+    project = options.project_of(args)
+    host = host_named(args.host)
+    assert host  # argparse has checked the name.
+    changes = plan_setup(project, host, remove=args.remove)
+    if not changes:
         say(f"Nothing to do: {host.title} is {'not' if args.remove else 'already'} set up here.")
         return 0
     for change in changes:

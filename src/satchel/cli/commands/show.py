@@ -1,3 +1,5 @@
+"""`satchel show`: print the text that a ref names."""
+
 import argparse
 import sys
 

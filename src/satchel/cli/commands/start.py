@@ -1,3 +1,5 @@
+"""`satchel start`: claim a task and a write scope. `satchel launch` shares its flags."""
+
 import argparse
 
 from satchel.actions.start import Started, Terms, start

@@ -1,3 +1,5 @@
+"""`satchel stop`: give up the claim on a task."""
+
 import argparse
 
 from satchel.actions.start import stop

@@ -1,3 +1,5 @@
+"""`satchel tasks`: list the project's tasks, or those that were pasted into the workbench."""
+
 import argparse
 import sys
 from collections.abc import Sequence
@@ -19,6 +21,7 @@ satchel tasks --ready
 satchel tasks --source Jira.csv --json
 """
 STYLES = {"ready": "green", "doing": "cyan", "blocked": "none"}
+STATE_WIDTH = 9  # That of "cancelled", the longest state.
 WIDEST_COLUMN = 40
 
 
@@ -44,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     rows = tuple(sorted(rows, key=lambda row: row.status not in FINISHED))
     lines = _lines(rows)
     if sys.stdout.isatty() and rows:
-        _in_colour(rows, lines)
+        _print_in_colour(rows, lines)
     else:
         emit("\n".join(lines))
     _say_notices(project, listing, has_rows=bool(rows))
@@ -96,13 +99,17 @@ def _list_pasted(args: argparse.Namespace, project: Project) -> int:
 
 def _lines(rows: Sequence[TaskRow]) -> list[str]:
     """Lay the tasks out in columns. A column that no task fills is left out."""
-    table = [[one_line(cell or "") for cell in (row.id, row.priority, row.type)] for row in rows]
+    table = [_cells(row) for row in rows]
     widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*table, strict=True)]
     lines = []
     for row, cells in zip(rows, table, strict=True):
         padded = [cell.ljust(width) for cell, width in zip(cells, widths, strict=True) if width]
-        lines.append(f"{row.state:<9} {'  '.join(padded)}  {one_line(_summary(row))}")
+        lines.append(f"{row.state:<{STATE_WIDTH}} {'  '.join(padded)}  {one_line(_summary(row))}")
     return lines
+
+
+def _cells(row: TaskRow) -> list[str]:
+    return [one_line(cell or "") for cell in (row.id, row.priority, row.type)]
 
 
 def _summary(row: TaskRow) -> str:
@@ -120,16 +127,16 @@ def _summary(row: TaskRow) -> str:
     return "  ".join(pieces)
 
 
-def _in_colour(rows: Sequence[TaskRow], lines: Sequence[str]) -> None:
+def _print_in_colour(rows: Sequence[TaskRow], lines: Sequence[str]) -> None:
+    """Print the lines with each open task's state in colour, and finished tasks dimmed."""
     from rich.console import Console
     from rich.segment import Segment, Segments
     from rich.style import Style
 
     segments = []
     for row, line in zip(rows, lines, strict=True):
-        style = Style.parse(STYLES.get(row.state, "dim"))
-        segments += [
-            Segment(line[:9], style),
-            Segment(f"{line[9:]}\n", None if row.state in STYLES else style),
-        ]
+        state_style = Style.parse(STYLES.get(row.state, "dim"))
+        rest_style = None if row.state in STYLES else state_style
+        segments.append(Segment(line[:STATE_WIDTH], state_style))
+        segments.append(Segment(f"{line[STATE_WIDTH:]}\n", rest_style))
     Console().print(Segments(segments), crop=False)

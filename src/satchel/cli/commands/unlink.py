@@ -1,3 +1,5 @@
+"""`satchel unlink`: remove a link that a task declares."""
+
 import argparse
 
 from satchel.actions.project import redact

@@ -1,3 +1,5 @@
+"""`satchel why`: explain why a ref is in a task's packet, or why it is out."""
+
 import argparse
 
 from satchel.cli import options
