@@ -90,7 +90,7 @@ def task_of(args: argparse.Namespace, project: Project) -> Task:
 
 
 def request_arguments(parser: argparse.ArgumentParser, *, agent: bool = True) -> None:
-    """Add the flags that shape a packet. `launch` has an --agent of its own, so it is optional."""
+    """Add the flags that shape a packet. `agent=False` is for a command with its own --agent."""
     add = parser.add_argument
     add("--budget", metavar="N", help="the cap: characters (6000) or tokens (8000t)")
     add("--add", action="append", default=[], metavar="REF", help="pin an item")

@@ -1,4 +1,7 @@
-"""The workbench: themes, one screen, and the way in."""
+"""The Textual application, and the functions that start it.
+
+The application only registers the themes and shows `MainScreen`, where all the work is done.
+"""
 
 import os
 import sys
@@ -21,12 +24,14 @@ from satchel.tui.widgets.paint import Palette
 
 
 class Workbench(App[str]):
+    """The application. It exits with SAMPLE if the user asks to see the sample project."""
+
     TITLE = "satchel"
     CSS_PATH = Path(__file__).with_name("workbench.tcss")
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit")]
     presenter: MainScreen
-    bug: Exception | None = None
+    bug: Exception | None = None  # The first unexpected exception, raised again after the exit.
 
     def __init__(self, project: Project, task: Task | None = None, greeting: str = "") -> None:
         super().__init__()
@@ -34,11 +39,13 @@ class Workbench(App[str]):
         themes, problems = load_themes()
         for colors in themes.values():
             self.register_theme(Palette(colors))
-        if (name := project.settings.theme) not in themes:
+        name = project.settings.theme
+        if name not in themes:
             choices = ", ".join(themes)
             problems.append(Problem("config.toml:1", f"no theme is named {name}; use {choices}"))
+            name = "dark"
         # Plain assignment would have Textual parse and apply all CSS again before the first frame.
-        self.set_reactive(App.theme, name if name in themes else "dark")
+        self.set_reactive(App.theme, name)
         self.stylesheet.set_variables(self.get_css_variables())
         self._screen_arguments = (project, task, problems, greeting)
 
@@ -84,6 +91,7 @@ def run_workbench(project: Project, task: Task | None, greeting: str = "") -> in
 
 
 def run_demo(name: str) -> int:
+    """Run the workbench on a temporary copy of a sample project, and return the exit code."""
     with sample_copy(name) as root:
         project = open_project(root)
         greeting = f"A throw-away copy, so try any key. It is in {root}"

@@ -1,6 +1,8 @@
 """What the workbench finds out by itself: problems, neighbours, impact and a task's bearing.
 
-Slow actions are imported inside their jobs, so that the first frame does not wait for them.
+Each function queues a job and returns at once. Its `done` callback gets the result later, on the
+screen's thread. Slow actions are imported inside their jobs, so that the first frame does not wait
+for them.
 """
 
 from __future__ import annotations
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
     from satchel.records.govern import Bearing
 
 
-def find_problems(session: Session, found: Callable[[tuple[Problem, ...]], None]) -> None:
+def find_problems(session: Session, done: Callable[[tuple[Problem, ...]], None]) -> None:
+    """Check the project. If that fails, report the problems found while reading its tasks."""
     project = session.project
 
     def work() -> tuple[Problem, ...]:
@@ -29,10 +32,11 @@ def find_problems(session: Session, found: Callable[[tuple[Problem, ...]], None]
 
         return check(project)
 
-    session.background.run("problems", work, found, lambda _: found(session.overview.problems))
+    session.background.run("problems", work, done, lambda _: done(session.overview.problems))
 
 
-def find_bearing(session: Session, found: Callable[[Bearing | None], None]) -> None:
+def find_bearing(session: Session, done: Callable[[Bearing | None], None]) -> None:
+    """Find the current task's bearing, which is None unless the task has been started."""
     project, task = session.project, session.task
 
     def work() -> Bearing | None:
@@ -40,15 +44,19 @@ def find_bearing(session: Session, found: Callable[[Bearing | None], None]) -> N
 
         return bearing(project, task) if task and is_started(project, task) else None
 
-    session.background.run("bearing", work, found, session.view.show_error)
+    session.background.run("bearing", work, done, session.view.show_error)
 
 
-def find_neighbours(session: Session, draft: Draft, found: Callable[[list[Branch]], None]) -> None:
-    """Find the inferred neighbours too. The draft is finished, so the index is open."""
+def find_neighbours(session: Session, draft: Draft, done: Callable[[list[Branch]], None]) -> None:
+    """Find the tasks around a draft's task, including those that only imports connect to it.
+
+    Call this with a complete draft, whose index is already open. The result is dropped if another
+    task has been chosen meanwhile.
+    """
 
     def arrived(branches: list[Branch]) -> None:
         if session.task and session.task.id == draft.task.id:
-            found(branches)
+            done(branches)
 
     work = partial(neighbours, draft.project, draft.packet, imports=not draft.request.declared_only)
     session.slow.run("graph", work, arrived, session.view.show_error)
@@ -57,9 +65,10 @@ def find_neighbours(session: Session, draft: Draft, found: Callable[[list[Branch
 def find_impact(
     session: Session,
     query: str,
-    found: Callable[[Impact], None],
+    done: Callable[[Impact], None],
     failed: Callable[[SatchelError], None],
 ) -> None:
+    """Find the impact of the refs in `query` or, if it is empty, of the uncommitted changes."""
     project = session.project
 
     def work() -> Impact:
@@ -70,4 +79,4 @@ def find_impact(
             refs = [query]
         return impact(project, refs)
 
-    session.slow.run("impact", work, found, failed)
+    session.slow.run("impact", work, done, failed)

@@ -89,8 +89,11 @@ WHILE_TYPING = ("tab", "shift+tab", "escape", "ctrl+r")  # A text field takes al
 
 def _hints(text: str) -> tuple[Hint, ...]:
     """Read hints such as "y copy, / filter"."""
-    pairs = (each.split(" ", 1) for each in text.split(", "))
-    return tuple(Hint(_KEY_NAMES.get(key, key), label, key) for key, label in pairs)
+    hints = []
+    for entry in text.split(", "):
+        key, label = entry.split(" ", 1)
+        hints.append(Hint(_KEY_NAMES.get(key, key), label, shown=key))
+    return tuple(hints)
 
 
 # Textual's names for the keys that the key line spells in another way.
@@ -104,7 +107,7 @@ _KEY_NAMES = {
     "↑↓": "down",
     "J/K": "J",
 }
-ALWAYS = _hints("? help, q quit")
+ALWAYS = _hints("? help, q quit")  # At the right end of the key line, in every pane.
 # The few keys that matter in each pane. Where the screen is narrow, the last ones go first.
 HINTS = {
     "Tasks": _hints("enter open, / filter, n new, e edit, . finished, J/K scroll the card"),
@@ -121,5 +124,6 @@ HINTS = {
 ITEMS_AFTER_CHANGES = _hints(
     "space in/out, a add, y copy, r run, v diff, D done, enter read, L launch, s scout, c instruct"
 )
+# While typing in a list's filter, and in Impact's query.
 FILTERING = _hints("enter keep the filter, ↑↓ move, esc back")
 ASKING = _hints("enter ask, ↓ to the list, ^r run the tests, esc back")

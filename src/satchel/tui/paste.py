@@ -12,7 +12,11 @@ START, END = f"{ESCAPE}[200~", f"{ESCAPE}[201~"
 
 
 class PasteParser(_xterm_parser.XTermParser):
-    """Textual reads an escape inside a paste as keys, which would run commands. This shows `␛`."""
+    """A parser of terminal input that replaces each escape byte inside a paste with `␛`.
+
+    A terminal puts START and END around pasted text. Textual reads any other escape between them as
+    the start of a key, so the rest of the paste would run as commands.
+    """
 
     _pasting = False
     _recent = ""  # Outside a paste, the last characters read. Inside, what may begin its end.
@@ -22,7 +26,11 @@ class PasteParser(_xterm_parser.XTermParser):
         return super().feed(safe) if safe or not data else ()  # To feed nothing ends the input.
 
     def _made_safe(self, character: str) -> str:
-        """Return what Textual gets for one character: nothing yet, if it may start the end mark."""
+        """Return the text to pass on to Textual for one character.
+
+        Inside a paste, characters that may be the start of END are held back until it is clear
+        whether they are.
+        """
         recent = self._recent + character
         if not self._pasting:
             self._pasting = recent.endswith(START)
@@ -39,5 +47,8 @@ class PasteParser(_xterm_parser.XTermParser):
 
 
 def guard_pastes() -> None:
-    """Call this before an App is made: its driver imports the parser then, and offers no hook."""
+    """Make Textual use PasteParser.
+
+    Call this before an App is made. Its driver imports the parser then, and offers no hook.
+    """
     _xterm_parser.XTermParser = PasteParser  # type: ignore[misc]

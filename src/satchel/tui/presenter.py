@@ -1,4 +1,8 @@
-"""The panes, and how they show the session. Commands work on this."""
+"""The panes, and how they show the session.
+
+The session calls the `show_...` methods when its state changes. Commands get the presenter as their
+argument, and use it to reach the session, open dialogs and write on the status line.
+"""
 
 from __future__ import annotations
 
@@ -39,10 +43,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 CRAMPED = 8  # With fewer rows, the header, the keys and all borders go.
+NARROWEST_WITH_BORDERS = 24  # Columns.
 
 
 class Presenter(Screen[None]):
-    """Owns the panes and the session, and keeps the first in step with the second."""
+    """Owns the session and the panes, and keeps the panes in step with the session."""
 
     def __init__(
         self, project: Project, task: Task | None, theme_problems: list[Problem], greeting: str
@@ -51,24 +56,30 @@ class Presenter(Screen[None]):
         self.theme_problems = theme_problems
         self.greeting = (greeting, "")  # What to say with the next task's packet, and its role.
         self.session: Session = Session(self, self.app, project, task)
-        self.header, self.meter, self.status = Header(), BudgetBar(), StatusLine()
+
+        self.header = Header()
+        self.meter = BudgetBar()
+        self.status = StatusLine()
         self.keys = KeyLine()
-        self.tasks, self.graph, self.items = TasksPane(), GraphPane(), ItemsPane()
-        self.preview, self.impact = PreviewPane(), ImpactPane()
-        self.card, self.output = CardPane(), OutputPane()
-        self.main_pane: Pane = (
-            self.items if task else self.tasks
-        )  # The pane that gets the most room.
+
+        self.tasks = TasksPane()
+        self.graph = GraphPane()
+        self.items = ItemsPane()
+        self.preview = PreviewPane()
+        self.impact = ImpactPane()
+        self.card = CardPane()
+        self.output = OutputPane()
+
+        self.main_pane: Pane = self.items if task else self.tasks  # It gets the most room.
         self.zoomed = False
         self.is_drawn = False  # The first frame has only the list of tasks, to come sooner.
         self.problems = self.session.overview.problems
-        self.unused_text: dict[
-            str, str
-        ] = {}  # Text that was typed and not used yet, by its purpose.
+        # Text that was typed in a dialog and not used, by purpose, to be offered again.
+        self.unused_text: dict[str, str] = {}
 
     @property
     def panes(self) -> tuple[Pane, ...]:
-        """The panes that can take the keys, in the order of their numbers."""
+        """The panes that can take the focus, in the order of their numbers."""
         always = (self.tasks, self.graph, self.items, self.preview, self.impact)
         return (*always, self.output) if self.output.command else always
 
@@ -78,7 +89,7 @@ class Presenter(Screen[None]):
 
     @property
     def pane(self) -> Pane:
-        """The pane that has the keys."""
+        """The pane that has the focus, or the main pane if none has."""
         ancestors = self.focused.ancestors if self.focused else ()
         return next((pane for pane in self.panes if pane in ancestors), self.main_pane)
 
@@ -89,7 +100,7 @@ class Presenter(Screen[None]):
         yield from (self.status, self.keys)
 
     def focus_pane(self, pane: Pane) -> None:
-        """Give a pane the room and the keys."""
+        """Make a pane the main one, and give it the focus."""
         self.main_pane = pane
         self.place_panes()
         pane.take_focus()
@@ -98,6 +109,7 @@ class Presenter(Screen[None]):
             self.call_after_refresh(self.sync_preview)  # It has no size until then.
 
     def place_panes(self) -> None:
+        """Share the screen's rows between the bars and the panes, and move each pane there."""
         width, height = self.app.size
         cramped = height < CRAMPED
         self.header.display = self.keys.display = not cramped
@@ -106,19 +118,22 @@ class Presenter(Screen[None]):
             self.status.styles.height = status_rows
         bar_rows = 1 if cramped else 3  # The meter; and the header and the keys.
         room = self.app.size.with_height(max(height - status_rows - bar_rows, 1))
-        wants = {pane.TITLE.lower(): pane.rows_wanted() for pane in self.panes}
-        places = arrange(room, self.main_pane.TITLE.lower(), wants, zoom=self.zoomed)
+        rows_wanted = {pane.TITLE.lower(): pane.rows_wanted() for pane in self.panes}
+        places = arrange(room, self.main_pane.TITLE.lower(), rows_wanted, zoom=self.zoomed)
         for pane in self._all_panes:
-            pane.move_to(places.get(pane.TITLE.lower()), bare=cramped or width < 24)
+            pane.move_to(
+                places.get(pane.TITLE.lower()), bare=cramped or width < NARROWEST_WITH_BORDERS
+            )
 
     def follow_cursor(self) -> None:
-        """Choose the task under the cursor, if that is another one."""
+        """Open the task under the cursor in Tasks, unless it is open already."""
         task = self.session.task_named(self.tasks.ref)
         if task and not self.session.is_chosen(task):
             self.session.open(task, browsing=True)
         self.show_card()
 
     def show_card(self) -> None:
+        """Show the card of the task under the cursor, in Graph or else in Tasks."""
         if not self.is_drawn:
             return
         name = self.graph.ref if self.pane is self.graph else self.tasks.ref
@@ -139,7 +154,10 @@ class Presenter(Screen[None]):
         return self.app.push_screen(dialog, answered)
 
     def say(self, text: str, role: str = "") -> None:
-        """Use the line above the keys. While the packet is over budget, it says so first."""
+        """Write on the status line, in the colour of `role`.
+
+        While the packet is over budget, advice about that replaces any text that has no role.
+        """
         packet = self.meter.packet
         if packet and packet.needs and not role:
             text, role = over_budget_advice(packet), "error"
@@ -151,7 +169,7 @@ class Presenter(Screen[None]):
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
-        """Turn a refusal into words on the line above the keys."""
+        """Catch a SatchelError, and show it on the status line."""
         try:
             yield
         except SatchelError as error:
@@ -177,6 +195,7 @@ class Presenter(Screen[None]):
         self.show_card()
 
     def show_project(self) -> None:
+        """Redraw all that depends on the project, after it has been read again."""
         self.show_tasks()
         self._show_header()
         self.graph.show_states(self.session.overview)
@@ -185,13 +204,16 @@ class Presenter(Screen[None]):
         if not self.session.task:
             self.follow_cursor()
 
-    def show_packet(self, at: str | None = None) -> None:
-        session, before = self.session, self.meter.packet
+    def show_packet(self, subject: str | None = None) -> None:
+        """Redraw all that depends on the packet. The cursor in Items goes to the ref `subject`."""
+        session = self.session
+        before = self.meter.packet
         draft = session.current
         packet = draft.packet if draft else None
+        request = draft.request if draft else None
         self.meter.measure(packet)
-        self.items.show(packet, session.moves, at=at)
-        self.preview.show(packet, draft.request if draft else None, session.error)
+        self.items.show(packet, session.moves, select=subject)
+        self.preview.show(packet, request, session.error)
         self.sync_preview()
         self._show_header()
         if not packet or not before or packet.task.id != before.task.id:
@@ -213,11 +235,11 @@ class Presenter(Screen[None]):
         self.header.show_task(row, over=bool(packet and packet.needs))
 
     def show_neighbours(self, draft: Draft) -> None:
-        def found(branches: list[Branch]) -> None:
+        def show(branches: list[Branch]) -> None:
             self.graph.show(branches, self.session.overview)
             self.place_panes()
 
-        background_queries.find_neighbours(self.session, draft, found)
+        background_queries.find_neighbours(self.session, draft, show)
 
     def show_activity(self, words: str, job: str = "draft") -> None:
         """Say on the border of Items what a job is doing; no words when it has ended."""
@@ -225,19 +247,19 @@ class Presenter(Screen[None]):
         self.items.update_details()
 
     def query_project(self) -> None:
-        """Bring up to date all that depends on a new look at the project."""
+        """Start the background jobs that depend on the project: bearing, problems and impact."""
 
-        def found(problems: tuple[Problem, ...]) -> None:
+        def show(problems: tuple[Problem, ...]) -> None:
             self.problems = problems
             self.tasks.count_problems(len(problems))
 
         self.session.watch()
         background_queries.find_bearing(self.session, self.header.show_bearing)
-        background_queries.find_problems(self.session, found)
+        background_queries.find_problems(self.session, show)
         self.query_impact()
 
     def query_impact(self) -> None:
-        def found(impact: Impact) -> None:
+        def show(impact: Impact) -> None:
             self.impact.show(impact, self.session.overview)
             self.place_panes()
 
@@ -245,4 +267,4 @@ class Presenter(Screen[None]):
             self.impact.show_error(error)
             self.place_panes()
 
-        background_queries.find_impact(self.session, self.impact.asked, found, failed)
+        background_queries.find_impact(self.session, self.impact.asked, show, failed)

@@ -1,4 +1,4 @@
-"""Hand choices on their way to the journal."""
+"""Edits that wait to be written to the journal."""
 
 from collections import defaultdict, deque
 
@@ -8,7 +8,11 @@ from satchel.records.tasks import Task
 
 
 class UnsavedEdits:
-    """Each task's edits that the journal lacks. They stay here while it cannot be written."""
+    """Each task's edits that the journal lacks, as pairs of the request before and after.
+
+    The screen's thread adds an edit, and a worker saves it. While the journal cannot be written,
+    the edits stay here, so they still last for the session.
+    """
 
     def __init__(self) -> None:
         self._edits: dict[str, deque[tuple[Request, Request]]] = defaultdict(deque)
@@ -19,15 +23,20 @@ class UnsavedEdits:
     def latest(self, task: Task) -> Request | None:
         """Return the request that the last unsaved edit led to, from any thread."""
         edits = self._edits[task.id].copy()
-        return edits[-1][1] if edits else None
+        if not edits:
+            return None
+        _, after = edits[-1]
+        return after
 
     def save(self, project: Project, task: Task) -> bool:
         """Write a task's edits in order. Tell whether another workbench had edited it too."""
         from satchel.actions.pack import save_edit
 
-        edits, was_merged = self._edits[task.id], False
+        edits = self._edits[task.id]
+        was_merged = False
         while edits:
             before, after = edits[0]
-            was_merged |= save_edit(project, task, before, after) != after
+            if save_edit(project, task, before, after) != after:
+                was_merged = True
             edits.popleft()
         return was_merged

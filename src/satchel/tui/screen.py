@@ -22,7 +22,11 @@ from satchel.tui.workers import ignore
 
 
 def _resume_garbage_collection() -> None:
-    """In a large project a full collection takes 100 ms, so few of them must fall on a key."""
+    """Turn the collector back on, which `satchel open` turned off to start up faster.
+
+    In a large project a full collection takes 100 ms, which is felt as a slow key. These settings
+    make full collections rare.
+    """
     gc.freeze()  # What is loaded by now stays, and need not be walked at all.
     gc.set_threshold(10_000, 10, 50)
     gc.enable()
@@ -35,6 +39,8 @@ def _import_dialogs() -> None:
 
 
 class MainScreen(Presenter):
+    """The presenter, with a binding for each row of COMMANDS and handlers for its messages."""
+
     AUTO_FOCUS = ""
     BINDINGS: ClassVar = [
         Binding(command.keys, f"run({number})", priority=True)
@@ -63,11 +69,13 @@ class MainScreen(Presenter):
         self.session.close()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action != "run" or not isinstance(number := parameters[0], int):
+        """Tell Textual whether a binding applies now. If not, its key goes to the next taker."""
+        if action != "run" or not isinstance(parameters[0], int):
             return True
+        command = COMMANDS[parameters[0]]
         if isinstance(self.focused, Input):  # Textual would still take `/` or `-` from it.
-            return COMMANDS[number].keys in keys.WHILE_TYPING
-        return COMMANDS[number].works_in(self.pane.TITLE)
+            return command.keys in keys.WHILE_TYPING
+        return command.works_in(self.pane.TITLE)
 
     async def action_run(self, number: int) -> None:
         await self._run(COMMANDS[number].run)
@@ -76,8 +84,9 @@ class MainScreen(Presenter):
         if self.pane is self.tasks:  # A key can overtake the message that the cursor moved.
             self.follow_cursor()
         with self.showing_errors():
+            result = command(self)
             # A dialog is awaited until it is mounted, so that keys typed ahead land in it.
-            if isawaitable(result := command(self)):
+            if isawaitable(result):
                 await result
 
     def on_resize(self) -> None:

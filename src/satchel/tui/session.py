@@ -1,4 +1,7 @@
-"""What the workbench is working on: the project, one task, its request and its draft."""
+"""What the workbench is working on: the project, one task, its request and its draft.
+
+The session draws nothing. It tells a `View` what has changed, and the presenter is that view.
+"""
 
 from __future__ import annotations
 
@@ -28,13 +31,14 @@ if TYPE_CHECKING:
 
 CURSOR_REST = 0.12  # Seconds; longer than a held key takes to repeat.
 PROGRESS_INTERVAL = 0.1  # Seconds.
+CLOSE_TIMEOUT = 10  # Seconds that quitting waits for each worker.
 
 
 class View(Protocol):
     """What a session and its dialogs need of the screen."""
 
     def show_project(self) -> None: ...
-    def show_packet(self, at: str | None = None) -> None: ...
+    def show_packet(self, subject: str | None = None) -> None: ...
     def show_neighbours(self, draft: Draft) -> None: ...
     def show_activity(self, words: str) -> None: ...
     def show_error(self, error: SatchelError) -> None: ...
@@ -43,14 +47,17 @@ class View(Protocol):
 
 
 class Session:
-    """Lives on the screen's thread, and leaves all that reads files to its workers.
+    """The state of the workbench. It lives on the screen's thread, and workers read the files.
 
-    A task's draft arrives in two steps: a first one of its declared items alone, and then the
-    complete one, which needs the index.
+    A task's draft arrives in two steps. The first has only the declared items, and comes quickly.
+    The complete one adds the inferred items, and may have to wait for the index.
     """
 
     def __init__(self, view: View, owner: MessagePump, project: Project, task: Task | None) -> None:
-        self.view, self.project, self.task = view, project, task
+        self.view = view
+        self.project = project
+        self.task = task
+        # The listed tasks that no tracker holds, such as pasted ones.
         self.standalone = [task] if task and is_standalone(project, task) else []
         self.overview = overview(project, self.standalone)
         self.draft: Draft | None = None  # The last good one, which may be of the task before.
@@ -62,7 +69,9 @@ class Session:
         self.slow = Worker(owner)  # For those that may.
         self.background = Worker(owner)  # For those that no key asked for.
         # Other programs can take minutes, so each kind has a worker of its own.
-        self.checks, self.scouts, self.trackers = Worker(owner), Worker(owner), Worker(owner)
+        self.checks = Worker(owner)
+        self.scouts = Worker(owner)
+        self.trackers = Worker(owner)
         # For each worker whose program is running, the call that ends that program.
         self.stoppers: dict[Worker, Callable[[], None]] = {}
         self.watcher = Watcher(lambda: self.quick.call_on_screen(self.reload))
@@ -72,7 +81,8 @@ class Session:
         self._cannot_save = False
         self._edit_count = 0  # To tell that an edit was made while a draft was on its way.
         self._change_is_expected = False
-        self._pending_news: tuple[str, Packet] | None = None  # Words, and the packet before them.
+        # What to say when a redraft arrives, and the packet to compare it with.
+        self._pending_news: tuple[str, Packet] | None = None
         self._progress_shown_at = 0.0
         project.progress = self._report_progress
 
@@ -107,7 +117,11 @@ class Session:
     # The project and the task
 
     def open(self, task: Task, *, browsing: bool = False) -> None:
-        """Choose a task. While `browsing`, inference waits to see if the cursor rests on it."""
+        """Make a task the current one, and start on its draft.
+
+        `browsing` means that the cursor may only be passing over it, so the slow second step waits
+        for a moment first.
+        """
         self.task, self.error = task, None
         if task.id not in self.overview.rows:
             self.list_standalone([task, *self.standalone])
@@ -135,7 +149,8 @@ class Session:
         def read() -> tuple[Project, Overview]:
             gc.collect()  # Only that closes the index files of earlier reads.
             project = old.again()
-            return project, overview(project, [x for x in standalone if is_standalone(project, x)])
+            still_standalone = [task for task in standalone if is_standalone(project, task)]
+            return project, overview(project, still_standalone)
 
         def show(result: tuple[Project, Overview]) -> None:
             if standalone != self.standalone:  # A task was pasted meanwhile, and would be lost.
@@ -169,8 +184,8 @@ class Session:
         """End the programs that the workbench has started, and wait for what must be saved."""
         for worker, stop in self.stoppers.items():
             stop()
-            worker.wait(10)
-        self.quick.wait(10)  # Hand choices may still be on their way to the journal.
+            worker.wait(CLOSE_TIMEOUT)
+        self.quick.wait(CLOSE_TIMEOUT)  # Edits may still be on their way to the journal.
         self.watcher.close()
 
     # Drafts
@@ -178,7 +193,11 @@ class Session:
     def make_draft(
         self, project: Project, task: Task, request: Request | None = None, *, infer: bool = True
     ) -> Draft:
-        """Call this in a worker. The engine is imported here, after the first frame."""
+        """Build a task's draft for `request`, or else for its latest edits or saved choices.
+
+        Call this in a worker. The engine is imported here, so that the first frame does not wait
+        for it.
+        """
         from satchel.actions.pack import draft, saved_request
 
         request = request or self._unsaved.latest(task) or saved_request(project, task)
@@ -192,7 +211,7 @@ class Session:
         self._show_packet()
 
     def redraft(self, words: str) -> None:
-        """Gather the packet again, and then say `words` with what came and went."""
+        """Gather the packet again, and then say `words` with the items that came and went."""
         if draft := self.current:
             self._pending_news = (words, draft.packet)
             self._complete_draft(draft.task)
@@ -203,6 +222,10 @@ class Session:
         self.slow.run("draft", work, done, self._show_failure, delay=delay)
 
     def _show_complete_draft(self, edit_count: int, new: Draft) -> None:
+        """Show the second step's draft, with any edits that were made while it was being built.
+
+        `edit_count` is how many edits there had been when its job was queued.
+        """
         shown = self.current
         if shown and self._edit_count != edit_count:
             new = new.with_request(shown.request)
@@ -213,21 +236,25 @@ class Session:
         self._say_what_changed(shown, new)
 
     def _say_what_changed(self, shown: Draft | None, new: Draft) -> None:
+        """Report the result of a redraft, or else the items that changed on disk unexpectedly."""
         news, self._pending_news = self._pending_news, None
         was_expected, self._change_is_expected = self._change_is_expected, False
-        if news and news[1].task.id == new.task.id:
+        if news:
             words, before = news
-            self.moves = moves(before, new.packet)
-            self._show_packet()
-            # With a role, the line grows to hold all of it. Over budget, that must be said first.
-            self._announce(describe_edit(words, self.moves), "" if new.packet.needs else "text")
-        elif shown and shown.infer and not was_expected:
+            if before.task.id == new.task.id:
+                self.moves = moves(before, new.packet)
+                self._show_packet()
+                # With a role, the line grows to hold all of it. Without, budget advice replaces it.
+                role = "" if new.packet.needs else "text"
+                self._announce(describe_edit(words, self.moves), role)
+                return
+        if shown and shown.infer and not was_expected:
             refs = rewritten(shown.packet, new.packet)
             if refs:
                 self.view.say(f"Updated: {short_list(refs)}")
 
-    def _show_packet(self, at: str | None = None) -> None:
-        self.view.show_packet(at)
+    def _show_packet(self, subject: str | None = None) -> None:
+        self.view.show_packet(subject)
         for listener in self.listeners:
             listener()
 
@@ -245,39 +272,44 @@ class Session:
 
     # Edits
 
-    def change(self, request: Request, words: str = "", at: str | None = None) -> None:
+    def change(self, request: Request, words: str = "", subject: str | None = None) -> None:
         """Edit the draft by giving it another request."""
-        self.edit(_with_request(self.require_draft(), request), words, at)
+        self.edit(_with_request(self.require_draft(), request), words, subject)
 
-    def edit(self, after: Draft, words: str = "", at: str | None = None) -> None:
-        """Make an edit that can be undone, and save it. `at` is the ref that it is about."""
+    def edit(self, after: Draft, words: str = "", subject: str | None = None) -> None:
+        """Replace the draft with an edited one, in a step that can be undone, and save it.
+
+        `words` start the message on the status line. `subject` is the ref that the edit is about,
+        which gets the cursor.
+        """
         before = self.require_draft()
         if after.request != before.request:
             self._histories[after.task.id].record(before.request, after.request)
-        self._apply(before, after, words, at)
+        self._apply(before, after, words, subject)
 
     def undo(self) -> None:
-        now = self.current
-        if now and (request := self._histories[now.task.id].undo(now.request)):
-            self._apply(now, _with_request(now, request), "Undone")
+        draft = self.current
+        if draft and (request := self._histories[draft.task.id].undo(draft.request)):
+            self._apply(draft, _with_request(draft, request), "Undone")
         else:
             self.view.say("Nothing to undo.")
 
     def redo(self) -> None:
-        now = self.current
-        if now and (request := self._histories[now.task.id].redo(now.request)):
-            self._apply(now, _with_request(now, request), "Redone")
+        draft = self.current
+        if draft and (request := self._histories[draft.task.id].redo(draft.request)):
+            self._apply(draft, _with_request(draft, request), "Redone")
         else:
             self.view.say("Nothing to redo.")
 
-    def _apply(self, before: Draft, after: Draft, words: str, at: str | None = None) -> None:
+    def _apply(self, before: Draft, after: Draft, words: str, subject: str | None = None) -> None:
+        """Show and save an edit. If it needs more than a refit, gather the packet again."""
         self.draft, self.moves = after, moves(before.packet, after.packet)
         self._edit_count += 1
-        self._show_packet(at)
+        self._show_packet(subject)
         self._unsaved.add(after.task, before.request, after.request)
         self._save(after.project, after.task)
         if is_refit(before.request, after.request):
-            self._announce(describe_edit(words, self.moves, at))
+            self._announce(describe_edit(words, self.moves, subject))
         else:
             self._announce(f"{words}…")
             self.redraft(words)

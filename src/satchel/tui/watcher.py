@@ -10,6 +10,7 @@ from satchel.actions.project import Project
 
 # Cards, rules and settings are read even where git ignores them.
 READ_WHEN_IGNORED = (".md", ".mdc", ".toml", ".yml", ".json", ".jsonl", ".csv")
+# What editors and tools leave behind. These are ignored, unless the project was read from them.
 SCRATCH = (".tmp", ".swp", ".swx", "~", ".lock", "-journal", "__pycache__")
 
 
@@ -23,15 +24,15 @@ class Watcher:
     def __init__(self, changed: Callable[[], object]) -> None:
         self._changed = changed
         self._folders: set[str] = set()
-        self._known: set[str] = set()
+        self._known: set[str] = set()  # The files that the project was read from.
         self._journal = self._cache = self._git = ""
-        self._own_write: tuple[int, int] | None = None
+        self._own_write: tuple[int, int] | None = None  # The journal's stamp after our last write.
         self._writing = threading.Lock()
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def follow(self, project: Project) -> None:
-        """Watch the files that this look at the project knows."""
+        """Watch a snapshot's files. The thread is restarted only if their folders have changed."""
         inputs = inputs_of(project)
         self._journal, self._cache, self._git = inputs.journal, inputs.cache, inputs.git
         self._known, folders = inputs.files, inputs.folders
@@ -44,7 +45,7 @@ class Watcher:
 
     @contextmanager
     def own_write(self) -> Iterator[None]:
-        """Write to the journal without being told of it."""
+        """Wrap a write to the journal, so that it is not reported as a change."""
         with self._writing:
             yield
             self._own_write = self._journal_stamp()
@@ -57,24 +58,26 @@ class Watcher:
     def _watch(self, folders: set[str], stop: threading.Event) -> None:
         from watchfiles import Change, watch
 
-        # Where the system has no watches to spare, poll.
+        def is_relevant(change: Change, path: str) -> bool:
+            return self._is_relevant(path, is_modified=change == Change.modified)
+
+        # The first try lets watchfiles choose. If the system has no watches to spare, poll.
         for polling in (None, True):
             with suppress(OSError, RuntimeError):
-                for _ in watch(
+                bursts = watch(
                     *filter(os.path.isdir, folders),
-                    watch_filter=lambda change, path: self._matters(
-                        path, change == Change.modified
-                    ),
+                    watch_filter=is_relevant,
                     stop_event=stop,
                     recursive=False,
                     force_polling=polling,
                     poll_delay_ms=1000,
                     ignore_permission_denied=True,
-                ):
+                )
+                for _ in bursts:
                     self._changed()
                 return
 
-    def _matters(self, path: str, is_modified: bool) -> bool:
+    def _is_relevant(self, path: str, is_modified: bool) -> bool:
         """Tell whether a file that was modified, added or deleted could alter a packet."""
         if path == self._journal:
             with self._writing:

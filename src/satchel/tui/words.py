@@ -1,4 +1,4 @@
-"""What things are called on screen, and the sentences of the line above the keys."""
+"""What things are called on screen, and the sentences of the status line."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from satchel.actions.pasted import is_pasted
 from satchel.records.packet import Detail, Packet
 from satchel.records.text import listed
 
-NAMED = 2  # Refs in one phrase; the rest are counted.
+MOST_NAMED = 2  # Refs in one phrase; the rest are counted.
 # The parts that a packet adds to a task, by what follows the `#` in their refs.
 PARTS = {
     "verify": "how to verify",
@@ -29,53 +29,70 @@ def task_phrase(task_id: str) -> str:
 
 
 def ref_name(ref: str) -> str:
-    """Return a ref, or plain words for one that only satchel would make up."""
+    """Return a ref as it is, or plain words for one that satchel made up.
+
+    For example, `ENG-2#verify` is "how to verify", and a pasted task's id is "the task".
+    """
     owner, _, part = ref.rpartition("#")
-    if part in PARTS and owner:
+    if owner and part in PARTS:
         return PARTS[part]
-    return f"the task{ref[len(owner) :] if owner else ''}" if is_pasted(ref) else ref
+    if not is_pasted(ref):
+        return ref
+    return f"the task#{part}" if owner else "the task"
 
 
 def detail_name(detail: Detail) -> str:
     return "name only" if detail == "pointer" else detail
 
 
-def short(ref: str) -> str:
+def short_ref(ref: str) -> str:
     """Name a ref without its folders."""
     return ref_name(ref).rstrip("/").rpartition("/")[2] or ref
 
 
-def sibling(task_id: str, beside: str) -> str:
-    """Leave out the spec or tag of an id, where the task that it is shown beside shares it."""
-    spec, _, own = task_id.rpartition("/")
-    if spec and spec in (beside, beside.rpartition("/")[0]):
-        return f"…/{own}"
+def task_name_beside(task_id: str, beside: str) -> str:
+    """Name a task that is shown beside another, without the prefix that they share.
+
+    For example, `auth/2` is `…/2` beside `auth/1` or `auth`.
+    """
+    prefix, _, last_part = task_id.rpartition("/")
+    if prefix and prefix in (beside, beside.rpartition("/")[0]):
+        return f"…/{last_part}"
     return task_name(task_id)
 
 
 def short_list(refs: Sequence[str]) -> str:
-    """List a few refs in the fewest words: a symbol goes by its own name."""
-    names = [
-        ref.rpartition("::")[2].rpartition(".")[2] if "::" in ref else short(ref) for ref in refs
-    ]
-    return listed(names, NAMED)
+    """Name the first few refs briefly, and count the rest."""
+    return listed([_shortest_name(ref) for ref in refs], MOST_NAMED)
+
+
+def _shortest_name(ref: str) -> str:
+    """Name a symbol without its file or class, and any other ref without its folders."""
+    _, separator, symbol = ref.rpartition("::")
+    return symbol.rpartition(".")[2] if separator else short_ref(ref)
 
 
 def describe_edit(words: str, moves: Sequence[Move], subject: str | None = None) -> str:
-    """Say what an edit did to the ref that it was about, and then to the other items."""
+    """Say what an edit did to the ref that it was about, and then to the other items.
+
+    For example: "Added money.py +900 · took out plan.md -850". `words` come first, if any.
+    """
     phrases = [words] if words else []
     if not moves:
         return " · ".join([*phrases, "no item changed"])
-    own = [move for move in moves if subject and f"{move.ref}:".startswith(f"{subject}:")]
-    if subject and own:
-        phrases.append(_describe_subject(subject, own))
-    others: dict[str, list[Move]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
+    of_subject = []
+    by_verb: dict[str, list[Move]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
     for move in moves:
-        if move not in own:
-            others[_verb_for(move)].append(move)
-    for verb, group in others.items():
+        if subject and (move.ref == subject or move.ref.startswith(f"{subject}:")):
+            of_subject.append(move)
+        else:
+            by_verb[_verb_for(move)].append(move)
+    if subject and of_subject:
+        phrases.append(f"{_describe_subject(subject, of_subject)} {_total(of_subject)}")
+    for verb, group in by_verb.items():
         if group:
-            phrases.append(f"{verb} {short_list([move.ref for move in group])} {_total(group)}")
+            names = short_list([move.ref for move in group])
+            phrases.append(f"{verb} {names} {_total(group)}")
     return " · ".join(phrases)
 
 
@@ -88,22 +105,20 @@ def over_budget_advice(packet: Packet) -> str:
     return f"Required and pinned items need {packet.used:,}. ] raises the budget, u undoes."
 
 
-def _describe_subject(subject: str, own: Sequence[Move]) -> str:
-    """The subject is one item, or a file whose parts have moved together."""
-    name, move = short(subject), own[0]
-    if len(own) > 1 or move.ref != subject:
-        phrase = f"{'Dropped' if sum(each.cost for each in own) < 0 else 'Added'} {name}"
-    elif move.after == "omitted":
-        phrase = f"Dropped {name}"
-    elif move.before == "omitted":
-        phrase = f"Added {name}" + (
-            "" if move.after == "whole" else f" ({detail_name(move.after)})"
-        )
-    elif move.before == move.after:
-        phrase = f"Changed {name}"
-    else:
-        phrase = f"{name} {detail_name(move.before)} → {detail_name(move.after)}"
-    return f"{phrase} {_total(own)}"
+def _describe_subject(subject: str, moves: Sequence[Move]) -> str:
+    """Say what became of one item, or of a file whose parts have moved together."""
+    name = short_ref(subject)
+    if len(moves) > 1 or moves[0].ref != subject:
+        has_shrunk = sum(move.cost for move in moves) < 0
+        return f"Dropped {name}" if has_shrunk else f"Added {name}"
+    before, after = moves[0].before, moves[0].after
+    if after == "omitted":
+        return f"Dropped {name}"
+    if before == "omitted":
+        return f"Added {name}" if after == "whole" else f"Added {name} ({detail_name(after)})"
+    if before == after:
+        return f"Changed {name}"
+    return f"{name} {detail_name(before)} → {detail_name(after)}"
 
 
 def _verb_for(move: Move) -> str:

@@ -1,4 +1,8 @@
-"""Work that is done off the keys' path, and whose results come back on it."""
+"""Background threads, so that slow work never holds up a key.
+
+A job's work runs on a worker's thread, and must not touch a widget. Its callbacks run on the
+screen's thread, and may.
+"""
 
 import asyncio
 import os
@@ -14,7 +18,7 @@ from textual.message_pump import MessagePump
 from satchel.records.errors import Failed, SatchelError
 
 T = TypeVar("T")
-FIRST_FRAME = 0.05  # Seconds that a dialog's work waits, as it would hold up the drawing of it.
+AFTER_FIRST_FRAME = 0.05  # Seconds that a dialog's job waits, to let the dialog be drawn first.
 
 
 def ignore(result: object) -> None:
@@ -29,7 +33,7 @@ class Job(Struct, frozen=True, eq=False):
 
 
 class Worker:
-    """One thread that does named jobs in turn. A newer job replaces its namesake.
+    """One thread that does named jobs in turn. A new job replaces an older one of the same name.
 
     The result of a replaced job is dropped, so an old answer never lands last. The thread is a
     daemon, unlike Textual's workers, so that quitting does not wait for an index to be built.
@@ -61,7 +65,10 @@ class Worker:
         *,
         delay: float = 0,
     ) -> None:
-        """Queue a job. One that may soon be replaced can wait `delay` seconds before it starts."""
+        """Queue `work`. Afterwards `done` gets its result, or `failed` gets its error.
+
+        A job that may soon be replaced can wait `delay` seconds before it starts.
+        """
         job = Job(work, done, failed, time.monotonic() + delay)
         with self._condition:
             self._queue.pop(name, None)
@@ -78,7 +85,7 @@ class Worker:
             self._queue.pop(name, None)
 
     def wait(self, seconds: float) -> None:
-        """Block until no job is left to do."""
+        """Block until no job is left to do, but for at most so many seconds."""
         with self._condition:
             self._condition.wait_for(lambda: not self._working, seconds)
 
@@ -115,6 +122,7 @@ class Worker:
             return None
 
     def _deliver(self, name: str, job: Job, callback: Callable[[Any], object], value: Any) -> None:
+        """Call a job's callback, unless the job has been replaced or cancelled meanwhile."""
         if self._pending.get(name) is job:
             del self._pending[name]
             callback(value)

@@ -1,6 +1,6 @@
 """Claude Code.
 
-Its hook can have the user asked about a tool call. It also accepts hooks on the command line, so a
+A hook can make it ask the user about a tool call. It also accepts hooks on the command line, so a
 launch is guarded even without `satchel setup`.
 """
 

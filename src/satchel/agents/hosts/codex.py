@@ -1,6 +1,6 @@
 """Codex.
 
-Its hook cannot have the user asked, so the guard denies where it would ask. Its events do not say
+A hook cannot make it ask the user, so the guard denies where it would ask. Its events do not say
 whether a command failed.
 """
 

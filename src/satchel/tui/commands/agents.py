@@ -23,34 +23,33 @@ if TYPE_CHECKING:
     from satchel.agents.launch import Launch
     from satchel.records.govern import FleetRow
 
-QUICK_FAILURE = (
-    10  # Seconds. An agent that fails this soon has said why, and that must be readable.
-)
+# Seconds. An agent that fails this soon has printed why, so the terminal waits for that to be read.
+QUICK_FAILURE = 10
 
 
 async def pick_agent(presenter: Presenter) -> None:
+    """Ask which agent to launch, listing the installed ones first."""
     from satchel.actions.handout import usual_agent
     from satchel.agents.launch import agents_of, program_of
 
-    shown = presenter.session.require_draft()
-    project = shown.project
-    found = {name: shutil.which(program_of(project, name)) for name in agents_of(project)}
+    draft = presenter.session.require_draft()
+    project = draft.project
+    paths = {name: shutil.which(program_of(project, name)) for name in agents_of(project)}
 
     def draw(name: str, width: int) -> Line:
-        return [
-            (fit_text(name, 12), "" if found[name] else "muted"),
-            (found[name] or "not installed", "muted"),
-        ]
+        if path := paths[name]:
+            return [(fit_text(name, 12), ""), (path, "muted")]
+        return [(fit_text(name, 12), "muted"), ("not installed", "muted")]
 
     def picked(agent: str) -> None:
-        if not found[agent]:
+        if not paths[agent]:
             presenter.say(f"{agent} is not on PATH. Press y to copy the packet instead.", "error")
             return
         when_sendable(presenter, partial(_confirm_launch, presenter, agent))
 
-    usual = shown.request.agent or usual_agent(project, shown.task)
-    names = sorted(found, key=lambda name: not found[name])
-    await presenter.ask(PickDialog("Launch with", names, draw, at=usual), picked)
+    usual = draft.request.agent or usual_agent(project, draft.task)
+    names = sorted(paths, key=lambda name: not paths[name])
+    await presenter.ask(PickDialog("Launch with", names, draw, select=usual), picked)
 
 
 async def show_fleet(presenter: Presenter) -> None:
@@ -66,9 +65,8 @@ async def show_fleet(presenter: Presenter) -> None:
 async def show_review(presenter: Presenter) -> None:
     from satchel.tui.dialogs.review import ReviewDialog
 
-    await presenter.app.push_screen(
-        ReviewDialog(presenter.session, presenter.session.require_task())
-    )
+    session = presenter.session
+    await presenter.app.push_screen(ReviewDialog(session, session.require_task()))
 
 
 def _confirm_launch(presenter: Presenter, agent: str, draft: Draft) -> None:
@@ -90,6 +88,7 @@ def _confirm_launch(presenter: Presenter, agent: str, draft: Draft) -> None:
 
 
 def _explain_refusal(presenter: Presenter, agent: str, error: SatchelError) -> None:
+    """Show why a launch cannot be planned. If a lower budget would do, offer that."""
     if isinstance(error, WouldBeCut) and error.needs:
         needs = Budget.parse(error.needs)
         text = f"{error.problem}\nA budget of {needs.limit:,} works. Look it over, then press L."
@@ -100,10 +99,12 @@ def _explain_refusal(presenter: Presenter, agent: str, error: SatchelError) -> N
 
 
 def _launch(presenter: Presenter, launch: Launch) -> None:
+    """Give the terminal to the agent, and afterwards say how it ended."""
     from satchel.agents.launch import begin, run_agent
 
     def work() -> None:
-        started, since = begin(launch), time.monotonic()
+        started = begin(launch)
+        since = time.monotonic()
         status = run_agent(launch)
         if status and time.monotonic() - since < QUICK_FAILURE:
             with suppress(EOFError, KeyboardInterrupt):

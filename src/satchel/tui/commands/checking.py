@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from satchel.records.evidence import Evidence
 
 FAILURE_ADVICE = "The packet now says so. If the command was at fault, X dismisses it."
-POLL = 0.15  # Seconds between looks at the output.
+POLL_INTERVAL = 0.15  # Seconds between looks at the output.
 
 
 def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
@@ -31,16 +31,14 @@ def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
 
     session = presenter.session
     if stop := session.stoppers.get(session.checks):
-        text = (
-            f"$ {presenter.output.command}\n\nA stopped check counts as a failure until it passes."
-        )
-        return presenter.ask(
-            ReadDialog("Stop this check?", lines_of(text), yes="stop it"), lambda _: stop()
-        )
+        command = presenter.output.command
+        text = f"$ {command}\n\nA stopped check counts as a failure until it passes."
+        question = ReadDialog("Stop this check?", lines_of(text), yes="stop it")
+        return presenter.ask(question, lambda _: stop())
     task = session.require_task()
-    in_impact = presenter.pane is presenter.impact
     refs = presenter.impact.asked.split()
-    wanted = wanted or (presenter.impact.command if in_impact else "")
+    if not wanted and presenter.pane is presenter.impact:
+        wanted = presenter.impact.command
     dialog = RunDialog(session, task, refs, wanted)
     return presenter.ask(dialog, lambda check: CheckRun(presenter, task, check).start())
 
@@ -62,7 +60,7 @@ async def dismiss_failure(presenter: Presenter) -> None:
     if not failures:
         presenter.say("No failure stands against this task.")
         return
-    failure = next((each for each in failures if each.ref == presenter.pane.ref), failures[-1])
+    failure = next((run for run in failures if run.ref == presenter.pane.ref), failures[-1])
 
     def dismissed(_: object) -> None:
         presenter.say(f"Dismissed {failure.ref}. The journal keeps it, with your reason.")
@@ -72,12 +70,10 @@ async def dismiss_failure(presenter: Presenter) -> None:
         work = partial(dismiss, session.project, failure.ref, reason=reason)
         session.quick.run("dismiss", work, dismissed, presenter.show_error)
 
-    advice = (
-        f"Why does this failure say nothing about the work?\n$ {one_line(failure.command, 200)}"
-    )
-    await presenter.ask(
-        AskDialog(f"Dismiss {failure.ref}", advice, parse_reason, yes="dismiss"), dismiss_for
-    )
+    command = one_line(failure.command, 200)
+    advice = f"Why does this failure say nothing about the work?\n$ {command}"
+    question = AskDialog(f"Dismiss {failure.ref}", advice, parse_reason, yes="dismiss")
+    await presenter.ask(question, dismiss_for)
 
 
 def parse_reason(typed: str) -> str:
@@ -92,11 +88,13 @@ class CheckRun:
     def __init__(self, presenter: Presenter, task: Task, check: Check) -> None:
         from satchel.actions.checks import Running
 
-        self.presenter, self.session, self.pane = presenter, presenter.session, presenter.output
+        self.presenter = presenter
+        self.session = presenter.session
+        self.pane = presenter.output
         self.running = Running(self.session.project, task, check)
         self._started = time.monotonic()
         self._bytes_shown = 0
-        self._timer = presenter.set_interval(POLL, self._show_progress)
+        self._timer = presenter.set_interval(POLL_INTERVAL, self._show_progress)
 
     def start(self) -> None:
         self.pane.begin(self.running.task.id, self.running.check.command)

@@ -1,4 +1,4 @@
-"""Commands that change the packet: hand choices, the instruction, the budget and the format."""
+"""Commands that change the packet: pins and drops, the instruction, the budget and the format."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ from satchel.actions.project import redact
 from satchel.records.packet import Request
 from satchel.records.settings import Budget
 from satchel.tui.dialogs.base import AskDialog, ReadDialog
-from satchel.tui.panes.items import why_lines
+from satchel.tui.panes.item_labels import why_lines
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import lines_of
-from satchel.tui.words import ref_name, short
+from satchel.tui.words import ref_name, short_ref
 
 if TYPE_CHECKING:
     from satchel.actions.search import Hit
@@ -33,44 +33,49 @@ if TYPE_CHECKING:
 
 
 async def toggle(presenter: Presenter) -> None:
-    session, file, item = presenter.session, presenter.items.file, presenter.items.item
+    """Put the item or file under the cursor in, or take it out. Ask first if it is required."""
+    session = presenter.session
+    file, item = presenter.items.file, presenter.items.item
     if not item:
         return
 
-    def flip(_agreed: bool = True) -> None:
+    def flip() -> None:
         if file:
-            session.edit(file_toggled(session.require_draft(), file.path), at=file.path)
+            session.edit(file_toggled(session.require_draft(), file.path), subject=file.path)
         else:
-            session.edit(toggled(session.require_draft(), item), at=item.ref)
+            session.edit(toggled(session.require_draft(), item), subject=item.ref)
 
-    required = [each for each in (file.items if file else [item]) if each.required and each.text]
-    if required:
-        warning = "If you drop it, the packet's footer says that you did."
-        lines = [*lines_of(ref_name(required[0].ref), "bold"), *why_lines(required[0])]
-        question = ReadDialog(
-            "This item is required", [*lines, *lines_of(f"\n{warning}")], yes="drop it"
-        )
-        await presenter.ask(question, flip)
-    else:
+    parts = file.items if file else [item]
+    required = [part for part in parts if part.required and part.text]
+    if not required:
         flip()
+        return
+    lines = [
+        *lines_of(ref_name(required[0].ref), "bold"),
+        *why_lines(required[0]),
+        *lines_of("\nIf you drop it, the packet's footer says that you did."),
+    ]
+    await presenter.ask(ReadDialog("This item is required", lines, yes="drop it"), lambda _: flip())
 
 
 def step(presenter: Presenter, *, more: bool) -> None:
+    """Show the item under the cursor in more or less detail, or say why that cannot be done."""
     if not (item := presenter.items.item):
         return
     if presenter.items.file:
         presenter.say("Move to one of its parts for that, or press enter to pick lines.")
     elif after := stepped(presenter.session.require_draft(), item, more=more):
-        presenter.session.edit(after, at=item.ref)
+        presenter.session.edit(after, subject=item.ref)
     elif not item.text and not more:
-        presenter.say(f"{short(item.ref)} is already out.")
+        presenter.say(f"{short_ref(item.ref)} is already out.")
     elif item.required and not more:
-        presenter.say(f"{short(item.ref)} is required, and can be no shorter. Space drops it.")
+        presenter.say(f"{short_ref(item.ref)} is required, and can be no shorter. Space drops it.")
     else:
-        presenter.say(f"{short(item.ref)} has no {'more' if more else 'less'} to show.")
+        presenter.say(f"{short_ref(item.ref)} has no {'more' if more else 'less'} to show.")
 
 
 def mark(presenter: Presenter) -> None:
+    """Mark or unmark the row under the cursor for `keep_marked`, and move down."""
     items = presenter.items
     if items.ref:
         items.marked ^= {items.ref}
@@ -80,12 +85,14 @@ def mark(presenter: Presenter) -> None:
 
 
 def keep_marked(presenter: Presenter) -> None:
+    """Drop every item that is not marked, pinned or required, and clear the marks."""
     marked, presenter.items.marked = presenter.items.marked, set()
     words = "Kept what is marked, pinned or required"
     presenter.session.edit(kept_only(presenter.session.require_draft(), marked), words)
 
 
 def refill(presenter: Presenter) -> None:
+    """Let the next best guesses use the room that drops have freed."""
     request = presenter.session.require_draft().request
     if refilled(request) == request:
         presenter.say("No drop has left room to refill.")
@@ -94,6 +101,7 @@ def refill(presenter: Presenter) -> None:
 
 
 async def add(presenter: Presenter) -> None:
+    """Open the search dialog, and pin the hit that is chosen."""
     from satchel.tui.dialogs.adding import AddDialog
 
     session = presenter.session
@@ -102,15 +110,16 @@ async def add(presenter: Presenter) -> None:
         presenter.items.clear_filter()
         presenter.focus_pane(presenter.items)
         draft = session.require_draft()
-        session.change(choose(draft.request, choice_of(draft, hit.ref)), at=hit.ref)
+        session.change(choose(draft.request, choice_of(draft, hit.ref)), subject=hit.ref)
         before = item_of(draft.packet, hit.ref)
         if before and before.detail == "whole":
-            presenter.say(f"Pinned {short(hit.ref)}, which was already in.")
+            presenter.say(f"Pinned {short_ref(hit.ref)}, which was already in.")
 
     await presenter.ask(AddDialog(session.require_draft(), session.slow), pin)
 
 
 async def instruct(presenter: Presenter) -> None:
+    """Ask for the person's own instruction, which the packet quotes with the task."""
     from satchel.tui.dialogs.writing import WriteDialog
 
     session = presenter.session
@@ -137,8 +146,8 @@ def lower_budget(presenter: Presenter) -> None:
 
 async def ask_budget(presenter: Presenter) -> None:
     advice = "Characters (6000, 32k) or tokens (8000t)."
-    now = str(presenter.session.require_draft().packet.budget)
-    dialog = AskDialog("Budget", advice, Budget.parse, value=now, yes="set")
+    current = str(presenter.session.require_draft().packet.budget)
+    dialog = AskDialog("Budget", advice, Budget.parse, value=current, yes="set")
     await presenter.ask(dialog, lambda budget: set_budget(presenter, budget))
 
 
@@ -149,9 +158,9 @@ def set_budget(presenter: Presenter, budget: Budget) -> None:
 
 def switch_inference(presenter: Presenter) -> None:
     request = presenter.session.require_draft().request
-    only = not request.declared_only
-    words = "Only what is linked" if only else "Guesses too"
-    presenter.session.change(replace(request, declared_only=only), words)
+    declared_only = not request.declared_only
+    words = "Only what is linked" if declared_only else "Guesses too"
+    presenter.session.change(replace(request, declared_only=declared_only), words)
 
 
 def switch_format(presenter: Presenter) -> None:

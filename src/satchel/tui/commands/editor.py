@@ -8,9 +8,14 @@ from satchel.tui.presenter import Presenter
 
 
 async def edit_row(presenter: Presenter) -> None:
-    """Edit the file that cannot be read, what the cursor is on, or else the task's own card."""
+    """Open the editor on whatever the user most likely means.
+
+    That is the file that the session's error names or, without an error, the row under the cursor.
+    Failing that, it is the task's card. A pasted task has no file, and is edited in a dialog.
+    """
     session, task = presenter.session, presenter.session.task
-    where = place_named(session.project, session.error) if session.error else presenter.pane.where
+    error = session.error
+    where = place_named(session.project, error) if error else presenter.pane.where
     if not where and task and task.path:
         where = task.where
     if tracker := fetched_from(session.project, where):

@@ -21,7 +21,7 @@ from satchel.tui.widgets.bars import Hint
 from satchel.tui.widgets.pager import Indent, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, clip
 from satchel.tui.words import task_phrase
-from satchel.tui.workers import FIRST_FRAME
+from satchel.tui.workers import AFTER_FIRST_FRAME
 
 if TYPE_CHECKING:
     from satchel.actions.done import DonePreview, DoneResult
@@ -29,8 +29,9 @@ if TYPE_CHECKING:
 
 RUN = Hint("ctrl+r", "run a check", "^r")
 DISMISS_ADVICE = "If the command was at fault, press esc and then X to dismiss it."
-OTHER_ROWS = 21  # Of the screen, that the dialog needs for all but the criteria.
+OTHER_ROWS = 21  # The rows of the screen that the dialog needs for all but the criteria.
 MOST_CRITERIA = 8
+MOST_PASSES = 3  # Only the latest passing checks are listed.
 
 
 async def finish(presenter: Presenter) -> None:
@@ -38,12 +39,19 @@ async def finish(presenter: Presenter) -> None:
 
 
 class Finishing:
-    """The steps of finishing one task, in their order. Each starts the next."""
+    """The steps of finishing one task, in their order. Each starts the next.
+
+    The person sees the evidence and writes the outcome, with a reason if the evidence is not
+    enough. That is recorded. If the task's tracker has a command that closes it, they are offered
+    that, and then the tasks that this one unblocks.
+    """
 
     def __init__(self, presenter: Presenter, task: Task) -> None:
         from satchel.tui.dialogs.writing import WriteDialog
 
-        self.presenter, self.session, self.task = presenter, presenter.session, task
+        self.presenter = presenter
+        self.session = presenter.session
+        self.task = task
         self._text_key = f"outcome {task.id}"
         self._objection = ""  # Why the evidence is not enough.
         self._dialog = WriteDialog(
@@ -65,19 +73,19 @@ class Finishing:
 
         await self.presenter.ask(self._dialog, self._take_outcome)
         self.session.slow.run(
-            "evidence", read_evidence, self._show_evidence, failed, delay=FIRST_FRAME
+            "evidence", read_evidence, self._show_evidence, failed, delay=AFTER_FIRST_FRAME
         )
 
     def _show_evidence(self, evidence: tuple[DonePreview, bool]) -> None:
         preview, has_failure = evidence
         self._objection = preview.objection
         row = self.session.overview.rows.get(self.task.id)
-        lines = [
-            *_criteria_lines(row.criteria if row else (), *self.presenter.app.size),
-            *_evidence_lines(preview),
-            *(lines_of(DISMISS_ADVICE, "muted") if has_failure else []),
-            *lines_of("\nThe outcome: what should later tasks know?", "muted"),
-        ]
+        width, height = self.presenter.app.size
+        lines = _criteria_lines(row.criteria, width, height) if row else []
+        lines += _evidence_lines(preview)
+        if has_failure:
+            lines += lines_of(DISMISS_ADVICE, "muted")
+        lines += lines_of("\nThe outcome: what should later tasks know?", "muted")
         enter = Hint("enter", "finish with a reason" if self._objection else "finish")
         self._dialog.offer(lines, enter, RUN)
         self._dialog.suggest(preview.outcome)
@@ -148,22 +156,24 @@ class Finishing:
         self.session.quick.run("next", work, offer, self.presenter.show_error)
 
     def _offer_next(self, news: str, closed: bool, unblocked: list[TaskRow]) -> None:
-        """List the tasks that this one unblocks, over the list of all tasks."""
-        presenter, session, name = self.presenter, self.session, self.task.id
-        message = (
-            news if unblocked else f"{news} It unblocks no task.",
-            "good" if closed else "text",
-        )
+        """Say how finishing went, move on to another task, and list those that were unblocked."""
+        presenter, session = self.presenter, self.session
+        if not unblocked:
+            news += " It unblocks no task."
+        role = "good" if closed else "text"
         if session.is_chosen(self.task):
             presenter.focus_pane(presenter.tasks)
-            ready = [row for row in session.overview.listed if row.ready and row.id != name]
+            ready = [row for row in session.overview.listed if row.ready and row.id != self.task.id]
             if following := unblocked or ready:
-                presenter.greeting = message  # Or the new task's packet would wipe it.
+                presenter.greeting = (news, role)  # Or the new task's packet would wipe it.
                 select_task(presenter, session.task_named(following[0].id))
-        presenter.say(*message)
+        presenter.say(news, role)
         if unblocked and presenter.is_active:
+            name = self.task.id
             title = f"{name} unblocks" if closed else f"Closing {name} will unblock"
-            dialog = PickDialog(title, unblocked, _draw_task, words=lambda x: x.title, yes="open")
+            dialog = PickDialog(
+                title, unblocked, _draw_task, words=lambda row: row.title, yes="open"
+            )
             presenter.ask(dialog, lambda row: open_task(presenter, session.task_named(row.id)))
 
 
@@ -180,7 +190,7 @@ def _criteria_lines(criteria: Sequence[str], width: int, height: int) -> list[Li
 
 def _evidence_lines(preview: DonePreview) -> list[Line]:
     lines: list[Line] = []
-    for run in preview.passes[-3:]:
+    for run in preview.passes[-MOST_PASSES:]:
         command = one_line(run.command, 120)
         lines.append([(Indent("✓ "), "good"), (command, ""), (" passed on this code", "muted")])
     if preview.objection:

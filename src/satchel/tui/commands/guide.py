@@ -7,12 +7,12 @@ from itertools import chain, zip_longest
 from satchel.actions.preferences import save_theme
 from satchel.tui.commands.command import Command
 from satchel.tui.dialogs.base import PickDialog, ReadDialog
-from satchel.tui.panes.items import MARKS
+from satchel.tui.panes.item_labels import MARKS
 from satchel.tui.presenter import Presenter
 from satchel.tui.widgets.pager import Indent
 from satchel.tui.widgets.paint import Line, Palette, fit_text, justify
 
-COLUMN = 56
+COLUMN = 56  # The width of one column of help.
 MOVING = "Move about"  # The group of keys that are no use in the palette.
 LIST_KEYS = {  # Each list binds these itself.
     "↑↓ j k": "Move; g and G go to the top and the end",
@@ -33,7 +33,9 @@ class HelpDialog(ReadDialog):
         if width <= 2 * COLUMN + 4:
             return list(chain(*self.blocks))
         half = len(self.blocks) // 2
-        rows = zip_longest(chain(*self.blocks[:half]), chain(*self.blocks[half:]), fillvalue=())
+        left_column = chain(*self.blocks[:half])
+        right_column = chain(*self.blocks[half:])
+        rows = zip_longest(left_column, right_column, fillvalue=())
         return [[*justify(left, (), COLUMN), *right] for left, right in rows]
 
 
@@ -49,23 +51,25 @@ async def show_help(presenter: Presenter, commands: Sequence[Command]) -> None:
 
 
 async def show_palette(presenter: Presenter, commands: Sequence[Command]) -> None:
+    """Search the commands that work in the current pane, and run the one that is picked."""
+
     def draw(command: Command, width: int) -> Line:
         return _entry(command.shown, command.help)
 
+    def run(command: Command) -> None:
+        presenter.call_next(presenter.run_action, f"run({commands.index(command)})")
+
     offered = [
-        each
-        for each in commands
-        if each.help and each.group != MOVING and each.works_in(presenter.pane.TITLE)
+        command
+        for command in commands
+        if command.help and command.group != MOVING and command.works_in(presenter.pane.TITLE)
     ]
-    await presenter.ask(
-        PickDialog("Commands", offered, draw, words=lambda command: command.help, yes="run"),
-        lambda command: presenter.call_next(
-            presenter.run_action, f"run({commands.index(command)})"
-        ),
-    )
+    dialog = PickDialog("Commands", offered, draw, words=lambda command: command.help, yes="run")
+    await presenter.ask(dialog, run)
 
 
 async def pick_theme(presenter: Presenter) -> None:
+    """Try each theme as the cursor reaches it. Enter saves it, and esc restores the old one."""
     app, before = presenter.app, presenter.app.theme
     names = [name for name, theme in app.available_themes.items() if isinstance(theme, Palette)]
 
@@ -85,7 +89,9 @@ async def pick_theme(presenter: Presenter) -> None:
     def draw(name: str, width: int) -> Line:
         return [(name, "")]
 
-    dialog = PickDialog("Theme", names, draw, yes="keep", at=before, moved=preview, classes="peek")
+    dialog = PickDialog(
+        "Theme", names, draw, yes="keep", select=before, moved=preview, classes="peek"
+    )
     await app.push_screen(dialog, keep)
 
 

@@ -29,12 +29,21 @@ async def link_row(presenter: Presenter) -> None:
 
 
 def _link_at_cursor(presenter: Presenter) -> tuple[Task | None, str]:
+    """Return the task that would declare the link under the cursor, and the ref to link to.
+
+    If there is nothing to link, one of the two is empty.
+    """
     session, pane = presenter.session, presenter.pane
-    if pane is presenter.impact and (row := presenter.impact.rows.current):
-        return session.task_named(row.affected.ref), row.affected.link
-    if pane is presenter.graph and (branch := presenter.graph.rows.current) and branch.inferred:
-        return session.task, branch.id
-    item = presenter.items.item if pane is presenter.items else None
-    if item and item.candidate.origin in ("inferred", "scouted", "manual"):
-        return session.task, presenter.items.ref
+    if pane is presenter.impact:
+        row = presenter.impact.rows.current
+        if row:
+            return session.task_named(row.affected.ref), row.affected.link
+    elif pane is presenter.graph:
+        branch = presenter.graph.rows.current
+        if branch and branch.inferred:
+            return session.task, branch.id
+    elif pane is presenter.items:
+        item = presenter.items.item
+        if item and item.candidate.origin in ("inferred", "scouted", "manual"):
+            return session.task, presenter.items.ref
     return None, ""

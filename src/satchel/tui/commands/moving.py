@@ -29,6 +29,7 @@ def next_pane(presenter: Presenter, step: int) -> None:
 
 
 async def zoom(presenter: Presenter) -> None:
+    """Let the current pane fill the screen, or end that. In Graph, open the project's graph."""
     if presenter.pane is presenter.graph and not presenter.zoomed:
         from satchel.tui.dialogs.project_graph import GraphDialog
 
@@ -62,7 +63,7 @@ def back(presenter: Presenter) -> None:
 
 
 def select_task(presenter: Presenter, task: Task | None) -> None:
-    """Make a task the current one, and leave the keys where they are."""
+    """Make a task the current one, and leave the focus where it is."""
     if task:
         presenter.session.open(task)
         presenter.tasks.clear_filter()
@@ -70,12 +71,14 @@ def select_task(presenter: Presenter, task: Task | None) -> None:
 
 
 def open_task(presenter: Presenter, task: Task | None) -> None:
+    """Make a task the current one, and go to its items."""
     if task:
         select_task(presenter, task)
         presenter.focus_pane(presenter.items)
 
 
 async def open_row(presenter: Presenter) -> None:
+    """Open the row under the cursor: a task's packet, an item's text, or else a ref's impact."""
     pane = presenter.pane
     if pane is presenter.tasks:
         presenter.follow_cursor()
@@ -94,6 +97,10 @@ async def open_row(presenter: Presenter) -> None:
 
 
 def impact_of_row(presenter: Presenter) -> None:
+    """Ask Impact about the row under the cursor.
+
+    For an item that is not code, the question is about its whole file or task.
+    """
     item = presenter.items.item if presenter.pane is presenter.items else None
     ref = presenter.pane.ref
     if item and item.section != "source":
@@ -104,8 +111,13 @@ def impact_of_row(presenter: Presenter) -> None:
 
 
 def to_section(presenter: Presenter, section: str) -> None:
-    """Go to the first item of a section; the frame's part of the meter leads to the footer."""
-    if first := next((i for i in presenter.preview.text.items if i.section == section), None):
+    """Go to the first item of a section that was clicked in the budget bar.
+
+    The section "frame" is the packet's own text around the items, and leads to the footer.
+    """
+    items = [item for item in presenter.preview.text.items if item.section == section]
+    if items:
+        first = items[0]
         presenter.items.clear_filter()
         presenter.items.reveal(first.ref)
         presenter.focus_pane(presenter.items)

@@ -25,7 +25,7 @@ TITLE = "Scout: send the task, with outlines and lines of its likeliest files, t
 
 
 async def scout(presenter: Presenter) -> None:
-    """Ask who should pick the code. While a scout is out, cancel it."""
+    """Ask which model should pick the code. If one is already at work, cancel it instead."""
     from satchel.agents.models import model_for, scouts_of
 
     session = presenter.session
@@ -51,19 +51,21 @@ async def scout(presenter: Presenter) -> None:
         if name in models:
             ScoutRun(presenter, draft.task, models[name]).start()
         else:
-            _forget(presenter, draft.task)
+            _forget_picks(presenter, draft.task)
 
     names = [*models, FORGET] if is_scouted else list(models)
     usual = settings.scout_agent or settings.agent
-    await presenter.ask(PickDialog(TITLE, names, draw, at=usual, classes="wide"), picked)
+    await presenter.ask(PickDialog(TITLE, names, draw, select=usual, classes="wide"), picked)
 
 
 class ScoutRun:
     """One question to a model, asked in a worker, with its seconds counted on screen."""
 
     def __init__(self, presenter: Presenter, task: Task, model: Model) -> None:
-        self.presenter, self.session = presenter, presenter.session
-        self.task, self.model = task, model
+        self.presenter = presenter
+        self.session = presenter.session
+        self.task = task
+        self.model = model
         self._cancel = Event()
         self._started = time.monotonic()
         self._timer = presenter.set_interval(1, self._show_progress)
@@ -104,7 +106,7 @@ class ScoutRun:
         self.presenter.show_activity("", "scout")
 
 
-def _forget(presenter: Presenter, task: Task) -> None:
+def _forget_picks(presenter: Presenter, task: Task) -> None:
     session = presenter.session
 
     def work() -> None:

@@ -1,4 +1,8 @@
-"""Commands that send the packet somewhere. None sends one that is unfinished, old or too large."""
+"""Commands that copy or export the packet, and the one that quits.
+
+Every packet that leaves the workbench, for a launch too, goes through `when_sendable`. So none is
+sent that is unfinished, out of date or over its budget.
+"""
 
 from __future__ import annotations
 
@@ -40,17 +44,19 @@ def when_sendable(presenter: Presenter, then: Callable[[Draft], object]) -> None
     task, shown = session.require_task(), session.current
 
     def work() -> Draft:
-        return session.make_draft(session.project.again(), task, shown.request if shown else None)
+        request = shown.request if shown else None
+        return session.make_draft(session.project.again(), task, request)
 
     def check_and_send(new: Draft) -> None:
-        now = session.current
-        still_shown = now and now.task.id == task.id and now.request == new.request
+        current = session.current
+        still_shown = current and current.task.id == task.id and current.request == new.request
         if still_shown:
             session.show_draft(new)
+        needs = new.packet.needs
         if shown and shown.infer and shown.packet.text != new.packet.text:
             what = short_list(rewritten(shown.packet, new.packet)) or "the footer"
             presenter.say(f"Not sent: {what} changed. Look it over, and send it again.", "warning")
-        elif not (needs := new.packet.needs):
+        elif not needs:
             with presenter.showing_errors():
                 then(new)
         elif still_shown:
@@ -82,6 +88,7 @@ def _keep_for_review(presenter: Presenter, sent: Draft) -> None:
 
 
 def copy_text(presenter: Presenter, text: str, what: str) -> None:
+    """Copy text to the clipboard in a worker. `what` describes it on the status line."""
     from satchel.actions.copy import copy
 
     session, project = presenter.session, presenter.session.project
@@ -98,6 +105,7 @@ def copy_text(presenter: Presenter, text: str, what: str) -> None:
 
 
 async def export_packet(presenter: Presenter) -> None:
+    """Ask for a file's name, and write the packet in the format that its suffix names."""
     from satchel.actions.workplace import plain_name
 
     session, shown = presenter.session, presenter.session.require_draft()
@@ -138,9 +146,10 @@ def _export(presenter: Presenter, file: Path) -> None:
 
 
 def quit_workbench(presenter: Presenter) -> None:
-    """Quit, but not silently while a packet is on its way or another program is at work."""
-    session, warning = presenter.session, ""
-    if any(map(session.slow.is_pending, ("send", "copy"))):
+    """Quit. While a packet is on its way or another program runs, that takes a second press."""
+    session = presenter.session
+    warning = ""
+    if session.slow.is_pending("send") or session.slow.is_pending("copy"):
         warning = STILL_SENDING
     elif session.stoppers or session.slow.is_pending("done") or not session.trackers.idle:
         warning = STILL_RUNNING
@@ -153,6 +162,8 @@ def quit_workbench(presenter: Presenter) -> None:
 def _offer_budget(
     presenter: Presenter, over: Packet, needs: Budget, then: Callable[[Draft], object]
 ) -> None:
+    """Offer the budget that an oversized packet needs, and on agreement try sending again."""
+
     def agreed(_: bool) -> None:
         set_budget(presenter, needs)
         when_sendable(presenter, then)

@@ -31,7 +31,8 @@ FETCH, SEE_SAMPLE = Hint("ctrl+g", "fetch", "^g"), Hint("ctrl+t", "see a sample"
 
 def list_pasted(presenter: Presenter) -> None:
     """Add the tasks that were pasted earlier to the list. With nothing open, ask for a task."""
-    session, project, task = presenter.session, presenter.session.project, presenter.session.task
+    session = presenter.session
+    project, task = session.project, session.task
 
     def work() -> list[Task]:
         with suppress(SatchelError):  # The journal's trouble is told when it is first needed.
@@ -40,13 +41,13 @@ def list_pasted(presenter: Presenter) -> None:
             return pasted.pasted_tasks(project)
         return []
 
-    def found(kept: list[Task]) -> None:
+    def show(kept: list[Task]) -> None:
         if kept:
             session.list_standalone([*session.standalone, *kept])
         if not session.task and presenter.is_active:
             ask_for_task(presenter)
 
-    session.quick.run("pasted", work, found, presenter.show_error)
+    session.quick.run("pasted", work, show, presenter.show_error)
 
 
 def ask_for_task(presenter: Presenter, text: str = "", editing: Task | None = None) -> AwaitMount:
@@ -61,9 +62,11 @@ def ask_for_task(presenter: Presenter, text: str = "", editing: Task | None = No
     if not presenter.session.overview.rows:
         advice, hints = _first_run(project)
     if editing:
-        title, text = "Edit the task", pasted.text_of(project, editing)
+        title = "Edit the task"
+        text = pasted.text_of(project, editing)
     else:
-        title, text = "Type or paste a task", text or presenter.unused_text.get("task", "")
+        title = "Type or paste a task"
+        text = text or presenter.unused_text.get("task", "")
     lines = lines_of("\n".join(advice), "muted")
     dialog = WriteDialog(title, lines, text, *hints, needs_text=(PACK.key, SAVE.key))
     return presenter.ask(dialog, partial(_take_text, presenter, editing))
@@ -81,6 +84,7 @@ def _first_run(project: Project) -> tuple[list[str], list[Hint]]:
 
 
 def _take_text(presenter: Presenter, editing: Task | None, typed: Typed) -> None:
+    """Do what the key that closed the task dialog asks for."""
     if not editing:
         presenter.unused_text["task"] = typed.text
     if typed.key == SEE_SAMPLE.key:
@@ -95,10 +99,11 @@ def _take_text(presenter: Presenter, editing: Task | None, typed: Typed) -> None
 
 
 def _open_new(presenter: Presenter, replaced: Task | None, task: Task) -> None:
+    """List and open a task that was just pasted or saved, in place of the one it `replaced`."""
     session = presenter.session
     presenter.unused_text.pop("task", None)
     session.task = task
-    others = [each for each in session.standalone if not replaced or each.id != replaced.id]
+    others = [other for other in session.standalone if not replaced or other.id != replaced.id]
     session.list_standalone([task, *others])
     open_task(presenter, task)
     if task.path:  # It is a card now, which the project has yet to read.
@@ -109,7 +114,7 @@ def forget_pasted(presenter: Presenter) -> None:
     session, task = presenter.session, presenter.session.require_task()
     pasted.forget(session.project, task)
     session.task = None
-    session.list_standalone([each for each in session.standalone if each.id != task.id])
+    session.list_standalone([other for other in session.standalone if other.id != task.id])
     presenter.show_packet()
     presenter.say(f"Removed from the list. `satchel open {task.id}` brings it back.")
 

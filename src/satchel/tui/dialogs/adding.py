@@ -14,21 +14,32 @@ from satchel.tui.widgets.code import Code
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, fit_ref, justify
 from satchel.tui.words import detail_name, short_list
-from satchel.tui.workers import FIRST_FRAME, Worker, ignore
+from satchel.tui.workers import AFTER_FIRST_FRAME, Worker, ignore
 
-AROUND = 300  # Lines that are shown on either side of a hit, within its unit.
-PAUSE = 0.04  # Seconds. A hit is priced only if the cursor stays on it for so long.
+CONTEXT_LINES = 300  # Lines that are shown on either side of a hit, within its unit.
+PRICE_DELAY = 0.04  # Seconds. A hit is priced only if the cursor stays on it for so long.
+KIND_WIDTH = 9  # The column that says what kind of thing a hit is.
+KIND_ROLES = {"note": "notes", "task": "task"}
+ROOM_FOR_ABOUT = 64  # Cells. A row no wider than this describes a hit only if it is a task.
 
 
 class AddDialog(PickDialog[Hit]):
-    """Files can be searched at once. Symbols and text join them when the index is open."""
+    """Searches for something to add to the packet.
+
+    Files can be searched at once. Symbols and text need the index, so a second searcher is built on
+    the `indexed` worker, and replaces the first when it is ready.
+    """
 
     def __init__(self, draft: Draft, indexed: Worker) -> None:
         super().__init__("Add", nearby(draft.packet), self._draw, yes="add", classes="large")
         self.field.placeholder = "Text from the code, a name, a folder/, a glob or path:10-40"
-        self.draft, self.indexed = draft, indexed
-        self.searching, self.pricing, self.reading = Worker(self), Worker(self), Worker(self)
-        self.code, self.detail = Code(can_focus=False), DetailBox().add_class("steady")
+        self.draft = draft
+        self.indexed = indexed
+        self.searching = Worker(self)
+        self.pricing = Worker(self)
+        self.reading = Worker(self)
+        self.code = Code(can_focus=False)
+        self.detail = DetailBox().add_class("steady")
         self.rows.empty = "Type to search."
         self._searcher: Searcher | None = None
         self._has_symbols = False
@@ -43,7 +54,7 @@ class AddDialog(PickDialog[Hit]):
         for worker, symbols in ((self.searching, False), (self.indexed, True)):
             work = partial(Searcher, self.draft.project, symbols=symbols)
             done = partial(self._use_searcher, symbols)
-            worker.run("catalog", work, done, self._failed, delay=FIRST_FRAME)
+            worker.run("catalog", work, done, self._failed, delay=AFTER_FIRST_FRAME)
         self.call_after_refresh(self.on_rows_moved)
 
     def on_unmount(self) -> None:
@@ -54,10 +65,10 @@ class AddDialog(PickDialog[Hit]):
     def search(self, query: str) -> None:
         if not query.strip():
             self.searching.cancel("search")
-            self._found(list(self.values))
+            self._show_hits(list(self.values))
         elif self._searcher:
             work = partial(self._searcher.search, query, text=self._has_symbols or self.draft.infer)
-            self.searching.run("search", work, self._found, self._failed)
+            self.searching.run("search", work, self._show_hits, self._failed)
 
     def submit(self) -> None:
         """Enter can come before the hits for what was typed, and then waits for them."""
@@ -77,7 +88,7 @@ class AddDialog(PickDialog[Hit]):
             self.detail.show(lines_of(hit.ref, "source"))
             work = partial(price, self.draft, hit.ref)
             self.pricing.run(
-                "price", work, partial(self._show_price, hit), self._failed, delay=PAUSE
+                "price", work, partial(self._show_price, hit), self._failed, delay=PRICE_DELAY
             )
         else:
             self.pricing.cancel("price")
@@ -91,7 +102,7 @@ class AddDialog(PickDialog[Hit]):
             if self.field.value:
                 self.search(self.field.value)
 
-    def _found(self, hits: list[Hit]) -> None:
+    def _show_hits(self, hits: list[Hit]) -> None:
         self.rows.empty = "Nothing matches." if self.field.value else "Type to search."
         self.rows.show(hits)
         self.rows.go(0)
@@ -104,19 +115,21 @@ class AddDialog(PickDialog[Hit]):
         self.detail.show(error_lines(error))
 
     def _show_price(self, hit: Hit, cost: Price) -> None:
+        """Say what adding a hit would cost, and show its code with the hit's line lit."""
         self.detail.show([[(hit.ref, "source")], self._effect(hit, cost)])
         if not (item := cost.item):
             self.code.show_item(None)
             return
         first, last = item.candidate.span
         line = hit.line or first
-        self.code.show_item(item, max(first, line - AROUND), min(last, line + AROUND))
+        self.code.show_item(item, max(first, line - CONTEXT_LINES), min(last, line + CONTEXT_LINES))
         path = item.candidate.path
         self.code.quoted = quoted_lines(self.draft.packet, path) if path else ()
         self.code.lit = (hit.line,)
         self.code.scroll_to_line(line, self.code.size.height * 2 // 3)
 
     def _effect(self, hit: Hit, cost: Price) -> Line:
+        """Say in one line what adding a hit would do to the packet."""
         if cost.why_out:
             return [(f"It would stay out: {cost.why_out}.", "")]
         if any(item.ref == hit.ref and item.detail == "whole" for item in self.draft.packet.items):
@@ -129,9 +142,14 @@ class AddDialog(PickDialog[Hit]):
     def _draw(self, hit: Hit, width: int) -> Line:
         if width < TINY:
             return [(fit_ref(hit.ref, width), "")]
-        room = width - 9
-        if hit.about and (hit.kind == "task" or width > 64):
-            room = min(room * 3 // 5, len(hit.ref)) if hit.kind == "task" else room * 3 // 5
-        role = {"note": "notes", "task": "task"}.get(hit.kind, "source")
-        line = [(f"{hit.kind:<9}", role), (fit_ref(hit.ref, room), "")]
-        return justify([*line, (f" {hit.about}", "muted")], (), width)
+        ref_width = width - KIND_WIDTH
+        if hit.about and hit.kind == "task":
+            ref_width = min(ref_width * 3 // 5, len(hit.ref))
+        elif hit.about and width > ROOM_FOR_ABOUT:
+            ref_width = ref_width * 3 // 5
+        line = [
+            (hit.kind.ljust(KIND_WIDTH), KIND_ROLES.get(hit.kind, "source")),
+            (fit_ref(hit.ref, ref_width), ""),
+            (f" {hit.about}", "muted"),
+        ]
+        return justify(line, (), width)

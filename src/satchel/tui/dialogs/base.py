@@ -21,7 +21,11 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T]):
-    """A titled box around `body()`, with a line of keys. The class `large` fills the screen."""
+    """A titled box around `body()`, with a line of keys below it.
+
+    It is dismissed with its answer, or with None on esc or a click outside. With the CSS class
+    `large` it fills the screen, below copies of the header and the budget bar.
+    """
 
     BINDINGS: ClassVar = [Binding("escape", "back", priority=True)]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "cramped"), (14, "short"), (30, "roomy")]  # type: ignore[misc]
@@ -59,7 +63,11 @@ class Dialog(ModalScreen[T]):
 
 
 class ReadDialog(Dialog[bool]):
-    """Shows text. With `yes`, such as "drop it", `y` answers True, and so does `key`."""
+    """Shows text, and may ask for agreement.
+
+    `yes` says what agreeing does, such as "drop it". Then `y` or `key` answers True. Without `yes`,
+    those keys only close the dialog.
+    """
 
     BINDINGS: ClassVar = [
         Binding("enter", "agree('enter')", priority=True),
@@ -112,7 +120,12 @@ class AskDialog(Dialog[T]):
 
 
 class PickDialog(Dialog[T], Generic[T]):
-    """Picks one of some values, narrowed by typing. `moved` sees each that the cursor reaches."""
+    """Asks for one of some values, in a list that typing narrows.
+
+    `draw` turns a value into its row, and `words` into the text that is searched. `yes` labels the
+    enter key. The cursor starts on `select`, and `moved` is called with each value that it reaches
+    afterwards.
+    """
 
     BINDINGS: ClassVar = [
         Binding("up,ctrl+p", "move(-1)", priority=True),
@@ -129,12 +142,15 @@ class PickDialog(Dialog[T], Generic[T]):
         *,
         words: Callable[[T], str] = str,
         yes: str = "choose",
-        at: T | None = None,
+        select: T | None = None,
         moved: Callable[[T], Any] = lambda value: None,
         classes: str = "",
     ) -> None:
         super().__init__(title, Hint("enter", yes), Hint("down", "move", "↑↓"), classes=classes)
-        self.values, self.words, self.at, self.moved = values, words, at, moved
+        self.values = values
+        self.words = words
+        self.moved = moved
+        self._first_selected = select
         self.field = LineInput(placeholder="Type to search")
         self.rows: Rows[T] = Rows(draw, empty="Nothing matches.")
         self.rows.can_focus = False
@@ -144,13 +160,14 @@ class PickDialog(Dialog[T], Generic[T]):
         yield self.rows
 
     def on_mount(self) -> None:
-        self.rows.show(self.values, at=self.at)
+        self.rows.show(self.values, select=self._first_selected)
         if not self.has_class("large"):  # The box keeps its size while the list narrows.
             self.rows.styles.height = min(max(len(self.values), 1), max(self.size.height - 10, 3))
 
     def search(self, query: str) -> None:
+        """Show the values that match what has been typed, best first."""
         names = [self.words(value) for value in self.values]
-        self.rows.show([self.values[at] for at in best_matches(query, names)])
+        self.rows.show([self.values[index] for index in best_matches(query, names)])
         self.rows.go(0)
         self.on_rows_moved()
 

@@ -11,19 +11,20 @@ from satchel.actions.fleet import dismiss_refusals, fleet, task_in_flight
 from satchel.actions.project import Project
 from satchel.actions.start import stop
 from satchel.records.errors import SatchelError
-from satchel.records.govern import FleetRow
+from satchel.records.govern import FleetRow, Refusal, Right
 from satchel.tui.dialogs.base import Dialog, ReadDialog
 from satchel.tui.dialogs.review import ReviewDialog
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint, StatusLine
 from satchel.tui.widgets.pager import DetailBox, Indent, error_lines, fact_lines, lines_of
-from satchel.tui.widgets.paint import Line, fit_text
+from satchel.tui.widgets.paint import Line, StyledText, fit_text
 from satchel.tui.widgets.roles import VERDICT_ROLES
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_name
 
-REFRESH = 3.0  # Seconds.
+REFRESH_INTERVAL = 3.0  # Seconds.
 NARROW = 100  # Below this width, phase and context show only in the details.
+GAP = 2  # Cells between columns.
 STATES = {"safe": "clear", "unsafe": "held up", "unknown": "unknown"}  # By boundary verdict.
 HINTS = (
     Hint("enter", "open"),
@@ -34,20 +35,37 @@ HINTS = (
 )
 
 
-def _cells(flight: FleetRow) -> dict[str, tuple[str, str]]:
+def _cells(flight: FleetRow) -> dict[str, StyledText]:
+    """Return a task's cells in the table, by the titles of their columns."""
     bearing = flight.bearing
-    stale = "warning" if bearing.stale else ""
+    evidence_role = ""
+    if bearing.failing:
+        evidence_role = "error"
+    elif bearing.stale:
+        evidence_role = "warning"
     return {
         "task": (task_name(flight.task), "task"),
         "owner": (bearing.owner, ""),
         "phase": (bearing.phase, ""),
         "state": (STATES[bearing.boundary_verdict], VERDICT_ROLES[bearing.boundary_verdict]),
-        "evidence": (flight.evidence, "error" if bearing.failing else stale),
+        "evidence": (flight.evidence, evidence_role),
         "context": (bearing.pressure, "muted"),
     }
 
 
+def _column_widths(flights: Sequence[FleetRow], screen_width: int) -> dict[str, int]:
+    """Return the width of each column that is shown, including the gap after it."""
+    longest: dict[str, int] = {}
+    for flight in flights:
+        for title, (text, _) in _cells(flight).items():
+            if screen_width >= NARROW or title not in ("phase", "context"):
+                longest[title] = max(longest.get(title, len(title)), len(text))
+    return {title: min(length, screen_width // 4) + GAP for title, length in longest.items()}
+
+
 class FleetDialog(Dialog[FleetRow]):
+    """A table of the started tasks, which refreshes itself. It answers with the one to open."""
+
     BINDINGS: ClassVar = [
         Binding("v", "review", priority=True),
         Binding("a", "authorize", priority=True),
@@ -58,7 +76,8 @@ class FleetDialog(Dialog[FleetRow]):
 
     def __init__(self, session: Session) -> None:
         super().__init__("Fleet", *HINTS, classes="large")
-        self.session, self.heading = session, StatusLine()
+        self.session = session
+        self.heading = StatusLine()
         self.rows: Rows[FleetRow] = Rows(self._draw, lambda flight: flight.task, empty="Reading…")
         self.detail = DetailBox()
         self._widths: dict[str, int] = {}
@@ -69,7 +88,7 @@ class FleetDialog(Dialog[FleetRow]):
 
     def on_mount(self) -> None:
         self._load()
-        self.set_interval(REFRESH, lambda: self._load() if self.session.background.idle else None)
+        self.set_interval(REFRESH_INTERVAL, self._load_if_idle)
 
     def on_resize(self) -> None:
         if self.rows.values:
@@ -77,7 +96,7 @@ class FleetDialog(Dialog[FleetRow]):
 
     def on_rows_moved(self) -> None:
         self._error_lines = []
-        self._explain()
+        self._show_detail()
 
     def on_rows_opened(self) -> None:
         self.action_answer(self.rows.current)
@@ -88,23 +107,25 @@ class FleetDialog(Dialog[FleetRow]):
             self.app.push_screen(ReviewDialog(self.session, task))
 
     def action_authorize(self) -> None:
-        flight = self.rows.current
-        refusal = next((each for each in flight.refusals if each.right), None) if flight else None
-        if not (flight and refusal and (right := refusal.right)):
-            self._error_lines = lines_of(
-                "There is no refusal here that a grant would lift.", "warning"
-            )
-            self._explain()
-            return
-        text = f"{refusal.why}\n\nGrant {flight.task} {right} on {refusal.target}, for an hour?"
+        """Offer the grant that would lift the first of the task's refusals that has one."""
+        if flight := self.rows.current:
+            for refusal in flight.refusals:
+                if refusal.right:
+                    self._offer_grant(flight.task, refusal.right, refusal)
+                    return
+        self._error_lines = lines_of("There is no refusal here that a grant would lift.", "warning")
+        self._show_detail()
+
+    def _offer_grant(self, task: str, right: Right, refusal: Refusal) -> None:
+        text = f"{refusal.why}\n\nGrant {task} {right} on {refusal.target}, for an hour?"
+        question = ReadDialog("Authorize", lines_of(text), yes="grant")
         self._confirm(
-            ReadDialog("Authorize", lines_of(text), yes="grant"),
-            lambda project: authorize(project, right, refusal.target, task=flight.task),
+            question, lambda project: authorize(project, right, refusal.target, task=task)
         )
 
     def action_dismiss_refusals(self) -> None:
         if flight := self.rows.current:
-            self._load(lambda project: dismiss_refusals(project, flight.task))
+            self._change(lambda project: dismiss_refusals(project, flight.task))
 
     def action_stop(self) -> None:
         if flight := self.rows.current:
@@ -113,53 +134,59 @@ class FleetDialog(Dialog[FleetRow]):
             self._confirm(question, lambda project: stop(project, flight.task))
 
     def _confirm(self, question: ReadDialog, change: Callable[[Project], object]) -> None:
-        self.app.push_screen(question, lambda yes: self._load(change if yes else None))
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                self._change(change)
+            else:
+                self._load()
 
-    def _load(self, change: Callable[[Project], object] | None = None) -> None:
-        """Read the fleet, having first made a change."""
-        session = self.session
-        if change:
-            self._error_lines = []
-            project = session.project
-            session.quick.run(
-                str(change), lambda: change(project.again()), lambda _: self._load(), self._failed
-            )
-        else:
-            session.background.run(
-                "fleet", lambda: fleet(session.project.again()), self._show, self._failed
-            )
+        self.app.push_screen(question, answered)
+
+    def _change(self, change: Callable[[Project], object]) -> None:
+        """Make a change in a worker, and then read the fleet again."""
+        self._error_lines = []
+        project = self.session.project
+        job_name = str(change)  # Each change has its own, so that none replaces another.
+        self.session.quick.run(
+            job_name, lambda: change(project.again()), lambda _: self._load(), self._failed
+        )
+
+    def _load(self) -> None:
+        def work() -> Sequence[FleetRow]:
+            return fleet(self.session.project.again())
+
+        self.session.background.run("fleet", work, self._show, self._failed)
+
+    def _load_if_idle(self) -> None:
+        if self.session.background.idle:
+            self._load()
 
     def _failed(self, error: SatchelError) -> None:
         self.rows.empty, self._error_lines = "", error_lines(error)
-        self._explain()
+        self._show_detail()
 
     def _show(self, flights: Sequence[FleetRow]) -> None:
-        width, table = self.app.size.width, [_cells(flight) for flight in flights]
-        self._widths = {
-            name: min(max(len(name), *(len(row[name][0]) for row in table)), width // 4) + 2
-            for name in (table[0] if table else ())
-            if width >= NARROW or name not in ("phase", "context")
-        }
+        self._widths = _column_widths(flights, self.app.size.width)
         titles = "".join(fit_text(name, room) for name, room in self._widths.items())
-        self.heading.show(f"{titles}needs a person" if table else "", "muted")
+        self.heading.show(f"{titles}needs a person" if flights else "", "muted")
         self.rows.empty = "No task is in flight. Press esc, then L to launch one."
         self.rows.show(flights)
-        self._explain()
+        self._show_detail()
 
     def _draw(self, flight: FleetRow, width: int) -> Line:
         cells = _cells(flight)
-        line = [
-            (fit_text(cells[name][0], room - 2) + "  ", cells[name][1])
-            for name, room in self._widths.items()
-        ]
-        more = f" +{len(flight.attention) - 1}" if flight.attention[1:] else ""
+        line = []
+        for title, column_width in self._widths.items():
+            text, role = cells[title]
+            line.append((fit_text(text, column_width - GAP) + " " * GAP, role))
+        if not flight.attention:
+            return [*line, ("-", "muted")]
+        first, *others = flight.attention
+        more = f" +{len(others)}" if others else ""
         room = width - sum(self._widths.values()) - len(more)
-        first = (
-            (fit_text(flight.attention[0], room), "warning") if flight.attention else ("-", "muted")
-        )
-        return [*line, first, (more, "warning")]
+        return [*line, (fit_text(first, room), "warning"), (more, "warning")]
 
-    def _explain(self) -> None:
+    def _show_detail(self) -> None:
         lines = list(self._error_lines)
         if flight := self.rows.current:
             bearing = flight.bearing

@@ -1,4 +1,8 @@
-"""The project graph in cells: where each task and each line goes, for one width."""
+"""The layout of the project graph, in screen cells, for one width.
+
+Each group of linked tasks is drawn as a tree, with one column for each layer. The groups are
+stacked, and the tasks without links follow in a plain grid. `project_graph` draws the result.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,11 +10,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from satchel.actions.overview import Layers, Node
-from satchel.tui.words import short
+from satchel.tui.words import short_ref
 
 JOINT = 3  # Cells of line before each task.
-BESIDE_ID = JOINT + 8  # Those, and the marks and the count around an id.
-NARROWEST, ROOMY, WIDEST = 19, 34, 56  # Of a layer. Under ROOMY, the title goes below the id.
+BESIDE_ID = JOINT + 8  # What a column needs besides an id: the line, two marks and a count.
+NARROWEST, ROOMY, WIDEST = 19, 34, 56  # Column widths. Under ROOMY, a title goes below its id.
 
 
 class TaskBox(Struct, frozen=True):
@@ -34,12 +38,9 @@ class GraphGrid:
         self.height = 0
         for group in layers.groups:
             self._add_group([layers.nodes[name] for name in group], width)
+        # The row of the heading above the unlinked tasks.
         self.heading = self.height if layers.unlinked else None
-        across = max(width // ROOMY, 1)
-        column = width // across
-        for number, name in enumerate(layers.unlinked):
-            row, place = divmod(number, across)
-            self._add(TaskBox(name, place * column + 1, self.height + 1 + row, column - 1))
+        self._add_unlinked(layers.unlinked, width)
         self.height = max(self.rows, default=0) + 1
         self.width = max((box.x + box.width for box in self.boxes.values()), default=0)
 
@@ -49,23 +50,39 @@ class GraphGrid:
             self.rows[y].append(box)
 
     def _add_group(self, nodes: Sequence[Node], width: int) -> None:
-        depth = 1 + max(node.layer for node in nodes)
-        least = min(BESIDE_ID + max(len(short(node.id)) for node in nodes), ROOMY)
-        column = max(least, NARROWEST, min((width + JOINT - 1) // depth, WIDEST))
-        height = 1 if column >= ROOMY else 2
+        """Place one group of linked tasks, and the lines between them, below what is there."""
+        layer_count = 1 + max(node.layer for node in nodes)
+        longest_id = max(len(short_ref(node.id)) for node in nodes)
+        needed = min(BESIDE_ID + longest_id, ROOMY)
+        even_share = min((width + JOINT - 1) // layer_count, WIDEST)
+        column_width = max(needed, even_share, NARROWEST)
+        box_width = column_width - JOINT
+        box_height = 1 if column_width >= ROOMY else 2
+
         child_rows: dict[str | None, list[int]] = defaultdict(list)  # By the task they hang from.
         for node in nodes:
-            child_rows[node.hangs_from].append(self.height + node.row * height)
+            child_rows[node.hangs_from].append(self.height + node.row * box_height)
         for node in nodes:
-            x, y, ys = node.layer * column + 1, self.height + node.row * height, child_rows[node.id]
-            self._add(TaskBox(node.id, x, y, column - JOINT, height, bool(ys)))
-            for row, glyph in _fork(ys).items():
-                self.joints[row][x + column - JOINT] = glyph
-        self.height += (nodes[-1].row + 1) * height + 1
+            x = node.layer * column_width + 1
+            y = self.height + node.row * box_height
+            children = child_rows[node.id]
+            self._add(TaskBox(node.id, x, y, box_width, box_height, leads_on=bool(children)))
+            for row, glyph in _fork(children).items():
+                self.joints[row][x + box_width] = glyph
+        self.height += (nodes[-1].row + 1) * box_height + 1
+
+    def _add_unlinked(self, names: Sequence[str], width: int) -> None:
+        """Place the tasks without links in rows, leaving one row above them for the heading."""
+        per_row = max(width // ROOMY, 1)
+        column_width = width // per_row
+        for number, name in enumerate(names):
+            row, column = divmod(number, per_row)
+            x = column * column_width + 1
+            self._add(TaskBox(name, x, self.height + 1 + row, column_width - 1))
 
 
 def _fork(rows: list[int]) -> dict[int, str]:
-    """Draw a line from the first of some rows to each of them."""
+    """Return the glyphs, by row, of a line that leads from the first of some rows to each."""
     if len(rows) < 2:
         return dict.fromkeys(rows, "───")
     stem = dict.fromkeys(range(rows[0], rows[-1]), " │ ") | dict.fromkeys(rows, " ├─")

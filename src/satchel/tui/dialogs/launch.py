@@ -18,6 +18,8 @@ from satchel.tui.words import packet_size, task_phrase
 
 
 class LaunchDialog(Dialog[Launch]):
+    """Shows a planned launch. Changing its scope or worktree plans it again."""
+
     BINDINGS: ClassVar = [
         Binding("enter", "launch", priority=True),
         Binding("w", "worktree", priority=True),
@@ -28,7 +30,8 @@ class LaunchDialog(Dialog[Launch]):
         hints = (Hint("enter", "launch"), Hint("s", "scope"), Hint("w", "worktree"))
         title = f"Launch {draft.request.agent} on {task_phrase(draft.task.id)}"
         super().__init__(title, *hints, Hint("down", "scroll", "↑↓"), classes="large")
-        self.draft, self.new_worktree = draft, False
+        self.draft = draft
+        self.new_worktree = False
         self.launch = launch
         self.pager = Pager(self._lines())
 
@@ -67,16 +70,15 @@ class LaunchDialog(Dialog[Launch]):
 
     def _lines(self) -> list[Line]:
         launch = self.launch
-        packet = launch.packet.text.expandtabs(TAB).removesuffix("\n").split("\n")
         facts = {
             "in": str(launch.root) if launch.root.exists() else f"{launch.root} (a new worktree)",
             "scope": launch.scope,
             "packet": packet_size(launch.packet),
             "command": shlex.join(launch.argv),
         }
-        return [
-            *([(warning, "warning")] for warning in launch.warnings),
-            *fact_lines(facts),
-            [],
-            *([(line, "bold" if line.startswith("#") else "")] for line in packet),
-        ]
+        lines: list[Line] = [[(warning, "warning")] for warning in launch.warnings]
+        lines += [*fact_lines(facts), []]
+        for text in launch.packet.text.expandtabs(TAB).removesuffix("\n").split("\n"):
+            role = "bold" if text.startswith("#") else ""
+            lines.append([(text, role)])
+        return lines

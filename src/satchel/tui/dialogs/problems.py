@@ -19,13 +19,13 @@ class ProblemsDialog(PickDialog[Problem]):
             self._draw,
             words=lambda problem: f"{problem.where} {problem.message}",
             yes="edit",
-            moved=self._explain,
+            moved=self._show_detail,
             classes="large",
         )
         self.detail = DetailBox()
         self._where_width = max((len(problem.where) for problem in problems), default=0)
         if problems:
-            self._explain(problems[0])
+            self._show_detail(problems[0])
         else:
             self.rows.empty = "Every card, link and note can be read."
 
@@ -33,7 +33,7 @@ class ProblemsDialog(PickDialog[Problem]):
         yield from super().body()
         yield self.detail
 
-    def _explain(self, problem: Problem) -> None:
+    def _show_detail(self, problem: Problem) -> None:
         self.detail.show([*lines_of(problem.where, "source"), *lines_of(problem.message)])
 
     def _draw(self, problem: Problem, width: int) -> Line:

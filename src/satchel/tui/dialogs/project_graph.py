@@ -33,8 +33,8 @@ from satchel.tui.widgets.paint import (
     width_of,
 )
 from satchel.tui.widgets.roles import STATE_ROLES
-from satchel.tui.words import short, task_name
-from satchel.tui.workers import FIRST_FRAME
+from satchel.tui.words import short_ref, task_name
+from satchel.tui.workers import AFTER_FIRST_FRAME
 
 GLYPHS = {"doing": "◐", "ready": "◇", "blocked": "⊘", "done": "✓", "cancelled": "×"}
 HINTS = (
@@ -47,9 +47,10 @@ HINTS = (
 
 
 class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
-    """Draws one edge into each task, which keeps any project readable.
+    """A scrolling view of the graph, with a cursor on one task.
 
-    `(2)` counts the edges that are not drawn, and the cursor marks both ends of all of its own.
+    Only one edge into each task is drawn, which keeps any project readable. `(2)` after a task
+    counts its other edges, and `•` marks every task that is linked to the one under the cursor.
     """
 
     ALLOW_SELECT = False
@@ -64,7 +65,7 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
 
     @dataclass
     class Moved(Message):
-        opened: bool = False
+        opened: bool = False  # By a double click.
 
     def __init__(self, tasks: dict[str, TaskRow], current: str) -> None:
         super().__init__()
@@ -85,6 +86,7 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         self.go(name)
 
     def go(self, name: str) -> None:
+        """Put the cursor on a task and scroll to it. A task that is not shown is ignored."""
         if box := self.grid.boxes.get(name):
             self.current = name
             around = Region(box.x - JOINT, box.y - 2, box.width + 2 * JOINT, 6)
@@ -95,21 +97,31 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
             self.refresh()
 
     def action_move_vertically(self, rows: int) -> None:
-        """Go to the nearest task in the next row up or down, or in one so many rows away."""
-        if here := self.grid.boxes.get(self.current):
-            onward = (each for each in self.grid.boxes.values() if (each.y - here.y) * rows > 0)
-            nearest = min(
-                onward, key=lambda to: (abs(to.y - here.y - rows), abs(to.x - here.x)), default=here
-            )
-            self.go(nearest.id)
+        """Go to the task that is nearest to so many rows down, or up if `rows` is negative."""
+        here = self.grid.boxes.get(self.current)
+        if not here:
+            return
+
+        def distance(box: TaskBox) -> tuple[int, int]:
+            return abs(box.y - here.y - rows), abs(box.x - here.x)
+
+        ahead = [box for box in self.grid.boxes.values() if (box.y - here.y) * rows > 0]
+        self.go(min(ahead, key=distance, default=here).id)
 
     def action_move_sideways(self, side: int) -> None:
-        """Go to the next task in this row, or else along a link."""
-        if here := self.grid.boxes.get(self.current):
-            beside = [to.id for to in self.grid.rows[here.y][::side] if (to.x - here.x) * side > 0]
-            node = self.layering.nodes.get(here.id)
-            linked = (node.after if side > 0 else (node.hangs_from,)) if node else ()
-            self.go(next(filter(None, [*beside, *linked]), ""))
+        """Go to the next task in this row, or else along a link. `side` is 1 or -1, for left."""
+        here = self.grid.boxes.get(self.current)
+        if not here:
+            return
+        for box in self.grid.rows[here.y][::side]:
+            if (box.x - here.x) * side > 0:
+                self.go(box.id)
+                return
+        node = self.layering.nodes.get(here.id)
+        if node and side > 0 and node.after:
+            self.go(node.after[0])
+        elif node and side < 0 and node.hangs_from:
+            self.go(node.hangs_from)
 
     def on_resize(self) -> None:
         if self.size.width == self._laid_out_for:  # As when the search box takes a row.
@@ -125,7 +137,8 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
                 self.post_message(self.Moved(opened=event.chain == 2))
 
     def render_line(self, y: int) -> Strip:
-        (left, top), width = self.scroll_offset, self.scrollable_content_region.width
+        left, top = self.scroll_offset
+        width = self.scrollable_content_region.width
         y += top
         if y == self.grid.heading:
             heading = f" Linked to none of these: {len(self.layering.unlinked):,}"
@@ -149,24 +162,26 @@ class ProjectGraph(ScrollView, can_focus=True, inherit_bindings=False):
         return pieces
 
     def _label(self, box: TaskBox, y: int) -> Line:
+        """Draw the row `y` of a task's box. In a box of two rows, the second holds the title."""
         task, node = self.tasks[box.id], self.layering.nodes.get(box.id)
         linked = node and self.current in (*node.before, *node.after)
         if box.id == self.current:
-            mark, look = "▶", "on-cursor bold"
+            mark, roles = "▶", "on-cursor bold"
         elif linked:
-            mark, look = "•", "accent"
+            mark, roles = "•", "accent"
         else:
-            mark, look = " ", "muted" if task.status in FINISHED else ""
+            mark, roles = " ", "muted" if task.status in FINISHED else ""
         if y > box.y:
-            return [(" ", ""), (fit_text(task.title, box.width - 1), look)]
-        more = f" ({node.undrawn})" if node and node.undrawn else ""
-        name = clip(f"{GLYPHS[task.state]} {short(task_name(box.id))}", box.width - len(more) - 2)
-        title = clip(f" {task.title}", box.width - len(name + more) - 2)
+            return [(" ", ""), (fit_text(task.title, box.width - 1), roles)]
+        undrawn = f" ({node.undrawn})" if node and node.undrawn else ""
+        room = box.width - len(undrawn) - 2
+        name = clip(f"{GLYPHS[task.state]} {short_ref(task_name(box.id))}", room)
+        title = clip(f" {task.title}", room - len(name)) if box.height == 1 else ""
         line = [
-            (mark, f"{look} accent"),
-            (name, f"{look} {STATE_ROLES[task.state]}"),
-            (title if box.height == 1 else "", look),
-            (f"{more} ", f"{look} muted"),
+            (mark, f"{roles} accent"),
+            (name, f"{roles} {STATE_ROLES[task.state]}"),
+            (title, roles),
+            (f"{undrawn} ", f"{roles} muted"),
         ]
         if box.leads_on:
             line.append(("─" * (box.width - width_of(line)), "frame"))
@@ -202,6 +217,7 @@ class GraphDialog(Dialog[str]):
         self._lay_out()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While the search field has the focus, leave it every key but esc."""
         return action == "back" or not self.field.has_focus
 
     def action_back(self) -> None:
@@ -227,7 +243,7 @@ class GraphDialog(Dialog[str]):
             return
         names = list(self.graph.grid.boxes)
         words = [f"{name} {self.graph.tasks[name].title}" for name in names]
-        hits = [names[at] for at in filter_names(self.field.value, words)]
+        hits = [names[index] for index in filter_names(self.field.value, words)]
         if not hits:
             advice = "" if self.shows_finished else " Press esc and . to show finished ones too."
             self.detail.show(lines_of(f"No task here matches.{advice}", "muted"))
@@ -256,7 +272,7 @@ class GraphDialog(Dialog[str]):
         words = "Laying out…" if names else "No tracker has an open task."
         self.detail.show(lines_of(words, "muted"))
         work = partial(project_graph, self.session.project, names)
-        self.session.quick.run("layers", work, self.graph.show, failed, delay=FIRST_FRAME)
+        self.session.quick.run("layers", work, self.graph.show, failed, delay=AFTER_FIRST_FRAME)
 
     def on_unmount(self) -> None:
         self.session.quick.cancel("layers")
@@ -277,6 +293,7 @@ class GraphDialog(Dialog[str]):
             self.action_open()
 
     def _relations(self, task: TaskRow) -> dict[str, list[str]]:
+        """Name a task's direct neighbours, by how they are related to it."""
         node = self.graph.layering.nodes.get(task.id)
         after = node.after if node else ()
         children = [name for name in after if self.graph.tasks[name].parent == task.id]

@@ -1,5 +1,6 @@
 """The review: a task's diff hunk by hunk, and what its agent used that the packet lacked."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,7 +12,7 @@ from textual.containers import Container
 from satchel.actions.changes import worktree_of
 from satchel.actions.review import review
 from satchel.records.errors import SatchelError
-from satchel.records.govern import ChangedFile, Place, Review, ReviewGap
+from satchel.records.govern import ChangedFile, ChangedHunk, Place, Review, ReviewGap
 from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
@@ -28,12 +29,13 @@ from satchel.tui.widgets.pager import (
 from satchel.tui.widgets.paint import Line, fit_ref, justify
 from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_phrase
-from satchel.tui.workers import FIRST_FRAME
+from satchel.tui.workers import AFTER_FIRST_FRAME
 
 HINTS = (Hint("down", "file", "↑↓"), Hint("tab", "scroll the diff"), Hint("e", "edit"))
 LINK = Hint("p", "link it to the task")
 SIGN_ROLES = {"+": "string", "-": "number"}
 LONGEST_DIFF = 3_000  # Rows that are shown of one file.
+MOST_CHECKS = 3  # Of those that the host reported.
 
 
 class ReviewedFile(Struct, frozen=True):
@@ -44,17 +46,32 @@ class ReviewedFile(Struct, frozen=True):
     change: ChangedFile | None
 
     @property
+    def hunks(self) -> Sequence[ChangedHunk]:
+        return self.change.hunks if self.change else ()
+
+    @property
+    def can_link(self) -> bool:
+        return bool(self.gap and self.gap.linkable)
+
+    @property
+    def role(self) -> str:
+        """The colour of what is said about it: a warning if it lies outside the write scope."""
+        return "warning" if self.gap and self.gap.outside_scope else "muted"
+
+    @property
     def finding(self) -> str:
-        hunks = self.change.hunks if self.change else ()
+        """A few words for its row, such as how many hunks lie outside what the packet quoted."""
         if self.change and self.change.is_new:
             return "new"
-        if hunks:
+        if hunks := self.hunks:
             outside = sum(hunk.place != Place.INSIDE for hunk in hunks)
             return f"{outside} of {len(hunks)} outside" if outside else "all inside"
         return self.gap.use if self.gap else "changed"
 
 
 class ReviewDialog(Dialog[None]):
+    """Lists the files that a task's agent changed or read, beside the current one's diff."""
+
     BINDINGS: ClassVar = [
         Binding("p", "link", priority=True),
         Binding("e", "edit", priority=True),
@@ -63,7 +80,8 @@ class ReviewDialog(Dialog[None]):
 
     def __init__(self, session: Session, task: Task) -> None:
         super().__init__(f"Review of {task_phrase(task.id)}", classes="large")
-        self.session, self.reviewed = session, task
+        self.session = session
+        self.reviewed = task  # Textual has its own use for `task`.
         self.rows: Rows[ReviewedFile] = Rows(self._draw, lambda file: file.path, empty="Reading…")
         self.diff, self.detail = Pager(), DetailBox()
         self._news: list[Line] = []
@@ -80,12 +98,14 @@ class ReviewDialog(Dialog[None]):
         file = self.rows.current
         self.diff.show(_diff_lines(file) if file else [])
         self.diff.scroll_home(animate=False)
-        can_link = file and file.gap and file.gap.linkable
-        self.keys.offer((*HINTS, LINK) if can_link else HINTS if file else (), self.keys.kept)
+        hints: Sequence[Hint] = ()
+        if file:
+            hints = (*HINTS, LINK) if file.can_link else HINTS
+        self.keys.offer(hints, self.keys.kept)
 
     def action_link(self) -> None:
         file = self.rows.current
-        if not file or not file.gap or not file.gap.linkable:
+        if not file or not file.can_link:
             return
 
         def linked() -> None:
@@ -98,10 +118,8 @@ class ReviewDialog(Dialog[None]):
 
     def action_edit(self) -> None:
         if file := self.rows.current:
-            hunks = file.change.hunks if file.change else ()
-            self.session.view.open_editor(
-                f"{self._worktree / file.path}:{hunks[0].line if hunks else 1}"
-            )
+            line = file.hunks[0].line if file.hunks else 1
+            self.session.view.open_editor(f"{self._worktree / file.path}:{line}")
             self._load()
 
     def _load(self) -> None:
@@ -111,48 +129,49 @@ class ReviewDialog(Dialog[None]):
             task = project.board.get(self.reviewed.id) or project.board.adopt(self.reviewed)
             return review(project, task), worktree_of(project, task).root
 
-        self.session.slow.run(
-            "review", work, lambda found: self._show(*found), self._failed, delay=FIRST_FRAME
-        )
+        self.session.slow.run("review", work, self._show, self._failed, delay=AFTER_FIRST_FRAME)
 
-    def _show(self, found: Review, worktree: Path) -> None:
-        self._worktree = worktree
-        gaps = {gap.path: gap for gap in found.gaps}
-        changes = {file.path: file for file in found.changes}
+    def _show(self, result: tuple[Review, Path]) -> None:
+        report, self._worktree = result
+        gaps = {gap.path: gap for gap in report.gaps}
+        changes = {file.path: file for file in report.changes}
         self.rows.empty = "Nothing has changed yet."
         self.rows.show(
             [ReviewedFile(path, gaps.get(path), changes.get(path)) for path in changes | gaps]
         )
         self.on_rows_moved()
-        checks = [[("reported ", "muted"), (check, "")] for check in found.checks[:3]]
-        self.detail.show([*self._news, *lines_of(found.summary, "muted"), *checks])
+        checks = [[("reported ", "muted"), (check, "")] for check in report.checks[:MOST_CHECKS]]
+        self.detail.show([*self._news, *lines_of(report.summary, "muted"), *checks])
 
     def _failed(self, error: SatchelError) -> None:
         self.rows.empty = ""
         self.detail.show(error_lines(error))
 
     def _draw(self, file: ReviewedFile, width: int) -> Line:
-        role = "warning" if file.gap and file.gap.outside_scope else "muted"
         name = fit_ref(file.path, width - len(file.finding) - 1)
-        return justify([(name, "source")], [(file.finding, role)], width)
+        return justify([(name, "source")], [(file.finding, file.role)], width)
 
 
 def _diff_lines(file: ReviewedFile) -> list[Line]:
+    """Return what the review found about a file, and then its hunks."""
     gap, change = file.gap, file.change
     lines = lines_of(file.path, "source bold")
     if gap:
-        role = "warning" if gap.outside_scope else "muted"
-        lines += lines_of(f"{gap.use.capitalize()}; {gap.finding}.", role)
+        lines += lines_of(f"{gap.use.capitalize()}; {gap.finding}.", file.role)
     if change and change.remark and not change.is_new:
         lines += lines_of(change.remark, "muted")
-    for hunk in change.hunks if change else ():
+    for hunk in file.hunks:
         role = "muted" if hunk.place == Place.INSIDE else "accent bold"
         lines += [[], [(f"── line {hunk.line:,} · {hunk.place}", role)]]
-        for row in hunk.rows[1:]:
-            role = SIGN_ROLES.get(row[:1], "muted")
-            text = f"{row[:1]} {row[1:].expandtabs(TAB)}"
-            depth = 2 + min(len(text[2:]) - len(text[2:].lstrip()), DEEPEST_HANG)
-            lines.append([(Indent(text[:depth]), role), (text[depth:], role)])
+        lines += map(_diff_line, hunk.rows[1:])  # The first row is the `@@` header.
     if len(lines) > LONGEST_DIFF:
         lines[LONGEST_DIFF:] = lines_of("`satchel review --diff` prints the rest.", "muted")
     return lines
+
+
+def _diff_line(row: str) -> Line:
+    """Colour one row of a hunk by its sign. If it wraps, it hangs at the code's own indent."""
+    sign, code = row[:1], row[1:].expandtabs(TAB)
+    role = SIGN_ROLES.get(sign, "muted")
+    depth = min(len(code) - len(code.lstrip()), DEEPEST_HANG)
+    return [(Indent(f"{sign} {code[:depth]}"), role), (code[depth:], role)]

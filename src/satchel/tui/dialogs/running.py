@@ -14,11 +14,15 @@ from satchel.tui.session import Session
 from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import Line, clip
 from satchel.tui.words import task_phrase
-from satchel.tui.workers import FIRST_FRAME
+from satchel.tui.workers import AFTER_FIRST_FRAME
 
 
 class RunDialog(PickDialog[Check]):
-    """Only what stands in the box is run, and the detail below spells it out in full."""
+    """Asks for the command of a check.
+
+    Moving through the suggestions copies each into the text field, where it can be edited. Only
+    what stands in the field is run, and the detail below spells it out in full.
+    """
 
     def __init__(self, session: Session, task: Task, refs: Sequence[str], wanted: str) -> None:
         title = f"Run a check for {task_phrase(task.id)}"
@@ -35,7 +39,9 @@ class RunDialog(PickDialog[Check]):
         yield self.detail
 
     def on_mount(self) -> None:
-        self.session.slow.run("checks", self._suggest, self._found, self._failed, delay=FIRST_FRAME)
+        self.session.slow.run(
+            "checks", self._suggest, self._show_checks, self._failed, delay=AFTER_FIRST_FRAME
+        )
 
     def on_unmount(self) -> None:
         self.session.slow.cancel("checks")
@@ -54,10 +60,10 @@ class RunDialog(PickDialog[Check]):
         else:
             self.action_answer(Check(self.field.value.strip(), self._picked.folder))
 
-    def _found(self, checks: list[Check]) -> None:
+    def _show_checks(self, checks: list[Check]) -> None:
         self.rows.empty = "No test is known. Set `check` in .satchel/config.toml to be offered one."
-        wanted = (each for each in checks if each.command in self.wanted)
-        self.rows.show(checks, at=next(wanted, None))
+        wanted = (check for check in checks if check.command in self.wanted)
+        self.rows.show(checks, select=next(wanted, None))
         self.rows.styles.height = max(len(checks), 1)
         if self.rows.current and not self.field.value:
             self._pick(self.rows.current)
@@ -68,9 +74,8 @@ class RunDialog(PickDialog[Check]):
     def _pick(self, check: Check) -> None:
         self._picked = check
         self.field.value = check.command
-        self.field.selection = Selection(
-            len(check.command), 0
-        )  # All of it, with its start in view.
+        # Select it backwards, so that its start is in view.
+        self.field.selection = Selection(len(check.command), 0)
 
     def _draw(self, check: Check, width: int) -> Line:
         command = clip(check.command, max(width - len(check.why) - 2, width // 2))

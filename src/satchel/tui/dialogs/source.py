@@ -16,12 +16,12 @@ from satchel.records.packet import Item
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
 from satchel.tui.widgets.bars import Hint
-from satchel.tui.widgets.code import Code
+from satchel.tui.widgets.code import Code, first_line
 from satchel.tui.widgets.field import LineInput
 from satchel.tui.widgets.pager import DetailBox
 from satchel.tui.widgets.paint import Line, border_label
 from satchel.tui.words import describe_edit, ref_name
-from satchel.tui.workers import FIRST_FRAME
+from satchel.tui.workers import AFTER_FIRST_FRAME
 
 READING = (Hint("slash", "search", "/"), Hint("n", "next hit"), Hint("tab", "next packed part"))
 STAGING = (Hint("space", "in/out"), Hint("v", "select lines"), Hint("e", "edit"), *READING)
@@ -39,12 +39,14 @@ class CursorCode(Code):
     range_start: int | None = None  # The other end of the selection.
 
     def go(self, line: int) -> None:
+        """Put the cursor on a line, counted from 1, and scroll to keep it in view."""
         self.cursor = max(1, min(line, len(self.texts)))
         start, end = sorted((self.range_start or self.cursor, self.cursor))
         self.lit = range(start, end + 1)
-        row, top, height = self.row_of(self.cursor - 1), self.scroll_offset.y, self.size.height
-        margin = min(2, height // 4)
-        if not top - 1 <= row <= top + height:
+        row = self.row_of(self.cursor - 1)
+        top, height = self.scroll_offset.y, self.size.height
+        margin = min(2, height // 4)  # Rows that stay between the cursor and the edge.
+        if not top - 1 <= row <= top + height:  # A jump, and not a step.
             self.scroll_to_line(self.cursor, height // 4)
         elif row < top + margin:
             self.scroll_to_line(self.cursor, margin)
@@ -73,7 +75,11 @@ class CursorCode(Code):
 
 
 class SourceDialog(Dialog[None]):
-    """Text that is no file's, such as a task's, can only be read."""
+    """Shows an item's text, with the lines that the packet quotes marked.
+
+    Space stages the selected lines or the unit under the cursor, which puts them in the packet or
+    takes them out. Text that does not come from a file, such as a task's, can only be read.
+    """
 
     BINDINGS: ClassVar = [
         Binding("space", "stage", priority=True),
@@ -90,7 +96,8 @@ class SourceDialog(Dialog[None]):
     def __init__(self, session: Session, item: Item) -> None:
         candidate = item.candidate
         super().__init__(candidate.path or ref_name(candidate.ref), classes="large")
-        self.session, self.item = session, item
+        self.session = session
+        self.item = item
         self.source = Source(candidate.path, candidate.lines)  # It gets its units from a worker.
         self.code, self.detail = CursorCode(), DetailBox().add_class("steady")
         self.field = LineInput(placeholder="Search this text")
@@ -108,14 +115,17 @@ class SourceDialog(Dialog[None]):
         self.session.listeners.append(self._follow_packet)
         self._load(self.item)
         self._follow_packet()
-        best = candidate.units[0].start if candidate.units and candidate.units[0].score else 0
-        self.code.cursor = best or (self.item.runs[0] if self.item.runs else candidate.span)[0]
+        if candidate.units and candidate.units[0].score:
+            self.code.cursor = candidate.units[0].start  # The best match for the task.
+        else:
+            self.code.cursor = first_line(self.item)
 
     def on_unmount(self) -> None:
         self.session.listeners.remove(self._follow_packet)
         self.session.quick.cancel("units")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While the search field has the focus, leave it every key but esc."""
         return action == "back" or not self.field.has_focus
 
     def action_back(self) -> None:
@@ -132,6 +142,7 @@ class SourceDialog(Dialog[None]):
             self.code.action_move(0)
 
     def action_stage(self) -> None:
+        """Stage the lines at the cursor. If that needs the file's units, wait until they come."""
         self._stage_when_ready = not (self._has_units or self.code.range_start)
         if not self.source.path or self._stage_when_ready:
             return
@@ -148,7 +159,8 @@ class SourceDialog(Dialog[None]):
         was_in = is_staged(before.packet, self.source, span)
         after = staged(before, self.source, span)
         self.session.edit(after)
-        lines = f"lines {span[0]}-{span[1]}"
+        first, last = span
+        lines = f"lines {first}-{last}"
         if was_in:
             news = f"Took out {lines}"
         elif is_staged(after.packet, self.source, span):
@@ -156,10 +168,13 @@ class SourceDialog(Dialog[None]):
         else:
             news = f"Pinned {lines}, but they do not all fit. ] in Items raises the budget"
         news += f" · packet {after.packet.used - before.packet.used:+,}"
+        # Name the other files that got the freed room, or the items that had to give room up.
         if was_in:
-            others = [x for x in self.session.moves if not x.ref.startswith(self.source.path)]
+            others = [
+                move for move in self.session.moves if not move.ref.startswith(self.source.path)
+            ]
         else:
-            others = [x for x in self.session.moves if x.cost < 0]
+            others = [move for move in self.session.moves if move.cost < 0]
         return describe_edit(news, others) if others else news
 
     def action_edit(self) -> None:
@@ -172,6 +187,7 @@ class SourceDialog(Dialog[None]):
         self._update_details()
 
     def action_next_part(self) -> None:
+        """Go to the start of the next run of quoted lines, or back to the first."""
         quoted = self.code.quoted
         starts = sorted(line for line in quoted if line - 1 not in quoted)
         if starts:
@@ -200,18 +216,25 @@ class SourceDialog(Dialog[None]):
         self.field.display = False
 
     def _find(self, start: int, step: int) -> None:
-        """Go to the next line that holds the query, around the end. Lower case matches any case."""
+        """Go to the first line from `start` that holds the query, wrapping around at the end.
+
+        `step` is 1 to search down and -1 to search up. A query in lower case matches any case.
+        """
         query, texts = self.field.value, self.code.texts
         self._news = ()
-        for offset in range(len(texts) if query else 0):
-            at = (start - 1 + offset * step) % len(texts)
-            if query in (texts[at].lower() if query.islower() else texts[at]):
-                self.code.go(at + 1)
-                return
-        self._news = [(f"No line holds {query}" if query else "", "muted")]
+        if query:
+            for offset in range(len(texts)):
+                index = (start - 1 + offset * step) % len(texts)
+                text = texts[index].lower() if query.islower() else texts[index]
+                if query in text:
+                    self.code.go(index + 1)
+                    return
+            self._news = [(f"No line holds {query}", "muted")]
         self._update_details()
 
     def _load(self, item: Item) -> None:
+        """Show an item's text at once, and have a worker find the units of its file."""
+
         def use_units(source: Source) -> None:
             self.source, self._has_units = source, True
             if self._stage_when_ready:
@@ -224,7 +247,7 @@ class SourceDialog(Dialog[None]):
         if candidate.path:
             work = partial(source_of, candidate.path, candidate.lines)
             failed = self.session.view.show_error
-            self.session.quick.run("units", work, use_units, failed, delay=FIRST_FRAME)
+            self.session.quick.run("units", work, use_units, failed, delay=AFTER_FIRST_FRAME)
 
     def _follow_packet(self) -> None:
         """Mark the lines that are quoted now. If the file has changed, show it as it is."""
@@ -257,15 +280,21 @@ class SourceDialog(Dialog[None]):
         return self.source.unit_at(self.code.cursor).span
 
     def _update_details(self) -> None:
-        draft, source = self.session.current, self.source
-        hints = STAGING if source.path else READING
+        hints = STAGING if self.source.path else READING
         self.keys.offer(SELECTING if self.code.range_start else hints, self.keys.kept)
-        here: Line = [(self.item.candidate.reason, "muted")]
-        if draft and source.path and self._has_units and self.code.cursor <= len(source.lines):
-            start, end = span = self._span()
-            name = "" if self.code.range_start else source.unit_at(start).name
-            size = sum(map(len, source.lines[start - 1 : end]))
-            verb = "takes it out" if is_staged(draft.packet, source, span) else "puts it in"
-            here = [(f"{name or 'lines'} {start}-{end}", "source")]
-            here = [*here, (f" · {size:,} chars · space {verb}", "muted")]
-        self.detail.show([here, self._news])
+        self.detail.show([self._describe_cursor(), self._news])
+
+    def _describe_cursor(self) -> Line:
+        """Say what space would do here. If nothing can be staged, give the item's reason."""
+        draft, source = self.session.current, self.source
+        can_stage = source.path and self._has_units and self.code.cursor <= len(source.lines)
+        if not (draft and can_stage):
+            return [(self.item.candidate.reason, "muted")]
+        start, end = self._span()
+        name = "" if self.code.range_start else source.unit_at(start).name
+        size = sum(map(len, source.lines[start - 1 : end]))
+        verb = "takes it out" if is_staged(draft.packet, source, (start, end)) else "puts it in"
+        return [
+            (f"{name or 'lines'} {start}-{end}", "source"),
+            (f" · {size:,} chars · space {verb}", "muted"),
+        ]

@@ -23,20 +23,29 @@ class Typed(Struct, frozen=True):
     key: str  # The one that ended it. Even with `escape`, the text is handed back.
 
 
-def _shown(text: str) -> str:
-    """Terminals paste a line end as a return. Other controls would be sent on by TextArea."""
+def _cleaned(text: str) -> str:
+    """Turn pasted carriage returns into line ends, and other control characters into signs.
+
+    TextArea would otherwise send those on to the terminal.
+    """
     return printable(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class PlainText(TextArea):
+    """A text area that cleans whatever is typed or pasted into it."""
+
     def on_text_area_changed(self) -> None:
-        if (shown := _shown(self.text)) != self.text:
-            self.load_text(shown)
+        if (cleaned := _cleaned(self.text)) != self.text:
+            self.load_text(cleaned)
             self.move_cursor(self.document.end)
 
 
 class WriteDialog(Dialog[Typed]):
-    """Ends at the key of any of its hints. The keys in `needs_text` do nothing in an empty box."""
+    """Asks for several lines of text, and answers with them and the key that ended the dialog.
+
+    It ends at esc, or at the key of any of its hints, which must be among ENDING_KEYS. The keys in
+    `needs_text` do nothing while the box is empty.
+    """
 
     BINDINGS: ClassVar = [
         *(Binding(key, f"end('{key}')", priority=True) for key in ENDING_KEYS),
@@ -54,11 +63,12 @@ class WriteDialog(Dialog[Typed]):
         super().__init__(title, classes="wide")
         self.needs_text = needs_text
         self.advice = Pager(can_focus=False).add_class("advice")
-        self.text = PlainText(_shown(text), compact=True, highlight_cursor_line=False)
+        self.text = PlainText(_cleaned(text), compact=True, highlight_cursor_line=False)
         self.text.cursor_blink = False
         self.offer(advice, *hints)
 
     def offer(self, advice: Sequence[Line], *hints: Hint) -> None:
+        """Replace the advice above the box, and the keys that end the dialog."""
         self.advice.show([*advice, []])
         self.advice.refresh(layout=True)
         self.keys.offer((*hints, NEW_LINE), self.keys.kept)
@@ -66,7 +76,7 @@ class WriteDialog(Dialog[Typed]):
     def suggest(self, text: str) -> None:
         """Fill the box, unless the person has typed in it."""
         if not self.text.text:
-            self.text.insert(_shown(text))
+            self.text.insert(_cleaned(text))
 
     def body(self) -> ComposeResult:
         yield self.advice

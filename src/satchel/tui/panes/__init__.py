@@ -1,1 +1,1 @@
-"""The five numbered panes, and the header and the meter above them."""
+"""The parts of the main screen: six numbered panes, the card, the header and the budget bar."""

@@ -12,22 +12,34 @@ from satchel.records.packet import Packet
 from satchel.tui.widgets.bars import TopBar
 from satchel.tui.widgets.paint import Line, StyledText, width_of
 
+# What a cell stands for, if not a section: unused budget, the limit, or what lies past the limit.
 FREE, CAP, OVER = "free", "cap", "over"
+FILLERS = {FREE: ("·", "frame"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}
 
 
 def divide_cells(costs: dict[str, int], cells: int) -> list[str]:
-    """Name the owner of each cell. Whatever costs anything has one, if there are enough."""
+    """Share cells in proportion to costs, and return the name that each cell belongs to.
+
+    Anything with a cost gets at least one cell, if there are enough. The widest share absorbs the
+    rounding error.
+    """
     costs = {name: cost for name, cost in costs.items() if cost > 0}
     total = sum(costs.values())
     widths = {name: max(1, round(cost * cells / total)) for name, cost in costs.items()}
     if widths:
-        widths[max(widths, key=widths.__getitem__)] += cells - sum(widths.values())
-    return [name for name, width in widths.items() for _ in range(width)][: max(cells, 0)]
+        widest = max(widths, key=lambda name: widths[name])
+        widths[widest] += cells - sum(widths.values())
+    owners = []
+    for name, width in widths.items():
+        owners += [name] * width
+    return owners[: max(cells, 0)]
 
 
 class BudgetBar(TopBar):
     @dataclass
     class Picked(Message):
+        """A click on the bar."""
+
         section: str
 
     packet: Packet | None = None
@@ -53,6 +65,7 @@ class BudgetBar(TopBar):
         return [*line, *figures]
 
     def _figures(self, packet: Packet, width: int) -> Line:
+        """Return the numbers at the right of the bar. A narrow screen gets fewer."""
         used, limit = packet.used, packet.budget.limit
         if packet.needs:
             return [(f"  {used:,} / {limit:,} OVER {used - limit:,}", "error bold")]
@@ -83,13 +96,15 @@ def _cells_of(packet: Packet, count: int) -> tuple[str, ...]:
 
 
 def _segment(name: str, width: int) -> list[StyledText]:
-    if name in (FREE, CAP, OVER):
-        glyph, role = {FREE: ("·", "frame"), CAP: ("┃", "bold"), OVER: ("!", "error bold")}[name]
+    """Draw a run of cells that stand for one thing. A section is named if there is room."""
+    if name in FILLERS:
+        glyph, role = FILLERS[name]
         return [(glyph * width, role)]
-    title = "other" if name == "frame" else name  # Headings, Nearby and Gaps.
-    word = f"▏{title}" if width > len(title) else "▏"
-    ink = "muted" if name == "frame" else name
+    title, role = name, name
+    if name == "frame":  # The packet's headings, Nearby and Gaps.
+        title, role = "other", "muted"
+    label = f"▏{title}" if width > len(title) else "▏"
     return [
-        (word, f"{ink} on-pale-{name}"),
-        ("█" * (width - len(word)), f"pale-{name} on-pale-{name}"),
+        (label, f"{role} on-pale-{name}"),
+        ("█" * (width - len(label)), f"pale-{name} on-pale-{name}"),
     ]

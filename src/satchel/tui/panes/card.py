@@ -26,16 +26,22 @@ class CardPane(Pane):
         yield self.text
 
     def take_focus(self) -> None:
-        """Leave the keys with the list beside it."""
+        """Leave the focus with the list beside it."""
 
     def show(self, row: TaskRow | None, task: Task | None) -> None:
+        """Show a task's card. It keeps its scroll position for as long as the task is the same."""
         if (row, task) == self._shown:
             return
-        if not row or not self._shown[0] or row.id != self._shown[0].id:
+        previous, _ = self._shown
+        if not row or not previous or row.id != previous.id:
             self.text.scroll_home(animate=False)
         self._shown = (row, task)
-        body = [_styled(plain(line)) for line in lines_of(card_text(task))] if task else []
-        self.text.show([*_heading(row), [], *body] if row else [])
+        lines: list[Line] = []
+        if row:
+            lines += [*_heading(row), []]
+        if row and task:
+            lines += [_styled(plain(line)) for line in lines_of(card_text(task))]
+        self.text.show(lines)
         self.set_note([(task.path, "muted")] if task and task.path else ())
 
 
@@ -51,11 +57,12 @@ def _heading(row: TaskRow) -> list[Line]:
         facts.append("outcome recorded, still open in its tracker")
     return [
         [(f"{task_name(row.id)} ", "task bold"), (row.title, "bold")],
-        [(row.state, STATE_ROLES[row.state]), *((f" · {each}", "muted") for each in facts if each)],
+        [(row.state, STATE_ROLES[row.state]), *((f" · {fact}", "muted") for fact in facts if fact)],
     ]
 
 
 def _styled(text: str) -> Line:
+    """Style one line of Markdown: a heading is bold, and a list item hangs from its bullet."""
     if text.startswith("#") and text.lstrip("#").startswith(" "):
         return [(text.lstrip("# "), "bold")]
     bullet = next(filter(text.startswith, BULLETS), "")

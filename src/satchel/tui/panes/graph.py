@@ -1,4 +1,8 @@
-"""The tasks around the current one."""
+"""The Graph pane: the tasks around the current one, as a tree.
+
+The first branch is the current task. A branch's `last` has one entry for each step down from it, so
+its length is the branch's depth.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +15,7 @@ from satchel.tui.panes.pane import Pane, card_of
 from satchel.tui.widgets.paint import Line, justify
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
-from satchel.tui.words import sibling
+from satchel.tui.words import task_name_beside
 
 
 class GraphPane(Pane):
@@ -45,7 +49,9 @@ class GraphPane(Pane):
         for branch in self._branches:
             if len(branch.last) == 1:
                 tick = " ✓" if self.overview.rows[branch.id].status == "done" else ""
-                by_relation[branch.relation].append(sibling(branch.id, self._branches[0].id) + tick)
+                by_relation[branch.relation].append(
+                    task_name_beside(branch.id, self._branches[0].id) + tick
+                )
         return " · ".join(f"{relation} {' '.join(ids)}" for relation, ids in by_relation.items())
 
     def show_states(self, overview: Overview) -> None:
@@ -58,7 +64,7 @@ class GraphPane(Pane):
     def on_resize(self) -> None:
         """Where there is little room, leave out far tasks before any direct neighbour."""
         roomy = self.has_focus_within or len(self._branches) <= self.size.height
-        self.rows.show([each for each in self._branches if roomy or len(each.last) < 2])
+        self.rows.show([branch for branch in self._branches if roomy or len(branch.last) < 2])
 
     @property
     def where(self) -> str:
@@ -70,13 +76,13 @@ class GraphPane(Pane):
 
     def _draw(self, branch: Branch, width: int) -> Line:
         row = self.overview.rows[branch.id]
-        stem = "".join("   " if last else "│  " for last in branch.last[:-1])
+        stem = "".join("   " if is_last else "│  " for is_last in branch.last[:-1])
         if branch.last:
             stem += "└" if branch.last[-1] else "├"
             stem += f"{'┄' if branch.inferred else '─'} {branch.relation} "
         line = [
             (stem, "muted"),
-            (f"{sibling(row.id, self._branches[0].id)} ", "task"),
+            (f"{task_name_beside(row.id, self._branches[0].id)} ", "task"),
             (row.title, ""),
         ]
         return justify(line, [(f" {row.state}", STATE_ROLES[row.state])], width)

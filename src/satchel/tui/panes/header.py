@@ -9,7 +9,7 @@ from satchel.records.text import counted
 from satchel.tui.widgets.bars import TopBar
 from satchel.tui.widgets.paint import Line, StyledText, clip, fit_ref, justify
 from satchel.tui.widgets.roles import STATE_ROLES
-from satchel.tui.words import sibling, task_name
+from satchel.tui.words import task_name, task_name_beside
 
 if TYPE_CHECKING:
     from satchel.records.govern import Bearing
@@ -43,13 +43,14 @@ class Header(TopBar):
         return justify(left, [("  ", ""), *self._state(row, width)], width)
 
     def _state(self, row: TaskRow, width: int) -> Line:
+        """Return the most urgent thing to say about the task, for the right end of the row."""
         if self.over:
             return [("STOP: over budget", "error bold")]
         if self.bearing and self.bearing.task == row.id:
             return _progress(self.bearing, width)
         if row.awaits_closing:
             return [("outcome recorded, still open in its tracker", "muted")]
-        names = ", ".join(sibling(name, row.id) for name in row.waits_for[:9])
+        names = ", ".join(task_name_beside(name, row.id) for name in row.waits_for[:9])
         waits = clip(f", waits for {names}", width // 3) if names else ""
         return [(row.state, STATE_ROLES[row.state]), (waits, "muted")]
 
@@ -61,8 +62,10 @@ def _progress(bearing: Bearing, width: int) -> Line:
     if bearing.boundary_verdict == "unsafe" and not bearing.failing:
         return [(clip(bearing.reason, width // 2), "warning")]
     changed = f"{counted(len(bearing.changed), 'file')} changed · " if bearing.changed else ""
-    owner = clip(f"started by {bearing.owner} · ", 32) if bearing.owner else "started · "
-    return [(owner + changed if width >= WIDE else changed, "muted"), _checks(bearing)]
+    owner = ""
+    if width >= WIDE:
+        owner = clip(f"started by {bearing.owner} · ", 32) if bearing.owner else "started · "
+    return [(owner + changed, "muted"), _checks(bearing)]
 
 
 def _checks(bearing: Bearing) -> StyledText:

@@ -1,4 +1,8 @@
-"""What a change to a path, a symbol or a task may affect."""
+"""The Impact pane: what a change to a path, a symbol or a task may affect.
+
+It has a field for the query, a list of test commands, tests, tasks and files, and a box that
+explains the current row. An empty query stands for the uncommitted changes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +24,7 @@ from satchel.tui.widgets.pager import DetailBox, error_lines, lines_of
 from satchel.tui.widgets.paint import TINY, Line, clip, fit_ref, justify
 from satchel.tui.widgets.roles import STATE_ROLES
 from satchel.tui.widgets.rows import Rows
-from satchel.tui.words import short, short_list
+from satchel.tui.words import short_list, short_ref
 
 PROMPT = "A path, symbol or task; empty for your changes"
 OTHER_PROMPT = "Type a path, symbol or task. Below: your changes to"
@@ -29,7 +33,7 @@ NOTHING_ASKED = "Type a name and press enter, to see what a change to it may aff
 
 class ImpactRow(NamedTuple):
     kind: str  # run, test, task or file.
-    affected: Affected
+    affected: Affected  # For "run", its ref is the command.
 
 
 class Group(NamedTuple):
@@ -39,7 +43,7 @@ class Group(NamedTuple):
 
 
 def _groups(impact: Impact) -> list[Group]:
-    tasks = [each for each in impact.tasks if not each.is_only_counted]
+    tasks = [task for task in impact.tasks if not task.is_only_counted]
     return [
         Group("test", impact.tests, impact.further_tests),
         Group("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
@@ -48,13 +52,17 @@ def _groups(impact: Impact) -> list[Group]:
 
 
 def _counts(impact: Impact, groups: list[Group]) -> Line:
+    """Count what is affected, for the pane's border: "2 tests, 1 task, 3 files"."""
     if not impact.changed:
         return [("none changed here" if impact.gaps else "no uncommitted changes", "muted")]
     counts = [counted(len(group.listed) + group.further, group.kind) for group in groups]
-    return [(", ".join([*counts, "maybe more"] if impact.gaps else counts), "muted")]
+    if impact.gaps:
+        counts.append("maybe more")
+    return [(", ".join(counts), "muted")]
 
 
 def _coverage_lines(impact: Impact, groups: list[Group]) -> list[Line]:
+    """Say what the list leaves out: things further away, and what could not be followed."""
     if not impact.changed and not impact.gaps:
         return []
     far = ", ".join(counted(group.further, group.kind) for group in groups if group.further)
@@ -62,10 +70,11 @@ def _coverage_lines(impact: Impact, groups: list[Group]) -> list[Line]:
 
 
 def _last_step(affected: Affected) -> str:
-    """Shorten the end of a chain, which starts with the ref that its row already shows."""
+    """Give the last step of a chain in brief, without the ref that its row already shows."""
     step = affected.chain[-1] if affected.chain else ""
     words = step.removeprefix(affected.ref).lstrip(":0123456789").split()
-    return " ".join(["┄" if affected.origin == "inferred" else "─", *map(short, words)])
+    joint = "┄" if affected.origin == "inferred" else "─"
+    return " ".join([joint, *map(short_ref, words)])
 
 
 class ImpactPane(Pane):
@@ -77,7 +86,7 @@ class ImpactPane(Pane):
 
     @dataclass
     class Answered(Message):
-        """The rows have."""
+        """The rows have changed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -85,7 +94,7 @@ class ImpactPane(Pane):
         # The query always takes the keys, so a path typed after `5` is never taken for commands.
         self.main = self.field = LineInput(placeholder=PROMPT)
         self.detail: DetailBox = DetailBox()
-        self.asked = ""
+        self.asked = ""  # The last query that was submitted.
         self.has_changes = False  # The work tree has uncommitted ones, when last asked.
         self._coverage: list[Line] = []
         self._tasks: dict[str, TaskRow] = {}
@@ -105,9 +114,10 @@ class ImpactPane(Pane):
     def show(self, impact: Impact, overview: Overview) -> None:
         self._tasks = overview.rows
         groups = _groups(impact)
-        rows = [ImpactRow("run", Affected(each.line, "inferred", ())) for each in impact.commands]
-        reached = (ImpactRow(group.kind, each) for group in groups for each in group.listed)
-        rows += sorted(reached, key=self._is_finished)  # In an old project those would hide tests.
+        rows = [ImpactRow("run", Affected(run.line, "inferred", ())) for run in impact.commands]
+        for group in groups:
+            rows += [ImpactRow(group.kind, affected) for affected in group.listed]
+        rows.sort(key=self._is_finished)  # An old project has many finished tasks; they go last.
         self.field.placeholder = PROMPT
         if not self.asked:
             self.has_changes = bool(impact.changed)
@@ -168,16 +178,21 @@ class ImpactPane(Pane):
         return task is not None and task.status in FINISHED
 
     def _fill(self, rows: list[ImpactRow], coverage: list[Line], note: Line) -> None:
+        """Show the rows, with `coverage` in the box below them and `note` on the border."""
         self._coverage = coverage
-        by_length = sorted(rows, key=lambda row: len(row.affected.ref))
-        self._ref_widths = {row.kind: len(row.affected.ref) for row in by_length}
+        self._ref_widths = {}
+        for kind, affected in rows:
+            self._ref_widths[kind] = max(self._ref_widths.get(kind, 0), len(affected.ref))
         self.rows.show(rows)
         self.on_rows_moved()
-        subject = short(self.asked) or "your changes"
-        # Only the folded pane names the key: in the open one, the query would take it.
-        can_run = any(row.kind == "run" for row in rows)
-        key = [(" · ", "muted"), *Hint("r", "runs the tests").line] if can_run else []
-        self.set_note(note, [(f"{subject}: ", ""), *note, *key] if coverage else note)
+        summary = note
+        if coverage:
+            subject = short_ref(self.asked) or "your changes"
+            summary = [(f"{subject}: ", ""), *note]
+            # Only the folded pane names the key: in the open one, the query would take it.
+            if any(row.kind == "run" for row in rows):
+                summary += [(" · ", "muted"), *Hint("r", "runs the tests").line]
+        self.set_note(note, summary)
         self.post_message(self.Answered().set_sender(self))
 
     def _draw(self, row: ImpactRow, width: int) -> Line:

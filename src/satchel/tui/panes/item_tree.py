@@ -1,4 +1,4 @@
-"""Which of a packet's items are listed, and under which file."""
+"""Which of a packet's items the Items pane lists, and under which file."""
 
 from collections import defaultdict
 from enum import IntEnum
@@ -10,12 +10,14 @@ from satchel.records.packet import Item, Packet, Tier
 
 
 class Fold(IntEnum):
+    """How many of a file's units are listed below its row."""
+
     CLOSED = 0
     OPEN = 1  # It shows what is or was in the packet, and the likeliest nearby units.
     ALL = 2
 
 
-class File(Struct, frozen=True, eq=False):
+class FileRow(Struct, frozen=True, eq=False):
     """The row of a file whose units are items."""
 
     path: str
@@ -28,7 +30,7 @@ class File(Struct, frozen=True, eq=False):
         return [item for item in self.items if item.text]
 
 
-Entry = Item | File
+Entry = Item | FileRow
 
 
 class ItemTree:
@@ -43,19 +45,22 @@ class ItemTree:
         self._shown: set[str] = set()  # The refs that have a row while their file is open.
         self._nearby: set[str] = set()  # Those that have one only when it shows all.
         self._folds: dict[str, Fold] = {}
-        self._main: set[str] = set()  # The files that stand above those with only nearby units.
+        self._main_files: set[str] = (
+            set()
+        )  # The files that stand above those with only nearby units.
 
     def entries(self, packet: Packet) -> list[Entry]:
+        """Return the rows for a packet, in order: each file, with the units that it shows."""
         main: list[Entry] = []
         nearby: list[Entry] = []
         self.nested = set()
         for path, items in self._by_file(packet).items():
             if path not in self._folds and any(item.ref in self._shown for item in items):
-                self._main.add(path)
+                self._main_files.add(path)
                 self._folds[path] = Fold.OPEN
-            rows = main if path in self._main else nearby
+            rows = main if path in self._main_files else nearby
             is_whole_file = len(items) == 1 and items[0].ref in (path, f"./{path}")
-            rows += items if is_whole_file else self._file(path, items)
+            rows += items if is_whole_file else self._rows_of_file(path, items)
         return main + nearby
 
     def _by_file(self, packet: Packet) -> dict[str, list[Item]]:
@@ -70,26 +75,30 @@ class ItemTree:
                 groups[item.candidate.path if _may_nest(item) else ref].append(item)
         return groups
 
-    def fold(self, file: File, *, more: bool) -> None:
+    def fold(self, file: FileRow, *, more: bool) -> None:
         """Show more of a file's units, or none."""
         if not more:
             self._folds[file.path] = Fold.CLOSED
         else:
             self._folds[file.path] = Fold.OPEN if file.fold == Fold.CLOSED else Fold.ALL
 
-    def give_row(self, file: File, ref: str) -> None:
-        """Have one of a file's units shown."""
+    def give_row(self, file: FileRow, ref: str) -> None:
+        """Make sure that one of a file's units is listed, opening the file if need be."""
         self._shown.add(ref)
         self._folds[file.path] = max(file.fold, Fold.OPEN)
 
-    def _file(self, path: str, items: list[Item]) -> list[Entry]:
+    def _rows_of_file(self, path: str, items: list[Item]) -> list[Entry]:
+        """Return a file's own row, and those of the units that its fold shows."""
         self.nested.update(item.ref for item in items)
         fold = self._folds.get(path, Fold.CLOSED)
-        units = items if fold == Fold.ALL else []
-        if fold == Fold.OPEN:
+        if fold == Fold.ALL:
+            units = items
+        elif fold == Fold.OPEN:
             self._shown.update(item.ref for item in likeliest(items))
             units = [item for item in items if item.ref in self._shown]
-        return [File(path, tuple(items), fold, len(items) - len(units)), *units]
+        else:
+            units = []
+        return [FileRow(path, tuple(items), fold, hidden=len(items) - len(units)), *units]
 
 
 def _is_chosen(item: Item) -> bool:

@@ -6,14 +6,22 @@ from textual.app import ComposeResult
 
 from satchel.actions.edit import Move
 from satchel.records.packet import Item, Out, Packet, Tier
-from satchel.tui.panes.item_tree import Entry, File, Fold, ItemTree
+from satchel.tui.panes.item_labels import (
+    cost_cells,
+    mark_of,
+    title_of,
+    unit_cell,
+    unit_name,
+    why_lines,
+)
+from satchel.tui.panes.item_tree import Entry, FileRow, Fold, ItemTree
 from satchel.tui.panes.pane import ListPane
-from satchel.tui.widgets.pager import DetailBox, Indent
+from satchel.tui.widgets.code import first_line
+from satchel.tui.widgets.pager import DetailBox
 from satchel.tui.widgets.paint import (
     Line,
     StyledText,
     fit_ref,
-    fit_text,
     justify,
     width_of,
     wrapped_rows,
@@ -22,55 +30,20 @@ from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import detail_name, ref_name
 
 BADGES = {"failed": "error", "conflict": "warning", "stale": "warning", "redacted": "warning"}
-MARKS = {
-    "■": "required",
-    "●": "in",
-    "○": "out",
-    "+": "pinned",
-    "-": "dropped by hand",
-    "*": "marked, for K to keep",
-    "▸ ▾": "a file, closed or open",
-    "┄": "a guess: nobody linked it",
-    "↓ ↑": "lost or gained room just now",
-}
-ORIGINS = {
-    "required": "required",
-    "declared": "linked",
-    "scouted": "scouted",
-    "inferred": "a guess",
-    "manual": "pinned",
-}
-WHOLE_FILE = "the file"
-NAMED_KINDS = ("outcome", "plan", "parent", "related")  # Their refs are only a task's id.
 ROOM_FOR_REASONS = 64  # Columns. In fewer, only the current row's reason shows, below the list.
 
 
-def mark_of(item: Item) -> StyledText:
-    if item.choice:
-        return ("-" if item.choice.detail == "omitted" else "+"), "accent bold"
-    return ("■" if item.required else "●" if item.text else "○"), item.section
-
-
-def why_lines(item: Item) -> list[Line]:
-    """Say why an item is a candidate and what became of it, and then how it was found."""
-    candidate = item.candidate
-    origin = ORIGINS[item.origin]
-    # "Linked: linked" would say it twice.
-    reason = "" if candidate.reason == origin else f": {candidate.reason}"
-    lines: list[Line] = [[(origin.capitalize(), item.section), (reason, "")]]
-    if item.why_out:
-        lines.append([(f"Out: {item.why_out}", "warning" if candidate.left_out else "muted")])
-    joint = "┄ " if candidate.origin == "inferred" else "─ "
-    steps = (step for step in candidate.chain if step != f"{candidate.ref} was {candidate.reason}")
-    return lines + [[(Indent(joint), "muted"), (step, "muted")] for step in steps]
-
-
 def key_of(entry: Entry) -> object:
-    return (entry.path,) if isinstance(entry, File) else entry.ref
+    """Identify a row. A file's key is a tuple, because an item's ref may be the same path."""
+    return (entry.path,) if isinstance(entry, FileRow) else entry.ref
 
 
 class ItemsPane(ListPane[Entry]):
-    """The filter looks in every candidate, weak guesses too, and lists its hits flat."""
+    """Lists a packet's items by file, with the reason for the current one below the list.
+
+    The filter looks in every candidate, including the weak guesses that the tree leaves out, and
+    lists its hits without nesting.
+    """
 
     NUMBER, TITLE = 3, "Items"
 
@@ -83,7 +56,7 @@ class ItemsPane(ListPane[Entry]):
         self._tree = ItemTree()
         self._packet: Packet | None = None
         self._task_id = ""
-        self._moved: dict[str, int] = {}
+        self._moved: dict[str, int] = {}  # The room that each ref gained in the last edit.
         self._counts = ""
         self._room = 0  # What is left of the budget.
         self._nearby: set[str] = set()  # The refs that the packet names without quoting them.
@@ -93,7 +66,14 @@ class ItemsPane(ListPane[Entry]):
         yield from super().compose()
         yield self.detail
 
-    def show(self, packet: Packet | None, moves: Sequence[Move], *, at: str | None = None) -> None:
+    def show(
+        self, packet: Packet | None, moves: Sequence[Move], *, select: str | None = None
+    ) -> None:
+        """Show a packet, with the `moves` of the last edit marked.
+
+        The cursor goes to the ref `select`. Without one it stays on its item or, if that is gone,
+        goes to the nearest part of the same file.
+        """
         before, self._packet = self.rows.current, packet
         self._moved = {move.ref: move.cost for move in moves}
         items = packet.items if packet else ()
@@ -105,46 +85,49 @@ class ItemsPane(ListPane[Entry]):
             quoted = sum(bool(item.text) for item in items)
             self._counts = f"{quoted:,} in · {len(packet.nearby):,} nearby"
         if packet and packet.task.id != self._task_id:
-            self._task_id, self._tree, self.marked = packet.task.id, ItemTree(), set()
+            self._task_id = packet.task.id
+            self._tree = ItemTree()
+            self.marked = set()
             self.rows.show(())
             self.all = items
             self.clear_filter()
             before = None
         self.show_rows(items)
-        if not at and isinstance(before, Item) and self.ref != before.ref:
-            at = _successor(before, items)
-        if at and self.ref != at:
-            self.reveal(at)
+        if not select and isinstance(before, Item) and self.ref != before.ref:
+            select = _successor(before, items)
+        if select and self.ref != select:
+            self.reveal(select)
 
     def reveal(self, ref: str) -> None:
-        """Put the cursor on an item, and open its file if that is closed."""
-        files = (entry for entry in self.rows.values if isinstance(entry, File))
-        for file in files:
-            if any(item.ref == ref for item in file.items):
-                self._tree.give_row(file, ref)
+        """Put the cursor on an item or a file. An item's file is opened if it is closed."""
+        for entry in self.rows.values:
+            if isinstance(entry, FileRow) and any(item.ref == ref for item in entry.items):
+                self._tree.give_row(entry, ref)
         self.show_rows(self.all)
-        keys = [key_of(entry) for entry in self.rows.values]
-        if at := next((key for key in (ref, (ref,)) if key in keys), None):
-            self.show_rows(self.all, at=at)
+        keys = {key_of(entry) for entry in self.rows.values}
+        if ref in keys:
+            self.show_rows(self.all, select=ref)
+        elif (ref,) in keys:
+            self.show_rows(self.all, select=(ref,))
 
     def fold(self, *, more: bool) -> None:
         """Open or close the file that the cursor is on, or in."""
         above = reversed(self.rows.values[: self.rows.cursor + 1])
         file = next((entry for entry in above if not self._is_nested(entry)), None)
-        if isinstance(file, File):
+        if isinstance(file, FileRow):
             self._tree.fold(file, more=more)
-            self.show_rows(self.all, at=None if more else key_of(file))
+            self.show_rows(self.all, select=None if more else key_of(file))
 
     @property
-    def file(self) -> File | None:
+    def file(self) -> FileRow | None:
         entry = self.rows.current
-        return entry if isinstance(entry, File) else None
+        return entry if isinstance(entry, FileRow) else None
 
     @property
     def item(self) -> Item | None:
         """The item under the cursor. For a file, its first quoted one, or else its likeliest."""
         entry = self.rows.current
-        if not isinstance(entry, File):
+        if not isinstance(entry, FileRow):
             return entry
         return next(iter(entry.quoted), None) or max(entry.items, key=_likelihood)
 
@@ -153,17 +136,19 @@ class ItemsPane(ListPane[Entry]):
         item = self.item
         if not item or not item.candidate.path:
             return ""
-        return f"{item.candidate.path}:{(item.runs[0] if item.runs else item.candidate.span)[0]}"
+        return f"{item.candidate.path}:{first_line(item)}"
 
     @property
     def ref(self) -> str:
         entry = self.rows.current
-        return "" if entry is None else entry.path if isinstance(entry, File) else entry.ref
+        if entry is None:
+            return ""
+        return entry.path if isinstance(entry, FileRow) else entry.ref
 
     def words(self, value: Entry) -> str:
-        if isinstance(value, File):
+        if isinstance(value, FileRow):
             return value.path
-        words = (value.ref, ref_name(value.ref), _unit_name(value), *value.flags)
+        words = (value.ref, ref_name(value.ref), unit_name(value), *value.flags)
         return " ".join(dict.fromkeys(words))
 
     def unfiltered(self) -> Sequence[Entry]:
@@ -185,8 +170,13 @@ class ItemsPane(ListPane[Entry]):
 
     def _size_detail(self) -> None:
         """Keep one height, so that the list holds still, but never cut the reason short."""
-        is_out = self.item is not None and bool(self.item.why_out)
-        reason = self.detail.texts[: 3 if self.file else 1 + is_out]
+        if self.file:
+            reason_lines = 3  # Its path, its counts and its reason.
+        elif self.item and self.item.why_out:
+            reason_lines = 2
+        else:
+            reason_lines = 1
+        reason = self.detail.texts[:reason_lines]
         needed = sum(len(wrapped_rows(text, self.size.width - 2)) for text in reason)
         self.detail.styles.height = max(needed, self.size.height // 5) + 1  # And its border.
 
@@ -194,44 +184,52 @@ class ItemsPane(ListPane[Entry]):
         return isinstance(entry, Item) and not self.field.value and entry.ref in self._tree.nested
 
     def _draw(self, entry: Entry, width: int) -> Line:
-        if isinstance(entry, File):
+        if isinstance(entry, FileRow):
             return self._draw_file(entry, width)
-        candidate, dim = entry.candidate, "" if entry.text else "muted"
-        mark, role = mark_of(entry)
-        is_nested = self._is_nested(entry)
-        start = [("  " if is_nested else "", ""), (mark, role), self._star(entry.ref)]
-        end = [self._tag(entry), *self._cost(entry.cost, self._moved.get(entry.ref, 0), dim)]
+        return self._draw_item(entry, width)
+
+    def _draw_item(self, item: Item, width: int) -> Line:
+        """Draw an item's mark, its name, its reason if there is room, its tag and its cost."""
+        role = "" if item.text else "muted"
+        is_nested = self._is_nested(item)
+        indent = "  " if is_nested else ""
+        start = [(indent, ""), mark_of(item), self._star(item.ref)]
+        end = [self._tag(item), *cost_cells(item.cost, self._moved.get(item.ref, 0), role)]
         room = width - width_of(start) - width_of(end)
         reason = ""
         if width >= ROOM_FOR_REASONS:
             room = min(room, width // 2 - width_of(start))
-            reason = candidate.left_out or candidate.reason.removeprefix(f"{self._task_id} ")
-            reason = "" if reason == ref_name(candidate.ref) else reason
-            reason = f" ┄ {reason}" if candidate.origin == "inferred" else f" {reason}"
-        title = ref_name(candidate.ref) + (
-            f" {candidate.kind}" if candidate.kind in NAMED_KINDS else ""
-        )
-        name = _unit_cell(entry, room) if is_nested else fit_ref(title, room)
-        return justify([*start, (name, dim), (reason, "muted")], end, width)
+            reason = self._short_reason(item)
+        name = unit_cell(item, room) if is_nested else fit_ref(title_of(item), room)
+        return justify([*start, (name, role), (reason, "muted")], end, width)
 
-    def _draw_file(self, file: File, width: int) -> Line:
+    def _short_reason(self, item: Item) -> str:
+        """Give an item's reason for its row, without repeating the task's id or its name."""
+        candidate = item.candidate
+        reason = candidate.left_out or candidate.reason.removeprefix(f"{self._task_id} ")
+        if reason == ref_name(candidate.ref):
+            reason = ""
+        return f" ┄ {reason}" if candidate.origin == "inferred" else f" {reason}"
+
+    def _draw_file(self, file: FileRow, width: int) -> Line:
         quoted = file.quoted
-        dim = "" if quoted else "muted"
+        role = "" if quoted else "muted"
         start = [
             ("▸" if file.fold == Fold.CLOSED else "▾", file.items[0].section),
             self._star(file.path),
         ]
         change = sum(self._moved.get(item.ref, 0) for item in file.items)
         share = f" {len(quoted)} of {len(file.items)}" if file.hidden else ""
-        cost = self._cost(sum(item.cost for item in quoted), change, dim) if quoted else []
+        cost = cost_cells(sum(item.cost for item in quoted), change, role) if quoted else []
         end = [(share, "muted"), *cost]
         name = fit_ref(file.path, width - width_of(start) - width_of(end))
-        return [*start, (name, dim), *end]
+        return [*start, (name, role), *end]
 
     def _tag(self, item: Item) -> StyledText:
         """Say in a word what is most worth knowing about an item."""
-        if flag := next((flag for flag in BADGES if flag in item.flags), None):
-            return f" {flag.upper()}", f"{BADGES[flag]} bold"
+        for flag, role in BADGES.items():
+            if flag in item.flags:
+                return f" {flag.upper()}", f"{role} bold"
         if item.candidate.left_out:
             return " unread", "warning"
         if item.text and item.detail != "whole":
@@ -245,17 +243,15 @@ class ItemsPane(ListPane[Entry]):
     def _star(self, ref: str) -> StyledText:
         return "*" if ref in self.marked else " ", "accent bold"
 
-    def _cost(self, cost: int, change: int, role: str) -> list[StyledText]:
-        arrow = "↑" if change > 0 else "↓" if change else " "
-        return [(arrow, "accent bold"), (f"{cost:>5,}", role)]
-
 
 def _successor(gone: Item, items: Sequence[Item]) -> str | None:
     """Find the nearest part of the same file, as when an edit has renumbered a part's lines."""
-    path, (start, end) = gone.candidate.path, gone.candidate.span
+    path = gone.candidate.path
+    old_start, old_end = gone.candidate.span
 
     def distance(item: Item) -> int:
-        return abs(item.candidate.span[0] - start) + abs(item.candidate.span[1] - end)
+        start, end = item.candidate.span
+        return abs(start - old_start) + abs(end - old_end)
 
     parts = [item for item in items if path and item.candidate.path == path]
     return min(parts, key=distance).ref if parts else None
@@ -263,29 +259,3 @@ def _successor(gone: Item, items: Sequence[Item]) -> str | None:
 
 def _likelihood(item: Item) -> float:
     return item.candidate.likelihood
-
-
-def _unit_name(item: Item) -> str:
-    """Name a part of a file: by its ref, or else by the first unit in its lines."""
-    candidate = item.candidate
-    if candidate.ref.removeprefix("./") == candidate.path:
-        return WHOLE_FILE
-    named = candidate.ref.removeprefix(candidate.path)
-    if named.startswith(("::", "#")):
-        return named.lstrip(":#").rpartition(".")[2] or named
-    first, last = candidate.span
-    units = sorted((x for x in candidate.units if first <= x.start <= last), key=lambda x: x.start)
-    if names := list(dict.fromkeys(unit.name for unit in units if unit.name)):
-        return names[0] + (f" +{len(names) - 1}" if names[1:] else "")
-    return "imports" if any(unit.kind == "imports" for unit in units) else "lines"
-
-
-def _unit_cell(item: Item, width: int) -> str:
-    """Name a unit and its lines. Where both do not fit, a symbol's name is enough."""
-    name, (start, end) = _unit_name(item), item.candidate.span
-    if name == WHOLE_FILE:
-        return fit_text(name, width)
-    lines = f" {start}-{end}" if end > start else f" {start}"
-    if "::" in item.ref and len(name + lines) > width:
-        return fit_text(name, width)
-    return fit_text(fit_text(name, width - len(lines)).rstrip() + lines, width)

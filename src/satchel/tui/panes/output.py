@@ -20,7 +20,7 @@ class OutputPane(Pane):
         yield self.text
 
     def begin(self, task_id: str, command: str) -> None:
-        """The pane names its task, as it stays on screen when another is opened."""
+        """Start on a new run. The title names its task, since it stays when another is opened."""
         self.command, self._task_name = command, task_name(task_id)
         self.set_title_suffix(f" · {self._task_name}")
         self.show("")

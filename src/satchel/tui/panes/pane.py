@@ -17,20 +17,24 @@ from satchel.tui.widgets.paint import Line, border_label
 from satchel.tui.widgets.rows import Rows
 
 T = TypeVar("T")
+ROOM_FOR_DETAIL = 8  # Rows.
 
 
 def filter_names(query: str, names: Sequence[str]) -> list[int]:
-    """Keep the names that hold each word as typed, in their order, or else match loosely.
+    """Return the positions of the names that hold every word of the query, in any case.
 
-    A name whose first word, its id or ref, is the whole query comes first.
+    They keep their order, except that names which start with the whole query as a word, such as
+    an id, come first. If no name holds every word, the fuzzy matches are returned instead.
     """
     words = query.casefold().split()
-    found = list(enumerate(map(str.casefold, names)))
+    # One pass over the shrinking list for each word is quick enough for thousands of names.
+    matches = list(enumerate(map(str.casefold, names)))
     for word in words:
-        found = [(at, name) for at, name in found if word in name]
-    whole = f"{' '.join(words)} "
-    found.sort(key=lambda pair: not pair[1].startswith(whole))
-    return [at for at, _ in found] or best_matches(query, names)
+        matches = [(index, name) for index, name in matches if word in name]
+    prefix = f"{' '.join(words)} "
+    leading = [index for index, name in matches if name.startswith(prefix)]
+    others = [index for index, name in matches if not name.startswith(prefix)]
+    return leading + others or best_matches(query, names)
 
 
 def card_of(row: TaskRow | None) -> str:
@@ -43,8 +47,8 @@ class Pane(Vertical, inherit_bindings=False):
 
     NUMBER: ClassVar[int]  # The key that goes to it; 0 for none.
     TITLE: ClassVar[str]
-    main: Widget  # What takes the keys.
-    detail: Widget | None = None
+    main: Widget  # What takes the focus.
+    detail: Widget | None = None  # A box that says more about the current row.
 
     def __init__(self) -> None:
         super().__init__(id=self.TITLE.lower())
@@ -55,6 +59,7 @@ class Pane(Vertical, inherit_bindings=False):
 
     @property
     def folded(self) -> bool:
+        """Whether the pane has shrunk to one row."""
         return self.has_class("folded")
 
     @property
@@ -72,7 +77,11 @@ class Pane(Vertical, inherit_bindings=False):
         return self.main.virtual_size.height
 
     def move_to(self, place: Region | None, *, bare: bool) -> None:
-        """Move to a place on the screen. In a single row, only the title and summary show."""
+        """Move to a place on the screen, or hide if there is none.
+
+        In a single row the pane is folded, and shows only its title and summary. A `bare` pane has
+        no border.
+        """
         if place != self.place:
             self.place, self.display = place, place is not None
             if place is not None:
@@ -99,7 +108,9 @@ class Pane(Vertical, inherit_bindings=False):
     def _hide_detail_if_short(self) -> None:
         """Hide the detail where the pane is short and not in use, to show more of the list."""
         if self.detail is not None:
-            self.detail.set_class(self.size.height < 8 and not self.has_focus_within, "hidden")
+            self.detail.set_class(
+                self.size.height < ROOM_FOR_DETAIL and not self.has_focus_within, "hidden"
+            )
 
     def take_focus(self) -> None:
         self.screen.set_focus(self.main, scroll_visible=False)
@@ -109,9 +120,14 @@ class Pane(Vertical, inherit_bindings=False):
             self.take_focus()
 
     def _write_border(self) -> None:
-        title = [(f"{self.NUMBER} " if self.NUMBER else "", "accent"), (self.TITLE, "bold")]
-        folded = [("─ ", "border"), *title, ("  ", ""), *(self._summary or self._note), (" ", "")]
-        self.border_title = border_label(folded if self.folded else [*title, (self._suffix, "")])
+        number = f"{self.NUMBER} " if self.NUMBER else ""
+        title = [(number, "accent"), (self.TITLE, "bold")]
+        if self.folded:
+            summary = self._summary or self._note
+            label = [("─ ", "border"), *title, ("  ", ""), *summary, (" ", "")]
+        else:
+            label = [*title, (self._suffix, "")]
+        self.border_title = border_label(label)
         self.border_subtitle = border_label(self._note)
 
 
@@ -123,7 +139,7 @@ class ListPane(Pane, Generic[T]):
         self.main = self.rows = rows
         self.field = LineInput(placeholder="Type to filter")
         self.field.display = False
-        self.all: Sequence[T] = ()
+        self.all: Sequence[T] = ()  # Every value, before the filter.
         self._names: list[str] = []  # The words of each, once the filter has needed them.
 
     def compose(self) -> ComposeResult:
@@ -141,8 +157,8 @@ class ListPane(Pane, Generic[T]):
     def update_details(self) -> None:
         """Bring all that depends on the cursor up to date."""
 
-    def show_rows(self, values: Sequence[T], *, at: object = None) -> None:
-        """Show some values, with the cursor on the key `at`."""
+    def show_rows(self, values: Sequence[T], *, select: object = None) -> None:
+        """Show those of the values that pass the filter, with the cursor on the key `select`."""
         if values is not self.all:
             self.all, self._names = values, []
         if self.field.value:
@@ -150,7 +166,7 @@ class ListPane(Pane, Generic[T]):
             values = [values[number] for number in filter_names(self.field.value, self._names)]
         else:
             values = self.unfiltered()
-        self.rows.show(values, at=at)
+        self.rows.show(values, select=select)
         self.update_details()
 
     def position(self) -> Line:

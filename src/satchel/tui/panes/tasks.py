@@ -14,6 +14,7 @@ from satchel.tui.widgets.rows import Rows
 from satchel.tui.words import task_name
 
 WIDEST_PRIORITY, WIDEST_TYPE = 8, 11
+ROOM_FOR_TAGS = 40  # Cells. A row no wider than this ends with its title.
 URGENT = 1  # The rank up to which a priority is shown in bold.
 
 
@@ -32,7 +33,10 @@ def _fetch_time(fetched: float) -> str:
 
 
 def _tags(row: TaskRow, spare: int) -> Line:
-    """Return what ends a row. Labels get only the cells that the title leaves `spare`."""
+    """Return the type, labels and remark that end a row.
+
+    The labels get only the cells that the title leaves `spare`. With very few, only the type shows.
+    """
     remark = remark_on(row)
     spare -= len(remark)
     tags = " ".join(filter(None, (row.type, *row.labels)))
@@ -56,13 +60,17 @@ class TasksPane(ListPane[TaskRow]):
         self._finished = self._id_width = self._state_width = self._priority_width = 0
 
     def show(self, overview: Overview, current: str | None) -> None:
+        """List the tasks, with the cursor on the one whose id is `current`."""
         rows, self._current = overview.listed, current
         if rows is not self.all or not rows:
-            self._measure(overview)
-        # Of two records with one id, the cursor stays on the one that it is on.
-        twins = [self.rows.key(row) for row in rows if row.id == current]
-        here = self.rows.current and self.rows.key(self.rows.current)
-        self.show_rows(rows, at=here if here in twins else next(iter(twins), None))
+            self._summarize(overview)
+            self._measure_columns(rows)
+        # Two rows may have the same id. If the cursor is on either, it stays there.
+        keys = [self.rows.key(row) for row in rows if row.id == current]
+        select = self.rows.key(self.rows.current) if self.rows.current else None
+        if select not in keys:
+            select = keys[0] if keys else None
+        self.show_rows(rows, select=select)
 
     def count_problems(self, count: int) -> None:
         note = [(f"! {counted(count, 'problem')}", "warning"), (" · ", "muted")]
@@ -90,31 +98,40 @@ class TasksPane(ListPane[TaskRow]):
         return [row for row in self.all if row.status not in FINISHED or row.id == self._current]
 
     def update_details(self) -> None:
-        is_hiding = self._finished and not (self.shows_finished or self.field.value)
-        asides = [self._fetched, f"{self._finished:,} finished" if is_hiding else ""]
-        note = [*self._problem_note, *((f"{each} · ", "muted") for each in asides if each)]
-        position = self.position() or [("none shown", "muted")]
-        self.set_note([*note, *position], [*self._problem_note, (self._counts, "muted")])
+        note = list(self._problem_note)
+        if self._fetched:
+            note.append((f"{self._fetched} · ", "muted"))
+        if self._finished and not (self.shows_finished or self.field.value):
+            note.append((f"{self._finished:,} finished · ", "muted"))
+        note += self.position() or [("none shown", "muted")]
+        self.set_note(note, summary=[*self._problem_note, (self._counts, "muted")])
 
-    def _measure(self, overview: Overview) -> None:
-        rows = overview.listed
-        counts = Counter(row.state for row in rows)
+    def _summarize(self, overview: Overview) -> None:
+        """Work out the counts for the border, and the words for an empty list."""
+        counts = Counter(row.state for row in overview.listed)
         self._finished = sum(counts[state] for state in FINISHED)
-        open_states = [each for each in STATES if counts[each] and each not in FINISHED]
-        self._counts = ", ".join(f"{counts[each]:,} {each}" for each in open_states) or "none open"
-        self._fetched = ", ".join(_fetch_time(copy.fetched) for copy in overview.copies[:1])
+        open_states = [state for state in STATES if counts[state] and state not in FINISHED]
+        self._counts = (
+            ", ".join(f"{counts[state]:,} {state}" for state in open_states) or "none open"
+        )
+        self._fetched = _fetch_time(overview.copies[0].fetched) if overview.copies else ""
+        if overview.listed:
+            self.rows.empty = "No task to show. Press n for a new one."
+        else:
+            self.rows.empty = overview.elsewhere or "No tasks. Press n to type or paste one."
+
+    def _measure_columns(self, rows: Sequence[TaskRow]) -> None:
         shown = [row for row in rows if row.status not in FINISHED] or rows
-        # A few long ids push their own titles to the right, and not everyone's.
+        # The column fits nine ids in ten, so a few long ones push only their own titles aside.
         lengths = sorted(len(task_name(row.id)) for row in shown)
         self._id_width = lengths[len(lengths) * 9 // 10] if lengths else 0
         self._state_width = max((len(row.state) for row in shown), default=0)
         priorities = {row.priority or "" for row in rows}
         self._priority_width = min(max(map(len, priorities), default=0), WIDEST_PRIORITY)
-        none = overview.elsewhere or "No tasks. Press n to type or paste one."
-        self.rows.empty = "No task to show. Press n for a new one." if rows else none
 
     def _draw(self, row: TaskRow, width: int) -> Line:
-        name, dim = task_name(row.id), "muted" if row.status in FINISHED else ""
+        name = task_name(row.id)
+        dim = "muted" if row.status in FINISHED else ""
         if width < TINY:
             return [(fit_ref(name, width), dim or "task")]
         line = [(f"{row.state:<{self._state_width}} ", STATE_ROLES[row.state])]
@@ -123,5 +140,5 @@ class TasksPane(ListPane[TaskRow]):
             line.append((f"{fit_text(row.priority or '', self._priority_width)} ", role))
         id_width = min(max(self._id_width, len(name)), max(width * 2 // 5, 12))
         line += [(f"{fit_ref(name, id_width)} ", dim or "task"), (row.title, dim)]
-        right = _tags(row, width - width_of(line) - 2)
-        return justify(line, right if width > 40 else (), width)
+        tags = _tags(row, width - width_of(line) - 2) if width > ROOM_FOR_TAGS else ()
+        return justify(line, tags, width)

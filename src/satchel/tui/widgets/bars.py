@@ -57,7 +57,7 @@ class BarCopy(Bar):
 
 
 class StatusLine(Widget):
-    """What just happened. News with a role, such as an error, takes more rows to be read whole."""
+    """Says what just happened. Text with a role, such as an error, may take several rows."""
 
     MOST_ROWS = 3
     text = role = ""
@@ -67,6 +67,7 @@ class StatusLine(Widget):
         self.refresh()
 
     def rows(self, width: int) -> list[str]:
+        """Wrap the text. The last row holds all that is left, and is clipped when drawn."""
         starts = [start for start, _ in wrapped_rows(self.text, width - 2)]
         starts = starts[: self.MOST_ROWS if self.role else 1]
         ends = [*starts[1:], None]
@@ -79,9 +80,11 @@ class StatusLine(Widget):
 
 
 class Hint(NamedTuple):
+    """A key and what it does, as the key line shows it."""
+
     key: str  # As Textual names it.
     label: str
-    shown: str = ""  # Where the key's name will not do.
+    shown: str = ""  # How to spell the key on screen, if not as Textual names it.
 
     @property
     def line(self) -> Line:
@@ -89,7 +92,12 @@ class Hint(NamedTuple):
 
 
 class KeyLine(Bar):
-    """Names keys, as many as fit and always the `kept` ones. A click presses the key."""
+    """A row of hints. A click on one presses its key.
+
+    The `kept` hints always show, at the right edge. Of the others, as many show as fit.
+    """
+
+    GAP = 2  # Cells between two hints.
 
     def __init__(self, hints: Sequence[Hint] = (), kept: Sequence[Hint] = ()) -> None:
         super().__init__()
@@ -112,13 +120,18 @@ class KeyLine(Bar):
                 self.app.simulate_key(hint.key)
 
     def _places(self, width: int) -> list[tuple[int, Hint]]:
-        edge = max(width + 2 - sum(width_of(hint.line) + 2 for hint in self.kept), 0)
-        places, x, gap = [], 0, 2 if self.kept else 0
+        """Return the hints that are shown, each with the column at which it starts."""
+        kept_width = sum(width_of(hint.line) + self.GAP for hint in self.kept)
+        kept_start = max(width + self.GAP - kept_width, 0)
+        limit = kept_start - self.GAP if self.kept else kept_start
+        places = []
+        x = 0
         for hint in self.hints:
-            if x + width_of(hint.line) + gap <= edge:
+            if x + width_of(hint.line) <= limit:
                 places.append((x, hint))
-                x += width_of(hint.line) + 2
+                x += width_of(hint.line) + self.GAP
+        x = kept_start
         for hint in self.kept:
-            places.append((edge, hint))
-            edge += width_of(hint.line) + 2
+            places.append((x, hint))
+            x += width_of(hint.line) + self.GAP
         return places

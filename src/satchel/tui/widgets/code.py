@@ -10,16 +10,35 @@ from satchel.tui.widgets.syntax import coloured, suffix_of
 from satchel.tui.workers import Worker
 
 BLOCK = 200  # Lines that are coloured at a time.
-DEFINES = ("def ", "func ", "function ", "fn ", "pub fn ", "export ", "public ", "private ")
+DEFINITION_STARTS = (
+    "def ",
+    "func ",
+    "function ",
+    "fn ",
+    "pub fn ",
+    "export ",
+    "public ",
+    "private ",
+)
+
+
+def first_line(item: Item) -> int:
+    """Return the first line of an item that the packet quotes, or else the item's own first."""
+    start, _ = item.runs[0] if item.runs else item.candidate.span
+    return start
 
 
 class Code(Pager):
-    """Lines count from 1 here, as in their file. They are coloured as they come into view."""
+    """Numbered lines of code, which are coloured on another thread as they come into view.
+
+    A `line` is a line of the file, counted from 1. A `number`, as in Pager, counts the lines that
+    are shown from 0.
+    """
 
     def __init__(self, *, can_focus: bool = True) -> None:
         super().__init__(can_focus=can_focus)
         self.first = 1  # The number of the first line shown.
-        self.quoted: Collection[int] = ()
+        self.quoted: Collection[int] = ()  # The lines that get a bar in the gutter.
         self.lit: Collection[int] = ()  # The lines that are drawn on the cursor's colour.
         self.worker = Worker(self)
         self._suffix = self._section = ""
@@ -27,13 +46,14 @@ class Code(Pager):
 
     def show_item(self, item: Item | None, first: int = 1, last: int | None = None) -> None:
         """Show some of the lines of an item's file or text, by default all."""
+        self.first = first
+        self._blocks = {}
+        self._suffix = suffix_of(item) if item else ""
+        self._section = item.section if item else ""
         lines = item.candidate.lines[first - 1 : last] if item else ()
-        self.first, self._blocks = first, {}
-        self._suffix, self._section = (suffix_of(item), item.section) if item else ("", "")
         self.gutter_width = len(str(first + len(lines))) + 2
-        self.show_texts(
-            "".join(lines).expandtabs(TAB).removesuffix("\n").split("\n") if lines else []
-        )
+        text = "".join(lines).expandtabs(TAB).removesuffix("\n")
+        self.show_texts(text.split("\n") if lines else [])
 
     def scroll_to_line(self, line: int, above: int) -> None:
         """Bring a line into view, with some rows above it."""
@@ -65,15 +85,22 @@ class Code(Pager):
         return "on-cursor" if number + self.first in self.lit else ""
 
     def _colour(self, start: int) -> None:
-        """Colour a block. The lexer starts at a definition above it, so not inside a string."""
-        blocks, texts, earliest = self._blocks, self.texts, max(start - BLOCK, 0)
-        above = (n for n in range(start, earliest, -1) if texts[n].lstrip().startswith(DEFINES))
-        begin = next(above, earliest)
+        """Have the worker colour the block that begins at `start`."""
+        blocks = self._blocks  # `show_item` replaces it, so a late result lands in the old one.
+        begin = self._lexer_start(start)
 
         def keep(lines: list[Line]) -> None:
             blocks[start] = lines[start - begin :]
             self.refresh()
 
         blocks[start] = ()
-        work = partial(coloured, texts[begin : start + BLOCK], self._suffix)
+        work = partial(coloured, self.texts[begin : start + BLOCK], self._suffix)
         self.worker.run(str(start), work, keep, self.log.error)
+
+    def _lexer_start(self, start: int) -> int:
+        """Find a definition at or above a block, so that the lexer does not start in a string."""
+        earliest = max(start - BLOCK, 0)
+        for number in range(start, earliest, -1):
+            if self.texts[number].lstrip().startswith(DEFINITION_STARTS):
+                return number
+        return earliest

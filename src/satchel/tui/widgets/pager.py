@@ -14,7 +14,7 @@ from satchel.tui.widgets.paint import Line, fit_text, paint, plain, slice_line, 
 from satchel.tui.widgets.rows import FAR, MOVES
 
 TAB = 2  # Columns.
-DEEPEST_HANG = 24
+DEEPEST_HANG = 24  # Columns by which the later rows of a wrapped line may be indented.
 
 
 class Indent(str):
@@ -22,11 +22,12 @@ class Indent(str):
 
 
 def lines_of(text: str, roles: str = "") -> list[Line]:
+    """Split text into lines that all have the same roles."""
     return [[(line.expandtabs(TAB), roles)] for line in text.removesuffix("\n").split("\n")]
 
 
 def hanging_indent(text: str) -> int:
-    """Hang the rest of a line of code a little deeper than its start."""
+    """Return the indent for the later rows of a line of code: a little more than its own."""
     depth = len(text) - len(text.lstrip(" "))
     return min(depth + TAB, DEEPEST_HANG) if depth else 0
 
@@ -36,11 +37,17 @@ def error_lines(error: SatchelError) -> list[Line]:
 
 
 def fact_lines(facts: dict[str, str]) -> list[Line]:
+    """Lay facts out as a table of names and values."""
     return [[(Indent(fit_text(name, 9)), "muted"), (value, "")] for name, value in facts.items()]
 
 
 class Pager(ScrollView, can_focus=True, inherit_bindings=False):
-    """Shows lines. A subclass may colour them as they come into view, and draw a gutter."""
+    """Shows lines, wrapped to its width.
+
+    A line of text takes one or more rows of the screen. A `number` is a line's index, from 0. A
+    subclass may override `styled` to colour lines as they come into view, and `margin`, `indent`
+    and `background` to draw around them.
+    """
 
     gutter_width = 1
     BINDINGS: ClassVar = [*MOVES]
@@ -50,7 +57,9 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         self.can_focus = can_focus
         self.lines = lines
         self.texts = [plain(line) for line in lines]
-        self._rows: list[tuple[int, int, int]] = []  # A line's number, and a slice of it.
+        # Each row is a line's number, and the start and end of its slice. They are plain tuples
+        # because every line of a long file is wrapped again on each resize.
+        self._rows: list[tuple[int, int, int]] = []
         self._width = 0
 
     def show(self, lines: Sequence[Line]) -> None:
@@ -58,20 +67,25 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         self.show_texts([plain(line) for line in lines])
 
     def show_texts(self, texts: list[str]) -> None:
+        """Show lines without roles, for a subclass that supplies those in `styled`."""
         self.texts = texts
         self.set_class(not texts, "empty")
         self._wrap(self._width)
 
     def styled(self, number: int) -> Line:
+        """Return a line with its roles."""
         return self.lines[number]
 
     def margin(self, number: int, *, wrapped: bool) -> Line:
+        """Return what is drawn left of a row. `wrapped` is true for all but a line's first row."""
         return [(" " * (self.gutter_width + (self.indent(number) if wrapped else 0)), "")]
 
     def indent(self, number: int) -> int:
         """Count the cells by which a wrapped line's later rows hang."""
-        line = self.lines[number] if self.lines else ()
-        return len(line[0][0]) if line and isinstance(line[0][0], Indent) else 0
+        if not self.lines or not self.lines[number]:
+            return 0
+        text, _ = self.lines[number][0]
+        return len(text) if isinstance(text, Indent) else 0
 
     def background(self, number: int) -> str:
         """Return the roles that lie beneath a line."""
@@ -79,15 +93,18 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
 
     def line_at(self, y: int) -> int:
         """Return the number of the line that a row of the widget shows."""
-        return (
-            self._rows[min(self.scroll_offset.y + y, len(self._rows) - 1)][0] if self._rows else 0
-        )
+        if not self._rows:
+            return 0
+        row = min(self.scroll_offset.y + y, len(self._rows) - 1)
+        number, _, _ = self._rows[row]
+        return number
 
     @property
     def top_line(self) -> int:
         return self.line_at(0)
 
     def row_of(self, number: int) -> int:
+        """Return the first row of a line, counted from the top of the whole text."""
         return bisect_left(self._rows, (number, 0, 0))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -111,7 +128,8 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         return strip.apply_offsets(start - len(plain(margin)), number)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
-        start, end = (at and Offset(max(at.x, 0), at.y) for at in selection)
+        # A selection that reaches into the gutter has a negative column.
+        start, end = (point and Offset(max(point.x, 0), point.y) for point in selection)
         return Selection(start, end).extract("\n".join(self.texts)), "\n"
 
     def selection_updated(self, selection: Selection | None) -> None:
@@ -124,12 +142,17 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         self.action_move(pages * max(self.size.height - 1, 1))
 
     def _selected(self, number: int) -> Line:
+        """Return a styled line, with the part that the mouse has selected in reverse video."""
         line = self.styled(number)
-        if not (span := self.text_selection and self.text_selection.get_span(number)):
+        selection = self.text_selection
+        span = selection.get_span(number) if selection else None
+        if not span:
             return line
-        start, end = max(span[0], 0), FAR if span[1] == -1 else max(span[1], 0)
-        lit = [(text, f"{roles} reverse") for text, roles in slice_line(line, start, end)]
-        return [*slice_line(line, 0, start), *lit, *slice_line(line, end, FAR)]
+        start, end = span
+        start = max(start, 0)
+        end = FAR if end == -1 else max(end, 0)  # To Textual, -1 is the end of the line.
+        selected = [(text, f"{roles} reverse") for text, roles in slice_line(line, start, end)]
+        return [*slice_line(line, 0, start), *selected, *slice_line(line, end, FAR)]
 
     def _wrap(self, width: int) -> None:
         self._width = width

@@ -1,7 +1,11 @@
-"""Lines of text in named roles, and their way onto the screen.
+"""Lines of styled text, and how they are fitted and drawn.
 
-Nothing here reads markup, and every control character is shown as a sign. Widgets draw only
-through this module, so users' text stays text.
+A `Line` is a sequence of pieces of text, each with its roles. A role is a colour of the theme, such
+as "error", or else "bold" or "reverse". `on-ROLE` sets the background, and `pale-ROLE` is a colour
+blended with the theme's background.
+
+Nothing here reads markup, and every control character is shown as a sign. Widgets draw only through
+this module, so users' text stays text.
 """
 
 from collections.abc import Sequence
@@ -20,7 +24,7 @@ from textual.widget import Widget
 from satchel.actions.preferences import Colors
 from satchel.records.text import one_line, printable
 
-# Text and its roles: "bold", "reverse" and a theme's colours, as in "task on-pale-task".
+# Text and its roles, as in ("ENG-2", "task bold on-cursor").
 StyledText = tuple[str, str]
 Line = Sequence[StyledText]
 
@@ -49,30 +53,35 @@ class Palette(Theme):
         self._styles: dict[str, Style] = {}
 
     def style(self, roles: str) -> Style:
+        """Return the Rich style for some roles, on top of the theme's text and background."""
         if roles not in self._styles:
             words = f"text on-background {roles}".replace("on-", "on ").split()
-            self._styles[roles] = Style.parse(" ".join(map(self._spelled, words)))
+            self._styles[roles] = Style.parse(" ".join(map(self._to_rich, words)))
         return self._styles[roles]
 
-    def _spelled(self, word: str) -> str:
+    def _to_rich(self, word: str) -> str:
+        """Turn a role into its colour. Any other word, such as "bold", is Rich's own already."""
         if word.startswith("pale-"):
-            hue, paper = (Color.parse(self.roles[role]) for role in (word[5:], "background"))
-            return paper.blend(hue, 0.28 if self.dark else 0.16).hex
+            hue = Color.parse(self.roles[word.removeprefix("pale-")])
+            background = Color.parse(self.roles["background"])
+            return background.blend(hue, 0.28 if self.dark else 0.16).hex
         return self.roles.get(word, word)
 
 
 def paint(widget: Widget, line: Line, width: int, under: str = "") -> Strip:
     """Draw a line at exactly `width` cells. The roles of `under` lie beneath each span's own."""
     style = cast(Palette, widget.app.current_theme).style
-    segments = [Segment(_shown(text), style(f"{under} {roles}")) for text, roles in line]
+    segments = [Segment(_without_controls(text), style(f"{under} {roles}")) for text, roles in line]
     return Strip(segments).adjust_cell_length(max(width, 0), style(under))
 
 
 def border_label(line: Line) -> Content:
     """Turn a line into a border's title."""
-    return Content.assemble(
-        *((one_line(text), " ".join(map(_css, roles.split()))) for text, roles in line)
-    )
+    parts = []
+    for text, roles in line:
+        style = " ".join(map(_to_css, roles.split()))
+        parts.append((one_line(text), style))
+    return Content.assemble(*parts)
 
 
 def plain(line: Line) -> str:
@@ -96,22 +105,35 @@ def fit_text(text: str, width: int) -> str:
     return set_cell_size(clip(text, width), max(width, 0))
 
 
-def fit_ref(path: str, width: int) -> str:
+def fit_ref(ref: str, width: int) -> str:
     """Like `fit_text`, but a long ref loses its start, and keeps its file's name or its symbol."""
-    if cell_len(path) <= width:
-        return fit_text(path, width)
-    file, joint, symbol = path.partition("::")
+    if cell_len(ref) > width:
+        for form in _shorter_forms(ref, width):
+            ref = form
+            if cell_len(form) <= width:
+                break
+    return fit_text(ref, width)
+
+
+def _shorter_forms(ref: str, width: int) -> list[str]:
+    """List the ways to shorten a ref, from the one that keeps most to the one that keeps least.
+
+    For `src/money.py::Cart.total` they are `…/money.py::Cart.total`, `money.py::Cart.total`,
+    `money.py::total` and `total`. A ref with no folder or symbol has none.
+    """
+    file, separator, symbol = ref.partition("::")
     *folders, name = file.split("/")
-    if not (joint or (folders and name)):
-        return fit_text(path, width)
-    tails = ["/".join(["…", *folders[at:], name]) for at in range(1, len(folders) + 1)]
-    forms = [f"{each}{joint}{symbol}" for each in (*tails, name)]
-    if joint:
-        own = symbol.rpartition(".")[2]
-        forms += [f"{name}::{own}", own]
+    if not (separator or (folders and name)):
+        return []
+    paths = ["/".join(["…", *folders[cut:], name]) for cut in range(1, len(folders) + 1)]
+    forms = [f"{path}{separator}{symbol}" for path in (*paths, name)]
+    if separator:
+        member = symbol.rpartition(".")[2]
+        forms += [f"{name}::{member}", member]
     elif cell_len(name) > width > 2 * ENDING:
-        forms.append(clip(name[:-ENDING], width - cell_len(name[-ENDING:])) + name[-ENDING:])
-    return fit_text(next((each for each in forms if cell_len(each) <= width), forms[-1]), width)
+        ending = name[-ENDING:]
+        forms.append(clip(name[:-ENDING], width - cell_len(ending)) + ending)
+    return forms
 
 
 def justify(left: Line, right: Line, width: int) -> Line:
@@ -119,18 +141,19 @@ def justify(left: Line, right: Line, width: int) -> Line:
     room = width - width_of(right)
     kept = []
     for text, roles in left:
-        kept.append((clip(text, room), roles))
-        room -= cell_len(kept[-1][0])
+        clipped = clip(text, room)
+        kept.append((clipped, roles))
+        room -= cell_len(clipped)
     return [*kept, (" " * room, ""), *right]
 
 
 def slice_line(line: Line, start: int, end: int) -> Line:
     """Slice a line by character."""
-    spans, at = [], 0
+    spans, offset = [], 0
     for text, roles in line:
-        if at < end and at + len(text) > start:
-            spans.append((text[max(start - at, 0) : end - at], roles))
-        at += len(text)
+        if offset < end and offset + len(text) > start:
+            spans.append((text[max(start - offset, 0) : end - offset], roles))
+        offset += len(text)
     return spans
 
 
@@ -148,16 +171,17 @@ def wrapped_rows(text: str, width: int, indent: int = 0) -> tuple[tuple[int, int
             end -= 1
         if end == len(text):
             return (*rows, (start, end))
-        earliest = start + width // 4
+        earliest = start + width // 4  # A break before this would leave the row nearly empty.
         in_word = max(text.rfind(sign, earliest, end) for sign in "/:.(") + 1
-        end = text.rfind(" ", earliest, end + 1) + 1 or in_word or end
+        after_space = text.rfind(" ", earliest, end + 1) + 1
+        end = after_space or in_word or end
         rows.append((start, end))
         start, width, indent = end, max(width - indent, 1), 0
 
 
-def _shown(text: str) -> str:
+def _without_controls(text: str) -> str:
     return text if text.isprintable() else printable(text).replace("\t", " ").replace("\n", " ")
 
 
-def _css(role: str) -> str:
+def _to_css(role: str) -> str:
     return role if role in ("bold", "reverse") else f"$c-{role}"

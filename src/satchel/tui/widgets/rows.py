@@ -78,14 +78,19 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     def current(self) -> T | None:
         return self.values[self.cursor] if self.values else None
 
-    def show(self, values: Sequence[T], *, at: object = None) -> None:
-        """Replace the rows. The cursor goes to the key `at`, or else stays with its value."""
-        if at is None and self.values:
-            at = self.key(self.values[self.cursor])
+    def show(self, values: Sequence[T], *, select: object = None) -> None:
+        """Replace the rows. The cursor goes to the key `select`, or else stays with its value.
+
+        If no row has that key, it goes to the first.
+        """
+        if select is None and self.values:
+            select = self.key(self.values[self.cursor])
         self.values = values
         self.virtual_size = Size(0, len(values))
-        if self.cursor >= len(values) or self.key(values[self.cursor]) != at:
-            self.go(next((n for n, each in enumerate(values) if self.key(each) == at), 0))
+        if self.cursor >= len(values) or self.key(values[self.cursor]) != select:
+            self.go(
+                next((index for index, value in enumerate(values) if self.key(value) == select), 0)
+            )
         self.refresh()
 
     def go(self, index: int) -> None:
@@ -98,11 +103,11 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         width, index = self.scrollable_content_region.width, self.scroll_offset.y + y
         if index >= len(self.values):
             return paint(self, [(f" {self.empty}", "muted")] if index == 0 else [], width)
-        here = index == self.cursor
-        lit = here and (self.has_focus or not self.can_focus)
-        pointer = ("▶" if here else " ", "accent" if lit else "muted")
+        is_current = index == self.cursor
+        is_lit = is_current and (self.has_focus or not self.can_focus)
+        pointer = ("▶" if is_current else " ", "accent" if is_lit else "muted")
         line = [pointer, *self.draw(self.values[index], width - 2)]
-        return paint(self, line, width, "on-cursor" if lit else "")
+        return paint(self, line, width, "on-cursor" if is_lit else "")
 
     def action_move(self, rows: int) -> None:
         before = self.cursor
@@ -111,6 +116,7 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
             self.report_move()
 
     def report_move(self) -> None:
+        """Post a Moved message for the current row."""
         # A message stops bubbling at its sender, which by default is whoever made the call.
         self.post_message(self.Moved(self).set_sender(self))
 
@@ -137,6 +143,7 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
             self.vertical_scrollbar.position = self.scroll_y
 
     def _reveal(self) -> None:
+        """Scroll as little as possible to show the cursor, and a row on either side of it."""
         if height := rows_in_view(self):
             margin = min(1, (height - 1) // 2)
             top = max(self.scroll_offset.y, self.cursor + margin + 1 - height)

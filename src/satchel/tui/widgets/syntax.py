@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Past these, text stays plain: some lexers take seconds on a long line.
 LONGEST_LINE, LONGEST_TEXT = 500, 100_000
-OWN_LINE = re.compile(r"\[cut: .*\]$")
+CUT_MARK = re.compile(r"\[cut: .*\]$")
 ROLES = {
     "Comment": "comment",
     "Keyword": "keyword",
@@ -40,25 +40,31 @@ def block_lines(item: Item) -> list[Line]:
     texts = item.text.expandtabs(TAB).split("\n")
     last = item.text.rstrip("\n").count("\n")
     first = 2 if texts[0].startswith("#") else 1  # Markdown has a fence below the heading.
-    quoted = [n for n in range(first, last) if not OWN_LINE.match(texts[n])]
+    numbers = [number for number in range(first, last) if not CUT_MARK.match(texts[number])]
+    quoted = coloured([texts[number] for number in numbers], suffix_of(item))
     lines: list[Line] = [[(text, "frame")] for text in texts]
-    for n, line in zip(quoted, coloured([texts[n] for n in quoted], suffix_of(item)), strict=True):
-        lines[n] = line
+    for number, line in zip(numbers, quoted, strict=True):
+        lines[number] = line
     return lines
 
 
 def suffix_of(item: Item) -> str:
+    """Return the file suffix that decides how an item is coloured, even if it is in no file."""
     if item.candidate.kind == "diff":
         return "diff"
-    return item.candidate.path.rpartition(".")[2] or ("txt" if item.section == "evidence" else "md")
+    if suffix := item.candidate.path.rpartition(".")[2]:
+        return suffix
+    return "txt" if item.section == "evidence" else "md"
 
 
 def coloured(texts: list[str], suffix: str) -> list[Line]:
     """Colour lines. Each keeps exactly its text, whatever the lexer does."""
     lexer = _lexer(suffix.lower())
+    if lexer is None:
+        return [[(text, "")] for text in texts]
     source = "".join(f"{text}\n" if len(text) <= LONGEST_LINE else "\n" for text in texts)
     lines: list[list[StyledText]] = [[]]
-    for token, value in lexer.get_tokens(source[:LONGEST_TEXT]) if lexer else ():
+    for token, value in lexer.get_tokens(source[:LONGEST_TEXT]):
         first, *others = value.split("\n")
         role = _role(str(token))
         lines[-1].append((first, role))
@@ -75,12 +81,16 @@ def _role(token: str) -> str:
 
 @cache
 def _lexer(suffix: str) -> Lexer | None:
+    """Return the lexer for a suffix. Of several, one that has the suffix as a name is preferred."""
     from pygments.lexers import get_all_lexers, get_lexer_by_name
 
     # Not get_lexer_for_filename, which compiles a thousand patterns and scans for plugins.
-    known = [
-        (suffix not in names, names[0])
-        for _, names, patterns, _ in get_all_lexers(plugins=False)
-        if names and f"*.{suffix}" in patterns
-    ]
-    return get_lexer_by_name(min(known)[1], stripnl=False) if known else None
+    named_after_it, others = [], []
+    for _, names, patterns, _ in get_all_lexers(plugins=False):
+        if names and f"*.{suffix}" in patterns:
+            if suffix in names:
+                named_after_it.append(names[0])
+            else:
+                others.append(names[0])
+    candidates = named_after_it or others
+    return get_lexer_by_name(min(candidates), stripnl=False) if candidates else None
