@@ -38,14 +38,21 @@ class LastIndex(Struct, frozen=True):
 
 
 def check_last_index(tree: Tree) -> LastIndex:
-    """Do the part of opening the index that needs no list of files, while git makes that list."""
+    """Open the last run's index and stamp its files, to learn which of them have changed.
+
+    This is the part of `open_index` that needs no list of the project's files, so it runs while git
+    makes that list in the background.
+    """
     tree.git.look_ahead()
     manifest, db = _published(tree)
     return LastIndex(manifest, db, stamps_in(tree.root, manifest.stamps))
 
 
 def open_index(tree: Tree, last: LastIndex, progress: Progress | None = None) -> Index:
-    """Return an index of the work tree as it is now."""
+    """Return an index of the work tree as it is now, updating the `last` one if it is out of date.
+
+    If the cache cannot be written or its lock cannot be had, the update is made in memory.
+    """
     manifest, db, stamps = last.manifest, last.db, last.stamps
     is_current = stamps == manifest.stamps and UNSETTLED not in stamps.values()
     if db and is_current and tree.listing_key == manifest.listing:
@@ -62,7 +69,7 @@ def open_index(tree: Tree, last: LastIndex, progress: Progress | None = None) ->
 def _update_until_stable(
     tree: Tree, last: LastIndex, progress: Progress | None, *, on_disk: bool
 ) -> Index:
-    """Update the index, and do so again if that changes which files belong in it.
+    """Update the index, and do so a second time if that changes which files belong in it.
 
     Whether a folder such as `vendor/` is the project's own depends on what it imports, which is
     only known once the rest is indexed.
@@ -75,57 +82,76 @@ def _update_until_stable(
 
 
 def _current_stamps(
-    tree: Tree, last: LastIndex, own: Sequence[str]
+    tree: Tree, last: LastIndex, own_folders: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Stamp the files to index, and those that tell whether a vendored folder should be."""
+    """Return the stamps of the files to index, and those of the vendored files to probe.
+
+    A probed file is read only for its imports, which tell whether its folder should be indexed.
+    """
     manifest, stamps = last.manifest, last.stamps
-    if tree.listing_key == manifest.listing and own == manifest.own:
+    if tree.listing_key == manifest.listing and own_folders == manifest.own:
         paths, probed = list(manifest.entries), list(manifest.probed)
     else:
-        paths, probed = _select_files(tree, own)
-        unseen = {path: UNSETTLED for path in (*paths, *probed) if path not in stamps}
-        stamps = stamps | stamps_in(tree.root, unseen)
+        paths, probed = _select_files(tree, own_folders)
+        unstamped = {path: UNSETTLED for path in (*paths, *probed) if path not in stamps}
+        stamps = stamps | stamps_in(tree.root, unstamped)
     return {path: stamps[path] for path in paths}, {path: stamps[path] for path in probed}
 
 
-def _select_files(tree: Tree, own: Sequence[str]) -> tuple[list[str], list[str]]:
-    """List the files to index, the `own` folders' included, and the vendored files to probe."""
+def _select_files(tree: Tree, own_folders: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the paths to index, and the vendored files to probe.
+
+    `own_folders` are named like vendored ones but hold the project's code, so they are indexed.
+    """
     from satchel.index import vendored
     from satchel.sources.trackers import card_test
 
     undecided = vendored.undecided(tree.known)
-    ours = {path for folder in own for path in undecided.get(folder, ())}
+    own_files = {path for folder in own_folders for path in undecided.get(folder, ())}
     is_card = card_test(tree)
-    paths = [p for p in tree.paths if p in ours or not (is_excluded(p) or is_card(p))]
+    paths = [
+        path for path in tree.paths if path in own_files or not (is_excluded(path) or is_card(path))
+    ]
     return paths, vendored.to_probe(undecided)
 
 
 def _update(
-    tree: Tree, last: LastIndex, own: Sequence[str], progress: Progress | None, *, on_disk: bool
+    tree: Tree,
+    last: LastIndex,
+    own_folders: Sequence[str],
+    progress: Progress | None,
+    *,
+    on_disk: bool,
 ) -> Index:
+    """Apply the changed files to a copy of the current index, and return the result.
+
+    With `on_disk`, the copy is a new file that replaces the current one for later runs. If no
+    table needs to change, no copy is made and only the manifest is new.
+    """
+    from satchel.index import vendored
     from satchel.index.unsearched import with_gaps
     from satchel.index.update import Update
-    from satchel.index.vendored import own_folders
 
-    stamps, probed = _current_stamps(tree, last, own)
+    stamps, probed = _current_stamps(tree, last, own_folders)
     manifest, base = _starting_point(tree)
     file = tree.cache.folder / f"index-{os.urandom(6).hex()}.sqlite"
-    update = Update(tree, manifest, lambda: _draft(tree, manifest, base, file if on_disk else None))
+    draft_file = file if on_disk else None
+    update = Update(tree, manifest, lambda: _draft(tree, manifest, base, draft_file))
     try:
         updated = update.run(stamps, progress)
         if not update.only_edits:
             updated = with_gaps(tree, updated, manifest)
         db = update.db or base
         assert db
-        found = own_folders(tree, db, probed)
+        own_now = vendored.own_folders(tree, db, probed)
         # An index that was built for other folders is not current, should this run end here.
-        listing = tree.listing_key if found == own else ""
+        listing = tree.listing_key if own_now == own_folders else ""
         updated = replace(
             updated,
             version=_version(tree),
             catalogs=tree.inner_catalogs,
             listing=listing,
-            own=found,
+            own=own_now,
             probed=probed,
         )
         if on_disk:
@@ -148,17 +174,25 @@ def _update(
 
 
 def _starting_point(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | None]:
-    """Open the index to update. Another run may have written it while this one waited."""
+    """Return the manifest and the database that an update starts from.
+
+    They are opened again here, since another run may have replaced them while this one waited for
+    the lock.
+    """
     manifest, db = _published(tree)
     if manifest.catalogs == tree.inner_catalogs:
         return manifest, db
-    if db:  # Any file may have been closed, or opened, so start afresh.
+    # A package's access catalog has changed. Any file may have been closed or opened by that.
+    if db:
         db.close()
     return IndexManifest(), None
 
 
 def _published(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | None]:
-    """Open the current index. One that is missing, damaged or outdated reads as none."""
+    """Open the index that the saved manifest points at.
+
+    If it is missing, damaged or of another version, return an empty manifest and no database.
+    """
     manifest = tree.cache.load("index", IndexManifest)
     if manifest and manifest.version == _version(tree):
         file = tree.cache.folder / os.path.basename(manifest.file)
@@ -169,21 +203,26 @@ def _published(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | None]:
 
 
 def _version(tree: Tree) -> str:
-    return f"{code_stamp('index')} {tree.stamp()}"  # The latter stands for the access catalog.
+    """Return a key that changes with the indexer's own code and with the root's access catalog."""
+    return f"{code_stamp('index')} {tree.stamp()}"
 
 
 def _read_only(file: Path) -> sqlite3.Connection:
     address = f"{file_uri(file)}?mode=ro&immutable=1"
     # Since Python 3.12, threads that share a connection can collide in its statement cache.
     db = sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
-    db.execute("SELECT count(*) FROM blind")
+    db.execute("SELECT count(*) FROM blind")  # This raises if the file is not an index.
     return db
 
 
 def _draft(
     tree: Tree, manifest: IndexManifest, base: sqlite3.Connection | None, file: Path | None
 ) -> sqlite3.Connection:
-    """Return a copy of the current index to change, or an empty index if there is none."""
+    """Return a writable copy of the index `base`, or an empty index if there is none.
+
+    The copy is made in `file`, or in memory if that is None. It needs no journal, because a copy
+    that is not finished is never published.
+    """
     import shutil
 
     from satchel.index.tables import SCHEMA
@@ -230,6 +269,7 @@ def _write_lock(tree: Tree) -> Iterator[bool]:
 
 
 def _acquire(lock: sqlite3.Connection) -> bool:
+    """Take the lock. Return False after `LOCK_TIMEOUT`, or if the lock file is unusable."""
     deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:  # Short waits, so that Ctrl-C is heard.
         try:

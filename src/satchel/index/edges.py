@@ -1,4 +1,8 @@
-"""Turn the imports that the index holds into edges between files."""
+"""Resolve the imports that the index holds, and store them as edges between files.
+
+This is a separate step from parsing, because an unchanged import can lead somewhere else once
+another file is added, moved or edited.
+"""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,14 +18,19 @@ from satchel.sources.files import Tree
 
 
 def relink(db: sqlite3.Connection, layout: Layout, only: Iterable[str] | None) -> None:
-    """Resolve the imports of the files just stored, or with None, of every file."""
+    """Resolve stored imports, and write the resulting edges and blind spots.
+
+    `only` lists files that were just stored, and so have no edges yet. If it is None, the edges of
+    every file are replaced.
+    """
     if only is None:
         db.execute("DELETE FROM edges")
         db.execute("DELETE FROM blind")
     id_of = cache(lambda path: file_id(db, path))
-    for path, parsed in _needs(db, only):
+    for path, parsed in _stored_imports(db, only):
         edges, blind = link(layout, path, parsed)
-        source, rows = id_of(path), []
+        source = id_of(path)
+        rows = []
         for number, edge in enumerate(edges):
             names, aliases = "\n".join(edge.names), "\n".join(edge.aliases)
             rows.append((source, number, id_of(edge.target), edge.line, names, aliases, edge.verb))
@@ -41,53 +50,67 @@ def layout_of(
     `former` gives earlier versions of some files. The names that those defined are added, so that
     an import of a deleted name can still be traced.
     """
-    extra: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    former_offers: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for path, parsed in (former or {}).items():
         for namespace, name in parsed.offers:
-            extra.setdefault((family_of(path), namespace), []).append((name, path))
+            former_offers.setdefault((family_of(path), namespace), []).append((name, path))
 
     @cache
-    def offered(*key: str) -> Offered:
+    def offered(family: str, namespace: str) -> Offered:
+        key = (family, namespace)
         rows = db.execute("SELECT name, path FROM offers WHERE family = ? AND namespace = ?", key)
-        found: dict[str, list[str]] = {}
-        for name, path in sorted({*rows, *extra.get((key[0], key[1]), ())}):
-            found.setdefault(name, []).append(path)
-        return found
+        definers: dict[str, list[str]] = {}
+        for name, path in sorted({*rows, *former_offers.get(key, ())}):
+            definers.setdefault(name, []).append(path)
+        return definers
 
     return Layout(tree, paths, offered)
 
 
 def edges_into(db: sqlite3.Connection, tree: Tree, former: Mapping[str, Parsed]) -> list[Edge]:
-    """Return the edges that would lead to the `former` files if they had not changed."""
+    """Return the edges that would lead to the `former` files if they had not changed.
+
+    The index has no edge to a deleted file or name, so this resolves every import again.
+    """
     layout = layout_of(db, tree, sorted({*tree.paths, *former}), former)
-    edges = (edge for path, parsed in _needs(db, None) for edge in link(layout, path, parsed)[0])
-    return [edge for edge in edges if edge.target in former]
+    incoming = []
+    for path, parsed in _stored_imports(db, None):
+        edges, _ = link(layout, path, parsed)
+        incoming += [edge for edge in edges if edge.target in former]
+    return incoming
 
 
-def _needs(db: sqlite3.Connection, only: Iterable[str] | None) -> Iterator[tuple[str, Parsed]]:
+def _stored_imports(
+    db: sqlite3.Connection, only: Iterable[str] | None
+) -> Iterator[tuple[str, Parsed]]:
+    """Yield each file that has imports, with those imports. `only` restricts it to some paths."""
     query = "SELECT path, parsed FROM needs"
     if only is None:
         rows: Iterable[tuple[str, bytes]] = db.execute(f"{query} ORDER BY path")
     else:
         rows = (row for path in only for row in db.execute(f"{query} WHERE path = ?", (path,)))
-    return ((path, msgspec.msgpack.decode(data, type=Parsed)) for path, data in rows)
+    for path, data in rows:
+        yield path, msgspec.msgpack.decode(data, type=Parsed)
 
 
 def link(layout: Layout, path: str, parsed: Parsed) -> tuple[list[Edge], list[BlindSpot]]:
-    """Resolve one file's imports: the edges to other files, and the imports that lead nowhere."""
+    """Resolve one file's imports. Return its edges, and the imports that cannot be followed.
+
+    An import of a library is neither: it leads out of the project, and hides nothing.
+    """
     if not parsed.imports:
         return [], []
     language = language_of(path)
     if not language:
-        return [], [BlindSpot(path, each.line, each.kind) for each in parsed.imports]
+        return [], [BlindSpot(path, imported.line, imported.kind) for imported in parsed.imports]
     file = Importer(layout, path, family_of(path), parsed)
     edges: list[Edge] = []
     blind: list[BlindSpot] = []
-    for wanted in parsed.imports:
-        if wanted.kind in ("dynamic", "unparsed"):
-            blind.append(BlindSpot(path, wanted.line, wanted.kind))
-        elif (found := language.resolve(file, wanted)) is not None:
-            edges += (edge for edge in found if edge.target != path)
-        elif wanted.kind == "static":
-            blind.append(BlindSpot(path, wanted.line, "unresolved"))
+    for imported in parsed.imports:
+        if imported.kind in ("dynamic", "unparsed"):
+            blind.append(BlindSpot(path, imported.line, imported.kind))
+        elif (resolved := language.resolve(file, imported)) is not None:
+            edges += (edge for edge in resolved if edge.target != path)
+        elif imported.kind == "static":
+            blind.append(BlindSpot(path, imported.line, "unresolved"))
     return list(dict.fromkeys(edges)), blind

@@ -1,4 +1,8 @@
-"""What ranking knows about one file's units without reading the file again."""
+"""The facts about a file's units that ranking needs, in the form in which the index stores them.
+
+They are computed when the file is indexed, so that ranking can score its units without reading or
+parsing it again.
+"""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -12,14 +16,17 @@ from satchel.index.units import units_of
 from satchel.records.code import Span, Symbol, Unit
 from satchel.records.patterns import lazy_pattern
 
+# These match the start of a line that branches, and of one that is a comment or a sentence.
 BRANCH = lazy_pattern(r"\n[ \t}]*+(?:if|elif|else|for|while|case|switch|match|try|except|catch)\b")
 PROSE = lazy_pattern(r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z]++ [a-z]++ )")
-LEVELS = 4  # Of how often a unit uses a term: once, twice, up to four times, or more.
-TELLING = 12  # Characters. A shorter line is punctuation or a keyword.
+# How often a unit uses a term is stored as a level: 0 for once, 1 for twice, 2 for three or four
+# times, and 3 for more.
+LEVELS = 4
+TELLING = 12  # A line with fewer characters is taken to be only punctuation or a keyword.
 
 
 class UnitFeatures(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """A unit, and what kind of text it is."""
+    """A unit's position and name, with counts that describe its text."""
 
     start: int
     end: int
@@ -27,21 +34,25 @@ class UnitFeatures(msgspec.Struct, frozen=True, array_like=True, gc=False):
     kind: str
     head: Span | None
     size: int  # Characters.
-    key: str  # The last part of its name, as `key_of` spells it.
-    outer_key: str  # The same, of the class around it.
-    inner_keys: tuple[str, ...]  # The same, of the other symbols that it defines.
-    own_terms: tuple[str, ...]
-    outer_terms: tuple[str, ...]
-    branches: int  # This and the rest count lines.
-    prose: int
-    distinct: int  # Lines that the file has only once: the rest is boilerplate.
+    # The examples are for a unit named `Cart.add_item`. A key is a name as `key_of` spells it.
+    key: str  # The key of the last part of the name: `additem`.
+    outer_key: str  # The key of the part before that: `cart`.
+    inner_keys: tuple[str, ...]  # The keys of the other symbols that it defines.
+    own_terms: tuple[str, ...]  # The search terms of `add_item`.
+    outer_terms: tuple[str, ...]  # The search terms of `Cart`.
+    branches: int  # How many of its lines start a branch or a loop.
+    prose: int  # How many of its lines are comments or sentences.
+    distinct: int  # How many of its lines occur only once in the file, and so are not boilerplate.
 
     def unit(self, score: float = 0.0) -> Unit:
         return Unit(self.start, self.end, score, self.name, self.kind, self.head)
 
 
 class FileFeatures(msgspec.Struct, frozen=True, array_like=True):
-    """A file's units, and for each term the units that use it, decoded only when asked for."""
+    """A file's units, and for each term the units that use it.
+
+    A task needs few of a file's terms, so the lists in `uses` stay encoded until `codes` is called.
+    """
 
     units: list[UnitFeatures]
     uses: dict[str, msgspec.Raw]
@@ -61,16 +72,19 @@ def encode_features(
 ) -> tuple[bytes, dict[str, int]]:
     """Return a file's encoded features, and how many of its units use each term."""
     units = units_of(path, lines, symbols)
-    distinct, inner = _distinct_lines(lines), _inner_keys(units, symbols)
+    distinct, inner_keys = _distinct_lines(lines), _inner_keys(units, symbols)
     features = []
     uses: dict[str, list[int]] = defaultdict(list)
     for number, unit in enumerate(units):
         text = "".join(("\n", *lines[unit.start - 1 : unit.end]))
         counts = Counter(chain.from_iterable(map(terms_of, spaced(text).split())))
         code = number * LEVELS
+        # This runs for each term of each unit, so the level is computed in place. See `LEVELS`.
         for term, count in counts.items():
             uses[term].append(code + (count - 1 if count < 4 else 2 if count == 4 else 3))
-        outer, own = f"..{unit.name}".split(".")[-2:]
+        outer_name, short_name = f"..{unit.name}".split(".")[
+            -2:
+        ]  # The dots supply empty missing parts.
         features.append(
             UnitFeatures(
                 unit.start,
@@ -79,29 +93,32 @@ def encode_features(
                 unit.kind,
                 unit.head,
                 size=len(text) - 1,
-                key=key_of(own),
-                outer_key=key_of(outer),
-                inner_keys=tuple(inner[number]),
-                own_terms=tuple(terms(own)),
-                outer_terms=terms_of(outer),
+                key=key_of(short_name),
+                outer_key=key_of(outer_name),
+                inner_keys=tuple(inner_keys[number]),
+                own_terms=tuple(terms(short_name)),
+                outer_terms=terms_of(outer_name),
                 branches=len(BRANCH.findall(text)),
                 prose=len(PROSE.findall(text)),
                 distinct=sum(distinct[unit.start - 1 : unit.end]),
             )
         )
-    spread = {term: len(codes) for term, codes in uses.items()}
-    return msgspec.msgpack.encode((features, uses)), spread
+    unit_counts = {term: len(codes) for term, codes in uses.items()}
+    return msgspec.msgpack.encode((features, uses)), unit_counts
 
 
 def _distinct_lines(lines: Sequence[str]) -> list[bool]:
-    """Tell of each line whether it says something, and the file has it only once."""
+    """Return a flag for each line: whether it occurs only once, and is not trivially short."""
     stripped = list(map(str.strip, lines))
     uses = Counter(stripped)
     return [uses[line] == 1 and len(line) >= TELLING for line in stripped]
 
 
 def _inner_keys(units: Sequence[Unit], symbols: Sequence[Symbol]) -> dict[int, list[str]]:
-    """List by unit the symbols that are no unit themselves, such as a small class's methods."""
+    """Map each unit's number to the keys of the symbols that are defined inside it.
+
+    A small class is one unit, for example, and a task may name any of its methods.
+    """
     starts = [unit.start for unit in units]
     keys: dict[int, list[str]] = defaultdict(list)
     for symbol in symbols:

@@ -1,4 +1,7 @@
-"""Recent commits: which belong to a task, which are like it, and what changes together."""
+"""Read the repository's recent commits, and find those that belong to a task or resemble it.
+
+Each commit's message, files and search terms are cached, so only new commits are read from git.
+"""
 
 import os
 import re
@@ -14,13 +17,13 @@ from satchel.sources.files import Tree
 from satchel.sources.git.patch import FORM, parse_patch
 from satchel.store.cache import code_stamp, stamp
 
-MOST_COMMITS = 5_000  # Commits. Older ones are not read.
-MESSAGE_LENGTH = (
-    2_000  # Characters of a message that are kept, and the part of it that is searched.
-)
-SEARCHED_LENGTH = 500
+MOST_COMMITS = 5_000  # Older ones are not read.
+MESSAGE_LENGTH = 2_000  # Characters of a message that are kept.
+SEARCHED_LENGTH = 500  # Characters of a message that its search terms are taken from.
+LENGTH_PADDING = 80  # Added to the length of a commit's terms, so that a terse one gains little.
 MOST_COMPARED = 3_000  # Commits that a task is compared with.
 SWEEP = 40  # A commit to more files than this says nothing about any one of them.
+# The start of a line, with an optional word such as "Closes" or "Part of".
 CLOSING_WORD = (
     r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
 )
@@ -33,7 +36,7 @@ class Commit(Struct, frozen=True, array_like=True, gc=False):
     time: int
     message: str  # Not yet redacted.
     files: tuple[str, ...]
-    terms: str
+    terms: str  # The distinct search terms of the message, with spaces between them.
 
     @property
     def subject(self) -> str:
@@ -41,7 +44,11 @@ class Commit(Struct, frozen=True, array_like=True, gc=False):
 
 
 class CommitHunk(Struct, frozen=True):
-    """One place in a file as a commit left it. Lines are stripped, to be found again by text."""
+    """The lines of one hunk, as a commit left them.
+
+    Line numbers go stale, so only the text is kept. It is stripped, so that it can still be found
+    after it has been indented.
+    """
 
     commit: str
     path: str
@@ -49,51 +56,57 @@ class CommitHunk(Struct, frozen=True):
 
 
 class CommitHistory:
-    """The newest commits that HEAD holds. Without git there are none."""
+    """The newest commits that HEAD reaches, other than merges. Without git there are none."""
 
     def __init__(self, tree: Tree, window: int | None = None) -> None:
-        """A smaller `window` of commits is quicker to read, and is cached apart."""
+        """Start asking git for HEAD, in the background.
+
+        `window` limits how many commits are read. A smaller one is quicker, and has a cache of its
+        own.
+        """
         self._tree, self._window = tree, window or MOST_COMMITS
         self._head = tree.git.begin("rev-parse", "HEAD", "--git-path", "shallow")
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """Newest first. Git lists them anew whenever HEAD moves, so a rebase leaves no trace."""
+        """The commits, newest first.
+
+        Whenever HEAD moves, git lists their ids again, so those that a rebase dropped disappear.
+        """
         git, cache = self._tree.git, self._tree.cache
-        found = self._head(b"")
-        if not found:
+        answer = self._head(b"")
+        if not answer:
             return []
-        head, shallow = os.fsdecode(found).splitlines()
+        head, shallow = os.fsdecode(answer).splitlines()
         # Deepening a shallow clone changes what its oldest commit seems to have touched.
         version = f"{code_stamp('index')} {stamp(self._tree.root / shallow)}"
         name = "history" if self._window == MOST_COMMITS else f"history-{self._window}"
-        saved = cache.load(name, tuple[str, str, list[Commit]])
-        if saved and saved[:2] == (version, head):
-            return saved[2]
-        known = {each.id: each for each in saved[2]} if saved and saved[0] == version else {}
-        listed = (
-            git.run("rev-list", "--no-merges", f"--max-count={self._window}", head, "--") or b""
-        )
-        ids = listed.decode().split()
-        known |= self._read([each for each in ids if each not in known])
-        commits = [known[each] for each in ids if each in known]
+
+        known: dict[str, Commit] = {}
+        if saved := cache.load(name, tuple[str, str, list[Commit]]):
+            saved_version, saved_head, saved_commits = saved
+            if saved_version == version:
+                if saved_head == head:
+                    return saved_commits
+                known = {commit.id: commit for commit in saved_commits}
+
+        listed = git.run("rev-list", "--no-merges", f"--max-count={self._window}", head, "--")
+        ids = (listed or b"").decode().split()
+        known |= self._read([sha for sha in ids if sha not in known])
+        commits = [known[sha] for sha in ids if sha in known]
         if commits:
             cache.save(name, (version, head, commits))
         return commits
 
     def commits_of(self, task: Task) -> list[Commit]:
-        """Return the commits that name a task as their own, newest first.
+        """Return the commits whose messages say that they are work on a task, newest first.
 
         The id must stand in the subject, or open a line of the body (after a word such as
-        "Closes", if any). A mention in passing is not a claim.
+        "Closes", if any). A mention in the middle of a sentence does not count.
         """
         names = [name.lower() for name in (task.id, *task.aliases) if name]
-        # A bare number could be anything, so it needs a word or sign in front.
-        spelled = "|".join(
-            rf"(?:task[ -]?#?|#){re.escape(name)}" if name[0].isdigit() else re.escape(name)
-            for name in names
-        )
-        named = rf"(?<![\w.-])(?:{spelled})(?!\w|\.\d)"
+        any_name = "|".join(map(_id_pattern, names))
+        named = rf"(?<![\w.-])(?:{any_name})(?!\w|\.\d)"
         claim = re.compile(rf"\A.*{named}|{CLOSING_WORD}(?:[\w.#-]+, ?)*{named}", re.MULTILINE)
         return [
             commit
@@ -120,16 +133,22 @@ class CommitHistory:
         return [commit for commit in self.commits if 0 < len(commit.files) <= SWEEP]
 
     def similar(self, wanted: Mapping[str, float], count: int) -> list[tuple[float, Commit]]:
-        """Return the commits whose messages best match weighted terms, with their scores."""
+        """Return the score and commit of the `count` messages that best match some terms.
+
+        `wanted` gives each term a weight. A term counts for more if few commits have it, and a
+        long message counts for less.
+        """
         commits = self.focused[:MOST_COMPARED]
-        shared = [[term for term in each.terms.split() if term in wanted] for each in commits]
-        uses = Counter(term for each in shared for term in each)
-        weight = {term: wanted[term] * log(1 + len(shared) / n) for term, n in uses.items()}
-        scored = [
-            (sum(map(weight.__getitem__, each)) / (80 + len(commit.terms)) ** 0.5, commit)
-            for each, commit in zip(shared, commits, strict=True)
-            if each
-        ]
+        matches = []
+        for commit in commits:
+            if shared := [term for term in commit.terms.split() if term in wanted]:
+                matches.append((commit, shared))
+        uses = Counter(term for _, shared in matches for term in shared)
+        weight = {term: wanted[term] * log(1 + len(commits) / n) for term, n in uses.items()}
+        scored = []
+        for commit, shared in matches:
+            total = sum(map(weight.__getitem__, shared))
+            scored.append((total / (LENGTH_PADDING + len(commit.terms)) ** 0.5, commit))
         return sorted(scored, key=lambda pair: -pair[0])[:count]
 
     @cached_property
@@ -137,6 +156,7 @@ class CommitHistory:
         return [commit.message.lower() for commit in self.commits]
 
     def _read(self, ids: list[str]) -> dict[str, Commit]:
+        """Ask git for the messages and files of some commits, and return the commits by id."""
         if not ids:
             return {}
         from satchel.index.terms import terms
@@ -151,21 +171,29 @@ class CommitHistory:
         for record in re.split("\0{2,}(?=[0-9a-f]{40})", (output or b"").decode(errors="replace")):
             head, _, listing = record.partition("\0")
             if head:
-                name, time, message = head.split(" ", 2)
+                sha, time, message = head.split(" ", 2)
                 files = tuple(filter(None, listing.removeprefix("\n").split("\0")))
                 message = message.strip()[:MESSAGE_LENGTH]
                 words = " ".join(dict.fromkeys(terms(message[:SEARCHED_LENGTH])))
-                commits[name] = Commit(name, int(time or 0), message, files, words)
+                commits[sha] = Commit(sha, int(time or 0), message, files, words)
         return commits
 
 
+def _id_pattern(task_id: str) -> str:
+    """Return a pattern for an id. A number could be anything, so it needs `#` or "task" first."""
+    if task_id[0].isdigit():
+        return rf"(?:task[ -]?#?|#){re.escape(task_id)}"
+    return re.escape(task_id)
+
+
 def _hunks_in(patch: str, paths: Set[str]) -> Iterator[CommitHunk]:
-    """Read one commit's patch, whose first line is its id."""
+    """Yield the hunks that one commit made in `paths`. The first line of `patch` is its id."""
     rows = patch.split("\n")
     for file in parse_patch(rows):
         if file.path not in paths:
             continue
         for hunk in file.hunks:
-            body = rows[hunk.rows[0] : hunk.rows[1]]
+            start, end = hunk.rows
+            body = rows[start:end]
             kept = (row[1:].strip() for row in body if row.startswith(("+", " ")))
             yield CommitHunk(rows[0], file.path, tuple(kept))

@@ -1,7 +1,7 @@
-"""The languages that satchel parses, with all that a file's path tells about it.
+"""The languages that satchel parses, and how their files are named.
 
-Every command that lists files needs these facts, so they stand here and not in the languages'
-own modules, which load only when a file of theirs is read.
+Every command that lists files needs these facts, so they are kept apart from the languages' own
+modules, which load only when a file of theirs is read.
 """
 
 from msgspec import Struct
@@ -73,9 +73,9 @@ REGISTERED = (
     LanguageEntry("vue", "JavaScript", "vue"),
 )
 
-BY_SUFFIX = {suffix: each for each in REGISTERED for suffix in each.suffixes.split()}
-TEST_NAMES = "|".join(each.test_names for each in REGISTERED if each.test_names)
-TEST_FOLDERS = "|".join(each.test_folders for each in REGISTERED if each.test_folders)
-GENERATED = tuple(ending for each in REGISTERED for ending in each.generated)
-INTERPRETERS = "|".join(name for each in REGISTERED for name in each.interpreters)
-PACKAGE_FILES = tuple(each.package_file for each in REGISTERED if each.package_file)
+BY_SUFFIX = {suffix: entry for entry in REGISTERED for suffix in entry.suffixes.split()}
+TEST_NAMES = "|".join(entry.test_names for entry in REGISTERED if entry.test_names)
+TEST_FOLDERS = "|".join(entry.test_folders for entry in REGISTERED if entry.test_folders)
+GENERATED = tuple(ending for entry in REGISTERED for ending in entry.generated)
+INTERPRETERS = "|".join(name for entry in REGISTERED for name in entry.interpreters)
+PACKAGE_FILES = tuple(entry.package_file for entry in REGISTERED if entry.package_file)

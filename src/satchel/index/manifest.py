@@ -1,4 +1,7 @@
-"""What an index was built from, which is all that is read to know whether it is current."""
+"""The manifest, which records the state of the project that an index was built from.
+
+It is stored beside the index. Comparing it with the work tree tells whether the index is current.
+"""
 
 from functools import cached_property
 
@@ -19,17 +22,19 @@ class FileState(Struct, frozen=True, array_like=True, gc=False):
 class IndexManifest(Struct, frozen=True, dict=True):
     """Which file holds the index, and the state of the project that it describes."""
 
-    version: str = ""
-    file: str = ""
+    version: str = ""  # Identifies the indexer's code and the root's access catalog.
+    file: str = ""  # The name of the SQLite file in the cache folder.
     file_stamp: str = ""
     listing: str = ""  # A checksum of the project's paths.
-    layout: str = ""  # The same, of the paths that an import could name.
+    layout: str = ""  # A checksum of the paths that an import could name.
     catalogs: str = ""  # The access catalogs of the packages in the project.
     consulted: tuple[str, ...] = ()  # The build files that imports were resolved by.
     entries: dict[str, FileState] = field(default_factory=dict)
     own: tuple[str, ...] = ()  # The folders with names such as `vendor` that are the project's.
-    probed: dict[str, str] = field(default_factory=dict)  # The stamps of the files that said so.
-    causes: dict[str, Skip | None] = field(default_factory=dict)  # Of the entries not indexed.
+    # The stamps of the files whose imports were read to decide `own`.
+    probed: dict[str, str] = field(default_factory=dict)
+    # Why each entry that is not indexed was left out. It is None if no code is missed by that.
+    causes: dict[str, Skip | None] = field(default_factory=dict)
     unsearched: tuple[Unsearched, ...] = ()
     links: tuple[str, ...] = ()  # The symbolic links that lead to the project's own files.
 

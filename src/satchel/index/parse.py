@@ -1,4 +1,8 @@
-"""Read the symbols and imports of one file."""
+"""Parse one file with tree-sitter, and return its symbols and imports.
+
+The file's `Language` says which nodes are definitions and what the file imports. This module walks
+the syntax tree, works out the lines of each definition, and limits how long a file may take.
+"""
 
 from __future__ import annotations
 
@@ -24,17 +28,24 @@ if TYPE_CHECKING:
 # CPU seconds that a file may take: about fifty times what real code does.
 BASE_TIME, TIME_PER_CHARACTER = 0.5, 5e-6
 STARTUP_TIME = 3.0  # Seconds that a process of its own gets on top, even on a busy machine.
+# The result for a file that was given up on. Its one import becomes a blind spot.
 UNPARSED = Parsed(imports=(Import("", 1, kind="unparsed"),))
 # With no suffix to go by, such a script is not parsed, though it may import what is.
 SCRIPT = lazy_pattern(rf"#!.{{0,80}}\b(?:{INTERPRETERS})")
 IMPORT_LINE = lazy_pattern(r"(?:import|from) [\w.]")
-CHUNK = 4096
-DEEPEST = 60
+CHUNK = 4096  # Bytes that the parser is given between two looks at the clock.
+DEEPEST = 60  # Levels of nesting that are searched for definitions.
+SYMBOL_CACHES = 16  # Huge files share this many cache entries, which bounds the disk space used.
 SHORT_TYPE = 16  # The fields of a type are its interface, so an outline shows this many lines.
 
 
 def parse(path: str, text: str) -> Parsed:
-    """Parse a file by its suffix. Broken code gives what can be read; other text gives nothing."""
+    """Return the symbols and imports of a file, in the language that its suffix implies.
+
+    Code with syntax errors gives what can still be read, and a file in no known language gives
+    nothing. A file that takes too long gives `UNPARSED`. One that looks as if it could hang the
+    parser is parsed in a process of its own, which can be killed.
+    """
     if not language_of(path) or not text:
         return UNPARSED if SCRIPT.match(text) else Parsed()
     if len(text) <= CHUNK or not may_be_noise(text.encode(errors="replace")):
@@ -46,11 +57,14 @@ def parse(path: str, text: str) -> Parsed:
 
 
 def symbols_in(cache: Cache, path: str, text: str) -> Sequence[Symbol]:
-    """Parse a file outside the index. A huge one takes seconds, so its symbols are cached."""
+    """Return the symbols of a text without using the index.
+
+    A huge file takes seconds to parse, so its symbols are kept in the cache.
+    """
     if len(text) <= LARGEST:
         return _recent_symbols(path, text)
     inputs = f"{path} {len(text)} {zlib.crc32(text.encode())} {code_stamp('index')}"
-    name = f"symbols-{zlib.crc32(path.encode(errors='replace')) % 16}"
+    name = f"symbols-{zlib.crc32(path.encode(errors='replace')) % SYMBOL_CACHES}"
     return cache.one(name, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
 
 
@@ -65,6 +79,7 @@ def _time_limit(text: str) -> float:
 
 
 def _parse_in_time(file: tuple[str, str]) -> Parsed:
+    """Parse a path and its text, which come as a pair because a worker's job takes one argument."""
     try:
         return _parse(*file)
     except TimeoutError:
@@ -76,29 +91,34 @@ def _parse(path: str, text: str) -> Parsed:
     assert language
     deadline = time.thread_time() + _time_limit(text)
     skimmed = language.skim(text) if language.skim else text
+    # If the skimmed text has a syntax error, skimming may have caused it, so the whole is tried.
     for version in dict.fromkeys([skimmed, text]):
         data = version.encode(errors="replace")
-        root = _tree(path, language.prepare(data) if language.prepare else data, deadline)
+        prepared = language.prepare(data) if language.prepare else data
+        root = _tree(path, prepared, deadline)
         if not root.has_error:
             break
-    symbols = tuple(_symbols(language, root, "", 0))
+    symbols = tuple(_symbols(language, root, prefix="", depth=0))
     if language.outside:
-        symbols = tuple(sorted([*symbols, *language.outside(text)], key=lambda each: each.start))
+        symbols = tuple(
+            sorted([*symbols, *language.outside(text)], key=lambda symbol: symbol.start)
+        )
     source = SourceFile(path, text, data, root, symbols, language, deadline)
     imports = list(dict.fromkeys(language.imports(source)))
-    return Parsed(
-        symbols,
-        (*imports, *_lost_imports(source, imports)),
-        tuple(sorted(set(language.offers(source)))) if language.offers else (),
-        tuple(sorted(language.mentions(source).items())) if language.mentions else (),
-    )
+    imports += _lost_imports(source, imports)
+    offers = sorted(set(language.offers(source))) if language.offers else []
+    mentions = sorted(language.mentions(source).items()) if language.mentions else []
+    return Parsed(symbols, tuple(imports), tuple(offers), tuple(mentions))
 
 
-def _lost_imports(source: SourceFile, found: list[Import]) -> list[Import]:
-    """Mark the first import statement that a syntax error hid, so that it counts as a gap."""
+def _lost_imports(source: SourceFile, imports: list[Import]) -> list[Import]:
+    """Return a marker for the first import statement that a syntax error hid, if there is one.
+
+    The marker becomes a blind spot, so that an impact answer says what it may have missed.
+    """
     if not source.root.has_error:
         return []
-    seen = {each.line for each in found}
+    seen = {imported.line for imported in imports}
     for number, line in enumerate(source.code, 1):
         if IMPORT_LINE.match(line) and number not in seen:
             return [Import("", number, kind="unparsed")]
@@ -106,7 +126,10 @@ def _lost_imports(source: SourceFile, found: list[Import]) -> list[Import]:
 
 
 def _tree(path: str, data: bytes, deadline: float) -> Node:
-    """Parse, or give up at the deadline: a grammar can go quadratic on text that is not code."""
+    """Return the root of a syntax tree, or raise `TimeoutError` at the deadline.
+
+    The deadline is needed because a grammar can take quadratic time on text that is not code.
+    """
     from tree_sitter import Parser
 
     parser = Parser(_grammar(suffix_of(path)))
@@ -143,58 +166,75 @@ def _grammar(suffix: str) -> tree_sitter.Language:
 
 
 def _symbols(
-    language: Language, parent: Node, prefix: str, depth: int, top: int = 0, local: bool = False
+    language: Language,
+    parent: Node,
+    prefix: str,
+    depth: int,
+    wrapper_start: int = 0,
+    in_function: bool = False,
 ) -> Iterator[Symbol]:
-    """Yield the definitions among a node's children, visiting only nodes that can hold one.
+    """Yield the definitions below a node, visiting only the nodes that can hold one.
 
-    `top` is the line where the first child's preamble starts, when that lies outside `parent`.
-    Constants that are `local` to a function are passed over.
+    `prefix` qualifies their names, as `Cart.` does. If `parent` is a wrapper, such as an `export`
+    statement, `wrapper_start` is its first line, and the first definition in it starts there.
+    `in_function` leaves out constants, which are only local variables there.
+
+    This loop runs for every statement of every file, so it makes as few calls as it can.
     """
     if depth > DEEPEST:
         return
-    before: list[Node] = []
+    siblings: list[Node] = []  # Those before the current node.
     for node in parent.named_children:
-        kind = node.type
-        rule = language.rules.get(kind)
-        if found := rule and rule(node):
-            name = prefix + " ".join(found.name.split())
-            if found.name and not (local and found.kind == "constant"):
-                start = _start(language, node, before, top)
-                yield _symbol(language, name, node, found, start)
-                for other in found.also:
-                    yield _symbol(language, prefix + other, node, found, start)
-            if found.members and found.body:
-                inner = f"{name}." if found.name else prefix
-                in_function = found.kind == "function"
-                yield from _symbols(language, found.body, inner, depth + 1, 0, in_function)
-        elif kind in language.wrappers or kind in language.containers or kind == "ERROR":
-            start = _start(language, node, before, top) if kind in language.wrappers else 0
-            yield from _symbols(language, node, prefix, depth + 1, start, local)
-        elif top and kind not in language.preamble:
+        node_type = node.type
+        rule = language.rules.get(node_type)
+        if definition := rule and rule(node):
+            name = prefix + " ".join(definition.name.split())
+            if definition.name and not (in_function and definition.kind == "constant"):
+                start = wrapper_start or _first_line(language, node, siblings)
+                yield _symbol(language, name, node, definition, start)
+                for other in definition.also:
+                    yield _symbol(language, prefix + other, node, definition, start)
+            if definition.members and definition.body:
+                inner_prefix = f"{name}." if definition.name else prefix
+                is_function = definition.kind == "function"
+                yield from _symbols(
+                    language, definition.body, inner_prefix, depth + 1, in_function=is_function
+                )
+        elif node_type in language.wrappers:
+            start = wrapper_start or _first_line(language, node, siblings)
+            yield from _symbols(language, node, prefix, depth + 1, start, in_function)
+        elif node_type in language.containers or node_type == "ERROR":
+            yield from _symbols(language, node, prefix, depth + 1, in_function=in_function)
+        elif wrapper_start and node_type not in language.preamble:
             continue  # Template parameters and the like stand between a wrapper and its content.
-        if kind not in language.preamble:
-            top = 0
-        before.append(node)
+        if node_type not in language.preamble:
+            wrapper_start = 0
+        siblings.append(node)
 
 
-def _start(language: Language, node: Node, before: list[Node], top: int) -> int:
-    """Return the first line of the comments and decorators that touch a node from above."""
-    if top:
-        return top
+def _first_line(language: Language, node: Node, siblings: list[Node]) -> int:
+    """Return the line where a definition starts, with the comments and decorators just above it.
+
+    `siblings` are the nodes that come before it. A blank line ends what belongs to it.
+    """
     start = node.start_point[0] + 1
-    for place in range(len(before) - 1, -1, -1):
-        above = before[place]
+    for position in range(len(siblings) - 1, -1, -1):
+        above = siblings[position]
         if above.type not in language.preamble or _last_line(above) < start - 1:
             return start
         first = above.start_point[0] + 1
-        if place and _last_line(before[place - 1]) == first:
-            return start  # It trails the code before it.
+        if position and _last_line(siblings[position - 1]) == first:
+            return start  # It is a comment at the end of the previous statement's line.
         start = first
-    return _start_above_block(node, before[0] if before else node, start)
+    first_child = siblings[0] if siblings else node
+    return _start_above_block(node, first_child, start)
 
 
 def _start_above_block(node: Node, first_child: Node, start: int) -> int:
-    """Add the comments above a block's first statement, which some grammars put outside it."""
+    """Move the line `start` up over the comments above a block's first statement.
+
+    Some grammars put those comments outside the block, where they are not the statement's siblings.
+    """
     block = node.parent
     if block and block.start_byte == first_child.start_byte:
         above = block.prev_sibling
@@ -204,24 +244,30 @@ def _start_above_block(node: Node, first_child: Node, start: int) -> int:
 
 
 def _is_comment_above(comment: Node, node: Node, start: int) -> bool:
+    """Tell whether a comment is on the line before `start`, and is indented as `node` is."""
     return comment.type == "comment" and comment.start_point == (start - 2, node.start_point[1])
 
 
-def _symbol(language: Language, name: str, node: Node, found: DefinitionNode, start: int) -> Symbol:
-    first, last = node.start_point[0] + 1, _last_line(found.through or node)
-    header = first
-    if found.kind == "type" and last - first < SHORT_TYPE:
-        header = last
-    elif found.body:
-        opening = found.body.prev_sibling
-        while opening and opening.type in language.preamble:
-            opening = opening.prev_sibling
-        header = max(first, _last_line(opening)) if opening else first
-    elif found.kind == "function":
-        header = min(last, first + SHORT_TYPE)
-    return Symbol(name, found.kind, start, last, (first, header))
+def _symbol(
+    language: Language, name: str, node: Node, definition: DefinitionNode, start: int
+) -> Symbol:
+    """Make the symbol for a definition, and decide which of its lines are its signature."""
+    first, last = node.start_point[0] + 1, _last_line(definition.through or node)
+    signature_end = first
+    if definition.kind == "type" and last - first < SHORT_TYPE:
+        signature_end = last
+    elif definition.body:
+        before_body = definition.body.prev_sibling
+        while before_body and before_body.type in language.preamble:
+            before_body = before_body.prev_sibling
+        if before_body:
+            signature_end = max(first, _last_line(before_body))
+    elif definition.kind == "function":  # With no body, as in a prototype, it is all signature.
+        signature_end = min(last, first + SHORT_TYPE)
+    return Symbol(name, definition.kind, start, last, (first, signature_end))
 
 
 def _last_line(node: Node) -> int:
+    """Return a node's last line. One that ends with a line break does not reach the next line."""
     row, column = node.end_point
     return row + 1 if column or row == node.start_point[0] else row

@@ -1,4 +1,8 @@
-"""The index, read: symbols and the edges between files. It holds positions, never text."""
+"""Read the index: the symbols of files, the edges between them, and their search terms.
+
+The index holds names and line numbers, and not the files' text. `build.open_index` makes an
+`Index`.
+"""
 
 from __future__ import annotations
 
@@ -50,12 +54,16 @@ class Index:
     def unsearched(self) -> list[Unsearched]:
         """List the files and folders that could hold the project's code and are not indexed.
 
-        The likeliest come first. It was worked out with the index, so it costs nothing.
+        The likeliest come first. The list is stored with the index, so this reads no files.
         """
         return list(self.manifest.unsearched)
 
     def symbols(self, path: str) -> tuple[Symbol, ...]:
-        """Return a file's symbols, as it is now, even if it has changed since the index opened."""
+        """Return the symbols that an indexed file has now.
+
+        If it has changed since it was indexed, it is parsed again, so that the lines match its
+        text.
+        """
         if path not in self:
             return ()
         if self._is_current(path):
@@ -69,9 +77,16 @@ class Index:
         return parse(path, self._tree.read_or_empty(path)).symbols
 
     def units(self, path: str) -> list[Unit]:
-        """Return the units of a file of code; none if the index lacks them as the file is now."""
-        found = path in self and self._is_current(path) and self.code_shelf.features(path)
-        return [each.unit() for each in found.units] if found else []
+        """Return the stored units of a source file.
+
+        There are none for a test, a document, or a file that has changed since it was indexed.
+        """
+        if path not in self or not self._is_current(path):
+            return []
+        features = self.code_shelf.features(path)
+        if not features:
+            return []
+        return [stored.unit() for stored in features.units]
 
     def _is_current(self, path: str) -> bool:
         now = stamp(os.path.join(self._tree.root, path))
@@ -82,28 +97,32 @@ class Index:
         if not name.isprintable():
             return []
         query = f"{SYMBOLS} WHERE short = ? ORDER BY path, number"
-        found = _symbols(self.db.execute(query, (name.rpartition(".")[2],)))
-        return [(path, each) for path, each in found if f".{each.name}".endswith(f".{name}")]
+        candidates = _symbols(self.db.execute(query, (name.rpartition(".")[2],)))
+        return [
+            (path, symbol) for path, symbol in candidates if f".{symbol.name}".endswith(f".{name}")
+        ]
 
     def all_symbols(self) -> Iterator[tuple[str, Symbol]]:
         return _symbols(self.db.execute(f"{SYMBOLS} ORDER BY path, number"))
 
     def imports(self, path: str) -> list[Edge]:
-        """Return what a file needs of the project's other files, in source order."""
+        """Return the edges from a file to the project's other files, in source order."""
         return self._edges("s.path = ? ORDER BY line, number", path)
 
     def importers(self, path: str) -> list[Edge]:
-        """Return the lines of other files that need this one."""
+        """Return the edges from other files to this one."""
         return self._edges("t.path = ? ORDER BY s.path, line, number", path)
 
     def statements(self, path: str) -> list[int]:
         """Return the first line of each import statement, whether or not it leads to a file."""
-        rows = self.db.execute("SELECT parsed FROM needs WHERE path = ?", (path,))
-        needs = (msgspec.msgpack.decode(data, type=Parsed) for (data,) in rows)
-        return [each.line for parsed in needs for each in parsed.imports if each.kind == "static"]
+        row = self.db.execute("SELECT parsed FROM needs WHERE path = ?", (path,)).fetchone()
+        if not row:
+            return []
+        parsed = msgspec.msgpack.decode(row[0], type=Parsed)
+        return [imported.line for imported in parsed.imports if imported.kind == "static"]
 
     def former_importers(self, former: Mapping[str, Parsed]) -> list[Edge]:
-        """Return the lines that need files, or names in them, that are no longer there."""
+        """Return the edges to files that were deleted or have lost names, given what they held."""
         from satchel.index.edges import edges_into
 
         return edges_into(self.db, self._tree, former)
@@ -117,6 +136,7 @@ class Index:
         return self._reached(paths, "source", "target")
 
     def _reached(self, paths: Iterable[str], near_end: str, far_end: str) -> set[str]:
+        """Follow edges from `paths`, from the column `near_end` to the column `far_end`."""
         query = f"""
             WITH RECURSIVE reached (id) AS (
                 SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?))
@@ -128,37 +148,47 @@ class Index:
         return {*start, *(path for (path,) in rows)}
 
     def origins(self, edge: Edge) -> list[tuple[str, Symbol]]:
-        """Return the definitions of the names that an edge takes, followed through re-exports."""
-        found = []
-        for wanted in edge.names:
-            pending, seen = [(edge.target, wanted)], set()
-            while pending:
-                path, name = place = pending.pop()
-                if place in seen:
-                    continue
-                seen.add(place)
-                query = f"{SYMBOLS} WHERE path = ? AND short = ? AND owner = ? ORDER BY number"
-                owner, _, short = name.rpartition(".")
-                if defined := list(_symbols(self.db.execute(query, (path, short, owner)))):
-                    found.append(defined[0])
-                    break
-                for onward in reversed(self.imports(path)):
-                    if "*" in onward.aliases:
-                        pending.append((onward.target, name))
-                    elif name in onward.aliases:
-                        there = onward.names[onward.aliases.index(name)] if onward.names else name
-                        pending.append((onward.target, there))
-        return found
+        """Return the path and symbol that define each name that an edge takes.
+
+        The edge's target may only re-export a name, so its own imports are followed too. A name
+        whose definition is not found is left out.
+        """
+        definitions = (self._origin(edge.target, name) for name in edge.names)
+        return [definition for definition in definitions if definition]
+
+    def _origin(self, path: str, name: str) -> tuple[str, Symbol] | None:
+        """Search a file for a name's definition, and then the files that it imports it from."""
+        query = f"{SYMBOLS} WHERE path = ? AND short = ? AND owner = ? ORDER BY number"
+        pending, seen = [(path, name)], set()
+        while pending:
+            path, name = pending.pop()
+            if (path, name) in seen:
+                continue
+            seen.add((path, name))
+            owner, _, short = name.rpartition(".")
+            if defined := list(_symbols(self.db.execute(query, (path, short, owner)))):
+                return defined[0]
+            for edge in reversed(self.imports(path)):
+                if "*" in edge.aliases:
+                    pending.append((edge.target, name))
+                elif name in edge.aliases:
+                    original = edge.names[edge.aliases.index(name)] if edge.names else name
+                    pending.append((edge.target, original))
+        return None
 
     def may_use(self, name: str) -> list[str]:
-        """List the source files and tests that may have a name; any that has it is among them."""
+        """List the source files and tests that may contain a name, going by its longest term.
+
+        This narrows a search without reading any file. Some of those listed will not contain the
+        name, and a name with no search terms gives an empty list.
+        """
         term = _rarest_term(name)
         if not term:
             return []
         return sorted([*self.code_shelf.uses(term), *self.test_shelf.uses(term)])
 
     def is_test_without(self, path: str, name: str) -> bool:
-        """Tell from the search terms alone that a file is a test and does not have a name."""
+        """Tell, without reading it, whether a file is a test that cannot contain a name."""
         shelf, term = self.test_shelf, _rarest_term(name)
         return bool(term) and path in shelf.lengths and path not in shelf.uses(term)
 
@@ -192,15 +222,15 @@ class Index:
     def _edges(self, where: str, path: str) -> list[Edge]:
         if not path.isprintable():
             return []
+        rows = self.db.execute(f"{EDGES} WHERE {where}", (path,))
         return [
             Edge(source, target, line, _words(names), _words(aliases), verb)
-            for source, target, line, names, aliases, verb in self.db.execute(
-                f"{EDGES} WHERE {where}", (path,)
-            )
+            for source, target, line, names, aliases, verb in rows
         ]
 
 
 def _symbols(rows: Iterable[Any]) -> Iterator[tuple[str, Symbol]]:
+    """Turn the rows of the `SYMBOLS` query into pairs of path and symbol."""
     for path, owner, short, kind, start, end, first, last in rows:
         yield path, Symbol(f"{owner}.{short}" if owner else short, kind, start, end, (first, last))
 

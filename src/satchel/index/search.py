@@ -1,4 +1,13 @@
-"""Which files use which terms. FTS5 only stores the lists: scores come from live counts."""
+"""The inverted index, which says which files use each search term.
+
+Files are sorted onto three shelves: code, tests and other text. `extract` computes what is stored
+for one file, `update` writes it, and `Search` reads one shelf.
+
+SQLite's FTS5 is used only to store the lists of files. Callers compute their own scores. A file is
+stored as one token for each term and field, made of the shelf's letter, the term, the field and the
+bit length of the term's count. So `ccart:+:2` says that a file of code has `cart` in two or three
+of the names that it defines.
+"""
 
 import sqlite3
 from collections import Counter
@@ -15,8 +24,8 @@ from satchel.records.code import Parsed
 from satchel.sources.text_files import split_lines
 
 Shelf = Literal["code", "test", "text"]
-# Where in a file a term stands: its text, its path, a word of a name that it defines, or all of
-# such a name.
+# Where a file has a term: "" is its text, "/" its path, "+" a word of a name that it defines, and
+# "=" all of such a name.
 TermField = Literal["", "/", "+", "="]
 
 SCHEMA = (
@@ -32,20 +41,29 @@ FILES = "SELECT CAST(id AS TEXT), path, length FROM search_files WHERE shelf = ?
 USES = """SELECT term, group_concat(doc) FROM search_uses
           WHERE term >= ? AND term <= ? GROUP BY term"""
 PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
+MOST_REQUIRED = 8  # Terms of a text that `may_hold` looks for.
 
 
 class Extract(Struct, frozen=True):
     """All that search keeps of one file."""
 
     shelf: Shelf
-    length: int
-    tokens: str  # Each is a shelf and term, its field, and the bit length of its count.
+    length: int  # The sum of the counts of the terms in its text.
+    tokens: str  # With spaces between them.
     features: bytes  # Of code only. The few other files that a task needs are cut up on demand.
 
 
 def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
-    """Read one file for `update`."""
-    shelf: Shelf = "test" if test else "code" if is_source(path) else "text"
+    """Compute the tokens and features that `update` stores for one file.
+
+    In code, a term's count is the number of units that use it. On the other shelves, it is the
+    number of distinct names in the file that give it.
+    """
+    shelf: Shelf = "text"
+    if test:
+        shelf = "test"
+    elif is_source(path):
+        shelf = "code"
     features = b""
     fields: dict[TermField, Mapping[str, int]] = {
         "/": Counter(terms(path.rpartition(".")[0] or path))
@@ -57,11 +75,12 @@ def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
         fields["="] = Counter(filter(None, map(key_of, names)))
     else:
         fields[""] = Counter(chain.from_iterable(map(terms_of, set(spaced(text).split()))))
-    start = PREFIX[shelf]
+    prefix = PREFIX[shelf]
     tokens = []
     for field, counts in fields.items():
+        # Many terms have the same count, so each ending is formatted only once.
         endings = {count: f":{field}:{count.bit_length()}" for count in set(counts.values())}
-        tokens += [f"{start}{term}{endings[count]}" for term, count in counts.items()]
+        tokens += [f"{prefix}{term}{endings[count]}" for term, count in counts.items()]
     return Extract(shelf, sum(fields[""].values()), " ".join(tokens), features)
 
 
@@ -73,12 +92,14 @@ def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iter
         for row in db.execute("SELECT id FROM search_files WHERE path = ?", (path,)).fetchall():
             for table in ("search_files", "search_features", "search_tokens"):
                 db.execute(f"DELETE FROM {table} WHERE rowid = ?", row)
-    for path, each in changed.items():
-        row = (path, each.shelf, each.length)
+    for path, extracted in changed.items():
+        row = (path, extracted.shelf, extracted.length)
         file = db.execute("INSERT INTO search_files VALUES (NULL, ?, ?, ?)", row).lastrowid
-        db.execute("INSERT INTO search_tokens (rowid, tokens) VALUES (?, ?)", (file, each.tokens))
-        if each.features:
-            db.execute("INSERT INTO search_features VALUES (?, ?)", (file, each.features))
+        db.execute(
+            "INSERT INTO search_tokens (rowid, tokens) VALUES (?, ?)", (file, extracted.tokens)
+        )
+        if extracted.features:
+            db.execute("INSERT INTO search_features VALUES (?, ?)", (file, extracted.features))
 
 
 class Search:
@@ -95,32 +116,41 @@ class Search:
         self._rows: dict[str, list[tuple[str, str]]] = {}
 
     def uses(self, term: str, field: TermField = "") -> dict[str, int]:
-        """Return the files that use a term, each with about how often."""
+        """Map each file that has a term in a field to the term's approximate count there."""
         if (term, field) not in self._uses:
-            found: dict[str, int] = {}
+            counts: dict[str, int] = {}
             for token, files in self._rows_of(term):
                 _, in_field, bits = token.rsplit(":", 2)
                 if in_field == field:
                     paths = filter(None, map(self._paths.get, files.split(",")))
-                    found |= dict.fromkeys(paths, (3 << int(bits)) // 4)
-            self._uses[term, field] = found
+                    # The middle of the counts that have this bit length: 6 for those from 4 to 7.
+                    counts |= dict.fromkeys(paths, (3 << int(bits)) // 4)
+            self._uses[term, field] = counts
         return self._uses[term, field]
 
     def _rows_of(self, term: str) -> list[tuple[str, str]]:
         """Return each token of a term with its files' ids. One query serves all the fields."""
         if term not in self._rows:
             start = self._prefix + term
+            # `;` sorts just after `:`, so this range holds every token that starts with `start:`.
             self._rows[term] = self._db.execute(USES, (f"{start}:", f"{start};")).fetchall()
         return self._rows[term]
 
     def may_hold(self, text: str) -> list[str]:
-        """Return the files that have the first few terms of a text, in any order; sorted."""
-        found: set[str] | None = None
-        for term in sorted(terms(text)[:8], key=len, reverse=True):
-            found = set(self.uses(term)) if found is None else found & self.uses(term).keys()
-            if not found:
+        """Return the sorted paths of the files that have the first few terms of a text.
+
+        The terms may be anywhere in a file, so it has to be read to know that it holds the text.
+        """
+        # The longest term goes first, since the fewest files are likely to have it.
+        wanted = sorted(terms(text)[:MOST_REQUIRED], key=len, reverse=True)
+        if not wanted:
+            return []
+        paths = set(self.uses(wanted[0]))
+        for term in wanted[1:]:
+            if not paths:
                 break
-        return sorted(found or ())
+            paths = paths & self.uses(term).keys()
+        return sorted(paths)
 
     def features(self, path: str) -> FileFeatures | None:
         """Return the features of a file on the code shelf."""

@@ -12,7 +12,9 @@ from satchel.records.code import Span, Symbol
 from satchel.records.patterns import lazy_pattern
 
 ABOVE = ("#", "//", "/*", "*", "@", "--", "<!--")  # Such a line belongs to the one below it.
-GOES_ON = lazy_pattern(r"\}?\s*+(?:else|elif|elsif|except|catch|finally|rescue)\b|\??\.\w")
+# A line that continues the statement above it, as `else` or `.then(...)` does.
+CONTINUES = lazy_pattern(r"\}?\s*+(?:else|elif|elsif|except|catch|finally|rescue)\b|\??\.\w")
+# A line that cannot start a statement, because it opens with a bracket, an operator or `end`.
 CLOSES = lazy_pattern(r"[)\]}{>?:]|&&|\|\||</|/>|end\b|fi\b|done\b|esac\b")
 LONG_QUOTES = ('"""', "'''", "`")
 # Those, and what may hold one without opening a string: a short string, a pattern or a comment.
@@ -35,9 +37,10 @@ LONGEST_SIGNATURE = 40  # Lines.
 
 
 def statements(lines: Sequence[str], span: Span) -> list[Span]:
-    """Cut a run of lines wherever one of its least indented statements starts.
+    """Split a span of lines into statements, and return their spans.
 
-    Its first line is not counted, so one long statement gives the statements inside it.
+    It is cut wherever one of its least indented statements starts. The first line's indentation is
+    not counted, so a span that is one long statement gives the statements inside it.
     """
     depths = _depths(lines, span)
     least = min(depths.values(), default=0)
@@ -46,16 +49,19 @@ def statements(lines: Sequence[str], span: Span) -> list[Span]:
 
 
 def definition_in(lines: Sequence[str], span: Span) -> Symbol | None:
-    """Return the nested function, test or command that a statement of code is, if it is one."""
+    """Return a symbol for a statement if it defines a function, a class, a test or a command.
+
+    A call with a title and a callback, such as `it("adds up", () => {`, is named by its title.
+    """
     first, last = span
     opening = _opening(lines, span)
     text = "".join(lines[opening - 1 : last])
-    if found := DEFINITION.match(text):
-        name, is_class = found[2], found[1] == "class"
-    elif found := SHELL_FUNCTION.match(text):
-        name, is_class = found[1], False
-    elif (found := TITLED_CALL.match(text)) and CALLBACK.search(text):
-        name, is_class = found[3][:LONGEST_TITLE], any(word in found[1] for word in SUITES)
+    if match := DEFINITION.match(text):
+        name, is_class = match[2], match[1] == "class"
+    elif match := SHELL_FUNCTION.match(text):
+        name, is_class = match[1], False
+    elif (match := TITLED_CALL.match(text)) and CALLBACK.search(text):
+        name, is_class = match[3][:LONGEST_TITLE], any(word in match[1] for word in SUITES)
     else:
         return None
     signature = (opening, _signature_end(lines, opening, last))
@@ -63,23 +69,28 @@ def definition_in(lines: Sequence[str], span: Span) -> Symbol | None:
 
 
 def setting_in(lines: Sequence[str], span: Span) -> Symbol | None:
-    """Return the block of settings that a statement of YAML or JSON is, if it is one."""
+    """Return a symbol for a statement of YAML or JSON if it is a key with a block of values."""
     opening = _opening(lines, span)
-    found = KEY.match(lines[opening - 1])
-    return Symbol(found[1], "section", *span, (opening, opening)) if found else None
+    key = KEY.match(lines[opening - 1])
+    return Symbol(key[1], "section", *span, (opening, opening)) if key else None
 
 
 def _depths(lines: Sequence[str], span: Span) -> dict[int, int]:
-    """Give each line that could start a statement a depth. An `else` is deeper than its `if`."""
+    """Map each line that could start a statement, except the span's first, to its depth.
+
+    The depth is twice the indentation, plus one for a line such as `else`. That makes an `else`
+    deeper than its `if`, so that the two are kept together.
+    """
     depths = {}
-    open_quote, decorating = "", False
-    above = ""
+    open_quote = ""  # The quote of the multi-line string that the line is in.
+    decorating = False  # Whether the line is among a decorator's arguments.
+    above = ""  # The previous line, without its indentation.
     for number in range(span[0], span[1] + 1):
         line = lines[number - 1]
         text = line.lstrip()
         attached = decorating or above.startswith(ABOVE) or above.endswith("\\\n")
         if number > span[0] and text and not (open_quote or attached or CLOSES.match(text)):
-            depths[number] = 2 * (len(line) - len(text)) + bool(GOES_ON.match(text))
+            depths[number] = 2 * (len(line) - len(text)) + bool(CONTINUES.match(text))
         if open_quote or not text.startswith(ABOVE):
             open_quote = _quote_left_open(text, open_quote)
         if text.startswith("@"):
@@ -91,16 +102,20 @@ def _depths(lines: Sequence[str], span: Span) -> dict[int, int]:
 
 
 def _quote_left_open(text: str, open_quote: str) -> str:
-    """Follow strings that span lines, whose indentation means nothing."""
+    """Return the quote of the string that is still open at the end of a line, if there is one.
+
+    `open_quote` is the same for the line before. Indentation means nothing inside such a string.
+    """
     if len(text) > LONGEST_LINE or not any(quote in text for quote in LONG_QUOTES):
         return open_quote
     while text:
         if open_quote:
             _, closed, text = ESCAPE.sub("", text).partition(open_quote)
-            open_quote = "" if closed else open_quote
-        elif found := QUOTED.search(text):
-            open_quote = found[0] if found[0] in LONG_QUOTES else ""
-            text = text[found.end() :]
+            if closed:
+                open_quote = ""
+        elif match := QUOTED.search(text):
+            open_quote = match[0] if match[0] in LONG_QUOTES else ""
+            text = text[match.end() :]
         else:
             break
     return open_quote
@@ -120,6 +135,7 @@ def _opening(lines: Sequence[str], span: Span) -> int:
 
 
 def _signature_end(lines: Sequence[str], opening: int, last: int) -> int:
+    """Return the line that opens a definition's body, or `opening` if none is found."""
     for number in range(opening, min(last, opening + LONGEST_SIGNATURE) + 1):
         if lines[number - 1].rstrip().endswith((":", "{", " do")):
             return number

@@ -1,5 +1,8 @@
-"""Strings that name code: `mock.patch("shop.money.cents")`, `"python tools/sync.py"`, or an entry
-point in a settings file. No import shows such a use, so the index keeps these strings.
+"""Find the strings that name a file or something in it, which are uses that no import shows.
+
+Examples are `mock.patch("shop.money.cents")`, `"python tools/sync.py"` and an entry point in a
+settings file. `names_in` collects such strings when a file is indexed, and `Strings` later finds
+those that name a given file.
 """
 
 import posixpath
@@ -20,6 +23,7 @@ QUOTED = lazy_pattern(
     r"""["'`]((?:python|node|npx|tsx|bun|deno|ruby|php|go run|uv run|from|import)"""
     r"""[\d.]* [^"'`\n]*+|[^\s"'`.:]*+[.:][^\s"'`]++)(?=["'`])"""
 )
+# A path or a dotted name, or the `-m module` of a Python command.
 NAME = lazy_pattern(r"(?<![\w./:-])(?:-m \w++(?![.:])|[\w/-]*+[.:][\w./:-]++)")
 DOCTEST_IMPORT = lazy_pattern(
     r"\n[ \t]*+(?:>>>|\.\.\.) +(?:from ([\w.]+) +)?import +(\([^()]*\)|[^;\n]+)"
@@ -36,13 +40,18 @@ class StringReference(NamedTuple):
 
 
 def names_in(path: str, text: str, parsed: Parsed) -> str:
-    """Return the dotted names and paths that a file has in strings, one to a line."""
+    """Return the dotted names and paths in a file, one to a line.
+
+    In parsed code, only those inside strings count, and not those that are already known as
+    imports.
+    """
     if is_document(path):  # Prose runs no code, but for its doctests and the imports of MDX.
         imports = re.findall(r"(?m)^import .*", text) if path.endswith(".mdx") else []
         text = "\n".join([*imports, *_imported_by_doctests(text)])
-    found = set(NAME.findall(" ".join(QUOTED.findall(text)) if is_parsed(path) else text))
-    found -= {each.module for each in parsed.imports}
-    return "".join(f"{name.rstrip('.:')}\n" for name in sorted(found))
+    if is_parsed(path):
+        text = " ".join(QUOTED.findall(text))
+    names = set(NAME.findall(text)) - {imported.module for imported in parsed.imports}
+    return "".join(f"{name.rstrip('.:')}\n" for name in sorted(names))
 
 
 def _imported_by_doctests(text: str) -> Iterator[str]:
@@ -63,8 +72,24 @@ def _imported_by_doctests(text: str) -> Iterator[str]:
     yield from (name for name in NAME.findall(examples) if name.partition(".")[0] in packages)
 
 
+def _module_prefixes(module: list[str]) -> set[str]:
+    """Return what may come before the last part of a module's name in a string.
+
+    A dotted name may start at any folder above the module. For `src/shop/money.py`, that gives
+    `src.shop.`, `shop.` and the empty string. The `-m ` of a command is allowed too.
+    """
+    prefixes = {"-m "}
+    for start in range(len(module)):
+        prefixes.add("".join(f"{folder}." for folder in module[start:-1]))
+    return prefixes
+
+
 class Strings:
-    """What `names_in` found in the whole project, searched as one text."""
+    """What `names_in` found in the whole project.
+
+    All files' names are joined into one text, so that a search is a plain `str.find`. `_ends` holds
+    the offset at which each file's part ends.
+    """
 
     def __init__(self, db: sqlite3.Connection, listing: Listing) -> None:
         rows = db.execute("SELECT path, names FROM strings ORDER BY path").fetchall()
@@ -74,39 +99,49 @@ class Strings:
         self._text = "".join(names for _, names in rows)
 
     def mentions(self, path: str) -> list[StringReference]:
-        """List the strings that name a file, or something in it.
+        """List the strings in other files that name a file, or something in it.
 
-        If another file has the same name, that name alone counts only in the same folder.
+        A string may give the file's path, as `tools/sync.py` does, or its dotted name, as
+        `shop.money.cents` does for `cents` in `shop/money.py`.
         """
         module = posixpath.splitext(path)[0].split("/")
         if path.endswith(STANDS_FOR_FOLDER):
             module.pop()
         file = posixpath.basename(path)
         endings = (file, f"/{posixpath.splitext(file)[0]}")
-        # A dotted name may start at any folder above the module.
-        dotted = ("".join(f"{x}." for x in module[start:-1]) for start in range(len(module)))
-        prefixes = {"-m ", *dotted} if is_parsed(path) else set()
-        found = []
+        prefixes = _module_prefixes(module) if is_parsed(path) else set()
+        references = []
         for source, before, text in self._containing(module):
             if source == path:
                 continue
             if text.partition(":")[0].endswith(endings) and self._is_path_to(path, text, source):
-                found.append(StringReference(source, text))
+                references.append(StringReference(source, text))
             elif before in prefixes:
                 after = text[len(before) + len(module[-1]) :].replace(":", ".")
                 if not after or after[0] == ".":
-                    found.append(StringReference(source, text, after.lstrip(".").partition(".")[0]))
-        return found
+                    name = after.lstrip(".").partition(".")[0]
+                    references.append(StringReference(source, text, name))
+        return references
 
     def _containing(self, module: list[str]) -> Iterator[tuple[str, str, str]]:
-        """Yield each string that may name a module: its file, what precedes the name, itself."""
-        text, word, at = self._text, module[-1], -1
-        openings = ("\n", "/", "-m ", *(f"{parent}." for parent in module[-2:-1]))
-        while word and (at := text.find(word, at + 1)) >= 0:
-            if text[at + len(word)] in ".:\n" and (not at or text.endswith(openings, 0, at)):
-                start = text.rfind("\n", 0, at) + 1
-                source = self._paths[bisect_right(self._ends, at)]
-                yield source, text[start:at], text[start : text.index("\n", at)]
+        """Find the strings that have the last part of a module's name as a whole word.
+
+        For each, yield the file that holds it, its text before that word, and all its text.
+        """
+        text, word = self._text, module[-1]
+        if not word:
+            return
+        openings: tuple[str, ...] = ("\n", "/", "-m ")
+        if len(module) > 1:
+            openings += (f"{module[-2]}.",)
+        offset = -1
+        while (offset := text.find(word, offset + 1)) >= 0:
+            if text[offset + len(word)] not in ".:\n":
+                continue
+            if offset == 0 or text.endswith(openings, 0, offset):
+                start, end = text.rfind("\n", 0, offset) + 1, text.index("\n", offset)
+                source = self._paths[bisect_right(self._ends, offset)]
+                yield source, text[start:offset], text[start:end]
 
     def _is_path_to(self, path: str, text: str, source: str) -> bool:
         """Tell whether a string in the file `source` is a path to the file `path`.

@@ -1,8 +1,9 @@
-"""Write parsed files to the index's tables.
+"""The index's tables, and the code that writes parsed files to them.
 
 `needs` holds each file's imports as written, and `edges` the files that they resolve to. `blind`
-holds those that resolve to nothing. `offers` says which file defines each name of a namespace, for
-languages such as Java and Go.
+holds those that cannot be followed. `offers` says which file defines each name of a namespace, for
+languages such as Java and Go. In `symbols`, the name `Cart.total` is split into its `owner` and its
+`short` name, and `first` and `last` are the lines of the signature.
 """
 
 from __future__ import annotations
@@ -43,7 +44,10 @@ FileToParse = tuple[str, str, bool]  # Its path, its text, and whether it is a t
 
 
 class FileRows(msgspec.Struct, frozen=True):
-    """One file as plain values, which cross from a worker far more quickly than records."""
+    """All that is stored for one file.
+
+    It is made of plain values, which a worker can send far more quickly than `Symbol` records.
+    """
 
     path: str
     symbols: list[tuple[int | str, ...]]
@@ -54,16 +58,17 @@ class FileRows(msgspec.Struct, frozen=True):
 
 
 def rows_of(batch: Sequence[FileToParse]) -> list[FileRows]:
-    """Parse some files. This is what the workers run."""
+    """Parse some files, and return their rows. This is the job that the worker processes run."""
     return [_file_rows(*file) for file in batch]
 
 
 def _file_rows(path: str, text: str, is_test: bool) -> FileRows:
     parsed = parse(path, text)
     symbols: list[tuple[int | str, ...]] = []
-    for number, each in enumerate(parsed.symbols):
-        owner, _, short = each.name.rpartition(".")
-        symbols.append((number, owner, short, each.kind, each.start, each.end, *each.signature))
+    for number, symbol in enumerate(parsed.symbols):
+        owner, _, short = symbol.name.rpartition(".")
+        first, last = symbol.signature
+        symbols.append((number, owner, short, symbol.kind, symbol.start, symbol.end, first, last))
     needs = b""
     if parsed.imports:
         needs = msgspec.msgpack.encode(Parsed(imports=parsed.imports, mentions=parsed.mentions))
@@ -72,7 +77,11 @@ def _file_rows(path: str, text: str, is_test: bool) -> FileRows:
 
 
 def store(db: sqlite3.Connection, changed: Sequence[FileRows], removed: Sequence[str]) -> bool:
-    """Replace and remove files. Tell whether that changed the names in any namespace."""
+    """Write the rows of the `changed` files, and delete those of the `removed` ones.
+
+    Return True if a file now offers other names than before. Other files' imports may then resolve
+    differently.
+    """
     exports_changed = False
     for path in removed:
         exports_changed |= bool(_delete(db, path))

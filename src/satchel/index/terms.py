@@ -1,4 +1,9 @@
-"""Text as search terms, the same for code, tasks and commit messages."""
+"""Turn text into search terms, in the same way for code, tasks and commit messages.
+
+A text is split into names, a name into words, and each word is reduced to its stem. So
+`parseHeaders` in code matches "parsing the header" in a task. Every name of every indexed file
+passes through here, which is why the results are cached.
+"""
 
 import re
 import unicodedata
@@ -25,19 +30,24 @@ STOP_WORDS = frozenset(
         когда ли мы на не нет но он она они от по под при со так там то уже что чтобы это этот""",
     )
 )
+# One word of a name: a run of capitals, a word with at most one capital, or a long number.
 WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z]+\d*|\d{3,}")
 UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese, Korean.
 FIRST_UNSPACED = "\u3040"
 # A word, with the vowel signs of India's scripts.
 LETTERS = lazy_pattern(r"[\w\u0900-\u0963\u0966-\u0dff]+")
 CYRILLIC = lazy_pattern(r"[\u0400-\u04ff]")
+# A table for `bytes.translate`. It turns ASCII signs, except `_` and `-`, into spaces (32).
 SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_-\n" else 32 for byte in range(256)
 )
 
 
 def spaced(text: str) -> str:
-    """Blank out all but names and line ends. On bytes, this is far quicker than a pattern."""
+    """Replace punctuation with spaces, so that `split` gives the names in a text.
+
+    Line ends are kept. Translating the bytes is far quicker than using a pattern.
+    """
     return text.encode(errors="replace").translate(SEPARATORS).decode()
 
 
@@ -49,7 +59,11 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 def _words_beyond_ascii(name: str) -> tuple[str, ...]:
-    """In scripts that have no spaces, each two characters in a row stand in for a word."""
+    """Split a name that has characters outside ASCII into words.
+
+    Chinese, Japanese and Korean text is not split at word breaks. Instead, each two characters in a
+    row count as a word.
+    """
     name = unicodedata.normalize("NFKC", name)
     pairs = []
     if max(name) >= FIRST_UNSPACED:  # The pattern is slow to compile, and an accent needs none.
@@ -60,9 +74,13 @@ def _words_beyond_ascii(name: str) -> tuple[str, ...]:
 
 
 def _split_at_capitals(name: str) -> list[str]:
-    """`WORD` knows only the capitals of ASCII, so it is run on an ASCII likeness of the name."""
-    likeness = "".join("A" if c.isupper() else c if c.isascii() else "a" for c in name)
-    return [name[word.start() : word.end()] for word in WORD.finditer(likeness)]
+    """Split a camel-case name in any alphabet into words.
+
+    `WORD` knows only the capitals of ASCII. So it is run on a copy in which every capital is `A`
+    and every other character outside ASCII is `a`, and the name is cut at the same offsets.
+    """
+    copy = "".join("A" if char.isupper() else char if char.isascii() else "a" for char in name)
+    return [name[word.start() : word.end()] for word in WORD.finditer(copy)]
 
 
 @lru_cache(maxsize=200_000)
@@ -77,9 +95,11 @@ def stem(word: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def terms_of(name: str) -> tuple[str, ...]:
-    """Return a name's stemmed words, and each two that stand together as one more term.
+    """Return the search terms of one name, without repeats.
 
-    The pairs are what let "dry run" in a task find `dryRun`, `dry_run` and `--dry-run`.
+    They are the stems of its words, except stop words and single letters, and the stem of each two
+    neighbouring words joined together. The pairs are what let "dry run" in a task find `dryRun`,
+    `dry_run` and `--dry-run`.
     """
     words = words_of(name)
     stems = {stem(word): None for word in words if len(word) > 1 and word not in STOP_WORDS}
@@ -94,7 +114,7 @@ def terms(text: str) -> list[str]:
 
 
 def flattened(text: str) -> str:
-    """Normalise a text so that a plain substring search finds the `opening` of its terms."""
+    """Normalise a text so that a plain substring search can find the `opening` of a term in it."""
     return text.lower().replace("_", "").replace("ё", "е")
 
 

@@ -12,43 +12,46 @@ TEST_PACKAGE = lazy_pattern(r"(.+?/)tests?/")
 
 
 class Tests:
-    """The files that are named as tests, and those that lie among tests to support them.
+    """The project's test files, for checks such as `path in tests`.
 
-    A Python package may ship tools for its users' tests, as `shop/test/client.py`. That is code
-    like any other, and is told from a package of tests by holding none.
+    A file counts if it is named as a test or lies in a test folder. There is one exception. A
+    Python package may ship tools for its users' tests, such as `shop/test/client.py`. That is
+    ordinary code, and it is recognised because no file in `shop/test/` is named as a test.
     """
 
     def __init__(self, paths: Sequence[str]) -> None:
         """`paths` are all of the project's files, sorted."""
         self._paths = paths
-        self._folders: dict[str, bool] = {}
-        self._tools: dict[str, bool] = {}
+        self._is_test_folder: dict[str, bool] = {}
+        self._is_tool_package: dict[str, bool] = {}
 
     def __contains__(self, path: str) -> bool:
         folder = path[: path.rfind("/") + 1]
-        if folder not in self._folders:
-            self._folders[folder] = is_test_folder(folder) and not self._is_shipped(folder)
-        return self._folders[folder] or is_test_file(path)
+        if folder not in self._is_test_folder:
+            self._is_test_folder[folder] = is_test_folder(folder) and not self._is_shipped(folder)
+        return self._is_test_folder[folder] or is_test_file(path)
 
     def _is_shipped(self, folder: str) -> bool:
-        if not (found := TEST_PACKAGE.match(folder)):
+        """Tell whether a folder is within a package of testing tools, which is ordinary code."""
+        match = TEST_PACKAGE.match(folder)
+        if not match:
             return False
-        package, parent = found[0], found[1]
-        if package not in self._tools:
-            self._tools[package] = (
+        package, parent = match[0], match[1]
+        if package not in self._is_tool_package:
+            self._is_tool_package[package] = (
                 not is_test_folder(parent)
                 and self._is_package(parent)
                 and self._is_package(package)
                 and not self._holds_a_test(package)
             )
-        return self._tools[package]
+        return self._is_tool_package[package]
 
     def _is_package(self, folder: str) -> bool:
         return any(self._has(folder + name) for name in PACKAGE_FILES)
 
     def _has(self, path: str) -> bool:
-        at = bisect_left(self._paths, path)
-        return path in self._paths[at : at + 1]
+        position = bisect_left(self._paths, path)
+        return path in self._paths[position : position + 1]
 
     def _holds_a_test(self, folder: str) -> bool:
         return any(map(is_test_file, starting_with(self._paths, folder)))

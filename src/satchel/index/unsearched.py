@@ -1,4 +1,9 @@
-"""Work out what an index leaves out that could hold the project's code."""
+"""Work out which files the index leaves out although they could hold the project's code.
+
+These are the gaps that a search or an impact answer reports. Each gets a cause, such as "too
+large", and files with the same cause are named by their folder where possible. Files that cannot
+hold code, such as images, are not gaps.
+"""
 
 import os
 from collections.abc import Mapping
@@ -17,6 +22,7 @@ from satchel.store.cache import MISSING
 
 MOST_CHECKED = 50  # Paths of a group that are tested for being a submodule or a linked folder.
 SNIFFED = 8000  # Bytes. As for git, a file with a NUL among them is binary.
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # UTF-16 is text, although it is full of NULs.
 BY_REFUSAL = {
     Cause.CLOSED: Skip.CLOSED,
     Cause.PRIVATE: Skip.PRIVATE,
@@ -30,7 +36,7 @@ BY_FOLDER = (Skip.SPARSE, Skip.CLOSED, Skip.GENERATED, Skip.LFS_POINTER)
 
 
 def with_gaps(tree: Tree, updated: IndexManifest, before: IndexManifest) -> IndexManifest:
-    """Add to an updated manifest the files that its index leaves out, with the causes."""
+    """Return the `updated` manifest with its `causes`, `unsearched` and `links` filled in."""
     causes = _causes(tree, updated.entries, before)
     links = [
         path for path, cause in causes.items() if not cause and (tree.root / path).is_symlink()
@@ -42,9 +48,9 @@ def with_gaps(tree: Tree, updated: IndexManifest, before: IndexManifest) -> Inde
 def _causes(
     tree: Tree, entries: Mapping[str, FileState], before: IndexManifest
 ) -> dict[str, Skip | None]:
-    """Say why each file that was looked at is not indexed; None where that is no gap.
+    """Map each entry that is not indexed to the cause, or to None if it is not a gap.
 
-    A file that is as it was in the index `before` is not read again.
+    A file that has not changed since the manifest `before` keeps its cause, and is not read again.
     """
     causes: dict[str, Skip | None] = {}
     missing = []
@@ -65,24 +71,26 @@ def _causes(
 def _unsearched(
     tree: Tree, entries: Mapping[str, FileState], causes: Mapping[str, Skip | None]
 ) -> tuple[Unsearched, ...]:
-    """List the gaps: those in `causes`, and the files that stayed out by their paths alone."""
+    """List the gaps: those in `causes`, and the files that were left out for their paths alone."""
     skipped = {path: cause for path, cause in causes.items() if cause}
     for path in tree.paths:
         if path not in entries and (cause := _cause_by_path(path)):
             skipped[path] = cause
-    found = [Unsearched(folder, Skip.NESTED, 0) for folder in tree.git.nested()]
+    gaps = [Unsearched(folder, Skip.NESTED, 0) for folder in tree.git.nested()]
     searched = [path for path, entry in entries.items() if entry.indexed]
     for (place, cause), paths in _grouped(skipped, searched).items():
         if any(os.path.isdir(tree.root / path) for path in paths[:MOST_CHECKED]):
-            found.append(Unsearched(f"{place.rstrip('/')}/", cause, 0))
+            # Git lists a submodule or a linked folder as one path, so its files are not known.
+            gaps.append(Unsearched(f"{place.rstrip('/')}/", cause, 0))
         else:
             suffixes = tuple(sorted(set(map(kinds.suffix_of, paths))))
-            found.append(Unsearched(place, cause, len(paths), suffixes))
+            gaps.append(Unsearched(place, cause, len(paths), suffixes))
     order = list(Skip)
-    return tuple(sorted(found, key=lambda each: (order.index(each.cause), each.path)))
+    return tuple(sorted(gaps, key=lambda gap: (order.index(gap.cause), gap.path)))
 
 
 def _cause_by_path(path: str) -> Skip | None:
+    """Say why a file was excluded by its path, or return None if it is not a gap."""
     if kinds.is_data(path) or is_card(path):
         return None
     folder = kinds.vendored_folder(path)
@@ -92,6 +100,7 @@ def _cause_by_path(path: str) -> Skip | None:
 
 
 def _cause(tree: Tree, path: str, entry: FileState) -> Skip | None:
+    """Say why a file that was selected is not indexed, or return None if it is not a gap."""
     file = tree.root / path
     if refusal := tree.refusal(path):
         cause = BY_REFUSAL.get(refusal)
@@ -99,7 +108,7 @@ def _cause(tree: Tree, path: str, entry: FileState) -> Skip | None:
         cause = None  # What it points at is indexed under its own name.
     elif os.path.isdir(file):
         cause = Skip.SUBMODULE
-    elif entry.digest:
+    elif entry.digest:  # Its text was read, so it was left out for what that text is.
         cause = Skip.GENERATED
     else:
         cause = _why_unreadable(tree, path)
@@ -107,14 +116,14 @@ def _cause(tree: Tree, path: str, entry: FileState) -> Skip | None:
 
 
 def _why_unreadable(tree: Tree, path: str) -> Skip | None:
-    """Look again at a file that gave no text. A binary file of an unknown kind is no gap."""
+    """Find out why reading a file gave no text. A binary file of an unknown kind is not a gap."""
     file = tree.root / path
     is_text = kinds.is_text(path)
     try:
         size = os.path.getsize(file)
         with opened(file, path, size) as content:
             head = content.read(SNIFFED)
-        if b"\0" in head and not is_text and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if b"\0" in head and not is_text and not head.startswith(UTF16_MARKS):
             return None
         if size > saved_limit(path, kinds.LARGEST):
             return Skip.TOO_LARGE
@@ -131,25 +140,34 @@ def _why_unreadable(tree: Tree, path: str) -> Skip | None:
 
 
 def _grouped(skipped: Mapping[str, Skip], searched: list[str]) -> dict[tuple[str, Skip], list[str]]:
-    """Gather files under the outermost folder that holds nothing else, if it holds several."""
+    """Group the skipped files by the place that a report names, and by their cause.
+
+    The place is the outermost of a file's `_candidate_folders` in which nothing was searched. If
+    there is none, it is the file itself.
+    """
     parents = {path[: path.rfind("/") + 1] for path in searched}
     partly_searched = {folder for parent in parents for folder in folders_above(parent)}
     uniform = _uniform_folders(skipped)
     groups: dict[tuple[str, Skip], list[str]] = {}
     for path, cause in sorted(skipped.items()):
-        folders = _candidate_folders(path, cause, uniform)
-        place = next((f"{each}/" for each in folders if each not in partly_searched), path)
+        place = path
+        for folder in _candidate_folders(path, cause, uniform):
+            if folder not in partly_searched:
+                place = f"{folder}/"
+                break
         groups.setdefault((place, cause), []).append(path)
     return groups
 
 
 def _uniform_folders(skipped: Mapping[str, Skip]) -> set[str]:
     """Return the folders with several skipped files, all of which have the same cause."""
-    causes: dict[str, list[Skip]] = {}
+    by_folder: dict[str, list[Skip]] = {}
     for path, cause in skipped.items():
         for folder in folders_above(path):
-            causes.setdefault(folder, []).append(cause)
-    return {folder for folder, found in causes.items() if len(found) > 1 and len(set(found)) == 1}
+            by_folder.setdefault(folder, []).append(cause)
+    return {
+        folder for folder, causes in by_folder.items() if len(causes) > 1 and len(set(causes)) == 1
+    }
 
 
 def _candidate_folders(path: str, cause: Skip, uniform: set[str]) -> list[str]:

@@ -1,4 +1,9 @@
-"""Find which files have really changed, and put only those through the parser."""
+"""Bring the index's tables up to date, doing as little work as the changes allow.
+
+A file with the same stamp is not read. One with a new stamp but the same text is not parsed. Only
+the changed files' imports are resolved again, unless the change could affect where any import
+leads.
+"""
 
 from __future__ import annotations
 
@@ -22,11 +27,20 @@ from satchel.sources.tracker_registry import is_card
 from satchel.store.cache import UNSETTLED, checksum
 
 BATCH = 250_000  # Characters sent to a worker at a time.
-UNSEEN = FileState()
+FILE_OVERHEAD = 1000  # Characters that each file counts for in a batch, on top of its text.
+UNSEEN = FileState()  # The state of a file that a manifest does not list.
+
+
+def _report_nothing(done: int, total: int) -> None:
+    pass
 
 
 class Update:
-    """One update. `db` stays None if no file's content differs, as after a `touch`."""
+    """One update of the index, from the manifest `before` to the work tree as it is now.
+
+    `draft` opens a writable copy of the database. It is called at the first write, so `db` stays
+    None if nothing needs writing, as after a `touch`.
+    """
 
     def __init__(
         self, tree: Tree, before: IndexManifest, draft: Callable[[], sqlite3.Connection]
@@ -41,18 +55,21 @@ class Update:
         self._exports_changed = False  # Whether a namespace has gained or lost a name.
 
     def run(self, stamps: dict[str, str], progress: Progress | None) -> IndexManifest:
-        """Bring the tables in line with the files that `stamps` lists."""
+        """Update the tables to match the files that `stamps` lists, and return the new manifest."""
         to_read = {}
         for path, stamp in stamps.items():
             if self._is_unchanged(path, stamp):
                 self._entries[path] = self._before.entries[path]
             else:
                 to_read[path] = stamp
-        report = progress if progress and to_read else lambda done, total: None
+        report = progress if progress and to_read else _report_nothing
         report(0, len(to_read))
         self._store(to_read, report)
-        self.only_edits = self._same_paths and stamps.keys() == self._before.entries.keys()
-        self.only_edits = self.only_edits and all(map(self._stays_indexed, to_read))
+        self.only_edits = (
+            self._same_paths
+            and stamps.keys() == self._before.entries.keys()
+            and all(map(self._stays_indexed, to_read))
+        )
         self._remove_missing()
         manifest = self._relink({path for path in to_read if self._has_changed(path)})
         if self.db:
@@ -66,9 +83,11 @@ class Update:
         with closing(run_in_parallel(tables.rows_of, self._batches(stamps))) as answers:
             for rows in answers:
                 self._exports_changed |= tables.store(self._writing(), rows, ())
-                report(min(len(self._entries) - unchanged, total - 1), total)
+                read = len(self._entries) - unchanged
+                report(min(read, total - 1), total)  # `run` reports the end, after linking.
 
     def _remove_missing(self) -> None:
+        """Delete the rows of the files that were indexed before and no longer are."""
         gone = [
             path
             for path, was in self._before.entries.items()
@@ -78,7 +97,10 @@ class Update:
             self._exports_changed |= tables.store(self._writing(), (), gone)
 
     def _is_unchanged(self, path: str, stamp: str) -> bool:
-        """Tell whether a file is as it was. Another file can make it a test, or no longer one."""
+        """Tell, without reading it, whether a file's entry is still right.
+
+        Adding or removing another file can change whether this one counts as a test.
+        """
         was = self._before.entries.get(path, UNSEEN)
         if stamp == UNSETTLED or stamp != was.stamp:
             return False
@@ -88,7 +110,7 @@ class Update:
         return self._before.entries[path].indexed and self._entries[path].indexed
 
     def _batches(self, stamps: dict[str, str]) -> Iterator[list[tables.FileToParse]]:
-        """Read each file, and yield those that need parsing."""
+        """Read each file and record its new state. Yield those that need parsing, in batches."""
         batch, size = [], 0
         for path, stamp in stamps.items():
             text = self._read(path)
@@ -98,7 +120,7 @@ class Update:
             now = self._entries[path] = FileState(stamp, digest, indexed, path in self._tests)
             if text is not None and indexed and self._has_changed(path):
                 batch.append((path, text, now.test))
-                size += len(text) + 1000
+                size += len(text) + FILE_OVERHEAD
             if size > BATCH:
                 yield batch
                 batch, size = [], 0
@@ -106,6 +128,7 @@ class Update:
             yield batch
 
     def _has_changed(self, path: str) -> bool:
+        """Tell whether a file that was just read differs in its text, or in being a test."""
         was, now = self._before.entries.get(path, UNSEEN), self._entries[path]
         return bool(now.digest or was.digest) and (now.digest, now.test) != (was.digest, was.test)
 
@@ -118,7 +141,11 @@ class Update:
             return None
 
     def _relink(self, changed: set[str]) -> IndexManifest:
-        """Resolve the imports of changed files; of all files, if their targets may have moved."""
+        """Resolve the imports of the `changed` files, and return the manifest with the new layout.
+
+        Every file's imports are resolved if a path has come or gone, a build file has changed, or a
+        namespace has other names.
+        """
         before = self._before
         paths = self._importable_paths()
         key = checksum(paths)
@@ -147,6 +174,7 @@ class Update:
         return not self._tree.is_file(path) or bool(self._tree.refusal(path))
 
     def _writing(self) -> sqlite3.Connection:
+        """Return the database to write to. The first call opens it and begins the transaction."""
         if not self.db:
             self.db = self._draft()
             self.db.execute("BEGIN")

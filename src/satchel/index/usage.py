@@ -1,4 +1,8 @@
-"""Where one file uses a name, found in its text as it is now."""
+"""Find where one file uses a name, and which symbol each use is in.
+
+This searches the file's current text, without its comments and plain strings. It knows nothing of
+scopes or types, so any word with the right spelling counts as a use.
+"""
 
 import re
 from bisect import bisect_left
@@ -10,12 +14,17 @@ from satchel.index.languages import language_of
 from satchel.records.code import Span, Symbol
 from satchel.records.patterns import lazy_pattern
 
+# A member after a name: `.total`, `?.total`, `::total`, `->total` or `\total`.
 ACCESS = lazy_pattern(r"\s*+(?:\??\.|::|->|\\)\s*+([\w$]+)")
-LONGEST_STATEMENT = 2000
+LONGEST_STATEMENT = 2000  # Lines.
 
 
 class Usage:
-    """A file's code, without its comments and plain strings. Each part is made on first use."""
+    """Answers questions about the names in one file.
+
+    Most files that are asked about do not contain the name at all, so every table is made on first
+    use. For the same reason, `symbols` is a function that is called only if they are needed.
+    """
 
     def __init__(self, path: str, text: str, symbols: Callable[[], Sequence[Symbol]]) -> None:
         self._language, self._text, self._read_symbols = language_of(path), text, symbols
@@ -30,26 +39,32 @@ class Usage:
         return {symbol.name: symbol.kind for symbol in self.symbols}
 
     def holds(self, outer: str, inner: str) -> bool:
-        """Tell whether one symbol is written inside another, and not only named after it."""
-        spans = self._spans
-        return inner in spans and spans[outer][0] <= spans[inner][0] <= spans[outer][1]
+        """Tell whether the symbol `inner` is written inside the symbol `outer`.
+
+        Its name does not settle that: `Money.cents` may be assigned further down than `Money`.
+        """
+        if inner not in self._spans:
+            return False
+        start, end = self._spans[outer]
+        inner_start, _ = self._spans[inner]
+        return start <= inner_start <= end
 
     def is_namespace(self, name: str) -> bool:
-        """Tell whether a class only groups names, so that using it is no use of them."""
+        """Tell whether a class has no methods and only groups names, as a Ruby module may."""
         has_namespaces = bool(self._language and self._language.namespaces)
         return has_namespaces and name not in self._method_owners
 
     def may_name(self, *words: str) -> bool:
-        """A quick test for any of `words`: False is certain, True is not."""
+        """Tell whether the text has any of `words`, even in a comment or a longer word."""
         return any(word in self._text for word in words)
 
     def withholds(self, name: str) -> bool:
-        """Tell whether a name that the file imports is kept from those who take `*` from it."""
+        """Tell whether importing `*` from this file leaves out a name that the file imports."""
         rule = self._language and self._language.withholds
         return bool(rule and rule(self._text, name))
 
     def first_line_matching(self, pattern: re.Pattern[str]) -> int | None:
-        """Search the text as it is written, strings and all."""
+        """Return the first line on which a pattern matches, including in strings and comments."""
         match = pattern.search(self._text)
         return self._text.count("\n", 0, match.start()) + 1 if match else None
 
@@ -81,32 +96,43 @@ class Usage:
         return holder.name.rpartition(".")[2] == word and line <= holder.signature[1]
 
     def accesses(self, word: str) -> list[tuple[int, str]]:
-        """List each use of a name with the member that follows it, or "" where it stands alone."""
-        return [
-            (self._line(start), m[1] if (m := ACCESS.match(self._code, start + len(word))) else "")
-            for start in self._find(word)
-        ]
+        """List the line of each use of a name, with the member that follows it.
+
+        For the name `money`, the code `money.cents` gives `cents`, and `money` alone gives "".
+        """
+        accesses = []
+        for start in self._find(word):
+            access = ACCESS.match(self._code, start + len(word))
+            member = access[1] if access else ""
+            accesses.append((self._line(start), member))
+        return accesses
 
     def symbol_at(self, line: int) -> Symbol | None:
         """Return the innermost symbol that holds a line."""
         return self._holders[line] if 0 < line < len(self._holders) else None
 
     def bound_with(self, symbol: Symbol) -> list[str]:
-        """Name a symbol, and the constants that share its lines."""
+        """Return the names that are defined together with a symbol, its own included.
+
+        There are several only for constants, as in `a, b = 1, 2`.
+        """
         if symbol.kind != "constant":
             return [symbol.name]
         return list(self._constants_by_end.get(symbol.end, ()))
 
     def is_inert(self, line: int) -> bool:
-        """Tell whether a line is blank or only a comment."""
+        """Tell whether a line has no effect, because it is blank, a comment or a docstring.
+
+        A line that starts with an ordinary string does have one: it may be an item of a list.
+        """
         if not 0 < line <= len(self._lines):
             return True
-        quoted = self._written[line - 1].lstrip()[:3]
-        string = quoted.startswith(("'", '"', "`")) and quoted not in ('"""', "'''")
-        return not string and not self._lines[line - 1].strip()
+        opening = self._raw_lines[line - 1].lstrip()[:3]
+        starts_string = opening.startswith(("'", '"', "`")) and opening not in ('"""', "'''")
+        return not starts_string and not self._lines[line - 1].strip()
 
     def statement(self, first: int) -> range:
-        """Return the lines from `first` until its brackets are closed."""
+        """Return the lines of the statement that starts at `first`, going by its brackets."""
         depth, last = 0, first - 1
         for line in self._lines[last : last + LONGEST_STATEMENT]:
             last += 1
@@ -117,26 +143,33 @@ class Usage:
 
     @cached_property
     def exported(self) -> dict[int, list[tuple[str, str]]]:
-        """The lines of each bare list of exports, with each name on them and its outer name."""
+        """Map each line of a plain export list to its pairs of local name and exported name.
+
+        For example, `export { a, b as c }` gives `("a", "a")` and `("b", "c")`.
+        """
         pattern = self._language and self._language.export_list
         if not pattern:
             return {}
-        found = {}
+        by_line = {}
         for match in re.finditer(rf"(?m)^{pattern}", self._code):
-            for line, text in enumerate(match[1].split("\n"), self._line(match.start(1) - 1)):
-                entries = ([word for word in x.split() if word != "type"] for x in text.split(","))
-                found[line] = [(words[0], words[-1]) for words in entries if words]
-        return found
+            first_line = self._line(match.start(1) - 1)
+            for line, text in enumerate(match[1].split("\n"), first_line):
+                by_line[line] = _exported_names(text)
+        return by_line
 
     def _find(self, word: str) -> Iterator[int]:
+        """Yield each offset in `_code` at which `word` stands as a whole name."""
         if not word or word not in self._text:  # Most often, so the code is never made.
             return
         code, start = self._code, 0
         while (start := code.find(word, start + 1)) > 0:
-            if not _joins(code[start - 1]) and not _joins(code[start + len(word)]):
+            if not _is_part_of_name(code[start - 1]) and not _is_part_of_name(
+                code[start + len(word)]
+            ):
                 yield start
 
     def _line(self, offset: int) -> int:
+        """Return the number of the line that holds an offset in `_code`."""
         return bisect_left(self._ends, offset) + 1
 
     @cached_property
@@ -157,14 +190,15 @@ class Usage:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return self._language.code_lines(self._text) if self._language else self._written
+        return self._language.code_lines(self._text) if self._language else self._raw_lines
 
     @cached_property
-    def _written(self) -> list[str]:
+    def _raw_lines(self) -> list[str]:
         return self._text.split("\n")
 
     @cached_property
     def _code(self) -> str:
+        """The code as one text, padded with line breaks so that every word has two neighbours."""
         return "\n".join(["", *self._lines, ""])
 
     @cached_property
@@ -174,11 +208,21 @@ class Usage:
     @cached_property
     def _holders(self) -> list[Symbol | None]:
         """The innermost symbol at each line, by the line's number."""
-        holders: list[Symbol | None] = [None] * (max((x.end for x in self.symbols), default=0) + 1)
-        for symbol in self.symbols:
+        last_line = max((symbol.end for symbol in self.symbols), default=0)
+        holders: list[Symbol | None] = [None] * (last_line + 1)
+        for symbol in self.symbols:  # Members come after their class, and so overwrite it.
             holders[symbol.start : symbol.end + 1] = [symbol] * (symbol.end + 1 - symbol.start)
         return holders
 
 
-def _joins(character: str) -> bool:
+def _exported_names(text: str) -> list[tuple[str, str]]:
+    """Split `a, type B, c as d` into pairs of local name and exported name."""
+    pairs = []
+    for entry in text.split(","):
+        if words := [word for word in entry.split() if word != "type"]:
+            pairs.append((words[0], words[-1]))
+    return pairs
+
+
+def _is_part_of_name(character: str) -> bool:
     return character.isalnum() or character in "_$"

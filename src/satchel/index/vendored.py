@@ -2,6 +2,9 @@
 
 `src/vendor/` may hold a library, or the code that pays suppliers. A library comes with a licence
 or a package manager's records, and never imports the project that it was copied into.
+
+`undecided` finds the folders whose names leave the question open, `to_probe` picks some of their
+files, and `own_folders` decides by what those files import.
 """
 
 from __future__ import annotations
@@ -30,18 +33,18 @@ Probed = dict[str, tuple[str, Parsed]]  # Each file's stamp and imports.
 def undecided(paths: Collection[str]) -> dict[str, list[str]]:
     """Return the folders that have a name such as `vendor`, yet may hold the project's own code.
 
-    Each comes with its files, less those of the libraries that can be recognised in it.
+    Each is mapped to its files, without those of the libraries that can be recognised in it.
     """
     inside: dict[str, list[str]] = {}
     for path in sorted(filter(kinds.vendored_folder, paths)):
         inside.setdefault(kinds.vendored_folder(path), []).append(path)
-    found = {}
+    folders = {}
     for folder, files in inside.items():
         parent, name = posixpath.split(folder)
         is_built = name == "dist" and posixpath.join(parent, "package.json") in paths
         if name not in kinds.ALWAYS_VENDORED and not is_built:
-            found[folder] = _outside_libraries(folder, files)
-    return found
+            folders[folder] = _outside_libraries(folder, files)
+    return folders
 
 
 def to_probe(folders: Mapping[str, list[str]]) -> list[str]:
@@ -54,7 +57,10 @@ def to_probe(folders: Mapping[str, list[str]]) -> list[str]:
 
 
 def own_folders(tree: Tree, db: sqlite3.Connection, stamps: Mapping[str, str]) -> tuple[str, ...]:
-    """Return the folders in which one of the files `to_probe` imports the project's own code."""
+    """Return the folders in which a probed file imports the project's own code.
+
+    `stamps` holds the stamp of each file that `to_probe` picked.
+    """
     from satchel.index import edges
 
     if not stamps:
@@ -62,14 +68,15 @@ def own_folders(tree: Tree, db: sqlite3.Connection, stamps: Mapping[str, str]) -
     layout = edges.layout_of(db, tree, tree.paths)
     own = set()
     for path, (_, parsed) in _imports(tree, stamps).items():
-        targets = [edge.target for edge in edges.link(layout, path, parsed)[0]]
-        if any(kinds.is_parsed(each) and not kinds.is_excluded(each) for each in targets):
+        imports, _ = edges.link(layout, path, parsed)
+        targets = [edge.target for edge in imports]
+        if any(kinds.is_parsed(target) and not kinds.is_excluded(target) for target in targets):
             own.add(kinds.vendored_folder(path))
     return tuple(sorted(own))
 
 
 def _outside_libraries(folder: str, files: list[str]) -> list[str]:
-    """Leave out the libraries in a folder, and whatever else would stay out of any folder."""
+    """Return a folder's files, without its libraries and without what is excluded in any folder."""
     libraries = set()
     for path in files:
         parent, name = posixpath.split(path)
@@ -84,7 +91,7 @@ def _outside_libraries(folder: str, files: list[str]) -> list[str]:
 
 
 def _imports(tree: Tree, stamps: Mapping[str, str]) -> Probed:
-    """Parse the files that have changed since the last time."""
+    """Return the imports of the probed files. They are cached, so only changed files are parsed."""
     from satchel.index.parse import parse
 
     version = f"{code_stamp('index')} {tree.stamp()} {tree.inner_catalogs}"

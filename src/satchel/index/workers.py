@@ -1,7 +1,8 @@
-"""Run work in other processes: spread over all cores, or apart, where it can be killed.
+"""Run work in other processes, either to use all cores or so that it can be killed.
 
-The workers are plain subprocesses. `multiprocessing` would fork a process that has threads, or
-else run the caller's main script again, and it needs the real standard streams.
+The workers are plain subprocesses that exchange pickles with their parent. `multiprocessing` would
+fork a process that has threads, or else run the caller's main script again, and it needs the real
+standard streams.
 """
 
 import os
@@ -19,23 +20,25 @@ A = TypeVar("A")
 B = TypeVar("B")
 FEW = 4  # Fewer batches than this are done before a worker would have started.
 MOST_WORKERS = 16
+QUEUED_PER_WORKER = 4  # Batches. A longer queue would only hold more text in memory.
 MOST_MEMORY = 512 << 20  # Bytes, for one worker. Parsing the largest file takes a third of that.
 START = "import sys; sys.path[:] = sys.argv[1:]; from satchel.index.workers import serve; serve()"
 
 
 class WorkerProcess:
-    """One process, which answers jobs until it is closed. One that has died answers None."""
+    """A subprocess that runs one job at a time until it is closed."""
 
     def __init__(self) -> None:
         # -P keeps the current folder, which is someone's repository, off the import path.
         argv = [sys.executable, "-P", "-c", START, *map(str, sys.path)]
-        pipe, self._process = subprocess.PIPE, None
+        self._process = None
         with suppress(OSError, TypeError):
             self._process = subprocess.Popen(
-                argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+                argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
 
     def ask(self, job: Callable[[A], B], argument: A) -> B | None:
+        """Have the process compute `job(argument)`. Return None if it died or never started."""
         process = self._process
         if not process or not process.stdin or not process.stdout:
             return None
@@ -73,14 +76,26 @@ def run_isolated(job: Callable[[A], B], argument: A, seconds: float) -> B | None
 
 
 def run_in_parallel(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B, None, None]:
-    """Yield `job(batch)` for each batch, in order. Only a few batches are held at once."""
+    """Yield `job(batch)` for each batch, in order, using all cores if there is enough work.
+
+    Only a few batches are held at once. If a worker dies, its batches are done in this process.
+    """
     first = list(islice(batches, FEW))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    count = min(cores or 1, MOST_WORKERS)
+    count = min(_usable_cores(), MOST_WORKERS)
     if len(first) < FEW or count == 1:
         yield from map(job, chain(first, batches))
-        return
+    else:
+        yield from _run_on_workers(job, chain(first, batches), count)
 
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _run_on_workers(job: Callable[[A], B], batches: Iterator[A], count: int) -> Iterator[B]:
+    """Yield `job(batch)` in order from `count` new processes, with a thread to wait on each."""
     from concurrent.futures import Future, ThreadPoolExecutor
     from queue import SimpleQueue
 
@@ -94,21 +109,21 @@ def run_in_parallel(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B,
         finally:
             idle.put(worker)
 
-    def oldest() -> B:
+    def oldest_result() -> B:
         batch, answer = waiting.popleft()
         result = answer.result()
-        return job(batch) if result is None else result  # A worker that died loses nothing.
+        return job(batch) if result is None else result  # None means that the worker died.
 
     workers, threads = [WorkerProcess() for _ in range(count)], ThreadPoolExecutor(count)
     try:
         for worker in workers:
             idle.put(worker)
-        for batch in chain(first, batches):
+        for batch in batches:
             waiting.append((batch, threads.submit(ask, batch)))
-            if len(waiting) > 4 * count:
-                yield oldest()
+            if len(waiting) > QUEUED_PER_WORKER * count:
+                yield oldest_result()
         while waiting:
-            yield oldest()
+            yield oldest_result()
     finally:
         for worker in workers:
             worker.kill()
@@ -118,7 +133,7 @@ def run_in_parallel(job: Callable[[A], B], batches: Iterator[A]) -> Generator[B,
 
 
 def serve() -> None:
-    """Answer jobs until the parent closes the pipe, or dies."""
+    """Be a worker: answer jobs from standard input until the parent closes the pipe, or dies."""
     import gc
 
     gc.set_threshold(100_000)  # Parsing makes many objects and few cycles.

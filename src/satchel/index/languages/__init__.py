@@ -1,4 +1,9 @@
-"""The languages that satchel parses. Each module here defines one `LANGUAGE`."""
+"""The languages that satchel parses, each of which is loaded on first use.
+
+Every module that `language_registry` lists defines a `LANGUAGE`. Its functions are named after the
+fields of `Language` that they fill, such as `imports`, `offers` and `resolve`, and the promises of
+each are described there. The other modules hold what several languages share.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def family_of(path: str) -> str:
-    """Name the languages that can import a file; empty if it is not parsed."""
+    """Return the name of a file's language family, or an empty string if it is not parsed.
+
+    Languages of one family can import each other, as Java and Kotlin can.
+    """
     entry = BY_SUFFIX.get(suffix_of(path))
     return entry.family if entry else ""
 

@@ -1,8 +1,7 @@
-"""The names that a Vue project uses with no import.
+"""Resolve the names that a Vue project uses without importing them.
 
-A component or a filter may be registered for all templates.
-Nuxt and unplugin-auto-import also hand every file what the `composables`, `utils`, `stores` and
-`shared/types` folders export.
+A component or a filter may be registered for all templates. Nuxt and unplugin-auto-import also give
+every file the exports of the `composables`, `utils`, `stores` and `shared/types` folders.
 """
 
 from __future__ import annotations
@@ -12,20 +11,21 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from satchel.records.code import Edge, Import
+from satchel.index.language import scope_import
+from satchel.records.code import Edge
 from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
     from satchel.index.language import Language, SourceFile
 
-SCOPE = Import("auto-imports", 1, kind="scope")
+SCOPE = scope_import("auto-imports")
 EXPORTS, COMPONENTS, FILTERS = "exports", "components", "filters"  # The namespaces.
 FILTER_FILE = lazy_pattern(r"(?:^|/)filters?[/.]")
-LISTS_OF_OFFERS = ("#imports", "#components")  # Nuxt's, for those who prefer to write an import.
+VIRTUAL_MODULES = ("#imports", "#components")  # Nuxt's, for those who prefer to write an import.
 SHARED_FOLDER = lazy_pattern(r"(?:^|/)(?:composables|utils|stores|shared/types)/")
-IMPORTS_FOR_YOU = lazy_pattern(r'"(?:nuxt|unplugin-auto-import)"\s*+:')
-# Not a member, a key, or what a declaration names.
+AUTO_IMPORT_PACKAGE = lazy_pattern(r'"(?:nuxt|unplugin-auto-import)"\s*+:')
+# A name that is not a member after a dot, nor a key before a colon.
 FREE_NAME = lazy_pattern(r"(?<![\w$])(?<![^.]\.)[A-Za-z_$][\w$]*+(?!\??:)")
 DECLARED = lazy_pattern(
     r"\b(?:function|class|interface|type|enum|const|let|var)\s++([\w$]++|[{\[][^=;]{0,500}+)"
@@ -33,23 +33,40 @@ DECLARED = lazy_pattern(
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
+    """Offer a file's component, filters or shared exports, depending on where it lies."""
     if source.path.endswith(".vue"):
-        yield from ((COMPONENTS, name) for name in _component_names(source.path))
-    elif FILTER_FILE.search(source.path):
+        for name in _component_names(source.path):
+            yield COMPONENTS, name
+        return
+    if FILTER_FILE.search(source.path):
         exported = re.findall(r"(?m)^export (?:function |const |\{)([\w\s,]+)", source.text)
-        yield from ((FILTERS, name) for name in re.findall(r"\w+", " ".join(exported)))
-    if SHARED_FOLDER.search(source.path) and not source.path.endswith(".vue"):
-        lines = source.text.split("\n")
-        for symbol in source.symbols:
-            if "." not in symbol.name and lines[symbol.signature[0] - 1].startswith("export "):
-                own = symbol.name != "default"
-                yield EXPORTS, symbol.name if own else _camel_case(_stem(source.path))
+        for name in re.findall(r"\w+", " ".join(exported)):
+            yield FILTERS, name
+    if SHARED_FOLDER.search(source.path):
+        for name in _exported_names(source):
+            yield EXPORTS, name
+
+
+def _exported_names(source: SourceFile) -> Iterator[str]:
+    """Yield the top-level exports. The default export goes by the name of the file."""
+    lines = source.text.split("\n")
+    for symbol in source.symbols:
+        if "." in symbol.name or not lines[symbol.signature[0] - 1].startswith("export "):
+            continue
+        if symbol.name == "default":
+            yield _camel_case(_stem(source.path))
+        else:
+            yield symbol.name
 
 
 def _component_names(path: str) -> set[str]:
-    """`components/cart/Total.vue` is `Total`, or with its folders, as Nuxt has it, `CartTotal`."""
-    _, found, inner = f"/{path}".rpartition("/components/")
-    if not found:
+    """Return the names by which a template may use a component.
+
+    `components/cart/Total.vue` is `Total`. Nuxt adds the folders, and calls it `CartTotal` and
+    `LazyCartTotal`.
+    """
+    _, separator, inner = f"/{path}".rpartition("/components/")
+    if not separator:
         return set()
     folders = posixpath.dirname(inner).split("/")
     parts = [_pascal_case(part) for part in (*folders, _stem(path)) if part not in ("", "index")]
@@ -75,39 +92,44 @@ def _pascal_case(name: str) -> str:
 
 def resolve(file: Importer, language: Language) -> list[Edge]:
     """Return an edge for each offered name that a file uses and neither imports nor declares."""
-    home = file.layout.once(_home, file.folder)
-    if home is None and not file.path.endswith(".vue"):
+    root = file.layout.once(_auto_import_root, file.folder)
+    if root is None and not file.path.endswith(".vue"):
         return []
-    code = language.code_lines(file.layout.read_own(file))
-    declared = set(re.findall(r"[\w$]+", " ".join(DECLARED.findall("\n".join(code)))))
-    stated = (each for each in file.parsed.imports if each.module not in LISTS_OF_OFFERS)
-    seen = declared | {name for each in stated for pair in each.names for name in pair}
+    code = language.code_lines(file.layout.read_importer(file))
+    seen = set(re.findall(r"[\w$]+", " ".join(DECLARED.findall("\n".join(code)))))
+    for imported in file.parsed.imports:
+        if imported.module not in VIRTUAL_MODULES:
+            for name_and_alias in imported.names:
+                seen.update(name_and_alias)
     edges = []
     for number, line in enumerate(code, 1):
         for name in FREE_NAME.findall(line):
             if name not in seen:
                 seen.add(name)
-                edges += _edges(file, name, number, home)
+                edges += _edges(file, name, number, root)
     return edges
 
 
-def _edges(file: Importer, name: str, line: int, home: str | None) -> list[Edge]:
-    if home is not None:
-        definers = [path for path in file.offered(EXPORTS).get(name, ()) if path.startswith(home)]
-        for path in file.nearest(definers)[:1]:
-            as_default = name == _camel_case(_stem(path))  # It may be exported either way.
-            whole = [Edge(file.path, path, line, ("default",), (name,), "uses")] * as_default
-            return [Edge(file.path, path, line, (name,), (name,), "uses"), *whole]
+def _edges(file: Importer, name: str, line: int, root: str | None) -> list[Edge]:
+    """Return the edges to the nearest shared export, component or filter that has a name."""
+    if root is not None:
+        definers = [path for path in file.offered(EXPORTS).get(name, ()) if path.startswith(root)]
+        if definers:
+            target = file.nearest(definers)[0]
+            edges = [Edge(file.path, target, line, (name,), (name,), "uses")]
+            if name == _camel_case(_stem(target)):  # It may be the default export instead.
+                edges.append(Edge(file.path, target, line, ("default",), (name,), "uses"))
+            return edges
     if file.path.endswith(".vue"):
-        for path in file.nearest(file.offered(COMPONENTS).get(name, ()))[:1]:
-            return [Edge(file.path, path, line, (), (name,), "uses")]
-        for path in file.nearest(file.offered(FILTERS).get(name, ()))[:1]:
-            return [Edge(file.path, path, line, (name,), (name,), "uses")]
+        if components := file.nearest(file.offered(COMPONENTS).get(name, ())):
+            return [Edge(file.path, components[0], line, (), (name,), "uses")]
+        if filters := file.nearest(file.offered(FILTERS).get(name, ())):
+            return [Edge(file.path, filters[0], line, (name,), (name,), "uses")]
     return []
 
 
-def _home(layout: Layout, folder: str) -> str | None:
-    """Return the nearest folder, with its `/`, whose package.json has imports made for it."""
-    if IMPORTS_FOR_YOU.search(layout.read(posixpath.join(folder, "package.json"))):
+def _auto_import_root(layout: Layout, folder: str) -> str | None:
+    """Return the nearest folder, with its `/`, whose package.json turns on auto-imports."""
+    if AUTO_IMPORT_PACKAGE.search(layout.read(posixpath.join(folder, "package.json"))):
         return posixpath.join(folder, "")
-    return layout.once(_home, posixpath.dirname(folder)) if folder else None
+    return layout.once(_auto_import_root, posixpath.dirname(folder)) if folder else None

@@ -1,15 +1,26 @@
-"""C. A file needs the headers that it includes, and the files that define what it calls."""
+"""C. A file needs the headers that it includes, and the files that define what it calls.
+
+The second kind of edge stands in for the linker. Functions are offered in the namespace "", and
+global variables in the namespace "extern".
+"""
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satchel.index import language
-from satchel.index.language import DefinitionNode, Language, SourceFile, field, text_of
-from satchel.records.code import Edge, Import, ImportKind, Symbol
+from satchel.index.language import (
+    EVERY_NAME,
+    DefinitionNode,
+    Language,
+    SourceFile,
+    field,
+    scope_import,
+    text_of,
+)
+from satchel.records.code import Edge, Import, Symbol
 from satchel.records.patterns import lazy_pattern
 
 if TYPE_CHECKING:
@@ -18,12 +29,12 @@ if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
 
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp", ".tcc")
-# In angle brackets these are the system's, though many a project has a namesake.
+# In angle brackets these are system headers, even if the project has a file of the same name.
 SYSTEM = lazy_pattern(
     r"\w+|(?:std\w+|assert|ctype|errno|float|limits|locale|math|signal|string|time|threads|endian"
     r"|unistd|fcntl|getopt|glob|regex|poll|memory|malloc|error|err|io|process|search|pthread)\.h"
 )
-KEYWORDS = ("if", "for", "while", "switch")  # What a lost grammar takes for a function.
+KEYWORDS = ("if", "for", "while", "switch")  # A confused grammar takes these for functions.
 INCLUDE = lazy_pattern(r'[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<([^>]+)>|(\w+))')
 # A macro that stands for an attribute or for nothing: `MY_API int f() NEEDS_LOCK(m);`.
 MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]*+"
@@ -42,22 +53,35 @@ def grammar(suffix: str) -> object:
 
 
 def prepare(data: bytes) -> bytes:
+    """Blank the macros that decorate a declaration, since the grammar cannot parse them."""
     return DECORATION.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]), data)
 
 
 def _declared(node: Node) -> tuple[str, Node | None]:
-    """Return the name at the heart of a declarator, and its parameters if it is a function."""
+    """Return the name that a node declares, and its parameters if it is a function.
+
+    Declarators nest, as in `*name(int)`, and the name is the innermost. `Cart<T>::add` gives
+    `Cart.add`.
+    """
     parameters = None
     inner = node.child_by_field_name("declarator")
     while inner and inner.type.endswith("declarator"):
         if inner.type != "parenthesized_declarator":
             parameters = inner.child_by_field_name("parameters")
-        inner = inner.child_by_field_name("declarator") or next(
-            (each for each in reversed(inner.named_children) if each.type != "comment"), None
-        )
-    name = text_of(inner).partition("(")[0] if inner and inner.type == "operator_cast" else None
-    name = name or re.sub(r"<[^<>]*>", "", re.sub(r"<[^<>]*>", "", text_of(inner)))
+        inner = inner.child_by_field_name("declarator") or _last_child(inner)
+    name = text_of(inner)
+    if inner and inner.type == "operator_cast":
+        name = name.partition("(")[0]
+    else:  # Template arguments are removed, to a depth of two.
+        name = re.sub(r"<[^<>]*>", "", re.sub(r"<[^<>]*>", "", name))
     return name.replace("::", ".").strip("."), parameters
+
+
+def _last_child(node: Node) -> Node | None:
+    for candidate in reversed(node.named_children):
+        if candidate.type != "comment":
+            return candidate
+    return None
 
 
 def function(node: Node) -> DefinitionNode | None:
@@ -66,8 +90,8 @@ def function(node: Node) -> DefinitionNode | None:
         # `TEST(Suite, Case) {...}` is known by its arguments.
         name = ".".join(re.findall(r"\w+", text_of(parameters))[:2]) or name
     body = node.child_by_field_name("body")
-    if field(node, "type") in ("namespace", "class"):  # The grammar lost its way.
-        return DefinitionNode("", "class", body, True)
+    if field(node, "type") in ("namespace", "class"):  # It was misread as a function.
+        return DefinitionNode("", "class", body, members=True)
     return DefinitionNode(name, "function", body) if name and name not in KEYWORDS else None
 
 
@@ -82,34 +106,48 @@ def declaration(node: Node) -> DefinitionNode | None:
 
 
 def record(node: Node) -> DefinitionNode | None:
+    """Define a struct, union or enum. Without a body, the node only refers to one."""
     return language.TYPE(node) if node.child_by_field_name("body") else None
 
 
 def macro(node: Node) -> DefinitionNode | None:
+    """Define a macro that has a value, which leaves out include guards."""
     return language.CONSTANT(node) if node.child_by_field_name("value") else None
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
-    yield Import("", 1, kind="scope")
+    yield scope_import("")
     if "extern" in source.text:  # Elsewhere, a variable's name is most likely a local's.
-        yield Import("extern", 1, kind="scope")
+        yield scope_import("extern")
     for number, line in enumerate(source.text.split("\n"), 1):
-        if (match := INCLUDE.match(line)) and "include" in source.code[number - 1]:
-            kind: ImportKind = "static" if match[1] else "guess" if match[2] else "dynamic"
-            yield Import(match[1] or match[2] or match[3], number, (("*", "*"),), kind)
+        match = INCLUDE.match(line)
+        if not match or "include" not in source.code[number - 1]:  # It may be in a comment.
+            continue
+        quoted, bracketed, macro_name = match.groups()
+        if quoted:
+            yield Import(quoted, number, EVERY_NAME)
+        elif bracketed:
+            yield Import(bracketed, number, EVERY_NAME, "guess")
+        else:
+            yield Import(macro_name, number, EVERY_NAME, "dynamic")
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
-    """Offer the linker what is defined here and is not `static`."""
+    """Offer the functions and variables that the linker sees: those that are not `static`."""
     if source.path.endswith(HEADERS):
         return
     for symbol in source.symbols:
         head = " ".join(source.code[symbol.signature[0] - 1 : symbol.signature[1]])
-        defined = symbol.kind == "function" and not _is_prototype(source, symbol)
-        owner = symbol.name.split(".")[-2:][0]
+        is_defined = symbol.kind == "function" and not _is_prototype(source, symbol)
+        owner = symbol.name.split(".")[-2:][0]  # A method's class, or a function's own name.
         # A method offers its class, but only where it is defined outside that class.
-        apart = "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head
-        if defined and apart and owner != "main" and not re.search(r"\bstatic\b|#", head):
+        is_at_top_level = "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head
+        if (
+            is_defined
+            and is_at_top_level
+            and owner != "main"
+            and not re.search(r"\bstatic\b|#", head)
+        ):
             yield "", owner
         elif symbol.kind == "constant" and re.match(r"(?!static|extern)\w", head):
             yield "extern", symbol.name
@@ -117,9 +155,9 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
 
 def mentions(source: SourceFile) -> dict[str, int]:
     """List the names that the file uses and does not define; a prototype defines nothing."""
-    own = {each.name for each in source.symbols if not _is_prototype(source, each)}
+    defined = {symbol.name for symbol in source.symbols if not _is_prototype(source, symbol)}
     words = source.matches(r"(?<![\w.])(?<!->)(?:[A-Z]\w\w+|[a-z_]\w++(?= ?[(\[:<,;)}]))")
-    return {word: line for word, line in words.items() if word not in own}
+    return {word: line for word, line in words.items() if word not in defined}
 
 
 def _is_prototype(source: SourceFile, symbol: Symbol) -> bool:
@@ -127,20 +165,21 @@ def _is_prototype(source: SourceFile, symbol: Symbol) -> bool:
     return last.endswith(";") and (symbol.kind == "function" or last.startswith("extern "))
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    if wanted.kind == "scope":
-        return file.uses(wanted.module)
-    beside = file.layout.first(posixpath.join(file.folder, wanted.module), "")
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    if imported.kind == "scope":
+        return file.edges_by_name(imported.module)
+    beside = file.find_relative(imported.module)
     # Only the build knows the include path, so the nearest file with this ending is taken.
     # A system header's name counts only in a folder called `include`.
-    is_system = wanted.kind == "guess" and SYSTEM.fullmatch(wanted.module)
-    tail = f"include/{wanted.module}" if is_system else wanted.module
-    found = beside or file.nearest_ending(tail)
-    if found and (not is_system or f"/{found}".endswith(f"/{tail}")):
-        return file.edges(found, wanted)
-    top, slash, _ = wanted.module.partition("/")
-    library = slash and top != ".." and top not in file.layout.once(_folder_names)
-    return [] if library else None
+    is_system = imported.kind == "guess" and SYSTEM.fullmatch(imported.module)
+    tail = f"include/{imported.module}" if is_system else imported.module
+    header = beside or file.nearest_ending(tail)
+    if header and (not is_system or f"/{header}".endswith(f"/{tail}")):
+        return file.edges_to(header, imported)
+    # A path such as `openssl/ssl.h` is a library's if the project has no folder of that name.
+    top, slash, _ = imported.module.partition("/")
+    is_library = slash and top != ".." and top not in file.layout.once(_folder_names)
+    return [] if is_library else None
 
 
 def _folder_names(layout: Layout) -> set[str]:

@@ -1,6 +1,8 @@
 """What Vue and Svelte share: a file of script blocks, style blocks and markup.
 
-Nothing here moves a line, so every line number is that of the file itself.
+The scripts are parsed as TypeScript. The markup is not parsed, but the expressions in it are kept
+as code, so that a name that only the template uses is still found. Nothing here moves a line, so
+every line number is that of the file itself.
 """
 
 from __future__ import annotations
@@ -22,23 +24,25 @@ BLOCK = lazy_pattern(
     rf"|<(?P<tag>script|style)(?=[\s>])(?P<attributes>{ATTRIBUTES})"
     r"(?:(?<=/)>|>(?P<content>[\s\S]*?)(?:</(?P=tag)\s*>|\Z))"
 )
-# Follows what is taken out of markup, so that a changed word there is a change to the component.
-MARKUP_SIGN = ";"
+# Replaces markup that is not code. A blank line would pass for a comment, and an edit to it would
+# not count as a change to the component.
+MASK = ";"
 
 
 def dialect(expressions: str, respell: Callable[[str], str]) -> Language:
-    """Make a language whose markup holds code where the group `code` of `expressions` matches.
+    """Return the `Language` for one kind of component file.
 
-    `respell` turns each piece of that code into the names that a script would use.
+    `expressions` is a pattern whose group `code` matches the code in markup. `respell` turns each
+    such piece of code into the names that a script would use.
     """
 
     def code(text: str) -> str:
         parts, start = [], 0
         for block in BLOCK.finditer(text):
-            parts.append(_kept(text[start : block.start()], expressions, respell))
+            parts.append(_expressions_only(text[start : block.start()], expressions, respell))
             parts.append(_block_code(block))
             start = block.end()
-        return "".join([*parts, _kept(text[start:], expressions, respell)])
+        return "".join([*parts, _expressions_only(text[start:], expressions, respell)])
 
     return replace(
         typescript.LANGUAGE, prepare=scripts_only, extract=code, outside=markup, imports=imports
@@ -57,7 +61,11 @@ def scripts_only(data: bytes) -> bytes:
 
 
 def markup(text: str) -> Iterator[Symbol]:
-    """Yield each stretch of markup as `default`: it is the component that importers get."""
+    """Yield a symbol for each stretch of markup between the script and style blocks.
+
+    Each is named `default`, because the markup is part of the component that the file exports.
+    """
+    # Each block is reduced to a NUL, which ends a stretch, and its line breaks.
     bare = BLOCK.sub(lambda block: "\0" * bool(block["tag"]) + _line_ends(block[0]), text)
     line, counted = 1, 0
     for stretch in re.finditer(r"<[^\0]*[^\0\s]|\{[^\0]*[^\0\s]", bare):
@@ -67,6 +75,7 @@ def markup(text: str) -> Iterator[Symbol]:
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
+    """Yield the scripts' imports, and the files that a block loads with `src="./..."`."""
     yield from javascript.imports(source)
     for block in BLOCK.finditer(source.text):
         if path := re.search(r"""\ssrc=["'](\.[^"']+)""", block["attributes"] or ""):
@@ -74,28 +83,29 @@ def imports(source: SourceFile) -> Iterator[Import]:
 
 
 def _block_code(block: re.Match[str]) -> str:
+    """Return the code in a match of `BLOCK`, which is a comment, a style or a script."""
     if not block["tag"]:
         return _line_ends(block[0])
     if block["tag"] == "style" or not block["content"]:
-        return _kept(block[0], r"v-bind\((?P<code>[^()\n]*+)\)", str)
+        return _expressions_only(block[0], r"v-bind\((?P<code>[^()\n]*+)\)", str)
     text = block.string
-    before, after = (
-        text[block.start() : block.start("content")],
-        text[block.end("content") : block.end()],
-    )
-    return _signed(before) + block["content"] + _signed(after)
+    opening_tag = text[block.start() : block.start("content")]
+    closing_tag = text[block.end("content") : block.end()]
+    return _masked(opening_tag) + block["content"] + _masked(closing_tag)
 
 
-def _kept(text: str, expressions: str, respell: Callable[[str], str]) -> str:
+def _expressions_only(text: str, expressions: str, respell: Callable[[str], str]) -> str:
+    """Keep the code in some markup, and mask everything else."""
     parts, start = [], 0
-    for found in re.finditer(expressions, text):
-        parts += [_signed(text[start : found.start("code")]), respell(found["code"])]
-        start = found.end("code")
-    return "".join([*parts, _signed(text[start:])])
+    for match in re.finditer(expressions, text):
+        parts += [_masked(text[start : match.start("code")]), respell(match["code"])]
+        start = match.end("code")
+    return "".join([*parts, _masked(text[start:])])
 
 
-def _signed(text: str) -> str:
-    return re.sub(r"\S.*", MARKUP_SIGN, text)
+def _masked(text: str) -> str:
+    """Replace the content of each line that is not blank with `MASK`."""
+    return re.sub(r"\S.*", MASK, text)
 
 
 def _line_ends(text: str) -> str:

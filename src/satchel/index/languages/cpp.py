@@ -13,6 +13,8 @@ from satchel.index.languages import c
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+METHODS = ("function_definition", "declaration", "template_declaration")
+
 
 def grammar(suffix: str) -> object:
     import tree_sitter_cpp
@@ -21,15 +23,14 @@ def grammar(suffix: str) -> object:
 
 
 def record(node: Node) -> DefinitionNode | None:
-    """A struct with no methods is a type, as in C."""
+    """Define a class or a struct. A struct with no methods is a type, as it is in C."""
     body = node.child_by_field_name("body")
     name = field(node, "name").partition("<")[0].replace("::", ".")
     if not body or not name:
         return None
-    plain = node.type != "class_specifier" and not child(
-        body, "function_definition", "declaration", "template_declaration"
-    )
-    return DefinitionNode(name, "type" if plain else "class", body, True)
+    if node.type == "class_specifier" or child(body, *METHODS):
+        return DefinitionNode(name, "class", body, members=True)
+    return DefinitionNode(name, "type", body, members=True)
 
 
 LANGUAGE = replace(

@@ -11,9 +11,11 @@ from satchel.index.language import (
     DefinitionNode,
     Language,
     SourceFile,
+    bound_to,
     child,
     field,
     line_of,
+    scope_import,
     text_of,
 )
 from satchel.index.language_registry import BY_SUFFIX
@@ -26,8 +28,9 @@ if TYPE_CHECKING:
 
 NAMESPACES = ("namespace_declaration", "file_scoped_namespace_declaration")
 FAMILY = BY_SUFFIX["cs"].family
-GLOBAL = "global using"  # Not a namespace: it holds the namespaces that are open everywhere.
-EVERY = "every namespace"  # Nor is this: it holds them all, for names that are spelled with theirs.
+# Two made-up namespaces, in which the offered names are themselves the names of namespaces.
+GLOBAL = "global using"  # Those that a `global using` opens in every file.
+EVERY = "every namespace"  # All that are declared. They resolve names such as `Billing.Invoice`.
 
 
 def grammar(suffix: str) -> object:
@@ -37,8 +40,12 @@ def grammar(suffix: str) -> object:
 
 
 def prepare(data: bytes) -> bytes:
-    """Keep the first branch of each `#if`: two that each open a brace derail the grammar."""
-    lines, skipping = data.split(b"\n"), [False]
+    """Blank the preprocessor lines, and all but the first branch of each `#if`.
+
+    If two branches each open a brace, the grammar sees one too many.
+    """
+    lines = data.split(b"\n")
+    skipping = [False]  # A stack, with one more entry for each `#if` that is open.
     for number, line in enumerate(lines):
         word = line.lstrip()[:4]
         if word.startswith(b"#if"):
@@ -53,48 +60,68 @@ def prepare(data: bytes) -> bytes:
 
 
 def constant(node: Node) -> DefinitionNode | None:
+    """Define a field if it is `const` or `static`."""
     declarator = child(child(node, "variable_declaration"), "variable_declarator")
-    shared = any(text_of(each) in ("const", "static") for each in node.children)
-    return DefinitionNode(field(declarator, "name"), "constant") if declarator and shared else None
+    is_shared = any(text_of(modifier) in ("const", "static") for modifier in node.children)
+    return (
+        DefinitionNode(field(declarator, "name"), "constant") if declarator and is_shared else None
+    )
 
 
 def accessor(node: Node) -> DefinitionNode:
+    """Define a property or an indexer. An indexer has no name, so it is called `this`."""
     body = node.child_by_field_name("accessors") or node.child_by_field_name("value")
     return DefinitionNode(field(node, "name") or "this", "function", body)
 
 
 def _namespaces(source: SourceFile) -> list[str]:
-    found = []
+    names = []
     for node in source.statements(rb"namespace", *NAMESPACES):
         outer = node.parent.parent if node.parent else None
         prefix = f"{field(outer, 'name')}." if outer and outer.type in NAMESPACES else ""
-        found.append(prefix + field(node, "name"))
-    return found or [""]
+        names.append(prefix + field(node, "name"))
+    return names or [""]
 
 
 def _usings(source: SourceFile) -> Iterator[tuple[Node, str]]:
+    """Yield each `using` directive with the name that it imports."""
     for node in source.statements(rb"using", "using_directive"):
         if node.named_children:
             yield node, text_of(node.named_children[-1]).removeprefix("global::").partition("<")[0]
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
-    split = [namespace.split(".") for namespace in _namespaces(source)]
-    scopes = [".".join(parts[:length]) for parts in split for length in range(len(parts), -1, -1)]
-    opening = child(source.root, *NAMESPACES)
+    scopes = _enclosing_namespaces(source)
+    first_namespace = child(source.root, *NAMESPACES)
     for node, name in _usings(source):
-        alias = field(node, "name") or ("*" if child(node, "static") else "")
-        inside = opening and opening.start_byte < node.start_byte
-        for scope in scopes if inside else [""]:
-            whole = f"{scope}.{name}".lstrip(".")
-            yield Import(whole, line_of(node), (("", alias),) if alias else ())
-    yield from (Import(scope, 1, kind="scope") for scope in (*scopes, GLOBAL, EVERY))
-    loaders = r"\bType\.GetType(?=\()|\bAssembly\.Load\w*"
-    for call, line in source.matches(loaders).items():
-        yield Import(call, line, kind="dynamic")
+        names: tuple[tuple[str, str], ...] = ()
+        if alias := field(node, "name"):
+            names = bound_to(alias)
+        elif child(node, "static"):
+            names = bound_to("*")
+        # Inside a namespace, a `using` may be relative to it or to any namespace around it.
+        is_inside = first_namespace and first_namespace.start_byte < node.start_byte
+        bases = scopes if is_inside else [""]
+        for base in bases:
+            yield Import(f"{base}.{name}".lstrip("."), line_of(node), names)
+    yield from map(scope_import, (*scopes, GLOBAL, EVERY))
+    yield from source.dynamic_imports(r"\bType\.GetType(?=\()|\bAssembly\.Load\w*")
+
+
+def _enclosing_namespaces(source: SourceFile) -> list[str]:
+    """List the namespaces that a file is in, innermost first: `A.B`, `A` and the global one."""
+    scopes = []
+    for namespace in _namespaces(source):
+        parts = namespace.split(".")
+        scopes += [".".join(parts[:length]) for length in range(len(parts), -1, -1)]
+    return scopes
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
+    """Offer the top-level types and the extension methods, and fill `GLOBAL` and `EVERY`.
+
+    The class `RequiredAttribute` is also offered as `Required`, which is how it is used.
+    """
     names = source.outermost
     names |= {name.removesuffix("Attribute") for name in names}
     extensions = re.findall(r"\b(\w++)(?:<[\w, ]*+>)?\(\s*+this\s", "\n".join(source.code))
@@ -106,23 +133,36 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
 
 
 def mentions(source: SourceFile) -> dict[str, int]:
-    """List the names and members, and each two that are joined by a dot."""
+    """List the capitalised names in use, as `Name`, as `.Member` and as `Name.Member`."""
     pairs = source.matches(r"\b(?=([A-Z]\w*+\.[A-Z]\w*+))")
     return source.matches(r"\.[A-Z]\w*|\b[A-Z]\w*") | pairs
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge]:
-    if wanted.module == GLOBAL:
-        return [edge for name in file.layout.once(_open_everywhere) for edge in file.uses(name)]
-    if wanted.module == EVERY:
-        ending = file.layout.once(_by_last_part)
-        spelled = sorted(file.qualifiers & ending.keys())
-        return [edge for last in spelled for x in ending[last] for edge in file.uses(x, f"{last}.")]
-    namespace, _, name = wanted.module.rpartition(".")
-    alias = wanted.names[0][1] if wanted.names else ""
-    if alias and (found := file.offered(namespace).get(name)):
-        return [edge for path in found for edge in file.edges(path, wanted, [(name, alias)])]
-    return file.uses(wanted.module, alias and f"{alias}.")
+def resolve(file: Importer, imported: Import) -> list[Edge]:
+    if imported.module == GLOBAL:
+        namespaces = file.layout.once(_open_everywhere)
+        return [edge for namespace in namespaces for edge in file.edges_by_name(namespace)]
+    if imported.module == EVERY:
+        return _qualified_uses(file)
+    if not imported.names:
+        return file.edges_by_name(imported.module)
+    # An alias stands for a type if there is one with that name, and otherwise for a namespace.
+    _, alias = imported.names[0]
+    namespace, _, name = imported.module.rpartition(".")
+    if definers := file.offered(namespace).get(name):
+        taken = [(name, alias)]
+        return [edge for path in definers for edge in file.edges_to(path, imported, taken)]
+    return file.edges_by_name(imported.module, f"{alias}.")
+
+
+def _qualified_uses(file: Importer) -> list[Edge]:
+    """Return the edges for names that are written with their namespace, as `Billing.Invoice` is."""
+    by_last_part = file.layout.once(_by_last_part)
+    edges = []
+    for qualifier in sorted(file.qualifiers & by_last_part.keys()):
+        for namespace in by_last_part[qualifier]:
+            edges += file.edges_by_name(namespace, f"{qualifier}.")
+    return edges
 
 
 def _open_everywhere(layout: Layout) -> list[str]:
@@ -133,10 +173,11 @@ def _open_everywhere(layout: Layout) -> list[str]:
 
 
 def _by_last_part(layout: Layout) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+    """Group the project's namespaces by the last part of their names."""
+    namespaces: dict[str, list[str]] = {}
     for namespace in filter(None, layout.offered(FAMILY, EVERY)):
-        found.setdefault(namespace.rpartition(".")[2], []).append(namespace)
-    return found
+        namespaces.setdefault(namespace.rpartition(".")[2], []).append(namespace)
+    return namespaces
 
 
 LANGUAGE = Language(

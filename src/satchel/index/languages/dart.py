@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from satchel.index import language
 from satchel.index.language import (
+    EVERY_NAME,
     DefinitionNode,
     Language,
     SourceFile,
+    bound_to,
     child,
     field,
     line_of,
@@ -32,8 +34,8 @@ SIGNATURES = (
     "redirecting_factory_constructor_signature",
 )
 VARIABLES = ("static_final_declaration_list", "initialized_identifier_list")
-EVERYTHING = (("*", "*"),)
-EXTENSIONS, LIBRARIES = "extensions", "libraries"  # The namespaces of their names.
+# The namespaces in which files offer the names of their extensions and of their libraries.
+EXTENSIONS, LIBRARIES = "extensions", "libraries"
 
 
 def grammar(suffix: str) -> object:
@@ -42,21 +44,25 @@ def grammar(suffix: str) -> object:
     return tree_sitter_dart.language()
 
 
-def _string(quote: str) -> str:
+def _string_pattern(quote: str) -> str:
+    """Return a pattern for the long, raw and ordinary strings that use one kind of quote."""
     long = rf"{quote * 3}[\s\S]*?(?:{quote * 3}|\Z)"
     raw = rf"(?<=\br){quote}[^{quote}\n]*+{quote}?"
     return rf"{long}|{raw}|{quote}(?:[^{quote}\\\n$]++|\\.|\${language.BRACED}|\$)*+{quote}?"
 
 
 def container(node: Node) -> DefinitionNode:
-    """An extension gives no name to its members, since their callers never write it."""
+    """Define a class, mixin, enum or extension.
+
+    An extension's name is left out of its members' names, since their callers never write it.
+    """
     name = "" if node.type == "extension_declaration" else text_of(child(node, "identifier"))
     body = child(node, "class_body", "enum_body", "extension_body")
     return DefinitionNode(name, "class", body, members=True)
 
 
 def function(node: Node) -> DefinitionNode | None:
-    """A signature, with the body that this grammar puts beside it."""
+    """Define a function by its signature. This grammar makes the body the signature's sibling."""
     signature = node if node.type in SIGNATURES else child(node, *SIGNATURES)
     if not signature:
         return None
@@ -73,7 +79,7 @@ def function(node: Node) -> DefinitionNode | None:
 
 
 def variables(node: Node) -> DefinitionNode | None:
-    names = (text_of(child(each, "identifier")) for each in node.named_children)
+    names = (text_of(child(declarator, "identifier")) for declarator in node.named_children)
     return language.constants(list(filter(None, names)))
 
 
@@ -105,11 +111,14 @@ def _directives(source: SourceFile) -> Iterator[Node]:
 
 
 def _names(directive: Node) -> tuple[tuple[str, str], ...]:
+    """Return what a directive binds: a prefix with `as`, some names with `show`, or else all."""
     if prefix := child(directive, "identifier"):
-        return (("", text_of(prefix)),)
-    shown = [each for each in directive.children if child(each, "show")]
-    names = [text_of(name) for each in shown for name in each.named_children]
-    return tuple((name, name) for name in names if name.isidentifier()) or EVERYTHING
+        return bound_to(text_of(prefix))
+    shown: list[str] = []
+    for clause in directive.children:
+        if child(clause, "show"):
+            shown += map(text_of, clause.named_children)
+    return tuple((name, name) for name in shown if name.isidentifier()) or EVERY_NAME
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
@@ -121,35 +130,37 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
 
 
 def withholds(text: str, name: str) -> bool:
-    """What a file imports is its own, unless it exports something or shares with its parts."""
+    """Assume that a file passes on nothing that it imports, unless it has `export` or `part`."""
     return not re.search(r"(?m)^(?:export|part)\b", text)
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    if wanted.module.startswith("package:"):
-        package, _, inner = wanted.module.removeprefix("package:").partition("/")
-        homes = file.nearest(file.layout.once(_packages).get(package, ()))
-        if not homes:
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    if imported.module.startswith("package:"):
+        package, _, inner = imported.module.removeprefix("package:").partition("/")
+        folders = file.nearest(file.layout.once(_packages).get(package, ()))
+        if not folders:
             return []
-        target = file.layout.first(posixpath.join(homes[0], "lib", inner), "")
-    elif wanted.module.endswith(".dart"):
-        target = file.layout.first(posixpath.join(file.folder, wanted.module), "")
-    else:
-        target = next(iter(file.nearest(file.offered(LIBRARIES).get(wanted.module, ()))), None)
+        target = file.layout.find(posixpath.join(folders[0], "lib", inner))
+    elif imported.module.endswith(".dart"):
+        target = file.find_relative(imported.module)
+    else:  # `part of` may give the name of a library.
+        libraries = file.nearest(file.offered(LIBRARIES).get(imported.module, ()))
+        target = libraries[0] if libraries else None
     if not target:
         return None
-    if any(name and name in file.offered(EXTENSIONS) for name, _ in wanted.names):
-        wanted = replace(wanted, names=EVERYTHING)  # Its members come in under their own names.
-    return file.edges(target, wanted)
+    if any(name and name in file.offered(EXTENSIONS) for name, _ in imported.names):
+        # Showing an extension brings in its members, which are used by their own names.
+        imported = replace(imported, names=EVERY_NAME)
+    return file.edges_to(target, imported)
 
 
 def _packages(layout: Layout) -> dict[str, list[str]]:
     """Map the name of each package in the project to its folders."""
-    found: dict[str, list[str]] = {}
-    for path in layout.named("pubspec.yaml"):
+    folders: dict[str, list[str]] = {}
+    for path in layout.files_named("pubspec.yaml"):
         if name := re.search(r"""(?m)^name:[ \t]*['"]?(\w+)""", layout.read(path)):
-            found.setdefault(name[1], []).append(posixpath.dirname(path))
-    return found
+            folders.setdefault(name[1], []).append(posixpath.dirname(path))
+    return folders
 
 
 LANGUAGE = Language(
@@ -168,7 +179,7 @@ LANGUAGE = Language(
     imports,
     resolve,
     preamble={"comment", "documentation_comment", "annotation"},
-    literals="|".join([language.SLASH_COMMENTS, _string('"'), _string("'")]),
+    literals="|".join([language.SLASH_COMMENTS, _string_pattern('"'), _string_pattern("'")]),
     interpolation=language.DOLLAR_INTERPOLATION,
     constructors=("operator", "call"),
     implicit_self=True,

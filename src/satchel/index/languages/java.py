@@ -10,9 +10,11 @@ from satchel.index.language import (
     DefinitionNode,
     Language,
     SourceFile,
+    bound_to,
     child,
     field,
     line_of,
+    scope_import,
     text_of,
 )
 from satchel.records.code import Edge, Import
@@ -32,9 +34,12 @@ def grammar(suffix: str) -> object:
 
 
 def constant(node: Node) -> DefinitionNode | None:
+    """Define a field if it is static, as every field of an interface is."""
     declarator = node.child_by_field_name("declarator")
-    shared = node.type == "constant_declaration" or child(child(node, "modifiers"), "static")
-    return DefinitionNode(field(declarator, "name"), "constant") if declarator and shared else None
+    is_static = node.type == "constant_declaration" or child(child(node, "modifiers"), "static")
+    return (
+        DefinitionNode(field(declarator, "name"), "constant") if declarator and is_static else None
+    )
 
 
 def _package(source: SourceFile) -> str:
@@ -45,8 +50,8 @@ def imports(source: SourceFile) -> Iterator[Import]:
     for node in source.statements(rb"import", "import_declaration"):
         name = text_of(child(node, *NAMES))
         alias = "*" if child(node, "asterisk") else name.rpartition(".")[2]
-        yield Import(name, line_of(node), (("", alias),))
-    yield Import(_package(source), 1, kind="scope")
+        yield Import(name, line_of(node), bound_to(alias))
+    yield scope_import(_package(source))
     yield from unstated_imports(source)
 
 
@@ -54,27 +59,31 @@ def unstated_imports(source: SourceFile) -> Iterator[Import]:
     """Yield the classes that are spelled with their package, and the calls that load one."""
     for name, line in source.matches(r"(?<![\w.])(?:[a-z]\w*+\.){2,}+[A-Z]\w*").items():
         if not source.code[line - 1].startswith("import"):
-            yield Import(name, line, (("", name.rpartition(".")[2]),), "guess")
-    loaders = r"\bClass\.forName|\bServiceLoader\.load|\.loadClass\b"
-    for call, line in source.matches(loaders).items():
-        yield Import(call, line, kind="dynamic")
+            yield Import(name, line, bound_to(name.rpartition(".")[2]), "guess")
+    yield from source.dynamic_imports(r"\bClass\.forName|\bServiceLoader\.load|\.loadClass\b")
 
 
 def offers(source: SourceFile) -> list[tuple[str, str]]:
     return [(_package(source), name) for name in source.outermost]
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    everything = ("", "*") in wanted.names
-    if wanted.kind == "scope" or (everything and file.offered(wanted.module)):
-        return file.uses(wanted.module)
-    parts = wanted.module.split(".")
-    for cut in range(len(parts) - 1, 0, -1):  # What follows the class is one of its members.
-        if offered := file.offered(".".join(parts[:cut])):
-            if found := file.nearest(offered.get(parts[cut], ())):
-                taken = (".".join(parts[cut:]), "*" if everything else parts[-1])
-                return file.edges(found[0], wanted, [taken])
-            return None if parts[cut][:1].isupper() else []
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    """Resolve an import of a whole package, of a class, or of a member of a class."""
+    is_wildcard = ("", "*") in imported.names
+    if imported.kind == "scope" or (is_wildcard and file.offered(imported.module)):
+        return file.edges_by_name(imported.module)
+    # The longest prefix that is a known package is followed by the class, and then by a member.
+    parts = imported.module.split(".")
+    for length in range(len(parts) - 1, 0, -1):
+        offered = file.offered(".".join(parts[:length]))
+        if not offered:
+            continue
+        class_name = parts[length]
+        if definers := file.nearest(offered.get(class_name, ())):
+            alias = "*" if is_wildcard else parts[-1]
+            return file.edges_to(definers[0], imported, [(".".join(parts[length:]), alias)])
+        # A name in lower case is a subpackage, which may well be a library's.
+        return None if class_name[:1].isupper() else []
     return []
 
 

@@ -1,4 +1,8 @@
-"""JavaScript, with ES modules and CommonJS."""
+"""JavaScript, with ES modules and CommonJS.
+
+Most definitions are values that are bound to a name, so most rules end in `define`. Imports are
+resolved by `node_modules`, and the names that need no import by `auto_imports`.
+"""
 
 from __future__ import annotations
 
@@ -27,10 +31,17 @@ if TYPE_CHECKING:
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 LOADERS = ("import", "require")
-MOST_WRAPPERS = 4
+DYNAMIC_LOADERS = (
+    rb"import\.meta\.glob|require\.context",  # A bundler loads every file that matches.
+    rb"Vue\.(?:filter|mixin)\b",  # Any template may use what this registers.
+)
+MOST_WRAPPERS = 4  # Casts, brackets and calls around a value that are looked through.
+# The parts of an assignment's target that are no part of the name that it defines.
+IMPLIED_PARTS = ("module", "exports", "prototype", "this")
 TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
 COMMENTS = r"//(?<!://).*|/\*[\s\S]*?(?:\*/|\Z)"  # An address in JSX text opens none.
-# It stands where a value starts, and may hold a quote or the opening of a comment.
+# A regular expression, told from a division by what comes before it. It has to be matched, because
+# it may hold a quote or the opening of a comment.
 REGEX = (
     r"/(?:(?<=[(\[=,:!]/)|(?<=[=,:&|] /)|(?<=return /))(?![ >])"
     r"(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,99}+\]){1,300}+/"
@@ -43,16 +54,21 @@ def grammar(suffix: str) -> object:
     return tree_sitter_javascript.language()
 
 
-def bound(name: str, value: Node | None, otherwise: str = "") -> DefinitionNode | None:
-    """Define `name` as whatever its value is: a function, a class, or else `otherwise`."""
-    value = _unwrapped(value, through_calls=bool(otherwise))
+def define(name: str, value: Node | None, default_kind: str = "") -> DefinitionNode | None:
+    """Define `name` as a function or a class if its value is one.
+
+    Any other value gives a definition of `default_kind`, or none if that is empty. The members of
+    an object are searched if it gets a definition, or if it has no name, as with `module.exports =
+    {...}`.
+    """
+    value = _unwrapped(value, through_calls=bool(default_kind))
     if value and value.type in (*FUNCTIONS, "class"):
         kind = "class" if value.type == "class" else "function"
         body = value.child_by_field_name("body")
-        return DefinitionNode(name or field(value, "name"), kind, body, True)
-    if value and value.type == "object" and (otherwise or not name):
-        return DefinitionNode(name, "constant", value, True)
-    return DefinitionNode(name, otherwise) if otherwise and name else None
+        return DefinitionNode(name or field(value, "name"), kind, body, members=True)
+    if value and value.type == "object" and (default_kind or not name):
+        return DefinitionNode(name, "constant", value, members=True)
+    return DefinitionNode(name, default_kind) if default_kind and name else None
 
 
 def _unwrapped(value: Node | None, *, through_calls: bool) -> Node | None:
@@ -72,7 +88,7 @@ def _unwrapped(value: Node | None, *, through_calls: bool) -> Node | None:
 
 
 def _wrapped_by(call: Node) -> Node | None:
-    """Return the function or call of several lines that a call takes, if it takes one."""
+    """Return a call's first argument that is a function or a call, if that spans several lines."""
     callee = call.child_by_field_name("function")
     if callee and callee.type == "member_expression" and "(" in text_of(callee):
         return None  # The end of a chain, such as `.map(...)`, gives data.
@@ -81,11 +97,15 @@ def _wrapped_by(call: Node) -> Node | None:
 
 
 def variable(node: Node) -> DefinitionNode | None:
+    """Define a variable, unless it only holds the result of `require`.
+
+    Destructured names count only if they are exported.
+    """
     name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     if not name or (value and _is_require(value)):
         return None
     if name.type == "identifier":
-        return bound(text_of(name), value, "constant")
+        return define(text_of(name), value, "constant")
     above = node.parent.parent if node.parent else None
     if not above or above.type != "export_statement":
         return None
@@ -101,63 +121,75 @@ def _is_require(value: Node) -> bool:
 
 
 def assignment(node: Node) -> DefinitionNode | None:
-    """`Money.prototype.cents = function ...`, `exports.cents = ...` and the like."""
+    """Define what is assigned, as in `Money.prototype.cents = ...` or `exports.cents = ...`.
+
+    A value that is not a function or a class counts only if it is exported or is an object.
+    """
     left = field(node, "left")
     if not re.fullmatch(r"[\w$.]+", left):
         return None
-    parts = [
-        part for part in left.split(".") if part not in ("module", "exports", "prototype", "this")
-    ]
+    name = ".".join([part for part in left.split(".") if part not in IMPLIED_PARTS])
     value = node.child_by_field_name("right")
-    kept = left.startswith(("exports.", "module.exports.")) or (value and value.type == "object")
-    return bound(".".join(parts), value, "constant" if kept else "")
+    if left.startswith(("exports.", "module.exports.")) or (value and value.type == "object"):
+        return define(name, value, "constant")
+    return define(name, value)
 
 
 def member(node: Node) -> DefinitionNode | None:
     name = field(node, "key") or field(node, "name") or field(node, "property")
-    return bound(name.strip("'\""), node.child_by_field_name("value")) if name else None
+    return define(name.strip("'\""), node.child_by_field_name("value")) if name else None
 
 
 def default_export(node: Node) -> DefinitionNode | None:
     value = node.child_by_field_name("value")
     if not value or value.type == "identifier":
         return None
-    return bound(field(value, "name") or "default", value, "constant")
+    return define(field(value, "name") or "default", value, "constant")
 
 
 def callback(node: Node) -> DefinitionNode:
-    """A module wrapper or a `describe` block has no name, but functions are defined in it."""
-    return DefinitionNode("", "function", node.child_by_field_name("body"), True)
+    """Search an anonymous function, such as a module wrapper, for the functions defined in it."""
+    return DefinitionNode("", "function", node.child_by_field_name("body"), members=True)
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
+    yield from _written_imports(source)
+    for pattern in DYNAMIC_LOADERS:
+        for call in source.tokens(pattern):
+            if call.type == "member_expression":
+                yield Import(text_of(call), line_of(call), kind="dynamic")
+    yield auto_imports.SCOPE
+
+
+def _written_imports(source: SourceFile) -> Iterator[Import]:
+    """Yield the `import` and `export ... from` statements, and the calls that load a module."""
     for token in source.tokens(rb"import|require|from"):
-        parent = token.parent if token.type in ("import", "from", "identifier", "require") else None
+        if token.type not in ("import", "from", "identifier", "require"):
+            continue
+        parent = token.parent
         if parent and parent.type == "import":  # The callee of `import(...)`.
             parent = parent.parent
         if not parent:
             continue
         if module := field(parent, "source"):
+            # An import statement was already yielded at its first keyword.
             if token.type != "from" or parent.type == "export_statement":
                 yield Import(module[1:-1], line_of(parent), tuple(_names(parent)))
         elif parent.type == "call_expression" and field(parent, "function") in LOADERS:
             yield _call(parent)
-    for call in source.tokens(rb"import\.meta\.glob|require\.context"):
-        if call.type == "member_expression":  # A bundler loads every file that matches.
-            yield Import(text_of(call), line_of(call), kind="dynamic")
-    for call in source.tokens(rb"Vue\.(?:filter|mixin)\b"):
-        if call.type == "member_expression":  # Any template may use what it registers.
-            yield Import(text_of(call), line_of(call), kind="dynamic")
-    yield auto_imports.SCOPE
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    if wanted == auto_imports.SCOPE:
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    if imported == auto_imports.SCOPE:
         return auto_imports.resolve(file, language_of(file.path) or LANGUAGE)
-    return node_modules.resolve(file, wanted)
+    return node_modules.resolve(file, imported)
 
 
 def _names(node: Node) -> Iterator[tuple[str, str]]:
+    """Yield each name that an import or export statement takes, with its alias.
+
+    The default export is treated as the module itself, whose name is empty.
+    """
     if node.type == "export_statement" and child(node, "*"):
         yield "*", "*"
     for part in node.named_children:
@@ -165,9 +197,13 @@ def _names(node: Node) -> Iterator[tuple[str, str]]:
             yield from _names(part)
         elif part.type in ("import_specifier", "export_specifier"):
             name = field(part, "name")
-            yield "" if name == "default" else name, field(part, "alias") or name
+            alias = field(part, "alias") or name
+            if name == "default":
+                name = ""
+            yield name, alias
         elif part.type in ("namespace_import", "namespace_export"):
-            yield "", text_of(part.named_children[-1]) if part.named_children else "default"
+            alias = text_of(part.named_children[-1]) if part.named_children else "default"
+            yield "", alias
         elif part.type == "identifier":
             yield "", text_of(part)
 
@@ -175,9 +211,10 @@ def _names(node: Node) -> Iterator[tuple[str, str]]:
 def _call(call: Node) -> Import:
     """Read `require(...)` or `import(...)`. Only a literal argument can be followed."""
     arguments = call.child_by_field_name("arguments")
-    given = [a for a in arguments.named_children if a.type != "comment"] if arguments else []
-    module = text_of(given[0]) if given else ""
-    if not given or given[0].type not in ("string", "template_string") or "${" in module:
+    children = arguments.named_children if arguments else []
+    first = next((node for node in children if node.type != "comment"), None)
+    module = text_of(first)
+    if not first or first.type not in ("string", "template_string") or "${" in module:
         return Import(module, line_of(call), kind="dynamic")
     return Import(module[1:-1], line_of(call), _names_bound_to(call))
 
@@ -195,6 +232,10 @@ def _names_bound_to(call: Node) -> tuple[tuple[str, str], ...]:
 
 
 def _declared_names(target: Node | None, member: str) -> list[tuple[str, str]]:
+    """Return the pairs of name and alias that a variable or a destructuring pattern binds.
+
+    `member` is the `b` of `require(...).b`, if there is one.
+    """
     if target and target.type == "identifier":
         return [("" if member == "default" else member, text_of(target))]
     if not target or target.type != "object_pattern" or member:

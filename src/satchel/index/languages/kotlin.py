@@ -12,9 +12,11 @@ from satchel.index.language import (
     DefinitionNode,
     Language,
     SourceFile,
+    bound_to,
     child,
     field,
     line_of,
+    scope_import,
     text_of,
 )
 from satchel.index.languages import java
@@ -35,24 +37,25 @@ def grammar(suffix: str) -> object:
 
 
 def container(node: Node) -> DefinitionNode:
-    """A class, interface or object. A companion's members count as those of its class."""
+    """Define a class, interface or object. A companion's members count as those of its class."""
     name = "" if node.type == "companion_object" else field(node, "name")
     return DefinitionNode(name, "class", child(node, "class_body", "enum_class_body"), members=True)
 
 
 def function(node: Node) -> DefinitionNode:
+    """Define a function or a constructor. Dots in a name in backticks become spaces."""
     name = field(node, "name").strip("`").replace(".", " ") or "constructor"
     return DefinitionNode(name, "function", child(node, "function_body", "block"))
 
 
 def property_(node: Node) -> DefinitionNode | None:
+    """Define a property: as a function if it has a getter or a setter, and else as a constant."""
     name = text_of(child(child(node, "variable_declaration"), "identifier"))
     if not name:
         return None
-    accessor = child(node, "getter", "setter")
-    return (
-        DefinitionNode(name, "function", accessor) if accessor else DefinitionNode(name, "constant")
-    )
+    if accessor := child(node, "getter", "setter"):
+        return DefinitionNode(name, "function", accessor)
+    return DefinitionNode(name, "constant")
 
 
 def _package(source: SourceFile) -> str:
@@ -68,27 +71,33 @@ def imports(source: SourceFile) -> Iterator[Import]:
     for node in source.statements(rb"import", "import"):
         name = text_of(child(node, "qualified_identifier"))
         alias = text_of(child(node, "*", "identifier")) or name.rpartition(".")[2]
-        yield Import(name, line_of(node), (("", alias),))
-    yield Import(_package(source), 1, kind="scope")
+        yield Import(name, line_of(node), bound_to(alias))
+    yield scope_import(_package(source))
     yield from java.unstated_imports(source)
     yield from _qualified_calls(source)
 
 
 def _qualified_calls(source: SourceFile) -> Iterator[Import]:
-    """Yield the functions that are called by their full name, in packages related to the file's."""
-    if top := re.escape(_package(source).partition(".")[0]):
-        for name, line in source.matches(rf"(?<![\w.]){top}(?:\.[a-z]\w*+)++(?= ?[({{<])").items():
-            yield Import(name, line, (("", name.rpartition(".")[2]),), "guess")
+    """Yield the functions that are called by their full name, as in `com.shop.total()`.
+
+    Any chain of members looks like that, so it must start as the file's own package does.
+    """
+    top = re.escape(_package(source).partition(".")[0])
+    if not top:
+        return
+    for name, line in source.matches(rf"(?<![\w.]){top}(?:\.[a-z]\w*+)++(?= ?[({{<])").items():
+        yield Import(name, line, bound_to(name.rpartition(".")[2]), "guess")
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
+    """Offer the top-level names that are not private, and the class by which Java reaches them."""
     package = _package(source)
     for symbol in source.symbols:
         before = source.before_name(symbol)
         if "." in symbol.name or re.search(r"\bprivate\b", before):
             continue
         yield package, symbol.name
-        if before.endswith("."):
+        if before.endswith("."):  # It has a receiver, as in `fun Money.rounded()`.
             yield _extensions_of(package), symbol.name
         if symbol.kind in ("function", "constant"):
             yield package, _class_for_java(source)
@@ -103,28 +112,33 @@ def _class_for_java(source: SourceFile) -> str:
 
 
 def mentions(source: SourceFile) -> dict[str, int]:
-    """List the names in use, each with the dot before it. The file's own members hide others."""
-    found = source.matches(r"(?<!fun )(?<!val )(?<!var )(?<!class )(?:\.|\b(?<!\.))[^\W\d]\w*")
+    """List the names in use. One that follows a dot keeps the dot.
+
+    A bare name is left out if this file has a member or a private definition of that name.
+    """
+    used = source.matches(r"(?<!fun )(?<!val )(?<!var )(?<!class )(?:\.|\b(?<!\.))[^\W\d]\w*")
     offered = {name for _, name in offers(source)}
     hidden = {symbol.name.rpartition(".")[2] for symbol in source.symbols} - offered
     header = ("import ", "package ")
     return {
         name: line
-        for name, line in found.items()
+        for name, line in used.items()
         if name not in hidden and not source.code[line - 1].startswith(header)
     }
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    everything = ("", "*") in wanted.names
-    if wanted.kind == "scope" or (everything and file.offered(wanted.module)):
-        return file.uses(wanted.module) + file.uses(_extensions_of(wanted.module), ".")
-    package, _, name = wanted.module.rpartition(".")
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    is_wildcard = ("", "*") in imported.names
+    if imported.kind == "scope" or (is_wildcard and file.offered(imported.module)):
+        edges = file.edges_by_name(imported.module)
+        return edges + file.edges_by_name(_extensions_of(imported.module), qualifier=".")
+    package, _, name = imported.module.rpartition(".")
     # Overloads, and each platform's `actual`, define one name in several files.
     if definers := file.offered(package).get(name):
-        taken = [(name, wanted.names[0][1])]
-        return [edge for path in definers for edge in file.edges(path, wanted, taken)]
-    return java.resolve(file, wanted)
+        _, alias = imported.names[0]
+        taken = [(name, alias)]
+        return [edge for path in definers for edge in file.edges_to(path, imported, taken)]
+    return java.resolve(file, imported)
 
 
 LANGUAGE = Language(

@@ -1,15 +1,17 @@
-"""A Jupyter notebook, as `sources.notebooks` spells it: Python, with IPython's own lines."""
+"""Jupyter notebooks, read as the Python text that `sources.notebooks` makes of them.
+
+That text may also hold IPython's `%` and `!` lines, and cells in other languages.
+"""
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from satchel.index.language import SourceFile
+from satchel.index.language import EVERY_NAME, SourceFile
 from satchel.index.languages import python
 from satchel.records.code import Edge, Import
 
@@ -31,15 +33,14 @@ def imports(source: SourceFile) -> Iterator[Import]:
     yield from python.imports(source)
     for number, line in enumerate(source.text.split("\n"), 1):
         if run := re.match(RUN, line):
-            yield Import(f"%run {run[1]}", number, (("*", "*"),))
+            yield Import(f"%run {run[1]}", number, EVERY_NAME)
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    if not wanted.module.startswith("%run "):
-        return python.resolve(file, wanted)
-    path = posixpath.join(file.folder, wanted.module.removeprefix("%run "))
-    target = file.layout.first(path, "")
-    return file.edges(target, wanted) if target else None
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    if not imported.module.startswith("%run "):
+        return python.resolve(file, imported)
+    target = file.find_relative(imported.module.removeprefix("%run "))
+    return file.edges_to(target, imported) if target else None
 
 
 LANGUAGE = replace(python.LANGUAGE, prepare=prepare, skim=None, imports=imports, resolve=resolve)

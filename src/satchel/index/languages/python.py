@@ -1,4 +1,8 @@
-"""Python."""
+"""Python. An import is looked for in the folders that are likely to be on `sys.path`.
+
+Those are guessed from the project's layout, since no file states them. To save time, the bodies of
+most functions are removed before the file is parsed.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +15,7 @@ from typing import TYPE_CHECKING
 from satchel.index import language
 from satchel.index.kinds import is_test_folder
 from satchel.index.language import (
+    EVERY_NAME,
     DefinitionNode,
     Language,
     SourceFile,
@@ -29,10 +34,12 @@ if TYPE_CHECKING:
     from satchel.index.imports import Importer, Layout
 
 LITERAL_ALL = lazy_pattern(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
+# Functions that load a module at run time. Those of the first group take its dotted name.
 BY_MODULE_NAME = ("import_module", "__import__", "importorskip", "run_module")
-BY_SEARCH = ("spec_from_file_location", "load_module")
-LOADERS = (*BY_MODULE_NAME, "import_string", "run_path", *BY_SEARCH)
-LOADING = ("import", "run_module", "run_path", *BY_SEARCH)  # Part of each of those.
+BY_LOCATION = ("spec_from_file_location", "load_module")
+LOADERS = (*BY_MODULE_NAME, "import_string", "run_path", *BY_LOCATION)
+# Every import statement, and the name of each of the LOADERS, contains one of these.
+IMPORT_WORDS = ("import", "run_module", "run_path", *BY_LOCATION)
 LITERALS = "|".join(
     [
         "#.*+",
@@ -42,6 +49,7 @@ LITERALS = "|".join(
         language.SINGLE_QUOTED,
     ]
 )
+# The patterns from here to BODY are the parts of a function, for `skim`.
 # A `def` on one line, or with its parameters on deeper lines between its brackets.
 HEADER = (
     r"\n(?P<indent>[ \t]*+)(?:async )?def "
@@ -64,24 +72,31 @@ def skim(text: str) -> str:
     return re.sub(f"(?P<header>{HEADER})(?P<body>{BODY})|{LITERALS}", _emptied, text)
 
 
-def _emptied(found: re.Match[str]) -> str:
-    body = found["body"]
-    if not body or any(map(body.__contains__, LOADING)):
-        return found[0]
-    if f"\n{found['indent']}def " in body:  # Quotes within an f-string may have hidden its end.
-        return found[0]
+def _emptied(match: re.Match[str]) -> str:
+    """Replace a function's body with blank lines and a `0`, if nothing in it is needed.
+
+    A match with no body is a string or a comment. Those are matched only so that a `def` inside one
+    is passed over.
+    """
+    body = match["body"]
+    if not body or any(map(body.__contains__, IMPORT_WORDS)):
+        return match[0]
+    if f"\n{match['indent']}def " in body:  # Quotes within an f-string may have hidden its end.
+        return match[0]
     blank_lines = "\n" * (body.count("\n") - 1)
-    return f"{found['header']}{blank_lines}{found['margin']}0"
+    return f"{match['header']}{blank_lines}{match['margin']}0"
 
 
 def assignment(statement: Node) -> DefinitionNode | None:
-    """A name bound at the left margin, or under an `if` or `try` outside any class."""
+    """Define the names that a statement assigns to, unless it is in a class."""
     node = statement.child(0)
     if not node or node.type != "assignment" or _is_in_class(statement):
         return None
     left = node.child_by_field_name("left")
     targets = left.named_children if left and left.type == "pattern_list" else [left]
-    return constants([text_of(each) for each in targets if each and each.type == "identifier"])
+    return constants(
+        [text_of(target) for target in targets if target and target.type == "identifier"]
+    )
 
 
 def _is_in_class(statement: Node) -> bool:
@@ -95,7 +110,7 @@ def _is_in_class(statement: Node) -> bool:
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
-    for token in source.tokens("|".join(LOADING).encode()):
+    for token in source.tokens("|".join(IMPORT_WORDS).encode()):
         if token.type == "import" and (statement := token.parent):
             yield from _statement(statement)
         elif token.type == "identifier" and text_of(token) in LOADERS:
@@ -103,14 +118,15 @@ def imports(source: SourceFile) -> Iterator[Import]:
 
 
 def _statement(node: Node) -> Iterator[Import]:
+    """Yield the imports of one `import` or `from ... import` statement."""
     line = line_of(node)
     names = list(map(_name_and_alias, node.children_by_field_name("name")))
     if node.type == "import_statement":
         for name, alias in names:
             yield Import(name, line, (("", alias or name.rpartition(".")[2]),))
     elif module := "".join(field(node, "module_name").split()):
-        taken = tuple((name, alias or name) for name, alias in names)
-        yield Import(module, line, taken or (("*", "*"),))
+        pairs = tuple((name, alias or name) for name, alias in names)
+        yield Import(module, line, pairs or EVERY_NAME)
 
 
 def _name_and_alias(node: Node) -> tuple[str, str]:
@@ -120,6 +136,10 @@ def _name_and_alias(node: Node) -> tuple[str, str]:
 
 
 def _loaded(name: Node) -> Iterator[Import]:
+    """Yield the import that a use of one of the `LOADERS` makes.
+
+    It can be followed only if it is a call with the module's name as a literal string.
+    """
     call = name.parent
     if call and call.type in ("attribute", "dotted_name"):
         call = call.parent
@@ -135,59 +155,71 @@ def _loaded(name: Node) -> Iterator[Import]:
 
 
 def withholds(text: str, name: str) -> bool:
-    """A literal `__all__` says what `*` takes, unless other code could add to it."""
+    """Tell whether a module has a literal `__all__` that leaves out a name.
+
+    If the code mentions `__all__` a second time, it may add to it, so the answer is no.
+    """
     quoted = text.count('"__all__"') + text.count("'__all__'")
-    literal = LITERAL_ALL.search(text) if text.count("__all__") - quoted == 1 else None
+    if text.count("__all__") - quoted != 1:
+        return False
+    literal = LITERAL_ALL.search(text)
     return literal is not None and name not in re.findall(r"\w+", literal[0])
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge] | None:
-    dotted = wanted.module.lstrip(".")
+def resolve(file: Importer, imported: Import) -> list[Edge] | None:
+    dotted = imported.module.lstrip(".")
     top = dotted.partition(".")[0]
-    dots = len(wanted.module) - len(dotted)
-    roots = [posixpath.join(file.folder, *[".."] * (dots - 1))] if dots else _roots(file, top)
+    dots = len(imported.module) - len(dotted)
+    if dots:  # One dot is the file's own folder, and each further dot goes up one.
+        steps_up = [".."] * (dots - 1)
+        roots = [posixpath.join(file.folder, *steps_up)]
+    else:
+        roots = _roots(file, top)
     for root in roots:
-        if edges := _edges_from(file, wanted, root, dotted):
+        if edges := _edges_from(file, imported, root, dotted):
             return edges
-    # A plain folder may only share its name with a library.
+    # A folder with no `__init__.py` proves nothing: it may just share its name with a library.
     is_ours = dots or any(_package(file.layout, posixpath.join(root, top)) for root in roots)
     return None if is_ours or _may_be_on_path(file, top) else []
 
 
 def _may_be_on_path(file: Importer, top: str) -> bool:
-    """Tell whether a module of the project has this name, in a folder that `sys.path` may hold.
+    """Tell whether the project has a module of this name in a folder that `sys.path` may hold.
 
-    Tests and scripts put a plain folder there in many ways. A package gets there only by hand.
+    Tests and scripts put a plain folder on the path in many ways. A folder that is a package counts
+    only if the importing file mentions `sys.path`.
     """
     if top in sys.stdlib_module_names:
         return False
-    modules = [path for path in file.layout.named(f"{top}.py") if path != file.path]
+    modules = [path for path in file.layout.files_named(f"{top}.py") if path != file.path]
     if any(not _package(file.layout, posixpath.dirname(path)) for path in modules):
         return True
-    return bool(modules) and "sys.path" in file.layout.read_own(file)
+    return bool(modules) and "sys.path" in file.layout.read_importer(file)
 
 
-def _edges_from(file: Importer, wanted: Import, root: str, dotted: str) -> list[Edge]:
+def _edges_from(file: Importer, imported: Import, root: str, dotted: str) -> list[Edge]:
     """Resolve an import from one folder. Each name that it takes may be a submodule."""
     base = posixpath.join(root, dotted.replace(".", "/"))
-    module = file.layout.once(_module if dotted else _package, base)
+    find_module = _module if dotted else _package  # `from . import x` can only mean a package.
+    module = file.layout.once(find_module, base)
     edges, members = [], []
-    for name, alias in wanted.names:
+    for name, alias in imported.names:
         if name and (submodule := file.layout.once(_submodule, base, name)):
-            edges += file.edges(submodule, wanted, [("", alias)])
+            edges += file.edges_to(submodule, imported, [("", alias)])
         else:
             members.append((name, alias))
     if module and (members or not edges):
-        edges += file.edges(module, wanted, members)
+        edges += file.edges_to(module, imported, members)
     return edges
 
 
 def _package(layout: Layout, base: str) -> str | None:
-    return layout.first(posixpath.join(base, "__init__"), ".py", ".pyi")
+    """Return the `__init__` file of the folder `base`, if it has one."""
+    return layout.find(posixpath.join(base, "__init__"), ".py", ".pyi")
 
 
 def _module(layout: Layout, base: str) -> str | None:
-    return _package(layout, base) or layout.first(base, ".py", ".pyi")
+    return _package(layout, base) or layout.find(base, ".py", ".pyi")
 
 
 def _submodule(layout: Layout, base: str, name: str) -> str | None:
@@ -200,32 +232,38 @@ def _roots(file: Importer, top: str) -> list[str]:
     above = [folder for folder in file.folders if folder in holders]
     if top in sys.stdlib_module_names:  # Only a script's own folder comes before the library.
         return [folder for folder in above if folder == file.folder]
-    afar = [folder for folder, installed in holders.items() if installed and folder not in above]
-    return above + file.nearest(afar) if afar else above
+    elsewhere = [folder for folder, public in holders.items() if public and folder not in above]
+    if not elsewhere:
+        return above
+    return above + file.nearest(elsewhere)
 
 
 def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
-    """Map each top-level name to the folders that hold it.
+    """Map each name that can start an absolute import to the folders that hold it.
 
-    A folder's value says whether files elsewhere can import from it, as from an installed `src`.
+    For `src/shop/cart.py`, that maps `shop` to `src`. Each folder comes with a flag that says
+    whether files outside it can import the name too, as they can from an installed `src`.
     """
     files = [path for path in layout.paths if path.endswith((".py", ".pyi"))]
     packages = {path.rpartition("/")[0] for path in files if "/__init__.py" in f"/{path}"}
     projects = {
-        posixpath.dirname(path) for path in layout.named("pyproject.toml", "setup.py", "setup.cfg")
+        posixpath.dirname(path)
+        for path in layout.files_named("pyproject.toml", "setup.py", "setup.cfg")
     }
     holders: dict[str, dict[str, bool]] = {}
     seen = set()
     for path in files:
-        here = path.rpartition(".")[0]
-        while here and here not in seen:
-            seen.add(here)
-            folder, _, name = here.rpartition("/")
+        module = path.rpartition(".")[0]
+        while module and module not in seen:
+            seen.add(module)
+            folder, _, name = module.rpartition("/")
             if folder not in packages or not folder:
-                installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
-                afar = installed or (here in packages and not is_test_folder(f"{folder}/"))
-                holders.setdefault(composed(name), {})[folder] = afar
-            here = folder
+                is_installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
+                is_public = is_installed or (
+                    module in packages and not is_test_folder(f"{folder}/")
+                )
+                holders.setdefault(composed(name), {})[folder] = is_public
+            module = folder
     return holders
 
 

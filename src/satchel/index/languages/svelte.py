@@ -1,4 +1,4 @@
-"""Svelte's components."""
+"""Svelte's components. In markup, the code is in braces, component tags and directives."""
 
 import re
 
@@ -8,7 +8,7 @@ from satchel.index.languages import components
 
 BRACED = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 DIRECTIVES = ("use", "transition", "in", "out", "animate", "bind", "class")
-NAMED_BY_DIRECTIVE = "|".join(rf"(?<=\s{each}:)\w++" for each in DIRECTIVES)
+NAMED_BY_DIRECTIVE = "|".join(rf"(?<=\s{directive}:)\w++" for directive in DIRECTIVES)
 EXPRESSIONS = rf"(?P<code>(?!\{{/){BRACED}|(?<=<)[A-Z][\w.]*+|{NAMED_BY_DIRECTIVE})"
 COMPONENT = components.dialect(EXPRESSIONS, respell=str)
 

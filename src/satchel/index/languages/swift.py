@@ -12,6 +12,7 @@ from satchel.index.language import (
     DefinitionNode,
     Language,
     SourceFile,
+    bound_to,
     child,
     field,
     line_of,
@@ -24,11 +25,15 @@ if TYPE_CHECKING:
 
     from satchel.index.imports import Importer, Layout
 
-EVERY_MODULE = ""  # One namespace holds all names. `resolve` keeps those that a file can see.
-EXPORTED = "@_exported"  # This one holds the modules that another hands on to its importers.
-INITIALIZERS = "init "  # And this, the types to which an extension adds an `init`.
-HOLE = r"\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)"
-STRING = rf'"""[\s\S]*?(?:"""|\Z)|#+"(?!"").*?(?:"#+|(?=\n)|\Z)|"(?:[^"\\\n]++|\\{HOLE}|\\.)*+"?'
+# The three namespaces in which files offer names.
+EVERY_MODULE = ""  # The names of all modules together. `resolve` keeps those that a file can see.
+EXPORTED = "@_exported"  # The modules that another module re-exports.
+INITIALIZERS = "init "  # The types to which an extension adds an `init`.
+# The brackets of an interpolation, `\(total)`, which may hold two more levels of brackets.
+BRACKETED = r"\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)"
+STRING = (
+    rf'"""[\s\S]*?(?:"""|\Z)|#+"(?!"").*?(?:"#+|(?=\n)|\Z)|"(?:[^"\\\n]++|\\{BRACKETED}|\\.)*+"?'
+)
 
 
 def grammar(suffix: str) -> object:
@@ -38,7 +43,7 @@ def grammar(suffix: str) -> object:
 
 
 def container(node: Node) -> DefinitionNode:
-    """A class, struct, enum, actor or protocol. An extension goes by the name of its type."""
+    """Define a class, struct, enum, actor or protocol. An extension takes the name of its type."""
     name = field(node, "name").partition("<")[0]
     return DefinitionNode(name, "class", node.child_by_field_name("body"), members=True)
 
@@ -49,62 +54,75 @@ def function(node: Node) -> DefinitionNode:
 
 
 def property_(node: Node) -> DefinitionNode | None:
-    patterns = node.children_by_field_name("name")
-    names = [name.strip("`") for each in patterns if (name := field(each, "bound_identifier"))]
+    """Define a property: as a function if it is computed, and else as one or more constants."""
+    names = []
+    for pattern in node.children_by_field_name("name"):
+        if name := field(pattern, "bound_identifier"):
+            names.append(name.strip("`"))
     if names and (body := node.child_by_field_name("computed_value")):
         return DefinitionNode(names[0], "function", body)
     return language.constants(names)
 
 
 def _modules(source: SourceFile) -> Iterator[tuple[Node, str]]:
+    """Yield each import statement with the name of its module."""
     for node in source.statements(rb"import", "import_declaration"):
         yield node, text_of(child(node, "identifier")).partition(".")[0]
 
 
 def imports(source: SourceFile) -> Iterator[Import]:
-    """One scope names every imported module, since an import takes no names of its own."""
+    """Yield one scope that lists all the imported modules, and then each statement.
+
+    An import takes no names of its own, so only the scope resolves to edges. The statements are
+    there to record their lines.
+    """
     yield Import(" ".join(name for _, name in _modules(source)), 1, kind="scope")
     for node, name in _modules(source):
-        yield Import(name, line_of(node), (("", ""),))
-    for call, line in source.matches(r"\bNSClassFromString\b").items():
-        yield Import(call, line, kind="dynamic")
+        yield Import(name, line_of(node), bound_to(""))
+    yield from source.dynamic_imports(r"\bNSClassFromString\b")
 
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     """Offer what is not private, and what extensions add to types that are defined elsewhere."""
     yield from ((EXPORTED, name) for node, name in _modules(source) if EXPORTED in text_of(node))
-    extended = None
+    extension = None  # The latest extension, unless that is private.
     for symbol in source.symbols:
-        private = re.search(r"private\b(?!\()", source.before_name(symbol))
+        is_private = re.search(r"private\b(?!\()", source.before_name(symbol))
         if _is_extension(source, symbol):
-            extended = None if private else symbol
-            if extended:
+            extension = None if is_private else symbol
+            if extension:
                 yield EVERY_MODULE, f"{symbol.name}."
-        elif private:
+        elif is_private:
             continue
         elif "." not in symbol.name:
             yield EVERY_MODULE, symbol.name
-        elif extended and symbol.end <= extended.end:
+        elif extension and symbol.end <= extension.end:
             owner, _, member = symbol.name.rpartition(".")
-            if owner == extended.name and member == "init":
+            if owner == extension.name and member == "init":
                 yield INITIALIZERS, owner
-            elif owner == extended.name:
+            elif owner == extension.name:
                 yield EVERY_MODULE, f".{member}"
 
 
 def mentions(source: SourceFile) -> dict[str, int]:
     """List the names and members in use, and the types whose extensions belong to this file."""
     # A name before a colon is an argument's label, unless it is a type's.
-    found = source.matches(r"(?<![\w.])(?:[A-Z]\w*|[^\W\d]\w*+(?!:))|\.[^\W\d]\w*")
+    lines = source.matches(r"(?<![\w.])(?:[A-Z]\w*|[^\W\d]\w*+(?!:))|\.[^\W\d]\w*")
     calls = source.matches(r"(?<![\w.])(?<!func )[^\W\d]\w*+(?= ?[({])")  # Of `self`, perhaps.
-    own = {each.name: each for each in source.symbols if not _is_extension(source, each)}
-    hidden = {name.rpartition(".")[2] for name in own}
-    found |= {f".{name}": line for name, line in calls.items() if name not in hidden}
-    found |= {INITIALIZERS + name: line for name, line in calls.items() if name[0].isupper()}
-    found |= {f"{name}.": each.signature[0] for name, each in own.items() if each.kind == "class"}
+    defined = {
+        symbol.name: symbol for symbol in source.symbols if not _is_extension(source, symbol)
+    }
+    hidden = {name.rpartition(".")[2] for name in defined}
+    lines |= {f".{name}": line for name, line in calls.items() if name not in hidden}
+    lines |= {INITIALIZERS + name: line for name, line in calls.items() if name[0].isupper()}
+    lines |= {
+        f"{name}.": symbol.signature[0]
+        for name, symbol in defined.items()
+        if symbol.kind == "class"
+    }
     return {
         name: line
-        for name, line in found.items()
+        for name, line in lines.items()
         if name not in hidden and "import " not in source.code[line - 1]
     }
 
@@ -113,15 +131,22 @@ def _is_extension(source: SourceFile, symbol: Symbol) -> bool:
     return "extension" in source.before_name(symbol).split()
 
 
-def resolve(file: Importer, wanted: Import) -> list[Edge]:
-    if wanted.kind != "scope":
+def resolve(file: Importer, imported: Import) -> list[Edge]:
+    """Match a file's names with those of all modules, and keep the edges that it can really have.
+
+    The target must be in a module that the file sees, and only a test can depend on a test.
+    """
+    if imported.kind != "scope":
         return []
     layout = file.layout
-    seen = {"", layout.once(_module_of, file.path), *wanted.module.split(), *file.offered(EXPORTED)}
+    own_module = layout.once(_module_of, file.path)
+    visible = {"", own_module, *imported.module.split(), *file.offered(EXPORTED)}
+    edges = file.edges_by_name(EVERY_MODULE)
+    edges += file.edges_by_name(INITIALIZERS, qualifier=INITIALIZERS)
     return [
         edge
-        for edge in file.uses(EVERY_MODULE) + file.uses(INITIALIZERS, INITIALIZERS)
-        if layout.once(_module_of, edge.target) in seen
+        for edge in edges
+        if layout.once(_module_of, edge.target) in visible
         and (is_test(file.path) or not is_test(edge.target))
         and not edge.target.endswith("Package.swift")
     ]
@@ -129,10 +154,11 @@ def resolve(file: Importer, wanted: Import) -> list[Edge]:
 
 def _module_of(layout: Layout, path: str) -> str:
     """Name the package target that holds a file; empty if unknown, as in an Xcode project."""
-    found = re.match(r"(.*/)?(?:Sources|Tests)/([^/]+)/", path)
-    if found and f'"{found[2]}"' in layout.once(_manifest, found[1] or ""):
-        return found[2]
-    return ""
+    match = re.match(r"(.*/)?(?:Sources|Tests)/([^/]+)/", path)
+    if not match:
+        return ""
+    package_folder, target = match.groups("")
+    return target if f'"{target}"' in layout.once(_manifest, package_folder) else ""
 
 
 def _manifest(layout: Layout, folder: str) -> str:
@@ -157,7 +183,7 @@ LANGUAGE = Language(
     resolve,
     preamble={"comment", "multiline_comment"},
     literals=f"{language.SLASH_COMMENTS}|{STRING}",
-    interpolation=rf"(?<=\\){HOLE}",
+    interpolation=rf"(?<=\\){BRACKETED}",
     constructors=("init", "deinit", "subscript", "callAsFunction"),
     implicit_self=True,
     offers=offers,

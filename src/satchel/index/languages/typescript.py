@@ -1,4 +1,4 @@
-"""TypeScript: JavaScript, with types."""
+"""TypeScript, which is read as JavaScript with a few more kinds of definition."""
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ LANGUAGE = replace(
         "abstract_class_declaration": language.CLASS,
         "internal_module": language.CLASS,
         "module": lambda node: language.DefinitionNode(
-            "", "class", node.child_by_field_name("body"), True
+            "", "class", node.child_by_field_name("body"), members=True
         ),
         "function_signature": language.FUNCTION,
         "method_signature": language.FUNCTION,

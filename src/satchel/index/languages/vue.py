@@ -5,6 +5,7 @@ import re
 from satchel.index.languages import components
 
 DIRECTIVE = r"""\s(?:v-|[:@#])[^\s=<>"']*+\s*+=\s*+|\sref="""
+# The code in markup: a directive's quoted value, the inside of `{{ }}`, or one of the forms below.
 EXPRESSIONS = (
     rf"""(?:(?:{DIRECTIVE})(?P<quote>["'])|(?P<braces>\{{\{{))?"""
     r"(?P<code>(?(quote)(?:(?!(?P=quote))[\s\S])*+"
