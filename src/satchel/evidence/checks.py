@@ -1,4 +1,8 @@
-"""Run a check and record it as evidence."""
+"""Run a command and record it as evidence.
+
+The files are hashed before and after the run, so that the result is tied to the code that was
+tested. An exit status of 0 is then checked against the output, which may show that tests failed.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +46,7 @@ READ_ONLY_COMMANDS = (
     "git show",
     "git branch",
 )
-ROOM_FOR_RESULT = 256_000  # Bytes.
+ROOM_FOR_RESULT = 256_000  # Bytes cut from a receipt that may have filled the disk.
 
 
 class NoSuchCommand(SatchelError):
@@ -50,10 +54,13 @@ class NoSuchCommand(SatchelError):
 
 
 def find_program(project: Project, name: str) -> str:
-    """Return the file that a command's first word runs, or raise: a typo is not evidence."""
+    """Return the file that a command's first word would run, or raise NoSuchCommand.
+
+    This is checked before a run, so that a mistyped name is not recorded as a failure.
+    """
     wanted = os.path.join(project.here, name) if os.path.dirname(name) else name
-    if found := shutil.which(wanted):
-        return found
+    if program := shutil.which(wanted):
+        return program
     raise NoSuchCommand(
         f"Cannot run {printable(redact(name))}: no such program, or it is not executable.",
         remedy="Give the program and its arguments as separate words. For a pipe or a chain, "
@@ -71,7 +78,11 @@ def run_check(
     routine: bool = False,
     observer: Observer | None = None,
 ) -> Evidence:
-    """Run a command in the current folder. `expires` is in seconds from now."""
+    """Run a command in the current folder, record it for `task`, and return the record.
+
+    `covers` lists the paths whose changes make the result stale, and `expires` is in seconds from
+    now. The run is in the journal before it starts, so it is not lost if satchel is killed.
+    """
     ledger, worktree = Ledger(project.journal), WorkTree(project)
     command = printable(redact(shlex.join(argv)))
     commit = project.tree.git.commit() or ""
@@ -85,10 +96,10 @@ def run_check(
         return ledger.store_tree(commit, combined_digest(digests), covers, extra | digests)
 
     started = Evidence(
-        task,
-        command,
-        project.now,
-        "running",
+        task=task,
+        command=command,
+        time=project.now,
+        result="running",
         state=state_of(before),
         folder=redact("/".join(project.here.relative_to(project.root).parts)),
         worktree=printable(str(project.root)),
@@ -96,7 +107,8 @@ def run_check(
         routine=routine or _is_read_only(command),
     )
     # Windows finds `npm.cmd` only by its full name; elsewhere a program may read its own name.
-    argv = [find_program(project, argv[0]), *argv[1:]] if os.name == "nt" else argv
+    if os.name == "nt":
+        argv = [find_program(project, argv[0]), *argv[1:]]
     with ledger.running(started) as evidence:
         receipt = ledger.receipt(evidence.number)
         try:
@@ -108,14 +120,15 @@ def run_check(
             ) from error
         evidence = replace(evidence, result=ending.result, exit=ending.exit)
         evidence = _with_output(evidence, receipt, ending.lost)
-        if (tested := _digests_after_run(project, before)) != before:
+        tested = _digests_after_run(project, before)
+        if tested != before:
             evidence = replace(evidence, state=state_of(tested))
         ledger.finish(evidence, is_check=is_check(evidence, project.settings.check))
     return evidence
 
 
 def _is_read_only(command: str) -> bool:
-    return any(f"{command} ".startswith(f"{each} ") for each in READ_ONLY_COMMANDS)
+    return any(f"{command} ".startswith(f"{prefix} ") for prefix in READ_ONLY_COMMANDS)
 
 
 def _with_output(evidence: Evidence, receipt: Path, lost: str) -> Evidence:
@@ -157,30 +170,32 @@ def _digests_after_run(project: Project, before: dict[str, str]) -> dict[str, st
     """
     try:
         later = project.again()
-        tracked, untracked = _listed(later)
+        tracked, untracked = _tracked_and_untracked(later)
         if _are_unchanged(later, work_tree(project).without_trackers(untracked), before, tracked):
             return before
         worktree = WorkTree(later)
         after = worktree.digests(worktree.without_trackers(untracked))
     except SatchelError:
         return before
-    return after | {
+    code_before = {
         path: digest
         for path, digest in before.items()
         if path in tracked or is_source(path) or path.startswith(OUTSIDE_PROJECT)
     }
+    return after | code_before
 
 
-def _listed(project: Project) -> tuple[set[str], list[str]]:
+def _tracked_and_untracked(project: Project) -> tuple[set[str], list[str]]:
     """Return the files that git tracks, and the others that are not ignored."""
-    others = project.tree.git.begin(*UNTRACKED)
+    wait_for_untracked = project.tree.git.begin(*UNTRACKED)
     try:
         tracked = set(project.tree.git.names("ls-files") or ())
     finally:
-        found = split_names(others(b""))
-    if not tracked or found is None or not is_plain("".join(found)):
+        untracked = split_names(wait_for_untracked(b""))
+    if not tracked or untracked is None or not is_plain("".join(untracked)):
+        # Git's answer cannot be used as it is, so the slower, full listing stands in.
         return tracked, [path for path in WorkTree(project).paths if path not in tracked]
-    return tracked, [path.rstrip("/") for path in found]
+    return tracked, [path.rstrip("/") for path in untracked]
 
 
 def _are_unchanged(

@@ -1,4 +1,9 @@
-"""Coverage: the files whose changes make a result stale."""
+"""Decide which files a run covers: those whose changes make its result stale.
+
+Coverage is a list of names. One that ends in a slash is a folder, and `EVERYTHING`, `INPUTS` and
+`OUTSIDE_PROJECT` are special folders. It starts from the task's files and the paths in the command,
+and grows along imports. Where nothing can be ruled out, it is the whole work tree.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +32,8 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 WORD_BREAK = r"""[\s=;&|()<>,"']+"""
-MOST_WORDS = 20_000
+MOST_WORDS = 20_000  # Of a command, that are tried as paths.
+LONGEST_PATH = 1000  # Characters. A longer word is not tried.
 # In `make test` or `npm run build`, the word is a verb even where a folder has that name.
 TAKE_SUBCOMMANDS = frozenset(
     {"make", "npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mvn", "mvnw", "gradle"}
@@ -36,44 +42,53 @@ TAKE_SUBCOMMANDS = frozenset(
 
 
 def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) -> list[str]:
-    """Return the `changed` files and a task's scope, including files that do not exist yet."""
+    """Return a task's own files: the `changed` ones, and those that its card or links name.
+
+    A linked folder stays a folder, and a linked file counts even if it does not exist yet, so that
+    files which are added later are covered too.
+    """
     names = set(changed)
     scope = scope_of(project, task) if task else ()
-    for each in scope:
-        if each.role != "file" or not is_inside(each.path):
+    for linked in scope:
+        if linked.role != "file" or not is_inside(linked.path):
             continue
-        unwritten = each.left_out == Cause.MISSING and not is_glob(each.path)
-        if each.group.endswith("/") and each.path in project.tree.known:
-            names.add(each.group)
-        elif unwritten or project.tree.lists(each.path):
-            names.add(each.path)
+        is_unwritten = linked.left_out == Cause.MISSING and not is_glob(linked.path)
+        if linked.group.endswith("/") and linked.path in project.tree.known:
+            names.add(linked.group)
+        elif is_unwritten or project.tree.lists(linked.path):
+            names.add(linked.path)
     return work_tree(project).without_trackers(sorted(names))
 
 
-def coverage(project: Project, own: Sequence[str], argv: Sequence[str] = ()) -> list[str]:
-    """Return `own`, the paths that a command names, and all that those import or may read.
+def coverage(project: Project, task_files: Sequence[str], argv: Sequence[str] = ()) -> list[str]:
+    """Return the default coverage of a command that is run for a task.
 
-    Where that is nothing, return everything.
+    That is `task_files`, the paths that the command names, and all that those import or may read.
+    It is everything if there are no such files, or if one of them has a dynamic import.
     """
     worktree = work_tree(project)
     named = worktree.without_trackers(_paths_in_command(project, argv[1:]))
     # A script or a settings file can run anything, as in `sh test.sh`, so alone it narrows nothing.
     narrowing = [path for path in named if path.endswith("/") or not is_input(path)]
-    if EVERYTHING in named or not worktree.has_any([*own, *narrowing]):
+    if EVERYTHING in named or not worktree.has_any([*task_files, *narrowing]):
         return [EVERYTHING, *_ignored_inputs(project)]
-    covers = {*own, *named, *_paths_in_command(project, argv[:1])}
+
+    covers = {*task_files, *named, *_paths_in_command(project, argv[:1])}
     files = covered(list(covers), worktree.paths)
-    if _imports_by_computed_name(project, files):
+    if _has_dynamic_import(project, files):
         return [EVERYTHING, *_ignored_inputs(project)]
-    tests = _tests_of(project, files) if argv and not narrowing else set()
-    covers |= tests | _needed_by(project, {*files, *_packages_of(project, tests)}).difference(files)
+    tests: set[str] = set()
+    if argv and not narrowing:
+        tests = _tests_of(project, files)
+    needed = _needed_by(project, {*files, *_loaded_with(project, tests)})
+    covers |= tests | needed.difference(files)
     if worktree.outside:  # Imports are not followed out of the project.
         covers.add(OUTSIDE_PROJECT)
     return sorted({*covers, INPUTS, *_repositories(project), *_ignored_inputs(project)})
 
 
 def explicit_coverage(project: Project, refs: Iterable[str]) -> list[str]:
-    """Return exactly what `--covers` names."""
+    """Return the files and folders that the refs of `--covers` name, without what they import."""
     names = set()
     for ref in refs:
         for target in resolve(project, ref):
@@ -96,35 +111,39 @@ def _needed_by(project: Project, paths: set[str]) -> set[str]:
     while new:
         new = project.index.dependencies(new) - reached
         reached |= new
-        new = (_packages_of(project, new) | _files_named_in(project, new)) - reached
+        new = (_loaded_with(project, new) | _files_named_in(project, new)) - reached
     return reached
 
 
-def _imports_by_computed_name(project: Project, paths: Sequence[str]) -> bool:
+def _has_dynamic_import(project: Project, paths: Sequence[str]) -> bool:
     """Tell whether one of `paths` has a dynamic import, which may load any file."""
     dynamic = {spot.path for spot in project.index.blind_spots() if spot.kind == "dynamic"}
     return not dynamic.isdisjoint(paths)
 
 
-def _packages_of(project: Project, paths: Collection[str]) -> set[str]:
+def _loaded_with(project: Project, paths: Collection[str]) -> set[str]:
     """Return the files that load with `paths` without being imported."""
     return (_python_setup_files(paths) & project.tree.known) | _go_package_files(project, paths)
 
 
 def _python_setup_files(paths: Collection[str]) -> set[str]:
-    """Name each `__init__.py` above the paths, and each `conftest.py` above the tests."""
-    found: set[str] = set()
+    """Return the path of each `__init__.py` and `conftest.py` that could load with `paths`.
+
+    They need not exist. A `conftest.py` counts only above a test.
+    """
+    setup_files: set[str] = set()
     for path in paths:
-        if path.endswith(".py"):
-            folders = list(folders_above(path))
-            found.update(f"{folder}/__init__.py" for folder in folders)
-            if is_test_file(path):
-                found.update(posixpath.join(folder, "conftest.py") for folder in ("", *folders))
-    return found
+        if not path.endswith(".py"):
+            continue
+        folders = list(folders_above(path))
+        setup_files.update(f"{folder}/__init__.py" for folder in folders)
+        if is_test_file(path):
+            setup_files.update(posixpath.join(folder, "conftest.py") for folder in ("", *folders))
+    return setup_files
 
 
 def _go_package_files(project: Project, paths: Collection[str]) -> set[str]:
-    """Return the Go code that is compiled with the paths: all of their folders' but the tests."""
+    """Return the Go files, tests aside, that share a folder with a Go file among `paths`."""
     packages = {posixpath.dirname(path) for path in paths if path.endswith(".go")}
     if not packages:
         return set()
@@ -139,9 +158,10 @@ def _tests_of(project: Project, paths: Sequence[str]) -> set[str]:
 
 
 def _files_named_in(project: Project, paths: Collection[str]) -> set[str]:
-    """Return the documents that code may read and the scripts that it may run, by its strings.
+    """Return the documents and scripts whose names appear in the strings of some source files.
 
-    A name that is put together, as in `f"prompts/{name}.md"`, stands for all that it could be.
+    The code may read or run them. A name that is put together, as in `f"prompts/{name}.md"`, stands
+    for every file that it could be. Inputs are left out, since they are covered in any case.
     """
     names: set[str] = set()
     for path in filter(is_parsed, paths):
@@ -149,6 +169,7 @@ def _files_named_in(project: Project, paths: Collection[str]) -> set[str]:
     if not names:
         return set()
     is_named = matcher(*sorted(names))
+    # Comparing the end of each path first is far quicker than matching every glob against it.
     endings = tuple({name.rpartition("*")[2].removeprefix("/") for name in names})
     likely = [path for path in work_tree(project).paths if path.endswith(endings)]
     return {path for path in likely if not is_input(path) and is_named(path)}
@@ -161,25 +182,35 @@ def _repositories(project: Project) -> list[str]:
 
 
 def _ignored_inputs(project: Project) -> list[str]:
-    """Return the local settings and ignored lock files in the root and the current folder."""
-    found = set()
+    """Return the git-ignored settings and lock files in the root and in the current folder."""
+    ignored = set()
     for folder in {project.root, project.here}:
         with suppress(OSError):
             for name in filter(LOCAL_INPUT.fullmatch, os.listdir(folder)):
                 path = relative(str(folder / name), project.root)
                 if path and project.tree.is_file(path) and not project.tree.lists(path):
-                    found.add(path)
-    return sorted(found)
+                    ignored.add(path)
+    return sorted(ignored)
 
 
 def _paths_in_command(project: Project, argv: Sequence[str]) -> Iterator[str]:
     """Yield the files and folders that a command names, including inside a `sh -c` script."""
-    words = (word for each in argv for word in (each, *re.split(WORD_BREAK, each)) if word)
-    distinct = [word for word, _ in groupby(words)][:MOST_WORDS]
-    for before, word in pairwise(["", *distinct]):
-        if not (word.isalpha() and os.path.basename(before) in TAKE_SUBCOMMANDS):
-            meanings = (_paths_at(project, spelling) for spelling in _spellings(word))
-            yield from next(filter(None, meanings), ())
+    for previous, word in pairwise(["", *_words_in(argv)]):
+        is_subcommand = word.isalpha() and os.path.basename(previous) in TAKE_SUBCOMMANDS
+        if is_subcommand:
+            continue
+        for spelling in _spellings(word):
+            if paths := _paths_at(project, spelling):
+                yield from paths
+                break
+
+
+def _words_in(argv: Sequence[str]) -> list[str]:
+    """List each argument followed by the words in it, with no word twice in a row."""
+    words = []
+    for argument in argv:
+        words += [argument, *re.split(WORD_BREAK, argument)]
+    return [word for word, _ in groupby(filter(None, words))][:MOST_WORDS]
 
 
 def _paths_at(project: Project, spelling: str) -> list[str]:
@@ -192,12 +223,18 @@ def _paths_at(project: Project, spelling: str) -> list[str]:
         return [path]
     if os.path.isdir(full):
         return [f"{path}/" if path else EVERYTHING]
-    return list(filter(matcher(path), project.tree.paths)) if "*" in path and "/" in path else []
+    if "*" in path and "/" in path:
+        return list(filter(matcher(path), project.tree.paths))
+    return []
 
 
 def _spellings(word: str) -> Iterator[str]:
-    """Yield the paths that a word may mean: `tests/a.py::test`, `./pkg/...` or `tests.a.Case`."""
-    if len(word) > 1000 or not is_plain(word):
+    """Yield the paths that a word may stand for, the most literal first.
+
+    `tests/a.py::test` may mean `tests/a.py`, `./pkg/...` may mean `./pkg`, and the dotted name
+    `tests.a.Case` may mean `tests/a.py`.
+    """
+    if len(word) > LONGEST_PATH or not is_plain(word):
         return
     yield word
     if path := re.split(r"::|:\d|/\.\.\.$", word)[0]:

@@ -1,4 +1,8 @@
-"""Whether the files that evidence covers are still as they were. It compares their hashes."""
+"""Tell whether a recorded result still holds, by comparing the digests of files.
+
+A packet asks only about the files that the result covers. `done` and the bearing are stricter, and
+ask about the whole work tree.
+"""
 
 from __future__ import annotations
 
@@ -14,16 +18,19 @@ if TYPE_CHECKING:
 
 
 def freshness(project: Project, evidence: Evidence) -> Freshness:
-    """Compare the files that evidence covers with this worktree's."""
+    """Return stale if a file that the evidence covers has changed or it has expired, else fresh."""
     changed = work_tree(project).changed_since(evidence.state)
     return freshness_after(project, evidence.state.commit, changed, evidence.expires)
 
 
 def whole_tree_freshness(project: Project, evidence: Evidence) -> Freshness:
-    """Judge evidence as `done` does: by the files that it covers, and then by all the others."""
-    found = freshness(project, evidence)
-    if found.state != "fresh" or evidence.state.tree == work_tree(project).digest:
-        return found
+    """Judge evidence as `done` does, which calls it stale after a change to any file.
+
+    If covered files have changed, only those are named.
+    """
+    of_covered = freshness(project, evidence)
+    if of_covered.state != "fresh" or evidence.state.tree == work_tree(project).digest:
+        return of_covered
     changed = work_tree(project).changed_since(evidence.state, [EVERYTHING])
     return freshness_after(project, evidence.state.commit, changed)
 

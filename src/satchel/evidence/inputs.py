@@ -36,6 +36,7 @@ FILE_ENDING = lazy_pattern(
 IMPORT = lazy_pattern(r"\b(?:from|import|require\w*|include\w*|mock)[ (]+$")  # Before a string.
 INTERPRETER = lazy_pattern(r"^(?:python[\d.]*|node|tsx|ruby|php) +")
 PLACEHOLDER = lazy_pattern(r"[$#]?\{[^{}]*\}|%[sdv]")
+LOOK_BACK = 200  # Characters before a file's ending in which its opening quote is looked for.
 
 
 def is_input(path: str) -> bool:
@@ -50,17 +51,30 @@ def is_input(path: str) -> bool:
 
 
 def file_names(code: str) -> set[str]:
-    """Return a glob for each string in some code that seems to name a document or a script."""
+    """Return a glob for each string in some code that seems to name a document or a script.
+
+    `open(f"{root}/prompts/{name}.md")` gives `**/prompts/*.md`.
+    """
     globs = set()
     for ending in FILE_ENDING.finditer(code):
-        *before, text = code[max(0, ending.start() - 200) : ending.end() - 1].split(ending[0][-1])
-        if before and IMPORT.search(before[-1]):
+        quote = ending[0][-1]
+        window = code[max(0, ending.start() - LOOK_BACK) : ending.end() - 1]
+        *before, string = window.split(quote)
+        if not before:
+            continue  # Its opening quote is not in sight.
+        if IMPORT.search(before[-1]):
             continue  # The index knows exactly which file it means.
-        text = INTERPRETER.sub("", text)
-        parts = PLACEHOLDER.sub("*", text).split("/")
-        # Where a path starts is seldom plain from the code, so its last two parts have to do.
-        tail = "/".join(part for part in parts[-2:] if part.strip(".*"))
-        # A bare `.md` or `*.md` tests for a kind of file, and would take in every document.
-        if before and re.fullmatch(r"[\w*./-]+", tail) and re.search(r"\w.*\.\w+$", tail):
-            globs.add(f"**/{tail}")
+        if glob := _glob_for(string):
+            globs.add(glob)
     return globs
+
+
+def _glob_for(string: str) -> str:
+    """Turn a string that ends like a file's name into a glob; empty if it is too vague."""
+    path = PLACEHOLDER.sub("*", INTERPRETER.sub("", string))
+    # Where a path starts is seldom plain from the code, so its last two parts have to do.
+    tail = "/".join(part for part in path.split("/")[-2:] if part.strip(".*"))
+    # A bare `.md` or `*.md` tests for a kind of file, and would take in every document.
+    if re.fullmatch(r"[\w*./-]+", tail) and re.search(r"\w.*\.\w+$", tail):
+        return f"**/{tail}"
+    return ""

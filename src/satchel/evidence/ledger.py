@@ -1,4 +1,8 @@
-"""Evidence in the journal. Hooks load this, so it imports nothing that reads a project."""
+"""Store and look up evidence in the journal.
+
+Each run is a numbered entry, with its full output in a receipt file beside the journal. Hooks load
+this module, so it imports nothing that reads a project.
+"""
 
 import os
 import re
@@ -19,8 +23,9 @@ if TYPE_CHECKING:
     from satchel.records.govern import ReportedFailure
 
 KIND = "evidence"
-PASSES_KEPT = 10  # Standing, for each task. Every run stays in the journal.
-CHANGES_KEPT = 32  # In an entry. Past that, the whole work tree becomes a new base.
+PASSES_KEPT = 10  # How many passes stand for one task. Older ones stay in its history.
+CHANGES_KEPT = 32  # Digests that one run stores. With more, the whole tree becomes a new base.
+RECEIPT_NAME = r"([1-9][0-9]{0,14})\.(?:log|lock)"
 KILLED_EXCERPT = Excerpt(
     "satchel itself was killed. The receipt holds the output up to then.", (0,)
 )
@@ -33,7 +38,7 @@ def describe_run(evidence: "Evidence | ReportedFailure") -> str:
 
 
 def covered(covers: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """Return the paths that `covers` names, or that lie in one of its folders."""
+    """Return those of `paths` that a coverage list takes in: by name, by folder or as an input."""
     if EVERYTHING in covers:
         return list(paths)
     names, folders = set(covers), tuple(name for name in covers if name.endswith("/"))
@@ -52,14 +57,16 @@ def differences(
     if then == now:
         return ()
     changed = [path for path, digest in now.items() if then.get(path) != digest]
-    return tuple(sorted(covered(covers, [*changed, *(path for path in then if path not in now)])))
+    removed = [path for path in then if path not in now]
+    return tuple(sorted(covered(covers, [*changed, *removed])))
 
 
 class Ledger:
     """Every run ever made, and for each task its *standing* evidence.
 
-    Standing evidence is what a packet or a bearing shows: the latest result of each check, and
-    the failures that nothing has replaced. It is stored twice, so that a hook reads few rows.
+    Standing evidence is what a packet shows: the latest result of each command, and the failures
+    that nothing has replaced. Those runs are stored a second time, under the task's name, so that a
+    hook need not read the whole history.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -70,10 +77,10 @@ class Ledger:
         return self.receipts / f"{number}.log"
 
     def get(self, number: int) -> Evidence | None:
-        found = self.journal.entry(KIND, number, Evidence)
-        return (
-            self._killed_if_dead(replace(found, number=number)) if found else self._orphan(number)
-        )
+        """Return the run with this number, even if only its receipt is left."""
+        if run := self.journal.entry(KIND, number, Evidence):
+            return self._killed_if_dead(replace(run, number=number))
+        return self._orphan(number)
 
     def orphans(self) -> list[Evidence]:
         """Return the runs of a journal that was deleted, of which only the receipts are left."""
@@ -85,57 +92,65 @@ class Ledger:
         """Return every run for a task, or for all, oldest first."""
         entries = self.journal.entries(KIND, Evidence, task)
         return [
-            self._killed_if_dead(replace(each, number=number)) for number, each in entries.items()
+            self._killed_if_dead(replace(run, number=number)) for number, run in entries.items()
         ]
 
     def standing(self, task: str) -> list[Evidence]:
         """Return a task's standing evidence, oldest first."""
         rows = self.journal.values(f"standing/{task}\n", Evidence).values()
-        return [each for each in map(self._killed_if_dead, rows) if each.result != "running"]
+        return [run for run in map(self._killed_if_dead, rows) if run.result != "running"]
 
     def failures(self, task: str, root: Path) -> list[Evidence]:
-        """Return the failures that stand against a task: its own, and its worktree's of no task."""
-        here = [each for each in self.standing("") if each.worktree == printable(str(root))]
-        runs = sorted([*self.standing(task), *here], key=lambda run: run.number)
-        return [each for each in runs if each.is_failure]
+        """Return the failures that stand against a task, oldest first.
+
+        These are its own, and those of runs for no task in the worktree at `root`.
+        """
+        of_no_task = [run for run in self.standing("") if run.worktree == printable(str(root))]
+        runs = sorted([*self.standing(task), *of_no_task], key=lambda run: run.number)
+        return [run for run in runs if run.is_failure]
 
     def tasks(self) -> list[str]:
         """Return the ids of the tasks that have standing evidence."""
         rows = self.journal.values("standing/", Evidence).values()
-        return sorted({each.task for each in rows if each.task})
+        return sorted({run.task for run in rows if run.task})
 
     def covering(self, task: str, path: str) -> list[Evidence]:
-        """Return the standing evidence that an edit of `path` bears on."""
+        """Return a task's standing evidence that an edit of `path` would make stale."""
         if path.startswith(".satchel/"):
             return []
         standing = self.standing(task)
-        states = {each.state.covers: each.state for each in standing}
-        hit = {key for key, state in states.items() if covered(self.covers(state), [path])}
-        return [each for each in standing if each.state.covers in hit]
+        # Most runs share one coverage list, so each list is read only once.
+        states = {run.state.covers: run.state for run in standing}
+        keys = {key for key, state in states.items() if covered(self.covers(state), [path])}
+        return [run for run in standing if run.state.covers in keys]
 
     def covers(self, state: TreeState) -> list[str]:
+        """Return the coverage list that was stored with a state of the work tree."""
         return self.journal.get(f"covers/{state.covers}", list[str]) or []
 
     def digests(self, state: TreeState) -> dict[str, str]:
-        """Return the digest of every file as it was."""
+        """Return the digest of every file in a stored state of the work tree."""
         digests = self.journal.get(f"digests/{state.base}", dict[str, str]) or {}
         digests |= state.changes
         for path, digest in state.changes.items():
-            if not digest:
+            if not digest:  # The file had been removed.
                 del digests[path]
         return digests
 
     def store_tree(
         self, commit: str, tree: str, covers: list[str], digests: dict[str, str]
     ) -> TreeState:
-        """Store a work tree as its differences from the last one that was stored whole."""
+        """Store the digests of a work tree, and return the small record that a run keeps of them.
+
+        A project may have 100,000 files, and few change between runs. So only the differences from
+        the last tree that was stored whole are kept, until there are too many of them.
+        """
         with self.journal.transaction():
             state = TreeState(commit, tree, self._store_by_digest("covers", covers))
             base = self.journal.get("digests-base", str) or ""
             then = self.digests(replace(state, base=base))
-            changes = {
-                path: digests.get(path, "") for path in differences([EVERYTHING], then, digests)
-            }
+            changed = differences([EVERYTHING], then, digests)
+            changes = {path: digests.get(path, "") for path in changed}
             if len(changes) > CHANGES_KEPT:
                 base, changes = self._store_by_digest("digests", digests), {}
                 self.journal.put("digests-base", base)
@@ -165,7 +180,7 @@ class Ledger:
                 self._lock(evidence).unlink()
 
     def finish(self, evidence: Evidence, *, is_check: bool = False) -> None:
-        """Record how a run ended, and retire the evidence that it replaces.
+        """Record how a run ended, and retire the standing evidence that it replaces.
 
         `is_check` says that it ran the project's own check, whose pass ends any earlier failure.
         """
@@ -173,20 +188,8 @@ class Ledger:
             self.journal.amend(KIND, evidence.number, evidence.task, evidence)
             if evidence.routine:
                 return
-            earlier = [
-                each for each in self.standing(evidence.task) if each.number < evidence.number
-            ]
-            retired = [each for each in earlier if _replaces(evidence, each)]
-            passes = [each for each in earlier if not each.is_failure and each not in retired]
-            if evidence.result == "passed":
-                retired += [
-                    each
-                    for each in self._earlier_failures(evidence)
-                    if is_check or each.check == evidence.check
-                ]
-            retired += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for this one.
-            for each in retired:
-                self.journal.put(_standing_key(each), None)
+            for run in self._retired_by(evidence, is_check=is_check):
+                self.journal.put(_standing_key(run), None)
             self._make_standing(evidence)
 
     def dismiss(self, failure: Evidence, reason: str) -> Evidence:
@@ -197,28 +200,41 @@ class Ledger:
             self.journal.put(_standing_key(failure), None)
         return failure
 
+    def _retired_by(self, new: Evidence, *, is_check: bool) -> list[Evidence]:
+        """List the standing runs that a finished run takes the place of."""
+        earlier = [run for run in self.standing(new.task) if run.number < new.number]
+        retired = [run for run in earlier if _replaces(new, run)]
+        passes = [run for run in earlier if not run.is_failure and run not in retired]
+        retired += passes[: -(PASSES_KEPT - 1)]  # The oldest make room for the new one.
+        if new.result == "passed":
+            failures = self._earlier_failures(new)
+            retired += [run for run in failures if is_check or run.check == new.check]
+        return retired
+
     def _earlier_failures(self, new: Evidence) -> list[Evidence]:
         """List the earlier failures of a run's task, and of any task in its worktree.
 
-        Another task's failure in another worktree had other code.
+        Another task's failure in another worktree is left alone, since it had other code.
         """
-        standing = map(self._killed_if_dead, self.journal.values("standing/", Evidence).values())
-        return [
-            each
-            for each in standing
-            if each.is_failure and each.number < new.number
-            if each.worktree == new.worktree or (new.task and each.task == new.task)
-        ]
+        failures = []
+        for stored in self.journal.values("standing/", Evidence).values():
+            run = self._killed_if_dead(stored)
+            is_related = run.worktree == new.worktree or (new.task and run.task == new.task)
+            if is_related and run.is_failure and run.number < new.number:
+                failures.append(run)
+        return failures
 
     def _numbers_on_disk(self) -> set[int]:
+        """Return the number of every run that has a receipt or a lock file."""
         try:
             names = os.listdir(self.receipts)
         except OSError:
             return set()
-        found = (re.fullmatch(r"([1-9][0-9]{0,14})\.(?:log|lock)", name) for name in names)
-        return {int(each[1]) for each in found if each}
+        matches = (re.fullmatch(RECEIPT_NAME, name) for name in names)
+        return {int(match[1]) for match in matches if match}
 
     def _orphan(self, number: int) -> Evidence | None:
+        """Make up a record for a receipt that the journal does not know; None if it is missing."""
         try:
             time = self.receipt(number).stat().st_mtime
         except OSError:
@@ -241,6 +257,7 @@ class Ledger:
         return replace(evidence, result="killed", excerpt=KILLED_EXCERPT)
 
     def _alive(self, evidence: Evidence) -> bool:
+        """Tell whether the process that started a run still holds its lock."""
         address = f"{self._lock(evidence).absolute().as_uri()}?mode=ro"
         try:
             with closing(sqlite3.connect(address, timeout=0, uri=True)) as lock:

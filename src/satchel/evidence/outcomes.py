@@ -1,4 +1,9 @@
-"""What a finished task left behind, and whether that still holds."""
+"""Read and write a finished task's outcome, and tell whether it still holds.
+
+`done` writes `.satchel/outcomes/TASK.md`: a summary, under front matter with the command that
+passed and the digests of the files that it covered. The file is committed, so those digests must be
+the same in every clone. A task without such a file falls back on its card and on git history.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +34,7 @@ if TYPE_CHECKING:
 
 VERSION = "1"
 MOST_HASHES_PER_FOLDER = 100  # A covered folder with more files gets only its own digest.
-MOST_SUBJECTS = 5
+MOST_SUBJECTS = 5  # Of commits, quoted for a task that has no summary.
 
 
 class OutcomeFile(Struct, frozen=True):
@@ -43,14 +48,16 @@ class OutcomeFile(Struct, frozen=True):
     files: tuple[str, ...] = ()
     hashes: dict[str, str] = field(default_factory=dict)
     dismissed: tuple[str, ...] = ()
-    fault: str = ""
+    fault: str = ""  # Why it could not be read in full, as the end of a sentence.
     replaceable: bool = True  # Otherwise, writing it anew would lose what could not be read.
 
 
 def outcome_of(project: Project, task: Task) -> Outcome:
     """Return a finished task's outcome: as recorded, else from its card, else from its commits."""
     record = read_outcome_file(project, task) or OutcomeFile()
-    commits = [] if record.hashes and record.text else project.history.commits_of(task)
+    commits: Sequence[Commit] = []
+    if not (record.hashes and record.text):
+        commits = project.history.commits_of(task)
     text, source = _summary(task, record, commits)
     files = record.files or (*own_files(project, task), *files_committed(project, commits))
     return Outcome(
@@ -61,7 +68,7 @@ def outcome_of(project: Project, task: Task) -> Outcome:
         command=one_line(redact(record.command)),
         reason=one_line(redact(record.reason)),
         files=tuple(_existing(project, files)),
-        dismissed=tuple(one_line(redact(each), 400) for each in record.dismissed),
+        dismissed=tuple(one_line(redact(dismissal), 400) for dismissal in record.dismissed),
     )
 
 
@@ -90,7 +97,7 @@ def _summary(
 
 
 def _existing(project: Project, names: Sequence[str]) -> list[str]:
-    """List the project's files among some files and folders. Only a folder takes a search."""
+    """List the project's files that some names take in. Only a folder needs a full search."""
     if any(name.endswith("/") for name in names):
         return covered(names, project.tree.paths)
     return sorted(project.tree.known.intersection(names))
@@ -99,21 +106,22 @@ def _existing(project: Project, names: Sequence[str]) -> list[str]:
 def files_committed(project: Project, commits: Sequence[Commit]) -> list[str]:
     """List the files that some commits changed, ignoring commits that changed very many."""
     focused = [commit for commit in commits if len(commit.files) <= SWEEP]
-    return work_tree(project).without_trackers(path for each in focused for path in each.files)
+    return work_tree(project).without_trackers(path for commit in focused for path in commit.files)
 
 
 def files_of_other_outcomes(project: Project, task: Task, dirty: Sequence[str]) -> set[str]:
-    """Return the uncommitted files that belong to other finished tasks.
+    """Return those of the uncommitted files, `dirty`, that belong to other finished tasks.
 
-    Such a file has just the content that another task's uncommitted outcome recorded.
+    A file belongs to another task if that task's outcome is uncommitted too, and recorded exactly
+    the content that the file has now.
     """
-    uncommitted, left = set(dirty), set()
+    uncommitted, theirs = set(dirty), set()
     for other in project.board.tasks:
         if other.id != task.id and outcome_path(other) in uncommitted:
             record = read_outcome_file(project, other) or OutcomeFile()
             now = hashes_of(project, covered(record.files, dirty))
-            left |= {path for path, digest in now.items() if record.hashes.get(path) == digest}
-    return left
+            theirs |= {path for path, digest in now.items() if record.hashes.get(path) == digest}
+    return theirs
 
 
 def read_outcome_file(project: Project, task: Task) -> OutcomeFile | None:
@@ -149,7 +157,10 @@ def format_outcome_file(project: Project, task: Task, record: OutcomeFile) -> st
 
 
 def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
-    """Return digests that are the same in any clone: of each covered file and folder."""
+    """Return the digests that an outcome records for a coverage list, by file and by folder.
+
+    They are the same in any clone, whatever its line ends and its ignored files.
+    """
     names = list(filter(is_inside, covers))
     files = [name for name in names if not name.endswith("/")]
     now = _portable(project, work_tree(project).digests(files))
@@ -167,7 +178,8 @@ def hashes_of(project: Project, covers: Sequence[str]) -> dict[str, str]:
 def _folder_hashes(project: Project, folder: str, named: dict[str, str]) -> dict[str, str]:
     """Return a folder's digest, and those of its files unless they are many.
 
-    A `named` file, such as one in a submodule, counts for its folder though no listing has it.
+    `named` holds the digests of the files that are covered by name. One that lies in this folder
+    counts for it even if the folder's listing lacks it, as happens inside a submodule.
     """
     digest, inside = _folder_digests(project, folder)
     if unlisted := covered([folder], (path for path in named if path not in inside)):
@@ -179,7 +191,10 @@ def _folder_hashes(project: Project, folder: str, named: dict[str, str]) -> dict
 
 
 def _folder_digests(project: Project, folder: str) -> tuple[str, dict[str, str]]:
-    """Return one digest for a folder, and each file's. Most outcomes cover the same few folders."""
+    """Return one digest for a folder, and the digest of each file in it.
+
+    The answer is remembered, since most outcomes cover the same few folders.
+    """
     worktree = work_tree(project)
     if folder not in worktree.portable_folders:
         inside = _portable(project, worktree.digests(worktree.files_in(folder)))
@@ -204,39 +219,50 @@ def _changed(project: Project, record: OutcomeFile) -> tuple[str, ...]:
     folders = [name for name in differing if name.endswith("/")]
     changed = [name for name in differing if not name.endswith("/")]
     for folder in folders:
-        if any(not name.endswith("/") for name in covered([folder], then)):
+        has_file_digests = any(not name.endswith("/") for name in covered([folder], then))
+        if has_file_digests:  # The changed ones are listed already, so add the new files.
             changed += [path for path in covered([folder], now) if path not in then]
         else:  # Only the folder's digest was kept, so git has to say which files differ.
             changed += work_tree(project).changed_in_git(record.commit, folder)
-        if not covered([folder], changed):
+        if not covered([folder], changed):  # No file can be named, so name the folder.
             changed.append(folder)
     return tuple(sorted(set(changed)))
 
 
 def _parse(project: Project, path: str) -> OutcomeFile:
+    """Read an outcome file. What is wrong with it goes into `fault`, and is never raised."""
     try:
         front = split_front(project.tree.read(path, ignored_too=True))
     except Unreadable as error:
         return OutcomeFile(fault=f"cannot be read: {error.cause}", replaceable=False)
-    text, hashes = front.body.strip(), front.fields.get("hashes") or {}
+    text = front.body.strip()
     if front.text("version") not in ("", VERSION):
         return OutcomeFile(text, fault="was written by a newer satchel", replaceable=False)
-    commit, expires = front.text("commit"), None
+
+    damaged = OutcomeFile(text, reason=front.text("reason"), fault="has damaged front matter")
+    commit, hashes = front.text("commit"), front.fields.get("hashes") or {}
+    is_hexadecimal = not commit.strip("0123456789abcdef")
+    if front.faults or not isinstance(hashes, dict) or not is_hexadecimal:
+        return damaged
     try:
-        if front.faults or not isinstance(hashes, dict) or commit.strip("0123456789abcdef"):
-            raise ValueError
-        if limit := front.text("expires"):
-            given = datetime.fromisoformat(limit)
-            expires = given.replace(tzinfo=given.tzinfo or UTC).timestamp()
+        expires = _timestamp(front.text("expires"))
     except ValueError:
-        return OutcomeFile(text, reason=front.text("reason"), fault="has damaged front matter")
+        return damaged
     return OutcomeFile(
-        text,
-        commit,
-        front.text("command"),
-        front.text("reason"),
-        expires,
-        tuple(filter(is_inside, front.texts("files"))),
-        {name: str(digest) for name, digest in hashes.items() if is_inside(name)},
-        tuple(front.texts("dismissed")),
+        text=text,
+        commit=commit,
+        command=front.text("command"),
+        reason=front.text("reason"),
+        expires=expires,
+        files=tuple(filter(is_inside, front.texts("files"))),
+        hashes={name: str(digest) for name, digest in hashes.items() if is_inside(name)},
+        dismissed=tuple(front.texts("dismissed")),
     )
+
+
+def _timestamp(iso: str) -> float | None:
+    """Read an ISO time, as UTC if it names no zone; None if it is empty. Raises ValueError."""
+    if not iso:
+        return None
+    given = datetime.fromisoformat(iso)
+    return given.replace(tzinfo=given.tzinfo or UTC).timestamp()

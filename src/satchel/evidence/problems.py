@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 SETTLE = "Fix it, or settle it in a decision record."
 
 
-def failing(project: Project, task: Task) -> list[Evidence]:
-    """Return the failures that contradict a task's being done."""
-    standing = Ledger(project.journal).standing(task.id) if task.status == "done" else []
-    return [each for each in standing if each.is_failure]
+def _failures_after_done(project: Project, task: Task) -> list[Evidence]:
+    """Return the failures that still stand against a task that is done."""
+    if task.status != "done":
+        return []
+    return [run for run in Ledger(project.journal).standing(task.id) if run.is_failure]
 
 
 def conflict(task: Task, failure: Evidence) -> str:
+    """Say that a task is done although one of its runs failed."""
     ran = f"`{one_line(failure.command, 80)}` {failure.result} ({failure.ref})"
     return f"{task.id} is done, but {ran}. {SETTLE}"
 
@@ -35,9 +37,10 @@ def evidence_problems(project: Project) -> list[Problem]:
 
 
 def _conflicts(project: Project) -> Iterator[Problem]:
-    for task in filter(None, map(project.board.get, Ledger(project.journal).tasks())):
-        for failure in failing(project, task):
-            yield Problem(task.where, f"conflict: {conflict(task, failure)}")
+    for name in Ledger(project.journal).tasks():
+        if task := project.board.get(name):
+            for failure in _failures_after_done(project, task):
+                yield Problem(task.where, f"conflict: {conflict(task, failure)}")
 
 
 def _stale_outcomes(project: Project) -> Iterator[Problem]:
@@ -51,8 +54,9 @@ def _stale_outcomes(project: Project) -> Iterator[Problem]:
     files = set(project.tree.listing(FOLDER, ".md"))
     for task in tasks:
         record = read_outcome_file(project, task) if outcome_path(task) in files else None
-        if task.status == "done" and (record or task.id in needed):
-            fresh = outcome_freshness(project, task, record or OutcomeFile())
-            if fresh.stale or (record and record.fault):
-                where = f"{outcome_path(task)}:1" if record else task.where
-                yield Problem(where, f"the outcome of {task.id} is {fresh}")
+        if task.status != "done" or not (record or task.id in needed):
+            continue
+        freshness = outcome_freshness(project, task, record or OutcomeFile())
+        if freshness.stale or (record and record.fault):
+            where = f"{outcome_path(task)}:1" if record else task.where
+            yield Problem(where, f"the outcome of {task.id} is {freshness}")

@@ -1,4 +1,9 @@
-"""Run a command as if satchel were not there: its input, signals and exit status are its own."""
+"""Run a command, and copy its output to a receipt.
+
+From the command line it behaves as if satchel were not there: it reads the terminal, gets the
+signals that satchel gets, and keeps its exit status. With an `Observer`, as in the workbench, it
+runs apart from the terminal and can be stopped from another thread.
+"""
 
 import os
 import signal
@@ -18,16 +23,20 @@ FORWARDED_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 LINGER = 1.0  # Seconds to wait for the output of processes that the command left running.
 TICK = 0.05  # Seconds between looks at a command that may be stopped.
 GRACE = 2.0  # Seconds that a stopped command gets to end by itself.
+READ_SIZE = 1 << 16  # Bytes.
+CANNOT_EXECUTE = 126  # A shell's exit status for a program that it found but could not start.
 
 
 class Observer(Struct, frozen=True):
-    """Follows a command that must keep off the terminal, which another program is using."""
+    """Lets a caller that owns the terminal follow a command's output, and stop the command."""
 
     output: Callable[[bytes], object]  # Called on another thread, with each part as written.
     stop: threading.Event  # Set it to end the command.
 
 
 class ProcessExit(Struct, frozen=True):
+    """How a command ended. `exit` is its status as a shell would give it."""
+
     exit: int
     killed: bool = False
     lost: str = ""  # Why the receipt stops short of the end of the output.
@@ -50,7 +59,7 @@ class _OutputCopier(threading.Thread):
 
     def run(self) -> None:
         # Reading goes on after a failed write, or the command would block on a full pipe.
-        while (data := self._source.read(1 << 16)) and not self._abandoned.is_set():
+        while (data := self._source.read(READ_SIZE)) and not self._abandoned.is_set():
             if self._observer:
                 self._observer.output(data)
             if not self.lost:
@@ -75,13 +84,17 @@ class _OutputCopier(threading.Thread):
         return ""
 
 
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
 def execute(
     argv: Sequence[str], folder: Path, receipt: Path, observer: Observer | None = None
 ) -> ProcessExit:
     """Run a command, with both its output streams going to a file that only this user can read."""
     children: list[subprocess.Popen[bytes]] = []
     with (
-        open(receipt, "xb", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file,
+        open(receipt, "xb", buffering=0, opener=_open_private) as file,
         signals_passed_on(children) as received,
     ):
         try:
@@ -97,7 +110,7 @@ def execute(
             )
         except OSError as error:
             file.write(os.fsencode(f"Cannot run {argv[0]}: {error.strerror}\n"))
-            return ProcessExit(126)
+            return ProcessExit(CANNOT_EXECUTE)
         children.append(child)
         if received:  # It came before there was a child to pass it to.
             child.send_signal(received[0])
@@ -112,7 +125,10 @@ def execute(
 
 
 def _wait_or_stop(child: "subprocess.Popen[bytes]", stop: threading.Event) -> bool:
-    """Wait for a command that leads its own process group, and tell whether it was stopped."""
+    """Wait for a command to end or for `stop` to be set, and tell whether it was stopped.
+
+    The command leads its own process group, so stopping it also ends what it started.
+    """
     while child.poll() is None:
         if not stop.wait(TICK):
             continue
@@ -134,7 +150,11 @@ def shell_status(code: int) -> int:
 
 @contextmanager
 def signals_passed_on(children: "list[subprocess.Popen[bytes]]") -> Iterator[list[int]]:
-    """Forward the signals that would end this process, and list those that came."""
+    """While the block runs, pass the signals that would end this process on to `children`.
+
+    The caller adds each child to that list once it has started. The list that is yielded collects
+    the signals that came. Off the main thread, where Python cannot set handlers, this does nothing.
+    """
     received: list[int] = []
 
     def handle(number: int, _: object) -> None:
@@ -164,6 +184,7 @@ def _pass_on(child: "subprocess.Popen[bytes]", number: int) -> None:
 
 
 def _in_foreground() -> bool:
+    """Tell whether this process is in the terminal's foreground group, which Ctrl-C reaches."""
     if not hasattr(os, "tcgetpgrp"):
         return True
     with suppress(OSError):
@@ -177,6 +198,6 @@ def _with_descendants(pid: int) -> list[int]:
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         listing = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], timeout=5)
         pairs = [tuple(map(int, line.split())) for line in listing.splitlines()]
-        for parent in family:
-            family += [each for each, above in pairs if above == parent and each not in family]
+        for member in family:  # The list grows as it is walked.
+            family += [child for child, parent in pairs if parent == member and child not in family]
     return family

@@ -1,4 +1,8 @@
-"""The project's own check: `check` in the settings. satchel quotes it, and never runs it."""
+"""Spell and recognise the project's own check, the `check` in its settings.
+
+satchel never runs it unasked. It tells people and agents how to run it, and must then recognise it
+among the recorded runs, however it was quoted.
+"""
 
 import os
 import shlex
@@ -12,9 +16,14 @@ EXPANSIONS = "*?$`~#\n"
 
 
 def runnable(check: str) -> str:
-    """Spell the check as it must follow `satchel run --`, which starts no shell by itself."""
+    """Spell a shell command so that it can follow `satchel run --`, which starts no shell.
+
+    `pytest -q` stays as it is, and `lint && test` becomes `sh -c 'lint && test'`.
+    """
     check = check.strip()
-    if any(sign in check for sign in OPERATORS + EXPANSIONS) or "=" in check.partition(" ")[0]:
+    has_shell_syntax = any(sign in check for sign in OPERATORS + EXPANSIONS)
+    sets_variable = "=" in check.partition(" ")[0]
+    if has_shell_syntax or sets_variable:
         return shlex.join(["sh", "-c", check])
     return check
 
@@ -30,7 +39,8 @@ def is_check(run: Evidence, check: str) -> bool:
     if len(ran) == 3 and os.path.basename(ran[0]) in SHELLS and ran[1] == "-c":
         return _words(ran[2]) == wanted
     # With no shell, the `&&` of `lint && test` is only an argument to `lint`.
-    is_chain = "\n" in check.strip() or any(not word.strip(OPERATORS) for word in wanted if word)
+    has_operator = any(word and not word.strip(OPERATORS) for word in wanted)
+    is_chain = has_operator or "\n" in check.strip()
     return ran in (wanted, ["env", *wanted]) and not is_chain
 
 

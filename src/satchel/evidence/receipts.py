@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 
 def evidence_numbered(project: Project, number: int) -> Evidence:
-    if found := Ledger(project.journal).get(number):
-        return found
+    """Return the run that `evidence:NUMBER` names, or raise SatchelError."""
+    if evidence := Ledger(project.journal).get(number):
+        return evidence
     raise SatchelError(
         f"No evidence is named evidence:{number}.",
         remedy="Run `satchel receipts` to list what has been recorded on this machine.",

@@ -150,24 +150,39 @@ MAVEN_PASS = lazy_pattern(r"(?m)Tests run: \d+, Failures: 0, Errors: 0, Skipped:
 
 
 def reported_failure(command: str, chunks: Iterable[bytes]) -> str:
-    """Return the line, redacted, in which a command's output reports a failure; else nothing."""
+    """Return the line, redacted, in which a command's output reports a failure; else nothing.
+
+    Of several such lines the last is returned, since a summary comes last. If the command is a
+    test runner and it goes on to report a pass, the failure was only printed by one of its tests.
+    """
     is_runner = bool(RUNNER.match(command))
-    failure, last, passed = "", b"", False
+    failure, last_line, passed = "", b"", False
     for block in clean_blocks(chunks):
-        failure = next(filter(FAILURE.match, _lines_with_keywords(block)), failure)
-        if b'"failures": ' in block:
-            text = b"\n".join([b"", last, block]).decode(errors="replace")
-            if found := MOCHA_FAILURES.search(text):
-                failure = found[1]
-        last = block.rstrip().rpartition(b"\n")[2] or last
+        failure = _failure_in(block, last_line) or failure
+        last_line = block.rstrip().rpartition(b"\n")[2] or last_line
         if is_runner and failure and not passed:
             passed = bool(PASS.search(block.decode(errors="replace")))
     if passed:
         return ""
-    ending = last.decode(errors="replace")
-    if not failure and SHELL.search(command) and "|" in command and CRASH.match(ending):
-        failure = ending
+    if not failure:
+        failure = _crash_in_pipe(command, last_line.decode(errors="replace"))
     return one_line(without_cut_edges(redact(failure)).strip("= \t"), 200)
+
+
+def _failure_in(block: bytes, line_before: bytes) -> str:
+    """Return the last line of a block that reports a failure; empty if none does."""
+    if b'"failures": ' in block:
+        text = b"\n".join([b"", line_before, block]).decode(errors="replace")
+        if mocha := MOCHA_FAILURES.search(text):
+            return mocha[1]
+    return next(filter(FAILURE.match, _lines_with_keywords(block)), "")
+
+
+def _crash_in_pipe(command: str, last_line: str) -> str:
+    """Return the last line of a pipe's output if it shows that a program died or never ran."""
+    if SHELL.search(command) and "|" in command and CRASH.match(last_line):
+        return last_line
+    return ""
 
 
 def _lines_with_keywords(block: bytes) -> Iterator[str]:
@@ -175,13 +190,14 @@ def _lines_with_keywords(block: bytes) -> Iterator[str]:
     lowered = block.lower()
     spans = set()
     for word in KEYWORDS:
-        at = lowered.find(word)
-        while at >= 0:
-            end = lowered.find(b"\n", at)
+        position = lowered.find(word)
+        while position >= 0:
+            start = lowered.rfind(b"\n", 0, position) + 1
+            end = lowered.find(b"\n", position)
             if end < 0:
                 end = len(block)
-            spans.add((lowered.rfind(b"\n", 0, at) + 1, end))
-            at = lowered.find(word, end)
+            spans.add((start, end))
+            position = lowered.find(word, end)
     for start, end in sorted(spans, reverse=True):
         yield block[start:end].decode(errors="replace").rstrip()
 

@@ -1,8 +1,13 @@
-"""Shell scripts that exit 0 whatever their tests did, such as `pytest | tail` or `jest; ls`."""
+"""Recognise shell scripts that exit 0 whatever their tests did.
+
+`pytest | tail` exits with the status of `tail`, and `jest; ls` with that of `ls`. The script is
+parsed, the tests and builds in it are found, and the exit status of each is followed outward.
+"""
 
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -24,22 +29,26 @@ SEQUENCES = ("program", "subshell", "compound_statement", "do_group", "command_s
 
 
 def discards_status(command: str) -> bool:
-    """Tell whether a `sh -c SCRIPT` command runs a check whose failure would not be its own."""
+    """Tell whether a `sh -c SCRIPT` command could exit 0 though a test or build in it fails."""
     source = _script_of(command)[:LONGEST_SCRIPT].encode(errors="replace")
     script = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
     return any(_is_discarded(check, command) for check in _checks(script))
 
 
 def _script_of(command: str) -> str:
+    """Return the SCRIPT of `sh -c SCRIPT`; empty if the command has none."""
     try:
         words = shlex.split(command)
     except ValueError:  # Redaction took a quote away.
         return command.partition("c ")[2].strip("'")
-    flags = (at for at, word in enumerate(words[:-1]) if re.fullmatch(r"-\w*c", word))
-    return next((words[at + 1] for at in flags), "")
+    for flag, script in pairwise(words):
+        if re.fullmatch(r"-\w*c", flag):
+            return script
+    return ""
 
 
 def _checks(script: Node) -> Iterator[Node]:
+    """Yield the commands in a parsed script that run a test, a build or a linter."""
     pending = [script]
     while pending:
         node = pending.pop()

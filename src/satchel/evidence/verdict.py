@@ -1,4 +1,8 @@
-"""Whether the evidence lets a task be finished, on the work tree as it is now."""
+"""Decide whether the evidence lets a task be finished, on the work tree as it is now.
+
+A task needs no current failure and at least one current pass, which must be of the project's
+`check` if one is set. Otherwise the verdict holds an objection that says what is missing.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +46,7 @@ def done_verdict(project: Project, task: str, reported: Sequence[ReportedFailure
         objection = f"{describe_run(newest)} failed for the agent, and has not passed since."
         return DoneVerdict(objection=objection, to_run=newest)
     passes = current_passes(project, runs)
-    if any(_would_do(run, check) for run in passes):
+    if any(_is_enough(run, check) for run in passes):
         return DoneVerdict(tuple(passes))
     return _without_a_pass(project, runs, check)
 
@@ -75,7 +79,7 @@ def current_passes(project: Project, runs: list[Evidence]) -> list[Evidence]:
     return [run for run in on_this_tree if not (run.is_failure or freshness(project, run).stale)]
 
 
-def _would_do(run: Evidence, check: str) -> bool:
+def _is_enough(run: Evidence, check: str) -> bool:
     """Tell whether a pass of this command is enough. With no `check` set, any command's is."""
     return not check or is_check(run, check)
 
@@ -83,12 +87,13 @@ def _would_do(run: Evidence, check: str) -> bool:
 def _without_a_pass(project: Project, runs: list[Evidence], check: str) -> DoneVerdict:
     """Explain why no run supports finishing, though none fails."""
     for run in reversed(runs):
-        if run.result == "passed" and _would_do(run, check):
+        if run.result == "passed" and _is_enough(run, check):
             stale = whole_tree_freshness(project, run)
             objection = f"the last pass, {describe_run(run)}, is {stale}."
             return DoneVerdict(objection=objection, to_run=run)
     hidden = [run for run in runs if run.result == "unknown"]
-    if hidden and _would_do(last := hidden[-1], check):
+    if hidden and _is_enough(hidden[-1], check):
+        last = hidden[-1]
         return DoneVerdict(objection=f"the result of {describe_run(last)} is {last.status}.")
     if check:
         shown = one_line(redact(check), 120)
@@ -111,9 +116,8 @@ def _failures_since_check_passed(runs: list[Evidence], check: str) -> list[Evide
     These count even if they no longer stand: the command may have passed on other code, and
     that code then been reverted.
     """
-    passed = max(
-        (run.number for run in runs if not run.is_failure and is_check(run, check)), default=0
-    )
+    check_passes = [run.number for run in runs if not run.is_failure and is_check(run, check)]
+    passed = max(check_passes, default=0)
     return [run for run in runs if run.is_failure and not run.dismissed and run.number > passed]
 
 

@@ -1,4 +1,8 @@
-"""The content of the work tree as it is now, hashed once for each change to a file."""
+"""Hash the files of the work tree, so that evidence can be compared with them.
+
+A digest is cached with its file's stamp, so a file is hashed again only after it has changed. Use
+`work_tree(project)` to share those digests within one command.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +36,7 @@ class WorkTree:
     def __init__(self, project: Project) -> None:
         self._tree = project.tree
         self._project = project
-        self._now: dict[str, str] = {}
+        self._known: dict[str, str] = {}  # The digests taken so far; empty for a missing file.
         self._since_commit: dict[tuple[str, str], list[str]] = {}
         # For outcomes, which mostly cover the same folders: each one's digest, and its files'.
         self.portable_folders: dict[str, tuple[str, dict[str, str]]] = {}
@@ -40,14 +44,21 @@ class WorkTree:
 
     @cached_property
     def paths(self) -> list[str]:
+        """Every file that evidence can cover. A nested repository counts as one file."""
         repositories = [folder.rstrip("/") for folder in self._tree.git.nested()]
         return self.without_trackers([*self._tree.paths, *repositories, *self.outside])
 
     @cached_property
     def outside(self) -> list[str]:
-        """The code and data in the rest of the repository, any of which a package may use."""
+        """The code and data in the rest of the repository, for a project in one of its folders.
+
+        The project may use any of them. Their paths start with `../`.
+        """
         git = self._tree.git
-        if self._tree.top == self._tree.root or not (outside := git.files_outside()):
+        if self._tree.top == self._tree.root:
+            return []
+        outside = git.files_outside()
+        if not outside:
             return []
         from satchel.evidence.inputs import is_input
         from satchel.index.kinds import is_parsed
@@ -74,26 +85,31 @@ class WorkTree:
         return combined_digest(self.digests(self.paths))
 
     def changed_since(self, state: TreeState, covers: Sequence[str] = ()) -> tuple[str, ...]:
-        """Return the files that differ from a state: those that it covers, or `covers` does."""
+        """Return the covered files that differ from a stored state of the work tree.
+
+        `covers` takes the place of the state's own coverage, if it is given.
+        """
         key = (state.covers, state.base, *covers, *sorted(state.changes.items()))
         if key not in self._changed:
             ledger = Ledger(self._project.journal)
             covers, then = covers or ledger.covers(state), ledger.digests(state)
-            if INPUTS in covers:  # Sorting out the few changed files is quicker than all of them.
-                now = self.digests(self.paths)
-                now |= self.digests(
-                    path for path in (*then, *_files_among(covers)) if path not in now
-                )
-            else:
-                now = self.under(covers, then)
-            self._changed[key] = differences(covers, then, now)
+            self._changed[key] = differences(covers, then, self._digests_to_compare(covers, then))
         return self._changed[key]
 
-    def under(self, covers: Sequence[str], also: Iterable[str] = ()) -> dict[str, str]:
-        """Return the digests of the covered files. `also` adds files that may now be ignored."""
+    def _digests_to_compare(self, covers: Sequence[str], earlier: Iterable[str]) -> dict[str, str]:
+        """Return the digests of at least the covered files.
+
+        `earlier` lists the files that existed before, since some may be ignored by now.
+        """
         files = _files_among(covers)
-        listed = self.paths if len(files) < len(covers) else []
-        return self.digests({*files, *covered(covers, [*listed, *also])})
+        if INPUTS in covers:
+            # Taking every digest is quicker than asking of every file whether it is an input.
+            now = self.digests(self.paths)
+            now |= self.digests(path for path in (*earlier, *files) if path not in now)
+            return now
+        has_folders = len(files) < len(covers)
+        listed = self.paths if has_folders else []
+        return self.digests({*files, *covered(covers, [*listed, *earlier])})
 
     def files_in(self, folder: str) -> list[str]:
         """List the files that one covered folder takes in."""
@@ -126,28 +142,30 @@ class WorkTree:
 
     def digests(self, paths: Iterable[str]) -> dict[str, str]:
         """Return a digest for each of the paths that exists."""
-        paths, now = list(paths), self._now
-        if new := [path for path in paths if path not in now]:
+        paths, known = list(paths), self._known
+        if new := [path for path in paths if path not in known]:
             self._update(new)
-        return {path: digest for path in paths if (digest := now[path])}
+        return {path: digest for path in paths if (digest := known[path])}
 
     def _update(self, paths: Sequence[str]) -> None:
-        """Find the digests of files, and hash only those whose stamps have changed."""
-        (stamps, digests), root = self._cached, self._tree.root
+        """Find the digests of some files, and hash only those whose stamps have changed."""
+        root = self._tree.root
+        cached_stamps, cached_digests = self._cached
         taken = self._project.stamps_taken()
-        untaken = {path: stamps.get(path, UNSETTLED) for path in paths if path not in taken}
-        current = {**taken, **stamps_in(root, untaken)}
+        to_take = {path: cached_stamps.get(path, UNSETTLED) for path in paths if path not in taken}
+        stamps = {**taken, **stamps_in(root, to_take)}
         new_stamps, new_digests = {}, {}
         for path in paths:
-            now = current[path]
-            if now and now == stamps.get(path):
-                self._now[path] = digests[path]
+            stamp = stamps[path]
+            if stamp and stamp == cached_stamps.get(path):
+                self._known[path] = cached_digests[path]
                 continue
-            self._now[path] = _digest(root / path)
+            self._known[path] = _digest(root / path)
             if os.path.isfile(root / path):
-                new_stamps[path], new_digests[path] = now, self._now[path]
+                new_stamps[path] = stamp
+                new_digests[path] = self._known[path]
         if new_stamps:
-            self._cached = stamps | new_stamps, digests | new_digests
+            self._cached = cached_stamps | new_stamps, cached_digests | new_digests
             self._tree.cache.save("digests", self._cached)
 
     @cached_property
@@ -156,6 +174,7 @@ class WorkTree:
 
     @cached_property
     def _tracker_files(self) -> tuple[set[str], tuple[str, ...]]:
+        """The files that hold tasks, and the folders of the trackers that they belong to."""
         from satchel.sources.trackers import folders_of
 
         tasks = self._project.board.tasks
@@ -189,9 +208,7 @@ def _digest(file: Path) -> str:
     try:
         status = file.stat()
         if stat.S_ISDIR(status.st_mode) and not file.is_symlink() and (file / ".git").exists():
-            submodule = Git(file)
-            dirty = {path: _digest(file / path) for path in submodule.dirty() or ()}
-            return combined_digest({"": submodule.commit() or "", **dirty})
+            return _repository_digest(file)
         if not stat.S_ISREG(status.st_mode):
             return combined_digest({"": os.readlink(file)}) if file.is_symlink() else ""
         if status.st_size > limits.FILE_BYTES:
@@ -202,6 +219,14 @@ def _digest(file: Path) -> str:
         return "unreadable"
     except (OSError, ValueError):
         return ""
-    plain = data if b"\0" in data else data.replace(b"\r\n", b"\n")
+    is_binary = b"\0" in data
+    plain = data if is_binary else data.replace(b"\r\n", b"\n")
     digest = sha256(plain).hexdigest()[:DIGEST_LENGTH]
     return digest if len(plain) == len(data) else digest + CRLF
+
+
+def _repository_digest(folder: Path) -> str:
+    """Hash a nested repository by its commit and its uncommitted files."""
+    git = Git(folder)
+    dirty = {path: _digest(folder / path) for path in git.dirty() or ()}
+    return combined_digest({"": git.commit() or "", **dirty})

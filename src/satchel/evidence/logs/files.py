@@ -1,4 +1,4 @@
-"""Logs on disk, of any size: their excerpt, or all their text made safe to show."""
+"""Read a log on disk in bounded memory, for its excerpt or for its whole text, redacted."""
 
 import codecs
 import re
@@ -14,7 +14,9 @@ from satchel.sources.files import Tree
 from satchel.sources.secrets import redact
 from satchel.sources.text_files import check_not_pointer, check_size, opened
 
-CHUNK = 1 << 20
+CHUNK = 1 << 20  # Bytes.
+LONGEST_ESCAPE = 80  # Bytes at the end of a chunk that may be an unfinished escape sequence.
+KEY_START = "-----BEGIN"
 HELD_BACK = 32_000  # Characters: more than any secret, with the words that mark it as one.
 
 
@@ -28,7 +30,10 @@ def chunks_of(file: BinaryIO, name: str = "the log") -> Iterator[bytes]:
 
 
 def log_chunks(tree: Tree, path: str, *, by_hand: bool) -> Iterator[bytes]:
-    """Yield the log that a ref names. By hand, it may be ignored or outside the project."""
+    """Yield the log at a path in parts, or raise Unreadable if it may not be read.
+
+    A person, `by_hand`, may name a log that is ignored or lies outside the project.
+    """
     cause = tree.refusal(path, ignored_too=by_hand)
     if cause and not (by_hand and tree.is_foreign(path)):
         raise Unreadable(path, cause)
@@ -49,16 +54,20 @@ def full_text(chunks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
-    """Remove colours before redaction, since one could stand in the middle of a key."""
+    """Decode a stream, without its colours and with plain line ends.
+
+    Colours go before redaction, since one could stand in the middle of a key. An escape sequence
+    or a carriage return at the end of a chunk waits for the next, which may complete it.
+    """
     decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
-    rest = b""
+    held = b""
     for chunk in chunks:
-        data = rest + chunk.replace(b"\0", b"")
-        unfinished = re.search(rb"(?:\x1b[^\n\x1b]*|\r)\Z", data[-80:])
-        cut = len(data) - (len(unfinished[0]) if unfinished else 0)
-        data, rest = data[:cut], data[cut:]
-        yield decoder.decode(_plain(data))
-    yield decoder.decode(_plain(rest), final=True)
+        data = held + chunk.replace(b"\0", b"")
+        held = b""
+        if unfinished := re.search(rb"(?:\x1b[^\n\x1b]*|\r)\Z", data[-LONGEST_ESCAPE:]):
+            held = unfinished[0]
+        yield decoder.decode(_plain(data.removesuffix(held)))
+    yield decoder.decode(_plain(held), final=True)
 
 
 def _plain(data: bytes) -> bytes:
@@ -70,13 +79,26 @@ def _redacted(parts: Iterable[str]) -> Iterator[str]:
     held = ""
     for part in parts:
         text = held + part
-        cut = max(len(text) - HELD_BACK, 0)
-        earliest = max(cut - HELD_BACK, 0)
-        if (key := text.rfind("-----BEGIN", earliest, cut + 10)) >= 0:
-            cut = key
-        else:
-            breaks = (text.rfind(sign, earliest, cut) + 1 for sign in ("\n", ",", " "))
-            cut = next(filter(None, breaks), cut if earliest else 0)
+        cut = _safe_cut(text)
         yield redact(text[:cut])
         held = text[cut:]
     yield redact(held)
+
+
+def _safe_cut(text: str) -> int:
+    """Return how much of a stream's text can be redacted before more of it has come.
+
+    The cut lies about `HELD_BACK` characters from the end: before a private key that starts near
+    there, or else after a line, a comma or a space. Text with no such break is cut anyway once it
+    is long, so that memory stays bounded.
+    """
+    latest = max(len(text) - HELD_BACK, 0)
+    earliest = max(latest - HELD_BACK, 0)
+    key = text.rfind(KEY_START, earliest, latest + len(KEY_START))
+    if key >= 0:
+        return key
+    for separator in ("\n", ",", " "):
+        position = text.rfind(separator, earliest, latest)
+        if position >= 0:
+            return position + 1
+    return latest if earliest else 0

@@ -103,12 +103,14 @@ COMPILED = [(kind, re.compile(pattern)) for kind, pattern in RULES]
 PROBLEM_KINDS = (LineKind.FAILURE, LineKind.ERROR, LineKind.POSSIBLE_ERROR)
 
 HAS_LOCATION = re.compile(LOCATION)
+# A stack frame in a dependency or in the language's runtime, and not in the project.
 LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|\bnode:|<frozen |/lib/python\d|/usr/(?:include|lib)"
     r"|/rustc/|\.cargo/registry|/pkg/mod/|/src/(?:runtime|testing)/|/gems/|libsanitizer|__libc_"
     r"|\bat (?:java|jdk|sun|org\.junit|org\.apache\.maven|org\.gradle|System|Microsoft)\."
     r"|^\d+: +(?:0x|<|std|core|alloc|test::|__rustc)|sysdeps/|nptl/|\(<anonymous>\)"
 )
+# A line that shows what an assertion compared, or what led to an error.
 COMPARISON = re.compile(
     r"(?i)\b(?:expected|received|actual|got|want(?:ed)?|left|right)\b|^[-+>] ?\S|!==?|^caused by"
 )
@@ -129,5 +131,5 @@ def kind_of(line: str) -> LineKind:
 
 def without_prefix(line: str) -> str:
     """Remove what a build service or a logger puts in front of every line."""
-    found = LINE_PREFIX.match(line)
-    return line[found.end() :] if found else line
+    prefix = LINE_PREFIX.match(line)
+    return line[prefix.end() :] if prefix else line

@@ -1,4 +1,8 @@
-"""Classify a log's lines, each in the context of those before it."""
+"""Classify a log's lines, each in the context of those before it.
+
+`kinds` judges a line by its own text. That is wrong for the code that a traceback quotes, for an
+exception with an unusual name and for the later lines of a warning, which are corrected here.
+"""
 
 import re
 from collections import Counter
@@ -14,6 +18,8 @@ RESULT_KINDS = (LineKind.PASS, LineKind.FAILURE, LineKind.ERROR, LineKind.SUMMAR
 
 
 class LogLine(Struct):
+    """One line of a log, without any time stamp in front of it."""
+
     number: int
     text: str
     stripped: str  # Without its indent.
@@ -27,7 +33,7 @@ class LogLine(Struct):
 
 
 def classify(kept: dict[int, str]) -> list[LogLine]:
-    """Classify each line in its context, and leave out blank lines and noise."""
+    """Classify some lines, given by their numbers, and leave out blank lines and noise."""
     lines: list[LogLine] = []
     warning: LogLine | None = None  # The first line of a warning that may still go on.
     trace: LogLine | None = None  # The first line of a Python traceback that has not ended.
@@ -72,14 +78,7 @@ def _is_code_of_frame(line: LogLine, last: LogLine) -> bool:
 
 def _mark_repeats(lines: list[LogLine]) -> None:
     """Mark the lines that only repeat an earlier one with other numbers, as progress does."""
-    run: Counter[str] = Counter()
-    repeated = set()
-    for line in lines:
-        if line.kind in (LineKind.ERROR, LineKind.FAILURE):
-            run.clear()
-        run[line.template] += 1
-        if run[line.template] >= REPEATS:
-            repeated.add(line.template)
+    repeated = _repeated_templates(lines)
     seen = set()
     for line in lines:
         key = line.template
@@ -88,3 +87,16 @@ def _mark_repeats(lines: list[LogLine]) -> None:
         if line.kind is not LineKind.SUMMARY:
             line.repeat = line.template in repeated and key in seen
         seen.add(key)
+
+
+def _repeated_templates(lines: list[LogLine]) -> set[str]:
+    """Return the templates that occur `REPEATS` times with no error or failure between."""
+    since_error: Counter[str] = Counter()
+    repeated = set()
+    for line in lines:
+        if line.kind in (LineKind.ERROR, LineKind.FAILURE):
+            since_error.clear()
+        since_error[line.template] += 1
+        if since_error[line.template] >= REPEATS:
+            repeated.add(line.template)
+    return repeated

@@ -7,7 +7,8 @@ A rank is a number, and the lowest is shown first:
     up to 3  titles and summaries
     above    context, and further causes
 
-The fractions only order lines within those bands.
+The fractions only order lines within those bands. A line is passed around as its position in the
+list of lines. It may be ranked several times, and its lowest rank counts.
 """
 
 import re
@@ -24,7 +25,9 @@ from satchel.evidence.logs.lines import LogLine
 
 MOST_CAUSES = 4
 MOST_FRAMES = 8
-MOST_DETAILS = 14
+MOST_DETAILS = 14  # Lines after a cause, its stack frames aside.
+MOST_FAILED_TESTS = 4
+LONGEST_BLOCK = 200  # Lines that may belong to one cause.
 PATHS_AND_QUOTES = re.compile(r"""(?<!\S)\S*(?:[/\\]|\.\w+[:(])\S*|['"`‘][^'"`’]{0,80}['"`’]""")
 BAD_COUNT = re.compile(
     r"(?i)(?<![\w.])[1-9]\d* (?:\w+ )?(?:fail|error|problem)|(?:fail|error)\w*[:= ]+"
@@ -37,23 +40,31 @@ BOUNDARIES = (LineKind.PASS, LineKind.WARNING, LineKind.CONSEQUENCE)
 
 
 def looks_failed(lines: list[LogLine]) -> bool:
-    """Tell from a log alone whether its command failed."""
-    marks = [
-        line for line in lines if line.kind in (LineKind.SUMMARY, LineKind.ERROR, LineKind.FAILURE)
-    ]
-    if not marks or marks[-1].kind is not LineKind.SUMMARY:
-        return bool(marks) or any(
-            line.kind in (LineKind.POSSIBLE_ERROR, LineKind.CONSEQUENCE) for line in lines[-5:]
-        )
-    return any(BAD_COUNT.search(line.stripped) for line in marks if line.kind is LineKind.SUMMARY)
+    """Tell from a log alone whether its command failed.
+
+    If a summary comes after every error, the summaries decide. With neither, a line near the end
+    that only sounds like an error is enough.
+    """
+    results = [line for line in lines if line.kind in (LineKind.SUMMARY, *CERTAIN_KINDS)]
+    if not results:
+        hints = (LineKind.POSSIBLE_ERROR, LineKind.CONSEQUENCE)
+        return any(line.kind in hints for line in lines[-5:])
+    if results[-1].kind is not LineKind.SUMMARY:
+        return True
+    return any(BAD_COUNT.search(line.stripped) for line in results if line.kind is LineKind.SUMMARY)
 
 
 def rank_success(lines: list[LogLine]) -> list[LogLine]:
-    """Return the line or two that sum up a run that passed."""
-    summaries = [line for line in lines if line.kind is LineKind.SUMMARY]
-    counting = [line for line in summaries if not re.match(r"\D*0\b", line.stripped)]
-    quiet = [line for line in lines[-20:] if line.kind is not LineKind.WARNING]
-    return (counting or summaries)[::-1][:2] or (quiet or lines)[-1:]
+    """Return the line or two that sum up a run that passed, best first.
+
+    These are its last summaries, unless they count nothing while others do. With no summary, it is
+    the last line that is no warning.
+    """
+    if summaries := [line for line in lines if line.kind is LineKind.SUMMARY]:
+        not_zero = [line for line in summaries if not re.match(r"\D*0\b", line.stripped)]
+        return (not_zero or summaries)[::-1][:2]
+    not_warnings = [line for line in lines[-20:] if line.kind is not LineKind.WARNING]
+    return (not_warnings or lines)[-1:]
 
 
 def rank_failure(lines: list[LogLine]) -> list[LogLine]:
@@ -65,8 +76,8 @@ def rank_failure(lines: list[LogLine]) -> list[LogLine]:
         *_rank_failed_tests(lines),
         *_rank_last_lines(lines, causes),
     ]
-    best = dict.fromkeys(at for _, at in sorted(ranked))
-    return [lines[at] for at in best] or lines[-1:]
+    best = dict.fromkeys(index for _, index in sorted(ranked))
+    return [lines[index] for index in best] or lines[-1:]
 
 
 def _rank_causes(lines: list[LogLine], causes: list[int]) -> Iterator[Ranked]:
@@ -74,8 +85,8 @@ def _rank_causes(lines: list[LogLine], causes: list[int]) -> Iterator[Ranked]:
     for order, cause in enumerate(causes):
         penalty = 3 if order else 0
         yield penalty, cause
-        for rank, at in (*_rank_before(lines, cause), *_rank_after(lines, cause)):
-            yield rank + penalty + order / 2, at
+        for rank, index in (*_rank_before(lines, cause), *_rank_after(lines, cause)):
+            yield rank + penalty + order / 2, index
 
 
 def _rank_summaries(lines: list[LogLine]) -> Iterator[Ranked]:
@@ -83,27 +94,29 @@ def _rank_summaries(lines: list[LogLine]) -> Iterator[Ranked]:
     summaries = _positions(lines, LineKind.SUMMARY)
     if not summaries:
         return
-    failing = [at for at in summaries if BAD_COUNT.search(lines[at].stripped)]
+    failing = [index for index in summaries if BAD_COUNT.search(lines[index].stripped)]
     last = (failing or summaries)[-1]
     yield 0.5, last
-    near = [at for at in summaries if at != last and abs(at - last) <= 4]
-    yield from ((2.5, at) for at in near[-3:])
+    near = [index for index in summaries if index != last and abs(index - last) <= 4]
+    yield from ((2.5, index) for index in near[-3:])
 
 
 def _rank_failed_tests(lines: list[LogLine]) -> Iterator[Ranked]:
     """Rank the first mention of each of the first few tests that failed."""
     first_mentions: dict[str, int] = {}
-    for at in _positions(lines, LineKind.FAILURE):
-        first_mentions.setdefault(lines[at].template[:40], at)
-    for order, at in enumerate(list(first_mentions.values())[:4]):
-        yield 2 + 2 * order, at
+    for index in _positions(lines, LineKind.FAILURE):
+        first_mentions.setdefault(lines[index].template[:40], index)
+    for order, index in enumerate(list(first_mentions.values())[:MOST_FAILED_TESTS]):
+        yield 2 + 2 * order, index
 
 
 def _rank_last_lines(lines: list[LogLine], causes: list[int]) -> Iterator[Ranked]:
     """Rank the end of the log, which is the likeliest explanation where no cause is certain."""
     is_certain = any(lines[cause].kind in CERTAIN_KINDS for cause in causes)
     has_summary = bool(_positions(lines, LineKind.SUMMARY))
-    for order, line in enumerate(reversed(lines[-5:] if is_certain else lines[-10:])):
+    base_rank = 2.9 if causes else 0
+    ending = lines[-5:] if is_certain else lines[-10:]
+    for order, line in enumerate(reversed(ending)):
         if order and line.kind in (LineKind.PASS, LineKind.SUMMARY):
             break
         if line.repeat or line.kind in (LineKind.WARNING, LineKind.ERROR):
@@ -111,11 +124,11 @@ def _rank_last_lines(lines: list[LogLine], causes: list[int]) -> Iterator[Ranked
         is_conclusion = order == 0 and (line.kind is LineKind.CONSEQUENCE or not has_summary)
         may_explain = not is_certain and line.kind not in BOUNDARIES
         if is_conclusion or may_explain or line.kind is LineKind.POSSIBLE_ERROR:
-            yield (2.9 + order if causes else order), len(lines) - 1 - order
+            yield base_rank + order, len(lines) - 1 - order
 
 
 def _positions(lines: list[LogLine], kind: LineKind) -> list[int]:
-    return [at for at, line in enumerate(lines) if line.kind is kind]
+    return [index for index, line in enumerate(lines) if line.kind is kind]
 
 
 def _causes(lines: list[LogLine]) -> list[int]:
@@ -133,10 +146,10 @@ def _certain_causes(lines: list[LogLine]) -> list[int]:
     if not failures:
         return errors
     # An error that a passing test logged is no cause, where another test failed.
-    errors = [at for at in errors if not _test_passed_between(lines, at, failures[0])]
+    errors = [index for index in errors if not _test_passed_between(lines, index, failures[0])]
     if errors and _explains(lines, errors[0], failures):
         return errors
-    best_explained = max(_same_test(lines, failures), key=lambda at: _detail_count(lines, at))
+    best_explained = max(_same_test(lines, failures), key=lambda index: _detail_count(lines, index))
     return sorted([*errors, best_explained])
 
 
@@ -146,22 +159,24 @@ def _possible_causes(lines: list[LogLine]) -> list[int]:
     Those are common in healthy output, so one with a location comes first, then those near the end.
     """
     possible = _distinct(lines, _positions(lines, LineKind.POSSIBLE_ERROR))
-    located = [at for at in possible if _has_location(lines, at)]
+    located = [index for index in possible if _has_location(lines, index)]
     if not located:
-        located = [at for at in range(len(lines)) if _has_location(lines, at, itself=False)]
+        located = [
+            index for index in range(len(lines)) if _has_location(lines, index, itself=False)
+        ]
     if not located and any("warning" in line.stripped.lower() for line in lines[-3:]):
         warnings = _positions(lines, LineKind.WARNING)  # They may have been made fatal.
-        located = [at for at in warnings if HAS_LOCATION.search(lines[at].stripped)]
-    near_end = [at for at in possible if at >= len(lines) - 12]
+        located = [index for index in warnings if HAS_LOCATION.search(lines[index].stripped)]
+    near_end = [index for index in possible if index >= len(lines) - 12]
     return list(dict.fromkeys([*located[:1], *near_end, *possible[-1:], *possible[:1]]))
 
 
 def _distinct(lines: list[LogLine], positions: list[int]) -> list[int]:
     """Keep the first of the messages that differ only in their numbers, paths and quotes."""
     first: dict[str, int] = {}
-    for previous, at in pairwise([-2, *positions]):
-        if not (at == previous + 1 and _are_one_pytest_error(lines[previous], lines[at])):
-            first.setdefault(PATHS_AND_QUOTES.sub("", lines[at].template), at)
+    for previous, index in pairwise([-2, *positions]):
+        if not (index == previous + 1 and _are_one_pytest_error(lines[previous], lines[index])):
+            first.setdefault(PATHS_AND_QUOTES.sub("", lines[index].template), index)
     return list(first.values())
 
 
@@ -170,14 +185,19 @@ def _are_one_pytest_error(one: LogLine, other: LogLine) -> bool:
     return one.stripped.startswith("E ") and other.stripped.startswith("E ")
 
 
-def _both_ends(found: list[int], most: int, *, last: int) -> list[int]:
-    """Shorten a list to `most` entries: its first ones, and its `last` ones."""
-    return found if len(found) <= most else found[: most - last] + found[-last:]
+def _both_ends(positions: list[int], most: int, *, last: int) -> list[int]:
+    """Shorten a list to `most` entries, of which `last` come from its end."""
+    if len(positions) <= most:
+        return positions
+    return positions[: most - last] + positions[-last:]
 
 
-def _has_location(lines: list[LogLine], at: int, *, itself: bool = True) -> bool:
-    """Tell whether a message has a source location: in an indented frame below, or in `itself`."""
-    line, below = lines[at], lines[min(at + 1, len(lines) - 1)]
+def _has_location(lines: list[LogLine], index: int, *, itself: bool = True) -> bool:
+    """Tell whether a message has a source location.
+
+    It may stand in an indented stack frame on the next line or, with `itself`, in the message.
+    """
+    line, below = lines[index], lines[min(index + 1, len(lines) - 1)]
     if line.kind not in (LineKind.TEXT, LineKind.POSSIBLE_ERROR) or line.repeat:
         return False
     framed = below.kind is LineKind.FRAME and below.indent > line.indent
@@ -191,14 +211,20 @@ def _test_passed_between(lines: list[LogLine], error: int, failure: int) -> bool
 
 def _explains(lines: list[LogLine], error: int, failures: list[int]) -> bool:
     """Tell whether an error is the first failed test's own: no earlier failure has details."""
-    return all(at > error or _detail_count(lines, at) < 2 for at in failures[:50])
+    return all(index > error or _detail_count(lines, index) < 2 for index in failures[:50])
 
 
 def _same_test(lines: list[LogLine], failures: list[int]) -> list[int]:
-    """Return the first failure, and the later lines that bring it up again."""
+    """Return the failure lines that may be about the first failed test.
+
+    A runner often names a test once as it fails and again with its details. So these are the lines
+    that repeat its name, and any that have details.
+    """
     first = lines[failures[0]].stripped
     name = max(re.findall(r"\w[\w ]*", first) or [first], key=len).strip()
-    return [at for at in failures if name in lines[at].stripped or _detail_count(lines, at)][:20]
+    return [
+        index for index in failures if name in lines[index].stripped or _detail_count(lines, index)
+    ][:20]
 
 
 def _detail_count(lines: list[LogLine], failure: int) -> int:
@@ -210,29 +236,34 @@ def _rank_after(lines: list[LogLine], cause: int) -> Iterator[Ranked]:
     """Rank the frames and the details that follow a cause."""
     block = _block_after(lines, cause)
     yield from _rank_frames(lines, block)
-    details = [at for at in block if lines[at].kind is not LineKind.FRAME][:MOST_DETAILS]
-    for order, at in enumerate(details):
-        if COMPARISON.search(lines[at].stripped):
-            yield 1.5 + order / 5, at
-        elif not LIBRARY.search(lines[at].stripped):
-            yield (5 if lines[at].kind is LineKind.SOURCE else 3) + order / 2, at
+    details = [index for index in block if lines[index].kind is not LineKind.FRAME][:MOST_DETAILS]
+    for order, index in enumerate(details):
+        if COMPARISON.search(lines[index].stripped):
+            yield 1.5 + order / 5, index
+        elif not LIBRARY.search(lines[index].stripped):
+            base_rank = 5 if lines[index].kind is LineKind.SOURCE else 3
+            yield base_rank + order / 2, index
 
 
 def _block_after(lines: list[LogLine], cause: int) -> list[int]:
     """List the lines after a cause that belong to it, less those that repeat."""
     block: list[int] = []
-    for at in range(cause + 1, len(lines)):
-        line = lines[at]
-        if _starts_new_topic(line, lines[cause], is_next=at == cause + 1) or len(block) > 200:
+    for index in range(cause + 1, len(lines)):
+        line = lines[index]
+        if (
+            _starts_new_topic(line, lines[cause], is_next=index == cause + 1)
+            or len(block) > LONGEST_BLOCK
+        ):
             break
         if not line.repeat:
-            block.append(at)
+            block.append(index)
         elif line.kind is LineKind.TEXT and not line.indent:
             break
     return block
 
 
 def _starts_new_topic(line: LogLine, cause: LogLine, *, is_next: bool) -> bool:
+    """Tell whether a line below a cause is about something else. `is_next` if it is adjacent."""
     if line.template == cause.template:
         return True
     if line.kind is LineKind.TITLE and not line.stripped.endswith(":"):
@@ -248,15 +279,17 @@ def _starts_new_topic(line: LogLine, cause: LogLine, *, is_next: bool) -> bool:
 def _rank_before(lines: list[LogLine], cause: int) -> Iterator[Ranked]:
     """Rank what leads up to a cause: its title, the frames of its trace, the nearest lines."""
     if re.match(r"\d+:\d+", lines[cause].stripped):  # A list under the name of its file.
-        above = (at for at in range(cause, -1, -1) if lines[at].indent < lines[cause].indent)
+        above = (
+            index for index in range(cause, -1, -1) if lines[index].indent < lines[cause].indent
+        )
         yield 1, next(above, cause)
     frames = []
     is_adjacent = True  # Until a traceback's title or repeated output lies between.
-    for at in range(cause - 1, -1, -1):
-        line = lines[at]
+    for index in range(cause - 1, -1, -1):
+        line = lines[index]
         names_test = line.kind is LineKind.FAILURE and lines[cause].kind is not LineKind.FAILURE
         if line.kind is LineKind.TITLE or names_test:
-            yield 2, at
+            yield 2, index
             if line.stripped.startswith("Traceback"):
                 is_adjacent = False
                 continue
@@ -265,13 +298,14 @@ def _rank_before(lines: list[LogLine], cause: int) -> Iterator[Ranked]:
         if line.repeat:
             is_adjacent = is_adjacent and (line.kind is not LineKind.TEXT or line.indent > 0)
         elif line.kind is LineKind.FRAME:
-            frames.append(at)
-        elif rank := _context_rank(line, lines[cause], cause - at, is_adjacent=is_adjacent):
-            yield rank, at
+            frames.append(index)
+        elif rank := _context_rank(line, lines[cause], cause - index, is_adjacent=is_adjacent):
+            yield rank, index
     yield from _rank_frames(lines, frames)
 
 
 def _ends_earlier_topic(line: LogLine) -> bool:
+    """Tell whether a line above a cause belongs to something that came before it."""
     if line.kind is LineKind.FRAME:
         return line.stripped.startswith("at ")  # Such frames follow their error.
     return line.kind in (*BOUNDARIES, *CERTAIN_KINDS, LineKind.TITLE, LineKind.SUMMARY)
@@ -281,21 +315,28 @@ def _context_rank(
     line: LogLine, cause: LogLine, distance: int, *, is_adjacent: bool
 ) -> float | None:
     """Rank a line that stands `distance` lines above a cause; None if it is not worth showing."""
-    if distance < 200 and line.text.startswith("> "):  # pytest marks the line that failed.
+    if distance < LONGEST_BLOCK and line.text.startswith(
+        "> "
+    ):  # pytest marks the line that failed.
         return 1.8 if distance < 4 else 6
     if not is_adjacent or distance > 3:
         return None
     is_heading = line.indent < cause.indent
     if is_heading or line.kind is LineKind.POSSIBLE_ERROR or COMPARISON.search(line.stripped):
         return 2
-    return 4 + distance if line.indent or distance == 1 else None
+    if line.indent or distance == 1:
+        return 4 + distance
+    return None
 
 
 def _rank_frames(lines: list[LogLine], block: list[int]) -> Iterator[Ranked]:
     """Rank the frames that lie in the project, nearest first, each with the code that it ran."""
-    frames = {lines[at].stripped: at for at in block if lines[at].kind is LineKind.FRAME}.values()
-    own = [at for at in frames if not LIBRARY.search(lines[at].stripped)] or list(frames)[:2]
-    for order, at in enumerate(_both_ends(own, MOST_FRAMES, last=2)):
-        yield 1 + order * 0.7, at
-        if at + 1 < len(lines) and lines[at + 1].kind is LineKind.SOURCE:
-            yield 4 + order, at + 1
+    frames = {
+        lines[index].stripped: index for index in block if lines[index].kind is LineKind.FRAME
+    }.values()
+    in_project = [index for index in frames if not LIBRARY.search(lines[index].stripped)]
+    shown = in_project or list(frames)[:2]
+    for order, index in enumerate(_both_ends(shown, MOST_FRAMES, last=2)):
+        yield 1 + order * 0.7, index
+        if index + 1 < len(lines) and lines[index + 1].kind is LineKind.SOURCE:
+            yield 4 + order, index + 1
