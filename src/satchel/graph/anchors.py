@@ -1,4 +1,8 @@
-"""Find a saved range of lines again after its file has changed."""
+"""Find a saved range of lines again after its file has changed.
+
+A choice such as `cart.py:10-40` is saved with an anchor, which is a checksum of each of those
+lines. Searching for the checksums finds the lines after they have moved, or after some were edited.
+"""
 
 import zlib
 from collections import Counter
@@ -14,7 +18,8 @@ from satchel.sources.files import Tree
 from satchel.sources.text_files import split_lines
 
 BLANK = 0  # The checksum of a blank line.
-EDGE = 3  # So many rewritten lines at either end of a range are still taken to be part of it.
+EDGE = 3  # Up to this many rewritten lines at either end of a range are still part of it.
+SLACK = 10  # An edited range may have grown to twice its length, plus this many lines.
 
 
 def anchor_of(lines: Sequence[str], span: Span) -> Anchor:
@@ -23,71 +28,92 @@ def anchor_of(lines: Sequence[str], span: Span) -> Anchor:
 
 
 def find_anchor(lines: Sequence[str], anchor: Anchor, was_at: int) -> Span | None:
-    """Return where the anchored lines are now. None if over half of them are gone.
+    """Return where the anchored lines are now, or None if they cannot be recognised.
 
-    Of several copies, the nearest to the line that they started at counts.
+    If there are several exact copies, the one nearest to `was_at`, their former first line, is
+    taken.
     """
-    now = anchor_of(lines, (1, len(lines)))
-    starts = (at for at, checksum in enumerate(now) if checksum == anchor[0])
-    copies = [at + 1 for at in starts if now[at : at + len(anchor)] == anchor]
+    checksums = anchor_of(lines, (1, len(lines)))
+    starts = (index for index, checksum in enumerate(checksums) if checksum == anchor[0])
+    copies = [index + 1 for index in starts if checksums[index : index + len(anchor)] == anchor]
     if copies:
         start = min(copies, key=lambda line: abs(line - was_at))
         return start, start + len(anchor) - 1
-    return _find_edited(anchor, now)
+    return _find_edited(anchor, checksums)
 
 
-def _find_edited(anchor: Anchor, now: Anchor) -> Span | None:
+def _find_edited(anchor: Anchor, checksums: Anchor) -> Span | None:
     """Find a range that was edited, given the checksums of all the file's lines.
 
-    Those of its lines that the file has just once say where the rest must be.
+    More than half of its non-blank lines must still be in the file. Those that occur just once
+    there are landmarks: the range runs from the first to the last, plus a margin on each side.
     """
-    counts, line_of = Counter(now), {checksum: at for at, checksum in enumerate(now, 1)}
-    kept = [(at, line_of[each]) for at, each in enumerate(anchor) if each and counts[each] == 1]
-    written = [each for each in anchor if each != BLANK]
-    if not kept or 2 * sum(each in counts for each in written) <= len(written):
+    counts = Counter(checksums)
+    non_blank = [checksum for checksum in anchor if checksum != BLANK]
+    surviving = sum(checksum in counts for checksum in non_blank)
+    if 2 * surviving <= len(non_blank):
         return None
-    (first_at, first), (last_at, last) = kept[0], kept[-1]
-    if not 0 <= last - first <= 2 * len(anchor) + 10:
+    landmarks = [
+        index
+        for index, checksum in enumerate(anchor)
+        if checksum != BLANK and counts[checksum] == 1
+    ]
+    if not landmarks:
         return None
-    first -= _margin(anchor[:first_at][::-1], now[: first - 1][::-1])
-    last += _margin(anchor[last_at + 1 :], now[last:])
+    first_index, last_index = landmarks[0], landmarks[-1]
+    first = checksums.index(anchor[first_index]) + 1
+    last = checksums.index(anchor[last_index]) + 1
+    if not 0 <= last - first <= 2 * len(anchor) + SLACK:
+        return None
+    first -= _margin(anchor[:first_index][::-1], checksums[: first - 1][::-1])
+    last += _margin(anchor[last_index + 1 :], checksums[last:])
     return first, last
 
 
 def anchored(tree: Tree, choice: Choice) -> Choice:
-    """Give a choice of lines the anchor of those lines as they are now."""
-    found = None if choice.anchor else _range_in(tree, choice.ref)
-    return replace(choice, anchor=anchor_of(*found[1:])) if found else choice
+    """Add an anchor to a choice of a range of lines, unless it has one already."""
+    if choice.anchor:
+        return choice
+    line_range = _range_in(tree, choice.ref)
+    if not line_range:
+        return choice
+    _, lines, span = line_range
+    return replace(choice, anchor=anchor_of(lines, span))
 
 
 def current_ref(tree: Tree, choice: Choice) -> str:
-    """Return the ref of what a choice named when it was saved; empty if those lines are gone."""
-    found = _range_in(tree, choice.ref) if choice.anchor else None
-    if not found:
+    """Return a choice's ref with its lines' current numbers; empty if those lines are gone."""
+    if not choice.anchor:
         return choice.ref
-    path, lines, span = found
-    now = find_anchor(lines, choice.anchor, span[0])
-    return lines_ref(path, now) if now else ""
+    line_range = _range_in(tree, choice.ref)
+    if not line_range:
+        return choice.ref
+    path, lines, (first, _) = line_range
+    span = find_anchor(lines, choice.anchor, was_at=first)
+    return lines_ref(path, span) if span else ""
 
 
 def _margin(then: Anchor, now: Anchor) -> int:
-    """Count how many lines beyond the outermost known line still belong to the range.
+    """Count how many lines beyond the outermost landmark still belong to the range.
 
-    `then` is the rest of the anchor and `now` the rest of the file, each read away from that line.
+    `then` is the rest of the anchor and `now` the rest of the file, each read away from the
+    landmark.
     """
+    longest = min(len(then), len(now))
     same = 0
-    while same < min(len(then), len(now)) and then[same] == now[same]:
+    while same < longest and then[same] == now[same]:
         same += 1
-    return min(len(then), len(now)) if len(then) - same <= EDGE else same
+    return longest if len(then) - same <= EDGE else same
 
 
 def _range_in(tree: Tree, ref: str) -> tuple[str, list[str], Span] | None:
     """Return the path, the file's lines and the span of a ref such as `a.py:10-40`."""
     within = WITHIN.fullmatch(ref)
-    if not within or not within[3]:
+    if not within or not within["first"]:
         return None
+    path, first, last = within.group("path", "first", "last")
     try:
-        lines = split_lines(tree.read(within[1], ignored_too=True))
+        lines = split_lines(tree.read(path, ignored_too=True))
     except Unreadable:
         return None
-    return within[1], lines, (int(within[3]), int(within[4] or within[3]))
+    return path, lines, (int(first), int(last or first))

@@ -1,27 +1,26 @@
-"""Every task of a project, with ids resolved: who waits for whom, and what is wrong."""
+"""The board: every task of a project, how they relate, which are ready, and what is wrong.
+
+`load_board` reads the trackers. `task_links` then resolves the ids that the tasks name, so every
+relation of a task on the board leads to another task on it.
+"""
 
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections import deque
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from satchel.graph.cycles import find_cycles
+from satchel.graph.task_links import LinkResolver, group_tasks
 from satchel.records import limits
 from satchel.records.errors import Ambiguous, SatchelError
-from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Link, Parked, Problem, Task, not_read
-from satchel.records.text import listed
+from satchel.records.tasks import Parked, Problem, Task, not_read
 from satchel.sources import links
 from satchel.sources.files import Tree
-from satchel.sources.paths import composed
 from satchel.sources.trackers import read_tasks
 from satchel.store.cache import Cache
-
-PADDING = lazy_pattern(r"(?<![^\W_])0+(?=\d)")
-NUMBERED = lazy_pattern(r"^\w+-(\d[\d.]*)$")
 
 
 def load_board(
@@ -56,16 +55,12 @@ def _check_was_read(tree: Tree, file: Path, problems: Iterable[Problem]) -> None
             raise SatchelError(f"--source {problem.where}: {problem.message}.", remedy=remedy)
 
 
-def _key(name: str) -> str:
-    """Normalise an id for lookup: `eng-007` and `ENG-7` have the same key."""
-    key = composed(name).strip().casefold()
-    return PADDING.sub("", key) if "0" in key else key
-
-
 class Board:
     """A project's tasks, in their trackers' order.
 
-    Two records may claim one id. They are called twins, and both are kept and reported.
+    Two records may claim one id. They are called twins, and both are kept and reported. `faults`
+    holds what was wrong in reading the tasks and resolving their ids. `problems` adds twins and
+    cycles to that.
     """
 
     def __init__(
@@ -79,18 +74,9 @@ class Board:
         self._now = time.time() if now is None else now
         self._written, self._cache = written, cache
         self.faults = list(dict.fromkeys(problems))
-        self._unknown: dict[str, tuple[str, ...]] = {}
-        self._records = _grouped(written, lambda task: [task.id])
-        self._declared: dict[str, list[links.DeclaredLinks]] = defaultdict(list)
-        for name, entry in declared.items():
-            ids = self._ids(name)
-            self._declared[ids[0] if len(ids) == 1 else name].append(entry)
-            # Pasted text, a text file and a fetched issue are tasks that no board holds.
-            elsewhere = name.startswith("text:") or "." in name or name.isdecimal()
-            if len(ids) != 1 and not elsewhere:
-                self.faults.append(Problem(f"{links.FILE}:1", f"{name} is not a known task"))
-        self.tasks = tuple(map(self.adopt, written))
-        self._records = _grouped(self.tasks, lambda task: [task.id])
+        self._resolver = LinkResolver(written, declared, self.faults)
+        self.tasks = tuple(map(self._resolver.resolve, written))
+        self._records = group_tasks(self.tasks, lambda task: [task.id])
         self._inherited: dict[str, list[Task]] = {}
 
     def get(self, task_id: str) -> Task | None:
@@ -99,7 +85,7 @@ class Board:
 
     def find(self, typed: str) -> Task | None:
         """Return the task that a person means, in any letter case or short form."""
-        ids = self._ids(typed)
+        ids = self._resolver.ids(typed)
         if len(ids) > 1:
             raise Ambiguous(typed, ids)
         return self.get(ids[0]) if ids else None
@@ -110,17 +96,17 @@ class Board:
 
     def twin_at(self, where: str) -> Task | None:
         """Return the record at `path:line`, if it shares its id and so has no other name."""
-        found = self._twins_by_place.get(where)
-        return found[0] if found else None
+        twins = self._twins_by_place.get(where)
+        return twins[0] if twins else None
 
     @cached_property
     def _twins_by_place(self) -> dict[str, list[Task]]:
         twins = (task for records in self._records.values() if len(records) > 1 for task in records)
-        return _grouped(twins, lambda task: [task.where])
+        return group_tasks(twins, lambda task: [task.where])
 
     def answers_to(self, name: str) -> bool:
         """Tell whether a name means any task, even ambiguously."""
-        return bool(self._ids(name))
+        return bool(self._resolver.ids(name))
 
     def children(self, task_id: str) -> list[Task]:
         return self._children.get(task_id, [])
@@ -132,40 +118,56 @@ class Board:
         """Return the parent, its parent and so on, nearest first."""
         if not task.parent:
             return []
-        line = {task.id: task}
-        while task.parent and task.parent not in line and len(line) <= limits.NESTING:
+        lineage = {task.id: task}
+        while task.parent and task.parent not in lineage and len(lineage) <= limits.NESTING:
             task = self._records[task.parent][0]
-            line[task.id] = task
-        return list(line.values())[1:]
+            lineage[task.id] = task
+        return list(lineage.values())[1:]
 
     def dependencies(self, task: Task) -> list[Task]:
         """Return what a task depends on, then what it inherits from its ancestors."""
-        found = {each.id: each for each in filter(None, map(self.get, task.depends_on))}
+        by_id = {dependency.id: dependency for dependency in self._own_dependencies(task)}
         for ancestor in self.ancestors(task):
-            for each in self._passed_on_by(ancestor):
-                found.setdefault(each.id, each)
-        return list(found.values())
+            for dependency in self._passed_on_by(ancestor):
+                by_id.setdefault(dependency.id, dependency)
+        return list(by_id.values())
+
+    def _own_dependencies(self, task: Task) -> Iterable[Task]:
+        return filter(None, map(self.get, task.depends_on))
 
     def _passed_on_by(self, ancestor: Task) -> list[Task]:
-        """List the dependencies that a task's descendants inherit: all but those descendants."""
+        """List the dependencies that a task's descendants inherit from it.
+
+        A parent may depend on its own children. Those are left out, or they would wait for
+        themselves and for each other.
+        """
         if ancestor.id not in self._inherited:
-            own = filter(None, map(self.get, ancestor.depends_on))
-            self._inherited[ancestor.id] = [x for x in own if not self._is_within(x, ancestor)]
+            self._inherited[ancestor.id] = [
+                dependency
+                for dependency in self._own_dependencies(ancestor)
+                if not self._is_within(dependency, ancestor)
+            ]
         return self._inherited[ancestor.id]
 
     def _is_within(self, task: Task, ancestor: Task) -> bool:
-        return any(each.id == ancestor.id for each in (task, *self.ancestors(task)))
+        return any(member.id == ancestor.id for member in (task, *self.ancestors(task)))
 
     def unknown(self, task: Task) -> tuple[str, ...]:
         """Return the dependencies, as written, that resolve to no task."""
-        return self._unknown.get(task.id, ())
+        return self._resolver.unknown.get(task.id, ())
 
     def waits_for(self, task: Task) -> tuple[str, ...]:
-        """Return the ids that keep a task from being ready: unfinished, unknown or put first."""
-        if not (task.depends_on or task.parent or task.follows or task.id in self._unknown):
-            return ()  # Most tasks, and a list of them asks for each.
+        """Return the ids that keep a task from being ready.
+
+        They are its unfinished dependencies, those that resolve to no task, and an unfinished task
+        that its tracker orders before it. What its ancestors wait for counts too.
+        """
+        if not (
+            task.depends_on or task.parent or task.follows or task.id in self._resolver.unknown
+        ):
+            return ()  # A shortcut for the usual case, since a listing asks this of every task.
         family = [task, *self.ancestors(task)]
-        waits = [each.id for each in self.dependencies(task) if not each.finished]
+        waits = [dependency.id for dependency in self.dependencies(task) if not dependency.finished]
         if waits:
             blocking = _blocking(family)
             waits = [name for name in waits if name in blocking]
@@ -176,7 +178,11 @@ class Board:
         return tuple(dict.fromkeys(waits))
 
     def parked(self, task: Task) -> str:
-        """Say why its tracker holds an unfinished task back, such as "deferred"; else nothing."""
+        """Return the reason why its tracker holds an unfinished task back, such as "deferred".
+
+        The hold may be inherited from an ancestor. The result is empty if there is none, or it has
+        expired.
+        """
         if task.finished:
             return ""
         for member in (task, *self.ancestors(task)):
@@ -202,16 +208,16 @@ class Board:
         }
 
     def doubts(self, task: Task) -> list[Problem]:
-        """Return the problems that may make what is known of this task wrong.
+        """Return the faults that may make what is known of this task wrong.
 
         Those are the faults of its own card or record, and of its file as a whole.
         """
-        alone = sum(each.path == task.path for each in self.tasks) == 1
+        has_own_file = sum(other.path == task.path for other in self.tasks) == 1
         return [
             problem
             for problem in self.faults
             if problem.where == task.where
-            or (problem.path == task.path and (alone or problem.whole_file))
+            or (problem.path == task.path and (has_own_file or problem.whole_file))
         ]
 
     def outlives_parent(self, task: Task) -> bool:
@@ -220,41 +226,11 @@ class Board:
         return bool(parent and parent.finished and not task.finished and not task.optional)
 
     def adopt(self, task: Task) -> Task:
-        """Add a task's declared links, and turn the ids that it names into real ones."""
-        for entry in self._declared.get(task.id, ()):
-            task = _with_declared(task, entry)
-        named = (*task.depends_on, *task.follows, *task.related, *filter(None, [task.parent]))
-        if len(set(named)) == len(named) and all(name in self._records for name in named):
-            return task
-        real = {name: ids[0] for name in named if len(ids := self._ids(name, task.tracker)) == 1}
-        self._report_unresolved(task, real.keys())
-        return replace(
-            task,
-            parent=real.get(task.parent or ""),
-            depends_on=_resolved(task.depends_on, real),
-            follows=_resolved(task.follows, real),
-            related=_resolved(task.related, real),
-            satisfied=_resolved(task.satisfied, real),
-        )
+        """Give a task that no tracker holds its declared links, and resolve the ids that it names.
 
-    def _report_unresolved(self, task: Task, resolved: Set[str]) -> None:
-        """Record a fault for each id that a task names and that means no task, or several."""
-        excused = {*resolved, *task.satisfied}
-        unknown = tuple(name for name in dict.fromkeys(task.depends_on) if name not in excused)
-        if unknown:
-            self._unknown[task.id] = unknown
-        for name in unknown:
-            self._add_fault(task, "depends on", name)
-        if task.parent and task.parent not in resolved:
-            self._add_fault(task, "has the parent", task.parent)
-        for name in task.related:
-            if name not in resolved and not task.finished:
-                self._add_fault(task, "is related to", name)
-
-    def _add_fault(self, task: Task, relation: str, name: str) -> None:
-        matches = self._ids(name, task.tracker)
-        cause = f"could be {listed(matches)}" if matches else "is not a known task"
-        self.faults.append(Problem(task.where, f"{task.id} {relation} {name}, which {cause}"))
+        The task is not added to the board. An id that cannot be resolved is added to `faults`.
+        """
+        return self._resolver.resolve(task)
 
     @cached_property
     def cycles(self) -> list[list[str]]:
@@ -265,59 +241,46 @@ class Board:
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
-        found = list(self.faults)
-        for first, *others in self._records.values():
-            found += [
-                Problem(other.where, f"the id {first.id} is also used at {first.where}")
-                for other in others
-            ]
+        """The `faults`, and then a problem for each twin and each cycle."""
+        problems = list(self.faults)
+        for first, *twins in self._records.values():
+            for twin in twins:
+                message = f"the id {first.id} is also used at {first.where}"
+                problems.append(Problem(twin.where, message))
         for cycle in self.cycles:
-            found.append(Problem(self._records[cycle[0]][0].where, f"cycle: {' -> '.join(cycle)}"))
-        return tuple(found)
-
-    def _ids(self, name: str, tracker: str = "") -> list[str]:
-        """List the ids that `name` may mean; a task's own tracker goes before the others."""
-        if name in self._records:
-            return [name]
-        matches = self._by_key.get(_key(name)) or self._by_alias.get(_key(name), [])
-        own = [task for task in matches if task.tracker == tracker]
-        return list(dict.fromkeys(task.id for task in own or matches))
+            first = self._records[cycle[0]][0]
+            problems.append(Problem(first.where, f"cycle: {' -> '.join(cycle)}"))
+        return tuple(problems)
 
     @cached_property
     def _by_id(self) -> dict[str, Task]:
-        return {
-            name: min(records, key=lambda task: task.finished) if len(records) > 1 else records[0]
-            for name, records in self._records.items()
-        }
-
-    @cached_property
-    def _by_key(self) -> dict[str, list[Task]]:
-        return _grouped(self._written, lambda task: [_key(task.id)])
-
-    @cached_property
-    def _by_alias(self) -> dict[str, list[Task]]:
-        # The bare number serves for any prefix: a dependency typed as 7 means ENG-7.
-        return _grouped(
-            self._written,
-            lambda task: {
-                *map(_key, task.aliases),
-                *NUMBERED.findall(_key(task.id)),
-            },
-        )
+        by_id = {}
+        for task_id, records in self._records.items():
+            if len(records) == 1:
+                by_id[task_id] = records[0]
+            else:
+                by_id[task_id] = min(records, key=lambda task: task.finished)
+        return by_id
 
     @cached_property
     def _children(self) -> dict[str, list[Task]]:
-        return _grouped(self.tasks, lambda task: filter(None, [task.parent]))
+        return group_tasks(self.tasks, lambda task: filter(None, [task.parent]))
 
     @cached_property
     def _dependents(self) -> dict[str, list[Task]]:
-        return _grouped(self.tasks, lambda task: task.depends_on)
+        return group_tasks(self.tasks, lambda task: task.depends_on)
 
     @cached_property
     def _unfinished_predecessor(self) -> dict[str, str]:
-        """Map each task to the nearest unfinished one that its format puts before it."""
-        followers = _grouped(self.tasks, lambda task: task.follows)
-        queue = deque((t.id, t.id) for t in self.tasks if not t.finished and not t.optional)
+        """Map each task to the nearest unfinished one that its tracker orders before it.
+
+        The search spreads from every unfinished task that is not optional to those that follow it,
+        and goes on through finished ones.
+        """
+        followers = group_tasks(self.tasks, lambda task: task.follows)
+        queue = deque(
+            (task.id, task.id) for task in self.tasks if not task.finished and not task.optional
+        )
         held: dict[str, str] = {}
         while queue:
             name, blocker = queue.popleft()
@@ -329,33 +292,8 @@ class Board:
 
 
 def _blocking(tasks: Iterable[Task]) -> set[str]:
-    """Return the dependencies of some tasks, but for those that their trackers call satisfied."""
+    """Return the dependencies of some tasks, except those that their trackers call satisfied."""
     names: set[str] = set()
     for task in tasks:
         names |= set(task.depends_on).difference(task.satisfied)
     return names
-
-
-def _grouped(tasks: Iterable[Task], keys: Callable[[Task], Iterable[str]]) -> dict[str, list[Task]]:
-    groups: dict[str, list[Task]] = {}
-    for task in tasks:
-        for key in keys(task):
-            groups.setdefault(key, []).append(task)
-    return groups
-
-
-def _with_declared(task: Task, declared: links.DeclaredLinks) -> Task:
-    """Add the links of `links.toml`. A dependency that is declared there always blocks."""
-    where = f"{links.FILE}:1"
-    files = [Link("file", ref, where=where) for ref in declared.files]
-    notes = [Link("note", ref, where=where) for ref in declared.notes]
-    return replace(
-        task,
-        depends_on=task.depends_on + declared.depends_on,
-        satisfied=tuple(name for name in task.satisfied if name not in declared.depends_on),
-        links=(*task.links, *files, *notes),
-    )
-
-
-def _resolved(names: Iterable[str], real: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(real[name] for name in names if name in real))

@@ -1,4 +1,8 @@
-"""Find the cycles in a graph of tasks."""
+"""Find the cycles in a graph of tasks.
+
+networkx does the work, but it is slow to import. So cheap checks come first, and the answer is
+cached.
+"""
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -22,7 +26,7 @@ def find_cycles(graphs: Sequence[Edges], cache: Cache) -> list[list[str]]:
 
 
 def _inner_edges(edges: Edges) -> Edges:
-    """Keep the edges between nodes that have edges both in and out. No other is in a cycle."""
+    """Keep the edges that could be in a cycle: both their nodes have edges in and out."""
     inner = {start for start, _ in edges} & {end for _, end in edges}
     return [edge for edge in edges if inner.issuperset(edge)]
 
@@ -45,7 +49,9 @@ def _cycles(edges: Edges) -> list[list[str]]:
     component_of: dict[str, str] = {}  # A component is known by its first name.
     for names in nx.strongly_connected_components(graph):
         component_of |= dict.fromkeys(names, min(names))
-    graph.remove_edges_from([(a, b) for a, b in edges if component_of[a] != component_of[b]])
+    for start, end in set(edges):
+        if component_of[start] != component_of[end]:  # A search must not leave its component.
+            graph.remove_edge(start, end)
     cycles = []
     for first in sorted({component_of[start] for start, _ in graph.edges}):
         path = [edge[0] for edge in nx.find_cycle(graph, first)]

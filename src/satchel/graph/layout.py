@@ -1,4 +1,8 @@
-"""Where tasks stand when they are drawn: around one task, or all of them in layers."""
+"""Arrange tasks for drawing.
+
+`neighbourhood` gives a tree of the tasks around one task. `layers` gives every task a column and a
+row, for a picture of the whole project. Neither draws anything.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
 
 NEAR = 3  # Steps from a task that its neighbourhood reaches.
 CROWD = 40  # Tasks in a neighbourhood, past which only direct neighbours are added.
+PARENT = "parent"  # The one relation that a neighbourhood follows after any other.
 
 
 class Branch(Struct, frozen=True):
@@ -29,7 +34,7 @@ class Node(Struct, frozen=True):
     """A task in the project graph. All that it waits for lies in an earlier layer."""
 
     id: str
-    layer: int
+    layer: int  # Its column, from 0.
     row: int  # Within its group.
     hangs_from: str | None  # Its deepest predecessor: the one edge that is drawn.
     before: tuple[str, ...]  # What it needs or follows, and its parent.
@@ -38,43 +43,60 @@ class Node(Struct, frozen=True):
 
 
 class Layers(Struct, frozen=True):
+    """The layout of the whole project."""
+
     nodes: dict[str, Node]
     groups: tuple[tuple[str, ...], ...]  # Tasks that links connect, top row first.
     unlinked: tuple[str, ...]
 
 
 def neighbourhood(board: Board, task: Task, inferred: Mapping[str, str]) -> list[Branch]:
-    """List the tasks around one. Each appears once, by its shortest way.
+    """List the rows of a tree of the tasks around one, starting with that task itself.
 
-    Last come those of the `inferred` refs that are tasks, each with its relation.
+    Each task appears once, by its shortest path. `inferred` maps more refs to their relations.
+    Those that are tasks, and not in the tree already, come last.
     """
-    seen = {task.id}
-    below: dict[str, list[tuple[str, Task]]] = defaultdict(list)
-    frontier = [("", task)]
-    for step in range(NEAR):
-        reached = []
-        for came_by, each in frontier:
-            for relation, other in _neighbours(board, each):
-                # Far out, only chains are followed: a dependency's other users are just noise.
-                onward = relation in (came_by, "parent") and len(seen) < CROWD
-                if other.id not in seen and (step == 0 or onward):
-                    seen.add(other.id)
-                    below[each.id].append((relation, other))
-                    reached.append((relation, other))
-        frontier = reached
-    guesses = filter(None, map(board.get, inferred))
-    below[task.id] += [(inferred[other.id], other) for other in guesses if other.id not in seen]
+    branches, linked = _explore(board, task)
+    for other in filter(None, map(board.get, inferred)):
+        if other.id not in linked:
+            branches[task.id].append((inferred[other.id], other))
 
-    def rows(relation: str, each: Task, last: tuple[bool, ...]) -> Iterator[Branch]:
-        yield Branch(each.id, relation, last, inferred=each.id not in seen)
-        for number, pair in enumerate(below[each.id], 1):
-            yield from rows(*pair, (*last, number == len(below[each.id])))
+    def rows(relation: str, current: Task, last: tuple[bool, ...]) -> Iterator[Branch]:
+        yield Branch(current.id, relation, last, inferred=current.id not in linked)
+        below = branches[current.id]
+        for number, (next_relation, other) in enumerate(below, 1):
+            yield from rows(next_relation, other, (*last, number == len(below)))
 
     return list(rows("", task, ()))
 
 
+def _explore(board: Board, start: Task) -> tuple[dict[str, list[tuple[str, Task]]], set[str]]:
+    """Search breadth first. Return the relations and tasks below each id, and all the ids seen.
+
+    After the first step, a path only goes on by the same relation or to a parent. So it shows a
+    dependency's own dependencies, but not the other tasks that need it.
+    """
+    seen = {start.id}
+    branches: dict[str, list[tuple[str, Task]]] = defaultdict(list)
+    frontier = [("", start)]
+    for step in range(NEAR):
+        reached = []
+        for came_by, task in frontier:
+            for relation, other in _neighbours(board, task):
+                goes_on = relation in (came_by, PARENT) and len(seen) < CROWD
+                if other.id not in seen and (step == 0 or goes_on):
+                    seen.add(other.id)
+                    branches[task.id].append((relation, other))
+                    reached.append((relation, other))
+        frontier = reached
+    return branches, seen
+
+
 def layers(board: Board, order: Iterable[str]) -> Layers:
-    """Lay out each connected group of tasks below the last, in `order` where links allow."""
+    """Lay out the tasks whose ids are in `order`, keeping to that order where their links allow.
+
+    Tasks that links connect form a group, and the rows of each group are numbered from 0.
+    """
     import networkx as nx
 
     tasks = {task.id: task for task in filter(None, map(board.get, order))}
@@ -118,6 +140,7 @@ class _Forest:
             self._branches[self._hangs_from[name]].append(name)
 
     def _add(self, task: Task) -> None:
+        """Hang a task from its deepest predecessor, preferring its parent in a tie."""
         layer = self._layer
         placed = [name for name in self._graph.predecessors(task.id) if name in layer]
         deepest = max(placed, key=lambda name: (layer[name], name == task.parent), default=None)
@@ -141,12 +164,16 @@ class _Forest:
 
 
 def _neighbours(board: Board, task: Task) -> Iterator[tuple[str, Task]]:
-    def named(relation: str, names: tuple[str | None, ...]) -> Iterator[tuple[str, Task]]:
-        return ((relation, other) for name in names if name and (other := board.get(name)))
-
-    yield from named("needs", task.depends_on)
-    yield from named("follows", task.follows)
-    yield from named("parent", (task.parent,))
-    yield from (("needed by", other) for other in board.dependents(task.id))
-    yield from (("child", other) for other in board.children(task.id))
-    yield from named("related", task.related)
+    """Yield each task that is directly related to one, after the name of the relation."""
+    related: dict[str, Iterable[Task | None]] = {
+        "needs": map(board.get, task.depends_on),
+        "follows": map(board.get, task.follows),
+        PARENT: [board.get(task.parent)] if task.parent else [],
+        "needed by": board.dependents(task.id),
+        "child": board.children(task.id),
+        "related": map(board.get, task.related),
+    }
+    for relation, others in related.items():
+        for other in others:
+            if other:
+                yield relation, other

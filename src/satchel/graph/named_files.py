@@ -1,4 +1,8 @@
-"""Find the project's files that a task's prose names, in any script and with any punctuation."""
+"""Find the project's files that a task's prose names, in any script and with any punctuation.
+
+Quoted paths are tried first, since they may hold spaces. The rest of the text is split into words,
+and a word counts if it is the path, or the end of the path, of exactly one file.
+"""
 
 from __future__ import annotations
 
@@ -31,8 +35,8 @@ MOST_STARTS = 40  # Places tried as the start of one path in text that has no sp
 def files_in_text(project: Project, task: Task, text: str) -> Iterator[Target]:
     """Yield the project's files that prose names."""
     for quoted in dict.fromkeys(map(str.strip, QUOTED.findall(text))):
-        is_split = len(quoted.translate(WORD_BREAKS).split()) > 1
-        if is_split and (target := _file_in(project, task, quoted)):
+        has_breaks = len(quoted.translate(WORD_BREAKS).split()) > 1
+        if has_breaks and (target := _file_in(project, task, quoted)):
             yield target
             text = text.replace(quoted, " ")  # Its last word alone could name another file.
     for word in dict.fromkeys(text.translate(WORD_BREAKS).split()):
@@ -49,17 +53,17 @@ def files_in_text(project: Project, task: Task, text: str) -> Iterator[Target]:
 def _files_in_run(project: Project, task: Task, run: str) -> Iterator[Target]:
     """Yield the files named in text without spaces, such as `请修改src/a.py和「设计.md」`.
 
-    A name ends where its ASCII suffix does. It may start after any separator, since it can hold
-    such letters itself: the longest name that is a file's wins.
+    A name ends where a run of ASCII does, because its suffix is ASCII. Its start is not known,
+    since the name may itself be in that script. So each start is tried, the longest name first.
     """
-    taken = 0
+    taken = 0  # Where the last name that was found ends.
     for piece in ASCII_RUN.finditer(run):
         end = piece.end()
         is_whole = end == len(run) or _separates(run[end])
         if not is_whole or ("." not in piece[0] and "/" not in piece[0]):
             continue
         nearby = range(max(taken, end - LONGEST_NAME), piece.start() + 1)
-        starts = [at for at in nearby if at == 0 or _separates(run[at - 1])]
+        starts = [offset for offset in nearby if offset == 0 or _separates(run[offset - 1])]
         for start in starts[-MOST_STARTS:]:
             name = run[start:end].rstrip("#")
             is_tail = "/" not in name and IN_A_FOLDER.search(run[nearby.start : start])
@@ -70,7 +74,7 @@ def _files_in_run(project: Project, task: Task, run: str) -> Iterator[Target]:
 
 
 def _separates(character: str) -> bool:
-    """Tell whether a path can touch a character without its being part of the path.
+    """Tell whether a character may stand right next to a path without being part of it.
 
     That holds for any sign beyond ASCII, and for letters that have no case: their scripts put no
     space around a foreign word. It does not hold for the `é` of `café.py`.
@@ -84,17 +88,20 @@ def _file_in(project: Project, task: Task, word: str) -> Target | None:
     if not word or len(word) > LONGEST_NAME or URL.match(word):
         return None
     within = WITHIN.fullmatch(word)
-    paths = _files_called(project, task, (within[1] if within else word).replace("\\", "/"))
+    name = within["path"] if within else word
+    paths = _files_called(project, task, name.replace("\\", "/"))
     if len(paths) != 1:
         return None
-    if within and not within[3]:  # A line number in prose is a hint for ranking, not a slice.
+    path = paths[0]
+    # A symbol or a heading narrows the target. A line number in prose is only a hint for ranking.
+    if within and not within["first"]:
         with suppress(SatchelError):
-            return resolve_path(project, paths[0] + word[len(within[1]) :])[0]
-    return Target(paths[0], paths[0])
+            return resolve_path(project, path + word.removeprefix(name))[0]
+    return Target(path, path)
 
 
 def _files_called(project: Project, task: Task, written: str) -> Sequence[str]:
-    """Return the file that has a path, or else all whose paths end in it."""
+    """Return the file with the path `written`, or else all the files whose paths end in it."""
     name = written
     if name.startswith("../"):
         name = posixpath.join(posixpath.dirname(task.path), name)
@@ -114,6 +121,8 @@ def _in_repository(project: Project, written: str, from_card: str) -> list[str]:
     tree = project.tree
     if tree.top == tree.root:
         return []
-    paths = [posixpath.normpath(written), from_card, tree.from_root(written)]
-    inside = (x for x in paths if relative(os.path.normpath(tree.root / x), tree.top))
-    return [path for path in inside if tree.is_file(path)][:1]
+    for path in (posixpath.normpath(written), from_card, tree.from_root(written)):
+        is_in_repository = relative(os.path.normpath(tree.root / path), tree.top)
+        if is_in_repository and tree.is_file(path):
+            return [path]
+    return []

@@ -1,4 +1,8 @@
-"""A snapshot of a project. Each part is read, and its code imported, on first use."""
+"""`Project`, through which the layers above read tasks, files, rules, the index and the journal.
+
+Each of those is read on first use, and its code is imported only then, so that a command does not
+pay for what it never touches.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """A snapshot: what it has read stays as read, so take a new one to see later changes."""
+    """A snapshot of a project. What it has read stays as read: use `again` to see later changes."""
 
     def __init__(
         self,
@@ -50,7 +54,9 @@ class Project:
         self.settings, self.setting_problems = loaded.settings, loaded.problems
         closed = closed_paths(root, self.settings.access)
         self.tree = Tree(root, closed, git, inherits=lambda path: self.rules.holds(path))
-        self._all_files = self.tree  # What is cached must not depend on who asks.
+        # A view for an agent replaces `tree`. What is cached is built from this one, so that it
+        # does not depend on who asks.
+        self._all_files = self.tree
 
     def again(self) -> Project:
         """Take a new snapshot of the same project."""
@@ -72,7 +78,7 @@ class Project:
     def files_named(self, typed: str) -> list[Path]:
         """List the files that a typed path may mean: from where the user stands, then the root."""
         spellings = (self.here / os.path.expanduser(typed), self.root / typed)
-        files = (Path(self.tree.stored(each.as_posix())) for each in spellings)
+        files = (Path(self.tree.stored(spelling.as_posix())) for spelling in spellings)
         return [file for file in files if os.path.exists(file) and not os.path.isdir(file)]
 
     def look_ahead(self) -> None:
@@ -131,5 +137,7 @@ class Project:
 
         folder = state_folder(self.root)
         in_project = folder.parent.name == ".satchel" and os.path.isdir(folder)
-        tracked = Git(folder).names("ls-files") if in_project else None
-        return Journal(folder, committed=bool(set(tracked or ()) - {".gitignore"}))
+        tracked: set[str] = set()
+        if in_project:
+            tracked.update(Git(folder).names("ls-files") or ())
+        return Journal(folder, committed=bool(tracked - {".gitignore"}))

@@ -1,4 +1,9 @@
-"""Refs: the ways in which a person names a task, a file, or a part of either."""
+"""Resolve refs, which are the names that a person types for a task, a file, or a part of either.
+
+Examples are `ENG-1`, `ENG-1#plan`, `src/`, `src/*.py`, `cart.py::Cart.total`, `cart.py:10-40` and
+`README.md#install`. `resolve` turns any of them into `Target`s, and `resolve_path` only those that
+name files. `unit_ref` and `lines_ref` go the other way.
+"""
 
 from __future__ import annotations
 
@@ -28,15 +33,16 @@ GENERATED = lazy_pattern(r"evidence:[0-9]{1,18}|diff:\S+")
 PLAIN_PATH = lazy_pattern(r"\w[\w.-]*(?:/\w[\w.-]*)*")  # Already as satchel would print it.
 PLAIN_SYMBOL = lazy_pattern(r"[\w.$]+[?!]?")
 PASTED = "text:"
-FILELESS = lazy_pattern(
-    rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+"
-)  # Ids of tasks that no file holds.
+# The id of a task that no file holds: pasted text, or an issue that was fetched by number or URL.
+FILELESS = lazy_pattern(rf"{PASTED}[0-9a-f]+|[0-9]+|https://\S+")
 MOST_COMPARED = 3000  # Paths that a mistyped ref is compared with.
-ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")  # By a packet, to a task.
+# The parts that a packet adds to a task, which a ref can name although the task's file lacks them.
+ADDED_PARTS = ("checkpoint", "blocked", "verify", "reported", "limits")
+# A ref to a part of a file.
 WITHIN = lazy_pattern(
-    r"(.+?)(?:::(.+)"  # path::symbol
-    r"|(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?"  # path:10-40, path:10:3 or path#L10-L40
-    r"|#(?![^#/]*:[:\d])([^#/]+))"  # path#heading, unless the # is part of the file's name
+    r"(?P<path>.+?)(?:::(?P<symbol>.+)"  # path::symbol
+    r"|(?::|#L)(?P<first>\d{1,9})(?:-L?(?P<last>\d{1,9})|:\d+)?"  # :10-40, :10:3 or #L10-L40
+    r"|#(?![^#/]*:[:\d])(?P<heading>[^#/]+))"  # path#heading, unless the # is in the file's name
 )
 
 
@@ -100,10 +106,12 @@ def _definition_of(project: Project, name: str) -> str:
     """Return the `path::symbol` ref of the one definition with a name; empty if there is none."""
     if not name.replace(".", "_").isidentifier():
         return ""
-    found = project.index.definitions(name)
-    if not found:
+    definitions = project.index.definitions(name)
+    if not definitions:
         return ""
-    refs = {f"{path}::{symbol.name}" for path, symbol in found if not project.tree.refusal(path)}
+    refs = {
+        f"{path}::{symbol.name}" for path, symbol in definitions if not project.tree.refusal(path)
+    }
     if not refs:  # The index holds no file that is refused for another cause.
         raise Unreadable(name, Cause.HIDDEN)
     if len(refs) > 1:
@@ -112,6 +120,7 @@ def _definition_of(project: Project, name: str) -> str:
 
 
 def _unknown_ref(project: Project, ref: str) -> SatchelError:
+    """Make the error for a ref that names nothing, with suggestions of similar names."""
     start = posixpath.basename(ref)[:2].casefold()
     paths = [path for path in project.tree.paths if f"/{start}" in f"/{path.casefold()}"]
     ids = [task.id for task in project.board.tasks]
@@ -144,8 +153,8 @@ def unique_name(symbols: Sequence[Symbol], span: Span) -> str:
 
     Overloads and `impl` blocks share a name, so only their lines tell them apart.
     """
-    name = next((each.name for each in symbols if (each.start, each.end) == span), "")
-    return name if sum(each.name == name for each in symbols) == 1 else ""
+    name = next((symbol.name for symbol in symbols if (symbol.start, symbol.end) == span), "")
+    return name if sum(symbol.name == name for symbol in symbols) == 1 else ""
 
 
 def lines_ref(path: str, span: Span) -> str:
@@ -156,16 +165,20 @@ def task_named(project: Project, name: str) -> Task | None:
     """Find a task on the board, or a pasted or fetched one that satchel has seen before."""
     if name.startswith("./"):
         return None
-    if (task := project.board.find(name)) or not FILELESS.fullmatch(name):
+    if task := project.board.find(name):
         return task
-    task = project.tree.cache.load(_cache_name(name), Task) or project.journal.get(
-        f"task:{name}", Task
-    )
+    if not FILELESS.fullmatch(name):
+        return None
+    cached = project.tree.cache.load(_cache_name(name), Task)
+    task = cached or project.journal.get(f"task:{name}", Task)
     return project.board.adopt(task) if task and task.id == name else None
 
 
 def remember(project: Project, task: Task) -> Task:
-    """Keep a task that no file holds, since packets print its id, and give it its links."""
+    """Cache a task that no file holds, and return it with its declared links.
+
+    A packet prints the task's id, so `task_named` must be able to find it by that id later.
+    """
     if project.tree.cache.load(_cache_name(task.id), Task) != task:
         project.tree.cache.save(_cache_name(task.id), task)
     return project.board.adopt(task)
@@ -187,17 +200,23 @@ def task_in_file(project: Project, path: str) -> Task:
 
 
 def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
-    """Return the files that a ref names; none if there are none. A path wins over a pattern."""
-    if found := _locate(project, ref, base):
-        return _file_or_folder(project, found)
+    """Return the files, or the part of a file, that a ref names; an empty list if there are none.
+
+    The ref is tried as a literal path, then as a part of a file, a note's name or the end of a
+    path, and last as a glob. So `app/[id].tsx` means that file, if it exists.
+    """
+    if path := _locate(project, ref, base):
+        return _file_or_folder(project, path)
     within = WITHIN.fullmatch(ref)
-    name = within[1] if within else ref
+    name = within["path"] if within else ref
     if path := _locate(project, name, base) or _by_name(project, name):
-        return [_part(project, path, within) if within else _whole(project, path)]
+        if within:
+            return [_part(project, path, within)]
+        return [_whole(project, path)]
     if is_glob(ref):
         for pattern in dict.fromkeys([_relative(project, ref, base), ref]):
             if paths := list(filter(matcher(pattern), project.tree.paths)):
-                return [_whole(project, path, pattern) for path in paths]
+                return [_whole(project, path, group=pattern) for path in paths]
     return []
 
 
@@ -205,7 +224,7 @@ def _file_or_folder(project: Project, path: str) -> list[Target]:
     if os.path.isabs(path) or not os.path.isdir(f"{project.root}/{path}"):
         return [_whole(project, path)]
     prefix = "" if path == "." else f"{path}/"
-    return [_whole(project, each, prefix or ".") for each in project.tree.under(prefix)]
+    return [_whole(project, file, group=prefix or ".") for file in project.tree.under(prefix)]
 
 
 def _cache_name(task_id: str) -> str:
@@ -217,7 +236,7 @@ def _part_of_file_task(project: Project, path: str, part: str) -> Target | None:
     if not path or not project.tree.is_file(path):
         return None
     task = task_in_file(project, path)
-    known = (*ADDED_PARTS, *(slug(each.heading) for each in task.parts if each.heading))
+    known = (*ADDED_PARTS, *(slug(section.heading) for section in task.parts if section.heading))
     return Target(f"{path}#{part}", task=task) if part in known else None
 
 
@@ -239,7 +258,10 @@ def _relative(project: Project, name: str, base: str) -> str:
 
 
 def _locate(project: Project, name: str, base: str) -> str:
-    """Return the path that exists, relative if it is in the project; empty if there is none."""
+    """Return the existing file or folder that a typed path means; empty if there is none.
+
+    The result is relative to the root if it is in the project, and such a result is preferred.
+    """
     if not name or not is_plain(name):
         return ""
     if base == "." and PLAIN_PATH.fullmatch(name) and project.tree.is_file(name):
@@ -249,8 +271,8 @@ def _locate(project: Project, name: str, base: str) -> str:
     if project.tree.top != project.root:  # In a package, people also write paths from the top.
         spellings.append((name, str(project.tree.top)))
     paths = [project.tree.stored(_relative(project, *spelling)) for spelling in spellings]
-    found = [path for path in paths if os.path.lexists(project.root / path)]
-    return min(found, key=os.path.isabs, default="")
+    existing = [path for path in paths if os.path.lexists(project.root / path)]
+    return min(existing, key=os.path.isabs, default="")
 
 
 def _by_name(project: Project, name: str) -> str:
@@ -264,18 +286,19 @@ def _by_name(project: Project, name: str) -> str:
 
 
 def _whole(project: Project, path: str, group: str = "") -> Target:
+    """Return the target for a whole file. Its ref gets `./` if it could also mean a task."""
     return Target(f"./{path}" if project.board.answers_to(path) else path, path, group=group)
 
 
 def _part(project: Project, path: str, within: re.Match[str]) -> Target:
     """Resolve what follows the path in a ref: lines, a heading or a symbol."""
     text = project.tree.read(path, ignored_too=True)
-    _, symbol, first, last, anchor = within.groups()
-    if first:
-        return _line_range(path, text, (int(first), int(last or first)), within[0])
-    if anchor:
-        return _section(path, text, anchor)
-    return _symbol(project, path, text, symbol, within[0])
+    if first := within["first"]:
+        span = (int(first), int(within["last"] or first))
+        return _line_range(path, text, span, typed=within.string)
+    if within["heading"]:
+        return _section(path, text, within["heading"])
+    return _symbol(project, path, text, within["symbol"], typed=within.string)
 
 
 def _line_range(path: str, text: str, wanted: Span, typed: str) -> Target:
@@ -286,30 +309,31 @@ def _line_range(path: str, text: str, wanted: Span, typed: str) -> Target:
     return Target(lines_ref(path, (start, end)), path, (start, end))
 
 
-def _section(path: str, text: str, anchor: str) -> Target:
-    sections = {slug(each.title): each for each in reversed(headings(split_lines(text)))}
+def _section(path: str, text: str, heading: str) -> Target:
+    sections = {slug(section.title): section for section in reversed(headings(split_lines(text)))}
     by_letters = {name.replace("-", ""): name for name in sections}  # GitHub drops punctuation.
-    name = by_letters.get(slug(anchor).replace("-", ""))
+    name = by_letters.get(slug(heading).replace("-", ""))
     if not name:
         known = [f"{path}#{name}" for name in sections]
-        raise unknown("section", f"{path}#{anchor}", known, otherwise=f"Name {path} itself.")
+        raise unknown("section", f"{path}#{heading}", known, otherwise=f"Name {path} itself.")
     return Target(f"{path}#{name}", path, (sections[name].start, sections[name].end))
 
 
 def _symbol(project: Project, path: str, text: str, name: str, typed: str) -> Target:
+    """Find a symbol by its full name, or else by the end of it: `total` for `Cart.total`."""
     from satchel.index.parse import symbols_in
 
     wanted = name.replace("::", ".").removesuffix("()")
     symbols = symbols_in(project.tree.cache, path, text)
-    hits = [each for each in symbols if each.name == wanted]
-    if not hits:
-        hits = [each for each in symbols if each.name.endswith(f".{wanted}")]
-    refs = {f"{path}::{each.name}" for each in hits}
+    matches = [symbol for symbol in symbols if symbol.name == wanted]
+    if not matches:
+        matches = [symbol for symbol in symbols if symbol.name.endswith(f".{wanted}")]
+    refs = {f"{path}::{symbol.name}" for symbol in matches}
     if not refs:
-        known = [f"{path}::{each.name}" for each in symbols]
+        known = [f"{path}::{symbol.name}" for symbol in symbols]
         raise unknown("symbol", f"{path}::{wanted}", known, otherwise=f"Name {path} itself.")
     if len(refs) > 1:
         raise Ambiguous(typed, refs)
     # Overloads and accessors share a name, and belong together.
-    span = (min(each.start for each in hits), max(each.end for each in hits))
+    span = (min(symbol.start for symbol in matches), max(symbol.end for symbol in matches))
     return Target(refs.pop(), path, span)

@@ -30,7 +30,7 @@ class Scoped(Struct, frozen=True):
     role: LinkRole
     reason: str
     owner: str = ""  # The task that says so: this one, or an ancestor.
-    named: bool = False  # Found in the text, where a link was not recorded.
+    named: bool = False  # Whether it was found in the task's text, and not among its links.
     group: str = ""  # The folder or glob that it was found by.
     left_out: str = ""  # Why the link leads nowhere.
 
@@ -38,20 +38,21 @@ class Scoped(Struct, frozen=True):
 def scope_of(project: Project, task: Task) -> list[Scoped]:
     """List the task's links and the paths that it names, then those that it inherits.
 
-    A document that is linked both as a file and as a note is listed as both.
+    A ref appears once, by its most exact link. The exception is a document that is linked both as a
+    file and as a note, which is listed as both.
     """
-    found: dict[tuple[str, bool], Scoped] = {}
+    by_key: dict[tuple[str, bool], Scoped] = {}
     for owner in (task, *project.board.ancestors(task)):
         inherited = owner is not task
-        for each in _linked(project, owner, inherited=inherited):
-            other = found.get(_key(each))
-            if not other or (_is_vague(other) and not _is_vague(each)):
-                found[_key(each)] = each
-        linked_paths = {each.path for each in found.values() if not each.group}
-        for each in _named(project, owner, inherited=inherited):
-            if each.path not in linked_paths:
-                found[_key(each)] = each
-    return list(found.values())
+        for scoped in _linked(project, owner, inherited=inherited):
+            other = by_key.get(_key(scoped))
+            if not other or (_is_vague(other) and not _is_vague(scoped)):
+                by_key[_key(scoped)] = scoped
+        linked_paths = {scoped.path for scoped in by_key.values() if not scoped.group}
+        for scoped in _named(project, owner, inherited=inherited):
+            if scoped.path not in linked_paths:
+                by_key[_key(scoped)] = scoped
+    return list(by_key.values())
 
 
 def is_trackers_own(project: Project, task: Task, path: str) -> bool:
@@ -77,16 +78,21 @@ def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False
     targets, cause = _targets(project, owner, link.ref)
     if cause:
         within = WITHIN.fullmatch(link.ref)
-        path = within[1] if within else link.ref
+        path = within["path"] if within else link.ref
         return [Scoped(link.ref, path, None, link.role, reason, owner.id, left_out=cause)]
     return [
-        Scoped(each.ref, each.path, each.span, link.role, reason, owner.id, group=each.group)
-        for each in targets
+        Scoped(
+            target.ref, target.path, target.span, link.role, reason, owner.id, group=target.group
+        )
+        for target in targets
     ]
 
 
 def _targets(project: Project, owner: Task, ref: str) -> tuple[list[Target], str]:
-    """Return the files that a link names, or else why it has none. A task's id gives neither."""
+    """Return the files that a link names, and the cause if it names none.
+
+    A link that is really a task's id gives no files and no cause.
+    """
     try:
         card_folder = posixpath.dirname(owner.path)
         targets = resolve_path(project, ref) or resolve_path(project, ref, card_folder)

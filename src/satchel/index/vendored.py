@@ -66,13 +66,13 @@ def own_folders(tree: Tree, db: sqlite3.Connection, stamps: Mapping[str, str]) -
     if not stamps:
         return ()
     layout = edges.layout_of(db, tree, tree.paths)
-    own = set()
+    folders = set()
     for path, (_, parsed) in _imports(tree, stamps).items():
         imports, _ = edges.link(layout, path, parsed)
         targets = [edge.target for edge in imports]
         if any(kinds.is_parsed(target) and not kinds.is_excluded(target) for target in targets):
-            own.add(kinds.vendored_folder(path))
-    return tuple(sorted(own))
+            folders.add(kinds.vendored_folder(path))
+    return tuple(sorted(folders))
 
 
 def _outside_libraries(folder: str, files: list[str]) -> list[str]:

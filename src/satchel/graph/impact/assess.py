@@ -22,6 +22,7 @@ from satchel.records.impact import FAR, Affected, Impact, ReachedPlace
 if TYPE_CHECKING:
     from satchel.graph.board import Board
     from satchel.graph.project import Project
+    from satchel.records.tasks import Task
 
 
 NOT_FOLLOWED = "only declared links were followed, not imports"
@@ -35,7 +36,12 @@ def assess(
     declared_only: bool,
     everything: bool,
 ) -> Impact:
-    """Work out the impact of `refs`, and of all that differs from the revision `diff`."""
+    """Work out the impact of `refs`, and of all that differs from the revision `diff`.
+
+    A ref to a task stands for the files in its scope. With `declared_only`, the code is not
+    searched, and only the tasks' links are followed. With `everything`, the far results are listed
+    and not just counted.
+    """
     changes, subjects = _changes(project, refs)
     outside: tuple[str, ...] = ()
     if diff:
@@ -46,27 +52,33 @@ def assess(
     board = project.board
     scopes = {task.id: scope_of(project, board.get(task.id) or task) for task in board.tasks}
     declared = _declared(board, scopes, changes, subjects)
-    code, spots, code_gaps = CodeReach(), list[BlindSpot](), [NOT_FOLLOWED]
-    if not declared_only:
+    spots: list[BlindSpot]
+    if declared_only:
+        code, spots, code_gaps = CodeReach(), [], [NOT_FOLLOWED]
+    else:
         code, spots, code_gaps = _follow_code(project, changes, everything)
 
     hits = _places_reached(code, scopes)
     reached = tasks.follow_links(board, tasks.tasks_at(scopes, hits)) | declared
-    others = [each for each in reached.values() if each.id not in subjects]
-    unplaced = [f"{name} has no files" for name, placed in subjects.items() if not placed]
-    files, tests = _files_and_tests(project, changes, hits, scopes, declared, declared_only)
-    found = Impact(
-        changed=tuple(dict.fromkeys([*subjects, *(ref for each in changes for ref in each.refs)])),
+    others = [task for task in reached.values() if task.id not in subjects]
+    no_files = [f"{name} has no files" for name, has_files in subjects.items() if not has_files]
+    files, tests = _files_and_tests(
+        project, changes, hits, scopes, declared, declared_only=declared_only
+    )
+    changed_refs = [ref for change in changes for ref in change.refs]
+    to_run = [test.ref for test in listing.likeliest(tests)]
+    impact = Impact(
+        changed=tuple(dict.fromkeys([*subjects, *changed_refs])),
         tasks=tuple(listing.of_tasks(board, others, declared, changes)),
         files=tuple(files),
         tests=tuple(tests),
-        gaps=(*outside, *code_gaps, *unplaced, *gaps.task_gaps(board, scopes, reached)),
+        gaps=(*outside, *code_gaps, *no_files, *gaps.task_gaps(board, scopes, reached)),
         blind_spots=tuple(spots),
-        commands=tuple(commands_for(project, [each.ref for each in listing.likeliest(tests)])),
+        commands=tuple(commands_for(project, to_run)),
     )
     if everything:
-        return found
-    return listing.truncated(found, code.far - {each.path for each in changes}, project.tests)
+        return impact
+    return listing.truncated(impact, code.far - {change.path for change in changes}, project.tests)
 
 
 def _follow_code(
@@ -75,8 +87,10 @@ def _follow_code(
     """Return the code that uses the changes, the imports that may hide more, and all such gaps."""
     code = follow(project, changes, everything=everything)
     spots = gaps.blind_spots(project.index, changes)
-    found = list(gaps.code_gaps(project, changes, code, spots))
-    return code, spots, found or list(gaps.unfollowed_strings(project.index, changes, code))
+    code_gaps = list(gaps.code_gaps(project, changes, code, spots))
+    if not code_gaps:  # This search is slow, so it only checks an answer that looks complete.
+        code_gaps = list(gaps.unfollowed_strings(project.index, changes, code))
+    return code, spots, code_gaps
 
 
 def _places_reached(code: CodeReach, scopes: tasks.Scopes) -> list[ReachedPlace]:
@@ -84,7 +98,7 @@ def _places_reached(code: CodeReach, scopes: tasks.Scopes) -> list[ReachedPlace]
 
     Far files are otherwise only counted, but such a task needs a chain.
     """
-    in_scope = {each.path for scope in scopes.values() for each in scope}
+    in_scope = {scoped.path for scope in scopes.values() for scoped in scope}
     return [*code.hits, *(ReachedPlace(path, FAR) for path in sorted(code.far & in_scope))]
 
 
@@ -94,6 +108,7 @@ def _files_and_tests(
     hits: Sequence[ReachedPlace],
     scopes: tasks.Scopes,
     declared: dict[str, tasks.ReachedTask],
+    *,
     declared_only: bool,
 ) -> tuple[list[Affected], list[Affected]]:
     """List the files and the tests that code or the `declared` tasks' links lead to."""
@@ -109,28 +124,34 @@ def _files_and_tests(
 def _declared(
     board: Board, scopes: tasks.Scopes, changes: Sequence[FileChange], subjects: Iterable[str]
 ) -> dict[str, tasks.ReachedTask]:
-    """Return the tasks that declared links alone lead to."""
-    at_change = [
-        ReachedPlace(change.path, 0, change.chain, span)
-        for change in changes
-        for span in change.spans or (None,)
-    ]
-    starts = [tasks.ReachedTask(0, name, ()) for name in subjects]
-    return tasks.follow_links(board, [*starts, *tasks.tasks_at(scopes, at_change)])
+    """Return the tasks that are reached without searching the code.
+
+    Those are the `subjects`, the tasks with a changed place in scope, and all that is linked to
+    them.
+    """
+    changed_places = []
+    for change in changes:
+        whole_file = ReachedPlace(change.path, distance=0, chain=change.chain)
+        if change.spans:
+            changed_places += [replace(whole_file, span=span) for span in change.spans]
+        else:
+            changed_places.append(whole_file)
+    starts = [tasks.ReachedTask(distance=0, id=name, chain=()) for name in subjects]
+    return tasks.follow_links(board, [*starts, *tasks.tasks_at(scopes, changed_places)])
 
 
 def _changes(project: Project, refs: Sequence[str]) -> tuple[list[FileChange], dict[str, bool]]:
-    """Read refs as changes, and return each task among them with whether it has any files."""
+    """Read refs as changes. Also return the subjects, which are the tasks among the refs.
+
+    Each subject's id is mapped to whether it has any files in scope.
+    """
     changes, subjects = [], {}
     for ref in refs:
         for target in resolve(project, ref):
             if target.task:
-                scope = scope_of(project, target.task)
-                scope = [each for each in scope if each.role == "file" and not each.left_out]
-                subjects[target.task.id] = bool(scope)
-                for each in scope:
-                    change = change_at(project.tree, each.ref, each.path, each.span)
-                    changes.append(replace(change, chain=(tasks.scope_step(each),)))
+                in_scope = _changes_in_scope(project, target.task)
+                subjects[target.task.id] = bool(in_scope)
+                changes += in_scope
             elif not target.path or os.path.isabs(target.path):
                 raise SatchelError(
                     f"{ref} is not a task or a file of this project.",
@@ -139,3 +160,13 @@ def _changes(project: Project, refs: Sequence[str]) -> tuple[list[FileChange], d
             else:
                 changes.append(change_at(project.tree, target.ref, target.path, target.span))
     return changes, subjects
+
+
+def _changes_in_scope(project: Project, task: Task) -> list[FileChange]:
+    """Treat each file in a task's scope as changed."""
+    changes = []
+    for scoped in scope_of(project, task):
+        if scoped.role == "file" and not scoped.left_out:
+            change = change_at(project.tree, scoped.ref, scoped.path, scoped.span)
+            changes.append(replace(change, chain=(tasks.scope_step(scoped),)))
+    return changes

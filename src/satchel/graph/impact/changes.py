@@ -1,4 +1,8 @@
-"""What changed: refs and diffs, read as the names that they touch in each file."""
+"""Read a ref or a diff as the names that changed in each file.
+
+Knowing the names lets the search leave out code that only uses the rest of the file. Where they
+cannot be told, as when a line outside every symbol changes, the whole file counts as changed.
+"""
 
 from __future__ import annotations
 
@@ -29,9 +33,9 @@ class FileChange(Struct, frozen=True):
     path: str
     names: tuple[str, ...] | None = None  # The symbols that changed; None for all of the file.
     spans: tuple[Span, ...] = ()  # Where those are now.
-    former: Parsed | None = None  # Set where the file, or a name that it offered, is gone.
+    former: Parsed | None = None  # The old version, if the file or a name that it offered is gone.
     deleted: bool = False
-    chain: tuple[str, ...] = ()
+    chain: tuple[str, ...] = ()  # The step that leads here from a task, if a task was named.
     lines: str = ""  # The text that changed, as it was and as it is. It is not redacted.
     around: str = ""  # The text just above and below that.
 
@@ -41,7 +45,9 @@ class FileChange(Struct, frozen=True):
 
     def is_read(self, index: Index) -> bool:
         """Tell whether the names that the file offers, or offered, are known."""
-        return self.former is not NOT_READ if self.deleted else self.path in index
+        if self.deleted:
+            return self.former is not NOT_READ
+        return self.path in index
 
 
 def change_at(tree: Tree, ref: str, path: str, span: Span | None) -> FileChange:
@@ -49,12 +55,11 @@ def change_at(tree: Tree, ref: str, path: str, span: Span | None) -> FileChange:
     if not span:
         return FileChange(path)
     text = tree.read(path, ignored_too=True)
+    names: tuple[str, ...] | None = None
     if ref.startswith(f"{path}::"):
-        names: tuple[str, ...] | None = (ref.removeprefix(f"{path}::"),)
-    else:
-        names = (
-            _symbols_touched(path, text, _parse(path, text), [span]) if is_parsed(path) else None
-        )
+        names = (ref.removeprefix(f"{path}::"),)
+    elif is_parsed(path):
+        names = _symbols_touched(path, text, _parse(path, text), [span])
     return FileChange(path, names, (span,), lines=_text_of(text, [span]))
 
 
@@ -66,16 +71,16 @@ def changes_since(tree: Tree, revision: str) -> list[FileChange]:
     remedy = "Name what changed, as in `satchel impact src/money.py`."
     is_card = card_test(tree)
     changes, to_read = {}, []
-    for each in changed_files(tree, revision, remedy=remedy):
+    for file in changed_files(tree, revision, remedy=remedy):
         # Cards and outcomes change as work is recorded, which affects nothing. Notes do count.
-        if is_card(each.path) and not each.path.startswith(".satchel/notes/"):
+        if is_card(file.path) and not file.path.startswith(".satchel/notes/"):
             continue
-        if each.state == "D":
-            changes[each.path] = FileChange(one_line(each.path), former=NOT_READ, deleted=True)
+        if file.state == "D":
+            changes[file.path] = FileChange(one_line(file.path), former=NOT_READ, deleted=True)
         else:
-            changes[each.path] = FileChange(one_line(each.path))
-        if each.state != "A" and is_parsed(each.path):
-            to_read.append(each)
+            changes[file.path] = FileChange(one_line(file.path))
+        if file.state != "A" and is_parsed(file.path):
+            to_read.append(file)
     for edit in read_edits(tree, to_read[:MOST_PARSED], LARGEST):
         if not edit.unread:
             changes[edit.difference.path] = _change_of(edit)
@@ -83,74 +88,82 @@ def changes_since(tree: Tree, revision: str) -> list[FileChange]:
 
 
 def _change_of(edit: FileEdit) -> FileChange:
+    """Parse both versions of an edited file, and name the symbols and imports that differ."""
     path, hunks = edit.difference.path, edit.hunks
     old = _parse(path, edit.before)
     if edit.difference.state == "D":
         return FileChange(path, former=old, deleted=True, lines=edit.before)
     new = _parse(path, edit.after)
-    old_spans, new_spans = [each.old for each in hunks], [each.new for each in hunks]
+    old_spans, new_spans = [hunk.old for hunk in hunks], [hunk.new for hunk in hunks]
+    lost_names = set(old.offers) - set(new.offers)
     whole = FileChange(
         path,
-        former=old if set(old.offers) - set(new.offers) else None,
+        former=old if lost_names else None,
         lines=f"{_text_of(edit.before, old_spans)}\n{_text_of(edit.after, new_spans)}",
         around=_text_of(edit.after, new_spans, CONTEXT_LINES),
     )
-    removed = _symbols_touched(path, edit.before, old, old_spans, imports=False)
-    added = _symbols_touched(path, edit.after, new, new_spans, imports=False)
+    removed = _symbols_touched(path, edit.before, old, old_spans, skip_imports=True)
+    added = _symbols_touched(path, edit.after, new, new_spans, skip_imports=True)
+    # An edited import changes only the names that it binds, so imports are compared apart.
     rebound = {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
     if removed is None or added is None or not hunks or "*" in rebound:
         return whole
     names = _outermost([*added, *removed, *sorted(rebound)])
     # Where lines were only taken out, the line above stands for the place.
-    spans = [(min(each.new), each.new[1]) for each in hunks]
+    spans = [(min(hunk.new), hunk.new[1]) for hunk in hunks]
     return replace(whole, names=names, spans=tuple(spans))
 
 
 def _text_of(text: str, spans: Iterable[Span], margin: int = 0) -> str:
+    """Return the lines of some spans as one text, each with `margin` more lines on both sides."""
     lines = text.split("\n")
     parts = (lines[max(start - 1 - margin, 0) : end + margin] for start, end in spans)
     return "\n".join(line for part in parts for line in part)
 
 
 def _bindings(parsed: Parsed) -> set[tuple[str, str, str]]:
-    return {
-        (each.module, *pair)
-        for each in parsed.imports
-        if each.kind == "static"
-        for pair in each.names or [("*", "*")]
-        if pair[1]  # Go's imports have no alias, and cannot change unless their users do.
-    }
+    """Return the module, name and alias of everything that a file's import statements bind."""
+    bindings = set()
+    for imported in parsed.imports:
+        if imported.kind != "static":
+            continue
+        for name, alias in imported.names or [("*", "*")]:
+            if alias:  # Go's imports have none, and cannot change unless their users do.
+                bindings.add((imported.module, name, alias))
+    return bindings
 
 
 def _symbols_touched(
-    path: str, text: str, parsed: Parsed, spans: Iterable[Span], *, imports: bool = True
+    path: str, text: str, parsed: Parsed, spans: Iterable[Span], *, skip_imports: bool = False
 ) -> tuple[str, ...] | None:
-    """Name the symbols that hold some lines; None if one of them runs as the file loads.
+    """Name the symbols that hold the lines of some spans.
 
-    Without `imports`, the lines of import statements are passed over.
+    The result is None if one of the lines is code outside every symbol. That runs as the file
+    loads, and so may affect all of it. With `skip_imports`, import statements are not such code.
     """
     from satchel.index.usage import Usage
 
     usage = Usage(path, text, lambda: parsed.symbols)
-    passed: set[int] = set()
-    if not imports:
-        for each in parsed.imports:
-            if each.kind == "static":
-                passed.update(usage.statement(each.line))
+    skipped: set[int] = set()
+    if skip_imports:
+        for imported in parsed.imports:
+            if imported.kind == "static":
+                skipped.update(usage.statement(imported.line))
     names = []
     for start, end in spans:
         for line in range(start, end + 1):
             symbol = usage.symbol_at(line)
             if line in usage.exported:
-                names += [outer for _, outer in usage.exported[line]]
+                names += [exported_as for _, exported_as in usage.exported[line]]
             elif symbol and (symbol.kind != "class" or not usage.is_inert(line)):
                 names += usage.bound_with(symbol)
-            elif not usage.is_inert(line) and line not in passed:
+            elif not usage.is_inert(line) and line not in skipped:
                 return None
     return _outermost(names)
 
 
 def _outermost(names: Iterable[str]) -> tuple[str, ...]:
+    """Drop repeats, and each member whose class is among the names too."""
     distinct = dict.fromkeys(names)
     return tuple(name for name in distinct if name.rpartition(".")[0] not in distinct)
 

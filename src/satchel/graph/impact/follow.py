@@ -1,7 +1,8 @@
 """Follow a change through the code, from file to file.
 
-An import only gives a changed thing a new name, so it adds no distance, and re-exports need no
-rule of their own.
+Each changed name is looked for in strings, in its own file and in the files that import it. A
+symbol that uses the name then counts as changed too, one step further away. An import only gives
+the changed thing a new name, so it adds no distance, and re-exports need no rule of their own.
 """
 
 import posixpath
@@ -40,7 +41,7 @@ def follow(project: Project, changes: Sequence[FileChange], *, everything: bool)
     walk = Walk(project, changes)
     for change in changes:
         _start(walk, change)
-    unparsed = (x for x in changes if not is_parsed(x.path) and not is_document(x.path))
+    unparsed = (change for change in changes if _is_found_by_path(change.path))
     for change in islice(unparsed, MOST_SOUGHT):
         _find_by_path(walk, change)
     for changed in walk:
@@ -49,9 +50,13 @@ def follow(project: Project, changes: Sequence[FileChange], *, everything: bool)
     return CodeReach(hits, far, sorted(walk.dead_ends), sorted(walk.doctests))
 
 
+def _is_found_by_path(path: str) -> bool:
+    return not is_parsed(path) and not is_document(path)
+
+
 def _start(walk: Walk, change: FileChange) -> None:
     """Queue the changed names of one file, or all of it."""
-    whole = ChangedName(1, False, change.path, chain=change.chain, source=change.path)
+    whole = ChangedName(distance=1, path=change.path, chain=change.chain, source=change.path)
     if change.names is None:
         walk.push(whole)
     for name in change.names or ():
@@ -68,10 +73,15 @@ def _reach_enclosed(walk: Walk, change: FileChange, whole: ChangedName) -> None:
     folder, file = posixpath.split(change.path)
     if not language or not language.enclosing or file not in language.enclosing:
         return
-    shared_names = change.names if change.names and language.enclosing[file] else ()
-    if change.names is not None and not shared_names:
-        return
-    for path in paths_below(walk.index.paths, folder and f"{folder}/"):
+    shares_names = language.enclosing[file]
+    if change.names is None:
+        shared_names: tuple[str, ...] = ()
+    elif change.names and shares_names:
+        shared_names = change.names
+    else:
+        return  # The files below cannot see what changed, unless they import it.
+    prefix = f"{folder}/" if folder else ""
+    for path in paths_below(walk.index.paths, prefix):
         if language_of(path) is language:
             chain = (*change.chain, f"{path} loads after {change.path}")
             for name in shared_names:
@@ -80,34 +90,39 @@ def _reach_enclosed(walk: Walk, change: FileChange, whole: ChangedName) -> None:
 
 
 def _find_by_path(walk: Walk, change: FileChange) -> None:
-    """Search the code for the name of a template, a data file or a file that is not parsed."""
+    """Search the code for the name of a template, a data file or a file that is not parsed.
+
+    If another file has the same name, the code must give the folder too.
+    """
     folder, file = posixpath.split(change.path)
-    shared = any(x.endswith(f"/{file}") and x != change.path for x in walk.tree.paths)
-    tail = posixpath.join(posixpath.basename(folder), file) if shared else file
+    has_namesake = any(
+        other.endswith(f"/{file}") and other != change.path for other in walk.tree.paths
+    )
+    tail = posixpath.join(posixpath.basename(folder), file) if has_namesake else file
     written = re.compile(rf"(?<![\w.-]){re.escape(tail)}(?![\w-]|\.\w)")
     for path in walk.index.may_use(file.lstrip(".").partition(".")[0]):
         if path != change.path and (line := walk.usage(path).first_line_matching(written)):
             chain = (*change.chain, f"{path}:{line} names {tail}")
-            there = ChangedName(1, False, path, chain=chain, source=change.path)
-            _reach_line(walk, there, line)
+            reached = ChangedName(distance=1, path=path, chain=chain, source=change.path)
+            _reach_line(walk, reached, line)
 
 
-def _reach_line(walk: Walk, there: ChangedName, line: int) -> None:
+def _reach_line(walk: Walk, reached: ChangedName, line: int) -> None:
     """Record a line that names what changed, and go on from the symbol that holds it."""
-    walk.record(there, (line, line))
-    onward = there.but(distance=there.distance + 1)
-    if symbol := walk.usage(there.path).symbol_at(line):
+    walk.record(reached, (line, line))
+    onward = reached.further(1)
+    if symbol := walk.usage(reached.path).symbol_at(line):
         walk.push(as_seen_outside(walk, onward, symbol.name))
     else:
-        walk.push(onward.but(distance=onward.distance + UNCERTAIN))
+        walk.push(onward.further(UNCERTAIN))
 
 
 def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
     """Reach the files that spell a changed name, or its file, in a string."""
     for mention in walk.mentions(changed.path):
-        if (changed.path, mention) in walk.followed_strings or not _string_names_change(
-            walk, mention, changed
-        ):
+        if (changed.path, mention) in walk.followed_strings:
+            continue
+        if not _string_names_change(walk, mention, changed):
             continue
         walk.followed_strings.add((changed.path, mention))
         if is_document(mention.source) and changed.path.endswith(".py"):
@@ -117,6 +132,12 @@ def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
 
 
 def _follow_string(walk: Walk, changed: ChangedName, mention: StringReference) -> None:
+    """Record the line of a string that names changed code.
+
+    If the string names exactly what changed, the search goes on from there. If it names something
+    larger, such as the class of a changed method, the line is less certain and its own users are
+    only counted.
+    """
     written = re.compile(rf"(?<![\w./-]){re.escape(mention.text)}(?![\w-]|\.\w)")
     line = walk.usage(mention.source).first_line_matching(written) or 1
     if mention.name:
@@ -124,13 +145,15 @@ def _follow_string(walk: Walk, changed: ChangedName, mention: StringReference) -
     else:  # A script that names a file runs it. A list of files may not.
         is_exact = not changed.name and is_source(mention.source)
     chain = (*changed.chain, f"{mention.source}:{line} names {mention.text}")
-    there = ChangedName(changed.distance, False, mention.source, chain=chain, source=changed.source)
+    reached = ChangedName(
+        distance=changed.distance, path=mention.source, chain=chain, source=changed.source
+    )
     if is_exact:
-        _reach_line(walk, there, line)
+        _reach_line(walk, reached, line)
     else:
-        there = there.but(distance=there.distance + UNCERTAIN)
-        walk.record(there, (line, line))
-        walk.count_users(there)
+        reached = reached.further(UNCERTAIN)
+        walk.record(reached, (line, line))
+        walk.count_users(reached)
     if not is_parsed(mention.source):
         walk.dead_ends.add(mention.source)
 
@@ -143,7 +166,9 @@ def _string_names_change(walk: Walk, mention: StringReference, changed: ChangedN
         return mention.name == changed.name.partition(".")[0]
     # `"user.name"` need not be about user.py, and `"shop.cart"` is not about shop/__init__.py.
     is_defined = mention.name in walk.usage(changed.path).kinds
-    return is_defined or any(mention.name in x.aliases for x in walk.index.imports(changed.path))
+    return is_defined or any(
+        mention.name in edge.aliases for edge in walk.index.imports(changed.path)
+    )
 
 
 def _expand(walk: Walk, changed: ChangedName) -> None:
@@ -172,15 +197,15 @@ def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
     """Reach each importer of a file that changed as a whole. None of them needs to be read."""
     edges = walk.importers(changed.path)
     for edge in edges:
-        there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
-        walk.record(there, weight=len(edge.names))
+        reached = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
+        walk.record(reached, weight=len(edge.names))
         # Even code that uses none of its names fails if it no longer loads.
         doubt = UNCERTAIN if edge.aliases else 0
-        walk.push(there.but(distance=changed.distance + 1 + doubt))
+        walk.push(reached.further(1 + doubt))
         for alias in set(edge.aliases) - {"", "*"}:
-            walk.push(there.but(name=alias))
+            walk.push(reached.but(name=alias))
     if any("*" in edge.aliases for edge in edges):  # What `*` takes is known name by name.
-        defined = [each.name for each in walk.usage(changed.path).symbols]
+        defined = [symbol.name for symbol in walk.usage(changed.path).symbols]
         taken = [alias for edge in walk.index.imports(changed.path) for alias in edge.aliases]
         for name in {*defined, *taken}:
             if "." not in name and name != "*":
@@ -198,7 +223,7 @@ def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
                 _follow_module_import(walk, changed, replace(edge, names=(), aliases=(alias,)))
             continue
         step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
-        there = changed.but(
+        reached = changed.but(
             path=edge.source,
             name=alias,
             member=changed.member if holds_change else "",
@@ -206,10 +231,11 @@ def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
             chain=(*changed.chain, step),
         )
         if alias == "*":  # All the members of a class are taken, each by its own name.
-            there = there.but(name=there.member, member="")
-        if not there.attribute and not (alias == "*" and there.name):
-            walk.record(there, span=(edge.line, edge.line))
-        walk.push(there)
+            reached = reached.but(name=reached.member, member="")
+        # The import line counts as a use, unless only a part of what it takes has changed.
+        if not reached.attribute and not (alias == "*" and reached.name):
+            walk.record(reached, span=(edge.line, edge.line))
+        walk.push(reached)
 
 
 def _is_file_class(walk: Walk, path: str, name: str) -> bool:
@@ -223,29 +249,30 @@ def _is_file_class(walk: Walk, path: str, name: str) -> bool:
 def _follow_module_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
     """Follow an import of the whole module: under an alias, with `*`, or for its effects."""
     parts = changed.name.split(".")
-    there = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
+    reached = changed.but(path=edge.source, imported=True, chain=(*changed.chain, str(edge)))
     for alias in edge.aliases or ("",):
         if alias in ("", "*"):
             if changed.imported and walk.usage(changed.path).withholds(changed.name):
                 continue
-            walk.push(there.but(name=parts[-1]))
+            walk.push(reached.but(name=parts[-1]))
             if not alias and not changed.imported:  # It is loaded for its effects.
-                walk.record_uncertain(changed, edge.source, there.chain)
+                walk.record_uncertain(changed, edge.source, reached.chain)
+        # Few files reach a name through a module that only imports it, so that is checked first.
         elif (
             not changed.imported
-            or parts == ["default"]
-            or _may_use(walk, edge.source, alias, parts[0])
+            or changed.name == "default"
+            or _may_use(walk, edge.source, module=alias, name=parts[0])
         ):
             member = changed.member or changed.attribute
-            walk.push(there.but(name=alias, attribute=parts[0], member=member))
+            walk.push(reached.but(name=alias, attribute=parts[0], member=member))
 
 
 def _may_use(walk: Walk, path: str, module: str, name: str) -> bool:
-    """Tell quickly whether a file may use a name of a module, or hand that module on."""
+    """Tell, without parsing it, whether a file may use `module.name` or re-export the module."""
     spellings = (f"{module}.{name}", f"{module}::{name}", f"{module}::{{", f"}} = {module}")
     if module == name:
         return True
     has_name = not walk.index.is_test_without(path, name) and walk.usage(path).may_name(name)
     if has_name and walk.usage(path).may_name(*spellings):
         return True
-    return any(module in each.names or "*" in each.aliases for each in walk.importers(path))
+    return any(module in edge.names or "*" in edge.aliases for edge in walk.importers(path))

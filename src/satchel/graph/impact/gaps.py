@@ -1,4 +1,8 @@
-"""What an impact answer cannot see, each with its places."""
+"""Say what an impact answer may have missed.
+
+Each gap is one line for the user, such as "2 dynamic imports (a.py:3, b.py:9)". Where a file's
+language is known, it is a gap only if code in that language could use what changed.
+"""
 
 from __future__ import annotations
 
@@ -25,10 +29,11 @@ if TYPE_CHECKING:
     from satchel.index.query import Index
     from satchel.sources.files import Tree
 
-MOST_NAMED = 3
+MOST_NAMED = 3  # Places that one gap names. The rest are counted.
 ANY_FAMILY = ""  # That of a file that is not parsed, which code in any language may read.
 # JSON or YAML that is left out for one of these causes is data, and names no code.
 OF_DATA = (Skip.TOO_LARGE, Skip.LFS_POINTER, Skip.VENDORED, Skip.GENERATED)
+# What the user is told for each kind of `BlindSpot`.
 BLIND_SPOTS = {
     "dynamic": "dynamic import",
     "unresolved": "unresolved import",
@@ -37,17 +42,18 @@ BLIND_SPOTS = {
 
 
 def task_gaps(board: Board, scopes: Scopes, reached: Collection[str]) -> Iterator[str]:
-    """Name the open tasks that have no files. A parent is left out: its children have them."""
-    unplaced = [
-        task.id
-        for task in board.tasks
-        if not task.finished
-        and task.id not in reached
-        and not board.children(task.id)
-        and not any(each.role == "file" and not each.left_out for each in scopes[task.id])
-    ]
-    yield from _gap("open task", unplaced, " with no files")
-    yield from _gap("problem", [each.where for each in board.problems], " in task files")
+    """Name the open tasks that have no files and were not reached, and the board's problems.
+
+    A parent is left out, since its children are expected to have the files.
+    """
+    without_files = []
+    for task in board.tasks:
+        if task.finished or task.id in reached or board.children(task.id):
+            continue
+        if not any(scoped.role == "file" and not scoped.left_out for scoped in scopes[task.id]):
+            without_files.append(task.id)
+    yield from _gap("open task", without_files, " with no files")
+    yield from _gap("problem", [problem.where for problem in board.problems], " in task files")
 
 
 def changes_outside(tree: Tree, revision: str) -> Iterator[str]:
@@ -57,16 +63,15 @@ def changes_outside(tree: Tree, revision: str) -> Iterator[str]:
 
 
 def blind_spots(index: Index, changes: Sequence[FileChange]) -> list[BlindSpot]:
-    """List the imports that could lead to the change unseen, those beside it first."""
+    """List the imports that could not be followed and may lead to the change, nearest first."""
     families = _families(changes)
-    related = {*families, ""} if families else ()  # A script with no suffix may be in any language.
-    spots = [
-        spot
-        for spot in index.blind_spots()
-        if family_of(spot.path) in related or ANY_FAMILY in families
-    ]
-    near = changes[0].path if changes else ""
-    return sorted(spots, key=lambda spot: -shared_folders(spot.path, near))
+    if not families:
+        return []
+    spots = index.blind_spots()
+    if ANY_FAMILY not in families:
+        related = {*families, ANY_FAMILY}  # A script with no suffix may be in any language.
+        spots = [spot for spot in spots if family_of(spot.path) in related]
+    return sorted(spots, key=lambda spot: -shared_folders(spot.path, changes[0].path))
 
 
 def code_gaps(
@@ -77,7 +82,7 @@ def code_gaps(
         yield from _gap(noun, [f"{spot.path}:{spot.line}" for spot in spots if spot.kind == kind])
     yield from _gap("unparsed file", followed.dead_ends, " naming affected code")
     yield from _gap("document", followed.doctests, " whose doctests import affected code")
-    code = [each for each in changes if not _is_prose(each.path)]
+    code = [change for change in changes if not _is_prose(change.path)]
     if not code:
         return
     yield from _unparsed_changes(project.index, code)
@@ -90,9 +95,11 @@ def code_gaps(
 
 
 def _unparsed_changes(index: Index, changes: Sequence[FileChange]) -> Iterator[str]:
-    data = [each.path for each in changes if not is_parsed(each.path)]
+    data = [change.path for change in changes if not is_parsed(change.path)]
     yield from _gap("changed file", data, " that code may read without importing")
-    unread = [each.path for each in changes if is_parsed(each.path) and not each.is_read(index)]
+    unread = [
+        change.path for change in changes if is_parsed(change.path) and not change.is_read(index)
+    ]
     yield from _gap("changed file", unread, " whose code could not be read")
 
 
@@ -107,8 +114,10 @@ def _code_outside(tree: Tree, families: Collection[str]) -> Iterator[str]:
 
 
 def _unparsed_languages(index: Index) -> Iterator[str]:
-    suffixes = [f".{each}" for each, _ in Counter(map(suffix_of, index.paths)).most_common()]
-    unparsed = [each for each in suffixes if is_source(each) and not is_parsed(each)]
+    """Name the project's languages that satchel cannot parse, the commonest first."""
+    counts = Counter(map(suffix_of, index.paths))
+    suffixes = [f".{suffix}" for suffix, _ in counts.most_common()]
+    unparsed = [suffix for suffix in suffixes if is_source(suffix) and not is_parsed(suffix)]
     yield from _gap("language", unparsed, " not parsed")
 
 
@@ -125,7 +134,9 @@ def unfollowed_strings(
 
 
 def _reached(changes: Sequence[FileChange], followed: CodeReach) -> set[str]:
-    return {*(each.path for each in changes), *(hit.path for hit in followed.hits), *followed.far}
+    changed = {change.path for change in changes}
+    near = {hit.path for hit in followed.hits}
+    return changed.union(near, followed.far)
 
 
 def _is_prose(path: str) -> bool:
@@ -147,30 +158,35 @@ def _is_related_code(suffix: str, families: Collection[str]) -> bool:
 
 
 def _may_hold_users(unsearched: Unsearched, families: Collection[str]) -> bool:
+    """Tell whether files that were not searched could use a change in those languages."""
     suffixes = unsearched.suffixes
     if not suffixes or any(_is_related_code(suffix, families) for suffix in suffixes):
         return True
-    return unsearched.cause not in OF_DATA and not all(_is_prose(f".{x}") for x in suffixes)
+    return unsearched.cause not in OF_DATA and not all(
+        _is_prose(f".{suffix}") for suffix in suffixes
+    )
 
 
 def _not_searched(index: Index, families: Collection[str]) -> Iterator[str]:
     by_cause: dict[Skip, list[str]] = {}
-    for each in index.unsearched():
-        if _may_hold_users(each, families):
-            by_cause.setdefault(each.cause, []).append(each.path)
+    for unsearched in index.unsearched():
+        if _may_hold_users(unsearched, families):
+            by_cause.setdefault(unsearched.cause, []).append(unsearched.path)
     for cause, paths in by_cause.items():
         yield f"{listed(paths, MOST_NAMED)} not searched ({cause})"
 
 
 def _links_to(project: Project, reached: Collection[str]) -> list[str]:
     """List the links that give a reached file a second name, by which it may be imported."""
-    found = []
+    links = []
     for link in project.index.manifest.links:
         target = relative(os.path.realpath(project.root / link), project.root)
         is_folder = os.path.isdir(project.root / link)
-        if target in reached or (is_folder and any(x.startswith(f"{target}/") for x in reached)):
-            found.append(link)
-    return found
+        if target in reached or (
+            is_folder and any(path.startswith(f"{target}/") for path in reached)
+        ):
+            links.append(link)
+    return links
 
 
 def _from_root(tree: Tree, paths: Sequence[str]) -> list[str]:
@@ -180,5 +196,6 @@ def _from_root(tree: Tree, paths: Sequence[str]) -> list[str]:
 
 
 def _gap(noun: str, places: Sequence[str], qualifier: str = "") -> Iterator[str]:
+    """Yield the line for a gap, or nothing if it has no places."""
     if places:
         yield f"{counted(len(places), noun)}{qualifier} ({listed(places, MOST_NAMED)})"

@@ -1,4 +1,8 @@
-"""What an impact answer lists: each task and file once, and only the nearest of them."""
+"""Turn what the searches reached into the lists of an impact answer.
+
+Each task and file is listed once, by its shortest chain. `truncated` then cuts the lists down to
+the nearest entries, and counts the rest.
+"""
 
 from __future__ import annotations
 
@@ -28,102 +32,127 @@ def of_tasks(
     declared: Container[str],
     changes: Sequence[FileChange],
 ) -> list[Affected]:
-    """Return the tasks, nearest first. An inferred one offers a link to the file that changed."""
+    """Return the entries for the reached tasks: nearest first, and then open ones first.
+
+    An inferred task carries the changed file that led to it, which the user can then declare as a
+    link.
+    """
     linkable = {change.path for change in changes if not change.deleted}
-    found = []
-    for each in sorted(reached, key=lambda it: (it.distance, _is_finished(board, it.id), it.id)):
-        origin: ImpactOrigin = "declared" if each.id in declared else "inferred"
-        link = each.link if origin == "inferred" and each.link in linkable else ""
-        task = board.get(each.id)
-        about = f"{task.status}: {task.title}" if task else ""
-        finished = bool(task and task.finished)
-        found.append(Affected(each.id, origin, each.chain, link, each.distance, about, finished))
-    return found
+    entries = []
+    for hit in reached:
+        origin: ImpactOrigin = "declared" if hit.id in declared else "inferred"
+        link = hit.link if origin == "inferred" and hit.link in linkable else ""
+        entry = Affected(hit.id, origin, hit.chain, link=link, distance=hit.distance)
+        if task := board.get(hit.id):
+            entry = replace(entry, about=f"{task.status}: {task.title}", finished=task.finished)
+        entries.append(entry)
+    return sorted(entries, key=lambda entry: (entry.distance, entry.finished, entry.ref))
 
 
 def of_files(
     changed: Sequence[str],
     hits: Iterable[ReachedPlace],
     linked: Sequence[ReachedPlace],
-    testing: Tests,
+    test_files: Tests,
 ) -> tuple[list[Affected], list[Affected]]:
-    """Return the files and the tests, each once and by its nearest chain."""
+    """Return the entries for the files and those for the tests, each once and by its nearest chain.
+
+    `hits` come from searching the code, and `linked` from tasks' links. A changed file is listed
+    only if it is a test.
+    """
     declared = {hit.path: hit.chain for hit in sorted(linked, key=lambda hit: -hit.distance)}
-    best: dict[str, ReachedPlace] = {}
+    nearest_hit: dict[str, ReachedPlace] = {}
     for hit in sorted([*hits, *linked], key=lambda hit: (hit.distance, -hit.weight, hit.path)):
-        best.setdefault(hit.path, hit)
+        nearest_hit.setdefault(hit.path, hit)
     files: list[Affected] = []
     tests = [
         Affected(path, "declared", (f"{path} is part of the change",))
         for path in changed
-        if path in testing and is_parsed(path)
+        if path in test_files and is_parsed(path)
     ]
     for path in changed:
-        best.pop(path, None)
-    for path, hit in best.items():
+        nearest_hit.pop(path, None)
+    for path, hit in nearest_hit.items():
         chain = tuple(dict.fromkeys([*declared.get(path, ()), *hit.chain]))
         origin: ImpactOrigin = "declared" if path in declared else "inferred"
-        found = Affected(path, origin, chain, distance=hit.distance)
-        (tests if path in testing else files).append(found)
+        entry = Affected(path, origin, chain, distance=hit.distance)
+        if path in test_files:
+            tests.append(entry)
+        else:
+            files.append(entry)
     # A test that can be run goes before a file that only supports tests.
-    return files, sorted(tests, key=lambda each: (each.distance, not is_test_file(each.ref)))
+    return files, sorted(tests, key=lambda test: (test.distance, not is_test_file(test.ref)))
 
 
 def with_own_tests(
     project: Project, changed: Sequence[str], files: Sequence[Affected], tests: list[Affected]
 ) -> list[Affected]:
-    """Add the source files that hold their own tests, as Rust's do."""
-    own = []
-    for each in [*(Affected(path, "inferred", ()) for path in changed), *files]:
-        if each.distance < FAR and (language := language_of(each.ref)) and language.own_tests:
-            for symbol in project.index.symbols(each.ref):
-                if symbol.name == language.own_tests and each.ref not in project.tests:
-                    step = f"{each.ref}:{symbol.signature[0]} holds its own tests"
-                    own.append(replace(each, origin="inferred", chain=(*each.chain, step)))
-                    break
-    return sorted(tests + own, key=lambda each: each.distance)
+    """Add to `tests` the changed and near source files that hold their own tests, as Rust's do."""
+    sources = [Affected(path, "inferred", chain=()) for path in changed]
+    sources += [file for file in files if file.distance < FAR]
+    self_testing = []
+    for source in sources:
+        if line := _line_of_own_tests(project, source.ref):
+            chain = (*source.chain, f"{source.ref}:{line} holds its own tests")
+            self_testing.append(replace(source, origin="inferred", chain=chain))
+    return sorted(tests + self_testing, key=lambda test: test.distance)
 
 
-def truncated(found: Impact, far: Set[str], testing: Tests) -> Impact:
-    """Keep what is worth naming, and count the rest along with the `far` files."""
-    tasks, files, tests = nearest_tasks(found.tasks), nearest(found.files), likeliest(found.tests)
-    unlisted = far - {each.ref for each in (*found.files, *found.tests)}
-    far_tests = sum(path in testing for path in unlisted)
+def _line_of_own_tests(project: Project, path: str) -> int | None:
+    """Return the line where a source file's own tests start, if it has any."""
+    language = language_of(path)
+    if not language or not language.own_tests or path in project.tests:
+        return None
+    for symbol in project.index.symbols(path):
+        if symbol.name == language.own_tests:
+            return symbol.signature[0]
+    return None
+
+
+def truncated(impact: Impact, far: Set[str], test_files: Tests) -> Impact:
+    """Cut an answer's lists down to the nearest entries, and count the rest and the `far` files."""
+    tasks, files, tests = (
+        nearest_tasks(impact.tasks),
+        nearest(impact.files),
+        likeliest(impact.tests),
+    )
+    unlisted = far - {entry.ref for entry in (*impact.files, *impact.tests)}
+    far_tests = sum(path in test_files for path in unlisted)
     return replace(
-        found,
+        impact,
         tasks=tuple(tasks),
         files=tuple(files),
         tests=tuple(tests),
-        further_tasks=len(found.tasks) - len(tasks),
-        further_files=len(found.files) - len(files) + len(unlisted) - far_tests,
-        further_tests=len(found.tests) - len(tests) + far_tests,
+        further_tasks=len(impact.tasks) - len(tasks),
+        further_files=len(impact.files) - len(files) + len(unlisted) - far_tests,
+        further_tests=len(impact.tests) - len(tests) + far_tests,
     )
 
 
-def nearest(found: Sequence[Affected]) -> list[Affected]:
+def nearest(entries: Sequence[Affected]) -> list[Affected]:
     """Return the entries that are near enough to list, from a list that is sorted by distance."""
     return [
-        each
-        for place, each in enumerate(found[:MOST_DIRECT])
-        if each.distance <= 1 or (each.distance < FAR and place < MOST_INDIRECT)
+        entry
+        for position, entry in enumerate(entries[:MOST_DIRECT])
+        if entry.distance <= 1 or (entry.distance < FAR and position < MOST_INDIRECT)
     ]
 
 
 def likeliest(tests: Sequence[Affected]) -> list[Affected]:
     """Return the tests to list: the first few by likelihood, and any later direct user."""
-    near = [each for each in tests if each.distance < FAR]
-    direct = [each for each in near[MOST_INDIRECT:] if each.distance <= 1]
+    near = [test for test in tests if test.distance < FAR]
+    direct = [test for test in near[MOST_INDIRECT:] if test.distance <= 1]
     return [*near[:MOST_INDIRECT], *direct][:MOST_DIRECT]
 
 
-def nearest_tasks(found: Sequence[Affected]) -> list[Affected]:
-    """Return the tasks to list. Finished ones are chosen apart, and crowd out no open one."""
-    open_tasks = nearest([each for each in found if not each.finished])
-    declared = [each for each in found if each.finished and not each.is_only_counted]
-    inferred = [each for each in found if each.is_only_counted]
-    kept = {each.ref for each in (*open_tasks, *nearest(declared), *nearest(inferred))}
-    return [each for each in found if each.ref in kept]
+def nearest_tasks(tasks: Sequence[Affected]) -> list[Affected]:
+    """Return the tasks to list, in their given order.
 
-
-def _is_finished(board: Board, task_id: str) -> bool:
-    return bool((task := board.get(task_id)) and task.finished)
+    Open tasks, finished declared ones and finished inferred ones are each limited apart, so that
+    finished tasks cannot crowd out an open one.
+    """
+    open_tasks = nearest([task for task in tasks if not task.finished])
+    declared = [task for task in tasks if task.finished and not task.is_only_counted]
+    inferred = [task for task in tasks if task.is_only_counted]
+    kept = {task.ref for task in (*open_tasks, *nearest(declared), *nearest(inferred))}
+    return [task for task in tasks if task.ref in kept]

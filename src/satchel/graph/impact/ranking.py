@@ -20,42 +20,50 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 # What each signal is worth, fitted on real commits to predict the tests that they edited.
-WORDS, HISTORY, RECENCY, USE, PATH, NAME, FOLDER = 4.0, 2.0, 2.2, 1.7, 1.3, 1.1, 1.0
+WORDS = 4.0  # The test has rare words of the change.
+RECENCY = 2.2  # It was edited lately.
+HISTORY = 2.0  # It was edited along with a changed file.
+USE = 1.7  # It uses the changed code.
+PATH = 1.3  # Its path has words of the change.
+NAME = 1.1  # It is named like a changed file.
+FOLDER = 1.0  # Its folder is named like a changed file's.
 HELPER = 3.0  # What a file loses if it only supports tests.
 MOST_COMMITS = 1000  # Older ones add nothing to the order.
 SHORTLIST = 50  # The best so far, whose names and folders are then compared.
 # A test that no chain reaches must be among the first few, and meet one of the bars below.
 MOST_UNREACHED = 10
-FEWEST_COMMITS = 2
-LEAST_LIKENESS = 0.5
-LEAST_WORDS, LEAST_OF_BEST = 10, 0.1  # In a small project every word seems rare, hence the first.
+FEWEST_COMMITS = 2  # It was edited along with a changed file in this many commits.
+LEAST_LIKENESS = 0.5  # Its name is this similar to a changed file's.
+LEAST_OF_BEST = 0.1  # Its score for words is this share of the best one,
+LEAST_WORDS = 10  # and at least this, since in a small project every word seems rare.
+UNREACHED_DISTANCE = 2  # Such a test is listed as if it were an indirect user.
 
 
 def ranked(
-    project: Project, changes: Sequence[FileChange], found: list[Affected]
+    project: Project, changes: Sequence[FileChange], reached: list[Affected]
 ) -> list[Affected]:
     """Order the tests that chains reach, and add the likeliest of the others."""
     if not changes or not project.index.test_shelf.lengths:
-        return found
+        return reached
     # A changed test comes first. A changed helper and what is only counted come last.
     edited = {change.path for change in changes}
-    first = [each for each in found if each.ref in edited and not _is_helper(project, each.ref)]
-    listed = [*first, *_by_likelihood(Signals(project, changes), found, edited)]
-    paths = {each.ref for each in listed}
-    return [*listed, *(each for each in found if each.ref not in paths)]
+    first = [test for test in reached if test.ref in edited and not _is_helper(project, test.ref)]
+    listed = [*first, *_by_likelihood(Signals(project, changes), reached, edited)]
+    paths = {test.ref for test in listed}
+    return [*listed, *(test for test in reached if test.ref not in paths)]
 
 
-def _by_likelihood(evidence: Signals, found: list[Affected], edited: set[str]) -> list[Affected]:
+def _by_likelihood(evidence: Signals, reached: list[Affected], edited: set[str]) -> list[Affected]:
     """Order the near tests that were not edited, mixed with likely ones that no chain reaches."""
-    near = {each.ref: each for each in found if each.distance < FAR}
+    near = {test.ref: test for test in reached if test.distance < FAR}
     listed = []
-    for path in evidence.in_order({path: each.distance for path, each in near.items()}):
+    for path in evidence.in_order({path: test.distance for path, test in near.items()}):
         if path in edited:
             continue
         if path in near:
             listed.append(near[path])
         elif len(listed) < MOST_UNREACHED and (reason := evidence.reason(path)):
-            listed.append(Affected(path, "inferred", (reason,), distance=2))
+            listed.append(Affected(path, "inferred", (reason,), distance=UNREACHED_DISTANCE))
     return listed
 
 
@@ -64,8 +72,9 @@ class Signals:
 
     def __init__(self, project: Project, changes: Sequence[FileChange]) -> None:
         self._project = project
-        self._changed = list(dict.fromkeys(each.path for each in changes))[: signals.MOST_FILES]
-        shelf, commits = project.index.test_shelf, CommitHistory(project.tree, MOST_COMMITS).commits
+        self._changed = list(dict.fromkeys(change.path for change in changes))[: signals.MOST_FILES]
+        shelf = project.index.test_shelf
+        commits = CommitHistory(project.tree, MOST_COMMITS).commits
         self._tests = shelf.lengths
         wanted = signals.weighted_terms(changes)
         self._words = signals.by_words(shelf, wanted)
@@ -74,12 +83,12 @@ class Signals:
         self._weighted = [
             (WORDS, signals.normalized(self._words, power=0.5)),
             (PATH, signals.by_path(shelf, wanted)),
-            (HISTORY, {path: each.strength for path, each in self._together.items()}),
+            (HISTORY, {path: pair.strength for path, pair in self._together.items()}),
             (RECENCY, signals.by_recency(commits, self._tests)),
         ]
 
     def in_order(self, distances: dict[str, int]) -> list[str]:
-        """List the best few tests and all that have a distance, the likeliest first."""
+        """List the `SHORTLIST` best tests and all those in `distances`, the likeliest first."""
         scores: dict[str, float] = {}
         for weight, strengths in [*self._weighted, (USE, signals.by_use(distances))]:
             for path, strength in strengths.items():
@@ -89,8 +98,10 @@ class Signals:
         by_score = sorted(by_chain, key=lambda path: -round(scores[path], 6))
         shortlist = by_score[:SHORTLIST]
         for path in shortlist:
-            scores[path] += NAME * max(signals.name_similarity(path, x) for x in self._changed)
-            scores[path] += FOLDER * max(signals.folder_similarity(path, x) for x in self._changed)
+            by_name = max(signals.name_similarity(path, file) for file in self._changed)
+            by_folder = max(signals.folder_similarity(path, file) for file in self._changed)
+            scores[path] += NAME * by_name
+            scores[path] += FOLDER * by_folder
         kept = [*shortlist, *(path for path in by_score[SHORTLIST:] if path in distances)]
         for path in kept:
             if _is_helper(self._project, path):
@@ -98,19 +109,20 @@ class Signals:
         return sorted(kept, key=lambda path: -round(scores[path], 6))
 
     def reason(self, test: str) -> str:
-        """Say why a test is worth running though no chain reaches it; nothing if it is not."""
+        """Say why a test is worth running though no chain reaches it; empty if it is not."""
         if not is_source(test) or not self._is_named_like_a_test(test):
             return ""
         together = self._together.get(test)
         if together and together.commits >= FEWEST_COMMITS:
             return f"{test} changed with {together.path} in {together.commits} recent commits"
-        akin = [path for path in self._changed if family_of(path) in ("", family_of(test))]
-        for path in akin:
+        # The changed files that are in the test's language family, or in none that is parsed.
+        comparable = [path for path in self._changed if family_of(path) in ("", family_of(test))]
+        for path in comparable:
             if signals.name_similarity(test, path) >= LEAST_LIKENESS:
                 return f"{test} is named like {path}"
         one_unique_word = signals.rarity(1, len(self._tests)) ** 2
         enough = max(LEAST_WORDS, one_unique_word, LEAST_OF_BEST * self._best_words)
-        if any(map(is_source, akin)) and self._words.get(test, 0) >= enough:
+        if any(map(is_source, comparable)) and self._words.get(test, 0) >= enough:
             return f"{test} shares rare words with the change"
         return ""
 
@@ -122,7 +134,7 @@ class Signals:
         if not _is_helper(self._project, path):
             return True
         suffix = f".{suffix_of(path)}"
-        return not any(each.endswith(suffix) and is_test_file(each) for each in self._tests)
+        return not any(test.endswith(suffix) and is_test_file(test) for test in self._tests)
 
 
 def _is_helper(project: Project, path: str) -> bool:

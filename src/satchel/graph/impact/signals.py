@@ -1,10 +1,14 @@
-"""The signs that a test is about a change. Each gives some tests a strength from 0 to 1."""
+"""The signals that a test is about a change, which `ranking` weighs and adds up.
+
+Each `by_...` function scores some of the tests. The scores run from 0 to 1, except those of
+`by_words`, which the caller normalises.
+"""
 
 from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from math import log, sqrt
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,7 +26,11 @@ MOST_TERMS = 60  # Of the change, the weightiest first.
 MOST_FILES = 20  # Of a larger change, the first ones stand for all.
 MOST_TEXT = 20_000  # Characters that are read of one file's change.
 NAMES, LINES, AROUND = 3, 2, 1  # The weight of a term, by where in the change it stands.
-DECAY = 0.85  # What a commit counts, beside the next newer one to the same file.
+FOR_FEW, FOR_NEAR = 0.8, 0.2  # The shares of `by_use` for being one of few users, and for nearness.
+DECAY = 0.85  # What a commit counts for, relative to the next newer one to the same file.
+PRIOR = 0.3  # A file's total weight of commits starts at this, so that one commit is no proof.
+BM25_BASE, BM25_LENGTH = 0.3, 0.9  # BM25's k1 * (1 - b) and k1 * b, for k1 = 1.2 and b = 0.75.
+COMMON = 20  # A term is ignored if over half of the tests have it, and more than this many.
 FOLDER_FILES = ("__init__", "index", "mod", "main")  # These go by the name of their folder.
 LAYOUT_WORDS = frozenset({"test", "tests", "spec", "src", "main", "java"})
 
@@ -37,13 +45,20 @@ class CoChange(NamedTuple):
 
 def by_use(distances: Mapping[str, int]) -> Strengths:
     """Score the tests that use the change: higher when nearer, and when few others are as near."""
-    at_distance = Counter(distances.values())
-    as_near = {far: sum(n for d, n in at_distance.items() if d <= far) for far in at_distance}
-    return {path: 0.8 / sqrt(as_near[far]) + 0.2 / max(far, 1) for path, far in distances.items()}
+    score_at = {}
+    as_near = 0  # How many tests are at this distance or nearer.
+    for distance, count in sorted(Counter(distances.values()).items()):
+        as_near += count
+        score_at[distance] = FOR_FEW / sqrt(as_near) + FOR_NEAR / max(distance, 1)
+    return {path: score_at[distance] for path, distance in distances.items()}
 
 
 def weighted_terms(changes: Sequence[FileChange]) -> dict[str, int]:
-    """Return the terms of the changed names, the changed lines and the lines around those."""
+    """Return the change's most important terms, each with its weight.
+
+    They come from the changed names, the changed lines and the lines around those, in that order of
+    weight.
+    """
     weights: dict[str, int] = {}
     counts: Counter[str] = Counter()
     for change in changes[:MOST_FILES]:
@@ -60,15 +75,15 @@ def weighted_terms(changes: Sequence[FileChange]) -> dict[str, int]:
 def by_words(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
     """Score the tests' text as BM25 does, with rarity squared. The scores have no upper bound."""
     lengths = shelf.lengths
-    usual = sum(lengths.values()) / len(lengths) or 1
+    mean_length = sum(lengths.values()) / len(lengths) or 1
     scores: Strengths = {}
     for term, weight in wanted.items():
         uses = shelf.uses(term)
-        if len(uses) > max(len(lengths) / 2, 20):
+        if len(uses) > max(len(lengths) / 2, COMMON):
             continue
         score = weight * rarity(len(uses), len(lengths)) ** 2
         for path, count in uses.items():
-            saturated = count / (count + 0.3 + 0.9 * lengths[path] / usual)
+            saturated = count / (count + BM25_BASE + BM25_LENGTH * lengths[path] / mean_length)
             scores[path] = scores.get(path, 0) + score * saturated
     return scores
 
@@ -85,6 +100,7 @@ def by_path(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
 
 
 def normalized(scores: Strengths, power: float = 1) -> Strengths:
+    """Scale scores so that the best is 1, and raise each to `power`."""
     best = max(scores.values(), default=0) or 1
     return {path: (score / best) ** power for path, score in scores.items()}
 
@@ -92,27 +108,39 @@ def normalized(scores: Strengths, power: float = 1) -> Strengths:
 def by_history(
     commits: Sequence[Commit], changed: Iterable[str], tests: Container[str]
 ) -> dict[str, CoChange]:
-    """Score each test by the share of a changed file's commits that edited it too.
-
-    Recent commits count most.
-    """
-    found: dict[str, CoChange] = {}
-    focused = [each.files for each in commits if len(each.files) <= SWEEP]
+    """Score each test by how often it was edited along with one of the changed files."""
+    best: dict[str, CoChange] = {}
+    focused = [commit.files for commit in commits if len(commit.files) <= SWEEP]
     for path in changed:
-        shares: Strengths = {}
-        counts: Counter[str] = Counter()
-        total, recency = 0.3, 1.0  # The total starts above nothing, so one commit is no proof.
-        for files in focused:
-            if path in files and (edited := [file for file in files if file in tests]):
-                weight = recency / sqrt(len(files))
-                total, recency = total + weight, recency * DECAY
-                counts.update(edited)
-                for test in edited:
-                    shares[test] = shares.get(test, 0) + weight / sqrt(len(edited))
-        for test, share in shares.items():
-            together = CoChange(sqrt(share / total), path, counts[test])
-            found[test] = max(together, found.get(test, together))
-    return found
+        for test, co_change in _co_changes(path, focused, tests):
+            best[test] = max(co_change, best.get(test, co_change))
+    return best
+
+
+def _co_changes(
+    path: str, commits: Sequence[Sequence[str]], tests: Container[str]
+) -> Iterator[tuple[str, CoChange]]:
+    """Yield each test that was edited with a file, given the files of each commit, newest first.
+
+    Only commits that edited the file and some test count. Recent and small ones count most.
+    """
+    shares: Strengths = {}
+    counts: Counter[str] = Counter()
+    total, recency = PRIOR, 1.0
+    for files in commits:
+        if path not in files:
+            continue
+        edited = [file for file in files if file in tests]
+        if not edited:
+            continue
+        weight = recency / sqrt(len(files))
+        total += weight
+        recency *= DECAY
+        counts.update(edited)
+        for test in edited:
+            shares[test] = shares.get(test, 0) + weight / sqrt(len(edited))
+    for test, share in shares.items():
+        yield test, CoChange(sqrt(share / total), path, counts[test])
 
 
 def by_recency(commits: Sequence[Commit], tests: Container[str]) -> Strengths:
@@ -129,13 +157,13 @@ def by_recency(commits: Sequence[Commit], tests: Container[str]) -> Strengths:
 
 def name_similarity(one: str, other: str) -> float:
     """Return the share of words that two files' names have in common, "test" aside."""
-    return _overlap(_name_words(one), _name_words(other), 0)
+    return _overlap(_name_words(one), _name_words(other), if_empty=0)
 
 
 def folder_similarity(one: str, other: str) -> float:
     """Return the share of words that two files' folders have in common, `src` and `tests` aside."""
     folder, other_folder = posixpath.dirname(one), posixpath.dirname(other)
-    return _overlap(_folder_words(folder), _folder_words(other_folder), 1)
+    return _overlap(_folder_words(folder), _folder_words(other_folder), if_empty=1)
 
 
 @cache

@@ -1,4 +1,8 @@
-"""Which tasks a change reaches: through their scope, then through the links between them."""
+"""Find the tasks that a change reaches, and the files that those tasks put at risk.
+
+`tasks_at` finds the tasks that have an affected place in scope, `follow_links` adds the tasks that
+are linked to them, and `files_of` goes from tasks back to files.
+"""
 
 from __future__ import annotations
 
@@ -52,10 +56,9 @@ def tasks_at(scopes: Scopes, hits: Iterable[ReachedPlace]) -> Iterator[ReachedTa
         by_path.setdefault(hit.path, []).append(hit)
     for task, scope in scopes.items():
         for scoped in scope:
-            inside = [
-                hit for hit in by_path.get(scoped.path, ()) if _overlap(hit.span, scoped.span)
-            ]
-            if inside and scoped.owner == task:
+            if scoped.owner != task or scoped.path not in by_path:
+                continue
+            if inside := [hit for hit in by_path[scoped.path] if _overlap(hit.span, scoped.span)]:
                 hit = min(inside, key=lambda hit: hit.distance)
                 yield ReachedTask(hit.distance, task, (*hit.chain, scope_step(scoped)), hit.source)
 
@@ -63,18 +66,17 @@ def tasks_at(scopes: Scopes, hits: Iterable[ReachedPlace]) -> Iterator[ReachedTa
 def follow_links(board: Board, starts: Iterable[ReachedTask]) -> dict[str, ReachedTask]:
     """Add the dependents, parents and children of tasks, each by its shortest chain."""
     pending = sorted(starts)
-    found: dict[str, ReachedTask] = {}
+    by_id: dict[str, ReachedTask] = {}
     while pending:
         reached = heapq.heappop(pending)
-        if reached.id in found or not (task := board.get(reached.id)):
+        if reached.id in by_id or not (task := board.get(reached.id)):
             continue
-        found[task.id] = reached
+        by_id[task.id] = reached
         for other, through, step in _neighbours(board, task, reached.through):
             chain = extended(reached.chain, step)
-            heapq.heappush(
-                pending, ReachedTask(reached.distance + 1, other, chain, reached.link, through)
-            )
-    return found
+            neighbour = ReachedTask(reached.distance + 1, other, chain, reached.link, through)
+            heapq.heappush(pending, neighbour)
+    return by_id
 
 
 def _neighbours(board: Board, task: Task, through: Via) -> Iterator[tuple[str, Via, str]]:
@@ -83,7 +85,9 @@ def _neighbours(board: Board, task: Task, through: Via) -> Iterator[tuple[str, V
         yield dependent.id, Via.DEPENDENCY, f"{dependent.id} depends on {task.id}"
     if task.parent:
         yield task.parent, Via.PARENT, f"{task.parent} is the parent of {task.id}"
-    if through != Via.PARENT:  # A child inherits links and dependencies, but not from its siblings.
+    # Children inherit a task's links and dependencies. But if it was reached from one of them, the
+    # others are only that child's siblings, and are not affected.
+    if through != Via.PARENT:
         for child in board.children(task.id):
             yield child.id, Via.CHILD, f"{child.id} is a child of {task.id}"
 
@@ -97,8 +101,8 @@ def files_of(
 ) -> Iterator[ReachedPlace]:
     """Yield the files that declared links put at risk: a task's tests, and a dependent's code.
 
-    That a finished task had a test in scope is no evidence by itself. The test must also be among
-    the files that `used` the change, where those are known.
+    That a finished task had a test in scope is no evidence by itself. The test must also be in
+    `used`, the files that use the change. That is None if the code was not searched.
     """
     for reached in tasks:
         scope, task = scopes.get(reached.id, ()), board.get(reached.id)
@@ -133,4 +137,7 @@ def scope_step(scoped: Scoped) -> str:
 
 
 def _overlap(one: Span | None, other: Span | None) -> bool:
-    return not one or not other or (one[0] <= other[1] and other[0] <= one[1])
+    """Tell whether two spans share a line. None stands for the whole file."""
+    if not one or not other:
+        return True
+    return one[0] <= other[1] and other[0] <= one[1]

@@ -1,7 +1,7 @@
-"""Within a file: from a changed name to the lines that use it, and the symbols that hold those.
+"""Follow a changed name within one file, to the lines that use it and the symbols that hold them.
 
-Types are not known, so a method is followed by way of its class: whatever uses the class may
-hold an instance, and is nearer if it also names the method.
+Types are not known, so a method is followed by way of its class: whatever uses the class may hold
+an instance, and is nearer if it also names the method.
 """
 
 from collections.abc import Iterable
@@ -12,15 +12,18 @@ from satchel.records.code import Symbol
 from satchel.records.patterns import lazy_pattern
 
 PRECISE = 3  # Past this distance, a changed method stands for all of its class.
-BY_NAME = 2  # Up to this distance, a method is also sought by its name alone,
-DISTINCTIVE = lazy_pattern(
-    r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}"
-)  # if that is long or has several words,
-MOST_NAMESAKES = 3  # and few others have it.
+# A method is also sought by its name alone, if it meets these three conditions.
+BY_NAME = 2  # It is no further than this from the change.
+DISTINCTIVE = lazy_pattern(r"[a-z\d](?:_[a-z]|[A-Z])|\w{9}")  # Its name is long or several words.
+MOST_NAMESAKES = 3  # No more definitions than this, outside the tests, have that name.
 
 
 def find_uses(walk: Walk, changed: ChangedName) -> None:
-    """Find the users of a name in the file that has it."""
+    """Record the uses of a changed name in its file, and queue the symbols that hold them.
+
+    If only a method changed, the lines that name that method count too. In a file that imports the
+    class, they count only if the class is used there.
+    """
     usage, word = walk.usage(changed.path), changed.name.rpartition(".")[2]
     if changed.attribute in ("", word, "default"):  # A module may be its one export.
         lines = usage.lines_with(word)
@@ -38,15 +41,20 @@ def _uses_of_module(walk: Walk, changed: ChangedName, module: str) -> list[int]:
     A line that calls, unpacks or passes on the module itself is followed here, as less certain.
     """
     usage, imports = walk.usage(changed.path), walk.import_lines(changed.path)
-    accesses = [each for each in usage.accesses(module) if walk.is_use(changed.path, each[0])]
     wanted = {changed.attribute, changed.member or changed.attribute}
-    lines = [line for line, attribute in accesses if attribute in wanted]
-    as_a_whole = [line for line, attribute in accesses if not attribute and line not in imports]
+    lines, as_a_whole = [], []
+    for line, attribute in usage.accesses(module):
+        if not walk.is_use(changed.path, line):
+            continue
+        if attribute in wanted:
+            lines.append(line)
+        elif not attribute and line not in imports:
+            as_a_whole.append(line)
     if as_a_whole:
         if not changed.member:
             _reach_users(walk, changed.but(member=changed.attribute), as_a_whole, module)
         unpacked = usage.lines_with(changed.attribute)
-        if not set(as_a_whole).isdisjoint(unpacked):
+        if not set(as_a_whole).isdisjoint(unpacked):  # As in `const { cents } = money`.
             lines += unpacked
     return lines
 
@@ -62,27 +70,28 @@ def find_by_name(walk: Walk, changed: ChangedName) -> None:
     step = f"{changed.path} defines {changed.name}.{name}, matched by name"
     for path in walk.index.may_use(name):
         if family_of(path) == family and path != changed.path:
-            apart = path not in walk.dependents(changed.path)  # No chain of imports joins them.
-            there = changed.but(
-                distance=changed.distance + 1 if apart else changed.distance,
-                path=path,
-                member="",
-                chain=(*changed.chain, step),
-            )
-            _reach_users(walk, there, walk.usage(path).lines_with_member(name), name, weight=-1)
+            caller = changed.but(path=path, member="", chain=(*changed.chain, step))
+            if path not in walk.dependents(changed.path):  # No chain of imports joins them.
+                caller = caller.further(1)
+            _reach_users(walk, caller, walk.usage(path).lines_with_member(name), name, weight=-1)
 
 
 def as_seen_outside(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
-    """Name a changed symbol as other code reaches it: a method, through its class."""
+    """Return `changed` with the name and member by which other code reaches the symbol `name`.
+
+    A method is reached through its class. A constructor, an operator or a nested function runs
+    without being named, so a change to it is a change to all of its owner.
+    """
     owner, _, member = name.rpartition(".")
-    kinds = walk.usage(changed.path).kinds
-    if not owner or kinds.get(name) == "class" or walk.usage(changed.path).is_namespace(owner):
+    usage = walk.usage(changed.path)
+    kinds = usage.kinds
+    if not owner or kinds.get(name) == "class" or usage.is_namespace(owner):
         return changed.but(name=name)
     language = language_of(changed.path)
     constructors = language.constructors if language else ()
-    unnamed = member in (*constructors, owner.rpartition(".")[2]) or member.endswith("__")
-    inner = kinds.get(owner) == "function" and walk.usage(changed.path).holds(owner, name)
-    if unnamed or inner:
+    is_constructor = member in constructors or member == owner.rpartition(".")[2]
+    is_nested = kinds.get(owner) == "function" and usage.holds(owner, name)
+    if is_constructor or is_nested or member.endswith("__"):
         return changed.but(name=owner)
     if changed.distance > PRECISE:
         return changed.but(name=owner, distance=changed.distance + UNCERTAIN)
@@ -92,40 +101,49 @@ def as_seen_outside(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
 def _reach_users(
     walk: Walk, changed: ChangedName, lines: Iterable[int], word: str, weight: int = 0
 ) -> bool:
-    """Go on from each line to the symbol that holds it. Tell whether any line was a use."""
-    holders: dict[Symbol | None, int] = {}
+    """Record the first use among `lines` in each symbol, and queue that symbol.
+
+    Return whether there was any use. A line that only imports or exports the name is not one.
+    """
+    first_uses: dict[Symbol | None, int] = {}
     usage = walk.usage(changed.path)
     for line in lines:
         if line in usage.exported and not usage.symbol_at(line):
             _follow_export(walk, changed, line)
         elif walk.is_use(changed.path, line):
-            holders.setdefault(usage.symbol_at(line), line)
-    for symbol, line in holders.items():
-        step = f"{changed.path}:{line} uses {word}" + (f" in {symbol.name}" if symbol else "")
+            first_uses.setdefault(usage.symbol_at(line), line)
+    for symbol, line in first_uses.items():
+        step = f"{changed.path}:{line} uses {word}"
+        if symbol:
+            step += f" in {symbol.name}"
         use = changed.but(chain=(*changed.chain, step))
         walk.record(use, (line, line), weight)
         _follow_user(walk, use, symbol)
-    return bool(holders)
+    return bool(first_uses)
 
 
 def _follow_export(walk: Walk, changed: ChangedName, line: int) -> None:
     """Follow a name that a line exports under another name. Such a line is no use of it."""
-    for name, outer in walk.usage(changed.path).exported[line]:
-        if name == changed.name != outer:
-            step = f"{changed.path}:{line} exports {name} as {outer}"
-            walk.push(changed.but(name=outer, deferred=False, chain=(*changed.chain, step)))
+    for name, exported_as in walk.usage(changed.path).exported[line]:
+        if name == changed.name and exported_as != name:
+            step = f"{changed.path}:{line} exports {name} as {exported_as}"
+            walk.push(changed.but(name=exported_as, deferred=False, chain=(*changed.chain, step)))
 
 
 def _follow_user(walk: Walk, use: ChangedName, symbol: Symbol | None) -> None:
     """Treat the symbol that holds a use as changed too, one step further from the change."""
     onward = ChangedName(
-        use.distance + 1, False, use.path, member=use.member, chain=use.chain, source=use.source
+        distance=use.distance + 1,
+        path=use.path,
+        member=use.member,
+        chain=use.chain,
+        source=use.source,
     )
     if not symbol:  # It runs as the file loads, which importers may or may not notice.
-        walk.push(onward.but(distance=onward.distance + UNCERTAIN))
+        walk.push(onward.further(UNCERTAIN))
     elif not use.member:
         for name in walk.usage(use.path).bound_with(symbol):
             walk.push(as_seen_outside(walk, onward, name))
-    else:
+    else:  # It may pass an instance on, so the changed method is still looked for in its users.
         owner = symbol.name.rpartition(".")[0] if symbol.kind != "class" else ""
         walk.push(onward.but(name=owner or symbol.name))

@@ -1,6 +1,7 @@
 """Turn test files into the commands that run them. satchel prints these, and never runs them.
 
-A runner is one `Runner`, in the module of its language.
+Each module here has the `RUNNERS` of one language. A test goes to the first runner that takes it,
+and tests with the same runner and folder share a command.
 """
 
 from __future__ import annotations
@@ -34,39 +35,39 @@ MODULES = {
 def commands_for(project: Project, paths: Iterable[str]) -> list[TestCommand]:
     """Return a command for each runner and package, which together run the first ten tests.
 
-    A helper is passed over. The project's `check` stands in where no runner is known.
+    A file that only supports tests is passed over. The project's `check` command is added if no
+    command was found, or if a test is in a language that has no runner here.
     """
     groups: dict[tuple[Runner, str], list[TestFile]] = {}
     count, lacks_runner = 0, False
     for path in paths:
         test = TestFile(project, path)
-        if found := _runner_of(test):
-            groups.setdefault(found, []).append(test)
+        if runner_and_folder := _runner_of(test):
+            groups.setdefault(runner_and_folder, []).append(test)
             count += 1
         elif is_test_file(path) and not _module_for(path):
             lacks_runner = True
         if count == MOST_TESTS:
             break
-    commands = [
-        TestCommand(
-            runner.name,
-            tuple(runner.command(folder, tests)),
-            folder,
-            tuple(test.path for test in tests),
-        )
-        for (runner, folder), tests in groups.items()
-    ]
-    if (check := project.settings.check.strip()) and (lacks_runner or not commands):
+    commands = [_command(runner, folder, tests) for (runner, folder), tests in groups.items()]
+    check = project.settings.check.strip()
+    if check and (lacks_runner or not commands):
         commands.append(TestCommand("check", ("sh", "-c", check), line=check))
-    return [replace(each, line=_line(project, each)) for each in commands]
+    return [replace(command, line=_line(project, command)) for command in commands]
+
+
+def _command(runner: Runner, folder: str, tests: list[TestFile]) -> TestCommand:
+    argv = tuple(runner.command(folder, tests))
+    return TestCommand(runner.name, argv, folder, tests=tuple(test.path for test in tests))
 
 
 def _line(project: Project, command: TestCommand) -> str:
-    """Spell a command for a shell in the user's folder, which it leaves as it was."""
+    """Spell a command for a shell in the user's folder. Any `cd` is done in a subshell."""
     folder = os.path.relpath(project.root / command.folder, project.here).replace(os.sep, "/")
     if folder == ".":
         return command.line or shlex.join(command.argv)
-    folder = folder if folder.startswith("..") else f"./{folder}"
+    if not folder.startswith(".."):
+        folder = f"./{folder}"
     return f"(cd {shlex.quote(folder)} && {shlex.join(command.argv)})"
 
 

@@ -13,6 +13,7 @@ LONGEST_PATTERN = 30_000  # Characters, about what Windows allows. Past this, wh
 
 
 def folder_of(test: TestFile) -> str | None:
+    """Return the folder of a file's module, if a plain `go test` would run the file."""
     is_run = test.name.endswith("_test.go") and "/testdata/" not in f"/{test.path}"
     if is_run and test.matches(f"{FUNCTION}|{METHOD}") and not test.matches(NEEDS_TAG):
         return test.nearest("go.mod")
@@ -20,6 +21,7 @@ def folder_of(test: TestFile) -> str | None:
 
 
 def command(folder: str, tests: Sequence[TestFile]) -> list[str]:
+    """Run the tests' packages, and only the functions in these files if they can be named."""
     packages = [f"./{test.folders[0].removeprefix(folder)}".rstrip("/") for test in tests]
     names = [name for test in tests for name in re.findall(FUNCTION, test.text, re.MULTILINE)]
     pattern = f"^({'|'.join(dict.fromkeys(names))})$"

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from satchel.graph.runners.runner import Runner, TestFile
+from satchel.graph.runners.runner import Runner, TestFile, path_up
 
 GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 
 
 def _holds_tests(test: TestFile) -> bool:
-    """Tell whether the `test` task runs a file. It skips other source sets and `*IT` classes."""
+    """Tell whether the build's `test` task runs a file.
+
+    It skips source sets other than `src/test`, classes named `*IT` and abstract classes.
+    """
     stem = test.name.partition(".")[0]
     return (
         "/src/test/" in f"/{test.path}"
@@ -51,7 +54,7 @@ def maven_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
 
 
 def gradle_folder(test: TestFile) -> str | None:
-    """Start in the module's own folder, since its name in the build may be any other."""
+    """Start in the module's own folder, since the build may know the module by another name."""
     if not _holds_tests(test) or test.nearest(*GRADLE_BUILDS, *GRADLE_SETTINGS) is None:
         return None
     return test.path[: f"/{test.path}".index("/src/test/")]
@@ -60,12 +63,19 @@ def gradle_folder(test: TestFile) -> str | None:
 def gradle_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
     first = tests[0]
     program = "gradle"
-    if (top := first.nearest("gradlew")) is not None:
-        program = ("../" * (folder.count("/") - top.count("/")) or "./") + "gradlew"
-    task = ":test" if first.nearest(*GRADLE_SETTINGS) == folder else "test"
+    wrapper_folder = first.nearest("gradlew")
+    if wrapper_folder is not None:
+        program = (path_up(folder, wrapper_folder) or "./") + "gradlew"
     if first.nearest(*GRADLE_BUILDS, holding=r"(?m)^android \{") == folder:
         task = "testDebugUnitTest"
-    return [program, task, *(word for test in tests for word in ("--tests", _class_of(test)))]
+    elif first.nearest(*GRADLE_SETTINGS) == folder:
+        task = ":test"  # At the top of a build, plain `test` would run in every module.
+    else:
+        task = "test"
+    words = [program, task]
+    for test in tests:
+        words += ["--tests", _class_of(test)]
+    return words
 
 
 RUNNERS = (

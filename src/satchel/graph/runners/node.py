@@ -1,4 +1,8 @@
-"""The runners of JavaScript and TypeScript, one row each."""
+"""The test runners of JavaScript and TypeScript.
+
+They are all started in much the same way, so each is a row of `TOOLS`, from which `_runner` makes
+its `Runner`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +19,7 @@ class Tool(NamedTuple):
     name: str
     module: str  # What its tests may import.
     program: str  # A pattern for how a script starts it.
-    start: tuple[str, ...]
+    start: tuple[str, ...]  # The command that starts it directly.
     options: tuple[str, ...] = ()  # These come before the files.
 
 
@@ -29,9 +33,12 @@ TOOLS = (
 )
 # What may follow the program in a `test` script that files can be added to: options alone.
 ONLY_OPTIONS = r"(?: (?:-c|--config|--preload) \S+| (?!--watch|--coverage)-\S+)*"
+CONFIG_SUFFIXES = ("js", "ts", "mjs", "mts")
 
 
 class Package(msgspec.Struct, rename="camel"):
+    """The parts of a package.json that say which runner it uses."""
+
     scripts: dict[str, str] = {}
     dependencies: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
@@ -45,29 +52,46 @@ def _package(test: TestFile, folder: str) -> Package:
 
 
 def _tools_in(test: TestFile, folder: str) -> list[Tool]:
-    """List the runners that a package names, the surest first."""
+    """List the runners that a package seems to use, the surest first.
+
+    The evidence is its `test` script, then its other scripts, and then a dependency or a config.
+    """
     package = _package(test, folder)
-    scripts = (package.scripts.get("test", ""), " ".join(package.scripts.values()))
-    found = [tool for text in scripts for tool in TOOLS if re.search(rf"\b{tool.program}\b", text)]
+    tools = []
+    for script in (package.scripts.get("test", ""), " ".join(package.scripts.values())):
+        tools += [tool for tool in TOOLS if re.search(rf"\b{tool.program}\b", script)]
+    dependencies = package.dev_dependencies | package.dependencies
     for tool in TOOLS:
-        configs = (f"{folder}{tool.name}.config.{suffix}" for suffix in ("js", "ts", "mjs", "mts"))
-        is_needed = tool.name in package.dev_dependencies | package.dependencies
-        if tool.name in ("vitest", "jest") and (is_needed or any(map(test.has, configs))):
-            found.append(tool)
-    return found
+        if tool.name in ("vitest", "jest"):
+            configs = (f"{folder}{tool.name}.config.{suffix}" for suffix in CONFIG_SUFFIXES)
+            if tool.name in dependencies or any(map(test.has, configs)):
+                tools.append(tool)
+    return tools
 
 
 def _tool_of(test: TestFile) -> tuple[Tool, str] | None:
-    """Return a test's runner and folder: by its imports, else by the nearest package with one."""
+    """Return a test's runner, and the folder to start it in.
+
+    If the test imports a runner, that decides. Otherwise it is the first that the nearest package
+    uses, except Playwright, which only takes the tests that import it.
+    """
     if not _holds_tests(test):
         return None
-    quoted = (tool for tool in TOOLS if test.matches(rf"""(?:from |\()["']{tool.module}["']"""))
-    imported = next(quoted, None)
+    imported = _imported_tool(test)
     for folder in test.folders:
         for tool in _tools_in(test, folder):
             if tool is imported or (not imported and tool.name != "playwright"):
                 return tool, folder
-    return (imported, test.nearest("package.json") or "") if imported else None
+    if imported:
+        return imported, test.nearest("package.json") or ""
+    return None
+
+
+def _imported_tool(test: TestFile) -> Tool | None:
+    for tool in TOOLS:
+        if test.matches(rf"""(?:from |\()["']{tool.module}["']"""):
+            return tool
+    return None
 
 
 def _holds_tests(test: TestFile) -> bool:
@@ -81,21 +105,31 @@ def _holds_tests(test: TestFile) -> bool:
 
 def _runner(tool: Tool) -> Runner:
     def folder_of(test: TestFile) -> str | None:
-        found = _tool_of(test)
-        return found[1] if found and found[0] is tool else None
+        choice = _tool_of(test)
+        if not choice:
+            return None
+        chosen, folder = choice
+        return folder if chosen is tool else None
 
     def command(folder: str, tests: Sequence[TestFile]) -> list[str]:
-        """Go through the `test` script where that adds settings, and takes files."""
         script = _package(tests[0], folder).scripts.get("test", "")
-        takes_files = re.fullmatch(rf"([^&|;]*\b){tool.program}({ONLY_OPTIONS})", script)
-        start = tool.start
-        if takes_files and any(takes_files.groups()):
-            start = ("bun", "run", "test") if tool.name == "bun" else ("npm", "test", "--")
-        options = [each for each in tool.options if start == tool.start or each not in script]
         paths = [f"./{test.path.removeprefix(folder)}" for test in tests]
-        return [*start, *options, *paths]
+        return [*_start(tool, script), *paths]
 
     return Runner(tool.name, folder_of, command)
+
+
+def _start(tool: Tool, script: str) -> list[str]:
+    """Return the words of a command that come before the files.
+
+    The package's `test` script is used if files can be appended to it, and it adds something to
+    the bare program, such as a variable or an option.
+    """
+    takes_files = re.fullmatch(rf"([^&|;]*\b){tool.program}({ONLY_OPTIONS})", script)
+    if not takes_files or not any(takes_files.groups()):
+        return [*tool.start, *tool.options]
+    run_script = ["bun", "run", "test"] if tool.name == "bun" else ["npm", "test", "--"]
+    return run_script + [option for option in tool.options if option not in script]
 
 
 RUNNERS = tuple(map(_runner, TOOLS))

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from satchel.graph.runners.runner import Runner, TestFile
+from satchel.graph.runners.runner import Runner, TestFile, path_up
 from satchel.sources.places import installed
 
 PACKAGE_FILES = ("pytest.ini", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
@@ -18,13 +18,17 @@ def _holds_tests(test: TestFile) -> bool:
     return "test" in test.name.replace("conftest", "") and test.matches(r"def test|^class \w*Test")
 
 
+def _package_folder(test: TestFile) -> str:
+    """Return the nearest folder with a package's settings, or else the root."""
+    return test.nearest(*PACKAGE_FILES) or ""
+
+
 def _python(folder: str, test: TestFile) -> list[str]:
     """Name the project's own interpreter: that of its environment, or of its package manager."""
     for above in test.folders[test.folders.index(folder) :]:
-        up = "../" * (folder.count("/") - above.count("/"))
         for python in ENVIRONMENTS:
             if os.path.isfile(test.project.root / above / python):
-                return [up + python]
+                return [path_up(folder, above) + python]
         for lock, manager in MANAGERS.items():
             if test.has(above + lock) and installed(manager):
                 return [manager, "run", "python"]
@@ -40,7 +44,9 @@ def pytest_folder(test: TestFile) -> str | None:
         or test.matches(r"^(?:import|from) pytest\b|^class Test\w*:")
         or (test.matches(r"^(?:async )?def test") and not test.matches(r"^class \w+\(.*Test"))
     )
-    return (test.nearest(*PACKAGE_FILES) or "") if is_used and _holds_tests(test) else None
+    if is_used and _holds_tests(test):
+        return _package_folder(test)
+    return None
 
 
 def pytest_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
@@ -63,21 +69,28 @@ def django_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
 
 
 def unittest_folder(test: TestFile) -> str | None:
-    is_taken = _holds_tests(test) and test.matches(r"^class \w+\(")
-    return (test.nearest(*PACKAGE_FILES) or "") if is_taken else None
+    if _holds_tests(test) and test.matches(r"^class \w+\("):
+        return _package_folder(test)
+    return None
 
 
 def unittest_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
-    """Name the files, unless a test imports from its own folder: only `discover` allows that."""
-    start = [*_python(folder, tests[0]), "-m", "unittest"]
+    """Name the files, unless a test imports a module beside it: only `discover` allows that."""
+    words = [*_python(folder, tests[0]), "-m", "unittest"]
     for test in tests:
-        beside = test.folders[0]
-        modules = re.findall(r"(?m)^(?:import|from) (\w+)", test.text)
-        needs_its_folder = beside != folder and any(test.has(f"{beside}{x}.py") for x in modules)
-        if needs_its_folder and all(each.path.startswith(beside) for each in tests):
-            filters = [word for each in tests for word in ("-k", f"*{each.name[:-3]}.*")]
-            return [*start, "discover", "-s", f"./{beside.removeprefix(folder)}", *filters]
-    return [*start, *(test.path_from(folder) for test in tests)]
+        test_folder = test.folders[0]
+        holds_all = all(other.path.startswith(test_folder) for other in tests)
+        if test_folder != folder and holds_all and _imports_a_sibling(test):
+            words += ["discover", "-s", f"./{test_folder.removeprefix(folder)}"]
+            for other in tests:
+                words += ["-k", f"*{other.name[: -len('.py')]}.*"]
+            return words
+    return [*words, *(test.path_from(folder) for test in tests)]
+
+
+def _imports_a_sibling(test: TestFile) -> bool:
+    modules = re.findall(r"(?m)^(?:import|from) (\w+)", test.text)
+    return any(test.has(f"{test.folders[0]}{module}.py") for module in modules)
 
 
 RUNNERS = (

@@ -17,7 +17,7 @@ class TestFile:
     def __init__(self, project: Project, path: str) -> None:
         self.project, self.path = project, path
         self.name = path.rpartition("/")[2]
-        inner = [path[: at + 1] for at, letter in enumerate(path) if letter == "/"]
+        inner = [path[: index + 1] for index, letter in enumerate(path) if letter == "/"]
         self.folders = [*reversed(inner), ""]  # The nearest first.
 
     @cached_property
@@ -35,7 +35,11 @@ class TestFile:
         return bool(re.search(pattern, self.text, re.MULTILINE))
 
     def nearest(self, *names: str, holding: str = "") -> str | None:
-        """Return the nearest folder with a file of one of these names that matches `holding`."""
+        """Return the nearest folder above the test that has a file with one of these names.
+
+        If `holding` is given, the file's text must match that pattern. The root is the empty
+        string, so compare the result with None.
+        """
         for folder in self.folders:
             for path in filter(self.has, (folder + name for name in names)):
                 if not holding or re.search(holding, self.read(path)):
@@ -46,6 +50,11 @@ class TestFile:
         """Spell the file from a folder above it, in a way that no program takes for an option."""
         path = self.path.removeprefix(folder)
         return path if path[0].isalnum() or path[0] == "_" else f"./{path}"
+
+
+def path_up(folder: str, above: str) -> str:
+    """Return the `../` steps that lead from a folder to one above it."""
+    return "../" * (folder.count("/") - above.count("/"))
 
 
 class Runner(NamedTuple):
