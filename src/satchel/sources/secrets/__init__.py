@@ -1,11 +1,18 @@
-"""Secrets: which files hold them, and how they are taken out of text.
+"""Redacts secrets in text, and tells which files are too private to quote at all.
 
-A secret is known by its own shape (`formats`), by the name that it is assigned to
-(`assignments`) or that heads its column (`columns`), by where it stands, as in a URL (`contexts`),
-or by the words beside a generated string (`generated`).
+Each of these modules finds secrets in its own way, and yields their offsets in a `ScannedText`:
 
-Redaction runs on all the text of every packet. So each search starts from a keyword, which is
-found at memory speed, and a pattern is compiled only once some text needs it.
+- `formats`, by their shape, such as the prefix of a provider's keys.
+- `assignments`, by the name that they are assigned to.
+- `columns`, by the name of their column in a table.
+- `contexts`, by their position, as in a URL or on a command line.
+- `generated`, by a word such as "token" near a long random string.
+
+Most of them weigh two things: `values` grades how much a value looks like a secret, and `names`
+says which grade is enough under a given name.
+
+Redaction runs on all the text of every packet. To keep it fast, each search starts from a cheap
+scan for keywords, and a pattern is compiled only once some text needs it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -27,22 +34,33 @@ T = TypeVar("T")
 def redact(text: str, path: str = "") -> str:
     """Replace each secret with `[REDACTED]`. The number of lines never changes.
 
-    Give the `path` of text that comes from a file: `password: hunter2` holds a secret in a
-    settings file, and names a type in code. Text without one is read as prose, in which a fenced
-    block or a diff says for itself what it holds.
+    Give the `path` of text that comes from a file: `password: hunter2` holds a secret in a settings
+    file, and names a type in code. Text without a path is read as prose, except that a fenced block
+    is read in its own language, and a diff in those of its files.
     """
+    # A replacement changes the context of its neighbours, so search until nothing is found.
     while spans := sorted(_secrets(ScannedText(text, path))):
-        kept, done = [], 0
-        for start, end in spans:
-            if start >= done:
-                kept += [text[done:start], MARK]
-            done = max(done, end)
-        text = "".join(kept) + text[done:]
+        text = _with_marks(text, spans)
     return text
 
 
+def _with_marks(text: str, spans: list[Offsets]) -> str:
+    """Replace each of the sorted spans with the mark. Spans that overlap share one."""
+    pieces = []
+    position = 0
+    for start, end in spans:
+        if start >= position:
+            pieces += [text[position:start], MARK]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
+
+
 def shortened(text: str, most: int) -> str:
-    """Cut text that will be redacted later, without leaving half a secret that would be missed."""
+    """Cut text to at most `most` characters, redacting it first if it must be cut.
+
+    Half of a secret is no longer recognised, so a plain slice could let it through. Text that is
+    short enough is returned as it is, and the caller must still redact it.
+    """
     return text if len(text) <= most else redact(text)[:most]
 
 
@@ -65,7 +83,7 @@ def redacted(record: T) -> T:
 
 
 def _texts(record: object) -> list[str]:
-    """Return all the text in a struct or a tuple."""
+    """Return every non-empty string in a struct or a tuple, however deeply nested."""
     fields = structs.astuple(record) if isinstance(record, Struct) else record
     if not isinstance(fields, tuple):
         return []
@@ -80,7 +98,10 @@ def _texts(record: object) -> list[str]:
 
 @cache
 def _finders() -> tuple[Callable[[ScannedText], Iterable[Offsets]], ...]:
-    """Load the searches on first use. A command that finds all in its cache needs none."""
+    """Return the functions that find secrets.
+
+    They are imported on first use, since a command that finds everything in its cache needs none.
+    """
     from satchel.sources.secrets.assignments import assigned_secrets
     from satchel.sources.secrets.columns import secrets_before_names, secrets_in_columns
     from satchel.sources.secrets.contexts import secrets_in_context
@@ -99,9 +120,12 @@ def _finders() -> tuple[Callable[[ScannedText], Iterable[Offsets]], ...]:
 
 
 def _secrets(source: ScannedText) -> Iterator[Offsets]:
-    """Yield every secret that overlaps no mark, so that redacting twice changes nothing."""
-    reach = len(MARK) - 1
+    """Yield the offsets of every secret, in no particular order.
+
+    A match that overlaps a `[REDACTED]` is skipped, so that redacting twice changes nothing.
+    """
+    margin = len(MARK) - 1
     for find in _finders():
         for start, end in find(source):
-            if MARK not in source.text[max(start - reach, 0) : end + reach]:
+            if MARK not in source.text[max(start - margin, 0) : end + margin]:
                 yield start, end

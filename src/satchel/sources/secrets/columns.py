@@ -1,6 +1,8 @@
-"""Secrets that stand apart from their names: in a column of a table, or in a field before the name.
+"""Finds secrets whose name does not come just before them.
 
-A table is CSV, one that Markdown or a database's shell draws, or the rows of an SQL statement.
+The name heads the secret's column in a table, or follows it in a later field. A table is a CSV
+file, a table that Markdown or a database's shell draws, or the rows of an SQL statement. Each is
+read into a `Table`, whose cells are then checked in the same way.
 """
 
 import re
@@ -21,10 +23,12 @@ RULE = lazy_pattern(r"[ |:+-]*--[ |:+-]*\r?\n")  # The line below the header of 
 LINE = lazy_pattern(r"[^\r\n]+(?:\r?\n)?")
 CSV_RECORD = lazy_pattern(r'(?:(?<![^,;\t\n"])"[^"]{0,9000}+"|[^\r\n])++')  # It may span lines.
 CSV_SUFFIXES = (".csv", ".tsv")
+# The grade that a column requires if its table may not hold data.
 STRICTER = {Grade.WORDS: Grade.MIXED, Grade.MIXED: Grade.RANDOM, Grade.RANDOM: Grade.RANDOM}
 USER_COLUMN = lazy_pattern(r"(?i)user|login|e-?mail|account")
 
 LONGEST_ROW = 20_000  # Characters.
+LONGEST_COLUMN_LIST = 2000  # Characters.
 SQL_COLUMNS = lazy_pattern(r"""\(((?:[\w\s,"`\[\]\\]|--.*+)++)\)["'\s+]*$""")
 SQL_TOKEN = lazy_pattern(r"""'((?:[^'\\]|''|\\.){0,9000}+)'|"([^"\n]*)"|[(),;]|(?i:\bvalues\b)""")
 SQL_NEXT_ROW = lazy_pattern(r"\s*,?\s*(?:--.*\s*)?\+?\s*\(")
@@ -59,17 +63,18 @@ def secrets_before_names(source: ScannedText) -> Iterator[Offsets]:
     """Yield the value of an entry such as `{"value": "x", "name": "DB_PASSWORD"}`."""
     if not source.keyword_offsets:
         return
-    for found in VALUE_FIRST.finditer(source.lowered):
-        name = source.text[found.start("name") : found.end("name")]
+    for entry in VALUE_FIRST.finditer(source.lowered):
+        name = source.text[entry.start("name") : entry.end("name")]
         required = required_grade(name)
-        if not required or (found["bare"] and source.syntax_at(found.start()) is Syntax.CODE):
+        if not required or (entry["bare"] and source.syntax_at(entry.start()) is Syntax.CODE):
             continue
-        start, end = max(found.span(1), found.span(2), found.span("bare"))  # The one that matched.
+        start, end = max(entry.span(1), entry.span(2), entry.span("bare"))  # The one that matched.
         if is_secret(name, source.text[start:end], required, source.path_at(start)):
             yield start, end
 
 
 def _secret_cells(source: ScannedText, table: Table) -> Iterator[Offsets]:
+    """Yield the secret cells of one table, which ends at the first row of a different width."""
     secret_columns = {}
     for column, name in enumerate(table.names):
         if required := required_grade(name):
@@ -94,9 +99,9 @@ def _text_tables(source: ScannedText) -> Iterator[Table]:
         yield from _csv_table(text)
         return
     line_starts = set()
-    for at in source.keyword_offsets:
-        if source.syntax_at(at) is not Syntax.CODE:
-            line_starts.add(at - len(source.line_before(at)))
+    for offset in source.keyword_offsets:
+        if source.syntax_at(offset) is not Syntax.CODE:
+            line_starts.add(offset - len(source.line_before(offset)))
     for start in line_starts:
         if header := HEADER.match(text, start):
             yield from _table_under(source, header)
@@ -104,18 +109,21 @@ def _text_tables(source: ScannedText) -> Iterator[Table]:
 
 def _table_under(source: ScannedText, header: re.Match[str]) -> Iterator[Table]:
     """Yield the table below a line that may be a header, unless it is only a list of words."""
-    text, delimiter = source.text, header[1]
-    names = [text[start:end] for start, end in _cells(text, header.span(), delimiter)]
+    text, line, delimiter = source.text, header[0], header[1]
     line_above = source.line_before(max(header.start() - 1, 0))
-    if line_above.count(delimiter) == header[0].count(delimiter):
-        return  # It is a row itself.
+    if line_above.count(delimiter) == line.count(delimiter):
+        return  # The line is itself a row.
     rule = RULE.match(text, header.end())
-    has_users = bool(USER_COLUMN.search(header[0]))
-    is_drawn = has_users and header[0].lstrip().startswith("|")
-    if not (rule or is_drawn) and (delimiter == "|" or f"{delimiter} " in header[0]):
-        return
-    rows = _delimited_rows(text, (rule or header).end(), delimiter)
-    yield Table(names, rows, is_data=has_users)
+    has_users = bool(USER_COLUMN.search(line))
+    is_drawn = bool(rule) or (has_users and line.lstrip().startswith("|"))
+    looks_like_csv = delimiter != "|" and f"{delimiter} " not in line
+    if is_drawn or looks_like_csv:
+        rows = _delimited_rows(text, (rule or header).end(), delimiter)
+        yield Table(_column_names(text, header.span(), delimiter), rows, is_data=has_users)
+
+
+def _column_names(text: str, header: Offsets, delimiter: str) -> list[str]:
+    return [text[start:end] for start, end in _cells(text, header, delimiter)]
 
 
 def _csv_table(text: str) -> Iterator[Table]:
@@ -123,71 +131,80 @@ def _csv_table(text: str) -> Iterator[Table]:
     for header in CSV_RECORD.finditer(text):
         if not header[0].startswith(("# ", "sep=")):
             delimiter = max(",;\t|", key=header[0].count)
-            names = [text[start:end] for start, end in _cells(text, header.span(), delimiter)]
+            names = _column_names(text, header.span(), delimiter)
             yield Table(names, _csv_rows(text, header.end(), delimiter, len(names)))
             return
 
 
-def _csv_rows(text: str, at: int, delimiter: str, width: int) -> Iterator[Row]:
+def _csv_rows(text: str, offset: int, delimiter: str, width: int) -> Iterator[Row]:
     """Yield every row up to the end of a file, padded or cut to the width of its header."""
-    for record in CSV_RECORD.finditer(text, at):
+    for record in CSV_RECORD.finditer(text, offset):
         cells = _cells(text, record.span(), delimiter)
-        yield (cells + [(at, at)] * width)[:width]
+        padding = [(offset, offset)] * (width - len(cells))
+        yield cells[:width] + padding
 
 
-def _delimited_rows(text: str, at: int, delimiter: str) -> Iterator[Row]:
-    while line := LINE.match(text, at):
+def _delimited_rows(text: str, offset: int, delimiter: str) -> Iterator[Row]:
+    """Yield each line from an offset on as a row, up to the first empty line."""
+    while line := LINE.match(text, offset):
         yield _cells(text, line.span(), delimiter)
-        at = line.end()
+        offset = line.end()
 
 
 def _cells(text: str, line: Offsets, delimiter: str) -> Row:
     """Return where each cell of a line stands, without its padding, quotes or markup."""
-    cell = re.compile(rf"""(?: *"(?:[^"]|"")*+")?[^{delimiter}\r\n]*""")
-    at, line_end = line
+    cell_pattern = re.compile(rf"""(?: *"(?:[^"]|"")*+")?[^{delimiter}\r\n]*""")
+    offset, line_end = line
     cells = []
-    while at <= line_end and (found := cell.match(text, at, line_end)):
-        value = found[0].strip(" \ufeff").strip('"`').removeprefix("**").removesuffix("**")
-        start = at + found[0].index(value)
+    while offset <= line_end and (cell := cell_pattern.match(text, offset, line_end)):
+        value = cell[0].strip(" \ufeff").strip('"`').removeprefix("**").removesuffix("**")
+        start = offset + cell[0].index(value)
         cells.append((start, start + len(value)))
-        if not text.startswith(delimiter, found.end()):
+        if not text.startswith(delimiter, cell.end()):
             break
-        at = found.end() + 1
+        offset = cell.end() + 1
     return cells
 
 
 def _sql_tables(source: ScannedText) -> Iterator[Table]:
     """Yield the rows of `INSERT ... (columns) VALUES`, and of `COPY ... (columns) FROM stdin`."""
     text = source.text
-    for at in source.find(b"values", b"from stdin;"):
-        if ")" not in text[max(at - 40, 0) : at]:
+    for offset in source.find(b"values", b"from stdin;"):
+        if ")" not in text[max(offset - 40, 0) : offset]:
             continue
-        is_insert = text[at] in "vV"
-        if is_insert and not SQL_NEXT_ROW.match(text, at + len("values")):
+        is_insert = text[offset] in "vV"
+        if is_insert and not SQL_NEXT_ROW.match(text, offset + len("values")):
             continue
-        if columns := SQL_COLUMNS.search(text, max(at - 2000, 0), at):
+        if columns := SQL_COLUMNS.search(text, max(offset - LONGEST_COLUMN_LIST, 0), offset):
             listed = re.sub(r"--.*", "", columns[1]).split(",")
             names = [name.strip().strip('"`[]\\') for name in listed]
             if is_insert:
-                yield Table(names, _inserted_rows(text, at + len("values")))
+                yield Table(names, _inserted_rows(text, offset + len("values")))
             else:
-                yield Table(names, _delimited_rows(text, text.find("\n", at) + 1, "\t"))
+                yield Table(names, _delimited_rows(text, text.find("\n", offset) + 1, "\t"))
 
 
-def _inserted_rows(text: str, at: int) -> Iterator[Row]:
-    """Yield each row after `VALUES`. A cell is its first string, as in `crypt('x', 'bf')`."""
-    while opening := SQL_NEXT_ROW.match(text, at):
-        no_string = (at, at)
+def _inserted_rows(text: str, offset: int) -> Iterator[Row]:
+    """Yield each row after `VALUES`.
+
+    A cell is reduced to its first string, so that of `crypt('x', 'bf')` is `x`. A cell that has no
+    string is an empty span.
+    """
+    while opening := SQL_NEXT_ROW.match(text, offset):
+        no_string = (offset, offset)
         row, depth = [no_string], 1
         for token in SQL_TOKEN.finditer(text, opening.end(), opening.end() + LONGEST_ROW):
             if token.lastindex and row[-1] == no_string:
                 row[-1] = token.span(token.lastindex)
             elif token[0] == "," and depth == 1:
                 row.append(no_string)
-            depth += {"(": 1, ")": -1}.get(token[0], 0)
+            elif token[0] == "(":
+                depth += 1
+            elif token[0] == ")":
+                depth -= 1
             if depth == 0 or token[0].lower() in (";", "values"):
                 break
         if depth:
-            return
+            return  # The row is not closed.
         yield row
-        at = token.end()
+        offset = token.end()

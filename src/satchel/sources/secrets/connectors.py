@@ -1,4 +1,8 @@
-"""The ways in which text connects a name to its value."""
+"""The ways in which text connects a name to its value, such as `=`, a space or an XML tag.
+
+One pattern, `NAME_AND_CONNECTOR`, recognises them all. The name of the group that matched, its
+`lastgroup`, is the `Connector`.
+"""
 
 import re
 from enum import StrEnum, auto

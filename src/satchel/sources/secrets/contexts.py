@@ -1,7 +1,11 @@
-"""Secrets that have no shape or name of their own, and are known by where they stand.
+"""Finds secrets that have no shape or name of their own, by their position in the text.
 
-Each table has one cheap search that finds the lines worth a look. A context's pattern is tried, and
-so compiled, only on a line that also holds one of its words.
+Examples are the password in a URL, on a command line, or among the arguments of a well-known
+function. Each such position is a `Context` in one of the tables below.
+
+Two filters keep this fast. `SEARCHES` has cheap searches that find the lines worth checking against
+each table. On such a line, a context's pattern is tried, and so compiled, only if the line holds
+one of that context's words. A new context must get through both.
 """
 
 import re
@@ -17,7 +21,7 @@ from satchel.sources.secrets.values import Grade, grade_of, is_expression
 class Context(NamedTuple):
     """A pattern whose one group is a secret, if that reaches the `required` grade."""
 
-    words: str  # In lower case, separated by commas.
+    words: str  # A line must hold one of these. They are in lower case, separated by commas.
     pattern: str
     required: Grade = Grade.WORDS
 
@@ -26,13 +30,16 @@ ContextsByWord = list[tuple[str, Context]]
 
 
 def _by_word(*contexts: Context) -> ContextsByWord:
+    """Pair each context with each of its words."""
     return [(word, context) for context in contexts for word in context.words.split(",")]
 
 
+# An argument of a command. Its group leaves out the quotes, if there are any.
 VALUE = r"""(?:'"'"'|\\?["'])?((?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')|[^\s"'`\\;]+)"""
 OPTIONS = (
     r"\b(?:[^|;&\n]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"  # The rest of one command, up to an option.
 )
+# An argument of a call that is skipped, with its comma; and then one that is captured.
 ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|\{[^{}]*\}|[^(){},"']){1,200}+,\s*"""
 STRING = r"""(?:b|Some\()?["']([^"'\n]+)["']\s*[,)]"""
 OPERAND = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"'`]++)"""  # An argument that is given by position.
@@ -159,53 +166,67 @@ PASSWORD_WORDS = (
 
 
 def secrets_in_context(source: ScannedText) -> Iterator[Offsets]:
-    """Yield the values that are secrets because of where they stand."""
+    """Yield the values that are secrets because of their position."""
     for search, contexts in SEARCHES:
-        at = 0
-        while found := search.search(source.lowered, at):
-            line = _line_around(source.text, found.start())
-            for span in _in_line(source.text, line, contexts):
+        offset = 0
+        while hit := search.search(source.lowered, offset):
+            line_start, line_end = _line_around(source.text, hit.start())
+            for span in _in_line(source.text, line_start, line_end, contexts):
                 if not (contexts is CALLS and _is_test_argument(source, span)):
                     yield span
-            at = min(line[1], found.start() + LONGEST_LINE // 2) + 1
+            # A very long line is examined in windows, which overlap so that no match is cut.
+            offset = min(line_end, hit.start() + LONGEST_LINE // 2) + 1
     yield from _after_foreign_word(source.text)
     if b"kind: Secret" in source.ascii:
         yield from _kubernetes_data(source.text)
 
 
 def _is_test_argument(source: ScannedText, span: Offsets) -> bool:
-    """Tell whether a call is given a password that a test made up, which its reader needs."""
-    value = source.text[span[0] : span[1]]
-    return grade_of(value) < Grade.RANDOM and is_made_up_for_test(value, source.path_at(span[0]))
+    """Tell whether an argument is a password that was made up for a test.
+
+    Such a password is no secret, and the test is hard to follow without it.
+    """
+    start, end = span
+    value = source.text[start:end]
+    return grade_of(value) < Grade.RANDOM and is_made_up_for_test(value, source.path_at(start))
 
 
-def _line_around(text: str, at: int) -> Offsets:
-    """Return the line at an offset, with those that a backslash or a bracket joins to it."""
-    earliest, latest = max(at - LONGEST_LINE, 0), min(at + LONGEST_LINE, len(text))
-    start = text.rfind("\n", earliest, at)
+def _line_around(text: str, offset: int) -> Offsets:
+    """Return the start and end of the line at an offset, at most `LONGEST_LINE` away from it.
+
+    Earlier lines are included while they end in a backslash. The next line is included while the
+    one before it ends in an opening bracket or a comma.
+    """
+    earliest, latest = max(offset - LONGEST_LINE, 0), min(offset + LONGEST_LINE, len(text))
+    start = text.rfind("\n", earliest, offset)
     while start > 0 and text.endswith(("\\", "\\\r"), 0, start):
         start = text.rfind("\n", earliest, start)
-    end = text.find("\n", at, latest)
+    end = text.find("\n", offset, latest)
     while end > 0 and text.endswith(("(", ",", "(\r", ",\r"), 0, end):
         end = text.find("\n", end + 1, latest)
-    return max(start + 1, earliest), latest if end < 0 else end + 1
+    line_end = latest if end < 0 else end + 1
+    return max(start + 1, earliest), line_end
 
 
-def _in_line(text: str, line: Offsets, contexts: ContextsByWord) -> Iterator[Offsets]:
-    lowered = text[line[0] : line[1]].lower()
-    for context in {context for word, context in contexts if word in lowered}:
-        for found in re.compile(context.pattern).finditer(text, *line):
-            is_name = context.required is Grade.MIXED and is_expression(found[1])
-            if grade_of(found[1]) >= context.required and not is_name:
-                yield found.span(1)
+def _in_line(text: str, start: int, end: int, contexts: ContextsByWord) -> Iterator[Offsets]:
+    """Yield the secrets that any of the contexts finds in one line."""
+    lowered = text[start:end].lower()
+    relevant = {context for word, context in contexts if word in lowered}
+    for context in relevant:
+        for match in re.compile(context.pattern).finditer(text, start, end):
+            value = match[1]
+            is_code = context.required is Grade.MIXED and is_expression(value)
+            if grade_of(value) >= context.required and not is_code:
+                yield match.span(1)
 
 
 def _after_foreign_word(text: str) -> Iterator[Offsets]:
+    """Yield the values that follow one of the `PASSWORD_WORDS` and a sign such as a colon."""
     for word in PASSWORD_WORDS:
         if word in text:
-            for found in re.finditer(rf"{word}(?:\s?[:：=是为は]|(?<=：)) ?([!#-&(-_a-~]+)", text):
-                if grade_of(found[1]) >= Grade.MIXED and not is_expression(found[1]):
-                    yield found.span(1)
+            for match in re.finditer(rf"{word}(?:\s?[:：=是为は]|(?<=：)) ?([!#-&(-_a-~]+)", text):
+                if grade_of(match[1]) >= Grade.MIXED and not is_expression(match[1]):
+                    yield match.span(1)
 
 
 def _kubernetes_data(text: str) -> Iterator[Offsets]:

@@ -7,17 +7,21 @@ ESCAPE = lazy_pattern(r"&(?:quot|apos|amp|lt|gt|#\d\d\d?|#x\w\w);|(?:%|\\u00)([0
 
 
 def unescaped(text: str) -> tuple[str, list[int]]:
-    """Decode text. Also return, for each offset in the result, the offset that it came from."""
+    """Decode text, and say where each character of the result came from.
+
+    The list gives the offset in `text` for each offset in the result, its end included. For
+    `a%3Db`, the result is `a=b` and `[0, 1, 4, 5]`.
+    """
     import html  # Few texts need it, and its table of entities is slow to load.
 
     pieces: list[str] = []
     origins: list[int] = []
-    done = 0
+    position = 0
     for escape in ESCAPE.finditer(text):
         character = chr(int(escape[1], 16)) if escape[1] else html.unescape(escape[0])
         if len(character) == 1:
-            pieces += [text[done : escape.start()], character]
-            origins += range(done, escape.start() + 1)
-            done = escape.end()
-    origins += range(done, len(text) + 1)
-    return "".join(pieces) + text[done:], origins
+            pieces += [text[position : escape.start()], character]
+            origins += range(position, escape.start() + 1)
+            position = escape.end()
+    origins += range(position, len(text) + 1)
+    return "".join(pieces) + text[position:], origins

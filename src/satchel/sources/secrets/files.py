@@ -1,4 +1,7 @@
-"""Files that exist to hold secrets. They are never quoted, so nothing rests on redacting them."""
+"""Recognises, by its path alone, a file that exists to hold secrets.
+
+Such a file is never quoted, so its safety does not depend on redaction finding everything in it.
+"""
 
 import re
 
@@ -23,7 +26,11 @@ BEGINNINGS = (
 )
 
 # These names also suit code and documents, so they count only for a file of plain data.
-TELLING_WORDS = ("secret", "cred", "password", "token", "key", "service", "adminsdk", "vault")
+# Every path that `DATA_OF_SECRETS` matches holds one of the words.
+HINT_WORDS = (
+    *("secret", "cred", "password", "token", "key"),
+    *("service", "adminsdk", "vault", "kubeconfig"),
+)
 DATA_SUFFIXES = frozenset(
     {"", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "txt", "csv", "xml"}
     | {"tfvars", "xcconfig", "plist", "config"}
@@ -55,16 +62,22 @@ def is_private(path: str) -> bool:
     if name in NAMES or "/.ssh/" in path or "/.gnupg/" in path:
         return not name.endswith(".pub")
     if name.startswith(BEGINNINGS) or path.endswith(ENDINGS):
-        *_, before, last = ["", *re.split(r"[._-]", name)]
-        return last not in SHAREABLE_SUFFIXES and not (last == "env" and before in TEMPLATE_WORDS)
+        return not _is_shareable(name)
     suffix = name.lstrip(".").rpartition(".")[2] if "." in name[1:] else ""
     if suffix not in DATA_SUFFIXES or not _is_data_of_secrets(path):
         return False
     return TEMPLATE_WORDS.isdisjoint(re.split(r"[._-]", name))
 
 
+def _is_shareable(name: str) -> bool:
+    """Tell whether a name only resembles a private one: `.env.example` or `id_rsa.pub`."""
+    *_, before_last, last = ["", *re.split(r"[._-]", name)]
+    return last in SHAREABLE_SUFFIXES or (last == "env" and before_last in TEMPLATE_WORDS)
+
+
 def _is_data_of_secrets(path: str) -> bool:
-    if not any(word in path for word in (*TELLING_WORDS, "kubeconfig")):
+    """Tell whether a data file's path says that it holds secrets, as `secrets.yaml` does."""
+    if not any(word in path for word in HINT_WORDS):
         return False  # Nearly every path, and so the pattern is seldom compiled.
     # Documents may be plain text, and a chart's templates hold references to its values.
     if re.search(r"/(?:docs?|templates|locales?|i18n)/", path):

@@ -1,8 +1,13 @@
-"""Secrets that are known by their own shape: the keys that providers issue, and private keys."""
+"""Finds secrets by their shape: the keys that providers issue, and private keys in PEM form.
+
+To add a provider, add a row to `CERTAIN` or `LIKELY`. Its key lists prefixes, separated by spaces,
+and its value is the pattern for what follows the prefix.
+"""
 
 import re
 from collections.abc import Iterator
 
+from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.scanned import Offsets, ScannedText
 from satchel.sources.secrets.values import looks_random
 
@@ -12,7 +17,6 @@ BASE64 = "[A-Za-z0-9+/=]"
 DOTTED = "[A-Za-z0-9_.-]"
 HEX = "[0-9a-fA-F]"
 
-# Prefixes, and the body that follows them.
 # No other text starts like these, so the shape alone makes a key.
 CERTAIN = {
     "AKIA ASIA ABIA ACCA": "[A-Z0-9]{16}(?![A-Za-z0-9])",  # AWS
@@ -66,17 +70,28 @@ LIKELY = {
     "Q~": "[A-Za-z0-9_~.-]{31,34}",  # Azure
 }
 
+# Each prefix, the pattern of a whole key, and whether the shape alone makes it a key.
 FORMATS = [
     (prefix.encode(), f"{re.escape(prefix)}({body})".encode(), table is CERTAIN)
     for table in (CERTAIN, LIKELY)
     for prefixes, body in table.items()
     for prefix in prefixes.split()
 ]
-HEADS = frozenset(prefix[:3] for prefix, _, _ in FORMATS)
-LONG_RUN = b"a" * 20
+PREFIX_STARTS = frozenset(prefix[:3] for prefix, _, _ in FORMATS)
+# Translating text by this turns each character that a key may hold into `a`, and all else into a
+# space. A run that is long enough for a key can then be found as plain bytes.
 RUN_MASK = bytes(97 if bytes([byte]).isalnum() or byte in b"_-" else 32 for byte in range(256))
+LONG_RUN = b"a" * 20
+LONGEST_NAME = 35  # Letters. A run of more than this may be a key even if it has no digit.
+PREFIX_REACH = 12  # Characters before a run in which its prefix may start.
 WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%\w\w|[\d\[]m)\Z"  # Also after an escape or colour.
-LONGEST_KEY = 20_000  # Characters.
+
+# The limits of a private key, in characters.
+LONGEST_KEY = 20_000
+LONGEST_GAP = 200  # Between two encoded lines, where headers, quotes or indentation may stand.
+FULL_LINE = 60  # A run of this length is taken for encoded, whatever it looks like.
+SHORTEST_LINE = 16
+ENCODED_RUN = lazy_pattern(r"(?:\\[nr])*+([A-Za-z0-9+/=]{2,})")
 
 
 def provider_keys(source: ScannedText) -> Iterator[Offsets]:
@@ -87,18 +102,19 @@ def provider_keys(source: ScannedText) -> Iterator[Offsets]:
     for prefix, pattern, certain in FORMATS:
         if prefix not in runs:
             continue
-        for found in re.finditer(pattern, source.ascii):
-            before = source.text[max(found.start() - 4, 0) : found.start()]
+        for key in re.finditer(pattern, source.ascii):
+            before = source.text[max(key.start() - 4, 0) : key.start()]
             starts_word = not prefix[:1].isalnum() or re.search(WORD_START, before)
             stands_out = starts_word or (certain and not prefix.isalnum())
-            if stands_out and (certain or looks_random(found[1].decode())):
-                yield found.span()
+            if stands_out and (certain or looks_random(key[1].decode())):
+                yield key.span()
 
 
 def _long_runs(data: bytes) -> bytes:
-    """Join the unbroken runs that could be keys, each with the few characters before it.
+    """Return only the parts of a text that could hold a key, joined by spaces.
 
-    Only the prefixes that stand in these need to be searched for in all the text.
+    These are the long unbroken runs, each with the few characters before it. The whole text then
+    needs to be searched only for the prefixes that occur in them, which are usually none.
     """
     mask = data.translate(RUN_MASK)
     if LONG_RUN not in mask:
@@ -109,8 +125,9 @@ def _long_runs(data: bytes) -> bytes:
         letters = data[start:end].translate(None, b"_-")
         if data[start - 1] == ord("\\"):  # The run begins with the letter of an escape.
             start += 1
-        if data[start : start + 3] in HEADS or not (letters.isalpha() and len(letters) < 36):
-            runs.append(data[max(start - 12, 0) : end])
+        is_name = letters.isalpha() and len(letters) <= LONGEST_NAME
+        if not is_name or data[start : start + 3] in PREFIX_STARTS:
+            runs.append(data[max(start - PREFIX_REACH, 0) : end])
     return b" ".join(runs)
 
 
@@ -120,23 +137,31 @@ def private_keys(source: ScannedText) -> Iterator[Offsets]:
     Code that only mentions the opening has no such lines, and so stays as it is.
     """
     text = source.text
-    for at in source.find(b"private key-----", b"private key block-----"):
-        last = text.index("-----", at) + 5
-        stop = text.find("-----", last, last + LONGEST_KEY)
-        closed = stop >= 0 and text.startswith("-----END", stop)
-        if stop < 0:
-            stop = last + LONGEST_KEY
-        begun = False
-        for run in re.compile(r"(?:\\[nr])*+([A-Za-z0-9+/=]{2,})").finditer(text, last, stop):
-            if run.start() - last > 200:
-                break
-            is_last_line = begun and closed and stop - run.end() < 60
-            if is_last_line or _is_encoded(run[1]):
-                begun, last = True, run.end()
-                yield run.span(1)
+    for opening in source.find(b"private key-----", b"private key block-----"):
+        body_start = text.index("-----", opening) + len("-----")
+        yield from _encoded_lines(text, body_start)
+
+
+def _encoded_lines(text: str, start: int) -> Iterator[Offsets]:
+    """Yield the lines of the private key whose body begins at `start`."""
+    stop = text.find("-----", start, start + LONGEST_KEY)
+    is_closed = stop >= 0 and text.startswith("-----END", stop)
+    if stop < 0:
+        stop = start + LONGEST_KEY
+    previous_end = start
+    for run in ENCODED_RUN.finditer(text, start, stop):
+        if run.start() - previous_end > LONGEST_GAP:
+            break
+        # The last line may be too short to look encoded, so it is known by its position.
+        has_begun = previous_end > start
+        is_last_line = has_begun and is_closed and stop - run.end() < FULL_LINE
+        if is_last_line or _is_encoded(run[1]):
+            previous_end = run.end()
+            yield run.span(1)
 
 
 def _is_encoded(run: str) -> bool:
-    if len(run) >= 60:
+    """Tell whether a run of base64's characters is part of a key. Most keys start with `MII`."""
+    if len(run) >= FULL_LINE:
         return True
-    return len(run) >= 16 and (run.startswith("MII") or looks_random(run))
+    return len(run) >= SHORTEST_LINE and (run.startswith("MII") or looks_random(run))

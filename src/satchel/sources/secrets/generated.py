@@ -1,7 +1,8 @@
-"""Long generated strings, which are secrets when the words beside them say so.
+"""Finds long random strings that a nearby word, such as "token", marks as secrets.
 
 This needs no knowledge of the syntax around a string, so it finds keys in sentences, and in calls
-and commands that no other rule knows.
+and commands that no other rule knows. Hashes and ids look just as random, which is why the word is
+required.
 """
 
 import re
@@ -12,7 +13,7 @@ from satchel.sources.secrets.scanned import Offsets, ScannedText
 from satchel.sources.secrets.values import Grade, grade_of
 
 SHORTEST = 20  # Characters of a string.
-REACH = 70  # Characters before a string in which a word can speak of it.
+REACH = 70  # Characters before a string that are searched for a word such as "token".
 
 
 def _mask_of(byte: int) -> bytes:
@@ -37,14 +38,14 @@ INTRODUCTION = lazy_pattern(
 KEY_IN_PATH = lazy_pattern(
     r"(?:hooks\.slack\.com/\w+/\w+/|/webhooks/\d{8,}/|(?:infura\.io|alchemy\.com)/v\d/)([\w/-]{24,})"
 )
-TELLING_WORD = lazy_pattern(
+SECRET_WORD = lazy_pattern(
     r"(?i)(?:api|access|secret|private|signing|encryption|license)[ _-]?key|token(?!iz)|secret"
     r"|password|credential|\blogin\b|bearer|fernet|hmac"
 )
 # What may name a call's argument from behind: a comment on its line, or the next argument's label.
 CAPTION = lazy_pattern(r"""=*["'][),;]* +(?:#|//|for\w+: )(.{1,60})""")
 LINE_BREAK_BEFORE_VALUE = lazy_pattern(r"""\s*\n\s*(?:```\w*\s+|[\w:]*value=)?["'`]?$""")
-# After a telling word, one of these shows that the string is something else.
+# After a `SECRET_WORD`, one of these shows that the string is something else.
 OTHER_WORD = lazy_pattern(
     r"(?i:sha\d*\b|md5|hash|digest|checksum|integrity|commit|\brev|\bref\b|print|public|nonce|salt"
     r"|uuid|version|trace|request|cipher|https?:|\bids?\b|_id|\biv\b|\btag\b|\bkid\b)|Id\b|ID\b"
@@ -73,30 +74,40 @@ def generated_secrets(source: ScannedText) -> Iterator[Offsets]:
 
 
 def _key_in_path(text: str, start: int, end: int) -> Offsets | None:
+    """Return the key in a URL such as a webhook's, if the run from `start` to `end` holds one.
+
+    A run has no dots, so in a URL it starts after the last dot of the host's name.
+    """
     if text[start - 1 : start] != ".":
         return None
-    found = KEY_IN_PATH.search(text, max(start - 20, 0), end)
-    return found.span(1) if found and grade_of(found[1][-24:]) is Grade.RANDOM else None
+    url = KEY_IN_PATH.search(text, max(start - 20, 0), end)
+    if url and grade_of(url[1][-24:]) is Grade.RANDOM:
+        return url.span(1)
+    return None
 
 
 def _is_called_secret(text: str, start: int, end: int) -> bool:
+    """Tell whether the text around a string says that it is a secret."""
     before, value = text[max(start - REACH, 0) : start], text[start:end]
     if INTRODUCTION.search(before):
         return True
     is_quoted = before.endswith(("'", '"', "`"))
-    is_part = before.endswith((".", "@", "$")) or re.match(
-        r"\.[a-z]{2,4}\b|[(@$]\S", text[end : end + 6]
-    )
-    if is_part or (value.islower() and not (is_quoted or before.endswith(("=", ": ", "\n")))):
-        return False  # A piece of a name or a path; or, loose in a sentence, a commit's id.
+    after = text[end : end + 6]
+    if before.endswith((".", "@", "$")) or re.match(r"\.[a-z]{2,4}\b|[(@$]\S", after):
+        return False  # It is a piece of a name or a path.
+    if value.islower() and not is_quoted and not before.endswith(("=", ": ", "\n")):
+        return False  # In the middle of a sentence, it is likely to be a commit's id.
     is_argument = is_quoted and before[:-1].endswith(("(", ", "))
-    if is_argument and (caption := CAPTION.match(text, end)) and _speaks_of_secret(caption[1]):
-        return True
+    if is_argument:
+        caption = CAPTION.match(text, end)
+        if caption and _mentions_secret(caption[1]):
+            return True
     # The word may end the line before, if the string or an attribute's value stands alone.
-    return _speaks_of_secret(LINE_BREAK_BEFORE_VALUE.sub(" ", before).rpartition("\n")[2])
+    line = LINE_BREAK_BEFORE_VALUE.sub(" ", before).rpartition("\n")[2]
+    return _mentions_secret(line)
 
 
-def _speaks_of_secret(line: str) -> bool:
+def _mentions_secret(line: str) -> bool:
     """Tell whether a line has a word such as "token", with none such as "hash" after it."""
-    words = list(TELLING_WORD.finditer(line))
+    words = list(SECRET_WORD.finditer(line))
     return bool(words) and not OTHER_WORD.search(line, words[-1].end())

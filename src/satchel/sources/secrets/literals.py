@@ -1,4 +1,8 @@
-"""Where a value starts and ends: in quotes, bare, in an expression, or on the lines below."""
+"""Finds where a value starts and ends: in quotes, bare, in an expression, or on the lines below.
+
+Each function is given the offset just after a connector such as `=`. Whether the value is a secret
+is for `assignments` to decide.
+"""
 
 import re
 from collections.abc import Iterator
@@ -33,47 +37,52 @@ BRANCH = lazy_pattern(r"\s\?\s+(?:[^?]*\s:\s+)?$")  # What stands before a strin
 COLLECTION = lazy_pattern(r"[\[{][^\[\]{}()]{1,2000}[\]}]")
 MEMBER = lazy_pattern(r"""(["'])([^"'\s]+)\1(?=\s*[,\]}])""")
 ENTRY = lazy_pattern(r"""\r?\n( +)[\w.@-]+: ["']?([^\s"']+)["']?(?=\r?\n|\Z)""")
+# What opens a string or a bracket, closes a bracket, or may end an expression.
+DELIMITER = lazy_pattern(rf"{QUOTE}|[()\[\]{{}},;\n]|=>|\s#|\s//")
 LONGEST_EXPRESSION = 2000  # Characters.
 
 
-def quoted_value(text: str, at: int) -> Offsets | None:
+def quoted_value(text: str, offset: int) -> Offsets | None:
     """Return what stands between the quotes, if a string starts at an offset."""
-    found = STRING.match(text, at)
-    return found.span("value") if found else None
+    string = STRING.match(text, offset)
+    return string.span("value") if string else None
 
 
-def bare_value(text: str, at: int, before: str, *, whole_line: bool) -> Offsets | None:
+def bare_value(text: str, offset: int, before: str, *, whole_line: bool) -> Offsets | None:
     """Return a value that has no quotes: one word, or all of the line but its comment.
 
     `before` is the line up to the value's name. It shows whether the value is one of several, as
     in a query, a connection string or a pair of braces.
     """
     if whole_line:
-        return _rest_of_line(text, at)
+        return _rest_of_line(text, offset)
     if QUOTED_SETTING.search(before):  # `env 'PASSWORD=two words'`
-        end = text.find(before[-1], at, at + 200)
-        if end > at and "\n" not in text[at:end]:
-            return at, end
-    found = WORD.match(text, at)
-    if not found:
+        end = text.find(before[-1], offset, offset + 200)
+        if end > offset and "\n" not in text[offset:end]:
+            return offset, end
+    word = WORD.match(text, offset)
+    if not word:
         return None
-    if text.startswith("<", found.end()) and not text.startswith("</", found.end()):
+    if text.startswith("<", word.end()) and not text.startswith("</", word.end()):
         return None  # A generic type.
-    value = _value_in_word(found[0], before)
-    return (at, at + len(value)) if value else None
+    value = _value_in_word(word[0], before)
+    return (offset, offset + len(value)) if value else None
 
 
-def _rest_of_line(text: str, at: int) -> Offsets | None:
-    found = REST_OF_LINE.match(text, at)
-    if not found or re.match(r"[*&][\w-]+\s*$|![A-Za-z]+ ", found[1]):
+def _rest_of_line(text: str, offset: int) -> Offsets | None:
+    """Return the rest of a setting's line, without its comment or a trailing comma."""
+    rest = REST_OF_LINE.match(text, offset)
+    if not rest or re.match(r"[*&][\w-]+\s*$|![A-Za-z]+ ", rest[1]):
         return None  # An alias, an anchor or a tag of YAML.
-    return found.start(1), found.start(1) + len(found[1].rstrip().removesuffix(","))
+    value = rest[1].rstrip().removesuffix(",")
+    return rest.start(1), rest.start(1) + len(value)
 
 
 def _value_in_word(word: str, before: str) -> str:
     """Cut a word where the next setting or punctuation starts; empty if it is no value."""
     in_query = before.endswith(("?", "&", ";"))
-    value = (NEXT_IN_QUERY if in_query else NEXT_SETTING).split(word, maxsplit=1)[0]
+    separator = NEXT_IN_QUERY if in_query else NEXT_SETTING
+    value = separator.split(word, maxsplit=1)[0]
     if before.endswith(("${", "{")):
         value = value.partition("}")[0]
     if re.match(r"[\w.:!?]*[a-z!][(\[]|[(\[{]", value) and len(value) < 40:
@@ -83,73 +92,80 @@ def _value_in_word(word: str, before: str) -> str:
     return value.rstrip(".,;:)]}>")
 
 
-def block_values(text: str, at: int, indent: int) -> list[Offsets]:
+def block_values(text: str, offset: int, indent: int) -> list[Offsets]:
     """Return the values that stand one to a line below a name, as in a YAML list or block."""
-    opening = BLOCK_START.match(text, at)
+    opening = BLOCK_START.match(text, offset)
     if not opening:
         return []
     spans = []
-    at = opening.end()
-    while (line := BLOCK_LINE.match(text, at)) and len(line[1]) > indent:
-        if line[2].endswith(":") or re.search(r"=[^=]", line[2]):
+    offset = opening.end()
+    while line := BLOCK_LINE.match(text, offset):
+        margin, value = line.groups()
+        if len(margin) <= indent:
+            break
+        if value.endswith(":") or re.search(r"=[^=]", value):
             break  # A setting with a name of its own.
         spans.append(line.span(2))
-        at = line.end()
+        offset = line.end()
     return spans
 
 
-def members(text: str, at: int, indent: int) -> list[Offsets]:
+def members(text: str, offset: int, indent: int) -> list[Offsets]:
     """Return the values of a flat list or mapping: in brackets, or on indented lines below."""
-    if found := COLLECTION.match(text, at):
-        return [each.span(2) for each in MEMBER.finditer(text, *found.span())]
+    if collection := COLLECTION.match(text, offset):
+        return [member.span(2) for member in MEMBER.finditer(text, *collection.span())]
     spans = []
-    while (line := ENTRY.match(text, at)) and len(line[1]) > indent:
+    while (line := ENTRY.match(text, offset)) and len(line[1]) > indent:
         spans.append(line.span(2))
-        at = line.end()
+        offset = line.end()
     return spans
 
 
-def strings(text: str, at: int) -> Iterator[tuple[Offsets, Grade]]:
+def strings(text: str, offset: int) -> Iterator[tuple[Offsets, Grade]]:
     """Yield each string in the expression at an offset, with the least grade that makes it secret.
 
-    A fallback, as in `env.KEY || "x"`, stands for the whole value. An argument may be anything.
-    The expression ends with its line unless a bracket or an operator is open, and at a block,
-    which has names of its own.
+    A fallback, as in `env.KEY || "x"`, is the whole value, so a low grade is enough. The argument
+    of a call may be anything, so it must look random.
+
+    The expression ends with its line, unless a bracket or an operator is open. It also ends at a
+    `{`, since what follows has names of its own.
     """
-    start, depth = at, 0
-    marks = re.compile(rf"{QUOTE}|[()\[\]{{}},;\n]|=>|\s#|\s//")
-    while found := marks.search(text, at, start + LONGEST_EXPRESSION):
-        mark, at = found[0], found.end()
-        so_far = text[start : found.start()]
-        if mark in "([":
+    start, depth = offset, 0
+    while match := DELIMITER.search(text, offset, start + LONGEST_EXPRESSION):
+        delimiter, offset = match[0], match.end()
+        so_far = text[start : match.start()]
+        if delimiter in "([":
             depth += 1
-        elif mark in ")]":
+        elif delimiter in ")]" and depth:
             depth -= 1
-        elif string := STRING.match(text, found.start()):
-            at = string.end()
+        elif string := STRING.match(text, match.start()):
+            offset = string.end()
             if least := _least_grade_after(so_far):
                 yield string.span("value"), least
-        elif mark == "\n":
-            if not (depth or _goes_on(so_far, text[at : at + 80])):
+        elif delimiter == "\n":
+            if not (depth or _continues(so_far, text[offset : offset + 80])):
                 return
-        elif mark != "," or not depth:
-            return
-        if depth < 0:
+        elif delimiter != "," or not depth:
             return
 
 
 def _least_grade_after(expression: str) -> Grade | None:
-    """Grade a string by what stands before it. None if that gives it a name of its own."""
+    """Return the grade that a string must reach, given the expression before it.
+
+    The result is None if the string has a name of its own, as a keyword argument does.
+    """
     if FORMATTING.search(expression):
         return Grade.RANDOM
     if FALLBACK.search(expression):
         return Grade.WORDS
     if BRANCH.search(expression):
         return Grade.MIXED
-    return None if re.search(r"\w ?[=:] ?$", expression) else Grade.RANDOM
+    if re.search(r"\w ?[=:] ?$", expression):
+        return None
+    return Grade.RANDOM
 
 
-def _goes_on(expression: str, next_line: str) -> bool:
+def _continues(expression: str, next_line: str) -> bool:
     """Tell whether an expression with no open bracket continues past the end of its line."""
     if expression.strip() in ("", "\\") or FALLBACK.search(expression):
         return True

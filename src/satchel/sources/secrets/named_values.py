@@ -1,4 +1,8 @@
-"""Whether a value is a secret, once its name is known."""
+"""Decides whether a value is a secret, given its name and its file.
+
+The grade from `values` is not enough: `API_KEY = "api_key"`, a translated label and a test's
+`wrongpass` may all reach it, and none of them is a secret.
+"""
 
 import re
 
@@ -7,6 +11,7 @@ from satchel.sources.secrets.names import words_of
 from satchel.sources.secrets.scanned import Syntax, syntax_of
 from satchel.sources.secrets.values import Grade, grade_of
 
+SHORTEST_KEY = 20  # Characters, under a name as vague as `key`.
 # What passwords that are made up for tests have in them.
 MADE_UP = lazy_pattern(r"(?i)pass|pwd|secret|token|key|test|fake|mock|wrong|valid|foo|abc|123")
 TEST_PATH = lazy_pattern(r"(?:^|[/._-])(?:tests?|spec|e2e)[/._-]|Tests?\.")
@@ -29,8 +34,8 @@ def is_secret(name: str, value: str, required: Grade, path: str) -> bool:
 
     `path` is the file that holds it, or the language of its fenced block.
     """
-    if required is Grade.RANDOM and (len(value) < 20 or re.search(r"[\\\[]", value)):
-        return False
+    if required is Grade.RANDOM and (len(value) < SHORTEST_KEY or re.search(r"[\\\[]", value)):
+        return False  # It is too short for a key, or it looks like a regular expression.
     grade = _grade_under(name, value)
     if grade < required:
         return False
@@ -63,10 +68,12 @@ def _grade_under(name: str, value: str) -> Grade:
 
 def _repeats_name(name: str, value: str, syntax: Syntax) -> bool:
     """Tell whether a value is made of its name's words, as in `API_KEY = "api_key"`."""
-    own = {word for word in words_of(name) if word.isalpha()}
-    words = set(words_of(value))
-    if syntax is Syntax.SETTINGS and name == "secretKey":  # Names an entry.
-        return len(words) > 1 and not words.isdisjoint({"pass", "password", "key", "token"})
+    name_words = {word for word in words_of(name) if word.isalpha()}
+    value_words = set(words_of(value))
+    if syntax is Syntax.SETTINGS and name == "secretKey":  # In a chart, it names an entry.
+        return len(value_words) > 1 and not value_words.isdisjoint(
+            {"pass", "password", "key", "token"}
+        )
     if syntax is Syntax.SETTINGS and name != "secret":
-        return words <= own and len(words) > 1
-    return not own.isdisjoint(words) and not re.search(r"\d\d", value)
+        return value_words <= name_words and len(value_words) > 1
+    return not name_words.isdisjoint(value_words) and not re.search(r"\d\d", value)

@@ -1,4 +1,8 @@
-"""What a name says about its value: `db_password`, `apiKey` or `--auth-token`."""
+"""Decides how strongly a name, such as `db_password` or `--auth-token`, suggests a secret.
+
+The answer is the grade that a value must reach to be redacted. Under `password` a plain word is
+enough, while under `key` the value must look random.
+"""
 
 import re
 from functools import lru_cache
@@ -29,13 +33,13 @@ ENDINGS = (
     (Grade.RANDOM, r"keys?|tokens|secrets|(?:^|_)(?:auth|pat|creds?)|_salt|pepper|credentials"),
 )
 # A suffix that only says which secret it is, or how it is encoded.
-WHICH = (
+VARIANT_SUFFIX = (
     r"(?:_(?:prod(?:uction)?|stag(?:e|ing)|dev(?:elopment)?|test|qa|uat|live|local|sandbox|old|new"
     r"|primary|secondary|backup|fallbacks?|confirm(?:ation)?|value|data|string|str|base|hex|b|v"
     r"|plain|raw|replica|main|master|admin|default|r[ow]|eu|us|\d+))+$"
 )
 # A suffix that makes the value a fact about a secret, and not the secret.
-ABOUT = (
+METADATA_SUFFIX = (
     r"_(?:id|name|file|filename|path|dir|url|uri|endpoint|type|kind|header|field|param|label|prefix"
     r"|ref|arn|env|var|alg|algorithm|method|format|pattern|regex|re|chars|alphabet|charset|version"
     r"|min|max|len|length|size|count|ttl|expiry|timeout|policy|mode"
@@ -50,14 +54,18 @@ def words_of(name: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def required_grade(name: str) -> Grade | None:
-    """Return the grade from which a value under this name is a secret, or None if none is."""
-    snake = re.sub(WHICH, "", "_".join(words_of(name)))
-    if re.search(HARMLESS, snake.replace("s_3", "s3")) or re.search(ABOUT, snake):
+    """Return the lowest grade at which a value under this name is a secret.
+
+    The result is None for a name that never holds one, such as `public_key` or `token_url`.
+    """
+    snake = re.sub(VARIANT_SUFFIX, "", "_".join(words_of(name)))
+    # `words_of` splits `s3` in two.
+    if re.search(HARMLESS, snake.replace("s_3", "s3")) or re.search(METADATA_SUFFIX, snake):
         return None
     for grade, ending in ENDINGS:
         if re.search(f"(?:{ending})$", snake):
             return max(grade, Grade.MIXED) if re.match(ACTIONS, snake) else grade
-    # With any other suffix, as in `password_policy` or `token_eu`, the value must tell more.
+    # With any other suffix, as in `password_hint` or `token_blue`, the value needs a higher grade.
     if "." in name and name.islower() and not re.search(r"pass|secret", name):
         return None  # An attribute, such as `token.user`.
     if re.search(r"(?:password|passwd|secret|api_?key)_", snake):

@@ -1,4 +1,8 @@
-"""The text that is searched for secrets, and what kind of text each part of it is."""
+"""The text that is being searched for secrets, with what all the searches need to know about it.
+
+That is where the keywords are, and which syntax each part of the text has. Each is worked out once,
+on first use.
+"""
 
 import re
 from bisect import bisect_right
@@ -23,7 +27,7 @@ LONE_RETURN = lazy_pattern(r"\r(?!\n)")
 
 
 class Syntax(Enum):
-    """What a word without quotes is, after `password:`."""
+    """The kind of text, which decides what an unquoted word after `password:` is."""
 
     CODE = auto()  # A variable or a type.
     SETTINGS = auto()  # The value itself.
@@ -55,7 +59,12 @@ STRING_OR_COMMENT = lazy_pattern(
 
 
 class ScannedText:
-    """Text, with the path of its file if it has one."""
+    """Text to search, with the path of its file if it has one.
+
+    Prose is divided into sections, because each fenced block and each file of a diff has a syntax
+    of its own. Code and settings are a single section. `ascii` and `lowered` are the text as bytes,
+    which are quicker to search.
+    """
 
     def __init__(self, text: str, path: str) -> None:
         if "\r" in text:
@@ -65,51 +74,63 @@ class ScannedText:
         # One byte for each character, so that offsets in the bytes and in the text are the same.
         self.ascii = text.encode("ascii", "replace")
         self.lowered = self.ascii.lower()
-        self._prose_bounds: dict[int, list[int]] = {}
+        self._string_and_comment_bounds: dict[int, list[int]] = {}
 
     def find(self, *keywords: bytes) -> Iterator[int]:
         """Yield each offset where a keyword stands, in any letter case."""
         for keyword in keywords:
-            at = self.lowered.find(keyword)
-            while at >= 0:
-                yield at
-                at = self.lowered.find(keyword, at + len(keyword))
+            offset = self.lowered.find(keyword)
+            while offset >= 0:
+                yield offset
+                offset = self.lowered.find(keyword, offset + len(keyword))
 
     @cached_property
     def keyword_offsets(self) -> list[int]:
         """Each offset at which part of a secret's name may stand."""
-        return [found.start() for search in KEYWORDS for found in search.finditer(self.lowered)]
+        return [match.start() for search in KEYWORDS for match in search.finditer(self.lowered)]
 
-    def line_before(self, at: int) -> str:
+    def line_before(self, offset: int) -> str:
         """Return the part of a line that comes before an offset in it."""
-        return self.text[max(at - LONGEST_LINE, 0) : at].rpartition("\n")[2]
+        return self.text[max(offset - LONGEST_LINE, 0) : offset].rpartition("\n")[2]
 
-    def path_at(self, at: int) -> str:
+    def path_at(self, offset: int) -> str:
         """Return the path of the file that an offset is in. For a fenced block, its language."""
         starts, paths = self._sections
-        return paths[bisect_right(starts, at) - 1]
+        return paths[bisect_right(starts, offset) - 1]
 
-    def syntax_at(self, at: int) -> Syntax:
+    def syntax_at(self, offset: int) -> Syntax:
         """Return the syntax of the file, or of the fenced block, that an offset is in."""
-        return syntax_of(self.path_at(at))
+        return syntax_of(self.path_at(offset))
 
-    def in_string_or_comment(self, at: int) -> bool:
-        """Tell whether an offset in code holds prose. This reads all the code, so ask it last."""
+    def in_string_or_comment(self, offset: int) -> bool:
+        """Tell whether an offset in code is inside a string or a comment.
+
+        The first call scans the whole section, so make any cheaper test first.
+        """
         starts, _ = self._sections
-        section = bisect_right(starts, at) - 1
-        if section not in self._prose_bounds:
-            found = STRING_OR_COMMENT.finditer(self.text, starts[section], starts[section + 1])
-            self._prose_bounds[section] = [bound for each in found for bound in each.span()]
-        return bisect_right(self._prose_bounds[section], at) % 2 == 1
+        section = bisect_right(starts, offset) - 1
+        if section not in self._string_and_comment_bounds:
+            bounds: list[int] = []
+            for match in STRING_OR_COMMENT.finditer(
+                self.text, starts[section], starts[section + 1]
+            ):
+                bounds += match.span()
+            self._string_and_comment_bounds[section] = bounds
+        # Starts and ends alternate, so an odd number of bounds lie before an offset inside.
+        return bisect_right(self._string_and_comment_bounds[section], offset) % 2 == 1
 
     @cached_property
     def _sections(self) -> tuple[list[int], list[str]]:
-        """Where each file of a diff and each fenced block starts or ends, and what follows."""
+        """The offset at which each section starts, and the path or language of each.
+
+        The list of offsets has one more entry, which lies past the end of the text.
+        """
         starts, paths = [0], [self.path]
         if syntax_of(self.path) is Syntax.PROSE:
-            for found in SECTION.finditer(f"\n{self.text}"):
-                starts.append(found.start())
-                paths.append(found[1] or found[2] or self.path)
+            for match in SECTION.finditer(f"\n{self.text}"):
+                starts.append(match.start())
+                diff_path, language = match.groups()
+                paths.append(diff_path or language or self.path)
         return [*starts, len(self.text) + 1], paths
 
 

@@ -1,4 +1,8 @@
-"""How much a value looks like a secret, whatever it is called and wherever it stands."""
+"""Grades how much a value looks like a secret, whatever its name and position.
+
+`grade_of` first rules out what only stands for a secret, such as `${TOKEN}` or a path. It then
+tells generated strings from passwords that people choose, and those from plain words.
+"""
 
 import re
 from enum import IntEnum
@@ -7,13 +11,18 @@ from satchel.records.patterns import lazy_pattern
 
 
 class Grade(IntEnum):
-    """Grades of a value. The less its name or place tells, the higher the grade that it needs."""
+    """How much a value looks like a secret, from least to most.
+
+    The weaker the evidence of its name or position, the higher the grade that a value must reach.
+    """
 
     HARMLESS = 0  # A reference, a placeholder, a keyword or a sentence.
     WORDS = 1  # `swordfish`, `scram-sha-256`, `Uint8Array`: a weak password, or a name.
     MIXED = 2  # `hunter2`, `Tr0ub4dor&3`: what people choose as a password.
     RANDOM = 3  # What a program generates.
 
+
+GRADED_LENGTH = 200  # Characters. Only this much of a value is examined.
 
 # A value that is filled in later: `${NAME}`, `{{ name }}`, `%NAME%`, `<name>`.
 TEMPLATE = lazy_pattern(
@@ -67,7 +76,7 @@ EXPRESSION = lazy_pattern(
 
 def grade_of(value: str) -> Grade:
     """Grade a value, given without its quotes."""
-    value = value[:200]
+    value = value[:GRADED_LENGTH]
     if len(value) < 4:
         return Grade.HARMLESS
     is_random = looks_random(value)
@@ -92,15 +101,20 @@ def _is_passphrase(words: str) -> bool:
 
 
 def _is_stand_in(value: str, is_random: bool) -> bool:
-    """Tell whether a value is a template, an address or a placeholder.
+    """Tell whether a value is a template, an address, a regular expression or a placeholder.
 
-    A generated secret can resemble any of these by chance, so they count for less if it is random.
+    A generated secret can resemble these by chance, so most count for less if it is random.
     """
-    if (TEMPLATE.search(value) or ADDRESS.search(value)) and not (is_random and _is_noise(value)):
+    if TEMPLATE.search(value) or ADDRESS.search(value):
+        is_by_chance = is_random and _is_unmistakably_random(value)
+        if not is_by_chance:
+            return True
+    if REGULAR_EXPRESSION.search(value):
         return True
-    if REGULAR_EXPRESSION.search(value) or (not is_random and FORMAT_FIELD.search(value)):
+    if not is_random and FORMAT_FIELD.search(value):
         return True
-    return bool(PLACEHOLDER.search(value)) and not (is_random and len(value) >= 32)
+    is_long_and_random = is_random and len(value) >= 32
+    return not is_long_and_random and bool(PLACEHOLDER.search(value))
 
 
 def _mixes_letters_and_symbols(value: str) -> bool:
@@ -112,31 +126,38 @@ def _mixes_letters_and_symbols(value: str) -> bool:
     return bool(re.search(r"[\d!@#$%^&*+=?~]", core)) and not NAME.fullmatch(core)
 
 
-def _is_noise(value: str) -> bool:
-    """Tell whether a generated value can resemble a path or a variable only by chance."""
+def _is_unmistakably_random(value: str) -> bool:
+    """Tell whether a value is so jumbled that it can resemble a path or a variable only by chance.
+
+    It must be long, and have either many different signs or frequent changes between lower case,
+    capitals and digits.
+    """
     if len(value) < 24 or re.search(r"[ {:<.\\]|/[a-z]{4,}/|^ENC|^sha\d|^\$\(\w+\)", value):
         return False
     many_signs = len(set(value) & set("!@#$%^&*(+=")) > 3
-    return many_signs or len(re.findall(r"[a-z][A-Z]|\d[A-Za-z]", value)) > len(value) / 6
+    changes = re.findall(r"[a-z][A-Z]|\d[A-Za-z]", value)
+    return many_signs or len(changes) > len(value) / 6
 
 
 def looks_random(value: str) -> bool:
     """Tell a generated string from a name or a phrase, which is mostly pronounceable words."""
-    value = value[:200]
+    value = value[:GRADED_LENGTH]
     if len(value) < 12 or len(set(value)) < 7:
         return False
     if re.fullmatch(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}(?:[_.:/-]+|$)){2,}+|[\d\W_]+", value):
-        return False
+        return False  # Words between separators, as in `oauth2_client_id`; or no letters at all.
     parts = re.split(r"[_.:/-]", value)
     words = [part.lower() for part in parts if re.fullmatch(r"[a-z]{4,}|[A-Z]{4,}", part)]
     if sum(map(_is_pronounceable, words)) > 1 and max(map(len, parts)) < 16:
         return False  # Words with versions between them, as in `v2-deps-x86_64-cache`.
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
     odd = [piece for piece in pieces if not _is_pronounceable(piece.lower())]
-    return len(odd) >= max(4, len(pieces) / 2) or sum(map(len, odd)) > len(value) / 2
+    most_pieces_are_odd = len(odd) >= max(4, len(pieces) / 2)
+    return most_pieces_are_odd or sum(map(len, odd)) > len(value) / 2
 
 
 def _is_pronounceable(piece: str) -> bool:
+    """Tell whether a piece could be a word: it has many vowels, or no five consonants in a row."""
     vowels = sum(letter in "aeiouy" for letter in piece)
     if len(piece) < 3 or not vowels:
         return False
@@ -145,7 +166,7 @@ def _is_pronounceable(piece: str) -> bool:
 
 def is_expression(word: str) -> bool:
     """Tell whether a word without quotes reads as code: `settings.SECRET_KEY` or `read(file)`."""
-    found = EXPRESSION.match(word)
-    if not found or looks_random(found[0]):
+    expression = EXPRESSION.match(word)
+    if not expression or looks_random(expression[0]):
         return False
-    return not (_is_noise(word) and looks_random(word))
+    return not (_is_unmistakably_random(word) and looks_random(word))
