@@ -1,7 +1,8 @@
-"""The diff that a packet quotes: how the work tree differs from a revision.
+"""Writes the diff that a packet quotes: how the work tree differs from a revision.
 
-Git only says which lines changed. Their text comes from each side of the file, redacted whole,
-since a line in the middle of a key cannot be told from any other.
+Git's own patch cannot be redacted safely, because a line from the middle of a private key looks
+like any other. So git only says which lines changed. Both versions of each file are redacted whole,
+and the patch is put together from those.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,18 +22,23 @@ MOST_LINES = 20_000  # Changed lines that are shown of one file.
 # The diff has no entry for these. Any other file that cannot be shown has one, with the cause.
 WITHHELD = (Cause.OUTSIDE, Cause.PRIVATE, Cause.CLOSED, Cause.IGNORED, Cause.MISNAMED)
 TOO_LONG = "too many lines to show"
+HEADING_REACH = 1000  # Lines above a hunk in which its definition is looked for.
 STATES = {"A": "new file\n", "D": "deleted file\n"}
 
 
 def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
-    """Return the redacted diff, and each file whose change it lacks, as `path (cause)`."""
+    """Return the redacted diff, and a list of the files whose changes it does not show.
+
+    Each entry of the list reads `path (cause)`. Once the diff has grown past the size limit of a
+    file, the remaining files are only named.
+    """
     if ".." in revision:
         raise SatchelError(
             f"{revision} is a range, and a packet compares the work tree with one revision.",
             remedy="Name a commit or a branch, as in `--diff main`.",
         )
     differences = changed_files(tree, revision, remedy="Leave out --diff.")
-    parts, lacking, size = [], [], 0
+    parts, not_shown, size = [], [], 0
     for edit in read_edits(tree, differences, limits.FILE_BYTES):
         cause = edit.unread
         if cause == Cause.EARLIER_PACKET:
@@ -40,16 +46,23 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
         if not cause and (size > limits.FILE_BYTES or _changed_lines(edit) > MOST_LINES):
             cause = TOO_LONG
         if cause and cause != NotText.SUBMODULE:
-            lacking.append(f"{one_line(edit.difference.path)} ({cause})")
-        if cause not in WITHHELD:
-            body = f"({cause})\n" if cause else "".join(_hunks(edit))
-            parts.append(_header(edit.difference) + body)
-            size += len(parts[-1])
-    return "".join(parts), lacking
+            not_shown.append(f"{one_line(edit.difference.path)} ({cause})")
+        if cause in WITHHELD:
+            continue
+        body = f"({cause})\n" if cause else "".join(_body(edit))
+        entry = _header(edit.difference) + body
+        parts.append(entry)
+        size += len(entry)
+    return "".join(parts), not_shown
 
 
 def _changed_lines(edit: FileEdit) -> int:
-    return sum(end - start + 1 for each in edit.hunks for start, end in (each.old, each.new))
+    """Count the lines that an edit removes and adds."""
+    count = 0
+    for hunk in edit.hunks:
+        for first, last in (hunk.old, hunk.new):
+            count += last - first + 1
+    return count
 
 
 def _header(difference: Difference) -> str:
@@ -63,50 +76,81 @@ def _header(difference: Difference) -> str:
     return header
 
 
-def _hunks(edit: FileEdit) -> Iterator[str]:
-    if not edit.hunks:
-        if edit.difference.state == "M" and len(set(edit.difference.modes)) == 1:
-            yield "(the same text, saved or tracked in another way)\n"
+def _body(edit: FileEdit) -> Iterator[str]:
+    """Yield the lines that follow the header of a file that could be read."""
+    if edit.hunks:
+        sides = _RedactedSides(edit)
+        for group in _group_nearby(edit.hunks):
+            yield from sides.hunk_lines(group)
         return
-    path = edit.difference.path
-    old, new = split_lines(redact(edit.before, path)), split_lines(redact(edit.after, path))
-    written = split_lines(edit.after)
+    old_mode, new_mode = edit.difference.modes
+    if edit.difference.state == "M" and old_mode == new_mode:
+        yield "(the same text, saved or tracked in another way)\n"
 
-    def context(old_at: int, new_at: int, count: int) -> Iterator[str]:
-        """Give unchanged lines from whichever side redacts them."""
-        for offset in range(count):
-            line = new[new_at + offset - 1]
-            yield f" {old[old_at + offset - 1] if line == written[new_at + offset - 1] else line}"
 
-    for group in _near_one_another(edit.hunks):
-        first, last = group[0], group[-1]
-        above = min(CONTEXT, first.new[0] - 1)
-        below = min(CONTEXT, len(new) - last.new[1])
-        old_at, new_at = first.old[0] - above, first.new[0] - above
-        whole = Hunk((old_at, last.old[1] + below), (new_at, last.new[1] + below))
-        yield f"{hunk_header(whole)}{_heading(new, new_at)}\n"
+class _RedactedSides:
+    """A file's redacted lines before and after an edit. Line numbers count from 1."""
+
+    def __init__(self, edit: FileEdit) -> None:
+        path = edit.difference.path
+        self._old = split_lines(redact(edit.before, path))
+        self._new = split_lines(redact(edit.after, path))
+        self._unredacted = split_lines(edit.after)
+
+    def hunk_lines(self, group: Sequence[Hunk]) -> Iterator[str]:
+        """Yield a group of nearby changes as one hunk, with its `@@` line and its context."""
+        old_start, new_start = group[0].old[0], group[0].new[0]
+        old_end, new_end = group[-1].old[1], group[-1].new[1]
+        above = min(CONTEXT, new_start - 1)
+        below = min(CONTEXT, len(self._new) - new_end)
+        old_line, new_line = old_start - above, new_start - above
+        whole = Hunk(old=(old_line, old_end + below), new=(new_line, new_end + below))
+        yield f"{hunk_header(whole)}{_heading(self._new, new_line)}\n"
         for hunk in group:
-            yield from context(old_at, new_at, hunk.new[0] - new_at)
-            yield from (f"-{line}" for line in old[hunk.old[0] - 1 : hunk.old[1]])
-            yield from (f"+{line}" for line in new[hunk.new[0] - 1 : hunk.new[1]])
-            old_at, new_at = hunk.old[1] + 1, hunk.new[1] + 1
-        yield from context(old_at, new_at, below)
+            old_first, old_last = hunk.old
+            new_first, new_last = hunk.new
+            yield from self._context(old_line, new_line, new_first - new_line)
+            for line in self._old[old_first - 1 : old_last]:
+                yield f"-{line}"
+            for line in self._new[new_first - 1 : new_last]:
+                yield f"+{line}"
+            old_line, new_line = old_last + 1, new_last + 1
+        yield from self._context(old_line, new_line, below)
+
+    def _context(self, old_line: int, new_line: int, count: int) -> Iterator[str]:
+        """Yield `count` unchanged lines, each from whichever side redacts it.
+
+        An edit can remove what marked a line as secret, such as the opening of a private key. The
+        line is then redacted only on the old side.
+        """
+        for offset in range(count):
+            line = self._new[new_line + offset - 1]
+            if line == self._unredacted[new_line + offset - 1]:
+                line = self._old[old_line + offset - 1]
+            yield f" {line}"
 
 
-def _near_one_another(hunks: Sequence[Hunk]) -> list[list[Hunk]]:
+def _group_nearby(hunks: Sequence[Hunk]) -> list[list[Hunk]]:
     """Group the hunks whose lines of context would touch."""
     groups: list[list[Hunk]] = []
+    previous_last = 0
     for hunk in hunks:
-        if groups and hunk.new[0] - groups[-1][-1].new[1] <= 2 * CONTEXT + 1:
+        first, last = hunk.new
+        lines_between = first - previous_last - 1
+        if groups and lines_between <= 2 * CONTEXT:
             groups[-1].append(hunk)
         else:
             groups.append([hunk])
+        previous_last = last
     return groups
 
 
 def _heading(lines: Sequence[str], start: int) -> str:
-    """Find the definition that a hunk lies in: the last line above it with a name at the margin."""
-    for line in reversed(lines[max(start - 1000, 0) : start - 1]):
+    """Return what follows a hunk's `@@`: the definition that it seems to lie in, if any.
+
+    That is the nearest line above `start` that begins with a letter and holds a `(`.
+    """
+    for line in reversed(lines[max(start - HEADING_REACH, 0) : start - 1]):
         if line[0].isalpha() and "(" in line:
             return f" {one_line(line.strip(), 80)}"
     return ""

@@ -1,4 +1,8 @@
-"""The files that differ from a revision, each with its text before and after."""
+"""The files that differ from a revision, each with its text before and after.
+
+`changed_files` lists them, and `read_edits` reads them. The work tree's side is read through
+`Tree`, and git's side is read only if the same access policy allows the file.
+"""
 
 import os
 import re
@@ -15,7 +19,7 @@ from satchel.sources.git.changes import AT_ONCE, Difference
 from satchel.sources.git.patch import FORM, Hunk, parse_patch
 from satchel.sources.text_files import check_size, decode, is_notebook, saved_limit, split_lines
 
-BYTES_AT_ONCE = 8_000_000
+BYTES_AT_ONCE = 8_000_000  # A batch of files is closed once their texts take more than this.
 
 
 class NotText(StrEnum):
@@ -39,9 +43,10 @@ class FileEdit(Struct, frozen=True):
 
 
 def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]:
-    """Compare the work tree, new files included, with a revision; or the ends of a range.
+    """List what differs between a revision and the work tree, or between the ends of a range.
 
-    A renamed file is a deletion and an addition. `remedy` is for a project without history.
+    New files in the work tree are included, and a renamed file is a deletion and an addition.
+    `remedy` is the advice in the error for a project that has no git history.
     """
     git = tree.git
     absence = git.absence
@@ -62,22 +67,32 @@ def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]
 
 
 def read_edits(tree: Tree, differences: Sequence[Difference], limit: int) -> Iterator[FileEdit]:
-    """Read both sides of each change, a few files at a time. None of over `limit` bytes is read."""
-    for git, same in groupby(differences, key=lambda each: each.repository):
-        group = list(same)
-        ids = [blob for each in group if not _why_not_text(each) for blob in each.blobs]
-        sizes = changes.sizes(git, ids)
+    """Yield an edit for each difference, in order, with the text of both sides.
+
+    A file that is refused, is not text or has more than `limit` bytes gives an edit whose `unread`
+    says so. Files are read in batches, which bounds both memory and the number of git processes.
+    """
+    for git, in_repository in groupby(differences, key=lambda difference: difference.repository):
+        group = list(in_repository)
+        sizes = changes.sizes(git, _text_blobs(group))
         batch: list[FileEdit] = []
-        total = 0
-        for each in group:
-            edit = _with_work_tree_side(tree, each, sizes, limit)
+        batch_bytes = 0
+        for difference in group:
+            edit = _with_work_tree_side(tree, difference, sizes, limit)
             batch.append(edit)
             if not edit.unread:
-                total += len(edit.after) + sum(sizes[blob] for blob in each.blobs)
-            if total > BYTES_AT_ONCE or len(batch) == AT_ONCE:
-                yield from _with_git_side(batch)
-                batch, total = [], 0
-        yield from _with_git_side(batch)
+                batch_bytes += len(edit.after) + sum(sizes[blob] for blob in difference.blobs)
+            if batch_bytes > BYTES_AT_ONCE or len(batch) == AT_ONCE:
+                yield from _with_git_sides(batch)
+                batch, batch_bytes = [], 0
+        yield from _with_git_sides(batch)
+
+
+def _text_blobs(differences: Sequence[Difference]) -> Iterator[str]:
+    """Yield the ids of both sides of each difference that may be between two texts."""
+    for difference in differences:
+        if not _why_not_text(difference):
+            yield from difference.blobs
 
 
 def _why_not_text(difference: Difference) -> str:
@@ -87,7 +102,9 @@ def _why_not_text(difference: Difference) -> str:
         return NotText.NESTED
     if changes.LINK in difference.modes:
         return NotText.LINK
-    return NotText.FILTERED if difference.is_filtered else ""
+    if difference.is_filtered:
+        return NotText.FILTERED
+    return ""
 
 
 def _with_work_tree_side(
@@ -102,77 +119,90 @@ def _with_work_tree_side(
     try:
         for blob in difference.blobs:
             check_size(sizes[blob], saved_limit(path, limit), path)
-        if difference.state == "D" or ".." in difference.revision:
+        if difference.state == "D" or changes.is_range(difference.revision):
             return FileEdit(difference)
         return FileEdit(difference, after=tree.read(path, limit=limit))
     except Unreadable as error:
         return FileEdit(difference, unread=error.cause)
 
 
-def _with_git_side(batch: Sequence[FileEdit]) -> Iterator[FileEdit]:
-    """Add git's side and the hunks to some edits of one repository."""
-    readable = [each.difference for each in batch if not each.unread]
-    blobs, hunks = _from_git(readable) if readable else ({}, {})
+def _with_git_sides(batch: Sequence[FileEdit]) -> Iterator[FileEdit]:
+    """Complete a batch of edits, all of one repository, with what git holds."""
+    blobs, hunks = _from_git([edit.difference for edit in batch if not edit.unread])
     for edit in batch:
-        difference = edit.difference
         if edit.unread:
             yield edit
-            continue
-        try:
-            before, after = decode(blobs.get(difference.old, b""), difference.path), edit.after
-            if ".." in difference.revision:
-                after = decode(blobs.get(difference.new, b""), difference.path)
-        except Unreadable as error:
-            yield FileEdit(difference, unread=error.cause)
         else:
-            found = hunks.get(difference.name)
-            if is_notebook(difference.path):
-                found = _hunks_between(before, after)
-            yield FileEdit(difference, before, after, _verified_hunks(found, before, after))
+            yield _with_git_side(edit, blobs, hunks.get(edit.difference.name, []))
+
+
+def _with_git_side(edit: FileEdit, blobs: dict[str, bytes], hunks: list[Hunk]) -> FileEdit:
+    """Add the old text and the hunks to an edit. In a range, the new text is git's too."""
+    difference, after = edit.difference, edit.after
+    try:
+        before = decode(blobs.get(difference.old, b""), difference.path)
+        if changes.is_range(difference.revision):
+            after = decode(blobs.get(difference.new, b""), difference.path)
+    except Unreadable as error:
+        return FileEdit(difference, unread=error.cause)
+    if is_notebook(difference.path):
+        hunks = _hunks_between(before, after)
+    return FileEdit(difference, before, after, _verified_hunks(hunks, before, after))
 
 
 def _hunks_between(before: str, after: str) -> list[Hunk]:
     """Compare two texts that git does not have, such as a notebook's cells."""
     from difflib import SequenceMatcher
 
-    steps = SequenceMatcher(None, split_lines(before), split_lines(after)).get_opcodes()
-    return [Hunk((a + 1, b), (c + 1, d)) for step, a, b, c, d in steps if step != "equal"]
+    matcher = SequenceMatcher(None, split_lines(before), split_lines(after))
+    hunks = []
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if operation != "equal":
+            hunks.append(Hunk(old=(old_start + 1, old_end), new=(new_start + 1, new_end)))
+    return hunks
 
 
 def _from_git(differences: Sequence[Difference]) -> tuple[dict[str, bytes], dict[str, list[Hunk]]]:
+    """Return the differences' blobs by id, and their hunks by path in the repository."""
+    if not differences:
+        return {}, {}
     git = differences[0].repository
-    edited = [each for each in differences if each.old and each.state != "D"]
-    output = None
-    if edited:
-        names = [each.name for each in edited]
-        revision = ("--end-of-options", edited[0].revision)
-        output = git.begin("diff", "-U0", "--text", *FORM, *revision, "--", *names)
-    blobs = changes.blobs(git, (blob for each in differences for blob in each.blobs))
-    rows = os.fsdecode(output(b"") or b"").split("\n") if output else []
+    edited = [change for change in differences if change.old and change.state != "D"]
+    if not edited:
+        return changes.blobs(git, _text_blobs(differences)), {}
+    names = [change.name for change in edited]
+    revision = ("--end-of-options", edited[0].revision)
+    # Git works on the patch while the blobs are read.
+    finish_patch = git.begin("diff", "-U0", "--text", *FORM, *revision, "--", *names)
+    blobs = changes.blobs(git, _text_blobs(differences))
+    rows = os.fsdecode(finish_patch(b"") or b"").split("\n")
     return blobs, {file.path: file.hunks for file in parse_patch(rows)}
 
 
-def _verified_hunks(hunks: list[Hunk] | None, before: str, after: str) -> list[Hunk]:
-    """Return git's hunks if they turn one text into the other; else one that holds all changes.
+def _verified_hunks(hunks: list[Hunk], before: str, after: str) -> list[Hunk]:
+    """Return `hunks` if they turn one text into the other, or else one hunk for all the changes.
 
-    Git has none for a file that it was told to pass over, and it counts no CR as a line end.
+    Git's hunks do not always fit. There are none for a file that is marked `assume-unchanged`, and
+    their line numbers are off in a file whose lines end in a lone CR.
     """
     old, new = split_lines(before), split_lines(after)
     if old == new:
         return []
     patched = list(old)
-    for hunk in reversed(hunks or ()):
-        patched[hunk.old[0] - 1 : hunk.old[1]] = new[hunk.new[0] - 1 : hunk.new[1]]
-    if hunks and patched == new:
+    for hunk in reversed(hunks):
+        old_first, old_last = hunk.old
+        new_first, new_last = hunk.new
+        patched[old_first - 1 : old_last] = new[new_first - 1 : new_last]
+    if patched == new:
         return hunks
     head = _shared_lines(old, new)
     tail = _shared_lines(old[head:][::-1], new[head:][::-1])
-    return [Hunk((head + 1, len(old) - tail), (head + 1, len(new) - tail))]
+    return [Hunk(old=(head + 1, len(old) - tail), new=(head + 1, len(new) - tail))]
 
 
 def _shared_lines(old: list[str], new: list[str]) -> int:
     """Count the lines that both start with."""
-    for at, (one, other) in enumerate(zip(old, new, strict=False)):
-        if one != other:
-            return at
+    for index, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
+        if old_line != new_line:
+            return index
     return min(len(old), len(new))

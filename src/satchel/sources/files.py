@@ -25,13 +25,22 @@ from satchel.store.cache import CACHE_FOLDER, Cache, checksum, joint_stamp, stam
 
 OUTCOMES = ".satchel/outcomes/"  # Like cards, they are part of the tasks that agents are given.
 SUBMODULE = lazy_pattern(r"(?m)^\s*path\s*=\s*(.*\S)")
+# How a saved packet starts, in each format. One is never quoted in another.
 PACKET_OPENING = lazy_pattern(
     r'# satchel packet: |<packet tool="satchel"|\{\s*"version": \d+,\s*"task": .*\s*"text": "'
 )
 
 
 class Tree(Listing):
-    """A snapshot of a project's files, with the policy for reading them."""
+    """A snapshot of a project's files, with the policy for reading them.
+
+    A file is refused for one of these reasons, each of which is a `Cause`:
+
+    - It is private: a key or an environment file, or internal to git or satchel.
+    - It is closed, by an access catalog.
+    - It is hidden, by an agent's ignore file. Only a view from `without_hidden` refuses these.
+    - It is ignored by git, lies outside the project, or has a control character in its name.
+    """
 
     def __init__(
         self,
@@ -40,7 +49,11 @@ class Tree(Listing):
         git: Git | None = None,
         inherits: Callable[[str], bool] = lambda path: False,
     ) -> None:
-        """`inherits` says which files above the root may be read: the rules that hold here."""
+        """Take a snapshot of the project at `root`. Its files are listed on first use.
+
+        `closed` holds the access catalogs. `inherits` tells which files above the root may be read,
+        which are the rule files that govern the project.
+        """
         super().__init__(root, git)
         self.cache = Cache(root / CACHE_FOLDER)
         self._closed = closed or Restrictions(root, root, lambda folder: (), any_case=False)
@@ -51,9 +64,10 @@ class Tree(Listing):
         self._real_folders: dict[str, str] = {}
 
     def without_hidden(self, pinned: Set[str], in_part: Set[str]) -> "Tree":
-        """Return a view that also refuses what is hidden from agents, except the `pinned` files.
+        """Return a view of this tree that also refuses the files that are hidden from agents.
 
-        A file that is pinned `in_part` is like an ignored one: no card or diff brings it in.
+        A file that a person has `pinned` is exempt. One of which only a part is pinned, `in_part`,
+        is treated like an ignored file: it can be read only with `ignored_too`.
         """
         view = view_of(self)
         view._pinned, view._pinned_in_part = pinned, in_part
@@ -61,7 +75,7 @@ class Tree(Listing):
 
     @once
     def outer(self) -> "Tree":
-        """The files from `top` down, under the same limits. Only this tree's cache is written."""
+        """The tree whose root is `top`, with the same access catalogs and the same cache."""
         if self.top == self.root:
             return self
         outer = Tree(self.top, self._closed.from_top())
@@ -85,6 +99,7 @@ class Tree(Listing):
         return joint_stamp([*stamps, "policy:" + "|".join([*catalogs, *withheld])])
 
     def _catalog_stamp(self, path: str) -> str:
+        """Return the access patterns that apply in a file's folder, as one string."""
         folder = path.rpartition("/")[0]
         if folder not in self._catalog_stamps:
             self._catalog_stamps[folder] = " ".join(self._closed.patterns_in(folder))
@@ -102,9 +117,13 @@ class Tree(Listing):
         return checksum([*self.paths, *self.git.nested(), self.inner_catalogs])
 
     def is_foreign(self, path: str) -> bool:
-        """Tell whether an absolute path may be read: it is no link, nor private or closed."""
-        is_elsewhere = os.path.isabs(path) and not os.path.islink(path)
-        return is_elsewhere and not is_private(os.path.realpath(path)) and not self.closes(path)
+        """Tell whether a path is absolute, and may be read even if it is outside the project.
+
+        It must not be a symbolic link, a private file or a closed one.
+        """
+        if not os.path.isabs(path) or os.path.islink(path):
+            return False
+        return not is_private(os.path.realpath(path)) and not self.closes(path)
 
     def closes(self, path: str) -> bool:
         """Tell whether an access catalog closes a file, which may lie above the root."""
@@ -120,14 +139,17 @@ class Tree(Listing):
         return posixpath.relpath(f"/{path}", f"/{relative(str(self.root), self.top)}")
 
     def hidden_by(self, path: str) -> str:
-        """Name the file that hides `path` from agents, such as `.cursorignore`; else nothing.
+        """Return the file that hides `path` from agents, such as `.cursorignore`, or else "".
 
-        It costs one listing of each folder on the way to the path, the first time.
+        A symbolic link is hidden if its target is. The first call lists each folder on the way to
+        the path.
         """
         if file := self._hidden.file_for(path):
             return file
         target = relative(self._real_path(path), self.root)
-        return self._hidden.file_for(target) if target and target != path else ""
+        if target and target != path:
+            return self._hidden.file_for(target)
+        return ""
 
     def _is_withheld(self, path: str, *, by_name: bool = False) -> bool:
         """Tell whether this is a view for an agent, and the file is hidden and not pinned."""
@@ -170,7 +192,9 @@ class Tree(Listing):
             return Cause.HIDDEN
         if ignored_too and not self._is_listed_link(path, target):
             return None
-        return Cause.IGNORED if not self.lists(target) and os.path.isfile(real) else None
+        if not self.lists(target) and os.path.isfile(real):
+            return Cause.IGNORED
+        return None
 
     def _is_listed_link(self, path: str, target: str) -> bool:
         """Tell whether a path goes through a link that came with the repository.
@@ -184,8 +208,9 @@ class Tree(Listing):
         from_top = relative(real, self.top)
         if not from_top or not path.startswith("../") or not self._inherits(path):
             return Cause.OUTSIDE
-        cause = self.outer.refusal(from_top, ignored_too=ignored_too)
-        return cause or (Cause.HIDDEN if self._is_withheld(path) else None)
+        if cause := self.outer.refusal(from_top, ignored_too=ignored_too):
+            return cause
+        return Cause.HIDDEN if self._is_withheld(path) else None
 
     def read(self, path: str, *, ignored_too: bool = False, limit: int = limits.FILE_BYTES) -> str:
         """Return a file's text, not yet redacted, or raise Unreadable with the cause."""
@@ -197,7 +222,7 @@ class Tree(Listing):
         return text
 
     def read_or_empty(self, path: str) -> str:
-        """Return a file's text, or none where `read` would refuse."""
+        """Return a file's text, or an empty string where `read` would raise."""
         try:
             return self.read(path)
         except Unreadable:

@@ -1,4 +1,8 @@
-"""The YAML front matter of a Markdown file, read so that one bad field does not lose the rest."""
+"""Reads the YAML front matter of a Markdown file.
+
+People edit cards by hand, so broken YAML is common. If the front matter does not parse as a whole,
+each field is parsed by itself, and only the bad ones are reported, as faults.
+"""
 
 import re
 from collections import Counter
@@ -10,6 +14,8 @@ from satchel.records import limits
 from satchel.records.patterns import lazy_pattern
 
 FRONT = lazy_pattern(r"(?sm)\A\ufeff?\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$\n?")
+# YAML of at most this many characters cannot nest deeply enough to harm the parser.
+SAFE_LENGTH = 2000
 Faults = dict[str, tuple[int, str]]  # By key: the line and the cause.
 
 
@@ -22,34 +28,47 @@ class FrontMatter(Struct, frozen=True):
     faults: Faults = field(default_factory=dict)
 
     def text(self, key: str) -> str:
+        """Return a field's one value. It is empty if the field is missing, null or a collection."""
         value = self.fields.get(key, "")
-        return value.strip() if isinstance(value, str) and value not in ("null", "~") else ""
+        if not isinstance(value, str) or value in ("null", "~"):
+            return ""
+        return value.strip()
 
     def texts(self, key: str) -> tuple[str, ...]:
-        """Read a list, or one line with commas between its values."""
+        """Return the distinct values of a list, or of one line with commas between them."""
         value = self.fields.get(key)
-        values = value if isinstance(value, list) else self.text(key).split(",")
-        values = [value] if isinstance(value, dict) else values
-        return tuple(dict.fromkeys(filter(None, (str(each).strip() for each in values))))
+        if isinstance(value, list):
+            texts = [str(item).strip() for item in value]
+        elif isinstance(value, dict):
+            texts = [str(value)]
+        else:
+            texts = [item.strip() for item in self.text(key).split(",")]
+        return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def split_front(text: str) -> FrontMatter:
-    """Split front matter from body. A field that is not YAML is kept as typed, and is a fault."""
-    found = FRONT.match(text)
-    if not found:
+    """Split a file into its front matter and its body. Without front matter, all of it is body.
+
+    A field that is not valid YAML keeps its text as it was typed, and is listed in `faults`.
+    """
+    match = FRONT.match(text)
+    if not match:
         return FrontMatter({}, text)
+    source = match[1]
     faults: Faults = {}
     try:
-        fields = _yaml(found[1])
+        fields = _yaml(source)
     except ValueError:
-        fields, faults = _field_by_field(found[1], text.count("\n", 0, found.start(1)) + 1)
-        if not any(fields.values()):  # Prose between two rules is not front matter.
+        first_line = text.count("\n", 0, match.start(1)) + 1
+        fields, faults = _field_by_field(source, first_line)
+        if not any(fields.values()):  # Prose between two horizontal rules is not front matter.
             return FrontMatter({}, text)
-    keys = re.findall(r"(?m)^(\w+) *:", found[1].lower())
+    keys = re.findall(r"(?m)^(\w+) *:", source.lower())
     for key, count in Counter(keys).items():
-        if count > 1 and key in fields:  # YAML keeps the last, as after a careless merge.
+        if count > 1 and key in fields:  # A careless merge does this, and YAML keeps the last.
             faults.setdefault(key, (1, "it is given twice"))
-    return FrontMatter(fields, text[found.end() :], text.count("\n", 0, found.end()) + 1, faults)
+    body_line = text.count("\n", 0, match.end()) + 1
+    return FrontMatter(fields, text[match.end() :], body_line, faults)
 
 
 def _field_by_field(text: str, line: int) -> tuple[dict[str, object], Faults]:
@@ -73,7 +92,7 @@ def _yaml(text: str) -> dict[str, object]:
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        if len(text) > 2000 or "&" in text:
+        if len(text) > SAFE_LENGTH or "&" in text:
             _check_bounded(yaml.parse(text, loader))
         data = yaml.load(text, loader) or {}
     except (yaml.YAMLError, RecursionError) as error:
@@ -89,7 +108,9 @@ def _check_bounded(events: Iterable[object]) -> None:
 
     depth = 0
     for event in events:
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > limits.NESTING or isinstance(event, yaml.AliasEvent):
             raise ValueError("aliases and deep nesting are not read")

@@ -40,46 +40,47 @@ def is_restricted(patterns: Sequence[str], path: str, *, any_case: bool) -> bool
 
 
 def rebased(pattern: str, folder: str) -> list[str]:
-    """Rewrite a pattern for use in a subfolder: `apps/*/data` is `/data` in `apps/api`.
+    """Return the patterns that mean in a subfolder what `pattern` means in the folder above.
 
-    The result is empty if the pattern matches nothing there, and `*` if it matches everything.
+    For example, `apps/*/data` becomes `/data` in `apps/api`. The list is empty if the pattern
+    matches nothing there, and is `["*"]` if it matches everything. A `**` can give several.
     """
     if pattern.startswith("!"):
-        return [f"!{each}" for each in rebased(pattern[1:], folder)]
+        return [f"!{glob}" for glob in rebased(pattern[1:], folder)]
     if not folder:
         return [pattern]
     parts = pattern.strip("/").split("/")
     if "/" not in pattern.rstrip("/"):
-        parts.insert(0, "**")
-    positions = {0}
+        parts.insert(0, "**")  # A pattern without an inner slash matches at any depth.
+    positions = {0}  # The indexes in `parts` from which matching may go on.
     for name in folder.split("/"):
         positions = _advanced(parts, positions, name)
         if len(parts) in positions:
             return ["*"]
     ending = "/" if pattern.endswith("/") else ""
     patterns = []
-    for at in sorted(positions):
-        rest = "/".join(parts[at:]) + ending
+    for position in sorted(positions):
+        rest = "/".join(parts[position:]) + ending
         patterns.append(rest if rest.startswith("**/") else f"/{rest}")
     return patterns
 
 
 def _advanced(parts: Sequence[str], positions: set[int], name: str) -> set[int]:
-    """Match one folder's name at each of `positions` in a pattern, and return where that leads."""
+    """Match a folder's name at each of `positions` in a pattern, and return the next positions."""
     starts, reached = set(positions), set()
-    for at, part in enumerate(parts):
-        if at not in starts:
+    for position, part in enumerate(parts):
+        if position not in starts:
             continue
         if part == "**":
-            starts.add(at + 1)  # It may stand for no folder at all,
-            reached.add(at)  # or for more than this one.
+            starts.add(position + 1)  # It may stand for no folder at all,
+            reached.add(position)  # or for more than this one.
         if fnmatchcase(name, part):
-            reached.add(at + 1)
+            reached.add(position + 1)
     return reached
 
 
 def is_valid(pattern: str) -> bool:
-    """Tell whether a pattern can match anything; git passes over one that cannot."""
+    """Tell whether a pattern is well formed and cheap enough to match. `matcher` skips others."""
     from pathspec import GitIgnoreSpec
 
     # Matching takes time that grows as the path's length to the power of its wildcards.

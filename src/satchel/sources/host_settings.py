@@ -19,9 +19,11 @@ def claude_personal() -> tuple[str, ...]:
 
 
 def settings_text(folder: str, name: str) -> str:
-    """Return the text of a file that is interpreted and never quoted; empty if there is none.
+    """Return the text of an agent's settings file, or an empty string if it cannot be read.
 
-    As with a `.gitignore`, a stray byte in a comment does not void the other lines.
+    `name` is relative to `folder`, unless it starts with `/` or `~`. The access policy is not
+    applied, so the text may be interpreted but must never be quoted. Bytes that are not UTF-8 are
+    replaced, so that one in a comment does not void the other lines.
     """
     file = os.path.join(folder, os.path.expanduser(name))
     try:

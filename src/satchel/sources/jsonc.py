@@ -4,6 +4,7 @@ from typing import Any
 
 from satchel.records.patterns import lazy_pattern
 
+# Both patterns match strings first, and capture them, so that a `//` or a comma in one is kept.
 STRING = r'("(?:[^"\\\n]|\\.)*")'
 COMMENT = lazy_pattern(rf"{STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 TRAILING_COMMA = lazy_pattern(rf"{STRING}|,(?=\s*[\]}}])")
@@ -25,4 +26,4 @@ def setting(text: str, *keys: str) -> Any:
 def strings(value: object) -> list[str]:
     """Read a setting that holds one string or a list of them."""
     values = value if isinstance(value, list) else [value]
-    return [each for each in values if isinstance(each, str)]
+    return [item for item in values if isinstance(item, str)]

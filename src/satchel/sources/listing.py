@@ -1,4 +1,7 @@
-"""Which files a project has: those that git lists, or without git, those that a walk finds."""
+"""Lists a project's files: those that git lists, or without git, those that a walk finds.
+
+Only names are handled here. `Tree` extends `Listing` with the policy for reading the files.
+"""
 
 import os
 from contextlib import suppress
@@ -48,7 +51,11 @@ class Listing:
         return path in self.known or path in self._files_of_nested_repository(path)
 
     def look_up(self, path: str) -> None:
-        """Ask git about one file now, so that `lists` need not list them all for its sake."""
+        """Ask git whether it lists one file, and remember a yes for `lists`.
+
+        This spares a command that needs a single file the listing of the whole project. It does
+        nothing once `paths` has been computed.
+        """
         if "paths" in vars(self) or not (is_plain(path) and is_inside(path)):
             return
         if not path.startswith(OWN_FOLDERS) and self.git.lists(path):
@@ -68,15 +75,18 @@ class Listing:
         return os.path.isfile(os.path.join(self.root, path))
 
     def listing(self, folder: str, suffix: str = "", *, deep: bool = False) -> list[str]:
-        """List a folder's files, ignored ones too, sorted. The suffix matches in any case."""
-        found = []
+        """List a folder's files as they are on disk now, sorted, and including ignored ones.
+
+        `suffix` is given in lower case, and matches in any case. `deep` includes subfolders.
+        """
+        paths = []
         for here, folders, names in os.walk(self.root / folder):
             prefix = Path(here).relative_to(self.root).as_posix()
             prefix = "" if prefix == "." else f"{prefix}/"
-            found += [prefix + name for name in names if name.lower().endswith(suffix)]
+            paths += [prefix + name for name in names if name.lower().endswith(suffix)]
             if not deep:
                 folders.clear()
-        return sorted(map(self._printable_name, found))
+        return sorted(map(self._printable_name, paths))
 
     def stored(self, path: str) -> str:
         """Return a typed path as the disk has it.
@@ -87,12 +97,14 @@ class Listing:
         if path.isascii():
             return path
         parts = path.split("/")
-        for at, part in enumerate(parts):
+        for index, part in enumerate(parts):
             if not part.isascii():
-                parts[at] = self._stored_name("/".join([*parts[:at], ""]), part)
+                folder = "/".join([*parts[:index], ""])
+                parts[index] = self._stored_name(folder, part)
         return "/".join(parts)
 
     def _stored_name(self, folder: str, typed: str) -> str:
+        """Return the name in a folder that looks like `typed`, or else `typed` itself."""
         with suppress(OSError, ValueError):
             names = os.listdir(os.path.join(self.root, folder))
             lookalikes = [name for name in names if composed(name) == composed(typed)]
@@ -127,7 +139,10 @@ class Listing:
         return path
 
     def _files_of_nested_repository(self, path: str) -> frozenset[str]:
-        """List the files of the repository inside this one that holds `path`; none without one."""
+        """List the files of the submodule or nested repository that holds `path`.
+
+        The set is empty if there is no such repository, or if this one ignores it.
+        """
         for folder in folders_above(path):
             if folder not in self._nested_files and os.path.exists(self.root / folder / ".git"):
                 is_listed = folder in self.known or f"{folder}/" in self._entries

@@ -1,7 +1,8 @@
-"""A Jupyter notebook as text: its cells, without their outputs.
+"""Turns a Jupyter notebook into text: its cells, without their outputs.
 
-This text is the file for all of satchel, so every line number of a notebook counts its lines.
-It is a script in the "percent" format that editors know, where `# %%` opens each cell.
+The text is a script in the "percent" format that editors know, where `# %%` opens each cell. All
+the rest of satchel sees this text in place of the file, so a line number in a notebook refers to
+it, and not to the JSON.
 """
 
 import re
@@ -60,7 +61,11 @@ def cells_as_text(saved: str, name: str) -> str:
 
 
 def _cell_text(cell: Cell, number: int, language: str) -> str:
-    """Spell one cell. One that is not Python says what it is, in brackets."""
+    """Write one cell under its `# %%` line.
+
+    A cell that is not Python has its kind in brackets, as in `# %% cell 2 [markdown]`. The lines of
+    a cell that is not code become comments.
+    """
     source = re.sub(EMBEDDED_DATA, "...", "".join(cell.source)).replace("\0", "")
     lines = re.split(r"\r\n|[\r\n]", source.rstrip()) if source.strip() else []
     kind = language if cell.cell_type == "code" else cell.cell_type

@@ -1,4 +1,9 @@
-"""Notes: satchel's own, decision records, and Backlog.md's documents and decisions."""
+"""Reads notes: satchel's own, decision records, and Backlog.md's documents and decisions.
+
+It works in two steps. Each file is first parsed by itself into a `ParsedNote`, which is cached.
+`Notes` then resolves the names by which they supersede or conflict with each other, since one
+note's status can depend on what another says.
+"""
 
 import posixpath
 import re
@@ -41,7 +46,7 @@ CITED = lazy_pattern(r"(?:\b(?:adr|decision)[-_ ]?|^\W*)(\d{1,9})\b", re.IGNOREC
 
 
 class ParsedNote(Struct, frozen=True):
-    """A note as its own file has it: other notes are still named as they were typed."""
+    """A note as its own file gives it. Other notes are still named as they were typed."""
 
     note: Note
     supersedes: tuple[str, ...] = ()
@@ -55,19 +60,22 @@ class Notes:
         self._tree = tree
         kinds = dict(_find(tree))
         stamps = {path: tree.stamp(path) for path in kinds}
-        parsed = tree.cache.each("notes", stamps, ParsedNote, lambda p: _read(tree, p, kinds[p]))
-        self._paths: dict[str, list[str]] = defaultdict(list)
-        for path, each in parsed.items():
-            for name in _names(each.note):
+        parsed = tree.cache.each(
+            "notes", stamps, ParsedNote, lambda path: _read(tree, path, kinds[path])
+        )
+        self._paths: dict[str, list[str]] = defaultdict(list)  # By `_name_key`.
+        problems: list[Problem] = []
+        for path, entry in parsed.items():
+            problems += entry.problems
+            for name in _names(entry.note):
                 self._paths[name].append(path)
-        problems = [problem for each in parsed.values() for problem in each.problems]
         self._notes = self._relate(parsed, problems)
         self.all = tuple(self._notes[path] for path in parsed)
         self.problems = tuple(problems)
 
     def named(self, name: str) -> Note | None:
         """Find a note by its name, in any case. Raises Ambiguous if several have it."""
-        paths = self._paths.get(_key(name), [])
+        paths = self._paths.get(_name_key(name), [])
         if len(paths) > 1:
             raise Ambiguous(name, paths)
         return self._notes[paths[0]] if paths else None
@@ -88,38 +96,54 @@ class Notes:
             return ""
 
     def _relate(self, parsed: dict[str, ParsedNote], problems: list[Problem]) -> dict[str, Note]:
-        """Resolve the names in `parsed`. A note that they lead to is returned with the rest."""
+        """Return the notes by path, with the names in their relations resolved to paths.
+
+        A conflict is recorded on both notes, and a supersession on the older one, even if that note
+        is not in `parsed`. A name that leads nowhere is added to `problems`.
+        """
 
         def resolve(path: str, names: tuple[str, ...], relation: str) -> Iterator[str]:
             for name in names:
-                if not (other := self._path_of(name, path)):
+                other = self._path_of(name, path)
+                if not other:
                     problems.append(Problem(f"{path}:1", f"{relation} {name}, which is no note"))
                 elif other != path:
                     yield other
 
         successors: dict[str, set[str]] = defaultdict(set)
         conflicts: dict[str, set[str]] = defaultdict(set)
-        for path, each in parsed.items():
-            successors[path].update(resolve(path, each.note.superseded_by, "superseded by"))
-            for other in resolve(path, each.supersedes, "supersedes"):
+        for path, entry in parsed.items():
+            successors[path].update(resolve(path, entry.note.superseded_by, "superseded by"))
+            for other in resolve(path, entry.supersedes, "supersedes"):
                 successors[other].add(path)
-            for other in resolve(path, each.note.conflicts_with, "conflicts with"):
+            for other in resolve(path, entry.note.conflicts_with, "conflicts with"):
                 conflicts[path].add(other)
                 conflicts[other].add(path)
         notes = {}
         for path in {*successors, *conflicts}:
-            note = (parsed.get(path) or _read(self._tree, path, "")).note
-            notes[path] = replace(
-                note,
-                name=note.name if self._paths.get(_key(note.name)) == [path] else path,
-                status="superseded" if successors[path] else note.status,
-                superseded_by=tuple(sorted(successors[path])),
-                conflicts_with=tuple(sorted(conflicts[path])),
-            )
+            entry = parsed.get(path) or _read(self._tree, path, "")
+            notes[path] = self._with_relations(path, entry.note, successors[path], conflicts[path])
         return notes
 
+    def _with_relations(
+        self, path: str, note: Note, successors: set[str], conflicts: set[str]
+    ) -> Note:
+        """Fill in a note's relations. It is called by its path unless its name leads only to it."""
+        has_unique_name = self._paths.get(_name_key(note.name)) == [path]
+        return replace(
+            note,
+            name=note.name if has_unique_name else path,
+            status="superseded" if successors else note.status,
+            superseded_by=tuple(sorted(successors)),
+            conflicts_with=tuple(sorted(conflicts)),
+        )
+
     def _path_of(self, name: str, source: str) -> str:
-        """Find the note that `source` means by `name`: a path, else a name, the nearest first."""
+        """Return the path of the note that the note at `source` calls `name`, or else "".
+
+        The name is tried as a path from that note's folder, as a path from the root, and then as a
+        note's name or number. If several notes have it, it must be unique in that folder.
+        """
         folder = posixpath.dirname(source)
         for path in map(posixpath.normpath, (f"{folder or '.'}/{name}", name.lstrip("/"))):
             with suppress(Unreadable):
@@ -127,10 +151,10 @@ class Notes:
                 return path
         base = posixpath.basename(name)
         number = NUMBERED.match(base)
-        found = self._paths.get(_key(base), [])
-        if number and not found:
-            found = self._paths.get(_key(f"adr-{number[1]}"), [])
-        near = [path for path in found if posixpath.dirname(path) == folder] or found
+        candidates = self._paths.get(_name_key(base), [])
+        if number and not candidates:
+            candidates = self._paths.get(_name_key(f"adr-{number[1]}"), [])
+        near = [path for path in candidates if posixpath.dirname(path) == folder] or candidates
         return near[0] if len(near) == 1 else ""
 
 
@@ -152,6 +176,7 @@ def _find(tree: Tree) -> Iterator[tuple[str, str]]:
 
 
 def _read(tree: Tree, path: str, kind: str) -> ParsedNote:
+    """Parse one note. `kind` applies unless its front matter gives another."""
     name = posixpath.splitext(posixpath.basename(path))[0].partition(" - ")[0]
     try:
         card = Card(tree, path)
@@ -160,12 +185,14 @@ def _read(tree: Tree, path: str, kind: str) -> ParsedNote:
     front = card.front
     lines = front.body.split("\n")
     kind = front.text("kind").lower() or kind
-    status_lines = _status_lines(front, lines) if kind == "decision" else [front.text("status")]
+    status_lines = [front.text("status")]
+    if kind == "decision":
+        status_lines += _status_lines(lines)
     older, newer = _replacements(front, status_lines)
     note = Note(
         path=path,
         name=name,
-        title=front.text("title") or next((each.title for each in headings(lines)), name),
+        title=front.text("title") or next((heading.title for heading in headings(lines)), name),
         kind=kind,
         status="superseded" if newer else _status_word(status_lines),
         applies_to=front.texts("applies_to"),
@@ -178,8 +205,11 @@ def _read(tree: Tree, path: str, kind: str) -> ParsedNote:
 def _replacements(front: FrontMatter, status_lines: list[str]) -> tuple[list[str], list[str]]:
     """Return the notes that a note supersedes, and those that supersede it, as it names them."""
     older, newer = list(front.texts("supersedes")), list(front.texts("superseded_by"))
-    for found in filter(None, map(REPLACES.search, status_lines)):
-        ending, rest = found.groups()
+    for line in status_lines:
+        statement = REPLACES.search(line)
+        if not statement:
+            continue
+        ending, rest = statement.groups()  # The ending of "supersedes" or of "superseded by".
         names = list(map(unquote, LINKED.findall(rest))) or CITED.findall(rest)
         if ending.lower() == "s":
             older += names
@@ -189,41 +219,49 @@ def _replacements(front: FrontMatter, status_lines: list[str]) -> tuple[list[str
 
 
 def _status_word(status_lines: list[str]) -> str:
+    """Return the first word of the status, such as `accepted`, in lower case."""
     text = " ".join(line for line in status_lines if not _is_relation(line))
     word = re.search(r"[^\W\d_]+", text)
     return word[0].lower() if word else ""
 
 
-def _status_lines(front: FrontMatter, lines: list[str]) -> list[str]:
-    """Return the lines in which a decision record states its standing, in any of its layouts."""
-    found = headings(lines)
-    opening = lines[: next((each.start - 1 for each in found[1:]), len(lines))]
-    found_lines = [front.text("status")]
+def _status_lines(lines: list[str]) -> list[str]:
+    """Return the lines of a decision record's body that state its status.
+
+    Templates differ. The status may be a line such as `Status: accepted` or `Supersedes ADR-3`
+    above the second heading, or a section with the heading "Status".
+    """
+    outline = headings(lines)
+    opening = lines[: outline[1].start - 1] if len(outline) > 1 else lines
+    status_lines = []
     for _, line in prose(opening):
         if stated := STATUS_LINE.match(line):
-            found_lines.append(stated[1])
+            status_lines.append(stated[1])
         elif REPLACES.match(line.lstrip("-*>_ ")):
-            found_lines.append(line)
-    for each in found:
-        if each.title.lower().partition(":")[0].strip("* ") == "status":
-            found_lines += [each.title.partition(":")[2], *lines[each.start : each.end]]
-    return found_lines
+            status_lines.append(line)
+    for heading in outline:
+        label, _, value = heading.title.partition(":")
+        if label.lower().strip("* ") == "status":
+            status_lines += [value, *lines[heading.start : heading.end]]
+    return status_lines
 
 
 def _is_relation(line: str) -> bool:
+    """Tell whether a status line is about another record, as `Amends ADR-2` is."""
     return line.lstrip("-*>_ ").lower().startswith(("supersedes", "supercedes", "amend", "extend"))
 
 
 def _names(note: Note) -> set[str]:
+    """Return the keys under which a note can be found. A numbered decision is also `adr-N`."""
     stem = posixpath.splitext(posixpath.basename(note.path))[0]
     number = NUMBERED.match(stem) if note.kind == "decision" else None
-    names = {_key(note.name), _key(stem)}
+    names = {_name_key(note.name), _name_key(stem)}
     if number:
-        names.add(_key(f"adr-{number[1]}"))
+        names.add(_name_key(f"adr-{number[1]}"))
     return names
 
 
-def _key(name: str) -> str:
+def _name_key(name: str) -> str:
     """Normalise a name, so that case, `.md` and leading zeros make no difference."""
     plain = composed(name[:500]).strip().casefold().removesuffix(".md")
     return re.sub(r"(?<!\d)0+(?=\d)", "", plain)

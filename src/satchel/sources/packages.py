@@ -1,4 +1,4 @@
-"""The other projects of a repository: folders in or above a project that have their own tracker."""
+"""Finds the other projects of a monorepo: the folders in or above a project with a tracker."""
 
 import os
 from collections.abc import Iterator
@@ -15,46 +15,54 @@ MARKERS = tuple(
     for marker in tracker.markers
     if not marker.startswith(".satchel/") or marker in tracker.homes
 )
-ENTRIES = frozenset(marker.partition("/")[0] for marker in MARKERS)
-NEAR = 2  # Folders down to this depth are looked into one by one, as `apps/api` is.
+MARKER_NAMES = frozenset(marker.partition("/")[0] for marker in MARKERS)
+SCANNED_DEPTH = 2  # Folders down to this depth, such as `apps/api`, are scanned on disk.
 
 
 def packages_in(tree: Tree, *, deep: bool = True) -> list[str]:
     """List the folders inside a project that have a tracker of their own.
 
-    Without `deep`, only those near the root are found, and git is asked only if there are any.
+    The folders near the root are scanned on disk, which also finds a tracker that git ignores.
+    Deeper ones are found in git's listing. Without `deep`, git is asked only if the scan finds a
+    package, so that a plain project does not pay for the listing.
     """
-    found = set(_near(str(tree.root), ""))
-    if not (found or deep):
+    scanned = set(_scan(str(tree.root), ""))
+    if not (scanned or deep):
         return []
-    repositories = {*tree.submodules(), *(folder.rstrip("/") for folder in tree.git.nested())}
-    # A package's tracker may be ignored by git, but a folder that is ignored whole is no package.
-    found = {folder for folder in found if tree.under(f"{folder}/")} | repositories
+    candidates = set(tree.submodules())
+    candidates.update(folder.rstrip("/") for folder in tree.git.nested())
+    # A folder that git ignores whole is no package.
+    candidates.update(folder for folder in scanned if tree.under(f"{folder}/"))
     for path in tree.paths:
         parts = path.split("/")
-        found.update("/".join(parts[: parts.index(name)]) for name in ENTRIES.intersection(parts))
-    return sorted(folder for folder in found if folder and _has_tracker(tree.root / folder))
+        for name in MARKER_NAMES.intersection(parts):
+            candidates.add("/".join(parts[: parts.index(name)]))
+    return sorted(folder for folder in candidates if folder and _has_tracker(tree.root / folder))
 
 
 def projects_above(tree: Tree) -> list[str]:
     """List the folders above a project, such as `../..`, that have a tracker."""
-    above = [folder for folder in tree.root.parents if folder.is_relative_to(tree.top)]
-    return ["/".join([".."] * up) for up, folder in enumerate(above, 1) if _has_tracker(folder)]
+    projects = []
+    for levels, folder in enumerate(tree.root.parents, 1):
+        if folder.is_relative_to(tree.top) and _has_tracker(folder):
+            projects.append("/".join([".."] * levels))
+    return projects
 
 
-def _near(root: str, folder: str) -> Iterator[str]:
+def _scan(root: str, folder: str) -> Iterator[str]:
     """Yield the folders near the root that have a tracker."""
     try:
         entries = list(os.scandir(f"{root}/{folder}"))
     except OSError:
         return
-    if folder and any(x.name in ENTRIES for x in entries) and _has_tracker(Path(root, folder)):
+    may_have_tracker = folder and any(entry.name in MARKER_NAMES for entry in entries)
+    if may_have_tracker and _has_tracker(Path(root, folder)):
         yield folder.rstrip("/")
-    if folder.count("/") < NEAR:
+    if folder.count("/") < SCANNED_DEPTH:
         for entry in entries:
             is_plain = entry.name not in NEVER_WALKED and not entry.name.startswith(".")
             if is_plain and entry.is_dir(follow_symlinks=False):
-                yield from _near(root, f"{folder}{entry.name}/")
+                yield from _scan(root, f"{folder}{entry.name}/")
 
 
 def _has_tracker(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Paths as a project spells them: relative to its root, with `/`. Nothing here reads the disk."""
+"""Helpers for paths that are relative to a project's root and use `/`. None reads the disk."""
 
 import os
 import sys
@@ -26,11 +26,16 @@ def is_inside(path: str) -> bool:
 
 def folders_above(path: str) -> list[str]:
     """List the folders that a path lies in, outermost first: `a` and `a/b` for `a/b/c`."""
-    return [path[:at] for at, sign in enumerate(path) if sign == "/"]
+    return [path[:index] for index, character in enumerate(path) if character == "/"]
+
+
+def folders_down_to(path: str) -> list[str]:
+    """List the prefixes of the folders that a path lies in: "", "a/" and "a/b/" for "a/b/c"."""
+    return ["", *(f"{folder}/" for folder in folders_above(path))]
 
 
 def starting_with(paths: Sequence[str], prefix: str) -> list[str]:
-    """List those of some sorted paths that start with a prefix, without visiting the rest."""
+    """Return those of the sorted `paths` that start with a prefix, without visiting the rest."""
     start = end = bisect_left(paths, prefix)
     while end < len(paths) and paths[end].startswith(prefix):
         end += 1
@@ -73,6 +78,5 @@ class PathSuffixes:
 
 def paths_below(paths: list[str], folder: str) -> list[str]:
     """Return those of the sorted `paths` that lie in a folder, given with its `/`."""
-    from bisect import bisect_left
-
-    return paths[bisect_left(paths, folder) : bisect_left(paths, f"{folder}\U0010ffff")]
+    after_folder = f"{folder}\U0010ffff"  # No character sorts later.
+    return paths[bisect_left(paths, folder) : bisect_left(paths, after_folder)]

@@ -12,7 +12,11 @@ MARKERS = (".git", *TRACKER_MARKERS)
 
 
 def find_root(start: Path) -> Path | None:
-    """Return the nearest project at or above `start`. The home folder only counts from itself."""
+    """Return the nearest project at or above `start`, or None if there is none.
+
+    The search stops below the home folder, which is a project only if `start` is that folder.
+    Otherwise a repository of dot files would claim every folder in it.
+    """
     start, home = start.resolve(), os.path.realpath(os.path.expanduser("~"))
     for folder in (start, *start.parents):
         if folder != start and str(folder) == home:
@@ -24,7 +28,10 @@ def find_root(start: Path) -> Path | None:
 
 def worktree_of(root: Path) -> Path | None:
     """Return the top of the git work tree that holds `root`, without starting git."""
-    return next((top for top in (root, *root.parents) if os.path.exists(top / ".git")), None)
+    for folder in (root, *root.parents):
+        if os.path.exists(folder / ".git"):
+            return folder
+    return None
 
 
 def top_of(root: Path) -> Path:
@@ -51,8 +58,10 @@ def state_folder(root: Path) -> Path:
     """Return the journal's folder. Linked worktrees share the main worktree's."""
     if moved := os.environ.get("SATCHEL_STATE"):
         return Path(moved).resolve()
-    if (top := worktree_of(root)) and (common := _common_git_folder(top)):
-        root = (common.parent if common.name == ".git" else common) / root.relative_to(top)
+    top = worktree_of(root)
+    if top and (common := _common_git_folder(top)):
+        main_top = common.parent if common.name == ".git" else common  # Else it is bare.
+        root = main_top / root.relative_to(top)
     return root / ".satchel" / "local"
 
 
@@ -61,22 +70,25 @@ def _common_git_folder(top: Path) -> Path | None:
     if not (top / ".git").is_file():
         return None
     pointer = os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-    own = (top / pointer).resolve()
-    if not (own / "commondir").is_file():  # A submodule has none.
+    git_folder = (top / pointer).resolve()
+    if not (git_folder / "commondir").is_file():  # A submodule has none.
         return None
-    return (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
+    return (git_folder / os.fsdecode((git_folder / "commondir").read_bytes()).strip()).resolve()
 
 
 def installed(program: str) -> str | None:
     """Find a program on the PATH. The current folder, which Windows tries first, is skipped."""
     name = f"{program}.exe" if os.name == "nt" else program
-    files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
+    for folder in os.get_exec_path():
+        file = os.path.join(folder, name)
+        if os.path.isabs(folder) and os.path.isfile(file) and os.access(file, os.X_OK):
+            return file
+    return None
 
 
 def personal_folder() -> Path:
     """Return the folder of personal settings and themes."""
-    if sys.platform == "linux":  # The library's own answer, without the time that it takes to load.
+    if sys.platform == "linux":  # This is what platformdirs answers, and that is slow to import.
         base = os.environ.get("XDG_CONFIG_HOME", "")
         return Path(base if os.path.isabs(base) else os.path.expanduser("~/.config"), "satchel")
 

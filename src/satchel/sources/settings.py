@@ -1,4 +1,8 @@
-"""Personal and project settings, checked when they change and cached between."""
+"""Loads the personal settings and a project's, and merges them.
+
+Pydantic validates the files, and is slow to import. So the result is cached, and Pydantic is loaded
+only when one of the files has changed.
+"""
 
 import os
 import zlib
@@ -30,9 +34,10 @@ class LoadedSettings(Struct, frozen=True):
 
 
 def load_settings(root: Path, folder: Path | None = None) -> LoadedSettings:
-    """Lay the project's settings, or another `folder`'s, over the personal ones.
+    """Return the personal settings, overridden by those of the project or of another `folder`.
 
-    A file that cannot be understood is an error: carrying on would ignore its access catalog.
+    A file that cannot be understood raises an error, since carrying on would ignore its access
+    catalog. An unknown key is only reported as a problem.
     """
     personal = str(personal_folder() / "config.toml")
     shared = Path(os.path.relpath((folder or root) / SETTINGS_FILE, root)).as_posix()
@@ -41,7 +46,9 @@ def load_settings(root: Path, folder: Path | None = None) -> LoadedSettings:
         return LoadedSettings(Settings())
     key = f"settings-{zlib.crc32(os.fsencode(shared)):08x}"
     inputs = joint_stamp([stamp(root / name) for name in names])
-    return Cache(root / CACHE_FOLDER).one(key, inputs, LoadedSettings, lambda: _check(root, names))
+    return Cache(root / CACHE_FOLDER).one(
+        key, inputs, LoadedSettings, lambda: _merge_files(root, names)
+    )
 
 
 def read_toml(file: Path, name: str) -> dict[str, Any]:
@@ -53,7 +60,11 @@ def read_toml(file: Path, name: str) -> dict[str, Any]:
         raise SatchelError(f"{name} is not valid TOML: {error}.", remedy="Correct it.") from error
 
 
-def _check(root: Path, names: list[str]) -> LoadedSettings:
+def _merge_files(root: Path, names: list[str]) -> LoadedSettings:
+    """Validate and merge settings files, of which the later ones take precedence.
+
+    The personal file is the one whose name is absolute.
+    """
     merged: dict[str, Any] = {}
     access: dict[str, tuple[str, ...]] = {}
     problems = []
@@ -87,7 +98,9 @@ def _validated(data: dict[str, Any], name: str) -> dict[str, Any]:
         Budget.parse(data.get("budget", 1))
     except ValidationError as error:
         first = error.errors()[0]
-        key = ".".join(map(str, first["loc"][: 2 if first["loc"][0] == "access" else 1]))
+        location = first["loc"]
+        depth = 2 if location[0] == "access" else 1  # The rest is an index or a type's name.
+        key = ".".join(map(str, location[:depth]))
         cause = first["msg"].replace("tuple", "list")
         raise SatchelError(f"{name}: {key}: {cause}.", remedy="Correct or remove it.") from error
     except SatchelError as error:
@@ -104,8 +117,8 @@ def _model(record: type[Struct]) -> "type[BaseModel]":
     """Make the model that checks a record's fields. Any of them may be left out."""
     from pydantic import create_model
 
-    shapes: dict[str, Any] = {
-        each.name: (_model(Access) if each.type is Access else each.type, None)
-        for each in fields(record)
-    }
-    return create_model(record.__name__, **shapes)
+    definitions: dict[str, Any] = {}
+    for field in fields(record):
+        annotation = _model(Access) if field.type is Access else field.type
+        definitions[field.name] = (annotation, None)
+    return create_model(record.__name__, **definitions)

@@ -1,4 +1,8 @@
-"""Read one file as text, within a size limit. Whether it may be read is for `Tree` to say."""
+"""Reads one file as text, within a size limit. `Tree` decides whether it may be read at all.
+
+Every failure is an `Unreadable`. The `name` that these functions take is what that error calls the
+file, which is usually its path in the project.
+"""
 
 import os
 import stat
@@ -82,8 +86,8 @@ def decode(data: bytes, name: str) -> str:
 
 def check_not_pointer(data: bytes, name: str) -> None:
     """Raise Unreadable for the few lines that Git LFS leaves in place of a file."""
-    may_be = len(data) < LARGEST_POINTER and data.startswith(b"version ")
-    if may_be and LFS_POINTER.fullmatch(data.decode(errors="replace")):
+    may_be_pointer = len(data) < LARGEST_POINTER and data.startswith(b"version ")
+    if may_be_pointer and LFS_POINTER.fullmatch(data.decode(errors="replace")):
         raise Unreadable(name, Cause.LFS_POINTER)
 
 
@@ -110,4 +114,6 @@ def split_lines(text: str) -> list[str]:
     lines = text.splitlines(keepends=True)  # The quickest way, but it also splits at a form feed.
     if len(lines) == text.count("\n") and text.endswith("\n"):
         return lines
-    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
+    if not text:
+        return []
+    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")]

@@ -22,7 +22,10 @@ class Colors(Struct, frozen=True):
 
 
 def load_themes() -> tuple[dict[str, Colors], list[Problem]]:
-    """Read every theme. One of the user's takes what it leaves out from `dark` or `light`."""
+    """Return every theme by name, and a problem for each personal theme that is not valid.
+
+    A personal theme takes the colours that it leaves out from the built-in `dark` or `light`.
+    """
     built_in = {}
     for file in sorted(shipped("themes").glob("*.toml")):
         data = read_toml(file, file.name)
@@ -30,13 +33,13 @@ def load_themes() -> tuple[dict[str, Colors], list[Problem]]:
     themes, problems = dict(built_in), []
     for file in sorted((personal_folder() / "themes").glob("*.toml")):
         try:
-            themes[file.stem] = _own_theme(file, built_in)
+            themes[file.stem] = _personal_theme(file, built_in)
         except SatchelError as error:
             problems.append(Problem(f"{file}:1", f"{error.problem} {error.remedy}"))
     return themes, problems
 
 
-def _own_theme(file: Path, built_in: dict[str, Colors]) -> Colors:
+def _personal_theme(file: Path, built_in: dict[str, Colors]) -> Colors:
     data = read_toml(file, file.name)
     dark, colors = data.pop("dark", True), data.pop("colors", {})
     if data or not isinstance(dark, bool) or not isinstance(colors, dict):

@@ -99,7 +99,7 @@ def is_card(path: str) -> bool:
 
 @cache
 def card_matcher(*more: str) -> Callable[[str], bool]:
-    """Return a test for the paths that match any tracker's `cards`, or one of `more` such globs."""
+    """Return a test for the paths that match any tracker's `cards`, or one of the `more` globs."""
     globs = [*(glob for tracker in TRACKERS.values() for glob in tracker.cards), *more]
     patterns = []
     for glob in globs:

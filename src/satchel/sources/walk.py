@@ -13,7 +13,11 @@ Ignores = tuple[tuple[str, tuple[str, ...]], ...]  # Each ignore file's folder a
 
 
 def walk(root: Path, folder: str = "", ignores: Ignores = ()) -> Iterator[str]:
-    """List files where git cannot, obeying each of its ignore files on the way down."""
+    """Yield the files below `root`, except those that git would ignore and `NEVER_WALKED`.
+
+    `folder` and `ignores` are for the recursion: the folder to list, with its `/`, and the ignore
+    files of the folders above it.
+    """
     here = root / folder
     try:
         entries = list(os.scandir(here))

@@ -1,1 +1,5 @@
-"""What a project keeps from agents: access catalogs, and the agents' own ignore files."""
+"""What a project keeps from agents.
+
+`catalogs` reads satchel's own access catalogs, which close files. `hidden` reads the agents' ignore
+files, which hide them. Both give patterns that a `Restrictions` applies to paths.
+"""

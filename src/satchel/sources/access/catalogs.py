@@ -1,4 +1,8 @@
-"""Access catalogs. Each holds for all below its folder, wherever satchel is run from."""
+"""Access catalogs: the `[access]` tables of settings files.
+
+A catalog applies to everything below its folder, wherever satchel is run from. So a project obeys
+the catalogs of the folders above it and of the packages inside it, as well as its own.
+"""
 
 import os
 from pathlib import Path
@@ -12,7 +16,7 @@ from satchel.sources.settings import load_settings
 
 
 def closed_paths(root: Path, own: Access) -> Restrictions:
-    """Return what may not be read: by the project's `own` catalog, or one around or inside it."""
+    """Return what may not be read, by the project's `own` catalog or one above or inside it."""
     top = top_of(root)
 
     def catalog_of(folder: str) -> list[PatternFile]:
@@ -36,16 +40,25 @@ def with_inherited(root: Path, own: Access) -> Access:
         for glob in outer.no_write:
             no_write += _from_root(glob, below)
         remotes += outer.remotes
-    return Access(*(tuple(dict.fromkeys(entries)) for entries in (no_read, no_write, remotes)))
+    return Access(
+        no_read=tuple(dict.fromkeys(no_read)),
+        no_write=tuple(dict.fromkeys(no_write)),
+        remotes=tuple(dict.fromkeys(remotes)),
+    )
 
 
 def _from_root(glob: str, below: str) -> list[str]:
-    """Rewrite an outer catalog's pattern for the root, which lies `below` that catalog's folder."""
-    if "/" not in glob.rstrip("/") and rebased(glob, below) != ["*"]:
+    """Rewrite an outer catalog's pattern for the root, whose path from that catalog is `below`.
+
+    A pattern that matches nothing under the root is kept as a path that climbs out with `../`.
+    """
+    patterns = rebased(glob, below)
+    if "/" not in glob.rstrip("/") and patterns != ["*"]:
         return [glob]  # It means the same at every depth.
-    if glob.startswith("!"):
-        return rebased(glob, below)
-    return rebased(glob, below) or ["../" * (below.count("/") + 1) + glob.lstrip("/")]
+    if patterns or glob.startswith("!"):
+        return patterns
+    levels = below.count("/") + 1
+    return ["../" * levels + glob.lstrip("/")]
 
 
 def _catalog_in(folder: str, root: Path, top: Path) -> Access:

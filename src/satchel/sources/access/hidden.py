@@ -1,4 +1,7 @@
-"""What a project hides from agents: their ignore files, and the reads that their settings deny."""
+"""What a project hides from agents: their ignore files, and the reads that their settings deny.
+
+Each agent has its own format. All of them are translated here into the patterns of a `.gitignore`.
+"""
 
 import os
 import re
@@ -38,6 +41,7 @@ def ignore_files_in(folder: str, root: Path) -> list[PatternFile]:
 
 
 def _present(folder: str) -> list[str]:
+    """List the ignore and settings files that a folder has. Usually one listing shows none."""
     try:
         entries = ENTRIES.intersection(os.listdir(folder))
     except (OSError, ValueError):
@@ -49,6 +53,7 @@ def _present(folder: str) -> list[str]:
 
 
 def _patterns(folder: str, name: str) -> Iterator[str]:
+    """Yield the patterns of one ignore or settings file, as a `.gitignore` would have them."""
     text = settings_text(folder, name)
     if name in DENY_LISTS:
         yield from _denied(text, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from satchel.sources.globs import is_restricted
-from satchel.sources.paths import folders_above, relative
+from satchel.sources.paths import folders_down_to, relative
 
 
 class PatternFile(Struct, frozen=True):
@@ -30,14 +30,18 @@ class Restrictions:
     ) -> None:
         self._top, self._read, self._any_case = top, read, any_case
         self._root = relative(str(root), top) or "."
-        self._found: dict[str, list[tuple[str, PatternFile]]] = {}
+        # By folder from the top: the result of `_governing`.
+        self._by_folder: dict[str, list[tuple[str, PatternFile]]] = {}
 
     def file_for(self, path: str) -> str:
-        """Name the outermost file whose patterns match `path`. Both are relative to the root."""
-        from_top = self._from_top(path)
-        folder = from_top[: from_top.rfind("/") + 1]
+        """Return the outermost file whose patterns match `path`, or "" if none does.
+
+        Both paths are relative to the root, except that a personal file keeps its `~` or `/`.
+        """
+        from_top = self._path_from_top(path)
         if not from_top:
             return ""
+        folder = from_top[: from_top.rfind("/") + 1]
         for base, source in self._governing(folder):
             if is_restricted(source.patterns, from_top[len(base) :], any_case=self._any_case):
                 if source.file.startswith("~") or os.path.isabs(source.file):
@@ -46,11 +50,11 @@ class Restrictions:
         return ""
 
     def patterns_in(self, folder: str) -> list[str]:
-        """List the patterns that a folder's files are tested against, each after its own folder."""
-        sources = self._governing(self._from_top(f"{folder or '.'}/"))
+        """List the patterns that apply in a folder, each as `folder:pattern`, for a cache key."""
+        sources = self._governing(self._path_from_top(f"{folder or '.'}/"))
         return [f"{base}:{pattern}" for base, source in sources for pattern in source.patterns]
 
-    def _from_top(self, path: str) -> str:
+    def _path_from_top(self, path: str) -> str:
         """Make a path relative to the top; empty for the top itself and for what lies outside."""
         from_top = posixpath.normpath(posixpath.join(self._root, path))
         if f"{from_top}/".startswith(("/", "../", "./")):
@@ -62,12 +66,12 @@ class Restrictions:
         return Restrictions(self._top, self._top, self._read, any_case=self._any_case)
 
     def _governing(self, folder: str) -> list[tuple[str, PatternFile]]:
-        """List the pattern files of a folder and of those above it, each with its own folder."""
-        if folder not in self._found:
-            found: list[tuple[str, PatternFile]] = []
-            for base in ("", *(f"{above}/" for above in folders_above(folder))):
-                if base not in self._found:
-                    own = self._read(os.path.normpath(os.path.join(self._top, base)))
-                    self._found[base] = [*found, *((base, source) for source in own)]
-                found = self._found[base]
-        return self._found[folder]
+        """List the pattern files from the top down to a folder, each with the folder it is in."""
+        if folder not in self._by_folder:
+            inherited: list[tuple[str, PatternFile]] = []
+            for base in folders_down_to(folder):
+                if base not in self._by_folder:
+                    files = self._read(os.path.normpath(os.path.join(self._top, base)))
+                    self._by_folder[base] = inherited + [(base, file) for file in files]
+                inherited = self._by_folder[base]
+        return self._by_folder[folder]

@@ -1,6 +1,9 @@
 """The questions that satchel asks git about a project.
 
-Each gives None where there is no repository, and raises `GitError` where git fails.
+`Git` is what the rest of satchel uses. `runner` starts the process, with the options in `settings`.
+`changes` works out which files differ, and `patch` parses a diff.
+
+Without a repository, a method returns None or an empty list. Where git fails, it raises `GitError`.
 """
 
 import os
@@ -10,7 +13,7 @@ from pathlib import Path
 from satchel.records.once import once
 from satchel.records.text import printable
 from satchel.sources.git import changes
-from satchel.sources.git.runner import GitError, GitRunner, split_names
+from satchel.sources.git.runner import GitError, GitRunner, Pending, split_names
 
 __all__ = ["Git", "GitError"]
 
@@ -38,7 +41,7 @@ class Git(GitRunner):
         return [row[2:] for row in rows if row.startswith("S ")]
 
     def look_ahead(self) -> None:
-        """Start on `files` now, so that git works while the caller does."""
+        """Start the listing for `files` now, so that git runs while the caller does other work."""
         _ = self._listing
 
     def changed(self, revision: str, *paths: str) -> list[str] | None:
@@ -46,8 +49,8 @@ class Git(GitRunner):
 
         A file in a submodule is listed under its own path, such as `lib/pay.py`.
         """
-        found = changes.differences(self, revision, paths)
-        return None if found is None else [each.path for each in found]
+        differences = changes.differences(self, revision, paths)
+        return None if differences is None else [difference.path for difference in differences]
 
     def untracked(self) -> list[str]:
         """List the files that git neither tracks nor ignores, those in submodules too."""
@@ -57,8 +60,8 @@ class Git(GitRunner):
         """List what differs in the rest of the repository, by paths from its top."""
         if not (self.top and self.prefix and self.commit()):
             return []
-        found = changes.with_new_files(GitRunner(self.top), revision)
-        return [each.path for each in found if not each.path.startswith(self.prefix)]
+        differences = changes.with_new_files(GitRunner(self.top), revision)
+        return [change.path for change in differences if not change.path.startswith(self.prefix)]
 
     def files_outside(self) -> list[str]:
         """List the files in the rest of the repository, by paths from its top."""
@@ -68,8 +71,8 @@ class Git(GitRunner):
 
     def own_file(self, name: str) -> Path | None:
         """Return where git keeps one of its own files, such as `info/exclude`."""
-        found = self.run("rev-parse", "--git-path", name)
-        return self.root / os.fsdecode(found).removesuffix("\n") if found else None
+        output = self.run("rev-parse", "--git-path", name)
+        return self.root / os.fsdecode(output).removesuffix("\n") if output else None
 
     def dirty(self) -> list[str] | None:
         """List the files that differ from HEAD, new ones and those in submodules too.
@@ -79,12 +82,13 @@ class Git(GitRunner):
         return self.begin_dirty()()
 
     def begin_dirty(self, *, from_listing: bool = False) -> Callable[[], list[str] | None]:
-        """Set git to work now, and return the function that waits for what `dirty` gives.
+        """Start git, and return a function that waits for it and returns what `dirty` would.
 
-        With `from_listing`, new files are taken from `files`: quicker, if those are needed anyway.
+        With `from_listing`, new files are taken from `files`. That is quicker if the caller needs
+        the listing anyway.
         """
         return changes.begin_dirty(self, self.files if from_listing else None)
 
     @once
-    def _listing(self) -> Callable[[bytes], bytes | None]:
+    def _listing(self) -> Pending:
         return self.begin("ls-files", "-zco", "--exclude-standard")

@@ -1,8 +1,12 @@
-"""Which files have changed: what git reports, and the edits that it would pass over or invent.
+"""Works out which files have changed, correcting what git alone would report.
 
-Git is not let into submodules, where it would run their filters, so each is asked by itself. It
-skips files that are marked `assume-unchanged` or `skip-worktree`, so those are hashed. And with
-filters off it takes a touched LFS file for an edited one, so that is checked against its pointer.
+satchel never lets git run a content filter, which could be any command. Git's answer is then
+corrected in three ways:
+
+- Git does not look inside submodules, where it would run their filters. Each is asked separately.
+- With filters off, git takes an LFS file that was only touched for an edited one. Such a file is
+  checked against its pointer.
+- Git skips files that are marked `assume-unchanged` or `skip-worktree`. Those are hashed.
 """
 
 from __future__ import annotations
@@ -14,13 +18,14 @@ from io import BytesIO
 from typing import NamedTuple
 
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.git.runner import GitRunner, split_names
+from satchel.sources.git.runner import GitRunner, Pending, split_names
 
 SUBMODULE, LINK = "160000", "120000"  # The modes that git gives them.
 AT_ONCE = 200  # Paths on one command line.
 UNTRACKED = ("ls-files", "-zo", "--exclude-standard")
 STAGE = ("ls-files", "-z", "--stage", "-v")
-UNUSUAL_ROW = lazy_pattern(rb"\0(?!H 100)([^\0]+)")  # Of `STAGE`: any but a plain, watched file's.
+# A row of `STAGE` that is not an ordinary file's, whose tag is `H` and whose mode starts with 100.
+UNUSUAL_ROW = lazy_pattern(rb"\0(?!H 100)([^\0]+)")
 
 
 class Difference(NamedTuple):
@@ -32,8 +37,8 @@ class Difference(NamedTuple):
     old: str = ""
     new: str = ""  # Empty where the work tree holds it.
     modes: tuple[str, str] = ("", "")
-    name: str = ""  # Its path in `repository`,
-    revision: str = ""  # and what was compared there.
+    name: str = ""  # Its path in `repository`, which may be a submodule.
+    revision: str = ""  # What was compared in `repository`.
     is_filtered: bool = False  # Git stores it in another form, so the two cannot be compared.
 
     @property
@@ -53,6 +58,11 @@ class Unwatched(NamedTuple):
     marked: dict[str, str]  # The staged blob of each file that git is told not to look at.
 
 
+def is_range(revision: str) -> bool:
+    """Tell whether a revision, such as `main..topic`, names both sides of a comparison."""
+    return ".." in revision
+
+
 def begin_dirty(
     git: GitRunner, listed: Callable[[], list[str] | None] | None = None
 ) -> Callable[[], list[str] | None]:
@@ -69,24 +79,36 @@ def begin_dirty(
         try:
             unwatched = _unwatched(git, stage(b""))
         finally:
-            rows = split_names(status(b""))
+            rows = split_names(status(b""))  # Never leave the process running.
         if rows is None:
             return None
-        if any(row.startswith("A") for row in rows):
-            git.commit()  # On a damaged branch, git lists every file as new. This raises.
-        found = {row[3:].removeprefix(git.prefix) for row in rows}
+        paths = _paths_in_status(git, rows)
         if listed:
-            found |= set(listed() or ()).difference(git.names("ls-files") or ())
-        edited = [row[3:].removeprefix(git.prefix) for row in rows if row.startswith(" M")]
-        for path in _filtered(git, edited):
-            if _matches_pointer(git, path, f":./{path}"):
-                found.remove(path)
-        found.update(_edited(git, unwatched.marked))
+            paths |= set(listed() or ()).difference(git.names("ls-files") or ())
+        paths.update(_edited(git, unwatched.marked))
         for folder, submodule in unwatched.submodules.items():
-            found.update(f"{folder}/{path}" for path in begin_dirty(submodule)() or ())
-        return sorted(found)
+            inner = begin_dirty(submodule)() or ()
+            paths.update(f"{folder}/{path}" for path in inner)
+        return sorted(paths)
 
     return dirty
+
+
+def _paths_in_status(git: GitRunner, rows: list[str]) -> set[str]:
+    """Read the `XY path` rows of `git status`, leaving out LFS files that were only touched."""
+    if any(row.startswith("A") for row in rows):
+        git.commit()  # On a damaged branch, git lists every file as new. This raises.
+    paths = set()
+    modified = []
+    for row in rows:
+        path = row[3:].removeprefix(git.prefix)
+        paths.add(path)
+        if row.startswith(" M"):
+            modified.append(path)
+    for path in _filtered(git, modified):
+        if _matches_pointer(git, path, f":./{path}"):
+            paths.remove(path)
+    return paths
 
 
 def untracked(git: GitRunner) -> list[str]:
@@ -95,49 +117,49 @@ def untracked(git: GitRunner) -> list[str]:
     return _untracked(new, _unwatched(git, git.run(*STAGE)))
 
 
-def _untracked(new: Callable[[bytes], bytes | None], unwatched: Unwatched) -> list[str]:
-    found = split_names(new(b"")) or []
+def _untracked(new: Pending, unwatched: Unwatched) -> list[str]:
+    paths = split_names(new(b"")) or []
     for folder, submodule in unwatched.submodules.items():
-        found += [f"{folder}/{path}" for path in untracked(submodule)]
-    return found
+        paths += [f"{folder}/{path}" for path in untracked(submodule)]
+    return paths
 
 
 def with_new_files(git: GitRunner, revision: str) -> list[Difference]:
     """List the `differences`, and unless `revision` is a range the untracked files too."""
-    if ".." in revision:
+    if is_range(revision):
         return differences(git, revision) or []
     new, stage = git.begin(*UNTRACKED), git.begin(*STAGE)
     try:
-        found = {each.path: each for each in _differences(git, revision, stage) or ()}
+        by_path = {change.path: change for change in _differences(git, revision, stage) or ()}
     finally:
-        new(b"")
+        new(b"")  # Never leave the process running.
     for path in _untracked(new, _unwatched(git, stage(b""))):
-        if path in found:  # It was only taken out of git's index.
-            found[path] = found[path]._replace(state="M", modes=("", ""))
+        if path in by_path:  # It was only taken out of git's index.
+            by_path[path] = by_path[path]._replace(state="M", modes=("", ""))
         else:
-            found[path] = Difference(path, "A", git)
-    return [found[path] for path in sorted(found)]
+            by_path[path] = Difference(path, "A", git)
+    return [by_path[path] for path in sorted(by_path)]
 
 
 def differences(
     git: GitRunner, revision: str, paths: Sequence[str] = ()
 ) -> list[Difference] | None:
-    """Compare the work tree with a revision, the ends of a range, or with `--cached` the stage.
+    """Compare the work tree with a revision, or the two ends of a range with each other.
 
-    `paths` narrows the answer to some files and folders. None means that there is no history.
+    The revision `--cached` compares git's index with HEAD. `paths` narrows the answer to some files
+    and folders. None means that there is no history.
     """
-    found = _differences(git, revision, git.begin(*STAGE))
-    if found is None or not paths:
-        return found
+    changes = _differences(git, revision, git.begin(*STAGE))
+    if changes is None or not paths:
+        return changes
     folders = tuple(f"{path.rstrip('/')}/" for path in paths)
-    return [each for each in found if f"{each.path}/".startswith(folders)]
+    return [change for change in changes if f"{change.path}/".startswith(folders)]
 
 
-def _differences(
-    git: GitRunner, revision: str, stage: Callable[[bytes], bytes | None]
-) -> list[Difference] | None:
-    of_work_tree = revision != "--cached" and ".." not in revision
-    compared = (revision,) if revision == "--cached" else ("--end-of-options", revision)
+def _differences(git: GitRunner, revision: str, stage: Pending) -> list[Difference] | None:
+    """Run `git diff` and correct its answer. `stage` is the `STAGE` command, already started."""
+    is_cached = revision == "--cached"
+    compared = (revision,) if is_cached else ("--end-of-options", revision)
     options = ("--raw", "--no-abbrev", "--no-renames", "--relative")
     try:
         rows = git.names("diff", *options, *compared, "--")
@@ -145,24 +167,35 @@ def _differences(
         staged = stage(b"")
     if rows is None:
         return None
-    found = {path: _parsed(git, row, path) for row, path in zip(rows[::2], rows[1::2], strict=True)}
-    if revision != "--cached":
+    by_path = {}
+    for row, path in zip(rows[::2], rows[1::2], strict=True):
+        by_path[path] = _parsed(git, row, path)
+    if not is_cached:
         unwatched = _unwatched(git, staged)
+        of_work_tree = not is_range(revision)
         if of_work_tree:
-            _correct(git, found, unwatched.marked)
-        found = {path: each._replace(name=path, revision=revision) for path, each in found.items()}
+            _correct(git, by_path, unwatched.marked)
+        for path, change in by_path.items():
+            by_path[path] = change._replace(name=path, revision=revision)
         for folder, submodule in unwatched.submodules.items():
-            inner = _in_submodule(submodule, found.get(folder), of_work_tree)
-            found |= {f"{folder}/{each.path}": each for each in inner}
-    return [found[path]._replace(path=path) for path in sorted(found)]
+            for change in _in_submodule(submodule, by_path.get(folder), of_work_tree):
+                path = f"{folder}/{change.path}"
+                by_path[path] = change._replace(path=path)
+    return [by_path[path] for path in sorted(by_path)]
 
 
 def sizes(git: GitRunner, ids: Iterable[str]) -> dict[str, int]:
-    """Return the size in bytes of some blobs. One that git lacks is left out."""
+    """Return the size in bytes of each blob, by id. One that git lacks is left out."""
     asked = _joined(ids, "\n")
-    output = git.run("cat-file", "--batch-check", stdin=asked) if asked else None
-    rows = [row.split() for row in (output or b"").decode().splitlines()]
-    return {row[0]: int(row[2]) for row in rows if len(row) == 3}
+    if not asked:
+        return {}
+    output = git.run("cat-file", "--batch-check", stdin=asked) or b""
+    by_id = {}
+    for row in output.decode().splitlines():
+        match row.split():
+            case [id, _, size]:  # Otherwise it is `ID missing`.
+                by_id[id] = int(size)
+    return by_id
 
 
 def blobs(git: GitRunner, names: Iterable[str]) -> dict[str, bytes]:
@@ -171,12 +204,12 @@ def blobs(git: GitRunner, names: Iterable[str]) -> dict[str, bytes]:
     if not asked:
         return {}
     output = BytesIO(git.run("cat-file", "--batch", stdin=_joined(asked, "\n")) or b"")
-    found = {}
+    contents = {}
     for name in asked:
         size = output.readline().rstrip().rpartition(b" ")[2]
         if size.isdigit():
-            found[name] = output.read(int(size) + 1)[:-1]
-    return found
+            contents[name] = output.read(int(size) + 1)[:-1]  # A newline follows each blob.
+    return contents
 
 
 def _parsed(git: GitRunner, row: str, path: str) -> Difference:
@@ -186,17 +219,21 @@ def _parsed(git: GitRunner, row: str, path: str) -> Difference:
     return Difference(path, state, git, old, new, (old_mode, new_mode))
 
 
-def _correct(git: GitRunner, found: dict[str, Difference], marked: dict[str, str]) -> None:
-    """Add the edits that git was told to pass over, and sort out the files under a filter."""
+def _correct(git: GitRunner, by_path: dict[str, Difference], marked: dict[str, str]) -> None:
+    """Correct, in place, git's comparison with the work tree.
+
+    Edits to `marked` files are added. An LFS file that still matches its pointer is dropped, and
+    any other file under a filter is flagged.
+    """
     for path in _edited(git, marked):
-        reported = found.get(path, Difference(path, "M", git, marked[path]))
+        reported = by_path.get(path, Difference(path, "M", git, marked[path]))
         state = reported.state if os.path.lexists(git.root / path) else "D"
-        found[path] = reported._replace(new="", state=state)
-    for path in _filtered(git, list(found)):
-        if found[path].old and _matches_pointer(git, path, found[path].old):
-            del found[path]
+        by_path[path] = reported._replace(new="", state=state)
+    for path in _filtered(git, list(by_path)):
+        if by_path[path].old and _matches_pointer(git, path, by_path[path].old):
+            del by_path[path]
         else:
-            found[path] = found[path]._replace(is_filtered=True)
+            by_path[path] = by_path[path]._replace(is_filtered=True)
 
 
 def _in_submodule(
@@ -214,31 +251,37 @@ def _in_submodule(
 
 
 def _unwatched(git: GitRunner, stage: bytes | None) -> Unwatched:
-    """Read the output of `STAGE`, where nearly every row is an ordinary file."""
-    found = Unwatched({}, {})
+    """Find the submodules and the marked files in the output of `STAGE`.
+
+    A file's tag is `h` for `assume-unchanged`, `S` for `skip-worktree` and `s` for both. Nearly
+    every row is an ordinary file, so one search of the bytes skips those.
+    """
+    unwatched = Unwatched({}, {})
     for row in UNUSUAL_ROW.findall(b"\0" + (stage or b"")):
         facts, _, path = os.fsdecode(row).partition("\t")
-        mark, mode, blob, _ = facts.split()
+        tag, mode, blob, _ = facts.split()
         if mode == SUBMODULE:
             folder = git.root / path
             submodule = GitRunner(folder)
             if not folder.is_symlink() and submodule.top == folder:
-                found.submodules[path] = submodule
-        elif mark in "hsS" and mode.startswith("100"):
-            if mark != "h" and not os.path.lexists(os.path.join(git.root, path)):
+                unwatched.submodules[path] = submodule
+        elif tag in "hsS" and mode.startswith("100"):
+            if tag != "h" and not os.path.lexists(os.path.join(git.root, path)):
                 continue  # A sparse checkout leaves it out.
-            found.marked[path] = blob
-    return found
+            unwatched.marked[path] = blob
+    return unwatched
 
 
 def _edited(git: GitRunner, staged: dict[str, str]) -> list[str]:
     """List the files whose content is not their staged blob's, or that are gone."""
     present = [path for path in staged if os.path.isfile(os.path.join(git.root, path))]
     edited = sorted(staged.keys() - set(present))
-    for at in range(0, len(present), AT_ONCE):
-        paths = present[at : at + AT_ONCE]
+    for start in range(0, len(present), AT_ONCE):
+        paths = present[start : start + AT_ONCE]
         hashes = (git.run("hash-object", "--", *paths) or b"").decode().split()
-        edited += [path for path, now in zip(paths, hashes, strict=True) if now != staged[path]]
+        edited += [
+            path for path, digest in zip(paths, hashes, strict=True) if digest != staged[path]
+        ]
     return edited
 
 
@@ -262,11 +305,10 @@ def _matches_pointer(git: GitRunner, path: str, blob: str) -> bool:
         if not file.is_file() or b"\nsize %d\n" % file.stat().st_size not in pointer:
             return False
         with file.open("rb") as content:
-            return (
-                f"\noid sha256:{file_digest(content, 'sha256').hexdigest()}\n".encode() in pointer
-            )
+            digest = file_digest(content, "sha256").hexdigest()
     except OSError:
         return False
+    return f"\noid sha256:{digest}\n".encode() in pointer
 
 
 def _joined(names: Iterable[str], end: str) -> bytes:

@@ -19,7 +19,10 @@ FORM = (
 
 
 class Hunk(Struct):
-    """One changed place. A span of no lines ends just before it starts."""
+    """One changed place, as spans of a first and a last line.
+
+    An empty span ends just before it starts: `(5, 4)` is the gap between lines 4 and 5.
+    """
 
     old: Span  # In the file as it was.
     new: Span  # In the file as it is.
@@ -57,8 +60,9 @@ def hunk_header(hunk: Hunk) -> str:
 
 
 def _range(span: Span) -> str:
-    count = span[1] - span[0] + 1
-    return f"{span[0]},{count}" if count else f"{span[1]},0"
+    first, last = span
+    count = last - first + 1
+    return f"{first},{count}" if count else f"{last},0"
 
 
 def _span(start: str, count: str | None) -> Span:
@@ -68,7 +72,11 @@ def _span(start: str, count: str | None) -> Span:
 
 
 def _path_in(header: str) -> str:
-    """Return the path in a `diff --git` header. It stands twice, so take the second half."""
+    """Return the path in a `diff --git a/PATH b/PATH` header.
+
+    The path may hold spaces, so the header cannot be split at one. Without renames, both paths are
+    the same, and the second starts in the middle.
+    """
     both = header.removeprefix(FILE_HEADER).removesuffix("\n")
     second = both[len(both) // 2 + 1 :]
     if second.startswith('"'):

@@ -19,6 +19,10 @@ from satchel.records.errors import Failed
 from satchel.sources.git import settings
 from satchel.sources.places import installed, worktree_of
 
+# A git process that has been started. Call it with git's input to wait for the output.
+Pending = Callable[[bytes], bytes | None]
+
+# These commands would run a repository's content filters, so those are turned off for them.
 READS_WORK_TREE = ("status", "diff", "blame", "worktree", "hash-object")
 # These exit with 1 to say "no": not ignored, not set, no match, no such commit.
 MAY_SAY_NO = ("check-ignore", "config", "grep", "merge-base", "rev-parse", "symbolic-ref")
@@ -36,20 +40,29 @@ class GitError(Failed):
         from satchel.sources.secrets import shortened
 
         lines = [line.strip() for line in message.splitlines() if line.strip()]
-        faults = [line for line in lines if line.startswith(("fatal: ", "error: "))]
-        causes = dict.fromkeys(line.partition(": ")[2] for line in faults) or lines
-        self.cause = shortened("; ".join(list(causes)[:3]).rstrip("."), 400)
-        # Where git knows the cure, as for `safe.directory`, it prints the command.
-        if cures := [line for line in lines if line.startswith("git ")]:
-            remedy = f"If you trust it, run: {cures[0]}"
-        elif hints := [hint for words, hint in INCOMPLETE_CLONES.items() if words in message]:
-            remedy = hints[0]
-        else:
-            remedy = f"Repair the repository at {top}: `git status` or `git fsck` says more."
-        super().__init__(f"git {command} failed: {self.cause}.", remedy=remedy)
+        self.cause = shortened(_cause(lines), 400)
+        super().__init__(f"git {command} failed: {self.cause}.", remedy=_remedy(lines, top))
+
+
+def _cause(lines: list[str]) -> str:
+    """Join git's first three distinct errors, or its first three lines if it marks none."""
+    errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+    causes = list(dict.fromkeys(errors)) or lines
+    return "; ".join(causes[:3]).rstrip(".")
+
+
+def _remedy(lines: list[str], top: Path) -> str:
+    for line in lines:
+        if line.startswith("git "):  # Git prints the command that helps, as for `safe.directory`.
+            return f"If you trust it, run: {line}"
+    for words, remedy in INCOMPLETE_CLONES.items():
+        if any(words in line for line in lines):
+            return remedy
+    return f"Repair the repository at {top}: `git status` or `git fsck` says more."
 
 
 def split_names(output: bytes | None) -> list[str] | None:
+    """Split the output of a command that was run with `-z`. None stays None."""
     return None if output is None else os.fsdecode(output).split("\0")[:-1]
 
 
@@ -63,10 +76,11 @@ class GitRunner:
         """Return git's output, or None where it has none to give. Raise GitError if it fails."""
         return self.begin(command, *args)(stdin)
 
-    def begin(self, command: str, *args: str) -> Callable[[bytes], bytes | None]:
-        """Start git, and return the function that gives it its input and ends as `run` does.
+    def begin(self, command: str, *args: str) -> Pending:
+        """Start git without waiting for it, so that several commands can run at once.
 
-        Only that function raises GitError, and it may be called more than once.
+        Call the result with git's input to get what `run` would return. Only that call raises
+        GitError. It may be repeated, from any thread, and git still runs only once.
         """
         top, program = self.top, installed("git")
         if not (top and program and os.path.isdir(self.root)):
@@ -95,9 +109,7 @@ class GitRunner:
                 output, errors = wait(stdin)
             if process.returncode == 0:
                 return output
-            if process.returncode == 1 and command in MAY_SAY_NO and b"error: " not in errors:
-                return None
-            if command == "blame" and b"fatal: no such path" in errors:  # It is not committed.
+            if _means_no(command, process.returncode, errors):
                 return None
             if ("HEAD" in args or command == "blame") and self._has_no_commit(command):
                 return None
@@ -112,17 +124,17 @@ class GitRunner:
 
     def commit(self, revision: str = "HEAD") -> str | None:
         """Return the full id of the commit that `revision` names; None if it names none."""
-        found = self.run(
+        output = self.run(
             "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"
         )
-        if not found and revision == "HEAD":
+        if not output and revision == "HEAD":
             # `rev-parse` is as silent about a damaged branch as about a new one. This is not.
             self.run("rev-list", "--max-count=1", "HEAD", "--")
-        return found.decode().strip() if found else None
+        return output.decode().strip() if output else None
 
     @property
     def absence(self) -> str:
-        """Say why git has nothing to tell about this project; empty where it has."""
+        """Why git cannot be asked about this project, or an empty string if it can."""
         if not self.top:
             return "it is not in a git repository"
         return "" if installed("git") else "git is not installed"
@@ -152,16 +164,25 @@ class GitRunner:
         return names
 
     def _has_no_commit(self, failed: str) -> bool:
-        """Tell whether a command failed only because the branch is still to be born."""
+        """Tell whether the branch has no commit yet. `failed` is the command that just failed."""
         if failed == "symbolic-ref":
-            return False
+            return False  # Asking again would recurse for ever.
         branch = self.run("symbolic-ref", "-q", "HEAD")
-        return branch is not None and not self.run(
-            "rev-parse", "-q", "--verify", os.fsdecode(branch).strip()
-        )
+        if branch is None:
+            return False
+        return not self.run("rev-parse", "-q", "--verify", os.fsdecode(branch).strip())
 
 
-def _raising(error: GitError) -> Callable[[bytes], bytes | None]:
+def _means_no(command: str, exit_code: int, errors: bytes) -> bool:
+    """Tell whether a non-zero exit is git's answer, and not a failure."""
+    if command == "blame":
+        return b"fatal: no such path" in errors  # The file is not committed.
+    return exit_code == 1 and command in MAY_SAY_NO and b"error: " not in errors
+
+
+def _raising(error: GitError) -> Pending:
+    """Put off an error in starting git until the caller asks for the output."""
+
     def finish(_: bytes) -> bytes | None:
         raise error
 

@@ -1,6 +1,8 @@
-"""How git is started, so that no setting runs a command or changes the form of an answer.
+"""The arguments and environment that git is always started with.
 
-Settings that say what the project *is* still hold: ignore rules, line ends, `safe.directory`.
+A repository's configuration can make git run a command, hide a change or print in another form. All
+such settings are overridden here. Those that describe the project itself still apply, such as
+ignore rules, line ends and `safe.directory`.
 """
 
 import os

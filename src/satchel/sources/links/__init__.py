@@ -1,4 +1,8 @@
-"""`.satchel/links.toml`: links declared through satchel, for a task of any tracker."""
+"""Reads `.satchel/links.toml`, which holds links declared through satchel.
+
+A task of any tracker can have dependencies, files and notes listed here, under its id. `edit`
+changes the file, and `toml_lists` parses it even after a merge has repeated a key.
+"""
 
 from typing import Any
 
@@ -29,7 +33,7 @@ def load_links(tree: Tree) -> Links:
     """Read the file. What is wrong in it becomes a problem, and the rest still counts."""
     if not (tree.root / FILE).exists():
         return Links()
-    return tree.cache.one("links", tree.stamp(FILE), Links, lambda: _check(tree))
+    return tree.cache.one("links", tree.stamp(FILE), Links, lambda: _read_links(tree))
 
 
 def read_tables(tree: Tree) -> dict[str, Any]:
@@ -52,7 +56,7 @@ def read_tables(tree: Tree) -> dict[str, Any]:
     return data
 
 
-def _check(tree: Tree) -> Links:
+def _read_links(tree: Tree) -> Links:
     try:
         data = read_tables(tree)
     except SatchelError as error:
@@ -77,6 +81,6 @@ def _declared(name: str, entry: dict[str, Any], faults: list[str]) -> DeclaredLi
             lists[key] = convert([refs] if isinstance(refs, str) else refs, tuple[str, ...])
         except ValidationError:
             faults.append(f"the {key} of {name} must be a list of quoted refs")
-            if key == "depends_on":  # The task must not pass for ready.
+            if key == "depends_on":  # An unknown blocker keeps the task from looking ready.
                 lists[key] = ("what an unreadable list names",)
     return DeclaredLinks(**lists)

@@ -1,8 +1,11 @@
-"""Edit `.satchel/links.toml`, so that the edits of two branches merge.
+"""Edits `.satchel/links.toml` in such a way that the edits of two branches merge.
 
 Each list is one line that names its task, such as `tasks."ENG-2".files = ["a.py"]`, and so means
-the same wherever a merge puts it. Git is told to keep the lines of both branches. That is not safe
-under table headers, so a file that has some is rewritten, unless a person has made it their own.
+the same wherever a merge puts it. Git is then told to keep the lines of both branches, which is its
+union merge.
+
+That is not safe under table headers, so in a repository the file is rewritten in this form. A file
+with comments or unknown keys would lose them, and is edited in place.
 """
 
 import os
@@ -42,9 +45,10 @@ def edit_links(
             text = _as_lines(tasks)
         names = list(filter(is_task, tasks)) or [task_id]
         lists = {name: _refs(tasks.get(name, {}), name, key) for name in names}
-        text = _added(text, lists, key, ref) if wanted else _removed(text, lists, key, ref)
-        if tree.git.top and not any(each.is_header for each in statements(text)):
-            _ask_for_union(tree)
+        edit = _added if wanted else _removed
+        text = edit(text, lists, key, ref)
+        if tree.git.top and not any(statement.is_header for statement in statements(text)):
+            _enable_union_merge(tree)
         write_atomically(path, saved_like(text, before))
 
 
@@ -58,11 +62,11 @@ def _removed(text: str, lists: dict[str, list[str]], key: str, ref: str) -> str:
     """Remove a ref from under every name that the file has for a task."""
     for name, refs in lists.items():
         if ref in refs:
-            text = _with_refs(text, ("tasks", name, key), [each for each in refs if each != ref])
+            text = _with_refs(text, ("tasks", name, key), [other for other in refs if other != ref])
     return text
 
 
-def _ask_for_union(tree: Tree) -> None:
+def _enable_union_merge(tree: Tree) -> None:
     if not os.path.lexists(tree.root / ATTRIBUTES):
         write_atomically(tree.root / ATTRIBUTES, UNION)
 
@@ -71,15 +75,18 @@ def _holds_only_links(text: str, data: Table) -> bool:
     """Tell whether a file can be written anew without loss: it has no comment or unknown key."""
     if "#" in STRING.sub("", text) or not set(data) <= {"version", "tasks"}:
         return False
-    return all(
-        isinstance(entry, dict) and all(key in KEYS and _is_refs(entry[key]) for key in entry)
-        for entry in data.get("tasks", {}).values()
-    )
+    for entry in data.get("tasks", {}).values():
+        if not isinstance(entry, dict):
+            return False
+        if not all(key in KEYS and _is_refs(refs) for key, refs in entry.items()):
+            return False
+    return True
 
 
 def _as_lines(tasks: Table) -> str:
+    """Write a whole file, with one line for each list that is not empty."""
     lines = [f"version = {VERSION}\n"]
-    for name in sorted(tasks, key=_order):
+    for name in sorted(tasks, key=_sort_key):
         lines += [spelled(("tasks", name, key), refs) for key, refs in tasks[name].items() if refs]
     return "".join(lines)
 
@@ -87,7 +94,9 @@ def _as_lines(tasks: Table) -> str:
 def spelled(keys: Sequence[str], refs: Sequence[str]) -> str:
     """Write a list as one line of TOML. All keys but `tasks` and the list's name are quoted."""
     quoted = [key if key == "tasks" else _quoted(key) for key in keys[:-1]]
-    return f"{'.'.join([*quoted, keys[-1]])} = [{', '.join(map(_quoted, refs))}]\n"
+    dotted_key = ".".join([*quoted, keys[-1]])
+    items = ", ".join(map(_quoted, refs))
+    return f"{dotted_key} = [{items}]\n"
 
 
 def _quoted(text: str) -> str:
@@ -95,6 +104,7 @@ def _quoted(text: str) -> str:
 
 
 def _refs(entry: object, name: str, key: str) -> list[str]:
+    """Return one list of a task's entry, or raise Failed if it is not a list of strings."""
     refs = entry.get(key, []) if isinstance(entry, dict) else None
     if isinstance(refs, str):
         return [refs]
@@ -106,47 +116,74 @@ def _refs(entry: object, name: str, key: str) -> list[str]:
 
 
 def _is_refs(value: object) -> TypeGuard[list[str]]:
-    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _with_refs(text: str, keys: Keys, refs: Sequence[str]) -> str:
-    """Set one list. Where a merge has left it twice, it then stands once."""
-    found = list(statements(text))
-    texts = [each.text for each in found]
-    holders = [at for at, each in enumerate(found) if each.value_at(keys) is not None]
-    holders = holders or [at for at, each in enumerate(found) if _is_inline(each, keys)]
+    """Return the document with `refs` as the list under `keys`.
+
+    If a merge has left the list in several statements, the first gets all the refs and the others
+    are emptied.
+    """
+    document = list(statements(text))
+    texts = [statement.text for statement in document]
+    holders = _holders(document, keys)
     if not holders:
-        at, depth = _place(found, keys)
-        texts.insert(at, spelled(keys[depth:], refs))
-    for at in holders:
-        texts[at] = with_list(found[at], keys, refs if at == holders[0] else [])
+        index, depth = _insertion_point(document, keys)
+        texts.insert(index, spelled(keys[depth:], refs))
+        return "".join(texts)
+    first, *repeats = holders
+    texts[first] = with_list(document[first], keys, refs)
+    for index in repeats:
+        texts[index] = with_list(document[index], keys, [])
     return "".join(texts)
 
 
+def _holders(document: Sequence[Statement], keys: Keys) -> list[int]:
+    """Return the indexes of the statements that hold a list, or else must be given it."""
+    numbered = list(enumerate(document))
+    holders = [index for index, statement in numbered if statement.value_at(keys) is not None]
+    return holders or [index for index, statement in numbered if _is_inline(statement, keys)]
+
+
 def _is_inline(statement: Statement, keys: Keys) -> bool:
-    """Tell whether a statement writes the task, or all tasks, in braces, which close a table."""
+    """Tell whether a statement gives the task, or all tasks, as an inline table.
+
+    TOML forbids adding a key to such a table from outside its braces.
+    """
     name, _, value = statement.text.partition("=")
     if not statement.data or statement.is_header or not value.lstrip().startswith("{"):
         return False
-    *_, bare = statements(f"{statement.header}{name}= 0")  # The same key, with a plain value.
-    return 0 in (bare.value_at(keys[:1]), bare.value_at(keys[:2]))
+    # To learn which table the key names, assign 0 to the same key and see where that lands.
+    *_, probe = statements(f"{statement.header}{name}= 0")
+    return 0 in (probe.value_at(keys[:1]), probe.value_at(keys[:2]))
 
 
-def _place(found: Sequence[Statement], keys: Keys) -> tuple[int, int]:
-    """Return where a new list goes, and how many of its keys a table's header gives there."""
+def _insertion_point(document: Sequence[Statement], keys: Keys) -> tuple[int, int]:
+    """Return the index at which a new list goes, and how many of its keys a header gives there.
+
+    It goes under the task's own header, or else under `[tasks]`, or else among the lines above the
+    first header.
+    """
     for depth in (2, 1):
-        for at, each in enumerate(found):
-            if each.is_header and each.value_at(keys[:depth]) == {}:
-                return at + 1, depth
-    # Ids count up, so in their order two branches would always add lines at the same place. In
-    # this order they seldom do, which matters where a merge ignores `.gitattributes`.
-    place = 0
-    for at, each in enumerate(found):
-        names = each.data.get("tasks", ())
-        if each.data and not each.header and all(_order(x) <= _order(keys[1]) for x in names):
-            place = at + 1
-    return place, 0
+        for index, statement in enumerate(document):
+            if statement.is_header and statement.value_at(keys[:depth]) == {}:
+                return index + 1, depth
+    _, task, _ = keys
+    position = 0
+    for index, statement in enumerate(document):
+        if not statement.data or statement.header:
+            continue
+        names = statement.data.get("tasks", ())
+        if all(_sort_key(name) <= _sort_key(task) for name in names):
+            position = index + 1
+    return position, 0
 
 
-def _order(name: str) -> int:
+def _sort_key(name: str) -> int:
+    """Order tasks by a checksum of their ids, which scatters new lines through the file.
+
+    Ids count up, so in their own order two branches would always add lines at the same place. That
+    would be a conflict wherever a merge ignores `.gitattributes`.
+    """
     return zlib.crc32(name.encode())

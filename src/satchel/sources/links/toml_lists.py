@@ -1,13 +1,12 @@
-"""TOML that holds lists of text, read and edited one statement at a time.
+"""Reads and edits TOML one statement at a time, so that a list may be given twice.
 
-Git's union merge keeps both sides of a conflict, so a key may stand twice, which TOML forbids.
-Each statement is still valid by itself. Here the lists of such a key add up.
+Git's union merge keeps both sides of a conflict, so a key may stand twice, which TOML forbids. Each
+statement is still valid by itself, and the lists of such a key are joined here.
 """
 
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any
 
 from msgspec import Struct
@@ -28,7 +27,7 @@ class Statement(Struct, frozen=True):
         return self.text == self.header
 
     def value_at(self, keys: Sequence[str]) -> object:
-        """Return what it puts under nested keys; None if it puts nothing there."""
+        """Return the value that the statement puts under nested keys, or None if it puts none."""
         value: object = self.data
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
@@ -86,27 +85,36 @@ def with_list(statement: Statement, keys: Sequence[str], items: Sequence[str]) -
         table[keys[-1]] = []
     array = table[keys[-1]]
     wanted, present = set(items), set(map(str, array))
-    for item in [each for each in array if str(each) not in wanted]:
-        array.remove(item)
-    array.extend(each for each in dict.fromkeys(items) if each not in present)
+    for item in list(array):
+        if str(item) not in wanted:
+            array.remove(item)
+    array.extend(item for item in dict.fromkeys(items) if item not in present)
     text = tomlkit.dumps(document).removeprefix(statement.header)
-    return "" if text.rstrip().endswith("[]") and "#" not in text.rpartition("=")[2] else text
+    has_comment = "#" in text.rpartition("=")[2]
+    if text.rstrip().endswith("[]") and not has_comment:
+        return ""
+    return text
 
 
-def _added_up(found: Sequence[Statement]) -> Table:
-    headers = [repr(each.data) for each in found if each.is_header]
+def _added_up(document: Sequence[Statement]) -> Table:
+    """Merge the data of all the statements into one table."""
+    headers = [repr(statement.data) for statement in document if statement.is_header]
     if len(set(headers)) < len(headers):  # A merge may then have put a key in the wrong table.
         raise ValueError("a table is given twice")
-    return reduce(_merged, (each.data for each in found), {})
+    table: Table = {}
+    for statement in document:
+        _merged(table, statement.data)
+    return table
 
 
 def _merged(first: Table, second: Table) -> Table:
+    """Merge `second` into `first`, and return that. Lists are joined; other values must agree."""
     for key, value in second.items():
         known = first.get(key)
         if isinstance(value, dict) and isinstance(known, dict | None):
             first[key] = _merged(known or {}, value)
         elif isinstance(value, list) and isinstance(known, list):
-            first[key] = known + [each for each in value if each not in known]
+            first[key] = known + [item for item in value if item not in known]
         elif known in (None, value):
             first[key] = value
         else:

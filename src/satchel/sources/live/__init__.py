@@ -1,4 +1,8 @@
-"""Trackers that only their own program can read. It runs when a person asks, and never else."""
+"""Fetches tasks from trackers that only their own program can read, such as GitHub's `gh`.
+
+The program runs only when a person asks for it. `satchel fetch` saves the result as a local copy,
+which `trackers.copies` describes, and other commands read that copy.
+"""
 
 from collections.abc import Collection
 from importlib import import_module

@@ -16,13 +16,13 @@ def is_used(root: Path) -> bool:
 
 
 def fetch(root: Path, named: Collection[str]) -> Fetched:
-    """Load every issue. `bd export` has no pages, and alone gives each issue's links and text."""
+    """Load every issue with `bd export`, which gives all their links and text in one call."""
     answer = run_program(root, ("bd", "export"), LONG_TIMEOUT)
     if not answer.succeeded:
         raise Failed(f"bd could not export the issues: {answer.cause}.", remedy=REMEDY)
     try:
         records = [json.loads(line) for line in answer.output.split(b"\n") if line.strip()]
         # Some versions also print what agents have asked Beads to remember.
-        return Fetched([each for each in records if each.get("_type", "issue") == "issue"])
+        return Fetched([record for record in records if record.get("_type", "issue") == "issue"])
     except (ValueError, AttributeError, RecursionError) as error:
         raise Failed("bd did not print one JSON object a line.", remedy=REMEDY) from error

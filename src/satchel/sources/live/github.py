@@ -44,17 +44,22 @@ class _Gh:
         self.newer = list(NEWER_FIELDS)
 
     def ask(self, *words: str, timeout: float = TIMEOUT) -> ProgramResult:
+        """Run `gh issue WORDS`. If a newer field is refused, drop it for good and try again."""
         while True:
             asked = self.newer
             argv = ("gh", "issue", *words, "--json", ",".join((*FIELDS, *asked)))
             answer = run_program(self._root, argv, timeout)
-            if "Unknown JSON field" in answer.errors:
-                kept = [field for field in asked if field in answer.errors.split()]
-            else:
-                kept = [x for x in asked if f"Field '{x}' doesn't exist" not in answer.errors]
-            if answer.succeeded or kept == asked:
+            supported = _supported_fields(asked, answer.errors)
+            if answer.succeeded or supported == asked:
                 return answer
-            self.newer = kept
+            self.newer = supported
+
+
+def _supported_fields(asked: list[str], errors: str) -> list[str]:
+    """Return those of the fields that gh's error message does not rule out."""
+    if "Unknown JSON field" in errors:  # From gh itself, which then lists the fields that it has.
+        return [field for field in asked if field in errors.split()]
+    return [field for field in asked if f"Field '{field}' doesn't exist" not in errors]
 
 
 def is_used(root: Path) -> bool:
@@ -82,20 +87,23 @@ def fetch(root: Path, named: Collection[str]) -> Fetched:
     if len(missing) > MOST_LOOKED_UP:
         gaps.append(f"only {MOST_LOOKED_UP} of {len(missing):,} linked closed issues were fetched")
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        others = pool.map(lambda number: _look_up(gh, number), missing[:MOST_LOOKED_UP])
-        by_number |= {issue["number"]: issue for found in others for issue in found}
+        for looked_up in pool.map(lambda number: _look_up(gh, number), missing[:MOST_LOOKED_UP]):
+            by_number |= {issue["number"]: issue for issue in looked_up}
     return Fetched([by_number[number] for number in sorted(by_number)], tuple(gaps))
 
 
 def _needed(issues: list[Issue], named: Collection[str]) -> list[int]:
-    """List the numbers of the issues' blockers and parents in this repository, and the named."""
+    """List the numbers of the `named` issues, and of the issues' blockers and parents.
+
+    Names that are not numbers in this repository, such as URLs, are left out.
+    """
     batch = read_export(json.dumps(issues), "gh's answer")
     names = sorted(named)
     if batch:
         for task in batch.tasks:
             names += [*task.depends_on, task.parent or ""]
-    numbers = filter(None, map(NUMBER.fullmatch, names))
-    return list(dict.fromkeys(int(found[1]) for found in numbers))
+    matches = filter(None, map(NUMBER.fullmatch, names))
+    return list(dict.fromkeys(int(match[1]) for match in matches))
 
 
 def _look_up(gh: _Gh, number: int) -> list[Issue]:
@@ -123,11 +131,14 @@ def fetch_issue(
 ) -> Task | None:
     """Fetch the issue that `#12`, `12` or a URL names. Any other name gives None.
 
-    Its id is its number; or its URL, if it is another repository's or the number `is_taken`.
+    The task's id is the issue's number. It is the URL instead if the issue is in another
+    repository, or if `is_taken` says that another task has that number.
     """
-    if not (found := ISSUE.fullmatch(name.strip())):
+    match = ISSUE.fullmatch(name.strip())
+    if not match:
         return None
-    issue = found[1] or found[2]
+    number, given_url = match.groups()
+    issue = number or given_url
     if not installed("gh"):
         raise SatchelError(
             f"No task is named {issue}, and gh is not installed to fetch it as a GitHub issue.",
@@ -141,8 +152,10 @@ def fetch_issue(
             remedy="Run `satchel tasks` to list the tasks, or `gh auth status` to check gh.",
         )
     task = redacted(replace(batch.tasks[0], path="", line=1))
-    url = found[2] or task.aliases[-1]
-    if "/" in url and (is_taken(task.id) or (found[2] and not _is_remote(root, url))):
+    url = given_url or task.aliases[-1]
+    if "/" not in url:  # gh gave no URL either.
+        return task
+    if is_taken(task.id) or (given_url and not _is_remote(root, url)):
         return _by_url(task, url)
     return task
 
@@ -158,7 +171,10 @@ def _remotes(root: Path) -> str:
 
 
 def _by_url(task: Task, url: str) -> Task:
-    """Name an issue, and those that it links, so that none passes for one of the project's."""
+    """Rename an issue, and those that it links, from `#12` to their URLs.
+
+    They then cannot be mistaken for the project's own tasks with the same numbers.
+    """
     issues = f"{url.rpartition('/')[0]}/"
     return replace(
         task,

@@ -44,7 +44,7 @@ def run_program(root: Path, argv: Sequence[str], timeout: float = TIMEOUT) -> Pr
             timeout=timeout,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        is_late = isinstance(error, subprocess.TimeoutExpired)
-        cause = f"no answer in {timeout:.0f} seconds" if is_late else error
+        timed_out = isinstance(error, subprocess.TimeoutExpired)
+        cause = f"no answer in {timeout:.0f} seconds" if timed_out else error
         raise Failed(f"{argv[0]} failed: {cause}.", remedy="Try again.") from error
     return ProgramResult(done.returncode == 0, done.stdout, done.stderr.decode(errors="replace"))

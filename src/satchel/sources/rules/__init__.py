@@ -1,4 +1,9 @@
-"""Which rule files govern a task or a path, scoped as their own tools scope them."""
+"""Finds the rule files, such as `AGENTS.md`, that govern a task or a path.
+
+Each agent looks for rules in its own places, listed in `LOCATIONS`, and each file is given the
+scope that its own agent would give it. `parsing` reads one file's scope and imports. `autoload`
+says which files an agent loads by itself, so that a packet need not quote them.
+"""
 
 import os
 import posixpath
@@ -15,7 +20,7 @@ from satchel.records.notes import Rule
 from satchel.records.tasks import Problem, Task
 from satchel.sources.files import Tree
 from satchel.sources.globs import matcher
-from satchel.sources.paths import folders_above, is_markdown, relative
+from satchel.sources.paths import folders_down_to, is_markdown, relative
 from satchel.sources.rules.autoload import HostRules
 from satchel.sources.rules.parsing import RuleFile, read_rule_file
 from satchel.sources.tracker_registry import TRACKERS
@@ -25,8 +30,8 @@ class RuleLocation(Struct, frozen=True):
     """Where a tool looks for rules, within any folder."""
 
     path: str
-    written_for: str = ""
-    loaded_by: tuple[str, ...] = ()
+    written_for: str = ""  # The agent whose format it has; empty for one that many share.
+    loaded_by: tuple[str, ...] = ()  # The agents that may load it by themselves.
     suffix: str = ""  # Given for a folder of rule files.
 
 
@@ -45,7 +50,7 @@ LOCATIONS = (
     RuleLocation(".kiro/steering", "kiro", suffix=".md"),
 )
 ENTRIES = {location.path.partition("/")[0] for location in LOCATIONS}
-OF_TRACKER = {name: tracker.rules for name, tracker in TRACKERS.items() if tracker.rules}
+TRACKER_RULES = {name: tracker.rules for name, tracker in TRACKERS.items() if tracker.rules}
 ScopedRule = tuple[Rule, tuple[str, ...]]  # With the globs that it needs; none for a whole folder.
 
 
@@ -57,7 +62,9 @@ class Rules:
     """
 
     def __init__(self, tree: Tree) -> None:
-        self._project_tree, self._top_tree, self._hosts = tree, tree.outer, HostRules(tree)
+        self._project_tree = tree
+        self._top_tree = tree.outer
+        self._hosts = HostRules(tree)
         below_top = relative(str(tree.root), tree.top)
         self._root = f"{below_top}/" if below_top else ""
         self._folders: dict[str, list[ScopedRule]] = {}
@@ -73,26 +80,29 @@ class Rules:
         if path.startswith(("/", "../")):
             return []
         path = self._root + path
-        found = [
-            rule
-            for folder in _folders_to(path)[: limits.NESTING + self._root.count("/")]
-            for rule, globs in self._in_folder(folder)
-            if not globs or matcher(*globs)(path[len(folder) :])
-        ]
+        most_folders = limits.NESTING + self._root.count("/")
+        rules = []
+        for folder in folders_down_to(path)[:most_folders]:
+            for rule, globs in self._in_folder(folder):
+                if not globs or matcher(*globs)(path[len(folder) :]):
+                    rules.append(rule)
         always = {rule.path for rule in self._unconditional}
-        return _merged(rule for rule in found if rule.path not in always)
+        return _merged(rule for rule in rules if rule.path not in always)
 
     def inherited(self) -> set[str]:
-        """List the rule files that the root and the folders above it bring in from above."""
-        rules = (rule for folder in _folders_to(self._root) for rule, _ in self._in_folder(folder))
-        return {rule.path for rule in rules if rule.path.startswith("../")}
+        """Return the paths of the rule files that lie above the root and apply in it."""
+        paths = self._paths_in(folders_down_to(self._root))
+        return {path for path in paths if path.startswith("../")}
 
     def holds(self, path: str) -> bool:
         """Tell whether a file is a rule for any part of the project."""
         return path in self.inherited() or path in self._every_path
 
     def files_behind(self, agent: str) -> set[str]:
-        """List what an agent opens as it loads its rules, links and bare imports too."""
+        """Return the files that an agent opens as it loads its rules.
+
+        That includes both a symbolic link and its target, and a file that holds only imports.
+        """
         _ = self._unconditional  # Reading them fills `_opened`.
         return {self._from_root(path) for loader, path in self._opened if loader == agent}
 
@@ -100,36 +110,47 @@ class Rules:
     def problems(self) -> tuple[Problem, ...]:
         """What is wrong in any rule file of the project."""
         _ = self._every_path  # Reading them fills `_problems`.
-        return tuple(sorted(set(self._problems), key=lambda each: (each.where, each.message)))
+        return tuple(
+            sorted(set(self._problems), key=lambda problem: (problem.where, problem.message))
+        )
 
     @cached_property
     def _every_path(self) -> set[str]:
-        folders = set(_folders_to(self._root))
+        """The path of every rule file. The listing shows which folders may hold any."""
+        folders = set(folders_down_to(self._root))
         for path in self._project_tree.paths:
             parts = f"{self._root}{path}".split("/")
             for name in ENTRIES.intersection(parts):
                 folders.add("/".join([*parts[: parts.index(name)], ""]))
-        rules = [rule for folder in sorted(folders) for rule, _ in self._in_folder(folder)]
-        rules += [rule for tracker in OF_TRACKER for rule in self._of_tracker(tracker)]
-        return {rule.path for rule in rules}
+        paths = self._paths_in(sorted(folders))
+        for tracker in TRACKER_RULES:
+            paths.update(rule.path for rule in self._of_tracker(tracker))
+        return paths
+
+    def _paths_in(self, folders: Iterable[str]) -> set[str]:
+        """Return the paths of all the rules that some folders bring in, whatever their globs."""
+        paths: set[str] = set()
+        for folder in folders:
+            paths.update(rule.path for rule, _ in self._in_folder(folder))
+        return paths
 
     @cached_property
     def _unconditional(self) -> list[Rule]:
-        folders = _folders_to(self._root)
-        return _merged(
-            rule for each in folders for rule, globs in self._in_folder(each) if not globs
-        )
+        """The rules of the root and the folders above it that no glob narrows."""
+        rules = []
+        for folder in folders_down_to(self._root):
+            rules += [rule for rule, globs in self._in_folder(folder) if not globs]
+        return _merged(rules)
 
     def _of_tracker(self, tracker: str) -> list[Rule]:
-        paths = [self._root + path for path in OF_TRACKER.get(tracker, ())]
-        return [
-            rule
-            for path in paths
-            if (self._top_tree.root / path).exists()
-            for rule in self._with_imports(
-                Rule(path, "governs every spec"), read_rule_file(self._top_tree, path, "")
-            )
-        ]
+        """Return a tracker's rules for all its tasks, such as Spec Kit's constitution."""
+        rules: list[Rule] = []
+        for name in TRACKER_RULES.get(tracker, ()):
+            path = self._root + name
+            if (self._top_tree.root / path).exists():
+                file = read_rule_file(self._top_tree, path, "")
+                rules += self._with_imports(Rule(path, "governs every spec"), file)
+        return rules
 
     def _in_folder(self, folder: str) -> list[ScopedRule]:
         if folder not in self._folders:
@@ -137,6 +158,7 @@ class Rules:
         return self._folders[folder]
 
     def _read_folder(self, folder: str) -> Iterator[ScopedRule]:
+        """Yield the rules of one folder. An imported rule has the globs of its importer."""
         tree, locations = self._top_tree, dict(self._find(folder))
         files = tree.cache.each(
             f"rules-{zlib.crc32(os.fsencode(folder)):08x}",
@@ -146,19 +168,19 @@ class Rules:
         )
         for path, file in files.items():
             location = locations[path]
-            loaded_by = tuple(
-                agent
-                for agent in location.loaded_by
-                if not file.has_globs
-                and path.endswith(location.suffix)
-                and self._hosts.loads(agent, tree.root / folder, tree.root / path)
-            )
-            rule = Rule(
-                path, f"governs {self._scope(folder, file)}", loaded_by, location.written_for
-            )
-            yield from ((each, file.globs) for each in self._with_imports(rule, file))
+            loaded_by = []
+            # The listing matches a suffix in any letter case, which an agent may not do.
+            if not file.has_globs and path.endswith(location.suffix):
+                for agent in location.loaded_by:
+                    if self._hosts.loads(agent, tree.root / folder, tree.root / path):
+                        loaded_by.append(agent)
+            reason = f"governs {self._scope_label(folder, file)}"
+            importer = Rule(path, reason, tuple(loaded_by), location.written_for)
+            for rule in self._with_imports(importer, file):
+                yield rule, file.globs
 
-    def _scope(self, folder: str, file: RuleFile) -> str:
+    def _scope_label(self, folder: str, file: RuleFile) -> str:
+        """Say in a few words what a rule file governs: its first globs, or else its folder."""
         if file.globs:
             return ", ".join((folder + glob).removeprefix(self._root) for glob in file.globs[:3])
         if len(folder) < len(self._root):
@@ -183,48 +205,62 @@ class Rules:
                 yield folder + location.path, location
 
     def _with_imports(self, rule: Rule, file: RuleFile) -> Iterator[Rule]:
-        """Yield a rule and those that it imports. An unreadable one is given, to be named.
+        """Yield a rule and all that it imports, directly or not, with paths from the root.
 
-        Like the agents, this goes depth first and reads no file twice, so it counts their hops.
+        Like the agents, this goes depth first and reads no file twice, so it counts the same number
+        of hops to each file as they do. A file that cannot be read is yielded too, so that a packet
+        can say that it is missing.
         """
         stack, seen = [(rule, 0)], set()
         while stack:
             rule, hops = stack.pop()
-            if (real := self._real(rule.path)) in seen:
+            real = self._resolved(rule.path)
+            if real in seen:
                 continue
             seen.add(real)
-            self._opened.update((x, path) for x in rule.loaded_by for path in (rule.path, real))
+            for agent in rule.loaded_by:
+                self._opened |= {(agent, rule.path), (agent, real)}
             if hops:
                 file = read_rule_file(self._top_tree, rule.path, rule.written_for, imported=True)
-                rule = replace(rule, loaded_by=()) if file.has_globs else rule
-            self._problems += [replace(x, where=self._from_root(x.where)) for x in file.problems]
+                if file.has_globs:
+                    rule = replace(rule, loaded_by=())
+            for problem in file.problems:
+                self._problems.append(replace(problem, where=self._from_root(problem.where)))
             if file.applies:
                 yield replace(rule, path=self._from_root(real), lines=file.lines)
-            imported = list(self._imported(rule, file, hops + 1))
-            stack += [(each, hops + 1) for each in reversed(imported)]
+            imports = list(self._imported(rule, file, hops + 1))
+            stack += [(imported, hops + 1) for imported in reversed(imports)]
 
     def _imported(self, rule: Rule, file: RuleFile, hops: int) -> Iterator[Rule]:
-        """Yield what one file imports, and note each import that leads nowhere."""
+        """Yield what one file imports, and record a problem for Markdown that cannot be read."""
         importer = self._from_root(rule.path)
-        for each in file.imports:
-            path = self._import_path(rule, each.target)
-            if not (cause := self._refusal(path)):
-                agents = rule.loaded_by if each.is_plain else ()
-                full = self._top_tree.root / path
-                sure = tuple(agent for agent in agents if self._hosts.follows(agent, full, hops))
-                yield Rule(path, f"imported by {importer}", sure, rule.written_for)
-            elif is_markdown(path):  # Else a handle or a package.
-                message = f"imports {self._from_root(path)}: {cause}"
-                self._problems.append(Problem(f"{importer}:{each.line}", message))
+        for statement in file.imports:
+            path = self._import_path(rule, statement.target)
+            if cause := self._refusal(path):
+                if is_markdown(path):  # Any other `@name` is likely to be a user or a package.
+                    message = f"imports {self._from_root(path)}: {cause}"
+                    self._problems.append(Problem(f"{importer}:{statement.line}", message))
+                continue
+            loaded_by = []
+            if statement.is_plain:
+                absolute = self._top_tree.root / path
+                for agent in rule.loaded_by:
+                    if self._hosts.follows(agent, absolute, hops):
+                        loaded_by.append(agent)
+            yield Rule(path, f"imported by {importer}", tuple(loaded_by), rule.written_for)
 
     def _import_path(self, rule: Rule, target: str) -> str:
-        """Return the path that an import names. Claude Code alone starts from a link's target."""
+        """Return the path that an import names.
+
+        For Kiro it is relative to the folder that holds `.kiro`, and for other agents to the
+        importing file. If that is a symbolic link, only Claude Code starts from its target.
+        """
         if target.startswith(("~", "/")):
             return target
         if rule.written_for == "kiro":
             folder = rule.path.rpartition(".kiro/")[0] if ".kiro/" in rule.path else self._root
         else:
-            importer = self._real(rule.path) if rule.written_for == "claude" else rule.path
+            importer = self._resolved(rule.path) if rule.written_for == "claude" else rule.path
             folder = posixpath.dirname(importer)
         return self._top_tree.stored(posixpath.normpath(posixpath.join(folder, target)))
 
@@ -237,14 +273,14 @@ class Rules:
         return posixpath.relpath(f"/{path}", f"/{self._root}")
 
     def _refusal(self, path: str) -> Cause | None:
-        """Say why an import stays out. Of ignored files, only Markdown can pass for rules."""
+        """Say why an imported file may not be read. If git ignores it, it must be Markdown."""
         if path.startswith(("~", "/", "../")):
             return Cause.OUTSIDE
         if not os.path.isfile(self._top_tree.root / path):
             return Cause.MISSING
-        return self._top_tree.refusal(path, ignored_too=is_markdown(self._real(path)))
+        return self._top_tree.refusal(path, ignored_too=is_markdown(self._resolved(path)))
 
-    def _real(self, path: str) -> str:
+    def _resolved(self, path: str) -> str:
         """Resolve symbolic links. One that leads nowhere, or out of bounds, keeps its name."""
         real = os.path.realpath(self._top_tree.root / path)
         if not os.path.isfile(real) or self._top_tree.refusal(path, ignored_too=True):
@@ -252,13 +288,12 @@ class Rules:
         return relative(real, self._top_tree.root) or path
 
 
-def _folders_to(path: str) -> list[str]:
-    """List the folders from the top down to a path's own, each with its `/`."""
-    return ["", *(f"{folder}/" for folder in folders_above(path))]
-
-
 def _merged(rules: Iterable[Rule]) -> list[Rule]:
-    """Merge the rules that are one file. What two tools share is written for neither alone."""
+    """Merge the rules that have the same path, keeping the place and reason of the first.
+
+    The result is loaded by the agents of any of them. If they were written for different agents, it
+    counts as written for no agent in particular.
+    """
     merged: dict[str, Rule] = {}
     for rule in rules:
         first = merged.setdefault(rule.path, rule)
@@ -277,5 +312,7 @@ def _in_another_case(
     """Find `claude.md` for `CLAUDE.md`. An agent loads it only where the system ignores case."""
     for name in sorted(names):
         if name.lower() == location.path.lower():
-            loads = os.path.exists(folder + location.path)
-            yield name, replace(location, loaded_by=location.loaded_by if loads else ())
+            if os.path.exists(folder + location.path):
+                yield name, location
+            else:
+                yield name, replace(location, loaded_by=())

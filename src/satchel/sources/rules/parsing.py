@@ -1,4 +1,8 @@
-"""What one rule file says of itself: when it applies, and which files it pulls in."""
+"""Reads one rule file: when it applies, and which files it imports.
+
+Every import is followed, so that no rule is missed. But agents parse Markdown in different ways, so
+only some imports, called plain here, are sure to be followed by the agent itself.
+"""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -29,12 +33,12 @@ MAY_OPEN = lazy_pattern(r"(?m)`|~~~|<!--|^[\s>*+\d.)-]{0,20}<")
 PLAIN_START = lazy_pattern(r" {0,3}(?:(?:[>*+-]|\d+[.)]) )?[^\s>*+\d-]|[*]{1,2}\w")
 KIRO_IMPORT = lazy_pattern(r"#\[\[file:([^\]\[]+)\]\]")
 GLOB = lazy_pattern(r"(?:\{[^{}]*\}|[^,])+")
-CHOICE = lazy_pattern(r"\{([^{}]*)\}")
+BRACES = lazy_pattern(r"\{([^{}]*)\}")
 EVERYWHERE = {"*", "**", "**/*"}
 MOST_GLOBS = 1000
 LONGEST_GLOB = 500
-ADDRESSED = lazy_pattern(r"(?m)^(?:context|operations):.*\n?(?:[ \t].*\n?|\n)*")
-UNFILLED = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
+OPENSPEC_GUIDANCE = lazy_pattern(r"(?m)^(?:context|operations):.*\n?(?:[ \t].*\n?|\n)*")
+UNFILLED_TEMPLATE = "[PRINCIPLE_1_NAME]"  # Spec Kit's constitution, as it is first installed.
 
 
 class RuleImport(Struct, frozen=True):
@@ -44,11 +48,13 @@ class RuleImport(Struct, frozen=True):
 
 
 class RuleFile(Struct, frozen=True):
+    """What a rule file says about its own scope and imports."""
+
     applies: bool = True  # False if it is only read on request, or holds no rule of its own.
     globs: tuple[str, ...] = ()  # None at all means every path.
     has_globs: bool = False  # Even ones that match every path: it is then loaded late.
     imports: tuple[RuleImport, ...] = ()
-    lines: tuple[int, int] | None = None
+    lines: tuple[int, int] | None = None  # The first and last line to quote; None for all.
     problems: tuple[Problem, ...] = ()
 
 
@@ -62,13 +68,14 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
         return _openspec_context(text)
     front = split_front(text)
     globs = () if imported else _globs(front, path, tool)
-    if globs is None or UNFILLED in text:
+    if globs is None or UNFILLED_TEMPLATE in text:
         return RuleFile(applies=False)
-    lines = front.body.split("\n")
+    lines = (line.strip() for line in front.body.split("\n"))
+    has_own_text = any(line and not AT_IMPORT.fullmatch(line) for line in lines)
     last = front.body_line + front.body.rstrip().count("\n")
     hides_first_import = front.body.startswith("@") and _has_bom(tree, path)
     return RuleFile(
-        applies=any(line.strip() and not AT_IMPORT.fullmatch(line.strip()) for line in lines),
+        applies=has_own_text,
         globs=() if EVERYWHERE.intersection(globs) else globs,
         has_globs=bool(globs or front.fields.get("paths")),
         imports=tuple(_all_imports(front, tool, hides_first_import)),
@@ -77,25 +84,37 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
 
 
 def _all_imports(front: FrontMatter, tool: str, hides_first: bool) -> Iterator[RuleImport]:
+    """Yield every import in a file's body.
+
+    `hides_first` says that a byte-order mark stands just before the first `@`. A letter is put in
+    its place, so that this import does not count as plain.
+    """
     plain = _plain_imports(f"x{front.body}" if hides_first else front.body)
     for number, line in prose(front.body.split("\n")):
         for target in _imports(line, tool):
-            yield RuleImport(front.body_line + number - 1, target, (number, target) in plain)
+            is_plain = (number, target) in plain
+            yield RuleImport(front.body_line + number - 1, target, is_plain)
 
 
 def _openspec_context(text: str) -> RuleFile:
-    """Find the keys of OpenSpec's settings that are addressed to whoever does the work."""
-    if not (found := list(ADDRESSED.finditer(text))):
+    """Find the lines of OpenSpec's settings that are addressed to whoever does the work."""
+    blocks = list(OPENSPEC_GUIDANCE.finditer(text))
+    if not blocks:
         return RuleFile(applies=False)
-    first = text.count("\n", 0, found[0].start()) + 1
-    return RuleFile(lines=(first, text[: found[-1].end()].rstrip().count("\n") + 1))
+    first = text.count("\n", 0, blocks[0].start()) + 1
+    last = text[: blocks[-1].end()].rstrip().count("\n") + 1
+    return RuleFile(lines=(first, last))
 
 
 def _globs(front: FrontMatter, path: str, tool: str) -> tuple[str, ...] | None:
-    """Return the globs that a file needs: none if it always applies, None if only on request."""
+    """Return the globs to which a file's front matter limits it, in its own tool's format.
+
+    An empty tuple means that it always applies, and None that it is read only on request.
+    """
     if path.lower().endswith(".mdc"):
-        always = front.text("alwaysapply").lower() == "true"
-        return () if always else _patterns(front, "globs") or None
+        if front.text("alwaysapply").lower() == "true":
+            return ()
+        return _patterns(front, "globs") or None
     if path.lower().endswith(".instructions.md"):
         return _patterns(front, "applyto") or None
     if tool == "kiro":
@@ -108,27 +127,31 @@ def _globs(front: FrontMatter, path: str, tool: str) -> tuple[str, ...] | None:
 
 def _patterns(front: FrontMatter, key: str) -> tuple[str, ...]:
     """Read globs as editors write them: quoted or not, with commas between, and with `{a,b}`."""
-    listed = isinstance(front.fields.get(key), list)
-    written = ",".join(front.texts(key)) if listed else front.text(key).replace("\n", ",")
+    if isinstance(front.fields.get(key), list):
+        written = ",".join(front.texts(key))
+    else:
+        written = front.text(key).replace("\n", ",")
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]
     globs = (glob.strip().removeprefix("- ").strip("\"' ") for glob in GLOB.findall(written))
     return _expand_braces([glob for glob in globs if len(glob) <= LONGEST_GLOB])
 
 
-def _expand_braces(waiting: list[str]) -> tuple[str, ...]:
-    """Turn `*.{ts,js}` into two globs. Each that is made joins the list, to be expanded in turn."""
+def _expand_braces(queue: list[str]) -> tuple[str, ...]:
+    """Turn `*.{ts,js}` into `*.ts` and `*.js`, until there are about `MOST_GLOBS`."""
     globs = []
-    for glob in waiting:
-        if (found := CHOICE.search(glob)) and len(waiting) < MOST_GLOBS:
-            before, after = glob[: found.start()], glob[found.end() :]
-            waiting += [before + choice.strip() + after for choice in found[1].split(",")]
+    for glob in queue:  # The queue grows, since an expanded glob may hold more braces.
+        braces = BRACES.search(glob)
+        if braces and len(queue) < MOST_GLOBS:
+            before, after = glob[: braces.start()], glob[braces.end() :]
+            queue += [before + choice.strip() + after for choice in braces[1].split(",")]
         elif glob:
             globs.append(glob.removeprefix("./"))
     return tuple(globs)
 
 
 def _imports(line: str, tool: str) -> Iterator[str]:
+    """Yield the targets of one line's imports: `@path`, or for Kiro `#[[file:path]]`."""
     if tool == "kiro":
         yield from (target.strip() for target in KIRO_IMPORT.findall(line))
     elif tool in ("claude", "gemini"):
@@ -140,7 +163,8 @@ def _plain_imports(text: str) -> set[tuple[int, str]]:
     """Find the imports that both Claude Code and Gemini CLI follow, each with its line."""
     if "@" not in text:
         return set()
-    text = CODE_OR_COMMENT.sub(lambda found: "x\n" * found[0].count("\n") + "x", text)
+    # Code and comments become letters, which keeps the line numbers and adds no space.
+    text = CODE_OR_COMMENT.sub(lambda match: "x\n" * match[0].count("\n") + "x", text)
     if opening := MAY_OPEN.search(text):
         text = text[: opening.start()] + "x"
     plain: set[tuple[int, str]] = set()
