@@ -1,4 +1,16 @@
-"""Tasks, read from where they already live. Each format is one module of this package."""
+"""Reads tasks from the trackers where they already live.
+
+Each format is one module of this package, named in `tracker_registry` and shaped like the `Tracker`
+protocol. This module finds the trackers that a project uses, calls their readers, and redacts and
+caches what they return.
+
+The other modules are shared by the readers:
+
+- `cards`, `objects`, `table` and `boxes` parse Markdown cards, JSON, CSV and checklists.
+- `fields` interprets statuses and priorities, and `parts` splits a description by its headings.
+- `specs` and `requirements` handle the folders of spec-driven tools.
+- `copies` stores what `satchel fetch` loads, and `text` reads a task that has no tracker.
+"""
 
 import os
 import posixpath
@@ -52,7 +64,8 @@ def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     batches: list[Batch] = []
     for name, tracker in TRACKERS.items():
         signs = filter(None, (*tracker.homes, tracker.moved_by))
-        if tracker.program and os.path.lexists(copy := copy_file(tree.root, name)):
+        copy = copy_file(tree.root, name) if tracker.program else None
+        if copy and os.path.lexists(copy):
             batches += _read_copy(tree, name, copy)
         elif any(os.path.exists(tree.root / sign) for sign in signs):
             batches += _read_tracker(tree, name)
@@ -74,13 +87,15 @@ def check_count(tasks: int, holder: str = "The project") -> None:
 
 def read_export(tree: Tree, file: Path) -> Batch:
     """Read an exported tracker, wherever it lies. Raises Unreadable if it is in no known format."""
-    path = _shown(tree, file)
+    path = _display_path(tree, file)
     text = read_text(file, path, limits.TRACKER_BYTES)
     if not text or text.isspace():
         raise Unreadable(path, "the file is empty")
     for name, tracker in TRACKERS.items():
-        if tracker.exported and (batch := _module(name).read_export(text, path)) is not None:
-            return batch
+        if tracker.exported:
+            batch = _module(name).read_export(text, path)
+            if batch is not None:
+                return batch
     raise Unreadable(path, NO_EXPORT)
 
 
@@ -96,8 +111,11 @@ def folders_of(tree: Tree, name: str) -> tuple[str, ...]:
 
 def card_test(tree: Tree) -> Callable[[str], bool]:
     """Return `is_card`, extended to the folders that this project's settings move cards to."""
-    movable = [name for name, tracker in TRACKERS.items() if tracker.moved_by]
-    return card_matcher(*(glob for name in movable for glob in _moved_cards(tree, name)))
+    globs = []
+    for name, tracker in TRACKERS.items():
+        if tracker.moved_by:
+            globs += _moved_cards(tree, name)
+    return card_matcher(*globs)
 
 
 def _moved_cards(tree: Tree, name: str) -> list[str]:
@@ -106,8 +124,11 @@ def _moved_cards(tree: Tree, name: str) -> list[str]:
     home = f"{tracker.homes[0]}/"
     below_home = [glob.removeprefix(home) for glob in tracker.cards if glob.startswith(home)]
     settings = [path for path in tree.paths if path.endswith(tracker.moved_by)]
-    folders = filter(None, (_module(name).moved_to(tree, path) for path in settings))
-    return [posixpath.normpath(f"/{folder}/{glob}") for folder in folders for glob in below_home]
+    globs = []
+    for path in settings:
+        if folder := _module(name).moved_to(tree, path):
+            globs += [posixpath.normpath(f"/{folder}/{glob}") for glob in below_home]
+    return globs
 
 
 def close_command(task: Task) -> tuple[str, ...]:
@@ -137,6 +158,7 @@ def _module(name: str) -> Tracker:
 
 
 def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:
+    """Return a batch for each group of a tracker's files, from the cache where it is unchanged."""
     tracker = _module(name)
     groups = {files[0]: files for files in tracker.find(tree)}
     check_count(len(groups))
@@ -146,11 +168,12 @@ def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:
 
 def _read_copy(tree: Tree, name: str, file: Path) -> list[Batch]:
     """Read a live tracker's local copy, which stands in for the tracker's own files."""
-    path = _shown(tree, file)
+    path = _display_path(tree, file)
 
     def read(_: str) -> Batch:
         header = read_header(file, path)
         records = read_text(file, path, limits.TRACKER_BYTES).partition("\n")[2]
+        # A blank line takes the header's place, so that line numbers stay true.
         batch = _module(name).read_export(f"\n{records}", path) or Batch()
         gaps = tuple(Problem(f"{path}:1", gap, whole_file=True) for gap in header.gaps)
         tasks = tuple(replace(task, fetched=header.fetched) for task in batch.tasks)
@@ -165,7 +188,7 @@ def _read_copy(tree: Tree, name: str, file: Path) -> list[Batch]:
     return batches
 
 
-def _shown(tree: Tree, file: Path) -> str:
+def _display_path(tree: Tree, file: Path) -> str:
     return (file.relative_to(tree.root) if file.is_relative_to(tree.root) else file).as_posix()
 
 

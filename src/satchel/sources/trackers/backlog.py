@@ -1,8 +1,11 @@
-"""Backlog.md: one Markdown card a task, in `tasks/` and `completed/`."""
+"""Reads Backlog.md, which keeps one Markdown card for each task in `tasks/` and `completed/`.
+
+A project can define its own statuses and priorities, so each card is read together with the
+project's settings file.
+"""
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 
 from satchel.records.errors import Unreadable
@@ -31,9 +34,17 @@ from satchel.sources.trackers.parts import (
 )
 
 SECTIONS: dict[str, Role] = {**ROLES, "notes": "outcome", "notes comments": "outcome"}
-MAPPED = ("id", "title", "status", "type", "labels", "dependencies", "parent_task_id", "subtasks")
+MAPPED_KEYS = (
+    "id",
+    "title",
+    "status",
+    "type",
+    "labels",
+    "dependencies",
+    "parent_task_id",
+    "subtasks",
+)
 QUOTED_BY_TOOL = ("assignee", "reporter")  # `@name` is not YAML, but the tool reads it.
-REFERENCES = ("references", "documentation")
 ID = lazy_pattern(r"([^\W\d_]+)-(\d+(?:\.\d+)*)")
 NO_SETTINGS = FrontMatter({}, "")
 ROOT_SETTINGS = "backlog.config.yml"
@@ -41,19 +52,21 @@ FOLDER_SETTING = lazy_pattern(r"""(?m)^backlog_?[dD]irectory:[ \t]*["']?([^"'#\n
 
 
 def moved_to(tree: Tree, settings: str) -> str:
-    named = []
-    with suppress(Unreadable):
-        named = FOLDER_SETTING.findall(tree.read(settings, ignored_too=True))
-    if not named:
+    """Return the backlog folder that a settings file names, if it is inside the project."""
+    try:
+        setting = FOLDER_SETTING.search(tree.read(settings, ignored_too=True))
+    except Unreadable:
         return ""
-    folder = posixpath.normpath(posixpath.join(posixpath.dirname(settings), named[0].strip()))
+    if not setting:
+        return ""
+    folder = posixpath.normpath(posixpath.join(posixpath.dirname(settings), setting[1].strip()))
     return "" if folder.startswith(("/", "..")) else folder
 
 
 def folders(tree: Tree) -> list[str]:
     """Return the project's backlog folders: the one that its settings name, and the usual two."""
-    found = (moved_to(tree, ROOT_SETTINGS), "backlog", ".backlog")
-    return list(dict.fromkeys(filter(None, found)))
+    candidates = (moved_to(tree, ROOT_SETTINGS), "backlog", ".backlog")
+    return list(dict.fromkeys(filter(None, candidates)))
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
@@ -67,16 +80,18 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     path = files[0]
-    has_settings = len(files) > 1
-    settings, problems = (
-        _settings(tree, files[1], tree.stamp(files[1])) if has_settings else (NO_SETTINGS, ())
-    )
+    settings = NO_SETTINGS
+    problems: tuple[Problem, ...] = ()
+    if len(files) > 1:
+        settings, problems = _settings(tree, files[1], tree.stamp(files[1]))
     statuses = settings.texts("statuses")
     card = Card(tree, path)
     front = card.front
-    named, _, name = posixpath.basename(path)[:-3].partition(" - ")
-    id = front.text("id") or (found[0] if (found := ID.match(named)) else named)
-    heading, body = ("", front.body) if front.text("title") else take_title(front.body)
+    id_in_name, title_in_name = _split_file_name(path)
+    id = front.text("id") or id_in_name
+    title, body = front.text("title"), front.body
+    if not title:
+        title, body = take_title(body)
     status = _status(front.text("status"), statuses)
     if status not in FINISHED and posixpath.dirname(path).endswith("/completed"):
         status = "done"
@@ -88,11 +103,11 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     fields = {**front.fields, "references": remarks}
     task = Task(
         id=id,
-        title=unwrapped(front.text("title") or heading or name.replace("-", " ") or id),
+        title=unwrapped(title or title_in_name or id),
         status=status,
         tracker="backlog",
         path=path,
-        parts=parts + other_fields(fields, (*MAPPED, "documentation", "modified_files")),
+        parts=parts + other_fields(fields, (*MAPPED_KEYS, "documentation", "modified_files")),
         criteria=criteria_of(parts),
         parent=front.text("parent_task_id") or None,
         depends_on=front.texts("dependencies"),
@@ -106,7 +121,17 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         # A change of prefix renames the cards, and leaves `task-7` in those that point at them.
         aliases=(f"task-{id.partition('-')[2] or id}",),
     )
-    return Batch((task,), (*problems, *card.problems(QUOTED_BY_TOOL.__contains__)))
+    card_problems = card.problems(forgiven=lambda key: key in QUOTED_BY_TOOL)
+    return Batch((task,), (*problems, *card_problems))
+
+
+def _split_file_name(path: str) -> tuple[str, str]:
+    """Return the id and the title in a name such as `task-7 - Fix-the-login.md`."""
+    stem = posixpath.basename(path)[: -len(".md")]
+    prefix, _, title = stem.partition(" - ")
+    numbered = ID.match(prefix)
+    id = numbered[0] if numbered else prefix
+    return id, title.replace("-", " ")
 
 
 @lru_cache(maxsize=1)
@@ -135,8 +160,11 @@ def _done_status(statuses: tuple[str, ...]) -> str:
     takes those for finished; here they keep their meaning, and the status before them finishes.
     """
     for name in reversed(statuses):
-        if status_of(name) != "cancelled" and not parked_by(name):
-            return name if name == statuses[-1] or status_of(name) in (None, "done") else "Done"
+        if status_of(name) == "cancelled" or parked_by(name):
+            continue
+        if name == statuses[-1] or status_of(name) in (None, "done"):
+            return name
+        break  # A status such as In Progress cannot be the one that finishes.
     return "Done"
 
 
@@ -159,6 +187,7 @@ def _priority(written: str, priorities: Sequence[str]) -> Priority | None:
     listed = [name.casefold() for name in priorities]
     if not priority or len(listed) < 2 or written.casefold() not in listed:
         return priority
+    # Up to three priorities are spread from high to low, and more over all five ranks.
     highest, steps = (1, 2) if len(listed) <= 3 else (0, 4)
     place = listed.index(written.casefold()) / (len(listed) - 1)
     return Priority(priority.word, highest + round(steps * place))
@@ -168,13 +197,14 @@ def _references(front: FrontMatter, id: str) -> tuple[list[str], list[Link], lis
     """Sort what a card cites into other tasks, links to notes and files, and mere remarks."""
     own_prefix = id.partition("-")[0].lower()
     tasks, notes, paths, remarks = [], [], [], []
-    for entry in (entry for key in REFERENCES for entry in front.texts(key)):
-        found = ID.fullmatch(entry)
-        if found and found[1].lower() in ("task", own_prefix):
+    for entry in (*front.texts("references"), *front.texts("documentation")):
+        numbered = ID.fullmatch(entry)
+        prefix = numbered[1].lower() if numbered else None
+        if prefix in ("task", own_prefix):
             tasks.append(entry)
-        elif found and found[1].lower() in ("doc", "decision"):
+        elif prefix in ("doc", "decision"):
             notes.append(entry)
-        elif not found and is_path(entry):
+        elif not numbered and is_path(entry):
             paths.append(entry)
         else:
             remarks.append(entry)

@@ -1,4 +1,9 @@
-"""Beads: `.beads/issues.jsonl`, one issue a line."""
+"""Reads Beads from its export, `.beads/issues.jsonl`, which has one issue on each line.
+
+Beads keeps its issues in a database that only `bd` can read, and the export can lag behind it. So
+the times of the database's files are checked, and a stale export is reported. Which issues count as
+ready follows `bd ready`.
+"""
 
 import os
 import re
@@ -44,12 +49,12 @@ EXPORTS = (".beads/issues.jsonl", ".beads/beads.jsonl")
 SIGNS = ("dolt", "embeddeddolt", "beads.db", "metadata.json", "config.yaml")
 # The files that a write to the database changes: Dolt's, embedded or served, and SQLite's.
 DATABASE_FILES = ("*dolt/*/.dolt/noms/*", "dolt/.dolt/noms/*", "*.db", "*.db-wal")
-UNWRITTEN = ("LOCK", "journal.idx", "ephemeral")  # These change though no exported issue has.
+VOLATILE_FILES = ("LOCK", "journal.idx", "ephemeral")  # These change though no exported issue has.
 GRACE = 10  # Seconds. Beads still writes to its database as it finishes an export.
-WAITS = ("blocks", "conditional-blocks", "waits-for", "")
+BLOCKING_TYPES = ("blocks", "conditional-blocks", "waits-for", "")
 NOT_WORK = ("gate", "molecule", "message", "merge-request", "agent", "role", "rig")  # Issue types.
-SAYS_NOTHING = ("closed", "done", "completed", "complete")
-MAPPED = (
+GENERIC_REASONS = ("closed", "done", "completed", "complete")
+MAPPED_KEYS = (
     *("id", "title", "status", "issue_type", "labels", "dependencies", "description", "design"),
     *("acceptance_criteria", "close_reason", "notes", "comments", "parent", "_type"),
     *("content_hash", "source_repo", "source_repo_path", "compaction_level", "original_size"),
@@ -67,7 +72,11 @@ class Dependency(Struct, frozen=True):
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
-    """Yield the export; and apart, since its age must not cost a parse, the database with it."""
+    """Yield the export, and then a second group that holds the database's files and the export.
+
+    The second group only checks whether the export is stale. It is cached separately so that a
+    write to the database does not cause the export to be parsed again.
+    """
     if export := next(filter(tree.is_file, EXPORTS), ""):
         yield [export]
         if database := _database_files(tree):
@@ -87,14 +96,19 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
 
 
 def read_export(text: str, path: str) -> Batch:
+    """Read the issues of an export. Deleted ones are dropped, with every edge to them."""
     check_count(text.count("\n{") + 1, path)
     records, problems = _issues(text, path)
-    living = [record for record in records if not is_deleted(text_of(record, "status"))]
-    ids = {text_of(record, "id") for record in living}
+    live = [record for record in records if not is_deleted(text_of(record, "status"))]
+    ids = {text_of(record, "id") for record in live}
     deleted = {text_of(record, "id") for record in records} - ids
-    edges = [[edge for edge in _edges(record) if edge.target not in deleted] for record in living]
-    tasks = [_task(record, path, ids, own) for record, own in zip(living, edges, strict=True)]
-    return Batch(tuple(_with_waits(tasks, edges, living)), tuple(problems))
+    tasks, edges_by_task = [], []
+    for record in live:
+        edges = [edge for edge in _edges(record) if edge.target not in deleted]
+        tasks.append(_task(record, path, ids, edges))
+        edges_by_task.append(edges)
+    pinned = {text_of(record, "id") for record in live if text_of(record, "status") == "pinned"}
+    return Batch(tuple(_with_waits(tasks, edges_by_task, pinned)), tuple(problems))
 
 
 def _issues(text: str, path: str) -> tuple[list[JsonRecord], list[Problem]]:
@@ -116,9 +130,13 @@ def _issues(text: str, path: str) -> tuple[list[JsonRecord], list[Problem]]:
 
 
 def _database_files(tree: Tree) -> list[str]:
-    found = (file for glob in DATABASE_FILES for file in (tree.root / ".beads").glob(glob))
-    written = (file for file in found if not file.name.startswith(UNWRITTEN) and file.is_file())
-    return sorted(file.relative_to(tree.root).as_posix() for file in written)
+    """List the files whose times show when an issue was last changed."""
+    paths = []
+    for glob in DATABASE_FILES:
+        for file in (tree.root / ".beads").glob(glob):
+            if not file.name.startswith(VOLATILE_FILES) and file.is_file():
+                paths.append(file.relative_to(tree.root).as_posix())
+    return sorted(paths)
 
 
 def last_changed(tree: Tree) -> float:
@@ -138,7 +156,8 @@ def _last_written(tree: Tree, paths: Sequence[str]) -> float:
 
 def _staleness(tree: Tree, export: str, database: Sequence[str]) -> Iterator[Problem]:
     """Report an export that was written before the database last was."""
-    if (lag := _last_written(tree, database) - _last_written(tree, [export])) > GRACE:
+    lag = _last_written(tree, database) - _last_written(tree, [export])
+    if lag > GRACE:
         yield Problem(
             f"{export}:1",
             f"the export is {spelled_roughly(lag)} older than Beads' database, so its tasks may be"
@@ -160,25 +179,24 @@ def _edges(record: JsonRecord) -> Iterator[Dependency]:
 
 
 def _with_waits(
-    tasks: Sequence[Task], edges: Sequence[Sequence[Dependency]], records: Sequence[JsonRecord]
+    tasks: Sequence[Task], edges_by_task: Sequence[Sequence[Dependency]], pinned: Collection[str]
 ) -> Iterator[Task]:
     """Apply Beads' exceptions to waiting for a dependency.
 
     A pinned issue is never closed, so it blocks nothing. `waits-for` waits for its target's
     children, in place of the target.
     """
-    pinned = {text_of(each, "id") for each in records if text_of(each, "status") == "pinned"}
     ids = {task.id for task in tasks}
     children: dict[str | None, list[Task]] = defaultdict(list)
     for task in tasks:
         children[task.parent].append(task)
-    for task, own in zip(tasks, edges, strict=True):
+    for task, edges in zip(tasks, edges_by_task, strict=True):
         blockers, awaited = set(), []
-        for edge in own:
+        for edge in edges:
             if edge.type == "waits-for" and edge.target in ids:
                 others = [child for child in children[edge.target] if child is not task]
                 awaited += _awaited(edge, others)
-            elif edge.type in WAITS and edge.target not in pinned:
+            elif edge.type in BLOCKING_TYPES and edge.target not in pinned:
                 blockers.add(edge.target)
         yield _waiting_for(task, blockers, [name for name in awaited if name not in pinned])
 
@@ -191,6 +209,7 @@ def _awaited(edge: Dependency, children: Sequence[Task]) -> list[str]:
 
 
 def _waiting_for(task: Task, blockers: Collection[str], awaited: Sequence[str]) -> Task:
+    """Make a task follow the `awaited`, and satisfy each dependency that is not a blocker."""
     satisfied = tuple(name for name in task.depends_on if name not in blockers)
     return replace(task, satisfied=satisfied, follows=tuple(dict.fromkeys(awaited)))
 
@@ -217,15 +236,15 @@ def _parked(record: JsonRecord) -> Iterator[Parked]:
 def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[Dependency]) -> Task:
     id = text_of(record, "id")
     parent = _parent(record, ids, edges)
-    waits = dict.fromkeys(edge.target for edge in edges if edge.type in WAITS)
-    loose = dict.fromkeys(e.target for e in edges if e.target not in waits and e.target != parent)
+    waits = dict.fromkeys(edge.target for edge in edges if edge.type in BLOCKING_TYPES)
+    targets = dict.fromkeys(edge.target for edge in edges)
+    related = [target for target in targets if target not in waits and target != parent]
     status = status_of(text_of(record, "status")) or "todo"
     parts = tuple(_parts(record))
     if status in FINISHED:
         parts = with_one_outcome(parts, "close reason")
-    paths = {
-        key: ref for key in ("spec_id", "external_ref") if is_path(ref := text_of(record, key))
-    }
+    refs = {key: text_of(record, key) for key in ("spec_id", "external_ref")}
+    paths = {key: ref for key, ref in refs.items() if is_path(ref)}
     return Task(
         id=id,
         title=unwrapped(text_of(record, "title")) or id,
@@ -233,11 +252,11 @@ def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[D
         tracker="beads",
         path=path,
         line=line_of(record),
-        parts=parts + other_fields(record, (*MAPPED, *paths)),
+        parts=parts + other_fields(record, (*MAPPED_KEYS, *paths)),
         criteria=criteria_of(part("criteria", "", text_of(record, "acceptance_criteria")) or parts),
         parent=parent,
         depends_on=tuple(waits),
-        related=tuple(loose),
+        related=tuple(related),
         links=links_to(paths.values()),
         labels=tuple(text_of(label, "name") for label in listed(record.get("labels"))),
         kind=text_of(record, "issue_type").lower(),
@@ -263,7 +282,7 @@ def _parts(record: JsonRecord) -> Iterator[Part]:
     yield from part("body", "Design", text_of(record, "design"))
     yield from part("criteria", "Acceptance criteria", text_of(record, "acceptance_criteria"))
     reason = text_of(record, "close_reason")
-    if heading_key(reason) not in SAYS_NOTHING or len(reason) > 12:  # As in "Closed (a1b2c3d)".
+    if heading_key(reason) not in GENERIC_REASONS or len(reason) > 12:  # As in "Closed (a1b2c3d)".
         yield from part("outcome", "Close reason", reason)
     yield from part("outcome", "Notes", text_of(record, "notes"))
     for comment in listed(record.get("comments")):

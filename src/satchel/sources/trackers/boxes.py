@@ -1,4 +1,8 @@
-"""Checklists: the `tasks.md` in which a spec lists its tasks."""
+"""Parses a Markdown checklist, such as a spec's `tasks.md`, into boxes.
+
+A `Box` is one checkbox with the text below it and the headings above it. Formats differ in how a
+box gives its id, so each passes its own `Naming` function, and makes tasks of the result.
+"""
 
 import textwrap
 from bisect import bisect_left, bisect_right
@@ -15,10 +19,11 @@ from satchel.sources.trackers.parts import borrowed, heading_key, part
 BOX = lazy_pattern(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])\s*\[ ?([^\]]?) ?\](?!\()(\\?\*(?!\*))?(.*)")
 HEADING_BOX = lazy_pattern(r"(?:[-*+] +)?\[([^\]]?)\]\*? *")
 CLOSES_LIST = lazy_pattern(r"([-*_])\1\1+\s*$|\*\*Checkpoint")
-GENERIC = ("tasks", "task list", "implementation tasks", "implementation plan")
-LONGEST_PREAMBLE = 1500
+GENERIC_HEADINGS = ("tasks", "task list", "implementation tasks", "implementation plan")
+LONGEST_PREAMBLE = 1500  # Characters. Past this, a heading is quoted without the text below it.
 
-Naming = Callable[[str], tuple[str, str] | None]  # A box's text, as its id and the rest.
+# Splits a box's text into its id, which may be empty, and its title. None means it is no task.
+Naming = Callable[[str], tuple[str, str] | None]
 
 
 class Box(Struct, frozen=True):
@@ -32,37 +37,56 @@ class Box(Struct, frozen=True):
     end: int = 0
     body: str = ""
     indent: int = 0
-    starred: bool = False
+    starred: bool = False  # `- [ ]*` marks an optional task.
     under: tuple[Heading, ...] = ()  # The headings above it, outermost first.
 
     @property
     def text(self) -> str:
         return f"{self.title}\n{self.body}"
 
+    def encloses(self, later: "Box") -> bool:
+        """Tell whether a later box is indented further than this one, under the same headings."""
+        return self.indent < later.indent and self.under == later.under
+
+
+def count_boxes(text: str) -> int:
+    """Estimate the number of boxes without parsing, to refuse a huge list early."""
+    return text.count("[ ]") + text.lower().count("[x]")
+
 
 class Checklist:
-    """The boxes to which `naming` gives an id; other boxes are just text."""
+    """A Markdown file's tasks: the checkboxes that `naming` accepts. Other boxes are just text.
+
+    If it accepts none, the headings to which it gives an id are the tasks.
+    """
 
     def __init__(self, text: str, naming: Naming) -> None:
         self.lines = text.split("\n")
         self._prose = dict(prose(self.lines))
         self.headings = headings(self.lines)
-        found = list(self._boxes(naming)) or list(self._numbered_headings(naming))
-        self._stops = sorted({each.start for each in found} | {h.start for h in self.headings})
-        self.boxes = list(self._filled(found))
+        boxes = list(self._boxes(naming)) or list(self._numbered_headings(naming))
+        # The lines at which the text of the box or heading before them ends.
+        stops = {box.start for box in boxes} | {heading.start for heading in self.headings}
+        self._stops = sorted(stops)
+        self.boxes = list(self._with_bodies(boxes))
 
-    def strays(self) -> list[int]:
+    def unnamed_box_lines(self) -> list[int]:
         """Return the lines of the checkboxes, if none of them was taken for a task."""
-        return [] if self.boxes else [n for n, line in self._prose.items() if BOX.match(line)]
+        if self.boxes:
+            return []
+        return [number for number, line in self._prose.items() if BOX.match(line)]
 
     def prose(self) -> Iterator[str]:
         return iter(self._prose.values())
 
-    def setting(self, box: Box) -> tuple[Part, ...]:
-        """Quote the headings that a box is listed under, each with its opening words."""
+    def heading_context(self, box: Box) -> tuple[Part, ...]:
+        """Quote the headings that a box is listed under, each with the text that directly follows.
+
+        A phase's heading often states the goal that its tasks share.
+        """
         quoted = []
         for heading in box.under:
-            if heading_key(heading.title) not in GENERIC:
+            if heading_key(heading.title) not in GENERIC_HEADINGS:
                 lines = self.lines[heading.start - 1 : self._next_stop(heading.start) - 1]
                 text = "\n".join(line for line in lines if not CLOSES_LIST.match(line)).strip()
                 # A heading with nothing below it would read as a card that was cut short.
@@ -72,59 +96,91 @@ class Checklist:
 
     def _boxes(self, naming: Naming) -> Iterator[Box]:
         for number, line in self._prose.items():
-            if (found := BOX.match(line)) and (named := naming(found[4].strip())):
-                mark, indent = found[2].strip().lower(), len(found[1].expandtabs(4))
-                yield Box(*named, mark, number, line, indent=indent, starred=bool(found[3]))
+            checkbox = BOX.match(line)
+            if not checkbox:
+                continue
+            margin, mark, star, text = checkbox.groups()
+            if named := naming(text.strip()):
+                id, title = named
+                yield Box(
+                    id=id,
+                    title=title,
+                    mark=mark.strip().lower(),
+                    start=number,
+                    head=line,
+                    indent=len(margin.expandtabs(4)),
+                    starred=bool(star),
+                )
 
     def _numbered_headings(self, naming: Naming) -> Iterator[Box]:
         """Read a list whose tasks are its numbered headings. Their boxes only give the status."""
         for heading in self.headings:
-            own = HEADING_BOX.match(heading.title)
-            if (named := naming(heading.title[own.end() if own else 0 :])) and named[0]:
-                below = (self._prose.get(n, "") for n in range(heading.start + 1, heading.end + 1))
-                ticks = {found[2].lower() == "x" for found in map(BOX.match, below) if found}
-                mark = ""
-                if own:
-                    mark = own[1].strip().lower()
-                elif True in ticks:
-                    mark = "-" if False in ticks else "x"
-                yield Box(
-                    *named, mark, heading.start, heading.title, heading.end, indent=heading.level
-                )
+            checkbox = HEADING_BOX.match(heading.title)
+            text = heading.title[checkbox.end() :] if checkbox else heading.title
+            id, title = naming(text) or ("", "")
+            if not id:
+                continue
+            mark = checkbox[1].strip().lower() if checkbox else self._mark_of_section(heading)
+            yield Box(
+                id=id,
+                title=title,
+                mark=mark,
+                start=heading.start,
+                head=heading.title,
+                end=heading.end,
+                indent=heading.level,
+            )
 
-    def _filled(self, boxes: Sequence[Box]) -> Iterator[Box]:
-        """Give each box its text and its headings."""
-        starts = [each.start for each in boxes] + [len(self.lines) + 1]
-        heading_starts = [each.start for each in self.headings]
+    def _mark_of_section(self, heading: Heading) -> str:
+        """Sum up the boxes under a heading: `x` if all are ticked, and `-` if only some are."""
+        ticked = []
+        for number in range(heading.start + 1, heading.end + 1):
+            if checkbox := BOX.match(self._prose.get(number, "")):
+                ticked.append(checkbox[2].lower() == "x")
+        if not any(ticked):
+            return ""
+        return "x" if all(ticked) else "-"
+
+    def _with_bodies(self, boxes: Sequence[Box]) -> Iterator[Box]:
+        """Complete each box with its last line, its body and the headings above it."""
+        starts = [box.start for box in boxes] + [len(self.lines) + 1]
+        heading_starts = [heading.start for heading in self.headings]
         under: tuple[Heading, ...] = ()
-        seen = 0
-        for box, following in zip(boxes, starts[1:], strict=True):
-            passed, seen = seen, bisect_left(heading_starts, box.start)
-            above = (*under, *self.headings[passed:seen])
-            under = tuple(each for each in above if each.level > 1 and each.end >= box.start)
-            title, first = box.title, box.start
-            if box.end:
-                end = min(box.end, following - 1)
+        headings_seen = 0
+        for box, next_start in zip(boxes, starts[1:], strict=True):
+            # Only the previous box's headings and those since can be above this one.
+            headings_before = bisect_left(heading_starts, box.start)
+            candidates = (*under, *self.headings[headings_seen:headings_before])
+            headings_seen = headings_before
+            under = tuple(
+                above for above in candidates if above.level > 1 and above.end >= box.start
+            )
+            title, title_end = box.title, box.start
+            if box.end:  # It is a heading.
+                end = min(box.end, next_start - 1)
             else:
                 end = self._item_end(box.start)
-                while first < end and _wraps(self.lines[first]):
-                    first += 1
-                title = " ".join([title, *self.lines[box.start : first]])
-            body = textwrap.dedent("\n".join(self.lines[first:end])).strip("\n")
+                while title_end < end and _continues_paragraph(self.lines[title_end]):
+                    title_end += 1
+                title = " ".join([title, *self.lines[box.start : title_end]])
+            body = textwrap.dedent("\n".join(self.lines[title_end:end])).strip("\n")
             yield replace(box, title=" ".join(title.split()), end=end, body=body, under=under)
 
     def _item_end(self, start: int) -> int:
         """Find where an item ends: at the next task or heading, or where the whole list does."""
         stop = self._next_stop(start)
-        ends = (n for n in range(start + 1, stop) if CLOSES_LIST.match(self._prose.get(n, "")))
-        return next(ends, stop) - 1
+        for number in range(start + 1, stop):
+            if CLOSES_LIST.match(self._prose.get(number, "")):
+                return number - 1
+        return stop - 1
 
     def _next_stop(self, line: int) -> int:
-        at = bisect_right(self._stops, line)
-        return self._stops[at] if at < len(self._stops) else len(self.lines) + 1
+        """Return the line of the next task or heading, or else the line after the last."""
+        index = bisect_right(self._stops, line)
+        return self._stops[index] if index < len(self._stops) else len(self.lines) + 1
 
 
-def _wraps(line: str) -> bool:
+def _continues_paragraph(line: str) -> bool:
     """Tell whether a line carries on the paragraph above it."""
     starts_block = any(pattern.match(line.lstrip()) for pattern in (ITEM, FENCE, HEADING))
     return bool(line.strip()) and not starts_block and not line.lstrip().startswith((">", "|"))

@@ -1,4 +1,4 @@
-"""Markdown files with front matter, one to a task or a note."""
+"""Cards: Markdown files with front matter, each of which holds one task or one note."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +42,10 @@ class Card:
         ]
 
     def parked(self, *deciding: str) -> tuple[Parked, ...]:
-        """Hold the task back if a key that decides its readiness could not be read."""
+        """Park the task if its front matter is unclosed, or one of the `deciding` keys is broken.
+
+        A task whose status or dependencies cannot be read must not be offered as ready.
+        """
         if self._is_unclosed() or any(key in self.front.faults for key in deciding):
             return (Parked("its front matter cannot be read", inherited=False),)
         return ()
@@ -51,6 +54,7 @@ class Card:
         return not self.front.fields and bool(UNCLOSED.match(self._text))
 
     def where(self, key: str) -> str:
-        found = re.search(rf"(?im)^{re.escape(key[:200])} *:", self._text)
-        line = self._text.count("\n", 0, found.start()) + 1 if found else 1
+        """Return `path:line` for a key of the front matter, or the first line if it is absent."""
+        entry = re.search(rf"(?im)^{re.escape(key[:200])} *:", self._text)
+        line = self._text.count("\n", 0, entry.start()) + 1 if entry else 1
         return f"{self.path}:{line}"

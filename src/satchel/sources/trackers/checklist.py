@@ -1,4 +1,8 @@
-"""A plain Markdown checklist, such as `TODO.md` or a plan: each checkbox is a task."""
+"""Reads a plain Markdown checklist, such as `TODO.md` or a plan, with a task for each checkbox.
+
+A task's id is the file's path without its suffix, a slash, and the box's own id, as in `TODO/T001`.
+A box that has no id of its own is named after its title.
+"""
 
 import posixpath
 import re
@@ -13,7 +17,7 @@ from satchel.records.tasks import Batch, Parked, Status, Task
 from satchel.sources.markdown import slug
 from satchel.sources.secrets import redact
 from satchel.sources.trackers import check_count
-from satchel.sources.trackers.boxes import Box, Checklist
+from satchel.sources.trackers.boxes import Box, Checklist, count_boxes
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts
 
 HOW_TO_CLOSE = "Tick its box in {path}."
@@ -32,12 +36,13 @@ WAITS = lazy_pattern(
 STRUCK = lazy_pattern(r"~~.+~~")
 MARKS: dict[str, Status] = {"": "todo", "x": "done", "✓": "done", "✔": "done", "/": "doing"}
 WORDS_IN_ID = 4
+LONGEST_ID = 40  # Characters, before its checksum.
 
 
 def read_export(text: str, path: str) -> Batch | None:
     if not path.lower().endswith(SUFFIXES) or text.lstrip().startswith(("{", "[{", "[\n")):
         return None
-    check_count(text.count("[ ]") + text.lower().count("[x]"), path)
+    check_count(count_boxes(text), path)
     checklist = Checklist(redact(text), _name)  # Before an id is made of a title.
     boxes = [box for box in checklist.boxes if box.title]
     if not boxes:
@@ -53,22 +58,26 @@ def _nested_tasks(checklist: Checklist, boxes: list[Box], prefix: str, path: str
     tasks = []
     enclosing: list[Box] = []
     for box in _with_ids(boxes):
-        enclosing = [x for x in enclosing if x.indent < box.indent and x.under == box.under]
+        enclosing = [outer for outer in enclosing if outer.encloses(box)]
         awaited = tuple(dict.fromkeys(_awaited(box, prefix, is_numbered)))
         task = replace(_task(box, prefix, path), depends_on=awaited)
         if enclosing:
             tasks.append(replace(task, parent=f"{prefix}/{enclosing[-1].id}"))
         else:
-            tasks.append(replace(task, parts=task.parts + checklist.setting(box)))
+            tasks.append(replace(task, parts=task.parts + checklist.heading_context(box)))
         enclosing.append(box)
     return tasks
 
 
 def _name(text: str) -> tuple[str, str]:
-    if not (found := NAMED.fullmatch(text)):
+    """Split a box's text into its id, if it has one, and its title."""
+    match = NAMED.fullmatch(text)
+    if not match:
         return "", text
-    is_open_bold = text.startswith("**") and found[2].count("**") % 2
-    return found[1], found[2].replace("**", "", 1) if is_open_bold else found[2]
+    id, title = match.groups()
+    if text.startswith("**") and title.count("**") % 2:  # Bold that opened before the id.
+        title = title.replace("**", "", 1)
+    return id, title
 
 
 def _with_ids(boxes: Sequence[Box]) -> Iterator[Box]:
@@ -82,16 +91,21 @@ def _with_ids(boxes: Sequence[Box]) -> Iterator[Box]:
     for box in boxes:
         name = box.id
         if not name or name in shared_ids:  # Numbers may start afresh in each section.
-            name = "-".join(slug(box.title).split("-")[:WORDS_IN_ID])[:40]
-            if name != slug(box.title) or not name:
-                name = f"{name}-{_digest(box.title)}".lstrip("-")
+            name = _id_from_title(box.title)
         seen[name] += 1
-        yield replace(box, id=name if seen[name] == 1 else f"{name}.{seen[name]}")
+        if seen[name] > 1:
+            name = f"{name}.{seen[name]}"
+        yield replace(box, id=name)
 
 
-def _digest(title: str) -> str:
-    """Tell apart titles that start alike."""
-    return f"{zlib.crc32(slug(title).encode() or title.encode()):08x}"[:4]
+def _id_from_title(title: str) -> str:
+    """Make an id of a title's first words. A checksum tells apart titles that start alike."""
+    whole = slug(title)
+    short = "-".join(whole.split("-")[:WORDS_IN_ID])[:LONGEST_ID]
+    if short and short == whole:
+        return short
+    checksum = f"{zlib.crc32((whole or title).encode()):08x}"[:4]
+    return f"{short}-{checksum}".lstrip("-")
 
 
 def _awaited(box: Box, prefix: str, is_numbered: bool) -> Iterator[str]:
@@ -100,9 +114,9 @@ def _awaited(box: Box, prefix: str, is_numbered: bool) -> Iterator[str]:
     In a list without numbered tasks, a number that a word follows is a count or a version, as in
     "depends on 2 things".
     """
-    for found in WAITS.finditer(box.text):
-        word_follows = found[1][-1] == " " and box.text[found.end() :][:1].isalpha()
-        for name in re.findall(CITED, found[1]):
+    for phrase in WAITS.finditer(box.text):
+        word_follows = phrase[1][-1] == " " and box.text[phrase.end() :][:1].isalpha()
+        for name in re.findall(CITED, phrase[1]):
             if "-" in name or name.startswith("#"):  # It may be a task of any tracker.
                 yield name
             elif is_numbered or not name[0].isdecimal() or not word_follows:

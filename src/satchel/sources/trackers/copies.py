@@ -16,7 +16,8 @@ from satchel.sources.secrets import redact, redacted
 from satchel.sources.text_files import opened
 
 VERSION = 1
-LONGEST_HEADER = 100_000
+LONGEST_HEADER = 100_000  # Bytes.
+LATEST_TIME = 1e11  # Seconds. A later time is nonsense, and may not convert to a date.
 
 
 class Fetched(msgspec.Struct, frozen=True):
@@ -44,7 +45,7 @@ def read_header(file: Path, name: str) -> CopyHeader:
         header = msgspec.json.decode(line, type=CopyHeader)
     except (OSError, msgspec.DecodeError) as error:
         raise Unreadable(name, "the copy is damaged; run `satchel fetch`") from error
-    if header.version != VERSION or not 0 <= header.fetched < 1e11:
+    if header.version != VERSION or not 0 <= header.fetched < LATEST_TIME:
         raise Unreadable(name, "another version of satchel wrote the copy; run `satchel fetch`")
     return header
 
@@ -58,7 +59,9 @@ def write_copy(file: Path, fetched: Fetched, started: float) -> None:
     lines = [msgspec.json.encode(CopyHeader(VERSION, started, fetched.gaps)).decode()]
     for record in fetched.records:
         texts = tuple(_texts(record))
-        lines.append(json.dumps(record if redacted(texts) == texts else _redacted(record)))
+        is_clean = redacted(texts) == texts  # One search of all its texts is quicker than many.
+        safe = record if is_clean else _redacted(record)
+        lines.append(json.dumps(safe))
     state = file.parents[1]
     try:
         if file.parent.is_symlink() or (state.parent.name == ".satchel" and is_behind_link(state)):
@@ -73,16 +76,18 @@ def write_copy(file: Path, fetched: Fetched, started: float) -> None:
 
 
 def _texts(value: object) -> Iterator[str]:
+    """Yield every string in a JSON value, except the keys."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
+            yield from _texts(item)
 
 
 def _redacted(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _redacted(each) for key, each in value.items()}
+        return {key: _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_redacted(each) for each in value]
+        return [_redacted(item) for item in value]
     return redact(value) if isinstance(value, str) else value

@@ -1,4 +1,8 @@
-"""A card's fields: its status and priority, its links, and those that no format maps."""
+"""Interprets the fields that all trackers have: status, priority, links and comments.
+
+Trackers and teams use their own words for these, in many languages, and the tables below map them
+to satchel's. A field that no reader knows is kept as text, by `other_fields`.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,6 +15,7 @@ from satchel.records.tasks import (
     FINISHED,
     MEDIUM,
     Link,
+    LinkRole,
     Parked,
     Part,
     Priority,
@@ -94,7 +99,8 @@ def priority_of(written: str) -> Priority | None:
         return None
     if numbered := NUMBERED_PRIORITY.match(word):
         rank = min(int(numbered[1]), len(PRIORITY_WORDS) - 1)
-        return Priority(f"P{word}" if word.isdecimal() else word, RANKS.get(letters(word), rank))
+        label = f"P{word}" if word.isdecimal() else word
+        return Priority(label, RANKS.get(letters(word), rank))
     return Priority(word, RANKS.get(letters(word), MEDIUM))
 
 
@@ -105,47 +111,57 @@ def is_deleted(status: str) -> bool:
 def as_text(value: object) -> str:
     """Write any JSON or YAML value as plain text."""
     if isinstance(value, dict):
-        pairs = ((key, as_text(each)) for key, each in value.items() if key != LINE)
+        pairs = ((key, as_text(item)) for key, item in value.items() if key != LINE)
         return ", ".join(f"{key}: {text}" for key, text in pairs if text)
     if isinstance(value, list):
         return "\n".join(f"- {text}" for text in map(as_text, value) if text)
-    text = "" if value is None or value is False else str(value).replace("\r\n", "\n").strip()
+    if value is None or value is False:
+        return ""
+    text = str(value).replace("\r\n", "\n").strip()
     return text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
 
 
 def unwrapped(text: str) -> str:
+    """Put text on one line, with single spaces."""
     return " ".join(text.split())
 
 
 def other_fields(fields: Mapping[str, object], mapped: Collection[str]) -> tuple[Part, ...]:
-    """Keep the fields that a format does not map, bookkeeping aside."""
-    return tuple(
-        made
-        for key, value in fields.items()
-        if key not in (*mapped, LINE) and not BOOKKEEPING.fullmatch(key.lower())
-        for made in part("field", as_text(key), as_text(value))
-    )
+    """Return a part for each field that is neither `mapped` by its reader nor bookkeeping."""
+    parts: list[Part] = []
+    for key, value in fields.items():
+        if key != LINE and key not in mapped and not BOOKKEEPING.fullmatch(key.lower()):
+            parts += part("field", as_text(key), as_text(value))
+    return tuple(parts)
 
 
 def is_path(written: str) -> bool:
     """Tell a path from a URL or a remark, in a field that may hold any of them."""
     if ELSEWHERE.search(written):
         return False
-    return bool(MARKDOWN.search(written)) or (" " not in written and bool({*"./"} & {*written}))
+    if MARKDOWN.search(written):
+        return True
+    return " " not in written and ("." in written or "/" in written)
 
 
 def links_to(paths: Iterable[str]) -> tuple[Link, ...]:
     """Link Markdown as notes, and all else as files."""
-    refs = (LINE_ANCHOR.sub("", path) for path in paths)
-    return tuple(Link("note" if MARKDOWN.search(ref) else "file", ref) for ref in refs)
+    links = []
+    for path in paths:
+        ref = LINE_ANCHOR.sub("", path)
+        role: LinkRole = "note" if MARKDOWN.search(ref) else "file"
+        links.append(Link(role, ref))
+    return tuple(links)
 
 
 def comment_parts(comments: Sequence[str], status: Status) -> tuple[Part, ...]:
     """Turn comments into history. On a finished task, the last one is taken as its outcome."""
-    said = [each for comment in comments for each in part("history", "Comment", comment)]
-    if said and status in FINISHED:
-        said[-1] = replace(said[-1], role="outcome", heading="Last comment")
-    return tuple(said)
+    parts: list[Part] = []
+    for comment in comments:
+        parts += part("history", "Comment", comment)
+    if parts and status in FINISHED:
+        parts[-1] = replace(parts[-1], role="outcome", heading="Last comment")
+    return tuple(parts)
 
 
 def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tuple[Task, ...]:
@@ -153,13 +169,15 @@ def with_blocked(tasks: Iterable[Task], blocks: Iterable[tuple[str, str]]) -> tu
     blockers: dict[str, list[str]] = {}
     for blocker, blocked in blocks:
         blockers.setdefault(blocked, []).append(blocker)
-    return tuple(
-        replace(task, depends_on=tuple(dict.fromkeys([*task.depends_on, *blockers[task.id]])))
-        if task.id in blockers
-        else task
-        for task in tasks
-    )
+    updated = []
+    for task in tasks:
+        if task.id in blockers:
+            depends_on = dict.fromkeys([*task.depends_on, *blockers[task.id]])
+            task = replace(task, depends_on=tuple(depends_on))
+        updated.append(task)
+    return tuple(updated)
 
 
 def problem_of(error: Unreadable) -> Problem:
+    """Turn the failure to read a file into a problem that can be reported with the tasks."""
     return not_read(f"{error.path}:{error.line}", error.cause, whole_file=True)

@@ -1,4 +1,9 @@
-"""GitHub issues, as `gh issue list --json` and `gh issue view --json` print them."""
+"""Reads GitHub issues from JSON, as `gh issue list`, `gh issue view` or the REST API gives it.
+
+An issue's blockers come from its `blockedBy` field, from other issues' `blocking`, and from phrases
+such as "Depends on #12" in its body. Its priority, and whether it is parked, are read from its
+labels.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,16 +50,19 @@ def read_export(text: str, path: str) -> Batch | None:
     check_count(_most_issues(text), path)
     records = []
     for value in documents(text, path, "number"):
-        records += listed(value.get("issues", value) if isinstance(value, dict) else value)
-    issues = [each for each in records if isinstance(each, dict) and _number(each)]
+        if isinstance(value, dict):
+            value = value.get("issues", value)
+        records += listed(value)
+    issues = [record for record in records if isinstance(record, dict) and _number(record)]
     if records and not issues:
         return None
-    by_number = {_number(each): each for each in issues}
+    by_number = {_number(issue): issue for issue in issues}
     tasks, blocks = [], []
     for issue in issues:
         tasks.append(_task(issue, path, by_number))
         for node in _nodes(issue.get("blocking")):
-            blocks.append((f"#{_number(issue)}", _name(node, issue, by_number).removeprefix("#")))
+            blocked_id = _linked_name(node, issue, by_number).removeprefix("#")
+            blocks.append((f"#{_number(issue)}", blocked_id))
     return Batch(with_blocked(tasks, blocks), tuple(_unnumbered(records, path)))
 
 
@@ -71,8 +79,13 @@ class _Skipped(msgspec.Struct, gc=False):
 
 
 def _most_issues(text: str) -> int:
-    """Count without parsing. Milestones, parents and blockers have a `number` too."""
-    if (numbers := text.count('"number"')) > limits.TASKS:
+    """Return an upper bound on the number of issues, without building them.
+
+    Counting the `number` keys overestimates, since milestones, parents and blockers have one too.
+    So if that count is over the limit, the list's entries are counted exactly.
+    """
+    numbers = text.count('"number"')
+    if numbers > limits.TASKS:
         with suppress(ValueError, RecursionError):  # It is not the one list that `gh` prints.
             return len(msgspec.json.decode(text, type=list[_Skipped]))
     return numbers
@@ -83,9 +96,12 @@ def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Ta
     parts = split_parts(text_of(record, "body"), BINDING)
     labels = tuple(text_of(label, "name") for label in listed(record.get("labels")))
     depends_on, closed = _blockers(record, issues)
-    parents = [_name(node, record, issues) for node in _nodes(record.get("parent"))]
+    parents = [_linked_name(node, record, issues) for node in _nodes(record.get("parent"))]
     kind = text_of(record.get("issueType") or record.get("type"), "name")
     url = text_of(record, "html_url", "url")
+    # The export may be of another repository than the project's, so a URL is safer than a number.
+    is_web_url = ISSUE_URL.fullmatch(url) and "/repos/" not in url
+    close_target = url if is_web_url else id
     return Task(
         id=id,
         title=unwrapped(text_of(record, "title")) or f"#{id}",
@@ -104,8 +120,7 @@ def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Ta
         priority=_priority(labels),
         parked=(Parked("a pull request"),) if "/pull/" in url else _parked(labels),
         aliases=tuple(filter(None, (f"#{id}", url))),
-        # The export may be of another repository than the one that the project is in.
-        close_arguments=(url if ISSUE_URL.fullmatch(url) and "/repos/" not in url else id,),
+        close_arguments=(close_target,),
     )
 
 
@@ -131,14 +146,14 @@ def _blockers(
     """
     names, closed = [], []
     for node in _nodes(record.get("blockedBy")):
-        name = _name(node, record, issues)
+        name = _linked_name(node, record, issues)
         names.append(name)
         if name[1:] not in issues and status_of(text_of(node, "state")) in FINISHED:
             closed.append(name)
-    for cited in _waits(text_of(record, "body")):
+    for cited in _blockers_in_text(text_of(record, "body")):
         name = re.sub(r"(?i)^GH-(?=\d+$)", "#", cited)
-        names.append(_name({"url": _url(name, record)}, record, {}) or name)
-    names += _unlisted(record)
+        names.append(_linked_name({"url": _url(name, record)}, record, {}) or name)
+    names += _unlisted_blockers(record)
     return tuple(filter(None, dict.fromkeys(names))), tuple(dict.fromkeys(closed))
 
 
@@ -154,34 +169,51 @@ def _nodes(value: object) -> list[object]:
     return list(filter(None, listed(value)))
 
 
-def _name(node: object, source: JsonRecord, issues: Mapping[str, JsonRecord]) -> str:
+def _linked_name(node: object, source: JsonRecord, issues: Mapping[str, JsonRecord]) -> str:
     """Name an issue that `source` links: `#12` in its own repository, and by its URL elsewhere."""
-    url = ISSUE_URL.match(text_of(node, "html_url", "url"))
+    url = _issue_url(node)
     if not url:
-        return f"#{_number(node)}" if _number(node) else unwrapped(text_of(node, "title", "id"))
-    if home := ISSUE_URL.match(text_of(source, "html_url", "url")):
-        is_local = home[2].lower() == url[2].lower()
+        if number := _number(node):
+            return f"#{number}"
+        return unwrapped(text_of(node, "title", "id"))
+    _, repository, number = url.groups()
+    if source_url := _issue_url(source):
+        is_local = source_url[2].lower() == repository.lower()
     else:
-        # The export does not say where it is from. An issue of that number must look the same.
-        twin = issues.get(url[3], {})
-        shared = [key for key in ("id", "title", "state") if twin.get(key) and text_of(node, key)]
-        is_local = bool(shared) and all(text_of(twin, key) == text_of(node, key) for key in shared)
-    return f"#{url[3]}" if is_local else url[0]
+        # The export does not say which repository it is from.
+        is_local = _looks_the_same(node, issues.get(number, {}))
+    return f"#{number}" if is_local else url[0]
+
+
+def _issue_url(issue: object) -> re.Match[str] | None:
+    """Parse an issue's URL into its host, its repository and its number."""
+    return ISSUE_URL.match(text_of(issue, "html_url", "url"))
+
+
+def _looks_the_same(node: object, issue: JsonRecord) -> bool:
+    """Tell whether a link and an issue share some identifying fields, and agree on them all."""
+    shared = [key for key in ("id", "title", "state") if issue.get(key) and text_of(node, key)]
+    return bool(shared) and all(text_of(issue, key) == text_of(node, key) for key in shared)
 
 
 def _url(cited: str, source: JsonRecord) -> str:
     """Spell out `owner/name#12`, on the host of the issue that cites it."""
     if cited.startswith(("#", "https://")):
         return cited
-    home = ISSUE_URL.match(text_of(source, "html_url", "url"))
-    return f"{home[1] if home else 'https://github.com'}/{cited.replace('#', '/issues/')}"
+    source_url = _issue_url(source)
+    host = source_url[1] if source_url else "https://github.com"
+    return f"{host}/{cited.replace('#', '/issues/')}"
 
 
-def _unlisted(record: JsonRecord) -> list[str]:
-    """Stand in for the blockers that GitHub counts but the export does not list."""
+def _unlisted_blockers(record: JsonRecord) -> list[str]:
+    """Describe the blockers that GitHub counts but the export does not list.
+
+    The description takes the place of an id. It matches no task, so the issue is not ready.
+    """
     blocked_by = record.get("blockedBy")
     total = text_of(blocked_by, "totalCount")[:9]
-    if total.isdecimal() and (missing := int(total) - len(_nodes(blocked_by))) > 0:
+    missing = int(total) - len(_nodes(blocked_by)) if total.isdecimal() else 0
+    if missing > 0:
         return [f"{counted(missing, 'issue')} that the export does not list"]
     if text_of(record.get("issue_dependencies_summary"), "blocked_by") not in ("", "0"):
         return ["an open issue that the export does not list"]
@@ -190,15 +222,18 @@ def _unlisted(record: JsonRecord) -> list[str]:
 
 def _labelled(labels: Sequence[str], *scopes: str) -> str:
     """Return the value of a label such as `priority: high` or `kind/bug`."""
-    scoped = filter(None, map(SCOPED_LABEL.fullmatch, labels))
-    return next((found[2] for found in scoped if found[1].lower() in scopes), "")
+    for label in labels:
+        scoped = SCOPED_LABEL.fullmatch(label)
+        if scoped and scoped[1].lower() in scopes:
+            return scoped[2]
+    return ""
 
 
 def _priority(labels: Sequence[str]) -> Priority | None:
     """Read labels such as `P1` and `priority: high`, since GitHub has no field for priority."""
     for label in labels:
-        if found := re.fullmatch(r"(?i)(p[0-4])\b.*|(\w+)[ -]priority", label):
-            return priority_of(found[1] or found[2])
+        if match := re.fullmatch(r"(?i)(p[0-4])\b.*|(\w+)[ -]priority", label):
+            return priority_of(match[1] or match[2])
     return priority_of(_labelled(labels, "priority", "prio"))
 
 
@@ -211,7 +246,7 @@ def _parked(labels: Sequence[str]) -> tuple[Parked, ...]:
     return ()
 
 
-def _waits(body: str) -> Iterator[str]:
+def _blockers_in_text(body: str) -> Iterator[str]:
     """Find the issues after "Depends on" or "Blocked by", on that line or in a list below it."""
     in_list = False
     for _, written in prose(body.split("\n")):
@@ -220,6 +255,6 @@ def _waits(body: str) -> Iterator[str]:
             yield bullet[1]
         elif line.strip(" -*+"):
             in_list = False
-            for found in WAITS.finditer(line):
-                yield from re.findall(CITED, found[1])
-                in_list = not found[1] and found.end() >= len(line.rstrip())
+            for phrase in WAITS.finditer(line):
+                yield from re.findall(CITED, phrase[1])
+                in_list = not phrase[1] and phrase.end() >= len(line.rstrip())

@@ -1,4 +1,8 @@
-"""Jira's CSV export, in which a header repeats for each value that an issue has."""
+"""Reads Jira's CSV export.
+
+A field with several values, such as labels or comments, repeats its header once for each. Headers
+are in the user's language, and descriptions are in Jira's wiki markup, so both are translated.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -46,14 +50,16 @@ OUTWARD = lazy_pattern(r"outward|sortant|salida|saliente|saída|ausgehend|исх
 BLOCKS = lazy_pattern(r"block(s|ers?|iert)|bloque(a|ia|os?)?|блокирует")
 ORDERING = lazy_pattern(r"block|bloq|depend|dépend|abhängig|predecessor|preced|requir|gantt")
 KEY = lazy_pattern(r"[A-Z][A-Z0-9_]+-\d+")
-KEPT = lazy_pattern(r"environment|component.*|(affects|fix) version.*|attachment|custom field \(.*")
+KEPT_COLUMN = lazy_pattern(
+    r"environment|component.*|(affects|fix) version.*|attachment|custom field \(.*"
+)
 BOARD_FIELD = lazy_pattern(
     r"\b(rank|points?|estimate|date|color|colour|development|team|sprint|chart|epic|time|flagged)\b"
 )
-WIKI = (
-    (lazy_pattern(r"(?m)^(#+) +"), lambda found: "   " * (len(found[1]) - 1) + "1. "),
-    (lazy_pattern(r"(?m)^(\*{2,}) +"), lambda found: "  " * (len(found[1]) - 1) + "* "),
-    (lazy_pattern(r"(?m)^h([1-6])\. +"), lambda found: "#" * int(found[1]) + " "),
+WIKI_TO_MARKDOWN = (
+    (lazy_pattern(r"(?m)^(#+) +"), lambda match: "   " * (len(match[1]) - 1) + "1. "),
+    (lazy_pattern(r"(?m)^(\*{2,}) +"), lambda match: "  " * (len(match[1]) - 1) + "* "),
+    (lazy_pattern(r"(?m)^h([1-6])\. +"), lambda match: "#" * int(match[1]) + " "),
 )
 SIGNATURE = lazy_pattern(r"\A\d[^;\n]{5,40};[^;\n]{0,200};")  # A comment's date and author.
 CODE = lazy_pattern(r"\n?\{(?:code|noformat)(?::[^{}\n]{0,80})?\}\n?")
@@ -63,6 +69,7 @@ def read_export(text: str, path: str) -> Batch | None:
     table = read_table(text, path, ("issue key", "summary"), lambda name: HEADERS.get(name, name))
     if table is None:
         return None
+    # A parent or a link may be given by its numeric id, in place of its key.
     keys = {row.one("issue id"): row.one("issue key") for row in table.rows if row.one("issue id")}
     tasks, blocks, problems = [], [], list(table.problems)
     for row in table.rows:
@@ -86,7 +93,11 @@ class _Links(Struct):
     unclear: list[str] = field(default_factory=list)  # Headers of links that order work somehow.
 
     def add(self, header: str, direction: str, link_type: str, names: list[str]) -> None:
-        """Sort the issues under a header such as `Inward issue link (Blocks)`."""
+        """Sort the issues under a header such as `Inward issue link (Blocks)`.
+
+        Only a link of the type Blocks becomes a dependency. Another type that sounds as if it
+        orders work is recorded as unclear, since its header does not say which issue waits.
+        """
         inward, outward = INWARD.search(direction), OUTWARD.search(direction)
         orders = ORDERING.search(link_type)
         if BLOCKS.fullmatch(link_type) and inward:
@@ -105,8 +116,11 @@ def _links(row: CsvRow, keys: Mapping[str, str]) -> _Links:
         column = LINK_COLUMN.fullmatch(header)
         if not column or header == "custom field (epic link)":
             continue
-        names = [keys.get(name, name) for cell in cells for name in re.split(r"[,;\s]+", cell)]
-        links.add(header, column[1], column[2], names)
+        direction, link_type = column.groups()
+        names = []
+        for cell in cells:
+            names += [keys.get(name, name) for name in re.split(r"[,;\s]+", cell)]
+        links.add(header, direction, link_type, names)
     return links
 
 
@@ -148,23 +162,28 @@ def _status(row: CsvRow) -> Status:
 
     An issue that is done counts as cancelled if any of the three says so, as "Won't Do" does.
     """
-    said = [status_of(row.one(name)) for name in ("status category", "status", "resolution")]
-    resolved = row.one("resolution").lower() not in ("", "unresolved")
-    status = said[0] or said[1] or ("done" if resolved else "todo")
-    return "cancelled" if status == "done" and "cancelled" in said else status
+    by_category = status_of(row.one("status category"))
+    by_name = status_of(row.one("status"))
+    resolution = row.one("resolution")
+    by_resolution: Status = "todo" if resolution.lower() in ("", "unresolved") else "done"
+    status = by_category or by_name or by_resolution
+    if status == "done" and "cancelled" in (by_name, status_of(resolution)):
+        return "cancelled"
+    return status
 
 
 def _fields(row: CsvRow) -> Iterator[Part]:
+    """Yield the other columns that bear on the work, such as criteria or the environment."""
     for header, cells in row.cells.items():
         name = header.removeprefix("custom field (").removesuffix(")")
         role = BINDING.get(heading_key(name))
-        if role or (KEPT.fullmatch(header) and not BOARD_FIELD.search(name)):
+        if role or (KEPT_COLUMN.fullmatch(header) and not BOARD_FIELD.search(name)):
             yield from part(role or "field", name.capitalize(), _markdown("\n".join(cells)))
 
 
 def _markdown(wiki: str) -> str:
     """Respell the wiki's headings, lists and code blocks, which Markdown would read otherwise."""
-    pieces = CODE.split(wiki)
-    for pattern, spelling in WIKI:
+    pieces = CODE.split(wiki)  # Prose and code alternate, and code stays as it is.
+    for pattern, spelling in WIKI_TO_MARKDOWN:
         pieces[::2] = (pattern.sub(spelling, piece) for piece in pieces[::2])
     return "\n```\n".join(pieces)

@@ -1,4 +1,9 @@
-"""Kiro: `.kiro/specs/<name>/`, with requirements, a design and numbered tasks."""
+"""Reads Kiro's specs: `.kiro/specs/<name>/`, with requirements, a design and numbered tasks.
+
+A task cites the requirements that it meets, and those become its criteria. Tasks follow each other
+in the order of the file, unless the file ends with "waves": lists of tasks that can be worked on at
+the same time.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,9 +40,9 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     spec = Spec(tree, "kiro", files[0].rpartition("/")[0], files)
-    source = next((name for name in REQUIREMENTS if name in spec.paths), "")
-    text = spec.text(source)
-    requirements = Requirements(spec.paths.get(source, ""), text)
+    requirements_file = next((name for name in REQUIREMENTS if name in spec.paths), "")
+    text = spec.text(requirements_file)
+    requirements = Requirements(spec.paths.get(requirements_file, ""), text)
     checklist = spec.checklist(_name)
     ids = {box.id for box in checklist.boxes}
     quoted: dict[str, set[str]] = {}  # By task: what it and its ancestors quote.
@@ -47,29 +52,35 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         parent = _parent_id(box.id, ids)
         keys, missing = requirements.resolve(cited(box.text))
         if missing and text:
-            spec.complain(box.start, f"{box.id} cites {', '.join(missing)}, not found in {source}")
+            message = f"{box.id} cites {', '.join(missing)}, not found in {requirements_file}"
+            spec.report(box.start, message)
         inherited = quoted.get(parent, set())
         quoted[box.id] = inherited | set(keys)
         parts, links = requirements.quote([key for key in keys if key not in inherited])
         task = _child(spec, box, parent)
         if not parent:  # Its own children inherit these.
-            parts, links = checklist.setting(box) + parts, links + notes
+            parts, links = checklist.heading_context(box) + parts, links + notes
         criteria = requirements.texts(keys)
         children.append(replace(task, parts=task.parts + parts, links=links, criteria=criteria))
 
-    parallel = {spec.full(box.id) for box in checklist.boxes if "(P)" in box.head}
-    whole = Task(spec.id, spec.id, parts=_summary(text), links=tuple(_links(spec, source)))
-    return spec.batch(
-        whole, _in_waves(spec, in_file_order(children, parallel), "\n".join(checklist.lines))
-    )
+    parallel = {spec.full_id(box.id) for box in checklist.boxes if "(P)" in box.head}
+    children = in_file_order(children, parallel)
+    children = _ordered_by_waves(spec, children, "\n".join(checklist.lines))
+    links = tuple(_links(spec, requirements_file))
+    spec_task = Task(id=spec.id, title=spec.id, parts=_summary(text), links=links)
+    return spec.batch(spec_task, children)
 
 
 def _name(text: str) -> tuple[str, str] | None:
-    if not (found := NAMED.match(text)):
+    """Split `2.1 Add the form` into its number and title. A box without a number is no task."""
+    match = NAMED.match(text)
+    if not match:
         return None
-    title = found[4].removeprefix("(P) ")
-    title = title.replace("**", "", 1) if found[1] and found[3] != "**" else title
-    return found[2], title
+    opens_bold, number, closing, title = match.groups()
+    title = title.removeprefix("(P) ")
+    if opens_bold and closing != "**":
+        title = title.replace("**", "", 1)
+    return number, title
 
 
 def _parent_id(id: str, ids: set[str]) -> str:
@@ -83,34 +94,39 @@ def _parent_id(id: str, ids: set[str]) -> str:
 def _child(spec: Spec, box: Box, parent: str) -> Task:
     task = spec.child(box, parent)
     stated = re.findall(NUMBER, " ".join(DEPENDS.findall(box.text)))
+    # The star of an optional task may also follow its number: `2*`, `2.*` or `2\*`.
+    has_starred_number = f"{box.id}*" in box.head.replace("\\", "").replace(".*", "*")
     return replace(
         task,
         status="doing" if box.mark == "-" else task.status,
-        depends_on=tuple(dict.fromkeys(map(spec.full, stated))),
-        optional=box.starred or f"{box.id}*" in box.head.replace("\\", "").replace(".*", "*"),
+        depends_on=tuple(dict.fromkeys(map(spec.full_id, stated))),
+        optional=box.starred or has_starred_number,
     )
 
 
 def _summary(requirements: str) -> tuple[Part, ...]:
     """Quote the introduction, as far as the next heading of any rank."""
     lines = requirements.split("\n")
-    found = headings(lines)
-    for heading, end in zip(found, [*(each.start - 1 for each in found[1:]), None], strict=False):
+    outline = headings(lines)
+    ends = [heading.start - 1 for heading in outline[1:]] + [len(lines)]
+    for heading, end in zip(outline, ends, strict=False):
         if heading_key(heading.title) in SUMMARIES:
             return part("body", "", "\n".join(lines[heading.start : end]))
     return ()
 
 
 def _notes(spec: Spec, checklist: Checklist) -> Iterator[Link]:
-    """Link the remarks that follow the last task."""
+    """Link each section called "Notes" that follows the last task."""
     last = checklist.boxes[-1].end if checklist.boxes else len(checklist.lines)
-    for each in checklist.headings:
-        if each.start > last and heading_key(each.title) == "notes":
-            yield spec.link("slice", "tasks.md", each.start, each.end, "notes on its task list")
+    for heading in checklist.headings:
+        if heading.start > last and heading_key(heading.title) == "notes":
+            yield spec.link(
+                "slice", "tasks.md", heading.start, heading.end, "notes on its task list"
+            )
 
 
-def _links(spec: Spec, source: str) -> Iterator[Link]:
-    for name in (source, "design.md"):
+def _links(spec: Spec, requirements_file: str) -> Iterator[Link]:
+    for name in (requirements_file, "design.md"):
         if name in spec.paths:
             yield Link("note", spec.paths[name], "its spec", inherited=False)
     for name in ("design.md", "research.md"):
@@ -125,7 +141,7 @@ def _wave_lists(text: str) -> list[list[str]]:
     return [re.findall(NUMBER, listed) for listed in WAVE.findall(without_other_lists)]
 
 
-def _in_waves(spec: Spec, tasks: list[Task], text: str) -> list[Task]:
+def _ordered_by_waves(spec: Spec, tasks: list[Task], text: str) -> list[Task]:
     """Make each task that the file lists in a wave follow the wave before, not the task above."""
     waves_before = _waves_before(spec, {task.id: task for task in tasks}, text)
     ordered = []
@@ -142,14 +158,14 @@ def _waves_before(spec: Spec, by_id: dict[str, Task], text: str) -> dict[str, tu
 
     A parent counts as being in its earliest child's wave, since it can start when that does.
     """
-    found: dict[str, tuple[str, ...]] = {}
-    before: tuple[str, ...] = ()
+    predecessors: dict[str, tuple[str, ...]] = {}
+    previous_wave: tuple[str, ...] = ()
     for numbers in _wave_lists(text):
-        names = dict.fromkeys(map(spec.full, numbers))
-        wave = tuple(name for name in names if name in by_id and name not in found)
+        names = dict.fromkeys(map(spec.full_id, numbers))
+        wave = tuple(name for name in names if name in by_id and name not in predecessors)
         for name in wave:
-            while name in by_id and name not in found:
-                found[name] = before
+            while name in by_id and name not in predecessors:
+                predecessors[name] = previous_wave
                 name = by_id[name].parent or ""
-        before = wave or before
-    return found
+        previous_wave = wave or previous_wave
+    return predecessors

@@ -1,4 +1,8 @@
-"""JSON as trackers write it: every number kept as its text, every record with its line."""
+"""Reads trackers' JSON leniently, and keeps the line of each record for messages.
+
+Numbers stay text, since a task's id 4.10 is not 4.1. The helpers accept whatever type a field turns
+out to have, so that one odd record does not stop the rest from being read.
+"""
 
 import json
 import re
@@ -10,19 +14,23 @@ from satchel.records.patterns import lazy_pattern
 from satchel.sources.trackers.fields import LINE, as_text
 
 JsonRecord = Mapping[str, Any]
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 4.10 is not 4.1.
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 GAP = lazy_pattern(r"\s*")
 
 
 def documents(text: str, path: str, key: str, first_line: int = 1) -> Iterator[object]:
-    """Yield each JSON value in `text`. An object that has `key` also gets its line, as LINE."""
-    named = re.compile(rf'(?<![^\s{{,])(?="{key}"\s*:)')
+    """Yield each top-level JSON value in `text`, or raise Unreadable at the first that is broken.
+
+    The decoder reports no positions. So before decoding, a `LINE` field with the line's number is
+    inserted in front of each `key`, where `line_of` finds it.
+    """
+    before_key = re.compile(rf'(?<![^\s{{,])(?="{key}"\s*:)')
     lines = enumerate(text.split("\n"), first_line)
-    text = "\n".join(named.sub(f'"{LINE}":{number},', line) for number, line in lines)
-    at = 0
-    while (gap := GAP.match(text, at)) and gap.end() < len(text):
+    text = "\n".join(before_key.sub(f'"{LINE}":{number},', line) for number, line in lines)
+    position = 0
+    while (gap := GAP.match(text, position)) and gap.end() < len(text):
         try:
-            value, at = DECODER.raw_decode(text, gap.end())
+            value, position = DECODER.raw_decode(text, gap.end())
         except json.JSONDecodeError as error:
             line = first_line + error.lineno - 1
             raise Unreadable(path, f"not valid JSON: {error.msg.lower()}", line=line) from error
@@ -40,9 +48,13 @@ def text_of(record: object, *keys: str) -> str:
     """Return the first of `keys` that has text. A record that is a plain value is that value."""
     if not isinstance(record, dict):
         return as_text(record)
-    return next((text for key in keys if (text := as_text(record.get(key)))), "")
+    for key in keys:
+        if text := as_text(record.get(key)):
+            return text
+    return ""
 
 
 def line_of(record: object, otherwise: int = 1) -> int:
+    """Return the line that `documents` recorded for a record, or else `otherwise`."""
     line = str(record.get(LINE)) if isinstance(record, dict) else ""
     return int(line) if line.isdecimal() and len(line) < 12 else otherwise

@@ -1,4 +1,9 @@
-"""OpenSpec: `openspec/changes/<name>/`, with a proposal, its delta specs and a checklist."""
+"""Reads OpenSpec's changes: `openspec/changes/<name>/`, with a proposal, deltas and a checklist.
+
+A delta says how the change alters one of the standing specs in `openspec/specs/`, and its scenarios
+become the change's criteria. A finished change moves to `archive/` and gains a date in its name. It
+keeps its old name as an alias.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -25,12 +30,14 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
     for folder in (*folders_in(tree, CHANGES), *folders_in(tree, ARCHIVE)):
         if folder != ARCHIVE and (files := tree.listing(folder, deep=True)):
             # A delta points at the standing spec of the same capability.
-            standing = (f"openspec{path[len(folder) :]}" for path in files)
-            yield [*files, *(p for p in standing if "openspec/specs/" in p and tree.is_file(p))]
+            mirrored = [f"openspec{path.removeprefix(folder)}" for path in files]
+            standing = [path for path in mirrored if "openspec/specs/" in path]
+            yield [*files, *filter(tree.is_file, standing)]
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
-    folder = found[0] if (found := FOLDER.match(files[0])) else ""
+    match = FOLDER.match(files[0])
+    folder = match[0] if match else ""
     archived = folder.startswith(f"{ARCHIVE}/")
     spec = Spec(tree, "openspec", folder, files)
     old_name = DATE.sub("", spec.id) if archived else spec.id
@@ -40,20 +47,21 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     parts = list(part("body", "", spec.text("proposal.md")))
     scenarios: list[str] = []
     for path, text in deltas.items():
-        requirements, own = _split_delta(text)
-        scenarios += own
+        requirements, delta_scenarios = _split_delta(text)
+        scenarios += delta_scenarios
         if archived:
             parts += borrowed(part("outcome", path.removeprefix(f"{folder}/"), requirements))
-    whole = Task(
-        spec.id,
-        spec.id,
+    standing = [path for path in files if not path.startswith(folder)]
+    spec_task = Task(
+        id=spec.id,
+        title=spec.id,
         status="done" if archived else "todo",
         parts=tuple(parts),
         criteria=tuple(scenarios),
-        links=tuple(_links(spec, deltas, [path for path in files if not path.startswith(folder)])),
+        links=tuple(_links(spec, deltas, standing)),
         aliases=(old_name,) if old_name != spec.id else (),
     )
-    return spec.batch(whole, in_file_order(children))
+    return spec.batch(spec_task, in_file_order(children))
 
 
 def _children(spec: Spec, old_name: str) -> Iterator[Task]:
@@ -62,29 +70,38 @@ def _children(spec: Spec, old_name: str) -> Iterator[Task]:
     enclosing: list[Box] = []
     for position, box in enumerate(checklist.boxes, 1):
         box = replace(box, id=box.id or str(position))
-        enclosing = [x for x in enclosing if x.indent < box.indent and x.under == box.under]
-        parent = next((each.id for each in reversed(enclosing) if each.id != box.id), "")
+        enclosing = [outer for outer in enclosing if outer.encloses(box)]
+        parent = next((outer.id for outer in reversed(enclosing) if outer.id != box.id), "")
         task = spec.child(box, parent)
-        setting = () if parent else checklist.setting(box)
-        aliases = (box.id, f"{old_name}/{box.id}") if old_name != spec.id else task.aliases
-        yield replace(task, parts=task.parts + setting, aliases=aliases)
+        if not parent:
+            task = replace(task, parts=task.parts + checklist.heading_context(box))
+        if old_name != spec.id:
+            task = replace(task, aliases=(box.id, f"{old_name}/{box.id}"))
+        yield task
         enclosing.append(box)
 
 
 def _name(text: str) -> tuple[str, str]:
-    if not (found := NAMED.match(text)):
+    """Split a box's text into its number, if it has one, and its title."""
+    match = NAMED.match(text)
+    if not match:
         return "", text
-    return found[2], found[4].replace("**", "", 1) if found[1] and not found[3] else found[4]
+    opens_bold, number, closes_bold, title = match.groups()
+    if opens_bold and not closes_bold:
+        title = title.replace("**", "", 1)
+    return number, title
 
 
 def _split_delta(text: str) -> tuple[str, list[str]]:
     """Split a delta's requirements from its scenarios, which are its fourth-level headings."""
     lines = text.split("\n")
     scenarios = []
-    for each in reversed(headings(lines)):
-        if each.level == 4:
-            scenarios.append(" ".join(" ".join(lines[each.start - 1 : each.end]).split()[1:]))
-            del lines[each.start - 1 : each.end]
+    for heading in reversed(headings(lines)):  # Backwards, so that a deletion moves no other.
+        if heading.level == 4:
+            section = slice(heading.start - 1, heading.end)
+            words = " ".join(lines[section]).split()
+            scenarios.append(" ".join(words[1:]))  # The first word is `####`.
+            del lines[section]
     return "\n".join(lines), scenarios[::-1]
 
 

@@ -1,4 +1,8 @@
-"""A card's Markdown, split into parts by what each heading is for. No text is lost."""
+"""Splits a card's Markdown into parts, by what each heading is for.
+
+A part has a role, such as criteria, plan or outcome, which decides where in a packet it goes. Text
+under any heading that is not known stays in the body, so none is lost.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -42,6 +46,7 @@ ROLES: dict[str, Role] = {
     "history": "history",
     "comments": "history",
 }
+# Backlog.md encloses a section in comments such as `<!-- SECTION:PLAN:BEGIN -->`.
 MARKER = lazy_pattern(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
 LABEL = lazy_pattern(r"\*\*?[^*\s][^*]{0,60}\*\*?:?|\w[^:*.`]{0,60}[:：]")
 LABEL_LEVEL = 7  # A line such as `**Constraints:**` ranks below every real heading.
@@ -55,22 +60,28 @@ def split_parts(
     With `run_on`, a plan or an outcome lasts until the next known heading, whatever lies between.
     """
     lines = text.split("\n")
-    shown = dict(prose(lines))
-    blank = (number for number, line in shown.items() if not line)  # As a comment is, once read.
-    markers = {n: found for n in blank if (found := MARKER.fullmatch(lines[n - 1]))}
-    starts = list(_part_starts(lines, shown, _enclosed(markers), roles, run_on))
+    prose_lines = dict(prose(lines))
+    markers = {}
+    for number, line in prose_lines.items():
+        # `prose` has blanked the comments, so only a blank line can be a marker.
+        if not line and (marker := MARKER.fullmatch(lines[number - 1])):
+            markers[number] = marker
+    starts = list(_part_starts(lines, prose_lines, _enclosed(markers), roles, run_on))
     ends = [heading.start for heading, _ in starts[1:]] + [len(lines) + 1]
     parts: list[Part] = []
     for (heading, role), end in zip(starts, ends, strict=True):
-        first = heading.start + _height(heading, lines)
-        own = (lines[n - 1] for n in range(first, end) if n not in markers)
+        first = heading.start + _heading_lines(heading, lines)
+        content = [lines[number - 1] for number in range(first, end) if number not in markers]
         title = "" if role == "body" else heading.title.strip("*:： ")
-        parts += part(role, title, "\n".join(own))
+        parts += part(role, title, "\n".join(content))
     return tuple(parts)
 
 
 def part(role: Role, heading: str, text: str) -> tuple[Part, ...]:
-    """Return the one part that holds `text`, or none if that is blank."""
+    """Return a tuple of the one part that holds `text`, or an empty tuple if that is blank.
+
+    Blank lines around the text are dropped, but its first line keeps its indentation.
+    """
     text = plain_line_ends(text).rstrip()
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     return (Part(role, heading, text[start:]),) if text else ()
@@ -78,34 +89,40 @@ def part(role: Role, heading: str, text: str) -> tuple[Part, ...]:
 
 def borrowed(parts: Iterable[Part]) -> tuple[Part, ...]:
     """Mark parts as quoted from a document that many tasks share."""
-    return tuple(replace(each, borrowed=True) for each in parts)
+    return tuple(replace(original, borrowed=True) for original in parts)
 
 
 def criteria_of(parts: Iterable[Part]) -> tuple[str, ...]:
-    return tuple(
-        item for each in parts if each.role == "criteria" for item in list_items(each.text)
-    )
+    """Return the list items of the parts that hold criteria, each on one line."""
+    criteria: list[str] = []
+    for section in parts:
+        if section.role == "criteria":
+            criteria += list_items(section.text)
+    return tuple(criteria)
 
 
 def with_one_outcome(parts: Sequence[Part], heading: str) -> tuple[Part, ...]:
     """Make the part under `heading` the only outcome, if there is one. Others become history."""
-    if not any(heading_key(each.heading) == heading for each in parts):
+    if not any(heading_key(section.heading) == heading for section in parts):
         return tuple(parts)
     kept = []
-    for each in parts:
-        is_superseded = each.role == "outcome" and heading_key(each.heading) != heading
-        kept.append(replace(each, role="history") if is_superseded else each)
+    for section in parts:
+        if section.role == "outcome" and heading_key(section.heading) != heading:
+            section = replace(section, role="history")
+        kept.append(section)
     return tuple(kept)
 
 
 def take_title(text: str) -> tuple[str, str]:
     """Split a leading first-level heading from the rest. With none, the title is empty."""
     lines = text.lstrip("\n").split("\n")
-    found = headings(lines[:2])
-    opens_with_title = found and found[0].start == 1 and found[0].level == 1
-    if not opens_with_title or heading_key(found[0].title) in ROLES:
+    outline = headings(lines[:2])  # An underlined heading takes two lines.
+    if not outline:
         return "", text
-    return found[0].title, "\n".join(lines[_height(found[0], lines) :])
+    first = outline[0]
+    if first.start != 1 or first.level != 1 or heading_key(first.title) in ROLES:
+        return "", text
+    return first.title, "\n".join(lines[_heading_lines(first, lines) :])
 
 
 def heading_key(title: str) -> str:
@@ -113,7 +130,7 @@ def heading_key(title: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", title[:200].partition("(")[0].casefold()))
 
 
-def _height(heading: Heading, lines: Sequence[str]) -> int:
+def _heading_lines(heading: Heading, lines: Sequence[str]) -> int:
     """Count the lines of a heading itself. An untitled one, which only ends a part, has none."""
     if not heading.title:
         return 0
@@ -136,47 +153,56 @@ def _enclosed(markers: Mapping[int, re.Match[str]]) -> set[int]:
 
 def _part_starts(
     lines: Sequence[str],
-    shown: Mapping[int, str],
+    prose_lines: Mapping[int, str],
     enclosed: set[int],
     roles: Mapping[str, Role],
     run_on: bool,
 ) -> Iterator[tuple[Heading, Role]]:
-    """Yield where each part starts. An untitled heading marks a return to the body."""
-    found = [each for each in headings(lines, shown) if each.start not in enclosed]
-    top = max(2, min((each.level for each in found), default=0))
-    found += [each for each in _labels(lines, shown) if each.start not in enclosed]
-    lasting = ("body", "plan", "outcome") if run_on else ("body",)
+    """Yield the heading and the role that start each part.
+
+    A known heading starts a part if it is at the card's top level, or at the second. One that is in
+    `BINDING` also does so at any depth of the body. Where its section ends, the body resumes.
+    """
+    outline = [heading for heading in headings(lines, prose_lines) if heading.start not in enclosed]
+    top_level = max(2, min((heading.level for heading in outline), default=0))
+    outline += [label for label in _labels(lines, prose_lines) if label.start not in enclosed]
+    open_ended = ("body", "plan", "outcome") if run_on else ("body",)
     role: Role = "body"
     end = 0
-    yield Heading(0, "", 1, 0), role
-    for heading in sorted(found, key=lambda each: each.start):
-        if role not in lasting and heading.start > end:
-            yield Heading(0, "", end + 1, 0), "body"
+    yield _body_from(1)
+    for heading in sorted(outline, key=lambda heading: heading.start):
+        if role not in open_ended and heading.start > end:
+            yield _body_from(end + 1)
             role = "body"
         key = heading_key(heading.title)
-        if key in roles and (heading.level <= top or (role == "body" and key in BINDING)):
+        if key in roles and (heading.level <= top_level or (role == "body" and key in BINDING)):
             role, end = roles[key], heading.end
             yield heading, role
-    if role not in lasting:
-        yield Heading(0, "", end + 1, 0), "body"
+    if role not in open_ended:
+        yield _body_from(end + 1)
 
 
-def _labels(lines: Sequence[str], shown: Mapping[int, str]) -> Iterator[Heading]:
+def _body_from(line: int) -> tuple[Heading, Role]:
+    """Start a part of the body at a line, under a heading that has no title."""
+    return Heading(level=0, title="", start=line, end=0), "body"
+
+
+def _labels(lines: Sequence[str], prose_lines: Mapping[int, str]) -> Iterator[Heading]:
     """Find lines such as `Acceptance criteria:`. Each governs the list or paragraph below it."""
     end = 0
-    for number, line in shown.items():
+    for number, line in prose_lines.items():
         label = line.strip()
         if number > end and label and LABEL.fullmatch(label) and heading_key(line) in BINDING:
-            end = _label_end(lines, shown, number)
+            end = _label_end(lines, prose_lines, number)
             if end > number:
                 yield Heading(LABEL_LEVEL, label, number, end)
 
 
-def _label_end(lines: Sequence[str], shown: Mapping[int, str], start: int) -> int:
+def _label_end(lines: Sequence[str], prose_lines: Mapping[int, str], start: int) -> int:
     """Return the last line of the list or paragraph below a label."""
     end = start
     for number in range(start + 1, len(lines) + 1):
-        text = shown.get(number, lines[number - 1])
+        text = prose_lines.get(number, lines[number - 1])
         if not text.strip():
             continue
         if not ITEM.match(text) and text[0] not in " \t":

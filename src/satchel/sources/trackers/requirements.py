@@ -1,4 +1,8 @@
-"""A spec's numbered requirements, and the pointers by which tasks cite them."""
+"""A spec's numbered requirements, and the pointers by which tasks cite them.
+
+A Kiro task ends with a line such as `_Requirements: 1.2, 3.1-3.4_`. `cited` reads that line, and
+`Requirements` finds and quotes the criteria that its keys name.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +14,7 @@ from satchel.records.patterns import lazy_pattern
 from satchel.records.tasks import Link, Part
 from satchel.sources.markdown import Heading, headings, prose
 from satchel.sources.trackers.parts import borrowed, part
-from satchel.sources.trackers.specs import LONGEST_QUOTE, between
+from satchel.sources.trackers.specs import LONGEST_QUOTE, expand_range
 
 KEY = r"(?:[A-Z]{1,5}-?)?\d{1,4}(?:\.\d{1,4}){0,3}"
 WORD = r"(?:Requirements?|Requisitos?|Exigences?|Anforderung(?:en)?|要件|要求|需求|요구사항)"
@@ -18,11 +22,11 @@ POINTER = lazy_pattern(
     rf"(?:Validates[*_]*:[*_ ]*{WORD}:?|{WORD}[*_]*[:：])([^\n]*)", re.IGNORECASE
 )
 CITED = lazy_pattern(rf"(?<![A-Za-z\d.])({KEY})(?: ?[-–—~〜] ?({KEY}))?(?![A-Za-z\d])")
-TITLED = lazy_pattern(rf"\W*(?:[^\W\d]+ ?)??({KEY})(?!\w)")
-LABELLED = lazy_pattern(
+NUMBERED_HEADING = lazy_pattern(rf"\W*(?:[^\W\d]+ ?)??({KEY})(?!\w)")
+KEYED_LINE = lazy_pattern(
     rf"\s*(?:[-*+] +)?(?:\[.\] +)?\**((?=[A-Z]|\d+\.\d){KEY})(?!\w)[*.:： ]*(.*)"
 )
-COUNTED = lazy_pattern(r" {0,1}(\d{1,4})[.)] +(.*)")
+NUMBERED_ITEM = lazy_pattern(r" {0,1}(\d{1,4})[.)] +(.*)")
 
 
 class Criterion(Struct, frozen=True):
@@ -35,9 +39,15 @@ class Criterion(Struct, frozen=True):
 
 
 def cited(text: str) -> list[tuple[str, str]]:
-    """List what `_Requirements: 1.2, 3.1-3.4_` points at: a key, and the end of a range."""
-    pointers = (re.sub(r"\([^()]*\)", "", each) for each in POINTER.findall(text))
-    return [pair for pointer in pointers for pair in CITED.findall(pointer)]
+    """List the ranges that `_Requirements: 1.2, 3.1-3.4_` points at, as first and last keys.
+
+    The last is empty for a single key, so this gives `("1.2", "")` and `("3.1", "3.4")`.
+    """
+    ranges = []
+    for pointer in POINTER.findall(text):
+        without_remarks = re.sub(r"\([^()]*\)", "", pointer)
+        ranges += CITED.findall(without_remarks)
+    return ranges
 
 
 class Requirements:
@@ -49,7 +59,7 @@ class Requirements:
 
     def __init__(self, path: str, text: str) -> None:
         self._path, self._lines = path, text.split("\n")
-        self._entries: dict[str, Criterion] = {}
+        self._criteria: dict[str, Criterion] = {}
         self._members: dict[str, list[str]] = {}  # By a requirement's key, those of its criteria.
         self._read()
 
@@ -57,35 +67,38 @@ class Requirements:
         """Return the criteria that pointers lead to, and the pointers that lead nowhere."""
         keys, missing = [], []
         for first, last in pointers:
-            for key in between(first, last):
+            for key in expand_range(first, last):
                 if key in self._members:  # A whole requirement stands for its criteria.
                     keys += self._members[key]
-                elif key in self._entries:
+                elif key in self._criteria:
                     keys.append(key)
                 else:
                     missing.append(key)
         return list(dict.fromkeys(keys)), missing
 
     def texts(self, keys: Sequence[str]) -> tuple[str, ...]:
-        return tuple(self._entries[key].text for key in keys)
+        return tuple(self._criteria[key].text for key in keys)
 
     def quote(self, keys: Sequence[str]) -> tuple[tuple[Part, ...], tuple[Link, ...]]:
-        """Quote the criteria under their requirements' headings; if they are many, link them."""
-        entries = sorted((self._entries[key] for key in keys), key=lambda entry: entry.start)
+        """Return parts that quote the criteria or, if those would be too long, links to them."""
+        criteria = [self._criteria[key] for key in keys]
+        criteria.sort(key=lambda criterion: criterion.start)
         parts: list[Part] = []
         links = []
-        for under, group in groupby(entries, lambda entry: entry.under):
-            own = list(group)
-            parts += self._quoted(under, own)
-            links.append(
-                Link("note", f"{self._path}:{own[0].start}-{own[-1].end}", "it cites this")
-            )
-        fits = sum(len(each.text) for each in parts) <= LONGEST_QUOTE
-        return (borrowed(parts), ()) if fits else ((), tuple(links))
+        for heading, under_heading in groupby(criteria, lambda criterion: criterion.under):
+            group = list(under_heading)
+            parts += self._quoted(heading, group)
+            ref = f"{self._path}:{group[0].start}-{group[-1].end}"
+            links.append(Link("note", ref, "it cites this"))
+        if sum(len(quoted.text) for quoted in parts) <= LONGEST_QUOTE:
+            return borrowed(parts), ()
+        return (), tuple(links)
 
     def _quoted(self, under: Heading | None, criteria: Sequence[Criterion]) -> tuple[Part, ...]:
         """Quote some criteria of one requirement, after its `**User Story:**` line."""
-        lines = [line for each in criteria for line in self._lines[each.start - 1 : each.end]]
+        lines = []
+        for criterion in criteria:
+            lines += self._lines[criterion.start - 1 : criterion.end]
         if not under:
             return part("criteria", "", "\n".join(lines))
         opening = self._lines[under.start : criteria[0].start - 1][:3]
@@ -93,7 +106,8 @@ class Requirements:
         return part("criteria", under.title, "\n".join(story + lines))
 
     def _read(self) -> None:
-        found = {each.start: each for each in headings(self._lines)}
+        """Index the criteria: lines that start with a key, and items under a numbered heading."""
+        heading_at = {heading.start: heading for heading in headings(self._lines)}
         numbered: dict[str, Heading] = {}
         nearest = None  # The last heading of any kind.
         owner = None  # The numbered heading that the line is under; `key` is its number.
@@ -101,34 +115,42 @@ class Requirements:
         for number, line in prose(self._lines):
             if owner and number > owner.end:
                 owner = None
-            if heading := found.get(number):
+            if heading := heading_at.get(number):
                 nearest = heading
-                if titled := TITLED.match(heading.title[:80]):
-                    key, owner = titled[1], heading
+                if title := NUMBERED_HEADING.match(heading.title[:80]):
+                    key, owner = title[1], heading
+                    # Of two headings with one number, prefer the one that says "Requirement".
                     if key not in numbered or re.search(WORD, heading.title[:40]):
                         numbered[key] = heading
-            elif labelled := LABELLED.match(line):
-                self._add(labelled[1], number, labelled[2], owner or nearest)
-            elif owner and (counted := COUNTED.match(line)):
-                self._add(f"{key}.{counted[1]}", number, counted[2], owner)
+            elif keyed := KEYED_LINE.match(line):
+                self._add(keyed[1], number, keyed[2], owner or nearest)
+            elif owner and (item := NUMBERED_ITEM.match(line)):
+                self._add(f"{key}.{item[1]}", number, item[2], owner)
         for key, heading in numbered.items():
             self._add_if_bare(key, heading)
 
     def _add_if_bare(self, key: str, heading: Heading) -> None:
         """Let a requirement that has no criteria stand as one criterion."""
-        if key not in self._members and key not in self._entries:
-            self._entries[key] = Criterion(heading.start + 1, heading.end, heading.title, heading)
+        if key not in self._members and key not in self._criteria:
+            self._criteria[key] = Criterion(heading.start + 1, heading.end, heading.title, heading)
 
     def _add(self, key: str, start: int, text: str, under: Heading | None) -> None:
-        if key not in self._entries:
+        """Record the criterion that starts at a line, unless its key is taken."""
+        if key not in self._criteria:
             rest = list(self._continuation(start))
             text = " ".join(" ".join([text, *rest]).split())
-            self._entries[key] = Criterion(start, start + len(rest), text, under)
+            self._criteria[key] = Criterion(start, start + len(rest), text, under)
             self._members.setdefault(key.rpartition(".")[0], []).append(key)
 
     def _continuation(self, start: int) -> Iterator[str]:
+        """Yield the lines after line `start` that continue its criterion."""
         for number in range(start, len(self._lines)):
             line = self._lines[number]
-            if not line.strip() or line[0] in "#`" or LABELLED.match(line) or COUNTED.match(line):
+            if (
+                not line.strip()
+                or line[0] in "#`"
+                or KEYED_LINE.match(line)
+                or NUMBERED_ITEM.match(line)
+            ):
                 return
             yield line

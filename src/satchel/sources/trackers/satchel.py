@@ -1,4 +1,7 @@
-"""satchel's own cards: `.satchel/tasks/*.md`."""
+"""Reads satchel's own cards, `.satchel/tasks/*.md`, and marks one as done.
+
+Unlike in other trackers' cards, a key that is unknown or has the wrong type is reported.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -39,7 +42,7 @@ def find(tree: Tree) -> Iterator[Sequence[str]]:
 def read(tree: Tree, files: Sequence[str]) -> Batch:
     card = Card(tree, files[0])
     problems = card.problems()
-    problems += [Problem(card.where(key), message) for key, message in _complaints(card.front)]
+    problems += [Problem(card.where(key), message) for key, message in _key_problems(card.front)]
     task = task_of(card.front, PurePosixPath(card.path).stem, card.path)
     task = replace(task, parked=task.parked + card.parked("status", "depends_on"))
     return Batch((task,), tuple(problems))
@@ -51,6 +54,9 @@ def task_of(front: FrontMatter, id: str, path: str) -> Task:
     heading, body = take_title(front.body)
     title = front.text("title") or heading or id
     parts = split_parts(body if heading == title else front.body)
+    depends_on: list[str] = []
+    for key in ("depends_on", *OTHER_SPELLINGS):
+        depends_on += front.texts(key)
     return Task(
         id=id,
         title=unwrapped(title),
@@ -60,9 +66,7 @@ def task_of(front: FrontMatter, id: str, path: str) -> Task:
         parts=parts + other_fields(front.fields, KEYS),
         criteria=criteria_of(parts),
         parent=front.text("parent") or None,
-        depends_on=tuple(
-            name for key in ("depends_on", *OTHER_SPELLINGS) for name in front.texts(key)
-        ),
+        depends_on=tuple(depends_on),
         related=front.texts("related"),
         links=(
             *(Link("file", ref) for ref in front.texts("files")),
@@ -76,28 +80,45 @@ def task_of(front: FrontMatter, id: str, path: str) -> Task:
 
 
 def marked_done(card: str) -> str | None:
-    """Return a card's exact text with only its status changed; None if that cannot be done."""
-    if (end := line_end(card)) == "\r":
+    """Return a card's exact text with only its status changed, or None if that cannot be done.
+
+    The text is edited in place, to keep its comments and layout. The result is parsed again to make
+    sure that no other field has changed.
+    """
+    if line_end(card) == "\r":  # The patterns do not take a lone CR for a line end.
         edited = marked_done(plain(card))
         return edited and saved_like(edited, card)
-    if not (front := FRONT.match(card)):
-        edited = saved_like("---\nstatus: done\n---\n", card) + card.removeprefix(BOM)
-    else:
-        lines, count = STATUS.subn(lambda old: f"{old[1]}{old[2] or ' '}{old[3]}done", front[1])
-        lines = lines if count else f"{lines}status: done{end}"
-        edited = card[: front.start(1)] + lines + card[front.end(1) :]
-    old, new = (split_front(plain(text).replace("\r", "\n")) for text in (card, edited))
-    return edited if new.fields == {**old.fields, "status": "done"} else None
+    edited = _with_done_status(card)
+    if _fields_of(edited) != {**_fields_of(card), "status": "done"}:
+        return None
+    return edited
 
 
-def _complaints(front: FrontMatter) -> Iterator[tuple[str, str]]:
+def _with_done_status(card: str) -> str:
+    """Replace the status, or add it, or add front matter that holds it."""
+    front = FRONT.match(card)
+    if not front:
+        return saved_like("---\nstatus: done\n---\n", card) + card.removeprefix(BOM)
+    fields, replaced = STATUS.subn(lambda old: f"{old[1]}{old[2] or ' '}{old[3]}done", front[1])
+    if not replaced:
+        fields += f"status: done{line_end(card)}"
+    return card[: front.start(1)] + fields + card[front.end(1) :]
+
+
+def _fields_of(card: str) -> dict[str, object]:
+    return split_front(plain(card).replace("\r", "\n")).fields
+
+
+def _key_problems(front: FrontMatter) -> Iterator[tuple[str, str]]:
     """Yield each key that a card should not have or has got wrong, and what to say of it."""
     for key, value in front.fields.items():
         values = value if key in LIST_KEYS and isinstance(value, list) else [value]
         if key not in KEYS and key not in front.faults:
             yield key, f"unknown key `{shortened(key, 40)}`; a card has {', '.join(KEYS)}"
-        elif not all(isinstance(each, str) for each in values):
-            yield key, f"`{key}` must be {'a list of names' if key in LIST_KEYS else 'one value'}"
-    if (status := front.text("status")) and not (status_of(status) or parked_by(status)):
+        elif not all(isinstance(item, str) for item in values):
+            expected = "a list of names" if key in LIST_KEYS else "one value"
+            yield key, f"`{key}` must be {expected}"
+    status = front.text("status")
+    if status and not (status_of(status) or parked_by(status)):
         known = "todo, doing, done, cancelled, deferred, blocked or draft"
         yield "status", f"`{shortened(status, 40)}` is read as todo; use {known}"

@@ -1,4 +1,8 @@
-"""Spec Kit: `specs/<NNN-name>/`, with user stories in `spec.md` and T-numbered tasks."""
+"""Reads Spec Kit: `specs/<NNN-name>/`, with user stories in `spec.md` and tasks such as T001.
+
+A task that is tagged `[US1]` gets that story's scenarios as its criteria. The order of tasks comes
+from the phases of `tasks.md`, and from sentences such as "T010 blocks T019".
+"""
 
 import re
 from collections import defaultdict
@@ -14,7 +18,7 @@ from satchel.sources.markdown import ITEM, Heading, headings
 from satchel.sources.trackers import specs
 from satchel.sources.trackers.boxes import BOX, Box, Checklist
 from satchel.sources.trackers.parts import borrowed, criteria_of, part
-from satchel.sources.trackers.specs import Spec, between, folders_in, usable_as_predecessors
+from satchel.sources.trackers.specs import Spec, expand_range, folders_in, usable_as_predecessors
 
 HOW_TO_CLOSE = specs.HOW_TO_CLOSE
 ID = r"T\d{1,6}(?:\.\d{1,4}){0,3}[a-z]?"
@@ -46,39 +50,59 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     spec = Spec(tree, "speckit", files[0].rpartition("/")[0], files)
     lines = spec.text("spec.md").rstrip().split("\n")
     outline = headings(lines)
-    stories = {
-        int(found[1]): each for each in outline[::-1] if (found := STORY.search(each.title[:40]))
-    }
+    stories = _stories(outline)
     checklist = spec.checklist(_name)
     blockers = _blockers(checklist)
     opening = lines[: outline[1].start - 1] if len(outline) > 1 else lines[:1]
-    # What follows the stories binds them all. No task gets a slice of another's story.
-    after = max([len(opening), *(story.end for story in stories.values())]) + 1
-    shared = [spec.link("slice", "spec.md", after, len(lines), "its spec")] if lines[after:] else []
+
+    # What follows the stories applies to all tasks. No task gets a slice of another's story.
+    shared_start = max([len(opening), *(story.end for story in stories.values())]) + 1
+    shared = []
+    if len(lines) > shared_start:
+        shared.append(spec.link("slice", "spec.md", shared_start, len(lines), "its spec"))
+
     children = []
     for box in checklist.boxes:
         task = spec.child(box)
-        task = replace(task, parts=task.parts + checklist.setting(box))
+        task = replace(task, parts=task.parts + checklist.heading_context(box))
         task = _with_stories(task, *_stories_for(box, stories, spec, lines))
         stated = [*_ids(" , ".join(DEPENDS.findall(box.text))), *blockers[box.id]]
-        depends_on = tuple(dict.fromkeys(spec.full(each) for each in stated if each != box.id))
+        depends_on = tuple(dict.fromkeys(spec.full_id(id) for id in stated if id != box.id))
         children.append(replace(task, links=(*task.links, *shared), depends_on=depends_on))
+    return spec.batch(_spec_task(spec, opening), _in_phases(children, checklist.boxes))
+
+
+def _stories(outline: Sequence[Heading]) -> dict[int, Heading]:
+    """Return the headings of the user stories by number. Of two with one number, the first."""
+    stories: dict[int, Heading] = {}
+    for heading in outline:
+        if story := STORY.search(heading.title[:40]):
+            stories.setdefault(int(story[1]), heading)
+    return stories
+
+
+def _spec_task(spec: Spec, opening: Sequence[str]) -> Task:
+    """Make the task for the whole spec, from the opening of `spec.md` without its metadata."""
     brief = [line for line in opening if not re.match(r"\*\*(Feature Branch|Created|Status)", line)]
-    whole = Task(
-        spec.id,
-        spec.id,
+    return Task(
+        id=spec.id,
+        title=spec.id,
         parts=part("body", "", "\n".join(brief)),
         links=tuple(_links(spec)),
         aliases=tuple(re.findall(r"^\d+(?=-)", spec.id)),
     )
-    return spec.batch(whole, _in_phases(children, checklist.boxes))
 
 
 def _name(text: str) -> tuple[str, str] | None:
-    if not (found := NAMED.match(text)):
+    """Split `T012 [P] [US1] Add the model` into its id and its title, without the tags."""
+    match = NAMED.match(text)
+    if not match:
         return None
-    title = TAGS.sub("", found[4], count=1).removeprefix("- ")
-    return found[2], title.replace("**", "", 1) if found[1] == "**" and not found[3] else title
+    opening, id, closing, rest = match.groups()
+    title = TAGS.sub("", rest, count=1).removeprefix("- ")
+    if opening == "**" and not closing:
+        title = title.replace("**", "", 1)
+    return id, title
 
 
 def _with_stories(task: Task, parts: Sequence[Part], links: Sequence[Link]) -> Task:
@@ -97,24 +121,38 @@ def _stories_for(
     A story is linked if it is too long to quote, or if only the box's phase names it.
     """
     tagged = [stories[number] for number in _tagged_stories(box) if number in stories]
-    parts = [each for story in tagged for each in _story_parts(lines, story)]
-    if tagged and sum(len(each.text) for each in parts) <= specs.LONGEST_QUOTE:
+    parts: list[Part] = []
+    for story in tagged:
+        parts += _story_parts(lines, story)
+    if tagged and sum(len(quoted.text) for quoted in parts) <= specs.LONGEST_QUOTE:
         return parts, []
     linked = tagged or [stories[number] for number in _phase_stories(box) if number in stories]
-    return parts, [spec.link("note", "spec.md", x.start, x.end, "its user story") for x in linked]
+    links = []
+    for story in linked:
+        links.append(spec.link("note", "spec.md", story.start, story.end, "its user story"))
+    return parts, links
 
 
 def _tagged_stories(box: Box) -> list[int]:
+    """Return the numbers in a box's tags, such as `[US1]` or `[US2, US3]`."""
     tags = " ".join(re.findall(TAG, box.head))
     return list(dict.fromkeys(map(int, re.findall(r"\d+", tags))))
 
 
 def _phase_stories(box: Box) -> list[int]:
-    return [int(number) for each in box.under for number in STORY.findall(each.title)][:1]
+    """Return the number of the first story that a heading above the box names, if any does."""
+    for heading in box.under:
+        if story := STORY.search(heading.title):
+            return [int(story[1])]
+    return []
 
 
 def _story_parts(lines: Sequence[str], story: Heading) -> tuple[Part, ...]:
-    """Split a story's narrative from its scenarios: the list under their label, else its last."""
+    """Split a story into its narrative and its scenarios.
+
+    The scenarios follow a label such as "Acceptance Scenarios". Without one, they start at the
+    first numbered list.
+    """
     text = "\n".join(lines[story.start : story.end]).rstrip().removesuffix("---")
     label = SCENARIOS.search(text) or re.search(r"(?m)^(?=1\. )", text)
     start, end = label.span() if label else (len(text), len(text))
@@ -123,20 +161,24 @@ def _story_parts(lines: Sequence[str], story: Heading) -> tuple[Part, ...]:
 
 
 def _ids(text: str) -> list[str]:
-    return [name for first, last in RANGE.findall(text) for name in between(first, last)]
+    """List the task ids in a text, with a range such as `T010-T012` written out."""
+    ids = []
+    for first, last in RANGE.findall(text):
+        ids += expand_range(first, last)
+    return ids
 
 
 def _blockers(checklist: Checklist) -> dict[str, list[str]]:
     """Read list lines such as `T010-T011 block T019`, into the blockers of each task."""
-    found: dict[str, list[str]] = defaultdict(list)
+    blockers: dict[str, list[str]] = defaultdict(list)
     for line in checklist.prose():
         if ITEM.match(line) and not BOX.match(line):
             for clause in line[:1000].split(";"):
                 sides = list(map(_ids, BLOCKS.split(clause)))
                 for before, after in pairwise(sides):
                     for name in after:
-                        found[name] += before
-    return found
+                        blockers[name] += before
+    return blockers
 
 
 def _links(spec: Spec) -> Iterator[Link]:
@@ -148,28 +190,31 @@ def _links(spec: Spec) -> Iterator[Link]:
 
 
 def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
-    """Say which tasks each one follows.
+    """Fill in which tasks each one follows. `boxes` has the box of each task.
 
     Phases run in order, except that neighbouring user stories run in parallel. Within a phase,
     tasks run in order, except that neighbours marked `[P]` run in parallel.
     """
     usable = usable_as_predecessors(tasks)
-    shared: tuple[str, ...] = ()  # The end of the last phase that is not a story.
-    ends: dict[str, None] = {}  # The ends of the stories since.
+    task_ids = {box.start: task.id for task, box in zip(tasks, boxes, strict=True)}
+    common_end: tuple[str, ...] = ()  # The last tasks of the latest phase that is not a story.
+    story_ends: list[str] = []  # The last tasks of each story since.
     follows: dict[str, tuple[str, ...]] = {}
-    for _, listed in groupby(zip(tasks, boxes, strict=True), lambda pair: pair[1].under[:1]):
-        phase = list(listed)
-        first = phase[0][1]
-        is_story = bool(_phase_stories(first) or all(_tagged_stories(box) for _, box in phase))
-        before = shared if is_story else tuple(ends) or shared
-        for _, step in groupby(phase, lambda pair: _step(pair[1])):
-            together = [task.id for task, _ in step if task.id not in follows]
+    for _, in_phase in groupby(boxes, lambda box: box.under[:1]):
+        phase = list(in_phase)
+        is_story = bool(_phase_stories(phase[0])) or all(map(_tagged_stories, phase))
+        before = common_end
+        if story_ends and not is_story:
+            before = tuple(dict.fromkeys(story_ends))
+        for _, step in groupby(phase, _step):
+            ids = [task_ids[box.start] for box in step]
+            together = [id for id in ids if id not in follows]  # An id may be repeated.
             follows |= dict.fromkeys(together, before)
-            before = tuple(name for name in together if name in usable) or before
+            before = tuple(id for id in together if id in usable) or before
         if is_story:
-            ends |= dict.fromkeys(before)
+            story_ends += before
         else:
-            shared, ends = before, {}
+            common_end, story_ends = before, []
     return [replace(task, follows=follows[task.id]) for task in tasks]
 
 

@@ -1,4 +1,8 @@
-"""CSV exports, as trackers write them and as spreadsheets save them again."""
+"""Reads a tracker's CSV export, also after a spreadsheet has saved it again.
+
+So the separator is not known in advance, and other rows may stand above the header. A broken row is
+reported as a problem, and the rest are still read.
+"""
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +17,7 @@ from satchel.sources.trackers import check_count
 
 SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
-HEAD = 1_000_000  # Characters in which the header is looked for.
+HEADER_SEARCH_LENGTH = 1_000_000  # Characters in which the header is looked for.
 LINES = lazy_pattern(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
@@ -24,9 +28,11 @@ class CsvRow(Struct, frozen=True):
     cells: dict[str, list[str]]
 
     def all(self, *headers: str) -> list[str]:
+        """Return every filled cell under any of the headers."""
         return [cell for header in headers for cell in self.cells.get(header, ())]
 
     def one(self, *headers: str) -> str:
+        """Return the first filled cell under any of the headers, or else ""."""
         return next(iter(self.all(*headers)), "")
 
 
@@ -38,17 +44,21 @@ class CsvTable(Struct, frozen=True):
 def read_table(
     text: str, path: str, needed: Sequence[str], rename: Callable[[str], str] = str
 ) -> CsvTable | None:
-    """Read the rows below the header that has every `needed` column; None if there is no such.
+    """Read the rows below the header that has every `needed` column, or return None without one.
 
-    The first needed column is the id: a row without one is a problem.
+    Headers are put in lower case and then passed through `rename`. The first needed column holds
+    the id, and a row without one is a problem.
     """
     csv.field_size_limit(limits.TRACKER_BYTES)
     for separator in SEPARATORS:
-        for line, cells, _ in islice(_rows(text[:HEAD], separator), ROWS_ABOVE_HEADER):
+        for line, cells, _ in islice(
+            _rows(text[:HEADER_SEARCH_LENGTH], separator), ROWS_ABOVE_HEADER
+        ):
             header = [rename(" ".join(cell.replace("_", " ").lower().split())) for cell in cells]
             if all(name in header for name in needed):
                 _check_length(text, separator, line, path)
-                return _table(_rows(text, separator, line), header, cells, needed[0], path)
+                rows = _rows(text, separator, below=line)
+                return _table(rows, header, written=cells, id_column=needed[0], path=path)
     return None
 
 
@@ -62,7 +72,7 @@ def _check_length(text: str, separator: str, header_line: int, path: str) -> Non
 def _rows(text: str, separator: str, below: int = 0) -> Iterator[tuple[int, list[str], str]]:
     """Yield each filled row that starts `below` a line: its line, its cells, and any fault."""
     # Not StringIO, which would copy the text at four bytes a character.
-    lines = (f"{found[1]}\n" for found in LINES.finditer(text))
+    lines = (f"{match[1]}\n" for match in LINES.finditer(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         line, cells, fault = reader.line_num + 1, [], ""
@@ -80,9 +90,10 @@ def _table(
     rows: Iterator[tuple[int, list[str], str]],
     header: Sequence[str],
     written: Sequence[str],
-    id: str,
+    id_column: str,
     path: str,
 ) -> CsvTable:
+    """Sort the rows into good ones and problems. `written` is the header as the file has it."""
     table = CsvTable([], [])
     for line, cells, fault in rows:
         row = CsvRow(line, {})
@@ -91,8 +102,8 @@ def _table(
                 row.cells.setdefault(name, []).append(cell)
         if any(cells[len(header) :]):
             fault = f"{len(cells)} cells under {len(header)} headers; quote the cell that is split"
-        elif not fault and not any(map(str.isdigit, row.one(id))):
-            fault = f"the row has no {written[header.index(id)]} such as ENG-12"
+        elif not fault and not any(map(str.isdigit, row.one(id_column))):
+            fault = f"the row has no {written[header.index(id_column)]} such as ENG-12"
         if not fault:
             table.rows.append(row)
         elif cells != written:  # Exports that were joined repeat the header.

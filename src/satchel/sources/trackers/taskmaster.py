@@ -1,4 +1,9 @@
-"""Task Master: one `tasks.json`, in which each tag numbers its tasks afresh."""
+"""Reads Task Master, which keeps all its tasks in one `tasks.json`.
+
+The file groups tasks under tags, each of which numbers its tasks from 1. So an id includes its tag,
+as in `auth/3.1`, except under the default tag, `master`. A brief is one of the documents in
+`.taskmaster/docs`, from which the tasks were generated.
+"""
 
 from collections.abc import Container, Iterator, Sequence
 from pathlib import PurePosixPath
@@ -25,7 +30,7 @@ from satchel.sources.trackers.parts import part
 
 HOW_TO_CLOSE = "Run `task-master set-status --id={own_id} --status=done`, in the task's own tag."
 FILES = (".taskmaster/tasks/tasks.json", ".taskmaster/tasks.json", "tasks/tasks.json")
-MAPPED = (
+MAPPED_KEYS = (
     *("id", "title", "status", "description", "details", "testStrategy", "dependencies"),
     *("subtasks", "parentId", "parentTaskId", "tags", "acceptanceCriteria", "previousStatus"),
     *("type", "labels"),
@@ -37,7 +42,9 @@ ADDED = lazy_pattern(r"<info added on [^<>\n]{0,80}>")
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
     if path := next(filter(tree.is_file, FILES), ""):
-        yield [path, *(p for p in tree.listing(".taskmaster/docs") if p.endswith((".md", ".txt")))]
+        docs = tree.listing(".taskmaster/docs")
+        briefs = [doc for doc in docs if doc.endswith((".md", ".txt"))]
+        yield [path, *briefs]
 
 
 def read(tree: Tree, files: Sequence[str]) -> Batch:
@@ -45,20 +52,25 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     text = tree.read(path, ignored_too=True, limit=limits.TRACKER_BYTES)
     check_count(text.count('"id"'), path)
     data = next(documents(text, path, "id"), None)
+    # A file without tags has its `tasks` at the top.
     tags = dict(_tags({"master": data})) | dict(_tags(data))
     if not tags and data != {} and path.startswith(".taskmaster/"):
         raise Unreadable(path, "it holds no `tasks` list")
     tasks: list[Task] = []
     problems = list(_unreadable_tags(data, tags, path))
     for tag, records in tags.items():
-        own = list(_walk(records, path, None, problems))
+        in_tag = list(_walk(records, path, None, problems))
         # The tool's command takes no tag: among several, it could close another tag's task.
         if len(tags) == 1:
-            own = [replace(x, close_arguments=(f"--id={x.id}", "--status=done")) for x in own]
-        ids = {task.id for task in own}
+            in_tag = [_with_close_arguments(task) for task in in_tag]
+        ids = {task.id for task in in_tag}
         links = tuple(Link("slice", brief, "its brief") for brief in _briefs_of(tag, briefs))
-        tasks += (_tagged(task, text_of(tag), ids, links) for task in own)
+        tasks += (_tagged(task, text_of(tag), ids, links) for task in in_tag)
     return Batch(tuple(tasks), tuple(problems))
+
+
+def _with_close_arguments(task: Task) -> Task:
+    return replace(task, close_arguments=(f"--id={task.id}", "--status=done"))
 
 
 def _unreadable_tags(data: object, readable: Container[str], path: str) -> Iterator[Problem]:
@@ -82,17 +94,22 @@ def _objects_in(data: object) -> list[tuple[str, JsonRecord]]:
 
 
 def _briefs_of(tag: str, briefs: Sequence[str]) -> Sequence[str]:
-    """Nothing records which brief a tag came from: take the one named after it, else `prd`."""
+    """Guess which briefs a tag's tasks came from, since nothing records it.
+
+    They are those named after the tag, or else the one named `prd`, or else the only one.
+    """
     names = {path: set(WORD.findall(PurePosixPath(path).stem.lower())) for path in briefs}
-    own = set(WORD.findall(tag.lower()))
-    named = [path for path, words in names.items() if own and own <= words]
+    tag_words = set(WORD.findall(tag.lower()))
+    named = [path for path, words in names.items() if tag_words and tag_words <= words]
     general = [path for path, words in names.items() if words == {"prd"}]
-    return named or general or (briefs if len(briefs) == 1 else ())
+    only = briefs if len(briefs) == 1 else ()
+    return named or general or only
 
 
 def _walk(
     records: Sequence[object], path: str, parent: Task | None, problems: list[Problem]
 ) -> Iterator[Task]:
+    """Yield each task and then its subtasks. A record without an id is added to `problems`."""
     line = parent.line if parent else 1
     for record in records:
         line = line_of(record, line)
@@ -108,15 +125,19 @@ def _walk(
 
 
 def _task(record: JsonRecord, path: str, parent: str) -> Task:
-    def full(own: str) -> str:
+    def with_parent(number: str) -> str:
         """Among subtasks, a number without a dot is a sibling's."""
-        return f"{parent}.{own}" if parent and "." not in own else own
+        return f"{parent}.{number}" if parent and "." not in number else number
 
-    id = full(text_of(record, "id"))
+    id = with_parent(text_of(record, "id"))
     # An entry without an id is kept as written, so that it is reported as an unknown task.
-    named = [text_of(each, "id") or as_text(each) for each in listed(record.get("dependencies"))]
+    named = [text_of(entry, "id") or as_text(entry) for entry in listed(record.get("dependencies"))]
     title, description = text_of(record, "title"), text_of(record, "description")
+    # The tool appends updates to the details, each between `<info added on DATE>` tags.
     details, *added = ADDED.split(text_of(record, "details").replace("</info added", "<info added"))
+    updates = "\n\n".join(filter(None, map(str.strip, added)))
+    # Without a title, a description of one line serves as the title and is not repeated.
+    body = description if title or "\n" in description else ""
     criteria = (
         *part("criteria", "Test strategy", text_of(record, "testStrategy")),
         *part("criteria", "Acceptance criteria", text_of(record, "acceptanceCriteria")),
@@ -129,15 +150,15 @@ def _task(record: JsonRecord, path: str, parent: str) -> Task:
         path=path,
         line=line_of(record),
         parts=(
-            *part("body", "", description if title or "\n" in description else ""),
+            *part("body", "", body),
             *part("body", "Details", details),
             *criteria,
-            *part("plan", "Added later", "\n\n".join(filter(None, map(str.strip, added)))),
-            *other_fields(record, MAPPED),
+            *part("plan", "Added later", updates),
+            *other_fields(record, MAPPED_KEYS),
         ),
-        criteria=tuple(unwrapped(each.text) for each in criteria[:1]),
+        criteria=tuple(unwrapped(first.text) for first in criteria[:1]),
         parent=parent or None,
-        depends_on=tuple(full(name) for name in named if name),
+        depends_on=tuple(with_parent(name) for name in named if name),
         labels=tuple(map(text_of, listed(record.get("tags") or record.get("labels")))),
         kind=text_of(record, "type").lower(),
         priority=priority_of(text_of(record, "priority")),
@@ -149,15 +170,15 @@ def _task(record: JsonRecord, path: str, parent: str) -> Task:
 def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Task:
     """Put the tag before each id, unless it is `master`."""
 
-    def full(own: str) -> str:
+    def with_tag(id: str) -> str:
         # A dangling id keeps even that tag, or it could be read as another tag's short id.
-        return own if tag == "master" and own in ids else f"{tag}/{own}"
+        return id if tag == "master" and id in ids else f"{tag}/{id}"
 
     return replace(
         task,
-        id=full(task.id),
-        parent=full(task.parent) if task.parent else None,
-        depends_on=tuple(dict.fromkeys(map(full, task.depends_on))),
+        id=with_tag(task.id),
+        parent=with_tag(task.parent) if task.parent else None,
+        depends_on=tuple(dict.fromkeys(map(with_tag, task.depends_on))),
         links=() if task.parent else links,
         aliases=(f"master/{task.id}" if tag == "master" else task.id,),
     )

@@ -1,4 +1,4 @@
-"""A task given as text: a file, standard input or something pasted."""
+"""Reads a task that has no tracker: a file, standard input or something pasted."""
 
 import textwrap
 
@@ -29,18 +29,26 @@ def text_task(text: str, id: str, path: str = "") -> Task:
 
 
 def _title(text: str) -> tuple[str, str]:
-    """Split the title from the body. A first line that cannot stand alone stays in the body too."""
+    """Split text into a title and a body.
+
+    The first line is taken out of the body only if it can stand alone. It stays there too if it is
+    long, runs on into the next line, or starts a list, a code block or a known section.
+    """
     first, _, rest = text.strip().partition("\n")
     second, _, after = rest.partition("\n")
     heading = HEADING.match(first)
     title = heading[2].strip() if heading else first.strip()
     if heading_key(title) in ROLES or FENCE.match(first) or ITEM.match(first):
         title = _first_words(text) or title
-    elif len(second.strip()) > 2 and set(second.strip()) in ({"="}, {"-"}):
+    elif _is_underline(second.strip()):
         return title, after
     elif len(title) <= TITLE_LENGTH and (heading or not second[:1].islower()):
         return title, rest
     return _shortened(title), text
+
+
+def _is_underline(line: str) -> bool:
+    return len(line) > 2 and set(line) in ({"="}, {"-"})
 
 
 def _first_words(text: str) -> str:

@@ -1,4 +1,4 @@
-"""ticket (`tk`): one Markdown file a ticket, in `.tickets/`."""
+"""Reads ticket (`tk`), which keeps one Markdown file for each ticket in `.tickets/`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -16,7 +16,7 @@ from satchel.sources.trackers.fields import (
 from satchel.sources.trackers.parts import BINDING, criteria_of, split_parts, take_title
 
 SECTIONS: dict[str, Role] = {**BINDING, "notes": "outcome"}
-MAPPED = ("id", "title", "status", "deps", "parent", "links", "type", "tags")
+MAPPED_KEYS = ("id", "title", "status", "deps", "parent", "links", "type", "tags")
 
 
 def find(tree: Tree) -> Iterator[Sequence[str]]:
@@ -42,7 +42,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         status=status_of(front.text("status")) or "todo",
         tracker="ticket",
         path=path,
-        parts=parts + other_fields(front.fields, MAPPED),
+        parts=parts + other_fields(front.fields, MAPPED_KEYS),
         criteria=criteria_of(parts),
         parent=front.text("parent") or None,
         depends_on=names("deps"),
