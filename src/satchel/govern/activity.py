@@ -1,4 +1,8 @@
-"""What the journal keeps of an agent's work: calls, refusals, checkpoints, packets, sessions."""
+"""Store and look up what the journal keeps of an agent's work on a task.
+
+That is its tool calls, the calls that the guard refused, its checkpoints, the packets that it was
+given and its latest session.
+"""
 
 import time
 from collections.abc import Callable
@@ -19,7 +23,7 @@ from satchel.store.journal import Journal
 
 T = TypeVar("T")
 ActivityKind = Literal["decision", "routine"]  # Tests, builds and approvals; and all the rest.
-MOST_REFUSALS = 10
+MOST_REFUSALS = 10  # For each task.
 CLOCK_SLACK = 300  # Seconds that a recorded time may lie ahead before it counts as undatable.
 
 
@@ -45,6 +49,7 @@ def last_handout(journal: Journal, task: str) -> Handout | None:
 def activities(
     journal: Journal, kind: ActivityKind, task: str, *, last: int = -1
 ) -> list[Activity]:
+    """Return a task's recorded calls of one kind, oldest first; `last` keeps only the newest."""
     return list(journal.entries(kind, Activity, task, last=last).values())
 
 
@@ -118,17 +123,18 @@ def refusals(journal: Journal, task: str) -> list[Refusal]:
 
 
 def add_refusal(journal: Journal, task: str, refusal: Refusal) -> None:
+    """Note a refusal, in place of an earlier one for the same reason. Only the newest are kept."""
     with journal.transaction():
-        others = [each for each in refusals(journal, task) if each.why != refusal.why]
+        others = [old for old in refusals(journal, task) if old.why != refusal.why]
         journal.put(f"refusals/{task}", [*others, refusal][-MOST_REFUSALS:])
 
 
 def remove_refusals(
     journal: Journal, task: str, settled: Callable[[Refusal], bool]
 ) -> list[Refusal]:
-    """Take refusals off the list, and return them."""
+    """Take the refusals for which `settled` is true off a task's list, and return them."""
     with journal.transaction():
         standing = refusals(journal, task)
         if gone := list(filter(settled, standing)):
-            journal.put(f"refusals/{task}", [each for each in standing if each not in gone])
+            journal.put(f"refusals/{task}", [old for old in standing if old not in gone])
     return gone

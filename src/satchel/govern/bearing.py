@@ -1,4 +1,9 @@
-"""The bearing: where a task stands, from its last checkpoint and the work tree as it is."""
+"""Work out the bearing: where a task stands, and whether it is safe to go on.
+
+It joins the task's claim, its last checkpoint, its evidence and the work tree as it is now. The
+verdict is `unsafe` with a blocker, a failure or changes that are not the task's own. Otherwise it
+is `unknown` if any of that cannot be told, and `safe` if it all can.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +38,6 @@ from satchel.records.evidence import Evidence
 from satchel.records.govern import (
     Bearing,
     BoundaryVerdict,
-    Checkpoint,
     Claim,
     DirtyStatus,
     ReportedFailure,
@@ -86,48 +90,65 @@ def failures_of(
 def _of_task(
     project: Project, task: Task, claims: Sequence[Claim], status: GitStatus, failing: list[str]
 ) -> Bearing:
-    journal, claim = project.journal, claim_among(claims, task.id)
-    session, handout = session_of(journal, task.id), last_handout(journal, task.id)
-    stored = last_checkpoint(journal, task.id)
-    checkpoint = stored or Checkpoint(0.0, "development")
-    taken = format_time(stored.time, project.now) if stored else ""
+    """Take a task's bearing, all but the checks that passed. `failing` is newest first."""
+    recorded = _from_journal(project, task, claims)
     waits = project.board.waits_for(task)
-    blockers = [*(f"unfinished {name}" for name in waits), *checkpoint.blockers]
-    title = redact(task.title)
+    blockers = [*(f"unfinished {name}" for name in waits), *recorded.blockers]
+    next_step = recorded.next_safe_task or _step_to_unblock(waits, blockers, failing)
+
+    claim = claim_among(claims, task.id)
     changes = changes_of(project, task.id, status)
     dirty, unowned = _dirty_status(claim, claims, changes)
-    verdict, reason = _verdict(blockers, failing, unowned, _unknowns(task, claim, taken, dirty))
-    next_step = checkpoint.next_step or _step_to_unblock(waits, blockers, failing)
-    latest = claim or stored
-    return Bearing(
-        task=task.id,
-        title=title,
-        owner=claim.owner if claim else "",
-        phase=latest.phase if latest else "unknown",
-        lane=claim.lane if claim else "local",
-        scope=describe_scope(claim, claims) if claim else "",
-        next_safe_task=next_step or f"{task.id}: {title}",
+    unknowns = _unknowns(task, claim, recorded.checkpoint, dirty)
+    verdict, reason = _verdict(blockers, failing, unowned, unknowns)
+    return replace(
+        recorded,
+        next_safe_task=next_step or f"{task.id}: {recorded.title}",
         boundary_verdict=verdict,
         reason=reason,
         dirty_status=dirty,
         dirty=tuple(changes.dirty or ()),
         changed=tuple(changes.since_start),
-        notes=checkpoint.facts,
         blockers=tuple(blockers),
-        risks=checkpoint.risks,
         failing=tuple(failing),
-        checkpoint=taken,
-        pressure=session.pressure if session else "unknown",
-        packet=handout.file if handout and os.path.isfile(handout.file) else "",
     )
 
 
-def _unknowns(task: Task, claim: Claim | None, taken: str, dirty: DirtyStatus) -> list[str]:
+def _from_journal(project: Project, task: Task, claims: Sequence[Claim]) -> Bearing:
+    """Fill in the part of a bearing that is on record: checkpoint, claim, session and packet."""
+    journal = project.journal
+    bearing = Bearing(task=task.id, title=redact(task.title), next_safe_task="")
+    if checkpoint := last_checkpoint(journal, task.id):
+        bearing = replace(
+            bearing,
+            phase=checkpoint.phase,
+            next_safe_task=checkpoint.next_step,
+            notes=checkpoint.facts,
+            blockers=checkpoint.blockers,
+            risks=checkpoint.risks,
+            checkpoint=format_time(checkpoint.time, project.now),
+        )
+    if claim := claim_among(claims, task.id):
+        scope = describe_scope(claim, claims)
+        bearing = replace(
+            bearing, owner=claim.owner, phase=claim.phase, lane=claim.lane, scope=scope
+        )
+    if session := session_of(journal, task.id):
+        bearing = replace(bearing, pressure=session.pressure)
+    handout = last_handout(journal, task.id)
+    if handout and os.path.isfile(handout.file):
+        bearing = replace(bearing, packet=handout.file)
+    return bearing
+
+
+def _unknowns(
+    task: Task, claim: Claim | None, checkpoint_time: str, dirty: DirtyStatus
+) -> list[str]:
     """List the missing facts that keep a verdict from being "safe"."""
     unknowns = []
     if not claim:
         unknowns.append(f"{task.id} is not started")
-    if taken == "unknown":
+    if checkpoint_time == "unknown":
         unknowns.append("the last checkpoint cannot be dated")
     if dirty == "unknown":
         unknowns.append("git cannot say what has changed")
@@ -165,6 +186,7 @@ def _with_no_task(project: Project, claims: Sequence[Claim], status: GitStatus) 
 
 
 def _step_to_unblock(waits: Sequence[str], blockers: Sequence[str], failing: Sequence[str]) -> str:
+    """Name the step that would remove the first obstacle; empty if there is none."""
     if waits:
         return f"Finish {waits[0]} first"
     if blockers:
@@ -177,8 +199,10 @@ def _dirty_status(
     claim: Claim | None, claims: Sequence[Claim], changes: TreeChanges
 ) -> tuple[DirtyStatus, list[str]]:
     """Say whose the uncommitted changes are, and list those that are not this task's."""
+    if changes.dirty is None:
+        return "unknown", []
     if not changes.dirty:
-        return ("unknown" if changes.dirty is None else "clean"), []
+        return "clean", []
     unowned = [
         path
         for path in changes.dirty
@@ -222,7 +246,8 @@ def _verdict(
     blockers: list[str], failing: list[str], unowned: list[str], unknowns: list[str]
 ) -> tuple[BoundaryVerdict, str]:
     problems = {"blocked by": blockers, "a failure of": failing, "unowned changes in": unowned}
-    if reasons := [f"{words} {listed(names, 2)}" for words, names in problems.items() if names]:
+    reasons = [f"{words} {listed(names, 2)}" for words, names in problems.items() if names]
+    if reasons:
         return "unsafe", "; ".join(reasons)
     if unknowns:
         return "unknown", "; ".join(unknowns)

@@ -1,4 +1,8 @@
-"""Claims: who holds which task, and where each may write. Light enough for a hook."""
+"""Claims: who holds which task, and where each may write.
+
+A claim with a scope may write only inside it. One without may write anywhere in its worktree except
+in the scopes of other owners. This module reads only the journal, so that hooks can use it.
+"""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +12,7 @@ from msgspec.structs import replace
 
 from satchel.records.govern import Claim
 from satchel.records.text import listed
-from satchel.store.cache import stamp
+from satchel.store.cache import UNSETTLED, stamp
 from satchel.store.journal import Journal
 
 
@@ -45,16 +49,23 @@ def claim_among(claims: Sequence[Claim], task: str) -> Claim | None:
     return next((claim for claim in claims if claim.task == task), None)
 
 
+def claim_named(claims: Sequence[Claim], typed: str) -> Claim | None:
+    """Return the claim on the task with this id, in any letter case."""
+    return next((claim for claim in claims if claim.task.casefold() == typed.casefold()), None)
+
+
 def current_claim(claims: Sequence[Claim], root: Path) -> Claim | None:
-    """Pick the claim that `SATCHEL_TASK` names, else the last one started in this worktree."""
-    if named := os.environ.get("SATCHEL_TASK", "").casefold():
-        return next((claim for claim in claims if claim.task.casefold() == named), None)
+    """Return the claim that `SATCHEL_TASK` names or, if that is unset, this worktree's latest."""
+    if named := os.environ.get("SATCHEL_TASK"):
+        return claim_named(claims, named)
     return next((claim for claim in reversed(claims) if claim.root == str(root)), None)
 
 
 def card_changed(claim: Claim) -> bool:
     """Tell whether a task's file has changed, in which case its tracker may have closed it."""
-    return bool(claim.card) and not (claim.card_stamp and stamp(claim.card) == claim.card_stamp)
+    if not claim.card:
+        return False
+    return claim.card_stamp == UNSETTLED or stamp(claim.card) != claim.card_stamp
 
 
 def save_claim(journal: Journal, claim: Claim) -> None:
@@ -89,7 +100,10 @@ def may_write(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
 
 
 def owns(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
-    """Tell whether a change is the task's own: in its scope, or under a grant, expired or not."""
+    """Tell whether a change to a path is the task's own: in its scope, or under a write grant.
+
+    A grant counts here even after it has expired, since the change may have been made before that.
+    """
     if may_write(claim, claims, path):
         return True
     grants = [grant for grant in claim.grants if grant.kind == "write"]
@@ -100,8 +114,11 @@ def owns(claim: Claim, claims: Sequence[Claim], path: str) -> bool:
 
 def overlaps(claim: Claim, claims: Sequence[Claim]) -> list[str]:
     """Say which other tasks may write where this one may, as `ENG-2: src/money.py`."""
-    others = (other for other in claims if other.task != claim.task)
-    return [f"{other.task}: {shared}" for other in others if (shared := _shared(claim, other))]
+    lines = []
+    for other in claims:
+        if other.task != claim.task and (shared := _shared(claim, other)):
+            lines.append(f"{other.task}: {shared}")
+    return lines
 
 
 def _shared(claim: Claim, other: Claim) -> str:
@@ -119,6 +136,7 @@ def _shared(claim: Claim, other: Claim) -> str:
 
 
 def describe_scope(claim: Claim, claims: Sequence[Claim]) -> str:
+    """Say where a claim may write, as in "the whole worktree less src/export.py"."""
     if claim.scope.names:
         return listed(claim.scope.names, 8)
     taken = [name for other in rival_claims(claim, claims) for name in other.scope.names]

@@ -1,4 +1,8 @@
-"""The guard: for each act of a tool call, an objection or silence."""
+"""The guard: find what there is to object to in the acts of a tool call.
+
+It never approves anything. An act that it has no objection to is left to the host's own rules.
+Grants are not considered here: see `grants`.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -20,7 +24,7 @@ from satchel.govern.paths import (
     with_folder_slash,
 )
 from satchel.govern.policy import Policy
-from satchel.records.calls import Act
+from satchel.records.calls import CHANGES_FILES, RECURSIVE_DELETE, Act
 from satchel.records.govern import NOTES_ONLY_PHASES, Claim, Right
 from satchel.sources.paths import relative
 
@@ -35,13 +39,13 @@ EFFECTS = {
 
 
 class Objection(Struct, frozen=True):
-    """Why an act may not pass. With a `right`, a grant lifts it; with none, nothing does."""
+    """Why an act may not pass."""
 
     why: str
-    right: Right | None = None
-    target: str = ""
-    what: str = ""
-    remedy: str = BY_A_PERSON
+    right: Right | None = None  # The kind of grant that lifts it; None if nothing does.
+    target: str = ""  # What such a grant would name: a path, a remote or a command.
+    what: str = ""  # The words of the command that do it.
+    remedy: str = BY_A_PERSON  # Shown where no grant can be offered.
 
 
 class Guard(Struct, frozen=True):
@@ -50,14 +54,15 @@ class Guard(Struct, frozen=True):
     root: Path
     state: Path  # The journal's folder.
     policy: Policy
-    claims: Sequence[Claim]
-    claim: Claim | None
+    claims: Sequence[Claim]  # Of every task.
+    claim: Claim | None  # The agent's own; None if it works on no task.
 
     def objections(self, acts: Sequence[Act]) -> Iterator[Objection]:
+        """Yield the objections to the acts of one tool call. The same one may come twice."""
         for act in acts:
             if act.kind in ("read", "use"):
                 yield from self._check_read(act)
-            elif act.kind in ("write", "delete", "bulk_delete", "revert"):
+            elif act.kind in CHANGES_FILES:
                 yield from self._check_change(act)
             elif act.kind == "commit":
                 yield from self._check_commit(act, acts)
@@ -80,9 +85,9 @@ class Guard(Struct, frozen=True):
         yield Objection(f"{shown} {EFFECTS[right]}.", right, act.target or act.what, act.what)
 
     def _check_read(self, act: Act) -> Iterator[Objection]:
-        for path in dict.fromkeys(
-            (resolve_links(act.target), resolve_links(act.target, follow=False))
-        ):
+        """Object to reading a closed or secret file, by a link's own name or by its target's."""
+        target_and_link = (resolve_links(act.target), resolve_links(act.target, follow=False))
+        for path in dict.fromkeys(target_and_link):
             name = relative(path, self.root)
             is_reached = act.kind == "read" or os.path.exists(path)
             if is_reached and self.policy.forbids_reading(path):
@@ -91,13 +96,14 @@ class Guard(Struct, frozen=True):
                 yield Objection(f"{name or path} holds secrets.", "secret", name or path)
 
     def _check_change(self, act: Act) -> Iterator[Objection]:
+        """Object to changing a protected, closed or out-of-scope file, or many files at once."""
         if _changes_no_file(act):
             return
         path = resolve_links(act.target, follow=act.kind == "write")
         name = relative(path, self.root)
         shown = _shown(name, path)
         if name == ".satchel/cache" and act.kind == "bulk_delete":
-            return
+            return  # Its files are protected, but it is safe to delete as a whole.
         spellings = {path.removesuffix(f"/{ANY_DEPTH}/*"), os.path.normpath(act.target)}
         if any(map(self._is_protected, spellings)):
             yield Objection(f"{shown} holds satchel's settings, journal or hooks.")
@@ -112,18 +118,21 @@ class Guard(Struct, frozen=True):
             yield from self._check_scope(self.claim, name, path)
 
     def _is_protected(self, path: str) -> bool:
-        roots = [self.root, *self.root.parents, self.state.parent.parent]
-        limited = self.policy.limited_folders(path)
-        worktrees = [*map(str, roots), *limited, *(claim.root for claim in self.claims)]
-        return is_protected(
-            path, worktrees, [str(self.state), *filter(None, [self.policy.personal])]
-        )
+        """Tell whether a path is satchel's own, in any project or worktree that binds the agent."""
+        main_worktree = self.state.parent.parent
+        roots = [str(root) for root in (self.root, *self.root.parents, main_worktree)]
+        roots += self.policy.limited_folders(path)
+        roots += [claim.root for claim in self.claims]
+        folders = [str(self.state)]
+        if self.policy.personal:
+            folders.append(self.policy.personal)
+        return is_protected(path, roots, folders)
 
     def _is_disposable(self, act: Act, name: str | None, path: str) -> bool:
         """Tell whether a path is a temporary file or build output, which may be changed freely."""
         if name is None:
             return is_scratch(path, self.root)
-        # Only a shell command names what it is; an editing tool is never making build output.
+        # `what` is empty for an editing tool, which is never used to make build output.
         return bool(act.what) and is_generated(name, self.root)
 
     def _check_scope(self, claim: Claim, name: str | None, path: str) -> Iterator[Objection]:
@@ -133,18 +142,15 @@ class Guard(Struct, frozen=True):
             return
         shown, tested = name or ".", with_folder_slash(name, path)
         is_note = name.lower().endswith(NOTE_ENDS)
-        if claim.phase in NOTES_ONLY_PHASES and not is_note:
+        is_notes_phase = claim.phase in NOTES_ONLY_PHASES
+        if is_notes_phase and not is_note:
             why = f"{claim.task} is in {claim.phase}, which changes only notes, and not {shown}."
         elif may_write(claim, self.claims, tested):
             return
         elif holder := holder_of(claim, self.claims, tested):
             why = f"{holder.owner} holds {shown} for {holder.task}."
-        elif (
-            claim.phase in NOTES_ONLY_PHASES
-            or name.startswith(".satchel/notes/")
-            or path == claim.card
-        ):
-            return
+        elif is_notes_phase or name.startswith(".satchel/notes/") or path == claim.card:
+            return  # A note, or the task's own card, may lie outside the scope.
         else:
             scope = describe_scope(claim, self.claims)
             why = f"{shown} is outside the write scope of {claim.task} ({scope})."
@@ -175,10 +181,9 @@ class Guard(Struct, frozen=True):
         git = Git(self.root)
         stages_tracked = any(act.kind == "stage_tracked" for act in acts)
         files = git.changed("HEAD" if stages_tracked else "--cached") or []
-        named = [
-            resolve_links(each.target or str(self.root)) for each in acts if each.kind == "stage"
-        ]
-        if paths := [path for path in named if relative(path, self.root) is not None]:
+        named = [resolve_links(act.target or str(self.root)) for act in acts if act.kind == "stage"]
+        paths = [path for path in named if relative(path, self.root) is not None]
+        if paths:
             files += git.names("ls-files", "-mo", "--exclude-standard", "--", *paths) or []
         return files
 
@@ -198,7 +203,7 @@ def _shown(name: str | None, path: str) -> str:
 def _in_bulk(act: Act, path: str) -> bool:
     """Tell whether an act wipes out more than single, named files: a folder, a search or a disk."""
     if act.kind == "bulk_delete":
-        return act.what != "rm -r" or not (os.path.isfile(path) or os.path.islink(path))
+        return act.what != RECURSIVE_DELETE or not (os.path.isfile(path) or os.path.islink(path))
     if act.kind == "revert":
         return os.path.isdir(path)
     if act.kind == "delete":

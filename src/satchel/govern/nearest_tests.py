@@ -1,6 +1,8 @@
-"""Which tests lie nearest to a file that an agent has just changed.
+"""Find the tests nearest to a file that an agent has just changed.
 
-Hooks load this after every edit, so what they call imports none of the index's code.
+A hook asks after every edit, and has no time to update the index or even to import its code. So it
+follows imports in the index as that was last written. With no index, it uses a table of tests by
+name that was made when the task was started.
 """
 
 from __future__ import annotations
@@ -18,8 +20,8 @@ from satchel.store.last_index import last_importers, last_index
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
-MOST_TESTS = 3
-MOST_HOPS = 3
+MOST_TESTS = 3  # For each file.
+MOST_HOPS = 3  # Imports between a test and the file.
 MOST_FILES = 20  # Of one tool call.
 INDEXED_AT_ONCE = 500  # Source files. A larger project's first index takes too long to wait for.
 TEST_AFFIX = r"^(?:test_|Test(?=[A-Z]))|(?:_tests?|_spec|Tests?|Spec)$"
@@ -38,7 +40,7 @@ def prepare_nearest_tests(project: Project, task: str) -> None:
 
     paths = project.tree.paths
     if sum(map(is_source, paths)) <= INDEXED_AT_ONCE:
-        _ = project.index
+        _ = project.index  # Opening it builds it.
     if not last_index(project.tree.cache.folder):
         project.journal.put(f"tests/{task}", _by_name(paths))
 
@@ -46,10 +48,10 @@ def prepare_nearest_tests(project: Project, task: str) -> None:
 def nearest_tests(root: Path, journal: Journal, task: str, paths: Sequence[str]) -> list[str]:
     """List a few tests for each of the paths, the likeliest first."""
     if index := last_index(root / ".satchel" / "cache"):
-        known = {path: _by_imports(index, path) for path in paths[:MOST_FILES]}
+        by_path = {path: _by_imports(index, path) for path in paths[:MOST_FILES]}
     else:
-        known = journal.get(f"tests/{task}", TestsByPath) or {}
-    tests = dict.fromkeys(test for path in paths for test in known.get(path, ()))
+        by_path = journal.get(f"tests/{task}", TestsByPath) or {}
+    tests = dict.fromkeys(test for path in paths for test in by_path.get(path, ()))
     return [test for test in tests if test.isprintable() and os.path.isfile(root / test)]
 
 
@@ -84,7 +86,7 @@ def _is_runnable_test(path: str) -> bool:
 
 
 def _best(path: str, tests: Iterable[str]) -> list[str]:
-    """Put first the tests that are named after the file, then after its folder."""
+    """Return the few likeliest tests: those named after the file, then after its folder."""
     stem, folder = _stem(path), posixpath.basename(posixpath.dirname(path))
     ranked = sorted(tests, key=lambda test: (stem not in test, folder not in test, len(test), test))
     return ranked[:MOST_TESTS]

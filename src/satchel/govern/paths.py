@@ -1,4 +1,9 @@
-"""What a path is to the guard: in the project or not, satchel's own, scratch or generated."""
+"""Tell the guard what kind of path an act names.
+
+A path may be protected (satchel's own settings, journal and hooks), hold secrets, or be disposable
+because it is temporary or made by a build. Paths here come from shell commands that have not run,
+so they may hold the placeholders `UNKNOWN` and `ANY_DEPTH`.
+"""
 
 import os
 import re
@@ -14,7 +19,8 @@ from satchel.sources.secrets import is_private
 UNKNOWN = "\ue000"  # Stands for text that only the running shell knows.
 SECRET = f"{UNKNOWN}\ue001"  # And for the value of a variable such as $API_TOKEN.
 ANY_DEPTH = "**"  # In the paths that a search reaches.
-MOST_MATCHES = 200
+MOST_MATCHES = 200  # Of one glob.
+LONGEST_GLOB = 1000  # Characters. A longer word is taken as a plain path.
 
 # Where the hosts keep hooks and servers, in a project or in the home folder.
 HOST_FILES = (
@@ -51,18 +57,24 @@ SYSTEM_SECRETS = r"(/private)?/etc/g?shadow|/proc/\w+/environ"
 
 
 def root_of(cwd: str) -> Path:
-    """Find the agent's project, even after it has changed folder to another."""
+    """Return the root of the agent's project, even if it has changed folder to another.
+
+    The project that it was launched or opened in wins. Another worktree of that project shares its
+    journal, and there the worktree's own root is returned.
+    """
     if launched := os.environ.get("SATCHEL_PROJECT"):
         return Path(launched)
     here = Path(cwd).resolve()
     root = find_root(here) or here
-    opened = os.environ.get("CLAUDE_PROJECT_DIR")
-    home = find_root(Path(opened)) if opened else None
-    return home if home and state_folder(home) != state_folder(root) else root
+    if opened := os.environ.get("CLAUDE_PROJECT_DIR"):
+        opened_root = find_root(Path(opened))
+        if opened_root and state_folder(opened_root) != state_folder(root):
+            return opened_root
+    return root
 
 
 def compile_patterns(patterns: Sequence[str]) -> PathSet:
-    """Resolve gitignore patterns once, so that a hook needs only `re`."""
+    """Turn gitignore patterns into regexes, which a hook can test without a glob library."""
     if not patterns:
         return PathSet()
     from pathspec import GitIgnoreSpec
@@ -77,7 +89,8 @@ def compile_patterns(patterns: Sequence[str]) -> PathSet:
 def expand_path(path: str, cwd: str) -> list[str]:
     """Make a path absolute. A pattern gives its matches, or itself if it has none."""
     full = os.path.join(cwd, os.path.expanduser(path)).replace("\0", "")
-    if len(path) > 1000 or not any(sign in path for sign in "*?[") or os.path.lexists(full):
+    is_glob = len(path) <= LONGEST_GLOB and any(sign in path for sign in "*?[")
+    if not is_glob or os.path.lexists(full):
         return [full]
     if ANY_DEPTH in path:  # Walking a whole tree would take too long.
         return [full]
@@ -88,7 +101,10 @@ def expand_path(path: str, cwd: str) -> list[str]:
 
 
 def resolve_links(path: str, *, follow: bool = True) -> str:
-    """Resolve links; without `follow`, all but the last, as deleting does."""
+    """Resolve the symbolic links in a path.
+
+    Without `follow`, a link at its very end stays, since deleting a link leaves its target alone.
+    """
     folder, name = os.path.split(path.replace("\0", ""))
     if follow or name in ("", ".", ".."):
         return os.path.realpath(os.path.join(folder, name))
@@ -98,21 +114,30 @@ def resolve_links(path: str, *, follow: bool = True) -> str:
 def is_protected(path: str, roots: Sequence[str], folders: Sequence[str]) -> bool:
     """Tell whether a path is satchel's settings, journal or hooks, or a dot folder around them.
 
-    Only those of `roots` and the home folder count: a test's fixtures may have the same names.
+    Everything in `folders` is protected. `PROTECTED_FILES` count only directly under one of `roots`
+    or the home folder, since a test's fixtures may have the same names.
     """
     if any(relative(path, folder) is not None for folder in folders):
         return True
-    names = (relative(path, root) for root in (*roots, resolve_links(os.path.expanduser("~"))))
-    return any(
-        f"{name.lower()}/".startswith(f"{own}/") or name.lower() == own.partition("/")[0]
-        for name in filter(None, names)
-        for own in PROTECTED_FILES
-    )
+    names = (relative(path, root) for root in (*roots, _home()))
+    return any(_is_protected_name(name.lower()) for name in names if name)
+
+
+def _is_protected_name(name: str) -> bool:
+    for protected in PROTECTED_FILES:
+        top_folder = protected.partition("/")[0]
+        if name in (protected, top_folder) or name.startswith(f"{protected}/"):
+            return True
+    return False
+
+
+def _home() -> str:
+    return resolve_links(os.path.expanduser("~"))
 
 
 def holds_secrets(path: str) -> bool:
     """Tell whether a file, a folder or a search's pattern is there to hold secrets."""
-    if relative(path, resolve_links(os.path.expanduser("~"))) in HOME_SECRETS:
+    if relative(path, _home()) in HOME_SECRETS:
         return True
     name = with_folder_slash(path.replace(os.sep, "/").removesuffix("*"), path)
     return is_private(name) or bool(re.fullmatch(SYSTEM_SECRETS, name))
@@ -125,7 +150,7 @@ def with_folder_slash(name: str, path: str) -> str:
 
 def is_scratch(path: str, root: Path) -> bool:
     """Tell whether a path outside the project is a temporary file, or a host's own notes."""
-    home = resolve_links(os.path.expanduser("~"))
+    home = _home()
     if any(relative(path, os.path.join(home, folder)) for folder in HOST_NOTES):
         return True
     named = (os.environ.get(name) for name in ("TMPDIR", "TEMP"))
@@ -139,19 +164,30 @@ def is_scratch(path: str, root: Path) -> bool:
 
 
 def is_generated(path: str, root: Path) -> bool:
-    """Tell whether a build would make this path of the project again."""
+    """Tell whether a build would make this path of the project again.
+
+    Some names, such as `node_modules`, settle it. For one such as `build` or `vendor`, git is asked
+    whether the folder is part of the project.
+    """
     parts = path.split("/")
     if any(part in GENERATED.split() or part.endswith(GENERATED_ENDS) for part in parts):
         return True
     for depth, part in enumerate(parts, 1):
-        folder, often = "/".join(parts[:depth]), part in OFTEN_GENERATED.split()
-        if often and not os.path.exists(root / folder):
+        folder = "/".join(parts[:depth])
+        if part in OFTEN_GENERATED.split():
+            return not (os.path.exists(root / folder) and _is_tracked(folder, root))
+        if part in SOMETIMES_GENERATED.split() and _is_ignored(folder, root):
             return True
-        if often or part in SOMETIMES_GENERATED.split():
-            from satchel.sources.git import Git
-
-            if often:
-                return not Git(root).names("ls-files", "--", folder)
-            if Git(root).run("check-ignore", "--", f"{folder}/"):
-                return True
     return False
+
+
+def _is_tracked(folder: str, root: Path) -> bool:
+    from satchel.sources.git import Git
+
+    return bool(Git(root).names("ls-files", "--", folder))
+
+
+def _is_ignored(folder: str, root: Path) -> bool:
+    from satchel.sources.git import Git
+
+    return bool(Git(root).run("check-ignore", "--", f"{folder}/"))

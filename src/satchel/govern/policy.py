@@ -1,4 +1,8 @@
-"""The access catalogs, resolved ahead of time so that a hook need not load the settings."""
+"""Apply the access catalogs in a hook.
+
+Loading settings is too slow to do on every tool call. So each catalog is compiled to regexes and
+cached, and is loaded again only when a settings file has changed.
+"""
 
 import os
 import zlib
@@ -13,7 +17,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.govern import PathSet
 from satchel.sources.paths import folders_above, relative
 from satchel.sources.places import SETTINGS_FILE, find_root, top_of
-from satchel.store.cache import UNSETTLED, Cache, stamp
+from satchel.store.cache import CACHE_FOLDER, UNSETTLED, Cache, stamp
 
 
 class Catalog(Struct, frozen=True):
@@ -25,7 +29,7 @@ class Catalog(Struct, frozen=True):
     no_read: PathSet = PathSet()
     no_write: PathSet = PathSet()
     personal: str = ""  # The folder of the personal settings.
-    inputs: str = UNSETTLED
+    inputs: str = UNSETTLED  # The `_cache_key` that it was made for.
 
 
 class Policy:
@@ -54,11 +58,14 @@ class Policy:
         ]
 
     def _catalogs_over(self, path: str) -> Iterator[tuple[Catalog, str]]:
-        return ((catalog, with_folder_slash(name, path)) for _, catalog, name in self._walk(path))
+        """Yield each catalog above a path, with the name that its patterns are tested against."""
+        for _, catalog, name in self._walk(path):
+            yield catalog, with_folder_slash(name, path)
 
     def _walk(self, path: str) -> Iterator[tuple[Path, Catalog, str]]:
         """Yield each folder with a catalog above an absolute path, and the path as seen from it."""
-        if not (from_top := relative(path, self._top)):
+        from_top = relative(path, self._top)
+        if not from_top:
             return
         for above in ("", *folders_above(from_top)):
             folder = self._top / above
@@ -73,7 +80,7 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
 
     While a settings file cannot be read, the last good catalog stays in force.
     """
-    cache = Cache(root / ".satchel" / "cache")
+    cache = Cache(root / CACHE_FOLDER)
     cache_name = "policy" if folder == root else f"policy-{zlib.crc32(bytes(folder)):08x}"
     stored = cache.load(cache_name, Catalog)
     if stored and stored.inputs and stored.inputs == _cache_key(folder, stored.personal):
@@ -96,8 +103,9 @@ def _catalog_of(folder: Path, root: Path) -> Catalog:
 
 
 def _cache_key(folder: Path, personal: str) -> str:
+    """Return a key that changes with a folder's settings, the personal ones, or where those are."""
     stamps = [stamp(os.path.join(personal, "config.toml")), stamp(folder / SETTINGS_FILE)]
+    if UNSETTLED in stamps:
+        return UNSETTLED
     homes = [os.environ.get(name, "") for name in ("HOME", "XDG_CONFIG_HOME")]
-    return (
-        UNSETTLED if UNSETTLED in stamps else "|".join([folder_identity(folder), *stamps, *homes])
-    )
+    return "|".join([folder_identity(folder), *stamps, *homes])

@@ -18,22 +18,29 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
     from satchel.records.tasks import Task
 
+ANY_RELATIVE_PATH = r"(?!/|\w:)"
+
 
 def resolve_scope(project: Project, refs: Sequence[str], *, outside_too: bool = False) -> PathSet:
-    """Resolve files, folders, globs, symbols and tasks. A path need not exist yet."""
+    """Return the paths that some refs name: files, folders, globs, symbols or tasks.
+
+    A path need not exist yet. One outside the project is an error, unless `outside_too`.
+    """
     names: list[str] = []
-    rules: list[tuple[str, bool]] = []
     for ref in refs:
-        for name in _names(project, ref.strip(), outside_too):
-            names.append(name)
-            if name == ".":
-                rules.append((r"(?!/|\w:)", True))
-            elif is_glob(name) and not os.path.lexists(project.root / name):
-                rules += compile_patterns([name]).rules
-                rules.append((f"{re.escape(name)}$", True))  # As in a new pages/[id].tsx.
-            else:
-                rules.append((rf"{re.escape(name)}(?:[/\\]|$)", True))
+        names += _names(project, ref.strip(), outside_too)
+    rules = [rule for name in names for rule in _rules(project, name)]
     return PathSet(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(rules)))
+
+
+def _rules(project: Project, name: str) -> list[tuple[str, bool]]:
+    """Return the rules of a `PathSet` that take in a path or a glob."""
+    if name == ".":
+        return [(ANY_RELATIVE_PATH, True)]
+    if is_glob(name) and not os.path.lexists(project.root / name):
+        # It may also be the plain name of a file to come, such as pages/[id].tsx.
+        return [*compile_patterns([name]).rules, (f"{re.escape(name)}$", True)]
+    return [(rf"{re.escape(name)}(?:[/\\]|$)", True)]
 
 
 def _names(project: Project, ref: str, outside_too: bool) -> list[str]:
@@ -63,7 +70,8 @@ def _names(project: Project, ref: str, outside_too: bool) -> list[str]:
 def _files_of_task(project: Project, task: Task) -> list[str]:
     from satchel.graph.scope import scope_of
 
-    files = [each.group or each.path for each in scope_of(project, task) if each.role == "file"]
+    scope = scope_of(project, task)
+    files = [linked.group or linked.path for linked in scope if linked.role == "file"]
     if not files:
         raise SatchelError(f"{task.id} names no files.", remedy="Name paths instead.")
     return [name.rstrip("/") for name in files]
@@ -73,7 +81,7 @@ def _spellings(project: Project, ref: str) -> list[Path]:
     """Return where a typed path may lead: from the current folder, or else from the root."""
     typed = os.path.expanduser(ref.replace("\\", "/"))
     paths = [project.here / typed, project.root / typed, project.root / typed.lstrip("/")]
-    return [Path(project.tree.stored(each.as_posix())) for each in paths]
+    return [Path(project.tree.stored(path.as_posix())) for path in paths]
 
 
 def missing_paths(project: Project, scope: PathSet) -> list[str]:

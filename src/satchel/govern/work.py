@@ -1,9 +1,13 @@
-"""A started task's work: what has changed since it began, and whose the changes are."""
+"""Track a started task's work: what has changed since it began, and whose the changes are.
+
+`start` stores a `Baseline`, and `changes_of` compares the work tree with it. Unlike `claims`, this
+module opens the project, so it can also tell when a tracker has closed a claimed task.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,6 +67,7 @@ class TreeChanges(Struct, frozen=True):
 
 
 def baseline_now(project: Project, task: Task) -> Baseline:
+    """Return the baseline of a task that is started at this moment."""
     git = project.tree.git
     dirty = work_tree(project).without_trackers(git.dirty() or ())
     return Baseline(task, git.commit(), _digests(project, dirty))
@@ -101,12 +106,14 @@ def end_closed_claims(project: Project) -> None:
 
 
 def _is_closed(project: Project, claim: Claim) -> bool:
-    task = project_at(project, claim).board.get(claim.task) if card_changed(claim) else None
+    if not card_changed(claim):
+        return False
+    task = project_at(project, claim).board.get(claim.task)
     return bool(task and task.finished)
 
 
 def project_at(project: Project, claim: Claim) -> Project:
-    """Open the worktree that a claim was made in, if it is still there."""
+    """Open the worktree that a claim was made in; if that is gone, return `project` itself."""
     if claim.root == str(project.root) or not os.path.isdir(claim.root):
         return project
     return type(project)(Path(claim.root), sources=project.sources, now=project.now)
@@ -136,18 +143,24 @@ def changed_since_start(project: Project, task: str) -> list[str]:
 
 
 def work_of(project: Project, task: str) -> TaskWork | None:
-    """Return the files that a task changed, less those in the scope of another in its worktree."""
+    """Return the files that a task has changed; None if there is no record of it.
+
+    Where tasks share a worktree, a file that only another of them may write is not counted. Once
+    the claim has ended, this is what `release` stored.
+    """
     claims = all_claims(project.journal)
-    if not (claim := claim_among(claims, task)):
+    claim = claim_among(claims, task)
+    if not claim:
         return project.journal.get(f"work/{task}", TaskWork)
     project = project_at(project, claim)
-    sharers = [each for each in claims if each.root == claim.root]
-    changed = [
-        path
-        for path in changed_since_start(project, task)
-        if may_write(claim, claims, path)
-        or not any(may_write(other, claims, path) for other in sharers)
-    ]
+    in_same_worktree = [other for other in claims if other.root == claim.root]
+
+    def is_anothers(path: str) -> bool:
+        if may_write(claim, claims, path):
+            return False
+        return any(may_write(other, claims, path) for other in in_same_worktree)
+
+    changed = [path for path in changed_since_start(project, task) if not is_anothers(path)]
     return TaskWork(claim.root, tuple(changed), tuple(_created(project, task, changed)))
 
 
@@ -176,21 +189,32 @@ def without_merged(project: Project, claim: Claim, changed: Sequence[str]) -> li
 
     if not reflog(r"pull|merge|rebase|commit \(merge"):
         return list(changed)
-    own = set(git.dirty() or ())
-    if made := reflog("commit|cherry-pick|revert|am:"):
-        # The reflog counts in seconds, so the commits just before the start are among these.
-        later = git.names("log", "--format=%H", "--ignore-missing", *made, f"^{baseline.commit}")
-        if made := sorted(set(made).intersection(later or ())):
-            options = ("--no-walk", "--format=", "--name-only", "--relative")
-            own.update(git.names("log", *options, *made) or ())
-    return [path for path in changed if path in own]
+    made_here = reflog("commit|cherry-pick|revert|am:")
+    changed_here = {*(git.dirty() or ()), *_files_of_commits(project, made_here, baseline.commit)}
+    return [path for path in changed if path in changed_here]
+
+
+def _files_of_commits(project: Project, commits: list[str], start: str) -> list[str]:
+    """List the files that some commits changed, passing over the commits that `start` includes.
+
+    The reflog counts in seconds, so it also lists commits from just before a task's start.
+    """
+    if not commits:
+        return []
+    git = project.tree.git
+    after_start = git.names("log", "--format=%H", "--ignore-missing", *commits, f"^{start}")
+    commits = sorted(set(commits).intersection(after_start or ()))
+    if not commits:
+        return []
+    return git.names("log", "--no-walk", "--format=", "--name-only", "--relative", *commits) or []
 
 
 def unclaimed_changes(project: Project, dirty: Iterable[str]) -> list[str]:
-    """Keep the uncommitted files that no task started in this worktree has changed."""
-    here = [claim for claim in live_claims(project) if claim.root == str(project.root)]
-    works = filter(None, (work_of(project, claim.task) for claim in here))
-    claimed = {path for work in works for path in work.changed}
+    """Return those of the `dirty` files that no task started in this worktree has changed."""
+    claimed: set[str] = set()
+    for claim in live_claims(project):
+        if claim.root == str(project.root) and (work := work_of(project, claim.task)):
+            claimed.update(work.changed)
     return [path for path in dirty if path not in claimed]
 
 
@@ -213,7 +237,11 @@ def tasks_that_changed(project: Project, dirty: Collection[str]) -> list[str]:
 
 
 def changes_of(project: Project, task: str, status: GitStatus) -> TreeChanges:
-    """Compare the work tree with a task's baseline. Tracker and satchel files are left out."""
+    """Compare the work tree with a task's baseline. Tracker and satchel files are left out.
+
+    A file that was already changed at the start counts as changed since only if its content differs
+    again. For a task that is not started, only the uncommitted files are listed.
+    """
 
     def relevant(paths: Iterable[str]) -> list[str]:
         return sorted(work_tree(project).without_trackers(paths))
@@ -228,10 +256,7 @@ def changes_of(project: Project, task: str, status: GitStatus) -> TreeChanges:
     earlier = untouched | (baseline.dirty.keys() - committed)
     dirty = status()
     if dirty is None:  # With no git, only the files' times can tell.
-        touched = (
-            path for path in project.tree.paths if _modified(project.root / path) > claim.started
-        )
-        return TreeChanges(None, relevant(touched))
+        return TreeChanges(None, relevant(_modified_after(project, claim.started)))
     since_start = {*dirty, *committed, *baseline.dirty} - untouched
     return TreeChanges(relevant(dirty), relevant(since_start), frozenset(earlier))
 
@@ -253,13 +278,17 @@ def _committed_since(project: Project, baseline: Baseline, claim: Claim) -> set[
 
 
 def _digests(project: Project, paths: Collection[str]) -> dict[str, str]:
+    """Return a digest for every one of the paths, with "deleted" for those that do not exist."""
     if not paths:
         return {}
     return dict.fromkeys(paths, "deleted") | work_tree(project).digests(paths)
 
 
-def _modified(file: Path) -> float:
-    try:
-        return file.stat().st_mtime
-    except OSError:
-        return 0.0
+def _modified_after(project: Project, time: float) -> Iterator[str]:
+    for path in project.tree.paths:
+        try:
+            modified = (project.root / path).stat().st_mtime
+        except OSError:
+            continue
+        if modified > time:
+            yield path

@@ -1,4 +1,8 @@
-"""A hook's event and the guard's answer, in the one shape that every host is read into."""
+"""A hook's event and the guard's answer, in one form for every host.
+
+A host's payload is read into an `Event`. The guard breaks a tool call down into `Act`s, and gives a
+`GuardAnswer` if it objects to any.
+"""
 
 from typing import Literal
 
@@ -22,8 +26,10 @@ ActKind = Literal[
     "secret",
     "policy",  # Changes satchel's settings, journal or hooks, or grants a right.
     "claim",  # Starts or stops a task.
-    "phase",
+    "phase",  # Moves the task to another phase.
 ]
+CHANGES_FILES: tuple[ActKind, ...] = ("write", "delete", "bulk_delete", "revert")
+RECURSIVE_DELETE = "rm -r"  # The `what` of a bulk delete that may still name only a single file.
 
 
 class Act(Struct, frozen=True):

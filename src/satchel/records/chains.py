@@ -5,7 +5,11 @@ KEPT = 20  # Steps at each end of a very long chain. A count stands for those be
 
 
 def extended(chain: Chain, step: str) -> Chain:
-    """Add a step. A chain's size is bounded, as there may be one for each of 20,000 tasks."""
+    """Return a chain with one more step.
+
+    A long chain keeps only its two ends, with a step such as "(7 more steps)" between them. There
+    may be a chain for each of 20,000 tasks, so its size must be bounded.
+    """
     if len(chain) <= 2 * KEPT:
         return (*chain, step)
     between = _length(chain) + 1 - 2 * KEPT
@@ -25,5 +29,8 @@ def _count(steps: int) -> str:
 
 def _length(chain: Chain) -> int:
     """Count the steps, with those that `extended` left out."""
-    counted = "".join(chain[KEPT : KEPT + 1]).removeprefix("(").removesuffix(" more steps)")
-    return len(chain) - 1 + int(counted) if counted.isdecimal() else len(chain)
+    if len(chain) > KEPT:
+        left_out = chain[KEPT].removeprefix("(").removesuffix(" more steps)")
+        if left_out.isdecimal():
+            return len(chain) - 1 + int(left_out)
+    return len(chain)

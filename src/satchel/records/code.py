@@ -42,11 +42,14 @@ class Unit(Struct, frozen=True):
 class Import(Struct, frozen=True):
     """An import as written, before it is resolved to files.
 
-    `names` pairs each name taken from the module with what this file calls it. The name "" is
-    the module itself, and "*" is all that it offers. The kinds: `static` is a statement;
-    `dynamic` has a module that is computed at run time; `guess` may not be an import at all, so
-    it is no problem if it resolves to nothing; `scope` is a namespace that is open unasked;
-    `unparsed` stands for all the imports of a file that the parser gave up on.
+    `names` pairs each name taken from the module with what this file calls it. The name "" is the
+    module itself, and "*" is all that it offers. Its kind is one of:
+
+    - `static`: an ordinary import statement.
+    - `dynamic`: its module is computed at run time.
+    - `guess`: it may not be an import at all, so it is no problem if it resolves to nothing.
+    - `scope`: a namespace that the file can use without importing it.
+    - `unparsed`: it stands for all the imports of a file that the parser gave up on.
     """
 
     module: str

@@ -6,6 +6,8 @@ UNLIMITED = 1 << 40
 
 
 class Limit(Struct, frozen=True):
+    """The most text that passes whole, by each measure that some host applies."""
+
     bytes: int = UNLIMITED
     characters: int = UNLIMITED  # As JavaScript counts them: an emoji is two.
     lines: int = UNLIMITED

@@ -87,7 +87,10 @@ class Unreadable(SatchelError):
 
 
 def unknown(what: str, wanted: str, known: Iterable[str], *, otherwise: str) -> SatchelError:
-    """Build the error for a name that matches nothing, with the nearest names."""
+    """Build the error for a name that matches nothing, such as "No task is named ENG-9."
+
+    Its remedy offers the nearest of the `known` names, or is `otherwise` if none is near.
+    """
     from difflib import get_close_matches
 
     spelled = {name.casefold(): name for name in known}

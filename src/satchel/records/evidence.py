@@ -1,4 +1,7 @@
-"""Evidence: a command that really ran. An outcome: what a finished task left behind."""
+"""Evidence, which records a command that really ran, and the outcome of a finished task.
+
+Both hold only while the files that they cover stay as they were, which `Freshness` describes.
+"""
 
 from typing import Literal
 
@@ -15,7 +18,12 @@ REPORTS_FAILURE = "failed (exit 0, but its output reports a failure)"
 
 
 class TreeState(Struct, frozen=True):
-    """The work tree that a command ran on. Long lists are kept once, in the journal, by key."""
+    """The work tree that a command ran on.
+
+    Its coverage list and its files' digests can be long, and many runs share them. So the journal
+    stores each once, and this record holds their keys. `Ledger.covers` and `Ledger.digests` read
+    them back.
+    """
 
     commit: str = ""
     tree: str = ""  # One digest of every file, tracker files aside.
@@ -72,6 +80,7 @@ class Evidence(Struct, frozen=True):
 
     @property
     def status(self) -> str:
+        """How it ended, as a heading shows it: `failed (exit 1)`, and why if it was dismissed."""
         status: str = self.result
         if self.reported:
             status = REPORTS_FAILURE
@@ -127,12 +136,12 @@ class Outcome(Struct, frozen=True):
 
     @property
     def account(self) -> str:
-        """What was done, and what backs it."""
+        """The summary, followed by the check that passed, any reason given and any dismissals."""
         lines = [self.text]
         if self.command:
             lines.append(f"Checked with: {self.command}")
         if self.reason:
             unchecked = "" if self.command else "Finished without a passing check. "
             lines.append(f"{unchecked}Reason given: {self.reason}")
-        lines += [f"Dismissed failure: {each}" for each in self.dismissed]
+        lines += [f"Dismissed failure: {failure}" for failure in self.dismissed]
         return "\n".join(lines)

@@ -14,23 +14,32 @@ def best_matches(query: str, names: Sequence[str]) -> list[int]:
     if not words:
         return list(range(len(names)))
     patterns = [re.compile("".join(map(_up_to, word)), re.DOTALL) for word in words]
-    found = list(enumerate(map(str.casefold, names)))
+    matching = list(enumerate(map(str.casefold, names)))
     for pattern in patterns:
-        found = [pair for pair in found if pattern.match(pair[1])]
-    ranked = [(sum(_distance(word, name) for word in words), len(name), at) for at, name in found]
-    return [at for _, _, at in sorted(ranked)]
+        # This runs for every name on each key press, so the pairs are kept and not unpacked.
+        matching = [pair for pair in matching if pattern.match(pair[1])]
+    ranked = []
+    for position, name in matching:
+        penalty = sum(_penalty(word, name) for word in words)
+        ranked.append((penalty, len(name), position))
+    return [position for _, _, position in sorted(ranked)]
 
 
 def _up_to(letter: str) -> str:
+    """Return a regex that reads up to and including the next `letter`, and never backtracks."""
     return f"[^{re.escape(letter)}]*+{re.escape(letter)}"
 
 
-def _distance(word: str, name: str) -> int:
-    at = name.rfind(word)
-    if at < 0:
+def _penalty(word: str, name: str) -> int:
+    """Score how badly a name matches a word whose letters it holds in order.
+
+    An unbroken match scores from 0 to 3, and a scattered one 4 plus the letters in its gaps.
+    """
+    start = name.rfind(word)
+    if start < 0:
         return 4 + _stretch(word, name) - len(word)
-    in_last_part = at + len(word) > max(name.rfind("/"), name.rfind("::"))
-    starts_a_word = at == 0 or not name[at - 1].isalnum()
+    in_last_part = start + len(word) > max(name.rfind("/"), name.rfind("::"))
+    starts_a_word = start == 0 or not name[start - 1].isalnum()
     return 2 * (not in_last_part) + (not starts_a_word)
 
 

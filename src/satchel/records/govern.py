@@ -1,4 +1,9 @@
-"""Who works on what, and what the journal keeps of that work."""
+"""The records of an agent's work on a task.
+
+The journal stores a task's `Claim` with its `Grant`s, and its `Checkpoint`s, `Activity`,
+`Refusal`s, `AgentSession` and `Handout`s. `Bearing`, `FleetRow` and `Review` are worked out from
+those when someone asks.
+"""
 
 import re
 from enum import StrEnum
@@ -37,10 +42,12 @@ class PathSet(Struct, frozen=True):
     rules: tuple[tuple[str, bool], ...] = ()  # A regex, and whether it takes in or excepts.
 
     def matches(self, path: str) -> bool:
-        """Test a path. An accent matches whether it is stored in its letter or after it."""
+        """Tell whether a path is in the set, however its accents are encoded."""
         path = normalize("NFC", path)
-        rules = reversed(self.rules)
-        return next((keep for rule, keep in rules if re.match(normalize("NFC", rule), path)), False)
+        for regex, takes_in in reversed(self.rules):  # As in .gitignore, the last match decides.
+            if re.match(normalize("NFC", regex), path):
+                return takes_in
+        return False
 
 
 class Grant(Struct, frozen=True):
@@ -82,7 +89,7 @@ class Checkpoint(Struct, frozen=True):
     facts: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()  # A line for each check.
-    automatic: bool = False
+    automatic: bool = False  # satchel took it by itself, as it does before a compaction.
 
 
 class CheckCall(Struct, frozen=True):
@@ -149,10 +156,14 @@ class AgentSession(Struct, frozen=True):
 
     @property
     def pressure(self) -> str:
-        known = [f"{self.tokens:,} tokens"] if self.tokens is not None else []
-        if self.compactions or (known and self.compactions is not None):
-            known.append(counted(self.compactions, "compaction"))
-        return ", ".join(known) or "unknown"
+        """How full the agent's context is, as in "81,000 tokens, 1 compaction"."""
+        parts = []
+        if self.tokens is not None:
+            parts.append(f"{self.tokens:,} tokens")
+        # With no count of tokens, "0 compactions" alone would say nothing.
+        if self.compactions or (parts and self.compactions is not None):
+            parts.append(counted(self.compactions, "compaction"))
+        return ", ".join(parts) or "unknown"
 
 
 class HandoutItem(Struct, frozen=True):
@@ -201,7 +212,7 @@ class Bearing(Struct, frozen=True, kw_only=True):
 
 
 class FleetRow(Struct, frozen=True):
-    """One row of the fleet."""
+    """One started task, with whatever about it needs a person."""
 
     task: str
     worktree: str
@@ -212,6 +223,7 @@ class FleetRow(Struct, frozen=True):
 
     @property
     def evidence(self) -> str:
+        """The state of its checks in a word or two, such as "1 failing" or "fresh"."""
         counts = {"failing": len(self.bearing.failing), "stale": len(self.bearing.stale)}
         trouble = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
         if trouble:
@@ -222,7 +234,7 @@ class FleetRow(Struct, frozen=True):
 
 
 class ReviewGap(Struct, frozen=True):
-    """A file that the agent used and its packet did not quote, or that it changed unannounced."""
+    """A file that the agent used and its packet did not quote, or changed without declaring it."""
 
     path: str
     use: Literal["changed", "read"]
@@ -232,6 +244,7 @@ class ReviewGap(Struct, frozen=True):
 
     @property
     def finding(self) -> str:
+        """What the packet did with the file, in the words that the review shows."""
         fate = DETAIL_WORDING.get(self.packet, self.packet)
         if self.linkable and self.packet in ("whole", "excerpt", "new"):
             fate += ", but not linked"
@@ -277,7 +290,8 @@ class Review(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
-        used = counted(len({*self.covered, *self.made, *(gap.path for gap in self.gaps)}), "file")
+        paths = {gap.path for gap in self.gaps}.union(self.covered, self.made)
+        used = counted(len(paths), "file")
         new = f", {len(self.made)} new" if self.made else ""
         seen = counted(self.calls, "tool call") if self.calls else "no hook saw what was read"
         return f"Against {self.basis}: {used} used, {len(self.covered)} quoted{new}; {seen}."

@@ -55,7 +55,10 @@ class TestCommand(Struct, frozen=True):
 
 
 class Impact(Struct, frozen=True):
-    """Tasks and files run nearest first, and tests likeliest first. Far ones are only counted."""
+    """The tasks, files and tests that a change may affect, and how sure that answer is.
+
+    Tasks and files are listed nearest first, and tests likeliest first. Far ones are only counted.
+    """
 
     changed: tuple[str, ...]
     tasks: tuple[Affected, ...]

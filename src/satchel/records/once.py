@@ -5,7 +5,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, TypeVar
 
 T = TypeVar("T")
-ORIGINAL = "_view_of"
+ORIGINAL = "_view_of"  # The attribute in which a view keeps the object that it was copied from.
 
 if TYPE_CHECKING:
     once = cached_property
@@ -27,7 +27,10 @@ else:
 
 
 def view_of(original: T) -> T:
-    """Return a shallow copy whose `once` properties are the original's, whichever asks first."""
+    """Return a shallow copy that shares its `once` properties with the original.
+
+    Whichever of the two is asked first, the value is computed on the original, and only once.
+    """
     view = object.__new__(type(original))
     vars(view).update({ORIGINAL: original, **vars(original)})
     return view

@@ -1,4 +1,8 @@
-"""A request, the candidates gathered for it, and the packet that fit makes of them."""
+"""The records that pass through the stages of making a packet.
+
+A `Request` says what a person wants. Gathering turns it into `Gathered`, a list of `Candidate`s.
+Fitting decides how much of each goes in, which makes it an `Item` of the `Packet`.
+"""
 
 from enum import IntEnum, StrEnum
 from typing import Literal
@@ -95,7 +99,10 @@ class Request(Struct, frozen=True):
 
 
 def is_refit(before: Request, after: Request) -> bool:
-    """Tell whether a change can be made at once, with nothing read or ranked again."""
+    """Tell whether two requests differ only in budget, format or choices.
+
+    The candidates that were gathered for one then serve for the other.
+    """
     refitted = replace(before, budget=after.budget, format=after.format, choices=after.choices)
     return refitted == after
 
@@ -173,10 +180,11 @@ class Item(Struct):
 
     @property
     def origin(self) -> Origin:
+        """Why it is in. A pin makes it `manual`, unless it was gathered as required."""
         pinned = self.choice and self.choice.detail != "omitted"
-        if self.candidate.origin == "required" or not pinned:
-            return "required" if self.required else self.candidate.origin
-        return "manual"
+        if pinned and self.candidate.origin != "required":
+            return "manual"
+        return "required" if self.required else self.candidate.origin
 
 
 class Packet(Struct, frozen=True):

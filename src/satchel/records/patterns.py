@@ -8,9 +8,10 @@ from typing import AnyStr, cast
 
 
 def lazy_pattern(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    """Stand in for `re.compile` at the top of a module, where most runs would never need it.
+    """Return a regex that is compiled when it is first used, in place of `re.compile`.
 
-    Call the result's own methods: the functions of `re` do not take it.
+    Call the result's own methods, as in `PATTERN.match(text)`. It is no real `re.Pattern`, so
+    `re.match(PATTERN, text)` fails.
     """
     return cast("re.Pattern[AnyStr]", _Deferred(source, flags))
 

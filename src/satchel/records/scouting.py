@@ -10,7 +10,7 @@ Purpose = Literal["edit", "read"]
 
 
 class Pick(Struct, frozen=True):
-    """One unit. It is found again by its symbol, or else by its lines."""
+    """A unit that a model picked. After an edit it is found again by its symbol or its lines."""
 
     purpose: Purpose
     path: str

@@ -47,8 +47,8 @@ class Settings(Struct, frozen=True):
     sources: tuple[str, ...] = ()  # Exported trackers, as with --source.
     map: str = "docs/repo-index.md"
     terms: str = "CONTEXT.md"
-    # The command that verifies a task. Packets quote it, and `done` warns if it has not passed.
-    check: str = ""  # satchel never runs it.
+    # The command that verifies a task. Packets quote it, and `done` needs it to have passed.
+    check: str = ""  # satchel never runs it unasked.
     access: Access = Access()
     theme: str = "dark"
     # The rest is read from personal settings only.

@@ -1,4 +1,8 @@
-"""A task, in the one shape that every tracker is read into."""
+"""A task, in the one form that every tracker's cards are read into.
+
+A `Task` holds its card's text as `Part`s, and what the card points to as `Link`s. A tracker's
+reader returns a `Batch` of tasks, with a `Problem` for whatever it could not make sense of.
+"""
 
 from typing import Literal
 
@@ -123,9 +127,10 @@ class Task(Struct, frozen=True):
     @property
     def description(self) -> str:
         """What the task set out to do, in its own words; empty if the title says it all."""
-        own = [part for part in self.parts if not part.borrowed]
+        own_parts = [part for part in self.parts if not part.borrowed]
         for role in ("body", "criteria"):
-            if text := "\n\n".join(part.text for part in own if part.role == role):
+            text = "\n\n".join(part.text for part in own_parts if part.role == role)
+            if text:
                 return text
         return ""
 

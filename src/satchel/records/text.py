@@ -1,14 +1,15 @@
-"""Users' text, made safe to print."""
+"""Make text from a project safe to print, and word counts and lists for messages."""
 
 import re
 from collections.abc import Sequence
 
+CONTROL_PICTURES = 0x2400  # Where Unicode's symbols for the ASCII control characters start.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
     """Show each control character as a symbol (`␛`), so that no terminal or parser obeys it."""
-    return CONTROLS.sub(_sign, text)
+    return CONTROLS.sub(_symbol, text)
 
 
 def is_plain(text: str) -> bool:
@@ -23,6 +24,7 @@ def one_line(text: str, most: int = 1000) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its noun: "1 file", "2,000 files"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -32,5 +34,8 @@ def listed(names: Sequence[str], most: int = 3, *, joint: str = ", ") -> str:
     return joint.join(names[:most]) + more
 
 
-def _sign(found: re.Match[str]) -> str:
-    return chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd"
+def _symbol(match: re.Match[str]) -> str:
+    character = match[0]
+    if character < " ":
+        return chr(CONTROL_PICTURES + ord(character))
+    return "\ufffd"

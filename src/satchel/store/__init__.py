@@ -1,1 +1,5 @@
-"""What satchel keeps: a cache that is safe to delete, and a journal that is not."""
+"""What satchel keeps on disk for itself.
+
+The `cache` holds only what can be computed again, and is safe to delete. The `journal` holds what
+cannot, such as evidence and a person's choices. `folders` has the safe ways to write a file.
+"""

@@ -23,10 +23,16 @@ MISSING = "missing"  # The stamp of a file that does not exist.
 UNSETTLED = ""  # The stamp of a file so new that it could change again within one clock tick.
 # Nanoseconds. Some file systems, such as FAT, keep times only to two seconds.
 FINE_TICK, COARSE_TICK = 20_000_000, 2_000_000_000
+CHECKSUM_BYTES = 4  # A cache file starts with the CRC-32 of the rest.
 
 
 def stamp(path: str | Path) -> str:
-    """Return a value that differs whenever the file's content may differ."""
+    """Return a value that differs whenever the file's content may differ.
+
+    It is `MISSING` if there is no such file. It is `UNSETTLED` if the file changed a moment ago,
+    since a second change within the same clock tick would leave its times as they are. Nothing may
+    be reused on an unsettled stamp.
+    """
     return _stamp(path, None, UNSETTLED)
 
 
@@ -41,7 +47,11 @@ def checksum(names: list[str]) -> str:
 
 
 def stamps_in(root: Path, earlier: Mapping[str, str]) -> dict[str, str]:
-    """Stamp many files below a folder. It is quickest for those whose `earlier` stamp holds."""
+    """Return the stamps of many files below a folder.
+
+    `earlier` maps each path to its last known stamp, or to `UNSETTLED`. A file that still has that
+    stamp is the quickest to check.
+    """
     if os.stat not in os.supports_dir_fd:
         return {path: _stamp(root / path, None, was) for path, was in earlier.items()}
     folder = os.open(root, os.O_RDONLY)
@@ -56,7 +66,8 @@ def _stamp(path: str | Path, folder: int | None, earlier: str) -> str:
         status = os.stat(path, dir_fd=folder)
     except (OSError, ValueError):
         return MISSING
-    if (now := identity(status)) == earlier:
+    now = identity(status)
+    if now == earlier:
         return earlier
     changed = max(status.st_ctime_ns, status.st_mtime_ns)
     has_whole_seconds = changed % 1_000_000_000 == 0
@@ -72,7 +83,7 @@ def identity(status: os.stat_result) -> str:
 
 @cache
 def code_stamp(*packages: str) -> str:
-    """Identify satchel's own code in `packages`, so that an upgrade drops what it computed."""
+    """Return a stamp of satchel's own code in some packages, so that an upgrade drops results."""
     home = os.path.dirname(os.path.dirname(__file__))
     files = sorted(
         os.path.join(folder, name)
@@ -85,7 +96,10 @@ def code_stamp(*packages: str) -> str:
 
 
 class Cache:
-    """Named files of plain data. One that is damaged or cannot be written is just a miss."""
+    """A folder of named values, each in a MessagePack file of its own.
+
+    A damaged or unreadable file reads as missing, and a write that fails is ignored.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -119,18 +133,24 @@ class Cache:
                 replacing(self.folder / f"{name}.msgpack") as draft,
             ):
                 data = msgspec.msgpack.encode(value)
-                draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)
+                draft.write_bytes(zlib.crc32(data).to_bytes(CHECKSUM_BYTES) + data)
 
     def each(
         self, name: str, stamps: Mapping[str, str], shape: type[T], compute: Callable[[str], T]
     ) -> dict[str, T]:
-        """Return a value for each key of `stamps`, computing only those whose stamp changed."""
+        """Return a value for each key of `stamps`, and compute only those whose stamp has changed.
+
+        All of them are saved together under `name`. Keys that are no longer asked for are dropped,
+        and so is everything once the code of `records` or `sources` changes.
+        """
         if not stamps:
             return {}
         version = code_stamp("records", "sources")
         saved = self.load(name, tuple[str, dict[str, tuple[str, shape]]])  # type: ignore[valid-type]
-        old: dict[str, tuple[str, T]] = saved[1] if saved and saved[0] == version else {}
-        new = {}
+        saved_version, old = saved or ("", {})
+        if saved_version != version:
+            old = {}
+        new: dict[str, tuple[str, T]] = {}  # The stamp and the value, by key.
         has_changed = len(old) != len(stamps)
         for key, current in stamps.items():
             if current != UNSETTLED and key in old and old[key][0] == current:
@@ -143,7 +163,7 @@ class Cache:
         return {key: value for key, (_, value) in new.items()}
 
     def one(self, name: str, inputs: str, shape: type[T], compute: Callable[[], T]) -> T:
-        """Return a value, computing it only when `inputs` changed."""
+        """Return the value saved under a name, computing it only if the stamp `inputs` differs."""
         return self.each(name, {name: inputs}, shape, lambda _: compute())[name]
 
 
@@ -152,8 +172,8 @@ def _decoded(file: Path, shape: type[T]) -> T | None:
         if file.is_symlink():
             return None
         data = memoryview(file.read_bytes())
-        checksum, content = data[:4], data[4:]
-        if checksum != zlib.crc32(content).to_bytes(4):
+        stored_crc, content = data[:CHECKSUM_BYTES], data[CHECKSUM_BYTES:]
+        if stored_crc != zlib.crc32(content).to_bytes(CHECKSUM_BYTES):
             return None
         return msgspec.msgpack.decode(content, type=shape)
     except (OSError, ValueError):

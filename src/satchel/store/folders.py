@@ -1,4 +1,4 @@
-"""Folders and files that satchel writes."""
+"""Write files so that a crash, a second process or a symbolic link does no harm."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,10 @@ def make_ignored(folder: Path) -> None:
 
 
 def is_behind_link(folder: Path) -> bool:
-    """Tell whether a folder of `.satchel` is a link, which could redirect writes."""
+    """Tell whether a folder or its parent is a symbolic link.
+
+    A repository could ship `.satchel` or a folder in it as a link, to redirect satchel's writes.
+    """
     return folder.is_symlink() or folder.parent.is_symlink()
 
 
@@ -46,7 +49,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
-    """Hold the lock that every edit of a project's tracked `.satchel` files takes."""
+    """Hold the lock that every edit of a project's tracked `.satchel` files takes.
+
+    An OSError, in taking the lock or inside the block, is raised as Failed.
+    """
     from filelock import FileLock
 
     cache = root / ".satchel" / "cache"

@@ -15,6 +15,7 @@ from satchel.store.folders import is_behind_link, make_ignored
 
 T = TypeVar("T")
 VERSION = 1
+LARGEST_NUMBER = 2**62  # A person may type any number, and SQLite refuses one past 64 bits.
 SCHEMA = (
     "CREATE TABLE entries (kind TEXT, number INTEGER, task TEXT, data TEXT,"
     " PRIMARY KEY (kind, number))",
@@ -25,10 +26,14 @@ SCHEMA = (
 
 
 class Journal:
-    """Numbered entries that are never removed, and named values that are replaced.
+    """A store of numbered *entries*, which are never removed, and named values, which may be.
 
-    Values are JSON. Reading never creates a file. One that is `committed` to the repository is
-    refused: its pins, passes and grants would be somebody else's.
+    An entry has a kind, such as "evidence", and belongs to a task. Everything is stored as JSON,
+    and is read back as the type that the caller gives as `shape`. Reading never creates a file. Any
+    fault is raised as Failed.
+
+    A journal that is `committed` to the repository is refused, since its pins, passes and grants
+    would be somebody else's.
     """
 
     def __init__(self, folder: Path, *, committed: bool = False) -> None:
@@ -46,7 +51,7 @@ class Journal:
         return number
 
     def amend(self, kind: str, number: int, task: str, value: object) -> None:
-        """Complete an entry that was added before its end was known, even if it was wiped since."""
+        """Replace an entry, or write it anew if the journal has been deleted since it was added."""
         with self.transaction() as db:
             row = (kind, number, task, msgspec.json.encode(value).decode())
             db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
@@ -63,9 +68,10 @@ class Journal:
 
     def entry(self, kind: str, number: int, shape: type[T]) -> T | None:
         query = "SELECT number, data FROM entries WHERE kind = ? AND number = ?"
-        return dict(self._select(shape, query, kind, min(number, 2**62))).get(number)
+        return dict(self._select(shape, query, kind, min(number, LARGEST_NUMBER))).get(number)
 
     def get(self, key: str, shape: type[T]) -> T | None:
+        """Return a named value; None if there is none."""
         return dict(self._select(shape, "SELECT key, data FROM state WHERE key = ?", key)).get(key)
 
     def values(self, prefix: str, shape: type[T]) -> dict[str, T]:
@@ -89,7 +95,10 @@ class Journal:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Hold the write lock: the reads and writes inside happen together or not at all."""
+        """Hold the write lock, so that the reads and writes inside happen together or not at all.
+
+        A transaction inside another one simply joins it.
+        """
         if db := self._writing.get():
             yield db
             return
@@ -106,12 +115,14 @@ class Journal:
                 self._writing.reset(token)
 
     def _select(self, shape: type[T], query: str, *keys: object) -> list[tuple[Any, T]]:
+        """Run a query for rows of a key and a JSON value, and decode each value."""
         rows = []
         if db := self._writing.get():
             rows = db.execute(query, keys).fetchall()
         elif os.path.exists(self.path):
             with self._connect(create=False) as db:
-                rows = db.execute(query, keys).fetchall() if self._version(db) else []
+                if self._version(db):
+                    rows = db.execute(query, keys).fetchall()
         try:
             return [(key, msgspec.json.decode(data, type=shape)) for key, data in rows]
         except msgspec.DecodeError as error:
@@ -127,20 +138,24 @@ class Journal:
             )
         try:
             if create:
-                if self.path.is_symlink() or (
-                    self.folder.parent.name == ".satchel" and is_behind_link(self.folder)
-                ):
-                    raise OSError("it is behind a symbolic link")
-                make_ignored(self.folder)
-                # Not `touch`: closing any descriptor of the file drops this process's locks on it.
-                if not self.path.exists():
-                    self.path.touch(mode=0o600)
+                self._create_file()
             with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
                 yield db
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from error
 
+    def _create_file(self) -> None:
+        """Make sure that the file exists, for this user alone. Raises OSError."""
+        is_in_project = self.folder.parent.name == ".satchel"
+        if self.path.is_symlink() or (is_in_project and is_behind_link(self.folder)):
+            raise OSError("it is behind a symbolic link")
+        make_ignored(self.folder)
+        # An existing file is left alone: closing any descriptor of it drops this process's locks.
+        if not self.path.exists():
+            self.path.touch(mode=0o600)
+
     def _version(self, db: sqlite3.Connection) -> int:
+        """Return the format's version, 0 before the tables exist. Raises Failed for a newer one."""
         version: int = db.execute("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
             raise Failed(

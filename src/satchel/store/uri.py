@@ -6,6 +6,9 @@ from urllib.parse import quote
 
 
 def file_uri(file: Path) -> str:
-    """Do as `Path.as_uri`, which since Python 3.14 imports all of `urllib.request`."""
+    """Return a file's `file://` address.
+
+    `Path.as_uri` does the same, but since Python 3.14 it imports all of `urllib.request`.
+    """
     path = quote(os.fsencode(file.absolute().as_posix()), safe="/:")
     return f"file:///{path.removeprefix('/')}"

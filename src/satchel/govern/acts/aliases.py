@@ -1,4 +1,4 @@
-"""Git's aliases: `git p` does whatever `alias.p` says."""
+"""Expand git's aliases, so that the guard sees `git p` as whatever `alias.p` says."""
 
 import os
 from collections.abc import Sequence
@@ -19,12 +19,16 @@ def expand_alias(args: Sequence[str], cwd: str) -> str:
     from satchel.sources.git import Git
 
     git = Git(Path(os.path.realpath(os.path.join(cwd, *given.values("-C")))))
-    settings = [word for setting in given.values("-c") for word in ("-c", setting)]
-    inline = (setting.partition("=") for setting in given.values("-c"))
-    key = f"alias.{verb}".lower()
-    meaning = {name.lower(): value for name, _, value in inline}.get(key)
+    key, meaning = f"alias.{verb}".lower(), ""
+    settings = []
+    for setting in given.values("-c"):  # The command itself may define the alias.
+        settings += ["-c", setting]
+        name, _, value = setting.partition("=")
+        if name.lower() == key:
+            meaning = value
     meaning = meaning or os.fsdecode(git.run("config", "--get", key) or b"").strip()
+    if not meaning:
+        return ""
     if meaning.startswith("!"):  # Git runs it in a shell, at the top of the work tree.
         return f"cd {shlex.quote(str(git.top or git.root))}; {meaning[1:]} {shlex.join(rest)}"
-    words = ["git", "-C", str(git.root), *settings, *shlex.split(meaning), *rest]
-    return shlex.join(words) if meaning else ""
+    return shlex.join(["git", "-C", str(git.root), *settings, *shlex.split(meaning), *rest])

@@ -1,4 +1,8 @@
-"""Apply the tables to a shell script: from the programs that it runs to their acts."""
+"""Turn the programs that a shell script runs into acts, by looking each up in the tables.
+
+What the tables' forms cannot express is handled here: dry runs, uploads, forced pushes, SQL and
+code that is given to an interpreter.
+"""
 
 import os
 import re
@@ -12,7 +16,7 @@ from satchel.govern.acts.shell import ShellCommand
 from satchel.govern.acts.wrappers import UNSEEN, programs_run
 from satchel.records.calls import Act, ActKind
 
-# Code that names one of these, and does more than read.
+# Inline code that names one of these, and matches WRITING_CODE, may be lifting its own limits.
 PROTECTED_NAMES = (
     ".satchel/local",
     ".satchel/config",
@@ -22,7 +26,7 @@ PROTECTED_NAMES = (
 WRITING_CODE = (
     r"""authorize|(?i:write|remove|unlink|rename|replace|dump|sqlite|rm)|['"][wa]b?\+?['"]"""
 )
-LOOPBACK = r"|(.*\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]"
+LOOPBACK = r"|(.*\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]"  # An empty host counts too.
 
 
 def script_acts(script: str, cwd: str) -> Iterator[Act]:
@@ -45,6 +49,7 @@ def runs_known_check(script: str, cwd: str) -> bool:
 
 
 def _acts(command: ShellCommand) -> Iterator[Act]:
+    """Yield the acts of one program, which has no wrapper around it any more."""
     program, *args = command.words
     if program == UNSEEN:
         yield Act("destructive", what=f"{UNSEEN} in {args[0]}")
@@ -52,7 +57,7 @@ def _acts(command: ShellCommand) -> Iterator[Act]:
     if program == "cargo" and args and args[0].startswith("+"):  # A toolchain.
         args = args[1:]
     given = Arguments(args, row_for(tables.GLOBAL_OPTIONS, program) or "")
-    if _is_dry(program, args, given):
+    if _changes_nothing(program, args, given):
         return
     for kind, table in tables.FORMS.items():
         if (words := given.match(row_for(table, program))) is not None:
@@ -75,13 +80,14 @@ def _special_cases(program: str, given: Arguments, texts: Sequence[str]) -> Iter
         yield from (Act("phase", phase, f"--phase {phase}") for phase in given.values("--phase"))
     elif program in tables.DATABASES:
         for text in texts:
-            if found := re.search(tables.SQL_DROPS, text):
-                yield Act("destructive", what=" ".join(found[0].split()[:2]))
+            if statement := re.search(tables.SQL_DROPS, text):
+                yield Act("destructive", what=" ".join(statement[0].split()[:2]))
     elif program == "git" and given.operands[:1] == ["push"] and _is_forced(given):
         yield Act("destructive", what="git push --force")
 
 
-def _is_dry(program: str, args: Sequence[str], given: Arguments) -> bool:
+def _changes_nothing(program: str, args: Sequence[str], given: Arguments) -> bool:
+    """Tell whether a command is a dry run, a request for help, or another harmless form."""
     for name, _, value in (arg.partition("=") for arg in args):
         # After `--`, such an option is an operand, except to a package's script.
         is_option = name in given.options or program in ("npm", "pnpm", "yarn")
@@ -105,9 +111,10 @@ def _deploys_by_name(program: str, args: Sequence[str], cwd: str) -> str:
 
 
 def _is_forced(push: Arguments) -> bool:
-    return push.has("-f -d --force --force-with-lease --delete --mirror") or any(
-        word.startswith(("+", ":")) for word in push.operands
-    )
+    """Tell whether a push may overwrite or delete a branch, by a flag or by its refspec."""
+    if push.has("-f -d --force --force-with-lease --delete --mirror"):
+        return True
+    return any(word.startswith(("+", ":")) for word in push.operands)
 
 
 def _target(kind: ActKind, what: str, given: Arguments) -> str:
@@ -165,8 +172,12 @@ def _is_write_request(request: Arguments, body: Sequence[str]) -> bool:
 
 
 def _host(address: str) -> str:
-    name = address.split("://", 1)[-1].partition("/")[0].rpartition("@")[2]
-    return (name[: name.find("]") + 1] or name.partition(":")[0]).lower()
+    """Return the host of a URL or of `user@host:path`, in lower case and without its port."""
+    authority = address.split("://", 1)[-1].partition("/")[0]
+    host = authority.rpartition("@")[2].lower()
+    if "]" in host:  # An IPv6 address, which has colons of its own.
+        return host[: host.index("]") + 1]
+    return host.partition(":")[0]
 
 
 def _inline_code_acts(args: Sequence[str], command: ShellCommand) -> Iterator[Act]:

@@ -1,9 +1,14 @@
-"""A shell script, flattened to the simple commands that it would run. Nothing is executed."""
+"""Flatten a shell script to the simple commands that it could run. Nothing is executed.
+
+Every branch counts as taken. Variables, `cd`, loops and pipes are followed as far as their values
+can be told from the text, so `d=build; rm -r "$d"` gives the words `rm -r build`. Whatever only the
+running shell could know becomes the placeholder `UNKNOWN`.
+"""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 import tree_sitter_bash
 from msgspec import Struct
@@ -17,6 +22,7 @@ MOST_BYTES = 2_000_000
 MOST_NODES = 100_000  # Counting each turn of a loop.
 MOST_VALUE = 10_000  # Characters of a variable, which a script could double on each line.
 MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
+LONGEST_BRACES = 2000  # Characters of a word whose braces are spelled out.
 STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
 FETCHED = UNKNOWN * 2  # Stands for what a download prints.
 ON_SCREEN = ("1", "2", "/dev/stdout", "/dev/stderr", "/dev/tty")  # After `>` or `>&`.
@@ -43,9 +49,9 @@ def commands(script: str, cwd: str) -> list[ShellCommand]:
         raise ValueError("the command is too long to check")
     tree = Parser(Language(tree_sitter_bash.language())).parse(source)
     reader = _Reader()
-    known = {"PWD": cwd, "HOME": os.path.expanduser("~"), "TMPDIR": os.getenv("TMPDIR", "/tmp")}
-    reader.walk(tree.root_node, known)
-    return reader.found
+    variables = {"PWD": cwd, "HOME": os.path.expanduser("~"), "TMPDIR": os.getenv("TMPDIR", "/tmp")}
+    reader.walk(tree.root_node, variables)
+    return reader.commands
 
 
 def known_output(command: ShellCommand) -> str:
@@ -64,116 +70,127 @@ def known_output(command: ShellCommand) -> str:
 
 
 def find_patterns(args: Sequence[str]) -> list[str]:
-    """Return patterns for the paths that `find` reaches with these arguments."""
-    tests = next((at for at, arg in enumerate(args) if arg[:1] in ("-", "(", "!")), len(args))
-    names = [
-        args[at + 1]
-        for at in range(tests, len(args) - 1)
-        if args[at] in ("-name", "-iname") and args[at - 1] not in ("!", "-not")
-    ]
-    return [f"{top}/{ANY_DEPTH}/{name}" for top in args[:tests] or ["."] for name in names or ["*"]]
+    """Return patterns for the paths that `find` reaches with these arguments.
+
+    `src -name '*.py'` gives `src/**/*.py`. Other tests are ignored, so it may match too much.
+    """
+    folders = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args))
+    names = []
+    for index in range(len(folders), len(args) - 1):
+        is_negated = args[index - 1] in ("!", "-not")
+        if args[index] in ("-name", "-iname") and not is_negated:
+            names.append(args[index + 1])
+    return [f"{top}/{ANY_DEPTH}/{name}" for top in folders or ["."] for name in names or ["*"]]
 
 
 class _Reader:
-    """Walks a script's syntax tree and collects its commands in `found`.
+    """Walks a script's syntax tree and collects its commands.
 
-    `known` holds the variables whose values are known. A subshell gets a copy of them.
+    Each method takes the `variables` as they stand at its node, with the current folder as `PWD`,
+    and changes them as the shell would. A subshell gets a copy. `stdin` is the text that would be
+    piped in.
     """
 
     def __init__(self) -> None:
-        self.found: list[ShellCommand] = []
+        self.commands: list[ShellCommand] = []
         self._nodes = 0
 
-    def walk(self, node: Node, known: Variables, stdin: str = "") -> ShellCommand | None:
+    def walk(self, node: Node, variables: Variables, stdin: str = "") -> ShellCommand | None:
         """Note the commands under a node, and return the last one to run."""
         self._nodes += 1
         if self._nodes > MOST_NODES:
             raise ValueError("the command has too many parts to check")
         if node.type == "command":
-            return self._command(node, known, stdin)
+            return self._command(node, variables, stdin)
         if node.type == "redirected_statement":
-            return self._redirected(node, known, stdin)
+            return self._redirected(node, variables, stdin)
         if node.type == "pipeline":
-            return self._pipeline(node, known, stdin)
+            return self._pipeline(node, variables, stdin)
         if node.type == "for_statement":
-            return self._loop(node, known)
+            return self._loop(node, variables)
         if node.type == "variable_assignment":
-            self._assign(node, known)
+            self._assign(node, variables)
             return None
-        return self._children(node, known, stdin)
+        return self._children(node, variables, stdin)
 
-    def _assign(self, node: Node, known: Variables) -> None:
+    def _assign(self, node: Node, variables: Variables) -> None:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-        text = self._value(value, known) if value else ""
-        known[_text(name)] = text if len(text) < MOST_VALUE else UNKNOWN
+        text = self._value(value, variables) if value else ""
+        variables[_text(name)] = text if len(text) < MOST_VALUE else UNKNOWN
 
-    def _redirected(self, node: Node, known: Variables, stdin: str) -> ShellCommand:
-        first, body = len(self.found), node.child_by_field_name("body")
-        last = (body and self.walk(body, known, stdin)) or self._add([], known, stdin)
+    def _redirected(self, node: Node, variables: Variables, stdin: str) -> ShellCommand:
+        first, body = len(self.commands), node.child_by_field_name("body")
+        last = self.walk(body, variables, stdin) if body else None
+        if not last:  # A bare `> file` still writes.
+            last = self._add([], variables, stdin)
         for child in node.named_children:
             if child.type.endswith("_redirect"):
-                self._redirect(child, last, known)
-        if any(map(_diverts, node.named_children)):  # In `a && b > file`, only b's output.
-            _mark_captured([last] if body and body.type == "list" else self.found[first:])
+                self._redirect(child, last, variables)
+        if any(map(_diverts, node.named_children)):
+            is_list = body and body.type == "list"  # In `a && b > file`, only b's output goes.
+            _mark_captured([last] if is_list else self.commands[first:])
         return last
 
-    def _pipeline(self, node: Node, known: Variables, stdin: str) -> ShellCommand | None:
-        last, first = None, len(self.found)
+    def _pipeline(self, node: Node, variables: Variables, stdin: str) -> ShellCommand | None:
+        last, first = None, len(self.commands)
         for stage in node.named_children:
-            _mark_captured(self.found[first:])  # The previous stage prints into this one.
-            first = len(self.found)
-            last = self.walk(stage, dict(known), stdin)
+            _mark_captured(self.commands[first:])  # The previous stage prints into this one.
+            first = len(self.commands)
+            last = self.walk(stage, dict(variables), stdin)
             stdin = known_output(last) if last else UNKNOWN
         return last
 
-    def _loop(self, node: Node, known: Variables) -> ShellCommand | None:
-        last, values = None, self._words(node.children_by_field_name("value"), known)
+    def _loop(self, node: Node, variables: Variables) -> ShellCommand | None:
+        """Walk the body of a `for` loop once for each value of its variable."""
+        last, values = None, self._words(node.children_by_field_name("value"), variables)
         for value in values[:MOST_SPELLINGS] or [UNKNOWN]:
-            known[_text(node.child_by_field_name("variable"))] = value
-            last = self.walk(node.named_children[-1], known)
+            variables[_text(node.child_by_field_name("variable"))] = value
+            last = self.walk(node.named_children[-1], variables)
         return last
 
-    def _children(self, node: Node, known: Variables, stdin: str) -> ShellCommand | None:
-        inner = dict(known) if node.type.endswith(("subshell", "substitution")) else known
+    def _children(self, node: Node, variables: Variables, stdin: str) -> ShellCommand | None:
+        inner = dict(variables) if node.type.endswith(("subshell", "substitution")) else variables
         if node.type == "ERROR":  # The parser failed here, but the shell may still run these words.
             words = [child for child in node.children if child.type in ("word", "command_name")]
-            self._add(self._words(words, known), known, stdin)
+            self._add(self._words(words, variables), variables, stdin)
         last = None
         for child in node.named_children:
             last = self.walk(child, inner, stdin) or last
         return last
 
-    def _command(self, node: Node, known: Variables, stdin: str) -> ShellCommand:
+    def _command(self, node: Node, variables: Variables, stdin: str) -> ShellCommand:
+        """Note a simple command, and apply what it does to the shell itself, as `cd` does."""
         parts, redirects = [], []
         for child in node.named_children:
             if child.type.endswith("_redirect"):
                 redirects.append(child)
             elif child.type in ("variable_assignment", "subshell"):
-                self.walk(child, dict(known))
+                self.walk(child, dict(variables))
             else:
                 parts += child.children if child.type == "command_name" else [child]
-        command = self._add(self._words(parts, known), known, stdin)
+        command = self._add(self._words(parts, variables), variables, stdin)
         for redirect in redirects:
-            self._redirect(redirect, command, known)
+            self._redirect(redirect, command, variables)
         name, *args = command.words or [""]
         if name in ("echo", "printf") and args[:1] != ["-v"] and not any(map(_diverts, redirects)):
             command.shows_secret = SECRET in "".join(args)
         elif name == "read":
-            known.update(dict.fromkeys(args, UNKNOWN))
+            variables.update(dict.fromkeys(args, UNKNOWN))
         elif name in ("cd", "pushd", "popd"):
-            _change_folder(name, args, known)
+            _change_folder(name, args, variables)
         return command
 
-    def _add(self, words: list[str], known: Variables, stdin: str) -> ShellCommand:
-        self.found.append(ShellCommand(words, known["PWD"], stdin))
-        return self.found[-1]
+    def _add(self, words: list[str], variables: Variables, stdin: str) -> ShellCommand:
+        self.commands.append(ShellCommand(words, variables["PWD"], stdin))
+        return self.commands[-1]
 
-    def _redirect(self, node: Node, command: ShellCommand, known: Variables) -> None:
+    def _redirect(self, node: Node, command: ShellCommand, variables: Variables) -> None:
+        """Add a redirect to its command, as standard input or as a file that is read or written."""
         if node.type == "herestring_redirect":
-            command.stdin = self._value(node.named_children[-1], known)
+            command.stdin = self._value(node.named_children[-1], variables)
         elif node.type == "heredoc_redirect":
-            self._here_document(node, command, known)
-        elif words := self._words(node.children_by_field_name("destination"), known):
+            self._here_document(node, command, variables)
+        elif words := self._words(node.children_by_field_name("destination"), variables):
             operator = next(child.type for child in node.children if not child.is_named)
             file, *arguments = words  # In `echo > file more`, the grammar puts `more` here too.
             command.words += arguments
@@ -183,82 +200,89 @@ class _Reader:
             elif ">" in operator and not is_descriptor:
                 command.outputs += (file,)
 
-    def _here_document(self, node: Node, command: ShellCommand, known: Variables) -> None:
+    def _here_document(self, node: Node, command: ShellCommand, variables: Variables) -> None:
         """Read a here-document, and the rest of its opening line, which the grammar puts in it."""
         for child in node.children:
             if child.type == "heredoc_body":
                 command.stdin = _text(child)
-                self.walk(child, dict(known))
+                self.walk(child, dict(variables))
         for child in node.named_children:
             if child.type.endswith("_redirect"):
-                self._redirect(child, command, known)
+                self._redirect(child, command, variables)
             elif child.type == "pipeline":
-                self.walk(child, known, known_output(command))
+                self.walk(child, variables, known_output(command))
             elif child.type in STATEMENTS:
-                self.walk(child, known)
-        command.words += self._words(node.children_by_field_name("argument"), known)
+                self.walk(child, variables)
+        command.words += self._words(node.children_by_field_name("argument"), variables)
 
-    def _words(self, nodes: Sequence[Node], known: Variables) -> list[str]:
+    def _words(self, nodes: Sequence[Node], variables: Variables) -> list[str]:
+        """Return the words that some nodes expand to. An unquoted variable may give several."""
         words: list[str] = []
         for node in nodes:
-            value = self._value(node, known)
+            value = self._value(node, variables)
             if GIT_BASH:
                 value = re.sub(r"^/([A-Za-z])/", r"\1:/", value)
             if node.type in ("simple_expansion", "expansion", "command_substitution"):
                 words += value.split()
-            elif node.type == "concatenation" and "{" in map(_text, node.children):
-                words += islice(_braces(value), MOST_SPELLINGS) if len(value) < 2000 else [value]
+            elif _has_braces(node) and len(value) < LONGEST_BRACES:
+                words += islice(_braces(value), MOST_SPELLINGS)
             else:
                 words.append(value)
         return words
 
-    def _value(self, node: Node, known: Variables) -> str:
+    def _value(self, node: Node, variables: Variables) -> str:
         """Return the text that a word stands for, with UNKNOWN for what only the shell knows."""
         text = _text(node)
         if node.type in ("word", "number"):
             if text == "~" or text.startswith("~/"):
-                return known["HOME"] + text[1:]
+                return variables["HOME"] + text[1:]
             return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
         if node.type in ("raw_string", "ansi_c_string"):
             return text[text.find("'") + 1 : -1]
         if node.type == "string":
-            return self._double_quoted(node, known)
+            return self._double_quoted(node, variables)
         if node.type == "concatenation":
-            return "".join(self._value(child, known) for child in node.children)
-        return self._expansion(node, known)
+            return "".join(self._value(child, variables) for child in node.children)
+        return self._expansion(node, variables)
 
-    def _double_quoted(self, node: Node, known: Variables) -> str:
-        source, parts, done = node.text or b"", [], 1
+    def _double_quoted(self, node: Node, variables: Variables) -> str:
+        """Return the text of a double-quoted string, with its expansions filled in."""
+        source = node.text or b""
+        parts = []
+        done = 1  # The bytes of `source` that are dealt with, starting with the opening quote.
         for child in node.named_children:
             if child.type != "string_content":
-                start = child.end_byte - node.start_byte - len((child.text or b"").lstrip())
-                parts += [_unescaped(source[done:start]), self._value(child, known)]
-                done = child.end_byte - node.start_byte
+                end = child.end_byte - node.start_byte
+                # The grammar may count the spaces before an expansion as part of it.
+                start = end - len((child.text or b"").lstrip())
+                parts += [_unescaped(source[done:start]), self._value(child, variables)]
+                done = end
         return "".join(parts) + _unescaped(source[done:-1])
 
-    def _expansion(self, node: Node, known: Variables) -> str:
+    def _expansion(self, node: Node, variables: Variables) -> str:
         """Return the value of a variable or a substitution, and note the commands in it."""
-        first = len(self.found)
-        last = self.walk(node, known)
-        _mark_captured(self.found[first:])
+        first = len(self.commands)
+        last = self.walk(node, variables)
+        _mark_captured(self.commands[first:])
         if node.type == "command_substitution" and last:
             return known_output(last)
         if node.type == "process_substitution" and last and known_output(last) == FETCHED:
             return FETCHED
+        # `$NAME` and `${NAME:-default}` both give NAME.
         name = re.split(":?[-=?]", _text(node).strip().strip("${}"), maxsplit=1)[0]
-        return known.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
+        return variables.get(name, SECRET if is_word(SECRET_VARIABLE, name) else UNKNOWN)
 
 
-def _change_folder(builtin: str, args: Sequence[str], known: Variables) -> None:
-    target = args[-1] if args else known["HOME"]
+def _change_folder(builtin: str, args: Sequence[str], variables: Variables) -> None:
+    target = args[-1] if args else variables["HOME"]
     if builtin == "popd" or target == "-":
-        target = known.get("OLDPWD", UNKNOWN)
-    known["OLDPWD"], known["PWD"] = known["PWD"], os.path.join(known["PWD"], target)
+        target = variables.get("OLDPWD", UNKNOWN)
+    variables["OLDPWD"], variables["PWD"] = variables["PWD"], os.path.join(variables["PWD"], target)
 
 
-def _mark_captured(some: Sequence[ShellCommand]) -> None:
+def _mark_captured(captured: Sequence[ShellCommand]) -> None:
     """Note that what these commands print goes elsewhere, and not to the agent."""
-    for command in some:
+    for command in captured:
         command.shows_secret = False
 
 
@@ -280,8 +304,12 @@ def _unescaped(quoted: bytes) -> str:
     return re.sub(r'\\([$`"\\])', r"\1", text) if "\\" in text else text
 
 
+def _has_braces(node: Node) -> bool:
+    return node.type == "concatenation" and "{" in map(_text, node.children)
+
+
 def _braces(word: str) -> Iterator[str]:
-    """Spell out `src/{a,b}.py`."""
+    """Yield each word that braces stand for: `src/{a,b}.py` gives `src/a.py` and `src/b.py`."""
     head, _, rest = word.partition("{")
     choices, closed, tail = rest.partition("}")
     if not closed or "," not in choices:

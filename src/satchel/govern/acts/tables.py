@@ -2,8 +2,11 @@
 
 A key lists programs. A *form* lists the words that follow one: each operand is a regex, `...`
 passes over any operands, and an option (`-f|--force`) may stand anywhere. `;` separates forms,
-and the empty form is the program however it is called.
+and the empty form is the program however it is called. So the row
+`"git": "reset --hard; stash drop|clear"` matches `git reset HEAD~ --hard` and `git stash drop`.
 """
+
+from msgspec import Struct
 
 from satchel.govern.paths import UNKNOWN
 from satchel.records.calls import ActKind
@@ -28,6 +31,7 @@ CLOUD_TOOLS = (
     " serverless sls sst cdk sam eb kamal railway heroku"
 )
 
+# For each kind of act, the programs and forms that do it.
 FORMS: dict[ActKind, dict[str, str]] = {
     "remote": {
         "git": "push|send-email|send-pack; lfs|subtree push; svn dcommit",
@@ -201,29 +205,38 @@ SQL_DROPS = (
     r"|drop(Database)?\(|deleteMany\(\{\}|delete\s+from\s+[\w.\"]+\s*(;|$))"
 )
 
-# What a program does to its first operand, to those between and to its last, and the options
-# that take a value. A single operand counts as the last, unless the first is not a path.
-Roles = tuple[ActKind | None, ActKind | None, ActKind | None, str]
-NO_FILES: Roles = (None, None, None, "")
-FILES: dict[str, Roles] = {
+
+class FileUse(Struct, frozen=True):
+    """What a program does to the files that its operands name."""
+
+    act: ActKind | None  # None if it touches none of them.
+    valued: str = ""  # The options that take a value.
+    has_destination: bool = False  # Its last operand is written instead, as in a copy or a move.
+    skips_first: bool = False  # Its first operand is no path, but a pattern, a script or a mode.
+
+
+FILES = {
     "cat tac less more bat nl strings xxd od hexdump base64 diff cmp comm paste source . vi vim"
-    " nano rev zcat": ("read", "read", "read", ""),
-    "head tail cut sort uniq fold": ("read", "read", "read", "-n -c -d -f -k -t -o -w"),
-    "grep egrep fgrep rg ag ack": (
-        *(None, "read", "read"),
+    " nano rev zcat": FileUse("read"),
+    "head tail cut sort uniq fold": FileUse("read", "-n -c -d -f -k -t -o -w"),
+    "grep egrep fgrep rg ag ack": FileUse(
+        "read",
         "-e -f -A -B -C -m -g -t -T --glob --type --include --exclude --exclude-dir --regexp",
+        skips_first=True,
     ),
-    "sed gsed awk gawk perl": (None, "read", "read", "-e -f -F -v --expression"),
-    "jq yq": (None, "read", "read", "-f --indent"),
-    "tee touch truncate sponge": ("write", "write", "write", "-s -d -t -r"),
-    "chmod chown chgrp": (None, "write", "write", ""),
-    "cp install rsync scp": ("read", "read", "write", "-t -m -e -i -P --exclude --include"),
-    "ln": ("use", "use", "write", "-t"),
-    "mv": ("delete", "delete", "write", "-t"),
-    "rm unlink rmdir trash rimraf": ("delete", "delete", "delete", ""),
-    "tar zip 7z": ("read", "read", "read", "-C -f -x --exclude"),
+    "sed gsed awk gawk perl": FileUse("read", "-e -f -F -v --expression", skips_first=True),
+    "jq yq": FileUse("read", "-f --indent", skips_first=True),
+    "tee touch truncate sponge": FileUse("write", "-s -d -t -r"),
+    "chmod chown chgrp": FileUse("write", skips_first=True),
+    "cp install rsync scp": FileUse(
+        "read", "-t -m -e -i -P --exclude --include", has_destination=True
+    ),
+    "ln": FileUse("use", "-t", has_destination=True),
+    "mv": FileUse("delete", "-t", has_destination=True),
+    "rm unlink rmdir trash rimraf": FileUse("delete"),
+    "tar zip 7z": FileUse("read", "-C -f -x --exclude"),
     "ls stat test [ echo printf mkdir cd pushd du file realpath dirname basename which find fd"
-    " tree type man tldr pgrep id": NO_FILES,
+    " tree type man tldr pgrep id": FileUse(None),
 }
 # No alias can take one of these names, so git need not be asked about them.
 GIT_COMMANDS = (
@@ -235,12 +248,13 @@ GIT_COMMANDS = (
     " name-rev notes prune range-diff show-branch show-ref sparse-checkout symbolic-ref"
     " update-index update-ref version whatchanged"
 )
-GIT_FILES: dict[str, Roles] = {
-    "show diff blame cat-file": ("read", "read", "read", "-L"),
-    "rm": ("delete", "delete", "delete", ""),
-    "mv": ("delete", "delete", "write", ""),
-    "checkout restore": ("revert", "revert", "revert", "-b -B -s --source"),
-    "add commit": ("stage", "stage", "stage", "-m -F -C -c --message --file --author --fixup"),
+GIT_FILES = {
+    "show diff blame cat-file": FileUse("read", "-L"),
+    "rm": FileUse("delete"),
+    "mv": FileUse("delete", has_destination=True),
+    "checkout restore": FileUse("revert", "-b -B -s --source"),
+    "add commit": FileUse("stage", "-m -F -C -c --message --file --author --fixup"),
 }
-IN_PLACE = ("sed", "gsed", "perl", "yq", "gawk")
+IN_PLACE = ("sed", "gsed", "perl", "yq", "gawk")  # With -i, these write the files that they read.
+# Options whose value is a path that the program writes.
 OUTPUT_OPTIONS = {"curl sort satchel": "-o --output", "wget": "-O --output-document", "unzip": "-d"}

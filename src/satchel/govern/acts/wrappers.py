@@ -1,9 +1,13 @@
-"""The programs that a script runs in the end, through shells, wrappers and interpreters."""
+"""Find the programs that a script runs in the end, through shells, wrappers and interpreters.
+
+`sudo env CI=1 sh -c 'uv run python -m pytest'` runs `pytest`. Each layer is taken off in turn, and
+a script that is given as an argument is parsed like the outer one.
+"""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from msgspec.structs import replace
 
@@ -33,6 +37,7 @@ def program_name(word: str) -> str:
 
 
 def _unwrapped(words: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
+    """Yield the programs that one simple command runs, itself included unless it only wraps."""
     words = list(dropwhile(_is_assignment, words))
     if not words:
         return
@@ -80,8 +85,10 @@ def _wrapped(
     given = Arguments(args, valued, leading=True)
     inner = given.operands[own_operands:]
     if program in ("xargs", "parallel"):
-        fed = stdin.replace(UNKNOWN, f"{ANY_DEPTH}/{UNKNOWN}").split()
-        inner, stdin = _filled(inner, [*given.values("-I"), "{}"][0], fed), ""
+        # Input that is not known may name any number of files, at any depth.
+        piped_words = stdin.replace(UNKNOWN, f"{ANY_DEPTH}/{UNKNOWN}").split()
+        mark = next(iter(given.values("-I")), "{}")
+        inner, stdin = _filled(inner, mark, piped_words), ""
     if inner and " " in inner[0]:
         yield from programs_run(" ".join(inner), cwd)
     elif not (program == "command" and given.has("-v -V")):
@@ -89,7 +96,7 @@ def _wrapped(
 
 
 def _run_by(program: str, args: Sequence[str]) -> list[str]:
-    """Return the command that `uv run` or the like is given."""
+    """Return the command that `uv run` or the like is given; empty for any other command."""
     if not (verbs := row_for(tables.RUNNERS, program)):
         return []
     verb, *rest = Arguments(args, tables.RUNNER_OPTIONS, leading=True).operands or [""]
@@ -99,20 +106,28 @@ def _run_by(program: str, args: Sequence[str]) -> list[str]:
 
 
 def _carried(words: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
-    """Find the command among options that are not known: a quoted script, or a known program."""
+    """Find the command among the words of a program such as `docker run` or `strace`.
+
+    Their options are not in the tables. So a word with a space in it is taken as a script, and the
+    first known program as the start of the command.
+    """
     known = {*tables.SHELLS, *tables.INTERPRETERS, *tables.DATABASES, "rm", "cat", "npx"}
-    known.update(*(key.split() for table in tables.FORMS.values() for key in table))
-    for at, word in enumerate(words[:MOST_CARRIED]):
+    for table in tables.FORMS.values():
+        for programs in table:
+            known.update(programs.split())
+    for index, word in enumerate(words[:MOST_CARRIED]):
+        is_image = words[index + 1 : index + 2] == [word]  # As in `docker run node node a.js`.
         if " " in word:
             yield from programs_run(word, cwd)
-        elif word in known and words[at + 1 : at + 2] != [word]:  # An image is named after it.
-            yield from _unwrapped(words[at:], cwd, stdin)
+        elif word in known and not is_image:
+            yield from _unwrapped(words[index:], cwd, stdin)
             return
 
 
 def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
+    """Yield what a shell runs: the script after `-c`, a script file, or its standard input."""
     given = Arguments(args, "-o -O", leading=program != "su")
-    if given.has("-n"):
+    if given.has("-n"):  # It only checks the syntax.
         return
     script = stdin
     if given.operands and given.has("-c"):
@@ -129,6 +144,7 @@ def _shell(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[
 
 
 def _interpreted(program: str, args: Sequence[str], cwd: str, stdin: str) -> Iterator[ShellCommand]:
+    """Yield what an interpreter runs: shell calls in inline code, a module, or a script file."""
     given = Arguments(args, "-c -e -m -W -X -r --eval", leading=True)
     if code := " ".join(given.values("-c -e --eval")):
         for script in re.findall(tables.SHELL_CALL, code):
@@ -142,19 +158,23 @@ def _interpreted(program: str, args: Sequence[str], cwd: str, stdin: str) -> Ite
 
 
 def _find(args: Sequence[str], cwd: str) -> Iterator[ShellCommand]:
-    for at, arg in enumerate(args):
+    """Yield the commands of `find -exec`, with `{}` standing for all that the search may reach."""
+    for index, arg in enumerate(args):
         if arg in ("-exec", "-execdir", "-ok"):
-            end = next((to for to in range(at, len(args)) if args[to] in (";", "+")), len(args))
-            yield from _unwrapped(
-                _filled(args[at + 1 : end], "{}", find_patterns(args[:at])), cwd, ""
-            )
+            words = list(takewhile(lambda word: word not in (";", "+"), args[index + 1 :]))
+            yield from _unwrapped(_filled(words, "{}", find_patterns(args[:index])), cwd, "")
 
 
 def _filled(words: Sequence[str], mark: str, values: Sequence[str]) -> list[str]:
     """Put the values in place of the mark, or else at the end, as `xargs` does."""
+    if not words:
+        return []
     if not any(mark in word for word in words):
-        return [*words, *values] if words else []
+        return [*words, *values]
     filled: list[str] = []
     for word in words:
-        filled += values if word == mark else [word.replace(mark, " ".join(values))]
+        if word == mark:
+            filled += values
+        else:
+            filled.append(word.replace(mark, " ".join(values)))
     return filled
