@@ -1,6 +1,7 @@
 """Give one task one right, for a time. Only a person may."""
 
 import os
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,10 +14,10 @@ from satchel.govern.scopes import resolve_scope
 from satchel.govern.work import project_at
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.govern import Activity, Claim, Grant, PathSet, Right
+from satchel.records.govern import Activity, Claim, Grant, PathSet, Refusal, Right
 from satchel.sources.secrets import redact
 
-LASTS = 3600.0
+LASTS = 3600.0  # Seconds, unless the person says otherwise.
 
 
 def authorize(
@@ -27,7 +28,11 @@ def authorize(
     task: str | None = None,
     lasts: float = LASTS,
 ) -> Claim:
-    """Grant a kind of act, on one target if given, for `lasts` seconds; 0 takes it back."""
+    """Grant a task one kind of act for `lasts` seconds, and return its updated claim.
+
+    Without a `target` the grant covers any. A `lasts` of 0 takes the grant back. The refusals that
+    the claim now covers are taken off the task's list.
+    """
     if os.environ.get("SATCHEL_AGENT"):
         raise Failed(
             "An agent cannot grant itself a right.",
@@ -47,22 +52,28 @@ def authorize(
         claim = claim_of(journal, claim.task) or find_claim(project, claim.task)
         claim = _regranted(claim, Grant(kind, target, now + lasts, paths), revoke=not lasts)
         save_claim(journal, claim)
-        said = redact(f"{'authorize' if lasts else 'revoke'} {kind} {target}".strip())
-        journal.append("decision", claim.task, Activity(now, "approval", said, result="ok"))
-        remove_refusals(
-            journal,
-            claim.task,
-            lambda asked: is_granted(claim, Objection(asked.why, asked.right, asked.target), now),
-        )
+        verb = "authorize" if lasts else "revoke"
+        command = redact(f"{verb} {kind} {target}".strip())
+        journal.append("decision", claim.task, Activity(now, "approval", command, result="ok"))
+        remove_refusals(journal, claim.task, partial(_is_lifted, claim, now))
     return claim
 
 
+def _is_lifted(claim: Claim, now: float, refusal: Refusal) -> bool:
+    return is_granted(claim, Objection(refusal.why, refusal.right, refusal.target), now)
+
+
 def _regranted(claim: Claim, grant: Grant, *, revoke: bool) -> Claim:
-    """Replace the grant of the same kind and target. Revoking with no target takes them all."""
+    """Return a claim with its grant of the same kind and target replaced, or else revoked.
+
+    Revoking with no target takes away every grant of that kind.
+    """
     whole_kind = revoke and not grant.target
-    kept = [
-        old
-        for old in claim.grants
-        if old.kind != grant.kind or not (whole_kind or old.target == grant.target)
-    ]
-    return replace(claim, grants=tuple(kept if revoke else [*kept, grant]))
+
+    def is_replaced(old: Grant) -> bool:
+        return old.kind == grant.kind and (whole_kind or old.target == grant.target)
+
+    grants = [old for old in claim.grants if not is_replaced(old)]
+    if not revoke:
+        grants.append(grant)
+    return replace(claim, grants=tuple(grants))

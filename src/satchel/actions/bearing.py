@@ -1,7 +1,7 @@
-"""Say where an agent stands.
+"""Take a task's bearing, and write it out for an agent.
 
-On a large project `git status` takes half the time. So it is started first, and all that reads a
-project is imported while it runs.
+On a large project `git status` takes half the time. So it is started first, and the modules that
+read a project are imported while it runs.
 """
 
 from __future__ import annotations
@@ -39,15 +39,17 @@ def bearing_at(root: Path) -> Bearing:
 def verdict_at(root: Path, *, with_changes: bool) -> tuple[BoundaryVerdict, str]:
     """Return the started task's verdict and its reason, more quickly than a whole bearing.
 
-    Unless `with_changes`, git only has to answer at all, and the work tree is taken as clean.
+    Without `with_changes`, `git status` is not run. The work tree is then taken as clean, as long
+    as git can read its index.
     """
     git = Git(root)
-    if with_changes:
-        found = _bearing_in(root, git.begin_dirty(), passes=False)
-    else:
-        # This reads the index, and lists no file.
-        found = _bearing_in(root, lambda: git.names("ls-files", "--", ".git"), passes=False)
-    return found.boundary_verdict, found.reason
+
+    def nothing_changed() -> list[str] | None:
+        return git.names("ls-files", "--", ".git")  # This reads the index, and lists no file.
+
+    status = git.begin_dirty() if with_changes else nothing_changed
+    state = _bearing_in(root, status, passes=False)
+    return state.boundary_verdict, state.reason
 
 
 def _bearing_in(root: Path, status: GitStatus, *, passes: bool) -> Bearing:
@@ -72,6 +74,7 @@ def _bearing(project: Project, task: Task | None, status: GitStatus, *, passes: 
 
 
 def is_started(project: Project, task: Task) -> bool:
+    """Tell whether a task has a claim. If the journal cannot be read, it has none."""
     from satchel.govern.claims import claim_of
 
     try:
@@ -80,30 +83,31 @@ def is_started(project: Project, task: Task) -> bool:
         return False
 
 
-def bearing_text(found: Bearing) -> str:
-    """Write a bearing as the few lines that an agent is given."""
+def bearing_text(state: Bearing) -> str:
+    """Write a bearing as the few lines that an agent is given. An empty row is left out."""
     from shlex import quote
 
-    uncommitted = set(found.dirty)
-    packet = f"run `satchel pack {quote(found.task)}`" if found.task else NO_PACKET
+    uncommitted = set(state.dirty)
+    committed = [path for path in state.changed if path not in uncommitted]
+    packet = f"run `satchel pack {quote(state.task)}`" if state.task else NO_PACKET
     rows = {
-        "satchel bearing": f"{found.task} {found.title}" if found.task else "no task",
-        "phase": found.phase,
-        "next_safe_task": found.next_safe_task,
-        "boundary_verdict": f"{found.boundary_verdict} ({found.reason})",
-        "dirty_status": _dirty_text(found),
-        "write scope": found.owner and f"{found.scope} (owner {found.owner}, lane {found.lane})",
-        "committed so far": listed([path for path in found.changed if path not in uncommitted], 5),
-        "confirmed": _first(found.facts, 3),
-        "not confirmed": found.caveat,
-        "noted, not checked": _first(found.notes[::-1], 5),
-        "failing": _first(found.failing, 3),
-        "to run again": _first(found.stale, 3),
-        "blockers": _first(found.blockers, 5),
-        "risks": _first(found.risks, 5),
-        "last checkpoint": found.checkpoint,
-        "pressure": found.task and found.pressure,
-        "packet": found.packet or packet,
+        "satchel bearing": f"{state.task} {state.title}" if state.task else "no task",
+        "phase": state.phase,
+        "next_safe_task": state.next_safe_task,
+        "boundary_verdict": f"{state.boundary_verdict} ({state.reason})",
+        "dirty_status": _dirty_text(state),
+        "write scope": state.owner and f"{state.scope} (owner {state.owner}, lane {state.lane})",
+        "committed so far": listed(committed, 5),
+        "confirmed": _first(state.facts, 3),
+        "not confirmed": state.caveat,
+        "noted, not checked": _first(state.notes[::-1], 5),
+        "failing": _first(state.failing, 3),
+        "to run again": _first(state.stale, 3),
+        "blockers": _first(state.blockers, 5),
+        "risks": _first(state.risks, 5),
+        "last checkpoint": state.checkpoint,
+        "pressure": state.task and state.pressure,
+        "packet": state.packet or packet,
     }
     lines = (
         f"{name}: {one_line(redact(value), LONGEST_ROW)}" for name, value in rows.items() if value
@@ -111,13 +115,13 @@ def bearing_text(found: Bearing) -> str:
     return "\n".join(lines)
 
 
-def _dirty_text(found: Bearing) -> str:
-    if not found.dirty:
-        return found.dirty_status
-    files = listed(found.dirty, 5)
-    if found.task and found.dirty_status == "unowned" and len(found.dirty) > 1:
+def _dirty_text(state: Bearing) -> str:
+    if not state.dirty:
+        return state.dirty_status
+    files = listed(state.dirty, 5)
+    if state.task and state.dirty_status == "unowned" and len(state.dirty) > 1:
         files = f"among {files}"  # Some of them may be the task's own.
-    return f"{found.dirty_status} ({files})"
+    return f"{state.dirty_status} ({files})"
 
 
 def _first(notes: Sequence[str], most: int) -> str:

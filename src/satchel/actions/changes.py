@@ -1,4 +1,7 @@
-"""A task's changes, each hunk set beside the packet that its agent was given."""
+"""List a task's changes, and say for each hunk whether the agent's packet quoted that place.
+
+The review shows this, so that a person sees where an agent worked on code that it was not given.
+"""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -19,6 +22,8 @@ from satchel.sources.diff import diff_text
 from satchel.sources.git.patch import FilePatch, parse_patch
 from satchel.sources.text_files import split_lines
 
+ENOUGH_LINES = 2  # To recognise a place in a packet. One line alone could stand anywhere.
+
 
 class Sent(Struct, frozen=True):
     """A packet that was copied or exported, and the commit that was checked out then."""
@@ -28,29 +33,29 @@ class Sent(Struct, frozen=True):
 
 
 def note_sent(project: Project, packet: Packet) -> None:
-    """Remember a packet that left by hand, so that the review can compare the work with it."""
+    """Remember a packet that was copied or exported, for the review to compare the work with."""
     sent = Sent(handout_of(packet, "", project.now), project.tree.git.commit() or "")
     project.tree.cache.save(_cache_name(packet.task), sent)
 
 
 def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
-    """Return the packet to compare the work with, and words that say which one it is."""
+    """Return the packet to compare the work with, and words that say which one it is.
+
+    That is the last one handed to an agent, else the last one that was copied or exported, else the
+    packet as it would be made now.
+    """
     if handout := last_handout(project.journal, task.id):
-        return (
-            handout,
-            f"the packet given to {handout.agent}, {format_time(handout.time, project.now)}",
-        )
+        when = format_time(handout.time, project.now)
+        return handout, f"the packet given to {handout.agent}, {when}"
     if sent := project.tree.cache.load(_cache_name(task), Sent):
-        return (
-            sent.handout,
-            f"the packet that you sent, {format_time(sent.handout.time, project.now)}",
-        )
+        when = format_time(sent.handout.time, project.now)
+        return sent.handout, f"the packet that you sent, {when}"
 
     from satchel.actions.pack import draft, saved_request
 
-    there = worktree_of(project, task)
-    packet = draft(there, task, saved_request(there, task)).packet
-    return handout_of(packet, "", there.now), "its packet as it is now (none was sent)"
+    worktree = worktree_of(project, task)
+    packet = draft(worktree, task, saved_request(worktree, task)).packet
+    return handout_of(packet, "", worktree.now), "its packet as it is now (none was sent)"
 
 
 def changes(project: Project, task: Task, handout: Handout) -> list[ChangedFile]:
@@ -58,22 +63,22 @@ def changes(project: Project, task: Task, handout: Handout) -> list[ChangedFile]
 
     For a task that was neither, these are the uncommitted changes. Cards are left out.
     """
-    there = worktree_of(project, task)
-    if there.tree.git.absence:
+    worktree = worktree_of(project, task)
+    if worktree.tree.git.absence:
         return []
-    rows = [
-        row.removesuffix("\n") for row in split_lines(diff_text(there.tree, _base(there, task))[0])
-    ]
+    diff, _ = diff_text(worktree.tree, _base(worktree, task))
+    rows = [row.removesuffix("\n") for row in split_lines(diff)]
     patches = parse_patch(rows)
-    own = set(work_tree(there).without_trackers(patch.path for patch in patches))
+    task_files = set(work_tree(worktree).without_trackers(patch.path for patch in patches))
     if work := work_of(project, task.id):
-        own &= set(work.changed)
+        task_files &= set(work.changed)
     quoted = {item.path for item in handout.items if item.quoted}
-    return [
-        _changed_file(patch, rows, handout.text if patch.path in quoted else "")
-        for patch in patches
-        if patch.path in own
-    ]
+    changed = []
+    for patch in patches:
+        if patch.path in task_files:
+            packet = handout.text if patch.path in quoted else ""
+            changed.append(_changed_file(patch, rows, packet))
+    return changed
 
 
 def _cache_name(task: Task) -> str:
@@ -88,20 +93,28 @@ def worktree_of(project: Project, task: Task) -> Project:
 
 
 def _base(project: Project, task: Task) -> str:
-    """Return the commit that the work began at."""
+    """Return the commit that the work began at; HEAD if that is not known, or is gone."""
     origin = baseline_of(project, task.id) or project.tree.cache.load(_cache_name(task), Sent)
-    commit = origin.commit if origin else None
-    return commit if commit and project.tree.git.commit(commit) else "HEAD"
+    if origin and origin.commit and project.tree.git.commit(origin.commit):
+        return origin.commit
+    return "HEAD"
 
 
-def _changed_file(patch: FilePatch, rows: Sequence[str], quoted: str) -> ChangedFile:
-    header_end = patch.hunks[0].rows[0] - 1 if patch.hunks else patch.rows[1]
-    remarks = rows[patch.rows[0] : header_end]
+def _changed_file(patch: FilePatch, rows: Sequence[str], packet: str) -> ChangedFile:
+    """Cut one file's hunks out of a diff's `rows`, and place each against a packet's text."""
+    # The patch counts rows from 1. Remarks stand between its first row and its first hunk.
+    first_row, remarks_end = patch.rows
+    if patch.hunks:
+        first_hunk_row, _ = patch.hunks[0].rows
+        remarks_end = first_hunk_row - 1
+    remarks = rows[first_row:remarks_end]
     hunks = []
     for hunk in patch.hunks:
-        own = tuple(rows[hunk.rows[0] - 1 : hunk.rows[1]])
-        place = Place.NEW if "new file" in remarks else place_of(own[1:], quoted)
-        hunks.append(ChangedHunk(place, hunk.new[0], own))
+        start, end = hunk.rows
+        header, *body = rows[start - 1 : end]
+        place = Place.NEW if "new file" in remarks else place_of(body, packet)
+        first_line, _ = hunk.new
+        hunks.append(ChangedHunk(place, first_line, (header, *body)))
     return ChangedFile(patch.path, tuple(hunks), ", ".join(remarks))
 
 
@@ -110,20 +123,19 @@ def place_of(rows: Sequence[str], packet: str) -> Place:
 
     Text is compared, since line numbers are off as soon as anything above them has changed.
     """
-    spellings = (packet, packet.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
-    inside = [
-        any(passage in text for passage in passages for text in spellings)
-        for passages in _passages(rows)
-    ]
+    from_xml = packet.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    inside = []
+    for passages in _passages(rows):
+        inside.append(any(passage in packet or passage in from_xml for passage in passages))
     if all(inside):
         return Place.INSIDE
     return Place.PARTLY if any(inside) else Place.OUTSIDE
 
 
 def _passages(rows: Sequence[str]) -> Iterator[list[str]]:
-    """For each run of changed rows, list some texts. A packet that holds one quoted that place.
+    """Yield, for each run of changed rows, the texts by which a packet could have quoted it.
 
-    The texts are the run's old lines and its new lines, each with unchanged lines beside them.
+    They are the run's old lines and its new lines, with unchanged lines added where they are short.
     """
     runs = [list(run) for _, run in groupby(rows, lambda row: row.startswith(" "))]
     padded = [[], *runs, []]
@@ -143,28 +155,33 @@ def _marked(rows: Sequence[str], sign: str) -> list[str]:
 
 
 def _in_context(lines: list[str], above: list[str], below: list[str]) -> list[str]:
-    """Spell some lines twice: lengthened first by those above, and first by those below.
+    """Return the texts that identify some lines: they, with enough of their neighbours.
 
-    One line alone could stand anywhere, so each has two that are not blank, if there are so many.
+    A packet may have quoted what lies above them and not what lies below, or the reverse. So one
+    text takes its neighbours from above first, and the other from below first.
     """
-    upward = _lengthened(_lengthened_up(lines, above), below)
-    downward = _lengthened_up(_lengthened(lines, below), above)
-    texts = ["\n".join(each).strip("\n") for each in (upward, downward) if _written(each)]
-    return [f"\n{text}\n" for text in texts]
+    from_above = _extended(_extended_up(lines, above), below)
+    from_below = _extended_up(_extended(lines, below), above)
+    texts = []
+    for passage in (from_above, from_below):
+        if _count_nonblank(passage):
+            text = "\n".join(passage).strip("\n")
+            texts.append(f"\n{text}\n")
+    return texts
 
 
-def _lengthened_up(lines: list[str], above: list[str]) -> list[str]:
-    return _lengthened(lines[::-1], above[::-1])[::-1]
+def _extended_up(lines: list[str], above: list[str]) -> list[str]:
+    return _extended(lines[::-1], above[::-1])[::-1]
 
 
-def _lengthened(lines: list[str], more: list[str]) -> list[str]:
-    """Add lines from `more` until two are not blank."""
+def _extended(lines: list[str], more: list[str]) -> list[str]:
+    """Return `lines` followed by as many of `more` as it takes to have enough nonblank ones."""
     lines = list(lines)
     for line in more:
-        if _written(lines) < 2:
+        if _count_nonblank(lines) < ENOUGH_LINES:
             lines.append(line)
     return lines
 
 
-def _written(lines: Sequence[str]) -> int:
+def _count_nonblank(lines: Sequence[str]) -> int:
     return sum(bool(line.strip()) for line in lines)

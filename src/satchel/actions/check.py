@@ -14,34 +14,38 @@ if TYPE_CHECKING:
 
 
 def check(project: Project) -> tuple[Problem, ...]:
+    """Return every problem in a project's settings, cards, notes, rules and evidence, redacted."""
     from satchel.evidence.problems import evidence_problems
 
-    found = [*project.setting_problems, *project.board.problems]
-    found += [*project.notes.problems, *project.rules.problems]
+    problems = [*project.setting_problems, *project.board.problems]
+    problems += [*project.notes.problems, *project.rules.problems]
     for task in project.board.tasks:
         # Another tracker's finished card is a record, and may well name files that are gone.
         if not task.finished or task.tracker == "satchel":
-            found += _faults(project, task)
-    notes = {note.path for note in project.notes.all}
-    found += [
-        Problem(f"{note.path}:1", f"conflict: it and {other} disagree")
-        for note in project.notes.all
-        for other in note.conflicts_with
-        if note.path < other or other not in notes  # Each pair is named once.
-    ]
-    return shown_problems([*found, *evidence_problems(project)])
+            problems += _task_problems(project, task)
+    problems += _conflicting_notes(project)
+    return shown_problems([*problems, *evidence_problems(project)])
 
 
-def _faults(project: Project, task: Task) -> Iterator[Problem]:
+def _conflicting_notes(project: Project) -> Iterator[Problem]:
+    paths = {note.path for note in project.notes.all}
+    for note in project.notes.all:
+        for other in note.conflicts_with:
+            if note.path < other or other not in paths:  # Each pair is named once.
+                yield Problem(f"{note.path}:1", f"conflict: it and {other} disagree")
+
+
+def _task_problems(project: Project, task: Task) -> Iterator[Problem]:
+    """Yield what is wrong with a task: a closed parent, or links that are broken or superseded."""
     if project.board.outlives_parent(task):
         closed = f"its parent {task.parent} is closed"
         yield Problem(task.where, f"{task.id} is open, but {closed}: a conflict")
     for link in task.links:
         where = link.where or task.where
-        for each in follow(project, task, link):
-            if each.left_out:
-                yield Problem(where, f"{task.id} links {each.ref}: {each.left_out}")
-            elif each.role == "note" and not each.group and not task.finished:
-                for path in project.notes.at(each.path).superseded_by:
-                    retired = f"{each.path}, which {path} supersedes"
+        for linked in follow(project, task, link):
+            if linked.left_out:
+                yield Problem(where, f"{task.id} links {linked.ref}: {linked.left_out}")
+            elif linked.role == "note" and not linked.group and not task.finished:
+                for path in project.notes.at(linked.path).superseded_by:
+                    retired = f"{linked.path}, which {path} supersedes"
                     yield Problem(where, f"{task.id} links {retired}: a conflict")

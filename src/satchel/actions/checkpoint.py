@@ -33,31 +33,35 @@ def checkpoint(
 ) -> tuple[str, Checkpoint]:
     """Add a checkpoint to a started task, and return the task's id with it.
 
-    All that the last one said carries over, until a person or an agent drops it: `clear` drops its
-    blockers and risks, and each of `resolved` the one note that holds those words. An automatic
-    one that would say nothing new is not stored.
+    The last checkpoint's next step, blockers, risks and facts carry over until someone drops them.
+    `clear` drops all blockers and risks, and each of `resolved` drops the one note that holds those
+    words. An `automatic` checkpoint that would say nothing new is not stored.
     """
     claim = find_claim(project, task)
     if by_agent and phase:
         _check_agent_may_enter(claim, phase)
     project = project_at(project, claim)
-    found, journal = bearing(project, task_of(project, claim)), project.journal
+    state, journal = bearing(project, task_of(project, claim)), project.journal
+    failures = [f"{name} failed" for name in state.failing]
     with journal.transaction():
+        # Read the claim again under the lock, so that a grant made meanwhile is not lost.
         claim = claim_of(journal, claim.task) or find_claim(project, claim.task)
         stored = last_checkpoint(journal, claim.task)
         last = stored or Checkpoint(0.0, claim.phase)
         for words in resolved:
             last = _without(last, words)
+        if clear:
+            last = replace(last, blockers=(), risks=())
         new = Checkpoint(
-            project.now,
-            phase or claim.phase,
-            _clean(next_step) or last.next_step,
-            _merged(() if clear else last.blockers, blockers),
-            _merged(() if clear else last.risks, risks),
-            _merged(last.facts, facts),
-            found.changed,
-            (*(f"{name} failed" for name in found.failing), *found.facts, *found.stale),
-            automatic,
+            time=project.now,
+            phase=phase or claim.phase,
+            next_step=_clean(next_step) or last.next_step,
+            blockers=_merged(last.blockers, blockers),
+            risks=_merged(last.risks, risks),
+            facts=_merged(last.facts, facts),
+            changed=state.changed,
+            evidence=(*failures, *state.facts, *state.stale),
+            automatic=automatic,
         )
         says_nothing_new = stored == replace(new, time=last.time, automatic=last.automatic)
         if not (automatic and says_nothing_new):
@@ -120,4 +124,5 @@ def _clean(text: str) -> str:
 
 
 def _merged(old: Sequence[str], new: Sequence[str]) -> tuple[str, ...]:
+    """Add new notes, redacted, to the old ones. Empty notes and repeats are dropped."""
     return tuple(dict.fromkeys(filter(None, [*old, *map(_clean, new)])))

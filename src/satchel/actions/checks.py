@@ -1,10 +1,12 @@
-"""Suggest the commands that check a task, and run one while its output is followed."""
+"""Suggest the commands that check a task, and run one while its output is followed.
+
+This is what the workbench uses. The command line calls `actions.run` directly.
+"""
 
 import re
 import shlex
 from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
 from threading import Event
 
 from msgspec import Struct
@@ -18,15 +20,15 @@ from satchel.evidence.process import Observer
 from satchel.evidence.project_check import runnable
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import Evidence
-from satchel.records.impact import TestCommand
 from satchel.records.tasks import Task
 from satchel.records.text import counted
 from satchel.sources.secrets import MARK, redact
 
-EARLIER = 3  # Commands that are offered again.
+MOST_EARLIER = 3  # Of the task's earlier commands, that are offered again.
 KEPT_BYTES = 200_000  # Of the end of the output.
 LIVE_BYTES = 16_000  # Shown while the command runs, since they are redacted on every look.
-UNFINISHED_WORD = re.compile(rb"[\w+/=-]{1,2000}+\Z")
+LONGEST_WORD = 2000  # Bytes.
+UNFINISHED_WORD = re.compile(rb"[\w+/=-]{1,%d}+\Z" % LONGEST_WORD)
 
 
 class Check(Struct, frozen=True):
@@ -42,41 +44,51 @@ def checks_for(project: Project, task: Task, refs: Sequence[str] = ()) -> list[C
 
     The tests are those of `refs`, else of the uncommitted changes, else of the task's own files.
     """
-    commands, subject = _tests(project, task, refs)
-    found = []
-    for each in commands:
-        why = f"{counted(len(each.tests), 'test file')} {subject}"
-        found.append(Check(shlex.join(each.argv), each.folder.rstrip("/"), why))
+    offers = _likeliest_tests(project, task, refs)
     if check := project.settings.check.strip():
-        found.append(Check(check, "", "the project's check, which finishing needs"))
-    earlier = [run for run in Ledger(project.journal).history(task.id) if not run.routine]
-    latest = {run.check: run for run in earlier[::-1]}
-    found += [Check(command, folder, "run before") for folder, command in list(latest)[:EARLIER]]
+        offers.append(Check(check, "", "the project's check, which finishing needs"))
+    offers += _run_before(project, task)
     unique: dict[tuple[str, str], Check] = {}
-    for offer in found:
+    for offer in offers:
         if MARK not in redact(offer.command):  # A redacted command would not run as it is shown.
             unique.setdefault((offer.folder, runnable(offer.command)), offer)
     return list(unique.values())
 
 
-def _tests(project: Project, task: Task, refs: Sequence[str]) -> tuple[list[TestCommand], str]:
-    """Return the test commands of the first subject that has any, and words for that subject."""
-    subjects: list[tuple[tuple[str, ...], str]]
-    subjects = [((), "that your changes reach"), ((task.id,), "that the task's files reach")]
+def _run_before(project: Project, task: Task) -> list[Check]:
+    """Return the task's last few commands, newest first."""
+    newest_first = reversed(Ledger(project.journal).history(task.id))
+    distinct = list(dict.fromkeys(run.check for run in newest_first if not run.routine))
+    return [Check(command, folder, "run before") for folder, command in distinct[:MOST_EARLIER]]
+
+
+def _likeliest_tests(project: Project, task: Task, refs: Sequence[str]) -> list[Check]:
+    """Return the commands for the tests of `refs`, else of the changes, else of the task."""
     if refs:
-        subjects = [(tuple(refs), f"that {' '.join(refs)} reaches")]
-    for subject, why in subjects:
-        with suppress(SatchelError):  # There may be no git history, or no file in scope.
-            commands = impact(project, subject).commands
-            if tests := [each for each in commands if each.runner != "check"]:
-                return tests, why
-    return [], ""
+        return _tests_reached(project, refs, f"that {' '.join(refs)} reaches")
+    of_changes = _tests_reached(project, (), "that your changes reach")
+    return of_changes or _tests_reached(project, (task.id,), "that the task's files reach")
+
+
+def _tests_reached(project: Project, refs: Sequence[str], which: str) -> list[Check]:
+    try:
+        commands = impact(project, refs).commands
+    except SatchelError:  # There may be no git history, or no file in scope.
+        return []
+    checks = []
+    for command in commands:
+        if command.runner != "check":
+            why = f"{counted(len(command.tests), 'test file')} {which}"
+            checks.append(Check(shlex.join(command.argv), command.folder.rstrip("/"), why))
+    return checks
 
 
 def words_of(command: str) -> list[str]:
     """Split a typed command. One with a pipe, a chain or a variable is given to `sh`."""
+    if _needs_shell(command):
+        command = runnable(command)
     try:
-        words = shlex.split(runnable(command) if _needs_shell(command) else command)
+        words = shlex.split(command)
     except ValueError as error:
         raise SatchelError(f"Cannot read the command: {error}.", remedy="Close it.") from error
     if not words:
@@ -85,6 +97,7 @@ def words_of(command: str) -> list[str]:
 
 
 def _needs_shell(command: str) -> bool:
+    """Tell whether a command has shell syntax outside its single quotes."""
     unquoted = re.sub(r"'[^']*'", "x", command.strip())
     return runnable(unquoted) != unquoted
 
@@ -111,14 +124,19 @@ class Running:
         self._stop.set()
 
     def output(self, *, ended: bool) -> str:
-        """Return the end of the output, redacted. A word that is still being written waits."""
-        data = b"".join(self._parts.copy())[-(KEPT_BYTES if ended else LIVE_BYTES) :]
-        is_cut = len(data) < self.bytes_written
-        if is_cut:
-            data = data.partition(b"\n")[2]
+        """Return the end of the output, redacted.
+
+        Until the command has `ended`, its last word is held back: it could be half of a secret,
+        which redaction would not recognise.
+        """
+        most = KEPT_BYTES if ended else LIVE_BYTES
+        data = b"".join(self._parts.copy())[-most:]
+        cut_mark = ""
+        if len(data) < self.bytes_written:
+            cut_mark, data = "…\n", data.partition(b"\n")[2]
         if not ended:
-            data = data[:-2000] + UNFINISHED_WORD.sub(b"", data[-2000:])
-        return ("…\n" if is_cut else "") + "".join(full_text([data]))
+            data = data[:-LONGEST_WORD] + UNFINISHED_WORD.sub(b"", data[-LONGEST_WORD:])
+        return cut_mark + "".join(full_text([data]))
 
     def _keep(self, data: bytes) -> None:
         self._parts.append(data)

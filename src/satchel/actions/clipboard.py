@@ -1,4 +1,7 @@
-"""The program behind a desktop copy: standard input goes to the clipboard, and is read back."""
+"""A small program that copies its standard input to the desktop's clipboard.
+
+`actions.copy` runs it in a process of its own. It exits 0 only if it could read the text back.
+"""
 
 import sys
 import time

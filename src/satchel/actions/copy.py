@@ -37,7 +37,7 @@ def copy(project: Project, text: str, *, terminal: Callable[[str], None] | None 
     """
     # Over SSH the desktop's clipboard is the far machine's, unless a display is forwarded.
     remote = "SSH_CONNECTION" in os.environ and "DISPLAY" not in os.environ
-    trouble = "Over SSH" if remote else _to_desktop(text)
+    trouble = "Over SSH" if remote else _to_desktop(text)  # Empty if the copy worked.
     if not trouble:
         return Delivery("copied", "Copied to the clipboard.")
     if "TMUX" in os.environ and _to_tmux(text):
@@ -73,6 +73,8 @@ def _to_desktop(text: str) -> str:
 
 
 def _to_tmux(text: str) -> bool:
+    """Put text in tmux's buffer, and tell whether it could be read back."""
+
     def tmux(*args: str, stdin: bytes = b"") -> bytes | None:
         with suppress(OSError, subprocess.SubprocessError):
             argv = ["tmux", *args]
@@ -88,6 +90,7 @@ def _to_tmux(text: str) -> bool:
 
 
 def _to_terminal(text: str, write: Callable[[str], None] | None) -> bool:
+    """Ask the terminal to copy text, with an OSC 52 sequence. Return False if there is none."""
     sequence = f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a"
     if write:
         write(sequence)
@@ -99,6 +102,7 @@ def _to_terminal(text: str, write: Callable[[str], None] | None) -> bool:
 
 
 def _keep(project: Project, text: str) -> str:
+    """Save the text in a file, and return a sentence that says where, or what to do instead."""
     cache = project.tree.cache
     with suppress(OSError):
         if cache.writable():

@@ -1,4 +1,8 @@
-"""Send a packet only where it will arrive whole."""
+"""Check that a packet will reach an agent whole.
+
+A host cuts text that is over its limit, and does not tell the user. So such a packet is refused,
+with a budget at which it would pass.
+"""
 
 from collections.abc import Sequence
 
@@ -13,7 +17,10 @@ STEP = 100  # A budget that is named is a multiple of this.
 
 
 def deliverable(draft: Draft, limits: Sequence[Limit], receiver: str) -> Packet:
-    """Return the packet if it passes one of the limits. Raises OverBudget or WouldBeCut."""
+    """Return a draft's packet if it is within one of the limits, one for each way of sending it.
+
+    Otherwise raise OverBudget or WouldBeCut. `receiver` names the host in the message.
+    """
     packet = draft.sendable()
     if _passes(packet, limits):
         return packet
@@ -27,16 +34,16 @@ def _passes(packet: Packet, limits: Sequence[Limit]) -> bool:
 
 def _budget_that_passes(draft: Draft, limits: Sequence[Limit]) -> str:
     """Find the largest budget whose packet passes, by bisection; empty if there is none."""
-    budget, found = draft.packet.budget, ""
+    budget, best = draft.packet.budget, ""
     low, high = 1, budget.limit // STEP
     while low <= high:
         middle = (low + high) // 2
         tried = replace(budget, limit=middle * STEP)
         packet = draft.with_request(replace(draft.request, budget=tried)).packet
-        if packet.needs:
+        if packet.needs:  # Too small for the required items.
             low = middle + 1
         elif _passes(packet, limits):
-            low, found = middle + 1, str(tried)
+            low, best = middle + 1, str(tried)
         else:
             high = middle - 1
-    return found
+    return best

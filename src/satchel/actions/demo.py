@@ -14,6 +14,7 @@ from satchel.sources.places import shipped
 # Each sample, and the task that shows it best.
 SAMPLES = {"library": "LIB-14", "checkout": "ENG-3"}
 DEFAULT = "library"
+LEFT_BY_A_RUN = frozenset({"__pycache__", "cache", "local"})  # Folders.
 
 
 @contextmanager
@@ -32,10 +33,10 @@ def sample_copy(name: str) -> Iterator[Path]:
 
 
 def _copy(sample: Path, root: Path) -> None:
-    """Copy contents alone: an installed sample may be read-only, or hold what a run left."""
+    """Copy a sample's files but not their permissions, since an installed one may be read-only."""
     for file in sample.rglob("*"):
         inside = file.relative_to(sample)
-        if file.is_file() and not {"__pycache__", "cache", "local"} & set(inside.parts):
+        if file.is_file() and LEFT_BY_A_RUN.isdisjoint(inside.parts):
             (root / inside).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, root / inside)
 

@@ -1,4 +1,8 @@
-"""Finish a task: check the evidence, record the outcome, and close the card."""
+"""Finish a task: check the evidence, record the outcome, and close the card.
+
+`preview_done` shows what `done` would decide. Only satchel's own cards are edited. For any other
+tracker, the result says how to close the task there.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -55,18 +59,25 @@ class DonePreview(Struct, frozen=True):
 
 
 def preview_done(project: Project, task: Task) -> DonePreview:
-    """Weigh a task's evidence, and change nothing."""
+    """Say whether a task could be finished now, and suggest its outcome. Nothing is changed."""
     verdict = _verdict(project, task)
-    outcome = redact((read_outcome_file(project, task) or OutcomeFile()).text)
-    if not outcome and (
-        changed := work_tree(project).without_trackers(_changed_for(project, task))
-    ):
-        outcome = f"Changed {listed(sorted(set(changed)), 6)}."
-    return DonePreview(verdict.passes, verdict.objection, outcome)
+    return DonePreview(verdict.passes, verdict.objection, _suggested_outcome(project, task))
+
+
+def _suggested_outcome(project: Project, task: Task) -> str:
+    earlier = read_outcome_file(project, task)
+    if earlier and earlier.text:
+        return redact(earlier.text)
+    changed = work_tree(project).without_trackers(_changed_for(project, task))
+    return f"Changed {listed(sorted(set(changed)), 6)}." if changed else ""
 
 
 def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -> DoneResult:
-    """Record a task's outcome. Without a reason, raise Failed unless the work tree has passed."""
+    """Write a task's outcome file, end its claim, and close its card if that is satchel's own.
+
+    This raises Failed if the evidence does not allow it, unless a `reason` is given. Finishing a
+    task again renews its outcome, and keeps the earlier summary if no `outcome` is given.
+    """
     earlier = read_outcome_file(project, task) or OutcomeFile()
     if not earlier.replaceable:
         raise Failed(
@@ -79,27 +90,36 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
             f"{task.id} is not done: {verdict.objection}", remedy=_remedy(project, task, verdict)
         )
     passed = _best_pass(project, verdict.passes)
-    own = own_files(project, task, _changed_for(project, task))
+    task_files = own_files(project, task, _changed_for(project, task))
     record = OutcomeFile(
         text=outcome.strip() or earlier.text,
         commit=project.tree.git.commit() or "",
         command=passed.command if passed else "",
         reason=reason,
         expires=min((run.expires for run in verdict.passes if run.expires), default=None),
-        files=tuple(sorted({*own, *earlier.files})),
-        hashes=hashes_of(project, _covers(project, verdict.passes, own)),
+        files=tuple(sorted({*task_files, *earlier.files})),
+        hashes=hashes_of(project, _covers(project, verdict.passes, task_files)),
         dismissed=tuple(dict.fromkeys([*earlier.dismissed, *_dismissals(project, task)])),
     )
-    with locked(project.root):
-        write_atomically(
-            project.root / outcome_path(task), format_outcome_file(project, task, record)
-        )
-        closed = task.status == "done" or (task.tracker == "satchel" and _close(project, task))
+    closed = _write_and_close(project, task, record)
     release(project, task.id)
-    warnings = tuple(_warnings(project, task, passed))
     return DoneResult(
-        outcome_path(task), passed, closed, "" if closed else how_to_close(task), warnings
+        outcome=outcome_path(task),
+        passed=passed,
+        closed=closed,
+        to_close="" if closed else how_to_close(task),
+        warnings=tuple(_warnings(project, task, passed)),
     )
+
+
+def _write_and_close(project: Project, task: Task, record: OutcomeFile) -> bool:
+    """Write the outcome file, and tell whether the task's card now says that it is done."""
+    with locked(project.root):
+        text = format_outcome_file(project, task, record)
+        write_atomically(project.root / outcome_path(task), text)
+        if task.status == "done":
+            return True
+        return task.tracker == "satchel" and _close(project, task)
 
 
 def _verdict(project: Project, task: Task) -> DoneVerdict:
@@ -153,43 +173,56 @@ def _command_to_pass(
 def _changed_for(project: Project, task: Task) -> list[str]:
     """List the files that were changed for a task.
 
-    A task that was never started has what its commits changed, and the uncommitted changes that
-    belong to no other task.
+    A file that only a pull or a merge changed does not count, unless a commit of the task did.
     """
-    if work := work_of(project, task.id):
-        claim = claim_of(project.journal, task.id)
-        if not claim or claim.root != str(project.root):
-            return list(work.changed)
-        own = without_merged(project, claim, work.changed)
-        if merged := set(work.changed).difference(own):
-            own += merged.intersection(_committed(project, task))
-        return own
-    dirty, loose = project.tree.git.dirty() or [], set()
-    finished_earlier = task.status == "done" and (
-        task.path not in dirty or read_outcome_file(project, task)
-    )
-    if not finished_earlier:
-        loose = set(unclaimed_changes(project, dirty)) - files_of_other_outcomes(
-            project, task, dirty
-        )
-    return [*loose, *_committed(project, task)]
+    work = work_of(project, task.id)
+    if not work:
+        return [*_uncommitted_for(project, task), *_committed(project, task)]
+    claim = claim_of(project.journal, task.id)
+    if not claim or claim.root != str(project.root):
+        return list(work.changed)
+    changed_here = without_merged(project, claim, work.changed)
+    if merged := set(work.changed).difference(changed_here):
+        changed_here += merged.intersection(_committed(project, task))
+    return changed_here
+
+
+def _uncommitted_for(project: Project, task: Task) -> set[str]:
+    """Guess the uncommitted files of a task that was never started: those of no other task.
+
+    One that was finished earlier has none. A card that has only just been closed in its tracker,
+    and has no outcome yet, does not count as finished earlier.
+    """
+    dirty = project.tree.git.dirty() or []
+    if task.status == "done" and (task.path not in dirty or read_outcome_file(project, task)):
+        return set()
+    return set(unclaimed_changes(project, dirty)) - files_of_other_outcomes(project, task, dirty)
 
 
 def _committed(project: Project, task: Task) -> list[str]:
     """List the files of the commits that name a task."""
-    if not (commits := project.history.commits_of(task)):
+    commits = project.history.commits_of(task)
+    if not commits:
         return []
     # A repository's first commit adds every file, whichever task it names.
     first = (project.tree.git.run("rev-list", "--max-parents=0", "HEAD") or b"").decode().split()
     return files_committed(project, [commit for commit in commits if commit.id not in first])
 
 
-def _covers(project: Project, passes: Sequence[Evidence], own: Sequence[str]) -> list[str]:
-    """List the paths whose changes make an outcome stale: its passes' and the task's own."""
-    covers = sorted({path for run in passes for path in Ledger(project.journal).covers(run.state)})
-    if not any(run.task for run in passes) or len(covered(covers, own)) < len(own):
-        covers = sorted({*covers, *coverage(project, own)})
-    return [EVERYTHING, *own] if EVERYTHING in covers else [*covers, *own]
+def _covers(project: Project, passes: Sequence[Evidence], task_files: Sequence[str]) -> list[str]:
+    """List the paths whose changes make an outcome stale: its passes' and the task's own.
+
+    If the passes were not run for this task, or miss some of its files, what those files import is
+    added too.
+    """
+    ledger = Ledger(project.journal)
+    covers = sorted({path for run in passes for path in ledger.covers(run.state)})
+    ran_for_task = any(run.task for run in passes)
+    if not ran_for_task or len(covered(covers, task_files)) < len(task_files):
+        covers = sorted({*covers, *coverage(project, task_files)})
+    if EVERYTHING in covers:
+        return [EVERYTHING, *task_files]
+    return [*covers, *task_files]
 
 
 def _warnings(project: Project, task: Task, passed: Evidence | None) -> Iterator[str]:

@@ -1,4 +1,9 @@
-"""Hand choices made one key at a time: what each asks for, what it moved, and how to undo it."""
+"""The edits that a person makes to a packet, one key press at a time.
+
+Each edit adds or removes a `Choice` in the draft's request, and returns the draft that results.
+What a choice does depends on the whole packet, so several edits try one and look at the result.
+`moves` reports what an edit changed, and `History` undoes it.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +23,8 @@ from satchel.records.settings import Budget
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
 
-UNDOABLE = 500
+UNDOABLE = 500  # Edits.
+SMALLEST_STEP = 100  # Of a budget.
 LIKELIEST = 3  # So many of a file's units come in when the file is put in.
 
 
@@ -38,16 +44,25 @@ class Edit(Struct, frozen=True):
     after: Request
 
     def reverted(self, now: Request) -> Request:
-        """Take this step back in `now`. Whatever another workbench has changed since stays."""
+        """Return `now` with this edit taken back.
+
+        Another workbench may have changed the request since. A field or a choice goes back only if
+        it is still as this edit left it.
+        """
         if now == self.after:
             return self.before
         before, after, current = asdict(self.before), asdict(self.after), asdict(now)
         fields = {name: before[name] for name in before if current[name] == after[name]}
-        old, new, held = (_by_ref(each) for each in (self.before, self.after, now))
-        mine = [ref for ref in old | new if old.get(ref) != new.get(ref) == held.get(ref)]
-        kept = [choice for choice in now.choices if choice.ref not in mine]
-        fields["choices"] = (*kept, *(old[ref] for ref in mine if ref in old))
+        fields["choices"] = self._reverted_choices(now)
         return replace(now, **fields)
+
+    def _reverted_choices(self, now: Request) -> tuple[Choice, ...]:
+        before, after, current = _by_ref(self.before), _by_ref(self.after), _by_ref(now)
+        edited = [ref for ref in before | after if before.get(ref) != after.get(ref)]
+        to_revert = [ref for ref in edited if current.get(ref) == after.get(ref)]
+        kept = [choice for choice in now.choices if choice.ref not in to_revert]
+        restored = [before[ref] for ref in to_revert if ref in before]
+        return (*kept, *restored)
 
 
 class History(Struct):
@@ -83,6 +98,7 @@ def _by_ref(request: Request) -> dict[str, Choice]:
 
 
 def choose(request: Request, choice: Choice) -> Request:
+    """Return a request with a choice added, in place of any earlier one for the same ref."""
     request = without(request, choice.ref)
     return replace(request, choices=(*request.choices, choice))
 
@@ -93,7 +109,7 @@ def choice_of(draft: Draft, ref: str, detail: Detail | None = None) -> Choice:
 
 
 def without(request: Request, ref: str) -> Request:
-    return replace(request, choices=tuple(each for each in request.choices if each.ref != ref))
+    return replace(request, choices=tuple(old for old in request.choices if old.ref != ref))
 
 
 def item_of(packet: Packet, ref: str) -> Item | None:
@@ -101,33 +117,45 @@ def item_of(packet: Packet, ref: str) -> Item | None:
 
 
 def toggled(draft: Draft, item: Item) -> Draft:
-    """Take an item out, or put it in. Doing it twice leaves no choice behind."""
+    """Take an item out of the packet if it is in, and otherwise put it in.
+
+    If taking back its earlier choice is enough, nothing more is done. So toggling twice leaves no
+    choice behind.
+    """
     was_in = bool(item.text)
+    unchosen = _unchosen(draft.request, item)
     if item.choice:
-        freed = draft.with_request(_unchosen(draft.request, item))
-        now = item_of(freed.packet, item.ref)
-        if bool(now and now.text) != was_in:
-            return freed
-    choice = choice_of(draft, item.ref, "omitted" if was_in else None)
-    return draft.with_request(choose(_unchosen(draft.request, item), choice))
+        tried = draft.with_request(unchosen)
+        refitted = item_of(tried.packet, item.ref)
+        if bool(refitted and refitted.text) != was_in:
+            return tried
+    detail: Detail | None = "omitted" if was_in else None
+    return draft.with_request(choose(unchosen, choice_of(draft, item.ref, detail)))
 
 
 def file_toggled(draft: Draft, path: str) -> Draft:
-    """Take all of a file out. If none is in, undo its drops, or else pin its likeliest units."""
-    items = [item for item in draft.packet.items if item.candidate.path == path]
-    freed = draft.request
+    """Take a whole file out of the packet if any of it is in, and otherwise put it in.
+
+    The file's earlier choices are taken back first. If that is not enough, it is dropped, or its
+    likeliest units are pinned.
+    """
+    items = _items_of_file(draft.packet, path)
+    unchosen = without(draft.request, path)
     for item in items:
-        freed = _unchosen(freed, item)
-    freed = without(freed, path)
+        unchosen = _unchosen(unchosen, item)
     was_in = any(item.text for item in items)
-    after = draft.with_request(freed)
-    if any(item.text and item.candidate.path == path for item in after.packet.items) != was_in:
-        return after
+    tried = draft.with_request(unchosen)
+    if any(item.text for item in _items_of_file(tried.packet, path)) != was_in:
+        return tried
     if was_in:
         choices = [Choice(path, "omitted")]
     else:
         choices = [choice_of(draft, item.ref) for item in likeliest(items)]
-    return draft.with_request(replace(freed, choices=(*freed.choices, *choices)))
+    return draft.with_request(replace(unchosen, choices=(*unchosen.choices, *choices)))
+
+
+def _items_of_file(packet: Packet, path: str) -> list[Item]:
+    return [item for item in packet.items if item.candidate.path == path]
 
 
 def likeliest(items: Sequence[Item]) -> list[Item]:
@@ -136,14 +164,14 @@ def likeliest(items: Sequence[Item]) -> list[Item]:
 
 
 def with_detail(draft: Draft, typed: Sequence[str]) -> Draft:
-    """Fix how much of some items is shown. Each is `REF=DETAIL`, as a person typed it."""
+    """Set how much of some items is shown. Each of `typed` reads `REF=DETAIL`."""
     request = draft.request
-    for each in typed:
-        ref, _, name = each.rpartition("=")
+    for setting in typed:
+        ref, _, name = setting.rpartition("=")
         detail = next((known for known in DETAILS if known == name), None)
         if not ref or not detail:
             raise SatchelError(
-                f"{each} is not REF=DETAIL.", remedy=f"The details are {', '.join(DETAILS)}."
+                f"{setting} is not REF=DETAIL.", remedy=f"The details are {', '.join(DETAILS)}."
             )
         if not item_of(draft.packet, ref):
             ref = canonical(draft.project, ref)
@@ -163,74 +191,90 @@ def kept_only(draft: Draft, refs: Collection[str]) -> Draft:
         quoted = [item for item in draft.packet.items if item.text]
         kept = [item for item in quoted if is_kept(item)]
         needed = {ref for item in kept for ref in item.candidate.brings}
-        others = [x for x in quoted if not is_kept(x) and x.ref not in needed | tried]
+        spared = needed | tried
+        others = [item for item in quoted if not is_kept(item) and item.ref not in spared]
         if not others:
             return draft
-        shared = {item.candidate.path for item in kept}
+        kept_files = {item.candidate.path for item in kept}
         request = draft.request
         for item in others:
             tried.add(item.ref)
-            if item.ref not in shared:  # A file's own ref would drop its kept units too.
+            if item.ref not in kept_files:  # A file's own ref would drop its kept units too.
                 request = choose(request, choice_of(draft, item.ref, "omitted"))
         draft = draft.with_request(request)
 
 
 def refilled(request: Request) -> Request:
     """Let the room that all drops so far have freed go to the next best guesses."""
-    choices = (replace(each, refill=each.detail == "omitted") for each in request.choices)
+    choices = (replace(choice, refill=choice.detail == "omitted") for choice in request.choices)
     return replace(request, choices=tuple(choices))
 
 
 def _unchosen(request: Request, item: Item) -> Request:
-    """Take back an item's own choice. Its ref is another one if its lines have moved since."""
-    return without(request, item.choice.ref if item.choice and item.choice.anchor else item.ref)
+    """Return a request without an item's own choice."""
+    if item.choice and item.choice.anchor:  # If its lines have moved, the item has another ref.
+        return without(request, item.choice.ref)
+    return without(request, item.ref)
 
 
 def stepped(draft: Draft, item: Item, *, more: bool) -> Draft | None:
-    """Fix an item at the nearest detail that really shows more, or less. None if there is none.
+    """Set an item to the nearest detail that shows more of it, or less; None if there is none.
 
-    A required item never steps out of the packet.
+    A detail that would print the same text is passed over. A required item is never omitted.
     """
-    at = DETAILS.index(item.detail)
-    nearest_first = DETAILS[:at][::-1] if more else DETAILS[at + 1 :]
+    current = DETAILS.index(item.detail)  # They run from the most to the least.
+    nearest_first = DETAILS[:current][::-1] if more else DETAILS[current + 1 :]
     for detail in nearest_first:
         if detail == "omitted" and item.required:
             break
         choice = choice_of(draft, item.ref, detail)
         tried = draft.with_request(choose(_unchosen(draft.request, item), choice))
-        now = item_of(tried.packet, item.ref)
-        if now and (now.detail == detail or detail == "whole") and now.text != item.text:
+        refitted = item_of(tried.packet, item.ref)
+        if refitted and refitted.text != item.text and detail in (refitted.detail, "whole"):
             return tried
     return None
 
 
 def next_budget(packet: Packet, *, more: bool) -> Budget:
-    """Step to a round number a tenth or so away; from over budget, to the budget that fits."""
+    """Return the next round budget up or down, as from 6,000 to 6,500 or 5,500.
+
+    Up from a packet that is over budget, it is the budget that the packet needs.
+    """
     if more and packet.needs:
         return packet.needs
     limit = packet.budget.limit if more else packet.budget.limit - 1
-    magnitude = 10 ** (len(str(limit)) - 1)  # 1,000 for 6,000.
-    step = max(100, magnitude // 5 if limit < 2 * magnitude else magnitude // 2)
-    rounded = limit - limit % step + (step if more else 0)
+    step = _budget_step(limit)
+    rounded = limit - limit % step
+    if more:
+        rounded += step
     return replace(packet.budget, limit=max(step, min(rounded, limits.BUDGET)))
 
 
+def _budget_step(limit: int) -> int:
+    """Return a round step near a tenth of a budget: 200 from 1,000 on, and 500 from 2,000 on."""
+    magnitude: int = 10 ** (len(str(limit)) - 1)
+    step = magnitude // 5 if limit < 2 * magnitude else magnitude // 2
+    return max(SMALLEST_STEP, step)
+
+
 def moves(before: Packet, after: Packet) -> list[Move]:
-    """List the items whose detail or cost differs, the largest change first."""
-    old, new = _holdings(before), _holdings(after)
-    found = []
+    """List the items whose detail or cost differs between two packets, the largest change first."""
+    old, new = _details_and_costs(before), _details_and_costs(after)
+    moved = []
     for ref in old | new:
-        (was, paid), (now, pays) = old.get(ref, ("omitted", 0)), new.get(ref, ("omitted", 0))
-        if (was, paid) != (now, pays):
-            found.append(Move(ref, was, now, pays - paid))
-    return sorted(found, key=lambda move: -abs(move.cost))
+        old_detail, old_cost = old.get(ref, ("omitted", 0))
+        new_detail, new_cost = new.get(ref, ("omitted", 0))
+        if (old_detail, old_cost) != (new_detail, new_cost):
+            moved.append(Move(ref, old_detail, new_detail, new_cost - old_cost))
+    return sorted(moved, key=lambda move: -abs(move.cost))
 
 
-def _holdings(packet: Packet) -> dict[str, tuple[Detail, int]]:
+def _details_and_costs(packet: Packet) -> dict[str, tuple[Detail, int]]:
     return {item.ref: (item.detail, item.cost) for item in packet.items if item.text}
 
 
 def rewritten(before: Packet, after: Packet) -> list[str]:
     """List the refs of the items whose text differs."""
-    old, new = ({item.ref: item.text for item in each.items} for each in (before, after))
+    old = {item.ref: item.text for item in before.items}
+    new = {item.ref: item.text for item in after.items}
     return [ref for ref in old | new if old.get(ref, "") != new.get(ref, "")]

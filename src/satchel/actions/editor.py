@@ -16,11 +16,11 @@ def edit_file(project: Project, where: str) -> None:
     path, _, line = where.rpartition(":")
     if not line.isdecimal():
         path, line = where, "1"
-    windows = os.name == "nt"
-    typed = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if windows else "vi")
+    default = "notepad" if os.name == "nt" else "vi"
+    typed = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
     try:
-        program, *options = shlex.split(typed.replace("\\", "\\\\") if windows else typed)
-        place = _place(Path(program).stem.lower(), str(project.root / path), line)
+        program, *options = _split(typed)
+        place = _arguments_to_open(Path(program).stem.lower(), str(project.root / path), line)
         status = subprocess.call([shutil.which(program) or program, *options, *place])
     except (OSError, ValueError) as error:
         raise Failed(f"Cannot start {typed}.", remedy="Set EDITOR to your editor.") from error
@@ -36,9 +36,18 @@ def place_named(project: Project, error: SatchelError) -> str:
     return f"{path}:{line[1]}" if path and line else path
 
 
-def _place(editor: str, file: str, line: str) -> list[str]:
+def _split(command: str) -> list[str]:
+    if os.name == "nt":  # There, a backslash is part of a path and escapes nothing.
+        command = command.replace("\\", "\\\\")
+    return shlex.split(command)
+
+
+def _arguments_to_open(editor: str, file: str, line: str) -> list[str]:
+    """Return the arguments that make an editor open a file, at a line if it can."""
     if editor in ("code", "code-insiders", "codium", "cursor", "windsurf"):
         return ["--goto", f"{file}:{line}"]
     if editor in ("subl", "zed", "hx", "helix"):
         return [f"{file}:{line}"]
-    return [file] if editor in ("notepad", "open") else [f"+{line}", file]
+    if editor in ("notepad", "open"):
+        return [file]
+    return [f"+{line}", file]

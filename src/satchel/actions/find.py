@@ -1,4 +1,8 @@
-"""Search a project by symbol, by text and by words. Each hit is a ref to its unit."""
+"""Search a project's code and documents. Each hit is a ref to the unit that holds it.
+
+A query is tried in three ways, in this order: as the name of a symbol, as exact text, and as words
+that are ranked as a packet's are. `Finder` keeps what it has read, for a query that is being typed.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,7 @@ from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import scaled
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.table import UnitTable
-from satchel.records.code import Span, Unit
+from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.text import listed, one_line
 from satchel.sources.text_files import is_notebook, opened
@@ -28,10 +32,13 @@ if TYPE_CHECKING:
     from satchel.graph.project import Project
 
 LONGEST_QUERY = 1_000  # Characters.
-CODE_FILES, OTHER_FILES = 8, 2  # Whose units are ranked by words: of code, and of each other sort.
-CODE_HITS, OTHER_HITS = 6, 2  # The most of those units. Tests have many words, and would take all.
-LEAST_MATCH = 0.3  # Of a unit that is found by words, where the best has 1.
-NOT_CODE = 0.7  # What is left of that match for a test or a document.
+# A search by words takes the best files of each shelf, and then the best units in those. Tests and
+# documents get fewer places than code, since they have many words and would take all.
+CODE_FILES, OTHER_FILES = 8, 2
+CODE_HITS, OTHER_HITS = 6, 2
+LEAST_MATCH = 0.3  # The score that such a unit needs, where the best has 1.
+NOT_CODE = 0.7  # The weight of that score for a test or a document.
+MOST_UNSEARCHED = 100  # Files and folders that are listed.
 PREVIEW = 140  # Characters.
 READ_AHEAD = 32_000_000  # The most bytes of files that are held for the queries to come.
 NEVER_SEARCHED = (
@@ -68,7 +75,7 @@ def find(project: Project, query: str, *, limit: int = 30) -> list[Found]:
 
 
 class Finder:
-    """Answers queries about one look at a project, and keeps what each has read for the next."""
+    """Answers queries about one snapshot of a project, and keeps what it reads for the next."""
 
     def __init__(self, project: Project) -> None:
         self._reader = Reader(project)
@@ -92,9 +99,10 @@ class Finder:
                 f"The query is {'too long' if query else 'empty'}.",
                 remedy=f"Give a name or some text, in at most {LONGEST_QUERY:,} characters.",
             )
-        # A file that lacks the start of a query lacks all of it.
-        start = max(filter(query.startswith, self._files_without), key=len)
-        ruled_out = self._files_without[query] = set(self._files_without[start])
+        # A file that lacks an earlier query also lacks any that starts with it.
+        longest_earlier = max(filter(query.startswith, self._files_without), key=len)
+        ruled_out = set(self._files_without[longest_earlier])
+        self._files_without[query] = ruled_out  # The search adds to it.
         search = _Search(self._reader, query, self._contents, self._safe_lines, ruled_out)
         hits: dict[str, Found] = {}
         for hit in chain(search.symbols(), search.text(), search.words()):
@@ -111,8 +119,8 @@ def hit_rows(hits: Iterable[Found]) -> str:
 
 def unsearched_in(project: Project) -> list[str]:
     """List the code that no search covers, each with its cause. No hidden file is named."""
-    gaps = project.index.unsearched()[:100]
-    return [clean(str(each)) for each in gaps if not project.tree.hidden_by(each.path)]
+    gaps = project.index.unsearched()[:MOST_UNSEARCHED]
+    return [clean(str(gap)) for gap in gaps if not project.tree.hidden_by(gap.path)]
 
 
 def coverage_note(project: Project) -> str:
@@ -150,12 +158,19 @@ class _Search:
         self._pattern = re.compile(re.escape(query), re.IGNORECASE if self._any_case else 0)
 
     def symbols(self) -> Iterator[Found]:
+        """Yield the definitions that the query names, those in tests last."""
         project = self._reader.project
-        found = project.index.definitions(self._query.removesuffix("()").replace("::", "."))
-        for path, symbol in sorted(found, key=lambda each: each[0] in project.tests):
+
+        def is_in_test(definition: tuple[str, Symbol]) -> bool:
+            path, _ = definition
+            return path in project.tests
+
+        name = self._query.removesuffix("()").replace("::", ".")
+        for path, symbol in sorted(project.index.definitions(name), key=is_in_test):
             if symbol.end <= len(self._lines(path)):
+                first_line, _ = symbol.signature
                 span = (symbol.start, symbol.end)
-                yield self._hit(How.SYMBOL, path, span, symbol.signature[0], symbol.name)
+                yield self._hit(How.SYMBOL, path, span, first_line, symbol.name)
 
     def text(self) -> Iterator[Found]:
         """Look in every file, starting with those that have the query's words as whole words."""
@@ -176,21 +191,27 @@ class _Search:
         """Rank files by the query's words, and then the units of the best files."""
         wanted = dict.fromkeys(terms(self._query), 1.0)
         table = UnitTable(self._reader, self._best_files(wanted))
-        scores = {}
-        for row, match in enumerate(scaled(table.match(wanted))):
-            if match > LEAST_MATCH:
-                in_name = len(wanted.keys() & table.units[row].own_terms) / len(wanted)
-                weight = 1 if table.paths[row] in self._reader.code.lengths else NOT_CODE
-                scores[row] = weight * (match + in_name / 2)
+        scores = self._unit_scores(table, wanted)
         best = []
         for shelf in self._shelves:
             rows = (row for row in scores if table.paths[row] in shelf.lengths)
             count = CODE_HITS if shelf.has_symbols else OTHER_HITS
             best += nlargest(count, rows, key=scores.__getitem__)
+        word_starts = [opening(term) for term in wanted]
         for row in sorted(best, key=lambda row: -scores[row]):
             path, unit = table.paths[row], table.units[row].unit()
-            if line := self._best_line(path, unit.span, [opening(term) for term in wanted]):
+            if line := self._best_line(path, unit.span, word_starts):
                 yield self._hit(How.WORDS, path, unit.span, line, unit.name)
+
+    def _unit_scores(self, table: UnitTable, wanted: dict[str, float]) -> dict[int, float]:
+        """Score the units that match well enough, by row. Words in a unit's name count extra."""
+        scores = {}
+        for row, match in enumerate(scaled(table.match(wanted))):
+            if match > LEAST_MATCH:
+                share_in_name = len(wanted.keys() & table.units[row].own_terms) / len(wanted)
+                weight = 1 if table.paths[row] in self._reader.code.lengths else NOT_CODE
+                scores[row] = weight * (match + share_in_name / 2)
+        return scores
 
     def _best_files(self, wanted: dict[str, float]) -> Iterator[str]:
         for shelf in self._shelves:
@@ -207,11 +228,16 @@ class _Search:
             return self._query.encode() in data.lower()
         return not data.isascii() and bool(self._pattern.search(data.decode(errors="replace")))
 
-    def _best_line(self, path: str, span: Span, starts: list[str]) -> int:
-        """Return the number of the line with most of some words; 0 if none has any."""
-        numbered = enumerate(self._lines(path)[span[0] - 1 : span[1]], span[0])
-        counts = {n: sum(start in flattened(line) for start in starts) for n, line in numbered}
-        return max((n for n in counts if counts[n]), key=counts.__getitem__, default=0)
+    def _best_line(self, path: str, span: Span, word_starts: list[str]) -> int:
+        """Return the number of the first line in a span with the most words; 0 if none has any."""
+        first, last = span
+        best_line = best_count = 0
+        for number, line in enumerate(self._lines(path)[first - 1 : last], first):
+            text = flattened(line)
+            count = sum(start in text for start in word_starts)
+            if count > best_count:
+                best_line, best_count = number, count
+        return best_line
 
     def _hit(self, how: How, path: str, span: Span, line: int, name: str) -> Found:
         reader, lines = self._reader, self._lines(path)
@@ -221,12 +247,13 @@ class _Search:
 
     def _preview(self, line: str) -> str:
         """Shorten a line, keeping the match in view."""
-        found = self._pattern.search(line)
-        if found and found.end() >= PREVIEW and found.start() > PREVIEW // 4:
-            line = f"…{line[found.start() - PREVIEW // 4 :]}"
+        match, lead_in = self._pattern.search(line), PREVIEW // 4
+        if match and match.end() >= PREVIEW and match.start() > lead_in:
+            line = f"…{line[match.start() - lead_in :]}"
         return one_line(line, PREVIEW)
 
     def _lines(self, path: str) -> list[str]:
+        """Return a file's lines, redacted."""
         if path not in self._safe:
             self._safe[path] = safe_lines("".join(self._reader.lines(path)), path)
         return self._safe[path]

@@ -1,4 +1,4 @@
-"""Every task in flight, across worktrees, with those that need a person first."""
+"""List the started tasks of every worktree, with those that need a person first."""
 
 import os
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ from satchel.records.text import listed
 
 
 def fleet(project: Project) -> list[FleetRow]:
+    """Return a row for each started task, the most urgent first."""
     claims = live_claims(project)
     rows = [_row(project, claim, claims) for claim in claims]
     return sorted(rows, key=_urgency)
@@ -30,26 +31,28 @@ def dismiss_refusals(project: Project, task: str) -> int:
 
 def task_in_flight(project: Project, name: str) -> Task:
     """Return a started task, though its card may exist only in another worktree, or nowhere."""
-    claim = claim_of(project.journal, name)
-    return task_of(project, claim) if claim else project.board.get(name) or Task(name, name)
+    if claim := claim_of(project.journal, name):
+        return task_of(project, claim)
+    return project.board.get(name) or Task(name, name)
 
 
 def fleet_json(rows: Sequence[FleetRow]) -> list[dict[str, Sequence[str]]]:
+    """Return the rows as `fleet --json` prints them."""
     return [
         {
-            "task": each.task,
-            "title": each.bearing.title,
-            "owner": each.bearing.owner,
-            "phase": each.bearing.phase,
-            "verdict": each.bearing.boundary_verdict,
-            "reason": each.bearing.reason,
-            "evidence": each.evidence,
-            "pressure": each.bearing.pressure,
-            "worktree": each.worktree,
-            "overlaps": each.overlaps,
-            "attention": each.attention,
+            "task": row.task,
+            "title": row.bearing.title,
+            "owner": row.bearing.owner,
+            "phase": row.bearing.phase,
+            "verdict": row.bearing.boundary_verdict,
+            "reason": row.bearing.reason,
+            "evidence": row.evidence,
+            "pressure": row.bearing.pressure,
+            "worktree": row.worktree,
+            "overlaps": row.overlaps,
+            "attention": row.attention,
         }
-        for each in rows
+        for row in rows
     ]
 
 
@@ -60,28 +63,35 @@ def _urgency(row: FleetRow) -> tuple[list[bool], str]:
 
 
 def _row(project: Project, claim: Claim, claims: Sequence[Claim]) -> FleetRow:
-    shared, refused = overlaps(claim, claims), refusals(project.journal, claim.task)[::-1]
+    shared = overlaps(claim, claims)
+    refused = refusals(project.journal, claim.task)[::-1]
+    state, problems = _bearing_and_problems(project, claim)
+    attention = [f"overlaps {overlap}" for overlap in shared]
+    attention += [f"refused: {refusal.why}" for refusal in refused]
+    attention += [f"failing: {failure}" for failure in state.failing]
+    attention += [*state.stale, *problems]
+    if state.caveat:
+        attention.append(state.caveat)
+    if state.blockers:
+        attention.append(f"blocked by {listed(state.blockers, joint='; ')}")
+    if state.boundary_verdict != "safe" and not attention:
+        attention.append(state.reason)
+    return FleetRow(claim.task, claim.root, state, tuple(shared), tuple(refused), tuple(attention))
+
+
+def _bearing_and_problems(project: Project, claim: Claim) -> tuple[Bearing, list[str]]:
+    """Take a task's bearing in its own worktree, and list the conflicts in its packet.
+
+    If that fails, the error takes their place, so that one broken task does not hide the others.
+    """
     try:
         if not os.path.isdir(claim.root):
             raise SatchelError("its worktree is gone", remedy=f"Run `satchel stop {claim.task}`.")
-        there = project_at(project, claim)
-        task = task_of(there, claim)
-        found = bearing(there, task)
-        others = list(gather(there, task, Request(declared_only=True, shape="light")).conflicts)
+        worktree = project_at(project, claim)
+        task = task_of(worktree, claim)
+        state = bearing(worktree, task)
+        gathered = gather(worktree, task, Request(declared_only=True, shape="light"))
     except SatchelError as error:
-        found = Bearing(task=claim.task, title=claim.title, owner=claim.owner, phase=claim.phase)
-        others = [f"{error.problem.rstrip('.')}. {error.remedy}"]
-    attention = [
-        *(f"overlaps {each}" for each in shared),
-        *(f"refused: {each.why}" for each in refused),
-        *(f"failing: {each}" for each in found.failing),
-        *found.stale,
-        *others,
-    ]
-    if found.caveat:
-        attention.append(found.caveat)
-    if found.blockers:
-        attention.append(f"blocked by {listed(found.blockers, joint='; ')}")
-    if found.boundary_verdict != "safe" and not attention:
-        attention.append(found.reason)
-    return FleetRow(claim.task, claim.root, found, tuple(shared), tuple(refused), tuple(attention))
+        unknown = Bearing(task=claim.task, title=claim.title, owner=claim.owner, phase=claim.phase)
+        return unknown, [f"{error.problem.rstrip('.')}. {error.remedy}"]
+    return state, list(gathered.conflicts)

@@ -1,4 +1,8 @@
-"""Answer a tool call before it runs. On the usual path this reads the claims and the policy."""
+"""Answer a tool call before it runs: stay silent, ask the user, or deny it.
+
+This runs before every tool call, so usually it reads only the claims and the cached access
+catalogs. The project is opened only when there is an objection, and a claim or a grant is in doubt.
+"""
 
 import sys
 import time
@@ -57,7 +61,7 @@ def _guard(root: Path, journal: Journal) -> Guard:
 
 
 def _not_granted(guard: Guard, objections: list[Objection]) -> list[Objection]:
-    """Keep the objections that no grant lifts."""
+    """Keep the objections that no grant lifts. One whose grant is suspended also says why."""
     claim = guard.claim
     if not (objections and claim and (claim.grants or claim.remotes)):
         return objections
@@ -68,7 +72,7 @@ def _not_granted(guard: Guard, objections: list[Objection]) -> list[Objection]:
         from satchel.actions.bearing import verdict_at
 
         # Unowned changes hold back only a remote act, and `git status` doubles a hook's time.
-        remote = any(each.right == "remote" for each in objections)
+        remote = any(objection.right == "remote" for objection in objections)
         return verdict_at(guard.root, with_changes=remote and _may_be_unowned(guard, claim))
 
     standing = []
@@ -93,18 +97,22 @@ def _may_be_unowned(guard: Guard, claim: Claim) -> bool:
 def _answer(
     objections: list[Objection], claim: Claim | None, journal: Journal, event: Event
 ) -> GuardAnswer:
-    final = [each for each in objections if not each.right]
+    """Word the objections as one answer, and note the refusal for the fleet.
+
+    If there are any that no grant could lift, the call is denied and only those are explained.
+    """
+    final = [objection for objection in objections if not objection.right]
     objections = final or objections
     explained = objections[:MOST_EXPLAINED]
-    why = " ".join(_safe_to_show(each.why) for each in explained)
+    why = " ".join(_safe_to_show(objection.why) for objection in explained)
     if len(objections) > MOST_EXPLAINED:
         why += f" and {len(objections) - MOST_EXPLAINED:,} more"
     why = one_line(why)
-    remedies = dict.fromkeys(_remedy(each, claim) for each in explained)
-    first = objections[0]
+    remedies = dict.fromkeys(_remedy(objection, claim) for objection in explained)
     if claim:
         from satchel.govern.activity import add_refusal
 
+        first = objections[0]
         right = first.right if first.target else None
         refusal = Refusal(time.time(), why, right, _safe_to_show(first.target), event.call)
         with suppress(SatchelError):  # The answer must go out even if it cannot be noted.
@@ -113,6 +121,7 @@ def _answer(
 
 
 def _remedy(objection: Objection, claim: Claim | None) -> str:
+    """Say what a person can do about an objection, with the `authorize` command if one helps."""
     if not (objection.right and objection.target):
         return objection.remedy
     from shlex import join

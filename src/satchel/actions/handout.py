@@ -1,4 +1,4 @@
-"""Hand a packet to an agent: its file, and its record for the review."""
+"""Write the packet that an agent is launched with to a file, and record it for the review."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -22,27 +22,31 @@ def own_cache() -> Path:
 
 
 def packet_file(project: Project, packet: Packet) -> Path:
-    """Name a packet's file. It lies outside the project: Gemini CLI reads no ignored file.
+    """Return the path for a packet's file, in the user's cache.
 
-    A project keeps one folder, so that a host asks only once whether to trust it.
+    It lies outside the project, since Gemini CLI reads no git-ignored file. All of a project's
+    packets share one folder, so that a host asks only once whether to trust it.
     """
-    home = sha256(bytes(project.journal.folder)).hexdigest()[:8]
+    folder = sha256(bytes(project.journal.folder)).hexdigest()[:8]
     digest = sha256(packet.text.encode()).hexdigest()[:8]
-    name = f"{plain_name(packet.task)}-{digest}.{'xml' if packet.text.startswith('<') else 'md'}"
-    return own_cache() / "packets" / home / name
+    suffix = "xml" if packet.text.startswith("<") else "md"
+    return own_cache() / "packets" / folder / f"{plain_name(packet.task)}-{digest}.{suffix}"
 
 
 def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Handout:
-    """Note what a packet did with each file. Of several items from one, the fullest counts."""
+    """Return the record of a packet: its text, and what it did with each file.
+
+    Of several items from one file, the one that shows most counts.
+    """
     files = {}
-    for item in sorted(packet.items, key=lambda each: -DETAILS.index(each.detail)):
-        of = item.candidate
-        loaded_by_agent = of.kind == "rule" and of.most == "pointer"
-        quoted = item.detail in ("whole", "excerpt") or loaded_by_agent
-        files[of.path] = HandoutItem(of.path, item.why_out or item.detail, quoted)
-    return Handout(
-        time, agent, packet.text, tuple(item for item in files.values() if item.path), file
-    )
+    fullest_last = sorted(packet.items, key=lambda item: -DETAILS.index(item.detail))
+    for item in fullest_last:
+        candidate = item.candidate
+        if candidate.path:
+            loaded_by_agent = candidate.kind == "rule" and candidate.most == "pointer"
+            quoted = item.detail in ("whole", "excerpt") or loaded_by_agent
+            files[candidate.path] = HandoutItem(candidate.path, item.why_out or item.detail, quoted)
+    return Handout(time, agent, packet.text, tuple(files.values()), file)
 
 
 def write_packet(project: Project, packet: Packet) -> Path:
@@ -73,7 +77,11 @@ def usual_agent(project: Project, task: Task) -> str | None:
 
 
 def record_handout(project: Project, packet: Packet, agent: str, file: str = "") -> None:
-    """Keep the packet for the review. One that an agent fetched counts only as its first."""
+    """Keep a started task's packet for the review.
+
+    A packet that is launched, and so has a `file`, is always kept. One that an agent fetched by
+    itself is kept only if it is the first since the task was started.
+    """
     journal, task = project.journal, packet.task.id
     claim, last = claim_of(journal, task), last_handout(journal, task)
     if claim and (file or not last or last.time < claim.started):

@@ -1,4 +1,7 @@
-"""Say what a change may affect."""
+"""Say which tasks, files and tests a change may affect.
+
+`graph.impact` works that out. This module redacts the answer, and gives its JSON form.
+"""
 
 from collections.abc import Sequence
 
@@ -24,66 +27,64 @@ def impact(
     With neither, it is the impact of the uncommitted changes. `declared_only` never opens the
     index, and `everything` lists what would otherwise only be counted.
     """
-    diff = diff or (None if refs else "HEAD")
-    found = assess(project, refs, diff, declared_only=declared_only, everything=everything)
+    if not diff:
+        diff = None if refs else "HEAD"
+    answer = assess(project, refs, diff, declared_only=declared_only, everything=everything)
     clean = Redactor(project.tree)
+    answer = _redacted(answer, clean)
+    clean.save()
+    return answer
 
-    def rows(affected: Sequence[Affected]) -> tuple[Affected, ...]:
-        return tuple(
-            replace(
-                each,
-                ref=clean(each.ref),
-                chain=tuple(map(clean, each.chain)),
-                link=clean(each.link),
-                about=clean(each.about),
-            )
-            for each in affected
+
+def _redacted(answer: Impact, clean: Redactor) -> Impact:
+    def clean_row(row: Affected) -> Affected:
+        chain = tuple(map(clean, row.chain))
+        return replace(
+            row, ref=clean(row.ref), chain=chain, link=clean(row.link), about=clean(row.about)
         )
 
-    def without_secrets(command: TestCommand) -> TestCommand:
+    def clean_command(command: TestCommand) -> TestCommand:
         return command if clean(command.line) == command.line else redacted(command)
 
-    found = replace(
-        found,
-        changed=tuple(map(clean, found.changed)),
-        tasks=rows(found.tasks),
-        files=rows(found.files),
-        tests=rows(found.tests),
-        gaps=tuple(map(clean, found.gaps)),
-        blind_spots=tuple(replace(spot, path=clean(spot.path)) for spot in found.blind_spots),
-        commands=tuple(map(without_secrets, found.commands)),
+    return replace(
+        answer,
+        changed=tuple(map(clean, answer.changed)),
+        tasks=tuple(map(clean_row, answer.tasks)),
+        files=tuple(map(clean_row, answer.files)),
+        tests=tuple(map(clean_row, answer.tests)),
+        gaps=tuple(map(clean, answer.gaps)),
+        blind_spots=tuple(replace(spot, path=clean(spot.path)) for spot in answer.blind_spots),
+        commands=tuple(map(clean_command, answer.commands)),
     )
-    clean.save()
-    return found
 
 
-def impact_json(found: Impact) -> dict[str, object]:
+def impact_json(answer: Impact) -> dict[str, object]:
     """Return the answer as `impact --json` and the MCP server give it."""
-
-    def rows(key: str, affected: Sequence[Affected]) -> list[dict[str, object]]:
-        return [
-            {key: each.ref, "origin": each.origin, "chain": list(each.chain)}
-            | ({"about": each.about} if each.about else {})
-            | ({"link": each.link} if each.link else {})
-            for each in affected
-        ]
-
     return {
-        "changed": list(found.changed),
-        "tasks": rows("id", found.tasks),
-        "files": rows("path", found.files),
-        "tests": rows("path", found.tests),
+        "changed": list(answer.changed),
+        "tasks": [_row_json("id", task) for task in answer.tasks],
+        "files": [_row_json("path", file) for file in answer.files],
+        "tests": [_row_json("path", test) for test in answer.tests],
         "commands": [
-            {"runner": each.runner, "command": each.line, "tests": list(each.tests)}
-            for each in found.commands
+            {"runner": command.runner, "command": command.line, "tests": list(command.tests)}
+            for command in answer.commands
         ],
         "further": {
-            "tasks": found.further_tasks,
-            "files": found.further_files,
-            "tests": found.further_tests,
+            "tasks": answer.further_tasks,
+            "files": answer.further_files,
+            "tests": answer.further_tests,
         },
-        "coverage": {"complete": not found.gaps, "gaps": list(found.gaps)},
+        "coverage": {"complete": not answer.gaps, "gaps": list(answer.gaps)},
         "blind_spots": [
-            {"where": f"{spot.path}:{spot.line}", "kind": spot.kind} for spot in found.blind_spots
+            {"where": f"{spot.path}:{spot.line}", "kind": spot.kind} for spot in answer.blind_spots
         ],
     }
+
+
+def _row_json(ref_key: str, row: Affected) -> dict[str, object]:
+    fields: dict[str, object] = {ref_key: row.ref, "origin": row.origin, "chain": list(row.chain)}
+    if row.about:
+        fields["about"] = row.about
+    if row.link:
+        fields["link"] = row.link
+    return fields

@@ -11,7 +11,7 @@ OWN_FOLDERS = ("tasks", "notes", "outcomes")  # Under `.satchel`.
 
 
 class Inputs(Struct, frozen=True):
-    """Absolute paths."""
+    """Where a project is read from, as absolute paths."""
 
     files: set[str]
     folders: set[str]  # Those that exist, and in which an input lies or may appear.
@@ -21,11 +21,13 @@ class Inputs(Struct, frozen=True):
 
 
 def inputs_of(project: Project) -> Inputs:
+    """List the files and folders to watch, in order to notice any change to a project."""
     root, top = project.root, project.tree.git.top
     journal = str(project.journal.path)
     git = str(top / ".git") if top else ""
     inherited = [os.path.normpath(root / path) for path in _inherited(project)]
     paths = [*project.tree.paths, *inherited, *{task.path for task in project.board.tasks}]
+    # The `*` is no glob. It stands for a file yet to come, so that its folder is watched.
     paths += [f".satchel/{name}/*" for name in OWN_FOLDERS]
     files = {os.path.normpath(os.path.join(root, path)) for path in paths if path}
 
@@ -41,7 +43,9 @@ def inputs_of(project: Project) -> Inputs:
 
 
 def _inherited(project: Project) -> list[str]:
-    """List the rule files above a project, and the places there of catalogs and new rules."""
+    """List the settings and rule files above a project, and the paths where new ones may appear."""
     above = [folder for folder in project.root.parents if folder.is_relative_to(project.tree.top)]
-    places = [str(folder / name) for folder in above for name in (SETTINGS_FILE, "AGENTS.md")]
-    return [*places, *project.rules.inherited()] if above else []
+    if not above:
+        return []
+    possible = [str(folder / name) for folder in above for name in (SETTINGS_FILE, "AGENTS.md")]
+    return [*possible, *project.rules.inherited()]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class LinkEdit(Struct, frozen=True):
-    """One ref under one key of a task's table."""
+    """One link as `links.toml` has it. As a string, it is the TOML that declares it."""
 
     task: str
     key: str  # depends_on, files or notes.
@@ -40,8 +40,8 @@ def plan_link(project: Project, task: Task, ref: str) -> LinkEdit:
         return LinkEdit(task.id, "depends_on", target.ref)
     if not target.path:
         raise SatchelError(f"{ref} cannot be linked.", remedy="Link a task, a note or a file.")
-    own = is_trackers_own(project, task, target.path)
-    if not target.group and (cause := project.tree.refusal(target.path, ignored_too=own)):
+    of_tracker = is_trackers_own(project, task, target.path)
+    if not target.group and (cause := project.tree.refusal(target.path, ignored_too=of_tracker)):
         raise SatchelError(
             f"A packet would never hold {target.ref}: {cause}.", remedy="Link another file."
         )
@@ -57,26 +57,37 @@ def link(project: Project, task: Task, ref: str) -> LinkEdit:
 
 
 def unlink(project: Project, task: Task, ref: str) -> LinkEdit:
-    """Remove a declared link, even one that no longer leads anywhere."""
-    wanted = _spellings(project, ref)
-    found = [
-        LinkEdit(task.id, key, written)
-        for name, entry in load_links(project.tree).tasks.items()
-        if _is_task(project, task, name)
-        for key in KEYS
-        for written in getattr(entry, key)
-        if wanted & _spellings(project, written)
-    ]
-    if not found:
-        on_card = (*task.depends_on, *project.board.unknown(task), *(it.ref for it in task.links))
-        if any(wanted & _spellings(project, written) for written in on_card):
+    """Remove a declared link, even one that no longer leads anywhere.
+
+    Every spelling of it in `links.toml` is removed. A link on the card itself is never touched.
+    """
+    spellings = _spellings(project, ref)
+
+    def is_same_link(written: str) -> bool:
+        return bool(spellings & _spellings(project, written))
+
+    edits = [edit for edit in _declared_links(project, task) if is_same_link(edit.ref)]
+    if not edits:
+        on_card = [*task.depends_on, *project.board.unknown(task)]
+        on_card += [link.ref for link in task.links]
+        if any(map(is_same_link, on_card)):
             remedy = f"It stands on the card itself: edit {task.where}."
         else:
             remedy = f"`satchel show {task.id}` lists its links."
         raise SatchelError(f"{FILE} does not link {task.id} to {ref}.", remedy=remedy)
-    for edit in found:
+    for edit in edits:
         _write(project, task, edit, wanted=False)
-    return found[0]
+    return edits[0]
+
+
+def _declared_links(project: Project, task: Task) -> list[LinkEdit]:
+    """List a task's links in `links.toml`, as they are written there."""
+    links = []
+    for name, table in load_links(project.tree).tasks.items():
+        if _is_task(project, task, name):
+            for key in KEYS:
+                links += [LinkEdit(task.id, key, ref) for ref in getattr(table, key)]
+    return links
 
 
 def _write(project: Project, task: Task, edit: LinkEdit, *, wanted: bool) -> None:
@@ -91,13 +102,15 @@ def _write(project: Project, task: Task, edit: LinkEdit, *, wanted: bool) -> Non
 
 
 def _is_task(project: Project, task: Task, name: str) -> bool:
+    """Tell whether a name in `links.toml` means this task, in any letter case or by an alias."""
     with suppress(SatchelError):
-        if found := project.board.find(name):
-            return found.id == task.id
+        if named := project.board.find(name):
+            return named.id == task.id
     return name == task.id
 
 
 def _spellings(project: Project, ref: str) -> set[str]:
+    """Return a ref as it is written and, if it resolves, as satchel would write it."""
     with suppress(SatchelError):
         return {ref, canonical(project, ref)}
     return {ref}

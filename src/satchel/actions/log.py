@@ -30,7 +30,11 @@ def check_not_closed(folder: str, file: Path) -> None:
 def excerpt(
     file: BinaryIO, name: str, *, command: str = "", exit: int | None = None, budget: int = BUDGET
 ) -> str:
-    """Return at most `budget` characters. Without `exit`, the log is left to say how it ended."""
+    """Return a log's status and its excerpt, redacted, in at most `budget` characters.
+
+    `name` is where the full log can be found, if anywhere. Without `exit`, the log is filtered as a
+    failure or a pass by what it says itself. Raises OverBudget if the budget leaves it no room.
+    """
     if file.seekable():  # Then its size is known, and a refusal need not wait.
         start = file.tell()
         check_size(file.seek(0, os.SEEK_END), limits.LOG_BYTES, name or "the log")
@@ -45,7 +49,7 @@ def excerpt(
     status, failed = _ending(file, command, exit)
     head = run_heading(redact(command), status) if command else status
     tail = f"Full output: {one_line(redact(name), 200)}\n" if name else ""
-    frame = len(head) + len(tail) + 2
+    frame = len(head) + len(tail) + 2  # With the line breaks after the head and the text.
     if budget < frame + LEAST:
         raise OverBudget(str(budget), str(frame + LEAST))
     text = filter_log(chunks_of(file), failed=failed, budget=budget - frame).text
@@ -61,4 +65,6 @@ def _ending(file: BinaryIO, command: str, exit: int | None) -> tuple[str, bool |
     start = file.tell()
     reported = reported_failure(command, chunks_of(file))
     file.seek(start)
-    return (REPORTS_FAILURE, True) if reported else ("passed (exit 0)", False)
+    if reported:
+        return REPORTS_FAILURE, True
+    return "passed (exit 0)", False

@@ -1,4 +1,9 @@
-"""Record an agent's session from its hook events: its start, its tool calls, its compactions."""
+"""Record an agent's session from its hook events: its start, its tool calls, its compactions.
+
+At the start the agent is given the bearing. After an edit it is told which evidence went stale and
+which tests to run. Before a compaction a checkpoint is taken. The event before a tool call is the
+guard's: see `actions.guard`.
+"""
 
 import os
 import re
@@ -13,7 +18,7 @@ from msgspec.structs import replace
 from satchel.govern import activity
 from satchel.govern.claims import all_claims, current_claim
 from satchel.govern.paths import UNKNOWN, resolve_links, root_of
-from satchel.records.calls import Act, Event
+from satchel.records.calls import CHANGES_FILES, Act, Event
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.govern import Activity, AgentSession
@@ -24,8 +29,10 @@ from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
 
 DUPLICATE_WITHIN = 3.0  # Seconds within which the same event again is a second copy of the hook.
-MOST_PATHS = 200
-MOST_TOLD = 200
+MOST_PATHS = 200  # That one call is recorded to have read, or written.
+MOST_TOLD = 200  # Pieces of advice that a session remembers, so as not to repeat them.
+MOST_ADVISED_ON = 10  # Edited files of one call that are checked for stale evidence.
+LONGEST_COMMAND, LONGEST_EXCERPT = 300, 400  # Characters that are recorded.
 SUCCESS = ("ok", "exit 0")  # As hosts word it.
 CANNOT_START = ("exit 126", "exit 127")  # A shell's statuses for a program that it cannot run.
 # The last line of a runner that is not installed, or that found no test.
@@ -55,7 +62,8 @@ def _before_compaction(event: Event, root: Path, journal: Journal, task: str) ->
     there is new work since the last one.
     """
     with journal.transaction():
-        if not (session := _session(event, journal, task)):
+        session = _session(event, journal, task)
+        if not session:
             return
         if session.compactions is not None:
             session = replace(session, compactions=session.compactions + 1, tokens=None)
@@ -75,12 +83,15 @@ def _session(event: Event, journal: Journal, task: str) -> AgentSession | None:
         session = AgentSession(event.host, event.session, edited=session.edited)
     if session.last_event == event.checksum and 0 <= now - session.seen < DUPLICATE_WITHIN:
         return None
+    compactions = None  # A host that announces false ones cannot be counted.
+    if event.compacts:
+        compactions = session.compactions or 0
     return replace(
         session,
         seen=now,
         last_event=event.checksum,
         tokens=event.tokens or session.tokens,
-        compactions=(session.compactions or 0) if event.compacts else None,
+        compactions=compactions,
     )
 
 
@@ -88,56 +99,70 @@ def _greet(event: Event, root: Path, journal: Journal) -> str:
     """Return the bearing for a session that starts, once even if the hook is registered twice."""
     from satchel.actions.bearing import bearing_at, bearing_text
 
-    found = replace(bearing_at(root), pressure="unknown")
-    if not (found.task or os.path.exists(journal.path)):
-        return bearing_text(found)  # A project where no task was ever started gets no journal.
-    # The transcript still holds the count from before a compaction.
-    checksum = zlib.crc32(bearing_text(found).encode(), event.checksum)
+    bearing = replace(bearing_at(root), pressure="unknown")
+    task = bearing.task or ""
+    if not (task or os.path.exists(journal.path)):
+        return bearing_text(bearing)  # A project where no task was ever started gets no journal.
+    # A start with another bearing is no duplicate, so the bearing goes into the checksum.
+    checksum = zlib.crc32(bearing_text(bearing).encode(), event.checksum)
+    # The transcript still holds the count of tokens from before a compaction.
     event = replace(event, checksum=checksum, tokens=None)
     with suppress(SatchelError), journal.transaction():  # A read-only journal stops no bearing.
-        if not (session := _session(event, journal, found.task or "")):
+        session = _session(event, journal, task)
+        if not session:
             return ""
-        activity.save_session(journal, found.task or "", replace(session, told=()))
-        found = replace(found, pressure=session.pressure)
-    return bearing_text(found)
+        activity.save_session(journal, task, replace(session, told=()))
+        bearing = replace(bearing, pressure=session.pressure)
+    return bearing_text(bearing)
 
 
 def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     """Record a finished tool call, and return any advice on what it changed."""
     from satchel.govern.acts import acts_of
 
-    acts = [] if event.result == "failed" and not event.command else acts_of(event)
-    wrote = _paths(acts, ("write", "delete", "bulk_delete", "revert"), root)
-    # `satchel run` has made its own, better record.
+    # An edit that failed has changed nothing, but a shell command that failed may have.
+    did_nothing = event.result == "failed" and not event.command
+    acts = [] if did_nothing else acts_of(event)
     kinds = {act.kind for act in acts}
-    is_check = "check" in kinds and "recorded" not in kinds
-    result = _result(event) if is_check else event.result
-    call = Activity(
-        time.time(),
-        event.tool,
-        one_line(redact(event.command), 300),
-        _paths(acts, ("read",), root),
-        wrote,
-        result,
-        _excerpt(event.output) if is_check and result not in SUCCESS else "",
-    )
+    is_recorded = "recorded" in kinds  # `satchel run` has made its own, better record.
+    is_check = "check" in kinds and not is_recorded
+    call = _activity(event, acts, root, is_check=is_check)
     with journal.transaction():
-        if not (session := _session(event, journal, task)):
+        session = _session(event, journal, task)
+        if not session:
             return ""
         if is_check:
             _record_check(event, root, journal, task, call)
         else:
             journal.append("routine", task, call)
         _note_approvals(journal, task, event.call, call.time)
-        told, advice = _advice(root, journal, task, wrote, session.told) if wrote else ((), "")
-        session = replace(
-            session,
-            told=(*session.told, *told)[-MOST_TOLD:],
-            edited=call.time if wrote else session.edited,
-            unsaved=session.unsaved or bool(wrote) or "recorded" in kinds,
-        )
+        advice = ""
+        if call.wrote:
+            named, advice = _advice(root, journal, task, call.wrote, session.told)
+            told = (*session.told, *named)[-MOST_TOLD:]
+            session = replace(session, told=told, edited=call.time)
+        if call.wrote or is_recorded:
+            session = replace(session, unsaved=True)
         activity.save_session(journal, task, session)
     return advice
+
+
+def _activity(event: Event, acts: Sequence[Act], root: Path, *, is_check: bool) -> Activity:
+    """Return the record of a tool call. Only a check keeps any of its output."""
+    result, excerpt = event.result, ""
+    if is_check:
+        result = _result(event)
+        if result not in SUCCESS:
+            excerpt = _excerpt(event.output)
+    return Activity(
+        time=time.time(),
+        tool=event.tool,
+        command=one_line(redact(event.command), LONGEST_COMMAND),
+        read=_paths(acts, ("read",), root),
+        wrote=_paths(acts, CHANGES_FILES, root),
+        result=result,
+        excerpt=excerpt,
+    )
 
 
 def _record_check(event: Event, root: Path, journal: Journal, task: str, call: Activity) -> None:
@@ -171,11 +196,12 @@ def _ran_nothing(event: Event) -> bool:
 def _note_approvals(journal: Journal, task: str, call: str, when: float) -> None:
     """Record that a person approved a call: the guard had asked about it, and yet it ran."""
     if call:
-        for refusal in activity.remove_refusals(journal, task, lambda each: each.call == call):
+        for refusal in activity.remove_refusals(journal, task, lambda asked: asked.call == call):
             journal.append("decision", task, Activity(when, "approval", refusal.why, result="ok"))
 
 
 def _paths(acts: Sequence[Act], kinds: Sequence[str], root: Path) -> tuple[str, ...]:
+    """List the project's files that the acts of some kinds name, where their names are known."""
     names = (relative(resolve_links(act.target), root) for act in acts if act.kind in kinds)
     plain = (name for name in names if name and name.isprintable() and UNKNOWN not in name)
     return tuple(dict.fromkeys(plain))[:MOST_PATHS]
@@ -196,25 +222,31 @@ def _excerpt(output: str) -> str:
         return ""
     from satchel.evidence.logs import filter_log
 
-    return filter_log([output.encode(errors="replace")], failed=True, budget=400).text
+    return filter_log([output.encode(errors="replace")], failed=True, budget=LONGEST_EXCERPT).text
 
 
 def _advice(
     root: Path, journal: Journal, task: str, wrote: Sequence[str], told: Sequence[str]
 ) -> tuple[Sequence[str], str]:
-    """Name the evidence that an edit made stale and the tests to run, unless already named."""
+    """Name the evidence that an edit made stale and the tests to run, unless already `told`.
+
+    Return the refs and tests that are named for the first time, and the text for the agent.
+    """
     from satchel.evidence.ledger import Ledger
     from satchel.govern.nearest_tests import nearest_tests
 
     ledger = Ledger(journal)
-    covering = {each.ref: each for path in wrote[:10] for each in ledger.covering(task, path)}
-    stale = [each for ref, each in covering.items() if ref not in told]
+    stale = {}
+    for path in wrote[:MOST_ADVISED_ON]:
+        for run in ledger.covering(task, path):
+            if run.ref not in told:
+                stale[run.ref] = run.command
     nearest = nearest_tests(root, journal, task, wrote)
     tests = [test for test in nearest if test not in told]
     lines = []
     if stale:
-        names = [f"{each.ref} (`{one_line(each.command, 80)}`)" for each in stale]
+        names = [f"{ref} (`{one_line(command, 80)}`)" for ref, command in stale.items()]
         lines.append(f"satchel: changing {listed(wrote)} made {listed(names)} stale.")
     if tests:
         lines.append(f"satchel: tests to run, through `satchel run --`: {listed(nearest, 4)}.")
-    return [*(each.ref for each in stale), *tests], "\n".join(lines)
+    return [*stale, *tests], "\n".join(lines)

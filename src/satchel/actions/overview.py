@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from satchel.actions.packages import packages_hint, packages_of
 from satchel.actions.project import Project
-from satchel.actions.tasks import TaskRow, find_task, list_tasks
+from satchel.actions.tasks import TaskRow, as_markdown, find_task, list_tasks
 from satchel.actions.trackers import TrackerCopy
 from satchel.evidence.outcome_paths import outcome_path
 from satchel.graph.layout import Branch, Layers, Node, layers, neighbourhood
@@ -38,9 +38,9 @@ class Overview(Struct, frozen=True):
 def overview(project: Project, standalone: Sequence[Task] = ()) -> Overview:
     """List the project's tasks by state. The open `standalone` ones come first."""
     listing = list_tasks(project)
-    own = standalone_rows(project, standalone)
-    first = [row for row in own if row.ready]
-    rest = [*(row for row in own if not row.ready), *listing.tasks]
+    untracked = standalone_rows(project, standalone)
+    first = [row for row in untracked if row.ready]
+    rest = [row for row in untracked if not row.ready] + list(listing.tasks)
     listed = (*first, *sorted(rest, key=lambda row: STATES.index(row.state)))
     rows: dict[str, TaskRow] = {}
     for row in listed:
@@ -50,7 +50,10 @@ def overview(project: Project, standalone: Sequence[Task] = ()) -> Overview:
 
 
 def standalone_rows(project: Project, tasks: Sequence[Task]) -> tuple[TaskRow, ...]:
-    """List tasks that no tracker holds. Nothing else could close one, so its outcome does."""
+    """Return rows for tasks that no tracker holds.
+
+    No tracker can close a task that was given as text, so it is done once it has an outcome file.
+    """
     rows = []
     for task in tasks:
         finished = task.tracker == "text" and project.tree.is_file(outcome_path(task))
@@ -74,8 +77,7 @@ def standalone_rows(project: Project, tasks: Sequence[Task]) -> tuple[TaskRow, .
 def card_text(task: Task) -> str:
     """Return what a task's card says, redacted, as Markdown."""
     parts = (part for part in task.parts if part.role not in ("field", "history"))
-    texts = (f"## {part.heading}\n{part.text}" if part.heading else part.text for part in parts)
-    return redact("\n\n".join(texts))[:LONGEST_CARD]
+    return redact(as_markdown(parts))[:LONGEST_CARD]
 
 
 def tokens_in(packet: Packet) -> int:
@@ -89,16 +91,22 @@ def is_standalone(project: Project, task: Task) -> bool:
 
 
 def task_again(project: Project, task: Task) -> Task:
-    """Return a task as a newer look at the project has it."""
-    pasted = task.id.startswith(PASTED)
-    if found := task_named(project, task.id) if pasted else project.board.get(task.id):
-        return found
-    if task.id == task.path:
+    """Return a task as a newer snapshot of the project has it, or raise if its card is gone."""
+    if task.id.startswith(PASTED):
+        current = task_named(project, task.id)
+    else:
+        current = project.board.get(task.id)
+    if current:
+        return current
+    if task.id == task.path:  # It is a text file.
         return find_task(project, str(project.root / task.path))
     if not task.path:
         return project.board.adopt(task)
-    faults = [each for each in list_tasks(project).problems if each.where.startswith(task.path)]
-    cause = f"{faults[0].where}: {faults[0].message}" if faults else f"It was in {task.path}"
+    cause = f"It was in {task.path}"
+    for problem in list_tasks(project).problems:
+        if problem.where.startswith(task.path):
+            cause = f"{problem.where}: {problem.message}"
+            break
     raise SatchelError(
         f"{task.id} can no longer be read.\n{cause}", remedy="Correct it, or pick another task."
     )
@@ -109,10 +117,10 @@ def neighbours(project: Project, packet: Packet, *, imports: bool = False) -> li
 
     With `imports`, which needs the index, add the tasks whose files this one's scope imports.
     """
-    found = {item.ref: "similar" for item in packet.items if item.candidate.origin == "inferred"}
+    guesses = {item.ref: "similar" for item in packet.items if item.candidate.origin == "inferred"}
     if imports:
-        found |= dict.fromkeys(_providers(project, packet), "imports")
-    return neighbourhood(project.board, packet.task, found)
+        guesses |= dict.fromkeys(_providers(project, packet), "imports")
+    return neighbourhood(project.board, packet.task, guesses)
 
 
 def _providers(project: Project, packet: Packet) -> list[str]:
@@ -129,18 +137,20 @@ def _providers(project: Project, packet: Packet) -> list[str]:
                 linked_by[path].add(task.id)
     owners = []
     for names in linked_by.values():
-        owner = project.board.get(names.pop()) if len(names) == 1 else None
+        if len(names) != 1:
+            continue
+        owner = project.board.get(names.pop())
         if owner and not (owner.finished and len(owner.links) > FOCUSED):
             owners.append(owner.id)
     return owners
 
 
 def _imported_by_scope(project: Project, packet: Packet) -> list[str]:
-    scope = [it.candidate.path for it in packet.items if it.candidate.tier == Tier.SCOPE]
+    scope = [item.candidate.path for item in packet.items if item.candidate.tier == Tier.SCOPE]
     edges = (edge for path in scope[:WIDEST_SCOPE] for edge in project.index.imports(path))
     return [edge.target for edge in edges if edge.target not in scope]
 
 
 def project_graph(project: Project, names: Iterable[str]) -> Layers:
-    """Lay out some tasks, in their order wherever their links leave a choice."""
+    """Arrange some tasks in layers by their links, in the given order where there is a choice."""
     return layers(project.board, names)

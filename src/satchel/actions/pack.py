@@ -1,4 +1,9 @@
-"""Make a task's packet."""
+"""Make a task's packet, and save the request that it was made for.
+
+`pack` returns a finished packet. `draft` returns one that can still be changed: it keeps the
+gathered candidates, so that a new budget or choice takes only a refit. A task's saved request is
+what a person last reviewed, and `pack` and `launch` start from it.
+"""
 
 from __future__ import annotations
 
@@ -66,13 +71,19 @@ class Draft(Struct, frozen=True):
 
 
 def draft(project: Project, task: Task, request: Request, *, infer: bool = True) -> Draft:
-    """Gather and fit. Without `infer` the index stays shut, for a quick first look."""
+    """Gather a task's candidates and fit them to the request.
+
+    Without `infer` the index is not opened, which gives a quick first packet of declared items.
+    """
     resolver = ChoiceResolver(gather(project, task, request, infer=infer))
     return _fitted(project, task, request, infer, resolver, None)
 
 
 def for_agent(draft: Draft, agent: str) -> Draft:
-    """Leave to an agent the rules that it loads by itself. Their room goes to nothing new."""
+    """Return a draft for one agent, which only names the rule files that it loads by itself.
+
+    The room that this frees goes to nothing new, so the agent gets no more than a person has seen.
+    """
     quoted = (item for item in draft.packet.items if item.text)
     reviewed = tuple(Reviewed(item.ref, item.detail, item.runs) for item in quoted)
     return draft.with_request(replace(draft.request, agent=agent, reviewed=reviewed))
@@ -80,8 +91,11 @@ def for_agent(draft: Draft, agent: str) -> Draft:
 
 def draft_as_reviewed(project: Project, task: Task, request: Request) -> Draft:
     """Make a draft. Where a person has saved choices, naming an agent brings in nothing new."""
-    if request.agent and (saved := saved_request(project, task)) not in (Request(), request):
-        return for_agent(draft(project, task, replace(request, agent=saved.agent)), request.agent)
+    if request.agent:
+        saved = saved_request(project, task)
+        if saved not in (Request(), request):
+            as_reviewed = draft(project, task, replace(request, agent=saved.agent))
+            return for_agent(as_reviewed, request.agent)
     return draft(project, task, request)
 
 
@@ -102,12 +116,14 @@ def amend(
 
     A ref that names nothing is an error, unless it drops an earlier pin or a link of `task`.
     """
-    dangling = {choice.ref for choice in request.choices}
+    may_dangle = {choice.ref for choice in request.choices}
     if task and drop:
-        dangling.update(each.ref for each in scope_of(project, task) if each.left_out)
-    pins = [Choice(_checked(project, ref)) for ref in add]
-    drops = [Choice(ref if ref in dangling else _checked(project, ref), "omitted") for ref in drop]
-    added = (anchored(project.tree, choice) for choice in (*pins, *drops))
+        may_dangle.update(linked.ref for linked in scope_of(project, task) if linked.left_out)
+    choices = [Choice(_checked(project, ref)) for ref in add]
+    for typed in drop:
+        ref = typed if typed in may_dangle else _checked(project, typed)
+        choices.append(Choice(ref, "omitted"))
+    added = [anchored(project.tree, choice) for choice in choices]
     return replace(request, choices=(*request.choices, *added))
 
 
@@ -117,6 +133,7 @@ def saved_request(project: Project, task: Task) -> Request:
 
 
 def save_request(project: Project, task: Task, request: Request) -> None:
+    """Save a task's request as the reviewed one. Saving the default request removes it."""
     with project.journal.transaction():
         request = replace(request, reviewed=())  # It holds only for the files as they are now.
         project.journal.put(f"request:{task.id}", None if request == Request() else request)
@@ -124,7 +141,10 @@ def save_request(project: Project, task: Task, request: Request) -> None:
 
 
 def keep_task(project: Project, task: Task) -> None:
-    """Save a pasted task beside what is saved for it: no file holds it, and the cache may go."""
+    """Store a pasted task in the journal, so that it lasts as long as what is saved for it.
+
+    No file holds such a task, and the cache may be deleted. Any other task is left alone.
+    """
     if task.id.startswith(PASTED):
         project.journal.put(f"task:{task.id}", task)
 
@@ -141,10 +161,8 @@ def save_edit(project: Project, task: Task, before: Request, after: Request) -> 
         if saved != before:
             touched = {choice.ref for choice in set(before.choices) ^ set(after.choices)}
             theirs = [choice for choice in saved.choices if choice.ref not in touched]
-            changed["choices"] = (
-                *theirs,
-                *(choice for choice in after.choices if choice.ref in touched),
-            )
+            ours = [choice for choice in after.choices if choice.ref in touched]
+            changed["choices"] = (*theirs, *ours)
         merged = replace(saved, **changed)
         save_request(project, task, merged)
     return merged
@@ -170,7 +188,8 @@ def export(packet: Packet, path: str | Path, *, as_json: bool = False) -> None:
     from satchel.store.folders import write_atomically
 
     _sendable(packet)
-    text, file = manifest_json(packet) if as_json else packet.text, Path(path).expanduser()
+    text = manifest_json(packet) if as_json else packet.text
+    file = Path(path).expanduser()
     try:
         if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
             file.write_bytes(text.encode())
@@ -189,6 +208,7 @@ def _sendable(packet: Packet) -> Packet:
 
 
 def _checked(project: Project, ref: str) -> str:
+    """Return a ref as satchel spells it, or raise SatchelError if it names nothing."""
     first = existing(project, ref)[0]
     return first.group or first.ref
 
@@ -201,6 +221,7 @@ def _fitted(
     resolver: ChoiceResolver,
     printer: Printer | None,
 ) -> Draft:
+    """Fit gathered candidates to a request. An earlier `printer` is reused if it still suits."""
     budget = request.budget or Budget.parse(project.settings.budget)
     meter = meter_for(budget, project.settings.tokenizer, project.root)
     if not printer or (printer.format, printer.meter) != (request.format, meter):

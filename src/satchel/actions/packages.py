@@ -12,13 +12,13 @@ from satchel.records.errors import SatchelError
 from satchel.records.text import listed, one_line
 from satchel.sources.packages import packages_in, projects_above
 
-MOST_OPENED = 50
+MOST_OPENED = 50  # Other projects that are searched for a task.
 
 
 def packages_of(project: Project) -> tuple[str, ...]:
     """List the folders in a project that have their own tracker, as `-C` would take them."""
-    found = packages_in(project.tree, deep=not project.board.tasks)
-    return tuple(_typed(project, folder) for folder in found)
+    folders = packages_in(project.tree, deep=not project.board.tasks)
+    return tuple(_typed(project, folder) for folder in folders)
 
 
 def packages_hint(packages: Sequence[str]) -> str:
@@ -44,7 +44,10 @@ def check_not_elsewhere(project: Project, name: str) -> None:
 
 
 def _typed(project: Project, folder: str) -> str:
-    """Spell a folder from where the command was run; in full, where that is outside the project."""
+    """Spell a folder as `-C` takes it.
+
+    The path is relative to the current folder, or absolute if that lies outside the repository.
+    """
     full = os.path.normpath(project.root / folder)
     with suppress(OSError, ValueError):
         if os.path.commonpath([os.getcwd(), project.tree.top]) == str(project.tree.top):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from satchel.actions.project import Project
-from satchel.actions.tasks import find_task, new_task
+from satchel.actions.tasks import as_markdown, find_task, new_task
 from satchel.graph.refs import PASTED, task_named
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
@@ -57,10 +57,7 @@ def text_of(project: Project, task: Task) -> str:
     """Return a pasted task as it was typed, or else put together again from its parts."""
     if kept := project.journal.get(PREFIX + task.id, Pasted):
         return kept.text
-    parts = (
-        f"## {part.heading}\n{part.text}" if part.heading else part.text for part in task.parts
-    )
-    body = "\n\n".join(parts)
+    body = as_markdown(task.parts)
     return body if body.startswith(task.title.removesuffix("…")) else f"{task.title}\n{body}"
 
 
@@ -68,7 +65,8 @@ def save_as_card(project: Project, text: str, *, replacing: Task | None = None) 
     """Write some text as a card. It takes over the choices of a pasted task that it replaces."""
     title = find_task(project, text=text).title
     first, _, rest = text.strip().partition("\n")
-    card = new_task(project, title, rest if first.lstrip("# ").strip() == title else text)
+    starts_with_title = first.lstrip("# ").strip() == title
+    card = new_task(project, title, rest if starts_with_title else text)
     if replacing:
         _hand_over(project, replacing, card)
     return card
@@ -84,6 +82,7 @@ def forget(project: Project, task: Task) -> None:
 
 
 def _hand_over(project: Project, old: Task, new: Task) -> None:
+    """Copy a pasted task's choices and picks to the task that replaces it, and unlist it."""
     with project.journal.transaction():
         for prefix in CARRIED:
             if saved := project.journal.get(prefix + old.id, dict[str, object]):

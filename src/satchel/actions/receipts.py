@@ -1,7 +1,7 @@
 """List what has been run, and delete receipts on request."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,8 +13,12 @@ from satchel.records.errors import Failed, SatchelError
 from satchel.records.evidence import Evidence
 from satchel.records.tasks import Task
 
+MOST_DIGITS = 18  # A longer number would not fit in the journal.
+
 
 class Receipt(Struct, frozen=True):
+    """A run, and the size of the file that holds its full output."""
+
     evidence: Evidence
     size: int | None  # In bytes; None once it has been deleted.
 
@@ -32,24 +36,29 @@ def list_receipts(
         runs = [evidence_numbered(project, number_of(ref)) for ref in refs]
     else:
         runs = sorted([*ledger.orphans(), *ledger.history()], key=lambda run: run.number)
-    receipts = []
-    for each in runs:
-        old_enough = not older_than or each.time <= project.now - older_than
-        if old_enough and (not task or each.task == task.id):
-            size = None
-            with suppress(OSError):
-                size = ledger.receipt(each.number).stat().st_size
-            receipts.append(Receipt(each, size))
-    return receipts
+    if task:
+        runs = [run for run in runs if run.task == task.id]
+    if older_than:
+        runs = [run for run in runs if run.time <= project.now - older_than]
+    return [Receipt(run, _size(ledger.receipt(run.number))) for run in runs]
+
+
+def _size(file: Path) -> int | None:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return None
 
 
 def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Receipt]:
     """Delete the output of runs that have ended, and return those. Their evidence stays."""
     ended = [
-        each for each in receipts if each.size is not None and each.evidence.result != "running"
+        receipt
+        for receipt in receipts
+        if receipt.size is not None and receipt.evidence.result != "running"
     ]
-    for each in ended:
-        file = Ledger(project.journal).receipt(each.evidence.number)
+    for receipt in ended:
+        file = Ledger(project.journal).receipt(receipt.evidence.number)
         try:
             file.unlink(missing_ok=True)
         except OSError as error:
@@ -83,6 +92,6 @@ def summary(evidence: Evidence) -> dict[str, object]:
 def number_of(ref: str) -> int:
     """Return the 7 of `evidence:7`."""
     digits = ref.removeprefix("evidence:")
-    if not digits.isdecimal() or len(digits) > 18:
+    if not digits.isdecimal() or len(digits) > MOST_DIGITS:
         raise SatchelError(f"{ref} does not name evidence.", remedy="Write it as evidence:7.")
     return int(digits)

@@ -1,4 +1,8 @@
-"""Set the packet that was handed out beside what the agent then read and changed."""
+"""Compare the packet that an agent was given with the files that it then read and changed.
+
+A file that the agent needed and the packet did not quote is a gap. Linking it to the task brings it
+into the next packet.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -17,24 +21,33 @@ from satchel.records.govern import Activity, ChangedFile, Review, ReviewGap
 from satchel.records.tasks import Task
 
 Uses = dict[str, Literal["changed", "read"]]  # By path.
+MOST_CHECKS = 10
 
 
 def review(project: Project, task: Task) -> Review:
     """List the files that a task's work needed and its packet did not quote, changed ones first."""
     journal = project.journal
     handout, basis = packet_given(project, task)
-    changed = tuple(changes(project, task, handout))
-    trail = [*activities(journal, "routine", task.id), *activities(journal, "decision", task.id)]
+    diff = tuple(changes(project, task, handout))
+    calls = [*activities(journal, "routine", task.id), *activities(journal, "decision", task.id)]
     work = work_of(project, task.id)
-    uses = _uses(worktree_of(project, task), task, trail, work, changed)
-    new = work.made if work else [each.path for each in changed if each.is_new]
-    made = tuple(path for path in uses if path in new)
+    uses = _uses(worktree_of(project, task), task, calls, work, diff)
+
+    new_files = work.made if work else [file.path for file in diff if file.is_new]
+    made = tuple(path for path in uses if path in new_files)
     quoted = {item.path for item in handout.items if item.quoted}.difference(made)
     fates = {item.path: item.fate for item in handout.items} | dict.fromkeys(made, "new")
-    gaps = _gaps(project, task, uses, fates, expected=quoted.union(made))
-    covered = tuple(path for path in uses if path in quoted)
-    checks = tuple(each.partition("\n")[0] for each in reported_checks(journal, task.id, 10))
-    return Review(task.id, basis, gaps, covered, checks, len(trail), made, changed)
+    checks = reported_checks(journal, task.id, MOST_CHECKS)
+    return Review(
+        task=task.id,
+        basis=basis,
+        gaps=_gaps(project, task, uses, fates, expected=quoted.union(made)),
+        covered=tuple(path for path in uses if path in quoted),
+        checks=tuple(check.partition("\n")[0] for check in checks),
+        calls=len(calls),
+        made=made,
+        changes=diff,
+    )
 
 
 def _gaps(
@@ -47,13 +60,13 @@ def _gaps(
     claims = all_claims(project.journal)
     claim = claim_among(claims, task.id)
     scope = scope_of(project, task)
-    declared = {each.path for each in scope}
-    linked = {each.path for each in scope if not each.named}
+    declared = {entry.path for entry in scope}
+    linked = {entry.path for entry in scope if not entry.named}
     gaps = []
     for path, use in uses.items():
         outside = bool(claim and use == "changed" and not may_write(claim, claims, path))
-        unannounced = use == "changed" and (outside or path not in declared)
-        if unannounced or path not in expected:
+        is_undeclared_change = use == "changed" and (outside or path not in declared)
+        if is_undeclared_change or path not in expected:
             # A file that exists only in the task's worktree cannot be linked from here.
             linkable = path not in linked and project.tree.is_file(path)
             gaps.append(ReviewGap(path, use, fates.get(path, "missing"), linkable, outside))
@@ -71,14 +84,16 @@ def link_changed(project: Project, task: Task) -> Review:
 
 def started(project: Project) -> Task:
     """Return the task that is meant where none is named."""
-    if not (task := started_task(project)):
+    task = started_task(project)
+    if not task:
         raise SatchelError("No task is started in this worktree.", remedy="Name a task.")
     return task
 
 
 def handed_text(project: Project, task: Task) -> str:
     """Return the exact packet that a task's agent was last given."""
-    if not (handout := last_handout(project.journal, task.id)):
+    handout = last_handout(project.journal, task.id)
+    if not handout:
         raise SatchelError(
             f"No packet has been handed out for {task.id}.", remedy="`satchel launch` records one."
         )
@@ -88,18 +103,18 @@ def handed_text(project: Project, task: Task) -> str:
 def _uses(
     project: Project,
     task: Task,
-    trail: Sequence[Activity],
+    calls: Sequence[Activity],
     work: TaskWork | None,
     diff: Sequence[ChangedFile],
 ) -> Uses:
     """Say what the agent did with each file that a link could bring into a packet."""
-    changed = {each.path for each in diff}
+    changed = {file.path for file in diff}
     if record := work or last_checkpoint(project.journal, task.id):
         changed.update(record.changed)
     read: set[str] = set()
-    for step in trail:
-        changed.update(step.wrote)
-        read.update(step.read)
+    for call in calls:
+        changed.update(call.wrote)
+        read.update(call.read)
     uses: Uses = {}
     for path in (*sorted(changed), *sorted(read - changed)):
         is_bookkeeping = path == task.path or path.startswith(f"{FOLDER}/")

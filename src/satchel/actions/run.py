@@ -28,18 +28,22 @@ def run(
     routine: bool = False,
     observer: Observer | None = None,
 ) -> Evidence:
-    """Run a command for a task, by default the started one. `expires` is in seconds."""
+    """Run a command for a task, by default the started one, and return its evidence.
+
+    A command that fails is returned like any other. `covers` holds refs that replace the default
+    coverage, and `expires` is in seconds. A `routine` run reaches no packet and does not count for
+    `done`.
+    """
     if not argv:
         raise SatchelError("No command was given.", remedy="Put it last: satchel run -- pytest")
     find_program(project, argv[0])
     if project.stamps_taken():  # The files may have changed since it looked at them.
         project = project.again()
     task = task or started_task(project)
-    paths = (
-        explicit_coverage(project, covers)
-        if covers
-        else coverage(project, worked_on(project, task), argv)
-    )
+    if covers:
+        paths = explicit_coverage(project, covers)
+    else:
+        paths = coverage(project, worked_on(project, task), argv)
     name = task.id if task else ""
     evidence = run_check(
         project, name, argv, paths, expires=expires, routine=routine, observer=observer
@@ -65,7 +69,8 @@ def worked_on(project: Project, task: Task | None) -> list[str]:
     """Return a task's scope, its claimed write scope, and the files changed since its start."""
     if not task:
         return []
-    if not (claim := claim_of(project.journal, task.id)):
+    claim = claim_of(project.journal, task.id)
+    if not claim:
         return own_files(project, task)
     status = project.tree.git.begin_dirty(from_listing=True)
     project.look_ahead()  # While git works. The digests need the same stamps.

@@ -1,4 +1,9 @@
-"""Have a model pick a task's code from a menu, and save its picks with the task."""
+"""Have a model pick a task's code from a menu, and save its picks with the task.
+
+The model gets the task and outlines of the likeliest files, and answers with lines such as `edit
+PATH:10-40 why`. It may first ask, once, for more outlines or a search. Calling the model is left to
+the caller.
+"""
 
 from __future__ import annotations
 
@@ -69,7 +74,11 @@ class Scout:
         return report
 
     def take(self, answer: str, name: str = "", *, may_ask: bool = True) -> Report:
-        """Save the picks of an answer. If it has none, raise Failed and keep the earlier ones."""
+        """Read a model's answer, and save its picks under the model's `name`.
+
+        If it only asks for more and `may_ask`, nothing is saved and the report holds the next menu.
+        Any other answer without picks raises Failed, and the earlier picks stay.
+        """
         from satchel.packet.scout.answer import read_answer
 
         lines = read_answer(answer)
@@ -85,7 +94,7 @@ class Scout:
         with self._project.journal.transaction():
             self._project.journal.put(picks_key(self._task.id), saved)
             keep_task(self._project, self._task)
-        picked = (Picked(clean(pick_ref(each)), each.purpose, each.reason) for each in picks)
+        picked = (Picked(clean(pick_ref(pick)), pick.purpose, pick.reason) for pick in picks)
         return Report(tuple(picked), dropped)
 
     def _picks(self, lines: Sequence[Line]) -> tuple[list[Pick], tuple[str, ...]]:
@@ -93,17 +102,23 @@ class Scout:
         picks: dict[tuple[str, Span], Pick] = {}
         dropped = []
         for purpose in get_args(Purpose):
-            for line in (each for each in lines if each.verb == purpose):
+            for line in lines:
+                if line.verb != purpose:
+                    continue
                 try:
-                    if len(picks) >= MOST_PICKS:
-                        raise NoPickError(f"past the first {MOST_PICKS} units")
-                    for pick in picks_for(self._ranking, purpose, line.ref, line.reason):
-                        if pick.path == self._task.path:
-                            raise NoPickError("it is the task itself")
-                        picks.setdefault((pick.path, pick.span), pick)
+                    self._add_picks(picks, purpose, line)
                 except NoPickError as error:
                     dropped.append(f"{clean(line.ref)} ({error})")
         return list(picks.values()), tuple(dict.fromkeys(dropped))
+
+    def _add_picks(self, picks: dict[tuple[str, Span], Pick], purpose: Purpose, line: Line) -> None:
+        """Add the units that one line of an answer names, or raise NoPickError."""
+        if len(picks) >= MOST_PICKS:
+            raise NoPickError(f"past the first {MOST_PICKS} units")
+        for pick in picks_for(self._ranking, purpose, line.ref, line.reason):
+            if pick.path == self._task.path:
+                raise NoPickError("it is the task itself")
+            picks.setdefault((pick.path, pick.span), pick)
 
     def _reply(self, ask: Line) -> str:
         """Answer a `more` or a `search`. The model is not told which closed files exist."""

@@ -1,4 +1,8 @@
-"""Find anything that a packet could hold, and what adding it would cost."""
+"""Search for something to add to a packet, and say what adding it would cost.
+
+This serves the workbench's add dialog. It matches the names of notes, files, tasks and symbols
+loosely, and uses `actions.find` for what the files say.
+"""
 
 import re
 from contextlib import suppress
@@ -7,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.actions.edit import choice_of, choose, moves
-from satchel.actions.find import Finder, How
+from satchel.actions.find import Finder, Found, How
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.graph.refs import canonical
@@ -43,13 +47,18 @@ class Price(Struct, frozen=True):
 
 def nearby(packet: Packet) -> list[Hit]:
     """List the units that a packet came nearest to quoting, the likeliest first."""
-    out = [x for x in packet.items if not x.text and not x.choice and x.candidate.likelihood]
-    out.sort(key=lambda item: -item.candidate.likelihood)
-    return [Hit(x.ref, "nearby", x.candidate.reason) for x in out if x.why_out != Out.QUOTED]
+
+    def is_near_miss(item: Item) -> bool:
+        if item.text or item.choice or item.why_out == Out.QUOTED:
+            return False
+        return bool(item.candidate.likelihood)
+
+    misses = sorted(filter(is_near_miss, packet.items), key=lambda item: -item.candidate.likelihood)
+    return [Hit(item.ref, "nearby", item.candidate.reason) for item in misses]
 
 
 class Searcher:
-    """Searches one look at a project while a query is being typed.
+    """Searches one snapshot of a project while a query is being typed.
 
     What a query has ruled out is not looked at again for a longer one that starts with it.
     """
@@ -57,7 +66,7 @@ class Searcher:
     def __init__(self, project: Project, *, symbols: bool) -> None:
         """List notes, files and tasks. With `symbols`, list those too, which needs the index."""
         self._project = project
-        self._names: dict[str, list[Hit]] = {"": _catalog(project, symbols)}  # By query.
+        self._names: dict[str, list[Hit]] = {"": _all_names(project, symbols)}  # By query.
         self._finder = Finder(project) if symbols else None
 
     def read_ahead(self) -> None:
@@ -75,16 +84,7 @@ class Searcher:
         if not text or not query:
             return names
         self._finder = self._finder or Finder(self._project)
-        found = self._finder.find(query, limit=MOST_TEXT_HITS)
-        literal = [Hit(x.ref, "text", x.preview, x.line) for x in found if x.kind != How.WORDS]
-        similar = [Hit(x.ref, "similar", x.preview, x.line) for x in found if x.kind == How.WORDS]
-        exact = [hit for hit in names if is_exact(hit, query)]
-        is_phrase = len(query.split()) > 1
-        rest = [*similar, *names] if is_phrase else [*names[:FIRST_NAMES], *similar, *names]
-        unique: dict[str, Hit] = {}
-        for hit in (*exact[:FIRST_NAMES], *literal, *exact, *rest):
-            unique.setdefault(hit.ref, hit)
-        return list(unique.values())
+        return _merged(query, names, self._finder.find(query, limit=MOST_TEXT_HITS))
 
     def _by_name(self, query: str) -> list[Hit]:
         """Return the best matches. A folder, a glob or a part of a file is offered as typed."""
@@ -101,21 +101,48 @@ class Searcher:
         return best
 
     def _fuzzy(self, query: str) -> list[Hit]:
-        hits = self._names[max(filter(query.startswith, self._names), key=len)]
+        """Rank the names that match a query, looking only among those that matched its start."""
+        longest_earlier = max(filter(query.startswith, self._names), key=len)
+        hits = self._names[longest_earlier]
         names = [f"{hit.ref} {hit.about}" if hit.about else hit.ref for hit in hits]
         ranked = best_matches(query, names)
-        self._names[query] = [hits[at] for at in sorted(ranked)]  # In order, which settles ties.
-        return [hits[at] for at in ranked]
+        # They are kept in their first order, which settles ties.
+        self._names[query] = [hits[position] for position in sorted(ranked)]
+        return [hits[position] for position in ranked]
 
 
-def _catalog(project: Project, symbols: bool) -> list[Hit]:
+def _merged(query: str, names: list[Hit], in_text: list[Found]) -> list[Hit]:
+    """Put the hits in names and those in text in one order, each ref once."""
+    literal, similar = [], []
+    for match in in_text:
+        if match.kind == How.WORDS:
+            similar.append(Hit(match.ref, "similar", match.preview, match.line))
+        else:
+            literal.append(Hit(match.ref, "text", match.preview, match.line))
+    exact = [hit for hit in names if is_exact(hit, query)]
+    ordered = [*exact[:FIRST_NAMES], *literal, *exact]
+    if len(query.split()) == 1:  # One word may well be a name, but a phrase is seldom one.
+        ordered += names[:FIRST_NAMES]
+    unique: dict[str, Hit] = {}
+    for hit in (*ordered, *similar, *names):
+        unique.setdefault(hit.ref, hit)
+    return list(unique.values())
+
+
+def _all_names(project: Project, symbols: bool) -> list[Hit]:
+    """List everything that can be found by name: notes, other files, tasks and perhaps symbols."""
     notes = {note.path: Hit(note.path, "note") for note in project.notes.all}
-    paths = (path for path in project.tree.paths if path not in notes and not is_private(path))
-    cards = {task.path for task in project.board.tasks}
-    hits = [*notes.values(), *(Hit(path, "file") for path in paths if path not in cards)]
+    listed_apart = {*notes, *(task.path for task in project.board.tasks)}
+    files = [path for path in project.tree.paths if path not in listed_apart]
+    hits = list(notes.values())
+    hits += [Hit(path, "file") for path in files if not is_private(path)]
     hits += [Hit(task.id, "task", task.title) for task in project.board.tasks]
-    found = project.index.all_symbols() if symbols else ()
-    return hits + list({Hit(f"{path}::{each.name}", each.kind): None for path, each in found})
+    if symbols:
+        defined = project.index.all_symbols()
+        hits += dict.fromkeys(
+            [Hit(f"{path}::{symbol.name}", symbol.kind) for path, symbol in defined]
+        )
+    return hits
 
 
 def is_exact(hit: Hit, query: str) -> bool:
@@ -132,9 +159,9 @@ def price(draft: Draft, ref: str) -> Price:
     kept = [item for item in pinned if item.text]
     if not kept:
         why_out = pinned[0].why_out if pinned else "nothing to add"
-        return Price(0, "omitted", (), (), why_out=why_out)
-    own = {item.ref for item in pinned}
-    others = [move for move in moves(draft.packet, after) if move.ref not in own]
+        return Price(cost=0, detail="omitted", pushes_out=(), shortens=(), why_out=why_out)
+    pinned_refs = {item.ref for item in pinned}
+    others = [move for move in moves(draft.packet, after) if move.ref not in pinned_refs]
     lost = [move for move in others if move.cost < 0]
     return Price(
         cost=sum(item.cost for item in kept),

@@ -1,4 +1,9 @@
-"""Requests that come from an agent. They stay inside the project, and their answers are capped."""
+"""Answer the requests that an agent makes over MCP.
+
+Each `served_` function does what a command does for a person, with two limits. It reads nothing
+outside the project, and nothing that is hidden from agents: see `actions.withhold`. `capped` keeps
+an answer within what the agent's host will pass on.
+"""
 
 import gc
 import os
@@ -30,7 +35,8 @@ from satchel.sources.places import find_root
 from satchel.sources.secrets import redact
 from satchel.store.cache import Cache
 
-LEAST = 1_000
+LEAST = 1_000  # Characters that an answer may have, however small the budget.
+CHARACTERS_PER_TOKEN = 2  # On the low side, so that an answer stays within a budget in tokens.
 MOST_HITS = 30
 NO_PROJECT = (
     "Start the server in a project, or name one: `satchel -C DIR mcp`, or SATCHEL_PROJECT=DIR."
@@ -49,7 +55,7 @@ ANYONE = Client()
 
 
 class Snapshots:
-    """Takes a new look at the project for each call. Only decoded cache files are carried over."""
+    """Opens the project anew for each call. Only decoded cache files are carried over."""
 
     def __init__(self, folder: str, sources: Sequence[str]) -> None:
         self._folder, self._sources = folder, sources
@@ -80,9 +86,9 @@ def inside(project: Project, refs: Sequence[str]) -> Sequence[str]:
     """Return the refs, having refused any that leads out of the project."""
     for ref in refs:
         for target in resolve(project, ref):
-            cause = target.path and not target.group and project.tree.refusal(target.path)
-            if cause is Cause.OUTSIDE:
-                raise Unreadable(ref, cause)
+            is_one_file = target.path and not target.group
+            if is_one_file and project.tree.refusal(target.path) is Cause.OUTSIDE:
+                raise Unreadable(ref, Cause.OUTSIDE)
     return refs
 
 
@@ -145,20 +151,31 @@ def served_packet(
     job: str,
     client: Client = ANYONE,
 ) -> Packet:
-    """Return the reviewed packet; or with `scope`, a light one of those files, for a sub-agent."""
+    """Return the reviewed packet, with `job` added to its note, if the client can take it whole.
+
+    With a `scope`, it is instead a light packet of only those files, for a sub-agent.
+    """
     request = saved_request(project, task)
     if request.agent != client.agent:  # It would lack the rules that were left to that agent.
         request = replace(request, agent=None)
     project = withhold.for_agent(project, withhold.pins_in(project, [request]))
     if scope:
-        targets = [x for ref in inside(project, scope) for x in resolve(project, ref) if x.path]
-        links = [Link("file", each.group or each.ref, "in your scope") for each in targets]
-        task = replace(task, links=tuple(dict.fromkeys(links)))
+        task = replace(task, links=_links_to(project, scope))
         job = f"{job} Work only in: {', '.join(scope)}."
         request = Request(request.budget, agent=request.agent, shape="light", declared_only=True)
-    request = replace(request, budget=Budget.parse(budget) if budget else request.budget)
+    if budget:
+        request = replace(request, budget=Budget.parse(budget))
     request = replace(request, note=f"{request.note} {job}".strip())
     return deliverable(draft(project, task, request), [client.limit], client.title)
+
+
+def _links_to(project: Project, scope: Sequence[str]) -> tuple[Link, ...]:
+    links = []
+    for ref in inside(project, scope):
+        for target in resolve(project, ref):
+            if target.path:
+                links.append(Link("file", target.group or target.ref, "in your scope"))
+    return tuple(dict.fromkeys(links))
 
 
 def capped(
@@ -168,18 +185,12 @@ def capped(
 
     A cut is marked. `rest` says how to get more; `{offset}` in it is where the cut fell.
     """
-    budget = Budget.parse(project.settings.budget)
-    most = max(LEAST, budget.limit * (2 if budget.unit == "tokens" else 1))
-    offset = skip = max(offset, 0)
-    text = ""
-    for chunk in chunks:
-        text, skip = text + chunk[skip:], max(skip - len(chunk), 0)
-        if len(text) > most:
-            break
+    most, offset = _most_characters(project), max(offset, 0)
+    text = _read_from(chunks, offset, most)
+    if offset and not text:
+        return "[There is no more: the text ends before this offset.]"
     if len(text) <= most and not client.limit.excess(text):
-        return (
-            text if text or not offset else "[There is no more: the text ends before this offset.]"
-        )
+        return text
 
     def cut_at(end: int) -> str:
         return f"{text[:end]}\n[Cut for size. {rest.format(offset=offset + end)}]"
@@ -187,8 +198,27 @@ def capped(
     def is_too_long(end: int) -> bool:
         return len(cut_at(end)) > most or bool(client.limit.excess(cut_at(end)))
 
-    room = bisect(range(min(len(text), most)), False, key=is_too_long) - 1
-    return cut_at(text.rfind("\n", room // 2, room) + 1 or room)
+    longest = bisect(range(min(len(text), most)), False, key=is_too_long) - 1
+    # Cut after a whole line, unless that would lose more than half.
+    line_end = text.rfind("\n", longest // 2, longest) + 1
+    return cut_at(line_end or longest)
+
+
+def _most_characters(project: Project) -> int:
+    budget = Budget.parse(project.settings.budget)
+    scale = CHARACTERS_PER_TOKEN if budget.unit == "tokens" else 1
+    return max(LEAST, budget.limit * scale)
+
+
+def _read_from(chunks: Iterable[str], offset: int, most: int) -> str:
+    """Join the text after `offset`, and stop reading once it has more than `most` characters."""
+    text, to_skip = "", offset
+    for chunk in chunks:
+        text += chunk[to_skip:]
+        to_skip = max(to_skip - len(chunk), 0)
+        if len(text) > most:
+            break
+    return text
 
 
 def safe(text: str) -> str:

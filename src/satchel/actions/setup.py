@@ -1,4 +1,8 @@
-"""Change a host's settings files so that the change can be shown first, and undone."""
+"""Change a host's settings files so that the change can be shown first, and undone.
+
+Each host says how its files are to be rewritten. `plan_changes` works out the new texts without
+writing anything, and `apply_changes` writes them once the person has agreed.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -22,6 +26,8 @@ EXCLUDE = ".git/info/exclude"
 
 
 class Change(Struct, frozen=True):
+    """One file's text before and after. An empty text means that there is no such file."""
+
     name: str
     file: Path
     before: str
@@ -32,9 +38,10 @@ class Change(Struct, frozen=True):
     def diff(self) -> str:
         from difflib import unified_diff
 
-        old, new = (plain(text).splitlines() for text in (self.before, self.after))
-        was, now = (self.name if text else "/dev/null" for text in (self.before, self.after))
-        return "\n".join(unified_diff(old, new, was, now, lineterm=""))
+        old, new = plain(self.before).splitlines(), plain(self.after).splitlines()
+        old_name = self.name if self.before else "/dev/null"
+        new_name = self.name if self.after else "/dev/null"
+        return "\n".join(unified_diff(old, new, old_name, new_name, lineterm=""))
 
 
 def plan_changes(
@@ -51,27 +58,36 @@ def plan_changes(
                 remedy="Replace the link with a file or folder, or edit its target yourself.",
             )
         before = read_as_saved(project.root / name, name)
-        changes.append(
-            Change(name, file, before, rewrite(before, name in tracked), name in tracked)
-        )
-    created = [each.file for each in changes if each.after and not each.before]
+        shared = name in tracked
+        changes.append(Change(name, file, before, rewrite(before, shared), shared))
+    created = [change.file for change in changes if change.after and not change.before]
     changes += _excluding(project, created, f"# {label}", remove=remove)
-    return [each for each in changes if each.before != each.after]
+    return [change for change in changes if change.before != change.after]
 
 
 def first_text(project: Project, name: str) -> str:
     """Return what a file held before satchel first changed it."""
-    return project.journal.get(f"setup/{project.root / name}", str) or ""
+    return project.journal.get(_first_text_key(project, name), str) or ""
+
+
+def _first_text_key(project: Project, name: str) -> str:
+    return f"setup/{project.root / name}"
 
 
 def apply_changes(project: Project, changes: Sequence[Change], *, remove: bool) -> None:
+    """Write the planned changes, and stop with Failed at a file that has changed since the plan.
+
+    The journal keeps what a file first held until `remove`, so that it can be put back exactly.
+    """
     for change in changes:
         try:
             if read_as_saved(change.file, change.name) != change.before:
                 raise OSError("it changed while you were reading")
-            if remove or change.before:
-                first = None if remove else first_text(project, change.name) or change.before
-                project.journal.put(f"setup/{project.root / change.name}", first)
+            key = _first_text_key(project, change.name)
+            if remove:
+                project.journal.put(key, None)
+            elif change.before:
+                project.journal.put(key, first_text(project, change.name) or change.before)
             _write(change)
         except (OSError, Unreadable) as error:
             raise Failed(
@@ -92,12 +108,16 @@ def _write(change: Change) -> None:
 
 
 def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bool) -> list[Change]:
-    """List new files in git's personal ignore file, each under a comment that marks it."""
+    """Plan the change that lists new files in git's personal ignore file.
+
+    Each stands under the comment `mark`. With `remove`, those comments and their lines are taken
+    out.
+    """
     git = project.tree.git
-    found = git.own_file("info/exclude")
-    if not (found and git.top):
+    exclude_file = git.own_file("info/exclude")
+    if not (exclude_file and git.top):
         return []
-    file = found.resolve()
+    file = exclude_file.resolve()
     try:
         before = read_as_saved(file, EXCLUDE)
     except Unreadable:
@@ -107,7 +127,7 @@ def _excluding(project: Project, files: Sequence[Path], mark: str, *, remove: bo
         pairs = zip(["", *lines], lines, strict=False)
         lines = [line for above, line in pairs if mark not in (above, line)]
     else:
-        patterns = [f"/{each.relative_to(git.top).as_posix()}" for each in files]
+        patterns = [f"/{path.relative_to(git.top).as_posix()}" for path in files]
         lines = _with_patterns(lines, patterns, mark)
     return [Change(EXCLUDE, file, before, "\n".join(lines))]
 

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 
 
 def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
-    """Yield the text in chunks. Only a person, `by_hand`, may name ignored files, rules aside."""
+    """Yield the text of what a ref names, redacted, in chunks.
+
+    A folder or a glob gives each of its files under a heading. An agent, which is not `by_hand`,
+    may not read git-ignored files other than rule files.
+    """
     from satchel.evidence.logs.files import full_text, log_chunks
     from satchel.evidence.receipts import receipt_text
     from satchel.index.kinds import is_log
@@ -42,15 +46,21 @@ def show(project: Project, ref: str, *, by_hand: bool = True) -> Iterator[str]:
 
 
 def existing(project: Project, ref: str) -> list[Target]:
-    """Resolve a ref, and make sure that evidence, a diff or a part of a card can be shown."""
+    """Resolve a ref, and raise SatchelError if it names nothing.
+
+    `resolve` accepts any well-formed ref to evidence, a diff or a part of a card. So for those, the
+    start of the text is read as well.
+    """
     targets = resolve(project, ref)
     first = targets[0]
-    if not first.path and not (first.task and first.ref == first.task.id):
+    is_whole_task = first.task and first.ref == first.task.id
+    if not first.path and not is_whole_task:
         next(show(project, ref))
     return targets
 
 
 def _resolved(project: Project, ref: str) -> list[Target]:
+    """Resolve a ref. If it is a task of a neighbouring project, the error says so."""
     try:
         return resolve(project, ref)
     except Unreadable:
@@ -72,10 +82,12 @@ def _text(project: Project, target: Target, by_hand: bool) -> str:
     else:
         from satchel.sources.diff import diff_text
 
-        text = diff_text(project.tree, target.ref.removeprefix("diff:"))[0]
+        text, _ = diff_text(project.tree, target.ref.removeprefix("diff:"))
     # All of it is redacted before any is cut, since a key may begin above the span.
-    lines = split_lines(printable(redact(text, "" if target.task else target.path)))
-    return "".join(lines[target.span[0] - 1 : target.span[1]] if target.span else lines)
+    path = "" if target.task else target.path
+    lines = split_lines(printable(redact(text, path)))
+    first, last = target.span or (1, len(lines))
+    return "".join(lines[first - 1 : last])
 
 
 def _task_text(project: Project, task: Task, ref: str) -> str:
@@ -88,14 +100,15 @@ def _task_text(project: Project, task: Task, ref: str) -> str:
     # A packet may hold more about a task than its card does, such as how to verify it.
     from satchel.packet.gather import gather
 
-    made = gather(project, task, Request(shape="governed"), infer=False).candidates
-    if ref not in made:
-        known = [*parts, *(name for name in made if name.startswith(f"{task.id}#"))]
+    candidates = gather(project, task, Request(shape="governed"), infer=False).candidates
+    if ref not in candidates:
+        known = [*parts, *(name for name in candidates if name.startswith(f"{task.id}#"))]
         raise unknown("part of a card", ref, known, otherwise=f"Name {task.id} itself.")
-    return "".join(made[ref].lines)
+    return "".join(candidates[ref].lines)
 
 
 def _facts(project: Project, task: Task) -> str:
+    """Return the `name: value` lines that stand under a task's title. Empty ones are left out."""
     board = project.board
     facts: dict[str, Iterable[str]] = {
         "status": [task.status],
@@ -112,11 +125,15 @@ def _facts(project: Project, task: Task) -> str:
         "files": (link.ref for link in task.links if link.role == "file"),
         "notes": (link.ref for link in task.links if link.role != "file"),
     }
-    rows = "".join(f"{name}: {text}\n" for name, of in facts.items() if (text := ", ".join(of)))
+    rows = ""
+    for name, values in facts.items():
+        if text := ", ".join(values):
+            rows += f"{name}: {text}\n"
     if task.status == "done":
         from satchel.evidence.outcomes import outcome_of
 
         outcome = outcome_of(project, task)
-        said = outcome.freshness if outcome.source == "card" else outcome
-        rows += f"outcome: {said}\n"
+        # An outcome that stands on the card is printed with the card.
+        shown = outcome.freshness if outcome.source == "card" else outcome
+        rows += f"outcome: {shown}\n"
     return rows

@@ -1,4 +1,8 @@
-"""Put a part of a file in a packet or take it out: a unit, or any range of lines."""
+"""Put a part of a file in a packet or take it out: a unit, or any range of lines.
+
+As with staging in git, the lines are *staged* when the packet quotes them. `actions.edit` does the
+same for whole items.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -26,9 +30,9 @@ class Source(Struct, frozen=True):
 
     def unit_at(self, line: int) -> Unit:
         """Return the unit that holds a line; between units, that line alone."""
-        before = bisect_right(self.units, line, key=lambda unit: unit.start)
-        if before and line <= self.units[before - 1].end:
-            return self.units[before - 1]
+        last_started = bisect_right(self.units, line, key=lambda unit: unit.start) - 1
+        if last_started >= 0 and line <= self.units[last_started].end:
+            return self.units[last_started]
         return Unit(line, line)
 
 
@@ -73,17 +77,20 @@ def staged(draft: Draft, source: Source, span: Span) -> Draft:
     if request != draft.request:
         draft = draft.with_request(request)
         quoted = wanted & quoted_lines(draft.packet, path)
-        if quoted == (set() if was_in else wanted):
+        is_toggled = not quoted if was_in else quoted == wanted
+        if is_toggled:
             return draft
     ref = unit_ref(draft.project, path, span, source.symbols, len(source.lines))
-    return draft.with_request(choose(request, choice_of(draft, ref, "omitted" if was_in else None)))
+    choice = choice_of(draft, ref, "omitted" if was_in else None)
+    return draft.with_request(choose(request, choice))
 
 
 def _without_pins(request: Request, items: Sequence[Item], span: Span) -> Request:
     """Take back the pins that lie wholly within a span."""
+    first, last = span
     for item in items:
         start, end = item.candidate.span
-        if not _is_dropped(item) and span[0] <= start <= end <= span[1]:
+        if not _is_dropped(item) and first <= start <= end <= last:
             request = _without_choice(request, item)
     return request
 
@@ -91,11 +98,13 @@ def _without_pins(request: Request, items: Sequence[Item], span: Span) -> Reques
 def _without_drops(draft: Draft, source: Source, items: Sequence[Item], span: Span) -> Request:
     """Take back the drops that overlap a span. What they dropped outside it stays out."""
     request = draft.request
+    first, last = span
     for item in items:
         start, end = item.candidate.span
-        if _is_dropped(item) and start <= span[1] and span[0] <= end:
+        if _is_dropped(item) and start <= last and first <= end:
             request = _without_choice(request, item)
-            for rest in ((start, span[0] - 1), (span[1] + 1, end)):
+            above, below = (start, first - 1), (last + 1, end)
+            for rest in (above, below):
                 if _nonblank_lines(source, rest):
                     drop = choice_of(draft, lines_ref(source.path, rest), "omitted")
                     request = choose(request, drop)
@@ -107,7 +116,7 @@ def _is_dropped(item: Item) -> bool:
 
 
 def _without_choice(request: Request, item: Item) -> Request:
-    return replace(request, choices=tuple(each for each in request.choices if each != item.choice))
+    return replace(request, choices=tuple(old for old in request.choices if old != item.choice))
 
 
 def only(draft: Draft, typed: Sequence[str]) -> Draft:
@@ -120,4 +129,5 @@ def only(draft: Draft, typed: Sequence[str]) -> Draft:
 
 
 def _nonblank_lines(source: Source, span: Span) -> set[int]:
-    return {line for line in range(span[0], span[1] + 1) if source.lines[line - 1].strip()}
+    first, last = span
+    return {line for line in range(first, last + 1) if source.lines[line - 1].strip()}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from satchel.govern.claims import (
     all_claims,
     claim_among,
+    claim_named,
     claim_of,
     current_claim,
     describe_scope,
@@ -28,6 +29,8 @@ from satchel.records.tasks import Task
 from satchel.records.text import listed, one_line
 from satchel.sources.secrets import redact
 from satchel.store.cache import stamp
+
+LONGEST_OWNER = 80  # Characters.
 
 
 class Terms(Struct, frozen=True):
@@ -55,40 +58,56 @@ class Started(Struct, frozen=True):
 
 
 def start(project: Project, task: Task, terms: Terms | None = None, *, agent: str = "") -> Started:
-    """Claim a task in this worktree. Starting it again changes only the terms that are given."""
+    """Claim a task in this worktree, and return the claim with any warnings.
+
+    Starting it again changes only the terms that are given. Without an owner in `terms`, the owner
+    is named after `agent`, or else the user. This raises Failed for a task that is finished, or
+    that is held by another owner or in another worktree.
+    """
     terms = terms or Terms()
     scope = check_terms(project, task, terms)
     baseline = baseline_now(project, task)
     end_closed_claims(project)
     with project.journal.transaction():
         claims = all_claims(project.journal)
-        claim = _claim_to_resume(project, task, one_line(terms.owner, 80))
+        owner = one_line(terms.owner, LONGEST_OWNER)
+        claim = _claim_to_resume(project, task, owner)
         if not claim:
-            owner = one_line(terms.owner, 80) or _default_owner(agent, claims)
-            claim = Claim(
-                task.id, one_line(redact(task.title)), owner, str(project.root), project.now
-            )
+            claim = _new_claim(project, task, owner or _default_owner(agent, claims))
             project.journal.put(f"baseline/{task.id}", baseline)
-        card = str(project.root / task.path) if task.path else ""
-        claim = replace(
-            claim,
-            scope=scope if terms.scope else claim.scope,
-            phase=terms.phase or claim.phase,
-            lane=terms.lane or claim.lane,
-            # An agent may start its own task again, so only naming the lane takes the list anew.
-            remotes=project.access.remotes if terms.lane else claim.remotes,
-            card=card,
-            card_stamp=stamp(card),
-            seal=folder_identity(project.root),
-            resumed=project.now,
-        )
+        claim = _resumed(project, task, _on_terms(project, claim, terms, scope))
         save_claim(project.journal, claim)
     Policy(project.root)  # This fills its cache, so that the first hook is quick.
     prepare_nearest_tests(project, task.id)
     warnings = [f"{name} does not exist yet." for name in missing_paths(project, scope)]
-    warnings += [f"Its scope overlaps {each}." for each in overlaps(claim, claims)]
+    warnings += [f"Its scope overlaps {overlap}." for overlap in overlaps(claim, claims)]
     warnings += _why_not_ready(project, task)
     return Started(claim, describe_scope(claim, claims), tuple(warnings))
+
+
+def _new_claim(project: Project, task: Task, owner: str) -> Claim:
+    title = one_line(redact(task.title))
+    return Claim(task.id, title, owner, root=str(project.root), started=project.now)
+
+
+def _on_terms(project: Project, claim: Claim, terms: Terms, scope: PathSet) -> Claim:
+    """Apply the terms that are given. `scope` is what their refs resolve to."""
+    if terms.scope:
+        claim = replace(claim, scope=scope)
+    if terms.phase:
+        claim = replace(claim, phase=terms.phase)
+    if terms.lane:
+        # An agent may start its own task again, but may not name a lane. So the catalog's remotes
+        # are read only here, and an agent cannot get newer ones by itself.
+        claim = replace(claim, lane=terms.lane, remotes=project.access.remotes)
+    return claim
+
+
+def _resumed(project: Project, task: Task, claim: Claim) -> Claim:
+    """Mark a claim as the latest, made in this folder while its card was as it is now."""
+    card = str(project.root / task.path) if task.path else ""
+    seal = folder_identity(project.root)
+    return replace(claim, card=card, card_stamp=stamp(card), seal=seal, resumed=project.now)
 
 
 def _why_not_ready(project: Project, task: Task) -> Iterator[str]:
@@ -99,7 +118,7 @@ def _why_not_ready(project: Project, task: Task) -> Iterator[str]:
 
 
 def check_terms(project: Project, task: Task, terms: Terms) -> PathSet:
-    """Refuse what could not be started anywhere, and return the scope."""
+    """Return the write scope that some terms name. Raise if it is bad, or the task is finished."""
     if task.finished:
         raise Failed(f"{task.id} is {task.status}.", remedy="Reopen it in its tracker first.")
     return resolve_scope(project, terms.scope)
@@ -109,9 +128,10 @@ def scope_in_words(project: Project, task: Task, terms: Terms, agent: str) -> st
     """Say what `start` would let an agent write, or refuse as it would."""
     scope, claims = check_terms(project, task, terms), live_claims(project)
     owner = terms.owner or _default_owner(agent, claims)
-    new = Claim(task.id, task.title, owner, str(project.root), project.now)
-    claim = claim_among(claims, task.id) or new
-    return describe_scope(replace(claim, scope=scope if terms.scope else claim.scope), claims)
+    claim = claim_among(claims, task.id) or _new_claim(project, task, owner)
+    if terms.scope:
+        claim = replace(claim, scope=scope)
+    return describe_scope(claim, claims)
 
 
 def stop(project: Project, name: str | None = None) -> Claim:
@@ -128,10 +148,10 @@ def find_claim(project: Project, name: str | None = None) -> Claim:
         claim = current_claim(claims, project.root)
     else:
         task = project.board.find(name)
-        wanted = (task.id if task else name).casefold()
-        claim = next((each for each in claims if each.task.casefold() == wanted), None)
+        claim = claim_named(claims, task.id if task else name)
     if not claim:
-        others = f" In flight: {listed([each.task for each in claims], 8)}." if claims else ""
+        started = [other.task for other in claims]
+        others = f" In flight: {listed(started, 8)}." if started else ""
         raise SatchelError(
             f"{name} is not started." if name else "No task is started in this worktree.",
             remedy=f"Start it with `satchel start {name or 'TASK'}`.{others}",

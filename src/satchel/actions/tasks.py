@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -15,7 +15,7 @@ from satchel.evidence.outcome_paths import outcome_path
 from satchel.records import limits
 from satchel.records.errors import Cause, SatchelError, Unreadable, unknown
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import FINISHED, MEDIUM, Problem, Status, Task
+from satchel.records.tasks import FINISHED, MEDIUM, Part, Problem, Status, Task
 from satchel.records.text import one_line
 from satchel.sources.secrets import is_private, redact
 from satchel.sources.text_files import plain_line_ends, read_stream, read_text
@@ -67,63 +67,83 @@ def list_tasks(project: Project) -> TaskList:
     """List every task, finished ones too: by priority, and then in the natural order of ids."""
     board = project.board
     tasks = sorted(board.tasks, key=_place_in_list)
-    holds = [(() if task.finished else board.waits_for(task), board.parked(task)) for task in tasks]
+    # What holds a task back is worked out once, since a board may have 200,000 tasks.
+    obstacles = []
     unblocks = defaultdict(list)
-    for task, (waits, parked) in zip(tasks, holds, strict=True):
+    for task in tasks:
+        waits = () if task.finished else board.waits_for(task)
+        parked = board.parked(task)
+        obstacles.append((waits, parked))
         if len(waits) == 1 and not parked:
             unblocks[waits[0]].append(task.id)
+
     outcomes = set(project.tree.listing(OUTCOMES))
     rows = []
-    for task, (waits, parked) in zip(tasks, holds, strict=True):
-        rows.append(
-            TaskRow(
-                id=task.id,
-                title=task.title,
-                status=task.status,
-                ready=not (task.finished or waits or parked),
-                parent=task.parent,
-                depends_on=task.depends_on,
-                follows=task.follows,
-                criteria=task.criteria,
-                waits_for=tuple(name if board.get(name) else redact(name) for name in waits),
-                tracker=task.tracker,
-                where=task.where,
-                parked=parked or None,
-                priority=task.priority.word if task.priority else None,
-                priority_rank=task.rank,
-                type=task.kind or None,
-                labels=task.labels,
-                unblocks=tuple(unblocks.get(task.id, ())),
-                awaits_closing=bool(
-                    outcomes and not task.finished and outcome_path(task) in outcomes
-                ),
-            )
+    for task, (waits, parked) in zip(tasks, obstacles, strict=True):
+        awaits_closing = bool(outcomes) and not task.finished and outcome_path(task) in outcomes
+        row = TaskRow(
+            id=task.id,
+            title=task.title,
+            status=task.status,
+            ready=not (task.finished or waits or parked),
+            parent=task.parent,
+            depends_on=task.depends_on,
+            follows=task.follows,
+            criteria=task.criteria,
+            waits_for=tuple(name if board.get(name) else redact(name) for name in waits),
+            tracker=task.tracker,
+            where=task.where,
+            parked=parked or None,
+            priority=task.priority.word if task.priority else None,
+            priority_rank=task.rank,
+            type=task.kind or None,
+            labels=task.labels,
+            unblocks=tuple(unblocks.get(task.id, ())),
+            awaits_closing=awaits_closing,
         )
+        rows.append(row)
     problems = shown_problems([*project.setting_problems, *board.problems])
     return TaskList(tuple(rows), problems, copies(project))
 
 
 def unblocked_by(project: Project, task: Task) -> list[TaskRow]:
-    """List the open tasks that come after a task, and that wait for no other."""
-    return [
-        row
-        for row in list_tasks(project).tasks
-        if row.status not in FINISHED and not row.parked
-        if row.waits_for == (task.id,) or (row.ready and task.id in (*row.depends_on, *row.follows))
-    ]
+    """List the open tasks that come after a task, and that wait for no other.
+
+    The answer is the same whether or not the snapshot has that task as finished yet.
+    """
+    unblocked = []
+    for row in list_tasks(project).tasks:
+        if row.status in FINISHED or row.parked:
+            continue
+        comes_after = task.id in (*row.depends_on, *row.follows)
+        if row.waits_for == (task.id,) or (row.ready and comes_after):
+            unblocked.append(row)
+    return unblocked
+
+
+def as_markdown(parts: Iterable[Part]) -> str:
+    """Join some parts of a card, each under its heading if it has one."""
+    texts = [f"## {part.heading}\n{part.text}" if part.heading else part.text for part in parts]
+    return "\n\n".join(texts)
 
 
 def _place_in_list(task: Task) -> tuple[int, str]:
+    """Return a task's sort key. Numbers are padded, so that ENG-9 comes before ENG-10."""
     return task.rank, DIGITS.sub(lambda number: number[0].zfill(12), task.id.casefold())
 
 
 def shown_problems(problems: Sequence[Problem]) -> tuple[Problem, ...]:
     """Redact problems, and give each once."""
-    return tuple(Problem(each.where, redact(each.message)) for each in dict.fromkeys(problems))
+    distinct = dict.fromkeys(problems)
+    return tuple(Problem(problem.where, redact(problem.message)) for problem in distinct)
 
 
 def find_task(project: Project, name: str | None = None, *, text: str | None = None) -> Task:
-    """Return the task with this id, the one in this text file, or the one that `text` states."""
+    """Return the task that a person means, or raise SatchelError with the nearest ids.
+
+    `name` is tried as a task's id, then as a text file, then as a GitHub issue. With no name, the
+    task is made from `text`.
+    """
     from satchel.graph.refs import PASTED, remember, task_named
 
     if name is None:
@@ -142,11 +162,16 @@ def find_task(project: Project, name: str | None = None, *, text: str | None = N
     from satchel.actions.packages import check_not_elsewhere
 
     check_not_elsewhere(project, name)
+    raise _no_such_task(project, name)
+
+
+def _no_such_task(project: Project, name: str) -> SatchelError:
+    """Build the error for an unknown task, naming unreadable files that it may be in."""
     remedy = 'Run `satchel tasks` to list them, name a text file, or use --text "...".'
     error = unknown("task", name, (task.id for task in project.board.tasks), otherwise=remedy)
-    unread = [each for each in project.board.faults if each.hides_tasks]
-    hints = [f"It may be in {each.where}, which was {each.message}." for each in unread[:3]]
-    raise SatchelError("\n".join([error.problem, *hints]), remedy=error.remedy)
+    unread = [fault for fault in project.board.faults if fault.hides_tasks]
+    hints = [f"It may be in {fault.where}, which was {fault.message}." for fault in unread[:3]]
+    return SatchelError("\n".join([error.problem, *hints]), remedy=error.remedy)
 
 
 def piped_task(project: Project, stream: BinaryIO, name: str = "standard input") -> Task:
@@ -161,7 +186,8 @@ def new_task(project: Project, title: str, body: str = "") -> Task:
     from satchel.sources.card_ids import CARDS
     from satchel.store.folders import locked, write_atomically
 
-    if not (title := " ".join(title.split())):
+    title = " ".join(title.split())
+    if not title:
         raise SatchelError("A task needs a title.", remedy='Try: satchel new "Fix the login page"')
     with locked(project.root):
         id = _take_id(project.again())
@@ -180,7 +206,8 @@ def _take_id(project: Project) -> str:
     board, journal = project.board, project.journal
     # File names count too: a card that cannot be read still owns its number.
     files = [path.rpartition("/")[2] for path in project.tree.listing(CARDS, deep=True)]
-    prefix = usual_prefix([*(t.id for t in board.tasks if t.tracker == "satchel"), *files])
+    card_ids = [task.id for task in board.tasks if task.tracker == "satchel"]
+    prefix = usual_prefix([*card_ids, *files])
     known = list(board.mentioned())
     for name, declared in load_links(project.tree).tasks.items():
         known += [name, *declared.depends_on]
@@ -192,12 +219,14 @@ def _take_id(project: Project) -> str:
 
 
 def _from_file(project: Project, file: Path, name: str) -> Task:
+    """Return the one task on a card, or else make a task of a file's whole text."""
     from satchel.graph.refs import task_in_file
 
     real = file.resolve()
     if real.is_relative_to(project.root):
         path = real.relative_to(project.root).as_posix()
-        if len(cards := [task for task in project.board.tasks if task.path == path]) == 1:
+        cards = [task for task in project.board.tasks if task.path == path]
+        if len(cards) == 1:
             return cards[0]
         _check_size(project.tree.read(path, ignored_too=True))
         return task_in_file(project, path)
@@ -210,6 +239,7 @@ def _from_file(project: Project, file: Path, name: str) -> Task:
 
 
 def _from_text(project: Project, text: str) -> Task:
+    """Make a task of some text. Its id comes from the redacted text, so it is always the same."""
     import hashlib
 
     from satchel.graph.refs import PASTED, remember

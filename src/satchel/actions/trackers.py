@@ -36,6 +36,8 @@ __all__ = [
     "offers",
 ]
 
+CLOCK_SLACK = 60  # Seconds that a copy's time may lie ahead and still be believed.
+
 
 class TrackerOffer(Struct, frozen=True):
     """A tracker that the project seems to use, and whose tasks can be fetched."""
@@ -75,27 +77,36 @@ def offers(project: Project) -> tuple[TrackerOffer, ...]:
 
 def copies(project: Project) -> tuple[TrackerCopy, ...]:
     """List the copies that are kept. A damaged one is among the board's problems instead."""
-    found = []
+    kept = []
     for name, tracker in LIVE.items():
         with suppress(Unreadable):
             fetched = read_header(copy_file(project.root, name), name).fetched
-            age = project.now - fetched
-            spelled = f"{spelled_roughly(max(age, 0))} ago" if age > -60 else "at an unknown time"
-            found.append(TrackerCopy(name, tracker.title, fetched, spelled))
-    return tuple(found)
+            kept.append(TrackerCopy(name, tracker.title, fetched, _ago(project.now - fetched)))
+    return tuple(kept)
+
+
+def _ago(seconds: float) -> str:
+    if seconds > -CLOCK_SLACK:
+        return f"{spelled_roughly(max(seconds, 0))} ago"
+    return "at an unknown time"
 
 
 def fetched_from(project: Project, where: str) -> str:
     """Name the tracker whose local copy holds a `path:line`; empty for any other file."""
     file = project.root / where.rpartition(":")[0]
-    return next((x.title for name, x in LIVE.items() if file == copy_file(project.root, name)), "")
+    for name, tracker in LIVE.items():
+        if file == copy_file(project.root, name):
+            return tracker.title
+    return ""
 
 
 def to_fetch(project: Project) -> list[str]:
     """Name the trackers that a plain refresh covers: those with a copy, else the first on offer."""
     kept = [name for name in LIVE if os.path.lexists(copy_file(project.root, name))]
-    if names := kept or [offer.tracker for offer in offers(project)[:1]]:
-        return names
+    if kept:
+        return kept
+    if on_offer := offers(project):
+        return [on_offer[0].tracker]
     raise SatchelError(
         "This project has no .beads folder, and no git remote on GitHub.",
         remedy=f"Name the tracker to try it all the same: {' or '.join(LIVE)}.",
@@ -103,7 +114,7 @@ def to_fetch(project: Project) -> list[str]:
 
 
 def fetch(project: Project, tracker: str) -> Project:
-    """Replace the copy of a tracker's tasks, and return a new look at the project.
+    """Replace the copy of a tracker's tasks, and return a new snapshot of the project.
 
     This waits for the program, which may take minutes. If it fails, the old copy stays.
     """
@@ -126,19 +137,21 @@ def forget(project: Project, tracker: str) -> bool:
     """Delete the copy of a tracker's tasks, and tell whether there was one."""
     _check_name(tracker)
     file = copy_file(project.root, tracker)
-    if existed := os.path.lexists(file):
+    existed = os.path.lexists(file)
+    if existed:
         file.unlink()
     return existed
 
 
 def close(project: Project, task: Task) -> Project:
-    """Run `close_command(task)`, refresh the tracker's copy if it has one, and look anew.
+    """Run `close_command(task)`, refresh the tracker's copy if any, and return a new snapshot.
 
     Show the command to the person, and call this only once they have agreed.
     """
     from satchel.sources.live.programs import run_program
 
-    if not (argv := close_command(task)):
+    argv = close_command(task)
+    if not argv:
         raise SatchelError(f"No command closes {task.id}.", remedy=f"Edit {task.where}.")
     answer = run_program(project.root, argv)
     if not answer.succeeded:

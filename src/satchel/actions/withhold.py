@@ -1,4 +1,8 @@
-"""Keep what a project hides from agents out of their answers, unless a person pinned it."""
+"""Keep the files that a project hides from agents out of the answers that they get.
+
+A file is hidden by an agent's ignore file, such as `.cursorignore`. A person's pin overrides that,
+so an agent's view of the project is built from the saved pins.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +21,7 @@ from satchel.records.text import counted
 from satchel.sources.secrets import redacted
 
 PATH_ENDS = re.compile(r"(?=[:#;,)\s]|\Z)")
-LONGEST_NAME = 300
+LONGEST_NAME = 300  # Characters of a path that is looked for in a sentence.
 
 
 def pins_in(project: Project, requests: Iterable[Request]) -> list[Target]:
@@ -41,22 +45,30 @@ def _pinned_targets(project: Project, request: Request) -> list[Target]:
 
 
 def all_pins(project: Project) -> list[Target]:
+    """List what people have pinned for any task."""
     return pins_in(project, project.journal.values("request:", Request).values())
 
 
 def for_agent(project: Project, pins: Sequence[Target]) -> Project:
     """Return the project as an agent may read it."""
     whole = {pin.path for pin in pins if not pin.span}
-    return project.without_hidden(whole, {pin.path for pin in pins if pin.span})
+    in_part = {pin.path for pin in pins if pin.span}
+    return project.without_hidden(whole, in_part)
 
 
 def for_ref(project: Project, ref: str) -> Project:
-    """Return the project in which an agent looks up a ref. A pinned part opens only its lines."""
+    """Return the project in which an agent may look up one ref.
+
+    A hidden file can be read in it only if a pin holds all the lines that the ref names.
+    """
     pins = all_pins(project)
     targets = resolve(for_agent(project, pins), ref)
     if len(targets) == 1:
         project.tree.look_up(targets[0].path)
-    opened = {target.path for target in targets if any(_covers(pin, target) for pin in pins)}
+    opened = set()
+    for target in targets:
+        if any(_covers(pin, target) for pin in pins):
+            opened.add(target.path)
     return project.without_hidden(opened, set())
 
 
@@ -68,7 +80,9 @@ def _covers(pin: Target, target: Target) -> bool:
         return True
     if not target.span:
         return False
-    return pin.span[0] <= target.span[0] <= target.span[1] <= pin.span[1]
+    pin_start, pin_end = pin.span
+    start, end = target.span
+    return pin_start <= start <= end <= pin_end
 
 
 def check_not_hidden(project: Project, refs: Sequence[str]) -> None:
@@ -79,35 +93,35 @@ def check_not_hidden(project: Project, refs: Sequence[str]) -> None:
                 raise Unreadable(target.path, Cause.HIDDEN)
 
 
-def without_hidden_files(project: Project, found: Impact) -> Impact:
+def without_hidden_files(project: Project, impact: Impact) -> Impact:
     """Take hidden files out of an impact answer, and count them as a gap.
 
     What a change reaches through them stays, so that no test is missed.
     """
-    hidden = {row.ref for row in (*found.files, *found.tests) if _is_hidden(project, row.ref)}
-    gaps = [_gap(project, gap) for gap in found.gaps]
+    hidden = {row.ref for row in (*impact.files, *impact.tests) if _is_hidden(project, row.ref)}
+    gaps = [_masked_gap(project, gap) for gap in impact.gaps]
     if hidden:
         gaps.insert(0, f"{counted(len(hidden), 'affected file')} {Cause.HIDDEN}")
 
     def shown(rows: Sequence[Affected]) -> tuple[Affected, ...]:
         return tuple(
-            replace(row, chain=tuple(_step(project, step) for step in row.chain))
+            replace(row, chain=tuple(_masked_step(project, step) for step in row.chain))
             for row in rows
             if row.ref not in hidden
         )
 
-    tasks, files, tests = shown(found.tasks), shown(found.files), shown(found.tests)
+    tasks, files, tests = shown(impact.tasks), shown(impact.files), shown(impact.tests)
     if hidden:
         commands = tuple(commands_for(project, [row.ref for row in tests]))
-        found = replace(found, commands=redacted(commands))
-    return replace(found, tasks=tasks, files=files, tests=tests, gaps=tuple(gaps))
+        impact = replace(impact, commands=redacted(commands))
+    return replace(impact, tasks=tasks, files=files, tests=tests, gaps=tuple(gaps))
 
 
-def _step(project: Project, step: str) -> str:
+def _masked_step(project: Project, step: str) -> str:
     return f"through a file {Cause.HIDDEN}" if _names_hidden(project, step) else step
 
 
-def _gap(project: Project, gap: str) -> str:
+def _masked_gap(project: Project, gap: str) -> str:
     """Leave out a gap's list of places, if one of them is hidden."""
     return gap.partition(" (")[0] if _names_hidden(project, gap) else gap
 
@@ -119,8 +133,9 @@ def _names_hidden(project: Project, text: str) -> bool:
 
 def _possible_paths(text: str) -> Iterator[str]:
     """Yield each run of words in a sentence, since a path may hold spaces."""
-    ends = [found.start() for found in PATH_ENDS.finditer(text)]
-    for start in (0, *(at + 1 for at, sign in enumerate(text) if sign in " (")):
+    starts = [0] + [index + 1 for index, sign in enumerate(text) if sign in " ("]
+    ends = [match.start() for match in PATH_ENDS.finditer(text)]
+    for start in starts:
         yield from (text[start:end] for end in ends if start < end <= start + LONGEST_NAME)
 
 

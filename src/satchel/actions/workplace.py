@@ -1,4 +1,7 @@
-"""Where a launched agent works: in this worktree or one of its own, and in this terminal."""
+"""Choose and prepare the worktree that a launched agent works in, and run the agent there.
+
+A new worktree lies beside the repository, on a branch named `satchel/TASK`.
+"""
 
 import re
 import subprocess
@@ -26,7 +29,8 @@ def workplace(project: Project, task: Task, *, new_worktree: bool) -> Path:
         return Path(claim.root)
     if not new_worktree:
         return project.root
-    if not (top := project.tree.git.top) or not project.tree.git.commit():
+    top = project.tree.git.top
+    if not top or not project.tree.git.commit():
         raise Failed("A worktree needs a git repository with a commit.", remedy="Launch it here.")
     return _beside(top, task) / project.root.relative_to(top)
 
@@ -38,7 +42,8 @@ def has_same_rules(project: Project, agent: str, root: Path) -> bool:
     """
     if root == project.root:
         return True
-    if not (paths := sorted(project.rules.files_behind(agent))):
+    paths = sorted(project.rules.files_behind(agent))
+    if not paths:
         return True
     if any(path.startswith("../") for path in paths):  # Git is only asked about the project.
         return False
@@ -59,9 +64,11 @@ def open_workplace(project: Project, task: Task, root: Path) -> Project:
     if root == project.root:
         return project
     if not root.exists() and git.top:
-        top, branch = _beside(git.top, task), f"satchel/{plain_name(task)}"
-        where = (str(top), branch) if git.commit(branch) else ("-b", branch, str(top))
-        git.run("worktree", "add", *where)
+        folder, branch = str(_beside(git.top, task)), f"satchel/{plain_name(task)}"
+        if git.commit(branch):
+            git.run("worktree", "add", folder, branch)
+        else:
+            git.run("worktree", "add", "-b", branch, folder)
     if not root.is_dir() or state_folder(root) != state_folder(project.root):
         raise Failed(
             f"Cannot make a worktree at {root}.",
