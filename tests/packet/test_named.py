@@ -181,3 +181,49 @@ def test_another_librarys_function_is_not_said_to_be_defined_here(shop):
     shop.write({"shop/text.py": module("text", function("join"))})
     packet = inferred(shop, "Audit each wallet", "It calls `os.path.join`.")
     assert "names os.path.join" not in packet.text
+
+
+def test_a_cited_line_comes_before_likelier_guesses(shop):
+    shop.write({"shop/wallet.py": module("wallet", function("go", lines=40))})
+    body = "To merge a coupon or store a coupon fails. See shop/wallet.py:90."
+    packet = inferred(shop, "Coupons are merged twice", body, budget=4000)
+    assert item(packet, "shop/wallet.py::go").candidate.reason == "the task points at line 90"
+    assert item(packet, "shop/wallet.py::go").detail == "whole"
+
+
+def test_a_string_in_the_head_of_a_long_function_brings_its_body(shop):
+    body = "    value = step(value)\n    check(value)\n\n" * 45
+    whole = "# Builds the seal-form schema.\n" + function("go", body)
+    shop.write({"shop/wallet.py": module("wallet", whole)})
+    packet = inferred(shop, "Coupons need a type", 'Add it to the "seal-form schema".')
+    assert whole.strip() in packet.text
+
+
+def test_a_name_from_a_library_brings_nothing_from_an_unlikely_file(shop):
+    shop.write({"shop/wallet.py": module("wallet", function("go", "    functools.wraps(go)\n"))})
+    body = "`merge_coupon` and `store_coupon` in shop/coupon.py lose a coupon that is decorated."
+    packet = inferred(shop, "A coupon is merged twice", f"{body} I use `functools.wraps`.")
+    assert "shop/wallet.py::go" not in quoted(packet)
+    assert "`functools.wraps` (shop/wallet.py:82)" in packet.text
+
+
+def test_a_name_of_the_language_is_not_taken_for_a_symbol(shop):
+    names = "".join(f"    'name_{n}',\n" for n in range(5))
+    shop.write({"shop/wallet.py": f"__all__ = [\n{names}]\n\n\n{module('wallet')}"})
+    packet = inferred(shop, "To merge a coupon ignores an empty `__all__`", "See shop/coupon.py.")
+    assert "the task names __all__" not in packet.text
+
+
+def test_a_method_that_other_classes_have_too_does_not_shut_out_the_guesses(shop):
+    method = function("tally", "    keep_seal(value)\n", 30).replace("\n ", "\n     ")
+    shop.write({"shop/till.py": f"class Till:\n    {method}class Drawer:\n    {method}"})
+    refs = quoted(inferred(shop, "`Till.tally` does not keep the seal"))
+    assert {"shop/till.py::Till.tally", "shop/till.py::Drawer.tally"} <= set(refs)
+
+
+def test_a_named_file_that_its_units_quote_in_full_is_not_called_cut(shop):
+    names = ("seal_letter", "seal_crate", "seal_vault")
+    shop.write({"shop/seal.py": "".join(function(name, lines=20) for name in names)})
+    packet = inferred(shop, "Log in shop/seal.py", ", ".join(f"`{name}`" for name in names))
+    assert item(packet, "shop/seal.py").detail == "pointer"
+    assert "- Cut:" not in packet.text

@@ -137,3 +137,22 @@ def test_a_feature_gets_a_sibling_and_the_place_that_registers_it(repo):
     assert found.detail == "whole"
     assert found.candidate.reason.endswith("and 2 others of its kind")
     assert "app.py::TABLE" not in quoted(inferred(repo, "The export of the report is slow"))
+
+
+def test_the_key_of_a_field_is_no_use_of_a_type_with_its_name(repo):
+    filler = "".join(f"func Other{n}() int {{\n\treturn {n}\n}}\n\n" for n in range(40))
+    types = "".join(f"type {name} struct {{\n\tsize int\n}}\n\n" for name in ("Message", "Check"))
+    pay = 'func payOut() Check {\n\treturn Check{\n\t\tMessage: "paid",\n\t}\n}\n'
+    repo.write({"go.mod": "module shop\n", "pay.go": f"package main\n\n{pay}"})
+    packet = inferred(repo.write({"types.go": f"package main\n\n{types}{filler}"}), "Fix `payOut`")
+    assert "type Check struct" in packet.text
+    assert "type Message struct" not in packet.text
+
+
+def test_a_small_need_of_a_long_guess_is_not_passed_over(shop):
+    guess = function("go", "    Receipt(seal, broken, envelope)\n", 60)
+    shop.write({"shop/types.py": TYPES + module("sum")})
+    shop.write({"shop/pay.py": f"from shop.types import Receipt\n\n\n{guess}"})
+    packet = inferred(shop, "The seal of an envelope is broken")
+    assert item(packet, "shop/types.py::Receipt").detail == "whole"
+    assert "Omitted for size" not in packet.text

@@ -1,8 +1,9 @@
 """Work out what a packet lacks, for its footer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from satchel.packet.fit.excerpts import has_text
 from satchel.packet.lines import between
 from satchel.packet.render.footer import Gaps, Row
 from satchel.records.packet import Candidate, Choice, Gathered, Item, Out, Quote, Tier
@@ -20,17 +21,18 @@ def gaps_of(
     """Describe a packet whose items are settled. They are named in the order given."""
     names: dict[Row, list[str]] = {row: [] for row in Row}
     listed = {item.ref for item in nearby}
+    shown = _lines_shown(items)
     for item in items:
         if item.why_out == Out.FOR_SIZE and item.ref not in listed:
             names[Row.OMITTED].append(item.ref)
         elif item.why_out and item.why_out not in NOT_LEFT_OUT:
             names[Row.LEFT_OUT].append(f"{item.ref} ({item.why_out})")
-        elif _is_cut(item):
+        elif _is_cut(item, shown[item.candidate.path]):
             # Its heading has the whole path, so the file's bare name is enough here.
             is_file = item.ref == item.candidate.path
             names[Row.CUT].append((is_file and item.candidate.short) or item.ref)
     names[Row.DROPPED] = _dropped(items)
-    names[Row.UNQUOTED], names[Row.UNFOUND] = _unquoted(gathered.quotes, items)
+    names[Row.UNQUOTED], names[Row.UNFOUND] = _unquoted(gathered.quotes, items, shown)
     names[Row.UNSEARCHED] = list(gathered.unsearched)
     filtered = bool(names[Row.OMITTED] or names[Row.CUT] or nearby) or any(map(_is_reduced, items))
     return Gaps(warnings, gathered.unconsidered, names, filtered)
@@ -67,14 +69,26 @@ def _is_reduced(item: Item) -> bool:
     return item.why_out == Out.UNLIKELY or bool(item.text and "filtered" in item.candidate.flags)
 
 
-def _is_cut(item: Item) -> bool:
-    """Tell whether an item shows less than it was meant to.
+def _lines_shown(items: Iterable[Item]) -> dict[str, int]:
+    """Return, for any path, the set of its lines that some item shows."""
+    shown: dict[str, int] = defaultdict(int)
+    for item in items:
+        for run in item.runs:
+            shown[item.candidate.path] |= between(*run)
+    return shown
 
+
+def _is_cut(item: Item, shown: int) -> bool:
+    """Tell whether the packet shows less of an item than it was meant to.
+
+    `shown` is all that the packet shows of the item's file, since other items may quote the rest.
     A signature that inference offered as one is no cut, nor is a rule that the agent loads.
     """
     if item.detail in ("whole", "omitted"):
         return False
     candidate = item.candidate
+    if candidate.path and shown and not has_text(candidate, between(*candidate.span) & ~shown):
+        return False
     is_signature = (
         candidate.most == "outline" and candidate.tier >= Tier.SCOUTED and not item.choice
     )
@@ -82,12 +96,10 @@ def _is_cut(item: Item) -> bool:
     return not is_signature and not is_loaded
 
 
-def _unquoted(quotes: Iterable[Quote], items: Sequence[Item]) -> tuple[list[str], list[str]]:
+def _unquoted(
+    quotes: Iterable[Quote], items: Sequence[Item], shown: Mapping[str, int]
+) -> tuple[list[str], list[str]]:
     """Return the task's names and strings that are not quoted, and those that are nowhere."""
-    shown: dict[str, int] = defaultdict(int)
-    for item in items:
-        for run in item.runs:
-            shown[item.candidate.path] |= between(*run)
     source = "".join(item.text for item in items if item.section == "source" and item.runs)
     unquoted, unfound = [], []
     for quote in quotes:

@@ -17,6 +17,9 @@ from satchel.records.errors import Unreadable
 from satchel.records.packet import Candidate, Tier
 
 BEST_SECTIONS = 3  # Of a named file that is too long to be whole.
+# A supporting unit scores at most this part of what the code that it serves does. So it is offered
+# room after that code, and in little room other likely edits come before it.
+SUPPORTING = 0.25
 
 
 def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
@@ -41,10 +44,17 @@ def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
         # A supporting unit needs one of those that it serves to be in the packet. It is free of
         # that if it serves a file in scope, which has no ref here, or was joined with one of them.
         is_free = "" in serves or own_refs[each.place] in serves
-        _add(collector, each, own_refs[each.place], () if is_free else tuple(serves))
+        if is_free or not serves:
+            _add(collector, each, own_refs[each.place], (), each.score)
+        else:
+            best = max(stands_for[place].score for place in each.serves)
+            score = min(each.score, SUPPORTING * best)
+            _add(collector, each, own_refs[each.place], tuple(serves), score)
 
 
-def _add(collector: Collector, found: Suggestion, ref: str, serves: Sequence[str]) -> None:
+def _add(
+    collector: Collector, found: Suggestion, ref: str, serves: Sequence[str], score: float
+) -> None:
     path, unit = found.path, found.unit
     if ref in collector.candidates:
         return
@@ -66,8 +76,8 @@ def _add(collector: Collector, found: Suggestion, ref: str, serves: Sequence[str
         found.flags,
         path=path,
         span=unit.span,
-        units=(replace(unit, score=found.score, name=collector.clean(short_name(unit), 60)),),
-        outline=tuple(Unit(*span, score=found.score) for span in found.outline),
+        units=(replace(unit, score=score, name=collector.clean(short_name(unit), 60)),),
+        outline=tuple(Unit(*span, score=score) for span in found.outline),
         most="outline" if found.outline else "excerpt",
         brings=tuple(brings),
         serves=tuple(serves),

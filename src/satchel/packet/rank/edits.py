@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped
 from satchel.index.kinds import is_document
+from satchel.index.terms import key_of
 from satchel.index.units import SMALL_CLASS
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reasons import grounds
 from satchel.packet.rank.suggestion import HEADING, Suggestion, merged
 from satchel.records.packet import Tier
 
-WORTH_ITS_ROOM = 0.0098  # The least likelihood for each thousand characters that are quoted.
+WORTH_ITS_ROOM = 0.008  # The least likelihood for each thousand characters that are quoted.
 WORTH_LISTING = 0.0004  # The least likelihood of a unit under Nearby.
-LIKELY_FILE = 0.03  # The least share of the edits of a file from which a guess is quoted.
 MOST_UNITS = 120  # Of the ranking, that are suggested at all.
 PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
 SHORT_TASK = 25  # Telling words. A longer task is about more than the one function that it names.
@@ -23,6 +23,7 @@ BESIDE_THE_NAMED = 0.03  # The part of that room which is left for guesses in a 
 BESIDE_PICKS = 0.25  # What is left of a guess's likelihood where a model has picked the code.
 DOCUMENT = 0.5  # An agent can start on the code before it has seen the manual to be updated.
 LONG_IMPORTS = 1_000  # Characters. A longer block of imports is listed, and never guessed whole.
+ONLY_BESIDE_CODE = ("imports", "head")  # Kinds of unit that give nothing to edit by themselves.
 
 
 def likely_edits(
@@ -39,10 +40,8 @@ def likely_edits(
     room = PER_TOPIC * len(topics) ** 1.5
     if _is_narrow(ranking, named):
         room *= BESIDE_THE_NAMED
-    files = ranking.likeliest_files(len(ranking.table.rows))
-    unlikely = {path for path, share in files.items() if share < LIKELY_FILE}
-    entries = _entries(ranking, linked, guesses)
-    return _settled([*picks, *named, *guesses, *entries], room, unlikely)
+    entries = _entries(linked, guesses)
+    return _settled([*picks, *named, *guesses, *entries], room, ranking.likely_files)
 
 
 def quoted_if_worth_it(each: Suggestion) -> Suggestion:
@@ -78,32 +77,33 @@ def _is_narrow(ranking: Ranking, named: Iterable[Suggestion]) -> bool:
     # A method of a small class comes with that class.
     small = (each for each in named if each.unit.kind == "function" or each.size <= SMALL_CLASS)
     names = {each.symbol for each in small if each.symbol}
-    return len(names) == 1 and names.pop() in query.heading
+    if len(names) != 1:
+        return False
+    (name,) = names
+    # Where several classes have such a method, one often hands the work to another.
+    key = key_of(name.rpartition(".")[2])
+    owners = {unit.outer_key for unit in ranking.table.units if unit.key == key}
+    return name in query.heading and len(owners) <= 1
 
 
-def _entries(
-    ranking: Ranking, linked: Iterable[Scoped], guesses: Sequence[Suggestion]
-) -> Iterator[Suggestion]:
-    """Yield the way into each file that the task points at: its likeliest unit, and cited lines."""
-    cited = {(m.path, line) for m in ranking.shortlist.mentions for line, _ in m.spans}
-    for file in linked:
-        own = [each for each in guesses if each.path == file.path and each.unit.kind != "imports"]
-        lines = [line for path, line in cited if path == file.path]
-        for each in own:
-            if any(each.unit.start <= line <= each.unit.end for line in lines):
-                yield replace(each, tier=Tier.INFERRED, named=True)
-            elif each is own[0] and not file.span:
-                yield replace(each, tier=Tier.INFERRED)
+def _entries(linked: Iterable[Scoped], guesses: Sequence[Suggestion]) -> Iterator[Suggestion]:
+    """Yield the way into each whole file that the task points at: its likeliest unit."""
+    unopened = {file.path for file in linked if not file.span}
+    for guess in guesses:
+        if guess.path in unopened and guess.unit.kind not in ONLY_BESIDE_CODE:
+            unopened.remove(guess.path)
+            yield replace(guess, tier=Tier.INFERRED)
 
 
 def _settled(
-    suggestions: Iterable[Suggestion], room: float, unlikely_files: Container[str]
+    suggestions: Iterable[Suggestion], room: float, likely_files: Container[str]
 ) -> list[Suggestion]:
     """Decide which guesses are quoted: the best, while they are worth their room."""
     found = []
     for each in sorted(merged(suggestions), key=lambda each: -each.score):
         is_scrap = 1 < each.unit.start == each.unit.end and each.size < HEADING // 2
-        is_only_listed = is_scrap or each.unit.kind == "imports" or each.path in unlikely_files
+        is_aside = each.unit.kind in ONLY_BESIDE_CODE
+        is_only_listed = is_scrap or is_aside or each.path not in likely_files
         if each.tier == Tier.NEARBY and not is_only_listed:
             room -= each.size + HEADING
             if room >= 0:

@@ -26,7 +26,7 @@ def imports_of(reader: Reader, path: str, users: Sequence[User]) -> Iterator[Sug
                 unit,
                 size,
                 IMPORTS * sum(user.likelihood for user in users),
-                "the imports that the quoted code uses",
+                "the imports that its likeliest code uses",
                 (f"{path}:{users[0].span[0]}-{users[0].span[1]} uses what these lines import",),
                 kind="interface",
                 outline=tuple(kept),

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from satchel.index.features import UnitFeatures
 from satchel.index.kinds import is_document
 from satchel.index.statements import ABOVE
 from satchel.index.terms import terms, words_of
 from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.shortlist import is_record_or_rule
 from satchel.packet.rank.suggestion import Place, Suggestion, short_name
 from satchel.records.code import Span, Unit
@@ -24,8 +26,11 @@ LIKELY_FILES = 5
 LONG_SYMBOL = 7_000  # Characters. Of a longer class or function, the likeliest parts go in.
 FEW_FILES = 12
 MOST_FILES, MOST_FILES_FOR_TITLE = 30, 200  # That are read to find one string.
-IN_TITLE, IN_BODY = 0.1, 0.02  # The least likelihood of a named thing.
+IN_TITLE, IN_BODY = 0.05, 0.02  # The least likelihood of a named thing.
+CITED = 0.2  # The least likelihood of all the cited units together.
+PLAIN_WORD = 0.01  # The least share of the edits at which a word such as `run` means a symbol.
 COMMAND = lazy_pattern(r"[\w-]+((?: [a-z][\w-]*){1,3})")
+LANGUAGES_OWN = lazy_pattern(r"__[a-z]+__")
 RENAMES = lazy_pattern(r"(?i)\b(?:renam|replac|remov|deprecat|migrat|delet)")
 
 Line = tuple[str, int]
@@ -36,7 +41,9 @@ def named_code(ranking: Ranking) -> tuple[list[Suggestion], list[Quote]]:
     query = ranking.query
     suggestions: list[Suggestion] = []
     quotes = []
-    names = (*query.symbols, *_title_functions(ranking))
+    # A bare `__init__` is a word of the language, and names no one symbol.
+    symbols = [name for name in query.symbols if not LANGUAGES_OWN.fullmatch(name)]
+    names = (*symbols, *_title_functions(ranking))
     for text in dict.fromkeys((*names, *query.strings)):
         name, defined = _definitions(ranking, text) if text in names else _command(ranking, text)
         meant = _meant(ranking, name, defined)
@@ -53,7 +60,27 @@ def named_code(ranking: Ranking) -> tuple[list[Suggestion], list[Quote]]:
             quotes.append(
                 Quote(text, tuple(lines if everywhere else lines[:FEW_UNITS]), everywhere)
             )
+    suggestions += _cited(ranking)
     return suggestions, quotes
+
+
+def _cited(ranking: Ranking) -> Iterator[Suggestion]:
+    """Yield the units that hold the lines which the task cites, as in `cart.py:40`."""
+    reader = ranking.reader
+    cited: dict[tuple[str, Unit], int] = {}
+    for mention in ranking.shortlist.mentions:
+        if mention.sure < 1 or mention.linked or mention.path not in ranking.table.rows:
+            continue
+        for span in mention.spans[:MANY_UNITS]:
+            for unit in reader.units_in(mention.path, span)[:FEW_UNITS]:
+                cited.setdefault((mention.path, unit), max(span[0], unit.start))
+    for (path, unit), line in cited.items():
+        size = len(reader.text(path, unit.span))
+        likelihood = CITED / max(len(cited), FEW_UNITS) + ranking.share_of(path, unit.span)
+        reason, hop = f"the task points at line {line}", f"the task points at {path}:{line}"
+        yield Suggestion(
+            path, unit, size, likelihood, reason, (hop,), tier=Tier.INFERRED, named=True
+        )
 
 
 def _definitions(ranking: Ranking, text: str) -> tuple[str, list[Place]]:
@@ -86,12 +113,7 @@ def _units_called(ranking: Ranking, name: str) -> list[Place]:
     places = []
     for path, unit in zip(ranking.table.paths, ranking.table.units, strict=True):
         if unit.kind in ("function", "head") and unit.name.partition(" ")[0] == name:
-            blocks = (
-                each.end
-                for each in ranking.reader.units(path)
-                if each.head == (unit.start, unit.end)
-            )
-            places.append((path, (unit.start, max(blocks, default=unit.end))))
+            places.append((path, _function_span(ranking.reader, path, unit)))
     return places
 
 
@@ -104,7 +126,8 @@ def _meant(ranking: Ranking, text: str, defined: Sequence[Place]) -> list[Place]
         return list(defined)
     likely = ranking.likeliest_files(LIKELY_FILES)
     in_likely = [(path, span) for path, span in defined if path in likely]
-    return sorted(in_likely, key=lambda each: -ranking.share_of(*each))[:1]
+    best = sorted(in_likely, key=lambda each: -ranking.share_of(*each))[:1]
+    return [place for place in best if is_distinct or ranking.share_of(*place) >= PLAIN_WORD]
 
 
 def _symbol(ranking: Ranking, text: str, path: str, span: Span) -> Suggestion:
@@ -168,10 +191,31 @@ def _holders(ranking: Ranking, text: str, lines: Sequence[Line]) -> Iterator[Sug
     }
     if len(holders) > MANY_UNITS:
         return
+    # One word of code, such as `functools.wraps`, also stands in files that have no bearing.
+    is_telling = " " in text or text in ranking.query.heading
     for (path, unit), line in holders.items():
         hop = f'the task quotes "{text}", which stands at {path}:{line}'
-        found = _suggestion(ranking, text, path, unit, f'has "{text[:40]}"', hop, len(holders))
-        yield found if len(holders) <= FEW_UNITS else replace(found, tier=Tier.NEARBY, named=False)
+        whole = _with_its_body(reader, path, unit)
+        found = _suggestion(ranking, text, path, whole, f'has "{text[:40]}"', hop, len(holders))
+        if len(holders) <= FEW_UNITS and (is_telling or path in ranking.likely_files):
+            yield found
+        else:
+            yield replace(found, tier=Tier.NEARBY, named=False)
+
+
+def _with_its_body(reader: Reader, path: str, unit: Unit) -> Unit:
+    """Widen the head of a long function to all of the function, unless that is very long."""
+    if unit.kind != "head":
+        return unit
+    function = Unit(*_function_span(reader, path, unit), name=unit.name, kind="function")
+    return function if len(reader.text(path, function.span)) <= LONG_SYMBOL else unit
+
+
+def _function_span(reader: Reader, path: str, first: Unit | UnitFeatures) -> Span:
+    """Return the lines of the function that starts with a unit: that unit, and its blocks."""
+    head = (first.start, first.end)
+    ends = (block.end for block in reader.units(path) if block.head == head)
+    return first.start, max(ends, default=first.end)
 
 
 def _suggestion(

@@ -21,7 +21,9 @@ SHORTEST_STRING = 4
 IN_PROSE, IN_BLOCK, IN_TITLE, AS_CODE = 0.1, 0.4, 0.5, 1.0
 
 NOISE = lazy_pattern(  # Of a link to a file on a forge, the file's path stays.
-    r"<!--.{0,2000}?-->|_No response_|https?://(?:[^\s)>]{1,200}?/blob/\w+/|[^\s)>]+)", re.DOTALL
+    r"<!--.{0,2000}?-->|_No response_|\b[A-Za-z]{2,6}n['’]t\b"
+    r"|https?://(?:[^\s)>]{1,200}?/blob/\w+/|[^\s)>]+)",
+    re.DOTALL,
 )
 LABEL = lazy_pattern(r"#{1,6} .|\*\*[^*]{1,100}\*\*:?\s*$|[A-Z][\w ()/-]{1,50}:\s*$")
 SET_UP = lazy_pattern(  # Headings of what a bug form asks about the reporter's machine.

@@ -18,6 +18,7 @@ from satchel.packet.rank.table import UnitTable
 from satchel.records.code import Span
 
 LIKELY_FILES = 5
+LIKELY_FILE = 0.03  # The least share of the edits of a file from which a guess is quoted.
 # The signals of a file's best unit that also speak for the file.
 BEST_OF = ("text", "title", "named", "quoted string", "similar commits")
 
@@ -39,6 +40,11 @@ class Ranking:
     def likeliest_files(self, count: int) -> dict[str, float]:
         """Return the files that may expect the most edits, with their shares."""
         return dict(self._files[:count])
+
+    @cached_property
+    def likely_files(self) -> set[str]:
+        """The files that are likely enough for a guess to be quoted from them."""
+        return {path for path, share in self._files if share >= LIKELY_FILE}
 
     def share_of(self, path: str, span: Span) -> float:
         """Add up the shares of the units that lie in a span."""

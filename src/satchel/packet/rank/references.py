@@ -14,6 +14,8 @@ from satchel.records.patterns import lazy_pattern
 MOST_IMPORTS = 60  # Of one file, that are followed.
 REFERENCE = lazy_pattern(r"(\.|::|->)?([A-Za-z_$][\w$]*+)")
 LOCAL = lazy_pattern(r"(?m)^[ \t]++(?:let |const |var )?([a-z_]\w*+) *+:?=(?![=>])|\bfor (\w++)")
+# The key of a field or an argument, as in `Check{Message: text}` or `send(message=text)`.
+KEY = lazy_pattern(r"(?m)(?:^[ \t]++|[{(,] *+)[A-Za-z_]\w*+(?::(?![:=])(?= )|=(?![=>]))")
 PARAMETERS = lazy_pattern(r"\b(?:def|function|fn|func) \w++(\([^)]{0,600})")
 PARAMETER = lazy_pattern(r"[(,]\s*+([a-z_]\w*+)")
 
@@ -110,5 +112,5 @@ def names_in(reader: Reader, user: User) -> set[tuple[bool, str]]:
     local = {"".join(found) for found in LOCAL.findall(code)}
     for parameters in PARAMETERS.findall(code):
         local.update(PARAMETER.findall(parameters))
-    found = REFERENCE.findall(code)
+    found = REFERENCE.findall(KEY.sub(" ", code))
     return {(bool(access), name) for access, name in found if access or name not in local}

@@ -87,11 +87,11 @@ def _context(
 
 
 def _is_partly_quoted(each: Suggestion, edits: Iterable[Suggestion]) -> bool:
-    """Tell whether an interface is a class or function of which some part is quoted already."""
+    """Tell whether an interface has a quoted unit in it, or lies within one."""
     first, last = each.unit.span
     quoted = (x.unit for x in edits if x.tier < Tier.NEARBY and x.path == each.path)
     parts = (unit for unit in quoted if unit.span != each.unit.span)
-    return each.kind == "interface" and any(first <= unit.start <= last for unit in parts)
+    return each.kind == "interface" and any(u.start <= last and first <= u.end for u in parts)
 
 
 def _users(reader: Reader, edits: Iterable[Suggestion], linked: Sequence[Scoped]) -> list[User]:

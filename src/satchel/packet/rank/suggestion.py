@@ -10,6 +10,9 @@ from satchel.records.code import Span, Unit
 from satchel.records.packet import Tier
 
 HEADING = 110  # Characters: about what an item's heading and fence take.
+# What one more item is reckoned to cost its reader, in characters. It is more than a heading,
+# since a few whole functions are of more use than many scraps.
+ATTENTION = 300
 
 Place = tuple[str, Span]
 
@@ -38,7 +41,7 @@ class Suggestion(Struct, frozen=True):
     @property
     def score(self) -> float:
         """Return its likelihood for each thousand characters, by which units compete for room."""
-        return 1000 * self.likelihood / (self.size + HEADING)
+        return 1000 * self.likelihood / (self.size + ATTENTION)
 
 
 def merged(suggestions: Iterable[Suggestion]) -> list[Suggestion]:

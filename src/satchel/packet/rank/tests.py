@@ -16,7 +16,7 @@ from satchel.packet.rank.shortlist import companions
 from satchel.packet.rank.suggestion import Suggestion
 
 LIKE_THE_TASK = 0.3  # The share of the key terms that a test needs, where nothing else ties it.
-LIKELIHOODS = (0.03, 0.002, 0.0015)  # Of the best tests of the file.
+LIKELIHOODS = (0.02, 0.002, 0.0015)  # Of the best tests of the file.
 IN_SCOPE = 10
 NAMED = 4  # A test that calls what the task names beats one that shares its other words.
 # What each tie to a likely file adds to a test's score. The best match of words adds 1.
