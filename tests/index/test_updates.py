@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from satchel.index import tables, workers
+from satchel.index import edges, tables, workers
 from support import Repo
 
 FILES = {"money.py": "def cents(): ...\n", "cart.py": "from money import cents\n"}
@@ -22,11 +22,11 @@ OPEN = "from satchel.actions.project import open_project\n"
 
 def answers(repo):
     index = repo.project().index
-    edges = [(index.imports(path), index.importers(path)) for path in index.paths]
+    links = [(index.imports(path), index.importers(path)) for path in index.paths]
     return (
         index.paths,
         list(index.all_symbols()),
-        edges,
+        links,
         index.blind_spots(),
         index.may_use("cents"),
     )
@@ -62,6 +62,24 @@ def test_a_touch_does_not_rewrite_the_index(repo):
     before = databases(repo)
     answers(repo.write(FILES))
     assert databases(repo) == before
+
+
+@pytest.mark.parametrize(
+    ("cart", "resolved"),
+    [
+        ("from money import cents\nfrom . import gone\ntotal = 1\n", []),
+        ("\nfrom money import cents\nfrom . import gone\n", ["cart.py"]),
+        ("import money\n", ["cart.py"]),
+        ("total = 1\n", []),
+    ],
+)
+def test_imports_are_resolved_again_only_if_they_changed(repo, monkeypatch, cart, resolved):
+    answers(repo.write({**FILES, "cart.py": "from money import cents\nfrom . import gone\n"}))
+    paths, link = [], edges.link
+    monkeypatch.setattr(edges, "link", lambda *given: paths.append(given[1]) or link(*given))
+    updated = answers(repo.write({"cart.py": cart}))
+    assert paths == resolved
+    assert updated == fresh(repo)
 
 
 VERSIONS = {

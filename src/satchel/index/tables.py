@@ -76,6 +76,21 @@ def _file_rows(path: str, text: str, is_test: bool) -> FileRows:
     return FileRows(path, symbols, needs, parsed.offers, extract, names_in(path, text, parsed))
 
 
+def unlink_if_imports_differ(db: sqlite3.Connection, rows: FileRows) -> bool:
+    """Delete a file's edges if its new rows have other imports, and tell whether they have.
+
+    Most edits leave a file's imports as they were, and so its edges need not be resolved again.
+    Call this before `store`, which replaces the imports.
+    """
+    stored = db.execute("SELECT parsed FROM needs WHERE path = ?", (rows.path,)).fetchone()
+    if not stored:
+        return bool(rows.needs)
+    if stored[0] == rows.needs:
+        return False
+    _unlink(db, rows.path)
+    return True
+
+
 def store(db: sqlite3.Connection, changed: Sequence[FileRows], removed: Sequence[str]) -> bool:
     """Write the rows of the `changed` files, and delete those of the `removed` ones.
 
@@ -84,6 +99,7 @@ def store(db: sqlite3.Connection, changed: Sequence[FileRows], removed: Sequence
     """
     exports_changed = False
     for path in removed:
+        _unlink(db, path)
         exports_changed |= bool(_delete(db, path))
     for rows in changed:
         exports_changed |= _delete(db, rows.path) != set(rows.offers)
@@ -92,15 +108,20 @@ def store(db: sqlite3.Connection, changed: Sequence[FileRows], removed: Sequence
     return exports_changed
 
 
+def _unlink(db: sqlite3.Connection, path: str) -> None:
+    """Delete what a file's imports were resolved to."""
+    db.execute(f"DELETE FROM edges WHERE source = {FILE}", (path,))
+    db.execute("DELETE FROM blind WHERE path = ?", (path,))
+
+
 def _delete(db: sqlite3.Connection, path: str) -> set[tuple[str, str]]:
-    """Delete a file's rows, and return each namespace and name that it defined."""
+    """Delete what was parsed from a file, and return each namespace and name that it defined."""
     (file,) = db.execute(f"SELECT {FILE}", (path,)).fetchone()
     if file is None:
         return set()
     offers = set(db.execute("SELECT namespace, name FROM offers WHERE path = ?", (path,)))
     db.execute("DELETE FROM symbols WHERE file = ?", (file,))
-    db.execute("DELETE FROM edges WHERE source = ?", (file,))
-    for table in ("needs", "offers", "strings", "blind"):
+    for table in ("needs", "offers", "strings"):
         db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
     return offers
 

@@ -1,8 +1,7 @@
 """Bring the index's tables up to date, doing as little work as the changes allow.
 
 A file with the same stamp is not read. One with a new stamp but the same text is not parsed. Only
-the changed files' imports are resolved again, unless the change could affect where any import
-leads.
+imports that have changed are resolved again, unless the change could affect where any import leads.
 """
 
 from __future__ import annotations
@@ -15,7 +14,7 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from satchel.index import edges, tables
+from satchel.index import tables
 from satchel.index.kinds import LARGEST, is_generated
 from satchel.index.manifest import FileState, IndexManifest
 from satchel.index.testing import Tests
@@ -53,6 +52,7 @@ class Update:
         self._entries: dict[str, FileState] = {}
         self._tests = Tests(tree.paths)
         self._exports_changed = False  # Whether a namespace has gained or lost a name.
+        self._unlinked: list[str] = []  # The files whose imports are new or have changed.
 
     def run(self, stamps: dict[str, str], progress: Progress | None) -> IndexManifest:
         """Update the tables to match the files that `stamps` lists, and return the new manifest."""
@@ -81,8 +81,12 @@ class Update:
         """Read some files, and parse and store those whose text is new."""
         unchanged, total = len(self._entries), len(stamps)
         with closing(run_in_parallel(tables.rows_of, self._batches(stamps))) as answers:
-            for rows in answers:
-                self._exports_changed |= tables.store(self._writing(), rows, ())
+            for batch in answers:
+                db = self._writing()
+                for rows in batch:
+                    if tables.unlink_if_imports_differ(db, rows):
+                        self._unlinked.append(rows.path)
+                self._exports_changed |= tables.store(db, batch, ())
                 read = len(self._entries) - unchanged
                 report(min(read, total - 1), total)  # `run` reports the end, after linking.
 
@@ -141,25 +145,30 @@ class Update:
             return None
 
     def _relink(self, changed: set[str]) -> IndexManifest:
-        """Resolve the imports of the `changed` files, and return the manifest with the new layout.
+        """Resolve the imports that have changed, and return the manifest with the new layout.
 
-        Every file's imports are resolved if a path has come or gone, a build file has changed, or a
-        namespace has other names.
+        Every file's imports are resolved if a path has come or gone, a build file is among the
+        `changed` files, or a namespace has other names.
         """
         before = self._before
+        everything = self._exports_changed or not changed.isdisjoint(before.consulted)
+        if self.only_edits and not everything and not self._unlinked:
+            return before
         paths = self._importable_paths()
         key = checksum(paths)
-        build_file_changed = not changed.isdisjoint(before.consulted)
-        everything = self._exports_changed or key != before.layout or build_file_changed
-        if not everything and not self.db:
+        everything = everything or key != before.layout
+        if not everything and not self._unlinked:
             return before
+
+        from satchel.index import edges
+
         db = self._writing()
         layout = edges.layout_of(db, self._tree, paths)
         if everything:
             edges.relink(db, layout, None)
             consulted = layout.consulted
         else:
-            edges.relink(db, layout, sorted(changed))
+            edges.relink(db, layout, sorted(self._unlinked))
             consulted = layout.consulted.union(before.consulted)
         return replace(before, layout=key, consulted=tuple(sorted(consulted)))
 
