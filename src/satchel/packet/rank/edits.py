@@ -1,4 +1,9 @@
-"""The units that a task will probably edit, and where the rest is not worth its room."""
+"""Choose the units that a task will probably edit, and decide which of them are quoted.
+
+The budget is a cap and not a target, so a guess has to earn its room. It is quoted only if its
+score is high enough, its file is a likely one, and the task is specific enough to allow for that
+many guesses. The other guesses keep the tier `NEARBY`, and are at most listed.
+"""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from heapq import nlargest
@@ -10,16 +15,16 @@ from satchel.index.kinds import is_document
 from satchel.index.terms import key_of
 from satchel.index.units import SMALL_CLASS
 from satchel.packet.rank.ranking import Ranking
-from satchel.packet.rank.reasons import grounds
-from satchel.packet.rank.suggestion import HEADING, Suggestion, merged
+from satchel.packet.rank.reasons import reasons_for
+from satchel.packet.rank.suggestion import HEADING, Suggestion, kind_of, merged
 from satchel.records.packet import Tier
 
-WORTH_ITS_ROOM = 0.008  # The least likelihood for each thousand characters that are quoted.
-WORTH_LISTING = 0.0004  # The least likelihood of a unit under Nearby.
+LEAST_QUOTED_SCORE = 0.008  # The least likelihood for each thousand characters that are quoted.
+LEAST_LISTED = 0.0004  # The least likelihood of a unit under Nearby.
 MOST_UNITS = 120  # Of the ranking, that are suggested at all.
-PER_TOPIC = 2_500  # A vague task gets few guesses: this many characters for one telling word.
-SHORT_TASK = 25  # Telling words. A longer task is about more than the one function that it names.
-BESIDE_THE_NAMED = 0.03  # The part of that room which is left for guesses in a shorter one.
+ROOM_PER_TOPIC = 2_500  # Characters of guesses for a task with one topic. Vague tasks get few.
+SHORT_TASK = 25  # Topics. A longer task is about more than the one function that it names.
+NARROW_TASK_ROOM = 0.03  # The part of its room for guesses that a task about one function keeps.
 BESIDE_PICKS = 0.25  # What is left of a guess's likelihood where a model has picked the code.
 DOCUMENT = 0.5  # An agent can start on the code before it has seen the manual to be updated.
 LONG_IMPORTS = 1_000  # Characters. A longer block of imports is listed, and never guessed whole.
@@ -32,41 +37,52 @@ def likely_edits(
     named: Sequence[Suggestion],
     linked: Sequence[Scoped],
 ) -> list[Suggestion]:
-    """Add guesses to what was picked and named. Those to be quoted come first."""
+    """Return what was picked and named, with guesses from the ranking.
+
+    `linked` are the files that the task points at one by one. The result is sorted by tier and then
+    by likelihood, so what is to be quoted comes first.
+    """
     topics = ranking.query.topics
     guesses = []
     if topics or linked:  # Otherwise there is nothing to go by.
-        guesses = list(_guesses(ranking, BESIDE_PICKS if picks else 1))
-    room = PER_TOPIC * len(topics) ** 1.5
+        weight = BESIDE_PICKS if picks else 1
+        guesses = list(_guesses(ranking, weight))
+    room = ROOM_PER_TOPIC * len(topics) ** 1.5
     if _is_narrow(ranking, named):
-        room *= BESIDE_THE_NAMED
-    entries = _entries(linked, guesses)
-    return _settled([*picks, *named, *guesses, *entries], room, ranking.likely_files)
+        room *= NARROW_TASK_ROOM
+    suggestions = merged([*picks, *named, *guesses, *_best_of_each_file(linked, guesses)])
+    edits = _promote_best(suggestions, room, ranking.likely_files)
+    edits.sort(key=lambda edit: (edit.tier, -edit.likelihood))
+    return [_promoted_if_imports(edit, edits) for edit in edits]
 
 
-def quoted_if_worth_it(each: Suggestion) -> Suggestion:
+def promoted_if_likely(suggestion: Suggestion) -> Suggestion:
     """Promote a suggestion from being listed to being quoted, if it is likely for its size."""
-    if each.tier == Tier.NEARBY and each.score >= WORTH_ITS_ROOM:
-        return replace(each, tier=Tier.INFERRED)
-    return each
+    if suggestion.tier == Tier.NEARBY and suggestion.score >= LEAST_QUOTED_SCORE:
+        return replace(suggestion, tier=Tier.INFERRED)
+    return suggestion
 
 
 def _guesses(ranking: Ranking, weight: float) -> Iterator[Suggestion]:
-    """Yield the units that may expect the most edits."""
+    """Yield the units with the largest shares of the edits, each multiplied by `weight`."""
     table, shares = ranking.table, ranking.shares
     for row in nlargest(MOST_UNITS, range(len(shares)), key=shares.__getitem__):
-        path, unit = table.paths[row], table.units[row]
-        if weight * shares[row] >= WORTH_LISTING:
-            why = list(grounds(ranking, row))
-            yield Suggestion(
-                path,
-                unit.unit(),
-                unit.size,
-                weight * shares[row] * (DOCUMENT if is_document(path) else 1),
-                why[0][0],
-                tuple(hop for _, hop in why),
-                "note" if is_document(path) else "code",
-            )
+        likelihood = weight * shares[row]
+        if likelihood < LEAST_LISTED:
+            break
+        path, features = table.paths[row], table.units[row]
+        if is_document(path):
+            likelihood *= DOCUMENT
+        reasons = list(reasons_for(ranking, row))
+        yield Suggestion(
+            path,
+            features.unit(),
+            size=features.size,
+            likelihood=likelihood,
+            reason=reasons[0].summary,
+            chain=tuple(reason.hop for reason in reasons),
+            kind=kind_of(path),
+        )
 
 
 def _is_narrow(ranking: Ranking, named: Iterable[Suggestion]) -> bool:
@@ -74,49 +90,61 @@ def _is_narrow(ranking: Ranking, named: Iterable[Suggestion]) -> bool:
     query = ranking.query
     if len(query.topics) > SHORT_TASK:
         return False
-    # A method of a small class comes with that class.
-    small = (each for each in named if each.unit.kind == "function" or each.size <= SMALL_CLASS)
-    names = {each.symbol for each in small if each.symbol}
+    names = set()
+    for suggestion in named:
+        # A method of a small class comes with that class.
+        is_function = suggestion.unit.kind == "function" or suggestion.size <= SMALL_CLASS
+        if suggestion.symbol and is_function:
+            names.add(suggestion.symbol)
     if len(names) != 1:
         return False
     (name,) = names
     # Where several classes have such a method, one often hands the work to another.
     key = key_of(name.rpartition(".")[2])
     owners = {unit.outer_key for unit in ranking.table.units if unit.key == key}
-    return name in query.heading and len(owners) <= 1
+    return name in query.written_title and len(owners) <= 1
 
 
-def _entries(linked: Iterable[Scoped], guesses: Sequence[Suggestion]) -> Iterator[Suggestion]:
-    """Yield the way into each whole file that the task points at: its likeliest unit."""
-    unopened = {file.path for file in linked if not file.span}
+def _best_of_each_file(
+    linked: Iterable[Scoped], guesses: Sequence[Suggestion]
+) -> Iterator[Suggestion]:
+    """Promote the likeliest guess in each file that is linked whole, whatever its score."""
+    waiting = {file.path for file in linked if not file.span}
     for guess in guesses:
-        if guess.path in unopened and guess.unit.kind not in ONLY_BESIDE_CODE:
-            unopened.remove(guess.path)
+        if guess.path in waiting and guess.unit.kind not in ONLY_BESIDE_CODE:
+            waiting.remove(guess.path)
             yield replace(guess, tier=Tier.INFERRED)
 
 
-def _settled(
+def _promote_best(
     suggestions: Iterable[Suggestion], room: float, likely_files: Container[str]
 ) -> list[Suggestion]:
-    """Decide which guesses are quoted: the best, while they are worth their room."""
-    found = []
-    for each in sorted(merged(suggestions), key=lambda each: -each.score):
-        is_scrap = 1 < each.unit.start == each.unit.end and each.size < HEADING // 2
-        is_aside = each.unit.kind in ONLY_BESIDE_CODE
-        is_only_listed = is_scrap or is_aside or each.path not in likely_files
-        if each.tier == Tier.NEARBY and not is_only_listed:
-            room -= each.size + HEADING
+    """Return all the suggestions by score, with the best guesses promoted while `room` lasts."""
+    result = []
+    for suggestion in sorted(suggestions, key=lambda one: -one.score):
+        if suggestion.tier == Tier.NEARBY and _may_be_quoted(suggestion, likely_files):
+            room -= suggestion.size + HEADING
             if room >= 0:
-                each = quoted_if_worth_it(each)
-        found.append(each)
-    found.sort(key=lambda each: (each.tier, -each.likelihood))
-    return [_beside_its_code(each, found) for each in found]
+                suggestion = promoted_if_likely(suggestion)
+        result.append(suggestion)
+    return result
 
 
-def _beside_its_code(each: Suggestion, edits: Iterable[Suggestion]) -> Suggestion:
-    """Quote a short block of imports only where some other code of its file is quoted."""
-    if each.unit.kind != "imports" or each.tier < Tier.NEARBY or each.size > LONG_IMPORTS:
-        return each
-    code = tuple(x.place for x in edits if x.path == each.path and x.tier < Tier.NEARBY)
-    quoted = quoted_if_worth_it(each) if code else each
-    return replace(quoted, serves=code) if quoted.tier < Tier.NEARBY else each
+def _may_be_quoted(guess: Suggestion, likely_files: Container[str]) -> bool:
+    """Tell whether a guess is in a likely file, and is something that could be edited by itself."""
+    unit = guess.unit
+    is_one_short_line = 1 < unit.start == unit.end and guess.size < HEADING // 2
+    if is_one_short_line or unit.kind in ONLY_BESIDE_CODE:
+        return False
+    return guess.path in likely_files
+
+
+def _promoted_if_imports(guess: Suggestion, edits: Iterable[Suggestion]) -> Suggestion:
+    """Promote a short, likely block of imports, to be quoted only beside other code of its file."""
+    if guess.unit.kind != "imports" or guess.is_quoted or guess.size > LONG_IMPORTS:
+        return guess
+    code = tuple(edit.place for edit in edits if edit.path == guess.path and edit.is_quoted)
+    promoted = promoted_if_likely(guess)
+    if code and promoted.is_quoted:
+        return replace(promoted, serves=code)
+    return guess

@@ -1,7 +1,10 @@
-"""Join small units that stand together, since a heading for each would outweigh them."""
+"""Join small suggestions that stand together, since a heading for each would outweigh them.
+
+A tiny file becomes one item. In any other file, neighbouring small guesses become one item, and
+neighbouring blocks of one function become one range under Nearby.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -11,82 +14,116 @@ from satchel.records.code import Span, Unit
 from satchel.records.packet import Tier
 
 SMALL_FILE = 800  # Characters. A file this small that matters at all goes in whole.
-SMALL_UNIT = 450
+SMALL_UNIT = 450  # Characters. A longer unit keeps a heading of its own.
 SHORT_GAP = 110  # What lies between two small units is quoted with them, if it is this short.
-LONGEST_RUN = 1_500
+LONGEST_RUN = 1_500  # Characters of joined units that are quoted.
 LONGEST_RANGE = 150  # Lines, of one entry under Nearby.
 
 
 def joined(suggestions: Sequence[Suggestion], lines: Sequence[str]) -> dict[Place, Suggestion]:
     """Map the place of each of one file's suggestions to the suggestion that now stands for it."""
-    found = {each.place: each for each in suggestions}
+    by_place = {suggestion.place: suggestion for suggestion in suggestions}
+    # The first test only spares a long file the sum.
     if len(lines) <= SMALL_FILE and sum(map(len, lines)) <= SMALL_FILE:
-        return dict.fromkeys(found, _as_one(suggestions, (1, len(lines)), lines))
-    for run in (*_runs(suggestions, lines), *_listed_blocks(suggestions)):
+        return dict.fromkeys(by_place, _as_one(suggestions, (1, len(lines)), lines))
+    for run in (*_quoted_runs(suggestions, lines), *_listed_runs(suggestions)):
         if len(run) > 1:
-            span = (run[0].unit.start, max(each.unit.end for each in run))
-            found |= dict.fromkeys((each.place for each in run), _as_one(run, span, lines))
-    return found
+            span = (run[0].unit.start, max(part.unit.end for part in run))
+            whole = _as_one(run, span, lines)
+            for part in run:
+                by_place[part.place] = whole
+    return by_place
 
 
-def _runs(suggestions: Sequence[Suggestion], lines: Sequence[str]) -> Iterator[list[Suggestion]]:
+def _quoted_runs(
+    suggestions: Sequence[Suggestion], lines: Sequence[str]
+) -> Iterator[list[Suggestion]]:
     """Yield runs of small quoted guesses. What was named or picked stays an item of its own."""
-    small = (each for each in suggestions if each.size <= SMALL_UNIT and not each.outline)
-    guesses = (each for each in small if each.tier == Tier.INFERRED and not each.named)
     run: list[Suggestion] = []
-    for each in sorted(guesses, key=lambda each: each.unit.span):
-        if run and not _goes_on(run, each, suggestions, lines):
+    for suggestion in _from_the_top(suggestions):
+        is_guess = suggestion.tier == Tier.INFERRED and not suggestion.named
+        if not is_guess or suggestion.size > SMALL_UNIT or suggestion.outline:
+            continue
+        if run and not _continues(run, suggestion.unit, suggestions, lines):
             yield run
             run = []
-        run.append(each)
+        run.append(suggestion)
     yield run
 
 
-def _listed_blocks(suggestions: Sequence[Suggestion]) -> Iterator[list[Suggestion]]:
+def _listed_runs(suggestions: Sequence[Suggestion]) -> Iterator[list[Suggestion]]:
     """Yield runs of blocks of one symbol that are only listed, since one range serves for them."""
     run: list[Suggestion] = []
-    for each in sorted(suggestions, key=lambda each: each.unit.span):
-        unit = each.unit
-        is_listed = each.tier == Tier.NEARBY and unit.kind in ("", "head", "block")
-        follows = run and unit.name == run[-1].unit.name and unit.start <= run[-1].unit.end + 2
-        if not (is_listed and follows and unit.end - run[0].unit.start < LONGEST_RANGE):
+    for suggestion in _from_the_top(suggestions):
+        unit = suggestion.unit
+        is_listed_block = suggestion.tier == Tier.NEARBY and unit.kind in ("", "head", "block")
+        if run and not (is_listed_block and _extends_range(run, unit)):
             yield run
             run = []
-        if is_listed:
-            run.append(each)
+        if is_listed_block:
+            run.append(suggestion)
     yield run
 
 
-def _goes_on(
-    run: Sequence[Suggestion], each: Suggestion, others: Sequence[Suggestion], lines: Sequence[str]
+def _from_the_top(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    return sorted(suggestions, key=lambda suggestion: suggestion.unit.span)
+
+
+def _extends_range(run: Sequence[Suggestion], unit: Unit) -> bool:
+    """Tell whether a unit is the next block of a run's symbol, with at most one line between."""
+    first, last = run[0].unit, run[-1].unit
+    is_next = unit.name == last.name and unit.start <= last.end + 2
+    return is_next and unit.end - first.start < LONGEST_RANGE
+
+
+def _continues(
+    run: Sequence[Suggestion], unit: Unit, others: Sequence[Suggestion], lines: Sequence[str]
 ) -> bool:
-    last = run[-1].unit
-    gap = (last.end + 1, each.unit.start - 1)
-    is_near = len(text_of(lines, *gap)) <= SHORT_GAP
-    is_short = len(text_of(lines, run[0].unit.start, each.unit.end)) <= LONGEST_RUN
-    quoted = (other.unit for other in others if other.tier < Tier.NEARBY)
-    is_free = not any(gap[0] <= unit.start <= gap[1] for unit in quoted)
-    return is_near and is_short and is_free and last.head == each.unit.head
+    """Tell whether a unit may be quoted as one item with a run, and with the lines between them."""
+    first, last = run[0].unit, run[-1].unit
+    is_near = len(text_of(lines, last.end + 1, unit.start - 1)) <= SHORT_GAP
+    is_short = len(text_of(lines, first.start, unit.end)) <= LONGEST_RUN
+    gap_is_quoted = any(
+        other.is_quoted and last.end < other.unit.start < unit.start for other in others
+    )
+    return is_near and is_short and not gap_is_quoted and last.head == unit.head
 
 
 def _as_one(parts: Sequence[Suggestion], span: Span, lines: Sequence[str]) -> Suggestion:
     """Return one suggestion for a span, with the reason of the part that would get room first."""
-    best = min(parts, key=lambda each: (each.tier, not each.named, -each.likelihood))
+    best = min(parts, key=lambda part: (part.tier, not part.named, -part.likelihood))
     if len(parts) == 1 and best.unit.span == span and not best.outline:
         return best
-    quoted = [each for each in parts if each.tier == best.tier]
     name, reason = short_name(best.unit), best.reason
     if best.unit.span != span and name and name not in reason:
-        reason = f"{name}: {reason}"  # It is true of that part.
-    is_one_symbol = len(parts) > 1 and all(each.unit.name == best.unit.name for each in parts)
-    head = best.unit.head if best.unit.head and best.unit.head[1] < span[0] else None
+        reason = f"{name}: {reason}"  # The reason is true only of that part.
+
+    peers = [part for part in parts if part.tier == best.tier]
+    chain = list(best.chain)
+    serves: tuple[Place, ...] = ()
+    for part in peers:
+        chain += part.chain[:1]
+        serves += part.serves
+    if not all(part.serves for part in peers):
+        serves = ()  # One part is wanted for its own sake, and so the whole is.
     return replace(
         best,
-        unit=Unit(*span, name=best.unit.name if is_one_symbol else "", head=head),
+        unit=_joined_unit(best.unit, parts, span),
         size=len(text_of(lines, *span)),
-        likelihood=sum(each.likelihood for each in quoted),
+        likelihood=sum(part.likelihood for part in peers),
         reason=reason,
-        chain=tuple(dict.fromkeys(chain(best.chain, *(each.chain[:1] for each in quoted)))),
+        chain=tuple(dict.fromkeys(chain)),
         outline=(),
-        serves=tuple(chain(*(e.serves for e in quoted))) if all(e.serves for e in quoted) else (),
+        serves=serves,
     )
+
+
+def _joined_unit(best: Unit, parts: Sequence[Suggestion], span: Span) -> Unit:
+    """Return a unit for a span. It has a name if its parts are several of one symbol."""
+    first, last = span
+    is_one_symbol = len(parts) > 1 and all(part.unit.name == best.name for part in parts)
+    name = best.name if is_one_symbol else ""
+    head = best.head
+    if head and head[1] >= first:
+        head = None  # The span includes it.
+    return Unit(first, last, name=name, head=head)

@@ -1,14 +1,19 @@
-"""Fitted weights, and the arithmetic that applies them. benchmarks/refit.py writes the weights."""
+"""The fitted weights, and the arithmetic on columns of signals.
+
+Each stage of ranking (terms, shortlist, units and files) is a linear model. weights.json maps each
+stage to the weight of each of its signals, and is written by benchmarks/refit.py.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from math import exp, sqrt
-from operator import mul
+from operator import itemgetter, mul
 from pathlib import Path
 
 import msgspec
 
-Signals = dict[str, Sequence[float]]  # By name, one value for each thing that is ranked.
+# Each signal's name, and a column with one value for each term, file or unit that is ranked.
+Signals = dict[str, Sequence[float]]
 
 
 @cache
@@ -18,7 +23,11 @@ def weights() -> dict[str, dict[str, float]]:
 
 
 def weigh(stage: str, signals: Mapping[str, Sequence[float]]) -> list[float]:
-    """Return each thing's score: the log of its odds, up to a constant."""
+    """Return the weighted sum of the signals for each thing that a stage ranks.
+
+    A sum is the log of the thing's odds, up to a constant, so only differences between sums matter.
+    `signals` must have every name that weights.json lists for the stage.
+    """
     fitted = weights()[stage]
     factors = list(fitted.values())
     rows = zip(*(signals[name] for name in fitted), strict=True)
@@ -26,31 +35,40 @@ def weigh(stage: str, signals: Mapping[str, Sequence[float]]) -> list[float]:
 
 
 def scaled(values: Sequence[float]) -> list[float]:
-    """Scale so that the largest is 1."""
+    """Divide values by the largest of them, so that it becomes 1. All zeros stay zeros."""
     top = max(values, default=0) or 1
     return [value / top for value in values]
 
 
-def rooted(values: Sequence[float]) -> list[float]:
-    """Flatten values, so that a weak match counts for more against the best one."""
+def highest_first(scores: Mapping[str, float]) -> list[tuple[str, float]]:
+    """Return the items of a mapping by falling value. Equal ones keep their order."""
+    return sorted(scores.items(), key=itemgetter(1), reverse=True)
+
+
+def square_roots(values: Sequence[float]) -> list[float]:
+    """Take the square root of each value, which brings weak matches closer to the best one."""
     return list(map(sqrt, values))
 
 
-def around(values: Sequence[float], runs: Iterable[range], reach: float) -> list[float]:
-    """Add up the values on both sides of each in its run, each step counting `reach` as much."""
+def neighbour_sums(values: Sequence[float], runs: Iterable[range], decay: float) -> list[float]:
+    """Return, for each position, a weighted sum of the other values in its run.
+
+    Each step further away multiplies a value's weight by `decay`. With a decay of 0.5, the values
+    `[0, 8, 0, 0]` give `[4, 0, 4, 2]`.
+    """
     sums = [0.0] * len(values)
     for run in runs:
         for direction in (run, reversed(run)):
             carried = 0.0
-            for at in direction:
-                sums[at] += carried
-                carried = reach * carried + (1 - reach) * values[at]
+            for position in direction:
+                sums[position] += carried
+                carried = decay * carried + (1 - decay) * values[position]
     return sums
 
 
-def shares(scores: Sequence[float]) -> list[float]:
-    """Turn scores into shares that add up to 1."""
-    top = max(scores, default=0)
+def softmax(scores: Sequence[float]) -> list[float]:
+    """Turn the sums that `weigh` returns into shares that add up to 1."""
+    top = max(scores, default=0)  # Subtracting it keeps `exp` from overflowing.
     odds = [exp(score - top) for score in scores]
     total = sum(odds)
-    return [each / total for each in odds]
+    return [value / total for value in odds]

@@ -1,4 +1,4 @@
-"""Notes and decisions that nobody linked, but in which a section is about the task."""
+"""Suggest sections of the notes and decisions that nobody linked, but that are about the task."""
 
 from collections.abc import Iterator, Mapping
 from heapq import nsmallest
@@ -12,28 +12,43 @@ from satchel.packet.rank.reasons import shared_words
 from satchel.packet.rank.suggestion import Suggestion
 from satchel.records.notes import RETIRED
 
-READ, SUGGESTED = 10, 3  # Notes.
-BEARS = 0.3  # The share of a task's key terms, by weight, that a section must hold.
+MOST_SEARCHED = 10  # Notes that are searched section by section.
+MOST_SUGGESTED = 3
+LEAST_SHARE = 0.3  # The share of a task's key terms, by weight, that a section must hold.
 LIKELIHOOD = 0.05  # Of a section that holds them all.
 
 
-def bearing_notes(reader: Reader, query: Query, key_terms: Mapping[str, float]) -> list[Suggestion]:
-    """Return the best section of each of the few notes that bear most on the task."""
-    found = []
+def relevant_notes(
+    reader: Reader, query: Query, key_terms: Mapping[str, float]
+) -> list[Suggestion]:
+    """Return the best section of each of the few notes that are most relevant to the task."""
+    suggestions = []
     for path in _likely_notes(reader, key_terms):
-        for match in best_units(reader, path, key_terms, terms(module_of(path)))[:1]:
-            bears = match.share >= BEARS and len(match.shared) > 1
-            why = shared_words(reader, query, path, match.unit.span, match.shared)
-            if bears and why and not query.is_copied_in(reader.whole(path)):
-                likelihood = LIKELIHOOD * match.share
-                found.append(
-                    Suggestion(path, match.unit, match.size, likelihood, why[0], (why[1],), "note")
-                )
-    return nsmallest(SUGGESTED, found, key=lambda each: (-each.likelihood, each.path))
+        matches = best_units(reader, path, key_terms, about=terms(module_of(path)))
+        if not matches:
+            continue
+        best = matches[0]
+        is_relevant = best.share >= LEAST_SHARE and len(best.shared) > 1
+        reason = shared_words(reader, query, path, best.unit.span, best.shared)
+        if is_relevant and reason and not query.is_copied_in(reader.whole(path)):
+            suggestion = Suggestion(
+                path,
+                best.unit,
+                size=best.size,
+                likelihood=LIKELIHOOD * best.share,
+                reason=reason.summary,
+                chain=(reason.hop,),
+                kind="note",
+            )
+            suggestions.append(suggestion)
+    return nsmallest(MOST_SUGGESTED, suggestions, key=lambda one: (-one.likelihood, one.path))
 
 
 def _likely_notes(reader: Reader, key_terms: Mapping[str, float]) -> Iterator[str]:
-    """Search the notes that are in force. The index leaves their folders out, so they are read."""
+    """Yield the notes in force that have most of the key terms, best first.
+
+    The index leaves the notes' folders out, so each note's terms are cached here.
+    """
     tree = reader.project.tree
     notes = (note for note in reader.project.notes.all if note.kind != "chat")
     stamps = {note.path: tree.stamp(note.path) for note in notes if note.status not in RETIRED}
@@ -41,7 +56,9 @@ def _likely_notes(reader: Reader, key_terms: Mapping[str, float]) -> Iterator[st
     def terms_in(path: str) -> str:
         return " ".join(dict.fromkeys(terms(tree.read_or_empty(path))))
 
-    bags = tree.cache.each("note-terms", stamps, str, terms_in)
-    held = {path: share_of(key_terms, set(bag.split())) for path, bag in bags.items()}
-    likely = (path for path in held if held[path] >= BEARS)
-    yield from nsmallest(READ, likely, key=lambda path: (-held[path], path))
+    terms_by_path = tree.cache.each("note-terms", stamps, str, terms_in)
+    shares = {
+        path: share_of(key_terms, set(joined.split())) for path, joined in terms_by_path.items()
+    }
+    likely = (path for path in shares if shares[path] >= LEAST_SHARE)
+    yield from nsmallest(MOST_SEARCHED, likely, key=lambda path: (-shares[path], path))

@@ -1,4 +1,9 @@
-"""Turn an answer's refs into picks of whole units, and find saved picks again."""
+"""Turn the refs that a scouting model answers with into picks, and saved picks into suggestions.
+
+`picks_for` runs once, when the answer arrives. Models are careless with refs, so it accepts a path
+without its folders, a symbol without its file, and a range that is a little off. `scouted` runs for
+every later packet, and finds each pick again in code that may have moved.
+"""
 
 import hashlib
 import posixpath
@@ -9,11 +14,10 @@ from msgspec.structs import replace
 
 from satchel.graph.anchors import anchor_of, find_anchor
 from satchel.graph.refs import WITHIN, lines_ref, unique_name
-from satchel.index.kinds import is_document
 from satchel.index.terms import key_of
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
-from satchel.packet.rank.suggestion import Suggestion
+from satchel.packet.rank.suggestion import Suggestion, kind_of
 from satchel.records.code import Span, Unit
 from satchel.records.errors import Cause
 from satchel.records.packet import Tier
@@ -22,8 +26,8 @@ from satchel.records.scouting import Pick, Purpose, Scouting
 from satchel.records.tasks import Task
 from satchel.records.text import listed
 
-LONGEST = 9_000  # Characters for one ref. Of more, the likeliest units are taken.
-SLIP = 2  # Lines by which a range may stray into the next unit without meaning it.
+LONGEST = 9_000  # Characters that one ref may bring. Beyond that, its likeliest units are taken.
+SLIP = 2  # Lines by which a range may overlap a neighbouring unit without selecting it.
 LIKELIHOOD: dict[Purpose, float] = {"edit": 0.12, "read": 0.03}
 # A first word that cannot be plain English: `load_all`, `loadAll`, `Cart.total` or `total()`.
 IDENTIFIER = lazy_pattern(r"(?=\w+[_.A-Z`(])\w+(?:\.\w+)*")
@@ -51,15 +55,19 @@ def picks_for(ranking: Ranking, purpose: Purpose, ref: str, reason: str) -> list
         raise NoPickError("it has no such lines")
     lines = reader.lines(path)
     symbols = reader.symbols(path)
-    spans = (unit.span for unit in units)
-    return [
-        Pick(purpose, path, span, unique_name(symbols, span), anchor_of(lines, span), reason)
-        for span in spans
-    ]
+    picks = []
+    for unit in units:
+        symbol, anchor = unique_name(symbols, unit.span), anchor_of(lines, unit.span)
+        picks.append(Pick(purpose, path, unit.span, symbol, anchor, reason))
+    return picks
 
 
 def _completed(ranking: Ranking, ref: str, reason: str) -> str:
-    """Spell out a symbol that came without its file, or that came after its file as a word."""
+    """Rewrite a loose ref as `path::symbol`, where it is clear which symbol is meant.
+
+    The ref may be a symbol that only one file defines. Or it may be a file whose symbol was read as
+    the first word of the reason, as in `edit cart.py add_item must round`.
+    """
     if WITHIN.fullmatch(ref):
         return ref
     reader = ranking.reader
@@ -82,16 +90,18 @@ def path_meant(ranking: Ranking, ref: str) -> str:
     """Return the file that a ref means, if a packet may hold it. Raises NoPickError."""
     reader, tree = ranking.reader, ranking.reader.project.tree
     within = WITHIN.fullmatch(ref)
-    name = (within[1] if within else ref).replace("\\", "/")
-    name = posixpath.normpath(name).removeprefix(f"{tree.root.as_posix()}/")
+    name, symbol = within.group(1, 2) if within else (ref, None)
+    name = posixpath.normpath(name.replace("\\", "/")).removeprefix(f"{tree.root.as_posix()}/")
     if name.startswith(("/", "../", "~")):
         raise NoPickError(Cause.OUTSIDE)
     paths = _files_named(ranking, name)
-    if len(paths) > 1 and within and within[2]:  # The symbol may tell which one is meant.
-        defining = {path for path, _ in reader.project.index.definitions(within[2])}
+    if len(paths) > 1 and symbol:  # The symbol may tell which one is meant.
+        defining = {path for path, _ in reader.project.index.definitions(symbol)}
         paths = [path for path in paths if path in defining] or paths
-    if len(paths) != 1:
-        raise NoPickError("several files have that name" if paths else "no such file")
+    if not paths:
+        raise NoPickError("no such file")
+    if len(paths) > 1:
+        raise NoPickError("several files have that name")
     (path,) = paths
     if cause := tree.refusal(path):
         raise NoPickError(cause)
@@ -119,7 +129,7 @@ def scouted(reader: Reader, task: Task, saved: Scouting) -> tuple[list[Suggestio
     warnings = []
     if saved.task_digest != task_digest(task):
         warnings.append("Stale: the task's text has changed since its code was scouted.")
-        suggestions = [replace(each, flags=("stale",)) for each in suggestions]
+        suggestions = [replace(suggestion, flags=("stale",)) for suggestion in suggestions]
     if lost:
         names = listed(list(dict.fromkeys(lost)))
         warnings.append(f"Stale: scouted code that can no longer be found: {names}.")
@@ -135,17 +145,20 @@ def _suggestion(reader: Reader, pick: Pick, unit: Unit, model: str, place: int) 
     return Suggestion(
         pick.path,
         unit,
-        len(reader.text(pick.path, unit.span)),
-        LIKELIHOOD[pick.purpose] / (1 + place / 4),  # A model names the surest first.
-        reason,
-        tuple(chain),
-        "note" if is_document(pick.path) else "code",
-        Tier.SCOUTED,
+        size=reader.size(pick.path, unit.span),
+        likelihood=LIKELIHOOD[pick.purpose] / (1 + place / 4),  # A model names the surest first.
+        reason=reason,
+        chain=tuple(chain),
+        kind=kind_of(pick.path),
+        tier=Tier.SCOUTED,
     )
 
 
 def _files_named(ranking: Ranking, name: str) -> list[str]:
-    """List the files that a name could mean, with folders missing or wrong. The menu's win."""
+    """List the files that a name could mean, even if its folders are missing or wrong.
+
+    Files that were on the menu are preferred, and only they are matched when the folders are wrong.
+    """
     tree, on_menu = ranking.reader.project.tree, ranking.table.rows
     if tree.is_file(name):
         return [name]
@@ -155,6 +168,7 @@ def _files_named(ranking: Ranking, name: str) -> list[str]:
 
 
 def _units_meant(reader: Reader, path: str, ref: str) -> list[Unit]:
+    """Return the units that a ref selects: a whole file's, or a range's, symbol's or section's."""
     within = WITHIN.fullmatch(ref)
     if not within:
         return reader.units(path)
@@ -169,7 +183,7 @@ def _units_meant(reader: Reader, path: str, ref: str) -> list[Unit]:
 
 def _span_now(reader: Reader, pick: Pick) -> Span | None:
     """Find a saved pick by its symbol, or else by its lines."""
-    same_name = [each for each in reader.symbols(pick.path) if each.name == pick.symbol]
+    same_name = [symbol for symbol in reader.symbols(pick.path) if symbol.name == pick.symbol]
     if len(same_name) == 1:
         return same_name[0].start, same_name[0].end
     return find_anchor(reader.lines(pick.path), pick.anchor, pick.span[0])
@@ -183,8 +197,8 @@ def _spans_named(reader: Reader, path: str, name: str) -> list[Span]:
     for unit in reader.units(path):
         spans[unit.name].append(unit.span)
     name = name.replace("::", ".")
-    for spell in (str, _without_class, key_of):
-        matches = [each for each in spans if each and spell(each) == spell(name)]
+    for normalise in (str, _without_class, key_of):
+        matches = [known for known in spans if known and normalise(known) == normalise(name)]
         if len(matches) > 1:
             raise NoPickError("several symbols have that name")
         if matches:
@@ -197,7 +211,11 @@ def _without_class(name: str) -> str:
 
 
 def _widened(reader: Reader, path: str, span: Span) -> list[Unit]:
-    """Return the units that a range means: those that it touches, unless only by a slip."""
+    """Return the whole units that a range touches, without those that it only grazes.
+
+    A unit is grazed if the range has at most `SLIP` of its lines, and no more than half. If that is
+    true of all of them, all are returned.
+    """
     touched = reader.units_in(path, span)
 
     def is_meant(unit: Unit) -> bool:
@@ -212,7 +230,7 @@ def _likeliest(ranking: Ranking, path: str, units: Sequence[Unit]) -> list[Unit]
     kept: list[Unit] = []
     room = LONGEST
     for unit in sorted(units, key=lambda unit: -ranking.share_of(path, unit.span)):
-        room -= len(ranking.reader.text(path, unit.span))
+        room -= ranking.reader.size(path, unit.span)
         if room >= 0 or not kept:
             kept.append(unit)
     return sorted(kept, key=lambda unit: unit.start)

@@ -1,4 +1,8 @@
-"""Rank the shortlist: score its units and its files, and share out the task's edits."""
+"""The second step of ranking: give each unit of the shortlisted files its share of the edits.
+
+One model divides the edits among the files, and another divides each file's part among its units. A
+unit's share is the product of the two.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,24 +14,25 @@ from satchel.index.history import Commit, CommitHunk
 from satchel.index.kinds import is_document
 from satchel.index.terms import terms
 from satchel.packet.rank import unit_signals
-from satchel.packet.rank.mentions import own_name
-from satchel.packet.rank.model import Signals, shares, weigh
+from satchel.packet.rank.mentions import folder_of, module_name
+from satchel.packet.rank.model import Signals, highest_first, softmax, weigh
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.shortlist import Shortlist
 from satchel.packet.rank.table import UnitTable
 from satchel.records.code import Span
 
-LIKELY_FILES = 5
+LEADING_FILES = 5  # The shortlist's best files, which raise the others in their folders.
+TELLING_TERMS = 60  # How many of the task's terms may be given as the reason for a unit.
 LIKELY_FILE = 0.03  # The least share of the edits of a file from which a guess is quoted.
 # The signals of a file's best unit that also speak for the file.
 BEST_OF = ("text", "title", "named", "quoted string", "similar commits")
 
 
 class Ranking:
-    """The share of a task's edits that each unit may expect. The shares add up to 1.
+    """The share of a task's edits that each unit can expect.
 
-    Each step is a weighted sum of signals (see `model`). `signals` keeps them all, by step, for
-    benchmarks/refit.py. `hunks` are those of the shortlist's similar and recent commits.
+    `shares` is a column of `table`, and adds up to 1. `signals` keeps the inputs of both models for
+    benchmarks/refit.py. `hunks` are the changes of the commits that resemble the task.
     """
 
     def __init__(self, shortlist: Shortlist, reader: Reader, hunks: Iterable[CommitHunk]) -> None:
@@ -47,7 +52,7 @@ class Ranking:
         return {path for path, share in self._files if share >= LIKELY_FILE}
 
     def share_of(self, path: str, span: Span) -> float:
-        """Add up the shares of the units that lie in a span."""
+        """Add up the shares of the units that a span touches; 0 for a file that was not ranked."""
         if path not in self.table.rows:
             return 0
         first, last = (self.table.row_at(path, line) for line in span)
@@ -59,19 +64,26 @@ class Ranking:
 
     @cached_property
     def changed_by(self) -> dict[int, Commit]:
-        """By row, the commit most like the task that wrote some of its lines."""
-        commits = (commit for _, commit in reversed(self.shortlist.similar))
-        return {row: commit for commit in commits for row in self._written.get(commit.id, ())}
+        """For each row that similar commits wrote lines of, the commit most like the task."""
+        commits: dict[int, Commit] = {}
+        for _, commit in self.shortlist.similar:
+            for row in self._written.get(commit.id, ()):
+                commits.setdefault(row, commit)
+        return commits
 
     @cached_property
     def _files(self) -> list[tuple[str, float]]:
-        sums = zip(self.table.rows, map(sum, self.table.by_file(self.shares)), strict=True)
-        return sorted(sums, key=lambda pair: -pair[1])
+        """Each file with its share of the edits, the likeliest first."""
+        sums = map(sum, self.table.by_file(self.shares))
+        return highest_first(dict(zip(self.table.rows, sums, strict=True)))
 
     @cached_property
     def _holders(self) -> dict[str, set[int]]:
+        """The task's most telling terms, in order, each with the rows that use it."""
         weights, table = self.shortlist.weights, self.table
-        telling = nlargest(60, weights, key=lambda term: weights[term] * table.rarity(term))
+        telling = nlargest(
+            TELLING_TERMS, weights, key=lambda term: weights[term] * table.rarity(term)
+        )
         return {term: table.holders(term) for term in telling}
 
     def _rank(self) -> list[float]:
@@ -80,16 +92,17 @@ class Ranking:
         of_units = self.signals["units"] = self._unit_signals()
         of_files = self.signals["files"] = self._file_signals(of_units)
         fitted = zip(table.rows, weigh("files", of_files), strict=True)
-        file_shares = shares([score + shortlist.lift(path) for path, score in fitted])
+        file_shares = softmax([score + shortlist.link_bonus(path) for path, score in fitted])
         unit_scores = table.by_file(weigh("units", of_units))
-        found: list[float] = []
-        for of_file, scores in zip(file_shares, unit_scores, strict=True):
-            found += (of_file * share for share in shares(scores))
-        return found
+        shares: list[float] = []
+        for file_share, scores in zip(file_shares, unit_scores, strict=True):
+            shares += [file_share * share for share in softmax(scores)]
+        return shares
 
     def _unit_signals(self) -> Signals:
         table, shortlist = self.table, self.shortlist
         best = shortlist.similar[0][0] if shortlist.similar else 1
+        # Every similar commit counts a little, and those near the best count far more.
         similar = [(0.2 + (score / best) ** 3, commit) for score, commit in shortlist.similar]
         return {
             **unit_signals.word_signals(table, self.query, shortlist.weights),
@@ -100,37 +113,58 @@ class Ranking:
         }
 
     def _file_signals(self, of_units: Signals) -> Signals:
-        """Add to the shortlist's signals what a file's units say of it."""
-        table, shortlist = self.table, self.shortlist
-        paths, place = list(table.rows), {path: at for at, path in enumerate(shortlist.scores)}
-        signals: Signals = {
-            name: [values[place[path]] for path in paths]
-            for name, values in shortlist.signals.items()
-        }
-        for name in BEST_OF:
-            signals[f"best {name}"] = list(map(max, table.by_file(of_units[name])))
-        others = [path for path in paths if path in shortlist.others]
-        code = [path for path in paths if path not in shortlist.others]
-        likely = dict(
-            zip(code[:LIKELY_FILES], shares([shortlist.scores[p] for p in code]), strict=False)
-        )
-        folders: dict[str, float] = defaultdict(float)
-        for path, share in likely.items():
-            folders[path.rpartition("/")[0]] += share
-        breadth = log1p(len(self.query.prose) / 60)
-        return signals | {
-            "best three": [sum(nlargest(3, own)) / 3 for own in table.by_file(of_units["text"])],
-            "comments": [sum(own) / len(own) for own in table.by_file(of_units["comments"])],
-            "file name": [self._name_weight(path) for path in paths],
-            "same folder": [folders[p.rpartition("/")[0]] - likely.get(p, 0) for p in paths],
-            "place": [log(1 + (others if p in others else paths).index(p)) for p in paths],
-            "document": [path in others and is_document(path) for path in paths],
-            "settings": [path in others and not is_document(path) for path in paths],
-            "not code, long task": [breadth * (path in others) for path in paths],
+        """Return the signals of each file: the shortlist's, and what its units and path add."""
+        return {
+            **self._shortlist_signals(),
+            **self._signals_from_units(of_units),
+            **self._path_signals(),
         }
 
+    def _shortlist_signals(self) -> Signals:
+        """Return the shortlist's signals, for those of its files that are in the table."""
+        position = {path: index for index, path in enumerate(self.shortlist.scores)}
+        signals: Signals = {}
+        for name, column in self.shortlist.signals.items():
+            signals[name] = [column[position[path]] for path in self.table.rows]
+        return signals
+
+    def _signals_from_units(self, of_units: Signals) -> Signals:
+        by_file = self.table.by_file
+        signals: Signals = {}
+        for name in BEST_OF:
+            signals[f"best {name}"] = [max(values) for values in by_file(of_units[name])]
+        return signals | {
+            "best three": [sum(nlargest(3, values)) / 3 for values in by_file(of_units["text"])],
+            "comments": [sum(values) / len(values) for values in by_file(of_units["comments"])],
+        }
+
+    def _path_signals(self) -> Signals:
+        """Return the signals of each file's name, folder, kind and place on the shortlist."""
+        paths = list(self.table.rows)
+        code = [path for path in paths if path not in self.shortlist.others]
+        others = [path for path in paths if path in self.shortlist.others]
+        places = {path: place for group in (code, others) for place, path in enumerate(group, 1)}
+        task_length = log1p(len(self.query.prose) / 60)
+        return {
+            "file name": [self._name_weight(path) for path in paths],
+            "same folder": self._folder_shares(paths, code),
+            "place": [log(places[path]) for path in paths],
+            "document": [path in others and is_document(path) for path in paths],
+            "settings": [path in others and not is_document(path) for path in paths],
+            "not code, long task": [task_length * (path in others) for path in paths],
+        }
+
+    def _folder_shares(self, paths: list[str], code: list[str]) -> list[float]:
+        """For each of `paths`, add up the shares of the other leading files in its folder."""
+        shares = softmax([self.shortlist.scores[path] for path in code])
+        leading = dict(zip(code[:LEADING_FILES], shares, strict=False))
+        by_folder: dict[str, float] = defaultdict(float)
+        for path, share in leading.items():
+            by_folder[folder_of(path)] += share
+        return [by_folder[folder_of(path)] - leading.get(path, 0) for path in paths]
+
     def _name_weight(self, path: str) -> float:
-        """Return the mean weight of the words of a file's name, against the weightiest term."""
-        weights, words = self.shortlist.weights, terms(own_name(path))
+        """Return the mean weight of the terms in a file's name, as a part of the highest weight."""
+        weights, words = self.shortlist.weights, terms(module_name(path))
         total = sum(weights.get(word, 0) for word in words)
         return total / max(weights.values(), default=1) / max(len(words), 1)

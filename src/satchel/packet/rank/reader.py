@@ -1,4 +1,4 @@
-"""The files that one ranking reads, each read and cut once."""
+"""Read a project's files for ranking, and remember their lines, symbols, imports and units."""
 
 from __future__ import annotations
 
@@ -50,6 +50,7 @@ class Reader:
         return not hider
 
     def whole(self, path: str) -> str:
+        """Return all of a file's text."""
         if path not in self._texts:
             self._texts[path] = self.project.tree.read_or_empty(path) if self.is_open(path) else ""
         return self._texts[path]
@@ -62,12 +63,18 @@ class Reader:
     def text(self, path: str, span: Span) -> str:
         return text_of(self.lines(path), *span)
 
-    def lines_with(self, path: str, text: str) -> list[tuple[str, int]]:
-        """Return the path and number of each line that has some text, and not inside a word."""
+    def size(self, path: str, span: Span) -> int:
+        """Return the number of characters in some lines."""
+        return len(self.text(path, span))
+
+    def lines_with(self, path: str, text: str) -> list[int]:
+        """Return the number of each line of a file that has some text, not inside a longer word."""
         lines = self.lines(path)
-        found = [number for number, line in enumerate(lines, 1) if text in line]
-        alone = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)") if found else None
-        return [(path, number) for number in found if alone and alone.search(lines[number - 1])]
+        numbers = [number for number, line in enumerate(lines, 1) if text in line]
+        if not numbers:  # Most files have none, and need no pattern.
+            return []
+        whole_word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+        return [number for number in numbers if whole_word.search(lines[number - 1])]
 
     def imports(self, path: str) -> list[Edge]:
         if path not in self._imports:
@@ -77,8 +84,8 @@ class Reader:
     def origins(self, edge: Edge) -> list[tuple[str, Symbol]]:
         """Return the definitions that an import takes, in files that may be inferred."""
         if edge not in self._origins:
-            found = self.project.index.origins(edge)
-            self._origins[edge] = [(path, symbol) for path, symbol in found if self.is_open(path)]
+            origins = self.project.index.origins(edge)
+            self._origins[edge] = [(path, symbol) for path, symbol in origins if self.is_open(path)]
         return self._origins[edge]
 
     def symbols(self, path: str) -> Sequence[Symbol]:
@@ -89,29 +96,42 @@ class Reader:
     def units(self, path: str) -> list[Unit]:
         if path not in self._units:
             if path in self.code.lengths or path in self._features:
-                self._units[path] = [each.unit() for each in self.features(path).units]
+                self._units[path] = [stored.unit() for stored in self.features(path).units]
             else:
                 self._units[path] = units_of(path, self.lines(path), self.symbols(path))
         return self._units[path]
 
     def units_in(self, path: str, span: Span) -> list[Unit]:
         """Return the units that share a line with a span."""
-        return [each for each in self.units(path) if each.start <= span[1] and span[0] <= each.end]
+        first, last = span
+        return [unit for unit in self.units(path) if unit.start <= last and first <= unit.end]
 
     def features(self, path: str) -> FileFeatures:
-        """The index holds those of code. Those of other files are made when first wanted."""
+        """Return a file's units with their terms.
+
+        The index stores these only for code. For any other file they are computed and cached.
+        """
         if path not in self._features:
-            found = self.code.features(path) if self.is_open(path) else FileFeatures([], {})
-            self._features[path] = found or decode_features(self._encoded(path))
+            if self.is_open(path):
+                features = self.code.features(path) or decode_features(self._encoded(path))
+            else:
+                features = FileFeatures([], {})
+            self._features[path] = features
         return self._features[path]
 
     def _encoded(self, path: str) -> bytes:
+        """Return a file's encoded features, from the cache if the file has not changed.
+
+        Paths are hashed to a fixed number of slots, which bounds the size of the cache. Two files
+        may share a slot, so the stamp includes the path.
+        """
+
         def encode() -> bytes:
-            return encode_features(path, self.lines(path), self.symbols(path))[0]
+            encoded, _ = encode_features(path, self.lines(path), self.symbols(path))
+            return encoded
 
         tree = self.project.tree
         slot = f"features-{zlib.crc32(path.encode(errors='replace')) % SLOTS}"
-        stamp = tree.stamp(path)
-        return tree.cache.one(
-            slot, stamp and f"{path} {stamp} {code_stamp('index')}", bytes, encode
-        )
+        file_stamp = tree.stamp(path)
+        stamp = file_stamp and f"{path} {file_stamp} {code_stamp('index')}"
+        return tree.cache.one(slot, stamp, bytes, encode)

@@ -1,6 +1,12 @@
-"""Why a unit was picked, in words that are true of that unit and that a person can check."""
+"""Say why a unit was suggested, in words that are true of it and that a person can check.
+
+A score is a sum of dozens of signals, which would explain nothing. So the reasons are found
+separately, by looking at the unit again.
+"""
 
 from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
 
 from satchel.index.terms import flattened
 from satchel.packet.rank.query import IN_BLOCK, Query
@@ -9,48 +15,68 @@ from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.suggestion import short_name
 from satchel.records.code import Span
 
-Ground = tuple[str, str]  # A few words for the heading, and a hop of the chain.
-HEADING = 32  # Characters of the task's words that a heading quotes.
+LONGEST_WORDS = 32  # Characters of the task's words that a heading quotes.
+TERMS_CHECKED = 12
+WORDS_IN_HOP = 6
 
 
-def grounds(ranking: Ranking, row: int) -> Iterator[Ground]:
-    """Yield each ground for one row of the table, weightiest first."""
+class Reason(Struct, frozen=True):
+    """One reason for a suggestion, at two lengths."""
+
+    summary: str  # A few words, for the item's heading.
+    hop: str  # The same with paths and lines, as one step of the item's chain.
+
+
+def cited_line(path: str, line: int) -> Reason:
+    return Reason(f"the task points at line {line}", f"the task points at {path}:{line}")
+
+
+def reasons_for(ranking: Ranking, row: int) -> Iterator[Reason]:
+    """Yield the reasons for one row of the table, strongest first. There is at least one."""
     query, table = ranking.query, ranking.table
     path, unit = table.paths[row], table.units[row].unit()
-    mentions = [each for each in ranking.shortlist.mentions if each.path == path]
+    mentions = [mention for mention in ranking.shortlist.mentions if mention.path == path]
     for mention in mentions:
         for line, _ in (*mention.spans, *mention.frames):
             if unit.start <= line <= unit.end:
-                yield f"the task points at line {line}", f"the task points at {path}:{line}"
+                yield cited_line(path, line)
+
     name = short_name(unit)
-    if query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text and not unit.head:
-        yield f"the task mentions {name}", f"the task mentions {name}, which is in {path}"
+    is_mentioned = query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text
+    if is_mentioned and not unit.head:
+        yield Reason(f"the task mentions {name}", f"the task mentions {name}, which is in {path}")
     if words := shared_words(ranking.reader, query, path, unit.span, ranking.terms_in(row)):
         yield words
     if commit := ranking.changed_by.get(row):
         hop = f"the commit {commit.id[:7]} changed lines of it: {commit.subject}"
-        yield "changed by a related commit", hop
-    for mention in mentions[:1]:
-        verb = "links" if mention.linked else "names"
-        yield f"in a file that the task {verb}", f"the task {verb} {path}"
+        yield Reason("changed by a related commit", hop)
+    if mentions:
+        verb = "links" if mentions[0].linked else "names"
+        yield Reason(f"in a file that the task {verb}", f"the task {verb} {path}")
+
     place = list(ranking.likeliest_files(len(table.rows))).index(path) + 1
-    yield "in a likely file", f"by its words and its history, {path} is likeliest file no. {place}"
+    hop = f"by its words and its history, {path} is likeliest file no. {place}"
+    yield Reason("in a likely file", hop)
 
 
 def shared_words(
     reader: Reader, query: Query, path: str, span: Span, shared: Iterable[str]
-) -> Ground | None:
-    """Return the ground that some lines have the task's words; None if those tell nothing.
+) -> Reason | None:
+    """Return the reason that some lines have the `shared` terms; None if all are generic.
 
-    Terms match across endings, so only a word that the lines really spell is said to be there.
+    A term also matches other forms of its word. So the lines are said to "match" only words that
+    they really contain, and otherwise to "resemble" them.
     """
-    words = query.spelled(list(shared)[:12])
+    words = query.spelled(list(shared)[:TERMS_CHECKED])
     if not words:
         return None
     text = flattened(reader.text(path, span))
     exact = [word for word in words if flattened(word.replace(" ", "")) in text or word in text]
-    shown = exact or words
-    two = ", ".join(shown[:2])
     verb = "matches" if exact else "resembles"
-    reason = f"{verb} {two if len(two) <= HEADING else shown[0][:HEADING]}"
-    return reason, f"{path}:{span[0]}-{span[1]} {verb} the task's {', '.join(shown[:6])}"
+    shown = exact or words
+    in_heading = ", ".join(shown[:2])
+    if len(in_heading) > LONGEST_WORDS:
+        in_heading = shown[0][:LONGEST_WORDS]
+    first, last = span
+    in_hop = ", ".join(shown[:WORDS_IN_HOP])
+    return Reason(f"{verb} {in_heading}", f"{path}:{first}-{last} {verb} the task's {in_hop}")

@@ -1,4 +1,9 @@
-"""Resolve the names in some lines of code to their definitions, through the file's imports."""
+"""Resolve the names in some lines of code to their definitions.
+
+There is no type information, so this goes by spelling. A name is matched against the symbols of its
+own file and of the files that it imports. A member with a one-word name, such as `.get`, could
+belong to any class, so it is matched only in the code's own class or in an imported module.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -12,7 +17,9 @@ from satchel.records.code import Edge, Span, Symbol
 from satchel.records.patterns import lazy_pattern
 
 MOST_IMPORTS = 60  # Of one file, that are followed.
+# A name, and the sign before it that makes it a member.
 REFERENCE = lazy_pattern(r"(\.|::|->)?([A-Za-z_$][\w$]*+)")
+# A variable that is assigned inside a block, or that a `for` loop binds.
 LOCAL = lazy_pattern(r"(?m)^[ \t]++(?:let |const |var )?([a-z_]\w*+) *+:?=(?![=>])|\bfor (\w++)")
 # The key of a field or an argument, as in `Check{Message: text}` or `send(message=text)`.
 KEY = lazy_pattern(r"(?m)(?:^[ \t]++|[{(,] *+)[A-Za-z_]\w*+(?::(?![:=])(?= )|=(?![=>]))")
@@ -20,13 +27,20 @@ PARAMETERS = lazy_pattern(r"\b(?:def|function|fn|func) \w++(\([^)]{0,600})")
 PARAMETER = lazy_pattern(r"[(,]\s*+([a-z_]\w*+)")
 
 
-class User(Struct, frozen=True):
+class EditSite(Struct, frozen=True):
     """Lines that will probably be edited."""
 
     path: str
     span: Span
-    name: str
+    name: str  # Of its unit. It is empty for a linked file or range.
     likelihood: float
+
+
+class UsedNames(Struct, frozen=True):
+    """The names in some code. `cart.total()` has the bare name `cart` and the member `total`."""
+
+    bare: set[str]
+    members: set[str]
 
 
 class Definition(Struct, frozen=True):
@@ -34,62 +48,65 @@ class Definition(Struct, frozen=True):
 
     path: str
     symbol: Symbol
-    edge: Edge | None = None  # How it gets there from another file.
+    edge: Edge | None = None  # The import, if it is defined in another file.
 
 
-def references_of(reader: Reader, user: User) -> Iterator[Definition]:
+def references_of(reader: Reader, site: EditSite) -> Iterator[Definition]:
     """Yield the definitions that some lines refer to, other than those in or around them."""
-    names = names_in(reader, user)
-    bare = {name for is_member, name in names if not is_member}
-    members = {name for is_member, name in names if is_member}
-    for each in _in_own_file(reader, user, bare, members):
-        if each.symbol.end < user.span[0] or user.span[1] < each.symbol.start:
-            yield each
-    edges = (edge for edge in reader.imports(user.path) if edge.target not in reader.project.tests)
+    names = names_in(reader, site)
+    first, last = site.span
+    for symbol in _in_own_file(reader, site, names):
+        if symbol.end < first or last < symbol.start:
+            yield Definition(site.path, symbol)
+    edges = (edge for edge in reader.imports(site.path) if edge.target not in reader.project.tests)
     for edge in islice(edges, MOST_IMPORTS):
-        follow = _by_name if edge.names else _in_module
-        yield from follow(reader, edge, bare, members)
+        if edge.names:
+            yield from _imported_by_name(reader, edge, names)
+        else:
+            yield from _in_module(reader, edge, names)
 
 
-def _in_own_file(
-    reader: Reader, user: User, bare: set[str], members: set[str]
-) -> Iterator[Definition]:
-    """Yield the symbols of the user's own file that it names.
-
-    Without types, a one-word member of another class could be anyone's, so it is passed over.
-    """
-    symbols, language = reader.symbols(user.path), language_of(user.path)
-    around = {each.name for each in symbols if each.start <= user.span[0] <= each.end}
-    around |= {name.rpartition(".")[0] for name in around}
-    classes = {each.name for each in symbols if each.kind in ("class", "type")}
+def _in_own_file(reader: Reader, site: EditSite, names: UsedNames) -> Iterator[Symbol]:
+    """Yield the symbols of the site's own file that it names."""
+    symbols, language = reader.symbols(site.path), language_of(site.path)
+    enclosing = {symbol.name for symbol in symbols if symbol.start <= site.span[0] <= symbol.end}
+    enclosing |= {name.rpartition(".")[0] for name in enclosing}  # A Go method is outside its type.
+    classes = {symbol.name for symbol in symbols if symbol.kind in ("class", "type")}
+    has_implicit_self = language and language.implicit_self
     for symbol in symbols:
         owner, _, name = symbol.name.rpartition(".")
-        needs_receiver = owner in classes and not (language and language.implicit_self)
-        is_used = (owner and name in members) or (name in bare and not needs_receiver)
-        if is_used and (not owner or owner in around or len(words_of(name)) > 1):
-            yield Definition(user.path, symbol)
+        needs_receiver = owner in classes and not has_implicit_self
+        is_used = (owner and name in names.members) or (name in names.bare and not needs_receiver)
+        if is_used and (not owner or owner in enclosing or len(words_of(name)) > 1):
+            yield symbol
 
 
-def _in_module(
-    reader: Reader, edge: Edge, bare: set[str], members: set[str]
-) -> Iterator[Definition]:
-    """Follow an import of a whole module: its names are members, unless it opens them all."""
-    is_open = "*" in edge.aliases or not edge.aliases
-    if is_open or bare.intersection(edge.aliases):
-        wanted = bare | members if is_open else members
-        for symbol in reader.symbols(edge.target):
-            if symbol.name in wanted:
-                yield Definition(edge.target, symbol, edge)
+def _in_module(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definition]:
+    """Follow an import of a whole module.
+
+    Its symbols are used as members, as in `tax.rate`. They may also be bare names if the import
+    brings them all into scope, as `from tax import *` and `#include` do.
+    """
+    if "*" in edge.aliases or not edge.aliases:
+        wanted = names.bare | names.members
+    elif names.bare.intersection(edge.aliases):
+        wanted = names.members
+    else:
+        return
+    for symbol in reader.symbols(edge.target):
+        if symbol.name in wanted:
+            yield Definition(edge.target, symbol, edge)
 
 
-def _by_name(reader: Reader, edge: Edge, bare: set[str], members: set[str]) -> Iterator[Definition]:
-    """Follow an import of some names, and of a class, the methods that are called."""
+def _imported_by_name(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definition]:
+    """Follow an import of some names. For a class, also yield the methods that are called."""
     aliases = dict(zip(edge.names, edge.aliases, strict=False))
     for path, symbol in reader.origins(edge):
-        if aliases.get(symbol.name, symbol.name) in bare or symbol.name in members:
+        local_name = aliases.get(symbol.name, symbol.name)
+        if local_name in names.bare or symbol.name in names.members:
             yield Definition(path, symbol, edge)
         if symbol.kind in ("class", "type"):
-            yield from _methods(reader, path, symbol, members, edge)
+            yield from _methods(reader, path, symbol, names.members, edge)
 
 
 def _methods(
@@ -102,15 +119,22 @@ def _methods(
             yield Definition(path, symbol, edge)
 
 
-def names_in(reader: Reader, user: User) -> set[tuple[bool, str]]:
-    """Return the names in some code, outside comments and strings, and which are members.
+def names_in(reader: Reader, site: EditSite) -> UsedNames:
+    """Return the names in some code, outside its comments and strings.
 
-    Its own variables are left out, since they hide whatever else has their names.
+    Its own variables and parameters are left out, since they hide whatever else has their names.
     """
-    text, language = reader.text(user.path, user.span), language_of(user.path)
-    code = "\n".join(language.code_lines(text)) if language else ""
-    local = {"".join(found) for found in LOCAL.findall(code)}
+    names = UsedNames(bare=set(), members=set())
+    language = language_of(site.path)
+    if not language:
+        return names
+    code = "\n".join(language.code_lines(reader.text(site.path, site.span)))
+    local = {"".join(groups) for groups in LOCAL.findall(code)}
     for parameters in PARAMETERS.findall(code):
         local.update(PARAMETER.findall(parameters))
-    found = REFERENCE.findall(KEY.sub(" ", code))
-    return {(bool(access), name) for access, name in found if access or name not in local}
+    for member_sign, name in REFERENCE.findall(KEY.sub(" ", code)):
+        if member_sign:
+            names.members.add(name)
+        elif name not in local:
+            names.bare.add(name)
+    return names

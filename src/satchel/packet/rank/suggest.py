@@ -1,4 +1,4 @@
-"""Inference: the units that a task names, will probably edit, and must read."""
+"""The entry points: `rank` scores the units, and `infer` turns the scores into suggestions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,29 +6,31 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.graph.scope import Scoped
-from satchel.packet.rank.dependencies import produced
-from satchel.packet.rank.edits import WORTH_ITS_ROOM, likely_edits, quoted_if_worth_it
+from satchel.packet.rank.dependencies import added_by_dependencies
+from satchel.packet.rank.edits import LEAST_QUOTED_SCORE, likely_edits, promoted_if_likely
 from satchel.packet.rank.imports import imports_of
 from satchel.packet.rank.mentions import Mention
 from satchel.packet.rank.named import named_code
 from satchel.packet.rank.needs import needs_of
-from satchel.packet.rank.notes import bearing_notes
+from satchel.packet.rank.notes import relevant_notes
 from satchel.packet.rank.passages import best_units
 from satchel.packet.rank.query import query_of
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
-from satchel.packet.rank.references import User
+from satchel.packet.rank.references import EditSite
 from satchel.packet.rank.shortlist import shortlist
 from satchel.packet.rank.siblings import sibling
 from satchel.packet.rank.suggestion import Suggestion, merged, short_name
-from satchel.packet.rank.tests import pinning_tests
+from satchel.packet.rank.tests import likely_tests
 from satchel.packet.rank.titles import named_documents
 from satchel.records.code import Unit
 from satchel.records.packet import Quote, Tier
 from satchel.records.tasks import Task
 
-MOST_USERS = 8  # Of the likeliest edits, whose needs are looked up.
+MOST_SITES = 8  # Of the likeliest edits, and again of the linked files, whose needs are looked up.
 FILES_WITH_IMPORTS = 3
+MOST_ORDERED_FILES = 50  # Of the files in scope, whose units are put in order.
+LINKED_LIKELIHOOD = 0.5  # The share of the edits that all the linked files are taken to have.
 SHORT_FILE = 8_000  # Characters. Of a longer linked file, only its likeliest units' needs count.
 
 
@@ -36,17 +38,18 @@ class Inferred(Struct, frozen=True):
     """All that inference found."""
 
     suggestions: list[Suggestion]  # The likeliest first.
-    quotes: list[Quote]
+    quotes: list[Quote]  # Where the project has each name and string of the task.
     in_scope: dict[str, list[Unit]]  # The units of each file in scope, best first.
     hiders: list[str]  # The agents' ignore files that kept a likely file out.
 
 
 def rank(reader: Reader, task: Task, scope: Sequence[Scoped]) -> Ranking:
     """Rank the project's units for a task."""
-    history = reader.project.history  # Git answers while the index is searched.
-    found = shortlist(query_of(task), reader, _declared(task, _files_in(reader, scope)))
-    commits = [commit for _, commit in found.similar]
-    return Ranking(found, reader, history.hunks(commits, found.scores, context=1))
+    history = reader.project.history  # Asking now lets git run while the index is searched.
+    declared = _declared(task, _files_in(reader, scope))
+    files = shortlist(query_of(task), reader, declared)
+    commits = [commit for _, commit in files.similar]
+    return Ranking(files, reader, history.hunks(commits, files.scores, context=1))
 
 
 def infer(
@@ -54,17 +57,20 @@ def infer(
 ) -> Inferred:
     """Suggest units for a task. `picks` are a model's, and take the place of weaker guesses."""
     ranking = rank(reader, task, scope)
-    linked = [each for each in _files_in(reader, scope) if not each.group]
+    linked = [file for file in _files_in(reader, scope) if not file.group]
     named, quotes = named_code(ranking)
     edits = likely_edits(ranking, picks, named, linked)
     suggestions = list(edits)
-    for each in map(quoted_if_worth_it, _context(ranking, task, edits, linked)):
-        is_trifle = each.tier == Tier.NEARBY and each.unit.kind == "constant"
-        if not is_trifle and not _is_partly_quoted(each, edits):
-            suggestions.append(each)
+    for suggestion in map(promoted_if_likely, _context(ranking, task, edits, linked)):
+        # A constant is of use where it is quoted, but is not worth a look-up.
+        is_listed_constant = suggestion.tier == Tier.NEARBY and suggestion.unit.kind == "constant"
+        if not is_listed_constant and not _is_partly_quoted(suggestion, edits):
+            suggestions.append(suggestion)
     suggestions = merged(suggestions)
-    in_scope = {each.path: _best_first(ranking, each.path, suggestions) for each in linked[:50]}
-    return Inferred(suggestions, quotes, in_scope, sorted(set(reader.hidden.values())))
+    in_scope = {}
+    for file in linked[:MOST_ORDERED_FILES]:
+        in_scope[file.path] = _best_first(ranking, file.path, suggestions)
+    return Inferred(suggestions, quotes, in_scope, hiders=sorted(set(reader.hidden.values())))
 
 
 def _context(
@@ -72,69 +78,91 @@ def _context(
 ) -> Iterator[Suggestion]:
     """Yield what the work must read, given what it will probably edit."""
     reader, query, key_terms = ranking.reader, ranking.query, ranking.shortlist.key_terms
-    users = _users(reader, edits, linked)
+    sites = _edit_sites(reader, edits, linked)
     yield from named_documents(ranking)
-    yield from produced(reader, task)
-    yield from needs_of(reader, users)
-    for path in list(dict.fromkeys(user.path for user in users))[:FILES_WITH_IMPORTS]:
-        yield from imports_of(reader, path, [user for user in users if user.path == path])
-    if users:
-        yield from pinning_tests(reader, query, key_terms, users, {each.path for each in linked})
+    yield from added_by_dependencies(reader, task)
+    yield from needs_of(reader, sites)
+    edited_paths = list(dict.fromkeys(site.path for site in sites))
+    for path in edited_paths[:FILES_WITH_IMPORTS]:
+        yield from imports_of(reader, path, [site for site in sites if site.path == path])
+    if sites:
+        yield from likely_tests(reader, query, key_terms, sites, {file.path for file in linked})
     if query.is_feature:
         yield from sibling(reader, edits)
     if query.topics:
-        yield from bearing_notes(reader, query, key_terms)
+        yield from relevant_notes(reader, query, key_terms)
 
 
-def _is_partly_quoted(each: Suggestion, edits: Iterable[Suggestion]) -> bool:
-    """Tell whether an interface has a quoted unit in it, or lies within one."""
-    first, last = each.unit.span
-    quoted = (x.unit for x in edits if x.tier < Tier.NEARBY and x.path == each.path)
-    parts = (unit for unit in quoted if unit.span != each.unit.span)
-    return each.kind == "interface" and any(u.start <= last and first <= u.end for u in parts)
+def _is_partly_quoted(suggestion: Suggestion, edits: Iterable[Suggestion]) -> bool:
+    """Tell whether a suggestion is an interface that overlaps a different, quoted unit."""
+    if suggestion.kind != "interface":
+        return False
+    unit = suggestion.unit
+    for edit in edits:
+        is_other = edit.path == suggestion.path and edit.unit.span != unit.span
+        overlaps = edit.unit.start <= unit.end and unit.start <= edit.unit.end
+        if edit.is_quoted and is_other and overlaps:
+            return True
+    return False
 
 
-def _users(reader: Reader, edits: Iterable[Suggestion], linked: Sequence[Scoped]) -> list[User]:
-    """Return the code whose needs are looked up: the likeliest edits, and short linked files."""
-    users = [
-        User(each.path, each.unit.span, short_name(each.unit), each.likelihood)
-        for each in edits
-        if each.tier < Tier.NEARBY and each.kind == "code" and each.unit.kind != "imports"
-    ][:MOST_USERS]
-    for each in linked[:MOST_USERS]:
-        lines = reader.lines(each.path)
-        if lines and (each.span or (not each.named and sum(map(len, lines)) < SHORT_FILE)):
-            users.append(User(each.path, each.span or (1, len(lines)), "", 0.5 / len(linked)))
-    return users
+def _edit_sites(
+    reader: Reader, edits: Iterable[Suggestion], linked: Sequence[Scoped]
+) -> list[EditSite]:
+    """Return the code whose needs are looked up.
+
+    That is the likeliest edits, the linked ranges, and the short files that have a recorded link.
+    """
+    sites = []
+    for edit in edits:
+        if edit.is_quoted and edit.kind == "code" and edit.unit.kind != "imports":
+            sites.append(
+                EditSite(edit.path, edit.unit.span, short_name(edit.unit), edit.likelihood)
+            )
+    sites = sites[:MOST_SITES]
+    for file in linked[:MOST_SITES]:
+        lines = reader.lines(file.path)
+        if not lines:
+            continue
+        if file.span or (not file.named and sum(map(len, lines)) < SHORT_FILE):
+            span = file.span or (1, len(lines))
+            sites.append(EditSite(file.path, span, "", LINKED_LIKELIHOOD / len(linked)))
+    return sites
 
 
 def _best_first(ranking: Ranking, path: str, suggestions: Iterable[Suggestion]) -> list[Unit]:
-    """Order all of a file's units. Only those that are worth their room have a score."""
+    """Order the units of a file in scope, for fit to choose from if the file must be cut.
+
+    The units that are worth quoting come first, and only they have a score. Imports come last. A
+    unit may be listed twice, which does no harm, since fit skips lines that an item already has.
+    """
     reader = ranking.reader
-    own = (each for each in suggestions if each.path == path and not each.outline)
-    quoted = [replace(each.unit, score=each.score) for each in own if each.tier < Tier.NEARBY]
+    scored = []
+    for suggestion in suggestions:
+        if suggestion.path == path and suggestion.is_quoted and not suggestion.outline:
+            scored.append(replace(suggestion.unit, score=suggestion.score))
     if path in ranking.table.rows:
         rest = sorted(reader.units(path), key=lambda unit: -ranking.share_of(path, unit.span))
     else:
-        found = best_units(reader, path, ranking.shortlist.key_terms)
-        rest = [*(match.unit for match in found if match.shared), *reader.units(path)]
-        quoted = quoted or [replace(m.unit, score=WORTH_ITS_ROOM) for m in found[:1] if m.shared]
-    return sorted((*quoted, *rest), key=lambda unit: unit.kind == "imports")
+        matches = best_units(reader, path, ranking.shortlist.key_terms)
+        rest = [match.unit for match in matches if match.shared] + reader.units(path)
+        if not scored and matches and matches[0].shared:
+            scored = [replace(matches[0].unit, score=LEAST_QUOTED_SCORE)]
+    return sorted((*scored, *rest), key=lambda unit: unit.kind == "imports")
 
 
 def _files_in(reader: Reader, scope: Iterable[Scoped]) -> list[Scoped]:
-    return [each for each in scope if each.role == "file" and each.path in reader.project.index]
+    return [link for link in scope if link.role == "file" and link.path in reader.project.index]
 
 
 def _declared(task: Task, files: Sequence[Scoped]) -> list[Mention]:
-    """Turn the scope into mentions. Ranking finds the paths in the task's own text by itself."""
-    return [
-        Mention(
-            each.path,
-            sure=len(files) ** -0.25 if each.group else 1,
-            spans=(each.span,) if each.span else (),
-            linked=not each.named,
-        )
-        for each in files
-        if each.span or not each.named or each.owner != task.id
-    ]
+    """Turn the files in a task's scope into mentions."""
+    mentions = []
+    for file in files:
+        if file.named and file.owner == task.id and not file.span:
+            continue  # `mentions_in` finds it in the task's text.
+        # A folder or a glob says less about each file, the more files there are.
+        certainty = len(files) ** -0.25 if file.group else 1
+        spans = (file.span,) if file.span else ()
+        mentions.append(Mention(file.path, certainty, spans, linked=not file.named))
+    return mentions

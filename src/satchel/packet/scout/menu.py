@@ -11,9 +11,9 @@ from satchel.packet.gather.collector import clean, safe_lines
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.named import named_code
 from satchel.packet.rank.ranking import Ranking
-from satchel.packet.rank.references import User
+from satchel.packet.rank.references import EditSite
 from satchel.packet.rank.suggestion import short_name
-from satchel.packet.rank.tests import pinning_tests
+from satchel.packet.rank.tests import likely_tests
 from satchel.packet.render.formats import fenced
 from satchel.records.code import Unit
 from satchel.records.tasks import Task
@@ -155,10 +155,10 @@ class Menu:
         """Yield the few tests that are nearest to the likeliest files."""
         ranking = self._ranking
         likely = ranking.likeliest_files(3).items()
-        edits = [User(path, (1, 1), "", share) for path, share in likely]
+        edits = [EditSite(path, (1, 1), "", share) for path, share in likely]
         in_scope = {each.path for each in self._scope}
         key_terms = ranking.shortlist.key_terms
-        for each in pinning_tests(self._reader, ranking.query, key_terms, edits, in_scope):
+        for each in likely_tests(self._reader, ranking.query, key_terms, edits, in_scope):
             yield f"{clean(each.path)}:{self._row(each.path, each.unit, hinted=False)}"
 
     def _other_files(self) -> Iterator[str]:

@@ -1,0 +1,51 @@
+"""Search the project's files for a string that a task quotes, such as an error message."""
+
+from satchel.index.terms import terms, words_of
+from satchel.packet.rank.ranking import Ranking
+from satchel.packet.rank.shortlist import is_record_or_rule
+
+COMMON_WORD = 12  # Files. One word that is in more of them points to none.
+MOST_FILES = 30  # That are read to find one string.
+MOST_FILES_FOR_TITLE = 200
+
+Line = tuple[str, int]  # A path and a line number.
+
+
+def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
+    """List the lines that hold a string: those in code first, then in tests, then in other text.
+
+    An empty list means that the project lacks the string, which the footer reports. None means
+    that there is nothing to report: the text is an ordinary word or only an example, or it was not
+    found and there were too many files to read them all.
+    """
+    reader, query = ranking.reader, ranking.query
+    if not terms(text) or _may_be_prose(text, query.text):
+        return None
+    paths = _files_to_read(ranking, text)
+    if len(paths) > COMMON_WORD and len(words_of(text)) == 1:
+        return None
+    most_files = MOST_FILES_FOR_TITLE if text in query.written_title else MOST_FILES
+    lines: list[Line] = []
+    for path in paths[:most_files]:
+        content = reader.whole(path)
+        if text in content and not query.is_copied_in(content):
+            lines += [(path, number) for number in reader.lines_with(path, text)]
+    # A command or an expression that is not in the code is only an example.
+    is_example = " " in text and f"`{text}`" in query.text
+    if not lines and (is_example or len(paths) > most_files):
+        return None
+    return lines
+
+
+def _files_to_read(ranking: Ranking, text: str) -> list[str]:
+    """List the files that may hold a string, going by the index. Shortlisted code comes first."""
+    reader = ranking.reader
+    code = sorted(reader.code.may_hold(text), key=lambda path: path not in ranking.table.rows)
+    others = [path for path in reader.texts.may_hold(text) if not is_record_or_rule(path)]
+    return [*code, *reader.tests.may_hold(text), *others]
+
+
+def _may_be_prose(text: str, task_text: str) -> bool:
+    """Tell whether a word may be an ordinary proper noun, such as TypeScript, and not code."""
+    is_quoted = f"`{text}" in task_text or f'"{text}"' in task_text
+    return text.isalpha() and text[0].isupper() and not is_quoted
