@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from satchel.index.features import FileFeatures, decode_features, encode_features
@@ -32,8 +33,6 @@ class Reader:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.code = project.index.code_shelf
-        self.tests = project.index.test_shelf
-        self.texts = Search(project.index.db, "text")
         self.hidden: dict[str, str] = {}  # Files that were wanted, and the file that hides each.
         self._texts: dict[str, str] = {}
         self.lines_read: dict[str, list[str]] = {}
@@ -42,6 +41,14 @@ class Reader:
         self._origins: dict[Edge, list[tuple[str, Symbol]]] = {}
         self._units: dict[str, list[Unit]] = {}
         self._features: dict[str, FileFeatures] = {}
+
+    @property
+    def tests(self) -> Search:
+        return self.project.index.test_shelf
+
+    @cached_property
+    def texts(self) -> Search:
+        return Search(self.project.index.db, "text")
 
     def is_open(self, path: str) -> bool:
         """Tell whether a file may be inferred, and remember one that may not."""

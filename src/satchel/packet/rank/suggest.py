@@ -14,7 +14,7 @@ from satchel.packet.rank.named import named_code
 from satchel.packet.rank.needs import needs_of
 from satchel.packet.rank.notes import relevant_notes
 from satchel.packet.rank.passages import best_units
-from satchel.packet.rank.query import query_of
+from satchel.packet.rank.query import Query, query_of
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.references import EditSite
@@ -45,9 +45,12 @@ class Inferred(Struct, frozen=True):
 
 def rank(reader: Reader, task: Task, scope: Sequence[Scoped]) -> Ranking:
     """Rank the project's units for a task."""
+    return _ranked(reader, query_of(task), _declared(task, _files_in(reader, scope)))
+
+
+def _ranked(reader: Reader, query: Query, declared: Sequence[Mention]) -> Ranking:
     history = reader.project.history  # Asking now lets git run while the index is searched.
-    declared = _declared(task, _files_in(reader, scope))
-    files = shortlist(query_of(task), reader, declared)
+    files = shortlist(query, reader, declared)
     commits = [commit for _, commit in files.similar]
     return Ranking(files, reader, history.hunks(commits, files.scores, context=1))
 
@@ -56,17 +59,18 @@ def infer(
     reader: Reader, task: Task, scope: Sequence[Scoped], picks: Sequence[Suggestion] = ()
 ) -> Inferred:
     """Suggest units for a task. `picks` are a model's, and take the place of weaker guesses."""
-    ranking = rank(reader, task, scope)
-    linked = [file for file in _files_in(reader, scope) if not file.group]
+    query, files = query_of(task), _files_in(reader, scope)
+    if not (query.topics or query.symbols or query.strings or files or picks):
+        # A task such as "Review these files" gives ranking nothing to go by.
+        added = _worth_suggesting(added_by_dependencies(reader, task), edits=())
+        return Inferred(merged(added), [], {}, hiders=sorted(set(reader.hidden.values())))
+
+    ranking = _ranked(reader, query, _declared(task, files))
+    linked = [file for file in files if not file.group]
     named, quotes = named_code(ranking)
     edits = likely_edits(ranking, picks, named, linked)
-    suggestions = list(edits)
-    for suggestion in map(promoted_if_likely, _context(ranking, task, edits, linked)):
-        # A constant is of use where it is quoted, but is not worth a look-up.
-        is_listed_constant = suggestion.tier == Tier.NEARBY and suggestion.unit.kind == "constant"
-        if not is_listed_constant and not _is_partly_quoted(suggestion, edits):
-            suggestions.append(suggestion)
-    suggestions = merged(suggestions)
+    context = _worth_suggesting(_context(ranking, task, edits, linked), edits)
+    suggestions = merged([*edits, *context])
     in_scope = {}
     for file in linked[:MOST_ORDERED_FILES]:
         in_scope[file.path] = _best_first(ranking, file.path, suggestions)
@@ -91,6 +95,17 @@ def _context(
         yield from sibling(reader, edits)
     if query.topics:
         yield from relevant_notes(reader, query, key_terms)
+
+
+def _worth_suggesting(
+    context: Iterable[Suggestion], edits: Sequence[Suggestion]
+) -> Iterator[Suggestion]:
+    """Promote the supporting units that are likely, and leave out those that add nothing."""
+    for suggestion in map(promoted_if_likely, context):
+        # A constant is of use where it is quoted, but is not worth a look-up.
+        is_listed_constant = suggestion.tier == Tier.NEARBY and suggestion.unit.kind == "constant"
+        if not is_listed_constant and not _is_partly_quoted(suggestion, edits):
+            yield suggestion
 
 
 def _is_partly_quoted(suggestion: Suggestion, edits: Iterable[Suggestion]) -> bool:
