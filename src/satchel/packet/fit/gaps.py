@@ -1,10 +1,9 @@
-"""Work out what a packet lacks, for its footer."""
+"""Work out what a packet lacks. `render.footer` then prints as much of that as it has room for."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from satchel.packet.fit.excerpts import has_text
-from satchel.packet.lines import between
+from satchel.packet.lines import between, has_line, has_text
 from satchel.packet.render.footer import Gaps, Row
 from satchel.records.packet import Candidate, Choice, Gathered, Item, Out, Quote, Tier
 from satchel.records.text import one_line
@@ -18,7 +17,7 @@ NOT_LEFT_OUT = (Out.BY_HAND, Out.FOR_SIZE, Out.QUOTED, Out.UNNEEDED, Out.UNLIKEL
 def gaps_of(
     gathered: Gathered, warnings: Sequence[str], items: Sequence[Item], nearby: Sequence[Item]
 ) -> Gaps:
-    """Describe a packet whose items are settled. They are named in the order given."""
+    """Return the gaps of a packet. Each list names the items in the order of `items`."""
     names: dict[Row, list[str]] = {row: [] for row in Row}
     listed = {item.ref for item in nearby}
     shown = _lines_shown(items)
@@ -28,9 +27,7 @@ def gaps_of(
         elif item.why_out and item.why_out not in NOT_LEFT_OUT:
             names[Row.LEFT_OUT].append(f"{item.ref} ({item.why_out})")
         elif _is_cut(item, shown[item.candidate.path]):
-            # Its heading has the whole path, so the file's bare name is enough here.
-            is_file = item.ref == item.candidate.path
-            names[Row.CUT].append((is_file and item.candidate.short) or item.ref)
+            names[Row.CUT].append(_short_ref(item.candidate))
     names[Row.DROPPED] = _dropped(items)
     names[Row.UNQUOTED], names[Row.UNFOUND] = _unquoted(gathered.quotes, items, shown)
     names[Row.UNSEARCHED] = list(gathered.unsearched)
@@ -50,6 +47,13 @@ def worst_gaps(gathered: Gathered, items: Sequence[Item]) -> Gaps:
     return Gaps(gathered.warnings, gathered.unconsidered, names, filtered=True)
 
 
+def _short_ref(candidate: Candidate) -> str:
+    """Name a file by its bare name if it has one, since its heading gives the whole path."""
+    if candidate.ref == candidate.path and candidate.short:
+        return candidate.short
+    return candidate.ref
+
+
 def _dropped(items: Iterable[Item]) -> list[str]:
     """Name what was dropped. The drop of a file, a folder or a class stands for its units."""
     by_choice: dict[Choice, list[Candidate]] = defaultdict(list)
@@ -58,9 +62,12 @@ def _dropped(items: Iterable[Item]) -> list[str]:
             by_choice[item.choice].append(item.candidate)
     names = []
     for choice, dropped in by_choice.items():
-        # Saved lines may have moved. The widest item has the ref of where they are now.
-        widest = max(dropped, key=lambda each: each.span[1] - each.span[0])
-        names.append(widest.ref if choice.anchor else one_line(redact(choice.ref), 300))
+        if choice.anchor:
+            # Saved lines may have moved. The widest item has the ref of where they are now.
+            widest = max(dropped, key=lambda candidate: candidate.span[1] - candidate.span[0])
+            names.append(widest.ref)
+        else:
+            names.append(one_line(redact(choice.ref), 300))
     return names
 
 
@@ -87,7 +94,8 @@ def _is_cut(item: Item, shown: int) -> bool:
     if item.detail in ("whole", "omitted"):
         return False
     candidate = item.candidate
-    if candidate.path and shown and not has_text(candidate, between(*candidate.span) & ~shown):
+    missing = between(*candidate.span) & ~shown
+    if candidate.path and shown and not has_text(candidate.lines, missing):
         return False
     is_signature = (
         candidate.most == "outline" and candidate.tier >= Tier.SCOUTED and not item.choice
@@ -99,11 +107,15 @@ def _is_cut(item: Item, shown: int) -> bool:
 def _unquoted(
     quotes: Iterable[Quote], items: Sequence[Item], shown: Mapping[str, int]
 ) -> tuple[list[str], list[str]]:
-    """Return the task's names and strings that are not quoted, and those that are nowhere."""
+    """Return the task's names and strings that are not quoted, and those that were not found.
+
+    One quoted place is enough for most. For a quote marked `everywhere`, each missing place is
+    named.
+    """
     source = "".join(item.text for item in items if item.section == "source" and item.runs)
     unquoted, unfound = [], []
     for quote in quotes:
-        missing = [(path, line) for path, line in quote.places if not shown[path] >> line & 1]
+        missing = [(path, line) for path, line in quote.places if not has_line(shown[path], line)]
         is_held = len(missing) < len(quote.places) or quote.text in source
         if missing and (quote.everywhere or not is_held):
             unquoted.append(f"`{quote.text}` ({', '.join(_places(missing))})")
@@ -114,9 +126,9 @@ def _unquoted(
 
 def _places(places: Sequence[tuple[str, int]]) -> Iterator[str]:
     """Spell places as `a.py:10, 25, b.py:3`."""
-    above = ""
+    previous_path = ""
     for path, line in places[:MOST_PLACES]:
-        yield str(line) if path == above else f"{path}:{line}"
-        above = path
+        yield str(line) if path == previous_path else f"{path}:{line}"
+        previous_path = path
     if len(places) > MOST_PLACES:
         yield f"{len(places) - MOST_PLACES} more"

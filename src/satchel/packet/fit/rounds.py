@@ -1,4 +1,10 @@
-"""Who gets room first, and how much, so that no long item starves those below it."""
+"""The policy of fit: who gets room first, and how much.
+
+Each item belongs to one `Group`. `ROUNDS` runs from top to bottom, and each round offers some
+groups a part of the room. If items were simply filled in order of importance, one long item would
+starve all those below it. So a group's first rounds are capped, and it gets more in a later round
+once the others have had a turn.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -17,22 +23,25 @@ class Group(Enum):
     URGENT = auto()  # Blockers, failing evidence and conflicts.
     TASK = auto()
     RULES = auto()
-    PINS = auto()
+    PINS = auto()  # Those with no detail set by hand.
     EXCERPTS = auto()  # Pins that a person set to an excerpt.
     OUTCOMES = auto()  # With decisions.
     PARENTS = auto()  # An epic is long and mostly about its other children, so it gets less.
     NOTES = auto()
-    FILES = auto()
+    FILES = auto()  # The files in the task's scope.
     NAMED_FILES = auto()  # Documents and settings files that the task's text names.
     SCOUTED = auto()
-    NAMED_UNITS = auto()
+    NAMED_UNITS = auto()  # Code that the task names or quotes.
     GUESSES = auto()
-    WEAK_GUESSES = auto()
+    WEAK_GUESSES = auto()  # They may be listed under Nearby, but no round quotes them.
     UNSHARED = auto()  # Nested rules, which other items bring, and details set by hand.
 
 
 class Round(Struct, frozen=True):
-    """One sharing of room. The smaller of its two limits holds."""
+    """One turn in which some groups share a pool of room.
+
+    The pool is the smaller of the two limits. `how` is one of the functions in `sharing`.
+    """
 
     who: tuple[Group, ...]
     how: Callable[[Allocator, Sequence[Item], int], None]
@@ -62,7 +71,9 @@ ROUNDS = (
     Round((Group.PARENTS,), sharing.share_evenly, of_what_is_left=1 / 5),
     Round(DECLARED, sharing.whole_if_small),
     Round(DECLARED, sharing.name_each),
-    Round((Group.OUTCOMES, Group.NOTES, Group.FILES), sharing.whole_in_order, 2 / 3),
+    Round(
+        (Group.OUTCOMES, Group.NOTES, Group.FILES), sharing.whole_in_order, of_what_is_left=2 / 3
+    ),
     Round((Group.NAMED_FILES,), sharing.whole_smallest_first, of_the_budget=1 / 2),
     Round(LINKED, sharing.share_evenly, of_what_is_left=1 / 3),
     # What was found. In little room, a list of places is worth more than one quoted guess.
@@ -82,9 +93,8 @@ def give_minimums(room: Allocator, items: Iterable[Item]) -> None:
     for item in items:
         candidate = item.candidate
         detail = item.choice.detail if item.choice else None
-        if detail == "whole" or (
-            item.required and candidate.kind == "task" and not candidate.units
-        ):
+        is_uncuttable_task = item.required and candidate.kind == "task" and not candidate.units
+        if detail == "whole" or is_uncuttable_task:
             room.force(item, "whole")
         elif detail == "excerpt":
             room.force(item, "excerpt", (*candidate.core, *candidate.units[:1]))
@@ -102,13 +112,20 @@ def share_room(room: Allocator, items: Iterable[Item], *, declared_only: bool = 
     for item in items:
         if not (declared_only and item.origin == "inferred"):
             groups[group_of(item)].append(item)
-    for each in ROUNDS:
-        who = [group for group in each.who if not (declared_only and group in UNDECLARED)]
-        members = [item for group in who for item in groups[group]]
+    if declared_only:
+        for group in UNDECLARED:
+            groups[group].clear()
+    for turn in ROUNDS:
+        members = [item for group in turn.who for item in groups[group]]
         if members:
-            held = sum(item.cost - room.minimums.get(item.ref, 0) for item in members if item.text)
-            pool = min(room.left * each.of_what_is_left, room.budget * each.of_the_budget - held)
-            each.how(room, members, max(0, int(pool)))
+            turn.how(room, members, _pool(room, turn, members))
+
+
+def _pool(room: Allocator, turn: Round, members: Sequence[Item]) -> int:
+    """Return the room that a round may give to its members."""
+    held = sum(item.cost - room.minimums.get(item.ref, 0) for item in members if item.text)
+    pool = min(room.left * turn.of_what_is_left, room.budget * turn.of_the_budget - held)
+    return max(0, int(pool))
 
 
 def group_of(item: Item) -> Group:
@@ -138,6 +155,7 @@ def is_named_file(candidate: Candidate) -> bool:
     return candidate.named and candidate.tier in (Tier.DECISIONS, Tier.NOTES, Tier.SCOPE)
 
 
+# The group of an item that `group_of` has no special case for.
 BY_TIER = {
     Tier.REQUIRED: Group.URGENT,
     Tier.OUTCOMES: Group.OUTCOMES,

@@ -1,4 +1,8 @@
-"""The footer: what the packet lacks. It is bounded, so names give way to counts."""
+"""Print the footer, which says what the packet lacks.
+
+The footer counts against the budget like everything else. So it starts in its shortest form, with
+one warning and a count for each list, and gains warnings and then names while they fit.
+"""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -9,7 +13,8 @@ from satchel.packet.render.printer import Printer
 from satchel.records.packet import MINIMIZE
 from satchel.records.text import counted, one_line
 
-MOST_NAMES = 40
+MOST_NAMES = 40  # In one list.
+LONGEST_WARNING = 400  # Characters.
 ALWAYS = 330  # Characters that the footer may take at any budget.
 
 
@@ -34,17 +39,18 @@ class Gaps(Struct, frozen=True):
     warnings: Sequence[str]
     unconsidered: Sequence[str]
     names: dict[Row, list[str]]  # Best first.
-    filtered: bool
+    filtered: bool  # Whether anything was cut or passed over to keep the packet small.
 
 
 def footer_limit(gaps: Gaps, printer: Printer, budget: int) -> int:
     """Return the room to set aside: more for a large budget, warnings and the task's names."""
     chars = printer.meter.chars
-    warnings = sum(len(one_line(warning, 400)) + 3 for warning in gaps.warnings) // chars
-    quotes = sum(map(len, gaps.names[Row.UNQUOTED])) // chars
-    return (
-        max(ALWAYS // chars, budget // 64) + min(warnings, budget // 5) + min(quotes, budget // 50)
+    warnings = (
+        sum(len(one_line(warning, LONGEST_WARNING)) + 3 for warning in gaps.warnings) // chars
     )
+    quotes = sum(map(len, gaps.names[Row.UNQUOTED])) // chars
+    base = max(ALWAYS // chars, budget // 64)
+    return base + min(warnings, budget // 5) + min(quotes, budget // 50)
 
 
 def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
@@ -53,12 +59,14 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
     shown = dict.fromkeys(gaps.names, 0)
     best = _spell(gaps, printer, warnings, shown)
     while warnings < len(gaps.warnings):
-        if printer.meter.count(text := _spell(gaps, printer, warnings + 1, shown)) > limit:
+        text = _spell(gaps, printer, warnings + 1, shown)
+        if printer.meter.count(text) > limit:
             return best
         best, warnings = text, warnings + 1
     # The lists take turns, so that a long one cannot crowd out the rest. Cut items go last,
     # since their headings name them too.
-    for labels in ([row for row in Row if row != Row.CUT], [Row.CUT]):
+    all_but_cut = [row for row in Row if row != Row.CUT]
+    for labels in (all_but_cut, [Row.CUT]):
         growing = [label for label in labels if gaps.names.get(label)]
         while growing:
             label = growing.pop(0)
@@ -73,7 +81,7 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
 
 def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[Row, int]) -> str:
     """Write a footer with the first `warnings` warnings, and `shown` names of each list."""
-    rows = [one_line(warning, 400) for warning in gaps.warnings[:warnings]]
+    rows = [one_line(warning, LONGEST_WARNING) for warning in gaps.warnings[:warnings]]
     more_warnings = len(gaps.warnings) - warnings
     if more_warnings:
         rows.append(counted(more_warnings, "more warning"))
@@ -92,8 +100,10 @@ def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[Row, int]) -
 def _first_names(names: list[str], most: int) -> str:
     """Return `a, b, 3 more`; or `5 items` if none may be named."""
     listed = names[:most]
-    if rest := len(names) - len(listed):
-        listed.append(f"{rest:,} more" if listed else counted(rest, "item"))
+    if not listed:
+        return counted(len(names), "item")
+    if len(names) > most:
+        listed.append(f"{len(names) - most:,} more")
     return ", ".join(listed)
 
 

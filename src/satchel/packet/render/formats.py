@@ -1,4 +1,8 @@
-"""A packet's two spellings. In both, quoted text cannot end its own item or start a section."""
+"""The markup of a packet in its two formats, Markdown and XML.
+
+Quoted text is not trusted. In both formats it is wrapped so that it cannot end its own item or
+start a section, whatever it contains.
+"""
 
 from typing import Protocol
 
@@ -12,6 +16,8 @@ ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 class Spelling(Protocol):
+    """The markup of one format."""
+
     def frame(self, task_id: str, title: str) -> tuple[str, str]:
         """Return what opens and what closes the packet."""
 
@@ -26,7 +32,8 @@ class Spelling(Protocol):
     def plain(self, text: str) -> str:
         """Return lines of satchel's own that stand in a section, such as a list of paths."""
 
-    def footer(self, text: str) -> str: ...
+    def footer(self, text: str) -> str:
+        """Return the footer, given its lines."""
 
 
 class Markdown:
@@ -44,9 +51,7 @@ class Markdown:
         heading = f"### {candidate.ref}{aside} — {reason}\n"
         if not body:
             return f"{heading}\n"
-        suffix = "diff" if candidate.kind == "diff" else candidate.path.rpartition(".")[2]
-        language = suffix if suffix.isalnum() and suffix != candidate.path else ""
-        return f"{heading}{fenced(body, language)}\n"
+        return f"{heading}{fenced(body, _fence_language(candidate))}\n"
 
     def plain(self, text: str) -> str:
         return f"{text}\n"
@@ -85,15 +90,26 @@ class Xml:
 
 def fenced(body: str, language: str = "") -> str:
     """Put whole lines in a Markdown fence that they cannot close."""
-    fence = "`" * (max(map(len, BACKTICKS.findall(body)), default=2) + 1)
+    longest_inside = max(map(len, BACKTICKS.findall(body)), default=2)
+    fence = "`" * (longest_inside + 1)
     return f"{fence}{language}\n{body}{fence}\n"
 
 
+def _fence_language(candidate: Candidate) -> str:
+    """Return the word after an opening fence, which is usually the file's suffix."""
+    if candidate.kind == "diff":
+        return "diff"
+    _, dot, suffix = candidate.path.rpartition(".")
+    return suffix if dot and suffix.isalnum() else ""
+
+
 def _tag(tag: str, /, **attributes: str) -> str:
-    quoted = {
-        key: text.translate(ESCAPES).replace('"', "&quot;") for key, text in attributes.items()
-    }
-    pairs = "".join(f' {key}="{text}"' for key, text in quoted.items() if text)
+    """Write an opening tag, without the attributes that are empty."""
+    pairs = ""
+    for key, text in attributes.items():
+        if text:
+            escaped = text.translate(ESCAPES).replace('"', "&quot;")
+            pairs += f' {key}="{escaped}"'
     return f"<{tag}{pairs}>"
 
 

@@ -1,9 +1,13 @@
-"""The manifest: a packet as JSON, with the candidates that are out as well."""
+"""The manifest: a packet as JSON, with the candidates that are out as well.
+
+These classes are the published format, and `satchel pack --schema` is generated from them. They
+have comments and no docstrings, since a docstring would become part of that schema.
+"""
 
 import hashlib
 from dataclasses import dataclass
 
-from satchel.records.packet import Detail, Origin, Packet, Shape
+from satchel.records.packet import Detail, Item, Origin, Packet, Shape
 
 VERSION = 1
 
@@ -53,32 +57,34 @@ class Manifest:
 
 
 def manifest(packet: Packet) -> Manifest:
-    entries = (
-        Entry(
-            item.ref,
-            item.candidate.kind,
-            item.origin,
-            item.detail,
-            item.cost,
-            item.candidate.reason,
-            item.candidate.chain or (item.candidate.reason,),
-            item.flags,
-            item.candidate.path,
-            item.runs if item.candidate.path else (),
-            item.why_out,
-        )
-        for item in packet.items
-    )
     budget = packet.budget
+    nearby = (Nearby(item.ref, item.candidate.path, item.candidate.span) for item in packet.nearby)
     return Manifest(
-        VERSION,
-        packet.task.id,
-        packet.text,
-        hashlib.sha256(packet.text.encode()).hexdigest(),
-        Spent(budget.limit, packet.used, budget.unit, packet.unit != budget.unit),
-        packet.shape,
-        packet.principles,
-        packet.warnings,
-        tuple(entries),
-        tuple(Nearby(item.ref, item.candidate.path, item.candidate.span) for item in packet.nearby),
+        version=VERSION,
+        task=packet.task.id,
+        text=packet.text,
+        digest=hashlib.sha256(packet.text.encode()).hexdigest(),
+        budget=Spent(budget.limit, packet.used, budget.unit, estimated=packet.unit != budget.unit),
+        shape=packet.shape,
+        principles=packet.principles,
+        warnings=packet.warnings,
+        items=tuple(map(_entry, packet.items)),
+        nearby=tuple(nearby),
+    )
+
+
+def _entry(item: Item) -> Entry:
+    candidate = item.candidate
+    return Entry(
+        ref=item.ref,
+        kind=candidate.kind,
+        origin=item.origin,
+        detail=item.detail,
+        cost=item.cost,
+        reason=candidate.reason,
+        chain=candidate.chain or (candidate.reason,),
+        flags=item.flags,
+        path=candidate.path,
+        lines=item.runs if candidate.path else (),
+        why_out=item.why_out,
     )

@@ -17,7 +17,7 @@ def section(items: Sequence[Item], printer: Printer) -> str:
     by_file: dict[str, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.candidate.path, []).append(item)
-    rows = "".join(_row(path, own) for path, own in by_file.items())
+    rows = "".join(_row(path, file_items) for path, file_items in by_file.items())
     before, after = printer.spelling.section("nearby")
     return f"{before}{printer.spelling.plain(OPENING + rows)}{after}"
 
@@ -28,7 +28,9 @@ def leading(items: Sequence[Item], printer: Printer, limit: int) -> list[Item]:
     def cost(count: int) -> int:
         return printer.meter.count(section(items[:count], printer))
 
-    return list(items[: bisect_right(range(1, len(items) + 1), limit, key=cost)])
+    # Each item adds to the cost, so a binary search finds the most that fit.
+    fitting = bisect_right(range(1, len(items) + 1), limit, key=cost)
+    return list(items[:fitting])
 
 
 def _row(path: str, items: Sequence[Item]) -> str:
@@ -38,10 +40,13 @@ def _row(path: str, items: Sequence[Item]) -> str:
 
 def _ranges(items: Sequence[Item]) -> str:
     """Spell one file's units as `name first-last`. Blocks of one function share its name."""
-    entries, above = [], ""
-    for item in sorted(items, key=lambda each: each.candidate.span):
+    entries, previous_name = [], ""
+    for item in sorted(items, key=lambda item: item.candidate.span):
         first, last = item.candidate.span
         name = item.candidate.units[0].name
-        entries.append(f"{first}-{last}" if name == above else f"{name or 'lines'} {first}-{last}")
-        above = name
+        if name == previous_name:
+            entries.append(f"{first}-{last}")
+        else:
+            entries.append(f"{name or 'lines'} {first}-{last}")
+        previous_name = name
     return ", ".join(entries)

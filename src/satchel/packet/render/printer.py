@@ -33,7 +33,10 @@ class Block(Struct, frozen=True):
 
 
 class Printer:
-    """Prints in one format and counts with one meter. It remembers, so a refit is cheap."""
+    """Prints in one format and counts with one meter.
+
+    It caches what it prints and counts by candidate, so fitting the same candidates again is cheap.
+    """
 
     def __init__(self, spelling: Format, meter: Meter) -> None:
         self.format, self.spelling, self.meter = spelling, SPELLINGS[spelling], meter
@@ -42,7 +45,11 @@ class Printer:
         self._wanted: dict[Candidate, int] = {}
 
     def block(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int = 0) -> Block:
-        """Print some of a candidate's lines. Other items quote those that are `elsewhere`."""
+        """Print a set of a candidate's lines. `elsewhere` has those that other items quote.
+
+        The block may differ from what was asked for. Blank lines are filled in, and an excerpt that
+        lacks nothing, or only what an earlier item says, is whole.
+        """
         key = (candidate, detail, lines, elsewhere if lines else 0)
         if key not in self._blocks:
             if len(self._blocks) > REMEMBERED:
@@ -62,13 +69,13 @@ class Printer:
     def wanted(self, candidate: Candidate) -> int:
         """Estimate a candidate's cost at its fullest detail, without printing it."""
         if candidate not in self._wanted:
-            units = candidate.outline if candidate.most == "outline" else candidate.units
-            partial = candidate.most in ("excerpt", "outline")
-            runs = runs_of(covered_by(units)) if partial else [candidate.span]
-            text = "".join(text_of(candidate.lines, *run) for run in runs)
+            runs = [candidate.span]
             marks = f"### {candidate.ref} — {candidate.reason}\n```\n```\n\n"
-            if partial:
+            if candidate.most in ("excerpt", "outline"):
+                units = candidate.outline if candidate.most == "outline" else candidate.units
+                runs = runs_of(covered_by(units))
                 marks += f"[cut: {candidate.ref}:100-200]\n" * len(runs)
+            text = "".join(text_of(candidate.lines, *run) for run in runs)
             self._wanted[candidate] = self.meter.count(text + marks)
         return self._wanted[candidate]
 
@@ -88,7 +95,8 @@ class Printer:
         labels = _labels(candidate, detail, lines, flags)
         reason = candidate.reason
         if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
-            reason += f"; read {'the rest' if lines else 'it'} before you start"
+            unread = "the rest" if lines else "it"
+            reason += f"; read {unread} before you start"
         text = self.spelling.item(candidate, detail, labels, reason, body)
         return Block(detail, lines, text, self.meter.count(text), flags)
 
@@ -99,8 +107,10 @@ def _labels(candidate: Candidate, detail: Detail, lines: int, flags: Sequence[st
     if candidate.origin in ("scouted", "inferred"):
         labels.insert(0, candidate.origin)
     ref_is_a_range = candidate.ref != candidate.path and "::" not in candidate.ref
-    if candidate.likelihood and ref_is_a_range and (unit := candidate.units[0]).name:
-        labels.append(unit.name if unit.kind == "imports" else f"in {unit.name}")
+    if candidate.likelihood and ref_is_a_range:  # Only a suggested unit has a likelihood.
+        unit = candidate.units[0]
+        if unit.name:
+            labels.append(unit.name if unit.kind == "imports" else f"in {unit.name}")
     if place := _place(candidate, detail, lines):
         labels.append(place)
     if lines and is_notebook(candidate.path):
@@ -109,7 +119,11 @@ def _labels(candidate: Candidate, detail: Detail, lines: int, flags: Sequence[st
 
 
 def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
-    """Say how much is shown, and which lines, where the ref alone does not."""
+    """Return the label that says how much is shown, such as `excerpt, lines 4-9`.
+
+    It is empty for a whole item whose ref already says which lines it has. A whole source file
+    still gets its range, since an agent edits by line number.
+    """
     if not candidate.path or not candidate.lines:
         return "" if detail == "whole" else detail
     first, last = candidate.span
@@ -121,8 +135,8 @@ def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
     if detail == "excerpt":
         return f"excerpt, {spelled_lines(runs_of(lines))}"
     is_long_code = SECTION_OF[candidate.kind] == "source" and first < last
-    is_unbroken = lines == between(first, last)
-    if not lines or (is_unbroken and (ref_says_it or (is_whole_file and not is_long_code))):
+    range_is_obvious = ref_says_it or (is_whole_file and not is_long_code)
+    if not lines or (range_is_obvious and lines == between(first, last)):
         return ""
     return spelled_lines(runs_of(lines))
 
@@ -136,7 +150,8 @@ def _quote(candidate: Candidate, lines: int, cuts: Sequence[Span], elsewhere: in
     for start, end in cuts:
         if not (start == candidate.span[0] and heading_gives_start):
             parts[start] = _cut_mark(candidate, start, end, elsewhere)
-    return "".join(text if text[-1] == "\n" else f"{text}\n" for _, text in sorted(parts.items()))
+    # A file's last line may have no line end, and nor has a piece of a long line.
+    return "".join(parts[start].removesuffix("\n") + "\n" for start in sorted(parts))
 
 
 def _cut_mark(candidate: Candidate, start: int, end: int, elsewhere: int) -> str:
@@ -155,11 +170,14 @@ def _holders(candidate: Candidate, start: int, end: int) -> str:
     """Name the earlier items that say all of some lines; nothing if any of the lines is new."""
     if not candidate.repeats or between(start, end) & ~covered_by(candidate.repeats):
         return ""
-    names = (each.name for each in candidate.repeats if each.start <= end and start <= each.end)
+    names = (
+        repeat.name for repeat in candidate.repeats if repeat.start <= end and start <= repeat.end
+    )
     return ", ".join(dict.fromkeys(names))
 
 
 def _outline(candidate: Candidate, lines: int) -> str:
+    """Print a set of lines one by one, each with its number if they are a file's."""
     rows = []
     for start, end in runs_of(lines):
         for number in range(start, end + 1):
@@ -172,16 +190,19 @@ def _outline(candidate: Candidate, lines: int) -> str:
 
 def _function_after(candidate: Candidate, start: int, end: int) -> str:
     """Name the innermost symbol that goes on after a cut, if the cut hides its start."""
-    around = [each for each in candidate.symbols if each.signature[0] <= end < each.end]
-    if around and around[-1].signature[0] >= start:
-        return f"; next in {one_line(redact(around[-1].name), 60)}"
-    return ""
+    around = [symbol for symbol in candidate.symbols if symbol.signature[0] <= end < symbol.end]
+    if not around:
+        return ""
+    innermost = around[-1]
+    if innermost.signature[0] < start:
+        return ""
+    return f"; next in {one_line(redact(innermost.name), 60)}"
 
 
 def _titles(candidate: Candidate, start: int, end: int) -> str:
     """Name the rules that a cut hides, so that an agent knows when it needs them."""
     if candidate.kind != "rule":
         return ""
-    found = [unit.start for unit in candidate.outline if start <= unit.start <= end]
-    titles = ", ".join(candidate.lines[line - 1].strip("# \n") for line in found[:12])
+    heading_lines = [unit.start for unit in candidate.outline if start <= unit.start <= end]
+    titles = ", ".join(candidate.lines[line - 1].strip("# \n") for line in heading_lines[:12])
     return f"; {one_line(titles, 90)}" if titles else ""
