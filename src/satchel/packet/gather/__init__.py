@@ -1,4 +1,22 @@
-"""Gather: follow links outward from the task. All of a packet's I/O happens here."""
+"""Gather: follow links outward from a task, and collect everything that its packet could hold.
+
+All of a packet's reading happens in this stage. Each module adds one kind of `Candidate` to a
+shared `Collector` (`collector`), which redacts the text as it comes in:
+
+- `card`: the task and its parents. `repeats` finds the task's text in later candidates.
+- `rules`: the rule files. `rule_order` ranks their sections, in case they must be cut.
+- `dependencies`: other tasks, as blockers, outcomes or related work.
+- `evidence`: the recorded runs of checks.
+- `notes`: decisions and other documents, the project's map and its glossary.
+- `source`: the files in scope, through `files`, and the code that `rank` infers, through `units`.
+- `shape`: the state of the work in progress, and the limits on it.
+
+The order of the calls in `gather` matters. The first candidate to claim a ref keeps it, warnings
+are printed in the order in which they are raised, and some steps look at what earlier ones added.
+
+Two modules change what was gathered. `reviewed` caps it at what a person has already seen.
+`choices` applies pins and drops, and runs again on each change to them without gathering anew.
+"""
 
 from __future__ import annotations
 
@@ -23,13 +41,17 @@ if TYPE_CHECKING:
 
 
 def gather(project: Project, task: Task, request: Request, *, infer: bool = True) -> Collector:
-    """Collect every candidate that does not depend on the budget or on hand choices."""
+    """Collect every candidate that does not depend on the budget or on hand choices.
+
+    Without `infer`, the index is not opened, so no code is inferred.
+    """
     collector = Collector(project, task, request, indexed=infer and not request.declared_only)
     gather_card(collector)
     gather_rules(collector)
     gather_twins(collector)
     gather_dependencies(collector)
-    if os.path.isdir(folder := project.journal.folder) and not os.access(folder, os.X_OK):
+    journal_folder = project.journal.folder
+    if os.path.isdir(journal_folder) and not os.access(journal_folder, os.X_OK):
         collector.warn("The journal is another user's, so no recorded check or claim was read.")
     if os.path.exists(project.journal.path):  # Someone who only wants packets never loads this.
         from satchel.packet.gather.evidence import gather_evidence

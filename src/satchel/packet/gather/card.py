@@ -1,4 +1,8 @@
-"""The task's own card, and its parents'. No part of the task's card vanishes."""
+"""Add the task's own card, and those of its parents.
+
+The parts that state the task become one required item. Each other part of the card, such as a plan,
+becomes an item of its own, so that it is either quoted or reported as missing.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -14,7 +18,7 @@ from satchel.records.packet import Candidate, Tier
 from satchel.records.tasks import Part, Task
 from satchel.sources.markdown import slug
 
-BINDING = ("criteria", "constraints")
+BINDING = ("criteria", "constraints")  # The roles of the parts that are never cut.
 
 
 def spelled(parts: Iterable[Part]) -> str:
@@ -25,17 +29,19 @@ def spelled(parts: Iterable[Part]) -> str:
 
 def parts_by_ref(task: Task, parts: Iterable[Part]) -> dict[str, list[Part]]:
     """Group a card's parts by the ref that names them, such as `ENG-2#plan`."""
-    found: dict[str, list[Part]] = {}
+    by_ref: dict[str, list[Part]] = {}
     for part in parts:
-        found.setdefault(f"{task.id}#{slug(part.heading) or part.role}", []).append(part)
-    return found
+        by_ref.setdefault(f"{task.id}#{slug(part.heading) or part.role}", []).append(part)
+    return by_ref
 
 
 def gather_card(collector: Collector) -> None:
     """Add the task, whose criteria and constraints are never cut, and its card's other parts."""
     task = collector.task
-    collector.add(_task_candidate(collector, _brief_parts(task, collector.request.note.strip())))
-    collector.task_text = TaskText(next(iter(collector.candidates.values())), task.title)
+    brief = _brief_parts(task, collector.request.note.strip())
+    collector.add(_task_candidate(collector, brief))
+    added = next(iter(collector.candidates.values()))  # The task is the first candidate.
+    collector.task_text = TaskText(added, task.title)
     others = [
         part for part in task.parts if part.role not in task.brief_roles and not part.borrowed
     ]
@@ -78,14 +84,16 @@ def _task_candidate(collector: Collector, parts: Sequence[Part]) -> Candidate:
         else:
             body_spans.append((first, len(lines)))
     span = (1, max(0, len(lines) - 1))  # Without the last blank line.
-    paragraphs = [unit for each in body_spans for unit in prose.paragraphs(lines, each)]
+    paragraphs = [unit for body_span in body_spans for unit in prose.paragraphs(lines, body_span)]
     reason = _task_reason(task)
+    if not lines:
+        reason += "; the title is all of it"
     return Candidate(
         task.id,
-        "task",
-        "required",
-        Tier.REQUIRED,
-        reason if lines else f"{reason}; the title is all of it",
+        kind="task",
+        origin="required",
+        tier=Tier.REQUIRED,
+        reason=reason,
         chain=(f"the task, from {task.where}" if task.path else "the task, as pasted",),
         lines=tuple(lines),
         span=span,
@@ -103,11 +111,16 @@ def _task_reason(task: Task) -> str:
 def _without_title(text: str, task: Task) -> str:
     """Take off a first line that only repeats the title, unless its sentence runs on."""
     first, _, rest = text.lstrip("\n").partition("\n")
-    bare = first.strip("#*. ").casefold()
     titles = (task.title, f"{task.id}: {task.title}", f"{task.id} - {task.title}")
-    if rest[:1].islower() or bare not in (title.strip("#*. ").casefold() for title in titles):
-        return text
-    return rest.lstrip("\n")
+    repeats_title = _bare(first) in map(_bare, titles)
+    runs_on = rest[:1].islower()
+    if repeats_title and not runs_on:
+        return rest.lstrip("\n")
+    return text
+
+
+def _bare(title: str) -> str:
+    return title.strip("#*. ").casefold()
 
 
 def gather_parents(collector: Collector) -> None:
@@ -132,7 +145,7 @@ def gather_parents(collector: Collector) -> None:
 
 
 def _inherited(collector: Collector, lines: Sequence[str], span: Span) -> list[Unit]:
-    """Order a parent's text: its opening, its constraints, then what bears on the child."""
+    """Order a parent's text: its opening, its constraints, then what is relevant to the task."""
     units = prose.by_relevance(lines, span, collector.words)
     constraints, others = [], []
     for unit in units[1:]:

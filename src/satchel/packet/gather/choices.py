@@ -1,4 +1,9 @@
-"""Apply a person's pins and drops to the gathered candidates."""
+"""Work out which candidates a person's pins and drops refer to.
+
+A choice may name an item, or a file, folder or range that was never gathered. A pin of something
+new is gathered here. A drop also covers each item that lies inside what it names. Fit then acts on
+the result.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,6 +19,7 @@ from satchel.packet.gather.files import add_diff, add_files, file_candidate
 from satchel.records.code import Span, Unit
 from satchel.records.errors import SatchelError, Unreadable
 from satchel.records.packet import Candidate, Choice, Gathered, Tier
+from satchel.records.tasks import Task
 
 ADDED = "added by hand"
 STALE = "stale: these lines were rewritten or removed"
@@ -39,8 +45,8 @@ class ChoiceResolver:
         self._collector = collector
         self._gathered = collector.gathered()
         self._by_path: dict[str, list[Candidate]] = defaultdict(list)
-        for each in self._gathered.candidates:
-            self._by_path[each.path].append(each)
+        for candidate in self._gathered.candidates:
+            self._by_path[candidate.path].append(candidate)
         self._resolved: dict[Choice, ResolvedRef] = {}
 
     def apply(self, choices: Sequence[Choice]) -> tuple[Gathered, dict[str, Choice]]:
@@ -48,8 +54,8 @@ class ChoiceResolver:
 
         A choice of an item itself wins over the drop of a file or class that it lies in.
         """
-        chosen: dict[str, Choice] = {}
-        covered: dict[str, Choice] = {}
+        chosen: dict[str, Choice] = {}  # The items that a choice names.
+        covered: dict[str, Choice] = {}  # The items that lie inside something that is dropped.
         added: dict[str, Candidate] = {}
         warnings = list(self._gathered.warnings)
         for choice in choices:
@@ -58,7 +64,7 @@ class ChoiceResolver:
             resolved = self._resolved[choice]
             chosen |= dict.fromkeys(resolved.refs, choice)
             covered |= dict.fromkeys(resolved.inside, choice)
-            added |= {each.ref: each for each in resolved.added}
+            added |= {candidate.ref: candidate for candidate in resolved.added}
             warnings += resolved.warnings
         self._collector.redact.save()
         candidates = self._collector.candidates | dict(sorted(added.items()))
@@ -72,56 +78,67 @@ class ChoiceResolver:
         covered = {ref: drop for ref, drop in covered.items() if drop in standing}
         # Fit needs the order in which the choices were made.
         order = {choice: place for place, choice in enumerate(choices)}
-        return gathered, dict(sorted((covered | chosen).items(), key=lambda pair: order[pair[1]]))
+        by_ref = covered | chosen
+        refs = sorted(by_ref, key=lambda ref: order[by_ref[ref]])
+        return gathered, {ref: by_ref[ref] for ref in refs}
 
     def _followed(self, choice: Choice) -> ResolvedRef:
         """Resolve a choice where its lines are now. If they are gone, a pin is marked stale."""
-        drops = choice.detail == "omitted"
+        is_drop = choice.detail == "omitted"
         if ref := current_ref(self._collector.project.tree, choice):
-            return self._resolve(ref, drops)
-        gone = _gone(choice.ref, STALE, ("stale",))
+            return self._resolve(ref, is_drop)
+        if is_drop:
+            return ResolvedRef(refs=())
+        gone = _gone(choice.ref, STALE, flags=("stale",))
         warning = (
             f"Stale: the lines that were pinned as {gone.ref} have changed, so none is quoted."
         )
-        return ResolvedRef(()) if drops else ResolvedRef((gone.ref,), (gone,), (warning,))
+        return ResolvedRef((gone.ref,), added=(gone,), warnings=(warning,))
 
-    def _resolve(self, ref: str, drops: bool) -> ResolvedRef:
+    def _resolve(self, ref: str, is_drop: bool) -> ResolvedRef:
         """Resolve a pin or a drop. Only a ref that was not gathered needs the project read."""
         known = self._collector.candidates.get(ref)
-        if known and drops:
+        if known and is_drop:
             is_whole_file = known.path in (ref, ref.removeprefix("./"))
-            target = Target(ref, known.path, None if is_whole_file else known.span)
-            return ResolvedRef((ref,), inside=self._inside([target]))
+            span = None if is_whole_file else known.span
+            return ResolvedRef((ref,), inside=self._inside([Target(ref, known.path, span)]))
         if known and not known.left_out:
-            return ResolvedRef((ref,), _pinned(self._collector, known))
+            return ResolvedRef((ref,), added=_pinned(self._collector, known))
         try:
-            found = resolve(self._collector.project, ref, base=".")
-            targets = [self._as_gathered(each) for each in found]
-            return self._drop(targets) if drops else self._pin(targets)
+            resolved = resolve(self._collector.project, ref, base=".")
+            targets = [self._as_gathered(target) for target in resolved]
+            return self._drop(targets) if is_drop else self._pin(targets)
         except SatchelError as error:
             cause = error.cause if isinstance(error, Unreadable) else "no longer found"
             gone = _gone(ref, cause)
-            return ResolvedRef((gone.ref,), () if drops else (gone,))
+            added = () if is_drop else (gone,)
+            return ResolvedRef((gone.ref,), added)
 
     def _pin(self, targets: list[Target]) -> ResolvedRef:
         refs = tuple(clean(target.ref) for target in targets)
         added, warnings = self._gather(targets)
-        for known in filter(None, map(self._collector.candidates.get, refs)):
-            added += _pinned(self._collector, known)
+        for ref in refs:
+            if known := self._collector.candidates.get(ref):
+                added += _pinned(self._collector, known)
         return ResolvedRef(refs, tuple(added), tuple(warnings))
 
     def _drop(self, targets: list[Target]) -> ResolvedRef:
         """Resolve a drop. It adds a candidate only for lines that must be kept out of a file."""
         refs = tuple(clean(target.ref) for target in targets)
-        added, _ = self._gather([it for it in targets if it.span and it.path in self._by_path])
-        dropped = tuple(each for each in added if each.ref in refs)
+        ranges = [target for target in targets if target.span and target.path in self._by_path]
+        added, _ = self._gather(ranges)
+        dropped = tuple(candidate for candidate in added if candidate.ref in refs)
         return ResolvedRef(refs, dropped, inside=self._inside(targets))
 
     def _gather(self, targets: list[Target]) -> tuple[list[Candidate], list[str]]:
         """Gather targets into a copy of the collector. Return what is new, and its warnings."""
         before, fork = self._collector.candidates, self._collector.fork()
         _add(fork, targets)
-        added = [each for each in fork.candidates.values() if before.get(each.ref) is not each]
+        added = [
+            candidate
+            for candidate in fork.candidates.values()
+            if before.get(candidate.ref) is not candidate
+        ]
         return added, fork.warnings
 
     def _as_gathered(self, target: Target) -> Target:
@@ -130,20 +147,21 @@ class ChoiceResolver:
         Nearby prints `rate 40-72`, and `tax.py:40-72` then means the item `tax.py::rate`.
         """
         if target.span and target.ref not in self._collector.candidates:
-            for each in self._by_path.get(target.path, ()):
-                if each.span == target.span:
-                    return replace(target, ref=each.ref)
+            for candidate in self._by_path.get(target.path, ()):
+                if candidate.span == target.span:
+                    return replace(target, ref=candidate.ref)
         return target
 
     def _inside(self, targets: Iterable[Target]) -> tuple[str, ...]:
         """Return the refs of the candidates that lie wholly within some files or lines."""
-        files = (target for target in targets if target.path)
-        return tuple(
-            each.ref
-            for target in files
-            for each in self._by_path.get(target.path, ())
-            if not target.span or _lies_in(each, target.span)
-        )
+        refs = []
+        for target in targets:
+            if not target.path:
+                continue
+            for candidate in self._by_path.get(target.path, ()):
+                if not target.span or _lies_in(candidate, target.span):
+                    refs.append(candidate.ref)
+        return tuple(refs)
 
 
 def _lies_in(candidate: Candidate, span: Span) -> bool:
@@ -152,11 +170,15 @@ def _lies_in(candidate: Candidate, span: Span) -> bool:
 
 
 def _gone(ref: str, cause: str, flags: tuple[str, ...] = ()) -> Candidate:
-    return Candidate(clean(ref), "code", "manual", Tier.PINNED, ADDED, (), flags, left_out=cause)
+    """Return an empty candidate for a pin that leads nowhere, so that the footer reports it."""
+    return Candidate(clean(ref), "code", "manual", Tier.PINNED, ADDED, flags=flags, left_out=cause)
 
 
 def _pinned(collector: Collector, candidate: Candidate) -> tuple[Candidate, ...]:
-    """Turn a gathered file or unit into a pin, all of whose lines may be quoted."""
+    """Return a gathered file or unit as a pin, all of whose lines may be quoted.
+
+    The result is empty if the candidate needs no change, as for a rule or a task.
+    """
     if candidate.kind == "rule" or not candidate.path or not candidate.lines:
         return ()
     symbols = collector.symbols(candidate.path, ignored_too=True)
@@ -164,30 +186,25 @@ def _pinned(collector: Collector, candidate: Candidate) -> tuple[Candidate, ...]
     pinned = replace(candidate, units=(*candidate.units, *rest))
     if candidate.origin not in ("scouted", "inferred"):
         return (pinned,)
-    outline = within([Unit(*each.signature) for each in symbols], candidate.span)
+    outline = within([Unit(*symbol.signature) for symbol in symbols], candidate.span)
     return (
         replace(pinned, origin="manual", reason=ADDED, outline=outline, symbols=tuple(symbols)),
     )
 
 
 def _add(collector: Collector, targets: list[Target]) -> None:
+    """Add a candidate for each target: a file, a task, a diff or a recorded run."""
     files = []
     for target in targets:
-        if (known := collector.candidates.get(target.ref)) and known.left_out:
+        known = collector.candidates.get(target.ref)
+        if known and known.left_out:
             del collector.candidates[target.ref]  # A person may ask for what a card may not.
         if target.path:
             hop = f"{target.group or target.ref} was {ADDED}"
             candidate = file_candidate(target.ref, target.path, "manual", Tier.PINNED, ADDED, hop)
             files.append((replace(candidate, span=target.span or (1, 0)), bool(target.group)))
-        elif task := target.task:
-            parts = parts_by_ref(task, task.parts).get(target.ref)
-            if not parts and target.ref not in (task.id, task.where):
-                raise Unreadable(target.ref, "no such part of the card")
-            reason = f"{ADDED}, {task.status}: {task.title}"
-            text = spelled(parts or (part for part in task.parts if part.role != "history"))
-            collector.add_text(
-                Candidate(target.ref, "related", "manual", Tier.PINNED, reason), text
-            )
+        elif target.task:
+            _add_task(collector, target.ref, target.task)
         elif target.ref.startswith("diff:"):
             add_diff(collector, target.ref.removeprefix("diff:"), ADDED)
         else:
@@ -195,3 +212,14 @@ def _add(collector: Collector, targets: list[Target]) -> None:
 
             add_evidence(collector, int(target.ref.removeprefix("evidence:")))
     add_files(collector, files)
+
+
+def _add_task(collector: Collector, ref: str, task: Task) -> None:
+    """Add the part of a card that a ref names, or the whole card without its history."""
+    parts = parts_by_ref(task, task.parts).get(ref)
+    if not parts:
+        if ref not in (task.id, task.where):
+            raise Unreadable(ref, "no such part of the card")
+        parts = [part for part in task.parts if part.role != "history"]
+    reason = f"{ADDED}, {task.status}: {task.title}"
+    collector.add_text(Candidate(ref, "related", "manual", Tier.PINNED, reason), spelled(parts))

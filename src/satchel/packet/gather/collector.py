@@ -1,4 +1,9 @@
-"""The collector of a packet's candidates. All text enters here, and is checked and redacted."""
+"""The collector, through which all of a packet's text is read and redacted.
+
+Fit and render take a candidate's text to be safe. So add a file with `add_file` or `add_unit`, and
+any other text with `add_text`. All three redact it and then call `add`, which cleans the ref,
+reason and chain.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +37,7 @@ if TYPE_CHECKING:
 
 Cut = Callable[[Sequence[str], Span], Sequence[Unit]]  # Lines and span, to units.
 PARSED_AT_MOST = 300  # Files. Without the index, further ones are cut into plain blocks.
+# Kinds of item that are quoted as they are, even where the task says the same.
 NEVER_REPEATS = ("code", "test", "interface", "diff", "evidence", "verify", "rule", "limits")
 
 
@@ -46,7 +52,11 @@ def safe_lines(text: str, path: str = "") -> list[str]:
 
 
 class Collector:
-    """Candidates by ref. The first to claim a ref keeps it, so add the most important first."""
+    """One packet's candidates by ref, with its warnings and the files that were read for it.
+
+    The first candidate to claim a ref keeps it, so add the most important first. To adjust one that
+    is already in, replace it in `candidates`.
+    """
 
     def __init__(self, project: Project, task: Task, request: Request, *, indexed: bool) -> None:
         self.project, self.task, self.request = project, task, request
@@ -78,11 +88,17 @@ class Collector:
 
     @cached_property
     def words(self) -> Counter[str]:
-        paths = " ".join(each.path for each in self.scope if each.role == "file" and not each.group)
+        """The search terms of the task and of its files' paths. The title's count twice."""
+        paths = " ".join(link.path for link in self.scope if link.role == "file" and not link.group)
         return Counter(terms(f"{self.task.title} {self.brief[:100_000]} {paths}"))
 
+    @cached_property
+    def files_in_scope(self) -> list[str]:
+        """The paths that the task points at as files to work on, and not as notes."""
+        return [link.path for link in self.scope if link.role == "file"]
+
     def clean(self, text: str, most: int = 300) -> str:
-        """Do as `clean` does, more quickly for text that an earlier packet had."""
+        """Do as the function `clean` does, but with the cache of what earlier packets redacted."""
         return one_line(self.redact(text), most)
 
     def sentences(self, text: str) -> list[str]:
@@ -90,8 +106,9 @@ class Collector:
         return prose.sentences(split_lines(printable(self.redact(text))))
 
     def warn(self, warning: str) -> None:
-        """Put a line at the top of the footer."""
-        if (line := clean(warning, 400)) not in self.warnings:
+        """Add a warning for the footer, after those that it already has."""
+        line = clean(warning, 400)
+        if line not in self.warnings:
             self.warnings.append(line)
 
     def warn_of_conflict(self, conflict: str) -> None:
@@ -100,7 +117,7 @@ class Collector:
         self.conflicts += (clean(warning, 400),)
 
     def add(self, candidate: Candidate) -> None:
-        """Add a candidate as it is: one with no text, or whose text has been through here."""
+        """Add a candidate whose lines, if it has any, are already redacted."""
         ref = self.clean(candidate.ref)
         if ref in self.candidates:
             return
@@ -113,10 +130,14 @@ class Collector:
     def add_text(
         self, candidate: Candidate, text: str, *, cut: Cut = prose.in_order, core: int = 0
     ) -> None:
-        """Add text that is not a file's lines. If required, it always keeps `core` lines."""
+        """Add text that is not a file's lines.
+
+        `cut` divides it into the units that an excerpt picks from. A required candidate keeps its
+        first `core` lines at any budget.
+        """
         lines = self.sentences(text.strip("\n"))
-        kept = [Unit(1, min(core, len(lines)))] if core and lines else []
-        self.add(self._filled(replace(candidate, core=tuple(kept)), lines, cut))
+        kept = (Unit(1, min(core, len(lines))),) if core and lines else ()
+        self.add(self._filled(replace(candidate, core=kept), lines, cut))
 
     def add_file(self, candidate: Candidate, *, cut: Cut | None = None) -> None:
         """Add the lines of `candidate.path`, within its span if it has one.
@@ -148,13 +169,18 @@ class Collector:
         """Add one unit of a file that can be read, unless another file has the same text."""
         lines = self.lines_of(candidate.path)
         text = text_of(lines, *candidate.span)
-        if not candidate.likelihood or not self._other_holder(candidate, text):
-            self.add(
-                replace(candidate, lines=lines, outline=within(candidate.outline, candidate.span))
-            )
+        # A function's head has no likelihood. It is always added, since its blocks refer to it.
+        if candidate.likelihood and self._other_holder(candidate, text):
+            return
+        outline = within(candidate.outline, candidate.span)
+        self.add(replace(candidate, lines=lines, outline=outline))
 
     def lines_of(self, path: str, *, ignored_too: bool = False) -> tuple[str, ...]:
-        """Return a file's lines, redacted and printable. Raises Unreadable."""
+        """Return a file's lines, redacted and printable. Raises Unreadable.
+
+        A file that git ignores is read only with `ignored_too`. It is refused to a later call
+        without that, even though its lines are cached by then.
+        """
         tree = self.project.tree
         if path not in self._lines:
             lines = self.read_for_ranking.get(path)
@@ -162,8 +188,10 @@ class Collector:
             self._lines[path] = self.redact.lines(path, lines)
             if ignored_too:
                 self._unchecked.add(path)
-        elif path in self._unchecked and not ignored_too and (cause := tree.refusal(path)):
-            raise Unreadable(path, cause)
+        elif path in self._unchecked and not ignored_too:
+            cause = tree.refusal(path)
+            if cause:
+                raise Unreadable(path, cause)
         return self._lines[path]
 
     def symbols(self, path: str, *, ignored_too: bool = False) -> Sequence[Symbol]:
@@ -188,10 +216,10 @@ class Collector:
     def code_units(self, path: str, span: Span) -> tuple[Unit, ...]:
         """Cut some lines of a file that has been read. The units that the task names go first."""
         if path not in self._units:
+            units = self._indexed_units(path)
+            if not units:
+                units = units_of(path, self._lines[path], self.symbols(path, ignored_too=True))
             names = set(re.findall(r"\w+", self.brief))
-            units = self._indexed_units(path) or units_of(
-                path, self._lines[path], self.symbols(path, ignored_too=True)
-            )
             units.sort(key=lambda unit: unit.name.rpartition(".")[2] not in names)
             self._units[path] = units
         return within(self._units[path], span)
@@ -203,30 +231,34 @@ class Collector:
         return []
 
     def gathered(self) -> Gathered:
+        """Return what has been collected, as the frozen input of fit."""
         title = self.clean(self.task.title, 100_000)
-        task = replace(self.task, id=self.clean(self.task.id), title=title)
-        candidates = tuple(self.candidates.values())
         return Gathered(
-            task,
-            candidates,
-            tuple(self.warnings),
-            tuple(self.unconsidered),
-            self.shape,
-            tuple(self.quotes),
-            tuple(self.unsearched),
-            tuple(dict.fromkeys(self.conflicts)),
+            task=replace(self.task, id=self.clean(self.task.id), title=title),
+            candidates=tuple(self.candidates.values()),
+            warnings=tuple(self.warnings),
+            unconsidered=tuple(self.unconsidered),
+            shape=self.shape,
+            quotes=tuple(self.quotes),
+            unsearched=tuple(self.unsearched),
+            conflicts=tuple(dict.fromkeys(self.conflicts)),
         )
 
     def _filled(self, candidate: Candidate, lines: Sequence[str], cut: Cut) -> Candidate:
         """Give a candidate its lines and units. A copy of an earlier file is only a pointer."""
-        first, last = candidate.span if candidate.span[1] else (1, len(lines))
+        first, last = candidate.span
+        if not last:  # No span was given.
+            first, last = 1, len(lines)
         span = (min(first, len(lines) + 1), min(last, len(lines)))
         text = text_of(lines, *span)
+        units = within(candidate.units, span)
+        if text and not units:
+            units = tuple(cut(lines, span))
         candidate = replace(
             candidate,
             lines=tuple(lines),
             span=span,
-            units=within(candidate.units, span) or tuple(cut(lines, span) if text else ()),
+            units=units,
             outline=within(candidate.outline, span),
         )
         if other := self._other_holder(candidate, text):
@@ -234,20 +266,24 @@ class Collector:
         return candidate
 
     def _other_holder(self, candidate: Candidate, text: str) -> Candidate | None:
-        """Return an earlier candidate from another file that has the same text."""
+        """Return an earlier candidate from another file that has the same text.
+
+        If the text is new, this candidate is recorded as its holder.
+        """
         if len(text) <= WORTH_A_POINTER or not candidate.path:
             return None
         other = self.candidates.get(self.holders.setdefault(text, candidate.ref))
         return other if other and other.path != candidate.path else None
 
 
-def within(found: Sequence[Unit], span: Span) -> tuple[Unit, ...]:
-    """Clip units to a span."""
+def within(units: Sequence[Unit], span: Span) -> tuple[Unit, ...]:
+    """Return the units that overlap a span, each clipped to it."""
     first, last = span
-    return tuple(
-        unit
-        if first <= unit.start and unit.end <= last
-        else replace(unit, start=max(unit.start, first), end=min(unit.end, last))
-        for unit in found
-        if unit.end >= first and unit.start <= last
-    )
+    clipped = []
+    for unit in units:
+        if unit.end < first or last < unit.start:
+            continue
+        if unit.start < first or last < unit.end:
+            unit = replace(unit, start=max(unit.start, first), end=min(unit.end, last))
+        clipped.append(unit)
+    return tuple(clipped)

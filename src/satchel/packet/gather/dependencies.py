@@ -1,4 +1,9 @@
-"""Other tasks: what blocks this one, what those before it produced, and related ones."""
+"""Add the other tasks that matter to this one.
+
+An unfinished dependency is a blocker, and a finished one gives its outcome. A twin, which is a
+second card with the same id, is a conflict. A task that is only related or mentioned gives its
+opening, if there is room.
+"""
 
 import time
 from collections.abc import Sequence
@@ -15,7 +20,7 @@ from satchel.records.tasks import Task
 from satchel.records.text import listed
 
 SIBLINGS = 3  # How far back along a format's order outcomes are brought.
-MENTIONS = 5
+MENTIONS = 5  # Tasks that the text mentions. Twice as many may come by a recorded link.
 STALE_IN_FULL = 3  # Outcomes. More such warnings would take the room of the outcomes themselves.
 ID_LIKE = lazy_pattern(r"(?<![\w-])[A-Za-z][\w-]{0,40}-[\w.]{0,20}\w")
 
@@ -24,18 +29,18 @@ def gather_dependencies(collector: Collector) -> None:
     """Add the tasks that come before this one, and warn of whatever holds it back."""
     task, board = collector.task, collector.project.board
     dependencies = board.dependencies(task)
-    for each in dependencies:
-        subject = task.id if each.id in task.depends_on else "its parent"
-        _add_earlier_task(collector, each, subject, "depends on")
+    for dependency in dependencies:
+        subject = task.id if dependency.id in task.depends_on else "its parent"
+        _add_earlier_task(collector, dependency, subject, "depends on")
     _warn_about_card(collector)
     if not task.finished:
         _add_other_blockers(collector)
-    for each in _followed(collector):
-        _add_earlier_task(collector, each, task.id, "follows")
+    for sibling in _followed(collector):
+        _add_earlier_task(collector, sibling, task.id, "follows")
     if more := _stale_outcomes(collector)[STALE_IN_FULL:]:
         collector.warn(f"Stale too: {listed(more, 12)}. `satchel check` says since when.")
-    for each in dependencies:
-        _add_plans(collector, each)
+    for dependency in dependencies:
+        _add_plans(collector, dependency)
     _warn_of_cycles(collector)
     _note_unconsidered(collector, dependencies)
 
@@ -83,9 +88,10 @@ def _warn_of_cycles(collector: Collector) -> None:
 
 
 def _note_unconsidered(collector: Collector, dependencies: Sequence[Task]) -> None:
-    if any(part.role == "history" for each in dependencies for part in each.parts):
+    """Tell the footer which kinds of material about other tasks exist and were passed over."""
+    if any(part.role == "history" for task in dependencies for part in task.parts):
         collector.unconsidered.append("dependencies' history")
-    if any(each.id not in collector.candidates for each in collector.project.board.tasks):
+    if any(task.id not in collector.candidates for task in collector.project.board.tasks):
         collector.unconsidered.append("other tasks")
 
 
@@ -120,9 +126,9 @@ def gather_related(collector: Collector) -> None:
 
 def _median_inferred_score(collector: Collector) -> float:
     scores = []
-    for each in collector.candidates.values():
-        if each.origin == "inferred" and each.tier == Tier.INFERRED and each.units:
-            scores.append(each.units[0].score)
+    for candidate in collector.candidates.values():
+        if candidate.origin == "inferred" and candidate.tier == Tier.INFERRED and candidate.units:
+            scores.append(candidate.units[0].score)
     return sorted(scores)[len(scores) // 2] if scores else 1.0
 
 
@@ -149,27 +155,34 @@ def _add_related(collector: Collector, other: Task, score: float) -> None:
 
 
 def _stale_outcomes(collector: Collector) -> list[str]:
-    found = collector.candidates.values()
-    return [each.ref for each in found if each.kind == "outcome" and "stale" in each.flags]
+    outcomes = (one for one in collector.candidates.values() if one.kind == "outcome")
+    return [outcome.ref for outcome in outcomes if "stale" in outcome.flags]
 
 
 def _followed(collector: Collector) -> list[Task]:
     """Return the nearest finished siblings that the task's format puts before it."""
     board, task = collector.project.board, collector.task
-    found = list(filter(None, map(board.get, task.follows)))
-    for each in found:
-        if len(found) < SIBLINGS:
-            found += [up for name in each.follows if (up := board.get(name)) and up not in found]
-    done = [each for each in found if each.status == "done" and each.parent == task.parent]
+    earlier = list(filter(None, map(board.get, task.follows)))
+    for sibling in earlier:  # The list grows during the loop, which so walks further back.
+        if len(earlier) >= SIBLINGS:
+            break
+        before_it = filter(None, map(board.get, sibling.follows))
+        earlier += [other for other in before_it if other not in earlier]
+    done = [other for other in earlier if other.status == "done" and other.parent == task.parent]
     return done[-SIBLINGS:]
 
 
 def _add_earlier_task(collector: Collector, other: Task, subject: str, relation: str) -> None:
-    """Add a task's outcome; where it has none, its description, labelled as planned."""
+    """Add a task's outcome; where it has none, its description, labelled as planned.
+
+    `subject` and `relation` start the reason, as in "ENG-2 depends on ENG-1".
+    """
     link = f"{subject} {relation} {other.id}"
     chain = (f"{link} ({collector.task.where})",)
     if "/" in other.id:  # Such ids are long, and the heading has already said it.
-        link = f"{'the task' if subject == collector.task.id else subject} {relation} it"
+        if subject == collector.task.id:
+            subject = "the task"
+        link = f"{subject} {relation} it"
     candidate = Candidate(other.id, "outcome", "declared", Tier.OUTCOMES, link, chain)
     if not other.finished and not collector.task.finished:
         candidate = replace(candidate, kind="blocker", origin="required")

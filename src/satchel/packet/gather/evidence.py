@@ -1,4 +1,8 @@
-"""What really happened: current failures, the latest passes, and whether each still holds."""
+"""Add recorded runs of checks: the failures that still stand, and the latest passes.
+
+A failure is required, so an agent hears of it at any budget. A run whose files have changed since
+is flagged as stale.
+"""
 
 from msgspec.structs import replace
 
@@ -14,27 +18,30 @@ from satchel.records.tasks import Task
 from satchel.records.text import one_line
 
 QUOTED_FAILURES = 3  # The newest keep their cause at any budget; the others, their command.
-OWN_PASSES = 3
+OWN_PASSES = 3  # Of the task itself. A dependency gets only its latest.
 
 
 def gather_evidence(collector: Collector) -> None:
     """Add the evidence of the task and its dependencies. Call it after their outcomes are in."""
-    project, own = collector.project, collector.task
+    project = collector.project
     ledger = Ledger(project.journal)
-    tasks = (own, *project.board.dependencies(own))
-    standing = [(task, ledger.standing(task.id)[::-1]) for task in tasks]
-    failures = [(task, each) for task, runs in standing for each in runs if each.is_failure]
-    for order, (task, failure) in enumerate(failures):
+    failures: list[tuple[Task, Evidence]] = []
+    passes: list[Evidence] = []
+    for task in (collector.task, *project.board.dependencies(collector.task)):
+        newest_first = ledger.standing(task.id)[::-1]
+        failures += [(task, run) for run in newest_first if run.is_failure]
+        most = OWN_PASSES if task is collector.task else 1
+        passes += [run for run in newest_first if not run.is_failure][:most]
+
+    for place, (task, failure) in enumerate(failures):
         flags: tuple[str, ...] = ()
         if task.status == "done":
-            _show_other_side(collector, task, failure)
+            _mark_conflict(collector, task, failure)
             flags = ("conflict",)
-        _add(collector, failure, "required", Tier.REQUIRED, flags, order < QUOTED_FAILURES)
-    for task, runs in standing:
-        passes = [each for each in runs if not each.is_failure]
-        most = OWN_PASSES if task is own else 1
-        for each in passes[:most]:
-            _add(collector, each, "declared", Tier.OUTCOMES)
+        keeps_cause = place < QUOTED_FAILURES
+        _add(collector, failure, "required", Tier.REQUIRED, flags=flags, keeps_cause=keeps_cause)
+    for run in passes:
+        _add(collector, run, "declared", Tier.OUTCOMES)
 
 
 def add_evidence(collector: Collector, number: int) -> None:
@@ -42,16 +49,21 @@ def add_evidence(collector: Collector, number: int) -> None:
     _add(collector, evidence_numbered(collector.project, number), "manual", Tier.PINNED)
 
 
-def _show_other_side(collector: Collector, task: Task, failure: Evidence) -> None:
-    outcome = collector.candidates.get(task.id)
-    if outcome and "conflict" in outcome.flags:
+def _mark_conflict(collector: Collector, task: Task, failure: Evidence) -> None:
+    """Warn, once, that a task is done though its check fails, and flag the task's own item.
+
+    An outcome also becomes required, so that the packet shows both sides.
+    """
+    candidate = collector.candidates.get(task.id)
+    if candidate and "conflict" in candidate.flags:
         return
     collector.warn_of_conflict(conflict(task, failure))
-    if outcome and outcome.kind == "outcome":
-        core = (Unit(1, 1),) if outcome.lines else ()
-        outcome = replace(outcome, origin="required", core=core)
-    if outcome:
-        collector.candidates[task.id] = replace(outcome, flags=(*outcome.flags, "conflict"))
+    if not candidate:
+        return
+    if candidate.kind == "outcome":
+        core = (Unit(1, 1),) if candidate.lines else ()
+        candidate = replace(candidate, origin="required", core=core)
+    collector.candidates[task.id] = replace(candidate, flags=(*candidate.flags, "conflict"))
 
 
 def _add(
@@ -59,9 +71,11 @@ def _add(
     evidence: Evidence,
     origin: Origin,
     tier: Tier,
+    *,
     flags: tuple[str, ...] = (),
     keeps_cause: bool = False,
 ) -> None:
+    """Add one run. With `keeps_cause`, its command, cause and receipt are quoted at any budget."""
     fresh = freshness(collector.project, evidence)
     whose = f" for {evidence.task}" if evidence.task else ""
     if evidence.is_failure:
@@ -71,12 +85,16 @@ def _add(
         flags += ("stale",)
     if evidence.excerpt.filtered:
         flags += ("filtered",)
-    # The report is two lines of command and status, the excerpt, and a line with the receipt.
+
     text = report(evidence)
     last = text.count("\n") + 1
-    gist = [Unit(line + 3, line + 3) for line in evidence.excerpt.gist]
-    core = (Unit(1, 2), *gist[:1], Unit(last, last))
-    units = (*core, *gist[1:], *(Unit(line, line) for line in range(3, last)))
+    # The report is two lines of command and status, the excerpt, and a line with the receipt.
+    header, receipt = Unit(1, 2), Unit(last, last)
+    excerpt_start = header.end + 1
+    excerpt = [Unit(line, line) for line in range(excerpt_start, last)]
+    gist = [Unit(excerpt_start + index, excerpt_start + index) for index in evidence.excerpt.gist]
+    core = (header, *gist[:1], receipt)
+    units = (*core, *gist[1:], *excerpt)
     reason = f"{evidence.result}{whose}"
     if evidence.is_failure and not keeps_cause:
         reason += f": {one_line(evidence.command, 80)}"

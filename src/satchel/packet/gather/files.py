@@ -1,4 +1,4 @@
-"""Whole files, logs and the diff as candidates."""
+"""Add files, logs and the diff as candidates, whether they are in scope or pinned by a person."""
 
 from __future__ import annotations
 
@@ -27,20 +27,22 @@ if TYPE_CHECKING:
 def file_candidate(
     ref: str, path: str, origin: Origin, tier: Tier, reason: str, hop: str
 ) -> Candidate:
+    """Return a candidate for a file that has not been read yet. `hop` is all of its chain."""
     kind = "note" if is_document(path) else "code"
     return Candidate(ref, kind, origin, tier, reason, (hop,), path=path)
 
 
-def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> None:
+def add_files(collector: Collector, files: Iterable[tuple[Candidate, bool]]) -> None:
     """Add files, until their text is more than any budget could hold.
 
-    Each comes with a flag that says whether a folder or a glob found it.
+    Each comes with a flag that says whether a folder or a glob found it. Such a file is passed over
+    in silence if it is empty, or is a packet that satchel wrote.
     """
-    read = 0
-    for candidate, in_group in found:
+    characters_read = 0
+    for candidate, in_group in files:
         if candidate.ref in collector.candidates:
             continue
-        if read > limits.BUDGET:
+        if characters_read > limits.BUDGET:
             candidate = replace(candidate, left_out="past the most that a packet can hold")
         if candidate.kind == "code" and candidate.path in collector.project.tests:
             candidate = replace(candidate, kind="test")
@@ -49,7 +51,7 @@ def add_files(collector: Collector, found: Iterable[tuple[Candidate, bool]]) -> 
             continue
         _add_by_kind(collector, candidate)
         if added := collector.candidates.get(candidate.ref):
-            read += sum(map(len, added.lines))
+            characters_read += sum(map(len, added.lines))
             is_empty = not (added.lines or added.left_out)
             # Naming last run's packet would make this run's differ from it.
             if in_group and (is_empty or added.left_out == Cause.EARLIER_PACKET):
@@ -79,27 +81,32 @@ def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool 
         collector.warn(f"Withheld from the diff: {listed(withheld, 20)}.")
     origin: Origin = "manual" if by_hand else "declared"
     tier = Tier.PINNED if by_hand else Tier.SCOPE
-    if text or by_hand:
-        reason += "" if text or withheld else "; there are no changes"
-        ref = clean(f"diff:{revision}")
-        collector.add_text(Candidate(ref, "diff", origin, tier, reason), text, cut=_hunks)
-        added = collector.candidates[ref]
-        collector.candidates[ref] = replace(added, symbols=tuple(_files_of(added.lines)))
+    if not text and not by_hand:
+        return
+    if not text and not withheld:
+        reason += "; there are no changes"
+    ref = clean(f"diff:{revision}")
+    collector.add_text(Candidate(ref, "diff", origin, tier, reason), text, cut=_hunks)
+    added = collector.candidates[ref]
+    collector.candidates[ref] = replace(added, symbols=tuple(_files_of(added.lines)))
 
 
 def _short(collector: Collector, path: str) -> str:
     """Return a source file's bare name, where as a ref it can mean nothing else."""
     project, name = collector.project, path.rpartition("/")[2]
-    alone = is_source(path) and project.tree.ending_in(name) == [path]
-    if alone and not os.path.lexists(project.root / name) and name == clean(name):
+    is_unique = is_source(path) and project.tree.ending_in(name) == [path]
+    if is_unique and not os.path.lexists(project.root / name) and name == clean(name):
         return name
     return ""
 
 
 def _is_log(candidate: Candidate) -> bool:
+    """Tell whether a file is to be filtered as a log. A range of one is quoted as it is."""
     # A tracked .out or .err file is usually what a test expects, and is wanted as it is.
-    expected = candidate.origin != "manual" and candidate.path.endswith((".out", ".err"))
-    return not candidate.span[1] and not expected and is_log(candidate.path)
+    has_range = candidate.span[1] != 0
+    # A tracked .out or .err file is usually what a test expects, and is wanted as it is.
+    is_expected_output = candidate.origin != "manual" and candidate.path.endswith((".out", ".err"))
+    return not has_range and not is_expected_output and is_log(candidate.path)
 
 
 def _add_log(collector: Collector, candidate: Candidate) -> None:
@@ -109,9 +116,8 @@ def _add_log(collector: Collector, candidate: Candidate) -> None:
     log = replace(candidate, kind="evidence", flags=("filtered",), path="", units=())
     by_hand = candidate.origin == "manual"
     try:
-        collector.add_text(
-            log, log_excerpt(collector.project.tree, candidate.path, by_hand=by_hand)
-        )
+        text = log_excerpt(collector.project.tree, candidate.path, by_hand=by_hand)
+        collector.add_text(log, text)
     except Unreadable as error:
         collector.add(replace(log, flags=(), left_out=error.cause))
 
@@ -120,10 +126,13 @@ def _hunks(lines: Sequence[str], span: Span) -> list[Unit]:
     """Cut a diff at its files and hunks. A file's header stays with its first hunk."""
     starts = {1}
     for file in parse_patch(lines):
-        starts.update([file.rows[0]], (hunk.rows[0] for hunk in file.hunks[1:]))
+        starts.add(file.rows[0])
+        starts.update(hunk.rows[0] for hunk in file.hunks[1:])
     return [Unit(start, after - 1) for start, after in pairwise([*sorted(starts), span[1] + 1])]
 
 
 def _files_of(diff: Sequence[str]) -> Iterator[Symbol]:
+    """Yield each file of a diff as a symbol, so that a cut mark can say which file comes next."""
     for file in parse_patch(diff):
-        yield Symbol(file.path, "file", *file.rows, (file.rows[0], file.rows[0]))
+        first, last = file.rows
+        yield Symbol(file.path, "file", first, last, signature=(first, first))

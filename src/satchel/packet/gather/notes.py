@@ -1,4 +1,9 @@
-"""Notes: linked ones, those whose conditions the task meets, conflicts, the map and the terms."""
+"""Add notes, decisions and other documents, and the project's map and glossary.
+
+A note comes in because the task links or names it, or because its own `applies_to` fits the task.
+If it conflicts with another or has been superseded, both are required. Notes that only share words
+with the task are found by `rank.notes`.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -20,13 +25,15 @@ from satchel.records.packet import Candidate, Detail, Tier
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.globs import matcher
 
-WEIGHTY = ("decision", "principle")
+AUTHORITATIVE = ("decision", "principle")
 SHORT_DOCUMENT = 1500  # Characters. A named document this short is never sliced.
 SETTLE = "Settle it in a decision record."
+# The label of a turn in a chat. The group matches only if the person speaks.
 SPEAKER = lazy_pattern(
     r"(?im)^[#>*_ ]{0,6}(?:(user|human|me)|assistant|ai|claude|agent)[*_]{0,2}(?::|$)"
 )
 WORD = lazy_pattern(r"[\w./*@-]+")
+# The term that a glossary entry defines: in bold, in backticks, or before a colon, dash or bar.
 TERM = lazy_pattern(
     r"[-*+#>| \t]*(?:\*\*(.+?)\*\*|`(.+?)`|(.+?)(?::| - | — | – |\||$))", re.MULTILINE
 )
@@ -41,19 +48,20 @@ class _FoundNote(NamedTuple):
 def gather_notes(collector: Collector) -> None:
     """Add the notes that the task links, and those that say that they apply to it."""
     note_paths = {note.path for note in collector.project.notes.all}
-    found = [*_linked_notes(collector, note_paths), *_applicable_notes(collector)]
-    for note, candidate, _ in found:
+    notes = [*_linked_notes(collector, note_paths), *_applicable_notes(collector)]
+    # Conflicts go first, so that a note which is in one claims its ref as a required item.
+    for note, candidate, _ in notes:
         _add_conflicts(collector, note, candidate)
     sliced = 0
-    for _, candidate, link in found:
+    for _, candidate, link in notes:
         if link and (link.role == "slice" or link.named):
             # A task's first documents are about it. Further ones must show that they are.
-            least = 1 if sliced < 2 else min(8, len(collector.words) // 3)
-            _add_slices(collector, replace(candidate, named=link.named), least)
+            least_shared_words = 1 if sliced < 2 else min(8, len(collector.words) // 3)
+            _add_slices(collector, replace(candidate, named=link.named), least_shared_words)
             sliced += 1
         else:
             add_note(collector, candidate)
-    if note_paths - {each.path for each in collector.candidates.values()}:
+    if note_paths - {added.path for added in collector.candidates.values()}:
         collector.unconsidered.append("unlinked notes")
 
 
@@ -73,11 +81,15 @@ def _applicable_notes(collector: Collector) -> Iterator[_FoundNote]:
     """Yield the notes whose `applies_to` the task meets; for a retired one, its successors."""
     notes = collector.project.notes
     for note in notes.all:
-        if note.kind != "chat" and (met := _condition_met(collector, note)):
-            current = map(notes.at, note.superseded_by) if note.status in RETIRED else [note]
-            hop = f"{note.path} has applies_to: {met}"
-            for each in current:
-                yield _FoundNote(each, note_candidate(each, f"applies to {met}", hop))
+        if note.kind == "chat":
+            continue
+        condition = _condition_met(collector, note)
+        if not condition:
+            continue
+        in_force = map(notes.at, note.superseded_by) if note.status in RETIRED else [note]
+        hop = f"{note.path} has applies_to: {condition}"
+        for current in in_force:
+            yield _FoundNote(current, note_candidate(current, f"applies to {condition}", hop))
 
 
 def gather_map_and_terms(collector: Collector) -> None:
@@ -91,10 +103,12 @@ def gather_map_and_terms(collector: Collector) -> None:
 
 def _main_files(collector: Collector) -> list[str]:
     """Return the task's declared files, or else the three likeliest inferred ones."""
-    if declared := [each.path for each in collector.scope if each.role == "file"]:
-        return declared[:50]
-    candidates = collector.candidates.values()
-    inferred = [it.path for it in candidates if it.origin == "inferred" and it.kind == "code"]
+    if collector.files_in_scope:
+        return collector.files_in_scope[:50]
+    inferred = []
+    for candidate in collector.candidates.values():
+        if candidate.origin == "inferred" and candidate.kind == "code":
+            inferred.append(candidate.path)
     return list(dict.fromkeys(inferred))[:3]
 
 
@@ -113,14 +127,14 @@ def _add_entries(
 
 def item_kind(note_kind: str) -> str:
     """Return the kind of item that a note is. A kind that packets do not know is a plain note."""
-    return note_kind if note_kind in (*WEIGHTY, "finding", "chat") else "note"
+    return note_kind if note_kind in (*AUTHORITATIVE, "finding", "chat") else "note"
 
 
 def note_candidate(note: Note, reason: str, hop: str) -> Candidate:
     kind = item_kind(note.kind)
-    tier = Tier.DECISIONS if kind in WEIGHTY else Tier.NOTES
+    tier = Tier.DECISIONS if kind in AUTHORITATIVE else Tier.NOTES
     flags = (note.status,) if note.status in (*RETIRED, "proposed", "draft") else ()
-    return Candidate(note.path, kind, "declared", tier, reason, (hop,), flags, note.path)
+    return Candidate(note.path, kind, "declared", tier, reason, (hop,), flags, path=note.path)
 
 
 def add_note(collector: Collector, candidate: Candidate) -> None:
@@ -133,14 +147,16 @@ def add_note(collector: Collector, candidate: Candidate) -> None:
 
 def _is_chat(lines: Sequence[str]) -> bool:
     """Tell whether a person and a model each speak at least twice near the start of a document."""
-    turns = SPEAKER.findall(text_of(lines, 1, 400))  # Each is empty if the model speaks.
-    return 2 <= turns.count("") <= len(turns) - 2
+    turns = SPEAKER.findall(text_of(lines, 1, 400))
+    by_model = turns.count("")
+    by_person = len(turns) - by_model
+    return by_model >= 2 and by_person >= 2
 
 
 def _add_slices(collector: Collector, candidate: Candidate, least: int) -> None:
     """Add only the relevant passages of a document that covers more than this task.
 
-    A short document that the task's text names stays whole.
+    A short document that the task's text names stays whole. `least` is as for `prose.slices`.
     """
     if candidate.ref in collector.candidates:
         return
@@ -149,9 +165,9 @@ def _add_slices(collector: Collector, candidate: Candidate, least: int) -> None:
     if not added or added.most != "whole":
         return
     if not added.named or len(text_of(added.lines, *added.span)) > SHORT_DOCUMENT:
-        found = prose.slices(added.lines, added.span, collector.words, collector.brief, least)
-        most: Detail = "excerpt" if found or added.named else "pointer"
-        collector.candidates[added.ref] = replace(added, units=tuple(found), most=most)
+        passages = prose.slices(added.lines, added.span, collector.words, collector.brief, least)
+        most: Detail = "excerpt" if passages or added.named else "pointer"
+        collector.candidates[added.ref] = replace(added, units=tuple(passages), most=most)
 
 
 def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> None:
@@ -164,9 +180,8 @@ def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> No
         if relation == "supersedes":
             collector.warn_of_conflict(f"the task links {note.path}, which {path} supersedes.")
         else:
-            collector.warn_of_conflict(
-                f"{' and '.join(sorted([note.path, path]))} disagree. {SETTLE}"
-            )
+            first, second = sorted([note.path, path])  # Either side gives the same warning.
+            collector.warn_of_conflict(f"{first} and {second} disagree. {SETTLE}")
         for side in (candidate, other):
             flags = ("conflict", *side.flags)
             collector.add_file(replace(side, origin="required", tier=Tier.REQUIRED, flags=flags))
@@ -182,14 +197,15 @@ def _condition_met(collector: Collector, note: Note) -> str:
         return ""
     task, board = collector.task, collector.project.board
     family = [task, *board.ancestors(task)]
-    tags = {tag.casefold() for each in family for tag in (*each.labels, each.kind)}
+    tags = {tag.casefold() for member in family for tag in (*member.labels, member.kind)}
     if note.kind == "finding":
         family += board.dependencies(task)
-    ids = {each.id for each in family}
+    ids = {member.id for member in family}
     for condition in note.applies_to:
         name = re.sub(r"^(?:labels?|kinds?|paths?|type):\s*", "", condition)
         with suppress(Ambiguous):
-            if (named := board.find(name)) and named.id in ids:
+            named = board.find(name)
+            if named and named.id in ids:
                 return named.id
         if name.casefold() in tags or _matches_scope(collector, name):
             return condition
@@ -199,22 +215,31 @@ def _condition_met(collector: Collector, note: Note) -> str:
 def _matches_scope(collector: Collector, glob: str) -> bool:
     if glob in ("*", "**"):
         return True
-    return any(map(matcher(glob), (each.path for each in collector.scope if each.role == "file")))
+    return any(map(matcher(glob), collector.files_in_scope))
 
 
 def _names_any(entry: str, paths: list[str]) -> bool:
     """Tell whether an entry of the map names one of the files, or a folder above it."""
-    words = (word for word in WORD.findall(entry) if "." in word or "/" in word)
-    names = [word.rstrip(".").removeprefix("./").strip("/") for word in words]
-    return any(f"/{name}/" in f"/{path}/" for name in names if name for path in paths)
+    for word in WORD.findall(entry):
+        if "." not in word and "/" not in word:
+            continue
+        name = word.rstrip(".").removeprefix("./").strip("/")
+        if name and any(f"/{name}/" in f"/{path}/" for path in paths):
+            return True
+    return False
 
 
 def _defines_any(entry: str, stems: str) -> bool:
     """Tell whether a glossary entry's term is in `stems`, which has a space around each word."""
-    found = TERM.match(entry.strip())
-    term = next(filter(None, found.groups()), "") if found else ""
-    spellings = (_stems(each) for each in re.split(r"[,/()]", term))
-    return any(each and f" {each} " in stems for each in spellings)
+    match = TERM.match(entry.strip())
+    if not match:
+        return False
+    term = "".join(match.groups(default=""))  # Only one of the groups matches.
+    for synonym in re.split(r"[,/()]", term):
+        spelling = _stems(synonym)
+        if spelling and f" {spelling} " in stems:
+            return True
+    return False
 
 
 def _stems(text: str) -> str:

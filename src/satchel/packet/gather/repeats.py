@@ -26,17 +26,22 @@ class TaskText:
         it is, so a file has repeats only if it holds most of the task.
         """
         runs = self._runs(candidate.lines, candidate.span)
-        if candidate.path and sum(size for _, size in runs) < COPY * self._size:
+        repeated = sum(size for _, size in runs)
+        if candidate.path and repeated < COPY * self._size:
             return ()
         return tuple(Unit(*span, name=self._ref) for span, _ in runs)
 
     def _runs(self, lines: Sequence[str], span: Span) -> list[tuple[Span, int]]:
         """Return each run of known lines that is long enough to be replaced, with its size."""
-        found = []
+        runs = []
         numbers = range(span[0], span[1] + 1)
         for is_known, group in groupby(numbers, lambda line: slug(lines[line - 1]) in self._keys):
-            run = list(group) if is_known else []
-            written = [lines[number - 1] for number in run if slug(lines[number - 1])]
-            if (size := sum(map(len, written))) > WORTH_A_POINTER:
-                found.append(((run[0], run[-1]), size))
-        return found
+            if not is_known:
+                continue
+            run = list(group)
+            first, last = run[0], run[-1]
+            # Blank lines and bare punctuation continue a run, but do not count towards its size.
+            size = sum(len(line) for line in lines[first - 1 : last] if slug(line))
+            if size > WORTH_A_POINTER:
+                runs.append(((first, last), size))
+        return runs

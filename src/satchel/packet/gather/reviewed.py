@@ -1,4 +1,8 @@
-"""Hold a packet to what a person has reviewed, when something else about it changes."""
+"""Limit a packet to what a person has already reviewed.
+
+Choosing an agent can turn rule files into pointers, which frees room. Without this limit, that room
+would fill with text that the person has not seen.
+"""
 
 from msgspec.structs import replace
 
@@ -9,7 +13,7 @@ from satchel.records.packet import Tier
 
 def limit_to_reviewed(collector: Collector) -> None:
     """Let no item grow, and no new one be quoted. Rules are exempt: they depend on the agent."""
-    reviewed = {each.ref: each for each in collector.request.reviewed}
+    reviewed = {seen.ref: seen for seen in collector.request.reviewed}
     if not reviewed:
         return
     for ref, candidate in collector.candidates.items():

@@ -1,4 +1,10 @@
-"""The rule files that govern a task and its files. A rule that stands twice appears once."""
+"""Add the rule files, such as AGENTS.md, that govern a task and its files.
+
+Those of the task and its declared files are required. Those of any other file come in only if that
+file does. Projects often copy their rules into a file for each agent, so a paragraph that an
+earlier rule file has is not quoted again. A file that the chosen agent loads by itself is only
+named.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,7 +14,7 @@ from msgspec.structs import replace
 from satchel.packet import prose
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.rule_order import rule_sections
-from satchel.packet.lines import between, covered_by, is_blank, runs_of, text_of
+from satchel.packet.lines import between, covered_by, has_text, text_of
 from satchel.records import limits
 from satchel.records.code import Unit
 from satchel.records.notes import Rule
@@ -23,12 +29,13 @@ SHORTEST_RULE = 16  # Characters. Two files may well share anything shorter by c
 def gather_rules(collector: Collector) -> None:
     """Add what governs the task and its declared scope."""
     rules = collector.project.rules
-    found = {rule.path: rule for rule in rules.for_task(collector.task)}
-    for each in collector.scope:
-        if each.role == "file":
-            found |= {x.path: x for x in rules.for_path(each.path) if x.path not in found}
+    governing = {rule.path: rule for rule in rules.for_task(collector.task)}
+    for path in collector.files_in_scope:
+        governing |= {
+            rule.path: rule for rule in rules.for_path(path) if rule.path not in governing
+        }
     # What the agent has already loaded goes first, so that no other file says it again.
-    for rule in sorted(found.values(), key=lambda rule: not _is_loaded(collector, rule)):
+    for rule in sorted(governing.values(), key=lambda rule: not _is_loaded(collector, rule)):
         _add(collector, rule, Tier.REQUIRED)
 
 
@@ -36,16 +43,19 @@ def rules_of(collector: Collector, path: str) -> tuple[str, ...]:
     """Add the nested rules that would come with a file, and return their refs."""
     if path.count("/") >= limits.NESTING:
         collector.warn(f"Rule files more than {limits.NESTING} folders deep were not read.")
-    added = (
-        _add(collector, rule, Tier.INFERRED) for rule in collector.project.rules.for_path(path)
-    )
-    return tuple(each.ref for each in added if each and each.kind == "rule" and not each.left_out)
+    refs = []
+    for rule in collector.project.rules.for_path(path):
+        added = _add(collector, rule, Tier.INFERRED)
+        if added and added.kind == "rule" and not added.left_out:
+            refs.append(added.ref)
+    return tuple(refs)
 
 
 def _add(collector: Collector, rule: Rule, tier: Tier) -> Candidate | None:
     """Add a rule file, and return it unless it is another agent's.
 
-    Another agent's is offered as a mere note, and never comes with an inferred file.
+    Another agent's is not required. It gets room as a note does, and never comes with an inferred
+    file.
     """
     is_new = rule.path not in collector.candidates
     if _is_for_other_agent(collector, rule):
@@ -66,11 +76,11 @@ def _is_for_other_agent(collector: Collector, rule: Rule) -> bool:
 def _candidate(rule: Rule, tier: Tier, reason: str) -> Candidate:
     return Candidate(
         rule.path,
-        "rule",
-        "required" if tier == Tier.REQUIRED else "declared",
-        tier,
-        reason,
-        (f"{rule.path}: {rule.reason}",),
+        kind="rule",
+        origin="required" if tier == Tier.REQUIRED else "declared",
+        tier=tier,
+        reason=reason,
+        chain=(f"{rule.path}: {rule.reason}",),
         path=rule.path,
         span=rule.lines or (1, 0),
     )
@@ -100,9 +110,9 @@ def _read(collector: Collector, rule: Rule, candidate: Candidate, *, remember: b
 
 def _with_repeats(rule: Candidate, repeats: tuple[Unit, ...]) -> Candidate:
     """Note what a rule file repeats. If that is all of it, an agent need not read it."""
-    new = runs_of(between(*rule.span) & ~covered_by(repeats))
-    if repeats and rule.most == "whole" and all(is_blank(rule.lines, *run) for run in new):
-        holders = ", ".join(dict.fromkeys(each.name for each in repeats))
+    new_lines = between(*rule.span) & ~covered_by(repeats)
+    if repeats and rule.most == "whole" and not has_text(rule.lines, new_lines):
+        holders = ", ".join(dict.fromkeys(repeat.name for repeat in repeats))
         return replace(rule, most="pointer", reason=f"says nothing beyond {holders}")
     return replace(rule, repeats=repeats)
 
@@ -113,8 +123,11 @@ def _is_loaded(collector: Collector, rule: Rule) -> bool:
 
 
 def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[Unit, ...]:
-    """Find the paragraphs that an earlier rule file holds too."""
-    found: list[Unit] = []
+    """Return the paragraphs that an earlier rule file has too, each named with that file's ref.
+
+    They are compared without their case, spacing and punctuation.
+    """
+    repeats: list[Unit] = []
     for section in prose.sections(rule.lines, rule.span):
         paragraphs = prose.paragraphs(rule.lines, (section.start, section.end))
         repeated = []
@@ -128,8 +141,8 @@ def _repeats(collector: Collector, rule: Candidate, *, remember: bool) -> tuple[
                 repeated.append(replace(body, name=holder))
         if repeated and len(repeated) == len(paragraphs):  # Then its heading goes too.
             repeated[0] = replace(repeated[0], start=section.start)
-        found += repeated
-    return tuple(found)
+        repeats += repeated
+    return tuple(repeats)
 
 
 def _without_headings(lines: Sequence[str], unit: Unit) -> Unit:

@@ -1,4 +1,8 @@
-"""Shape: what a packet says about the work in progress, beyond its task and context."""
+"""Choose a packet's shape, and add what that shape says about the work in progress.
+
+A packet is standard unless a person asks for another shape, or the task looks risky enough to be
+governed. `gather_shape` says what each shape holds.
+"""
 
 import re
 import shlex
@@ -11,7 +15,7 @@ from satchel.govern.claims import all_claims, claim_among, describe_scope
 from satchel.packet.gather.collector import Collector
 from satchel.packet.gather.files import add_diff
 from satchel.records.errors import Cause
-from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Claim
+from satchel.records.govern import NOTES_ONLY_PHASES, REPORTED_SUFFIX, Checkpoint, Claim
 from satchel.records.packet import Candidate, Tier
 from satchel.records.text import listed
 
@@ -34,16 +38,21 @@ def gather_shape(collector: Collector) -> None:
     claims = all_claims(journal)
     claim = claim_among(claims, task.id)
     checkpoint = last_checkpoint(journal, task.id)
-    reason = "asked for" if collector.request.shape else _why_governed(collector, claim)
-    collector.shape = collector.request.shape or ("governed" if reason else "standard")
+    if collector.request.shape:
+        collector.shape, reason = collector.request.shape, "asked for"
+    else:
+        reason = _why_governed(collector, claim)
+        collector.shape = "governed" if reason else "standard"
     if checkpoint:
         _add_blockers(collector, checkpoint)
     if collector.shape == "light":
         return
     _add_progress(collector, checkpoint, claim)
     if collector.shape == "governed":
-        lines = _limit_lines(collector, claim, describe_scope(claim, claims) if claim else "")
-        _add(collector, "limits", "limits", f"governed: {reason}", lines)
+        lines = _limit_lines(collector)
+        if claim:
+            lines += _claim_lines(claim, describe_scope(claim, claims))
+        _add(collector, "#limits", "limits", f"governed: {reason}", lines)
     if claim and claim.phase in ("verification", "handoff") and not collector.request.diff:
         _add_work_so_far(collector)
 
@@ -52,21 +61,23 @@ def _add_blockers(collector: Collector, checkpoint: Checkpoint) -> None:
     task = collector.task
     if checkpoint.blockers and not task.finished:
         blockers = Candidate(f"{task.id}#blocked", "blocker", "required", Tier.REQUIRED, "blockers")
-        collector.add_text(blockers, "\n".join(f"- {x}" for x in checkpoint.blockers), core=3)
+        text = "\n".join(f"- {blocker}" for blocker in checkpoint.blockers)
+        collector.add_text(blockers, text, core=3)
 
 
 def _add_progress(collector: Collector, checkpoint: Checkpoint | None, claim: Claim | None) -> None:
     """Add the last checkpoint, how to verify the work, and the checks that an agent has run."""
     if checkpoint:
         when = f"last checkpoint, {format_time(checkpoint.time, collector.project.now)}"
-        _add(collector, "checkpoint", "checkpoint", when, _checkpoint_lines(checkpoint))
-    _add(collector, "verify", "verify", "how to verify", _verify_lines(collector))
+        _add(collector, "#checkpoint", "checkpoint", when, _checkpoint_lines(checkpoint))
+    _add(collector, "#verify", "verify", "how to verify", _verify_lines(collector))
     if claim:
         reports = reported_checks(collector.project.journal, collector.task.id)
-        _add(collector, "reported", "evidence", "as the agent's host reported them", reports)
+        _add(collector, REPORTED_SUFFIX, "evidence", "as the agent's host reported them", reports)
 
 
 def _add_work_so_far(collector: Collector) -> None:
+    """Add the diff since the task was started, if that commit still exists."""
     from satchel.govern.work import baseline_of
 
     baseline = baseline_of(collector.project, collector.task.id)
@@ -74,11 +85,11 @@ def _add_work_so_far(collector: Collector) -> None:
         add_diff(collector, baseline.commit[:12], "the work so far", by_hand=False)
 
 
-def _add(collector: Collector, part: str, kind: str, reason: str, lines: list[str]) -> None:
+def _add(collector: Collector, suffix: str, kind: str, reason: str, lines: list[str]) -> None:
+    """Add some lines, if there are any. Their ref is the task's id and then `suffix`."""
     if lines:
-        candidate = Candidate(
-            f"{collector.task.id}#{part}", kind, "declared", Tier.OUTCOMES, reason
-        )
+        ref = f"{collector.task.id}{suffix}"
+        candidate = Candidate(ref, kind, "declared", Tier.OUTCOMES, reason)
         collector.add_text(candidate, "\n".join(lines))
 
 
@@ -88,15 +99,15 @@ def _why_governed(collector: Collector, claim: Claim | None) -> str:
         return f"remote work, in the {claim.lane} lane"
     if claim and claim.phase == "release":
         return "remote work, in the release phase"
-    for each in collector.candidates.values():
-        if each.left_out in WITHHELD and each.origin == "declared":
-            return f"private data, {each.ref}"
-        if "conflict" in each.flags and each.kind == "decision":
-            return f"an architecture conflict, {each.ref}"
+    for candidate in collector.candidates.values():
+        if candidate.left_out in WITHHELD and candidate.origin == "declared":
+            return f"private data, {candidate.ref}"
+        if "conflict" in candidate.flags and candidate.kind == "decision":
+            return f"an architecture conflict, {candidate.ref}"
     for text in (collector.task.title[:300], *collector.task.labels):
         for risk, words in RISKS.items():
-            if found := re.search(rf"\b(?:{words})\b", text.lower()):
-                return f'{risk}, "{found[0]}"'
+            if match := re.search(rf"\b(?:{words})\b", text.lower()):
+                return f'{risk}, "{match[0]}"'
     return ""
 
 
@@ -109,24 +120,30 @@ def _checkpoint_lines(checkpoint: Checkpoint) -> list[str]:
         "Changed": [listed(checkpoint.changed, 12)],
         "Evidence then": checkpoint.evidence[:3],
     }
-    return [f"{label}: {value}" for label, values in rows.items() for value in values if value]
+    lines = []
+    for label, values in rows.items():
+        lines += [f"{label}: {value}" for value in values if value]
+    return lines
 
 
 def _verify_lines(collector: Collector) -> list[str]:
     """Give the exact lines for the project's check, and for those already run for the task."""
     project, task = collector.project, collector.task
     check = runnable(project.settings.check)
-    known = [("", check)] if check else []
+    checks = [("", check)] if check else []
     runs = reversed(Ledger(project.journal).standing(task.id))
-    known += [run.check for run in runs if run.result != "unknown"]
+    checks += [run.check for run in runs if run.result != "unknown"]
     lines = []
-    for folder, command in list(dict.fromkeys(known))[:3]:
-        where = ["-C", folder] if folder else []
-        lines.append(f"{shlex.join(['satchel', *where, 'run', '--task', task.id])} -- {command}")
+    for folder, command in list(dict.fromkeys(checks))[:3]:
+        folder_option = ["-C", folder] if folder else []
+        lines.append(
+            f"{shlex.join(['satchel', *folder_option, 'run', '--task', task.id])} -- {command}"
+        )
     return lines
 
 
-def _limit_lines(collector: Collector, claim: Claim | None, scope: str) -> list[str]:
+def _limit_lines(collector: Collector) -> list[str]:
+    """Return the limits that hold for any governed task in the project."""
     access = collector.project.access
     lines = [
         "Ask the user before you push, publish, deploy, destroy data or read a key file.",
@@ -134,11 +151,16 @@ def _limit_lines(collector: Collector, claim: Claim | None, scope: str) -> list[
     ]
     limits = {"Never read": access.no_read, "Never write": access.no_write}
     lines += [f"{label}: {listed(names, 20)}" for label, names in limits.items() if names]
-    if claim:
-        lines.append(
-            f"Write {'notes only' if claim.phase in NOTES_ONLY_PHASES else f'only in: {scope}'}"
-        )
-    if claim and claim.lane != "local":
+    return lines
+
+
+def _claim_lines(claim: Claim, write_scope: str) -> list[str]:
+    """Return the limits that a task's claim adds: where it may write, and what it may reach."""
+    if claim.phase in NOTES_ONLY_PHASES:
+        lines = ["Write notes only"]
+    else:
+        lines = [f"Write only in: {write_scope}"]
+    if claim.lane != "local":
         reach = listed(claim.remotes, 20) if claim.lane == "demo" else ""
         lines.append(f"Lane {claim.lane}. May reach: {reach or 'only a target that a grant names'}")
     return lines

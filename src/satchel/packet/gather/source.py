@@ -36,29 +36,34 @@ def gather_source(collector: Collector) -> None:
 
     project = collector.project
     reader = Reader(project)
-    found = infer(reader, collector.task, collector.scope, _picks(collector, reader))
+    inferred = infer(reader, collector.task, collector.scope, _picks(collector, reader))
     collector.read_for_ranking = reader.lines_read
-    _add_scope(collector, found.in_scope, found.suggestions)
-    suggested = {each.path for each in found.suggestions if each.tier < Tier.NEARBY}
-    for each in collector.scope:
-        if each.named and not each.span:
-            _limit_named(collector, each, has_units=each.path in suggested)
-    sliced = (project.settings.map, project.settings.terms)  # `gather_map_and_terms` adds these.
-    add_units(collector, (each for each in found.suggestions if each.path not in sliced))
+    _add_scope(collector, inferred.in_scope, inferred.suggestions)
+    suggested = {suggestion.path for suggestion in inferred.suggestions if suggestion.is_quoted}
+    for file in collector.scope:
+        if file.named and not file.span:
+            _limit_named(collector, file, has_units=file.path in suggested)
+    added_later = (project.settings.map, project.settings.terms)  # By `gather_map_and_terms`.
+    add_units(collector, (one for one in inferred.suggestions if one.path not in added_later))
     collector.read_for_ranking = {}  # A file that is pinned later is read then.
-    collector.quotes = [replace(each, text=collector.clean(each.text, 80)) for each in found.quotes]
-    collector.unsearched += (collector.clean(f"files that {hider} hides") for hider in found.hiders)
-    collector.unsearched += (collector.clean(str(each)) for each in _unsearched_code(collector))
+
+    for quote in inferred.quotes:
+        collector.quotes.append(replace(quote, text=collector.clean(quote.text, 80)))
+    for hider in inferred.hiders:
+        collector.unsearched.append(collector.clean(f"files that {hider} hides"))
+    for unsearched in _unsearched_code(collector):
+        collector.unsearched.append(collector.clean(str(unsearched)))
 
 
 def _unsearched_code(collector: Collector) -> list[Unsearched]:
     """Return the source files, and the folders that may hold some, which are not in the index."""
-    found = []
-    for each in collector.project.index.unsearched():
-        names = [f"file.{suffix.lstrip('.')}" for suffix in each.suffixes] or [each.path]
-        if not each.files or any(map(is_source, names)):
-            found.append(each)
-    return found[:MOST_UNSEARCHED]
+    code = []
+    for entry in collector.project.index.unsearched():
+        # `is_source` goes by a file's name, so each suffix in a folder is tried as one.
+        names = [f"file.{suffix.lstrip('.')}" for suffix in entry.suffixes] or [entry.path]
+        if not entry.files or any(map(is_source, names)):
+            code.append(entry)
+    return code[:MOST_UNSEARCHED]
 
 
 def _picks(collector: Collector, reader: Reader) -> list[Suggestion]:
@@ -80,28 +85,31 @@ def _add_scope(
     collector: Collector, units: Mapping[str, Sequence[Unit]], suggestions: Sequence[Suggestion]
 ) -> None:
     """Add the scope's files: those named one by one before a folder's, and the likeliest first."""
-    places = {path: at for at, path in enumerate(dict.fromkeys(each.path for each in suggestions))}
+    likeliest_first = dict.fromkeys(suggestion.path for suggestion in suggestions)
+    places = {path: place for place, path in enumerate(likeliest_first)}
 
-    def order(each: Scoped) -> tuple[bool, bool, int]:
-        return bool(each.group), each.named, places.get(each.path, len(places))
+    def order(link: Scoped) -> tuple[bool, bool, int]:
+        return bool(link.group), link.named, places.get(link.path, len(places))
 
-    found = []
-    for each in sorted(collector.scope, key=order):
-        hop = f"{each.owner}: {each.group or each.ref} is {each.reason}"
+    files = []
+    for link in sorted(collector.scope, key=order):
+        hop = f"{link.owner}: {link.group or link.ref} is {link.reason}"
         candidate = replace(
-            file_candidate(each.ref, each.path, "declared", Tier.SCOPE, each.reason, hop),
-            span=each.span or (1, 0),
-            units=tuple(units.get(each.path, ())),
-            left_out=each.left_out,
+            file_candidate(link.ref, link.path, "declared", Tier.SCOPE, link.reason, hop),
+            span=link.span or (1, 0),
+            units=tuple(units.get(link.path, ())),
+            left_out=link.left_out,
         )
-        found.append((candidate, bool(each.group)))
-    add_files(collector, found)
+        files.append((candidate, bool(link.group)))
+    add_files(collector, files)
 
 
 def _limit_named(collector: Collector, file: Scoped, *, has_units: bool) -> None:
-    """Keep a long file that the text merely names from crowding out the rest.
+    """Keep a long file that the task's text names, but does not link, from crowding out the rest.
 
-    Of source code, the units are items of their own. Any other file is whole if there is room.
+    A source file becomes a pointer if some of its units are suggested, since those are items of
+    their own, and otherwise an outline. Any other file is whole if there is room, and otherwise
+    gives its scored units.
     """
     added = collector.candidates.get(file.ref)
     if not added or added.tier != Tier.SCOPE or sum(map(len, added.lines)) <= NAMED_WHOLE:

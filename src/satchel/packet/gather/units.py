@@ -1,7 +1,11 @@
-"""Suggested units as candidates, one for each."""
+"""Turn the suggestions of `rank` into candidates.
+
+Suggestions refer to each other by path and span, and candidates by ref. So small neighbours are
+joined first, and each suggestion's `serves` is then translated to the refs of the joined units.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -28,71 +32,84 @@ def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
     One whose file can no longer be read is passed over in silence, since nobody asked for it.
     """
     by_file: dict[str, list[Suggestion]] = defaultdict(list)
-    for each in suggestions:
-        if each.tier == Tier.SCOPE:
-            _add_named_file(collector, each)
-        elif _is_there(collector, each):
-            by_file[each.path].append(each)
-    stands_for: dict[Place, Suggestion] = {}  # By each original, the joined one that holds it.
-    for path, own in by_file.items():
-        stands_for |= joined(own, collector.lines_of(path))
-    found = {each.place: each for each in stands_for.values()}
-    own_refs = {place: _ref(collector, each.path, each.unit) for place, each in found.items()}
-    refs = {place: own_refs[each.place] for place, each in stands_for.items()}
-    for each in sorted(found.values(), key=lambda each: (each.tier, -each.likelihood)):
-        serves = dict.fromkeys(refs.get(place, "") for place in each.serves)
-        # A supporting unit needs one of those that it serves to be in the packet. It is free of
-        # that if it serves a file in scope, which has no ref here, or was joined with one of them.
-        is_free = "" in serves or own_refs[each.place] in serves
-        if is_free or not serves:
-            _add(collector, each, own_refs[each.place], (), each.score)
-        else:
-            best = max(stands_for[place].score for place in each.serves)
-            score = min(each.score, SUPPORTING * best)
-            _add(collector, each, own_refs[each.place], tuple(serves), score)
+    for suggestion in suggestions:
+        if suggestion.tier == Tier.SCOPE:
+            _add_named_file(collector, suggestion)
+        elif _is_there(collector, suggestion):
+            by_file[suggestion.path].append(suggestion)
+    joined_at: dict[Place, Suggestion] = {}  # By each original's place, the one that now holds it.
+    for path, in_file in by_file.items():
+        joined_at |= joined(in_file, collector.lines_of(path))
+    distinct = {suggestion.place: suggestion for suggestion in joined_at.values()}
+    refs = {place: _ref(collector, one.path, one.unit) for place, one in distinct.items()}
+
+    for suggestion in sorted(distinct.values(), key=lambda one: (one.tier, -one.likelihood)):
+        served = _served(suggestion, joined_at)
+        score = suggestion.score
+        if served:
+            score = min(score, SUPPORTING * max(other.score for other in served))
+        serves = tuple(dict.fromkeys(refs[other.place] for other in served))
+        _add(collector, suggestion, refs[suggestion.place], serves, score)
+
+
+def _served(suggestion: Suggestion, joined_at: Mapping[Place, Suggestion]) -> list[Suggestion]:
+    """Return the units of which one must be quoted for a supporting unit to be of use.
+
+    There are none if it serves a file in scope, which is not a suggestion, or if it was joined with
+    a unit that it serves.
+    """
+    served = []
+    for place in suggestion.serves:
+        other = joined_at.get(place)
+        if not other or other.place == suggestion.place:
+            return []
+        served.append(other)
+    return served
 
 
 def _add(
-    collector: Collector, found: Suggestion, ref: str, serves: Sequence[str], score: float
+    collector: Collector, suggestion: Suggestion, ref: str, serves: Sequence[str], score: float
 ) -> None:
-    path, unit = found.path, found.unit
+    path, unit = suggestion.path, suggestion.unit
     if ref in collector.candidates:
         return
-    kind: str = found.kind
+    kind: str = suggestion.kind
     if kind == "note":
         kind = item_kind(collector.project.notes.kind_at(path))
     elif path in collector.project.tests:
         kind = "test"
     brings = list(rules_of(collector, path))
     if unit.head:
-        brings.append(_add_head(collector, found, Unit(*unit.head, name=unit.name), brings))
+        brings.append(_add_head(collector, suggestion, Unit(*unit.head, name=unit.name), brings))
     candidate = Candidate(
         ref,
         kind,
-        "scouted" if found.tier == Tier.SCOUTED else "inferred",
-        found.tier,
-        found.reason,
-        found.chain,
-        found.flags,
+        origin="scouted" if suggestion.tier == Tier.SCOUTED else "inferred",
+        tier=suggestion.tier,
+        reason=suggestion.reason,
+        chain=suggestion.chain,
+        flags=suggestion.flags,
         path=path,
         span=unit.span,
         units=(replace(unit, score=score, name=collector.clean(short_name(unit), 60)),),
-        outline=tuple(Unit(*span, score=score) for span in found.outline),
-        most="outline" if found.outline else "excerpt",
+        outline=tuple(Unit(*span, score=score) for span in suggestion.outline),
+        most="outline" if suggestion.outline else "excerpt",
         brings=tuple(brings),
         serves=tuple(serves),
-        named=found.named,
-        likelihood=found.likelihood,
+        named=suggestion.named,
+        likelihood=suggestion.likelihood,
     )
     collector.add_unit(candidate)
 
 
-def _add_named_file(collector: Collector, found: Suggestion) -> None:
+def _add_named_file(collector: Collector, suggestion: Suggestion) -> None:
     """Add a file that the task names by its title. It is fitted like one named by its path."""
-    path = found.path
+    path = suggestion.path
     if path in collector.candidates or path == collector.task.path:
         return
-    candidate = file_candidate(path, path, "inferred", found.tier, found.reason, found.chain[0])
+    candidate = file_candidate(
+        path, path, "inferred", suggestion.tier, suggestion.reason, suggestion.chain[0]
+    )
     add_files(collector, [(candidate, False)])
     added = collector.candidates.get(path)
     if added and added.most == "whole":
@@ -101,16 +118,16 @@ def _add_named_file(collector: Collector, found: Suggestion) -> None:
 
 
 def _add_head(collector: Collector, block: Suggestion, head: Unit, rules: Sequence[str]) -> str:
-    """Add the first lines of a long function, which only a block of it brings in."""
+    """Add the first lines of a long function, which its blocks bring in, and return their ref."""
     ref, name = _ref(collector, block.path, head), collector.clean(short_name(head), 60)
     if ref not in collector.candidates:
         candidate = Candidate(
             ref,
-            "code",
-            "inferred",
-            Tier.NEARBY,
-            f"the head of {name}",
-            (f"{block.path}:{block.unit.start}-{block.unit.end} is a block of {name}",),
+            kind="code",
+            origin="inferred",
+            tier=Tier.NEARBY,
+            reason=f"the head of {name}",
+            chain=(f"{block.path}:{block.unit.start}-{block.unit.end} is a block of {name}",),
             path=block.path,
             span=head.span,
             units=(replace(head, name=name),),
@@ -121,17 +138,16 @@ def _add_head(collector: Collector, block: Suggestion, head: Unit, rules: Sequen
     return ref
 
 
-def _is_there(collector: Collector, found: Suggestion) -> bool:
+def _is_there(collector: Collector, suggestion: Suggestion) -> bool:
     """Tell whether a unit can be quoted. Its file may have changed since the index looked."""
     try:
-        lines = collector.lines_of(found.path)
+        lines = collector.lines_of(suggestion.path)
     except Unreadable:
         return False
-    return found.path != collector.task.path and found.unit.end <= len(lines)
+    return suggestion.path != collector.task.path and suggestion.unit.end <= len(lines)
 
 
 def _ref(collector: Collector, path: str, unit: Unit) -> str:
     length = len(collector.lines_of(path))
-    return collector.clean(
-        unit_ref(collector.project, path, unit.span, collector.symbols(path), length)
-    )
+    ref = unit_ref(collector.project, path, unit.span, collector.symbols(path), length)
+    return collector.clean(ref)

@@ -39,6 +39,7 @@ VERB = re.compile(
     rf"[`_\[(]*+(edit|read|more|search|{'|'.join(SYNONYMS)})s?[`_\])]*+(?:[\s:|–—]++(?:->? )?|$)",
     re.IGNORECASE,
 )
+# A line such as "Files to edit:", which gives its verb to the lines below it.
 HEADING = re.compile(r"(?:\w+ ){0,4}(edit|read)s?(?: [\w()]+){0,3}:?", re.I)
 RANGE = r"L?\d{1,7}(?: ?(?:[-–—]|\.\.| to ) ?L?\d{1,7})?"
 REF = re.compile(
@@ -80,7 +81,10 @@ class Line(BaseModel, frozen=True):
 
 
 def read_answer(answer: str) -> list[Line]:
-    """Return what an answer asks for, each thing once."""
+    """Return what an answer asks for, each thing once.
+
+    Two looser readings are tried in turn, but only if the ones before them find nothing.
+    """
     text = shortened(END_OF_THINKING.split(answer)[-1], LONGEST_ANSWER).translate(WIDE_SIGNS)
     text = YAML_ENTRY.sub(_as_one_line, text)
     lines = _valid([*_from_json(text), *_from_text(text)])
@@ -97,9 +101,10 @@ def _as_one_line(yaml_entry: re.Match[str]) -> str:
     return "{verb} {ref} {reason}".format_map(fields)
 
 
-def _valid(found: Iterable[Fields]) -> list[Line]:
+def _valid(entries: Iterable[Fields]) -> list[Line]:
+    """Return the entries that make a valid `Line`, without repeats."""
     lines = []
-    for fields in found:
+    for fields in entries:
         with suppress(ValidationError):
             lines.append(Line.model_validate(fields))
     return list(dict.fromkeys(lines))
@@ -125,13 +130,14 @@ def _without_markup(line: str) -> str:
 
 def _split_verb(line: str) -> tuple[str, str]:
     """Return a line's verb, if any, and the rest. In a table, the verb may be in any column."""
-    if found := VERB.match(line):
-        return found[1], line[found.end() :]
+    if verb := VERB.match(line):
+        return verb[1], line[verb.end() :]
     cells = [cell.strip() for cell in line.split("|")]
-    for at, cell in enumerate(cells):
-        if found := VERB.fullmatch(cell):
-            others = (each for each in cells[:at] + cells[at + 1 :] if not each.isdigit())
-            return found[1], " | ".join(others)
+    for column, cell in enumerate(cells):
+        if verb := VERB.fullmatch(cell):
+            others = cells[:column] + cells[column + 1 :]
+            without_row_number = [other for other in others if not other.isdigit()]
+            return verb[1], " | ".join(without_row_number)
     return "", line
 
 
@@ -140,21 +146,21 @@ def _asked(verb: str, text: str, *, has_own_verb: bool = True) -> Iterator[Field
     if verb.lower() == "search":
         yield {"verb": verb, "ref": text.strip("\"'` ")}
         return
-    found = REF.match(shortened(text, LONGEST_LINE))
-    if not found:
+    match = REF.match(shortened(text, LONGEST_LINE))
+    if not match:
         return
-    path = (found["quoted"] or found["path"]).rstrip(".;")
+    path = (match["quoted"] or match["path"]).rstrip(".;")
     stands_alone = has_own_verb and path == text and path != "[]"  # As in `edit Makefile`.
-    if found["ranges"]:
-        refs = [f"{path}:{_range(each)}" for each in found["ranges"].split(",")]
-    elif found["symbol"]:
-        refs = [f"{path}::{found['symbol']}"]
+    if match["ranges"]:
+        refs = [f"{path}:{_range(lines)}" for lines in match["ranges"].split(",")]
+    elif match["symbol"]:
+        refs = [f"{path}::{match['symbol']}"]
     elif "." in path or "/" in path or stands_alone:
         refs = [path]
     else:
         return
     for ref in refs:
-        yield {"verb": verb, "ref": ref, "reason": found["reason"]}
+        yield {"verb": verb, "ref": ref, "reason": match["reason"]}
 
 
 def _range(text: str) -> str:
@@ -178,17 +184,21 @@ def _from_json(text: str) -> Iterator[Fields]:
 def _entries(value: object, verb: str) -> Iterator[Fields]:
     """Walk `{"edit": [...]}`, `[{"action": "edit", "ref": ...}]` and their like."""
     if isinstance(value, str):
-        yield from _asked(verb, value) if verb else _from_text(value)
+        if verb:
+            yield from _asked(verb, value)
+        else:
+            yield from _from_text(value)
     elif isinstance(value, list):
-        for each in value:
-            yield from _entries(each, verb)
+        for element in value:
+            yield from _entries(element, verb)
     elif isinstance(value, dict) and _first(value, "ref", "path", "file"):
         yield _entry(value, verb)
     elif isinstance(value, dict):
         for key, inner in value.items():
-            found = VERB.fullmatch(key)
-            if found or not isinstance(inner, str):
-                yield from _entries(inner, found[1] if found else verb)
+            if key_as_verb := VERB.fullmatch(key):
+                yield from _entries(inner, key_as_verb[1])
+            elif not isinstance(inner, str):  # A string under any other key is only a remark.
+                yield from _entries(inner, verb)
 
 
 def _entry(entry: Fields, verb: str) -> Fields:
@@ -207,4 +217,5 @@ def _entry(entry: Fields, verb: str) -> Fields:
 
 
 def _first(entry: Fields, *keys: str) -> str:
+    """Return, as text, the first value under these keys that is not empty, if there is one."""
     return next((str(entry[key]) for key in keys if entry.get(key)), "")

@@ -1,4 +1,9 @@
-"""The menu: all that a model sees of a task and its project. Every line of it is redacted."""
+"""Write the menu: the prompt from which a model picks a task's code.
+
+It has the instructions, the task, outlines of the likeliest units, and a few short lists of other
+places to look. Each other part has a limit of its own, and the outlines get the room that is left.
+The menu is sent to a model, so all that it quotes is redacted.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,12 +25,17 @@ from satchel.records.tasks import Task
 from satchel.records.text import one_line
 
 LIMIT = 24_000  # Characters.
-TASK, HITS, TESTS, NAMES, ASKED = 6_000, 1_800, 700, 1_400, 8_000  # The most for each part.
+# The most characters for each part.
+TASK = 6_000
+HITS = 1_800
+TESTS = 700
+NAMES = 1_400
+ASKED = 8_000
 LEAST_SHARE = 0.00003  # Of a unit that is outlined. A task with a clear aim gets a shorter menu.
 HINTED = 90  # Of the likeliest units, each shows its line that is most like the task.
 HINT = 72  # Characters of such a line.
 MOST_HITS = 5  # Of one string.
-WORDS = re.compile(r"\w\W+\w+\W+\w")  # Three, at least.
+THREE_WORDS = re.compile(r"\w\W+\w+\W+\w")
 
 INSTRUCTIONS = """\
 You are choosing the code that another engineer will be given to do the task below. They should be
@@ -59,23 +69,19 @@ class Menu:
         self._ranking, self._task, self._scope = ranking, task, scope
         self._reader = ranking.reader
         self._safe: dict[str, list[str]] = {}
-        self._key = {opening(term): gain for term, gain in ranking.shortlist.key_terms.items()}
+        key_terms = ranking.shortlist.key_terms
+        self._prefixes = {opening(term): gain for term, gain in key_terms.items()}
 
     def text(self, asked_for: str | None = None) -> str:
         """Return the menu. A second one holds what the model `asked_for`, and is the last."""
-        brief = spelled(part for part in self._task.parts if part.role in self._task.brief_roles)
-        task = "".join(_leading(safe_lines(f"{self._task.title}\n\n{brief}\n"), TASK, cut=True))
-        task = re.sub("`{20,}", "`" * 20, task)  # The fence around it must be longer still.
-        top = f"{INSTRUCTIONS}{MAY_ASK if asked_for is None else ''}\n# Task\n{fenced(task)}\n"
+        may_ask = MAY_ASK if asked_for is None else ""
+        top = f"{INSTRUCTIONS}{may_ask}\n# Task\n{fenced(self._task_text())}\n"
+        other_files = "Other files that match; a short one can be picked whole"
         rest = [
             _section("What you asked for", (asked_for or "").splitlines(keepends=True), ASKED),
             _section("Lines that hold the task's names and strings", self._hits(), HITS),
             _section("Tests", self._tests(), TESTS),
-            _section(
-                "Other files that match; a short one can be picked whole",
-                self._other_files(),
-                NAMES,
-            ),
+            _section(other_files, self._other_files(), NAMES),
         ]
         room = LIMIT - len(top) - sum(map(len, rest))
         return "".join((top, self._outlines(room), *rest))
@@ -85,6 +91,14 @@ class Menu:
         rows = (self._row(path, unit, hinted=False) for unit in self._reader.units(path))
         return "".join((self._file_row(path), *rows))
 
+    def _task_text(self) -> str:
+        task = self._task
+        brief = spelled(part for part in task.parts if part.role in task.brief_roles)
+        lines = safe_lines(f"{task.title}\n\n{brief}\n")
+        text = "".join(_leading(lines, TASK, cut=True))
+        # The fence must be longer than any run of backticks, so a huge run would break the limit.
+        return re.sub("`{20,}", "`" * 20, text)
+
     def _outlines(self, room: int) -> str:
         """Outline the likeliest units that fit, by file. A gap in the numbers is other code."""
         table, shares = self._ranking.table, self._ranking.shares
@@ -92,27 +106,35 @@ class Menu:
         title = "# Outlines\n"
         room -= len(title) + 1
         rows: dict[str, dict[int, str]] = {path: {} for path in files}
-        for place, row in enumerate(sorted(range(len(shares)), key=lambda row: -shares[row])):
+        likeliest_first = sorted(range(len(shares)), key=lambda row: -shares[row])
+        for place, row in enumerate(likeliest_first):
             path, unit = table.paths[row], table.units[row]
             if shares[row] < LEAST_SHARE:
                 break
             if unit.start == 1 and not unit.kind and 2 * unit.prose > unit.end:
                 continue  # A licence, or the file's opening comment.
             text = self._row(path, unit.unit(), hinted=place < HINTED)
-            room -= len(text) + (0 if rows[path] else len(self._file_row(path)))
+            room -= len(text)
+            if not rows[path]:
+                room -= len(self._file_row(path))
             if room < 0:
                 break
             rows[path][row] = text
         parts = [title]
-        for path, own in rows.items():
-            parts += [self._file_row(path), *(own[row] for row in sorted(own))] if own else ()
+        for path, file_rows in rows.items():
+            if file_rows:
+                parts.append(self._file_row(path))
+                parts += [file_rows[row] for row in sorted(file_rows)]
         return "".join((*parts, "\n"))
 
     def _file_row(self, path: str) -> str:
         return f"## {clean(path)} ({len(self._reader.lines(path))} lines)\n"
 
     def _row(self, path: str, unit: Unit, *, hinted: bool) -> str:
-        """Spell a unit. One with no name of its own always shows one of its lines."""
+        """Return a unit's line of an outline: `FIRST-LAST name | one of its lines`.
+
+        The quoted line is there if the unit is `hinted`, or has no name of its own.
+        """
         name = short_name(unit)
         if " " not in name and (hinted or len(words_of(name)) == 1):  # With its class.
             name = ".".join(unit.name.split(".")[-2:])
@@ -126,27 +148,24 @@ class Menu:
 
     def _telling_line(self, path: str, unit: Unit) -> str:
         """Return the line of a unit with most of the task's words, or else its first long one."""
-        name = short_name(unit) if unit.kind not in ("", "block") else "\n"
-        lines = (line.strip() for line in self._lines(path)[unit.start - 1 : unit.end])
-        telling = [
-            line for line in lines if len(line) > 12 and name not in line and WORDS.search(line)
-        ]
+        lines = [line.strip() for line in self._lines(path)[unit.start - 1 : unit.end]]
+        telling = [line for line in lines if len(line) > 12 and THREE_WORDS.search(line)]
+        if unit.kind not in ("", "block"):  # Its row already has its name, so skip the signature.
+            name = short_name(unit)
+            telling = [line for line in telling if name not in line]
 
         def likeness(line: str) -> float:
             plain = flattened(line[:HINT])
-            return sum(gain for start, gain in self._key.items() if start in plain)
+            return sum(gain for prefix, gain in self._prefixes.items() if prefix in plain)
 
         return one_line(max(telling, key=likeness, default=""), HINT)
 
     def _hits(self) -> Iterator[str]:
         """Yield where the task's names and strings are, taking them in turns."""
-        quotes = named_code(self._ranking)[1]
-        places = (
-            quote.places[at]
-            for at in range(MOST_HITS)
-            for quote in quotes
-            if at < len(quote.places)
-        )
+        _, quotes = named_code(self._ranking)
+        places = []
+        for turn in range(MOST_HITS):
+            places += [quote.places[turn] for quote in quotes if turn < len(quote.places)]
         for path, line in dict.fromkeys(places):
             text = "".join(self._lines(path)[line - 1 : line]).strip()
             yield f"{clean(path)}:{line}: {one_line(text, HINT)}\n"
@@ -156,15 +175,15 @@ class Menu:
         ranking = self._ranking
         likely = ranking.likeliest_files(3).items()
         edits = [EditSite(path, (1, 1), "", share) for path, share in likely]
-        in_scope = {each.path for each in self._scope}
+        in_scope = {link.path for link in self._scope}
         key_terms = ranking.shortlist.key_terms
-        for each in likely_tests(self._reader, ranking.query, key_terms, edits, in_scope):
-            yield f"{clean(each.path)}:{self._row(each.path, each.unit, hinted=False)}"
+        for test in likely_tests(self._reader, ranking.query, key_terms, edits, in_scope):
+            yield f"{clean(test.path)}:{self._row(test.path, test.unit, hinted=False)}"
 
     def _other_files(self) -> Iterator[str]:
         """Yield the names of files in scope, and of the next best code, tests and documents."""
         reader, key_terms = self._reader, self._ranking.shortlist.key_terms
-        paths = [each.path for each in self._scope if not each.group and not each.left_out]
+        paths = [link.path for link in self._scope if not link.group and not link.left_out]
         for shelf, count in ((reader.code, 45), (reader.tests, 4), (reader.texts, 6)):
             scores = Matches(shelf, key_terms).in_text(key_terms)
             paths += islice(sorted(scores, key=lambda path: (-scores[path], path)), count)
@@ -174,6 +193,7 @@ class Menu:
                 yield f"{clean(path)}\n"
 
     def _lines(self, path: str) -> list[str]:
+        """Return a file's redacted lines. The reader's own lines must never be quoted."""
         if path not in self._safe:
             self._safe[path] = safe_lines("".join(self._reader.lines(path)), path)
         return self._safe[path]
