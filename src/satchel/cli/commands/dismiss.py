@@ -8,12 +8,14 @@ from satchel.records.text import one_line
 
 EXAMPLES = """
 satchel dismiss evidence:7 --reason "The test's name was mistyped"
+satchel dismiss 'ENG-2#reported' --reason "The agent ran it in the wrong folder"
 """
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("ref", metavar="REF", help="the failed run, such as evidence:7")
+    hint = "a failed run such as evidence:7, or TASK#reported for the last that its host reported"
+    add("ref", metavar="REF", help=hint)
     add("--reason", required=True, type=options.prose, metavar="TEXT", help="why it does not count")
 
 
