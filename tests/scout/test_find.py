@@ -41,6 +41,22 @@ def test_every_line_that_git_grep_finds_is_in_a_hit(repo, query):
         assert any(x.path == path and x.lines[0] <= int(line) <= x.lines[1] for x in found), row
 
 
+@pytest.mark.parametrize("spelling", ["username", "USERNAME", "userName", "UsErNaMe", "uSERNAMe"])
+@pytest.mark.parametrize("path", ["app.py", "tests/test_app.py", "notes.md"])
+def test_a_phrase_is_found_however_a_file_spells_its_words(repo, path, spelling):
+    repo.write({path: f"# Forget the {spelling} afterwards.\n"})
+    assert [(hit.kind, hit.path) for hit in hits(repo, "get the username after")] == [
+        ("text", path)
+    ]
+
+
+def test_a_file_without_an_inner_word_of_a_phrase_is_ruled_out_unread(repo):
+    repo.write({"a.py": "# the totals are rounded\n", "b.py": "# the sums are rounded\n"})
+    shelf = repo.project().index.code_shelf
+    assert list(shelf.not_ruled_out("the totals are")) == ["a.py"]
+    assert list(shelf.not_ruled_out("totals are")) == ["a.py", "b.py"]
+
+
 def test_lower_case_matches_any_case_in_any_script_and_in_notebooks(repo):
     cell = {"cell_type": "code", "source": ['say("Über")\n'], "metadata": {}, "outputs": []}
     repo.write(FILES | {"a.ipynb": json.dumps({"nbformat": 4, "metadata": {}, "cells": [cell]})})

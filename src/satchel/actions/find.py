@@ -6,7 +6,9 @@ that are ranked as a packet's are. `Finder` keeps what it has read, for a query 
 
 from __future__ import annotations
 
+import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from heapq import nlargest
@@ -24,9 +26,9 @@ from satchel.packet.rank.model import scaled
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.table import UnitTable
 from satchel.records.code import Span, Symbol, Unit
-from satchel.records.errors import SatchelError, Unreadable
+from satchel.records.errors import SatchelError
 from satchel.records.text import listed, one_line
-from satchel.sources.text_files import is_notebook, opened
+from satchel.sources.text_files import is_notebook
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -41,6 +43,7 @@ NOT_CODE = 0.7  # The weight of that score for a test or a document.
 MOST_UNSEARCHED = 100  # Files and folders that are listed.
 PREVIEW = 140  # Characters.
 READ_AHEAD = 32_000_000  # The most bytes of files that are held for the queries to come.
+READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # Windows would change the line ends.
 NEVER_SEARCHED = (
     "tasks; data, translation, lock and key files; what is ignored or hidden from agents"
 )
@@ -133,11 +136,28 @@ def _bytes_of(project: Project, path: str) -> bytes:
     """Return a file as it is on disk, not redacted; nothing if it cannot be read."""
     if is_notebook(path):  # On disk, its text is escaped.
         return project.tree.read_or_empty(path).encode(errors="replace")
+    # A search may read every file, and a file object costs as much as the reading itself.
+    file = f"{project.tree.root}/{path}"
     try:
-        with opened(f"{project.tree.root}/{path}", path, LARGEST) as file:
-            return file.read()
-    except Unreadable:
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST:
+            return b""
+        descriptor = os.open(file, READ_BYTES)
+        try:
+            return os.read(descriptor, status.st_size)
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError):
         return b""
+
+
+def _each_once(paths: Iterable[str]) -> Iterator[str]:
+    """Leave out the repeats, and take no path before it is asked for."""
+    seen = set()
+    for path in paths:
+        if path not in seen:
+            seen.add(path)
+            yield path
 
 
 class _Search:
@@ -173,10 +193,10 @@ class _Search:
                 yield self._hit(How.SYMBOL, path, span, first_line, symbol.name)
 
     def text(self) -> Iterator[Found]:
-        """Look in every file, starting with those that have the query's words as whole words."""
+        """Look in every file that may hold the query, first in those that have all its words."""
         likely = (path for shelf in self._shelves for path in shelf.may_hold(self._query))
-        every = (path for shelf in self._shelves for path in shelf.lengths)
-        for path in dict.fromkeys(chain(likely, every)):
+        possible = (path for shelf in self._shelves for path in shelf.not_ruled_out(self._query))
+        for path in _each_once(chain(likely, possible)):
             if path in self._ruled_out or not self._may_hold(path):
                 self._ruled_out.add(path)
                 continue

@@ -11,7 +11,7 @@ of the names that it defines.
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Literal
 
@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from satchel.index.features import FileFeatures, decode_features, encode_features
 from satchel.index.kinds import is_source
-from satchel.index.terms import key_of, spaced, terms, terms_of
+from satchel.index.terms import LONGEST_NAME, STOP_WORDS, key_of, spaced, stem, terms, terms_of
 from satchel.records.code import Parsed
 from satchel.sources.text_files import split_lines
 
@@ -41,7 +41,7 @@ FILES = "SELECT CAST(id AS TEXT), path, length FROM search_files WHERE shelf = ?
 USES = """SELECT term, group_concat(doc) FROM search_uses
           WHERE term >= ? AND term <= ? GROUP BY term"""
 PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
-MOST_REQUIRED = 8  # Terms of a text that `may_hold` looks for.
+MOST_REQUIRED = 8  # Terms of a text that are looked for, to narrow a search for that text.
 
 
 class Extract(Struct, frozen=True):
@@ -102,6 +102,21 @@ def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iter
             db.execute("INSERT INTO search_features VALUES (?, ?)", (file, extracted.features))
 
 
+def _inner_words(text: str) -> list[str]:
+    """List in lower case the plain words that a text is sure to have whole, and that are indexed.
+
+    For `where totals are rounded`, that is `totals`.
+    """
+    if not text.isascii():
+        return []
+    inner = spaced(text.lower()).split(" ")[1:-1]
+    return [
+        word
+        for word in inner
+        if word.isalpha() and 1 < len(word) <= LONGEST_NAME and word not in STOP_WORDS
+    ]
+
+
 class Search:
     """One shelf of the index. Nothing that it returns depends on the order of past updates."""
 
@@ -151,6 +166,22 @@ class Search:
                 break
             paths = paths & self.uses(term).keys()
         return sorted(paths)
+
+    def not_ruled_out(self, text: str) -> Collection[str]:
+        """Return the files that may hold an ASCII text in any letter case, in the shelf's order.
+
+        No other file does, which `may_hold` cannot promise. Only the words inside the text rule a
+        file out, since those at its ends may be parts of longer names.
+        """
+        paths: Collection[str] = self.lengths
+        for word in _inner_words(text)[:MOST_REQUIRED]:
+            # A file may spell the word as several, as in `getUserName`. The first two together are
+            # then one of its terms, so some start of the word always is.
+            with_word: set[str] = set()
+            for end in range(2, len(word) + 1):
+                with_word.update(self.uses(stem(word[:end])))
+            paths = [path for path in paths if path in with_word]
+        return paths
 
     def features(self, path: str) -> FileFeatures | None:
         """Return the features of a file on the code shelf."""
