@@ -1,7 +1,7 @@
 """Take a task's bearing, and write it out for an agent.
 
-On a large project `git status` takes half the time. So it is started first, and the modules that
-read a project are imported while it runs.
+On a large project `git status` takes half the time. So it is started first, and the project is read
+while it runs. For a hook, even the modules that read a project are imported only then.
 """
 
 from __future__ import annotations
@@ -26,9 +26,19 @@ LONGEST_ROW = 500  # Characters.
 NO_PACKET = "none, so do as the user asks; `satchel tasks` lists the open tasks"
 
 
-def bearing(project: Project, task: Task | None = None) -> Bearing:
-    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`."""
-    return _bearing(project, task, project.tree.git.begin_dirty(), passes=True)
+def bearing(project: Project, task: Task | None = None, status: GitStatus | None = None) -> Bearing:
+    """Take the bearing of a task, by default the started one. Damaged state reads `unknown`.
+
+    `status` is the project's `git status`, if the caller has begun one.
+    """
+    from satchel.govern.bearing import lists_files
+    from satchel.govern.work import running_status
+
+    if status:
+        return _bearing(project, task, status, passes=True)
+    name = task.id if task else ""
+    with running_status(project, lists_files=lists_files(project, name)) as status:
+        return _bearing(project, task, status, passes=True)
 
 
 def bearing_at(root: Path) -> Bearing:

@@ -13,7 +13,7 @@ from satchel.actions.handout import handout_of
 from satchel.evidence.worktree import work_tree
 from satchel.govern.activity import format_time, last_handout
 from satchel.govern.claims import claim_of
-from satchel.govern.work import baseline_of, project_at, work_of
+from satchel.govern.work import TaskWork, baseline_of, project_at
 from satchel.graph.project import Project
 from satchel.records.govern import ChangedFile, ChangedHunk, Handout, Place
 from satchel.records.packet import Packet
@@ -38,11 +38,11 @@ def note_sent(project: Project, packet: Packet) -> None:
     project.tree.cache.save(_cache_name(packet.task), sent)
 
 
-def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
+def packet_given(project: Project, worktree: Project, task: Task) -> tuple[Handout, str]:
     """Return the packet to compare the work with, and words that say which one it is.
 
     That is the last one handed to an agent, else the last one that was copied or exported, else the
-    packet as it would be made now.
+    packet as it would be made now in the task's `worktree`.
     """
     if handout := last_handout(project.journal, task.id):
         when = format_time(handout.time, project.now)
@@ -53,24 +53,27 @@ def packet_given(project: Project, task: Task) -> tuple[Handout, str]:
 
     from satchel.actions.pack import draft, saved_request
 
-    worktree = worktree_of(project, task)
-    packet = draft(worktree, task, saved_request(worktree, task)).packet
+    request = saved_request(worktree, task)
+    if not request.declared_only:
+        worktree.look_ahead()  # While git works. Judging the evidence needs the same stamps.
+    packet = draft(worktree, task, request).packet
     return handout_of(packet, "", worktree.now), "its packet as it is now (none was sent)"
 
 
-def changes(project: Project, task: Task, handout: Handout) -> list[ChangedFile]:
+def changes(
+    worktree: Project, task: Task, handout: Handout, work: TaskWork | None
+) -> list[ChangedFile]:
     """List what has changed since a task was started, or else since its packet was sent.
 
     For a task that was neither, these are the uncommitted changes. Cards are left out.
     """
-    worktree = worktree_of(project, task)
-    if worktree.tree.git.absence:
+    if worktree.tree.git.absence or (work and not work.changed):
         return []
     diff, _ = diff_text(worktree.tree, _base(worktree, task))
     rows = [row.removesuffix("\n") for row in split_lines(diff)]
     patches = parse_patch(rows)
     task_files = set(work_tree(worktree).without_trackers(patch.path for patch in patches))
-    if work := work_of(project, task.id):
+    if work:
         task_files &= set(work.changed)
     quoted = {item.path for item in handout.items if item.quoted}
     changed = []

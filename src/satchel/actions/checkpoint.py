@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from satchel.actions.bearing import bearing
 from satchel.actions.start import find_claim
 from satchel.govern.activity import last_checkpoint
+from satchel.govern.bearing import lists_files
 from satchel.govern.claims import claim_of, save_claim
-from satchel.govern.work import changed_since_start, project_at, task_of
+from satchel.govern.work import changed_since_start, project_at, running_status, task_of
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import NOTES_ONLY_PHASES, Checkpoint, Claim, Phase
@@ -41,7 +42,9 @@ def checkpoint(
     if by_agent and phase:
         _check_agent_may_enter(claim, phase)
     project = project_at(project, claim)
-    state, journal = bearing(project, task_of(project, claim)), project.journal
+    with running_status(project, lists_files=lists_files(project, claim.task)) as status:
+        state = bearing(project, task_of(project, claim), status)
+    journal = project.journal
     failures = [f"{name} failed" for name in state.failing]
     with journal.transaction():
         # Read the claim again under the lock, so that a grant made meanwhile is not lost.

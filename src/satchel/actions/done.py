@@ -6,7 +6,8 @@ tracker, the result says how to close the task there.
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
 from shlex import quote
 
 from msgspec import Struct
@@ -28,7 +29,14 @@ from satchel.evidence.worktree import work_tree
 from satchel.govern.activity import activities, last_checkpoint, reported_failures
 from satchel.govern.acts.programs import runs_known_check
 from satchel.govern.claims import claim_of
-from satchel.govern.work import release, unclaimed_changes, without_merged, work_of
+from satchel.govern.work import (
+    GitStatus,
+    release,
+    running_status,
+    unclaimed_changes,
+    without_merged,
+    work_of,
+)
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, Unreadable
 from satchel.records.evidence import EVERYTHING, Evidence
@@ -60,15 +68,17 @@ class DonePreview(Struct, frozen=True):
 
 def preview_done(project: Project, task: Task) -> DonePreview:
     """Say whether a task could be finished now, and suggest its outcome. Nothing is changed."""
-    verdict = _verdict(project, task)
-    return DonePreview(verdict.passes, verdict.objection, _suggested_outcome(project, task))
+    with _status_for(project, task) as status:
+        verdict = _verdict(project, task)
+        outcome = _suggested_outcome(project, task, status)
+    return DonePreview(verdict.passes, verdict.objection, outcome)
 
 
-def _suggested_outcome(project: Project, task: Task) -> str:
+def _suggested_outcome(project: Project, task: Task, status: GitStatus) -> str:
     earlier = read_outcome_file(project, task)
     if earlier and earlier.text:
         return redact(earlier.text)
-    changed = work_tree(project).without_trackers(_changed_for(project, task))
+    changed = work_tree(project).without_trackers(_changed_for(project, task, status))
     return f"Changed {listed(sorted(set(changed)), 6)}." if changed else ""
 
 
@@ -84,13 +94,13 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
             f"{outcome_path(task)} {earlier.fault}. It has not been changed.",
             remedy="Correct or remove it, or upgrade satchel.",
         )
-    verdict, reason = _verdict(project, task), reason.strip()
-    if verdict.objection and not reason:
-        raise Failed(
-            f"{task.id} is not done: {verdict.objection}", remedy=_remedy(project, task, verdict)
-        )
+    with _status_for(project, task) as status:
+        verdict, reason = _verdict(project, task), reason.strip()
+        if verdict.objection and not reason:
+            remedy = _remedy(project, task, verdict)
+            raise Failed(f"{task.id} is not done: {verdict.objection}", remedy=remedy)
+        task_files = own_files(project, task, _changed_for(project, task, status))
     passed = _best_pass(project, verdict.passes)
-    task_files = own_files(project, task, _changed_for(project, task))
     record = OutcomeFile(
         text=outcome.strip() or earlier.text,
         commit=project.tree.git.commit() or "",
@@ -102,7 +112,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         dismissed=tuple(dict.fromkeys([*earlier.dismissed, *_dismissals(project, task)])),
     )
     closed = _write_and_close(project, task, record)
-    release(project, task.id)
+    release(project, task.id, status)
     return DoneResult(
         outcome=outcome_path(task),
         passed=passed,
@@ -110,6 +120,13 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         to_close="" if closed else how_to_close(task),
         warnings=tuple(_warnings(project, task, passed)),
     )
+
+
+def _status_for(project: Project, task: Task) -> AbstractContextManager[GitStatus]:
+    """Begin `git status` for a started task. Another may not need it, so then it is put off."""
+    if claim_of(project.journal, task.id):
+        return running_status(project)
+    return nullcontext(cache(project.tree.git.dirty))
 
 
 def _write_and_close(project: Project, task: Task, record: OutcomeFile) -> bool:
@@ -170,14 +187,14 @@ def _command_to_pass(
     return "COMMAND", ""
 
 
-def _changed_for(project: Project, task: Task) -> list[str]:
+def _changed_for(project: Project, task: Task, status: GitStatus) -> list[str]:
     """List the files that were changed for a task.
 
     A file that only a pull or a merge changed does not count, unless a commit of the task did.
     """
-    work = work_of(project, task.id)
+    work = work_of(project, task.id, status)
     if not work:
-        return [*_uncommitted_for(project, task), *_committed(project, task)]
+        return [*_uncommitted_for(project, task, status), *_committed(project, task)]
     claim = claim_of(project.journal, task.id)
     if not claim or claim.root != str(project.root):
         return list(work.changed)
@@ -187,16 +204,16 @@ def _changed_for(project: Project, task: Task) -> list[str]:
     return changed_here
 
 
-def _uncommitted_for(project: Project, task: Task) -> set[str]:
+def _uncommitted_for(project: Project, task: Task, status: GitStatus) -> set[str]:
     """Guess the uncommitted files of a task that was never started: those of no other task.
 
     One that was finished earlier has none. A card that has only just been closed in its tracker,
     and has no outcome yet, does not count as finished earlier.
     """
-    dirty = project.tree.git.dirty() or []
+    dirty = status() or []
     if task.status == "done" and (task.path not in dirty or read_outcome_file(project, task)):
         return set()
-    return set(unclaimed_changes(project, dirty)) - files_of_other_outcomes(project, task, dirty)
+    return set(unclaimed_changes(project, status)) - files_of_other_outcomes(project, task, dirty)
 
 
 def _committed(project: Project, task: Task) -> list[str]:

@@ -7,7 +7,7 @@ from satchel.actions.bearing import bearing
 from satchel.actions.start import find_claim
 from satchel.govern.activity import refusals, remove_refusals
 from satchel.govern.claims import claim_of, overlaps
-from satchel.govern.work import live_claims, project_at, task_of
+from satchel.govern.work import GitStatus, live_claims, project_at, running_status, task_of
 from satchel.graph.project import Project
 from satchel.packet.gather import gather
 from satchel.records.errors import SatchelError
@@ -16,11 +16,19 @@ from satchel.records.packet import Request
 from satchel.records.tasks import Task
 from satchel.records.text import listed
 
+Findings = tuple[Bearing, list[str]]  # A task's bearing, and its problems in words.
+
 
 def fleet(project: Project) -> list[FleetRow]:
     """Return a row for each started task, the most urgent first."""
     claims = live_claims(project)
-    rows = [_row(project, claim, claims) for claim in claims]
+    by_worktree: dict[str, list[Claim]] = {}
+    for claim in claims:
+        by_worktree.setdefault(claim.root, []).append(claim)
+    rows = []
+    for neighbours in by_worktree.values():
+        for claim, (state, problems) in zip(neighbours, _survey(project, neighbours), strict=True):
+            rows.append(_row(project, claim, claims, state, problems))
     return sorted(rows, key=_urgency)
 
 
@@ -62,10 +70,11 @@ def _urgency(row: FleetRow) -> tuple[list[bool], str]:
     return [not need for need in needs], row.task
 
 
-def _row(project: Project, claim: Claim, claims: Sequence[Claim]) -> FleetRow:
+def _row(
+    project: Project, claim: Claim, claims: Sequence[Claim], state: Bearing, problems: list[str]
+) -> FleetRow:
     shared = overlaps(claim, claims)
     refused = refusals(project.journal, claim.task)[::-1]
-    state, problems = _bearing_and_problems(project, claim)
     attention = [f"overlaps {overlap}" for overlap in shared]
     attention += [f"refused: {refusal.why}" for refusal in refused]
     attention += [f"failing: {failure}" for failure in state.failing]
@@ -79,19 +88,34 @@ def _row(project: Project, claim: Claim, claims: Sequence[Claim]) -> FleetRow:
     return FleetRow(claim.task, claim.root, state, tuple(shared), tuple(refused), tuple(attention))
 
 
-def _bearing_and_problems(project: Project, claim: Claim) -> tuple[Bearing, list[str]]:
-    """Take a task's bearing in its own worktree, and list the conflicts in its packet.
-
-    If that fails, the error takes their place, so that one broken task does not hide the others.
-    """
+def _survey(project: Project, claims: Sequence[Claim]) -> list[Findings]:
+    """Return the findings for each of the claims of one worktree, which is read only once."""
     try:
-        if not os.path.isdir(claim.root):
-            raise SatchelError("its worktree is gone", remedy=f"Run `satchel stop {claim.task}`.")
-        worktree = project_at(project, claim)
+        if not os.path.isdir(claims[0].root):
+            return [_failed(claim, _gone(claim)) for claim in claims]
+        worktree = project_at(project, claims[0])
+    except SatchelError as error:
+        return [_failed(claim, error) for claim in claims]
+    with running_status(worktree) as status:
+        return [_findings(worktree, claim, status) for claim in claims]
+
+
+def _findings(worktree: Project, claim: Claim, status: GitStatus) -> Findings:
+    """Take a task's bearing, and list the conflicts in its packet."""
+    try:
         task = task_of(worktree, claim)
-        state = bearing(worktree, task)
+        state = bearing(worktree, task, status)
         gathered = gather(worktree, task, Request(declared_only=True, shape="light"))
     except SatchelError as error:
-        unknown = Bearing(task=claim.task, title=claim.title, owner=claim.owner, phase=claim.phase)
-        return unknown, [f"{error.problem.rstrip('.')}. {error.remedy}"]
+        return _failed(claim, error)
     return state, list(gathered.conflicts)
+
+
+def _failed(claim: Claim, error: SatchelError) -> Findings:
+    """Let an error stand for a task's findings, so that one broken task hides no other."""
+    unknown = Bearing(task=claim.task, title=claim.title, owner=claim.owner, phase=claim.phase)
+    return unknown, [f"{error.problem.rstrip('.')}. {error.remedy}"]
+
+
+def _gone(claim: Claim) -> SatchelError:
+    return SatchelError("its worktree is gone", remedy=f"Run `satchel stop {claim.task}`.")

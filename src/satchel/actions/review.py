@@ -13,7 +13,7 @@ from satchel.actions.tasks import find_task
 from satchel.evidence.outcome_paths import FOLDER
 from satchel.govern.activity import activities, last_checkpoint, last_handout, reported_checks
 from satchel.govern.claims import all_claims, claim_among, may_write
-from satchel.govern.work import TaskWork, started_task, work_of
+from satchel.govern.work import TaskWork, running_status, started_task, work_of
 from satchel.graph.project import Project
 from satchel.graph.scope import scope_of
 from satchel.records.errors import SatchelError
@@ -26,12 +26,13 @@ MOST_CHECKS = 10
 
 def review(project: Project, task: Task) -> Review:
     """List the files that a task's work needed and its packet did not quote, changed ones first."""
-    journal = project.journal
-    handout, basis = packet_given(project, task)
-    diff = tuple(changes(project, task, handout))
+    journal, worktree = project.journal, worktree_of(project, task)
+    with running_status(worktree) as status:
+        handout, basis = packet_given(project, worktree, task)
+        work = work_of(worktree, task.id, status)
+    diff = tuple(changes(worktree, task, handout, work))
     calls = [*activities(journal, "routine", task.id), *activities(journal, "decision", task.id)]
-    work = work_of(project, task.id)
-    uses = _uses(worktree_of(project, task), task, calls, work, diff)
+    uses = _uses(worktree, task, calls, work, diff)
 
     new_files = work.made if work else [file.path for file in diff if file.is_new]
     made = tuple(path for path in uses if path in new_files)

@@ -66,15 +66,16 @@ def start(project: Project, task: Task, terms: Terms | None = None, *, agent: st
     """
     terms = terms or Terms()
     scope = check_terms(project, task, terms)
-    baseline = baseline_now(project, task)
     end_closed_claims(project)
+    # A baseline is slow to take, so it is taken before the lock, and only for a new claim.
+    baseline = None if claim_of(project.journal, task.id) else baseline_now(project, task)
     with project.journal.transaction():
         claims = all_claims(project.journal)
         owner = one_line(terms.owner, LONGEST_OWNER)
         claim = _claim_to_resume(project, task, owner)
         if not claim:
             claim = _new_claim(project, task, owner or _default_owner(agent, claims))
-            project.journal.put(f"baseline/{task.id}", baseline)
+            project.journal.put(f"baseline/{task.id}", baseline or baseline_now(project, task))
         claim = _resumed(project, task, _on_terms(project, claim, terms, scope))
         save_claim(project.journal, claim)
     Policy(project.root)  # This fills its cache, so that the first hook is quick.

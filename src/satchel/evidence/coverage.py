@@ -27,6 +27,7 @@ from satchel.records.tasks import Task
 from satchel.records.text import is_plain
 from satchel.sources.globs import is_glob, matcher
 from satchel.sources.paths import folders_above, is_inside, relative
+from satchel.store.cache import UNSETTLED, code_stamp, joint_stamp
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
@@ -107,11 +108,13 @@ def explicit_coverage(project: Project, refs: Iterable[str]) -> list[str]:
 def _needed_by(project: Project, paths: set[str]) -> set[str]:
     """Return `paths` with all that they import, load or name, at any distance."""
     reached: set[str] = set()
-    new = paths
+    new, step = paths, 0
     while new:
         new = project.index.dependencies(new) - reached
         reached |= new
-        new = (_loaded_with(project, new) | _files_named_in(project, new)) - reached
+        names = _file_names_in(project, new, f"file-names-{step}")
+        new = (_loaded_with(project, new) | _files_called(project, names)) - reached
+        step += 1
     return reached
 
 
@@ -157,15 +160,27 @@ def _tests_of(project: Project, paths: Sequence[str]) -> set[str]:
     return set(filter(is_test_file, importers))
 
 
-def _files_named_in(project: Project, paths: Collection[str]) -> set[str]:
-    """Return the documents and scripts whose names appear in the strings of some source files.
+def _file_names_in(project: Project, paths: Collection[str], cache_name: str) -> set[str]:
+    """Return the `file_names` of some source files, reading only those that have changed.
+
+    A cache keeps only the files that it was last asked about, so each caller names its own.
+    """
+    tree, version = project.tree, code_stamp("evidence")
+    stamps = {path: joint_stamp([tree.stamp(path), version]) for path in filter(is_parsed, paths)}
+    # Whether a link may be read depends on its target's name, which no stamp shows.
+    stamps |= {path: UNSETTLED for path in stamps if os.path.islink(f"{tree.root}/{path}")}
+    by_path = tree.cache.each(
+        cache_name, stamps, set[str], lambda path: file_names(tree.read_or_empty(path))
+    )
+    return set().union(*by_path.values())
+
+
+def _files_called(project: Project, names: set[str]) -> set[str]:
+    """Return the documents and scripts that some names in the strings of source files may mean.
 
     The code may read or run them. A name that is put together, as in `f"prompts/{name}.md"`, stands
     for every file that it could be. Inputs are left out, since they are covered in any case.
     """
-    names: set[str] = set()
-    for path in filter(is_parsed, paths):
-        names |= file_names(project.tree.read_or_empty(path))
     if not names:
         return set()
     is_named = matcher(*sorted(names))

@@ -15,9 +15,10 @@ SETTINGS_CODE = lazy_pattern(
     r"(?:conftest|setup|noxfile|manage|sitecustomize|\w*settings)\.py|build\.rs|.*\.gemspec"
     r"|(?:spec|test|rails)_helper\.rb|(?:.*[.-](?:config|conf|setup)|setupTests|\..*rc)\.\w+"
 )
-SETTINGS_FOLDER = lazy_pattern(r"(?:^|/)(?:settings|config|__mocks__)/[^/]+$")
+# The next two are given a path after a `/`: a pattern with a plain start is far quicker to search.
+SETTINGS_FOLDER = lazy_pattern(r"/(?:settings|config|__mocks__)/[^/]+$")
 # Whatever lies in these is read by tests, even if it is code or prose.
-TEST_DATA = lazy_pattern(r"(?:^|/)(?:testdata|(?:__)?(?:fixtures|snapshots)(?:__)?|golden)/")
+TEST_DATA = lazy_pattern(r"/(?:testdata|(?:__)?(?:fixtures|snapshots)(?:__)?|golden)/")
 # Manuals, and the settings of editors, agents and code hosts.
 FOR_PEOPLE = lazy_pattern(
     r"(?:docs?|\.(?:github|gitlab|circleci|vscode|idea|claude|codex|gemini|cursor))/"
@@ -41,11 +42,11 @@ LOOK_BACK = 200  # Characters before a file's ending in which its opening quote 
 
 def is_input(path: str) -> bool:
     """Tell whether any check may depend on a file, whatever its code imports or names."""
-    if TEST_DATA.search(path):
+    if TEST_DATA.search(f"/{path}"):
         return True
     if is_parsed(path):
         name = path.rpartition("/")[2]
-        is_settings = SETTINGS_CODE.fullmatch(name) or SETTINGS_FOLDER.search(path)
+        is_settings = SETTINGS_CODE.fullmatch(name) or SETTINGS_FOLDER.search(f"/{path}")
         return bool(is_settings) and not FOR_PEOPLE.match(path)
     return not (suffix_of(path) in PROSE or is_log(path) or FOR_PEOPLE.match(path))
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 DIGEST_LENGTH = 16
 CRLF = "r"  # Ends the digest of a file that has Windows line ends; the rest is as without them.
 TRACKER_DATA = (".md", ".json", ".jsonl", ".yml", ".yaml", ".toml", ".db", ".txt", ".log")
+MOST_UNLISTED = 500  # Files in the cache that are no part of the work tree, such as `.env`.
 DigestCache = tuple[dict[str, str], dict[str, str]]  # The stamp of each file, and its digest then.
 
 
@@ -80,9 +81,18 @@ class WorkTree:
         ]
 
     @cached_property
+    def all_digests(self) -> Mapping[str, str]:
+        """The digest of each of `paths` that exists."""
+        self._tree.git.look_ahead()
+        self._reuse_cached()  # It needs no list of the files, so it runs while git makes that.
+        digests = self.digests(self.paths)
+        self._trim_cache(digests)
+        return digests
+
+    @cached_property
     def digest(self) -> str:
         """One digest of every file, as `TreeState.tree` keeps it."""
-        return combined_digest(self.digests(self.paths))
+        return combined_digest(self.all_digests)
 
     def changed_since(self, state: TreeState, covers: Sequence[str] = ()) -> tuple[str, ...]:
         """Return the covered files that differ from a stored state of the work tree.
@@ -92,21 +102,35 @@ class WorkTree:
         key = (state.covers, state.base, *covers, *sorted(state.changes.items()))
         if key not in self._changed:
             ledger = Ledger(self._project.journal)
-            covers, then = covers or ledger.covers(state), ledger.digests(state)
+            covered_then = ledger.covers(state)
+            if not covers and self._is_known_to_match(state, covered_then):
+                return ()
+            covers, then = covers or covered_then, ledger.digests(state)
             self._changed[key] = differences(covers, then, self._digests_to_compare(covers, then))
         return self._changed[key]
 
-    def _digests_to_compare(self, covers: Sequence[str], earlier: Iterable[str]) -> dict[str, str]:
+    def _is_known_to_match(self, state: TreeState, covers: Sequence[str]) -> bool:
+        """Tell whether `digest`, if it has been taken, shows that no covered file has changed.
+
+        It says nothing about a covered file that is no part of the work tree, such as `.env`.
+        """
+        if vars(self).get("digest") != state.tree:
+            return False
+        return all(path in self.all_digests for path in _files_among(covers))
+
+    def _digests_to_compare(
+        self, covers: Sequence[str], earlier: Iterable[str]
+    ) -> Mapping[str, str]:
         """Return the digests of at least the covered files.
 
         `earlier` lists the files that existed before, since some may be ignored by now.
         """
         files = _files_among(covers)
-        if INPUTS in covers:
+        if INPUTS in covers or EVERYTHING in covers:
             # Taking every digest is quicker than asking of every file whether it is an input.
-            now = self.digests(self.paths)
-            now |= self.digests(path for path in (*earlier, *files) if path not in now)
-            return now
+            now = self.all_digests
+            others = self.digests(path for path in (*earlier, *files) if path not in now)
+            return {**now, **others} if others else now
         has_folders = len(files) < len(covers)
         listed = self.paths if has_folders else []
         return self.digests({*files, *covered(covers, [*listed, *earlier])})
@@ -147,16 +171,41 @@ class WorkTree:
             self._update(new)
         return {path: digest for path in paths if (digest := known[path])}
 
+    def _reuse_cached(self) -> None:
+        """Take the cached digest of every file whose stamp has not changed."""
+        cached_stamps, cached_digests = self._cached
+        taken = self._project.stamps_taken()
+        to_take = cached_stamps
+        if taken:
+            to_take = {path: was for path, was in cached_stamps.items() if path not in taken}
+        stamps = stamps_in(self._tree.root, to_take)
+        stamps.update(taken)
+        unchanged = dict(cached_digests)
+        for path, was in cached_stamps.items():
+            if was == UNSETTLED or was != stamps[path]:
+                del unchanged[path]
+        unchanged.update(self._known)  # A digest that this snapshot has given stays as it was.
+        self._known.update(unchanged)
+
+    def _trim_cache(self, listed: Mapping[str, str]) -> None:
+        """Drop the files that are deleted or ignored by now, once stamping them takes time."""
+        stamps, digests = self._cached
+        if len(stamps) > len(listed) + MOST_UNLISTED:
+            kept = [path for path in stamps if path in listed]
+            kept_stamps = {path: stamps[path] for path in kept}
+            self._cached = kept_stamps, {path: digests[path] for path in kept}
+            self._tree.cache.save("digests", self._cached)
+
     def _update(self, paths: Sequence[str]) -> None:
         """Find the digests of some files, and hash only those whose stamps have changed."""
         root = self._tree.root
         cached_stamps, cached_digests = self._cached
         taken = self._project.stamps_taken()
         to_take = {path: cached_stamps.get(path, UNSETTLED) for path in paths if path not in taken}
-        stamps = {**taken, **stamps_in(root, to_take)}
+        stamps = stamps_in(root, to_take)
         new_stamps, new_digests = {}, {}
         for path in paths:
-            stamp = stamps[path]
+            stamp = stamps[path] if path in stamps else taken[path]
             if stamp and stamp == cached_stamps.get(path):
                 self._known[path] = cached_digests[path]
                 continue

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ from satchel.govern.activity import (
     reported_failures,
     session_of,
 )
-from satchel.govern.claims import claim_among, describe_scope, owns
+from satchel.govern.claims import all_claims, claim_among, current_claim, describe_scope, owns
 from satchel.govern.work import (
     GitStatus,
     TreeChanges,
@@ -34,6 +35,7 @@ from satchel.govern.work import (
     started_task,
     tasks_that_changed,
 )
+from satchel.records.errors import SatchelError
 from satchel.records.evidence import Evidence
 from satchel.records.govern import (
     Bearing,
@@ -48,6 +50,18 @@ from satchel.sources.secrets import redact
 
 if TYPE_CHECKING:
     from satchel.graph.project import Project
+
+
+def lists_files(project: Project, task: str = "") -> bool:
+    """Foresee whether the bearing of a task, by default the started one, will list every file.
+
+    It does so to judge evidence. A wrong answer only costs time.
+    """
+    with suppress(SatchelError):
+        if not task and (claim := current_claim(all_claims(project.journal), project.root)):
+            task = claim.task
+        return bool(task and runs_for(project, task))
+    return False
 
 
 def take_bearing(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,7 @@ from satchel.govern.claims import (
 from satchel.records.errors import SatchelError
 from satchel.records.govern import Claim
 from satchel.records.tasks import Task
+from satchel.sources.git.changes import AT_ONCE
 from satchel.store.cache import stamp
 from satchel.store.journal import Journal
 
@@ -64,6 +65,25 @@ class TreeChanges(Struct, frozen=True):
     dirty: list[str] | None  # Not committed; None where git cannot say.
     since_start: list[str]  # Committed or not.
     earlier: frozenset[str] = frozenset()  # Changed before the start, and not committed since.
+
+
+@contextmanager
+def running_status(project: Project, *, lists_files: bool = True) -> Iterator[GitStatus]:
+    """Run `git status` during the body, which may ask for its answer any number of times.
+
+    The search for new files is most of git's work, and a body that `lists_files` would repeat it.
+    So one search serves both, unless the listing was begun earlier and may be out of date.
+    """
+    git = project.tree.git
+    is_shared = lists_files and "_listing" not in vars(git)
+    if is_shared:
+        git.look_ahead()
+    status = git.begin_dirty(from_listing=is_shared)
+    try:
+        yield status
+    finally:
+        with suppress(SatchelError):
+            status()  # Git is waited for even where its answer was not needed.
 
 
 def baseline_now(project: Project, task: Task) -> Baseline:
@@ -142,17 +162,20 @@ def changed_since_start(project: Project, task: str) -> list[str]:
     return changes_of(project, task, project.tree.git.begin_dirty()).since_start
 
 
-def work_of(project: Project, task: str) -> TaskWork | None:
+def work_of(project: Project, task: str, status: GitStatus | None = None) -> TaskWork | None:
     """Return the files that a task has changed; None if there is no record of it.
 
     Where tasks share a worktree, a file that only another of them may write is not counted. Once
-    the claim has ended, this is what `release` stored.
+    the claim has ended, this is what `release` stored. `status` is that of `project`, if the caller
+    has begun one.
     """
     claims = all_claims(project.journal)
     claim = claim_among(claims, task)
     if not claim:
         return project.journal.get(f"work/{task}", TaskWork)
-    project = project_at(project, claim)
+    there = project_at(project, claim)
+    if not status or there is not project:
+        project, status = there, there.tree.git.begin_dirty()
     in_same_worktree = [other for other in claims if other.root == claim.root]
 
     def is_anothers(path: str) -> bool:
@@ -160,7 +183,8 @@ def work_of(project: Project, task: str) -> TaskWork | None:
             return False
         return any(may_write(other, claims, path) for other in in_same_worktree)
 
-    changed = [path for path in changed_since_start(project, task) if not is_anothers(path)]
+    since_start = changes_of(project, task, status).since_start
+    changed = [path for path in since_start if not is_anothers(path)]
     return TaskWork(claim.root, tuple(changed), tuple(_created(project, task, changed)))
 
 
@@ -169,8 +193,10 @@ def _created(project: Project, task: str, changed: list[str]) -> list[str]:
     git, baseline = project.tree.git, baseline_of(project, task)
     if not (changed and baseline and baseline.commit and git.commit(baseline.commit)):
         return []
-    committed = git.names("ls-tree", "-r", "--name-only", "--end-of-options", baseline.commit)
-    existed = {*(committed or changed), *baseline.dirty}
+    narrowed = changed if len(changed) <= AT_ONCE else []
+    options = ("-r", "--name-only", "--end-of-options")
+    committed = git.names("ls-tree", *options, baseline.commit, *narrowed)
+    existed = {*(changed if committed is None else committed), *baseline.dirty}
     return [path for path in changed if path not in existed]
 
 
@@ -209,20 +235,20 @@ def _files_of_commits(project: Project, commits: list[str], start: str) -> list[
     return git.names("log", "--no-walk", "--format=", "--name-only", "--relative", *commits) or []
 
 
-def unclaimed_changes(project: Project, dirty: Iterable[str]) -> list[str]:
-    """Return those of the `dirty` files that no task started in this worktree has changed."""
+def unclaimed_changes(project: Project, status: GitStatus) -> list[str]:
+    """Return the uncommitted files that no task started in this worktree has changed."""
     claimed: set[str] = set()
     for claim in live_claims(project):
-        if claim.root == str(project.root) and (work := work_of(project, claim.task)):
+        if claim.root == str(project.root) and (work := work_of(project, claim.task, status)):
             claimed.update(work.changed)
-    return [path for path in dirty if path not in claimed]
+    return [path for path in status() or () if path not in claimed]
 
 
-def release(project: Project, task: str) -> None:
+def release(project: Project, task: str, status: GitStatus | None = None) -> None:
     """End a task's claim, if it has one, and keep what it changed for the review."""
     if claim := claim_of(project.journal, task):
         if os.path.isdir(claim.root):
-            project.journal.put(f"work/{task}", work_of(project, task))
+            project.journal.put(f"work/{task}", work_of(project, task, status))
         end_claim(project.journal, task)
 
 
@@ -270,6 +296,8 @@ def _committed_since(project: Project, baseline: Baseline, claim: Claim) -> set[
     git = project.tree.git
     if baseline.commit is None:
         return set(git.names("ls-tree", "-r", "--name-only", "HEAD") or ())
+    if git.commit() == baseline.commit:
+        return set()
     if not git.commit(baseline.commit):
         since = f"--since=@{int(claim.started)}"
         return set(git.names("log", "--format=", "--name-only", "--relative", since, "HEAD") or ())

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import cache
 from io import BytesIO
 from typing import NamedTuple
@@ -73,18 +74,20 @@ def begin_dirty(
     stage = git.begin(*STAGE)
     search = "--untracked-files=no" if listed else "--untracked-files=all"
     status = git.begin("status", "-z", "--porcelain", "--no-renames", search, ".")
+    tracked = git.begin("ls-files", "-z") if listed else None
 
     @cache
     def dirty() -> list[str] | None:
-        try:
+        with ExitStack() as waits:  # Whichever fails, no process is left running.
+            for process in (status, stage, tracked):
+                if process:
+                    waits.callback(process, b"")
+            new = _not_tracked(listed(), tracked) if listed and tracked else set()
             unwatched = _unwatched(git, stage(b""))
-        finally:
-            rows = split_names(status(b""))  # Never leave the process running.
+        rows = split_names(status(b""))
         if rows is None:
             return None
-        paths = _paths_in_status(git, rows)
-        if listed:
-            paths |= set(listed() or ()).difference(git.names("ls-files") or ())
+        paths = _paths_in_status(git, rows) | new
         paths.update(_edited(git, unwatched.marked))
         for folder, submodule in unwatched.submodules.items():
             inner = begin_dirty(submodule)() or ()
@@ -92,6 +95,16 @@ def begin_dirty(
         return sorted(paths)
 
     return dirty
+
+
+def _not_tracked(listed: list[str] | None, tracked: Pending) -> set[str]:
+    """Return the listed files that are not in the output of `git ls-files -z`."""
+    paths, output = listed or [], tracked(b"") or b""
+    # Git lists the new files first. Checking that is far quicker than making a set of every path.
+    new_count = max(len(paths) - output.count(b"\0"), 0)
+    if os.fsencode("\0".join([*paths[new_count:], ""])) == output:
+        return set(paths[:new_count])
+    return set(paths).difference(split_names(output) or ())
 
 
 def _paths_in_status(git: GitRunner, rows: list[str]) -> set[str]:
