@@ -183,3 +183,9 @@ def test_the_check_stands_in_and_without_it_nothing_is_printed(folder):
 def test_what_the_command_may_miss_is_said_beside_it(folder):
     folder.write({**PROJECTS["unittest"][1], "plugins.py": "__import__(name)\n"})
     assert "1 dynamic import" in folder.run("impact", "money.py", "--tests").stderr
+
+
+def test_a_mixin_named_like_a_test_does_not_call_for_pytest(folder):
+    classes = "class TestDataMixin: ...\nclass A(TestCase):\n    def test(self): ...\n"
+    folder.write({**PYTHON, "test_a.py": f"import money\n{classes}"})
+    assert lines(folder, "money.py") == ["python3 -m unittest test_a.py"]

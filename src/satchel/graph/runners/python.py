@@ -41,12 +41,21 @@ def pytest_folder(test: TestFile) -> str | None:
         test.nearest("pytest.ini", "conftest.py") is not None
         or test.nearest(*PACKAGE_FILES, *REQUIREMENTS, holding=r"\bpytest\b") is not None
         or "pytest" in test.project.settings.check
-        or test.matches(r"^(?:import|from) pytest\b|^class Test\w*:")
-        or (test.matches(r"^(?:async )?def test") and not test.matches(r"^class \w+\(.*Test"))
+        or test.matches(r"^(?:import|from) pytest\b")
+        or _has_only_plain_tests(test)
     )
     if is_used and _holds_tests(test):
         return _package_folder(test)
     return None
+
+
+def _has_only_plain_tests(test: TestFile) -> bool:
+    """Tell whether a file's tests are plain functions or classes, which only pytest finds.
+
+    Beside a subclass of `TestCase`, they are more likely helpers, as `class TestDataMixin:` is.
+    """
+    has_plain = test.matches(r"^(?:async )?def test|^class Test\w*:")
+    return has_plain and not test.matches(r"^class \w+\([^)]*Test")
 
 
 def pytest_command(folder: str, tests: Sequence[TestFile]) -> list[str]:
