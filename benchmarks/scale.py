@@ -21,7 +21,8 @@ from peers import TARGET, TASK_BODY, TASK_TITLE, commit_all
 SATCHEL = shutil.which("satchel", path=Path(sys.executable).parent) or "satchel"
 SAMPLE = Path(__file__).parents[1] / "sample_projects" / "checkout"
 RUNS = 5
-QUERY = "where totals are rounded"  # No file has it as typed, so `find` must read them all.
+QUERY = "where totals are rounded"  # No file has it as typed.
+ABSENT_WORD = "florins"  # It could be part of a longer name, so `find` must read every file.
 Sample = tuple[float, float]  # Seconds, and peak MiB.
 Row = tuple[str, list[Sample]]
 
@@ -62,6 +63,10 @@ def commands(root: Path, task: str, file: str) -> Iterator[Row]:
             source.write(f"EDITED_{time.time_ns()} = True\n")
         return command(root, "pack", task)
 
+    def started() -> Sample:
+        subprocess.run([SATCHEL, "stop", task], cwd=root, capture_output=True)
+        return command(root, "start", task)
+
     def repeated(*args: str) -> Callable[[], Sample]:
         return lambda: command(root, *args)
 
@@ -72,13 +77,14 @@ def commands(root: Path, task: str, file: str) -> Iterator[Row]:
         "`pack`, after an edit": edited,
         "`tasks`": repeated("tasks"),
         "`show`": repeated("show", file),
-        "`find`": repeated("find", QUERY),
+        "`find` a phrase": repeated("find", QUERY),
+        "`find` a word that no file has": repeated("find", ABSENT_WORD),
         "`scout --menu`": repeated("scout", task, "--menu"),
         "`why`": repeated("why", task, file),
         "`impact`": repeated("impact", file),
         "`link`": repeated("link", task, file),
         "`new`": repeated("new", "One more"),
-        "`start`": repeated("start", task),
+        "`start`": started,
         "`run`": repeated("run", "--", sys.executable, "-c", "pass"),
         "`checkpoint`": repeated("checkpoint", "--next", "Go on"),
         "`bearing`": repeated("bearing"),
