@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from satchel.index import edges, tables, workers
+from satchel.index import edges, search, tables, workers
 from support import Repo
 
 FILES = {"money.py": "def cents(): ...\n", "cart.py": "from money import cents\n"}
@@ -107,6 +107,17 @@ def test_an_updated_index_answers_as_a_fresh_one(tmp_path_factory, edits):
             repo.write({path: text})
         updated = answers(repo)
     assert updated == fresh(repo)
+
+
+def test_the_words_that_a_file_once_had_are_forgotten_and_in_time_cleared(repo, monkeypatch):
+    monkeypatch.setattr(search, "SPARE_IDS", 2)
+    answers(repo.write(FILES))
+    ids = []
+    for word in ("pence", "groats", "florins", "crowns", "guineas", "ducats", "thalers"):
+        index = repo.write({"money.py": f"def {word}(): ...\n"}).project().index
+        assert (index.may_use(word), index.may_use("cents")) == (["money.py"], ["cart.py"])
+        ids += index.db.execute("SELECT max(id) FROM search_files").fetchone()
+    assert ids == [3, 4, 5, 6, 7, 2, 3]
 
 
 def test_a_tracked_file_that_is_deleted_no_longer_resolves(repo):

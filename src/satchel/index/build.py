@@ -179,10 +179,12 @@ def _starting_point(tree: Tree) -> tuple[IndexManifest, sqlite3.Connection | Non
     They are opened again here, since another run may have replaced them while this one waited for
     the lock.
     """
+    from satchel.index.search import is_mostly_obsolete
+
     manifest, db = _published(tree)
-    if manifest.catalogs == tree.inner_catalogs:
+    # If a package's access catalog has changed, any file may have been closed or opened by that.
+    if db and manifest.catalogs == tree.inner_catalogs and not is_mostly_obsolete(db):
         return manifest, db
-    # A package's access catalog has changed. Any file may have been closed or opened by that.
     if db:
         db.close()
     return IndexManifest(), None

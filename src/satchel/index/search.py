@@ -7,6 +7,9 @@ SQLite's FTS5 is used only to store the lists of files. Callers compute their ow
 stored as one token for each term and field, made of the shelf's letter, the term, the field and the
 bit length of the term's count. So `ccart:+:2` says that a file of code has `cart` in two or three
 of the names that it defines.
+
+FTS5 keeps no copy of a file's tokens, which would be two fifths of the index, and so it cannot delete
+them. A changed file gets a new id instead, and an id that `search_files` no longer has is ignored.
 """
 
 import sqlite3
@@ -30,17 +33,18 @@ TermField = Literal["", "/", "+", "="]
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS search_files
-       (id INTEGER PRIMARY KEY, path TEXT UNIQUE, shelf TEXT, length INTEGER)""",
+       (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, shelf TEXT, length INTEGER)""",
     "CREATE INDEX IF NOT EXISTS search_files_by_shelf ON search_files (shelf, path, length)",
     "CREATE TABLE IF NOT EXISTS search_features (id INTEGER PRIMARY KEY, features BLOB)",
-    """CREATE VIRTUAL TABLE IF NOT EXISTS search_tokens
-       USING fts5(tokens, detail=none, columnsize=0, tokenize="ascii tokenchars ':/+='")""",
+    """CREATE VIRTUAL TABLE IF NOT EXISTS search_tokens USING fts5
+       (tokens, content='', detail=none, columnsize=0, tokenize="ascii tokenchars ':/+='")""",
     "CREATE VIRTUAL TABLE IF NOT EXISTS search_uses USING fts5vocab(search_tokens, instance)",
 )
 FILES = "SELECT CAST(id AS TEXT), path, length FROM search_files WHERE shelf = ? ORDER BY path"
 USES = """SELECT term, group_concat(doc) FROM search_uses
           WHERE term >= ? AND term <= ? GROUP BY term"""
 PREFIX: dict[Shelf, str] = {"code": "c", "test": "t", "text": "x"}
+SPARE_IDS = 1000  # Obsolete ids that any index may have, so that a small one is seldom rebuilt.
 MOST_REQUIRED = 8  # Terms of a text that are looked for, to narrow a search for that text.
 
 
@@ -90,7 +94,7 @@ def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iter
         db.execute(statement)
     for path in (*removed, *changed):
         for row in db.execute("SELECT id FROM search_files WHERE path = ?", (path,)).fetchall():
-            for table in ("search_files", "search_features", "search_tokens"):
+            for table in ("search_files", "search_features"):
                 db.execute(f"DELETE FROM {table} WHERE rowid = ?", row)
     for path, extracted in changed.items():
         row = (path, extracted.shelf, extracted.length)
@@ -100,6 +104,12 @@ def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iter
         )
         if extracted.features:
             db.execute("INSERT INTO search_features VALUES (?, ?)", (file, extracted.features))
+
+
+def is_mostly_obsolete(db: sqlite3.Connection) -> bool:
+    """Tell whether so many ids are ignored by now that the index should be built anew."""
+    newest, count = db.execute("SELECT max(id), count(*) FROM search_files").fetchone()
+    return bool(count) and newest - count > count + SPARE_IDS
 
 
 def _inner_words(text: str) -> list[str]:

@@ -25,6 +25,7 @@ QUOTED = lazy_pattern(
 )
 # A path or a dotted name, or the `-m module` of a Python command.
 NAME = lazy_pattern(r"(?<![\w./:-])(?:-m \w++(?![.:])|[\w/-]*+[.:][\w./:-]++)")
+NUMBER = lazy_pattern(r"[\d.:-]*+$")
 DOCTEST_IMPORT = lazy_pattern(
     r"\n[ \t]*+(?:>>>|\.\.\.) +(?:from ([\w.]+) +)?import +(\([^()]*\)|[^;\n]+)"
 )
@@ -51,7 +52,9 @@ def names_in(path: str, text: str, parsed: Parsed) -> str:
     if is_parsed(path):
         text = " ".join(QUOTED.findall(text))
     names = set(NAME.findall(text)) - {imported.module for imported in parsed.imports}
-    return "".join(f"{name.rstrip('.:')}\n" for name in sorted(names))
+    # Data files are full of numbers, which would only slow each search down.
+    kept = sorted(name for name in names if not NUMBER.match(name))
+    return "".join(f"{name.rstrip('.:')}\n" for name in kept)
 
 
 def _imported_by_doctests(text: str) -> Iterator[str]:
