@@ -75,7 +75,7 @@ def running_status(project: Project, *, lists_files: bool = True) -> Iterator[Gi
     So one search serves both, unless the listing was begun earlier and may be out of date.
     """
     git = project.tree.git
-    is_shared = lists_files and "_listing" not in vars(git)
+    is_shared = lists_files and not git.is_listing_begun
     if is_shared:
         git.look_ahead()
     status = git.begin_dirty(from_listing=is_shared)

@@ -44,6 +44,11 @@ class Git(GitRunner):
         """Start the listing for `files` now, so that git runs while the caller does other work."""
         _ = self._listing
 
+    @property
+    def is_listing_begun(self) -> bool:
+        """Whether the listing for `files` was started earlier, and so may be out of date."""
+        return "_listing" in vars(self)
+
     def changed(self, revision: str, *paths: str) -> list[str] | None:
         """List the tracked files that differ from a revision, or with `--cached` are staged.
 
