@@ -41,6 +41,7 @@ UNPACKING = lazy_pattern(r"\s*(?:\w+, )+ :?= ")  # `user, password = `, without 
 LAST_STRING = lazy_pattern(r"""(?:.*, )?["']([^"'\n]+)["']""")
 PLURAL = lazy_pattern(r"(?i)(?:password|secret|token|api_?key)s$")
 USER_FIELD = lazy_pattern(r"""(?i)\b(?:user(?:name| id)?|uid)["']? ?[:=]""")
+USER_PATH = lazy_pattern(r"""["']?[\w/]*Users/""")
 OPEN_CALL = lazy_pattern(r"""(?<!\w)(\w*)\([^()\[\]]*["']#?$""")
 CLASS_NAME = lazy_pattern(r"(?:[A-Z]+[a-z]+){2,}")
 SETTER = lazy_pattern(r"(?i)env|get|set|put|fetch|define|config")
@@ -132,7 +133,7 @@ class _Assignment:
 
     def secrets(self) -> Iterator[Offsets]:
         """Yield the value, or the parts of it, that must be redacted."""
-        if self._is_test_report() or self._opens_next_entry():
+        if self._is_test_report() or self._opens_next_entry() or self._takes_user_path():
             return
         if self.connector is Connector.ELEMENT:
             yield from self._in_element()
@@ -154,6 +155,12 @@ class _Assignment:
     def _is_test_report(self) -> bool:
         """Tell whether the name is a test runner's verdict, as in `PASS: TestLogin`."""
         return self.name == "PASS" and "=" not in self.sign and self.syntax is not Syntax.SETTINGS
+
+    def _takes_user_path(self) -> bool:
+        """Tell whether this is `dscl . -passwd /Users/ada`. `contexts` finds the password there."""
+        if self.name != "-passwd" or "dscl " not in self.before:
+            return False
+        return bool(USER_PATH.match(self.text, self.value_at))
 
     def _opens_next_entry(self) -> bool:
         """Tell whether the `value:` below the name starts the next entry of a YAML list."""

@@ -62,7 +62,18 @@ ADDRESSES = _by_word(
     Context("@tcp(,@unix(", r"\w:([^\s:]+)@(?:tcp|unix)\("),
     Context("jdbc:oracle:,sqlplus ", r"(?:oracle:\w+:|sqlplus (?:-\w )?)\w+/([^\s@]+)@"),
 )
+# macOS: `dscl . -passwd /Users/ada [OLD] NEW`. The dash is optional, so two tables hold these.
+NO_OPERATOR = r"(?![-<>|&#]|\d>)"  # What follows is no option, redirection or comment.
+NEXT_OPERAND = rf"(?<!;) +{NO_OPERATOR}"
+DSCL_USER = rf"""\bdscl{OPTIONS}-?passwd +(?=["']?(?:[\w/]*Users/|\$)){OPERAND}{NEXT_OPERAND}"""
+DSCL_PASSWORDS = (
+    Context("dscl ", rf"{DSCL_USER}{VALUE}", Grade.MIXED),  # Even in the middle of a sentence.
+    Context("dscl ", rf"{DSCL_USER}(?>{VALUE})(?:{NEXT_OPERAND}{OPERAND})?{ARGUMENTS_END}"),
+    Context("dscl ", rf"{DSCL_USER}{OPERAND}{NEXT_OPERAND}{LAST_VALUE}"),
+)
 COMMANDS = _by_word(
+    *DSCL_PASSWORDS,
+    Context("dscl ", rf"\bdscl{OPTIONS}-P {VALUE}"),
     Context("mysql,mariadb", rf"\b(?:mysql|mariadb)\w*{OPTIONS}-p{VALUE}"),
     Context("mysql,mariadb", r"""(?:mysql|mariadb)\w*",.* "-p([^"]+)"[,\]]"""),
     Context("openssl ", rf"openssl enc{OPTIONS}-k {VALUE}"),
@@ -113,6 +124,7 @@ NET_COMMANDS = _by_word(
     Context("net", rf"{NOT_IN_SENTENCE}{NET_PASSWORD}{ARGUMENTS_END}"),
 )
 STATEMENTS = _by_word(
+    *DSCL_PASSWORDS,
     Context("identified ",
             rf"(?:IDENTIFIED (?:WITH \w+ )?BY|identified by(?= ['\"])) (?!PASS){VALUE}"),
     Context(" password ", r"(?i)\b(?:create|alter) (?:role|user) .* password '([^'\n]+)'"),
