@@ -49,8 +49,7 @@ def diff_text(tree: Tree, revision: str) -> tuple[str, list[str]]:
             not_shown.append(f"{one_line(edit.difference.path)} ({cause})")
         if cause in WITHHELD:
             continue
-        body = f"({cause})\n" if cause else "".join(_body(edit))
-        entry = _header(edit.difference) + body
+        entry = _entry(edit, cause)
         parts.append(entry)
         size += len(entry)
     return "".join(parts), not_shown
@@ -63,6 +62,14 @@ def _changed_lines(edit: FileEdit) -> int:
         for first, last in (hunk.old, hunk.new):
             count += last - first + 1
     return count
+
+
+def _entry(edit: FileEdit, cause: str) -> str:
+    """Write one file's part of the diff. If there is a `cause`, it replaces the changed lines."""
+    header = _header(edit.difference)
+    if cause:
+        return f"{header}({cause})\n"
+    return header + "".join(_body(edit))
 
 
 def _header(difference: Difference) -> str:

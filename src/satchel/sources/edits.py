@@ -49,10 +49,7 @@ def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]
     `remedy` is the advice in the error for a project that has no git history.
     """
     git = tree.git
-    absence = git.absence
-    if not absence and git.prefix and tree.paths and not git.files():
-        absence = f"the repository at {git.top} ignores it"
-    if absence:
+    if absence := _why_no_history(tree):
         raise SatchelError(
             f"{tree.root} has no git history to compare with: {absence}.", remedy=remedy
         )
@@ -64,6 +61,14 @@ def changed_files(tree: Tree, revision: str, *, remedy: str) -> list[Difference]
         f"git does not know the revision {revision}.",
         remedy="Name a commit or a branch of this repository, as in `--diff main`.",
     )
+
+
+def _why_no_history(tree: Tree) -> str:
+    """Say why git knows nothing about a project's files; empty if it does."""
+    git = tree.git
+    if not git.absence and git.prefix and tree.paths and not git.files():
+        return f"the repository at {git.top} ignores it"
+    return git.absence
 
 
 def read_edits(tree: Tree, differences: Sequence[Difference], limit: int) -> Iterator[FileEdit]:

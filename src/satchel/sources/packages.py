@@ -1,7 +1,7 @@
 """Finds the other projects of a monorepo: the folders in or above a project with a tracker."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from satchel.sources.files import Tree
@@ -33,11 +33,16 @@ def packages_in(tree: Tree, *, deep: bool = True) -> list[str]:
     candidates.update(folder.rstrip("/") for folder in tree.git.nested())
     # A folder that git ignores whole is no package.
     candidates.update(folder for folder in scanned if tree.under(f"{folder}/"))
-    for path in tree.paths:
+    candidates.update(_folders_with_markers(tree.paths))
+    return sorted(folder for folder in candidates if folder and _has_tracker(tree.root / folder))
+
+
+def _folders_with_markers(paths: Iterable[str]) -> Iterator[str]:
+    """Yield the folders that may have a tracker: `apps/api` for `apps/api/backlog/tasks/a.md`."""
+    for path in paths:
         parts = path.split("/")
         for name in MARKER_NAMES.intersection(parts):
-            candidates.add("/".join(parts[: parts.index(name)]))
-    return sorted(folder for folder in candidates if folder and _has_tracker(tree.root / folder))
+            yield "/".join(parts[: parts.index(name)])
 
 
 def projects_above(tree: Tree) -> list[str]:
@@ -50,7 +55,10 @@ def projects_above(tree: Tree) -> list[str]:
 
 
 def _scan(root: str, folder: str) -> Iterator[str]:
-    """Yield the folders near the root that have a tracker."""
+    """Yield `folder` and those below it, down to `SCANNED_DEPTH`, if they have a tracker.
+
+    `folder` ends in a slash. It is empty for the root, which is never yielded.
+    """
     try:
         entries = list(os.scandir(f"{root}/{folder}"))
     except OSError:

@@ -139,6 +139,17 @@ def fetch_issue(
         return None
     number, given_url = match.groups()
     issue = number or given_url
+    task = _viewed(root, issue, typed=name)
+    url = given_url or task.aliases[-1]
+    if "/" not in url:  # gh gave no URL either.
+        return task
+    if is_taken(task.id) or (given_url and not _is_remote(root, url)):
+        return _by_url(task, url)
+    return task
+
+
+def _viewed(root: Path, issue: str, typed: str) -> Task:
+    """Ask gh for one issue, by its number or URL. `typed` is the name that the user gave."""
     if not installed("gh"):
         raise SatchelError(
             f"No task is named {issue}, and gh is not installed to fetch it as a GitHub issue.",
@@ -148,16 +159,10 @@ def fetch_issue(
     batch = read_export(decode(answer.output, "gh"), "gh's answer") if answer.succeeded else None
     if not batch or not batch.tasks:
         raise SatchelError(
-            f"No task is named {name}, and gh could not fetch it as an issue: {answer.cause}.",
+            f"No task is named {typed}, and gh could not fetch it as an issue: {answer.cause}.",
             remedy="Run `satchel tasks` to list the tasks, or `gh auth status` to check gh.",
         )
-    task = redacted(replace(batch.tasks[0], path="", line=1))
-    url = given_url or task.aliases[-1]
-    if "/" not in url:  # gh gave no URL either.
-        return task
-    if is_taken(task.id) or (given_url and not _is_remote(root, url)):
-        return _by_url(task, url)
-    return task
+    return redacted(replace(batch.tasks[0], path="", line=1))
 
 
 def _is_remote(root: Path, url: str) -> bool:

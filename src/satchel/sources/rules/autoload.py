@@ -51,8 +51,12 @@ class HostRules:
             case "opencode":
                 is_off = "OPENCODE_DISABLE_PROJECT_CONFIG" in os.environ
                 return not is_off and self._is_plain_file_at_top(folder, file)
-        # What remains is Claude Code.
-        is_linked_out = file.resolve() != file and not file.resolve().is_relative_to(self._root)
+        return self._claude_loads(file)
+
+    def _claude_loads(self, file: Path) -> bool:
+        """Tell whether Claude Code loads a rule file. A link out of the project is in doubt."""
+        target = file.resolve()
+        is_linked_out = target != file and not target.is_relative_to(self._root)
         return not is_linked_out and self._claude_reads(file)
 
     def _is_plain_file_at_top(self, folder: Path, file: Path) -> bool:
@@ -61,9 +65,9 @@ class HostRules:
 
     def follows(self, agent: str, file: Path, hops: int) -> bool:
         """Tell whether an agent loads an imported file, at the end of a chain of `hops` imports."""
-        if hops > MOST_HOPS.get(agent, 0) or self._tree.hidden_by(
-            os.path.relpath(file, self._root)
-        ):
+        if hops > MOST_HOPS.get(agent, 0):
+            return False
+        if self._tree.hidden_by(os.path.relpath(file, self._root)):
             return False
         if agent == "gemini":
             top = self._folders_from_top[0]

@@ -70,17 +70,27 @@ def read_rule_file(tree: Tree, path: str, tool: str, *, imported: bool = False) 
     globs = () if imported else _globs(front, path, tool)
     if globs is None or UNFILLED_TEMPLATE in text:
         return RuleFile(applies=False)
-    lines = (line.strip() for line in front.body.split("\n"))
-    has_own_text = any(line and not AT_IMPORT.fullmatch(line) for line in lines)
-    last = front.body_line + front.body.rstrip().count("\n")
     hides_first_import = front.body.startswith("@") and _has_bom(tree, path)
     return RuleFile(
-        applies=has_own_text,
+        applies=_has_own_text(front.body),
         globs=() if EVERYWHERE.intersection(globs) else globs,
         has_globs=bool(globs or front.fields.get("paths")),
         imports=tuple(_all_imports(front, tool, hides_first_import)),
-        lines=(front.body_line, last) if front.fields else None,
+        lines=_lines_to_quote(front),
     )
+
+
+def _has_own_text(body: str) -> bool:
+    """Tell whether a rule file holds more than imports and blank lines."""
+    lines = map(str.strip, body.split("\n"))
+    return any(line and not AT_IMPORT.fullmatch(line) for line in lines)
+
+
+def _lines_to_quote(front: FrontMatter) -> tuple[int, int] | None:
+    """Return the first and last line below the front matter, or None if it has no fields."""
+    if not front.fields:
+        return None
+    return front.body_line, front.body_line + front.body.rstrip().count("\n")
 
 
 def _all_imports(front: FrontMatter, tool: str, hides_first: bool) -> Iterator[RuleImport]:
@@ -118,11 +128,20 @@ def _globs(front: FrontMatter, path: str, tool: str) -> tuple[str, ...] | None:
     if path.lower().endswith(".instructions.md"):
         return _patterns(front, "applyto") or None
     if tool == "kiro":
-        inclusion = front.text("inclusion").lower()
-        if inclusion == "filematch":
-            return _patterns(front, "filematchpattern") or None
-        return () if inclusion in ("", "always") else None
-    return _patterns(front, "paths") if ".claude/rules/" in path else ()
+        return _kiro_globs(front)
+    if ".claude/rules/" in path:
+        return _patterns(front, "paths")
+    return ()
+
+
+def _kiro_globs(front: FrontMatter) -> tuple[str, ...] | None:
+    """Read a steering file's `inclusion`. The result means the same as that of `_globs`."""
+    inclusion = front.text("inclusion").lower()
+    if inclusion in ("", "always"):
+        return ()
+    if inclusion == "filematch":
+        return _patterns(front, "filematchpattern") or None
+    return None
 
 
 def _patterns(front: FrontMatter, key: str) -> tuple[str, ...]:

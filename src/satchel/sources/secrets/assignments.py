@@ -133,7 +133,7 @@ class _Assignment:
 
     def secrets(self) -> Iterator[Offsets]:
         """Yield the value, or the parts of it, that must be redacted."""
-        if self._is_test_report() or self._opens_next_entry() or self._takes_user_path():
+        if self._has_no_value():
             return
         if self.connector is Connector.ELEMENT:
             yield from self._in_element()
@@ -147,10 +147,11 @@ class _Assignment:
         else:
             yield from self._in_expression()
             yield from self._in_collection()
-            for secret in self._in_block() or self._in_bare_value():
-                # In code, a word without quotes is a name, unless it is in a string or a comment.
-                if self.syntax is not Syntax.CODE or self.source.in_string_or_comment(self.start):
-                    yield secret
+            yield from self._in_unquoted()
+
+    def _has_no_value(self) -> bool:
+        """Tell whether what follows the connector only looks like this name's value."""
+        return self._is_test_report() or self._opens_next_entry() or self._takes_user_path()
 
     def _is_test_report(self) -> bool:
         """Tell whether the name is a test runner's verdict, as in `PASS: TestLogin`."""
@@ -196,6 +197,13 @@ class _Assignment:
         if self.connector is Connector.SIGN and PLURAL.search(self.name):
             for span in members(self.text, self.value_at, len(self.before)):
                 yield from self._if_secret(span, self._required(sure=False))
+
+    def _in_unquoted(self) -> Iterator[Offsets]:
+        """Yield the secrets on the lines below the name, or else the bare value after it."""
+        for secret in self._in_block() or self._in_bare_value():
+            # In code, a word without quotes is a name, unless it is in a string or a comment.
+            if self.syntax is not Syntax.CODE or self.source.in_string_or_comment(self.start):
+                yield secret
 
     def _in_block(self) -> list[Offsets]:
         """Return the secrets among the values on the lines below the name."""

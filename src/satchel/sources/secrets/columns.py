@@ -185,26 +185,34 @@ def _sql_tables(source: ScannedText) -> Iterator[Table]:
 
 
 def _inserted_rows(text: str, offset: int) -> Iterator[Row]:
-    """Yield each row after `VALUES`.
+    """Yield each row after `VALUES`, up to the first that is not closed."""
+    while opening := SQL_NEXT_ROW.match(text, offset):
+        row_and_end = _inserted_row(text, opening)
+        if not row_and_end:
+            return
+        row, offset = row_and_end
+        yield row
+
+
+def _inserted_row(text: str, opening: re.Match[str]) -> tuple[Row, int] | None:
+    """Return the cells after an opening bracket, and where the row ends; None if it is not closed.
 
     A cell is reduced to its first string, so that of `crypt('x', 'bf')` is `x`. A cell that has no
     string is an empty span.
     """
-    while opening := SQL_NEXT_ROW.match(text, offset):
-        no_string = (offset, offset)
-        row, depth = [no_string], 1
-        for token in SQL_TOKEN.finditer(text, opening.end(), opening.end() + LONGEST_ROW):
-            if token.lastindex and row[-1] == no_string:
-                row[-1] = token.span(token.lastindex)
-            elif token[0] == "," and depth == 1:
-                row.append(no_string)
-            elif token[0] == "(":
-                depth += 1
-            elif token[0] == ")":
-                depth -= 1
-            if depth == 0 or token[0].lower() in (";", "values"):
-                break
-        if depth:
-            return  # The row is not closed.
-        yield row
-        offset = token.end()
+    no_string = (opening.start(), opening.start())
+    row, depth = [no_string], 1
+    for token in SQL_TOKEN.finditer(text, opening.end(), opening.end() + LONGEST_ROW):
+        if token.lastindex and row[-1] == no_string:
+            row[-1] = token.span(token.lastindex)
+        elif token[0] == "," and depth == 1:
+            row.append(no_string)
+        elif token[0] == "(":
+            depth += 1
+        elif token[0] == ")":
+            depth -= 1
+            if depth == 0:
+                return row, token.end()
+        elif token[0].lower() in (";", "values"):
+            break
+    return None

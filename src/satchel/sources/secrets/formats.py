@@ -103,11 +103,18 @@ def provider_keys(source: ScannedText) -> Iterator[Offsets]:
         if prefix not in runs:
             continue
         for key in re.finditer(pattern, source.ascii):
-            before = source.text[max(key.start() - 4, 0) : key.start()]
-            starts_word = not prefix[:1].isalnum() or re.search(WORD_START, before)
-            stands_out = starts_word or (certain and not prefix.isalnum())
-            if stands_out and (certain or looks_random(key[1].decode())):
+            # A certain prefix with a sign in it, such as `ghp_`, counts even inside a word.
+            is_distinctive = certain and not prefix.isalnum()
+            if not is_distinctive and _continues_word(source.text, key.start()):
+                continue
+            if certain or looks_random(key[1].decode()):
                 yield key.span()
+
+
+def _continues_word(text: str, offset: int) -> bool:
+    """Tell whether the character at an offset is a letter or digit in the middle of a word."""
+    before = text[max(offset - 4, 0) : offset]
+    return text[offset].isalnum() and not re.search(WORD_START, before)
 
 
 def _long_runs(data: bytes) -> bytes:

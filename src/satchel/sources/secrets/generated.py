@@ -97,14 +97,17 @@ def _is_called_secret(text: str, start: int, end: int) -> bool:
         return False  # It is a piece of a name or a path.
     if value.islower() and not is_quoted and not before.endswith(("=", ": ", "\n")):
         return False  # In the middle of a sentence, it is likely to be a commit's id.
-    is_argument = is_quoted and before[:-1].endswith(("(", ", "))
-    if is_argument:
-        caption = CAPTION.match(text, end)
-        if caption and _mentions_secret(caption[1]):
-            return True
+    if is_quoted and before[:-1].endswith(("(", ", ")) and _has_secret_caption(text, end):
+        return True
     # The word may end the line before, if the string or an attribute's value stands alone.
     line = LINE_BREAK_BEFORE_VALUE.sub(" ", before).rpartition("\n")[2]
     return _mentions_secret(line)
+
+
+def _has_secret_caption(text: str, end: int) -> bool:
+    """Tell whether a comment or label after an argument calls it secret: `"x"), // API key`."""
+    caption = CAPTION.match(text, end)
+    return caption is not None and _mentions_secret(caption[1])
 
 
 def _mentions_secret(line: str) -> bool:

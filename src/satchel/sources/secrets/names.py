@@ -65,9 +65,16 @@ def required_grade(name: str) -> Grade | None:
     for grade, ending in ENDINGS:
         if re.search(f"(?:{ending})$", snake):
             return max(grade, Grade.MIXED) if re.match(ACTIONS, snake) else grade
-    # With any other suffix, as in `password_hint` or `token_blue`, the value needs a higher grade.
     if "." in name and name.islower() and not re.search(r"pass|secret", name):
         return None  # An attribute, such as `token.user`.
+    return _required_with_suffix(snake)
+
+
+def _required_with_suffix(snake: str) -> Grade | None:
+    """Return the grade for a name that goes on past its keyword, such as `password_hint`.
+
+    Such a name is weaker evidence than one that ends in the keyword, so the grade is higher.
+    """
     if re.search(r"(?:password|passwd|secret|api_?key)_", snake):
         return Grade.MIXED
     if re.search(r"(?:^|_)(?:key|token|pass|pwd)s?_", snake):

@@ -144,16 +144,22 @@ def looks_random(value: str) -> bool:
     value = value[:GRADED_LENGTH]
     if len(value) < 12 or len(set(value)) < 7:
         return False
-    if re.fullmatch(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}(?:[_.:/-]+|$)){2,}+|[\d\W_]+", value):
-        return False  # Words between separators, as in `oauth2_client_id`; or no letters at all.
-    parts = re.split(r"[_.:/-]", value)
-    words = [part.lower() for part in parts if re.fullmatch(r"[a-z]{4,}|[A-Z]{4,}", part)]
-    if sum(map(_is_pronounceable, words)) > 1 and max(map(len, parts)) < 16:
-        return False  # Words with versions between them, as in `v2-deps-x86_64-cache`.
+    if _is_separated_words(value):
+        return False
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
     odd = [piece for piece in pieces if not _is_pronounceable(piece.lower())]
     most_pieces_are_odd = len(odd) >= max(4, len(pieces) / 2)
     return most_pieces_are_odd or sum(map(len, odd)) > len(value) / 2
+
+
+def _is_separated_words(value: str) -> bool:
+    """Tell whether a value is words or numbers between separators, as `oauth2_client_id` is."""
+    if re.fullmatch(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}(?:[_.:/-]+|$)){2,}+|[\d\W_]+", value):
+        return True
+    # Short versions may stand between the words, as in `v2-deps-x86_64-cache`.
+    parts = re.split(r"[_.:/-]", value)
+    words = [part.lower() for part in parts if re.fullmatch(r"[a-z]{4,}|[A-Z]{4,}", part)]
+    return sum(map(_is_pronounceable, words)) > 1 and max(map(len, parts)) < 16
 
 
 def _is_pronounceable(piece: str) -> bool:

@@ -62,13 +62,8 @@ class Tracker(Protocol):
 def read_tasks(tree: Tree, exports: Sequence[Path] = ()) -> Batch:
     """Read every tracker in the project, and the exported ones. Only changed files are parsed."""
     batches: list[Batch] = []
-    for name, tracker in TRACKERS.items():
-        signs = filter(None, (*tracker.homes, tracker.moved_by))
-        copy = copy_file(tree.root, name) if tracker.program else None
-        if copy and os.path.lexists(copy):
-            batches += _read_copy(tree, name, copy)
-        elif any(os.path.exists(tree.root / sign) for sign in signs):
-            batches += _read_tracker(tree, name)
+    for name in TRACKERS:
+        batches += _read_if_used(tree, name)
     stamps = {str(file): tree.stamp(str(file)) for file in exports}
     batches += _cached(tree, "exports", stamps, lambda file: read_export(tree, Path(file)))
     tasks = tuple(task for batch in batches for task in batch.tasks)
@@ -155,6 +150,19 @@ def how_to_close(task: Task) -> str:
 
 def _module(name: str) -> Tracker:
     return cast(Tracker, import_module(f"{__name__}.{name}"))
+
+
+def _read_if_used(tree: Tree, name: str) -> Iterable[Batch]:
+    """Read a tracker's fetched copy if there is one, and otherwise its own files, if it has any."""
+    tracker = TRACKERS[name]
+    if tracker.program:
+        copy = copy_file(tree.root, name)
+        if os.path.lexists(copy):
+            return _read_copy(tree, name, copy)
+    signs = filter(None, (*tracker.homes, tracker.moved_by))
+    if any(os.path.exists(tree.root / sign) for sign in signs):
+        return _read_tracker(tree, name)
+    return ()
 
 
 def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:

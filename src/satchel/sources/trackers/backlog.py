@@ -92,14 +92,13 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     title, body = front.text("title"), front.body
     if not title:
         title, body = take_title(body)
-    status = _status(front.text("status"), statuses)
-    if status not in FINISHED and posixpath.dirname(path).endswith("/completed"):
-        status = "done"
+    status = _card_status(card, statuses)
     parts = split_parts(body, SECTIONS, run_on=True)
     if status in FINISHED:
         parts = with_one_outcome(parts, "final summary")
 
-    related, links, remarks = _references(front, id)
+    related, cited, remarks = _references(front, id)
+    modified = [Link("file", ref) for ref in front.texts("modified_files")]
     fields = {**front.fields, "references": remarks}
     task = Task(
         id=id,
@@ -112,7 +111,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         parent=front.text("parent_task_id") or None,
         depends_on=front.texts("dependencies"),
         related=tuple(related),
-        links=(*(Link("file", ref) for ref in front.texts("modified_files")), *links),
+        links=(*modified, *cited),
         labels=front.texts("labels"),
         kind=front.text("type").lower(),
         priority=_priority(front.text("priority"), settings.texts("priorities")),
@@ -166,6 +165,14 @@ def _done_status(statuses: tuple[str, ...]) -> str:
             return name
         break  # A status such as In Progress cannot be the one that finishes.
     return "Done"
+
+
+def _card_status(card: Card, statuses: tuple[str, ...]) -> Status:
+    """Read a card's status. One in `completed/` is finished, whatever it says."""
+    status = _status(card.front.text("status"), statuses)
+    if status not in FINISHED and posixpath.dirname(card.path).endswith("/completed"):
+        return "done"
+    return status
 
 
 def _status(written: str, statuses: tuple[str, ...]) -> Status:

@@ -194,18 +194,18 @@ def _with_waits(
         blockers, awaited = set(), []
         for edge in edges:
             if edge.type == "waits-for" and edge.target in ids:
-                others = [child for child in children[edge.target] if child is not task]
-                awaited += _awaited(edge, others)
+                awaited += _awaited(task, edge, children[edge.target])
             elif edge.type in BLOCKING_TYPES and edge.target not in pinned:
                 blockers.add(edge.target)
         yield _waiting_for(task, blockers, [name for name in awaited if name not in pinned])
 
 
-def _awaited(edge: Dependency, children: Sequence[Task]) -> list[str]:
-    """List the children that a `waits-for` edge is still waiting for."""
-    if edge.any_child and any(child.finished for child in children):
+def _awaited(task: Task, edge: Dependency, children: Sequence[Task]) -> list[str]:
+    """List the children of a `waits-for` edge's target that a task is still waiting for."""
+    others = [child for child in children if child is not task]
+    if edge.any_child and any(child.finished for child in others):
         return []
-    return [child.id for child in children if not child.finished]
+    return [child.id for child in others if not child.finished]
 
 
 def _waiting_for(task: Task, blockers: Collection[str], awaited: Sequence[str]) -> Task:
@@ -236,15 +236,12 @@ def _parked(record: JsonRecord) -> Iterator[Parked]:
 def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[Dependency]) -> Task:
     id = text_of(record, "id")
     parent = _parent(record, ids, edges)
-    waits = dict.fromkeys(edge.target for edge in edges if edge.type in BLOCKING_TYPES)
-    targets = dict.fromkeys(edge.target for edge in edges)
-    related = [target for target in targets if target not in waits and target != parent]
+    depends_on, related = _blocking_and_related(edges, parent)
     status = status_of(text_of(record, "status")) or "todo"
     parts = tuple(_parts(record))
     if status in FINISHED:
         parts = with_one_outcome(parts, "close reason")
-    refs = {key: text_of(record, key) for key in ("spec_id", "external_ref")}
-    paths = {key: ref for key, ref in refs.items() if is_path(ref)}
+    paths = _linked_paths(record)
     return Task(
         id=id,
         title=unwrapped(text_of(record, "title")) or id,
@@ -255,8 +252,8 @@ def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[D
         parts=parts + other_fields(record, (*MAPPED_KEYS, *paths)),
         criteria=criteria_of(part("criteria", "", text_of(record, "acceptance_criteria")) or parts),
         parent=parent,
-        depends_on=tuple(waits),
-        related=tuple(related),
+        depends_on=depends_on,
+        related=related,
         links=links_to(paths.values()),
         labels=tuple(text_of(label, "name") for label in listed(record.get("labels"))),
         kind=text_of(record, "issue_type").lower(),
@@ -264,6 +261,22 @@ def _task(record: JsonRecord, path: str, ids: Collection[str], edges: Sequence[D
         parked=tuple(_parked(record)),
         aliases=(id.rpartition("-")[2],),
     )
+
+
+def _blocking_and_related(
+    edges: Sequence[Dependency], parent: str | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Split the edges' targets into those that block the issue, and the others but its parent."""
+    blocking = dict.fromkeys(edge.target for edge in edges if edge.type in BLOCKING_TYPES)
+    targets = dict.fromkeys(edge.target for edge in edges)
+    related = [target for target in targets if target not in blocking and target != parent]
+    return tuple(blocking), tuple(related)
+
+
+def _linked_paths(record: JsonRecord) -> dict[str, str]:
+    """Return those of the fields `spec_id` and `external_ref` that hold a path."""
+    refs = {key: text_of(record, key) for key in ("spec_id", "external_ref")}
+    return {key: ref for key, ref in refs.items() if is_path(ref)}
 
 
 def _parent(record: JsonRecord, ids: Collection[str], edges: Sequence[Dependency]) -> str | None:

@@ -48,11 +48,7 @@ def read_export(text: str, path: str) -> Batch | None:
     if not re.match(r"\s*[\[{]", text):
         return None
     check_count(_most_issues(text), path)
-    records = []
-    for value in documents(text, path, "number"):
-        if isinstance(value, dict):
-            value = value.get("issues", value)
-        records += listed(value)
+    records = _records(text, path)
     issues = [record for record in records if isinstance(record, dict) and _number(record)]
     if records and not issues:
         return None
@@ -64,6 +60,16 @@ def read_export(text: str, path: str) -> Batch | None:
             blocked_id = _linked_name(node, issue, by_number).removeprefix("#")
             blocks.append((f"#{_number(issue)}", blocked_id))
     return Batch(with_blocked(tasks, blocks), tuple(_unnumbered(records, path)))
+
+
+def _records(text: str, path: str) -> list[object]:
+    """List the entries of each JSON document: a list, one issue, or an object with `issues`."""
+    records: list[object] = []
+    for value in documents(text, path, "number"):
+        if isinstance(value, dict):
+            value = value.get("issues", value)
+        records += listed(value)
+    return records
 
 
 def _unnumbered(records: Sequence[object], path: str) -> Iterator[Problem]:
@@ -99,9 +105,6 @@ def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Ta
     parents = [_linked_name(node, record, issues) for node in _nodes(record.get("parent"))]
     kind = text_of(record.get("issueType") or record.get("type"), "name")
     url = text_of(record, "html_url", "url")
-    # The export may be of another repository than the project's, so a URL is safer than a number.
-    is_web_url = ISSUE_URL.fullmatch(url) and "/repos/" not in url
-    close_target = url if is_web_url else id
     return Task(
         id=id,
         title=unwrapped(text_of(record, "title")) or f"#{id}",
@@ -120,8 +123,17 @@ def _task(record: JsonRecord, path: str, issues: Mapping[str, JsonRecord]) -> Ta
         priority=_priority(labels),
         parked=(Parked("a pull request"),) if "/pull/" in url else _parked(labels),
         aliases=tuple(filter(None, (f"#{id}", url))),
-        close_arguments=(close_target,),
+        close_arguments=(_name_for_closing(id, url),),
     )
+
+
+def _name_for_closing(number: str, url: str) -> str:
+    """Return what `gh issue close` is given: the issue's web address, or else its number.
+
+    The export may be of another repository than the project's, so the address is safer.
+    """
+    is_web_url = ISSUE_URL.fullmatch(url) and "/repos/" not in url
+    return url if is_web_url else number
 
 
 def _status(record: JsonRecord) -> Status:

@@ -42,8 +42,22 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     spec = Spec(tree, "kiro", files[0].rpartition("/")[0], files)
     requirements_file = next((name for name in REQUIREMENTS if name in spec.paths), "")
     text = spec.text(requirements_file)
-    requirements = Requirements(spec.paths.get(requirements_file, ""), text)
     checklist = spec.checklist(_name)
+    children = _children(spec, checklist, requirements_file, text)
+    parallel = {spec.full_id(box.id) for box in checklist.boxes if "(P)" in box.head}
+    children = in_file_order(children, parallel)
+    children = _ordered_by_waves(spec, children, "\n".join(checklist.lines))
+    links = tuple(_links(spec, requirements_file))
+    spec_task = Task(id=spec.id, title=spec.id, parts=_summary(text), links=links)
+    return spec.batch(spec_task, children)
+
+
+def _children(spec: Spec, checklist: Checklist, requirements_file: str, text: str) -> list[Task]:
+    """Make a task of each box, with the criteria that it cites. `text` holds the requirements.
+
+    A criterion that an ancestor quotes is not quoted again, since the task inherits that.
+    """
+    requirements = Requirements(spec.paths.get(requirements_file, ""), text)
     ids = {box.id for box in checklist.boxes}
     quoted: dict[str, set[str]] = {}  # By task: what it and its ancestors quote.
     notes = tuple(_notes(spec, checklist))
@@ -62,13 +76,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
             parts, links = checklist.heading_context(box) + parts, links + notes
         criteria = requirements.texts(keys)
         children.append(replace(task, parts=task.parts + parts, links=links, criteria=criteria))
-
-    parallel = {spec.full_id(box.id) for box in checklist.boxes if "(P)" in box.head}
-    children = in_file_order(children, parallel)
-    children = _ordered_by_waves(spec, children, "\n".join(checklist.lines))
-    links = tuple(_links(spec, requirements_file))
-    spec_task = Task(id=spec.id, title=spec.id, parts=_summary(text), links=links)
-    return spec.batch(spec_task, children)
+    return children
 
 
 def _name(text: str) -> tuple[str, str] | None:

@@ -42,8 +42,7 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
     spec = Spec(tree, "openspec", folder, files)
     old_name = DATE.sub("", spec.id) if archived else spec.id
     children = list(_children(spec, old_name))
-    names = [name for name in spec.paths if name.startswith("specs/") and name.endswith(".md")]
-    deltas = {spec.paths[name]: spec.text(name) for name in names}
+    deltas = _deltas(spec)
     parts = list(part("body", "", spec.text("proposal.md")))
     scenarios: list[str] = []
     for path, text in deltas.items():
@@ -62,6 +61,15 @@ def read(tree: Tree, files: Sequence[str]) -> Batch:
         aliases=(old_name,) if old_name != spec.id else (),
     )
     return spec.batch(spec_task, in_file_order(children))
+
+
+def _deltas(spec: Spec) -> dict[str, str]:
+    """Return the text of each Markdown file in a change's `specs/` folder, by its path."""
+    deltas = {}
+    for name, path in spec.paths.items():
+        if name.startswith("specs/") and name.endswith(".md"):
+            deltas[path] = spec.text(name)
+    return deltas
 
 
 def _children(spec: Spec, old_name: str) -> Iterator[Task]:

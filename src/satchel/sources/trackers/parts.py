@@ -66,7 +66,8 @@ def split_parts(
         # `prose` has blanked the comments, so only a blank line can be a marker.
         if not line and (marker := MARKER.fullmatch(lines[number - 1])):
             markers[number] = marker
-    starts = list(_part_starts(lines, prose_lines, _enclosed(markers), roles, run_on))
+    outline = _outline(lines, prose_lines, _enclosed(markers))
+    starts = list(_part_starts(outline, roles, run_on))
     ends = [heading.start for heading, _ in starts[1:]] + [len(lines) + 1]
     parts: list[Part] = []
     for (heading, role), end in zip(starts, ends, strict=True):
@@ -143,39 +144,53 @@ def _enclosed(markers: Mapping[int, re.Match[str]]) -> set[int]:
     opened: dict[str, int] = {}
     inside: set[int] = set()
     for number, marker in markers.items():
-        if marker[2] == "BEGIN":
-            opened[marker[1]] = number
-        elif marker[1] in opened:
-            inside.update(range(opened[marker[1]], number))
+        section, side = marker.groups()
+        if side == "BEGIN":
+            opened[section] = number
+        elif section in opened:
+            inside.update(range(opened[section], number))
             opened.clear()
     return inside
 
 
+def _outline(
+    lines: Sequence[str], prose_lines: Mapping[int, str], enclosed: set[int]
+) -> list[Heading]:
+    """List the headings and the labels that could start a part, in order."""
+    candidates = (*headings(lines, prose_lines), *_labels(lines, prose_lines))
+    outline = [heading for heading in candidates if heading.start not in enclosed]
+    return sorted(outline, key=lambda heading: heading.start)
+
+
+def _top_level(outline: Iterable[Heading]) -> int:
+    """Return the deepest level at which any known heading starts a part.
+
+    That is the level of the card's highest heading, but at least the second.
+    """
+    levels = [heading.level for heading in outline if heading.level != LABEL_LEVEL]
+    return max(2, min(levels, default=0))
+
+
 def _part_starts(
-    lines: Sequence[str],
-    prose_lines: Mapping[int, str],
-    enclosed: set[int],
-    roles: Mapping[str, Role],
-    run_on: bool,
+    outline: Sequence[Heading], roles: Mapping[str, Role], run_on: bool
 ) -> Iterator[tuple[Heading, Role]]:
     """Yield the heading and the role that start each part.
 
-    A known heading starts a part if it is at the card's top level, or at the second. One that is in
-    `BINDING` also does so at any depth of the body. Where its section ends, the body resumes.
+    A known heading starts a part if it is at the `_top_level` or above. One that is in `BINDING`
+    also does so at any depth of the body. Where its section ends, the body resumes.
     """
-    outline = [heading for heading in headings(lines, prose_lines) if heading.start not in enclosed]
-    top_level = max(2, min((heading.level for heading in outline), default=0))
-    outline += [label for label in _labels(lines, prose_lines) if label.start not in enclosed]
+    top_level = _top_level(outline)
     open_ended = ("body", "plan", "outcome") if run_on else ("body",)
     role: Role = "body"
     end = 0
     yield _body_from(1)
-    for heading in sorted(outline, key=lambda heading: heading.start):
+    for heading in outline:
         if role not in open_ended and heading.start > end:
             yield _body_from(end + 1)
             role = "body"
         key = heading_key(heading.title)
-        if key in roles and (heading.level <= top_level or (role == "body" and key in BINDING)):
+        binds_within_body = role == "body" and key in BINDING
+        if key in roles and (heading.level <= top_level or binds_within_body):
             role, end = roles[key], heading.end
             yield heading, role
     if role not in open_ended:

@@ -108,7 +108,7 @@ class Requirements:
     def _read(self) -> None:
         """Index the criteria: lines that start with a key, and items under a numbered heading."""
         heading_at = {heading.start: heading for heading in headings(self._lines)}
-        numbered: dict[str, Heading] = {}
+        numbered: list[tuple[str, Heading]] = []
         nearest = None  # The last heading of any kind.
         owner = None  # The numbered heading that the line is under; `key` is its number.
         key = ""
@@ -119,20 +119,25 @@ class Requirements:
                 nearest = heading
                 if title := NUMBERED_HEADING.match(heading.title[:80]):
                     key, owner = title[1], heading
-                    # Of two headings with one number, prefer the one that says "Requirement".
-                    if key not in numbered or re.search(WORD, heading.title[:40]):
-                        numbered[key] = heading
+                    numbered.append((key, heading))
             elif keyed := KEYED_LINE.match(line):
                 self._add(keyed[1], number, keyed[2], owner or nearest)
             elif owner and (item := NUMBERED_ITEM.match(line)):
                 self._add(f"{key}.{item[1]}", number, item[2], owner)
-        for key, heading in numbered.items():
-            self._add_if_bare(key, heading)
+        self._add_bare_requirements(numbered)
 
-    def _add_if_bare(self, key: str, heading: Heading) -> None:
-        """Let a requirement that has no criteria stand as one criterion."""
-        if key not in self._members and key not in self._criteria:
-            self._criteria[key] = Criterion(heading.start + 1, heading.end, heading.title, heading)
+    def _add_bare_requirements(self, numbered: Sequence[tuple[str, Heading]]) -> None:
+        """Let each requirement that has no criteria stand as one criterion.
+
+        Of two headings with one number, the one that says "Requirement" is preferred.
+        """
+        bare: dict[str, Criterion] = {}
+        for key, heading in numbered:
+            if key in self._members or key in self._criteria:
+                continue
+            if key not in bare or re.search(WORD, heading.title[:40]):
+                bare[key] = Criterion(heading.start + 1, heading.end, heading.title, heading)
+        self._criteria |= bare
 
     def _add(self, key: str, start: int, text: str, under: Heading | None) -> None:
         """Record the criterion that starts at a line, unless its key is taken."""

@@ -68,15 +68,19 @@ def task_of(front: FrontMatter, id: str, path: str) -> Task:
         parent=front.text("parent") or None,
         depends_on=tuple(depends_on),
         related=front.texts("related"),
-        links=(
-            *(Link("file", ref) for ref in front.texts("files")),
-            *(Link("note", ref) for ref in front.texts("notes")),
-        ),
+        links=tuple(_links(front)),
         labels=front.texts("labels"),
         kind=(front.text("type") or front.text("kind")).lower(),
         priority=priority_of(front.text("priority")),
         parked=parked_by(front.text("status")),
     )
+
+
+def _links(front: FrontMatter) -> Iterator[Link]:
+    for ref in front.texts("files"):
+        yield Link("file", ref)
+    for ref in front.texts("notes"):
+        yield Link("note", ref)
 
 
 def marked_done(card: str) -> str | None:
@@ -112,13 +116,22 @@ def _fields_of(card: str) -> dict[str, object]:
 def _key_problems(front: FrontMatter) -> Iterator[tuple[str, str]]:
     """Yield each key that a card should not have or has got wrong, and what to say of it."""
     for key, value in front.fields.items():
-        values = value if key in LIST_KEYS and isinstance(value, list) else [value]
         if key not in KEYS and key not in front.faults:
             yield key, f"unknown key `{shortened(key, 40)}`; a card has {', '.join(KEYS)}"
-        elif not all(isinstance(item, str) for item in values):
-            expected = "a list of names" if key in LIST_KEYS else "one value"
+        elif expected := _expected_instead(key, value):
             yield key, f"`{key}` must be {expected}"
     status = front.text("status")
     if status and not (status_of(status) or parked_by(status)):
         known = "todo, doing, done, cancelled, deferred, blocked or draft"
         yield "status", f"`{shortened(status, 40)}` is read as todo; use {known}"
+
+
+def _expected_instead(key: str, value: object) -> str:
+    """Say what a key must hold if its value has the wrong type; empty if the type is right."""
+    if isinstance(value, str):
+        return ""
+    if key not in LIST_KEYS:
+        return "one value"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ""
+    return "a list of names"

@@ -202,12 +202,11 @@ def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
     follows: dict[str, tuple[str, ...]] = {}
     for _, in_phase in groupby(boxes, lambda box: box.under[:1]):
         phase = list(in_phase)
-        is_story = bool(_phase_stories(phase[0])) or all(map(_tagged_stories, phase))
+        is_story = _is_story(phase)
         before = common_end
         if story_ends and not is_story:
             before = tuple(dict.fromkeys(story_ends))
-        for _, step in groupby(phase, _step):
-            ids = [task_ids[box.start] for box in step]
+        for ids in _steps(phase, task_ids):
             together = [id for id in ids if id not in follows]  # An id may be repeated.
             follows |= dict.fromkeys(together, before)
             before = tuple(id for id in together if id in usable) or before
@@ -216,6 +215,20 @@ def _in_phases(tasks: Sequence[Task], boxes: Sequence[Box]) -> list[Task]:
         else:
             common_end, story_ends = before, []
     return [replace(task, follows=follows[task.id]) for task in tasks]
+
+
+def _is_story(phase: Sequence[Box]) -> bool:
+    """Tell whether a phase is a user story: its heading names one, or each of its boxes does."""
+    return bool(_phase_stories(phase[0])) or all(map(_tagged_stories, phase))
+
+
+def _steps(phase: Sequence[Box], task_ids: Mapping[int, str]) -> Iterator[list[str]]:
+    """Yield the ids of each run of tasks that can be worked on at the same time.
+
+    `task_ids` gives the id of the task that starts at each line.
+    """
+    for _, step in groupby(phase, _step):
+        yield [task_ids[box.start] for box in step]
 
 
 def _step(box: Box) -> object:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from satchel.records import limits
 from satchel.records.errors import Unreadable
 from satchel.records.patterns import lazy_pattern
-from satchel.records.tasks import Batch, Link, Problem, Task, not_read
+from satchel.records.tasks import Batch, Link, Part, Problem, Task, not_read
 from satchel.sources.files import Tree
 from satchel.sources.secrets import shortened
 from satchel.sources.trackers import check_count
@@ -130,41 +130,52 @@ def _task(record: JsonRecord, path: str, parent: str) -> Task:
         return f"{parent}.{number}" if parent and "." not in number else number
 
     id = with_parent(text_of(record, "id"))
-    # An entry without an id is kept as written, so that it is reported as an unknown task.
-    named = [text_of(entry, "id") or as_text(entry) for entry in listed(record.get("dependencies"))]
-    title, description = text_of(record, "title"), text_of(record, "description")
-    # The tool appends updates to the details, each between `<info added on DATE>` tags.
-    details, *added = ADDED.split(text_of(record, "details").replace("</info added", "<info added"))
-    updates = "\n\n".join(filter(None, map(str.strip, added)))
-    # Without a title, a description of one line serves as the title and is not repeated.
-    body = description if title or "\n" in description else ""
+    title = text_of(record, "title") or text_of(record, "description")
     criteria = (
         *part("criteria", "Test strategy", text_of(record, "testStrategy")),
         *part("criteria", "Acceptance criteria", text_of(record, "acceptanceCriteria")),
     )
     return Task(
         id=id,
-        title=unwrapped(title or description) or id,
+        title=unwrapped(title) or id,
         status=status_of(text_of(record, "status")) or "todo",
         tracker="taskmaster",
         path=path,
         line=line_of(record),
-        parts=(
-            *part("body", "", body),
-            *part("body", "Details", details),
-            *criteria,
-            *part("plan", "Added later", updates),
-            *other_fields(record, MAPPED_KEYS),
-        ),
+        parts=tuple(_parts(record, criteria)),
         criteria=tuple(unwrapped(first.text) for first in criteria[:1]),
         parent=parent or None,
-        depends_on=tuple(with_parent(name) for name in named if name),
+        depends_on=tuple(map(with_parent, _dependencies(record))),
         labels=tuple(map(text_of, listed(record.get("tags") or record.get("labels")))),
         kind=text_of(record, "type").lower(),
         priority=priority_of(text_of(record, "priority")),
         parked=parked_by(text_of(record, "status")),
         close_arguments=(),
     )
+
+
+def _dependencies(record: JsonRecord) -> Iterator[str]:
+    """Yield the ids that a task depends on.
+
+    An entry without an id is kept as written, so that it is reported as an unknown task.
+    """
+    for entry in listed(record.get("dependencies")):
+        if name := text_of(entry, "id") or as_text(entry):
+            yield name
+
+
+def _parts(record: JsonRecord, criteria: Sequence[Part]) -> Iterator[Part]:
+    """Yield all the parts of a task in reading order, with its `criteria` among them."""
+    description = text_of(record, "description")
+    # Without a title, a description of one line serves as the title and is not repeated.
+    if text_of(record, "title") or "\n" in description:
+        yield from part("body", "", description)
+    # The tool appends updates to the details, each between `<info added on DATE>` tags.
+    details, *added = ADDED.split(text_of(record, "details").replace("</info added", "<info added"))
+    yield from part("body", "Details", details)
+    yield from criteria
+    yield from part("plan", "Added later", "\n\n".join(filter(None, map(str.strip, added))))
+    yield from other_fields(record, MAPPED_KEYS)
 
 
 def _tagged(task: Task, tag: str, ids: set[str], links: tuple[Link, ...]) -> Task:
