@@ -162,9 +162,8 @@ class Board:
         They are its unfinished dependencies, those that resolve to no task, and an unfinished task
         that its tracker orders before it. What its ancestors wait for counts too.
         """
-        if not (
-            task.depends_on or task.parent or task.follows or task.id in self._resolver.unknown
-        ):
+        has_links = task.depends_on or task.parent or task.follows
+        if not has_links and task.id not in self._resolver.unknown:
             return ()  # A shortcut for the usual case, since a listing asks this of every task.
         family = [task, *self.ancestors(task)]
         waits = [dependency.id for dependency in self.dependencies(task) if not dependency.finished]

@@ -101,12 +101,7 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
 
     tasks = {task.id: task for task in filter(None, map(board.get, order))}
     position = {name: number for number, name in enumerate(tasks)}
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    for task in tasks.values():
-        for earlier in (*task.depends_on, *task.follows, task.parent):
-            if earlier and earlier in tasks and earlier != task.id:
-                graph.add_edge(earlier, task.id)
-
+    graph = _graph_of(tasks)
     forest = _Forest(graph, tasks, position)
     connected = nx.weakly_connected_components(graph)
     components = [sorted(names, key=position.__getitem__) for names in connected]
@@ -117,6 +112,18 @@ def layers(board: Board, order: Iterable[str]) -> Layers:
         groups.append(tuple(sorted(names, key=lambda name: (nodes[name].row, nodes[name].layer))))
     unlinked = tuple(name for name in tasks if name not in graph)
     return Layers(nodes, tuple(groups), unlinked)
+
+
+def _graph_of(tasks: Mapping[str, Task]) -> "nx.DiGraph[str]":
+    """Return the edges to each task from those of `tasks` that it needs, follows or is part of."""
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    for task in tasks.values():
+        for earlier in (*task.depends_on, *task.follows, task.parent):
+            if earlier and earlier in tasks and earlier != task.id:
+                graph.add_edge(earlier, task.id)
+    return graph
 
 
 class _Forest:

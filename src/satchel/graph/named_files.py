@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -39,15 +40,23 @@ def files_in_text(project: Project, task: Task, text: str) -> Iterator[Target]:
         if has_breaks and (target := _file_in(project, task, quoted)):
             yield target
             text = text.replace(quoted, " ")  # Its last word alone could name another file.
-    for word in dict.fromkeys(text.translate(WORD_BREAKS).split()):
-        if "." not in word[:-1] and "/" not in word:
-            continue
-        if word.startswith("_") and word.rstrip(".:!?").endswith("_"):  # In italics.
-            word = word.rstrip(".:!?")[1:-1]
+    for word in _possible_paths(text):
         if target := _file_in(project, task, word):
             yield target
         elif not word.isascii():
             yield from _files_in_run(project, task, word)
+
+
+def _possible_paths(text: str) -> Iterator[str]:
+    """Yield the words that hold a slash or a dot before their end, without Markdown's italics."""
+    for word in dict.fromkeys(text.translate(WORD_BREAKS).split()):
+        if "." not in word[:-1] and "/" not in word:
+            continue
+        unpunctuated = word.rstrip(".:!?")
+        if word.startswith("_") and unpunctuated.endswith("_"):
+            yield unpunctuated[1:-1]
+        else:
+            yield word
 
 
 def _files_in_run(project: Project, task: Task, run: str) -> Iterator[Target]:
@@ -62,15 +71,24 @@ def _files_in_run(project: Project, task: Task, run: str) -> Iterator[Target]:
         is_whole = end == len(run) or _separates(run[end])
         if not is_whole or ("." not in piece[0] and "/" not in piece[0]):
             continue
-        nearby = range(max(taken, end - LONGEST_NAME), piece.start() + 1)
-        starts = [offset for offset in nearby if offset == 0 or _separates(run[offset - 1])]
-        for start in starts[-MOST_STARTS:]:
-            name = run[start:end].rstrip("#")
-            is_tail = "/" not in name and IN_A_FOLDER.search(run[nearby.start : start])
-            if not is_tail and (target := _file_in(project, task, name)):
+        earliest = max(taken, end - LONGEST_NAME)
+        for name in _names_ending_with(piece, earliest):
+            if target := _file_in(project, task, name):
                 yield target
                 taken = end
                 break
+
+
+def _names_ending_with(piece: re.Match[str], earliest: int) -> Iterator[str]:
+    """Yield the names that may end with a run of ASCII, longest first, from `earliest` on."""
+    run = piece.string
+    nearby = range(earliest, piece.start() + 1)
+    starts = [offset for offset in nearby if offset == 0 or _separates(run[offset - 1])]
+    for start in starts[-MOST_STARTS:]:
+        name = run[start : piece.end()].rstrip("#")
+        is_tail = "/" not in name and IN_A_FOLDER.search(run[earliest:start])
+        if not is_tail:
+            yield name
 
 
 def _separates(character: str) -> bool:

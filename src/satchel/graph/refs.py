@@ -158,7 +158,8 @@ def unique_name(symbols: Sequence[Symbol], span: Span) -> str:
 
 
 def lines_ref(path: str, span: Span) -> str:
-    return f"{path}:{span[0]}-{span[1]}" if span[0] < span[1] else f"{path}:{span[0]}"
+    first, last = span
+    return f"{path}:{first}-{last}" if first < last else f"{path}:{first}"
 
 
 def task_named(project: Project, name: str) -> Task | None:
@@ -320,14 +321,12 @@ def _section(path: str, text: str, heading: str) -> Target:
 
 
 def _symbol(project: Project, path: str, text: str, name: str, typed: str) -> Target:
-    """Find a symbol by its full name, or else by the end of it: `total` for `Cart.total`."""
+    """Return the lines of the one symbol that a name means, or raise an error that lists others."""
     from satchel.index.parse import symbols_in
 
     wanted = name.replace("::", ".").removesuffix("()")
     symbols = symbols_in(project.tree.cache, path, text)
-    matches = [symbol for symbol in symbols if symbol.name == wanted]
-    if not matches:
-        matches = [symbol for symbol in symbols if symbol.name.endswith(f".{wanted}")]
+    matches = _symbols_called(wanted, symbols)
     refs = {f"{path}::{symbol.name}" for symbol in matches}
     if not refs:
         known = [f"{path}::{symbol.name}" for symbol in symbols]
@@ -337,3 +336,9 @@ def _symbol(project: Project, path: str, text: str, name: str, typed: str) -> Ta
     # Overloads and accessors share a name, and belong together.
     span = (min(symbol.start for symbol in matches), max(symbol.end for symbol in matches))
     return Target(refs.pop(), path, span)
+
+
+def _symbols_called(name: str, symbols: Sequence[Symbol]) -> list[Symbol]:
+    """Return the symbols with a full name, or else those it ends: `total` for `Cart.total`."""
+    exact = [symbol for symbol in symbols if symbol.name == name]
+    return exact or [symbol for symbol in symbols if symbol.name.endswith(f".{name}")]

@@ -73,7 +73,7 @@ class CommitHistory:
 
         Whenever HEAD moves, git lists their ids again, so those that a rebase dropped disappear.
         """
-        git, cache = self._tree.git, self._tree.cache
+        cache = self._tree.cache
         answer = self._head(b"")
         if not answer:
             return []
@@ -90,13 +90,18 @@ class CommitHistory:
                     return saved_commits
                 known = {commit.id: commit for commit in saved_commits}
 
-        listed = git.run("rev-list", "--no-merges", f"--max-count={self._window}", head, "--")
-        ids = (listed or b"").decode().split()
-        known |= self._read([sha for sha in ids if sha not in known])
-        commits = [known[sha] for sha in ids if sha in known]
+        commits = self._reached_from(head, known)
         if commits:
             cache.save(name, (version, head, commits))
         return commits
+
+    def _reached_from(self, head: str, known: dict[str, Commit]) -> list[Commit]:
+        """List the newest commits up to `head`. Only those that are not `known` are read."""
+        limit = f"--max-count={self._window}"
+        listed = self._tree.git.run("rev-list", "--no-merges", limit, head, "--")
+        ids = (listed or b"").decode().split()
+        by_id = known | self._read([sha for sha in ids if sha not in known])
+        return [by_id[sha] for sha in ids if sha in by_id]
 
     def commits_of(self, task: Task) -> list[Commit]:
         """Return the commits whose messages say that they are work on a task, newest first.

@@ -201,13 +201,8 @@ class Importer:
 
         `Name.` stands for members that are added to a type, which any number of files may do.
         """
-        if qualifier:
-            names = {word.removeprefix(qualifier) for word in self._unmatched} & offered.keys()
-        else:
-            names = self._unmatched.keys() & offered.keys()
         needed: dict[str, list[_Use]] = {}
-        # Methods go last, since they depend on which files the other names need.
-        for name in sorted(names, key=lambda name: (name[0] == ".", name)):
+        for name in self._names_in_common(offered, qualifier):
             is_method, definers = name[0] == ".", offered[name]
             if is_method:
                 line = self._unmatched.get(name)
@@ -220,6 +215,17 @@ class Importer:
                 if is_certain or path in needed:
                     needed.setdefault(path, []).append(_Use(is_method, line, name.strip(".")))
         return needed
+
+    def _names_in_common(self, offered: Offered, qualifier: str) -> list[str]:
+        """List the offered names that may match one of this file's, in the order to try them.
+
+        Methods go last, since they depend on which files the other names need.
+        """
+        if qualifier:
+            names = {word.removeprefix(qualifier) for word in self._unmatched} & offered.keys()
+        else:
+            names = self._unmatched.keys() & offered.keys()
+        return sorted(names, key=lambda name: (name[0] == ".", name))
 
 
 def _shallowest_by_folder(layout: Layout, tail: str) -> dict[str, str]:

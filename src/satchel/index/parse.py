@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -188,18 +188,13 @@ def _symbols(
         node_type = node.type
         rule = language.rules.get(node_type)
         if definition := rule and rule(node):
-            name = prefix + " ".join(definition.name.split())
             if definition.name and not (in_function and definition.kind == "constant"):
                 start = wrapper_start or _first_line(language, node, siblings)
-                yield _symbol(language, name, node, definition, start)
+                yield _symbol(language, _qualified(prefix, definition), node, definition, start)
                 for other in definition.also:
                     yield _symbol(language, prefix + other, node, definition, start)
-            if definition.members and definition.body:
-                inner_prefix = f"{name}." if definition.name else prefix
-                is_function = definition.kind == "function"
-                yield from _symbols(
-                    language, definition.body, inner_prefix, depth + 1, in_function=is_function
-                )
+            if definition.members:
+                yield from _members(language, definition, prefix, depth)
         elif node_type in language.wrappers:
             start = wrapper_start or _first_line(language, node, siblings)
             yield from _symbols(language, node, prefix, depth + 1, start, in_function)
@@ -210,6 +205,23 @@ def _symbols(
         if node_type not in language.preamble:
             wrapper_start = 0
         siblings.append(node)
+
+
+def _members(
+    language: Language, definition: DefinitionNode, prefix: str, depth: int
+) -> Iterable[Symbol]:
+    """Return the definitions in a definition's body, qualified by its name if it has one."""
+    if not definition.body:
+        return ()
+    if definition.name:
+        prefix = f"{_qualified(prefix, definition)}."
+    is_function = definition.kind == "function"
+    return _symbols(language, definition.body, prefix, depth + 1, in_function=is_function)
+
+
+def _qualified(prefix: str, definition: DefinitionNode) -> str:
+    """Return a definition's full name, on one line and with single spaces."""
+    return prefix + " ".join(definition.name.split())
 
 
 def _first_line(language: Language, node: Node, siblings: list[Node]) -> int:

@@ -80,6 +80,8 @@ def _depths(lines: Sequence[str], span: Span) -> dict[int, int]:
 
     The depth is twice the indentation, plus one for a line such as `else`. That makes an `else`
     deeper than its `if`, so that the two are kept together.
+
+    This loop runs for every line between a file's definitions, so its steps are not separate calls.
     """
     depths = {}
     open_quote = ""  # The quote of the multi-line string that the line is in.

@@ -194,14 +194,7 @@ def _calls_around(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[S
     The parser reports the functions inside such a callback, but not the call. Without a symbol for
     it, the file would be cut at those functions, and the call would be torn apart.
     """
-    has_indented_function = any(
-        symbol.kind == "function"
-        and "." not in symbol.name
-        and symbol.end <= len(lines)
-        and lines[symbol.start - 1][0] in " \t"
-        for symbol in symbols
-    )
-    if not has_indented_function:
+    if not _has_indented_function(lines, symbols):
         return
     starts = {symbol.start for symbol in symbols}
     for start, end in statements(lines, (1, len(lines))):
@@ -211,20 +204,34 @@ def _calls_around(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[S
             yield call
 
 
+def _has_indented_function(lines: Sequence[str], symbols: Sequence[Symbol]) -> bool:
+    """Tell whether some function is indented although no other symbol holds it."""
+    for symbol in symbols:
+        is_plain_function = symbol.kind == "function" and "." not in symbol.name
+        if is_plain_function and symbol.end <= len(lines) and lines[symbol.start - 1][0] in " \t":
+            return True
+    return False
+
+
 def _sections(path: str, lines: Sequence[str]) -> list[Symbol]:
     """Return the sections of a document, or the tables of a settings file, as symbols."""
-    titles: dict[int, str] = {}
-    if is_markdown(path):
-        titles = {heading.start: heading.title for heading in headings(lines)}
-    elif is_document(path):
-        for number, (line, below) in enumerate(pairwise(lines), 1):
-            if WORD.search(line) and UNDERLINE.match(below):
-                titles[number] = line.strip()
-    elif suffix_of(path) in ("toml", "ini", "cfg"):
-        for number, line in enumerate(lines, 1):
-            if table := TABLE.match(line):
-                titles[number] = table[1]
+    titles = dict(_titles(path, lines))
     return [
         Symbol(titles[start], "section", start, after - 1, (start, start))
         for start, after in pairwise([*titles, len(lines) + 1])
     ]
+
+
+def _titles(path: str, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield the line and the text of each heading, or of each table's name such as `[server]`."""
+    if is_markdown(path):
+        for heading in headings(lines):
+            yield heading.start, heading.title
+    elif is_document(path):
+        for number, (line, below) in enumerate(pairwise(lines), 1):
+            if WORD.search(line) and UNDERLINE.match(below):
+                yield number, line.strip()
+    elif suffix_of(path) in ("toml", "ini", "cfg"):
+        for number, line in enumerate(lines, 1):
+            if table := TABLE.match(line):
+                yield number, table[1]

@@ -29,6 +29,13 @@ BY_REFUSAL = {
     Cause.MISNAMED: Skip.MISNAMED,
     Cause.OUTSIDE: Skip.LINKED_OUT,
 }
+# Any other error in reading makes a file `UNREADABLE`. None means that it is not a gap.
+BY_READ_ERROR: dict[str, Skip | None] = {
+    Cause.LFS_POINTER: Skip.LFS_POINTER,
+    Cause.NOT_UTF8: Skip.NOT_UTF8,
+    Cause.EARLIER_PACKET: None,
+    Cause.NOT_REGULAR: None,
+}
 # These are named only for source code: an `.env` file or minified JSON is no gap in a search.
 FOR_SOURCE_ONLY = (Skip.PRIVATE, Skip.GENERATED)
 # These usually take in whole folders. For the rest, the file's own name is what one needs.
@@ -63,9 +70,15 @@ def _causes(
             causes[path] = before.causes[path]
         else:
             causes[path] = _cause(tree, path, entry)
-    # A file that is only deleted holds no code.
-    sparse = set(tree.git.not_checked_out()) if missing else set()
-    return causes | {path: Skip.SPARSE for path in missing if path in sparse}
+    return causes | dict.fromkeys(_not_checked_out(tree, missing), Skip.SPARSE)
+
+
+def _not_checked_out(tree: Tree, missing: list[str]) -> list[str]:
+    """Return the missing files that a sparse checkout leaves out. The others are just deleted."""
+    if not missing:
+        return []
+    sparse = set(tree.git.not_checked_out())
+    return [path for path in missing if path in sparse]
 
 
 def _unsearched(
@@ -79,14 +92,18 @@ def _unsearched(
     gaps = [Unsearched(folder, Skip.NESTED, 0) for folder in tree.git.nested()]
     searched = [path for path, entry in entries.items() if entry.indexed]
     for (place, cause), paths in _grouped(skipped, searched).items():
-        if any(os.path.isdir(tree.root / path) for path in paths[:MOST_CHECKED]):
-            # Git lists a submodule or a linked folder as one path, so its files are not known.
-            gaps.append(Unsearched(f"{place.rstrip('/')}/", cause, 0))
-        else:
-            suffixes = tuple(sorted(set(map(kinds.suffix_of, paths))))
-            gaps.append(Unsearched(place, cause, len(paths), suffixes))
+        gaps.append(_gap(tree, place, cause, paths))
     order = list(Skip)
     return tuple(sorted(gaps, key=lambda gap: (order.index(gap.cause), gap.path)))
+
+
+def _gap(tree: Tree, place: str, cause: Skip, paths: list[str]) -> Unsearched:
+    """Describe one group of skipped files, with their number and suffixes if those are known."""
+    if any(os.path.isdir(tree.root / path) for path in paths[:MOST_CHECKED]):
+        # Git lists a submodule or a linked folder as one path, so its files are not known.
+        return Unsearched(f"{place.rstrip('/')}/", cause, 0)
+    suffixes = tuple(sorted(set(map(kinds.suffix_of, paths))))
+    return Unsearched(place, cause, len(paths), suffixes)
 
 
 def _cause_by_path(path: str) -> Skip | None:
@@ -131,11 +148,9 @@ def _why_unreadable(tree: Tree, path: str) -> Skip | None:
     except OSError:
         return Skip.UNREADABLE
     except Unreadable as error:
-        if error.cause == Cause.LFS_POINTER:
-            return Skip.LFS_POINTER if is_text else None
-        if error.cause in (Cause.EARLIER_PACKET, Cause.NOT_REGULAR):
+        if error.cause == Cause.LFS_POINTER and not is_text:
             return None
-        return Skip.NOT_UTF8 if error.cause == Cause.NOT_UTF8 else Skip.UNREADABLE
+        return BY_READ_ERROR.get(error.cause, Skip.UNREADABLE)
     return Skip.UNREADABLE  # It changed since it was first read.
 
 

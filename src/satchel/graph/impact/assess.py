@@ -61,24 +61,36 @@ def assess(
     hits = _places_reached(code, scopes)
     reached = tasks.follow_links(board, tasks.tasks_at(scopes, hits)) | declared
     others = [task for task in reached.values() if task.id not in subjects]
-    no_files = [f"{name} has no files" for name, has_files in subjects.items() if not has_files]
     files, tests = _files_and_tests(
         project, changes, hits, scopes, declared, declared_only=declared_only
     )
-    changed_refs = [ref for change in changes for ref in change.refs]
     to_run = [test.ref for test in listing.likeliest(tests)]
+    task_gaps = (*_without_files(subjects), *gaps.task_gaps(board, scopes, reached))
     impact = Impact(
-        changed=tuple(dict.fromkeys([*subjects, *changed_refs])),
+        changed=_changed_refs(subjects, changes),
         tasks=tuple(listing.of_tasks(board, others, declared, changes)),
         files=tuple(files),
         tests=tuple(tests),
-        gaps=(*outside, *code_gaps, *no_files, *gaps.task_gaps(board, scopes, reached)),
+        gaps=(*outside, *code_gaps, *task_gaps),
         blind_spots=tuple(spots),
         commands=tuple(commands_for(project, to_run)),
     )
     if everything:
         return impact
     return listing.truncated(impact, code.far - {change.path for change in changes}, project.tests)
+
+
+def _changed_refs(subjects: Iterable[str], changes: Sequence[FileChange]) -> tuple[str, ...]:
+    """List what an answer is about, each once: the tasks that were named, then the changed code."""
+    refs = list(subjects)
+    for change in changes:
+        refs += change.refs
+    return tuple(dict.fromkeys(refs))
+
+
+def _without_files(subjects: dict[str, bool]) -> list[str]:
+    """Describe, as a gap, each task that was named but has no files in scope."""
+    return [f"{name} has no files" for name, has_files in subjects.items() if not has_files]
 
 
 def _follow_code(

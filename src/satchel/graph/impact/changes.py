@@ -21,6 +21,7 @@ from satchel.sources.trackers import card_test
 
 if TYPE_CHECKING:
     from satchel.index.query import Index
+    from satchel.index.usage import Usage
 
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
 CONTEXT_LINES = 5  # Lines on each side of a change.
@@ -104,13 +105,12 @@ def _change_of(edit: FileEdit) -> FileChange:
     )
     removed = _symbols_touched(path, edit.before, old, old_spans, skip_imports=True)
     added = _symbols_touched(path, edit.after, new, new_spans, skip_imports=True)
-    # An edited import changes only the names that it binds, so imports are compared apart.
-    rebound = {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
+    rebound = _rebound_names(old, new)
     if removed is None or added is None or not hunks or "*" in rebound:
         return whole
     names = _outermost([*added, *removed, *sorted(rebound)])
     # Where lines were only taken out, the line above stands for the place.
-    spans = [(min(hunk.new), hunk.new[1]) for hunk in hunks]
+    spans = [(min(first, last), last) for first, last in new_spans]
     return replace(whole, names=names, spans=tuple(spans))
 
 
@@ -119,6 +119,14 @@ def _text_of(text: str, spans: Iterable[Span], margin: int = 0) -> str:
     lines = text.split("\n")
     parts = (lines[max(start - 1 - margin, 0) : end + margin] for start, end in spans)
     return "\n".join(line for part in parts for line in part)
+
+
+def _rebound_names(old: Parsed, new: Parsed) -> set[str]:
+    """Return the names whose import was added, removed or changed.
+
+    An edited import changes only the names that it binds, and not the whole file.
+    """
+    return {alias for _, _, alias in _bindings(old) ^ _bindings(new)}
 
 
 def _bindings(parsed: Parsed) -> set[tuple[str, str, str]]:
@@ -144,11 +152,7 @@ def _symbols_touched(
     from satchel.index.usage import Usage
 
     usage = Usage(path, text, lambda: parsed.symbols)
-    skipped: set[int] = set()
-    if skip_imports:
-        for imported in parsed.imports:
-            if imported.kind == "static":
-                skipped.update(usage.statement(imported.line))
+    skipped = _import_lines(usage, parsed) if skip_imports else set()
     names = []
     for start, end in spans:
         for line in range(start, end + 1):
@@ -160,6 +164,15 @@ def _symbols_touched(
             elif not usage.is_inert(line) and line not in skipped:
                 return None
     return _outermost(names)
+
+
+def _import_lines(usage: Usage, parsed: Parsed) -> set[int]:
+    """Return every line of a file's import statements."""
+    lines: set[int] = set()
+    for imported in parsed.imports:
+        if imported.kind == "static":
+            lines.update(usage.statement(imported.line))
+    return lines
 
 
 def _outermost(names: Iterable[str]) -> tuple[str, ...]:

@@ -205,11 +205,16 @@ def _follow_whole_file(walk: Walk, changed: ChangedName) -> None:
         for alias in set(edge.aliases) - {"", "*"}:
             walk.push(reached.but(name=alias))
     if any("*" in edge.aliases for edge in edges):  # What `*` takes is known name by name.
-        defined = [symbol.name for symbol in walk.usage(changed.path).symbols]
-        taken = [alias for edge in walk.index.imports(changed.path) for alias in edge.aliases]
-        for name in {*defined, *taken}:
-            if "." not in name and name != "*":
-                walk.push(changed.but(name=name))
+        for name in _top_level_names(walk, changed.path):
+            walk.push(changed.but(name=name))
+
+
+def _top_level_names(walk: Walk, path: str) -> list[str]:
+    """List the names that a file defines or imports, which `import *` may take from it."""
+    names = {symbol.name for symbol in walk.usage(path).symbols}
+    for edge in walk.index.imports(path):
+        names.update(edge.aliases)
+    return [name for name in names if "." not in name and name != "*"]
 
 
 def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
@@ -218,24 +223,24 @@ def _follow_named_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
     for name, alias in zip(edge.names, edge.aliases, strict=False):
         last = name.rpartition(".")[2]
         holds_change = last in parts or name.startswith(f"{changed.name}.")
-        if not holds_change and last != changed.member:
-            if _is_file_class(walk, edge.target, name):
-                _follow_module_import(walk, changed, replace(edge, names=(), aliases=(alias,)))
-            continue
-        step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
-        reached = changed.but(
-            path=edge.source,
-            name=alias,
-            member=changed.member if holds_change else "",
-            imported=True,
-            chain=(*changed.chain, step),
-        )
-        if alias == "*":  # All the members of a class are taken, each by its own name.
-            reached = reached.but(name=reached.member, member="")
-        # The import line counts as a use, unless only a part of what it takes has changed.
-        if not reached.attribute and not (alias == "*" and reached.name):
-            walk.record(reached, span=(edge.line, edge.line))
-        walk.push(reached)
+        if holds_change or last == changed.member:
+            member = changed.member if holds_change else ""
+            _reach_import(walk, changed.but(member=member), edge, name, alias)
+        elif _is_file_class(walk, edge.target, name):
+            _follow_module_import(walk, changed, replace(edge, names=(), aliases=(alias,)))
+
+
+def _reach_import(walk: Walk, changed: ChangedName, edge: Edge, name: str, alias: str) -> None:
+    """Go on in the file that imports the changed `name`, under the `alias` that it has there."""
+    step = f"{edge.source}:{edge.line} {edge.verb} {edge.target}::{name}"
+    reached = changed.but(path=edge.source, name=alias, imported=True, chain=(*changed.chain, step))
+    if alias == "*":  # All the members of a class are taken, each by its own name.
+        reached = reached.but(name=reached.member, member="")
+    # The import line counts as a use, unless only a part of what it takes has changed.
+    is_partly_changed = reached.attribute or (alias == "*" and reached.name)
+    if not is_partly_changed:
+        walk.record(reached, span=(edge.line, edge.line))
+    walk.push(reached)
 
 
 def _is_file_class(walk: Walk, path: str, name: str) -> bool:
@@ -257,14 +262,20 @@ def _follow_module_import(walk: Walk, changed: ChangedName, edge: Edge) -> None:
             walk.push(reached.but(name=parts[-1]))
             if not alias and not changed.imported:  # It is loaded for its effects.
                 walk.record_uncertain(changed, edge.source, reached.chain)
-        # Few files reach a name through a module that only imports it, so that is checked first.
-        elif (
-            not changed.imported
-            or changed.name == "default"
-            or _may_use(walk, edge.source, module=alias, name=parts[0])
-        ):
+        elif _may_reach_through(walk, changed, edge.source, alias):
             member = changed.member or changed.attribute
             walk.push(reached.but(name=alias, attribute=parts[0], member=member))
+
+
+def _may_reach_through(walk: Walk, changed: ChangedName, path: str, module: str) -> bool:
+    """Tell whether a file may reach a changed name through a module that it imports.
+
+    Few files reach a name through a module that itself only imports it, so only then is the
+    file's text checked.
+    """
+    if not changed.imported or changed.name == "default":
+        return True
+    return _may_use(walk, path, module, changed.name.partition(".")[0])
 
 
 def _may_use(walk: Walk, path: str, module: str, name: str) -> bool:

@@ -84,18 +84,21 @@ def as_seen_outside(walk: Walk, changed: ChangedName, name: str) -> ChangedName:
     """
     owner, _, member = name.rpartition(".")
     usage = walk.usage(changed.path)
-    kinds = usage.kinds
-    if not owner or kinds.get(name) == "class" or usage.is_namespace(owner):
+    if not owner or usage.kinds.get(name) == "class" or usage.is_namespace(owner):
         return changed.but(name=name)
-    language = language_of(changed.path)
-    constructors = language.constructors if language else ()
-    is_constructor = member in constructors or member == owner.rpartition(".")[2]
-    is_nested = kinds.get(owner) == "function" and usage.holds(owner, name)
-    if is_constructor or is_nested or member.endswith("__"):
+    is_nested = usage.kinds.get(owner) == "function" and usage.holds(owner, name)
+    if is_nested or _is_constructor_or_operator(changed.path, owner, member):
         return changed.but(name=owner)
     if changed.distance > PRECISE:
         return changed.but(name=owner, distance=changed.distance + UNCERTAIN)
     return changed.but(name=owner, member=member)
+
+
+def _is_constructor_or_operator(path: str, owner: str, member: str) -> bool:
+    language = language_of(path)
+    if language and member in language.constructors:
+        return True
+    return member == owner.rpartition(".")[2] or member.endswith("__")
 
 
 def _reach_users(

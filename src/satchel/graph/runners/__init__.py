@@ -38,6 +38,21 @@ def commands_for(project: Project, paths: Iterable[str]) -> list[TestCommand]:
     A file that only supports tests is passed over. The project's `check` command is added if no
     command was found, or if a test is in a language that has no runner here.
     """
+    groups, lacks_runner = _grouped(project, paths)
+    commands = [_command(runner, folder, tests) for (runner, folder), tests in groups.items()]
+    check = project.settings.check.strip()
+    if check and (lacks_runner or not commands):
+        commands.append(TestCommand("check", ("sh", "-c", check), line=check))
+    return [replace(command, line=_line(project, command)) for command in commands]
+
+
+def _grouped(
+    project: Project, paths: Iterable[str]
+) -> tuple[dict[tuple[Runner, str], list[TestFile]], bool]:
+    """Group the first `MOST_TESTS` tests that can be run by their runner and its folder.
+
+    Also tell whether a test that was passed over is in a language that has no runner here.
+    """
     groups: dict[tuple[Runner, str], list[TestFile]] = {}
     count, lacks_runner = 0, False
     for path in paths:
@@ -49,11 +64,7 @@ def commands_for(project: Project, paths: Iterable[str]) -> list[TestCommand]:
             lacks_runner = True
         if count == MOST_TESTS:
             break
-    commands = [_command(runner, folder, tests) for (runner, folder), tests in groups.items()]
-    check = project.settings.check.strip()
-    if check and (lacks_runner or not commands):
-        commands.append(TestCommand("check", ("sh", "-c", check), line=check))
-    return [replace(command, line=_line(project, command)) for command in commands]
+    return groups, lacks_runner
 
 
 def _command(runner: Runner, folder: str, tests: list[TestFile]) -> TestCommand:

@@ -138,19 +138,27 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
         return
     for symbol in source.symbols:
         head = " ".join(source.code[symbol.signature[0] - 1 : symbol.signature[1]])
-        is_defined = symbol.kind == "function" and not _is_prototype(source, symbol)
-        owner = symbol.name.split(".")[-2:][0]  # A method's class, or a function's own name.
-        # A method offers its class, but only where it is defined outside that class.
-        is_at_top_level = "." not in symbol.name or f"{owner}::" in head or f"{owner}<" in head
-        if (
-            is_defined
-            and is_at_top_level
-            and owner != "main"
-            and not re.search(r"\bstatic\b|#", head)
-        ):
-            yield "", owner
+        if symbol.kind == "function" and not _is_prototype(source, symbol):
+            if name := _linked_name(symbol, head):
+                yield "", name
         elif symbol.kind == "constant" and re.match(r"(?!static|extern)\w", head):
             yield "extern", symbol.name
+
+
+def _linked_name(function: Symbol, head: str) -> str:
+    """Return the name by which other files reach a function; empty if they cannot.
+
+    `head` is its signature. A method is reached by its class's name, but only where it is defined
+    outside that class.
+    """
+    name = function.name
+    if "." in name:
+        name = name.split(".")[-2]
+        if f"{name}::" not in head and f"{name}<" not in head:
+            return ""
+    if name == "main" or re.search(r"\bstatic\b|#", head):
+        return ""
+    return name
 
 
 def mentions(source: SourceFile) -> dict[str, int]:
@@ -176,10 +184,13 @@ def resolve(file: Importer, imported: Import) -> list[Edge] | None:
     header = beside or file.nearest_ending(tail)
     if header and (not is_system or f"/{header}".endswith(f"/{tail}")):
         return file.edges_to(header, imported)
-    # A path such as `openssl/ssl.h` is a library's if the project has no folder of that name.
-    top, slash, _ = imported.module.partition("/")
-    is_library = slash and top != ".." and top not in file.layout.once(_folder_names)
-    return [] if is_library else None
+    return [] if _is_library_header(file, imported.module) else None
+
+
+def _is_library_header(file: Importer, path: str) -> bool:
+    """Tell whether a path such as `openssl/ssl.h` starts with a folder that the project lacks."""
+    top, slash, _ = path.partition("/")
+    return bool(slash) and top != ".." and top not in file.layout.once(_folder_names)
 
 
 def _folder_names(layout: Layout) -> set[str]:

@@ -159,9 +159,13 @@ def resolve(file: Importer, imported: Import) -> list[Edge] | None:
     if not files:
         return [] if folder in file.layout.folders else None  # It may hold only generated code.
     _, alias = imported.names[0]
-    # A package that is imported for its side effects is needed whole.
-    if alias == "_":
+    if alias == "_":  # A package that is imported for its side effects is needed whole.
         return [edge for target in files for edge in file.edges_to(target, imported, [])]
+    return _edges_into_package(file, folder, alias)
+
+
+def _edges_into_package(file: Importer, folder: str, alias: str) -> list[Edge]:
+    """Return edges for the names that a file takes from a package, under its alias or own name."""
     # A generator that the build ignores gives its folder a second name, such as `main`.
     names = [alias] if alias else file.offered(folder + PACKAGE_NAME)
     edges = []

@@ -109,9 +109,13 @@ def variable(node: Node) -> DefinitionNode | None:
     above = node.parent.parent if node.parent else None
     if not above or above.type != "export_statement":
         return None
-    parts = (field(part, "value") or text_of(part) for part in name.named_children)
-    names = [part for part in parts if part.isidentifier()]  # As in `export const { a, b } = f()`.
-    return constants(names)
+    return constants(_destructured(name))
+
+
+def _destructured(pattern: Node) -> list[str]:
+    """List the variables that a pattern such as `{ a, b: c }` binds, but not nested ones."""
+    parts = (field(part, "value") or text_of(part) for part in pattern.named_children)
+    return [part for part in parts if part.isidentifier()]
 
 
 def _is_require(value: Node) -> bool:

@@ -59,6 +59,7 @@ NO_CODE = r"(?:\n[ \t]*+(?:#.*+)?(?=\n))*+"  # Blank lines and comments, however
 DEEPER = r"\n(?P=indent)[ \t]++(?=[^#\n\f])"
 CODE = rf"""(?:[^\n"'#\\]++|{LITERALS}|\\[\s\S])++"""  # Up to a line end that no string holds.
 BODY = rf"(?={NO_CODE}(?P<margin>{DEEPER}))(?:{NO_CODE}{DEEPER}{CODE})++"
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 def grammar(suffix: str) -> object:
@@ -146,12 +147,16 @@ def _loaded(name: Node) -> Iterator[Import]:
     if call and call.type == "aliased_import":  # Its calls go by another name.
         yield Import(text_of(name), line_of(call), kind="dynamic")
     elif call and call.type == "call" and (arguments := call.child_by_field_name("arguments")):
-        first = text_of(arguments.named_child(0)) if arguments.named_child_count else ""
-        literal = re.fullmatch(r"""["'](\w[\w.]*)["']""", first)
-        if literal and text_of(name) in BY_MODULE_NAME:
-            yield Import(literal[1], line_of(call), kind="guess")
-        else:
-            yield Import(first, line_of(call), kind="dynamic")
+        yield _import_by_call(text_of(name), arguments, line_of(call))
+
+
+def _import_by_call(loader: str, arguments: Node, line: int) -> Import:
+    """Return the import that a call such as `import_module("shop.cart")` makes."""
+    first = text_of(arguments.named_child(0)) if arguments.named_child_count else ""
+    literal = re.fullmatch(r"""["'](\w[\w.]*)["']""", first)
+    if literal and loader in BY_MODULE_NAME:
+        return Import(literal[1], line, kind="guess")
+    return Import(first, line, kind="dynamic")
 
 
 def withholds(text: str, name: str) -> bool:
@@ -246,25 +251,27 @@ def _holders(layout: Layout) -> dict[str, dict[str, bool]]:
     """
     files = [path for path in layout.paths if path.endswith((".py", ".pyi"))]
     packages = {path.rpartition("/")[0] for path in files if "/__init__.py" in f"/{path}"}
-    projects = {
-        posixpath.dirname(path)
-        for path in layout.files_named("pyproject.toml", "setup.py", "setup.cfg")
-    }
+    projects = set(map(posixpath.dirname, layout.files_named(*PROJECT_FILES)))
     holders: dict[str, dict[str, bool]] = {}
-    seen = set()
+    for module in _modules_and_folders(files):
+        folder, _, name = module.rpartition("/")
+        if folder and folder in packages:
+            continue  # An import of it starts with the package's name.
+        is_installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
+        is_public = is_installed or (module in packages and not is_test_folder(f"{folder}/"))
+        holders.setdefault(composed(name), {})[folder] = is_public
+    return holders
+
+
+def _modules_and_folders(files: list[str]) -> list[str]:
+    """List each file without its suffix, and each folder above one, once."""
+    modules: dict[str, None] = {}
     for path in files:
         module = path.rpartition(".")[0]
-        while module and module not in seen:
-            seen.add(module)
-            folder, _, name = module.rpartition("/")
-            if folder not in packages or not folder:
-                is_installed = posixpath.basename(folder) in ("src", "lib") or folder in projects
-                is_public = is_installed or (
-                    module in packages and not is_test_folder(f"{folder}/")
-                )
-                holders.setdefault(composed(name), {})[folder] = is_public
-            module = folder
-    return holders
+        while module and module not in modules:
+            modules[module] = None
+            module = module.rpartition("/")[0]
+    return list(modules)
 
 
 LANGUAGE = Language(

@@ -84,7 +84,9 @@ def imports(source: SourceFile) -> Iterator[Import]:
 
 def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     """Offer what is not private, and what extensions add to types that are defined elsewhere."""
-    yield from ((EXPORTED, name) for node, name in _modules(source) if EXPORTED in text_of(node))
+    for node, name in _modules(source):
+        if EXPORTED in text_of(node):
+            yield EXPORTED, name
     extension = None  # The latest extension, unless that is private.
     for symbol in source.symbols:
         is_private = re.search(r"private\b(?!\()", source.before_name(symbol))
@@ -97,11 +99,18 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
         elif "." not in symbol.name:
             yield EVERY_MODULE, symbol.name
         elif extension and symbol.end <= extension.end:
-            owner, _, member = symbol.name.rpartition(".")
-            if owner == extension.name and member == "init":
-                yield INITIALIZERS, owner
-            elif owner == extension.name:
-                yield EVERY_MODULE, f".{member}"
+            yield from _offers_of_member(extension, symbol)
+
+
+def _offers_of_member(extension: Symbol, symbol: Symbol) -> Iterator[tuple[str, str]]:
+    """Offer an extension's own member: an initializer by its type, and any other as `.name`."""
+    owner, _, member = symbol.name.rpartition(".")
+    if owner != extension.name:
+        return
+    if member == "init":
+        yield INITIALIZERS, owner
+    else:
+        yield EVERY_MODULE, f".{member}"
 
 
 def mentions(source: SourceFile) -> dict[str, int]:
@@ -113,13 +122,14 @@ def mentions(source: SourceFile) -> dict[str, int]:
         symbol.name: symbol for symbol in source.symbols if not _is_extension(source, symbol)
     }
     hidden = {name.rpartition(".")[2] for name in defined}
-    lines |= {f".{name}": line for name, line in calls.items() if name not in hidden}
-    lines |= {INITIALIZERS + name: line for name, line in calls.items() if name[0].isupper()}
-    lines |= {
-        f"{name}.": symbol.signature[0]
-        for name, symbol in defined.items()
-        if symbol.kind == "class"
-    }
+    for name, line in calls.items():
+        if name not in hidden:
+            lines[f".{name}"] = line
+        if name[0].isupper():
+            lines[INITIALIZERS + name] = line
+    for name, symbol in defined.items():
+        if symbol.kind == "class":
+            lines[f"{name}."] = symbol.signature[0]
     return {
         name: line
         for name, line in lines.items()
