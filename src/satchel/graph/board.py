@@ -166,15 +166,25 @@ class Board:
         if not has_links and task.id not in self._resolver.unknown:
             return ()  # A shortcut for the usual case, since a listing asks this of every task.
         family = [task, *self.ancestors(task)]
-        waits = [dependency.id for dependency in self.dependencies(task) if not dependency.finished]
-        if waits:
-            blocking = _blocking(family)
-            waits = [name for name in waits if name in blocking]
+        waits = self._blocking_dependencies(task, family)
         for member in family:
             waits += self.unknown(member)
             if member.id in self._unfinished_predecessor:
                 waits.append(self._unfinished_predecessor[member.id])
         return tuple(dict.fromkeys(waits))
+
+    def _blocking_dependencies(self, task: Task, family: Sequence[Task]) -> list[str]:
+        """List a task's unfinished dependencies, except those that its tracker calls satisfied.
+
+        `family` is the task and its ancestors. A dependency blocks if it does for any of them.
+        """
+        unfinished = [other.id for other in self.dependencies(task) if not other.finished]
+        if not unfinished:
+            return []
+        blocking: set[str] = set()
+        for member in family:
+            blocking |= set(member.depends_on).difference(member.satisfied)
+        return [name for name in unfinished if name in blocking]
 
     def parked(self, task: Task) -> str:
         """Return the reason why its tracker holds an unfinished task back, such as "deferred".
@@ -288,11 +298,3 @@ class Board:
                     held[follower.id] = blocker
                     queue.append((follower.id, blocker))
         return held
-
-
-def _blocking(tasks: Iterable[Task]) -> set[str]:
-    """Return the dependencies of some tasks, except those that their trackers call satisfied."""
-    names: set[str] = set()
-    for task in tasks:
-        names |= set(task.depends_on).difference(task.satisfied)
-    return names

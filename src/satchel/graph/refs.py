@@ -339,6 +339,6 @@ def _symbol(project: Project, path: str, text: str, name: str, typed: str) -> Ta
 
 
 def _symbols_called(name: str, symbols: Sequence[Symbol]) -> list[Symbol]:
-    """Return the symbols with a full name, or else those it ends: `total` for `Cart.total`."""
+    """Return the symbols with exactly this name, or else members: `total` finds `Cart.total`."""
     exact = [symbol for symbol in symbols if symbol.name == name]
     return exact or [symbol for symbol in symbols if symbol.name.endswith(f".{name}")]

@@ -63,9 +63,9 @@ def is_trackers_own(project: Project, task: Task, path: str) -> bool:
     tree = project.tree
     if not is_markdown(path) and not path.lower().endswith(".txt"):
         return False
-    return path.startswith(".satchel/notes/") or (
-        path.startswith(folders_of(tree, task.tracker)) and not tree.lists(task.path)
-    )
+    if path.startswith(".satchel/notes/"):
+        return True
+    return path.startswith(folders_of(tree, task.tracker)) and not tree.lists(task.path)
 
 
 def follow(project: Project, owner: Task, link: Link, *, inherited: bool = False) -> list[Scoped]:

@@ -20,8 +20,7 @@ from satchel.sources.files import Tree
 def relink(db: sqlite3.Connection, layout: Layout, only: Iterable[str] | None) -> None:
     """Resolve stored imports, and write the resulting edges and blind spots.
 
-    `only` lists files that have no edges yet. If it is None, the edges of
-    every file are replaced.
+    `only` lists files that have no edges yet. If it is None, the edges of every file are replaced.
     """
     if only is None:
         db.execute("DELETE FROM edges")

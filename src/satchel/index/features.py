@@ -22,7 +22,7 @@ PROSE = lazy_pattern(r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z
 # How often a unit uses a term is stored as a level: 0 for once, 1 for twice, 2 for three or four
 # times, and 3 for more.
 LEVELS = 4
-TELLING = 12  # A line with fewer characters is taken to be only punctuation or a keyword.
+TELLING = 12  # Characters. A shorter line is taken for punctuation or a keyword.
 
 
 class UnitFeatures(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -82,9 +82,8 @@ def encode_features(
         # This runs for each term of each unit, so the level is computed in place. See `LEVELS`.
         for term, count in counts.items():
             uses[term].append(code + (count - 1 if count < 4 else 2 if count == 4 else 3))
-        outer_name, short_name = f"..{unit.name}".split(".")[
-            -2:
-        ]  # The dots supply empty missing parts.
+        owner, _, short_name = unit.name.rpartition(".")
+        outer_name = owner.rpartition(".")[2]
         features.append(
             UnitFeatures(
                 unit.start,

@@ -79,8 +79,14 @@ def _split_at_capitals(name: str) -> list[str]:
     `WORD` knows only the capitals of ASCII. So it is run on a copy in which every capital is `A`
     and every other character outside ASCII is `a`, and the name is cut at the same offsets.
     """
-    copy = "".join("A" if char.isupper() else char if char.isascii() else "a" for char in name)
+    copy = "".join(map(_ascii_stand_in, name))
     return [name[word.start() : word.end()] for word in WORD.finditer(copy)]
+
+
+def _ascii_stand_in(character: str) -> str:
+    if character.isupper():
+        return "A"
+    return character if character.isascii() else "a"
 
 
 @lru_cache(maxsize=200_000)

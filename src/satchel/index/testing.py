@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from satchel.index.kinds import is_test_file, is_test_folder
 from satchel.index.language_registry import PACKAGE_FILES
 from satchel.records.patterns import lazy_pattern
-from satchel.sources.paths import starting_with
+from satchel.sources.paths import paths_below
 
 TEST_PACKAGE = lazy_pattern(r"(.+?/)tests?/")
 
@@ -54,4 +54,4 @@ class Tests:
         return path in self._paths[position : position + 1]
 
     def _holds_a_test(self, folder: str) -> bool:
-        return any(map(is_test_file, starting_with(self._paths, folder)))
+        return any(map(is_test_file, paths_below(self._paths, folder)))

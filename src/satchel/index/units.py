@@ -205,7 +205,7 @@ def _calls_around(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[S
 
 
 def _has_indented_function(lines: Sequence[str], symbols: Sequence[Symbol]) -> bool:
-    """Tell whether some function is indented although no other symbol holds it."""
+    """Tell whether some function is indented although its name has no owner, such as a class."""
     for symbol in symbols:
         is_plain_function = symbol.kind == "function" and "." not in symbol.name
         if is_plain_function and symbol.end <= len(lines) and lines[symbol.start - 1][0] in " \t":

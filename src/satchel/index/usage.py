@@ -163,9 +163,8 @@ class Usage:
             return
         code, start = self._code, 0
         while (start := code.find(word, start + 1)) > 0:
-            if not _is_part_of_name(code[start - 1]) and not _is_part_of_name(
-                code[start + len(word)]
-            ):
+            before, after = code[start - 1], code[start + len(word)]
+            if not _is_part_of_name(before) and not _is_part_of_name(after):
                 yield start
 
     def _line(self, offset: int) -> int:

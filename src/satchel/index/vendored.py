@@ -95,8 +95,9 @@ def _imports(tree: Tree, stamps: Mapping[str, str]) -> Probed:
     from satchel.index.parse import parse
 
     version = f"{code_stamp('index')} {tree.stamp()} {tree.inner_catalogs}"
-    saved = tree.cache.load("vendored", tuple[str, Probed])
-    known = saved[1] if saved and saved[0] == version else {}
+    saved_version, known = tree.cache.load("vendored", tuple[str, Probed]) or ("", {})
+    if saved_version != version:
+        known = {}
     probed: Probed = {}
     for path, stamp in stamps.items():
         if stamp and path in known and known[path][0] == stamp:

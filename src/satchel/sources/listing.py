@@ -13,7 +13,7 @@ from satchel.records.errors import SatchelError
 from satchel.records.once import once
 from satchel.records.text import is_plain, printable
 from satchel.sources.git import Git
-from satchel.sources.paths import PathSuffixes, composed, folders_above, is_inside, starting_with
+from satchel.sources.paths import PathSuffixes, composed, folders_above, is_inside, paths_below
 from satchel.sources.walk import walk
 
 OWN_FOLDERS = (".satchel/cache/", ".satchel/local/")
@@ -64,7 +64,7 @@ class Listing:
     def under(self, prefix: str) -> list[str]:
         """List the files below a folder, given with its `/`, which may lie in a submodule."""
         paths = sorted(self._files_of_nested_repository(prefix)) or self.paths
-        return starting_with(paths, prefix)
+        return paths_below(paths, prefix)
 
     def ending_in(self, tail: str) -> list[str]:
         """List the files whose path is `tail`, or ends in `/tail`."""

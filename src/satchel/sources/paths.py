@@ -34,12 +34,10 @@ def folders_down_to(path: str) -> list[str]:
     return ["", *(f"{folder}/" for folder in folders_above(path))]
 
 
-def starting_with(paths: Sequence[str], prefix: str) -> list[str]:
-    """Return those of the sorted `paths` that start with a prefix, without visiting the rest."""
-    start = end = bisect_left(paths, prefix)
-    while end < len(paths) and paths[end].startswith(prefix):
-        end += 1
-    return list(paths[start:end])
+def paths_below(paths: Sequence[str], folder: str) -> list[str]:
+    """Return those of the sorted `paths` that lie in a folder, given with its `/`."""
+    after_folder = f"{folder}\U0010ffff"  # No character sorts later.
+    return list(paths[bisect_left(paths, folder) : bisect_left(paths, after_folder)])
 
 
 def shared_folders(path: str, other: str) -> int:
@@ -74,9 +72,3 @@ class PathSuffixes:
         tail = composed(tail)
         same_name = self._by_name.get(tail.rpartition("/")[2], ())
         return [path for path in same_name if f"/{composed(path)}".endswith(f"/{tail}")]
-
-
-def paths_below(paths: list[str], folder: str) -> list[str]:
-    """Return those of the sorted `paths` that lie in a folder, given with its `/`."""
-    after_folder = f"{folder}\U0010ffff"  # No character sorts later.
-    return paths[bisect_left(paths, folder) : bisect_left(paths, after_folder)]

@@ -162,9 +162,8 @@ def _may_hold_users(unsearched: Unsearched, families: Collection[str]) -> bool:
     suffixes = unsearched.suffixes
     if not suffixes or any(_is_related_code(suffix, families) for suffix in suffixes):
         return True
-    return unsearched.cause not in OF_DATA and not all(
-        _is_prose(f".{suffix}") for suffix in suffixes
-    )
+    is_all_prose = all(_is_prose(f".{suffix}") for suffix in suffixes)
+    return unsearched.cause not in OF_DATA and not is_all_prose
 
 
 def _not_searched(index: Index, families: Collection[str]) -> Iterator[str]:
@@ -182,9 +181,8 @@ def _links_to(project: Project, reached: Collection[str]) -> list[str]:
     for link in project.index.manifest.links:
         target = relative(os.path.realpath(project.root / link), project.root)
         is_folder = os.path.isdir(project.root / link)
-        if target in reached or (
-            is_folder and any(path.startswith(f"{target}/") for path in reached)
-        ):
+        holds_reached = is_folder and any(path.startswith(f"{target}/") for path in reached)
+        if target in reached or holds_reached:
             links.append(link)
     return links
 

@@ -111,11 +111,9 @@ def _line_of_own_tests(project: Project, path: str) -> int | None:
 
 def truncated(impact: Impact, far: Set[str], test_files: Tests) -> Impact:
     """Cut an answer's lists down to the nearest entries, and count the rest and the `far` files."""
-    tasks, files, tests = (
-        nearest_tasks(impact.tasks),
-        nearest(impact.files),
-        likeliest(impact.tests),
-    )
+    tasks = nearest_tasks(impact.tasks)
+    files = nearest(impact.files)
+    tests = likeliest(impact.tests)
     unlisted = far - {entry.ref for entry in (*impact.files, *impact.tests)}
     far_tests = sum(path in test_files for path in unlisted)
     return replace(

@@ -120,11 +120,15 @@ class Signals:
         for path in comparable:
             if signals.name_similarity(test, path) >= LEAST_LIKENESS:
                 return f"{test} is named like {path}"
-        one_unique_word = signals.rarity(1, len(self._tests)) ** 2
-        enough = max(LEAST_WORDS, one_unique_word, LEAST_OF_BEST * self._best_words)
-        if any(map(is_source, comparable)) and self._words.get(test, 0) >= enough:
+        if any(map(is_source, comparable)) and self._has_rare_words(test):
             return f"{test} shares rare words with the change"
         return ""
+
+    def _has_rare_words(self, test: str) -> bool:
+        """Tell whether the words that a test shares with the change are rare enough to list it."""
+        one_unique_word = signals.rarity(1, len(self._tests)) ** 2
+        enough = max(LEAST_WORDS, one_unique_word, LEAST_OF_BEST * self._best_words)
+        return self._words.get(test, 0) >= enough
 
     def _is_named_like_a_test(self, path: str) -> bool:
         """Tell a test from a helper by its name.

@@ -140,4 +140,5 @@ def _overlap(one: Span | None, other: Span | None) -> bool:
     """Tell whether two spans share a line. None stands for the whole file."""
     if not one or not other:
         return True
-    return one[0] <= other[1] and other[0] <= one[1]
+    (start, end), (other_start, other_end) = one, other
+    return start <= other_end and other_start <= end

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from satchel.sources.paths import folders_down_to
+
 if TYPE_CHECKING:
     from satchel.graph.project import Project
 
@@ -17,8 +19,7 @@ class TestFile:
     def __init__(self, project: Project, path: str) -> None:
         self.project, self.path = project, path
         self.name = path.rpartition("/")[2]
-        inner = [path[: index + 1] for index, letter in enumerate(path) if letter == "/"]
-        self.folders = [*reversed(inner), ""]  # The nearest first.
+        self.folders = folders_down_to(path)[::-1]  # The nearest first.
 
     @cached_property
     def text(self) -> str:

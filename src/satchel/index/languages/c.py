@@ -137,7 +137,8 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     if source.path.endswith(HEADERS):
         return
     for symbol in source.symbols:
-        head = " ".join(source.code[symbol.signature[0] - 1 : symbol.signature[1]])
+        first, last = symbol.signature
+        head = " ".join(source.code[first - 1 : last])
         if symbol.kind == "function" and not _is_prototype(source, symbol):
             if name := _linked_name(symbol, head):
                 yield "", name

@@ -63,9 +63,9 @@ def constant(node: Node) -> DefinitionNode | None:
     """Define a field if it is `const` or `static`."""
     declarator = child(child(node, "variable_declaration"), "variable_declarator")
     is_shared = any(text_of(modifier) in ("const", "static") for modifier in node.children)
-    return (
-        DefinitionNode(field(declarator, "name"), "constant") if declarator and is_shared else None
-    )
+    if not declarator or not is_shared:
+        return None
+    return DefinitionNode(field(declarator, "name"), "constant")
 
 
 def accessor(node: Node) -> DefinitionNode:
@@ -127,9 +127,13 @@ def offers(source: SourceFile) -> Iterator[tuple[str, str]]:
     extensions = re.findall(r"\b(\w++)(?:<[\w, ]*+>)?\(\s*+this\s", "\n".join(source.code))
     for namespace in _namespaces(source):
         yield EVERY, namespace
-        yield from ((namespace, name) for name in names)
-        yield from ((namespace, f".{name}") for name in extensions)
-    yield from ((GLOBAL, name) for node, name in _usings(source) if child(node, "global"))
+        for name in names:
+            yield namespace, name
+        for name in extensions:
+            yield namespace, f".{name}"
+    for node, name in _usings(source):
+        if child(node, "global"):
+            yield GLOBAL, name
 
 
 def mentions(source: SourceFile) -> dict[str, int]:

@@ -120,7 +120,8 @@ def mentions(source: SourceFile) -> dict[str, int]:
     """List the names that a file uses and does not define.
 
     A chain `a.B.c` may need `a`, `a.B`, and the methods `.B` and `.c`. If `a` is an imported
-    package, it only needs `a.B` and `.c`.
+    package, it only needs `a.B` and `.c`. The loop runs for every distinct name of every file, so
+    it calls no helper.
     """
     lines = source.types
     packages = _imported_packages(source)

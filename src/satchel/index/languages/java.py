@@ -37,9 +37,9 @@ def constant(node: Node) -> DefinitionNode | None:
     """Define a field if it is static, as every field of an interface is."""
     declarator = node.child_by_field_name("declarator")
     is_static = node.type == "constant_declaration" or child(child(node, "modifiers"), "static")
-    return (
-        DefinitionNode(field(declarator, "name"), "constant") if declarator and is_static else None
-    )
+    if not declarator or not is_static:
+        return None
+    return DefinitionNode(field(declarator, "name"), "constant")
 
 
 def _package(source: SourceFile) -> str:

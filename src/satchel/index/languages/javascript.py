@@ -240,15 +240,18 @@ def _declared_names(target: Node | None, member: str) -> list[tuple[str, str]]:
 
     `member` is the `b` of `require(...).b`, if there is one.
     """
-    if target and target.type == "identifier":
-        return [("" if member == "default" else member, text_of(target))]
-    if not target or target.type != "object_pattern" or member:
+    if not target:
         return []
-    return [
-        (field(part, "key") or text_of(part), field(part, "value") or text_of(part))
-        for part in target.named_children
-        if part.type != "comment"
-    ]
+    if target.type == "identifier":
+        return [("" if member == "default" else member, text_of(target))]
+    if target.type != "object_pattern" or member:
+        return []
+    return [_key_and_variable(part) for part in target.named_children if part.type != "comment"]
+
+
+def _key_and_variable(part: Node) -> tuple[str, str]:
+    """Read one part of a destructuring pattern: `a: b` gives both names, and `a` gives it twice."""
+    return field(part, "key") or text_of(part), field(part, "value") or text_of(part)
 
 
 LANGUAGE = Language(

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
     from satchel.index.imports import Importer, Layout
 
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")  # Their folder gets installed.
 LITERAL_ALL = lazy_pattern(r"""\n__all__ = [(\[][\w\s,"']*+[)\]]\n""")
 # Functions that load a module at run time. Those of the first group take its dotted name.
 BY_MODULE_NAME = ("import_module", "__import__", "importorskip", "run_module")
@@ -59,7 +60,6 @@ NO_CODE = r"(?:\n[ \t]*+(?:#.*+)?(?=\n))*+"  # Blank lines and comments, however
 DEEPER = r"\n(?P=indent)[ \t]++(?=[^#\n\f])"
 CODE = rf"""(?:[^\n"'#\\]++|{LITERALS}|\\[\s\S])++"""  # Up to a line end that no string holds.
 BODY = rf"(?={NO_CODE}(?P<margin>{DEEPER}))(?:{NO_CODE}{DEEPER}{CODE})++"
-PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 def grammar(suffix: str) -> object:

@@ -143,13 +143,15 @@ def _paths(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[s
         elif node.type == "scoped_use_list":
             inner = (*prefix, *WORD.findall(field(node, "path")))
             pending.append((node.child_by_field_name("list"), inner))
-        else:
-            alias = field(node, "alias")
-            written = field(node, "path") if alias else text_of(node)
-            words = WORD.findall(written)
-            path = prefix if words == ["self"] else (*prefix, *words)
-            if path:
-                yield path, alias or path[-1]
+        elif path := _path_of(node, prefix):
+            yield path, field(node, "alias") or path[-1]
+
+
+def _path_of(leaf: Node, prefix: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the full path of one item of a `use`. In `a::{self, b}`, that of `self` is `a`."""
+    written = field(leaf, "path") if field(leaf, "alias") else text_of(leaf)
+    words = WORD.findall(written)
+    return prefix if words == ["self"] else (*prefix, *words)
 
 
 def resolve(file: Importer, imported: Import) -> list[Edge] | None:

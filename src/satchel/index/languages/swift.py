@@ -144,7 +144,7 @@ def _is_extension(source: SourceFile, symbol: Symbol) -> bool:
 def resolve(file: Importer, imported: Import) -> list[Edge]:
     """Match a file's names with those of all modules, and keep the edges that it can really have.
 
-    The target must be in a module that the file sees, and only a test can depend on a test.
+    The target must be in a module that the file sees.
     """
     if imported.kind != "scope":
         return []
@@ -156,10 +156,13 @@ def resolve(file: Importer, imported: Import) -> list[Edge]:
     return [
         edge
         for edge in edges
-        if layout.once(_module_of, edge.target) in visible
-        and (is_test(file.path) or not is_test(edge.target))
-        and not edge.target.endswith("Package.swift")
+        if layout.once(_module_of, edge.target) in visible and _may_depend(file.path, edge.target)
     ]
+
+
+def _may_depend(source: str, target: str) -> bool:
+    """Tell whether one file can use another. Only a test uses a test, and none uses a manifest."""
+    return (is_test(source) or not is_test(target)) and not target.endswith("Package.swift")
 
 
 def _module_of(layout: Layout, path: str) -> str:

@@ -47,8 +47,8 @@ def edit_links(
         lists = {name: _refs(tasks.get(name, {}), name, key) for name in names}
         edit = _added if wanted else _removed
         text = edit(text, lists, key, ref)
-        if tree.git.top and not any(statement.is_header for statement in statements(text)):
-            _enable_union_merge(tree)
+        if tree.git.top:
+            _enable_union_merge(tree, text)
         write_atomically(path, saved_like(text, before))
 
 
@@ -66,8 +66,10 @@ def _removed(text: str, lists: dict[str, list[str]], key: str, ref: str) -> str:
     return text
 
 
-def _enable_union_merge(tree: Tree) -> None:
-    if not os.path.lexists(tree.root / ATTRIBUTES):
+def _enable_union_merge(tree: Tree, text: str) -> None:
+    """Tell git to keep both sides of a conflict, unless the file's `text` has table headers."""
+    has_headers = any(statement.is_header for statement in statements(text))
+    if not has_headers and not os.path.lexists(tree.root / ATTRIBUTES):
         write_atomically(tree.root / ATTRIBUTES, UNION)
 
 

@@ -57,17 +57,23 @@ def statements(text: str) -> Iterator[Statement]:
         pending += f"{line}\n"
         if not may_end:  # Parsing after every line of a long list would take quadratic time.
             continue
-        try:
-            data = tomllib.loads(header + pending)
-        except tomllib.TOMLDecodeError as error:
-            if "end of document" in str(error):  # The value goes on in the next line.
-                continue
-            raise
-        is_key = bool(pending.strip()) and not pending.lstrip().startswith("#")
-        yield Statement(pending, header, data if is_key else {})
-        pending = ""
+        if statement := _statement(pending, header):
+            yield statement
+            pending = ""
     if pending:
         raise ValueError("a value is not closed")
+
+
+def _statement(text: str, header: str) -> Statement | None:
+    """Parse some lines that stand under a header. None means that the value goes on below them."""
+    try:
+        data = tomllib.loads(header + text)
+    except tomllib.TOMLDecodeError as error:
+        if "end of document" in str(error):
+            return None
+        raise
+    is_key = bool(text.strip()) and not text.lstrip().startswith("#")
+    return Statement(text, header, data if is_key else {})
 
 
 def with_list(statement: Statement, keys: Sequence[str], items: Sequence[str]) -> str:

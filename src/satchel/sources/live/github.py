@@ -138,8 +138,7 @@ def fetch_issue(
     if not match:
         return None
     number, given_url = match.groups()
-    issue = number or given_url
-    task = _viewed(root, issue, typed=name)
+    task = _view_issue(root, number or given_url, typed=name)
     url = given_url or task.aliases[-1]
     if "/" not in url:  # gh gave no URL either.
         return task
@@ -148,7 +147,7 @@ def fetch_issue(
     return task
 
 
-def _viewed(root: Path, issue: str, typed: str) -> Task:
+def _view_issue(root: Path, issue: str, typed: str) -> Task:
     """Ask gh for one issue, by its number or URL. `typed` is the name that the user gave."""
     if not installed("gh"):
         raise SatchelError(

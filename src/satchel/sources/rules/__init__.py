@@ -110,9 +110,8 @@ class Rules:
     def problems(self) -> tuple[Problem, ...]:
         """What is wrong in any rule file of the project."""
         _ = self._every_path  # Reading them fills `_problems`.
-        return tuple(
-            sorted(set(self._problems), key=lambda problem: (problem.where, problem.message))
-        )
+        distinct = set(self._problems)
+        return tuple(sorted(distinct, key=lambda problem: (problem.where, problem.message)))
 
     @cached_property
     def _every_path(self) -> set[str]:

@@ -71,9 +71,8 @@ def _repeats_name(name: str, value: str, syntax: Syntax) -> bool:
     name_words = {word for word in words_of(name) if word.isalpha()}
     value_words = set(words_of(value))
     if syntax is Syntax.SETTINGS and name == "secretKey":  # In a chart, it names an entry.
-        return len(value_words) > 1 and not value_words.isdisjoint(
-            {"pass", "password", "key", "token"}
-        )
+        has_keyword = not value_words.isdisjoint({"pass", "password", "key", "token"})
+        return has_keyword and len(value_words) > 1
     if syntax is Syntax.SETTINGS and name != "secret":
         return value_words <= name_words and len(value_words) > 1
     return not name_words.isdisjoint(value_words) and not re.search(r"\d\d", value)

@@ -111,9 +111,8 @@ class ScannedText:
         section = bisect_right(starts, offset) - 1
         if section not in self._string_and_comment_bounds:
             bounds: list[int] = []
-            for match in STRING_OR_COMMENT.finditer(
-                self.text, starts[section], starts[section + 1]
-            ):
+            start, end = starts[section], starts[section + 1]
+            for match in STRING_OR_COMMENT.finditer(self.text, start, end):
                 bounds += match.span()
             self._string_and_comment_bounds[section] = bounds
         # Starts and ends alternate, so an odd number of bounds lie before an offset inside.

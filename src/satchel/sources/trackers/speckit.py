@@ -120,17 +120,21 @@ def _stories_for(
 
     A story is linked if it is too long to quote, or if only the box's phase names it.
     """
-    tagged = [stories[number] for number in _tagged_stories(box) if number in stories]
+    tagged = _numbered(stories, _tagged_stories(box))
     parts: list[Part] = []
     for story in tagged:
         parts += _story_parts(lines, story)
     if tagged and sum(len(quoted.text) for quoted in parts) <= specs.LONGEST_QUOTE:
         return parts, []
-    linked = tagged or [stories[number] for number in _phase_stories(box) if number in stories]
     links = []
-    for story in linked:
+    for story in tagged or _numbered(stories, _phase_stories(box)):
         links.append(spec.link("note", "spec.md", story.start, story.end, "its user story"))
     return parts, links
+
+
+def _numbered(stories: Mapping[int, Heading], numbers: Sequence[int]) -> list[Heading]:
+    """Return the stories with these numbers, passing over any that the spec does not have."""
+    return [stories[number] for number in numbers if number in stories]
 
 
 def _tagged_stories(box: Box) -> list[int]:

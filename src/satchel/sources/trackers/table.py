@@ -51,9 +51,8 @@ def read_table(
     """
     csv.field_size_limit(limits.TRACKER_BYTES)
     for separator in SEPARATORS:
-        for line, cells, _ in islice(
-            _rows(text[:HEADER_SEARCH_LENGTH], separator), ROWS_ABOVE_HEADER
-        ):
+        first_rows = islice(_rows(text[:HEADER_SEARCH_LENGTH], separator), ROWS_ABOVE_HEADER)
+        for line, cells, _ in first_rows:
             header = [rename(" ".join(cell.replace("_", " ").lower().split())) for cell in cells]
             if all(name in header for name in needed):
                 _check_length(text, separator, line, path)
