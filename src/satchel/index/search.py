@@ -8,8 +8,9 @@ stored as one token for each term and field, made of the shelf's letter, the ter
 bit length of the term's count. So `ccart:+:2` says that a file of code has `cart` in two or three
 of the names that it defines.
 
-FTS5 keeps no copy of a file's tokens, which would be two fifths of the index, and so it cannot delete
-them. A changed file gets a new id instead, and an id that `search_files` no longer has is ignored.
+FTS5 keeps no copy of a file's tokens, which would be two fifths of the index, and so it cannot
+delete them. A changed file gets a new id instead, and an id that is not in `search_files`
+is ignored.
 """
 
 import sqlite3
