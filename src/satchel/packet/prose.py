@@ -26,6 +26,8 @@ RELEVANT_ITEM = 0.4  # The score that such an item must exceed.
 # `scored_by` gives at most 1, so a section that the task cites by its label outranks all others.
 CITED_SECTION = 2
 SAME_REQUIREMENT = 0.5  # Added where a section and the task cite the same requirement.
+IN_HEADING = 3  # A word in a heading counts this many times as much as one below it.
+EXTRA_TERMS = 40  # Each unit counts as having this many more, so that a tiny one does not win.
 LABEL = lazy_pattern(r"^#+ +\W{0,2}([^\W\d]+ [\d.]*\d)\b", re.MULTILINE)  # "### Property 2: ..."
 NUMBER = lazy_pattern(r"(?<![\w.])\d+\.\d+(?![\w]|\.\d)")  # A requirement's number, such as 2.1.
 
@@ -56,17 +58,22 @@ def paragraphs(lines: Sequence[str], span: Span) -> list[Unit]:
     for number in range(first + 1, last + 1):
         line, above = lines[number - 1], lines[number - 2]
         size += len(above)
-        item = ITEM.match(line)
-        starts_paragraph = (
-            not above.strip() or line.startswith(("|", "#")) or (item and not item[1])
-        )
+        if not line.strip():
+            continue
         is_outside_code = number in prose_lines or number - 1 in prose_lines
-        if line.strip() and (
-            (starts_paragraph and is_outside_code) or size + len(line) > LONG_SECTION
-        ):
+        is_full = size + len(line) > LONG_SECTION
+        if is_full or (is_outside_code and _starts_paragraph(line, above)):
             starts.append(number)
             size = 0
     return _split(lines, span, starts)
+
+
+def _starts_paragraph(line: str, above: str) -> bool:
+    """Tell whether a line follows a blank one, or is a table row, heading or top-level item."""
+    if not above.strip() or line.startswith(("|", "#")):
+        return True
+    item = ITEM.match(line)
+    return item is not None and not item[1]  # The group is the item's indent.
 
 
 def in_order(lines: Sequence[str], span: Span) -> list[Unit]:
@@ -176,17 +183,25 @@ def scored_by(lines: Sequence[str], units: Sequence[Unit], words: Words) -> list
     """
     terms_by_unit = [set(terms(_text(lines, unit))) for unit in units]
     units_with = Counter(term for held in terms_by_unit for term in held if term in words)
+    weights = {
+        term: log(1 + len(units) / count) * log(1 + words[term])
+        for term, count in units_with.items()
+    }
     scores = []
     for unit, held in zip(units, terms_by_unit, strict=True):
-        first_line = lines[unit.start - 1]
-        in_heading = set(terms(first_line)) if HEADING.match(first_line) else set()
-        weights = []
-        for term in sorted(held & units_with.keys()):  # A fixed order gives the same sum each run.
-            weight = log(1 + len(units) / units_with[term]) * log(1 + words[term])
-            weights.append(3 * weight if term in in_heading else weight)
-        scores.append(sum(weights) / sqrt(len(held) + 40))
+        scores.append(_unit_score(lines[unit.start - 1], held, weights))
     top = max(scores, default=0) or 1
     return [replace(unit, score=score / top) for unit, score in zip(units, scores, strict=True)]
+
+
+def _unit_score(first_line: str, held: set[str], weights: dict[str, float]) -> float:
+    """Add up the weights of the terms that a unit holds, and scale the sum down by its size."""
+    in_heading = set(terms(first_line)) if HEADING.match(first_line) else set()
+    gains = []
+    for term in sorted(held & weights.keys()):  # A fixed order gives the same sum each run.
+        factor = IN_HEADING if term in in_heading else 1
+        gains.append(factor * weights[term])
+    return sum(gains) / sqrt(len(held) + EXTRA_TERMS)
 
 
 def _cited_in(text: str) -> set[str]:

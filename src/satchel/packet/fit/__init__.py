@@ -23,14 +23,14 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from satchel.packet.fit.allocator import Allocator
-from satchel.packet.fit.drops import drops_before_a_pin, pay_for_footer, put_back, take_out
+from satchel.packet.fit.drops import apply_drops
 from satchel.packet.fit.gaps import gaps_of, worst_gaps
 from satchel.packet.fit.layout import assemble, in_reading_order
 from satchel.packet.fit.rounds import give_minimums, is_named_file, share_room
 from satchel.packet.lines import runs_of
 from satchel.packet.render.footer import footer, footer_limit
 from satchel.packet.render.printer import Printer
-from satchel.records.packet import MINIMIZE, Choice, Gathered, Item, Out, Packet, Tier
+from satchel.records.packet import MINIMIZE, Candidate, Choice, Gathered, Item, Out, Packet, Tier
 from satchel.records.settings import Budget
 
 
@@ -106,19 +106,11 @@ def _fit(
     room.left -= max(0, min(room.left, fuller_footer))
     share_room(room, wanted)
 
-    warnings = list(gathered.warnings)
-    if lost := [ref for ref in drops if room.items[ref].required]:
-        warnings.insert(0, f"Required, but dropped by hand: {', '.join(lost)}")
+    warnings = [*_warnings_of_drops(room, drops), *gathered.warnings]
     if drops:
-        # The footer has more to say now, and is paid for before anything grows.
-        paid = least_footer
-        before_a_pin = drops_before_a_pin(choices, drops)
-        if before_a_pin:
-            take_out(room, before_a_pin)
-            paid = pay_for_footer(room, worst, before_a_pin, paid)
-            put_back(room, seen)
-        take_out(room, {ref: choice for ref, choice in drops.items() if ref not in before_a_pin})
-        pay_for_footer(room, replace(worst, warnings=warnings), drops, paid)
+        apply_drops(
+            room, drops, choices, seen=seen, worst=worst, warnings=warnings, paid=least_footer
+        )
         share_room(room, (item for item in wanted if not item.why_out), declared_only=True)
 
     for item in items:
@@ -146,6 +138,12 @@ def _fit(
     return packet, spare
 
 
+def _warnings_of_drops(room: Allocator, drops: Collection[str]) -> list[str]:
+    """Return one warning that names the required items among the drops, if there are any."""
+    lost = [ref for ref in drops if room.items[ref].required]
+    return [f"Required, but dropped by hand: {', '.join(lost)}"] if lost else []
+
+
 def _needs(budget: Budget, used: int, spare: int, printer: Printer) -> Budget | None:
     """Return a round budget that holds the minimums, if the packet is over its own."""
     if used <= budget.limit:
@@ -165,30 +163,43 @@ def _items(
     """
     items, drops = [], {}
     for candidate in gathered.candidates:
-        choice, why_out = choices.get(candidate.ref), candidate.left_out
+        choice = choices.get(candidate.ref)
         if choice and choice.detail == "omitted":
-            drops[candidate.ref], choice = choice, None
-            if candidate.origin == "manual":  # It is only there to say which lines are dropped.
-                why_out = Out.BY_HAND
-        if candidate.most == "omitted" and not choice:
-            why_out = why_out or Out.UNASKED
-        item = Item(
-            candidate,
-            detail="omitted",
-            cost=0,
-            required=candidate.origin == "required",
-            choice=choice,
-            why_out=why_out,
-            flags=candidate.flags,
-        )
-        items.append(item)
-    # The rules that govern a pin are as required as those that govern the task's scope.
-    pins = (item for item in items if item.choice and not item.why_out)
-    brought = {ref for pin in pins for ref in pin.candidate.brings}
+            drops[candidate.ref] = choice
+        items.append(_empty_item(candidate, choice))
+    _require_rules_of_pins(items)
+    return items, drops
+
+
+def _empty_item(candidate: Candidate, choice: Choice | None) -> Item:
+    """Make an item that holds nothing yet. If it is to get no room at all, its `why_out` is set."""
+    pin, why_out = choice, candidate.left_out
+    if choice and choice.detail == "omitted":
+        pin = None
+        if candidate.origin == "manual":  # It is only there to say which lines are dropped.
+            why_out = Out.BY_HAND
+    if candidate.most == "omitted" and not pin:
+        why_out = why_out or Out.UNASKED
+    return Item(
+        candidate,
+        detail="omitted",
+        cost=0,
+        required=candidate.origin == "required",
+        choice=pin,
+        why_out=why_out,
+        flags=candidate.flags,
+    )
+
+
+def _require_rules_of_pins(items: Sequence[Item]) -> None:
+    """Make the rules that govern a pin required, like those that govern the task's scope."""
+    brought: set[str] = set()
+    for item in items:
+        if item.choice and not item.why_out:
+            brought.update(item.candidate.brings)
     for item in items:
         if item.candidate.kind == "rule" and item.ref in brought:
             item.required = True
-    return items, drops
 
 
 def _urgency(item: Item) -> tuple[Tier, bool]:

@@ -6,7 +6,7 @@ were cut. There are two exceptions: a drop may ask for a refill, and a guess tha
 out is put back.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,7 +18,32 @@ from satchel.packet.render.footer import Gaps, Row, footer
 from satchel.records.packet import Choice, Item, Out
 
 
-def drops_before_a_pin(
+def apply_drops(
+    room: Allocator,
+    drops: Mapping[str, Choice],
+    choices: Mapping[str, Choice],
+    *,
+    seen: Collection[str],
+    worst: Gaps,
+    warnings: Sequence[str],
+    paid: int,
+) -> None:
+    """Take out the dropped items, and set room aside for the footer to report them.
+
+    `choices` has the pins too, in the order in which all were made. A guess in `seen` is put back
+    if there is room after the drops that came before a pin. `paid` is what the shortest footer for
+    the `worst` gaps has been given so far, and `warnings` are those that it will now have.
+    """
+    before_a_pin = _drops_before_a_pin(choices, drops)
+    if before_a_pin:
+        _take_out(room, before_a_pin)
+        paid = _pay_for_footer(room, worst, before_a_pin, paid)
+        _put_back(room, seen)
+    _take_out(room, {ref: choice for ref, choice in drops.items() if ref not in before_a_pin})
+    _pay_for_footer(room, replace(worst, warnings=warnings), drops, paid)
+
+
+def _drops_before_a_pin(
     choices: Mapping[str, Choice], drops: Mapping[str, Choice]
 ) -> dict[str, Choice]:
     """Return the drops that some pin came after. Only their room may go back to the guesses."""
@@ -30,7 +55,7 @@ def drops_before_a_pin(
     return {ref: choice for ref, choice in drops.items() if ref not in after_last_pin}
 
 
-def pay_for_footer(room: Allocator, gaps: Gaps, dropped: Collection[str], paid: int) -> int:
+def _pay_for_footer(room: Allocator, gaps: Gaps, dropped: Collection[str], paid: int) -> int:
     """Set room aside for the shortest footer that also reports the `dropped` refs.
 
     `paid` is what has been set aside for it so far. Return the new total.
@@ -41,7 +66,7 @@ def pay_for_footer(room: Allocator, gaps: Gaps, dropped: Collection[str], paid: 
     return max(cost, paid)
 
 
-def take_out(room: Allocator, drops: Mapping[str, Choice]) -> None:
+def _take_out(room: Allocator, drops: Mapping[str, Choice]) -> None:
     """Take out items by ref. A drop that asks for a refill gives its room to the next guesses."""
     before = room.left
     _release(room, {ref: choice for ref, choice in drops.items() if choice.refill})
@@ -52,7 +77,7 @@ def take_out(room: Allocator, drops: Mapping[str, Choice]) -> None:
     _release(room, {ref: choice for ref, choice in drops.items() if not choice.refill})
 
 
-def put_back(room: Allocator, refs: Collection[str]) -> None:
+def _put_back(room: Allocator, refs: Collection[str]) -> None:
     """Give what room is left to the guesses among `refs`, which pins may have pushed out."""
     guesses = [item for ref, item in room.items.items() if ref in refs and _is_wanted_guess(item)]
     if guesses:
@@ -79,18 +104,27 @@ def _release(room: Allocator, drops: Mapping[str, Choice]) -> None:
         room.release(item)
         item.choice, item.why_out = choice, Out.BY_HAND
     for ref, choice in drops.items():
-        candidate = room.items[ref].candidate
-        refs_of_file = (candidate.path, f"./{candidate.path}")
-        if candidate.path and ref not in refs_of_file and choice.ref not in refs_of_file:
-            # These lines must not come back as part of their file.
-            room.bar(candidate.path, between(*candidate.span))
+        _bar_dropped_lines(room, room.items[ref], choice)
+    _release_unneeded(room, were_brought)
+    _prune_nearby(room)
+
+
+def _bar_dropped_lines(room: Allocator, item: Item, drop: Choice) -> None:
+    """If only a part of a file was dropped, keep those lines from coming back with the file."""
+    path = item.candidate.path
+    refs_of_file = (path, f"./{path}")
+    if path and item.ref not in refs_of_file and drop.ref not in refs_of_file:
+        room.bar(path, between(*item.candidate.span))
+
+
+def _release_unneeded(room: Allocator, were_brought: set[str]) -> None:
+    """Take out the items that supported code which is now gone, or that were brought by it."""
     for item in room.items.values():
         if item.text and not item.choice and not room.is_of_use(item):
             room.release(item)
     for ref in were_brought - _brought(room):
         if _is_only_brought(room.items[ref]):
             room.release(room.items[ref])
-    _prune_nearby(room)
 
 
 def _brought(room: Allocator) -> set[str]:

@@ -9,6 +9,7 @@ from satchel.records.code import Unit
 from satchel.records.packet import Candidate, Detail
 
 CUT_MARK, LINE_NUMBER = 30, 6  # Characters: about what each takes.
+BESIDE_REF = 12  # Characters: about what a cut mark takes besides the name of its file.
 MOST_MISSES = 100  # Give up after so many in a row did not fit: a file may have 100,000 units.
 
 
@@ -92,7 +93,7 @@ def _take_by_estimate(
 
 def _short_gaps(printer: Printer, candidate: Candidate, lines: int) -> int:
     """Return the lines of each gap that is shorter than the mark that would stand for it."""
-    mark_size = (len(candidate.short or candidate.ref) + 12) // printer.meter.chars
+    mark_size = (len(candidate.short or candidate.ref) + BESIDE_REF) // printer.meter.chars
     gaps = 0
     for start, end in runs_of(between(*candidate.span) & ~lines):
         if end - start < mark_size and printer.size(candidate, start, end) <= mark_size:

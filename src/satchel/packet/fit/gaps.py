@@ -31,7 +31,8 @@ def gaps_of(
     names[Row.DROPPED] = _dropped(items)
     names[Row.UNQUOTED], names[Row.UNFOUND] = _unquoted(gathered.quotes, items, shown)
     names[Row.UNSEARCHED] = list(gathered.unsearched)
-    filtered = bool(names[Row.OMITTED] or names[Row.CUT] or nearby) or any(map(_is_reduced, items))
+    is_abridged = bool(names[Row.OMITTED] or names[Row.CUT] or nearby)
+    filtered = is_abridged or any(map(_is_reduced, items))
     return Gaps(warnings, gathered.unconsidered, names, filtered)
 
 
@@ -107,21 +108,32 @@ def _is_cut(item: Item, shown: int) -> bool:
 def _unquoted(
     quotes: Iterable[Quote], items: Sequence[Item], shown: Mapping[str, int]
 ) -> tuple[list[str], list[str]]:
-    """Return the task's names and strings that are not quoted, and those that were not found.
-
-    One quoted place is enough for most. For a quote marked `everywhere`, each missing place is
-    named.
-    """
-    source = "".join(item.text for item in items if item.section == "source" and item.runs)
+    """Return the task's names and strings that are not quoted, and those that were not found."""
+    source = _quoted_source(items)
     unquoted, unfound = [], []
     for quote in quotes:
-        missing = [(path, line) for path, line in quote.places if not has_line(shown[path], line)]
-        is_held = len(missing) < len(quote.places) or quote.text in source
-        if missing and (quote.everywhere or not is_held):
+        if not quote.places:
+            if quote.text not in source:
+                unfound.append(f"`{quote.text}`")
+        elif missing := _places_to_report(quote, source, shown):
             unquoted.append(f"`{quote.text}` ({', '.join(_places(missing))})")
-        elif not quote.places and not is_held:
-            unfound.append(f"`{quote.text}`")
     return unquoted, unfound
+
+
+def _quoted_source(items: Iterable[Item]) -> str:
+    return "".join(item.text for item in items if item.section == "source" and item.runs)
+
+
+def _places_to_report(quote: Quote, source: str, shown: Mapping[str, int]) -> list[tuple[str, int]]:
+    """Return the places of a name or string that the packet lacks, if the footer should say so.
+
+    One quoted place is enough, unless the quote is marked `everywhere`.
+    """
+    missing = [(path, line) for path, line in quote.places if not has_line(shown[path], line)]
+    is_held = len(missing) < len(quote.places) or quote.text in source
+    if is_held and not quote.everywhere:
+        return []
+    return missing
 
 
 def _places(places: Sequence[tuple[str, int]]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from satchel.packet.fit import sharing
 from satchel.packet.fit.allocator import RULES_SHARE, Allocator
-from satchel.records.packet import Candidate, Item, Tier
+from satchel.records.packet import Candidate, Detail, Item, Tier
 
 
 class Group(Enum):
@@ -91,19 +91,25 @@ ROUNDS = (
 def give_minimums(room: Allocator, items: Iterable[Item]) -> None:
     """Place what no budget can take away: required items, and details set by hand."""
     for item in items:
-        candidate = item.candidate
         detail = item.choice.detail if item.choice else None
-        is_uncuttable_task = item.required and candidate.kind == "task" and not candidate.units
-        if detail == "whole" or is_uncuttable_task:
-            room.force(item, "whole")
-        elif detail == "excerpt":
-            room.force(item, "excerpt", (*candidate.core, *candidate.units[:1]))
-        elif item.required and candidate.core:
-            room.force(item, "excerpt", candidate.core)
-        elif detail == "outline":
-            room.force(item, "outline", candidate.outline)
-        elif detail or item.required:
-            room.force(item, "pointer")
+        if detail or item.required:
+            _give_minimum(room, item, detail)
+
+
+def _give_minimum(room: Allocator, item: Item, by_hand: Detail | None) -> None:
+    """Give an item the detail that was set by hand, but a required one no less than its core."""
+    candidate = item.candidate
+    is_uncuttable_task = item.required and candidate.kind == "task" and not candidate.units
+    if by_hand == "whole" or is_uncuttable_task:
+        room.force(item, "whole")
+    elif by_hand == "excerpt":
+        room.force(item, "excerpt", (*candidate.core, *candidate.units[:1]))
+    elif item.required and candidate.core:
+        room.force(item, "excerpt", candidate.core)
+    elif by_hand == "outline":
+        room.force(item, "outline", candidate.outline)
+    else:
+        room.force(item, "pointer")
 
 
 def share_room(room: Allocator, items: Iterable[Item], *, declared_only: bool = False) -> None:
@@ -129,16 +135,20 @@ def _pool(room: Allocator, turn: Round, members: Sequence[Item]) -> int:
 
 
 def group_of(item: Item) -> Group:
-    """Return the group in whose rounds an item gets room."""
-    candidate = item.candidate
+    """Return the group in whose rounds an item gets room. A person's choice outranks all else."""
     if item.choice and item.choice.detail:
         return Group.EXCERPTS if item.choice.detail == "excerpt" else Group.UNSHARED
-    if item.choice or candidate.tier == Tier.PINNED:
+    if item.choice or item.candidate.tier == Tier.PINNED:
         return Group.PINS
+    if item.required and item.candidate.kind == "rule":
+        return Group.RULES
+    return _usual_group(item.candidate)
+
+
+def _usual_group(candidate: Candidate) -> Group:
+    """Return the group of a candidate that is neither pinned nor a required rule."""
     if candidate.kind == "task":
         return Group.TASK
-    if candidate.kind == "rule" and item.required:
-        return Group.RULES
     if candidate.kind == "rule" and candidate.tier == Tier.INFERRED:
         return Group.UNSHARED
     if candidate.kind == "parent" and candidate.tier == Tier.OUTCOMES:

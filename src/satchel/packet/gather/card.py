@@ -127,21 +127,26 @@ def gather_parents(collector: Collector) -> None:
     """Add the text and criteria of the task's ancestors. A closed parent is a conflict."""
     child, ancestors = collector.task, collector.project.board.ancestors(collector.task)
     for parent in ancestors:
-        has_own_title = parent.title not in (parent.id, collector.task.title)
-        reason = f"parent: {parent.title}" if has_own_title else "parent"
-        chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
-        candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
-        if child is collector.task and collector.project.board.outlives_parent(child):
-            collector.warn_of_conflict(
-                f"{child.id} is open, but its parent {parent.id} is {parent.status}."
-            )
-            candidate = replace(candidate, origin="required", flags=("conflict",))
-        parts = [part for part in parent.parts if part.role in parent.brief_roles]
-        if parts or candidate.flags or has_own_title:
-            collector.add_text(candidate, spelled(parts), cut=partial(_inherited, collector))
+        _add_parent(collector, parent, child)
         child = parent
     if len(ancestors) == limits.NESTING and child.parent:
         collector.warn(f"Parents above {child.id} were not read: the limit is {limits.NESTING}.")
+
+
+def _add_parent(collector: Collector, parent: Task, child: Task) -> None:
+    """Add one ancestor, unless it has no text, no title of its own and no conflict to show."""
+    has_own_title = parent.title not in (parent.id, collector.task.title)
+    reason = f"parent: {parent.title}" if has_own_title else "parent"
+    chain = (f"{child.id} has the parent {parent.id} ({child.where})",)
+    candidate = Candidate(parent.id, "parent", "declared", Tier.OUTCOMES, reason, chain)
+    if child is collector.task and collector.project.board.outlives_parent(child):
+        collector.warn_of_conflict(
+            f"{child.id} is open, but its parent {parent.id} is {parent.status}."
+        )
+        candidate = replace(candidate, origin="required", flags=("conflict",))
+    parts = [part for part in parent.parts if part.role in parent.brief_roles]
+    if parts or candidate.flags or has_own_title:
+        collector.add_text(candidate, spelled(parts), cut=partial(_inherited, collector))
 
 
 def _inherited(collector: Collector, lines: Sequence[str], span: Span) -> list[Unit]:

@@ -60,7 +60,7 @@ class ChoiceResolver:
         warnings = list(self._gathered.warnings)
         for choice in choices:
             if choice not in self._resolved:
-                self._resolved[choice] = self._followed(choice)
+                self._resolved[choice] = self._resolve_where_it_is_now(choice)
             resolved = self._resolved[choice]
             chosen |= dict.fromkeys(resolved.refs, choice)
             covered |= dict.fromkeys(resolved.inside, choice)
@@ -82,7 +82,7 @@ class ChoiceResolver:
         refs = sorted(by_ref, key=lambda ref: order[by_ref[ref]])
         return gathered, {ref: by_ref[ref] for ref in refs}
 
-    def _followed(self, choice: Choice) -> ResolvedRef:
+    def _resolve_where_it_is_now(self, choice: Choice) -> ResolvedRef:
         """Resolve a choice where its lines are now. If they are gone, a pin is marked stale."""
         is_drop = choice.detail == "omitted"
         if ref := current_ref(self._collector.project.tree, choice):
@@ -104,6 +104,10 @@ class ChoiceResolver:
             return ResolvedRef((ref,), inside=self._inside([Target(ref, known.path, span)]))
         if known and not known.left_out:
             return ResolvedRef((ref,), added=_pinned(self._collector, known))
+        return self._look_up(ref, is_drop)
+
+    def _look_up(self, ref: str, is_drop: bool) -> ResolvedRef:
+        """Resolve a ref in the project. If that fails for a pin, the footer will say why."""
         try:
             resolved = resolve(self._collector.project, ref, base=".")
             targets = [self._as_gathered(target) for target in resolved]

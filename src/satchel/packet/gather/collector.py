@@ -98,7 +98,7 @@ class Collector:
         return [link.path for link in self.scope if link.role == "file"]
 
     def clean(self, text: str, most: int = 300) -> str:
-        """Do as the function `clean` does, but with the cache of what earlier packets redacted."""
+        """Make text safe for a heading, like the function `clean`, but with cached redaction."""
         return one_line(self.redact(text), most)
 
     def sentences(self, text: str) -> list[str]:

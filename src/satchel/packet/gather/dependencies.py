@@ -163,7 +163,7 @@ def _followed(collector: Collector) -> list[Task]:
     """Return the nearest finished siblings that the task's format puts before it."""
     board, task = collector.project.board, collector.task
     earlier = list(filter(None, map(board.get, task.follows)))
-    for sibling in earlier:  # The list grows during the loop, which so walks further back.
+    for sibling in earlier:  # The list grows during the loop, so the walk goes further back.
         if len(earlier) >= SIBLINGS:
             break
         before_it = filter(None, map(board.get, sibling.follows))

@@ -52,10 +52,18 @@ def add_files(collector: Collector, files: Iterable[tuple[Candidate, bool]]) -> 
         _add_by_kind(collector, candidate)
         if added := collector.candidates.get(candidate.ref):
             characters_read += sum(map(len, added.lines))
-            is_empty = not (added.lines or added.left_out)
-            # Naming last run's packet would make this run's differ from it.
-            if in_group and (is_empty or added.left_out == Cause.EARLIER_PACKET):
+            if in_group and _is_not_worth_naming(added):
                 del collector.candidates[candidate.ref]
+
+
+def _is_not_worth_naming(file: Candidate) -> bool:
+    """Tell whether a file is empty, or is an earlier packet.
+
+    Naming the last run's packet would make this run's differ from it.
+    """
+    if file.left_out:
+        return file.left_out == Cause.EARLIER_PACKET
+    return not file.lines
 
 
 def _add_by_kind(collector: Collector, candidate: Candidate) -> None:
@@ -102,7 +110,6 @@ def _short(collector: Collector, path: str) -> str:
 
 def _is_log(candidate: Candidate) -> bool:
     """Tell whether a file is to be filtered as a log. A range of one is quoted as it is."""
-    # A tracked .out or .err file is usually what a test expects, and is wanted as it is.
     has_range = candidate.span[1] != 0
     # A tracked .out or .err file is usually what a test expects, and is wanted as it is.
     is_expected_output = candidate.origin != "manual" and candidate.path.endswith((".out", ".err"))

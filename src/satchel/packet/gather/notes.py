@@ -195,21 +195,26 @@ def _condition_met(collector: Collector, note: Note) -> str:
     """
     if not note.applies_to:
         return ""
-    task, board = collector.task, collector.project.board
-    family = [task, *board.ancestors(task)]
-    tags = {tag.casefold() for member in family for tag in (*member.labels, member.kind)}
-    if note.kind == "finding":
-        family += board.dependencies(task)
-    ids = {member.id for member in family}
+    ids, tags = _names_for_task(collector, with_dependencies=note.kind == "finding")
     for condition in note.applies_to:
         name = re.sub(r"^(?:labels?|kinds?|paths?|type):\s*", "", condition)
         with suppress(Ambiguous):
-            named = board.find(name)
+            named = collector.project.board.find(name)
             if named and named.id in ids:
                 return named.id
         if name.casefold() in tags or _matches_scope(collector, name):
             return condition
     return ""
+
+
+def _names_for_task(collector: Collector, *, with_dependencies: bool) -> tuple[set[str], set[str]]:
+    """Return the ids of the task and its ancestors, and their labels and kinds in lower case."""
+    task, board = collector.task, collector.project.board
+    family = [task, *board.ancestors(task)]
+    tags = {tag.casefold() for member in family for tag in (*member.labels, member.kind)}
+    if with_dependencies:
+        family += board.dependencies(task)
+    return {member.id for member in family}, tags
 
 
 def _matches_scope(collector: Collector, glob: str) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from satchel.packet.gather.collector import Collector
 from satchel.records.code import Unit
-from satchel.records.packet import Tier
+from satchel.records.packet import Candidate, Reviewed, Tier
 
 
 def limit_to_reviewed(collector: Collector) -> None:
@@ -17,16 +17,19 @@ def limit_to_reviewed(collector: Collector) -> None:
     if not reviewed:
         return
     for ref, candidate in collector.candidates.items():
-        if candidate.kind == "rule" or candidate.most == "omitted":
-            continue
-        seen = reviewed.get(ref)
-        if seen and seen.detail == "excerpt":
-            units = tuple(Unit(*run, score=1) for run in seen.runs)
-            candidate = replace(candidate, most="excerpt", units=units)
-        elif seen and seen.detail != "whole":
-            candidate = replace(candidate, most=seen.detail)
-        elif not seen and candidate.tier >= Tier.SCOUTED:
-            candidate = replace(candidate, tier=Tier.NEARBY)
-        elif not seen:
-            candidate = replace(candidate, most="pointer")
-        collector.candidates[ref] = candidate
+        if candidate.kind != "rule" and candidate.most != "omitted":
+            collector.candidates[ref] = _limited(candidate, reviewed.get(ref))
+
+
+def _limited(candidate: Candidate, seen: Reviewed | None) -> Candidate:
+    """Cap a candidate at what was seen of it. One that was not seen is at most listed or named."""
+    if not seen:
+        if candidate.tier >= Tier.SCOUTED:
+            return replace(candidate, tier=Tier.NEARBY)
+        return replace(candidate, most="pointer")
+    if seen.detail == "whole":
+        return candidate
+    if seen.detail == "excerpt":
+        units = tuple(Unit(*run, score=1) for run in seen.runs)
+        return replace(candidate, most="excerpt", units=units)
+    return replace(candidate, most=seen.detail)

@@ -17,6 +17,7 @@ from satchel.packet.gather.files import add_diff
 from satchel.records.errors import Cause
 from satchel.records.govern import NOTES_ONLY_PHASES, REPORTED_SUFFIX, Checkpoint, Claim
 from satchel.records.packet import Candidate, Tier
+from satchel.records.tasks import Task
 from satchel.records.text import listed
 
 WITHHELD = (Cause.PRIVATE, Cause.CLOSED)
@@ -104,7 +105,12 @@ def _why_governed(collector: Collector, claim: Claim | None) -> str:
             return f"private data, {candidate.ref}"
         if "conflict" in candidate.flags and candidate.kind == "decision":
             return f"an architecture conflict, {candidate.ref}"
-    for text in (collector.task.title[:300], *collector.task.labels):
+    return _risk_named_by(collector.task)
+
+
+def _risk_named_by(task: Task) -> str:
+    """Name the first risk in a task's title or labels, with the words that show it; or nothing."""
+    for text in (task.title[:300], *task.labels):
         for risk, words in RISKS.items():
             if match := re.search(rf"\b(?:{words})\b", text.lower()):
                 return f'{risk}, "{match[0]}"'

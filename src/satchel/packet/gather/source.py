@@ -17,6 +17,7 @@ from satchel.records.scouting import Scouting, picks_key
 
 if TYPE_CHECKING:
     from satchel.packet.rank.reader import Reader
+    from satchel.packet.rank.suggest import Inferred
     from satchel.packet.rank.suggestion import Suggestion
     from satchel.records.unsearched import Unsearched
 
@@ -47,6 +48,11 @@ def gather_source(collector: Collector) -> None:
     add_units(collector, (one for one in inferred.suggestions if one.path not in added_later))
     collector.read_for_ranking = {}  # A file that is pinned later is read then.
 
+    _note_search_results(collector, inferred)
+
+
+def _note_search_results(collector: Collector, inferred: Inferred) -> None:
+    """Tell the footer where the task's names and strings are, and which code was not searched."""
     for quote in inferred.quotes:
         collector.quotes.append(replace(quote, text=collector.clean(quote.text, 80)))
     for hider in inferred.hiders:

@@ -31,15 +31,13 @@ def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
 
     One whose file can no longer be read is passed over in silence, since nobody asked for it.
     """
-    by_file: dict[str, list[Suggestion]] = defaultdict(list)
+    units = []
     for suggestion in suggestions:
         if suggestion.tier == Tier.SCOPE:
             _add_named_file(collector, suggestion)
         elif _is_there(collector, suggestion):
-            by_file[suggestion.path].append(suggestion)
-    joined_at: dict[Place, Suggestion] = {}  # By each original's place, the one that now holds it.
-    for path, in_file in by_file.items():
-        joined_at |= joined(in_file, collector.lines_of(path))
+            units.append(suggestion)
+    joined_at = _join_neighbours(collector, units)
     distinct = {suggestion.place: suggestion for suggestion in joined_at.values()}
     refs = {place: _ref(collector, one.path, one.unit) for place, one in distinct.items()}
 
@@ -50,6 +48,17 @@ def add_units(collector: Collector, suggestions: Iterable[Suggestion]) -> None:
             score = min(score, SUPPORTING * max(other.score for other in served))
         serves = tuple(dict.fromkeys(refs[other.place] for other in served))
         _add(collector, suggestion, refs[suggestion.place], serves, score)
+
+
+def _join_neighbours(collector: Collector, units: Iterable[Suggestion]) -> dict[Place, Suggestion]:
+    """Map each suggestion's place to the suggestion that holds it once neighbours are joined."""
+    by_file: dict[str, list[Suggestion]] = defaultdict(list)
+    for suggestion in units:
+        by_file[suggestion.path].append(suggestion)
+    joined_at: dict[Place, Suggestion] = {}
+    for path, in_file in by_file.items():
+        joined_at |= joined(in_file, collector.lines_of(path))
+    return joined_at
 
 
 def _served(suggestion: Suggestion, joined_at: Mapping[Place, Suggestion]) -> list[Suggestion]:

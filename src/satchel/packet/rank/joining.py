@@ -94,28 +94,38 @@ def _as_one(parts: Sequence[Suggestion], span: Span, lines: Sequence[str]) -> Su
     best = min(parts, key=lambda part: (part.tier, not part.named, -part.likelihood))
     if len(parts) == 1 and best.unit.span == span and not best.outline:
         return best
-    name, reason = short_name(best.unit), best.reason
-    if best.unit.span != span and name and name not in reason:
-        reason = f"{name}: {reason}"  # The reason is true only of that part.
-
     peers = [part for part in parts if part.tier == best.tier]
     chain = list(best.chain)
-    serves: tuple[Place, ...] = ()
     for part in peers:
         chain += part.chain[:1]
-        serves += part.serves
-    if not all(part.serves for part in peers):
-        serves = ()  # One part is wanted for its own sake, and so the whole is.
     return replace(
         best,
         unit=_joined_unit(best.unit, parts, span),
         size=len(text_of(lines, *span)),
         likelihood=sum(part.likelihood for part in peers),
-        reason=reason,
+        reason=_joined_reason(best, span),
         chain=tuple(dict.fromkeys(chain)),
         outline=(),
-        serves=serves,
+        serves=_joined_serves(peers),
     )
+
+
+def _joined_reason(best: Suggestion, span: Span) -> str:
+    """Return the best part's reason. If that part is not all of the span, say which it is."""
+    name = short_name(best.unit)
+    if best.unit.span != span and name and name not in best.reason:
+        return f"{name}: {best.reason}"
+    return best.reason
+
+
+def _joined_serves(parts: Sequence[Suggestion]) -> tuple[Place, ...]:
+    """Return all that some parts serve; nothing if one of them is wanted for its own sake."""
+    serves: tuple[Place, ...] = ()
+    for part in parts:
+        if not part.serves:
+            return ()
+        serves += part.serves
+    return serves
 
 
 def _joined_unit(best: Unit, parts: Sequence[Suggestion], span: Span) -> Unit:

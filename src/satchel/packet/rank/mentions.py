@@ -5,7 +5,7 @@ The short names by which other modules refer to a file are here too.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -47,29 +47,37 @@ def mentions_in(text: str, paths: Iterable[str]) -> list[Mention]:
     cited: dict[str, dict[Span, None]] = defaultdict(dict)  # The inner dicts are ordered sets.
     frames: dict[str, dict[Span, None]] = defaultdict(dict)
     last_named: list[str] = []
+    for match, is_prose in _matches_in(text):
+        if match["word"]:
+            meant, certainty = _files_meant(match["word"], files, modules)
+            for path in meant:
+                certainties[path] = max(certainties.get(path, 0), certainty / len(meant))
+            if meant and certainty == 1:
+                last_named = meant
+        else:
+            meant = last_named
+        if span := _span_in(match):
+            spans = cited if is_prose else frames
+            for path in meant:
+                spans[path][span] = None
+    return [
+        Mention(path, certainty, spans=tuple(cited[path]), frames=tuple(frames[path]))
+        for path, certainty in certainties.items()
+    ]
+
+
+def _matches_in(text: str) -> Iterator[tuple[re.Match[str], bool]]:
+    """Yield each match of `MENTION`, and whether it is in prose and not in a block or a traceback.
+
+    A line number by itself counts only in prose.
+    """
     lines = text.split("\n")
     prose_by_number = dict(prose(lines))
     for number, line in enumerate(lines, 1):
         for match in MENTION.finditer(line):
             is_prose = number in prose_by_number and match["sign"] != TRACEBACK_SIGN
-            if match["word"]:
-                meant, certainty = _files_meant(match["word"], files, modules)
-                for path in meant:
-                    certainties[path] = max(certainties.get(path, 0), certainty / len(meant))
-                if meant and certainty == 1:
-                    last_named = meant
-            elif is_prose:
-                meant = last_named
-            else:
-                continue
-            if span := _span_in(match):
-                spans = cited if is_prose else frames
-                for path in meant:
-                    spans[path][span] = None
-    return [
-        Mention(path, certainty, spans=tuple(cited[path]), frames=tuple(frames[path]))
-        for path, certainty in certainties.items()
-    ]
+            if match["word"] or is_prose:
+                yield match, is_prose
 
 
 def _spellings(paths: Iterable[str]) -> tuple[Spellings, Spellings]:

@@ -6,7 +6,7 @@ project has it, so that the footer can report those that the packet lacks.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -26,8 +26,8 @@ from satchel.records.patterns import lazy_pattern
 FEW_DEFINITIONS = 2  # A name with more means only the one that ranks high, if any does.
 FEW_UNITS = 3  # A string that stands in no more units than this brings them all.
 MANY_UNITS = 12  # A string that stands in more units than this brings none.
-FEW_CALLERS = 6  # A symbol with more callers, or that may be used in more files, brings no caller.
-FEW_FILES = 12
+FEW_CALLERS = 6  # A symbol with more callers than this brings none of them.
+FEW_FILES = 12  # Nor does one that may be used in more files than this.
 CALLERS = 0.4  # Of a named symbol's least likelihood, what its callers share.
 LIKELY_FILES = 5  # An ambiguous name must be defined in one of this many likeliest files.
 LONG_SYMBOL = 7_000  # Characters. Of a longer class or function, the likeliest parts go in.
@@ -42,36 +42,56 @@ RENAMES = lazy_pattern(r"(?i)\b(?:renam|replac|remov|deprecat|migrat|delet)")
 def named_code(ranking: Ranking) -> tuple[list[Suggestion], list[Quote]]:
     """Return the units that the task's names and strings lead to, and where each of those is."""
     query = ranking.query
-    suggestions: list[Suggestion] = []
-    quotes = []
     # A bare `__init__` is a word of the language, and names no one symbol.
     names = [name for name in query.symbols if not DUNDER.fullmatch(name)]
     names += _title_functions(ranking)
+    suggestions: list[Suggestion] = []
+    quotes = []
     for text in dict.fromkeys((*names, *query.strings)):
-        is_name = text in names
-        name, defined = _definitions(ranking, text) if is_name else _command(ranking, text)
-        meant = _meant(ranking, name, defined)
-        for path, span in meant:
-            suggestions.append(_symbol(ranking, name, path, span))
-            if len(defined) == 1:
-                suggestions += _callers(ranking, name, path, span)
-
-        # A definition is enough, unless the name is to be changed wherever it stands.
-        is_renamed = text in query.written_title and bool(RENAMES.search(query.written_title))
-        if defined and not is_renamed:
-            first_lines = [(path, first) for path, (first, _) in meant or defined]
-            quotes.append(Quote(name, tuple(first_lines[:FEW_UNITS])))
-            continue
-        lines = occurrences(ranking, text)
-        if lines is None:
-            continue
-        suggestions += _holders(ranking, text, lines)
-        if is_renamed or not is_name:
-            quotes.append(Quote(text, tuple(lines), everywhere=True))
-        else:
-            quotes.append(Quote(text, tuple(lines[:FEW_UNITS])))
+        units, quote = _look_up(ranking, text, is_name=text in names)
+        suggestions += units
+        if quote:
+            quotes.append(quote)
     suggestions += _cited(ranking)
     return suggestions, quotes
+
+
+def _look_up(
+    ranking: Ranking, text: str, *, is_name: bool
+) -> tuple[list[Suggestion], Quote | None]:
+    """Return the units that one name or string leads to, and its quote if it gets one.
+
+    A definition is enough, unless the title asks for the name to be changed wherever it stands.
+    Then, or if there is no definition, the files are searched for the text.
+    """
+    name, defined = _definitions(ranking, text) if is_name else _command(ranking, text)
+    meant = _meant(ranking, name, defined)
+    suggestions = list(_symbols(ranking, name, meant, with_callers=len(defined) == 1))
+    is_renamed = _is_renamed(text, ranking.query.written_title)
+    if defined and not is_renamed:
+        first_lines = [(path, first) for path, (first, _) in meant or defined]
+        return suggestions, Quote(name, tuple(first_lines[:FEW_UNITS]))
+
+    lines = occurrences(ranking, text)
+    if lines is None:
+        return suggestions, None
+    suggestions += _holders(ranking, text, lines)
+    if is_name and not is_renamed:
+        return suggestions, Quote(text, tuple(lines[:FEW_UNITS]))
+    return suggestions, Quote(text, tuple(lines), everywhere=True)
+
+
+def _is_renamed(text: str, title: str) -> bool:
+    return text in title and bool(RENAMES.search(title))
+
+
+def _symbols(
+    ranking: Ranking, name: str, places: Sequence[Place], *, with_callers: bool
+) -> Iterator[Suggestion]:
+    for path, span in places:
+        yield _symbol(ranking, name, path, span)
+        if with_callers:
+            yield from _callers(ranking, name, path, span)
 
 
 def _cited(ranking: Ranking) -> Iterator[Suggestion]:
@@ -139,18 +159,21 @@ def _meant(ranking: Ranking, name: str, defined: Sequence[Place]) -> list[Place]
     such as `status` means even that one only if it ranks high.
     """
     mentioned = {mention.path for mention in ranking.shortlist.mentions}
-    defined = [(path, span) for path, span in defined if path in mentioned] or defined
+    defined = _in_files(defined, mentioned) or defined
     is_distinctive = len(words_of(name)) > 1 or name in ranking.query.written_title
     if is_distinctive and len(defined) <= FEW_DEFINITIONS:
         return list(defined)
-    likely_files = ranking.likeliest_files(LIKELY_FILES)
-    likely = [(path, span) for path, span in defined if path in likely_files]
+    likely = _in_files(defined, ranking.likeliest_files(LIKELY_FILES))
     if not likely:
         return []
     best = max(likely, key=lambda place: ranking.share_of(*place))
     if is_distinctive or ranking.share_of(*best) >= PLAIN_WORD:
         return [best]
     return []
+
+
+def _in_files(places: Sequence[Place], paths: Container[str]) -> list[Place]:
+    return [(path, span) for path, span in places if path in paths]
 
 
 def _symbol(ranking: Ranking, name: str, path: str, span: Span) -> Suggestion:
@@ -173,22 +196,34 @@ def _callers(ranking: Ranking, text: str, path: str, span: Span) -> Iterator[Sug
         return
     importers = {edge.source for edge in reader.project.index.importers(path)}
     files = [file for file in reader.code.may_hold(name) if file == path or file in importers]
-    callers: dict[tuple[str, Unit], int] = {}  # With the first line of each that has the name.
-    for file in files[:FEW_FILES]:
-        for line in reversed(reader.lines_with(file, name)):
-            is_in_definition = file == path and span[0] <= line <= span[1]
-            is_comment_or_decorator = reader.text(file, (line, line)).lstrip().startswith(ABOVE)
-            if is_in_definition or is_comment_or_decorator:
-                continue
-            for unit in reader.units_in(file, (line, line)):
-                if unit.kind != "imports":
-                    callers[file, unit] = line
+    callers = _units_using(reader, name, files[:FEW_FILES], definition=(path, span))
     if len(files) > FEW_FILES or len(callers) > FEW_CALLERS:
         return
     for (file, unit), line in callers.items():
         reason = Reason(f"uses {name}", f"{file}:{line} uses {name}")
         least = CALLERS * _least_likelihood(ranking, text) / len(callers)
         yield _as_guess(_suggestion(ranking, file, unit, reason, least))
+
+
+def _units_using(
+    reader: Reader, name: str, files: Iterable[str], definition: Place
+) -> dict[tuple[str, Unit], int]:
+    """Map each unit of some files that uses a name to the first line on which it does.
+
+    Imports, comments, decorators and the name's own definition do not count.
+    """
+    home, (first, last) = definition
+    first_uses = {}
+    for file in files:
+        for line in reversed(reader.lines_with(file, name)):
+            is_in_definition = file == home and first <= line <= last
+            is_comment_or_decorator = reader.text(file, (line, line)).lstrip().startswith(ABOVE)
+            if is_in_definition or is_comment_or_decorator:
+                continue
+            for unit in reader.units_in(file, (line, line)):
+                if unit.kind != "imports":
+                    first_uses[file, unit] = line
+    return first_uses
 
 
 def _title_functions(ranking: Ranking) -> list[str]:
@@ -218,11 +253,7 @@ def _holders(ranking: Ranking, text: str, lines: Sequence[Line]) -> Iterator[Sug
     If there are only a few, they count as named. Otherwise they compete as guesses.
     """
     reader = ranking.reader
-    holders: dict[tuple[str, Unit], int] = {}  # With the first line of each that has the string.
-    for path, line in reversed(lines):
-        if path not in reader.tests.lengths and not is_document(path):
-            for unit in reader.units_in(path, (line, line)):
-                holders[path, unit] = line
+    holders = _units_at(reader, lines)
     if len(holders) > MANY_UNITS:
         return
     # One word of code, such as `functools.wraps`, also stands in unrelated files.
@@ -236,6 +267,16 @@ def _holders(ranking: Ranking, text: str, lines: Sequence[Line]) -> Iterator[Sug
             yield suggestion
         else:
             yield _as_guess(suggestion)
+
+
+def _units_at(reader: Reader, lines: Sequence[Line]) -> dict[tuple[str, Unit], int]:
+    """Map each unit that has some of these lines to the first. Tests and documents are left out."""
+    first_lines = {}
+    for path, line in reversed(lines):
+        if path not in reader.tests.lengths and not is_document(path):
+            for unit in reader.units_in(path, (line, line)):
+                first_lines[path, unit] = line
+    return first_lines
 
 
 def _with_its_body(reader: Reader, path: str, unit: Unit) -> Unit:

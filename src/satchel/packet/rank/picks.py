@@ -94,15 +94,7 @@ def path_meant(ranking: Ranking, ref: str) -> str:
     name = posixpath.normpath(name.replace("\\", "/")).removeprefix(f"{tree.root.as_posix()}/")
     if name.startswith(("/", "../", "~")):
         raise NoPickError(Cause.OUTSIDE)
-    paths = _files_named(ranking, name)
-    if len(paths) > 1 and symbol:  # The symbol may tell which one is meant.
-        defining = {path for path, _ in reader.project.index.definitions(symbol)}
-        paths = [path for path in paths if path in defining] or paths
-    if not paths:
-        raise NoPickError("no such file")
-    if len(paths) > 1:
-        raise NoPickError("several files have that name")
-    (path,) = paths
+    path = _only_file_named(ranking, name, symbol)
     if cause := tree.refusal(path):
         raise NoPickError(cause)
     if not reader.is_open(path):
@@ -110,6 +102,22 @@ def path_meant(ranking: Ranking, ref: str) -> str:
     if not reader.lines(path):
         raise NoPickError("it is empty, or not text")
     return path
+
+
+def _only_file_named(ranking: Ranking, name: str, symbol: str | None) -> str:
+    """Return the one file that a name means, or raise NoPickError.
+
+    Where several files have the name, the one that defines the `symbol` is meant.
+    """
+    paths = _files_named(ranking, name)
+    if not paths:
+        raise NoPickError("no such file")
+    if len(paths) > 1 and symbol:
+        defining = {path for path, _ in ranking.reader.project.index.definitions(symbol)}
+        paths = [path for path in paths if path in defining]
+    if len(paths) != 1:
+        raise NoPickError("several files have that name")
+    return paths[0]
 
 
 def scouted(reader: Reader, task: Task, saved: Scouting) -> tuple[list[Suggestion], list[str]]:

@@ -123,7 +123,8 @@ class Query(Struct, frozen=True):
         Generic words are left out. So is a word that is part of another in the result, as "cart"
         is part of `cart_total`.
         """
-        words = [self.spelling.get(t, t) for t in search_terms if t not in GENERIC_TERMS]
+        telling = [term for term in search_terms if term not in GENERIC_TERMS]
+        words = [self.spelling.get(term, term) for term in telling]
         by_key = {key_of(word): word for word in words}
         longest = []
         for key, word in by_key.items():
@@ -164,9 +165,8 @@ def query_of(task: Task) -> Query:
 
     subjects = SUBJECT.findall(title)
     functions = [frame.rpartition(".")[2] for frame in FRAME.findall(brief)]
-    names = _name_certainties(
-        title, written, pasted, " ".join((inline_code, *functions, *subjects))
-    )
+    code = " ".join((inline_code, *functions, *subjects))
+    names = _name_certainties(title, written, pasted, code)
     identifiers = [
         word for word in IDENTIFIER.findall(text) if names.get(key_of(word), 0) >= AS_CODE
     ]

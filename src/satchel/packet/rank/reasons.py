@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from satchel.index.terms import flattened
+from satchel.packet.rank.mentions import Mention
 from satchel.packet.rank.query import IN_BLOCK, Query
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.suggestion import short_name
-from satchel.records.code import Span
+from satchel.records.code import Span, Unit
 
 LONGEST_WORDS = 32  # Characters of the task's words that a heading quotes.
 TERMS_CHECKED = 12
@@ -36,10 +37,7 @@ def reasons_for(ranking: Ranking, row: int) -> Iterator[Reason]:
     query, table = ranking.query, ranking.table
     path, unit = table.paths[row], table.units[row].unit()
     mentions = [mention for mention in ranking.shortlist.mentions if mention.path == path]
-    for mention in mentions:
-        for line, _ in (*mention.spans, *mention.frames):
-            if unit.start <= line <= unit.end:
-                yield cited_line(path, line)
+    yield from _cited_lines(mentions, unit)
 
     name = short_name(unit)
     is_mentioned = query.names.get(table.units[row].key, 0) > IN_BLOCK and name in query.text
@@ -57,6 +55,14 @@ def reasons_for(ranking: Ranking, row: int) -> Iterator[Reason]:
     place = list(ranking.likeliest_files(len(table.rows))).index(path) + 1
     hop = f"by its words and its history, {path} is likeliest file no. {place}"
     yield Reason("in a likely file", hop)
+
+
+def _cited_lines(mentions: Iterable[Mention], unit: Unit) -> Iterator[Reason]:
+    """Yield a reason for each cited range or stack frame that starts in a unit."""
+    for mention in mentions:
+        for line, _ in (*mention.spans, *mention.frames):
+            if unit.start <= line <= unit.end:
+                yield cited_line(mention.path, line)
 
 
 def shared_words(

@@ -5,7 +5,7 @@ own file and of the files that it imports. A member with a one-word name, such a
 belong to any class, so it is matched only in the code's own class or in an imported module.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from msgspec import Struct
@@ -68,17 +68,29 @@ def references_of(reader: Reader, site: EditSite) -> Iterator[Definition]:
 
 def _in_own_file(reader: Reader, site: EditSite, names: UsedNames) -> Iterator[Symbol]:
     """Yield the symbols of the site's own file that it names."""
-    symbols, language = reader.symbols(site.path), language_of(site.path)
-    enclosing = {symbol.name for symbol in symbols if symbol.start <= site.span[0] <= symbol.end}
-    enclosing |= {name.rpartition(".")[0] for name in enclosing}  # A Go method is outside its type.
-    classes = {symbol.name for symbol in symbols if symbol.kind in ("class", "type")}
-    has_implicit_self = language and language.implicit_self
+    symbols = reader.symbols(site.path)
+    enclosing = _enclosing_names(symbols, line=site.span[0])
+    need_a_receiver = _classes_with_explicit_self(site.path, symbols)
     for symbol in symbols:
         owner, _, name = symbol.name.rpartition(".")
-        needs_receiver = owner in classes and not has_implicit_self
-        is_used = (owner and name in names.members) or (name in names.bare and not needs_receiver)
+        is_used_bare = name in names.bare and owner not in need_a_receiver
+        is_used = is_used_bare or (owner and name in names.members)
         if is_used and (not owner or owner in enclosing or len(words_of(name)) > 1):
             yield symbol
+
+
+def _enclosing_names(symbols: Sequence[Symbol], line: int) -> set[str]:
+    """Name the symbols around a line, and their owners: a Go method stands outside its type."""
+    around = {symbol.name for symbol in symbols if symbol.start <= line <= symbol.end}
+    return around | {name.rpartition(".")[0] for name in around}
+
+
+def _classes_with_explicit_self(path: str, symbols: Sequence[Symbol]) -> set[str]:
+    """Name a file's classes whose members a bare name cannot mean, as in Python but not Java."""
+    language = language_of(path)
+    if language and language.implicit_self:
+        return set()
+    return {symbol.name for symbol in symbols if symbol.kind in ("class", "type")}
 
 
 def _in_module(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definition]:

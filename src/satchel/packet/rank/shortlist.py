@@ -143,17 +143,7 @@ def file_signals(
     A file is included if it matches a term, is mentioned, or was changed by a small similar commit.
     `past` is the result of `history_scores`.
     """
-    weights = matches.weights
-    title = {term: weights.get(term, 1) for term in sorted(query.title)}
-    defines = matches.in_field(WHOLE_NAME, query.names) if matches.search.has_symbols else {}
-    by_signal = {
-        "text": matches.in_text(weights),
-        "title": matches.in_text(title),
-        "path": matches.in_field(IN_PATH, weights),
-        "title in path": matches.in_field(IN_PATH, title),
-        "names": matches.in_field(IN_NAME, weights),
-        "defines": defines,
-    }
+    by_signal = _match_scores(query, matches)
     named = {mention.path: mention for mention in reversed(mentions)}
     pointed_at = set(named).union(past["small similar commits"], *by_signal.values())
     paths = sorted(matches.search.lengths.keys() & pointed_at)
@@ -165,14 +155,36 @@ def file_signals(
     signals: Signals = {name: column(scores) for name, scores in by_signal.items()}
     for name in ("text", "similar commits"):
         signals[name] = square_roots(signals[name])
-    certainties = {path: mention.certainty / len(named) for path, mention in named.items()}
-    signals["named"] = [certainties.get(path, 0) for path in paths]
-    signals["cited"] = [path in named and bool(named[path].spans) for path in paths]
-    signals["in a trace"] = [path in named and bool(named[path].frames) for path in paths]
+    signals |= _mention_signals(named, paths)
     signals["example or fixture"] = [bool(EXAMPLE_OR_FIXTURE.search(path)) for path in paths]
     for name in ("churn", "just edited"):
         signals[name] = [log(0.03 + value) for value in column(past[name])]
     return paths, signals
+
+
+def _match_scores(query: Query, matches: Matches) -> dict[str, dict[str, float]]:
+    """Score files by each way in which they can match the task's terms, under its signal's name."""
+    weights = matches.weights
+    title = {term: weights.get(term, 1) for term in sorted(query.title)}
+    defines = matches.in_field(WHOLE_NAME, query.names) if matches.search.has_symbols else {}
+    return {
+        "text": matches.in_text(weights),
+        "title": matches.in_text(title),
+        "path": matches.in_field(IN_PATH, weights),
+        "title in path": matches.in_field(IN_PATH, title),
+        "names": matches.in_field(IN_NAME, weights),
+        "defines": defines,
+    }
+
+
+def _mention_signals(named: Mapping[str, Mention], paths: Sequence[str]) -> Signals:
+    """Return how the task points at each file. The more files it names, the less each counts."""
+    certainties = {path: mention.certainty / len(named) for path, mention in named.items()}
+    return {
+        "named": [certainties.get(path, 0) for path in paths],
+        "cited": [path in named and bool(named[path].spans) for path in paths],
+        "in a trace": [path in named and bool(named[path].frames) for path in paths],
+    }
 
 
 def changed_together(likely: Mapping[str, float], history: CommitHistory) -> dict[str, float]:

@@ -77,19 +77,26 @@ def _registrations(reader: Reader, path: str, symbol: Symbol) -> Iterator[_Regis
     """
     same_kind = {other.name for other in reader.symbols(path) if other.kind == symbol.kind}
     for file in (path, *_importers(reader, path, symbol)):
-        possible_peers = (
-            same_kind if file == path else _imported_from(reader, file, folder_of(path))
-        )
+        if file == path:
+            possible_peers = same_kind
+        else:
+            possible_peers = _imported_from(reader, file, folder_of(path))
         for line in reader.lines_with(file, symbol.name):
             for unit in reader.units_in(file, (line, line)):
                 if unit.kind == "imports" or unit.name == symbol.name:
                     continue
                 text = reader.text(file, unit.span)
-                names = set(spaced(text).split()) - {symbol.name, unit.name}
-                peers = sorted(names & possible_peers)
-                is_list = unit.end - unit.start < LINES_PER_ENTRY * (len(peers) + 1)
-                if is_list and len(peers) >= LEAST_PEERS and len(text) <= LONGEST:
+                if peers := _listed_in(unit, text, possible_peers - {symbol.name}):
                     yield _Registration(file, unit, peers)
+
+
+def _listed_in(unit: Unit, text: str, names: set[str]) -> list[str]:
+    """Return those of some names that a unit lists; none if it is not mainly a list of them."""
+    listed = sorted(names.intersection(spaced(text).split()) - {unit.name})
+    is_list = unit.end - unit.start < LINES_PER_ENTRY * (len(listed) + 1)
+    if is_list and len(listed) >= LEAST_PEERS and len(text) <= LONGEST:
+        return listed
+    return []
 
 
 def _importers(reader: Reader, path: str, symbol: Symbol) -> list[str]:

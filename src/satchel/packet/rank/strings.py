@@ -18,22 +18,28 @@ def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
     that there is nothing to report: the text is an ordinary word or only an example, or it was not
     found and there were too many files to read them all.
     """
-    reader, query = ranking.reader, ranking.query
+    query = ranking.query
     if not terms(text) or _may_be_prose(text, query.text):
         return None
     paths = _files_to_read(ranking, text)
     if len(paths) > COMMON_WORD and len(words_of(text)) == 1:
         return None
     most_files = MOST_FILES_FOR_TITLE if text in query.written_title else MOST_FILES
-    lines: list[Line] = []
-    for path in paths[:most_files]:
-        content = reader.whole(path)
-        if text in content and not query.is_copied_in(content):
-            lines += [(path, number) for number in reader.lines_with(path, text)]
+    lines = _lines_with(ranking, text, paths[:most_files])
     # A command or an expression that is not in the code is only an example.
     is_example = " " in text and f"`{text}`" in query.text
     if not lines and (is_example or len(paths) > most_files):
         return None
+    return lines
+
+
+def _lines_with(ranking: Ranking, text: str, paths: list[str]) -> list[Line]:
+    """List the lines of some files that hold a string. A copy of the task does not count."""
+    lines: list[Line] = []
+    for path in paths:
+        content = ranking.reader.whole(path)
+        if text in content and not ranking.query.is_copied_in(content):
+            lines += [(path, number) for number in ranking.reader.lines_with(path, text)]
     return lines
 
 

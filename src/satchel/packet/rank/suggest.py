@@ -130,19 +130,20 @@ def _edit_sites(
     """
     sites = []
     for edit in edits:
-        if edit.is_quoted and edit.kind == "code" and edit.unit.kind != "imports":
-            sites.append(
-                EditSite(edit.path, edit.unit.span, short_name(edit.unit), edit.likelihood)
-            )
-    sites = sites[:MOST_SITES]
+        unit = edit.unit
+        if edit.is_quoted and edit.kind == "code" and unit.kind != "imports":
+            sites.append(EditSite(edit.path, unit.span, short_name(unit), edit.likelihood))
+    return [*sites[:MOST_SITES], *_linked_sites(reader, linked)]
+
+
+def _linked_sites(reader: Reader, linked: Sequence[Scoped]) -> Iterator[EditSite]:
     for file in linked[:MOST_SITES]:
         lines = reader.lines(file.path)
         if not lines:
             continue
         if file.span or (not file.named and sum(map(len, lines)) < SHORT_FILE):
             span = file.span or (1, len(lines))
-            sites.append(EditSite(file.path, span, "", LINKED_LIKELIHOOD / len(linked)))
-    return sites
+            yield EditSite(file.path, span, "", LINKED_LIKELIHOOD / len(linked))
 
 
 def _best_first(ranking: Ranking, path: str, suggestions: Iterable[Suggestion]) -> list[Unit]:
@@ -161,7 +162,7 @@ def _best_first(ranking: Ranking, path: str, suggestions: Iterable[Suggestion]) 
     else:
         matches = best_units(reader, path, ranking.shortlist.key_terms)
         rest = [match.unit for match in matches if match.shared] + reader.units(path)
-        if not scored and matches and matches[0].shared:
+        if not scored and matches and matches[0].shared:  # Quote at least its best match.
             scored = [replace(matches[0].unit, score=LEAST_QUOTED_SCORE)]
     return sorted((*scored, *rest), key=lambda unit: unit.kind == "imports")
 

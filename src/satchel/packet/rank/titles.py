@@ -93,19 +93,34 @@ def _name_of(path: str, title: str, text: str, text_slug: str) -> str:
     `text_slug` is the task's `text` as a slug, with a hyphen at each end.
     """
     stem = module_name(path)
-    if number := NUMBERED.match(stem):  # "ADR 7"
-        record = re.search(rf"(?i)\b(adr|rfc|decision|doc)[- ]?0*{number[1]}\b", text)
-        if record and record[1].lower() in path.lower():
-            return record[0]
+    if number := _record_number_in(text, path):
+        return number
     if len(title.split()) > 2 and f"-{slug(title)}-" in text_slug:
         return title
-    # A bare "rate-limits" counts only for a design document. In any other folder, it more often
-    # means a command than that command's manual page.
-    is_design = is_document(path) and DESIGN_FOLDER.search(path) and len(words_of(stem)) > 1
-    if is_design and re.search(rf"(?<![\w/.-]){re.escape(stem)}(?![\w/-]|\.\w)", text):
+    if _is_design_named_in(text, path):
         return stem
     for name in filter(None, (title, stem)):  # "the login template"
         _, phrase, rest = text_slug.partition(f"-the-{slug(name)}-")
         if phrase and rest.partition("-")[0] in DOCUMENT_NOUNS:
             return name
     return ""
+
+
+def _record_number_in(text: str, path: str) -> str:
+    """Return the words by which a text cites a numbered record, as "ADR 7" for adr/0007-tax.md."""
+    number = NUMBERED.match(module_name(path))
+    if not number:
+        return ""
+    record = re.search(rf"(?i)\b(adr|rfc|decision|doc)[- ]?0*{number[1]}\b", text)
+    return record[0] if record and record[1].lower() in path.lower() else ""
+
+
+def _is_design_named_in(text: str, path: str) -> bool:
+    """Tell whether a text has the bare name of a design document, such as "rate-limits".
+
+    For a document in any other folder, such a name more often means a command than its manual page.
+    """
+    stem = module_name(path)
+    if not (is_document(path) and DESIGN_FOLDER.search(path) and len(words_of(stem)) > 1):
+        return False
+    return bool(re.search(rf"(?<![\w/.-]){re.escape(stem)}(?![\w/-]|\.\w)", text))

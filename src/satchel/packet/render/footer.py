@@ -45,9 +45,8 @@ class Gaps(Struct, frozen=True):
 def footer_limit(gaps: Gaps, printer: Printer, budget: int) -> int:
     """Return the room to set aside: more for a large budget, warnings and the task's names."""
     chars = printer.meter.chars
-    warnings = (
-        sum(len(one_line(warning, LONGEST_WARNING)) + 3 for warning in gaps.warnings) // chars
-    )
+    warning_rows = [f"- {one_line(warning, LONGEST_WARNING)}\n" for warning in gaps.warnings]
+    warnings = sum(map(len, warning_rows)) // chars
     quotes = sum(map(len, gaps.names[Row.UNQUOTED])) // chars
     base = max(ALWAYS // chars, budget // 64)
     return base + min(warnings, budget // 5) + min(quotes, budget // 50)
@@ -66,16 +65,17 @@ def footer(gaps: Gaps, printer: Printer, limit: int) -> str:
     # The lists take turns, so that a long one cannot crowd out the rest. Cut items go last,
     # since their headings name them too.
     all_but_cut = [row for row in Row if row != Row.CUT]
-    for labels in (all_but_cut, [Row.CUT]):
-        growing = [label for label in labels if gaps.names.get(label)]
+    for rows in (all_but_cut, [Row.CUT]):
+        growing = [row for row in rows if gaps.names.get(row)]
         while growing:
-            label = growing.pop(0)
-            text = _spell(gaps, printer, warnings, shown | {label: shown[label] + 1})
-            if printer.meter.count(text) <= limit:
-                best = text
-                shown[label] += 1
-                if shown[label] < min(len(gaps.names[label]), MOST_NAMES):
-                    growing.append(label)
+            row = growing.pop(0)
+            text = _spell(gaps, printer, warnings, shown | {row: shown[row] + 1})
+            if printer.meter.count(text) > limit:
+                continue
+            best = text
+            shown[row] += 1
+            if shown[row] < min(len(gaps.names[row]), MOST_NAMES):
+                growing.append(row)
     return best
 
 
@@ -92,9 +92,13 @@ def _spell(gaps: Gaps, printer: Printer, warnings: int, shown: dict[Row, int]) -
         rows.append(f"Not considered: {', '.join(gaps.unconsidered)}")
     if printer.meter.unit == "estimated tokens":
         rows.append("The token count is an estimate.")
-    hides_items = any(len(gaps.names[row]) > shown[row] for row in ITEM_ROWS if row in shown)
-    closing = _closing(gaps, is_abridged=more_warnings > 0 or hides_items)
+    closing = _closing(gaps, is_abridged=more_warnings > 0 or _hides_items(gaps, shown))
     return printer.spelling.footer("".join(f"- {row}\n" for row in rows) + f"{closing}\n")
+
+
+def _hides_items(gaps: Gaps, shown: dict[Row, int]) -> bool:
+    """Tell whether the footer only counts some items that the manifest would name."""
+    return any(len(gaps.names[row]) > shown[row] for row in ITEM_ROWS if row in shown)
 
 
 def _first_names(names: list[str], most: int) -> str:

@@ -80,25 +80,36 @@ class Printer:
         return self._wanted[candidate]
 
     def _print(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int) -> Block:
-        whole = between(*candidate.span)
-        cuts = [run for run in runs_of(whole & ~lines) if not is_blank(candidate.lines, *run)]
-        if lines and detail != "outline":
+        cuts = _cuts(candidate, lines)
+        if detail == "outline":
+            body = _outline(candidate, lines)
+        elif lines:
             only_repeats = all(_holders(candidate, *cut) for cut in cuts)
             detail = "whole" if only_repeats else "excerpt"
             # A gap of blank lines is quoted, and not marked.
-            lines = whole & ~sum(between(*cut) for cut in cuts)
-        if detail == "outline":
-            body = _outline(candidate, lines)
-        else:
+            lines = between(*candidate.span) & ~sum(between(*cut) for cut in cuts)
             body = _quote(candidate, lines, cuts, elsewhere)
+        else:
+            body = ""
         flags = (*candidate.flags, "redacted") if MARK in body else candidate.flags
         labels = _labels(candidate, detail, lines, flags)
-        reason = candidate.reason
-        if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
-            unread = "the rest" if lines else "it"
-            reason += f"; read {unread} before you start"
+        reason = _reason(candidate, detail, lines)
         text = self.spelling.item(candidate, detail, labels, reason, body)
         return Block(detail, lines, text, self.meter.count(text), flags)
+
+
+def _cuts(candidate: Candidate, lines: int) -> list[Span]:
+    """Return the runs of a candidate's lines that are outside a set, and are not all blank."""
+    missing = between(*candidate.span) & ~lines
+    return [run for run in runs_of(missing) if not is_blank(candidate.lines, *run)]
+
+
+def _reason(candidate: Candidate, detail: Detail, lines: int) -> str:
+    """Return the reason for a heading. That of a rule file which was cut asks for it to be read."""
+    if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
+        unread = "the rest" if lines else "it"
+        return f"{candidate.reason}; read {unread} before you start"
+    return candidate.reason
 
 
 def _labels(candidate: Candidate, detail: Detail, lines: int, flags: Sequence[str]) -> list[str]:
@@ -119,26 +130,37 @@ def _labels(candidate: Candidate, detail: Detail, lines: int, flags: Sequence[st
 
 
 def _place(candidate: Candidate, detail: Detail, lines: int) -> str:
-    """Return the label that says how much is shown, such as `excerpt, lines 4-9`.
-
-    It is empty for a whole item whose ref already says which lines it has. A whole source file
-    still gets its range, since an agent edits by line number.
-    """
+    """Return the label that says how much is shown, such as `excerpt, lines 4-9`; or nothing."""
     if not candidate.path or not candidate.lines:
         return "" if detail == "whole" else detail
-    first, last = candidate.span
-    ref_says_it = candidate.ref == lines_ref(candidate.path, candidate.span)
-    is_whole_file = candidate.span == (1, len(candidate.lines))
-    if detail in ("outline", "pointer"):  # An outline numbers each of its lines.
-        is_plain = ref_says_it or is_whole_file or candidate.kind == "rule"
-        return detail if is_plain else f"{detail} of {spelled_lines([(first, last)])}"
     if detail == "excerpt":
         return f"excerpt, {spelled_lines(runs_of(lines))}"
+    if detail not in ("outline", "pointer"):
+        return _lines_of_whole(candidate, lines)
+    if candidate.kind == "rule" or _ref_gives_lines(candidate) or _is_whole_file(candidate):
+        return detail
+    return f"{detail} of {spelled_lines([candidate.span])}"
+
+
+def _lines_of_whole(candidate: Candidate, lines: int) -> str:
+    """Spell the lines of a whole item, unless its ref already says which they are.
+
+    A whole source file still gets its range, since an agent edits by line number.
+    """
+    first, last = candidate.span
     is_long_code = SECTION_OF[candidate.kind] == "source" and first < last
-    range_is_obvious = ref_says_it or (is_whole_file and not is_long_code)
-    if not lines or (range_is_obvious and lines == between(first, last)):
+    is_obvious = _ref_gives_lines(candidate) or (_is_whole_file(candidate) and not is_long_code)
+    if not lines or (is_obvious and lines == between(first, last)):
         return ""
     return spelled_lines(runs_of(lines))
+
+
+def _ref_gives_lines(candidate: Candidate) -> bool:
+    return candidate.ref == lines_ref(candidate.path, candidate.span)
+
+
+def _is_whole_file(candidate: Candidate) -> bool:
+    return candidate.span == (1, len(candidate.lines))
 
 
 def _quote(candidate: Candidate, lines: int, cuts: Sequence[Span], elsewhere: int) -> str:

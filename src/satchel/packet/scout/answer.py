@@ -149,18 +149,25 @@ def _asked(verb: str, text: str, *, has_own_verb: bool = True) -> Iterator[Field
     match = REF.match(shortened(text, LONGEST_LINE))
     if not match:
         return
-    path = (match["quoted"] or match["path"]).rstrip(".;")
-    stands_alone = has_own_verb and path == text and path != "[]"  # As in `edit Makefile`.
-    if match["ranges"]:
-        refs = [f"{path}:{_range(lines)}" for lines in match["ranges"].split(",")]
-    elif match["symbol"]:
-        refs = [f"{path}::{match['symbol']}"]
-    elif "." in path or "/" in path or stands_alone:
-        refs = [path]
-    else:
-        return
-    for ref in refs:
+    for ref in _refs_in(match, text, has_own_verb=has_own_verb):
         yield {"verb": verb, "ref": ref, "reason": match["reason"]}
+
+
+def _refs_in(match: re.Match[str], text: str, *, has_own_verb: bool) -> list[str]:
+    """Spell a match of `REF` as refs: one for each range, or else for its symbol or its file.
+
+    A word with no dot or slash is taken for a file only if it is all of the `text` after a line's
+    own verb, as in `edit Makefile`.
+    """
+    path = (match["quoted"] or match["path"]).rstrip(".;")
+    if match["ranges"]:
+        return [f"{path}:{_range(lines)}" for lines in match["ranges"].split(",")]
+    if match["symbol"]:
+        return [f"{path}::{match['symbol']}"]
+    stands_alone = has_own_verb and path == text and path != "[]"
+    if "." in path or "/" in path or stands_alone:
+        return [path]
+    return []
 
 
 def _range(text: str) -> str:
@@ -191,14 +198,20 @@ def _entries(value: object, verb: str) -> Iterator[Fields]:
     elif isinstance(value, list):
         for element in value:
             yield from _entries(element, verb)
-    elif isinstance(value, dict) and _first(value, "ref", "path", "file"):
-        yield _entry(value, verb)
     elif isinstance(value, dict):
-        for key, inner in value.items():
-            if key_as_verb := VERB.fullmatch(key):
-                yield from _entries(inner, key_as_verb[1])
-            elif not isinstance(inner, str):  # A string under any other key is only a remark.
-                yield from _entries(inner, verb)
+        yield from _entries_of_object(value, verb)
+
+
+def _entries_of_object(fields: Fields, verb: str) -> Iterator[Fields]:
+    """Read an object that names a file, or else look for entries under each of its keys."""
+    if _first(fields, "ref", "path", "file"):
+        yield _entry(fields, verb)
+        return
+    for key, inner in fields.items():
+        if key_as_verb := VERB.fullmatch(key):
+            yield from _entries(inner, key_as_verb[1])
+        elif not isinstance(inner, str):  # A string under any other key is only a remark.
+            yield from _entries(inner, verb)
 
 
 def _entry(entry: Fields, verb: str) -> Fields:

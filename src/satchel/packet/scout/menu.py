@@ -101,31 +101,38 @@ class Menu:
 
     def _outlines(self, room: int) -> str:
         """Outline the likeliest units that fit, by file. A gap in the numbers is other code."""
+        title = "# Outlines\n"
+        parts = [title]
+        for path, texts in self._rows_that_fit(room - len(title) - 1).items():
+            if texts:
+                parts.append(self._file_row(path))
+                parts += [texts[row] for row in sorted(texts)]
+        return "".join((*parts, "\n"))
+
+    def _rows_that_fit(self, room: int) -> dict[str, dict[int, str]]:
+        """Write the outline of one unit after another, the likeliest first, until `room` is spent.
+
+        The result has each ranked file, likeliest first, with these texts by their units' rows.
+        """
         table, shares = self._ranking.table, self._ranking.shares
         files = self._ranking.likeliest_files(len(table.rows))
-        title = "# Outlines\n"
-        room -= len(title) + 1
-        rows: dict[str, dict[int, str]] = {path: {} for path in files}
+        texts: dict[str, dict[int, str]] = {path: {} for path in files}
         likeliest_first = sorted(range(len(shares)), key=lambda row: -shares[row])
         for place, row in enumerate(likeliest_first):
             path, unit = table.paths[row], table.units[row]
             if shares[row] < LEAST_SHARE:
                 break
-            if unit.start == 1 and not unit.kind and 2 * unit.prose > unit.end:
-                continue  # A licence, or the file's opening comment.
+            is_opening_comment = unit.start == 1 and not unit.kind and 2 * unit.prose > unit.end
+            if is_opening_comment:  # Such as a licence.
+                continue
             text = self._row(path, unit.unit(), hinted=place < HINTED)
             room -= len(text)
-            if not rows[path]:
+            if not texts[path]:
                 room -= len(self._file_row(path))
             if room < 0:
                 break
-            rows[path][row] = text
-        parts = [title]
-        for path, file_rows in rows.items():
-            if file_rows:
-                parts.append(self._file_row(path))
-                parts += [file_rows[row] for row in sorted(file_rows)]
-        return "".join((*parts, "\n"))
+            texts[path][row] = text
+        return texts
 
     def _file_row(self, path: str) -> str:
         return f"## {clean(path)} ({len(self._reader.lines(path))} lines)\n"
