@@ -1,7 +1,6 @@
 import pytest
 
 from satchel.actions.impact import impact
-from satchel.cli.commands.impact import _lines
 
 GO = {"go.mod": "module shop\n", "money/a.go": "package money\nvar Tax, Rate = 1, 2\n"}
 GO_USER = 'package web\nimport "shop/money"\nfunc f() { use(money.Rate) }\n'
@@ -126,8 +125,7 @@ def test_code_that_loads_other_code_unseen_is_a_blind_spot(folder, path, text, k
 def test_a_file_that_is_reached_through_another_is_marked(folder):
     uses = "from {} import f as g\ndef f():\n    g()\n"
     files = {"a.py": "def f(): ...\n", "b.py": uses.format("a"), "c.py": uses.format("b")}
-    found = impact(folder.write(files).project(), ["a.py::f"])
-    lines = list(_lines(found, everything=False))
+    lines = folder.write(files).run("impact", "a.py::f").stdout.splitlines()
     assert {"  b.py (inferred)", "  c.py (inferred) indirect"} <= set(lines)
 
 
