@@ -67,13 +67,7 @@ class Model(Struct, frozen=True):
         """
         run = partial(self._run, time.monotonic() + timeout, cancel or Event())
         try:
-            if self.host:
-                if prompt.lstrip().startswith("/"):  # It would be taken for a slash command.
-                    prompt = f"Request:\n{prompt}"
-                question = Question(prompt, self.model, self._folder, partial(self._query, run))
-                finished = run(self.host.call(question))
-            else:
-                finished = run(Call((), prompt))
+            finished = run(self._call_for(prompt, run))
         except KeyboardInterrupt:
             raise self._cancelled() from None
         except OSError as error:
@@ -83,6 +77,15 @@ class Model(Struct, frozen=True):
         if finished.status or finished.stop or reply.error or not reply.answer.strip():
             raise self._failure(finished, reply.error)
         return reply.answer.strip()
+
+    def _call_for(self, prompt: str, run: "partial[Finished]") -> Call:
+        """Work out how to put a prompt to the program. A host may first `run` it to learn how."""
+        if not self.host:
+            return Call((), prompt)
+        if prompt.lstrip().startswith("/"):  # It would be taken for a slash command.
+            prompt = f"Request:\n{prompt}"
+        question = Question(prompt, self.model, self._folder, partial(self._query, run))
+        return self.host.call(question)
 
     @property
     def _folder(self) -> Path:

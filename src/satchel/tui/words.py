@@ -81,19 +81,15 @@ def describe_edit(words: str, moves: Sequence[Move], subject: str | None = None)
     if not moves:
         return " · ".join([*phrases, "no item changed"])
     of_subject = []
-    by_verb: dict[str, list[Move]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
+    others = []
     for move in moves:
         if subject and (move.ref == subject or move.ref.startswith(f"{subject}:")):
             of_subject.append(move)
         else:
-            by_verb[_verb_for(move)].append(move)
+            others.append(move)
     if subject and of_subject:
         phrases.append(f"{_describe_subject(subject, of_subject)} {_total(of_subject)}")
-    for verb, group in by_verb.items():
-        if group:
-            names = short_list([move.ref for move in group])
-            phrases.append(f"{verb} {names} {_total(group)}")
-    return " · ".join(phrases)
+    return " · ".join([*phrases, *_describe_others(others)])
 
 
 def packet_size(packet: Packet) -> str:
@@ -119,6 +115,19 @@ def _describe_subject(subject: str, moves: Sequence[Move]) -> str:
     if before == after:
         return f"Changed {name}"
     return f"{name} {detail_name(before)} → {detail_name(after)}"
+
+
+def _describe_others(moves: Sequence[Move]) -> list[str]:
+    """Return one phrase for each way in which items moved, with the losses first."""
+    by_verb: dict[str, list[Move]] = {"took out": [], "shortened": [], "brought in": [], "grew": []}
+    for move in moves:
+        by_verb[_verb_for(move)].append(move)
+    phrases = []
+    for verb, group in by_verb.items():
+        if group:
+            names = short_list([move.ref for move in group])
+            phrases.append(f"{verb} {names} {_total(group)}")
+    return phrases
 
 
 def _verb_for(move: Move) -> str:

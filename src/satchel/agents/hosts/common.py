@@ -91,11 +91,7 @@ class Host:
             _check_call(tool, tool_input.get("command"), names_files=bool(paths or patch))
         else:
             tokens = self._context_size(text_field(payload, "transcript_path"))
-        if moment == "after" and is_shell:
-            result, output = self.result(payload)
-        else:
-            result = "failed" if self.failed(payload) else "unknown"
-            output = ""
+        result, output = self._outcome(payload, has_run_a_command=moment == "after" and is_shell)
 
         return Event(
             moment=moment,
@@ -178,6 +174,14 @@ class Host:
             f"Cannot take the tools away from this version of {self.title}, so nothing was sent.",
             remedy="Update it and satchel, or name another --agent.",
         )
+
+    def _outcome(self, payload: Json, *, has_run_a_command: bool) -> tuple[str, str]:
+        """Return how a tool call ended, and its output. Only a shell command has any."""
+        if has_run_a_command:
+            return self.result(payload)
+        if self.failed(payload):
+            return "failed", ""
+        return "unknown", ""
 
     def _context_size(self, transcript: str) -> int | None:
         """Return the latest count of context tokens in a transcript file, if it has one."""

@@ -28,7 +28,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from satchel.actions.done import done
     from satchel.actions.review import started
-    from satchel.actions.tasks import unblocked_by
 
     project = options.project_of(args)
     task = options.optional_task(args, project) or started(project)
@@ -41,11 +40,19 @@ def run(args: argparse.Namespace) -> int:
         emit(f"{task.id} is closed in its tracker.")
     elif finished.to_close:
         emit(f"It is still open in its tracker. {finished.to_close}")
-    if names := [row.id for row in unblocked_by(project, task)]:
-        emit(f"{'It' if finished.closed else 'Closing it'} unblocks {listed(names, 8)}.")
+    _print_unblocked(project, task, is_closed=finished.closed)
     for warning in finished.warnings:
         say(f"satchel: {warning}")
     return 0
+
+
+def _print_unblocked(project: Project, task: Task, *, is_closed: bool) -> None:
+    from satchel.actions.tasks import unblocked_by
+
+    names = [row.id for row in unblocked_by(project, task)]
+    if names:
+        subject = "It" if is_closed else "Closing it"
+        emit(f"{subject} unblocks {listed(names, 8)}.")
 
 
 def _closed_on_request(project: Project, task: Task) -> bool:

@@ -120,12 +120,7 @@ def _section(
         return
     yield f"\n{title}"
     for affected in entries:
-        about = one_line(affected.about, 80)
-        if not about and affected.distance > 1:
-            about = "indirect"
-        chain = "; ".join(affected.chain) if whole_chains else affected.short_chain
-        yield f"  {one_line(affected.ref)} ({affected.origin}) {about}".rstrip()
-        yield f"      {one_line(chain, 4000)}"
+        yield from _entry(affected, whole_chains)
     counts = []
     if finished:
         counts.append(f"{finished:,} finished")
@@ -133,3 +128,13 @@ def _section(
         counts.append(f"{further:,} further off")
     if counts:
         yield f"  {' and '.join(counts)}, which --all lists"
+
+
+def _entry(affected: Affected, whole_chain: bool) -> Iterator[str]:
+    """Yield a line that names an affected thing, and one with the chain that leads to it."""
+    about = one_line(affected.about, 80)
+    if not about and affected.distance > 1:
+        about = "indirect"
+    chain = "; ".join(affected.chain) if whole_chain else affected.short_chain
+    yield f"  {one_line(affected.ref)} ({affected.origin}) {about}".rstrip()
+    yield f"      {one_line(chain, 4000)}"

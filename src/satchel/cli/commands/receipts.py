@@ -33,7 +33,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from satchel.actions.receipts import delete_receipts, list_receipts, summary, unattributed
+    from satchel.actions.receipts import delete_receipts, list_receipts, unattributed
     from satchel.records.durations import seconds_of
 
     if args.delete and not (args.refs or args.task or args.older_than or args.all):
@@ -47,6 +47,19 @@ def run(args: argparse.Namespace) -> int:
     receipts = list_receipts(project, args.refs, task=task, older_than=age)
     if args.delete:
         receipts = delete_receipts(project, receipts)
+    _print_receipts(receipts, args)
+    if task and (others := unattributed(project)):
+        say(
+            f"satchel: passed over {counted(others, 'receipt')} of an earlier journal, whose task "
+            "is not known. `satchel receipts` lists them."
+        )
+    return 0
+
+
+def _print_receipts(receipts: Sequence[Receipt], args: argparse.Namespace) -> None:
+    """Print the receipts that were found or, with --delete, what deleting them freed."""
+    from satchel.actions.receipts import summary
+
     if args.json:
         rows = [summary(receipt.evidence) | {"bytes": receipt.size} for receipt in receipts]
         emit_json({"receipts": rows})
@@ -55,12 +68,6 @@ def run(args: argparse.Namespace) -> int:
         emit(f"Deleted {counted(len(receipts), 'receipt')}, {freed}.")
     else:
         _print_table(receipts)
-    if task and (others := unattributed(project)):
-        say(
-            f"satchel: passed over {counted(others, 'receipt')} of an earlier journal, whose task "
-            "is not known. `satchel receipts` lists them."
-        )
-    return 0
 
 
 def _print_table(receipts: Sequence[Receipt]) -> None:

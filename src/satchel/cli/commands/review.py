@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from satchel.actions.review import handed_text, link_changed, review, started
 from satchel.cli import options
 from satchel.cli.output import emit, emit_json
-from satchel.records.govern import ChangedFile
+from satchel.records.govern import ChangedFile, Review
 from satchel.records.text import counted
 
 EXAMPLES = """
@@ -37,18 +37,23 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         emit_json(report if args.diff else replace(report, changes=()))
         return 0
-    emit(report.summary)
-    for gap in report.gaps:
-        emit(f"{gap.use:<8}{gap.path}: {gap.finding}")
-        if gap.linkable:
-            emit(f"{'':<8}  {shlex.join(['satchel', 'link', task.id, gap.path])}")
-    if report.checks:
-        emit(f"{counted(len(report.checks), 'check')}, as the host reported:")
-        emit("\n".join(f"  {check}" for check in report.checks))
+    _print_report(report, task.id)
     if args.diff:
         for file in report.changes:
             _print_changes(file)
     return 0
+
+
+def _print_report(report: Review, task_id: str) -> None:
+    """Print what the packet lacked, with the command that links each file, and then the checks."""
+    emit(report.summary)
+    for gap in report.gaps:
+        emit(f"{gap.use:<8}{gap.path}: {gap.finding}")
+        if gap.linkable:
+            emit(f"{'':<8}  {shlex.join(['satchel', 'link', task_id, gap.path])}")
+    if report.checks:
+        emit(f"{counted(len(report.checks), 'check')}, as the host reported:")
+        emit("\n".join(f"  {check}" for check in report.checks))
 
 
 def _print_changes(file: ChangedFile) -> None:

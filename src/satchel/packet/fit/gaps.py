@@ -31,9 +31,16 @@ def gaps_of(
     names[Row.DROPPED] = _dropped(items)
     names[Row.UNQUOTED], names[Row.UNFOUND] = _unquoted(gathered.quotes, items, shown)
     names[Row.UNSEARCHED] = list(gathered.unsearched)
-    is_abridged = bool(names[Row.OMITTED] or names[Row.CUT] or nearby)
-    filtered = is_abridged or any(map(_is_reduced, items))
-    return Gaps(warnings, gathered.unconsidered, names, filtered)
+    return Gaps(warnings, gathered.unconsidered, names, _is_filtered(names, items, nearby))
+
+
+def _is_filtered(
+    names: Mapping[Row, list[str]], items: Iterable[Item], nearby: Sequence[Item]
+) -> bool:
+    """Tell whether anything was cut, only listed or passed over to keep the packet small."""
+    if names[Row.OMITTED] or names[Row.CUT] or nearby:
+        return True
+    return any(map(_is_reduced, items))
 
 
 def worst_gaps(gathered: Gathered, items: Sequence[Item]) -> Gaps:

@@ -153,10 +153,7 @@ def _best_first(ranking: Ranking, path: str, suggestions: Iterable[Suggestion]) 
     unit may be listed twice, which does no harm, since fit skips lines that an item already has.
     """
     reader = ranking.reader
-    scored = []
-    for suggestion in suggestions:
-        if suggestion.path == path and suggestion.is_quoted and not suggestion.outline:
-            scored.append(replace(suggestion.unit, score=suggestion.score))
+    scored = _quoted_units(path, suggestions)
     if path in ranking.table.rows:
         rest = sorted(reader.units(path), key=lambda unit: -ranking.share_of(path, unit.span))
     else:
@@ -165,6 +162,15 @@ def _best_first(ranking: Ranking, path: str, suggestions: Iterable[Suggestion]) 
         if not scored and matches and matches[0].shared:  # Quote at least its best match.
             scored = [replace(matches[0].unit, score=LEAST_QUOTED_SCORE)]
     return sorted((*scored, *rest), key=lambda unit: unit.kind == "imports")
+
+
+def _quoted_units(path: str, suggestions: Iterable[Suggestion]) -> list[Unit]:
+    """Return the units of a file that are suggested for quoting whole, each with its score."""
+    units = []
+    for suggestion in suggestions:
+        if suggestion.path == path and suggestion.is_quoted and not suggestion.outline:
+            units.append(replace(suggestion.unit, score=suggestion.score))
+    return units
 
 
 def _files_in(reader: Reader, scope: Iterable[Scoped]) -> list[Scoped]:

@@ -157,24 +157,32 @@ class Finishing:
 
     def _offer_next(self, news: str, closed: bool, unblocked: list[TaskRow]) -> None:
         """Say how finishing went, move on to another task, and list those that were unblocked."""
-        presenter, session = self.presenter, self.session
         if not unblocked:
             news += " It unblocks no task."
         role = "good" if closed else "text"
-        if session.is_chosen(self.task):
-            presenter.focus_pane(presenter.tasks)
-            ready = [row for row in session.overview.listed if row.ready and row.id != self.task.id]
-            if following := unblocked or ready:
-                presenter.greeting = (news, role)  # Or the new task's packet would wipe it.
-                select_task(presenter, session.task_named(following[0].id))
-        presenter.say(news, role)
-        if unblocked and presenter.is_active:
-            name = self.task.id
-            title = f"{name} unblocks" if closed else f"Closing {name} will unblock"
-            dialog = PickDialog(
-                title, unblocked, _draw_task, words=lambda row: row.title, yes="open"
-            )
-            presenter.ask(dialog, lambda row: open_task(presenter, session.task_named(row.id)))
+        if self.session.is_chosen(self.task):
+            self._move_on(unblocked, greeting=(news, role))
+        self.presenter.say(news, role)
+        if unblocked and self.presenter.is_active:
+            self._list_unblocked(unblocked, closed=closed)
+
+    def _move_on(self, unblocked: list[TaskRow], greeting: tuple[str, str]) -> None:
+        """Go to Tasks, and select the first unblocked task or else the first other ready one."""
+        presenter, session = self.presenter, self.session
+        presenter.focus_pane(presenter.tasks)
+        ready = [row for row in session.overview.listed if row.ready and row.id != self.task.id]
+        if following := unblocked or ready:
+            presenter.greeting = greeting  # Or the new task's packet would wipe the news.
+            select_task(presenter, session.task_named(following[0].id))
+
+    def _list_unblocked(self, unblocked: list[TaskRow], *, closed: bool) -> None:
+        def picked(row: TaskRow) -> None:
+            open_task(self.presenter, self.session.task_named(row.id))
+
+        name = self.task.id
+        title = f"{name} unblocks" if closed else f"Closing {name} will unblock"
+        dialog = PickDialog(title, unblocked, _draw_task, words=lambda row: row.title, yes="open")
+        self.presenter.ask(dialog, picked)
 
 
 def _criteria_lines(criteria: Sequence[str], width: int, height: int) -> list[Line]:

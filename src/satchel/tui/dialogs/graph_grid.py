@@ -1,7 +1,7 @@
 """The layout of the project graph, in screen cells, for one width.
 
 Each group of linked tasks is drawn as a tree, with one column for each layer. The groups are
-stacked, and the tasks without links follow in a plain grid. `project_graph` draws the result.
+stacked, and the tasks without links follow in a plain grid. `graph_view` draws the result.
 """
 
 from collections import defaultdict

@@ -36,13 +36,15 @@ class CardPane(Pane):
         if not row or not previous or row.id != previous.id:
             self.text.scroll_home(animate=False)
         self._shown = (row, task)
-        lines: list[Line] = []
-        if row:
-            lines += [*_heading(row), []]
-        if row and task:
-            lines += [_styled(plain(line)) for line in lines_of(card_text(task))]
-        self.text.show(lines)
+        self.text.show(_card_lines(row, task) if row else [])
         self.set_note([(task.path, "muted")] if task and task.path else ())
+
+
+def _card_lines(row: TaskRow, task: Task | None) -> list[Line]:
+    lines = [*_heading(row), []]
+    if task:
+        lines += [_styled(plain(line)) for line in lines_of(card_text(task))]
+    return lines
 
 
 def _heading(row: TaskRow) -> list[Line]:

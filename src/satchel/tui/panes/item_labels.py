@@ -1,6 +1,6 @@
 """The words and signs for one item in the Items pane, and in dialogs that explain an item."""
 
-from satchel.records.packet import Item
+from satchel.records.packet import Candidate, Item
 from satchel.tui.widgets.pager import Indent
 from satchel.tui.widgets.paint import Line, StyledText, fit_text
 from satchel.tui.words import ref_name
@@ -68,6 +68,11 @@ def unit_name(item: Item) -> str:
     after_path = candidate.ref.removeprefix(candidate.path)
     if after_path.startswith(("::", "#")):
         return after_path.lstrip(":#").rpartition(".")[2] or after_path
+    return _name_of_range(candidate)
+
+
+def _name_of_range(candidate: Candidate) -> str:
+    """Name some lines by the first named unit that starts in them, and count the others."""
     first, last = candidate.span
     units = [unit for unit in candidate.units if first <= unit.start <= last]
     units.sort(key=lambda unit: unit.start)

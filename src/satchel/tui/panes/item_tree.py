@@ -45,9 +45,8 @@ class ItemTree:
         self._shown: set[str] = set()  # The refs that have a row while their file is open.
         self._nearby: set[str] = set()  # Those that have one only when it shows all.
         self._folds: dict[str, Fold] = {}
-        self._main_files: set[str] = (
-            set()
-        )  # The files that stand above those with only nearby units.
+        # The files that stand above those with only nearby units.
+        self._main_files: set[str] = set()
 
     def entries(self, packet: Packet) -> list[Entry]:
         """Return the rows for a packet, in order: each file, with the units that it shows."""

@@ -78,25 +78,34 @@ class ItemsPane(ListPane[Entry]):
         self._moved = {move.ref: move.cost for move in moves}
         items = packet.items if packet else ()
         self.rows.empty = "No item matches." if items else ""
-        self._counts = "no packet"
-        if packet:
-            self._room = packet.budget.limit - packet.used
-            self._nearby = {item.ref for item in packet.nearby}
-            quoted = sum(bool(item.text) for item in items)
-            self._counts = f"{quoted:,} in · {len(packet.nearby):,} nearby"
+        self._measure(packet)
         if packet and packet.task.id != self._task_id:
-            self._task_id = packet.task.id
-            self._tree = ItemTree()
-            self.marked = set()
-            self.rows.show(())
-            self.all = items
-            self.clear_filter()
+            self._start_task(packet)
             before = None
         self.show_rows(items)
         if not select and isinstance(before, Item) and self.ref != before.ref:
             select = _successor(before, items)
         if select and self.ref != select:
             self.reveal(select)
+
+    def _measure(self, packet: Packet | None) -> None:
+        """Work out what the border and the rows' tags say about a packet."""
+        if not packet:
+            self._counts = "no packet"
+            return
+        self._room = packet.budget.limit - packet.used
+        self._nearby = {item.ref for item in packet.nearby}
+        quoted = sum(bool(item.text) for item in packet.items)
+        self._counts = f"{quoted:,} in · {len(packet.nearby):,} nearby"
+
+    def _start_task(self, packet: Packet) -> None:
+        """Forget the last task's folds, marks, cursor and filter."""
+        self._task_id = packet.task.id
+        self._tree = ItemTree()
+        self.marked = set()
+        self.rows.show(())
+        self.all = packet.items
+        self.clear_filter()
 
     def reveal(self, ref: str) -> None:
         """Put the cursor on an item or a file. An item's file is opened if it is closed."""

@@ -32,6 +32,12 @@ def _fetch_time(fetched: float) -> str:
     return time.strftime("fetched at %H:%M" if is_today else "fetched %Y-%m-%d", then)
 
 
+def _open_counts(by_state: Counter[str]) -> str:
+    """Count the open tasks, as in "1 doing, 3 ready"."""
+    states = [state for state in STATES if by_state[state] and state not in FINISHED]
+    return ", ".join(f"{by_state[state]:,} {state}" for state in states) or "none open"
+
+
 def _tags(row: TaskRow, spare: int) -> Line:
     """Return the type, labels and remark that end a row.
 
@@ -110,10 +116,7 @@ class TasksPane(ListPane[TaskRow]):
         """Work out the counts for the border, and the words for an empty list."""
         counts = Counter(row.state for row in overview.listed)
         self._finished = sum(counts[state] for state in FINISHED)
-        open_states = [state for state in STATES if counts[state] and state not in FINISHED]
-        self._counts = (
-            ", ".join(f"{counts[state]:,} {state}" for state in open_states) or "none open"
-        )
+        self._counts = _open_counts(counts)
         self._fetched = _fetch_time(overview.copies[0].fetched) if overview.copies else ""
         if overview.listed:
             self.rows.empty = "No task to show. Press n for a new one."

@@ -37,7 +37,7 @@ class Code(Pager):
 
     def __init__(self, *, can_focus: bool = True) -> None:
         super().__init__(can_focus=can_focus)
-        self.first = 1  # The number of the first line shown.
+        self.first = 1  # The line of the file that is shown first.
         self.quoted: Collection[int] = ()  # The lines that get a bar in the gutter.
         self.lit: Collection[int] = ()  # The lines that are drawn on the cursor's colour.
         self.worker = Worker(self)

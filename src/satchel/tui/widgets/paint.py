@@ -69,7 +69,7 @@ class Palette(Theme):
 
 
 def paint(widget: Widget, line: Line, width: int, under: str = "") -> Strip:
-    """Draw a line at exactly `width` cells. The roles of `under` lie beneath each span's own."""
+    """Draw a line at exactly `width` cells. The roles of `under` lie beneath each piece's own."""
     style = cast(Palette, widget.app.current_theme).style
     segments = [Segment(_without_controls(text), style(f"{under} {roles}")) for text, roles in line]
     return Strip(segments).adjust_cell_length(max(width, 0), style(under))
@@ -149,12 +149,12 @@ def justify(left: Line, right: Line, width: int) -> Line:
 
 def slice_line(line: Line, start: int, end: int) -> Line:
     """Slice a line by character."""
-    spans, offset = [], 0
+    pieces, offset = [], 0
     for text, roles in line:
         if offset < end and offset + len(text) > start:
-            spans.append((text[max(start - offset, 0) : end - offset], roles))
+            pieces.append((text[max(start - offset, 0) : end - offset], roles))
         offset += len(text)
-    return spans
+    return pieces
 
 
 @lru_cache(maxsize=8192)

@@ -88,9 +88,8 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         self.values = values
         self.virtual_size = Size(0, len(values))
         if self.cursor >= len(values) or self.key(values[self.cursor]) != select:
-            self.go(
-                next((index for index, value in enumerate(values) if self.key(value) == select), 0)
-            )
+            matches = (index for index, value in enumerate(values) if self.key(value) == select)
+            self.go(next(matches, 0))
         self.refresh()
 
     def go(self, index: int) -> None:
