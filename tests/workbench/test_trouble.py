@@ -6,6 +6,7 @@ from textual import events
 
 from satchel.actions.edit import History
 from satchel.records.packet import Choice, Request
+from satchel.tui.screen import MainScreen
 from workbench.driving import NARROW, WIDE, declared_only, settle, using
 
 MARKUP = "[0] [/tmp] list[int] [/ [b"
@@ -186,3 +187,10 @@ async def test_a_screen_of_20_by_5_still_works_and_grows_back(library):
         await settle(user.pilot)
         assert user.lines[:2] == before.split("\n")[:2]
         assert "┏━ 3 Items" in user.screen
+
+
+async def test_a_dialog_that_opens_with_the_first_frame_has_its_box(checkout, monkeypatch):
+    monkeypatch.setattr(MainScreen, "_start_work", lambda screen: None)  # The key overtakes it.
+    async with using(checkout) as user:
+        await user.press("n")
+        assert "Type or paste a task" in user.screen

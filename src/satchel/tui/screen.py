@@ -47,6 +47,8 @@ class MainScreen(Presenter):
         for number, command in enumerate(COMMANDS)
     ]
 
+    _has_dialog_styles = False
+
     def on_mount(self) -> None:
         self.show_tasks()
         self.focus_pane(self.main_pane)
@@ -57,13 +59,19 @@ class MainScreen(Presenter):
         if not self.app.is_headless:
             _resume_garbage_collection()
             self.session.background.run("imports", _import_dialogs, ignore, self.show_error)
-        self.app.stylesheet.read(Path(__file__).with_name("dialogs.tcss"))
+        self._read_dialog_styles()
         self.is_drawn = True
         self.show_card()
         if task := self.session.task or self.session.task_named(self.tasks.ref):
             self.session.open(task)
         tasks.list_pasted(self)
         self.query_project()
+
+    def _read_dialog_styles(self) -> None:
+        """Add the styles that the first frame does without, unless that has been done."""
+        if not self._has_dialog_styles:
+            self._has_dialog_styles = True
+            self.app.stylesheet.read(Path(__file__).with_name("dialogs.tcss"))
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -81,6 +89,7 @@ class MainScreen(Presenter):
         await self._run(COMMANDS[number].run)
 
     async def _run(self, command: Callable[[Presenter], object]) -> None:
+        self._read_dialog_styles()  # A key that was typed ahead can come before `_start_work`.
         if self.pane is self.tasks:  # A key can overtake the message that the cursor moved.
             self.follow_cursor()
         with self.showing_errors():
