@@ -23,7 +23,7 @@ from satchel.store.cache import UNSETTLED, stamp
 
 if TYPE_CHECKING:
     from satchel.index.search import Search
-    from satchel.index.strings import StringReference, Strings
+    from satchel.index.strings import Strings
 
 SYMBOLS = (
     "SELECT path, owner, short, kind, start, end, first, last"
@@ -206,12 +206,9 @@ class Index:
 
         return Search(self.db, "code")
 
-    def mentions(self, path: str) -> list[StringReference]:
-        """Return the strings in other files that name this one, or something in it."""
-        return self._strings.mentions(path)
-
     @cached_property
-    def _strings(self) -> Strings:
+    def strings(self) -> Strings:
+        """The strings that may name a file, or something in it."""
         from satchel.index.strings import Strings
 
         return Strings(self.db, self._tree)

@@ -11,7 +11,8 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from satchel.index.kinds import is_document, is_parsed
 from satchel.records.code import Parsed
@@ -32,7 +33,7 @@ DOCTEST_IMPORT = lazy_pattern(
 STANDS_FOR_FOLDER = ("/__init__.py", "/__main__.py", "/index.js", "/index.ts")
 
 
-class StringReference(NamedTuple):
+class StringReference(Struct, frozen=True):
     """A string in the file `source` that names another file."""
 
     source: str
@@ -100,6 +101,10 @@ class Strings:
         self._listing = listing
         self._ends = list(accumulate(len(names) for _, names in rows))
         self._text = "".join(names for _, names in rows)
+
+    def may_name(self, name: str) -> bool:
+        """Tell whether a string may go on from a module to a name, as `shop.money.cents` does."""
+        return f".{name}" in self._text or f":{name}" in self._text
 
     def mentions(self, path: str) -> list[StringReference]:
         """List the strings in other files that name a file, or something in it.

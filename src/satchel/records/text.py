@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from satchel.records.patterns import lazy_pattern
+
 CONTROL_PICTURES = 0x2400  # Where Unicode's symbols for the ASCII control characters start.
-CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+CONTROLS = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
     """Show each control character as a symbol (`␛`), so that no terminal or parser obeys it."""
+    if text.replace("\n", "").isprintable():  # Most text is, and this test is far quicker.
+        return text
     return CONTROLS.sub(_symbol, text)
 
 

@@ -7,10 +7,11 @@ project's root, and must not pay for importing them.
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 
-class TrackerEntry(NamedTuple):
+class TrackerEntry(Struct, frozen=True):
     """One tracker's paths, relative to a project's root, and its own command."""
 
     homes: tuple[str, ...] = ()  # Its reader is imported only where one of these exists.

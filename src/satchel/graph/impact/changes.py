@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from satchel.index.kinds import LARGEST, is_parsed
 from satchel.records.code import Parsed, Span
 from satchel.records.text import one_line
-from satchel.sources.edits import FileEdit, changed_files, read_edits
 from satchel.sources.files import Tree
 from satchel.sources.trackers import card_test
 
 if TYPE_CHECKING:
     from satchel.index.query import Index
     from satchel.index.usage import Usage
+    from satchel.sources.edits import FileEdit
 
 MOST_PARSED = 200  # In a larger diff, each further file counts as changed throughout.
 CONTEXT_LINES = 5  # Lines on each side of a change.
@@ -69,6 +69,8 @@ def changes_since(tree: Tree, revision: str) -> list[FileChange]:
 
     A renamed file is a deletion and an addition: whatever needs the old name is affected.
     """
+    from satchel.sources.edits import changed_files, read_edits
+
     remedy = "Name what changed, as in `satchel impact src/money.py`."
     is_card = card_test(tree)
     changes, to_read = {}, []

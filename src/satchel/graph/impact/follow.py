@@ -119,6 +119,10 @@ def _reach_line(walk: Walk, reached: ChangedName, line: int) -> None:
 
 def _find_in_strings(walk: Walk, changed: ChangedName) -> None:
     """Reach the files that spell a changed name, or its file, in a string."""
+    # Many files import one name. A search for that name spares a search for each of those files.
+    top_name = changed.name.partition(".")[0]
+    if changed.imported and top_name and not walk.may_be_in_strings(top_name):
+        return
     for mention in walk.mentions(changed.path):
         if (changed.path, mention) in walk.followed_strings:
             continue

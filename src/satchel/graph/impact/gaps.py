@@ -128,7 +128,7 @@ def unfollowed_strings(
 
     This searches once for each far file, so call it only for an answer that has no other gap.
     """
-    sources = {mention.source for path in followed.far for mention in index.mentions(path)}
+    sources = {mention.source for path in followed.far for mention in index.strings.mentions(path)}
     unfollowed = sorted(sources - _reached(changes, followed))
     yield from _gap("file", unfollowed, " naming far-off code in a string")
 

@@ -11,7 +11,9 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from math import log, sqrt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.index.history import SWEEP
 from satchel.index.terms import stem, terms, words_of
@@ -35,7 +37,7 @@ FOLDER_FILES = ("__init__", "index", "mod", "main")  # These go by the name of t
 LAYOUT_WORDS = frozenset({"test", "tests", "spec", "src", "main", "java"})
 
 
-class CoChange(NamedTuple):
+class CoChange(Struct, frozen=True, order=True):
     """How a test has changed along with one of the changed files."""
 
     strength: float

@@ -73,12 +73,13 @@ class Walk:
     def __init__(self, project: Project, changes: Sequence[FileChange]) -> None:
         self.tree, self.index, self.tests = project.tree, project.index, project.tests
 
-        # Lookups by path, each of which is made only once.
+        # Lookups, each of which is made only once.
         self.usage = cache(self._read)
         self.importers = cache(self._edges_into)
         self.dependents = cache(lambda path: self.index.dependents([path]))
-        self.mentions = cache(self.index.mentions)
+        self.mentions = cache(lambda path: self.index.strings.mentions(path))
         self.import_lines = cache(self._lines_of_imports)
+        self.may_be_in_strings = cache(lambda name: self.index.strings.may_name(name))
 
         # What has been found. `CodeReach` describes the dead ends and the doctests.
         self.distances: dict[str, int] = {}  # By path.

@@ -6,14 +6,14 @@ its `Runner`.
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from satchel.graph.runners.runner import Runner, TestFile
 
 
-class Tool(NamedTuple):
+class Tool(Struct, frozen=True):
     """How one runner is recognised and started."""
 
     name: str

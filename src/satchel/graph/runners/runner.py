@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from satchel.sources.paths import folders_down_to
 
@@ -58,7 +60,7 @@ def path_up(folder: str, above: str) -> str:
     return "../" * (folder.count("/") - above.count("/"))
 
 
-class Runner(NamedTuple):
+class Runner(Struct, frozen=True):
     """A program that runs tests."""
 
     name: str

@@ -17,7 +17,6 @@ from satchel.records.code import Span, Symbol, Unit
 from satchel.records.errors import Cause, Unreadable
 from satchel.records.packet import Candidate, Origin, Tier
 from satchel.records.text import listed
-from satchel.sources.diff import diff_text
 from satchel.sources.git.patch import parse_patch
 
 if TYPE_CHECKING:
@@ -81,6 +80,8 @@ def _add_by_kind(collector: Collector, candidate: Candidate) -> None:
 
 def add_diff(collector: Collector, revision: str, reason: str, *, by_hand: bool = True) -> None:
     """Add how the work tree differs from a revision."""
+    from satchel.sources.diff import diff_text
+
     tree = collector.project.tree
     if not by_hand:  # Only a person's own choice brings in what is hidden from agents.
         tree = tree.without_hidden(set(), set())

@@ -47,6 +47,10 @@ class UnitTable:
         unit = self.units[row]
         return self.reader.text(self.paths[row], (unit.start, unit.end))
 
+    def holds(self, row: int, text: str) -> bool:
+        """Tell whether a unit has a text. A file that lacks it need not be split into lines."""
+        return text in self.reader.whole(self.paths[row]) and text in self.text(row)
+
     def holders(self, term: str) -> set[int]:
         """Return the rows that use a term."""
         return {rows.start + code // LEVELS for rows, codes in self._codes(term) for code in codes}

@@ -144,7 +144,7 @@ def _holding(table: UnitTable, strings: Iterable[str]) -> list[float]:
         possible = table.may_hold(text)
         if len(possible) > COMMON:
             continue
-        holders = [row for row in possible if text in table.text(row)]
+        holders = [row for row in possible if table.holds(row, text)]
         for row in holders:
             scores[row] += len(holders) ** -0.5
     return [log1p(score) for score in scores]

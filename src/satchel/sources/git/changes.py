@@ -16,7 +16,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cache
 from io import BytesIO
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.git.runner import GitRunner, Pending, split_names
@@ -29,7 +31,7 @@ STAGE = ("ls-files", "-z", "--stage", "-v")
 UNUSUAL_ROW = lazy_pattern(rb"\0(?!H 100)([^\0]+)")
 
 
-class Difference(NamedTuple):
+class Difference(Struct, frozen=True):
     """A file that differs between two states. Its contents are blobs of `repository`."""
 
     path: str
@@ -52,7 +54,7 @@ class Difference(NamedTuple):
         return [blob for blob in (self.old, self.new) if blob]
 
 
-class Unwatched(NamedTuple):
+class Unwatched(Struct, frozen=True):
     """The tracked paths whose edits git's own status leaves out."""
 
     submodules: dict[str, GitRunner]  # Those that are checked out.
@@ -148,7 +150,7 @@ def with_new_files(git: GitRunner, revision: str) -> list[Difference]:
         new(b"")  # Never leave the process running.
     for path in _untracked(new, _unwatched(git, stage(b""))):
         if path in by_path:  # It was only taken out of git's index.
-            by_path[path] = by_path[path]._replace(state="M", modes=("", ""))
+            by_path[path] = replace(by_path[path], state="M", modes=("", ""))
         else:
             by_path[path] = Difference(path, "A", git)
     return [by_path[path] for path in sorted(by_path)]
@@ -189,11 +191,11 @@ def _differences(git: GitRunner, revision: str, stage: Pending) -> list[Differen
         if of_work_tree:
             _correct(git, by_path, unwatched.marked)
         for path, change in by_path.items():
-            by_path[path] = change._replace(name=path, revision=revision)
+            by_path[path] = replace(change, name=path, revision=revision)
         for folder, submodule in unwatched.submodules.items():
             for change in _in_submodule(submodule, by_path.get(folder), of_work_tree):
                 path = f"{folder}/{change.path}"
-                by_path[path] = change._replace(path=path)
+                by_path[path] = replace(change, path=path)
     return [by_path[path] for path in sorted(by_path)]
 
 
@@ -241,12 +243,12 @@ def _correct(git: GitRunner, by_path: dict[str, Difference], marked: dict[str, s
     for path in _edited(git, marked):
         reported = by_path.get(path, Difference(path, "M", git, marked[path]))
         state = reported.state if os.path.lexists(git.root / path) else "D"
-        by_path[path] = reported._replace(new="", state=state)
+        by_path[path] = replace(reported, new="", state=state)
     for path in _filtered(git, list(by_path)):
         if by_path[path].old and _matches_pointer(git, path, by_path[path].old):
             del by_path[path]
         else:
-            by_path[path] = by_path[path]._replace(is_filtered=True)
+            by_path[path] = replace(by_path[path], is_filtered=True)
 
 
 def _in_submodule(

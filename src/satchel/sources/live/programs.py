@@ -4,7 +4,8 @@ import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from satchel.records.errors import Failed, SatchelError
 from satchel.sources.places import installed
@@ -15,7 +16,7 @@ LONG_TIMEOUT = 1800  # For all of them.
 FORCES_COLOUR = ("CLICOLOR_FORCE", "FORCE_COLOR", "GH_FORCE_TTY")  # They would spoil JSON.
 
 
-class ProgramResult(NamedTuple):
+class ProgramResult(Struct, frozen=True):
     """How a program ended."""
 
     succeeded: bool

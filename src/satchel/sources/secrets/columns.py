@@ -7,7 +7,8 @@ read into a `Table`, whose cells are then checked in the same way.
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.named_values import is_secret
@@ -43,7 +44,7 @@ VALUE_FIRST = lazy_pattern(
 )
 
 
-class Table(NamedTuple):
+class Table(Struct, frozen=True):
     """The names of a table's columns, and where the cells of each row stand in the text."""
 
     names: list[str]

@@ -10,7 +10,8 @@ one of that context's words. A new context must get through both.
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.secrets.named_values import is_made_up_for_test
@@ -18,7 +19,7 @@ from satchel.sources.secrets.scanned import LONGEST_LINE, Offsets, ScannedText
 from satchel.sources.secrets.values import Grade, grade_of, is_expression
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True):
     """A pattern whose one group is a secret, if that reaches the `required` grade."""
 
     words: str  # A line must hold one of these. They are in lower case, separated by commas.

@@ -17,6 +17,7 @@ import posixpath
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -31,6 +32,7 @@ from satchel.sources.secrets import redacted
 from satchel.sources.text_files import read_text
 from satchel.sources.tracker_registry import TRACKERS, card_matcher
 from satchel.sources.trackers.copies import copy_file, read_header
+from satchel.store.cache import joint_stamp
 
 NO_EXPORT = (
     "it is not `gh issue list --json` output with `number`, nor a CSV export with Jira's headers"
@@ -170,7 +172,8 @@ def _read_tracker(tree: Tree, name: str) -> Iterable[Batch]:
     tracker = _module(name)
     groups = {files[0]: files for files in tracker.find(tree)}
     check_count(len(groups))
-    stamps = {first: tree.stamp(*files) for first, files in groups.items()}
+    stamp = cache(tree.stamp)  # A settings file may be in every group.
+    stamps = {first: joint_stamp(list(map(stamp, files))) for first, files in groups.items()}
     return _cached(tree, name, stamps, lambda first: tracker.read(tree, groups[first]))
 
 
