@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from satchel.actions.start import find_claim
-from satchel.govern.activity import remove_refusals
+from satchel.govern.activity import record_approval, remove_refusals
 from satchel.govern.claims import claim_of, save_claim
 from satchel.govern.grants import is_granted
 from satchel.govern.guard import Objection
@@ -14,7 +14,7 @@ from satchel.govern.scopes import resolve_scope
 from satchel.govern.work import project_at
 from satchel.graph.project import Project
 from satchel.records.errors import Failed, SatchelError
-from satchel.records.govern import Activity, Claim, Grant, PathSet, Refusal, Right
+from satchel.records.govern import Claim, Grant, PathSet, Refusal, Right
 from satchel.sources.secrets import redact
 
 LASTS = 3600.0  # Seconds, unless the person says otherwise.
@@ -54,7 +54,7 @@ def authorize(
         save_claim(journal, claim)
         verb = "authorize" if lasts else "revoke"
         command = redact(f"{verb} {kind} {target}".strip())
-        journal.append("decision", claim.task, Activity(now, "approval", command, result="ok"))
+        record_approval(journal, claim.task, command, now)
         remove_refusals(journal, claim.task, partial(_is_lifted, claim, now))
     return claim
 

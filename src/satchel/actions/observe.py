@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from satchel.govern import activity
 from satchel.govern.claims import all_claims, current_claim
 from satchel.govern.paths import UNKNOWN, resolve_links, root_of
-from satchel.records.calls import CHANGES_FILES, Act, Event
+from satchel.records.calls import CHANGES_FILES, Act, CallStatus, Event
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import REPORTS_FAILURE
 from satchel.records.govern import Activity, AgentSession
@@ -33,8 +33,6 @@ MOST_PATHS = 200  # That one call is recorded to have read, or written.
 MOST_TOLD = 200  # Pieces of advice that a session remembers, so as not to repeat them.
 MOST_ADVISED_ON = 10  # Edited files of one call that are checked for stale evidence.
 LONGEST_COMMAND, LONGEST_EXCERPT = 300, 400  # Characters that are recorded.
-SUCCESS = ("ok", "exit 0")  # As hosts word it.
-CANNOT_START = ("exit 126", "exit 127")  # A shell's statuses for a program that it cannot run.
 # The last line of a runner that is not installed, or that found no test.
 NOTHING_RAN = (
     r"(?:python[\d.]*: No module named \S+|no tests ran in [\d.]+s[ =]*|NO TESTS RAN)\s*\Z"
@@ -121,11 +119,13 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
     from satchel.govern.acts import acts_of
 
     # An edit that failed has changed nothing, but a shell command that failed may have.
-    did_nothing = event.result == "failed" and not event.command
+    did_nothing = event.status is CallStatus.FAILED and not event.command
     acts = [] if did_nothing else acts_of(event)
     kinds = {act.kind for act in acts}
     is_recorded = "recorded" in kinds  # `satchel run` has made its own, better record.
     is_check = "check" in kinds and not is_recorded
+    if is_check:
+        event = _corrected_by_output(event)
     call = _activity(event, acts, root, is_check=is_check)
     with journal.transaction():
         session = _session(event, journal, task)
@@ -149,19 +149,15 @@ def _after(event: Event, root: Path, journal: Journal, task: str) -> str:
 
 def _activity(event: Event, acts: Sequence[Act], root: Path, *, is_check: bool) -> Activity:
     """Return the record of a tool call. Only a check keeps any of its output."""
-    result, excerpt = event.result, ""
-    if is_check:
-        result = _result(event)
-        if result not in SUCCESS:
-            excerpt = _excerpt(event.output)
+    keeps_output = is_check and event.status is not CallStatus.SUCCEEDED
     return Activity(
         time=time.time(),
         tool=event.tool,
         command=one_line(redact(event.command), LONGEST_COMMAND),
         read=_paths(acts, ("read",), root),
         wrote=_paths(acts, CHANGES_FILES, root),
-        result=result,
-        excerpt=excerpt,
+        result=event.result,
+        excerpt=_excerpt(event.output) if keeps_output else "",
     )
 
 
@@ -170,10 +166,10 @@ def _record_check(event: Event, root: Path, journal: Journal, task: str, call: A
     from satchel.govern.check_calls import check_calls, end_failures
 
     cwd = os.path.join(event.cwd, event.folder)
-    if call.result in SUCCESS:
+    if event.status is CallStatus.SUCCEEDED:
         if activity.failing_calls(journal, task) and not _hides_result(event):
             end_failures(journal, task, check_calls(event.command, cwd, root), before=call.time)
-    elif call.result != "unknown" and not _ran_nothing(event):
+    elif event.status is CallStatus.FAILED and not _ran_nothing(event):
         call = replace(call, failing=check_calls(event.command, cwd, root))
     journal.append("decision", task, call)
 
@@ -190,14 +186,14 @@ def _hides_result(event: Event) -> bool:
 
 def _ran_nothing(event: Event) -> bool:
     """Tell whether a command failed before any test ran, as a mistyped one does."""
-    return event.result in CANNOT_START or bool(re.search(NOTHING_RAN, event.output[-1000:]))
+    return bool(re.search(NOTHING_RAN, event.output[-1000:]))
 
 
 def _note_approvals(journal: Journal, task: str, call: str, when: float) -> None:
     """Record that a person approved a call: the guard had asked about it, and yet it ran."""
     if call:
         for refusal in activity.remove_refusals(journal, task, lambda asked: asked.call == call):
-            journal.append("decision", task, Activity(when, "approval", refusal.why, result="ok"))
+            activity.record_approval(journal, task, refusal.why, when)
 
 
 def _paths(acts: Sequence[Act], kinds: Sequence[str], root: Path) -> tuple[str, ...]:
@@ -207,14 +203,14 @@ def _paths(acts: Sequence[Act], kinds: Sequence[str], root: Path) -> tuple[str, 
     return tuple(dict.fromkeys(plain))[:MOST_PATHS]
 
 
-def _result(event: Event) -> str:
-    """Return a check's result as the host reports it, unless its own output says otherwise."""
-    if event.result in SUCCESS and event.output:
+def _corrected_by_output(event: Event) -> Event:
+    """Mark a check as failed if it exited 0 but its output reports a failure."""
+    if event.status is CallStatus.SUCCEEDED and event.output:
         from satchel.evidence.reported import reported_failure
 
         if reported_failure(event.command, [event.output.encode(errors="replace")]):
-            return REPORTS_FAILURE
-    return event.result
+            return replace(event, result=REPORTS_FAILURE)
+    return event
 
 
 def _excerpt(output: str) -> str:

@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 from msgspec.structs import replace
 
 from satchel.records.govern import (
+    APPROVAL,
     Activity,
     AgentSession,
     CheckCall,
@@ -53,6 +54,11 @@ def activities(
     return list(journal.entries(kind, Activity, task, last=last).values())
 
 
+def record_approval(journal: Journal, task: str, what: str, when: float) -> None:
+    """Record that a person approved a tool call, or changed a grant."""
+    journal.append("decision", task, Activity(when, APPROVAL, what, result="ok"))
+
+
 def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
     """Describe the tests and builds that a task's host reported, each command once.
 
@@ -62,20 +68,22 @@ def reported_checks(journal: Journal, task: str, most: int = 3) -> list[str]:
     newest_first = activities(journal, "decision", task)[::-1]
     latest: dict[str, Activity] = {}
     for call in sorted(newest_first, key=lambda call: not call.failing):
-        if call.tool != "approval":
+        if call.tool != APPROVAL:
             latest.setdefault(call.command, call)
-    checks = []
-    for call in list(latest.values())[:most]:
-        line = f"`{call.command}`: {call.result}"
-        if call.passed_since:
-            checks.append(f"{line}, but has passed since")
-        elif call.dismissed:
-            checks.append(f"{line}, dismissed: {call.dismissed}")
-        else:
-            if session and session.edited > call.time:
-                line += ", before the last edit"
-            checks.append(f"{line}\n{call.excerpt}".rstrip())
-    return checks
+    last_edit = session.edited if session else 0.0
+    return [_describe_check(call, last_edit) for call in list(latest.values())[:most]]
+
+
+def _describe_check(call: Activity, last_edit: float) -> str:
+    """Give a check's command and result, and its excerpt unless the failure has ended."""
+    line = f"`{call.command}`: {call.result}"
+    if call.passed_since:
+        return f"{line}, but has passed since"
+    if call.dismissed:
+        return f"{line}, dismissed: {call.dismissed}"
+    if last_edit > call.time:
+        line += ", before the last edit"
+    return f"{line}\n{call.excerpt}".rstrip()
 
 
 def reported_failures(journal: Journal, task: str) -> list[ReportedFailure]:

@@ -4,6 +4,7 @@ A host's payload is read into an `Event`. The guard breaks a tool call down into
 `GuardAnswer` if it objects to any.
 """
 
+from enum import Enum, auto
 from typing import Literal
 
 from msgspec import Struct
@@ -32,6 +33,25 @@ CHANGES_FILES: tuple[ActKind, ...] = ("write", "delete", "bulk_delete", "revert"
 RECURSIVE_DELETE = "rm -r"  # The `what` of a bulk delete that may still name only a single file.
 
 
+class CallStatus(Enum):
+    """How a tool call ended."""
+
+    SUCCEEDED = auto()
+    FAILED = auto()
+    NOT_STARTED = auto()  # The shell could not find its program, or not execute it.
+    UNKNOWN = auto()
+
+
+# By the words that hosts report and the journal keeps. Any others, such as "exit 3", are a failure.
+STATUS_OF_RESULT = {
+    "ok": CallStatus.SUCCEEDED,
+    "exit 0": CallStatus.SUCCEEDED,
+    "exit 126": CallStatus.NOT_STARTED,
+    "exit 127": CallStatus.NOT_STARTED,
+    "unknown": CallStatus.UNKNOWN,
+}
+
+
 class Act(Struct, frozen=True):
     """One thing that a tool call would do."""
 
@@ -56,10 +76,14 @@ class Event(Struct, frozen=True):
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     phase: str = ""  # The phase that a call to satchel's own server asks for.
-    result: str = "unknown"
+    result: str = "unknown"  # To show and to store. Decisions go by `status`.
     output: str = ""  # Of a shell command.
     tokens: int | None = None
     compacts: bool = True  # False where the host announces compactions that never happen.
+
+    @property
+    def status(self) -> CallStatus:
+        return STATUS_OF_RESULT.get(self.result, CallStatus.FAILED)
 
 
 class GuardAnswer(Struct, frozen=True):

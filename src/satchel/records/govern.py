@@ -25,6 +25,7 @@ LANES: tuple[Lane, ...] = get_args(Lane)
 RIGHTS: tuple[Right, ...] = get_args(Right)
 NOTES_ONLY_PHASES: tuple[Phase, ...] = ("research", "planning", "handoff")
 REPORTED_SUFFIX = "#reported"  # After a task's id, the ref of the checks that its host reported.
+APPROVAL = "approval"  # The `tool` of an Activity that records a person's consent.
 DETAIL_WORDING = {
     "missing": "not in the packet",
     "new": "a new file",
@@ -113,7 +114,7 @@ class Activity(Struct, frozen=True):
     command: str = ""
     read: tuple[str, ...] = ()
     wrote: tuple[str, ...] = ()
-    result: str = "unknown"  # As the host reports it: "ok", "failed" or "exit 3".
+    result: str = "unknown"  # Only shown, in the host's words: "ok", "failed" or "exit 3".
     excerpt: str = ""  # Of a failed check's output.
     failing: tuple[CheckCall, ...] = ()  # The checks of a failed call that have not passed since.
     passed_since: bool = False  # Each of its checks has.
