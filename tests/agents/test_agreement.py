@@ -1,5 +1,7 @@
 """The header, the fleet, the bearing, the review and `done` say the same of a task's checks."""
 
+import shlex
+import subprocess
 import sys
 
 import pytest
@@ -56,6 +58,19 @@ def fails(agent, command, error="Exit code 1\nAssertionError"):
 
 def passes(agent, command, output="1 passed in 0.1s"):
     agent.after(agent.shell(command), tool_response={"stdout": output})
+
+
+def really_runs(agent, command):
+    """Run a command, with `python` for this interpreter, and report it as the host would."""
+    command = command.replace("python ", f"{shlex.quote(sys.executable)} -B ")
+    command = command.replace("-m pytest", "-m pytest -p no:cacheprovider")
+    ended = subprocess.run(
+        ["sh", "-c", f"exec 2>&1; {command}"], cwd=agent.root, capture_output=True, text=True
+    )
+    if ended.returncode:
+        fails(agent, command, f"Exit code {ended.returncode}\n{ended.stdout}")
+    else:
+        passes(agent, command, ended.stdout)
 
 
 def set_check(shop, argv):
@@ -119,12 +134,42 @@ def test_a_run_that_shows_no_result_ends_no_failure(shop, agent):
         "Exit code 127\nbash: pytest: command not found",
         "Exit code 1\n/usr/bin/python3: No module named pytest",
         "Exit code 4\nERROR: file or directory not found: tets\nno tests ran in 0.01s",
+        "Exit code 2\nmake: *** No rule to make target 'tset'.  Stop.",
+        'Exit code 1\nnpm error Missing script: "tests"\nnpm error',
     ],
 )
 def test_a_command_that_ran_no_test_is_no_failure(shop, agent, error):
     fails(agent, "python -m pytest tets", error)
     run(shop.project(), UNITTEST)
     assert views(shop) == PASSING
+
+
+@pytest.mark.parametrize(
+    ("command", "stands"),
+    [
+        ("python -m pytest --vrebose", False),
+        ("python -m pytest test_mony.py | tail", False),
+        ("python -m pytest test_money.py::Cents::tset", False),
+        ("python -m pytest test_money.py -k nothing", False),
+        ("python -m unittest -v test_mony", False),
+        ("python -m unittest test_money.Cents.tset", False),
+        ("cd nowhere && python -m unittest", False),
+        ("python -m unittest test_money 2>&1 | grep FAILED", False),
+        ("python -m unittest test_broken", True),
+        ("python -m unittest test_broken 2>&1 | grep FAILED", True),
+        ("python -m unittest test_broken; python -m unittest test_mony", True),
+    ],
+)
+def test_only_a_failure_of_the_tests_themselves_stands(shop, agent, command, stands):
+    shop.write({"test_broken.py": "import src.mony\n"})
+    really_runs(agent, command)
+    assert bool(stand(shop).failing) == stands
+
+
+def test_a_missing_prerequisite_is_a_failure_of_the_build(shop, agent):
+    error = "make: *** No rule to make target 'a.c', needed by 'test'.  Stop."
+    fails(agent, "make test", f"Exit code 2\n{error}")
+    assert views(shop) == FAILING
 
 
 def test_a_person_dismisses_a_reported_failure_and_the_outcome_says_why(shop, agent):

@@ -6,7 +6,6 @@ guard's: see `actions.guard`.
 """
 
 import os
-import re
 import time
 import zlib
 from collections.abc import Sequence
@@ -21,7 +20,7 @@ from satchel.govern.paths import UNKNOWN, resolve_links, root_of
 from satchel.records.calls import CHANGES_FILES, Act, CallStatus, Event
 from satchel.records.errors import SatchelError
 from satchel.records.evidence import REPORTS_FAILURE
-from satchel.records.govern import Activity, AgentSession
+from satchel.records.govern import Activity, AgentSession, CheckCall
 from satchel.records.text import listed, one_line
 from satchel.sources.paths import relative
 from satchel.sources.places import find_root, state_folder
@@ -33,10 +32,6 @@ MOST_PATHS = 200  # That one call is recorded to have read, or written.
 MOST_TOLD = 200  # Pieces of advice that a session remembers, so as not to repeat them.
 MOST_ADVISED_ON = 10  # Edited files of one call that are checked for stale evidence.
 LONGEST_COMMAND, LONGEST_EXCERPT = 300, 400  # Characters that are recorded.
-# The last line of a runner that is not installed, or that found no test.
-NOTHING_RAN = (
-    r"(?:python[\d.]*: No module named \S+|no tests ran in [\d.]+s[ =]*|NO TESTS RAN)\s*\Z"
-)
 
 
 def observe(event: Event) -> str:
@@ -169,24 +164,42 @@ def _record_check(event: Event, root: Path, journal: Journal, task: str, call: A
     if event.status is CallStatus.SUCCEEDED:
         if activity.failing_calls(journal, task) and not _hides_result(event):
             end_failures(journal, task, check_calls(event.command, cwd, root), before=call.time)
-    elif event.status is CallStatus.FAILED and not _ran_nothing(event):
-        call = replace(call, failing=check_calls(event.command, cwd, root))
+    elif event.status is CallStatus.FAILED:
+        checks = check_calls(event.command, cwd, root)
+        if _is_failure_of(checks, event):
+            call = replace(call, failing=checks)
     journal.append("decision", task, call)
 
 
 def _hides_result(event: Event) -> bool:
     """Tell whether a command would have succeeded, with this output, had its tests failed."""
-    import shlex
-
     from satchel.evidence.reported import hides_result
 
-    script = shlex.join(["sh", "-c", event.command])
-    return hides_result(script, [event.output.encode(errors="replace")])
+    return hides_result(_as_shell_call(event), [event.output.encode(errors="replace")])
 
 
-def _ran_nothing(event: Event) -> bool:
-    """Tell whether a command failed before any test ran, as a mistyped one does."""
-    return bool(re.search(NOTHING_RAN, event.output[-1000:]))
+def _is_failure_of(checks: Sequence[CheckCall], event: Event) -> bool:
+    """Tell whether a command that failed did so because of the checks in it.
+
+    It did not if it was mistyped, or if the status is another program's: `pytest | grep FAILED`
+    exits 1 when every test passes.
+    """
+    from satchel.evidence.reported import reported_failure
+    from satchel.evidence.scripts import discards_status
+    from satchel.evidence.usage_errors import is_usage_error
+
+    if is_usage_error(event.output):
+        return False
+    if len(checks) == 1 and discards_status(_as_shell_call(event)):
+        return bool(reported_failure(event.command, [event.output.encode(errors="replace")]))
+    return True
+
+
+def _as_shell_call(event: Event) -> str:
+    """Spell a tool call's script as `sh -c SCRIPT`, the form in which evidence records one."""
+    import shlex
+
+    return shlex.join(["sh", "-c", event.command])
 
 
 def _note_approvals(journal: Journal, task: str, call: str, when: float) -> None:
