@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -102,6 +103,17 @@ def test_a_reported_failure_stands_whatever_other_command_passes(shop, agent):
         ("go test ./pkg -run Cents", "go test ./...", False),
         ("cd src && make test", "cd src; make test", False),
         (f"pytest --token={KEY}", f"pytest --token={KEY} -q", False),
+        ("pytest -vv -rA -l tests/a.py", "pytest -n 4 -p no:cacheprovider", False),
+        ("pytest --lf", "pytest", False),
+        ("pytest -W error tests", "pytest -W error", False),
+        ("pytest $PWD/tests/a.py", "pytest tests", False),
+        ("pytest tests/a.py", "pytest .", False),
+        ("pytest 'tests/a.py::test_b[1]'", "pytest tests/a.py::test_b", False),
+        ("cd tests && pytest a.py", "pytest tests/a.py", False),
+        ("python -m unittest tests.a", "python -m unittest discover", False),
+        ("python -m unittest tests.a.Case", "python -m unittest tests/a.py", False),
+        ("pytest", "pytest --lf", True),
+        ("pytest tests/a.py", "pytest tests/a", True),
         ("pytest", "pytest tests/a.py", True),
         ("pytest", "pytest -k cents", True),
         ("pytest tests/ab.py", "pytest tests/a", True),
@@ -117,6 +129,19 @@ def test_a_failure_ends_with_a_pass_that_runs_the_same_tests(shop, agent, failed
     passes(agent, passed)
     assert bool(stand(shop).failing) == stands
     assert KEY.encode() not in shop.project().journal.path.read_bytes()
+
+
+def test_a_run_from_the_root_says_nothing_of_a_package_with_its_own_settings(shop, agent):
+    shop.write({"plugin/pyproject.toml": ""})
+    fails(agent, "cd plugin && pytest")
+    passes(agent, "pytest")
+    assert stand(shop).failing
+
+
+def test_a_failure_in_a_scratch_folder_is_not_the_tasks(shop, agent):
+    with TemporaryDirectory() as scratch:
+        fails(agent, f"(cd {shlex.quote(scratch)} && pytest)")
+    assert not stand(shop).failing
 
 
 def test_a_run_that_shows_no_result_ends_no_failure(shop, agent):

@@ -6,6 +6,7 @@ failure ends when a passing call is known to have run the same tests.
 """
 
 import os
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from satchel.govern.acts import tables
 from satchel.govern.acts.options import Arguments, row_for
 from satchel.govern.acts.shell import ShellCommand
 from satchel.govern.acts.wrappers import programs_run
+from satchel.govern.paths import is_scratch
 from satchel.records.govern import CheckCall
 from satchel.records.text import printable
 from satchel.sources.paths import relative
@@ -32,6 +34,17 @@ RUN_ALL_BY_DEFAULT = (
     *("pytest", "py.test", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit"),
     *("cargo test", "manage.py test", "npm test", "pnpm test", "yarn test", "bun test"),
 )
+# pytest's own. Other tools give some of these letters another meaning.
+PYTEST = ("pytest", "py.test")
+PYTEST_DISPLAY_FLAGS = (
+    "-l --showlocals --full-trace --no-summary --disable-warnings --ff --failed-first --cache-clear"
+)
+PYTEST_DISPLAY_OPTIONS = (
+    "-r -n --numprocesses --dist --capture --show-capture --log-level --log-cli-level --junitxml"
+)
+PYTEST_OTHER_OPTIONS = "-m -p -c -o -W --ignore --deselect --timeout"  # These take a value.
+PYTEST_NARROWING_FLAGS = "--lf --last-failed --sw --stepwise --co --collect-only"
+PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 def check_calls(script: str, cwd: str, root: Path) -> tuple[CheckCall, ...]:
@@ -59,32 +72,90 @@ def end_failures(
 
 
 def _check_call(command: ShellCommand, cwd: str, root: Path) -> CheckCall | None:
+    """Reduce one program's words to a CheckCall; None if it is no check of this project."""
     program, *args = [printable(redact(word)) for word in command.words] or [""]
     given = Arguments(args, row_for(tables.GLOBAL_OPTIONS, program) or "")
     subcommand = given.match(row_for(tables.FORMS["check"], program))
     if subcommand is None:
         return None
-    if program == "go":  # Its long options have a single dash.
-        args = ["--run" if arg == "-run" else arg for arg in args]
+    folder = _folder_of(command, cwd)
+    if relative(folder, root) is None and is_scratch(folder, root):
+        return None
+
     tool = " ".join([program, *subcommand])
-    name_filters = NAME_FILTERS if tool in (*RUN_ALL_BY_DEFAULT, "go test") else ""
-    given = Arguments(args, f"{DISPLAY_OPTIONS} {name_filters}")
-    ignored = f"{DISPLAY_FLAGS} {DISPLAY_OPTIONS} {name_filters}".split()
-    options = []
-    for name, values in sorted(given.options.items()):
-        if name not in ignored:
-            options.append("=".join([name, *filter(None, values)]))
+    words, options, filters = _split_arguments(tool, args)
+    operands = [_operand(tool, word, folder) for word in words if word not in subcommand]
+    if tool in PYTEST:
+        folder, operands = _from_pytest_root(folder, operands, root)
+    if tool in RUN_ALL_BY_DEFAULT and operands == ["."]:
+        operands = []
+    return CheckCall(tool, _folder_name(folder, root), tuple(operands), options, filters)
+
+
+def _folder_of(command: ShellCommand, cwd: str) -> str:
     # After `cd src && make`, a host may already report `src` as the current folder.
-    folder = os.path.realpath(command.cwd if os.path.isdir(command.cwd) else cwd)
+    return os.path.realpath(command.cwd if os.path.isdir(command.cwd) else cwd)
+
+
+def _folder_name(folder: str, root: Path) -> str:
+    """Spell a folder for the journal: from the project's root, or in full if it lies outside."""
     inside = relative(folder, root)
-    operands = [word for word in given.operands if word not in subcommand]
-    return CheckCall(
-        tool=tool,
-        folder=printable(redact(folder if inside is None else inside)),
-        operands=tuple(word.removeprefix("./").rstrip("/") for word in operands),
-        options=tuple(options),
-        filters=tuple(given.values(name_filters)),
-    )
+    return printable(redact(folder if inside is None else inside))
+
+
+def _split_arguments(
+    tool: str, args: Sequence[str]
+) -> tuple[list[str], tuple[str, ...], tuple[str, ...]]:
+    """Return a check's operands, the options that can change its result, and its filters."""
+    if tool.startswith("go "):  # Its long options have a single dash.
+        args = ["--run" if arg == "-run" else arg for arg in args]
+    name_filters = NAME_FILTERS if tool in (*RUN_ALL_BY_DEFAULT, "go test") else ""
+    valued = f"{DISPLAY_OPTIONS} {name_filters}"
+    ignored = f"{DISPLAY_FLAGS} {valued}"
+    narrowing = ""
+    if tool in PYTEST:
+        valued += f" {PYTEST_DISPLAY_OPTIONS} {PYTEST_OTHER_OPTIONS}"
+        ignored += f" {PYTEST_DISPLAY_FLAGS} {PYTEST_DISPLAY_OPTIONS}"
+        narrowing = PYTEST_NARROWING_FLAGS
+
+    given = Arguments(args, valued)
+    options, filters = [], given.values(name_filters)
+    for name, values in sorted(given.options.items()):
+        option = "=".join([name, *filter(None, values)])
+        if name in narrowing.split():
+            filters.append(name)
+        elif name not in ignored.split() and option != "-p=no:cacheprovider":
+            options.append(option)
+    operands = given.operands
+    if tool == "unittest" and operands[:1] == ["discover"]:  # It does that by default.
+        operands = operands[1:]
+    return operands, tuple(options), tuple(filters)
+
+
+def _operand(tool: str, word: str, folder: str) -> str:
+    """Give the spellings of one path or test module a single form."""
+    if os.path.isabs(word) and (inside := relative(os.path.realpath(word), folder)) is not None:
+        word = inside
+    word = word.removeprefix("./").rstrip("/") or "."
+    if tool == "unittest":
+        return word.removesuffix(".py").replace("/", ".")
+    return word
+
+
+def _from_pytest_root(folder: str, operands: list[str], root: Path) -> tuple[str, list[str]]:
+    """Restate a run in a subfolder as one from above: `cd tests; pytest` is `pytest tests`.
+
+    A folder with settings of its own may be a separate package, which a run from above leaves out.
+    """
+    while relative(folder, root) and not _has_pytest_settings(folder):
+        folder, name = os.path.split(folder)
+        name = printable(redact(name))
+        operands = [posixpath.normpath(posixpath.join(name, word)) for word in operands or ["."]]
+    return folder, operands
+
+
+def _has_pytest_settings(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in PYTEST_SETTINGS)
 
 
 def _has_passed(failed: CheckCall, passed: Sequence[CheckCall] | None) -> bool:
@@ -105,12 +176,9 @@ def _includes(wide: CheckCall, narrow: CheckCall) -> bool:
         return False
     if not wide.operands:
         return True
-    return bool(narrow.operands) and all(_lies_in(name, wide.operands) for name in narrow.operands)
-
-
-def _lies_in(name: str, groups: Sequence[str]) -> bool:
-    """Tell whether a test, such as `tests/a.py::test_b`, lies in a folder, a file or a module."""
-    return any(
-        name == group or name.startswith((f"{group}/", f"{group}::", f"{group}."))
-        for group in groups
+    # `tests.a` holds `tests.a.Case`, but to pytest the folder `tests/a` does not hold `tests/a.py`.
+    separators = ("/", "::", "[") if wide.tool in PYTEST else ("/", "::", ".")
+    prefixes = tuple(group + separator for group in wide.operands for separator in separators)
+    return bool(narrow.operands) and all(
+        name in wide.operands or name.startswith(prefixes) for name in narrow.operands
     )

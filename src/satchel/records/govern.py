@@ -103,7 +103,7 @@ class CheckCall(Struct, frozen=True):
     folder: str  # Where it runs, from the project's root.
     operands: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
-    filters: tuple[str, ...] = ()  # The values of options that pick tests by name, as `-k` does.
+    filters: tuple[str, ...] = ()  # What picks among its tests: the value of `-k`, or `--lf`.
 
 
 class Activity(Struct, frozen=True):
