@@ -98,7 +98,7 @@ def _without_a_pass(project: Project, runs: list[Evidence], check: str) -> DoneV
     if check:
         shown = one_line(redact(check), 120)
         return DoneVerdict(objection=f"the project's check, `{shown}`, has not passed.")
-    return DoneVerdict(objection="no check has passed.")
+    return DoneVerdict(objection="no check has passed through `satchel run`.")
 
 
 def _latest_results(runs: list[Evidence], tree: str) -> list[Evidence]:
