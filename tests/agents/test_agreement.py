@@ -85,7 +85,8 @@ def test_a_reported_failure_stands_whatever_other_command_passes(shop, agent):
     assert "failing: `python -m unittest test_money 2>&1`" in bearing_text(stand(shop))
     with pytest.raises(Failed, match="has not passed since") as refusal:
         done(shop.project(), task_of(shop))
-    assert "-- sh -c 'python -m unittest test_money 2>&1'`" in refusal.value.remedy
+    assert "-- python -m unittest test_money`" in refusal.value.remedy
+    assert "the whole suite if that test is gone" in refusal.value.remedy
     assert "satchel dismiss 'ENG-1#reported'" in refusal.value.remedy
 
     run(shop.project(), UNITTEST)
@@ -129,6 +130,41 @@ def test_a_failure_ends_with_a_pass_that_runs_the_same_tests(shop, agent, failed
     passes(agent, passed)
     assert bool(stand(shop).failing) == stands
     assert KEY.encode() not in shop.project().journal.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("failed", "offered"),
+    [
+        ("git stash && uv run pytest -q | tail; git stash pop", "uv run pytest -q"),
+        ("cat >> tests/a.py <<END\nassert 0\nEND\npytest tests/a.py", "pytest tests/a.py"),
+        ("CI=1 pytest tests/*.py 2>&1", "sh -c 'CI=1 pytest tests/*.py'"),
+        ("cd src; make test", "sh -c 'cd src && make test'"),
+        ("(cd src; mypy) && pytest", "sh -c '(cd src && mypy) && (pytest)'"),
+        ("pytest" + " tests/a.py" * 40, "pytest" + " tests/a.py" * 40),
+    ],
+)
+def test_the_remedy_repeats_only_the_checks_and_ends_the_failure(shop, agent, failed, offered):
+    fails(agent, failed, "Exit code 1\n1 failed in 0.1s")
+    with pytest.raises(Failed) as refusal:
+        done(shop.project(), task_of(shop))
+    assert f" -- {offered}`" in refusal.value.remedy
+    passes(agent, offered)
+    assert not stand(shop).failing
+
+
+def test_the_remedy_starts_in_the_folder_that_the_agent_was_in(shop, agent):
+    call = agent.shell("pytest test_export.py")
+    agent.after(call, "PostToolUseFailure", error="Exit code 1", cwd=str(shop.root / "tests"))
+    (failure,) = standing_failures(shop.project(), task_of(shop))
+    assert failure.rerun == "cd tests && pytest test_export.py"
+
+
+def test_one_check_that_failed_in_two_spellings_is_one_failure(shop, agent):
+    fails(agent, "pytest -x")
+    fails(agent, "uv run pytest -q")
+    assert views(shop) == FAILING
+    dismiss(shop.project(), "ENG-1#reported", reason="Flaky")
+    assert not stand(shop).failing
 
 
 def test_a_run_from_the_root_says_nothing_of_a_package_with_its_own_settings(shop, agent):

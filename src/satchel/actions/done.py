@@ -49,6 +49,8 @@ from satchel.sources.trackers import how_to_close
 from satchel.sources.trackers.satchel import marked_done
 from satchel.store.folders import locked, write_atomically
 
+LONGEST_COMMAND = 4000  # Characters in a remedy. A command that is cut short could not be run.
+
 
 class DoneResult(Struct, frozen=True):
     outcome: str  # The file that was written.
@@ -167,10 +169,22 @@ def _remedy(project: Project, task: Task, verdict: DoneVerdict) -> str:
     command, folder = _command_to_pass(project, to_run)
     from_here = os.path.relpath(project.root / folder, project.here)
     where = "" if from_here == "." else f"-C {quote(from_here)} "
-    remedy = f"Get a pass with `satchel {where}run --task {name} -- {one_line(command, 300)}`, "
+    shown = one_line(command, LONGEST_COMMAND)
+    remedy = f"Get a pass with `satchel {where}run --task {name} -- {shown}`, "
+    if _accepts_wider_run(project, to_run):
+        remedy += "or with the whole suite if that test is gone, "
     if to_run and (isinstance(to_run, ReportedFailure) or to_run.is_failure):
         remedy += f'have a person dismiss it (satchel dismiss {quote(to_run.ref)} --reason "..."), '
     return f'{remedy}or say why it needs none: satchel done {name} --reason "..."'
+
+
+def _accepts_wider_run(project: Project, to_run: Evidence | ReportedFailure | None) -> bool:
+    """Tell whether the remedy names only some tests, for which a run of all would also do."""
+    if project.settings.check.strip() or not isinstance(to_run, ReportedFailure):
+        return False
+    from satchel.govern.check_calls import is_part_of_suite
+
+    return any(map(is_part_of_suite, to_run.checks))
 
 
 def _command_to_pass(
@@ -183,7 +197,7 @@ def _command_to_pass(
     if isinstance(to_run, Evidence):
         return to_run.command, to_run.folder
     if to_run:
-        return runnable(to_run.command), ""
+        return runnable(to_run.rerun), ""
     return "COMMAND", ""
 
 

@@ -93,9 +93,15 @@ def reported_failures(journal: Journal, task: str) -> list[ReportedFailure]:
     """
     newest: dict[tuple[CheckCall, ...], ReportedFailure] = {}
     for call in failing_calls(journal, task).values():
-        newest.pop(call.failing, None)
-        newest[call.failing] = ReportedFailure(task, call.command)
+        checks = _checks_of(call)
+        newest.pop(checks, None)
+        newest[checks] = ReportedFailure(task, call.command, call.failing)
     return list(newest.values())
+
+
+def _checks_of(call: Activity) -> tuple[CheckCall, ...]:
+    """Return a call's failing checks in a form that is equal however they were typed."""
+    return tuple(replace(check, rerun="") for check in call.failing)
 
 
 def failing_calls(journal: Journal, task: str) -> dict[int, Activity]:
@@ -112,9 +118,9 @@ def dismiss_reported(journal: Journal, task: str, reason: str) -> ReportedFailur
             return None
         newest = calls[max(calls)]
         for number, call in calls.items():
-            if call.failing == newest.failing:
+            if _checks_of(call) == _checks_of(newest):
                 journal.amend("decision", number, task, replace(call, failing=(), dismissed=reason))
-    return ReportedFailure(task, newest.command)
+    return ReportedFailure(task, newest.command, newest.failing)
 
 
 def session_of(journal: Journal, task: str) -> AgentSession | None:

@@ -7,8 +7,8 @@ failure ends when a passing call is known to have run the same tests.
 
 import os
 import posixpath
+import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,11 +16,11 @@ from msgspec.structs import replace
 from satchel.govern.activity import failing_calls
 from satchel.govern.acts import tables
 from satchel.govern.acts.options import Arguments, row_for
-from satchel.govern.acts.shell import ShellCommand
-from satchel.govern.acts.wrappers import programs_run
+from satchel.govern.acts.shell import ShellCommand, commands
+from satchel.govern.acts.wrappers import programs_in
 from satchel.govern.paths import is_scratch
 from satchel.records.govern import CheckCall
-from satchel.records.text import printable
+from satchel.records.text import one_line, printable
 from satchel.sources.paths import relative
 from satchel.sources.secrets import redact
 from satchel.store.journal import Journal
@@ -45,14 +45,20 @@ PYTEST_DISPLAY_OPTIONS = (
 PYTEST_OTHER_OPTIONS = "-m -p -c -o -W --ignore --deselect --timeout"  # These take a value.
 PYTEST_NARROWING_FLAGS = "--lf --last-failed --sw --stepwise --co --collect-only"
 PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+LONGEST_RERUN = 2000  # Characters.
 
 
 def check_calls(script: str, cwd: str, root: Path) -> tuple[CheckCall, ...]:
     """Return the known tests and builds in a shell script; none if it is too big to read."""
-    with suppress(ValueError, RecursionError):
-        calls = [_check_call(command, cwd, root) for command in programs_run(script, cwd)]
-        return tuple(dict.fromkeys(filter(None, calls)))
-    return ()
+    calls: dict[CheckCall, CheckCall] = {}
+    try:
+        for command in commands(script, cwd):
+            for program in programs_in(command):
+                if call := _check_call(program, cwd, root):
+                    calls.setdefault(call, replace(call, rerun=_rerun(command, cwd, root)))
+    except (ValueError, RecursionError):
+        return ()
+    return tuple(calls.values())
 
 
 def end_failures(
@@ -69,6 +75,11 @@ def end_failures(
                 journal.amend(
                     "decision", number, task, replace(call, failing=left, passed_since=not left)
                 )
+
+
+def is_part_of_suite(call: CheckCall) -> bool:
+    """Tell whether a call picks some of the tests that its tool runs by default."""
+    return call.tool in RUN_ALL_BY_DEFAULT and bool(call.operands or call.filters)
 
 
 def _check_call(command: ShellCommand, cwd: str, root: Path) -> CheckCall | None:
@@ -90,6 +101,13 @@ def _check_call(command: ShellCommand, cwd: str, root: Path) -> CheckCall | None
     if tool in RUN_ALL_BY_DEFAULT and operands == ["."]:
         operands = []
     return CheckCall(tool, _folder_name(folder, root), tuple(operands), options, filters)
+
+
+def _rerun(command: ShellCommand, cwd: str, root: Path) -> str:
+    """Return a script that repeats one simple command, when it is run in the project's root."""
+    text = one_line(redact(command.text), LONGEST_RERUN)
+    folder = _folder_name(_folder_of(command, cwd), root)
+    return f"cd {shlex.quote(folder)} && {text}" if folder and text else text
 
 
 def _folder_of(command: ShellCommand, cwd: str) -> str:

@@ -104,6 +104,7 @@ class CheckCall(Struct, frozen=True):
     operands: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()  # What picks among its tests: the value of `-k`, or `--lf`.
+    rerun: str = ""  # A script that repeats only this check, from the project's root.
 
 
 class Activity(Struct, frozen=True):
@@ -125,11 +126,20 @@ class ReportedFailure(Struct, frozen=True):
     """A check that an agent ran without `satchel run`, and that its host reported as failed."""
 
     task: str
-    command: str
+    command: str  # The whole tool call, which may also have edited files or run other programs.
+    checks: tuple[CheckCall, ...] = ()  # Those in it that have not passed since.
 
     @property
     def ref(self) -> str:
         return f"{self.task}{REPORTED_SUFFIX}"
+
+    @property
+    def rerun(self) -> str:
+        """A script that repeats only its checks, from the project's root."""
+        scripts = list(dict.fromkeys(check.rerun or self.command for check in self.checks))
+        if len(scripts) == 1:
+            return scripts[0]
+        return " && ".join(f"({script})" for script in scripts)  # Each may change folder.
 
 
 class Refusal(Struct, frozen=True):

@@ -40,6 +40,7 @@ class ShellCommand(Struct):
     outputs: tuple[str, ...] = ()
     shows_secret: bool = False  # It prints one, and no file, pipe or substitution takes that.
     contained: bool = False  # It runs in a container, so its paths are not this machine's.
+    text: str = ""  # As it was typed, without the pipe or the redirects after it.
 
 
 def commands(script: str, cwd: str) -> list[ShellCommand]:
@@ -169,6 +170,7 @@ class _Reader:
             else:
                 parts += child.children if child.type == "command_name" else [child]
         command = self._add(self._words(parts, variables), variables, stdin)
+        command.text = _text(node)
         for redirect in redirects:
             self._redirect(redirect, command, variables)
         name, *args = command.words or [""]

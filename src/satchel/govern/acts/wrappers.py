@@ -25,7 +25,12 @@ def programs_run(script: str, cwd: str) -> Iterator[ShellCommand]:
     """Yield the programs that a script runs, with wrappers such as `sudo` and `sh -c` removed."""
     for command in commands(script, cwd):
         yield replace(command, words=[])  # For its redirects, and for what it shows.
-        yield from _unwrapped(command.words, command.cwd, command.stdin)
+        yield from programs_in(command)
+
+
+def programs_in(command: ShellCommand) -> Iterator[ShellCommand]:
+    """Yield the programs that one of a script's simple commands runs."""
+    return _unwrapped(command.words, command.cwd, command.stdin)
 
 
 def program_name(word: str) -> str:
