@@ -3,7 +3,7 @@
 import pytest
 
 from satchel.actions.impact import impact
-from satchel.records.chains import by_its_ends, extended
+from satchel.records.chains import abbreviated, extended
 from support import Repo, capped
 
 SHOP = {
@@ -119,7 +119,7 @@ def test_a_very_long_chain_keeps_its_ends_and_its_length():
     for step in range(1000):
         chain = extended(chain, f"step {step}")
     assert chain[19:22] == ("step 19", "(960 more steps)", "step 980")
-    assert by_its_ends(chain) == ("step 0", "(998 more steps)", "step 999")
+    assert abbreviated(chain) == ("step 0", "(998 more steps)", "step 999")
 
 
 def test_a_long_chain_of_tasks_takes_little_memory(shop):

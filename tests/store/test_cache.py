@@ -91,16 +91,16 @@ def test_a_file_has_no_stamp_within_a_tick_of_its_file_systems_clock(
 
 def test_nothing_is_reused_while_one_of_its_files_is_unsettled(tmp_path):
     cache, inputs = Cache(tmp_path / "cache"), joint_stamp(["settled", UNSETTLED])
-    assert cache.one("value", inputs, str, lambda: "old") == "old"
-    assert cache.one("value", inputs, str, lambda: "new") == "new"
+    assert cache.get_or_compute("value", inputs, str, lambda: "old") == "old"
+    assert cache.get_or_compute("value", inputs, str, lambda: "new") == "new"
 
 
 def test_an_upgrade_drops_what_the_old_code_computed(tmp_path, monkeypatch):
     cache = Cache(tmp_path / "cache")
-    cache.one("value", "same", str, lambda: "old")
-    assert cache.one("value", "same", str, lambda: "new") == "old"
+    cache.get_or_compute("value", "same", str, lambda: "old")
+    assert cache.get_or_compute("value", "same", str, lambda: "new") == "old"
     monkeypatch.setattr("satchel.store.cache.code_stamp", lambda *packages: "upgraded")
-    assert cache.one("value", "same", str, lambda: "new") == "new"
+    assert cache.get_or_compute("value", "same", str, lambda: "new") == "new"
 
 
 def test_a_link_in_the_cache_is_not_followed(tmp_path):
@@ -119,8 +119,8 @@ def test_nothing_is_written_through_a_link(tmp_path):
 
 def test_what_came_from_a_deleted_file_leaves_the_cache(tmp_path):
     cache = Cache(tmp_path / "cache")
-    cache.each("texts", {"kept": "1", "gone": "1"}, str, str.upper)
-    cache.each("texts", {"kept": "1"}, str, str.upper)
+    cache.get_or_compute_many("texts", {"kept": "1", "gone": "1"}, str, str.upper)
+    cache.get_or_compute_many("texts", {"kept": "1"}, str, str.upper)
     saved = (cache.folder / "texts.msgpack").read_bytes()
     assert b"KEPT" in saved and b"GONE" not in saved
 

@@ -67,7 +67,7 @@ def test_a_missing_failing_or_hung_tool_is_never_called_a_copy(
         monkeypatch.setenv("DISPLAY", "unused")
         tool("xclip", script)
     if cause == "did not answer":
-        monkeypatch.setattr(copying, "PATIENCE", 0.5)
+        monkeypatch.setattr(copying, "TOOL_TIMEOUT", 0.5)
     delivery = copying.copy(folder.project(), TEXT)
     assert delivery.outcome == "failed"
     assert cause in delivery.sentence

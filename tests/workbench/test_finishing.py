@@ -10,8 +10,8 @@ from contextlib import nullcontext
 import pytest
 
 from satchel.actions.changes import place_of
-from satchel.actions.checks import words_of
-from satchel.records.govern import Place
+from satchel.actions.checks import split_command
+from satchel.records.govern import HunkPlace
 from support import SATCHEL, Repo
 from workbench.driving import declared_only, using
 
@@ -110,7 +110,7 @@ async def test_a_command_that_cannot_run_is_no_evidence(checkout):
     ],
 )
 def test_only_a_command_that_needs_a_shell_gets_one(typed, words):
-    assert words_of(typed) == words
+    assert split_command(typed) == words
 
 
 @pytest.mark.parametrize("key", ["y", "escape"])
@@ -189,10 +189,10 @@ async def test_the_editor_opens_at_the_cursor_of_a_file_and_at_a_hunk(repo, tmp_
 @pytest.mark.parametrize(
     ("rows", "place"),
     [
-        ([" def a():", "-    return 1", "+    return 2"], Place.INSIDE),
-        ([" def a():", "+    log()", "     return 1"], Place.INSIDE),
-        ([" def b():", "-    return 1", "+    return 2"], Place.OUTSIDE),
-        ([" def a():", "-    return 1", " ", " def b():", "-    pass"], Place.PARTLY),
+        ([" def a():", "-    return 1", "+    return 2"], HunkPlace.INSIDE),
+        ([" def a():", "+    log()", "     return 1"], HunkPlace.INSIDE),
+        ([" def b():", "-    return 1", "+    return 2"], HunkPlace.OUTSIDE),
+        ([" def a():", "-    return 1", " ", " def b():", "-    pass"], HunkPlace.PARTLY),
     ],
 )
 def test_a_line_that_could_stand_anywhere_does_not_place_a_hunk(rows, place):

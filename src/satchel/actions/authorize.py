@@ -17,7 +17,7 @@ from satchel.records.errors import Failed, SatchelError
 from satchel.records.govern import Claim, Grant, PathSet, Refusal, Right
 from satchel.sources.secrets import redact
 
-LASTS = 3600.0  # Seconds, unless the person says otherwise.
+DEFAULT_DURATION = 3600.0  # Seconds, unless the person says otherwise.
 
 
 def authorize(
@@ -26,7 +26,7 @@ def authorize(
     target: str = "",
     *,
     task: str | None = None,
-    lasts: float = LASTS,
+    lasts: float = DEFAULT_DURATION,
 ) -> Claim:
     """Grant a task one kind of act for `lasts` seconds, and return its updated claim.
 

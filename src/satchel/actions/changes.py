@@ -15,7 +15,7 @@ from satchel.govern.activity import format_time, last_handout
 from satchel.govern.claims import claim_of
 from satchel.govern.work import TaskWork, baseline_of, project_at
 from satchel.graph.project import Project
-from satchel.records.govern import ChangedFile, ChangedHunk, Handout, Place
+from satchel.records.govern import ChangedFile, ChangedHunk, Handout, HunkPlace
 from satchel.records.packet import Packet
 from satchel.records.tasks import Task
 from satchel.sources.diff import diff_text
@@ -115,13 +115,13 @@ def _changed_file(patch: FilePatch, rows: Sequence[str], packet: str) -> Changed
     for hunk in patch.hunks:
         start, end = hunk.rows
         header, *body = rows[start - 1 : end]
-        place = Place.NEW if "new file" in remarks else place_of(body, packet)
+        place = HunkPlace.NEW if "new file" in remarks else place_of(body, packet)
         first_line, _ = hunk.new
         hunks.append(ChangedHunk(place, first_line, (header, *body)))
     return ChangedFile(patch.path, tuple(hunks), ", ".join(remarks))
 
 
-def place_of(rows: Sequence[str], packet: str) -> Place:
+def place_of(rows: Sequence[str], packet: str) -> HunkPlace:
     """Say whether a packet's text quotes the places that a hunk's rows change.
 
     Text is compared, since line numbers are off as soon as anything above them has changed.
@@ -131,8 +131,8 @@ def place_of(rows: Sequence[str], packet: str) -> Place:
     for passages in _passages(rows):
         inside.append(any(passage in packet or passage in from_xml for passage in passages))
     if all(inside):
-        return Place.INSIDE
-    return Place.PARTLY if any(inside) else Place.OUTSIDE
+        return HunkPlace.INSIDE
+    return HunkPlace.PARTLY if any(inside) else HunkPlace.OUTSIDE
 
 
 def _passages(rows: Sequence[str]) -> Iterator[list[str]]:

@@ -83,7 +83,7 @@ def _tests_reached(project: Project, refs: Sequence[str], which: str) -> list[Ch
     return checks
 
 
-def words_of(command: str) -> list[str]:
+def split_command(command: str) -> list[str]:
     """Split a typed command. One with a pipe, a chain or a variable is given to `sh`."""
     if _needs_shell(command):
         command = runnable(command)
@@ -102,7 +102,7 @@ def _needs_shell(command: str) -> bool:
     return runnable(unquoted) != unquoted
 
 
-class Running:
+class CheckRun:
     """One run of a check. `finish` blocks; the other methods are for any other thread."""
 
     def __init__(self, project: Project, task: Task, check: Check) -> None:
@@ -118,7 +118,7 @@ class Running:
         root, sources = self._project.root, self._project.sources
         project = Project(root, here=root / self.check.folder, sources=sources)
         observer = Observer(self._keep, self._stop)
-        return run(project, words_of(self.check.command), task=self.task, observer=observer)
+        return run(project, split_command(self.check.command), task=self.task, observer=observer)
 
     def stop(self) -> None:
         self._stop.set()

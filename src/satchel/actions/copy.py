@@ -15,7 +15,7 @@ from satchel.actions import clipboard
 from satchel.actions.project import Project
 from satchel.store.folders import write_atomically
 
-PATIENCE = 5.0  # Seconds that a clipboard tool gets to answer.
+TOOL_TIMEOUT = 5.0  # Seconds that a clipboard tool gets to answer.
 SPARE_FILE = "packet.txt"
 
 
@@ -60,7 +60,7 @@ def _to_desktop(text: str) -> str:
         argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
     ) as child:
         try:
-            child.communicate(text.encode(), timeout=PATIENCE)
+            child.communicate(text.encode(), timeout=TOOL_TIMEOUT)
         except subprocess.TimeoutExpired:
             if sys.platform == "win32":
                 child.kill()
@@ -78,7 +78,7 @@ def _to_tmux(text: str) -> bool:
     def tmux(*args: str, stdin: bytes = b"") -> bytes | None:
         with suppress(OSError, subprocess.SubprocessError):
             argv = ["tmux", *args]
-            done = subprocess.run(argv, input=stdin, capture_output=True, timeout=PATIENCE)
+            done = subprocess.run(argv, input=stdin, capture_output=True, timeout=TOOL_TIMEOUT)
             return None if done.returncode else done.stdout
         return None
 

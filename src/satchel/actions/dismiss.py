@@ -2,7 +2,7 @@
 
 import os
 
-from satchel.actions.receipts import number_of
+from satchel.actions.receipts import evidence_number
 from satchel.evidence.ledger import Ledger, describe_run
 from satchel.evidence.receipts import evidence_numbered
 from satchel.evidence.verdict import runs_for
@@ -38,7 +38,7 @@ def dismiss(project: Project, ref: str, *, reason: str) -> Evidence | ReportedFa
         )
     if ref.endswith(REPORTED_SUFFIX):
         return _dismiss_reported(project, ref.removesuffix(REPORTED_SUFFIX), _cleaned(reason))
-    failure = evidence_numbered(project, number_of(ref))
+    failure = evidence_numbered(project, evidence_number(ref))
     if not failure.is_failure:
         raise SatchelError(
             f"{describe_run(failure)} is no failure.", remedy="`satchel receipts` lists the runs."

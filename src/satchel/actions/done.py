@@ -12,7 +12,7 @@ from shlex import quote
 
 from msgspec import Struct
 
-from satchel.evidence.coverage import coverage, own_files
+from satchel.evidence.coverage import coverage, files_of_task
 from satchel.evidence.ledger import Ledger, covered, describe_run
 from satchel.evidence.outcome_paths import outcome_path
 from satchel.evidence.outcomes import (
@@ -101,7 +101,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
         if verdict.objection and not reason:
             remedy = _remedy(project, task, verdict)
             raise Failed(f"{task.id} is not done: {verdict.objection}", remedy=remedy)
-        task_files = own_files(project, task, _changed_for(project, task, status))
+        task_files = files_of_task(project, task, _changed_for(project, task, status))
     passed = _best_pass(project, verdict.passes)
     record = OutcomeFile(
         text=outcome.strip() or earlier.text,

@@ -23,9 +23,9 @@ from satchel.records.settings import Budget
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
 
-UNDOABLE = 500  # Edits.
+UNDO_LIMIT = 500  # Edits.
 SMALLEST_STEP = 100  # Of a budget.
-LIKELIEST = 3  # So many of a file's units come in when the file is put in.
+UNITS_PER_FILE = 3  # So many of a file's units come in when the file is put in.
 
 
 class Move(Struct, frozen=True):
@@ -72,7 +72,7 @@ class History(Struct):
     future: list[Edit] = field(default_factory=list)
 
     def record(self, before: Request, after: Request) -> None:
-        self.past = [*self.past[-UNDOABLE:], Edit(before, after)]
+        self.past = [*self.past[-UNDO_LIMIT:], Edit(before, after)]
         self.future = []
 
     def undo(self, now: Request) -> Request | None:
@@ -160,7 +160,7 @@ def _items_of_file(packet: Packet, path: str) -> list[Item]:
 
 def likeliest(items: Sequence[Item]) -> list[Item]:
     """Return the few of a file's items that the work is most likely to need."""
-    return sorted(items, key=lambda item: -item.candidate.likelihood)[:LIKELIEST]
+    return sorted(items, key=lambda item: -item.candidate.likelihood)[:UNITS_PER_FILE]
 
 
 def with_detail(draft: Draft, typed: Sequence[str]) -> Draft:

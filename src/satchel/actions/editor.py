@@ -28,7 +28,7 @@ def edit_file(project: Project, where: str) -> None:
         raise Failed(f"{typed} left with status {status}.", remedy="Check VISUAL and EDITOR.")
 
 
-def place_named(project: Project, error: SatchelError) -> str:
+def location_in(project: Project, error: SatchelError) -> str:
     """Return the `path:line` of the first file that an error names; empty if it names none."""
     words = (word.rstrip(":.,") for word in error.problem.split())
     path = next((word for word in words if os.path.isfile(project.root / word)), "")

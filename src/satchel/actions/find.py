@@ -39,7 +39,7 @@ LONGEST_QUERY = 1_000  # Characters.
 CODE_FILES, OTHER_FILES = 8, 2
 CODE_HITS, OTHER_HITS = 6, 2
 LEAST_MATCH = 0.3  # The score that such a unit needs, where the best has 1.
-NOT_CODE = 0.7  # The weight of that score for a test or a document.
+NON_CODE_WEIGHT = 0.7  # The weight of that score for a test or a document.
 MOST_UNSEARCHED = 100  # Files and folders that are listed.
 PREVIEW = 140  # Characters.
 READ_AHEAD = 32_000_000  # The most bytes of files that are held for the queries to come.
@@ -49,7 +49,7 @@ NEVER_SEARCHED = (
 )
 
 
-class How(StrEnum):
+class MatchKind(StrEnum):
     """How a hit was found. Hits come in this order."""
 
     SYMBOL = "symbol"  # The query is its name.
@@ -61,7 +61,7 @@ class Found(Struct, frozen=True):
     """One hit: a unit, and its first line that matches."""
 
     ref: str
-    kind: How
+    kind: MatchKind
     path: str
     lines: Span  # Of the unit.
     line: int  # The one that matches.
@@ -190,7 +190,7 @@ class _Search:
             if symbol.end <= len(self._lines(path)):
                 first_line, _ = symbol.signature
                 span = (symbol.start, symbol.end)
-                yield self._hit(How.SYMBOL, path, span, first_line, symbol.name)
+                yield self._hit(MatchKind.SYMBOL, path, span, first_line, symbol.name)
 
     def text(self) -> Iterator[Found]:
         """Look in every file that may hold the query, first in those that have all its words."""
@@ -205,7 +205,7 @@ class _Search:
                 if self._pattern.search(line):
                     units = self._reader.units_in(path, (number, number))
                     unit = units[0] if units else Unit(number, number)
-                    yield self._hit(How.TEXT, path, unit.span, number, unit.name)
+                    yield self._hit(MatchKind.TEXT, path, unit.span, number, unit.name)
 
     def words(self) -> Iterator[Found]:
         """Rank files by the query's words, and then the units of the best files."""
@@ -221,7 +221,7 @@ class _Search:
         for row in sorted(best, key=lambda row: -scores[row]):
             path, unit = table.paths[row], table.units[row].unit()
             if line := self._best_line(path, unit.span, word_starts):
-                yield self._hit(How.WORDS, path, unit.span, line, unit.name)
+                yield self._hit(MatchKind.WORDS, path, unit.span, line, unit.name)
 
     def _unit_scores(self, table: UnitTable, wanted: dict[str, float]) -> dict[int, float]:
         """Score the units that match well enough, by row. Words in a unit's name count extra."""
@@ -229,7 +229,7 @@ class _Search:
         for row, match in enumerate(scaled(table.match(wanted))):
             if match > LEAST_MATCH:
                 share_in_name = len(wanted.keys() & table.units[row].own_terms) / len(wanted)
-                weight = 1 if table.paths[row] in self._reader.code.lengths else NOT_CODE
+                weight = 1 if table.paths[row] in self._reader.code.lengths else NON_CODE_WEIGHT
                 scores[row] = weight * (match + share_in_name / 2)
         return scores
 
@@ -259,11 +259,11 @@ class _Search:
                 best_line, best_count = number, count
         return best_line
 
-    def _hit(self, how: How, path: str, span: Span, line: int, name: str) -> Found:
+    def _hit(self, kind: MatchKind, path: str, span: Span, line: int, name: str) -> Found:
         reader, lines = self._reader, self._lines(path)
         ref = unit_ref(reader.project, path, span, reader.symbols(path), len(lines))
         preview = self._preview(lines[line - 1].strip())
-        return Found(clean(ref), how, clean(path), span, line, clean(name, 80), preview)
+        return Found(clean(ref), kind, clean(path), span, line, clean(name, 80), preview)
 
     def _preview(self, line: str) -> str:
         """Shorten a line, keeping the match in view."""

@@ -14,7 +14,7 @@ from satchel.records.tasks import Task
 from satchel.store.folders import replacing, write_atomically
 
 
-def own_cache() -> Path:
+def user_cache_folder() -> Path:
     """Return satchel's folder in the user's cache, which lies outside every project."""
     from platformdirs import user_cache_path
 
@@ -30,7 +30,7 @@ def packet_file(project: Project, packet: Packet) -> Path:
     folder = sha256(bytes(project.journal.folder)).hexdigest()[:8]
     digest = sha256(packet.text.encode()).hexdigest()[:8]
     suffix = "xml" if packet.text.startswith("<") else "md"
-    return own_cache() / "packets" / folder / f"{plain_name(packet.task)}-{digest}.{suffix}"
+    return user_cache_folder() / "packets" / folder / f"{plain_name(packet.task)}-{digest}.{suffix}"
 
 
 def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Handout:
@@ -62,7 +62,7 @@ def write_packet(project: Project, packet: Packet) -> Path:
     return file
 
 
-def write_own(file: Path, text: str) -> None:
+def write_private(file: Path, text: str) -> None:
     """Write a file that only this user can read: it may hold the person's own settings."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(file) as draft:

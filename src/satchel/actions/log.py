@@ -18,7 +18,7 @@ from satchel.sources.secrets import redact
 from satchel.sources.text_files import check_not_pointer, check_size
 
 BUDGET = 2000
-LEAST = 80  # Characters of the log itself, below which an excerpt says nothing.
+MIN_EXCERPT = 80  # Characters of the log itself, below which an excerpt says nothing.
 
 
 def check_not_closed(folder: str, file: Path) -> None:
@@ -50,8 +50,8 @@ def excerpt(
     head = run_heading(redact(command), status) if command else status
     tail = f"Full output: {one_line(redact(name), 200)}\n" if name else ""
     frame = len(head) + len(tail) + 2  # With the line breaks after the head and the text.
-    if budget < frame + LEAST:
-        raise OverBudget(str(budget), str(frame + LEAST))
+    if budget < frame + MIN_EXCERPT:
+        raise OverBudget(str(budget), str(frame + MIN_EXCERPT))
     text = filter_log(chunks_of(file), failed=failed, budget=budget - frame).text
     return "".join(f"{part}\n" for part in (head, text) if part) + tail
 

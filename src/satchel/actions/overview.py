@@ -21,7 +21,7 @@ __all__ = ["Branch", "Layers", "Node", "TaskRow"]
 
 STATES = ("doing", "ready", "blocked", "done", "cancelled")
 WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
-FOCUSED = 3  # Links. A finished card with more only touched its files.
+MOST_LINKS_OF_OWNER = 3  # Links. A finished card with more only touched its files.
 LONGEST_CARD = 20_000  # Characters that are shown of one.
 
 
@@ -140,7 +140,7 @@ def _providers(project: Project, packet: Packet) -> list[str]:
         if len(names) != 1:
             continue
         owner = project.board.get(names.pop())
-        if owner and not (owner.finished and len(owner.links) > FOCUSED):
+        if owner and not (owner.finished and len(owner.links) > MOST_LINKS_OF_OWNER):
             owners.append(owner.id)
     return owners
 

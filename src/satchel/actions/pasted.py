@@ -12,7 +12,7 @@ from satchel.records.tasks import Task
 from satchel.sources.secrets import redact
 
 PREFIX = "pasted:"  # Of the journal's keys.
-CARRIED = ("request:", "picks:")  # What is saved for a task, by the prefix of its key.
+SAVED_PREFIXES = ("request:", "picks:")  # What is saved for a task, by the prefix of its key.
 
 
 class Pasted(Struct, frozen=True):
@@ -84,7 +84,7 @@ def forget(project: Project, task: Task) -> None:
 def _hand_over(project: Project, old: Task, new: Task) -> None:
     """Copy a pasted task's choices and picks to the task that replaces it, and unlist it."""
     with project.journal.transaction():
-        for prefix in CARRIED:
+        for prefix in SAVED_PREFIXES:
             if saved := project.journal.get(prefix + old.id, dict[str, object]):
                 project.journal.put(prefix + new.id, saved)
         forget(project, old)

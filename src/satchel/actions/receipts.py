@@ -33,7 +33,7 @@ def list_receipts(
     """Return the runs that meet every condition given, oldest first. Ages are in seconds."""
     ledger = Ledger(project.journal)
     if refs:
-        runs = [evidence_numbered(project, number_of(ref)) for ref in refs]
+        runs = [evidence_numbered(project, evidence_number(ref)) for ref in refs]
     else:
         runs = sorted([*ledger.orphans(), *ledger.history()], key=lambda run: run.number)
     if task:
@@ -68,7 +68,7 @@ def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Recei
     return ended
 
 
-def unattributed(project: Project) -> int:
+def count_orphans(project: Project) -> int:
     """Count the receipts of an earlier journal. Nothing says which task they belong to."""
     return len(Ledger(project.journal).orphans())
 
@@ -89,7 +89,7 @@ def summary(evidence: Evidence) -> dict[str, object]:
     }
 
 
-def number_of(ref: str) -> int:
+def evidence_number(ref: str) -> int:
     """Return the 7 of `evidence:7`."""
     digits = ref.removeprefix("evidence:")
     if not digits.isdecimal() or len(digits) > MOST_DIGITS:

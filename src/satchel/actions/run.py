@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from satchel.evidence.checks import find_program, run_check
-from satchel.evidence.coverage import coverage, explicit_coverage, own_files
+from satchel.evidence.coverage import coverage, explicit_coverage, files_of_task
 from satchel.evidence.process import Observer
 from satchel.evidence.project_check import is_check
 from satchel.evidence.receipts import report
@@ -71,10 +71,10 @@ def worked_on(project: Project, task: Task | None) -> list[str]:
         return []
     claim = claim_of(project.journal, task.id)
     if not claim:
-        return own_files(project, task)
+        return files_of_task(project, task)
     status = project.tree.git.begin_dirty(from_listing=True)
     project.look_ahead()  # While git works. The digests need the same stamps.
     changed = changes_of(project, task.id, status).since_start
     if claim.scope.names:
         changed = [*changed, *filter(claim.scope.matches, project.tree.paths)]
-    return own_files(project, task, changed)
+    return files_of_task(project, task, changed)

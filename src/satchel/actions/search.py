@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from satchel.actions.edit import choice_of, choose, moves
-from satchel.actions.find import Finder, Found, How
+from satchel.actions.find import Finder, Found, MatchKind
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.graph.refs import canonical
@@ -115,7 +115,7 @@ def _merged(query: str, names: list[Hit], in_text: list[Found]) -> list[Hit]:
     """Put the hits in names and those in text in one order, each ref once."""
     literal, similar = [], []
     for match in in_text:
-        if match.kind == How.WORDS:
+        if match.kind == MatchKind.WORDS:
             similar.append(Hit(match.ref, "similar", match.preview, match.line))
         else:
             literal.append(Hit(match.ref, "text", match.preview, match.line))

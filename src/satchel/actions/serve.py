@@ -35,7 +35,7 @@ from satchel.sources.places import find_root
 from satchel.sources.secrets import redact
 from satchel.store.cache import Cache
 
-LEAST = 1_000  # Characters that an answer may have, however small the budget.
+MIN_ANSWER = 1_000  # Characters that an answer may have, however small the budget.
 CHARACTERS_PER_TOKEN = 2  # On the low side, so that an answer stays within a budget in tokens.
 MOST_HITS = 30
 NO_PROJECT = (
@@ -51,7 +51,7 @@ class Client(Struct, frozen=True):
     limit: Limit = Limit()  # What it passes on of one result.
 
 
-ANYONE = Client()
+UNKNOWN_CLIENT = Client()
 
 
 class Snapshots:
@@ -82,7 +82,7 @@ class Snapshots:
         return here
 
 
-def inside(project: Project, refs: Sequence[str]) -> Sequence[str]:
+def checked_inside(project: Project, refs: Sequence[str]) -> Sequence[str]:
     """Return the refs, having refused any that leads out of the project."""
     for ref in refs:
         for target in resolve(project, ref):
@@ -106,11 +106,11 @@ def served_texts(project: Project, refs: Sequence[str]) -> Iterator[str]:
         return
     for number, ref in enumerate(dict.fromkeys(refs)):
         gap = "\n" if number else ""
-        yield f"{gap}==> {safe(one_line(ref))} <==\n"
+        yield f"{gap}==> {safe_to_show(one_line(ref))} <==\n"
         try:
             yield from served_text(project, ref)
         except SatchelError as error:
-            yield f"[{safe(one_line(str(error)))}]\n"
+            yield f"[{safe_to_show(one_line(str(error)))}]\n"
 
 
 def served_hits(project: Project, query: str) -> str:
@@ -128,7 +128,7 @@ def served_hits(project: Project, query: str) -> str:
 def served_impact(project: Project, refs: Sequence[str]) -> Impact:
     """Return the impact of refs, or of the uncommitted changes, without the hidden files."""
     limited = withhold.for_agent(project, withhold.all_pins(project))
-    withhold.check_not_hidden(limited, inside(limited, refs))
+    withhold.check_not_hidden(limited, checked_inside(limited, refs))
     return withhold.without_hidden_files(limited, impact(project, refs))
 
 
@@ -149,7 +149,7 @@ def served_packet(
     budget: int | str | None,
     scope: Sequence[str],
     job: str,
-    client: Client = ANYONE,
+    client: Client = UNKNOWN_CLIENT,
 ) -> Packet:
     """Return the reviewed packet, with `job` added to its note, if the client can take it whole.
 
@@ -171,7 +171,7 @@ def served_packet(
 
 def _links_to(project: Project, scope: Sequence[str]) -> tuple[Link, ...]:
     links = []
-    for ref in inside(project, scope):
+    for ref in checked_inside(project, scope):
         for target in resolve(project, ref):
             if target.path:
                 links.append(Link("file", target.group or target.ref, "in your scope"))
@@ -207,7 +207,7 @@ def capped(
 def _most_characters(project: Project) -> int:
     budget = Budget.parse(project.settings.budget)
     scale = CHARACTERS_PER_TOKEN if budget.unit == "tokens" else 1
-    return max(LEAST, budget.limit * scale)
+    return max(MIN_ANSWER, budget.limit * scale)
 
 
 def _read_from(chunks: Iterable[str], offset: int, most: int) -> str:
@@ -221,5 +221,5 @@ def _read_from(chunks: Iterable[str], offset: int, most: int) -> str:
     return text
 
 
-def safe(text: str) -> str:
+def safe_to_show(text: str) -> str:
     return printable(redact(text))

@@ -65,12 +65,12 @@ def plan_changes(
     return [change for change in changes if change.before != change.after]
 
 
-def first_text(project: Project, name: str) -> str:
+def original_text(project: Project, name: str) -> str:
     """Return what a file held before satchel first changed it."""
-    return project.journal.get(_first_text_key(project, name), str) or ""
+    return project.journal.get(_original_text_key(project, name), str) or ""
 
 
-def _first_text_key(project: Project, name: str) -> str:
+def _original_text_key(project: Project, name: str) -> str:
     return f"setup/{project.root / name}"
 
 
@@ -83,11 +83,11 @@ def apply_changes(project: Project, changes: Sequence[Change], *, remove: bool) 
         try:
             if read_as_saved(change.file, change.name) != change.before:
                 raise OSError("it changed while you were reading")
-            key = _first_text_key(project, change.name)
+            key = _original_text_key(project, change.name)
             if remove:
                 project.journal.put(key, None)
             elif change.before:
-                project.journal.put(key, first_text(project, change.name) or change.before)
+                project.journal.put(key, original_text(project, change.name) or change.before)
             _write(change)
         except (OSError, Unreadable) as error:
             raise Failed(

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from satchel.actions.checkpoint import checkpoint_if_changed
 from satchel.actions.deliver import deliverable
-from satchel.actions.handout import packet_file, record_handout, write_own, write_packet
+from satchel.actions.handout import packet_file, record_handout, write_packet, write_private
 from satchel.actions.pack import Draft
 from satchel.actions.project import Project
 from satchel.actions.setup import apply_changes
@@ -221,7 +221,7 @@ def begin(launch: Launch) -> Started:
         apply_changes(project, plan_setup(project, host), remove=False)
     started = start(project, task, launch.terms, agent=launch.agent)
     for path, text in launch.command.files.items():
-        write_own(path, text)
+        write_private(path, text)
     record_handout(project, launch.packet, launch.agent, str(file))
     return started
 

@@ -58,7 +58,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
         try:
             yield snapshots.take(reads_code=reads_code)
         except (SatchelError, OSError, ValueError) as error:
-            raise ToolError(serve.safe(str(error))[:MAX_ERROR_LENGTH]) from error
+            raise ToolError(serve.safe_to_show(str(error))[:MAX_ERROR_LENGTH]) from error
 
     @read_only_tool
     def tasks(call: Context, finished: bool = False, offset: int = 0) -> str:
@@ -106,7 +106,7 @@ def build_server(folder: str = ".", sources: Sequence[str] = ()) -> MCPServer:
     def impact(call: Context, refs: Strings = ()) -> str:
         """List the tasks, files and tests that refs may affect; with none, uncommitted changes."""
         with opened(reads_code=True) as project:
-            text = serve.safe(_impact_text(serve.served_impact(project, refs)))
+            text = serve.safe_to_show(_impact_text(serve.served_impact(project, refs)))
             return serve.capped(project, [text], _client(call), rest="Name fewer refs.")
 
     @read_only_tool

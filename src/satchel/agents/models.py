@@ -15,7 +15,7 @@ from threading import Event
 
 from msgspec import Struct
 
-from satchel.actions.handout import own_cache, write_own
+from satchel.actions.handout import user_cache_folder, write_private
 from satchel.actions.project import redact
 from satchel.agents.hosts import agent_hosts, host_named, program_for
 from satchel.agents.hosts.common import Host
@@ -94,13 +94,13 @@ class Model(Struct, frozen=True):
         It is always the same one, because hosts keep a record of every folder that they have run
         in.
         """
-        return own_cache() / "scouts" / (self.host.name if self.host else "other")
+        return user_cache_folder() / "scouts" / (self.host.name if self.host else "other")
 
     def _run(self, deadline: float, cancel: Event, call: Call) -> Finished:
         """Write a call's files, and run the program once with its arguments."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for file, text in call.files.items():
-            write_own(file, text)
+            write_private(file, text)
         env = {name: value for name, value in os.environ.items() if not name.startswith("SATCHEL_")}
         # The ceiling keeps git from finding a home folder that is a repository.
         env |= {"PWD": str(self._folder), "GIT_CEILING_DIRECTORIES": str(self._folder.parent)}

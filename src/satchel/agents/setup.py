@@ -19,7 +19,7 @@ from satchel.actions.project import Project
 from satchel.actions.setup import (
     Change,
     Rewrite,
-    first_text,
+    original_text,
     plain,
     plan_changes,
     read_as_saved,
@@ -184,7 +184,7 @@ def _as_before_setup(project: Project, name: str, data: Json, shared: bool) -> s
     This restores the user's own formatting. Empty text means that there was no file, and None that
     the settings have changed since.
     """
-    original = first_text(project, name)
+    original = original_text(project, name)
     if original:
         return original if _without_empty(_parsed(name, original)) == _without_empty(data) else None
     # Satchel made the file, and the host may have added this key to it.

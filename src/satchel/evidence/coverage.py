@@ -42,7 +42,7 @@ TAKE_SUBCOMMANDS = frozenset(
 )
 
 
-def own_files(project: Project, task: Task | None, changed: Iterable[str] = ()) -> list[str]:
+def files_of_task(project: Project, task: Task | None, changed: Iterable[str] = ()) -> list[str]:
     """Return a task's own files: the `changed` ones, and those that its card or links name.
 
     A linked folder stays a folder, and a linked file counts even if it does not exist yet, so that
@@ -94,7 +94,7 @@ def explicit_coverage(project: Project, refs: Iterable[str]) -> list[str]:
     for ref in refs:
         for target in resolve(project, ref):
             if target.task:
-                names.update(own_files(project, target.task))
+                names.update(files_of_task(project, target.task))
             elif target.path and is_inside(target.path):
                 folder = EVERYTHING if target.group == "." else target.group
                 names.add(folder if folder.endswith("/") else target.path)
@@ -169,7 +169,7 @@ def _file_names_in(project: Project, paths: Collection[str], cache_name: str) ->
     stamps = {path: joint_stamp([tree.stamp(path), version]) for path in filter(is_parsed, paths)}
     # Whether a link may be read depends on its target's name, which no stamp shows.
     stamps |= {path: UNSETTLED for path in stamps if os.path.islink(f"{tree.root}/{path}")}
-    by_path = tree.cache.each(
+    by_path = tree.cache.get_or_compute_many(
         cache_name, stamps, set[str], lambda path: file_names(tree.read_or_empty(path))
     )
     return set().union(*by_path.values())

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from satchel.evidence.coverage import own_files
+from satchel.evidence.coverage import files_of_task
 from satchel.evidence.freshness import freshness_after
 from satchel.evidence.ledger import covered
 from satchel.evidence.worktree import work_tree
@@ -49,7 +49,7 @@ def freshness_from_history(project: Project, task: Task, commits: Sequence[Commi
     for naming in commits:
         if naming.id not in cut_off:
             touched += naming.files
-    files = sorted({*own_files(project, task), *worktree.without_trackers(touched)})
+    files = sorted({*files_of_task(project, task), *worktree.without_trackers(touched)})
     if not files:
         return Freshness("unknown", commit, cause="it names no file, and its commits changed none")
 

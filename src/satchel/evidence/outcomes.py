@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from satchel.evidence.coverage import own_files
+from satchel.evidence.coverage import files_of_task
 from satchel.evidence.freshness import freshness_after, iso_time
 from satchel.evidence.git_freshness import freshness_from_history
 from satchel.evidence.ledger import covered
@@ -59,7 +59,7 @@ def outcome_of(project: Project, task: Task) -> Outcome:
     if not (record.hashes and record.text):
         commits = project.history.commits_of(task)
     text, source = _summary(task, record, commits)
-    files = record.files or (*own_files(project, task), *files_committed(project, commits))
+    files = record.files or (*files_of_task(project, task), *files_committed(project, commits))
     return Outcome(
         task=task.id,
         text=redact(text),
@@ -130,7 +130,9 @@ def read_outcome_file(project: Project, task: Task) -> OutcomeFile | None:
     if not tree.is_file(path):
         return None
     name = f"outcome-{digest_of(path)}"
-    return tree.cache.one(name, tree.stamp(path), OutcomeFile, lambda: _parse(project, path))
+    return tree.cache.get_or_compute(
+        name, tree.stamp(path), OutcomeFile, lambda: _parse(project, path)
+    )
 
 
 def format_outcome_file(project: Project, task: Task, record: OutcomeFile) -> str:

@@ -22,7 +22,7 @@ def find_cycles(graphs: Sequence[Edges], cache: Cache) -> list[list[str]]:
         # Most projects have no cycle, and need not wait for networkx to load.
         return [cycle for edges in filter(_has_cycle, inner) for cycle in _cycles(edges)]
 
-    return cache.one("cycles", repr(inner), list[list[str]], compute)
+    return cache.get_or_compute("cycles", repr(inner), list[list[str]], compute)
 
 
 def _inner_edges(edges: Edges) -> Edges:

@@ -196,7 +196,7 @@ def task_in_file(project: Project, path: str) -> Task:
 
         return text_task(text, path, path)
 
-    task = tree.cache.one("file-task", stamp and f"{path} {stamp}", Task, parse)
+    task = tree.cache.get_or_compute("file-task", stamp and f"{path} {stamp}", Task, parse)
     return project.board.adopt(task)
 
 

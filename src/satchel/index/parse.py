@@ -65,7 +65,7 @@ def symbols_in(cache: Cache, path: str, text: str) -> Sequence[Symbol]:
         return _recent_symbols(path, text)
     inputs = f"{path} {len(text)} {zlib.crc32(text.encode())} {code_stamp('index')}"
     name = f"symbols-{zlib.crc32(path.encode(errors='replace')) % SYMBOL_CACHES}"
-    return cache.one(name, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
+    return cache.get_or_compute(name, inputs, tuple[Symbol, ...], lambda: parse(path, text).symbols)
 
 
 @lru_cache(maxsize=4)

@@ -1,7 +1,7 @@
 """Chains: the steps that lead from a change to something that it affects."""
 
 Chain = tuple[str, ...]
-KEPT = 20  # Steps at each end of a very long chain. A count stands for those between.
+STEPS_KEPT = 20  # Steps at each end of a very long chain. A count stands for those between.
 
 
 def extended(chain: Chain, step: str) -> Chain:
@@ -10,13 +10,13 @@ def extended(chain: Chain, step: str) -> Chain:
     A long chain keeps only its two ends, with a step such as "(7 more steps)" between them. There
     may be a chain for each of 20,000 tasks, so its size must be bounded.
     """
-    if len(chain) <= 2 * KEPT:
+    if len(chain) <= 2 * STEPS_KEPT:
         return (*chain, step)
-    between = _length(chain) + 1 - 2 * KEPT
-    return (*chain[:KEPT], _count(between), *chain[1 - KEPT :], step)
+    between = _length(chain) + 1 - 2 * STEPS_KEPT
+    return (*chain[:STEPS_KEPT], _count(between), *chain[1 - STEPS_KEPT :], step)
 
 
-def by_its_ends(chain: Chain) -> Chain:
+def abbreviated(chain: Chain) -> Chain:
     """Shorten a chain of over four steps to its first and last, with a count between."""
     if len(chain) <= 4:
         return chain
@@ -29,8 +29,8 @@ def _count(steps: int) -> str:
 
 def _length(chain: Chain) -> int:
     """Count the steps, with those that `extended` left out."""
-    if len(chain) > KEPT:
-        left_out = chain[KEPT].removeprefix("(").removesuffix(" more steps)")
+    if len(chain) > STEPS_KEPT:
+        left_out = chain[STEPS_KEPT].removeprefix("(").removesuffix(" more steps)")
         if left_out.isdecimal():
             return len(chain) - 1 + int(left_out)
     return len(chain)

@@ -262,7 +262,7 @@ class ReviewGap(Struct, frozen=True):
         return f"{fate}; outside the write scope" if self.outside_scope else fate
 
 
-class Place(StrEnum):
+class HunkPlace(StrEnum):
     """Where a hunk lies, in the words that users see."""
 
     INSIDE = "inside the packet"
@@ -272,7 +272,7 @@ class Place(StrEnum):
 
 
 class ChangedHunk(Struct, frozen=True):
-    place: Place
+    place: HunkPlace
     line: int  # Where it starts, in the file as it is now.
     rows: tuple[str, ...]  # As in a patch, from the `@@` line on.
 
@@ -284,7 +284,7 @@ class ChangedFile(Struct, frozen=True):
 
     @property
     def is_new(self) -> bool:
-        return any(hunk.place == Place.NEW for hunk in self.hunks)
+        return any(hunk.place == HunkPlace.NEW for hunk in self.hunks)
 
 
 class Review(Struct, frozen=True):

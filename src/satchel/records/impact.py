@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from satchel.records.chains import by_its_ends
+from satchel.records.chains import abbreviated
 from satchel.records.code import BlindSpot, Span
 
 ImpactOrigin = Literal["declared", "inferred"]
@@ -41,7 +41,7 @@ class Affected(Struct, frozen=True):
     @property
     def short_chain(self) -> str:
         """The chain on one line."""
-        return "; ".join(by_its_ends(self.chain))
+        return "; ".join(abbreviated(self.chain))
 
 
 class TestCommand(Struct, frozen=True):

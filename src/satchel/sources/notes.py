@@ -60,7 +60,7 @@ class Notes:
         self._tree = tree
         kinds = dict(_find(tree))
         stamps = {path: tree.stamp(path) for path in kinds}
-        parsed = tree.cache.each(
+        parsed = tree.cache.get_or_compute_many(
             "notes", stamps, ParsedNote, lambda path: _read(tree, path, kinds[path])
         )
         self._paths: dict[str, list[str]] = defaultdict(list)  # By `_name_key`.

@@ -46,7 +46,7 @@ def load_settings(root: Path, folder: Path | None = None) -> LoadedSettings:
         return LoadedSettings(Settings())
     key = f"settings-{zlib.crc32(os.fsencode(shared)):08x}"
     inputs = joint_stamp([stamp(root / name) for name in names])
-    return Cache(root / CACHE_FOLDER).one(
+    return Cache(root / CACHE_FOLDER).get_or_compute(
         key, inputs, LoadedSettings, lambda: _merge_files(root, names)
     )
 

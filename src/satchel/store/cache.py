@@ -135,7 +135,7 @@ class Cache:
                 data = msgspec.msgpack.encode(value)
                 draft.write_bytes(zlib.crc32(data).to_bytes(CHECKSUM_BYTES) + data)
 
-    def each(
+    def get_or_compute_many(
         self, name: str, stamps: Mapping[str, str], shape: type[T], compute: Callable[[str], T]
     ) -> dict[str, T]:
         """Return a value for each key of `stamps`, and compute only those whose stamp has changed.
@@ -162,9 +162,9 @@ class Cache:
             self.save(name, (version, new))
         return {key: value for key, (_, value) in new.items()}
 
-    def one(self, name: str, inputs: str, shape: type[T], compute: Callable[[], T]) -> T:
+    def get_or_compute(self, name: str, inputs: str, shape: type[T], compute: Callable[[], T]) -> T:
         """Return the value saved under a name, computing it only if the stamp `inputs` differs."""
-        return self.each(name, {name: inputs}, shape, lambda _: compute())[name]
+        return self.get_or_compute_many(name, {name: inputs}, shape, lambda _: compute())[name]
 
 
 def _decoded(file: Path, shape: type[T]) -> T | None:

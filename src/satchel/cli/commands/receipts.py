@@ -33,7 +33,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from satchel.actions.receipts import delete_receipts, list_receipts, unattributed
+    from satchel.actions.receipts import count_orphans, delete_receipts, list_receipts
     from satchel.records.durations import seconds_of
 
     if args.delete and not (args.refs or args.task or args.older_than or args.all):
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     if args.delete:
         receipts = delete_receipts(project, receipts)
     _print_receipts(receipts, args)
-    if task and (others := unattributed(project)):
+    if task and (others := count_orphans(project)):
         say(
             f"satchel: passed over {counted(others, 'receipt')} of an earlier journal, whose task "
             "is not known. `satchel receipts` lists them."

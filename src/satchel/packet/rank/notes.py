@@ -56,7 +56,7 @@ def _likely_notes(reader: Reader, key_terms: Mapping[str, float]) -> Iterator[st
     def terms_in(path: str) -> str:
         return " ".join(dict.fromkeys(terms(tree.read_or_empty(path))))
 
-    terms_by_path = tree.cache.each("note-terms", stamps, str, terms_in)
+    terms_by_path = tree.cache.get_or_compute_many("note-terms", stamps, str, terms_in)
     shares = {
         path: share_of(key_terms, set(joined.split())) for path, joined in terms_by_path.items()
     }

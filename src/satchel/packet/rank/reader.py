@@ -141,4 +141,4 @@ class Reader:
         slot = f"features-{zlib.crc32(path.encode(errors='replace')) % SLOTS}"
         file_stamp = tree.stamp(path)
         stamp = file_stamp and f"{path} {file_stamp} {code_stamp('index')}"
-        return tree.cache.one(slot, stamp, bytes, encode)
+        return tree.cache.get_or_compute(slot, stamp, bytes, encode)

@@ -33,7 +33,7 @@ def load_links(tree: Tree) -> Links:
     """Read the file. What is wrong in it becomes a problem, and the rest still counts."""
     if not (tree.root / FILE).exists():
         return Links()
-    return tree.cache.one("links", tree.stamp(FILE), Links, lambda: _read_links(tree))
+    return tree.cache.get_or_compute("links", tree.stamp(FILE), Links, lambda: _read_links(tree))
 
 
 def read_tables(tree: Tree) -> dict[str, Any]:

@@ -159,7 +159,7 @@ class Rules:
     def _read_folder(self, folder: str) -> Iterator[ScopedRule]:
         """Yield the rules of one folder. An imported rule has the globs of its importer."""
         tree, locations = self._top_tree, dict(self._find(folder))
-        files = tree.cache.each(
+        files = tree.cache.get_or_compute_many(
             f"rules-{zlib.crc32(os.fsencode(folder)):08x}",
             {path: tree.stamp(path) for path in locations},
             RuleFile,

@@ -219,4 +219,4 @@ def _cached(
             batch = Batch(problems=(problem_of(Unreadable(path, "nested too deeply")),))
         return redacted(batch)  # Before it is cached, or anything is derived from it.
 
-    return tree.cache.each(f"tasks-{name}", stamps, Batch, attempt).values()
+    return tree.cache.get_or_compute_many(f"tasks-{name}", stamps, Batch, attempt).values()

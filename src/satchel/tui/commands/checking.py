@@ -86,12 +86,12 @@ class CheckRun:
     """One run of a check in a worker, followed in the Output pane."""
 
     def __init__(self, presenter: Presenter, task: Task, check: Check) -> None:
-        from satchel.actions.checks import Running
+        from satchel.actions.checks import CheckRun
 
         self.presenter = presenter
         self.session = presenter.session
         self.pane = presenter.output
-        self.running = Running(self.session.project, task, check)
+        self.running = CheckRun(self.session.project, task, check)
         self._started = time.monotonic()
         self._bytes_shown = 0
         self._timer = presenter.set_interval(POLL_INTERVAL, self._show_progress)

@@ -1,6 +1,6 @@
 """Commands that lead to the user's editor."""
 
-from satchel.actions.editor import place_named
+from satchel.actions.editor import location_in
 from satchel.actions.pasted import is_pasted
 from satchel.actions.trackers import fetched_from
 from satchel.tui.commands.tasks import ask_for_task
@@ -15,7 +15,7 @@ async def edit_row(presenter: Presenter) -> None:
     """
     session, task = presenter.session, presenter.session.task
     error = session.error
-    where = place_named(session.project, error) if error else presenter.pane.where
+    where = location_in(session.project, error) if error else presenter.pane.where
     if not where and task and task.path:
         where = task.where
     if tracker := fetched_from(session.project, where):

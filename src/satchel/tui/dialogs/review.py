@@ -12,7 +12,7 @@ from textual.containers import Container
 from satchel.actions.changes import worktree_of
 from satchel.actions.review import review
 from satchel.records.errors import SatchelError
-from satchel.records.govern import ChangedFile, ChangedHunk, Place, Review, ReviewGap
+from satchel.records.govern import ChangedFile, ChangedHunk, HunkPlace, Review, ReviewGap
 from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import Dialog
 from satchel.tui.session import Session
@@ -64,7 +64,7 @@ class ReviewedFile(Struct, frozen=True):
         if self.change and self.change.is_new:
             return "new"
         if hunks := self.hunks:
-            outside = sum(hunk.place != Place.INSIDE for hunk in hunks)
+            outside = sum(hunk.place != HunkPlace.INSIDE for hunk in hunks)
             return f"{outside} of {len(hunks)} outside" if outside else "all inside"
         return self.gap.use if self.gap else "changed"
 
@@ -161,7 +161,7 @@ def _diff_lines(file: ReviewedFile) -> list[Line]:
     if change and change.remark and not change.is_new:
         lines += lines_of(change.remark, "muted")
     for hunk in file.hunks:
-        role = "muted" if hunk.place == Place.INSIDE else "accent bold"
+        role = "muted" if hunk.place == HunkPlace.INSIDE else "accent bold"
         lines += [[], [(f"── line {hunk.line:,} · {hunk.place}", role)]]
         lines += map(_diff_line, hunk.rows[1:])  # The first row is the `@@` header.
     if len(lines) > LONGEST_DIFF:

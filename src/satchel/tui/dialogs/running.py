@@ -6,7 +6,7 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.widgets.input import Selection
 
-from satchel.actions.checks import Check, checks_for, words_of
+from satchel.actions.checks import Check, checks_for, split_command
 from satchel.records.errors import SatchelError
 from satchel.records.tasks import Task
 from satchel.tui.dialogs.base import PickDialog
@@ -54,7 +54,7 @@ class RunDialog(PickDialog[Check]):
 
     def submit(self) -> None:
         try:
-            words_of(self.field.value)
+            split_command(self.field.value)
         except SatchelError as error:
             self._failed(error)
         else:
