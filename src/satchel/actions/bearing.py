@@ -100,13 +100,14 @@ def bearing_text(state: Bearing) -> str:
     uncommitted = set(state.dirty)
     committed = [path for path in state.changed if path not in uncommitted]
     packet = f"run `satchel pack {quote(state.task)}`" if state.task else NO_PACKET
+    scope = f"{state.scope} (owner {state.owner}, lane {state.lane})" if state.owner else ""
     rows = {
         "satchel bearing": f"{state.task} {state.title}" if state.task else "no task",
         "phase": state.phase,
         "next_safe_task": state.next_safe_task,
         "boundary_verdict": f"{state.boundary_verdict} ({state.reason})",
         "dirty_status": _dirty_text(state),
-        "write scope": state.owner and f"{state.scope} (owner {state.owner}, lane {state.lane})",
+        "write scope": scope,
         "committed so far": listed(committed, 5),
         "confirmed": _first(state.facts, 3),
         "not confirmed": state.caveat,
@@ -116,7 +117,7 @@ def bearing_text(state: Bearing) -> str:
         "blockers": _first(state.blockers, 5),
         "risks": _first(state.risks, 5),
         "last checkpoint": state.checkpoint,
-        "pressure": state.task and state.pressure,
+        "pressure": state.pressure if state.task else "",
         "packet": state.packet or packet,
     }
     lines = (

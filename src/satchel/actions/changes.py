@@ -22,7 +22,7 @@ from satchel.sources.diff import diff_text
 from satchel.sources.git.patch import FilePatch, parse_patch
 from satchel.sources.text_files import split_lines
 
-ENOUGH_LINES = 2  # To recognise a place in a packet. One line alone could stand anywhere.
+ENOUGH_LINES = 2  # To locate a change in a packet. A single line could match anywhere.
 
 
 class Sent(Struct, frozen=True):
@@ -158,7 +158,7 @@ def _marked(rows: Sequence[str], sign: str) -> list[str]:
 
 
 def _in_context(lines: list[str], above: list[str], below: list[str]) -> list[str]:
-    """Return the texts that identify some lines: they, with enough of their neighbours.
+    """Return up to two search strings for some lines, padded with context to `ENOUGH_LINES`.
 
     A packet may have quoted what lies above them and not what lies below, or the reverse. So one
     text takes its neighbours from above first, and the other from below first.

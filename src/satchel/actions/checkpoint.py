@@ -50,11 +50,7 @@ def checkpoint(
         # Read the claim again under the lock, so that a grant made meanwhile is not lost.
         claim = claim_of(journal, claim.task) or find_claim(project, claim.task)
         stored = last_checkpoint(journal, claim.task)
-        last = stored or Checkpoint(0.0, claim.phase)
-        for words in resolved:
-            last = _without(last, words)
-        if clear:
-            last = replace(last, blockers=(), risks=())
+        last = _carried_over(stored or Checkpoint(0.0, claim.phase), resolved, clear=clear)
         new = Checkpoint(
             time=project.now,
             phase=phase or claim.phase,
@@ -71,6 +67,13 @@ def checkpoint(
             journal.append("checkpoint", claim.task, new)
             save_claim(journal, replace(claim, phase=new.phase))
     return claim.task, new
+
+
+def _carried_over(last: Checkpoint, resolved: Sequence[str], *, clear: bool) -> Checkpoint:
+    """Return the last checkpoint without the notes that are resolved or cleared."""
+    for words in resolved:
+        last = _without(last, words)
+    return replace(last, blockers=(), risks=()) if clear else last
 
 
 def _check_agent_may_enter(claim: Claim, phase: Phase) -> None:

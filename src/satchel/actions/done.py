@@ -125,7 +125,7 @@ def done(project: Project, task: Task, *, outcome: str = "", reason: str = "") -
 
 
 def _status_for(project: Project, task: Task) -> AbstractContextManager[GitStatus]:
-    """Begin `git status` for a started task. Another may not need it, so then it is put off."""
+    """Provide `git status`: begun at once for a started task, and otherwise only on demand."""
     if claim_of(project.journal, task.id):
         return running_status(project)
     return nullcontext(cache(project.tree.git.dirty))
@@ -148,10 +148,10 @@ def _verdict(project: Project, task: Task) -> DoneVerdict:
 def _best_pass(project: Project, passes: Sequence[Evidence]) -> Evidence | None:
     """Pick the pass that the outcome names: the project's check, else a test, else the newest."""
 
-    def merit(run: Evidence) -> tuple[bool, bool, int]:
+    def preference(run: Evidence) -> tuple[bool, bool, int]:
         return is_check(run, project.settings.check), _is_test(project, run), run.number
 
-    return max(passes, key=merit, default=None)
+    return max(passes, key=preference, default=None)
 
 
 def _dismissals(project: Project, task: Task) -> list[str]:

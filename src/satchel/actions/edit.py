@@ -23,9 +23,9 @@ from satchel.records.settings import Budget
 if TYPE_CHECKING:
     from satchel.actions.pack import Draft
 
-UNDO_LIMIT = 500  # Edits.
+UNDO_LIMIT = 500  # Edits that can be undone.
 SMALLEST_STEP = 100  # Of a budget.
-UNITS_PER_FILE = 3  # So many of a file's units come in when the file is put in.
+UNITS_PER_FILE = 3  # The likeliest units that are pinned when a file is put in.
 
 
 class Move(Struct, frozen=True):
@@ -104,7 +104,7 @@ def choose(request: Request, choice: Choice) -> Request:
 
 
 def choice_of(draft: Draft, ref: str, detail: Detail | None = None) -> Choice:
-    """Return a choice that follows its lines if they move."""
+    """Return a choice for a ref, anchored so that it follows its lines if they move."""
     return anchored(draft.project.tree, Choice(ref, detail))
 
 
@@ -205,7 +205,7 @@ def kept_only(draft: Draft, refs: Collection[str]) -> Draft:
 
 
 def refilled(request: Request) -> Request:
-    """Let the room that all drops so far have freed go to the next best guesses."""
+    """Mark every drop for refilling, so that inferred code may use the budget that it freed."""
     choices = (replace(choice, refill=choice.detail == "omitted") for choice in request.choices)
     return replace(request, choices=tuple(choices))
 

@@ -39,7 +39,7 @@ LONGEST_QUERY = 1_000  # Characters.
 CODE_FILES, OTHER_FILES = 8, 2
 CODE_HITS, OTHER_HITS = 6, 2
 LEAST_MATCH = 0.3  # The score that such a unit needs, where the best has 1.
-NON_CODE_WEIGHT = 0.7  # The weight of that score for a test or a document.
+NON_CODE_WEIGHT = 0.7  # Scales the score of a test or a document.
 MOST_UNSEARCHED = 100  # Files and folders that are listed.
 PREVIEW = 140  # Characters.
 READ_AHEAD = 32_000_000  # The most bytes of files that are held for the queries to come.
@@ -152,7 +152,7 @@ def _bytes_of(project: Project, path: str) -> bytes:
 
 
 def _each_once(paths: Iterable[str]) -> Iterator[str]:
-    """Leave out the repeats, and take no path before it is asked for."""
+    """Yield each distinct path once, consuming `paths` lazily."""
     seen = set()
     for path in paths:
         if path not in seen:

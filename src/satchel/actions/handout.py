@@ -63,7 +63,7 @@ def write_packet(project: Project, packet: Packet) -> Path:
 
 
 def write_private(file: Path, text: str) -> None:
-    """Write a file that only this user can read: it may hold the person's own settings."""
+    """Write a file that only this user can read: it may hold their personal settings."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(file) as draft:
         draft.touch(mode=0o600)

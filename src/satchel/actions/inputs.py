@@ -34,12 +34,17 @@ def inputs_of(project: Project) -> Inputs:
     folders = {str(root), os.path.dirname(journal), os.path.join(git, "logs")}
     folders |= set(map(os.path.dirname, inherited))
     folders |= {str(source.parent) for source in project.sources}
-    for folder in map(os.path.dirname, files):
-        while folder not in folders and folder.startswith(str(root)):
-            folders.add(folder)
-            folder = os.path.dirname(folder)
+    _add_folders_above(files, str(root), folders)
     folders = {folder for folder in folders if os.path.isabs(folder) and os.path.isdir(folder)}
     return Inputs(files, folders, journal, str(project.tree.cache.folder), git)
+
+
+def _add_folders_above(files: set[str], root: str, folders: set[str]) -> None:
+    """Add the folders between each file and the root, stopping at one that is already there."""
+    for folder in map(os.path.dirname, files):
+        while folder not in folders and folder.startswith(root):
+            folders.add(folder)
+            folder = os.path.dirname(folder)
 
 
 def _inherited(project: Project) -> list[str]:

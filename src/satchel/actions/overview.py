@@ -21,8 +21,8 @@ __all__ = ["Branch", "Layers", "Node", "TaskRow"]
 
 STATES = ("doing", "ready", "blocked", "done", "cancelled")
 WIDEST_SCOPE = 200  # Files whose imports are followed for the graph.
-MOST_LINKS_OF_OWNER = 3  # Links. A finished card with more only touched its files.
-LONGEST_CARD = 20_000  # Characters that are shown of one.
+MOST_LINKS_OF_OWNER = 3  # A finished task that links more files is taken to own none.
+LONGEST_CARD = 20_000  # Characters of a card that are shown.
 
 
 class Overview(Struct, frozen=True):

@@ -12,7 +12,7 @@ from satchel.records.tasks import Task
 from satchel.sources.secrets import redact
 
 PREFIX = "pasted:"  # Of the journal's keys.
-SAVED_PREFIXES = ("request:", "picks:")  # What is saved for a task, by the prefix of its key.
+SAVED_PREFIXES = ("request:", "picks:")  # Of the keys of a task's choices and picks.
 
 
 class Pasted(Struct, frozen=True):

@@ -69,7 +69,7 @@ def delete_receipts(project: Project, receipts: Sequence[Receipt]) -> list[Recei
 
 
 def count_orphans(project: Project) -> int:
-    """Count the receipts of an earlier journal. Nothing says which task they belong to."""
+    """Count the receipts that outlived a deleted journal, and so belong to no known task."""
     return len(Ledger(project.journal).orphans())
 
 

@@ -43,7 +43,7 @@ def run(
     if covers:
         paths = explicit_coverage(project, covers)
     else:
-        paths = coverage(project, worked_on(project, task), argv)
+        paths = coverage(project, _files_worked_on(project, task), argv)
     name = task.id if task else ""
     evidence = run_check(
         project, name, argv, paths, expires=expires, routine=routine, observer=observer
@@ -65,7 +65,7 @@ def _end_reported_failures(project: Project, passed: Evidence) -> None:
     end_failures(project.journal, passed.task, calls, before=passed.time)
 
 
-def worked_on(project: Project, task: Task | None) -> list[str]:
+def _files_worked_on(project: Project, task: Task | None) -> list[str]:
     """Return a task's scope, its claimed write scope, and the files changed since its start."""
     if not task:
         return []

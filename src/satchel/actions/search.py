@@ -22,7 +22,7 @@ from satchel.sources.secrets import is_private
 
 MOST_HITS = 200
 MOST_TEXT_HITS = 30
-FIRST_NAMES = 8  # So many names may come before the hits in text.
+FIRST_NAMES = 8  # The most hits in names that are listed above the hits in text.
 LINES = re.compile(r":\d{1,9}(?:-\d{1,9})?$")
 
 
@@ -38,8 +38,8 @@ class Price(Struct, frozen=True):
 
     cost: int
     detail: Detail
-    pushes_out: tuple[str, ...]
-    shortens: tuple[str, ...]
+    pushes_out: tuple[str, ...]  # The refs that would leave the packet.
+    shortens: tuple[str, ...]  # The refs that would stay, with less of their text.
     brings: tuple[str, ...] = ()  # What comes in with it, such as the imports that it uses.
     why_out: str = ""  # Where it would not get in at all.
     item: Item | None = None  # The first that it would add.
@@ -94,7 +94,7 @@ class Searcher:
                 ref = canonical(self._project, query)
                 same = [hit for hit in best if hit.ref == ref] or [Hit(ref, "ref")]
                 return same + [hit for hit in best if hit.ref != ref]
-        if lines := LINES.search(query):  # No ref as typed, so the lines of each file that matches.
+        if lines := LINES.search(query):  # `mon:10-20` offers those lines of each matching file.
             matches = self._fuzzy(query[: lines.start()])
             files = [hit for hit in matches if hit.kind in ("file", "note")]
             return [replace(hit, ref=hit.ref + lines[0]) for hit in files[:MOST_HITS]]

@@ -62,7 +62,10 @@ class Snapshots:
         self._caches: dict[Path, Cache] = {}
 
     def take(self, *, reads_code: bool) -> Project:
-        """For a call that `reads_code`, git lists the files while the index is checked."""
+        """Return a fresh snapshot of the project.
+
+        With `reads_code`, git starts to list the files while the index is checked.
+        """
         project = open_project(self._start(), sources=self._sources, reads_code=reads_code)
         project.tree.cache = self._caches.setdefault(project.root, project.tree.cache)
         # An index's connection refers to itself, so only a collection closes an earlier call's.
@@ -222,4 +225,5 @@ def _read_from(chunks: Iterable[str], offset: int, most: int) -> str:
 
 
 def safe_to_show(text: str) -> str:
+    """Redact text, and replace its control characters."""
     return printable(redact(text))

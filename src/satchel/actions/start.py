@@ -34,7 +34,7 @@ LONGEST_OWNER = 80  # Characters.
 
 
 class Terms(Struct, frozen=True):
-    """What a person says about a claim. What is left empty stays as it is, or takes the default."""
+    """The options of `satchel start`. An empty one keeps its value, or takes the default."""
 
     owner: str = ""
     scope: Sequence[str] = ()
@@ -105,7 +105,7 @@ def _on_terms(project: Project, claim: Claim, terms: Terms, scope: PathSet) -> C
 
 
 def _resumed(project: Project, task: Task, claim: Claim) -> Claim:
-    """Mark a claim as the latest, made in this folder while its card was as it is now."""
+    """Make a claim the current one, and record the folder's identity and the card's stamp."""
     card = str(project.root / task.path) if task.path else ""
     seal = folder_identity(project.root)
     return replace(claim, card=card, card_stamp=stamp(card), seal=seal, resumed=project.now)

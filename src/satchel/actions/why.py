@@ -225,7 +225,7 @@ def _pin_flags(fitted: _Fitted, target: Target, add: str) -> str:
 
 
 def _waits_for_room(item: Item) -> bool:
-    """Tell whether a larger budget alone could give an item more."""
+    """Tell whether a larger budget, with no pin, could show more of an item."""
     if item.why_out:
         return item.why_out == Out.FOR_SIZE
     return bool(item.choice) or item.candidate.most == "whole" or item.candidate.named
@@ -252,8 +252,8 @@ def _no_candidate(draft: Draft, target: Target, add: str) -> tuple[str, str]:
 
 def _passed_over(project: Project, path: str, remedy: str) -> tuple[str, str] | None:
     """Return why inference never looked at a file, with `remedy` if it helps; None if it looked."""
-    if hider := project.tree.hidden_by(path):
-        return f"{hider} hides it from agents, so it is not inferred", remedy
+    if ignore_file := project.tree.hidden_by(path):
+        return f"{ignore_file} hides it from agents, so it is not inferred", remedy
     for skipped in project.index.unsearched():
         if skipped.holds(path):
             is_readable = bool(project.tree.read_or_empty(path))

@@ -132,7 +132,7 @@ def _names_hidden(project: Project, text: str) -> bool:
 
 
 def _possible_paths(text: str) -> Iterator[str]:
-    """Yield each run of words in a sentence, since a path may hold spaces."""
+    """Yield every substring between word boundaries, since a path may contain spaces."""
     starts = [0] + [index + 1 for index, sign in enumerate(text) if sign in " ("]
     ends = [match.start() for match in PATH_ENDS.finditer(text)]
     for start in starts:

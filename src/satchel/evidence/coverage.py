@@ -43,7 +43,7 @@ TAKE_SUBCOMMANDS = frozenset(
 
 
 def files_of_task(project: Project, task: Task | None, changed: Iterable[str] = ()) -> list[str]:
-    """Return a task's own files: the `changed` ones, and those that its card or links name.
+    """Return a task's files: the `changed` ones, and those that its card or links name.
 
     A linked folder stays a folder, and a linked file counts even if it does not exist yet, so that
     files which are added later are covered too.
@@ -113,7 +113,7 @@ def _needed_by(project: Project, paths: set[str]) -> set[str]:
         new = project.index.dependencies(new) - reached
         reached |= new
         names = _file_names_in(project, new, f"file-names-{step}")
-        new = (_loaded_with(project, new) | _files_called(project, names)) - reached
+        new = (_loaded_with(project, new) | _files_named(project, names)) - reached
         step += 1
     return reached
 
@@ -175,8 +175,8 @@ def _file_names_in(project: Project, paths: Collection[str], cache_name: str) ->
     return set().union(*by_path.values())
 
 
-def _files_called(project: Project, names: set[str]) -> set[str]:
-    """Return the documents and scripts that some names in the strings of source files may mean.
+def _files_named(project: Project, names: set[str]) -> set[str]:
+    """Return the documents and scripts that match `names`, the globs made from strings in code.
 
     The code may read or run them. A name that is put together, as in `f"prompts/{name}.md"`, stands
     for every file that it could be. Inputs are left out, since they are covered in any case.

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 KIND = "evidence"
 PASSES_KEPT = 10  # How many passes stand for one task. Older ones stay in its history.
-CHANGES_KEPT = 32  # Digests that one run stores. With more, the whole tree becomes a new base.
+CHANGES_KEPT = 32  # Changed digests that a run stores. With more, it stores the whole tree.
 RECEIPT_NAME = r"([1-9][0-9]{0,14})\.(?:log|lock)"
 KILLED_EXCERPT = Excerpt(
     "satchel itself was killed. The receipt holds the output up to then.", (0,)

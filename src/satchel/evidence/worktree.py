@@ -114,7 +114,8 @@ class WorkTree:
 
         It says nothing about a covered file that is no part of the work tree, such as `.env`.
         """
-        if vars(self).get("digest") != state.tree:
+        digest_if_computed = vars(self).get("digest")  # Reading `self.digest` would hash files.
+        if digest_if_computed != state.tree:
             return False
         return all(path in self.all_digests for path in _files_among(covers))
 

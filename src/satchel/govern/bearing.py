@@ -53,9 +53,10 @@ if TYPE_CHECKING:
 
 
 def lists_files(project: Project, task: str = "") -> bool:
-    """Foresee whether the bearing of a task, by default the started one, will list every file.
+    """Predict whether the bearing of a task, by default the started one, will list every file.
 
-    It does so to judge evidence. A wrong answer only costs time.
+    It lists them only if there is evidence to judge. `running_status` can then share one search
+    for untracked files with it, so a wrong prediction only costs time.
     """
     with suppress(SatchelError):
         if not task and (claim := current_claim(all_claims(project.journal), project.root)):
@@ -240,7 +241,7 @@ def _to_run_again(project: Project, task: Task, passed: Sequence[Evidence]) -> l
 
 
 def _caveat(project: Project, passed: Sequence[Evidence]) -> str:
-    """Say why some passes do not show that the work is checked; empty if they do, or are none.
+    """Say why the current passes are too weak to count; empty if they count, or there are none.
 
     `done` refuses in the first case below, and warns in the second.
     """

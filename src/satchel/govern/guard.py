@@ -170,7 +170,7 @@ class Guard(Struct, frozen=True):
             yield Objection(why, "write", commit.what)
 
     def _is_restricted(self, claim: Claim) -> bool:
-        """Tell whether there is any file of the project that a claim may not change."""
+        """Tell whether a scope or a phase keeps a claim from changing some of the files."""
         has_scopes = claim.scope.names or rival_claims(claim, self.claims)
         return bool(has_scopes) or claim.phase in NOTES_ONLY_PHASES
 

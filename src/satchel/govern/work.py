@@ -178,13 +178,13 @@ def work_of(project: Project, task: str, status: GitStatus | None = None) -> Tas
         project, status = there, there.tree.git.begin_dirty()
     in_same_worktree = [other for other in claims if other.root == claim.root]
 
-    def is_anothers(path: str) -> bool:
+    def belongs_to_another_task(path: str) -> bool:
         if may_write(claim, claims, path):
             return False
         return any(may_write(other, claims, path) for other in in_same_worktree)
 
     since_start = changes_of(project, task, status).since_start
-    changed = [path for path in since_start if not is_anothers(path)]
+    changed = [path for path in since_start if not belongs_to_another_task(path)]
     return TaskWork(claim.root, tuple(changed), tuple(_created(project, task, changed)))
 
 

@@ -37,7 +37,7 @@ class Excerpt(Struct, frozen=True):
 
     text: str = ""
     gist: tuple[int, ...] = ()  # Its most useful lines, best first, counted from 0.
-    filtered: bool = False  # Whether the output said more.
+    filtered: bool = False  # Whether a notable part of the output was left out.
 
 
 class Evidence(Struct, frozen=True):
@@ -64,7 +64,7 @@ class Evidence(Struct, frozen=True):
 
     @property
     def check(self) -> tuple[str, str]:
-        """What makes two runs the same check."""
+        """The folder and the command. Two runs with the same pair are runs of one check."""
         return self.folder, self.command
 
     @property

@@ -40,11 +40,11 @@ def _penalty(word: str, name: str) -> int:
         return 4 + _stretch(word, name) - len(word)
     in_last_part = start + len(word) > max(name.rfind("/"), name.rfind("::"))
     starts_a_word = start == 0 or not name[start - 1].isalnum()
-    return 2 * (not in_last_part) + (not starts_a_word)
+    return (0 if in_last_part else 2) + (0 if starts_a_word else 1)
 
 
 def _stretch(word: str, name: str) -> int:
-    """Measure the shortest run of `name` that holds the letters and ends as early as it can."""
+    """Return the length of the first stretch of `name` that holds the letters, trimmed to fit."""
     end = -1
     for letter in word:
         end = name.index(letter, end + 1)

@@ -118,7 +118,7 @@ class Activity(Struct, frozen=True):
     result: str = "unknown"  # Only shown, in the host's words: "ok", "failed" or "exit 3".
     excerpt: str = ""  # Of a failed check's output.
     failing: tuple[CheckCall, ...] = ()  # The checks of a failed call that have not passed since.
-    passed_since: bool = False  # Each of its checks has.
+    passed_since: bool = False  # Every check that failed in it has passed since.
     dismissed: str = ""  # A person's reason why its failure does not count.
 
 
@@ -161,7 +161,7 @@ class AgentSession(Struct, frozen=True):
     compactions: int | None = None
     tokens: int | None = None
     last_event: int = 0  # A checksum: a hook that is registered twice gets each event twice.
-    told: tuple[str, ...] = ()  # What it has already heard about its edits.
+    told: tuple[str, ...] = ()  # The stale runs and the tests that hooks have named to it.
     edited: float = 0.0  # When it last changed a file.
     unsaved: bool = False  # It has edited or run a check since the last automatic checkpoint.
 
@@ -182,7 +182,7 @@ class HandoutItem(Struct, frozen=True):
 
     path: str
     fate: str  # Its detail, or why it was left out.
-    quoted: bool  # Or, of a rule file, loaded by the agent itself.
+    quoted: bool  # Also true of a rule file that the agent loads by itself.
 
 
 class Handout(Struct, frozen=True):
@@ -192,7 +192,7 @@ class Handout(Struct, frozen=True):
     agent: str
     text: str
     items: tuple[HandoutItem, ...]
-    file: str = ""
+    file: str = ""  # Where a launch wrote it; empty if the agent fetched it.
 
 
 class Bearing(Struct, frozen=True, kw_only=True):
@@ -212,7 +212,7 @@ class Bearing(Struct, frozen=True, kw_only=True):
     changed: tuple[str, ...] = ()  # Since the task was started, committed or not.
     facts: tuple[str, ...] = ()  # Confirmed by a check that passed on these very files.
     caveat: str = ""  # Why those passes do not show that the work is checked; empty if they do.
-    notes: tuple[str, ...] = ()  # Facts on the word of the last checkpoint alone.
+    notes: tuple[str, ...] = ()  # Facts that the last checkpoint states, and no check confirms.
     blockers: tuple[str, ...] = ()
     risks: tuple[str, ...] = ()
     failing: tuple[str, ...] = ()

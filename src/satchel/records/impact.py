@@ -8,7 +8,7 @@ from satchel.records.chains import abbreviated
 from satchel.records.code import BlindSpot, Span
 
 ImpactOrigin = Literal["declared", "inferred"]
-FAR = 1000  # The distance of what is only counted.
+FAR = 1000  # The distance given to results that are counted but not listed.
 
 
 class ReachedPlace(Struct, frozen=True):

@@ -125,11 +125,11 @@ class Candidate(Struct, frozen=True, eq=False):
     symbols: tuple[Symbol, ...] = ()  # To say where a cut ends.
     core: tuple[Unit, ...] = ()  # What a required item keeps at any budget.
     repeats: tuple[Unit, ...] = ()  # Lines that an earlier candidate says; `name` is its ref.
-    most: Detail = "whole"  # The most that it gets, unless pinned.
+    most: Detail = "whole"  # The highest detail that it can get, unless pinned.
     brings: tuple[str, ...] = ()  # Refs that come with it: nested rules, or a function's head.
-    serves: tuple[str, ...] = ()  # Refs of which one must be quoted for it to be of any use.
+    serves: tuple[str, ...] = ()  # It is useful only if one of these refs is quoted.
     named: bool = False  # The task's text names it.
-    likelihood: float = 0.0  # That the work needs this unit. Nearby lists the likeliest.
+    likelihood: float = 0.0  # How likely the work is to need it. Nearby lists the likeliest.
     left_out: str = ""  # Why it cannot be packed at all: "not UTF-8 text".
     short: str = ""  # The shortest ref of its file, for cut marks.
 
@@ -161,7 +161,7 @@ class Item(Struct):
 
     candidate: Candidate
     detail: Detail
-    cost: int  # What it takes; for an omitted item, about what it would take.
+    cost: int  # Its share of the budget; for an omitted item, an estimate.
     required: bool = False
     choice: Choice | None = None
     why_out: str = ""

@@ -138,7 +138,7 @@ class Cache:
     def get_or_compute_many(
         self, name: str, stamps: Mapping[str, str], shape: type[T], compute: Callable[[str], T]
     ) -> dict[str, T]:
-        """Return a value for each key of `stamps`, and compute only those whose stamp has changed.
+        """Return a value for each key of `stamps`, calling `compute(key)` if its stamp is new.
 
         All of them are saved together under `name`. Keys that are no longer asked for are dropped,
         and so is everything once the code of `records` or `sources` changes.

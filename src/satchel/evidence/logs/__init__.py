@@ -18,7 +18,7 @@ from satchel.sources.secrets import redact
 
 BUDGET = 1600  # With the command, the status and the ref, an excerpt stays under 2,000.
 WIDTH = 300  # Characters that are shown of one line.
-GIST_LINES = 3  # So many of the best lines are marked, for a packet that has little room.
+GIST_LINES = 3  # The best lines, which a packet with little room still shows.
 NEGLIGIBLE = 200  # Characters. An excerpt that drops no more than this counts as whole.
 GAP = "…"
 
@@ -37,8 +37,8 @@ def filter_log(chunks: Iterable[bytes], *, failed: bool | None, budget: int = BU
     shown = list(_laid_out(chosen, marks=failed))
     best = list(chosen.values())[:GIST_LINES]
     text = "\n".join(shown)
-    said_more = sum(map(len, kept.values())) > len(text) + NEGLIGIBLE
-    return Excerpt(text, gist=tuple(map(shown.index, best)), filtered=said_more)
+    is_shortened = sum(map(len, kept.values())) > len(text) + NEGLIGIBLE
+    return Excerpt(text, gist=tuple(map(shown.index, best)), filtered=is_shortened)
 
 
 def _best_that_fit(lines: list[LogLine], budget: int, *, failed: bool) -> dict[int, str]:

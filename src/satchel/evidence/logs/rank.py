@@ -250,10 +250,8 @@ def _block_after(lines: list[LogLine], cause: int) -> list[int]:
     block: list[int] = []
     for index in range(cause + 1, len(lines)):
         line = lines[index]
-        if (
-            _starts_new_topic(line, lines[cause], is_next=index == cause + 1)
-            or len(block) > LONGEST_BLOCK
-        ):
+        is_next = index == cause + 1
+        if _starts_new_topic(line, lines[cause], is_next=is_next) or len(block) > LONGEST_BLOCK:
             break
         if not line.repeat:
             block.append(index)
@@ -279,10 +277,7 @@ def _starts_new_topic(line: LogLine, cause: LogLine, *, is_next: bool) -> bool:
 def _rank_before(lines: list[LogLine], cause: int) -> Iterator[Ranked]:
     """Rank what leads up to a cause: its title, the frames of its trace, the nearest lines."""
     if re.match(r"\d+:\d+", lines[cause].stripped):  # A list under the name of its file.
-        above = (
-            index for index in range(cause, -1, -1) if lines[index].indent < lines[cause].indent
-        )
-        yield 1, next(above, cause)
+        yield 1, _heading_of(lines, cause)
     frames = []
     is_adjacent = True  # Until a traceback's title or repeated output lies between.
     for index in range(cause - 1, -1, -1):
@@ -304,6 +299,14 @@ def _rank_before(lines: list[LogLine], cause: int) -> Iterator[Ranked]:
     yield from _rank_frames(lines, frames)
 
 
+def _heading_of(lines: list[LogLine], position: int) -> int:
+    """Return the nearest line above that is indented less; the line itself if there is none."""
+    for index in range(position - 1, -1, -1):
+        if lines[index].indent < lines[position].indent:
+            return index
+    return position
+
+
 def _ends_earlier_topic(line: LogLine) -> bool:
     """Tell whether a line above a cause belongs to something that came before it."""
     if line.kind is LineKind.FRAME:
@@ -315,9 +318,8 @@ def _context_rank(
     line: LogLine, cause: LogLine, distance: int, *, is_adjacent: bool
 ) -> float | None:
     """Rank a line that stands `distance` lines above a cause; None if it is not worth showing."""
-    if distance < LONGEST_BLOCK and line.text.startswith(
-        "> "
-    ):  # pytest marks the line that failed.
+    is_marked_by_pytest = line.text.startswith("> ")  # As the line that failed.
+    if is_marked_by_pytest and distance < LONGEST_BLOCK:
         return 1.8 if distance < 4 else 6
     if not is_adjacent or distance > 3:
         return None
@@ -331,11 +333,10 @@ def _context_rank(
 
 def _rank_frames(lines: list[LogLine], block: list[int]) -> Iterator[Ranked]:
     """Rank the frames that lie in the project, nearest first, each with the code that it ran."""
-    frames = {
-        lines[index].stripped: index for index in block if lines[index].kind is LineKind.FRAME
-    }.values()
+    all_frames = [index for index in block if lines[index].kind is LineKind.FRAME]
+    frames = list({lines[index].stripped: index for index in all_frames}.values())  # No repeats.
     in_project = [index for index in frames if not LIBRARY.search(lines[index].stripped)]
-    shown = in_project or list(frames)[:2]
+    shown = in_project or frames[:2]
     for order, index in enumerate(_both_ends(shown, MOST_FRAMES, last=2)):
         yield 1 + order * 0.7, index
         if index + 1 < len(lines) and lines[index + 1].kind is LineKind.SOURCE:

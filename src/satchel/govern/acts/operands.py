@@ -18,7 +18,7 @@ from satchel.govern.paths import expand_path
 from satchel.records.calls import RECURSIVE_DELETE, Act, ActKind
 
 MASS_DELETE = 20  # Files in one command.
-MOST_PATCH = 1_000_000  # Characters that are read of a patch file.
+LONGEST_PATCH = 1_000_000  # Characters that are read of a patch file.
 EXCLUDING_PATHSPECS = (":!", ":^", ":(exc")
 
 
@@ -177,4 +177,4 @@ def _patch(args: Sequence[str], cwd: str, stdin: str) -> Iterator[Act]:
         with suppress(OSError, ValueError):
             if os.path.isfile(file):
                 with open(file, encoding="utf-8-sig", errors="replace") as text:
-                    yield from patch_acts([text.read(MOST_PATCH)], cwd)
+                    yield from patch_acts([text.read(LONGEST_PATCH)], cwd)

@@ -20,7 +20,7 @@ from satchel.govern.paths import ANY_DEPTH, SECRET, UNKNOWN
 
 MOST_BYTES = 2_000_000
 MOST_NODES = 100_000  # Counting each turn of a loop.
-MOST_VALUE = 10_000  # Characters of a variable, which a script could double on each line.
+LONGEST_VALUE = 10_000  # Characters of a variable, which a script could double on each line.
 MOST_SPELLINGS = 64  # Of one loop or one pair of braces.
 LONGEST_BRACES = 2000  # Characters of a word whose braces are spelled out.
 STATEMENTS = ("command", "redirected_statement", "pipeline", "list", "subshell")
@@ -117,7 +117,7 @@ class _Reader:
     def _assign(self, node: Node, variables: Variables) -> None:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         text = self._value(value, variables) if value else ""
-        variables[_text(name)] = text if len(text) < MOST_VALUE else UNKNOWN
+        variables[_text(name)] = text if len(text) < LONGEST_VALUE else UNKNOWN
 
     def _redirected(self, node: Node, variables: Variables, stdin: str) -> ShellCommand:
         first, body = len(self.commands), node.child_by_field_name("body")
