@@ -98,7 +98,7 @@ def test_there_is_no_history_without_git_or_commits(repo, folder):
 def test_similar_commits_share_rare_words_and_sweeps_do_not_count(repo):
     repo.write({"a": "1"}).commit("Fix the rounding of refunds")
     repo.write({"b": "1"}).commit("Fix the login page")
-    repo.write({f"f{n}": "1" for n in range(history.SWEEP + 1)}).commit("Round refunds")
+    repo.write({f"f{n}": "1" for n in range(history.LARGE_COMMIT + 1)}).commit("Round refunds")
     wanted = dict.fromkeys(terms("fix rounded refund"), 1.0)
     found = [commit.subject for _, commit in repo.project().history.similar(wanted, 5)]
     assert found == ["Fix the rounding of refunds", "Fix the login page"]

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from satchel.index.terms import flattened, opening, terms, words_of
+from satchel.index.terms import flattened, common_prefix, terms, words_of
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_common_russian_words_are_no_terms():
 
 def test_a_plain_search_finds_a_cyrillic_term():
     [term] = terms("расчеты")
-    assert opening(term) in flattened("# Расчёт")
+    assert common_prefix(term) in flattened("# Расчёт")
 
 
 def test_a_name_splits_alike_whatever_stands_beside_it():

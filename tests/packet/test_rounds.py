@@ -42,7 +42,7 @@ def many(what, count, size):
 
 def guesses(name="guess", count=100, score=1.0, what="guess", **fields):
     unit = Unit(1, 6, score, "name")
-    fields = {"units": (unit,), "likelihood": score, "most": "excerpt", **fields}
+    fields = {"units": (unit,), "likelihood": score, "max_detail": "excerpt", **fields}
     return [made(what, 300, f"{name}{n}.py", **fields) for n in range(count)]
 
 
@@ -154,13 +154,13 @@ def test_a_linked_file_is_whole_if_that_leaves_room_for_guesses(size, detail):
 
 @pytest.mark.parametrize(("size", "is_whole"), [(5900, True), (6500, False)])
 def test_a_named_spec_is_whole_up_to_half_the_budget_beside_full_rules(size, is_whole):
-    spec = made("note", size, named=True, most="excerpt")
+    spec = made("note", size, named=True, max_detail="excerpt")
     packet = fitted(made("rule", 3900, score=1), spec)
     assert (details(packet, "note") == {"whole"}) == is_whole
 
 
 def test_a_named_spec_that_is_dropped_shows_what_it_would_cost_whole():
-    spec = made("note", 5000, named=True, most="excerpt", units=(Unit(1, 4, 1.0),))
+    spec = made("note", 5000, named=True, max_detail="excerpt", units=(Unit(1, 4, 1.0),))
     (item,) = items(fitted(spec, pins=[spec], detail="omitted"), "note")
     assert item.cost > 5000
 

@@ -55,7 +55,7 @@ def packet_given(project: Project, worktree: Project, task: Task) -> tuple[Hando
 
     request = saved_request(worktree, task)
     if not request.declared_only:
-        worktree.look_ahead()  # While git works. Judging the evidence needs the same stamps.
+        worktree.prefetch_index()  # While git works. Judging the evidence needs the same stamps.
     packet = draft(worktree, task, request).packet
     return handout_of(packet, "", worktree.now), "its packet as it is now (none was sent)"
 

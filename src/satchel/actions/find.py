@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from satchel.graph.refs import unit_ref
 from satchel.index.kinds import LARGEST
-from satchel.index.terms import flattened, opening, terms
+from satchel.index.terms import common_prefix, flattened, terms
 from satchel.packet.gather.collector import clean, safe_lines
 from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.model import scaled
@@ -217,7 +217,7 @@ class _Search:
             rows = (row for row in scores if table.paths[row] in shelf.lengths)
             count = CODE_HITS if shelf.has_symbols else OTHER_HITS
             best += nlargest(count, rows, key=scores.__getitem__)
-        word_starts = [opening(term) for term in wanted]
+        word_starts = [common_prefix(term) for term in wanted]
         for row in sorted(best, key=lambda row: -scores[row]):
             path, unit = table.paths[row], table.units[row].unit()
             if line := self._best_line(path, unit.span, word_starts):

@@ -43,7 +43,7 @@ def handout_of(packet: Packet, agent: str, time: float, file: str = "") -> Hando
     for item in fullest_last:
         candidate = item.candidate
         if candidate.path:
-            loaded_by_agent = candidate.kind == "rule" and candidate.most == "pointer"
+            loaded_by_agent = candidate.kind == "rule" and candidate.max_detail == "pointer"
             quoted = item.detail in ("whole", "excerpt") or loaded_by_agent
             files[candidate.path] = HandoutItem(candidate.path, item.why_out or item.detail, quoted)
     return Handout(time, agent, packet.text, tuple(files.values()), file)

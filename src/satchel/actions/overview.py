@@ -101,7 +101,7 @@ def task_again(project: Project, task: Task) -> Task:
     if task.id == task.path:  # It is a text file.
         return find_task(project, str(project.root / task.path))
     if not task.path:
-        return project.board.adopt(task)
+        return project.board.with_links(task)
     cause = f"It was in {task.path}"
     for problem in list_tasks(project).problems:
         if problem.where.startswith(task.path):

@@ -43,7 +43,7 @@ def open_project(
         raise SatchelError(f"{folder} is not a folder.", remedy="Name a project's folder with -C.")
     git = Git(find_root(here) or here)
     if reads_code:
-        git.look_ahead()
+        git.begin_listing()
 
     from satchel.graph.project import Project
 

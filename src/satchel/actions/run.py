@@ -73,7 +73,7 @@ def _files_worked_on(project: Project, task: Task | None) -> list[str]:
     if not claim:
         return files_of_task(project, task)
     status = project.tree.git.begin_dirty(from_listing=True)
-    project.look_ahead()  # While git works. The digests need the same stamps.
+    project.prefetch_index()  # While git works. The digests need the same stamps.
     changed = changes_of(project, task.id, status).since_start
     if claim.scope.names:
         changed = [*changed, *filter(claim.scope.matches, project.tree.paths)]

@@ -72,7 +72,7 @@ class Snapshots:
         work_tree.cache_clear()
         gc.collect()
         if reads_code:
-            project.look_ahead()
+            project.prefetch_index()
         return project
 
     def _start(self) -> Path:

@@ -77,7 +77,7 @@ def _text(project: Project, target: Target, by_hand: bool) -> str:
         text = _task_text(project, target.task, target.ref)
     elif target.path:
         is_ignored = not by_hand and project.tree.refusal(target.path) is Cause.IGNORED
-        ignored_too = by_hand or (is_ignored and project.rules.holds(target.path))
+        ignored_too = by_hand or (is_ignored and project.rules.is_rule(target.path))
         text = project.tree.read(target.path, ignored_too=ignored_too)
     else:
         from satchel.sources.diff import diff_text

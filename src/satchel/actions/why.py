@@ -228,7 +228,7 @@ def _waits_for_room(item: Item) -> bool:
     """Tell whether a larger budget, with no pin, could show more of an item."""
     if item.why_out:
         return item.why_out == Out.FOR_SIZE
-    return bool(item.choice) or item.candidate.most == "whole" or item.candidate.named
+    return bool(item.choice) or item.candidate.max_detail == "whole" or item.candidate.named
 
 
 def _no_candidate(draft: Draft, target: Target, add: str) -> tuple[str, str]:

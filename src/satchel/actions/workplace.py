@@ -42,7 +42,7 @@ def has_same_rules(project: Project, agent: str, root: Path) -> bool:
     """
     if root == project.root:
         return True
-    paths = sorted(project.rules.files_behind(agent))
+    paths = sorted(project.rules.files_opened_by(agent))
     if not paths:
         return True
     if any(path.startswith("../") for path in paths):  # Git is only asked about the project.

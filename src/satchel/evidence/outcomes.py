@@ -20,7 +20,7 @@ from satchel.evidence.git_freshness import freshness_from_history
 from satchel.evidence.ledger import covered
 from satchel.evidence.outcome_paths import digest_of, outcome_path
 from satchel.evidence.worktree import CRLF, combined_digest, work_tree
-from satchel.index.history import SWEEP, Commit
+from satchel.index.history import LARGE_COMMIT, Commit
 from satchel.records.errors import Unreadable
 from satchel.records.evidence import Freshness, Outcome, OutcomeSource
 from satchel.records.tasks import Task
@@ -105,7 +105,7 @@ def _existing(project: Project, names: Sequence[str]) -> list[str]:
 
 def files_committed(project: Project, commits: Sequence[Commit]) -> list[str]:
     """List the files that some commits changed, ignoring commits that changed very many."""
-    focused = [commit for commit in commits if len(commit.files) <= SWEEP]
+    focused = [commit for commit in commits if len(commit.files) <= LARGE_COMMIT]
     return work_tree(project).without_trackers(path for commit in focused for path in commit.files)
 
 

@@ -83,7 +83,7 @@ class WorkTree:
     @cached_property
     def all_digests(self) -> Mapping[str, str]:
         """The digest of each of `paths` that exists."""
-        self._tree.git.look_ahead()
+        self._tree.git.begin_listing()
         self._reuse_cached()  # It needs no list of the files, so it runs while git makes that.
         digests = self.digests(self.paths)
         self._trim_cache(digests)

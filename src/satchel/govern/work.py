@@ -77,7 +77,7 @@ def running_status(project: Project, *, lists_files: bool = True) -> Iterator[Gi
     git = project.tree.git
     is_shared = lists_files and not git.is_listing_begun
     if is_shared:
-        git.look_ahead()
+        git.begin_listing()
     status = git.begin_dirty(from_listing=is_shared)
     try:
         yield status

@@ -216,7 +216,7 @@ class Board:
             if name
         }
 
-    def doubts(self, task: Task) -> list[Problem]:
+    def faults_of(self, task: Task) -> list[Problem]:
         """Return the faults that may make what is known of this task wrong.
 
         Those are the faults of its own card or record, and of its file as a whole.
@@ -234,7 +234,7 @@ class Board:
         parent = self.get(task.parent or "")
         return bool(parent and parent.finished and not task.finished and not task.optional)
 
-    def adopt(self, task: Task) -> Task:
+    def with_links(self, task: Task) -> Task:
         """Give a task that no tracker holds its declared links, and resolve the ids that it names.
 
         The task is not added to the board. An id that cannot be resolved is added to `faults`.

@@ -53,7 +53,7 @@ class Project:
         loaded = load_settings(root)
         self.settings, self.setting_problems = loaded.settings, loaded.problems
         closed = closed_paths(root, self.settings.access)
-        self.tree = Tree(root, closed, git, inherits=lambda path: self.rules.holds(path))
+        self.tree = Tree(root, closed, git, inherits=lambda path: self.rules.is_rule(path))
         # A view for an agent replaces `tree`. What is cached is built from this one, so that it
         # does not depend on who asks.
         self._all_files = self.tree
@@ -81,7 +81,7 @@ class Project:
         files = (Path(self.tree.stored(spelling.as_posix())) for spelling in spellings)
         return [file for file in files if os.path.exists(file) and not os.path.isdir(file)]
 
-    def look_ahead(self) -> None:
+    def prefetch_index(self) -> None:
         """Check the last index now, while git lists the files. Call it if the index is needed."""
         _ = self._last_index
 

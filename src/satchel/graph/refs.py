@@ -172,7 +172,7 @@ def task_named(project: Project, name: str) -> Task | None:
         return None
     cached = project.tree.cache.load(_cache_name(name), Task)
     task = cached or project.journal.get(f"task:{name}", Task)
-    return project.board.adopt(task) if task and task.id == name else None
+    return project.board.with_links(task) if task and task.id == name else None
 
 
 def remember(project: Project, task: Task) -> Task:
@@ -182,7 +182,7 @@ def remember(project: Project, task: Task) -> Task:
     """
     if project.tree.cache.load(_cache_name(task.id), Task) != task:
         project.tree.cache.save(_cache_name(task.id), task)
-    return project.board.adopt(task)
+    return project.board.with_links(task)
 
 
 def task_in_file(project: Project, path: str) -> Task:
@@ -197,7 +197,7 @@ def task_in_file(project: Project, path: str) -> Task:
         return text_task(text, path, path)
 
     task = tree.cache.get_or_compute("file-task", stamp and f"{path} {stamp}", Task, parse)
-    return project.board.adopt(task)
+    return project.board.with_links(task)
 
 
 def resolve_path(project: Project, ref: str, base: str = ".") -> list[Target]:
@@ -253,7 +253,7 @@ def _relative(project: Project, name: str, base: str) -> str:
             return inside or "."
     if relative(path, project.tree.top):
         above = os.path.relpath(path, project.root).replace(os.sep, "/")
-        if os.path.isfile(path) and project.rules.holds(above):
+        if os.path.isfile(path) and project.rules.is_rule(above):
             return above
     return path
 

@@ -43,7 +43,7 @@ def check_last_index(tree: Tree) -> LastIndex:
     This is the part of `open_index` that needs no list of the project's files, so it runs while git
     makes that list in the background.
     """
-    tree.git.look_ahead()
+    tree.git.begin_listing()
     manifest, db = _published(tree)
     return LastIndex(manifest, db, stamps_in(tree.root, manifest.stamps))
 
@@ -104,11 +104,11 @@ def _select_files(tree: Tree, own_folders: Sequence[str]) -> tuple[list[str], li
     `own_folders` are named like vendored ones but hold the project's code, so they are indexed.
     """
     from satchel.index import vendored
-    from satchel.sources.trackers import card_test
+    from satchel.sources.trackers import card_matcher_for
 
     undecided = vendored.undecided(tree.known)
     own_files = {path for folder in own_folders for path in undecided.get(folder, ())}
-    is_card = card_test(tree)
+    is_card = card_matcher_for(tree)
     paths = [
         path for path in tree.paths if path in own_files or not (is_excluded(path) or is_card(path))
     ]

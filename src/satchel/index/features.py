@@ -22,7 +22,7 @@ PROSE = lazy_pattern(r"\n[ \t]*+(?:# |//|/?\*|\"\"\"|>>>|[A-Za-z]++ [a-z]++ [a-z
 # How often a unit uses a term is stored as a level: 0 for once, 1 for twice, 2 for three or four
 # times, and 3 for more.
 LEVELS = 4
-TELLING = 12  # Characters. A shorter line is taken for punctuation or a keyword.
+SHORTEST_DISTINCT = 12  # Characters. A shorter line is taken for punctuation or a keyword.
 
 
 class UnitFeatures(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -110,7 +110,7 @@ def _distinct_lines(lines: Sequence[str]) -> list[bool]:
     """Return a flag for each line: whether it occurs only once, and is not trivially short."""
     stripped = list(map(str.strip, lines))
     uses = Counter(stripped)
-    return [uses[line] == 1 and len(line) >= TELLING for line in stripped]
+    return [uses[line] == 1 and len(line) >= SHORTEST_DISTINCT for line in stripped]
 
 
 def _inner_keys(units: Sequence[Unit], symbols: Sequence[Symbol]) -> dict[int, list[str]]:

@@ -22,7 +22,7 @@ MESSAGE_LENGTH = 2_000  # Characters of a message that are kept.
 SEARCHED_LENGTH = 500  # Characters of a message that its search terms are taken from.
 LENGTH_PADDING = 80  # Added to the length of a commit's terms, so that a terse one gains little.
 MOST_COMPARED = 3_000  # Commits that a task is compared with.
-SWEEP = 40  # A commit to more files than this says nothing about any one of them.
+LARGE_COMMIT = 40  # A commit to more files than this says nothing about any one of them.
 # The start of a line, with an optional word such as "Closes" or "Part of".
 CLOSING_WORD = (
     r"^\W*(?:(?:clos|fix|resolv|implement|complet|finish|ref|task|issue|bead|part of)\w*\W+)?"
@@ -135,7 +135,7 @@ class CommitHistory:
     @cached_property
     def focused(self) -> list[Commit]:
         """The commits small enough to say something about their files, newest first."""
-        return [commit for commit in self.commits if 0 < len(commit.files) <= SWEEP]
+        return [commit for commit in self.commits if 0 < len(commit.files) <= LARGE_COMMIT]
 
     def similar(self, wanted: Mapping[str, float], count: int) -> list[tuple[float, Commit]]:
         """Return the score and commit of the `count` messages that best match some terms.

@@ -28,9 +28,11 @@ from satchel.records.code import Parsed
 from satchel.sources.text_files import split_lines
 
 Shelf = Literal["code", "test", "text"]
-# Where a file has a term: "" is its text, "/" its path, "+" a word of a name that it defines, and
-# "=" all of such a name.
-TermField = Literal["", "/", "+", "="]
+TermField = Literal["", "/", "+", "="]  # Where a file has a term.
+IN_TEXT: TermField = ""
+IN_PATH: TermField = "/"
+IN_NAME: TermField = "+"  # A word of a name that the file defines.
+WHOLE_NAME: TermField = "="  # All of such a name, as `key_of` spells it.
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS search_files
@@ -71,22 +73,22 @@ def extract(path: str, text: str, parsed: Parsed, *, test: bool) -> Extract:
         shelf = "code"
     features = b""
     fields: dict[TermField, Mapping[str, int]] = {
-        "/": Counter(terms(path.rpartition(".")[0] or path))
+        IN_PATH: Counter(terms(path.rpartition(".")[0] or path))
     }
     if shelf == "code":
-        features, fields[""] = encode_features(path, split_lines(text), parsed.symbols)
+        features, fields[IN_TEXT] = encode_features(path, split_lines(text), parsed.symbols)
         names = [symbol.name.rpartition(".")[2] for symbol in parsed.symbols]
-        fields["+"] = Counter(chain.from_iterable(map(terms_of, names)))
-        fields["="] = Counter(filter(None, map(key_of, names)))
+        fields[IN_NAME] = Counter(chain.from_iterable(map(terms_of, names)))
+        fields[WHOLE_NAME] = Counter(filter(None, map(key_of, names)))
     else:
-        fields[""] = Counter(chain.from_iterable(map(terms_of, set(spaced(text).split()))))
+        fields[IN_TEXT] = Counter(chain.from_iterable(map(terms_of, set(spaced(text).split()))))
     prefix = PREFIX[shelf]
     tokens = []
     for field, counts in fields.items():
         # Many terms have the same count, so each ending is formatted only once.
         endings = {count: f":{field}:{count.bit_length()}" for count in set(counts.values())}
         tokens += [f"{prefix}{term}{endings[count]}" for term, count in counts.items()]
-    return Extract(shelf, sum(fields[""].values()), " ".join(tokens), features)
+    return Extract(shelf, sum(fields[IN_TEXT].values()), " ".join(tokens), features)
 
 
 def update(db: sqlite3.Connection, changed: Mapping[str, Extract], removed: Iterable[str]) -> None:
@@ -141,7 +143,7 @@ class Search:
         self._uses: dict[tuple[str, str], dict[str, int]] = {}
         self._rows: dict[str, list[tuple[str, str]]] = {}
 
-    def uses(self, term: str, field: TermField = "") -> dict[str, int]:
+    def uses(self, term: str, field: TermField = IN_TEXT) -> dict[str, int]:
         """Map each file that has a term in a field to the term's approximate count there."""
         if (term, field) not in self._uses:
             counts: dict[str, int] = {}

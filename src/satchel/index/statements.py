@@ -11,7 +11,8 @@ from itertools import pairwise
 from satchel.records.code import Span, Symbol
 from satchel.records.patterns import lazy_pattern
 
-ABOVE = ("#", "//", "/*", "*", "@", "--", "<!--")  # Such a line belongs to the one below it.
+# A line that starts with one of these belongs to the line below it.
+COMMENT_OR_DECORATOR = ("#", "//", "/*", "*", "@", "--", "<!--")
 # A line that continues the statement above it, as `else` or `.then(...)` does.
 CONTINUES = lazy_pattern(r"\}?\s*+(?:else|elif|elsif|except|catch|finally|rescue)\b|\??\.\w")
 # A line that cannot start a statement, because it opens with a bracket, an operator or `end`.
@@ -90,10 +91,10 @@ def _depths(lines: Sequence[str], span: Span) -> dict[int, int]:
     for number in range(span[0], span[1] + 1):
         line = lines[number - 1]
         text = line.lstrip()
-        attached = decorating or above.startswith(ABOVE) or above.endswith("\\\n")
+        attached = decorating or above.startswith(COMMENT_OR_DECORATOR) or above.endswith("\\\n")
         if number > span[0] and text and not (open_quote or attached or CLOSES.match(text)):
             depths[number] = 2 * (len(line) - len(text)) + bool(CONTINUES.match(text))
-        if open_quote or not text.startswith(ABOVE):
+        if open_quote or not text.startswith(COMMENT_OR_DECORATOR):
             open_quote = _quote_left_open(text, open_quote)
         if text.startswith("@"):
             decorating = text.count("(") > text.count(")")
@@ -126,7 +127,7 @@ def _quote_left_open(text: str, open_quote: str) -> str:
 def _opening(lines: Sequence[str], span: Span) -> int:
     """Return a statement's first line after its comments and decorators."""
     opening, last = span
-    while opening < last and lines[opening - 1].lstrip().startswith(ABOVE):
+    while opening < last and lines[opening - 1].lstrip().startswith(COMMENT_OR_DECORATOR):
         opening += 1
     if opening > span[0] and lines[opening - 2].lstrip().startswith("@"):
         # A decorator's arguments may span lines.

@@ -124,7 +124,7 @@ def flattened(text: str) -> str:
     return text.lower().replace("_", "").replace("ё", "е")
 
 
-def opening(term: str) -> str:
+def common_prefix(term: str) -> str:
     """Return what every word with this stem starts with: `quer` for `queri`."""
     return term.removesuffix("i")
 

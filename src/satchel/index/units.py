@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from satchel.index.kinds import is_document, is_source, suffix_of
-from satchel.index.statements import ABOVE, definition_in, setting_in, statements
+from satchel.index.statements import COMMENT_OR_DECORATOR, definition_in, setting_in, statements
 from satchel.records.code import Span, Symbol, Unit
 from satchel.records.patterns import lazy_pattern
 from satchel.sources.markdown import headings
@@ -164,7 +164,7 @@ class _Cutter:
         for line in self._lines[span[0] - 1 : span[1]]:
             if IMPORT.match(line):  # This comes first, since `#include` looks like a comment.
                 return True
-            if not line.lstrip().startswith(ABOVE):
+            if not line.lstrip().startswith(COMMENT_OR_DECORATOR):
                 return False
         return False
 

@@ -125,7 +125,7 @@ class Candidate(Struct, frozen=True, eq=False):
     symbols: tuple[Symbol, ...] = ()  # To say where a cut ends.
     core: tuple[Unit, ...] = ()  # What a required item keeps at any budget.
     repeats: tuple[Unit, ...] = ()  # Lines that an earlier candidate says; `name` is its ref.
-    most: Detail = "whole"  # The highest detail that it can get, unless pinned.
+    max_detail: Detail = "whole"  # The highest detail that it can get, unless pinned.
     brings: tuple[str, ...] = ()  # Refs that come with it: nested rules, or a function's head.
     serves: tuple[str, ...] = ()  # It is useful only if one of these refs is quoted.
     named: bool = False  # The task's text names it.

@@ -116,7 +116,7 @@ class Tree(Listing):
         """A cache key that changes when a path comes or goes, or an inner access catalog does."""
         return checksum([*self.paths, *self.git.nested(), self.inner_catalogs])
 
-    def is_foreign(self, path: str) -> bool:
+    def may_read_outside(self, path: str) -> bool:
         """Tell whether a path is absolute, and may be read even if it is outside the project.
 
         It must not be a symbolic link, a private file or a closed one.

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
 
     from satchel.actions.find import coverage_note, find, hit_rows, unsearched_in
 
-    project.look_ahead()
+    project.prefetch_index()
     limit = args.limit
     hits = find(project, " ".join(args.query), limit=limit + 1)
     has_more = len(hits) > limit

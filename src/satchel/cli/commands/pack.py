@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     task = options.task_of(args, project)
     request = options.request_of(args, project, task, saved=not args.reset)
     if not request.declared_only:
-        project.look_ahead()  # Git is still listing the files, which all else waits for.
+        project.prefetch_index()  # Git is still listing the files, which all else waits for.
     draft = _edited(draft_as_reviewed(project, task, request), args)
     packet = draft.sendable()
     if args.save:

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         had_picks = clear_picks(project, task)
         say(f"Cleared the picks of {task.id}." if had_picks else f"{task.id} has no picks.")
         return 0
-    project.look_ahead()
+    project.prefetch_index()
     if args.menu:
         menu = Scout(project, task).menu()
         if args.json:

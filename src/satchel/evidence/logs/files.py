@@ -35,7 +35,7 @@ def log_chunks(tree: Tree, path: str, *, by_hand: bool) -> Iterator[bytes]:
     A person, `by_hand`, may name a log that is ignored or lies outside the project.
     """
     cause = tree.refusal(path, ignored_too=by_hand)
-    if cause and not (by_hand and tree.is_foreign(path)):
+    if cause and not (by_hand and tree.may_read_outside(path)):
         raise Unreadable(path, cause)
     with opened(tree.root / path, path, limits.LOG_BYTES) as file:
         check_not_pointer(file.read(CHUNK), path)

@@ -16,7 +16,7 @@ from satchel.index.kinds import LARGEST, is_parsed
 from satchel.records.code import Parsed, Span
 from satchel.records.text import one_line
 from satchel.sources.files import Tree
-from satchel.sources.trackers import card_test
+from satchel.sources.trackers import card_matcher_for
 
 if TYPE_CHECKING:
     from satchel.index.query import Index
@@ -72,7 +72,7 @@ def changes_since(tree: Tree, revision: str) -> list[FileChange]:
     from satchel.sources.edits import changed_files, read_edits
 
     remedy = "Name what changed, as in `satchel impact src/money.py`."
-    is_card = card_test(tree)
+    is_card = card_matcher_for(tree)
     changes, to_read = {}, []
     for file in changed_files(tree, revision, remedy=remedy):
         # Cards and outcomes change as work is recorded, which affects nothing. Notes do count.

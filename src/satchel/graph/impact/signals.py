@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from satchel.index.history import SWEEP
+from satchel.index.history import LARGE_COMMIT
+from satchel.index.search import IN_PATH, Search
 from satchel.index.terms import stem, terms, words_of
 
 if TYPE_CHECKING:
     from satchel.graph.impact.changes import FileChange
     from satchel.index.history import Commit
-    from satchel.index.search import Search
 
 Strengths = dict[str, float]  # By the test's path.
 MOST_TERMS = 60  # Of the change, the weightiest first.
@@ -94,7 +94,7 @@ def by_path(shelf: Search, wanted: Mapping[str, int]) -> Strengths:
     """Score the tests whose paths have words of the change."""
     scores: Strengths = {}
     for term, weight in wanted.items():
-        paths = shelf.uses(term, "/")
+        paths = shelf.uses(term, IN_PATH)
         score = weight * rarity(len(paths), len(shelf.lengths))
         for path in paths:
             scores[path] = scores.get(path, 0) + score
@@ -112,7 +112,7 @@ def by_history(
 ) -> dict[str, CoChange]:
     """Score each test by how often it was edited along with one of the changed files."""
     best: dict[str, CoChange] = {}
-    focused = [commit.files for commit in commits if len(commit.files) <= SWEEP]
+    focused = [commit.files for commit in commits if len(commit.files) <= LARGE_COMMIT]
     for path in changed:
         for test, co_change in _co_changes(path, focused, tests):
             best[test] = max(co_change, best.get(test, co_change))
@@ -149,7 +149,7 @@ def by_recency(commits: Sequence[Commit], tests: Container[str]) -> Strengths:
     """Score the tests by how recently they were edited: new work tends to follow recent work."""
     scores: Strengths = {}
     for age, commit in enumerate(commits, 1):
-        if len(commit.files) > SWEEP:
+        if len(commit.files) > LARGE_COMMIT:
             continue
         edited = [file for file in commit.files if file in tests]
         for test in edited:

@@ -178,7 +178,7 @@ def _empty_item(candidate: Candidate, choice: Choice | None) -> Item:
         pin = None
         if candidate.origin == "manual":  # It is only there to say which lines are dropped.
             why_out = Out.BY_HAND
-    if candidate.most == "omitted" and not pin:
+    if candidate.max_detail == "omitted" and not pin:
         why_out = why_out or Out.UNASKED
     return Item(
         candidate,
@@ -219,9 +219,9 @@ def _settle(item: Item, room: Allocator) -> None:
     if block := room.blocks.get(item.ref):
         item.runs, item.flags = tuple(runs_of(block.lines)), block.flags
         return
-    if is_named_file(candidate) and candidate.most == "excerpt":
-        candidate = replace(candidate, most="whole")  # Given the room, it would be whole.
-    item.cost = 0 if candidate.left_out else room.printer.wanted(candidate)
+    if is_named_file(candidate) and candidate.max_detail == "excerpt":
+        candidate = replace(candidate, max_detail="whole")  # Given the room, it would be whole.
+    item.cost = 0 if candidate.left_out else room.printer.full_cost(candidate)
     item.why_out = item.why_out or _why_out(item, room)
 
 

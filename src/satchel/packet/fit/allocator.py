@@ -68,9 +68,9 @@ class Allocator:
         if not (self._quoted[candidate.path] or self._barred[candidate.path] or candidate.repeats):
             return False
         offered = self.free(item)
-        if candidate.most == "excerpt" and not item.choice:
+        if candidate.max_detail == "excerpt" and not item.choice:
             offered &= covered_by(candidate.units)
-        elif candidate.most == "outline" and not item.choice:
+        elif candidate.max_detail == "outline" and not item.choice:
             offered &= covered_by(candidate.outline)
         return not has_text(candidate.lines, offered)
 
@@ -102,13 +102,13 @@ class Allocator:
         self.minimums[item.ref] = item.cost
 
     def grow(
-        self, item: Item, extra: int, most: Detail, units: Sequence[Unit] | None = None
+        self, item: Item, extra: int, max_detail: Detail, units: Sequence[Unit] | None = None
     ) -> None:
-        """Give an item its fullest detail, up to `most`, that takes at most `extra` more room.
+        """Give an item the fullest detail that takes at most `extra` more room.
 
         If `units` is given, the item may gain only those, and does not fall back to an outline or a
-        pointer. So `most="whole"` with `units=()` means all or nothing. What the item brings with
-        it is paid for from the room that is left, and not from `extra`.
+        pointer. So `max_detail="whole"` with `units=()` means all or nothing. What the item
+        brings with it is paid for from the room that is left, and not from `extra`.
         """
         if self.full or item.detail == "whole":
             return
@@ -117,7 +117,7 @@ class Allocator:
         for section in {item.section, *(other.section for other, _ in brought)}:
             overhead += self._title_cost(section)
         limit = item.cost + min(extra, self.left - overhead)
-        block = self._best(item, limit, most, units)
+        block = self._best(item, limit, max_detail, units)
         if block is None or block is self.blocks.get(item.ref):
             self._misses += 1
             return
@@ -148,34 +148,36 @@ class Allocator:
                     self._put(item, self._print(item, detail, kept))
 
     def _best(
-        self, item: Item, limit: int, most: Detail, only: Sequence[Unit] | None
+        self, item: Item, limit: int, max_detail: Detail, only: Sequence[Unit] | None
     ) -> Block | None:
         """Return the fullest block for an item that costs at most `limit`, without placing it."""
         candidate = item.candidate
         least_heading = len(candidate.ref) + len(candidate.reason)
-        if most == "omitted" or limit * self.printer.meter.chars < least_heading:
+        if max_detail == "omitted" or limit * self.printer.meter.chars < least_heading:
             return None
         if self.has_nothing_new(item):
             return None
         # A line-by-line count runs high, so it only rules out what is plainly too large.
-        if most == "whole" and self.size(item, self.free(item)) <= 2 * limit:
+        if max_detail == "whole" and self.size(item, self.free(item)) <= 2 * limit:
             block = self._print(item, "whole", self.free(item))
             if block.cost <= limit:
                 return block
         if only is None:
-            return self._best_partial(item, limit, most)
-        detail: Detail = "outline" if most == "outline" else "excerpt"
+            return self._best_partial(item, limit, max_detail)
+        detail: Detail = "outline" if max_detail == "outline" else "excerpt"
         return self._excerpt(item, detail, only, limit)
 
-    def _best_partial(self, item: Item, limit: int, most: Detail) -> Block | None:
+    def _best_partial(self, item: Item, limit: int, max_detail: Detail) -> Block | None:
         """Try an excerpt, an outline and a pointer in turn, but none below what the item has."""
         candidate = item.candidate
         if self._best_unit_is_too_large(item, limit):
-            most = "pointer"
+            max_detail = "pointer"
         block = None
-        if most in ("whole", "excerpt"):
+        if max_detail in ("whole", "excerpt"):
             block = self._excerpt(item, "excerpt", candidate.units, limit)
-        may_outline = most != "pointer" and item.detail != "excerpt" and candidate.kind != "rule"
+        may_outline = (
+            max_detail != "pointer" and item.detail != "excerpt" and candidate.kind != "rule"
+        )
         if not block and may_outline:
             block = self._excerpt(item, "outline", candidate.outline, limit)
         if not block and item.detail == "omitted":
@@ -228,7 +230,7 @@ class Allocator:
             if other.detail != "omitted" or other.choice or other.why_out:
                 continue
             limit = max(least, for_rules) if other.section == "rules" else least
-            if block := self._best(other, limit, other.candidate.most, None):
+            if block := self._best(other, limit, other.candidate.max_detail, None):
                 brought.append((other, block))
                 for_rules -= block.cost
         return brought

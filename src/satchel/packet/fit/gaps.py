@@ -106,9 +106,9 @@ def _is_cut(item: Item, shown: int) -> bool:
     if candidate.path and shown and not has_text(candidate.lines, missing):
         return False
     is_signature = (
-        candidate.most == "outline" and candidate.tier >= Tier.SCOUTED and not item.choice
+        candidate.max_detail == "outline" and candidate.tier >= Tier.SCOUTED and not item.choice
     )
-    is_loaded = candidate.most == "pointer" and not candidate.named
+    is_loaded = candidate.max_detail == "pointer" and not candidate.named
     return not is_signature and not is_loaded
 
 

@@ -35,8 +35,8 @@ def whole_if_small(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Give each small item all that it offers."""
     floor = room.left - pool
     for item in _until_full(room, items):
-        if room.printer.wanted(item.candidate) <= room.small:
-            room.grow(item, room.left - floor, item.candidate.most)
+        if room.printer.full_cost(item.candidate) <= room.small:
+            room.grow(item, room.left - floor, item.candidate.max_detail)
 
 
 def whole_in_order(room: Allocator, items: Sequence[Item], pool: int) -> None:
@@ -44,8 +44,8 @@ def whole_in_order(room: Allocator, items: Sequence[Item], pool: int) -> None:
     floor = room.left - pool
     for item in _until_full(room, items):
         candidate = item.candidate
-        is_named_excerpt = candidate.named and candidate.most == "excerpt"
-        if item.choice or candidate.most == "whole" or is_named_excerpt:
+        is_named_excerpt = candidate.named and candidate.max_detail == "excerpt"
+        if item.choice or candidate.max_detail == "whole" or is_named_excerpt:
             room.grow(item, room.left - floor, "whole", units=())
 
 
@@ -65,7 +65,7 @@ def whole_if_short_body(room: Allocator, items: Sequence[Item], pool: int) -> No
 
 def whole_if_all_fit(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Make all items whole, or none."""
-    quoted = [item for item in items if item.candidate.most != "pointer"]
+    quoted = [item for item in items if item.candidate.max_detail != "pointer"]
     missing = sum(_size(room, item) - room.size(item, room.held(item)) for item in quoted)
     if missing <= pool:
         whole_in_order(room, quoted, room.left)
@@ -83,13 +83,13 @@ def share_evenly(room: Allocator, items: Sequence[Item], pool: int) -> None:
     """Split the pool evenly. What a small item does not need goes to the larger ones."""
     floor = room.left - pool
     waiting = [item for item in _until_full(room, items) if item.detail != "whole"]
-    waiting.sort(key=lambda item: room.printer.wanted(item.candidate) - item.cost)
+    waiting.sort(key=lambda item: room.printer.full_cost(item.candidate) - item.cost)
     for done, item in enumerate(_until_full(room, waiting)):
         spare = room.left - floor
         # Among hundreds, an even split would buy nothing for any of them.
         portion = max(spare // (len(waiting) - done), min(spare, room.small))
-        most = "whole" if item.choice else item.candidate.most
-        room.grow(item, portion, most)
+        max_detail = "whole" if item.choice else item.candidate.max_detail
+        room.grow(item, portion, max_detail)
 
 
 def best_first(room: Allocator, items: Sequence[Item], pool: int) -> None:
@@ -101,7 +101,7 @@ def best_first(room: Allocator, items: Sequence[Item], pool: int) -> None:
         candidate, spare = item.candidate, room.left - floor
         is_new = between(unit.start, unit.end) & room.free(item) & ~room.held(item)
         if is_new and room.is_of_use(item) and room.printer.size(candidate, *unit.span) < spare:
-            if candidate.most == "outline":
+            if candidate.max_detail == "outline":
                 room.grow(item, spare, "outline", candidate.outline)
             else:
                 room.grow(item, spare, "excerpt", [unit])
@@ -135,9 +135,9 @@ def _offers(items: Iterable[Item]) -> Iterable[_Offer]:
     """
     for item in items:
         candidate = item.candidate
-        if item.detail == "whole" or candidate.most in ("pointer", "omitted"):
+        if item.detail == "whole" or candidate.max_detail in ("pointer", "omitted"):
             continue
-        units = candidate.outline[:1] if candidate.most == "outline" else candidate.units
+        units = candidate.outline[:1] if candidate.max_detail == "outline" else candidate.units
         for unit in units:
             if unit.score > 0:
                 yield _Offer(unit, item)

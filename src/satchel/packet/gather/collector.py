@@ -262,7 +262,9 @@ class Collector:
             outline=within(candidate.outline, span),
         )
         if other := self._other_holder(candidate, text):
-            return replace(candidate, most="pointer", reason=f"same text as {other.ref}", core=())
+            return replace(
+                candidate, max_detail="pointer", reason=f"same text as {other.ref}", core=()
+            )
         return candidate
 
     def _other_holder(self, candidate: Candidate, text: str) -> Candidate | None:

@@ -53,7 +53,7 @@ def _warn_about_card(collector: Collector) -> None:
     if task.fetched is not None:
         when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(task.fetched))
         collector.warn(f"The task is as it was fetched at {when}; `satchel fetch` refreshes it.")
-    for problem in board.doubts(task)[:3]:
+    for problem in board.faults_of(task)[:3]:
         collector.warn(f"{problem.where}: {problem.message}.")
 
 
@@ -148,7 +148,7 @@ def _add_related(collector: Collector, other: Task, score: float) -> None:
         Tier.INFERRED,
         f"{how}, {other.status}: {other.title}",
         (f"{other.id} is {how} on {task.id} ({task.where})",),
-        most="excerpt",
+        max_detail="excerpt",
     )
     outcome = other.text("outcome") if other.finished else ""
     collector.add_text(candidate, outcome or other.description or other.title, cut=opening)

@@ -118,7 +118,9 @@ def _add_entries(
     """Add the wanted entries of a document. If it has none, the packet does not mention it."""
     if not collector.project.tree.is_file(path) or path in collector.candidates:
         return
-    candidate = Candidate(path, kind, "declared", Tier.NOTES, reason, path=path, most="excerpt")
+    candidate = Candidate(
+        path, kind, "declared", Tier.NOTES, reason, path=path, max_detail="excerpt"
+    )
     collector.add_file(candidate, cut=partial(prose.entries, touches=is_wanted))
     added = collector.candidates.get(path)
     if added and not added.units and not added.left_out:
@@ -142,7 +144,7 @@ def add_note(collector: Collector, candidate: Candidate) -> None:
     collector.add_file(candidate)
     added = collector.candidates.get(candidate.ref)
     if added and (added.kind == "chat" or (added.kind == "note" and _is_chat(added.lines))):
-        collector.candidates[added.ref] = replace(added, kind="chat", most="omitted")
+        collector.candidates[added.ref] = replace(added, kind="chat", max_detail="omitted")
 
 
 def _is_chat(lines: Sequence[str]) -> bool:
@@ -162,12 +164,12 @@ def _add_slices(collector: Collector, candidate: Candidate, least: int) -> None:
         return
     add_note(collector, candidate)
     added = collector.candidates.get(candidate.ref)
-    if not added or added.most != "whole":
+    if not added or added.max_detail != "whole":
         return
     if not added.named or len(text_of(added.lines, *added.span)) > SHORT_DOCUMENT:
         passages = prose.slices(added.lines, added.span, collector.words, collector.brief, least)
-        most: Detail = "excerpt" if passages or added.named else "pointer"
-        collector.candidates[added.ref] = replace(added, units=tuple(passages), most=most)
+        detail: Detail = "excerpt" if passages or added.named else "pointer"
+        collector.candidates[added.ref] = replace(added, units=tuple(passages), max_detail=detail)
 
 
 def _add_conflicts(collector: Collector, note: Note, candidate: Candidate) -> None:

@@ -17,7 +17,7 @@ def limit_to_reviewed(collector: Collector) -> None:
     if not reviewed:
         return
     for ref, candidate in collector.candidates.items():
-        if candidate.kind != "rule" and candidate.most != "omitted":
+        if candidate.kind != "rule" and candidate.max_detail != "omitted":
             collector.candidates[ref] = _limited(candidate, reviewed.get(ref))
 
 
@@ -26,10 +26,10 @@ def _limited(candidate: Candidate, seen: Reviewed | None) -> Candidate:
     if not seen:
         if candidate.tier >= Tier.SCOUTED:
             return replace(candidate, tier=Tier.NEARBY)
-        return replace(candidate, most="pointer")
+        return replace(candidate, max_detail="pointer")
     if seen.detail == "whole":
         return candidate
     if seen.detail == "excerpt":
         units = tuple(Unit(*run, score=1) for run in seen.runs)
-        return replace(candidate, most="excerpt", units=units)
-    return replace(candidate, most=seen.detail)
+        return replace(candidate, max_detail="excerpt", units=units)
+    return replace(candidate, max_detail=seen.detail)

@@ -94,7 +94,7 @@ def _read(collector: Collector, rule: Rule, candidate: Candidate, *, remember: b
     is_loaded = _is_loaded(collector, rule)
     if is_loaded:
         reason = f"{collector.request.agent} loads it by itself"
-        candidate = replace(candidate, most="pointer", reason=reason)
+        candidate = replace(candidate, max_detail="pointer", reason=reason)
     weight = EDITORS_WEIGHT if rule.written_for in EDITORS else 1.0
     collector.add_file(candidate, cut=partial(rule_sections, words=collector.words, weight=weight))
     added = collector.candidates.get(rule.path)
@@ -103,7 +103,7 @@ def _read(collector: Collector, rule: Rule, candidate: Candidate, *, remember: b
     if added.left_out and added.origin == "required":
         collector.warn(f"The rule file {added.ref} was not read: {added.left_out}.")
         collector.candidates[rule.path] = replace(added, origin="declared")
-    elif added.lines and (added.most == "whole" or is_loaded):
+    elif added.lines and (added.max_detail == "whole" or is_loaded):
         repeats = _repeats(collector, added, remember=remember)
         collector.candidates[rule.path] = _with_repeats(added, repeats)
 
@@ -111,9 +111,9 @@ def _read(collector: Collector, rule: Rule, candidate: Candidate, *, remember: b
 def _with_repeats(rule: Candidate, repeats: tuple[Unit, ...]) -> Candidate:
     """Note what a rule file repeats. If that is all of it, an agent need not read it."""
     new_lines = between(*rule.span) & ~covered_by(repeats)
-    if repeats and rule.most == "whole" and not has_text(rule.lines, new_lines):
+    if repeats and rule.max_detail == "whole" and not has_text(rule.lines, new_lines):
         holders = ", ".join(dict.fromkeys(repeat.name for repeat in repeats))
-        return replace(rule, most="pointer", reason=f"says nothing beyond {holders}")
+        return replace(rule, max_detail="pointer", reason=f"says nothing beyond {holders}")
     return replace(rule, repeats=repeats)
 
 

@@ -122,9 +122,9 @@ def _limit_named(collector: Collector, file: Scoped, *, has_units: bool) -> None
         return
     if not is_source(file.path):
         scored = tuple(unit for unit in added.units if unit.score)
-        added = replace(added, most="excerpt", units=scored, named=True)
+        added = replace(added, max_detail="excerpt", units=scored, named=True)
     elif has_units:
-        added = replace(added, most="pointer", named=True)
+        added = replace(added, max_detail="pointer", named=True)
     else:
-        added = replace(added, most="outline")
+        added = replace(added, max_detail="outline")
     collector.candidates[file.ref] = added

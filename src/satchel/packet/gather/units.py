@@ -102,7 +102,7 @@ def _add(
         span=unit.span,
         units=(replace(unit, score=score, name=collector.clean(short_name(unit), 60)),),
         outline=tuple(Unit(*span, score=score) for span in suggestion.outline),
-        most="outline" if suggestion.outline else "excerpt",
+        max_detail="outline" if suggestion.outline else "excerpt",
         brings=tuple(brings),
         serves=tuple(serves),
         named=suggestion.named,
@@ -121,9 +121,9 @@ def _add_named_file(collector: Collector, suggestion: Suggestion) -> None:
     )
     add_files(collector, [(candidate, False)])
     added = collector.candidates.get(path)
-    if added and added.most == "whole":
+    if added and added.max_detail == "whole":
         best = added.units[:BEST_SECTIONS]
-        collector.candidates[path] = replace(added, most="excerpt", units=best, named=True)
+        collector.candidates[path] = replace(added, max_detail="excerpt", units=best, named=True)
 
 
 def _add_head(collector: Collector, block: Suggestion, head: Unit, rules: Sequence[str]) -> str:
@@ -140,7 +140,7 @@ def _add_head(collector: Collector, block: Suggestion, head: Unit, rules: Sequen
             path=block.path,
             span=head.span,
             units=(replace(head, name=name),),
-            most="excerpt",
+            max_detail="excerpt",
             brings=tuple(rules),
         )
         collector.add_unit(candidate)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from satchel.index.history import SWEEP
+from satchel.index.history import LARGE_COMMIT
 from satchel.index.kinds import is_parsed
 from satchel.packet.rank.needs import interface
 from satchel.packet.rank.reader import Reader
@@ -61,7 +61,9 @@ def _written_lines(reader: Reader, task: Task) -> dict[str, dict[str, str]]:
     Tests are left out, and so are sweeping commits, such as a reformatting.
     """
     project = reader.project
-    focused = [commit for commit in project.history.commits_of(task) if len(commit.files) <= SWEEP]
+    focused = [
+        commit for commit in project.history.commits_of(task) if len(commit.files) <= LARGE_COMMIT
+    ]
     commits = focused[:MOST_COMMITS]
     touched = {path for commit in commits for path in commit.files if path in project.index}
     code = (path for path in touched if is_parsed(path) and path not in project.tests)

@@ -8,14 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from math import exp, log, log1p
 
-from satchel.index.search import Search, TermField
+from satchel.index.search import IN_NAME, IN_PATH, WHOLE_NAME, Search, TermField
 from satchel.packet.rank.model import Signals, highest_first, weigh
 from satchel.packet.rank.query import Query
-
-# The fields of the index, other than a file's text.
-IN_PATH: TermField = "/"
-IN_NAME: TermField = "+"  # A word of a name that the file defines.
-WHOLE_NAME: TermField = "="  # The key of such a name.
 
 
 def term_signals(search: Search, query: Query) -> tuple[list[str], Signals]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from satchel.index.features import UnitFeatures
 from satchel.index.kinds import is_document
-from satchel.index.statements import ABOVE
+from satchel.index.statements import COMMENT_OR_DECORATOR
 from satchel.index.terms import words_of
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
@@ -217,8 +217,8 @@ def _units_using(
     for file in files:
         for line in reversed(reader.lines_with(file, name)):
             is_in_definition = file == home and first <= line <= last
-            is_comment_or_decorator = reader.text(file, (line, line)).lstrip().startswith(ABOVE)
-            if is_in_definition or is_comment_or_decorator:
+            text = reader.text(file, (line, line)).lstrip()
+            if is_in_definition or text.startswith(COMMENT_OR_DECORATOR):
                 continue
             for unit in reader.units_in(file, (line, line)):
                 if unit.kind != "imports":

@@ -8,7 +8,7 @@ from heapq import nlargest
 
 from msgspec import Struct
 
-from satchel.index.terms import flattened, opening, terms
+from satchel.index.terms import common_prefix, flattened, terms
 from satchel.packet.rank.reader import Reader
 from satchel.records.code import Unit
 
@@ -34,7 +34,7 @@ def best_units(
     units = (unit for unit in reader.units(path) if unit.kind != "imports")
     texts = {unit: reader.text(path, unit.span) for unit in units}
     # Splitting text into terms is slow, so substring searches first narrow the file down.
-    prefixes = {opening(term): weight for term, weight in wanted.items()}
+    prefixes = {common_prefix(term): weight for term, weight in wanted.items()}
     rough_shares = {unit: share_of(prefixes, flattened(text)) for unit, text in texts.items()}
     matches = []
     for unit in nlargest(CHECKED, rough_shares, key=rough_shares.__getitem__):

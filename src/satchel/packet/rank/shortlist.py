@@ -13,10 +13,8 @@ from math import log
 from msgspec import Struct
 
 from satchel.index.history import Commit, CommitHistory
+from satchel.index.search import IN_NAME, IN_PATH, WHOLE_NAME
 from satchel.packet.rank.matches import (
-    IN_NAME,
-    IN_PATH,
-    WHOLE_NAME,
     Matches,
     term_signals,
     term_weights,

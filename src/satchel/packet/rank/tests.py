@@ -8,8 +8,9 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import islice
 
 from satchel.index.kinds import is_source, is_test_file
+from satchel.index.search import IN_PATH
 from satchel.index.terms import terms, terms_of
-from satchel.packet.rank.matches import IN_PATH, Matches
+from satchel.packet.rank.matches import Matches
 from satchel.packet.rank.mentions import module_name, short_path
 from satchel.packet.rank.passages import best_units
 from satchel.packet.rank.query import Query

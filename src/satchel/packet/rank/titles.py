@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from satchel.index.kinds import is_document
+from satchel.index.search import IN_PATH
 from satchel.index.terms import terms, words_of
-from satchel.packet.rank.matches import IN_PATH
 from satchel.packet.rank.mentions import module_name
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from math import inf, log, log1p
 
-from satchel.index.features import TELLING
+from satchel.index.features import SHORTEST_DISTINCT
 from satchel.index.history import Commit, CommitHunk
 from satchel.packet.rank.mentions import Mention
 from satchel.packet.rank.model import Signals, scaled, square_roots
@@ -109,7 +109,7 @@ def rows_written(table: UnitTable, hunks: Iterable[CommitHunk]) -> dict[str, set
         """Map the text of each line to its number, or to 0 if the text does not identify it."""
         numbers: dict[str, int] = {}
         for number, line in enumerate(map(str.strip, table.reader.lines(path)), 1):
-            numbers[line] = 0 if line in numbers or len(line) < TELLING else number
+            numbers[line] = 0 if line in numbers or len(line) < SHORTEST_DISTINCT else number
         return numbers
 
     written: dict[str, set[int]] = defaultdict(set)

@@ -42,7 +42,7 @@ class Printer:
         self.format, self.spelling, self.meter = spelling, SPELLINGS[spelling], meter
         self._blocks: dict[tuple[Candidate, Detail, int, int], Block] = {}
         self._offsets: dict[Candidate, list[int]] = {}
-        self._wanted: dict[Candidate, int] = {}
+        self._full_costs: dict[Candidate, int] = {}
 
     def block(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int = 0) -> Block:
         """Print a set of a candidate's lines. `elsewhere` has those that other items quote.
@@ -66,18 +66,18 @@ class Printer:
         offsets = self._offsets[candidate]
         return offsets[end - first + 1] - offsets[start - first]
 
-    def wanted(self, candidate: Candidate) -> int:
+    def full_cost(self, candidate: Candidate) -> int:
         """Estimate a candidate's cost at its fullest detail, without printing it."""
-        if candidate not in self._wanted:
+        if candidate not in self._full_costs:
             runs = [candidate.span]
             marks = f"### {candidate.ref} — {candidate.reason}\n```\n```\n\n"
-            if candidate.most in ("excerpt", "outline"):
-                units = candidate.outline if candidate.most == "outline" else candidate.units
+            if candidate.max_detail in ("excerpt", "outline"):
+                units = candidate.outline if candidate.max_detail == "outline" else candidate.units
                 runs = runs_of(covered_by(units))
                 marks += f"[cut: {candidate.ref}:100-200]\n" * len(runs)
             text = "".join(text_of(candidate.lines, *run) for run in runs)
-            self._wanted[candidate] = self.meter.count(text + marks)
-        return self._wanted[candidate]
+            self._full_costs[candidate] = self.meter.count(text + marks)
+        return self._full_costs[candidate]
 
     def _print(self, candidate: Candidate, detail: Detail, lines: int, elsewhere: int) -> Block:
         cuts = _cuts(candidate, lines)
@@ -106,7 +106,7 @@ def _cuts(candidate: Candidate, lines: int) -> list[Span]:
 
 def _reason(candidate: Candidate, detail: Detail, lines: int) -> str:
     """Return the reason for a heading. That of a rule file which was cut asks for it to be read."""
-    if candidate.kind == "rule" and detail != "whole" and candidate.most != "pointer":
+    if candidate.kind == "rule" and detail != "whole" and candidate.max_detail != "pointer":
         unread = "the rest" if lines else "it"
         return f"{candidate.reason}; read {unread} before you start"
     return candidate.reason

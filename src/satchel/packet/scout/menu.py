@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from satchel.graph.scope import Scoped
-from satchel.index.terms import flattened, opening, words_of
+from satchel.index.terms import common_prefix, flattened, words_of
 from satchel.packet.gather.card import spelled
 from satchel.packet.gather.collector import clean, safe_lines
 from satchel.packet.rank.matches import Matches
@@ -70,7 +70,7 @@ class Menu:
         self._reader = ranking.reader
         self._safe: dict[str, list[str]] = {}
         key_terms = ranking.shortlist.key_terms
-        self._prefixes = {opening(term): gain for term, gain in key_terms.items()}
+        self._prefixes = {common_prefix(term): gain for term, gain in key_terms.items()}
 
     def text(self, asked_for: str | None = None) -> str:
         """Return the menu. A second one holds what the model `asked_for`, and is the last."""

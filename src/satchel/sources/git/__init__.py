@@ -40,7 +40,7 @@ class Git(GitRunner):
         rows = self.names("ls-files", "-t") or []
         return [row[2:] for row in rows if row.startswith("S ")]
 
-    def look_ahead(self) -> None:
+    def begin_listing(self) -> None:
         """Start the listing for `files` now, so that git runs while the caller does other work."""
         _ = self._listing
 

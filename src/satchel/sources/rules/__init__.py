@@ -94,11 +94,11 @@ class Rules:
         paths = self._paths_in(folders_down_to(self._root))
         return {path for path in paths if path.startswith("../")}
 
-    def holds(self, path: str) -> bool:
+    def is_rule(self, path: str) -> bool:
         """Tell whether a file is a rule for any part of the project."""
         return path in self.inherited() or path in self._every_path
 
-    def files_behind(self, agent: str) -> set[str]:
+    def files_opened_by(self, agent: str) -> set[str]:
         """Return the files that an agent opens as it loads its rules.
 
         That includes both a symbolic link and its target, and a file that holds only imports.

@@ -106,7 +106,7 @@ def folders_of(tree: Tree, name: str) -> tuple[str, ...]:
     return tuple(f"{folder}/" for folder in folders)
 
 
-def card_test(tree: Tree) -> Callable[[str], bool]:
+def card_matcher_for(tree: Tree) -> Callable[[str], bool]:
     """Return `is_card`, extended to the folders that this project's settings move cards to."""
     globs = []
     for name, tracker in TRACKERS.items():

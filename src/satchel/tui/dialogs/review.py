@@ -126,7 +126,7 @@ class ReviewDialog(Dialog[None]):
         def work() -> tuple[Review, Path]:
             project = self.session.project.again()
             # Its card may exist only in the agent's worktree.
-            task = project.board.get(self.reviewed.id) or project.board.adopt(self.reviewed)
+            task = project.board.get(self.reviewed.id) or project.board.with_links(self.reviewed)
             return review(project, task), worktree_of(project, task).root
 
         self.session.slow.run("review", work, self._show, self._failed, delay=AFTER_FIRST_FRAME)
