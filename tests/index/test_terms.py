@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from satchel.index.terms import flattened, common_prefix, terms, words_of
+from satchel.index.terms import common_prefix, flattened, terms, words_of
 
 
 @pytest.mark.parametrize(
