@@ -52,6 +52,29 @@ def test_a_quoted_message_brings_the_unit_that_holds_it(shop):
     assert item(packet, "shop/ledger.py::go").candidate.reason == 'has "seal was not broken"'
 
 
+@pytest.mark.parametrize(
+    ("said", "fixed"),
+    [
+        ('It says "12 seals were not broken in 3 days".', "seals were not broken in"),
+        ("ValueError: 'a b' seals were not broken in /tmp/x.csv", "seals were not broken in"),
+        ('It says "Wax seals (last 7 days)".', "Wax seals (last"),
+        (r"Remove the `#\[allow(seals)\]` mark.", "#[allow(seals)]"),
+    ],
+)
+def test_a_string_is_found_without_its_values_or_markdown_escapes(shop, said, fixed):
+    body = "    #[allow(seals)]\n    fail(f'{count} seals were not broken in {place}')\n"
+    body += "    show('\\nWax seals (last %d days)' % days)\n"
+    shop.write({"shop/ledger.py": module("ledger", function("go", body))})
+    packet = inferred(shop, "It stops", said)
+    assert item(packet, "shop/ledger.py::go").candidate.reason == f'has "{fixed}"'
+    assert "found in no searched file" not in packet.text
+
+
+def test_the_footer_names_a_missing_message_as_written_but_no_version(shop):
+    packet = inferred(shop, "It stops", 'Since `2022.06.0` it says "3 wax seals are lost".')
+    assert "found in no searched file: `3 wax seals are lost`\n" in packet.text
+
+
 def test_a_string_in_many_units_is_listed_by_line(shop):
     for noun in NOUNS:
         shop.write({f"shop/{noun}.py": module(noun, function("go", "    fail('no seal')\n", 90))})

@@ -1,5 +1,7 @@
 """What the likeliest edits bring: types, callees, imports, a test, and a sibling."""
 
+import textwrap
+
 import pytest
 
 from inference_support import (
@@ -58,6 +60,22 @@ def test_types_and_short_callees_are_whole_and_long_ones_are_signatures(paying):
     assert "81: def long_walk(value):" in paying.text
     assert "unused_tax" not in paying.text
     assert "def audit_ledger" not in paying.text
+
+
+def test_a_method_of_its_own_class_is_not_taken_for_a_namesake(shop):
+    def till(name, extra=""):
+        methods = "".join(function(f"{verb}_{name.lower()}", lines=8) for verb in VERBS)
+        methods += function("add_note") + extra
+        return f"class {name}:\n{textwrap.indent(methods, '    ')}"
+
+    pay_out = function("pay_out", "    self.add_note(Drawer().count_coins())\n")
+    drawer = till("Drawer", function("count_coins"))
+    source = f"from shop.drawer import Drawer\n\n\n{till('Tray')}{till('Till', pay_out)}"
+    shop.write({"shop/drawer.py": drawer, "shop/till.py": source})
+    packet = inferred(shop, "`pay_out` must refuse zero")
+    used = {ref for ref in quoted(packet) if item(packet, ref).candidate.reason.startswith("used")}
+    assert {"shop/till.py::Till.add_note", "shop/drawer.py::Drawer.count_coins"} <= used
+    assert used.isdisjoint({"shop/till.py::Tray.add_note", "shop/drawer.py::Drawer.add_note"})
 
 
 def test_of_a_long_block_of_imports_only_the_used_lines_come(paying):

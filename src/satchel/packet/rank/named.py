@@ -17,7 +17,7 @@ from satchel.index.terms import words_of
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.reader import Reader
 from satchel.packet.rank.reasons import Reason, cited_line
-from satchel.packet.rank.strings import Line, occurrences
+from satchel.packet.rank.strings import Line, as_in_the_code
 from satchel.packet.rank.suggestion import Place, Suggestion, short_name
 from satchel.records.code import Span, Unit
 from satchel.records.packet import Quote, Tier
@@ -72,7 +72,7 @@ def _look_up(
         first_lines = [(path, first) for path, (first, _) in meant or defined]
         return suggestions, Quote(name, tuple(first_lines[:FEW_UNITS]))
 
-    lines = occurrences(ranking, text)
+    text, lines = as_in_the_code(ranking, text)
     if lines is None:
         return suggestions, None
     suggestions += _holders(ranking, text, lines)

@@ -80,7 +80,8 @@ class Reader:
         numbers = [number for number, line in enumerate(lines, 1) if text in line]
         if not numbers:  # Most files have none, and need no pattern.
             return []
-        whole_word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+        # The letter of an escape, as in "\nDone", is no part of a word.
+        whole_word = re.compile(rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(text)}(?!\w)")
         return [number for number in numbers if whole_word.search(lines[number - 1])]
 
     def imports(self, path: str) -> list[Edge]:

@@ -55,18 +55,30 @@ def references_of(reader: Reader, site: EditSite) -> Iterator[Definition]:
     """Yield the definitions that some lines refer to, other than those in or around them."""
     names = names_in(reader, site)
     first, last = site.span
-    for symbol in _in_own_file(reader, site, names):
+    # A member that the code's own class has is taken to be that one, and no other class's.
+    foreign_members = names.members - _own_members(reader, site)
+    for symbol in _in_own_file(reader, site, names, foreign_members):
         if symbol.end < first or last < symbol.start:
             yield Definition(site.path, symbol)
     edges = (edge for edge in reader.imports(site.path) if edge.target not in reader.project.tests)
     for edge in islice(edges, MOST_IMPORTS):
         if edge.names:
-            yield from _imported_by_name(reader, edge, names)
+            yield from _imported_by_name(reader, edge, names, foreign_members)
         else:
             yield from _in_module(reader, edge, names)
 
 
-def _in_own_file(reader: Reader, site: EditSite, names: UsedNames) -> Iterator[Symbol]:
+def _own_members(reader: Reader, site: EditSite) -> set[str]:
+    """Name the members of the classes that some lines belong to."""
+    symbols = reader.symbols(site.path)
+    enclosing = _enclosing_names(symbols, line=site.span[0])
+    names = (symbol.name.rpartition(".") for symbol in symbols)
+    return {name for owner, _, name in names if owner and owner in enclosing}
+
+
+def _in_own_file(
+    reader: Reader, site: EditSite, names: UsedNames, foreign_members: set[str]
+) -> Iterator[Symbol]:
     """Yield the symbols of the site's own file that it names."""
     symbols = reader.symbols(site.path)
     enclosing = _enclosing_names(symbols, line=site.span[0])
@@ -74,7 +86,8 @@ def _in_own_file(reader: Reader, site: EditSite, names: UsedNames) -> Iterator[S
     for symbol in symbols:
         owner, _, name = symbol.name.rpartition(".")
         is_used_bare = name in names.bare and owner not in need_a_receiver
-        is_used = is_used_bare or (owner and name in names.members)
+        members = names.members if owner in enclosing else foreign_members
+        is_used = is_used_bare or (owner and name in members)
         if is_used and (not owner or owner in enclosing or len(words_of(name)) > 1):
             yield symbol
 
@@ -110,7 +123,9 @@ def _in_module(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definit
             yield Definition(edge.target, symbol, edge)
 
 
-def _imported_by_name(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definition]:
+def _imported_by_name(
+    reader: Reader, edge: Edge, names: UsedNames, foreign_members: set[str]
+) -> Iterator[Definition]:
     """Follow an import of some names. For a class, also yield the methods that are called."""
     aliases = dict(zip(edge.names, edge.aliases, strict=False))
     for path, symbol in reader.origins(edge):
@@ -118,7 +133,7 @@ def _imported_by_name(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[
         if local_name in names.bare or symbol.name in names.members:
             yield Definition(path, symbol, edge)
         if symbol.kind in ("class", "type"):
-            yield from _methods(reader, path, symbol, names.members, edge)
+            yield from _methods(reader, path, symbol, foreign_members, edge)
 
 
 def _methods(

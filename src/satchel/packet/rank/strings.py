@@ -1,22 +1,56 @@
 """Search the project's files for a string that a task quotes, such as an error message."""
 
+from collections.abc import Iterator
+
 from satchel.index.terms import terms, words_of
 from satchel.packet.rank.ranking import Ranking
 from satchel.packet.rank.shortlist import is_record_or_rule
+from satchel.records.patterns import lazy_pattern
 
 COMMON_WORD = 12  # Files. One word that is in more of them points to none.
 MOST_FILES = 30  # That are read to find one string.
 MOST_FILES_FOR_TITLE = 200
+FEWEST_FIXED_WORDS = 3  # A shorter part of a message could be from any other.
+MARKDOWN_ESCAPE = lazy_pattern(r"\\([][_*#`<>|])")
+# A word that a program may have filled into a message: it has a digit, a slash, a quote or a dot.
+VALUE = lazy_pattern(r"""(?<!\S)\S*?(?:[\d/'"`]|\w\.\w)\S*""")
 
 Line = tuple[str, int]  # A path and a line number.
+
+
+def as_in_the_code(ranking: Ranking, text: str) -> tuple[str, list[Line] | None]:
+    """Return the spelling of a quoted string that the project has, with its `occurrences`.
+
+    If it has none, return the string itself, with what `occurrences` says of that.
+    """
+    lines = occurrences(ranking, text)
+    if not lines:
+        for spelling in _other_spellings(text):
+            if found := occurrences(ranking, spelling):
+                return spelling, found
+    return text, lines
+
+
+def _other_spellings(text: str) -> Iterator[str]:
+    """Yield a string without Markdown's escapes, and then the longest fixed part of a message.
+
+    A task quotes a message as it was printed, `2 rows were left out of 'a.csv'`, but the code has
+    only `rows were left out of`.
+    """
+    unescaped = MARKDOWN_ESCAPE.sub(r"\1", text)
+    if unescaped != text:
+        yield unescaped
+    fixed = max((part.strip() for part in VALUE.split(unescaped)), key=len)
+    if fixed != unescaped and len(fixed.split()) >= FEWEST_FIXED_WORDS:
+        yield fixed
 
 
 def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
     """List the lines that hold a string: those in code first, then in tests, then in other text.
 
     An empty list means that the project lacks the string, which the footer reports. None means
-    that there is nothing to report: the text is an ordinary word or only an example, or it was not
-    found and there were too many files to read them all.
+    that there is nothing to report: the text is an ordinary word, a number or only an example, or
+    it was not found and there were too many files to read them all.
     """
     query = ranking.query
     if not terms(text) or _may_be_prose(text, query.text):
@@ -28,7 +62,8 @@ def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
     lines = _lines_with(ranking, text, paths[:most_files])
     # A command or an expression that is not in the code is only an example.
     is_example = " " in text and f"`{text}`" in query.text
-    if not lines and (is_example or len(paths) > most_files):
+    is_number = not any(map(str.isalpha, text))  # Most often the version that has a bug.
+    if not lines and (is_example or is_number or len(paths) > most_files):
         return None
     return lines
 
