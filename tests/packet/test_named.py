@@ -90,6 +90,11 @@ def test_the_footer_names_what_is_nowhere_but_not_a_products_name(shop):
     assert "GitHub" not in footer
 
 
+def test_the_footer_does_not_call_missing_what_a_rule_or_a_changelog_has(shop):
+    shop.write({"CHANGELOG.md": "Removed split_wallet.\n"})
+    assert "found in no searched file" not in inferred(shop, "Add `split_wallet`").text
+
+
 SPEC = "# Retry and backoff rules\n" + "".join(
     f"## Part {n}\n{'Wait. ' * 90}{n}\n" for n in range(9)
 )

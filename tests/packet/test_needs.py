@@ -78,6 +78,19 @@ def test_a_method_of_its_own_class_is_not_taken_for_a_namesake(shop):
     assert used.isdisjoint({"shop/till.py::Tray.add_note", "shop/drawer.py::Drawer.add_note"})
 
 
+def test_a_member_is_not_said_to_be_used_where_it_could_be_anyones(shop):
+    def till(name, *members):
+        methods = "".join(function(f"{verb}_{name.lower()}", lines=8) for verb in VERBS)
+        return f"class {name}:\n{textwrap.indent(methods + ''.join(members), '    ')}"
+
+    pay_out = function("pay_out", "    self.lock(Bank.open(), value.add_note())\n")
+    own = till("Till", function("open"), function("lock"), pay_out)
+    others = till("Tray", function("add_note")) + till("Drawer", function("add_note"))
+    packet = inferred(shop.write({"shop/till.py": others + own}), "`pay_out` must refuse zero")
+    used = [each.ref for each in packet.items if "used by `pay_out`" in each.candidate.reason]
+    assert used == ["shop/till.py::Till.lock"]
+
+
 def test_of_a_long_block_of_imports_only_the_used_lines_come(paying):
     imports = holder(paying, "31: import os\n")
     assert "from shop.ledger import scan_ledger" in imports.text

@@ -71,6 +71,17 @@ def test_refs_that_are_a_little_off_are_widened_to_their_unit(shop):
     assert pick.ref == "shop/wallet.py::load_wallet"
 
 
+def test_small_neighbours_picked_for_one_reason_share_a_heading_and_drop_singly(shop):
+    small = "".join(f"def step_{name}():\n    return '{name}!'\n\n\n" for name in "abcd")
+    shop.write({"shop/steps.py": small + module("steps")})
+    take(shop, "edit shop/steps.py:1-10 the first three\nedit shop/steps.py:13-14 the last")
+    packet = packed(shop)
+    assert scouted(packet) == ["shop/steps.py:1-10", "shop/steps.py::step_d"]
+    assert item(packet, "shop/steps.py:1-10").candidate.reason.startswith("picked to edit")
+    without = shop.run("pack", "T-1", "--drop", "shop/steps.py::step_b").stdout
+    assert [name for name in "abcd" if f"'{name}!'" in without] == ["a", "c", "d"]
+
+
 def test_refs_that_lead_to_nothing_allowed_are_dropped_and_reported(shop):
     (shop.root.parent / "outside.py").write_text("UNSEEN = 1\n")
     (shop.root / "link.py").symlink_to("../outside.py")

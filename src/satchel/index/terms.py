@@ -120,7 +120,7 @@ def terms(text: str) -> list[str]:
 
 
 def flattened(text: str) -> str:
-    """Normalise a text so that a plain substring search can find the `opening` of a term in it."""
+    """Normalise a text so that a substring search can find the `common_prefix` of a term in it."""
     return text.lower().replace("_", "").replace("ё", "е")
 
 

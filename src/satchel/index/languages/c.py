@@ -44,6 +44,9 @@ DECORATION = lazy_pattern(
     rb"|(?:(?<=[)_])|(?<=const))\s{0,40} %b\([^()\n]*+\)(?=\s*+[;{])" % ((MACRO,) * 4),
     re.MULTILINE,
 )
+# After a macro in lower case, as in `my_inline Result<T> Cart::add()`, the grammar takes the return
+# type for the start of the name.
+MISREAD_TYPE = lazy_pattern(r"^(?:[\w.]++(?<!operator)(?<!\.)[\s*&]++)+(?=[\w~])")
 
 
 def grammar(suffix: str) -> object:
@@ -74,7 +77,7 @@ def _declared(node: Node) -> tuple[str, Node | None]:
         name = name.partition("(")[0]
     else:  # Template arguments are removed, to a depth of two.
         name = re.sub(r"<[^<>]*>", "", re.sub(r"<[^<>]*>", "", name))
-    return name.replace("::", ".").strip("."), parameters
+    return MISREAD_TYPE.sub("", name.replace("::", ".").strip(".")), parameters
 
 
 def _last_child(node: Node) -> Node | None:

@@ -1,7 +1,7 @@
 """Join small suggestions that stand together, since a heading for each would outweigh them.
 
-A tiny file becomes one item. In any other file, neighbouring small guesses become one item, and
-neighbouring blocks of one function become one range under Nearby.
+A tiny file becomes one item. In any other file, neighbouring small guesses or picks become one
+item, and neighbouring blocks of one function become one range under Nearby.
 """
 
 from collections.abc import Iterator, Sequence
@@ -38,17 +38,28 @@ def joined(suggestions: Sequence[Suggestion], lines: Sequence[str]) -> dict[Plac
 def _quoted_runs(
     suggestions: Sequence[Suggestion], lines: Sequence[str]
 ) -> Iterator[list[Suggestion]]:
-    """Yield runs of small quoted guesses. What was named or picked stays an item of its own."""
+    """Yield runs of small quoted guesses, and of small units that were picked for one reason.
+
+    What the task names stays an item of its own.
+    """
     run: list[Suggestion] = []
     for suggestion in _from_the_top(suggestions):
         is_guess = suggestion.tier == Tier.INFERRED and not suggestion.named
-        if not is_guess or suggestion.size > SMALL_UNIT or suggestion.outline:
+        may_join = is_guess or suggestion.tier == Tier.SCOUTED
+        if not may_join or suggestion.size > SMALL_UNIT or suggestion.outline:
             continue
-        if run and not _continues(run, suggestion.unit, suggestions, lines):
+        if run and not (
+            _is_alike(run[-1], suggestion) and _continues(run, suggestion.unit, suggestions, lines)
+        ):
             yield run
             run = []
         run.append(suggestion)
     yield run
+
+
+def _is_alike(one: Suggestion, other: Suggestion) -> bool:
+    """Tell whether two suggestions are both guesses, or else picks with the same reason."""
+    return one.tier == other.tier and (one.tier == Tier.INFERRED or one.reason == other.reason)
 
 
 def _listed_runs(suggestions: Sequence[Suggestion]) -> Iterator[list[Suggestion]]:
@@ -103,16 +114,18 @@ def _as_one(parts: Sequence[Suggestion], span: Span, lines: Sequence[str]) -> Su
         unit=_joined_unit(best.unit, parts, span),
         size=len(text_of(lines, *span)),
         likelihood=sum(part.likelihood for part in peers),
-        reason=_joined_reason(best, span),
+        reason=_joined_reason(best, parts, span),
         chain=tuple(dict.fromkeys(chain)),
         outline=(),
         serves=_joined_serves(peers),
     )
 
 
-def _joined_reason(best: Suggestion, span: Span) -> str:
-    """Return the best part's reason. If that part is not all of the span, say which it is."""
+def _joined_reason(best: Suggestion, parts: Sequence[Suggestion], span: Span) -> str:
+    """Return the best part's reason. If it holds for that part alone, say which that is."""
     name = short_name(best.unit)
+    if len(parts) > 1 and all(part.reason == best.reason for part in parts):
+        return best.reason
     if best.unit.span != span and name and name not in best.reason:
         return f"{name}: {best.reason}"
     return best.reason

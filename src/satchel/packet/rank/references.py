@@ -2,9 +2,11 @@
 
 There is no type information, so this goes by spelling. A name is matched against the symbols of its
 own file and of the files that it imports. A member with a one-word name, such as `.get`, could
-belong to any class, so it is matched only in the code's own class or in an imported module.
+belong to any class, so it is matched only after `self` or an imported module. A member that several
+classes have is matched only in the code's own class, or in one that the code names.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -19,6 +21,10 @@ from satchel.records.patterns import lazy_pattern
 MOST_IMPORTS = 60  # Of one file, that are followed.
 # A name, and the sign before it that makes it a member.
 REFERENCE = lazy_pattern(r"(\.|::|->)?([A-Za-z_$][\w$]*+)")
+# A receiver and its member, as in `self.total`.
+MEMBER_OF = lazy_pattern(r"\b(\w++)[?!]?\s*+(?:\.|::|->)(?=(\w+))")
+SELF = frozenset({"self", "Self", "cls", "this", "static"})
+GO_RECEIVER = lazy_pattern(r"\nfunc \((\w+) ")
 # A variable that is assigned inside a block, or that a `for` loop binds.
 LOCAL = lazy_pattern(r"(?m)^[ \t]++(?:let |const |var )?([a-z_]\w*+) *+:?=(?![=>])|\bfor (\w++)")
 # The key of a field or an argument, as in `Check{Message: text}` or `send(message=text)`.
@@ -41,6 +47,7 @@ class UsedNames(Struct, frozen=True):
 
     bare: set[str]
     members: set[str]
+    receivers: dict[str, set[str]]  # By member, what stands before it.
 
 
 class Definition(Struct, frozen=True):
@@ -54,42 +61,59 @@ class Definition(Struct, frozen=True):
 def references_of(reader: Reader, site: EditSite) -> Iterator[Definition]:
     """Yield the definitions that some lines refer to, other than those in or around them."""
     names = names_in(reader, site)
+    enclosing = _enclosing_names(reader.symbols(site.path), line=site.span[0])
+    definitions = list(_spelled_alike(reader, site, names, enclosing))
+    owners_of = defaultdict(set)
+    for definition in definitions:
+        owner, _, name = definition.symbol.name.rpartition(".")
+        if owner:
+            owners_of[name].add(owner)
+    for definition in definitions:
+        owner, _, name = definition.symbol.name.rpartition(".")
+        if not owner or owner in _owners_meant(owners_of[name], enclosing, names):
+            yield definition
+
+
+def _owners_meant(owners: set[str], enclosing: set[str], names: UsedNames) -> set[str]:
+    """Choose among the classes that have a member of one name. There may be no telling."""
+    if len(owners) == 1:
+        return owners
+    return owners & enclosing or owners & names.bare
+
+
+def _spelled_alike(
+    reader: Reader, site: EditSite, names: UsedNames, enclosing: set[str]
+) -> Iterator[Definition]:
+    """Yield the definitions in the site's own file and its imports that its names may mean."""
     first, last = site.span
-    # A member that the code's own class has is taken to be that one, and no other class's.
-    foreign_members = names.members - _own_members(reader, site)
-    for symbol in _in_own_file(reader, site, names, foreign_members):
+    for symbol in _in_own_file(reader, site.path, names, enclosing):
         if symbol.end < first or last < symbol.start:
             yield Definition(site.path, symbol)
     edges = (edge for edge in reader.imports(site.path) if edge.target not in reader.project.tests)
     for edge in islice(edges, MOST_IMPORTS):
         if edge.names:
-            yield from _imported_by_name(reader, edge, names, foreign_members)
+            yield from _imported_by_name(reader, edge, names)
         else:
             yield from _in_module(reader, edge, names)
 
 
-def _own_members(reader: Reader, site: EditSite) -> set[str]:
-    """Name the members of the classes that some lines belong to."""
-    symbols = reader.symbols(site.path)
-    enclosing = _enclosing_names(symbols, line=site.span[0])
-    names = (symbol.name.rpartition(".") for symbol in symbols)
-    return {name for owner, _, name in names if owner and owner in enclosing}
-
-
 def _in_own_file(
-    reader: Reader, site: EditSite, names: UsedNames, foreign_members: set[str]
+    reader: Reader, path: str, names: UsedNames, enclosing: set[str]
 ) -> Iterator[Symbol]:
-    """Yield the symbols of the site's own file that it names."""
-    symbols = reader.symbols(site.path)
-    enclosing = _enclosing_names(symbols, line=site.span[0])
-    need_a_receiver = _classes_with_explicit_self(site.path, symbols)
+    """Yield the symbols of the code's own file that it names."""
+    symbols = reader.symbols(path)
+    need_a_receiver = _classes_with_explicit_self(path, symbols)
+    own_receivers = SELF.union(enclosing, GO_RECEIVER.findall(reader.whole(path)))
     for symbol in symbols:
         owner, _, name = symbol.name.rpartition(".")
-        is_used_bare = name in names.bare and owner not in need_a_receiver
-        members = names.members if owner in enclosing else foreign_members
-        is_used = is_used_bare or (owner and name in members)
-        if is_used and (not owner or owner in enclosing or len(words_of(name)) > 1):
-            yield symbol
+        is_own = not owner or owner in enclosing
+        if name in names.bare and owner not in need_a_receiver:
+            if is_own or len(words_of(name)) > 1:
+                yield symbol
+        elif owner and name in names.members:
+            is_on_self = is_own and not own_receivers.isdisjoint(names.receivers.get(name, ()))
+            if is_on_self or len(words_of(name)) > 1:
+                yield symbol
 
 
 def _enclosing_names(symbols: Sequence[Symbol], line: int) -> set[str]:
@@ -123,9 +147,7 @@ def _in_module(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definit
             yield Definition(edge.target, symbol, edge)
 
 
-def _imported_by_name(
-    reader: Reader, edge: Edge, names: UsedNames, foreign_members: set[str]
-) -> Iterator[Definition]:
+def _imported_by_name(reader: Reader, edge: Edge, names: UsedNames) -> Iterator[Definition]:
     """Follow an import of some names. For a class, also yield the methods that are called."""
     aliases = dict(zip(edge.names, edge.aliases, strict=False))
     for path, symbol in reader.origins(edge):
@@ -133,7 +155,7 @@ def _imported_by_name(
         if local_name in names.bare or symbol.name in names.members:
             yield Definition(path, symbol, edge)
         if symbol.kind in ("class", "type"):
-            yield from _methods(reader, path, symbol, foreign_members, edge)
+            yield from _methods(reader, path, symbol, names.members, edge)
 
 
 def _methods(
@@ -151,7 +173,7 @@ def names_in(reader: Reader, site: EditSite) -> UsedNames:
 
     Its own variables and parameters are left out, since they hide whatever else has their names.
     """
-    names = UsedNames(bare=set(), members=set())
+    names = UsedNames(bare=set(), members=set(), receivers={})
     language = language_of(site.path)
     if not language:
         return names
@@ -164,4 +186,6 @@ def names_in(reader: Reader, site: EditSite) -> UsedNames:
             names.members.add(name)
         elif name not in local:
             names.bare.add(name)
+    for receiver, member in MEMBER_OF.findall(code):
+        names.receivers.setdefault(member, set()).add(receiver)
     return names

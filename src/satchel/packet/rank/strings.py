@@ -49,8 +49,8 @@ def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
     """List the lines that hold a string: those in code first, then in tests, then in other text.
 
     An empty list means that the project lacks the string, which the footer reports. None means
-    that there is nothing to report: the text is an ordinary word, a number or only an example, or
-    it was not found and there were too many files to read them all.
+    that there is nothing to report: the text is an ordinary word, a number or only an example,
+    only rules and records have it, or there were too many files to read them all.
     """
     query = ranking.query
     if not terms(text) or _may_be_prose(text, query.text):
@@ -63,9 +63,17 @@ def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
     # A command or an expression that is not in the code is only an example.
     is_example = " " in text and f"`{text}`" in query.text
     is_number = not any(map(str.isalpha, text))  # Most often the version that has a bug.
-    if not lines and (is_example or is_number or len(paths) > most_files):
+    if lines:
+        return lines
+    if is_example or is_number or len(paths) > most_files or _is_in_rules_or_records(ranking, text):
         return None
-    return lines
+    return []
+
+
+def _is_in_rules_or_records(ranking: Ranking, text: str) -> bool:
+    """Tell whether a rule file, a changelog or the like has a string. Those are never inferred."""
+    paths = list(filter(is_record_or_rule, ranking.reader.texts.may_hold(text)))
+    return bool(_lines_with(ranking, text, paths[:MOST_FILES]))
 
 
 def _lines_with(ranking: Ranking, text: str, paths: list[str]) -> list[Line]:
