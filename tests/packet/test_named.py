@@ -70,6 +70,18 @@ def test_a_string_is_found_without_its_values_or_markdown_escapes(shop, said, fi
     assert "found in no searched file" not in packet.text
 
 
+@pytest.mark.parametrize("said", ["", "12 "])
+@pytest.mark.parametrize("wrap", [' "\n        "', '"\n        f" ', ' " +\n        "', " \\\n"])
+def test_a_message_is_found_where_the_code_wraps_it(shop, wrap, said):
+    body = f'    fail("wax seals were not broken{wrap}by the courier")\n'
+    shop.write({"shop/ledger.py": module("ledger", function("go", body))})
+    packet = inferred(
+        shop, "It stops", f'It says "{said}wax seals were not broken by the courier".'
+    )
+    assert item(packet, "shop/ledger.py::go").candidate.reason == 'has "wax seals were not broken"'
+    assert "found in no searched file" not in packet.text
+
+
 def test_the_footer_names_a_missing_message_as_written_but_no_version(shop):
     packet = inferred(shop, "It stops", 'Since `2022.06.0` it says "3 wax seals are lost".')
     assert "found in no searched file: `3 wax seals are lost`\n" in packet.text

@@ -1,6 +1,8 @@
 """Search the project's files for a string that a task quotes, such as an error message."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 
 from satchel.index.terms import terms, words_of
 from satchel.packet.rank.ranking import Ranking
@@ -14,6 +16,9 @@ FEWEST_FIXED_WORDS = 3  # A shorter part of a message could be from any other.
 MARKDOWN_ESCAPE = lazy_pattern(r"\\([][_*#`<>|])")
 # A word that a program may have filled into a message: it has a digit, a slash, a quote or a dot.
 VALUE = lazy_pattern(r"""(?<!\S)\S*?(?:[\d/'"`]|\w\.\w)\S*""")
+# Where a string goes on in the next line: two literals, perhaps with an operator between them, or a
+# backslash inside one.
+WRAP = r"""(?:["'`][ \t+.\\]{0,4}\n[ \t+.]{0,200}[A-Za-z$@]{0,2}["'`]|\\\n[ \t]{0,200})"""
 
 Line = tuple[str, int]  # A path and a line number.
 
@@ -25,7 +30,8 @@ def as_in_the_code(ranking: Ranking, text: str) -> tuple[str, list[Line] | None]
     """
     lines = occurrences(ranking, text)
     if not lines:
-        for spelling in _other_spellings(text):
+        spellings = list(_other_spellings(text))
+        for spelling in chain(spellings, _wrapped_parts(ranking, [text, *spellings])):
             if found := occurrences(ranking, spelling):
                 return spelling, found
     return text, lines
@@ -43,6 +49,21 @@ def _other_spellings(text: str) -> Iterator[str]:
     fixed = max((part.strip() for part in VALUE.split(unescaped)), key=len)
     if fixed != unescaped and len(fixed.split()) >= FEWEST_FIXED_WORDS:
         yield fixed
+
+
+def _wrapped_parts(ranking: Ranking, messages: list[str]) -> Iterator[str]:
+    """Yield the longest line of each message that the code spreads over several lines."""
+    for message in messages:
+        words = message.split()
+        if len(words) <= FEWEST_FIXED_WORDS:
+            continue
+        wrapped = f"(?: {WRAP}|{WRAP} | )".join(map(re.escape, words))
+        for path in _files_to_read(ranking, message)[:MOST_FILES]:
+            if found := re.search(wrapped, ranking.reader.whole(path)):
+                longest = max((part.strip() for part in re.split(WRAP, found[0])), key=len)
+                if len(longest.split()) >= FEWEST_FIXED_WORDS:
+                    yield longest
+                break
 
 
 def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
