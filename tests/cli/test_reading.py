@@ -173,6 +173,9 @@ def test_settings_are_checked_and_unknown_keys_are_warned_of(folder, own_home):
     done = folder.run("pack", "T-1", "--json")
     assert '"limit": 9000' in done.stdout
     assert "unknown setting colour" in done.stderr
+    checked = folder.run("check", code=1)
+    assert "unknown setting colour" in checked.stdout
+    assert "unknown setting colour" not in checked.stderr
     folder.write({".satchel/config.toml": '[agents]\nx = ["sh"]\n'})
     assert folder.project().settings.agents == {}
     for text, said in (("budget = [", "not valid TOML"), ("access.no_read = 3", "access.no_read")):

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from satchel.records.tasks import Task
 
 
-def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project:
-    """Open the project, and warn about any problems in its settings.
+def project_of(args: argparse.Namespace, *, reads_code: bool = False, warn: bool = True) -> Project:
+    """Open the project and, with `warn`, name any problems in its settings.
 
     With `reads_code`, git starts listing the files at once. A command should then call this before
     its own imports, so that the two overlap.
@@ -31,8 +31,9 @@ def project_of(args: argparse.Namespace, *, reads_code: bool = False) -> Project
     project = open_project(
         args.folder, sources=args.source, progress=show_progress, reads_code=reads_code
     )
-    for problem in project.setting_problems:
-        say(f"satchel: {problem.where}: {problem.message}")
+    if warn:
+        for problem in project.setting_problems:
+            say(f"satchel: {problem.where}: {problem.message}")
     return project
 
 

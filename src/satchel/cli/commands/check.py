@@ -19,7 +19,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from satchel.actions.check import check
 
-    project = options.project_of(args)
+    project = options.project_of(args, warn=False)  # The list has the settings' problems too.
     problems = check(project)
     if args.json:
         emit_json({"problems": problems})
