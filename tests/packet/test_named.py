@@ -56,14 +56,17 @@ def test_a_quoted_message_brings_the_unit_that_holds_it(shop):
     ("said", "fixed"),
     [
         ('It says "12 seals were not broken in 3 days".', "seals were not broken in"),
+        ('It says "Lost 30 seals."', "Lost {self.count} seals."),
         ("ValueError: 'a b' seals were not broken in /tmp/x.csv", "seals were not broken in"),
-        ('It says "Wax seals (last 7 days)".', "Wax seals (last"),
+        ('It says "Wax seals (last 7 days)".', "Wax seals (last %d days)"),
         (r"Remove the `#\[allow(seals)\]` mark.", "#[allow(seals)]"),
     ],
 )
 def test_a_string_is_found_without_its_values_or_markdown_escapes(shop, said, fixed):
     body = "    #[allow(seals)]\n    fail(f'{count} seals were not broken in {place}')\n"
-    body += "    show('\\nWax seals (last %d days)' % days)\n"
+    body += (
+        "    show('\\nWax seals (last %d days)' % days)\n    show(f'Lost {self.count} seals.')\n"
+    )
     shop.write({"shop/ledger.py": module("ledger", function("go", body))})
     packet = inferred(shop, "It stops", said)
     assert item(packet, "shop/ledger.py::go").candidate.reason == f'has "{fixed}"'

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from satchel.index.terms import terms, words_of
 from satchel.packet.rank.ranking import Ranking
@@ -12,10 +11,12 @@ from satchel.records.patterns import lazy_pattern
 COMMON_WORD = 12  # Files. One word that is in more of them points to none.
 MOST_FILES = 30  # That are read to find one string.
 MOST_FILES_FOR_TITLE = 200
-FEWEST_FIXED_WORDS = 3  # A shorter part of a message could be from any other.
+FEWEST_WORDS = 3  # A shorter part of a message could be from any other.
 MARKDOWN_ESCAPE = lazy_pattern(r"\\([][_*#`<>|])")
 # A word that a program may have filled into a message: it has a digit, a slash, a quote or a dot.
 VALUE = lazy_pattern(r"""(?<!\S)\S*?(?:[\d/'"`]|\w\.\w)\S*""")
+# Where a format string takes such a word: `{name}`, `${name}`, `%s` or `$name`, perhaps in quotes.
+PLACEHOLDER = r"""[\\'"`(]{0,2}(?:[$#]?\{[\w.:!?#]{0,60}\}|[%$][\w.()]{1,30})[\\'"`).,:]{0,3}"""
 # Where a string goes on in the next line: two literals, perhaps with an operator between them, or a
 # backslash inside one.
 WRAP = r"""(?:["'`][ \t+.\\]{0,4}\n[ \t+.]{0,200}[A-Za-z$@]{0,2}["'`]|\\\n[ \t]{0,200})"""
@@ -30,40 +31,43 @@ def as_in_the_code(ranking: Ranking, text: str) -> tuple[str, list[Line] | None]
     """
     lines = occurrences(ranking, text)
     if not lines:
-        spellings = list(_other_spellings(text))
-        for spelling in chain(spellings, _wrapped_parts(ranking, [text, *spellings])):
+        for spelling in _other_spellings(ranking, text):
             if found := occurrences(ranking, spelling):
                 return spelling, found
     return text, lines
 
 
-def _other_spellings(text: str) -> Iterator[str]:
-    """Yield a string without Markdown's escapes, and then the longest fixed part of a message.
+def _other_spellings(ranking: Ranking, text: str) -> Iterator[str]:
+    """Yield a string without Markdown's escapes, and then as code would write that message.
 
-    A task quotes a message as it was printed, `2 rows were left out of 'a.csv'`, but the code has
-    only `rows were left out of`.
+    A task quotes a message as it was printed, `Gave up after 3 tries`. The code may have it as a
+    format string, `Gave up after {count} tries`, or else have only a part, `Gave up after`.
     """
     unescaped = MARKDOWN_ESCAPE.sub(r"\1", text)
     if unescaped != text:
         yield unescaped
+    yield from _as_literal(ranking, unescaped)
     fixed = max((part.strip() for part in VALUE.split(unescaped)), key=len)
-    if fixed != unescaped and len(fixed.split()) >= FEWEST_FIXED_WORDS:
+    if fixed != unescaped and len(fixed.split()) >= FEWEST_WORDS:
         yield fixed
+        yield from _as_literal(ranking, fixed)
 
 
-def _wrapped_parts(ranking: Ranking, messages: list[str]) -> Iterator[str]:
-    """Yield the longest line of each message that the code spreads over several lines."""
-    for message in messages:
-        words = message.split()
-        if len(words) <= FEWEST_FIXED_WORDS:
-            continue
-        wrapped = f"(?: {WRAP}|{WRAP} | )".join(map(re.escape, words))
-        for path in _files_to_read(ranking, message)[:MOST_FILES]:
-            if found := re.search(wrapped, ranking.reader.whole(path)):
-                longest = max((part.strip() for part in re.split(WRAP, found[0])), key=len)
-                if len(longest.split()) >= FEWEST_FIXED_WORDS:
-                    yield longest
-                break
+def _as_literal(ranking: Ranking, message: str) -> Iterator[str]:
+    """Find a message with placeholders for its values, or wrapped, and yield its longest line."""
+    words = message.split()
+    if len(words) < FEWEST_WORDS:
+        return
+    pattern = f"(?: {WRAP}|{WRAP} | )".join(map(_word_or_placeholder, words))
+    for path in _files_to_read(ranking, VALUE.sub("", message))[:MOST_FILES]:
+        if match := re.search(pattern, ranking.reader.whole(path)):
+            longest = max((line.strip() for line in re.split(WRAP, match[0])), key=len)
+            if len(longest.split()) >= FEWEST_WORDS:
+                yield longest
+
+
+def _word_or_placeholder(word: str) -> str:
+    return f"(?:{re.escape(word)}|{PLACEHOLDER})" if VALUE.match(word) else re.escape(word)
 
 
 def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
