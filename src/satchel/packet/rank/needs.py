@@ -23,7 +23,7 @@ NEEDED = {"function": 0.05, "constant": 0.04, "class": 0.1, "type": 0.2}
 FEW_NEEDS = 6  # Where a unit uses more things, each of them matters less.
 
 
-class _Use(Struct, frozen=True):
+class _SiteUse(Struct, frozen=True):
     """One edit site's use of a definition."""
 
     site: EditSite
@@ -51,14 +51,16 @@ def needs_of(reader: Reader, sites: Sequence[EditSite]) -> Iterator[Suggestion]:
 
 def _uses_by_definition(
     reader: Reader, sites: Sequence[EditSite]
-) -> dict[tuple[str, Symbol], list[_Use]]:
+) -> dict[tuple[str, Symbol], list[_SiteUse]]:
     uses = defaultdict(list)
     for site in sites:
         definitions = dict.fromkeys(filter(_is_informative, references_of(reader, site)))
         dilution = min(1, (FEW_NEEDS / max(len(definitions), 1)) ** 0.5)
         for definition in definitions:
             likelihood = site.likelihood * NEEDED[definition.symbol.kind] * dilution
-            uses[definition.path, definition.symbol].append(_Use(site, likelihood, definition.edge))
+            uses[definition.path, definition.symbol].append(
+                _SiteUse(site, likelihood, definition.edge)
+            )
     return uses
 
 

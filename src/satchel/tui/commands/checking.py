@@ -40,7 +40,7 @@ def run_check(presenter: Presenter, wanted: str = "") -> AwaitMount:
     if not wanted and presenter.pane is presenter.impact:
         wanted = presenter.impact.command
     dialog = RunDialog(session, task, refs, wanted)
-    return presenter.ask(dialog, lambda check: CheckRun(presenter, task, check).start())
+    return presenter.ask(dialog, lambda check: FollowedCheck(presenter, task, check).start())
 
 
 async def open_or_run(presenter: Presenter) -> None:
@@ -82,7 +82,7 @@ def parse_reason(typed: str) -> str:
     return typed
 
 
-class CheckRun:
+class FollowedCheck:
     """One run of a check in a worker, followed in the Output pane."""
 
     def __init__(self, presenter: Presenter, task: Task, check: Check) -> None:

@@ -36,22 +36,22 @@ class ImpactRow(NamedTuple):
     affected: Affected  # For "run", its ref is the command.
 
 
-class Group(NamedTuple):
+class AffectedGroup(NamedTuple):
     kind: str
     listed: Sequence[Affected]
     further: int  # How many more are only counted.
 
 
-def _groups(impact: Impact) -> list[Group]:
+def _groups(impact: Impact) -> list[AffectedGroup]:
     tasks = [task for task in impact.tasks if not task.is_only_counted]
     return [
-        Group("test", impact.tests, impact.further_tests),
-        Group("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
-        Group("file", impact.files, impact.further_files),
+        AffectedGroup("test", impact.tests, impact.further_tests),
+        AffectedGroup("task", tasks, impact.further_tasks + len(impact.tasks) - len(tasks)),
+        AffectedGroup("file", impact.files, impact.further_files),
     ]
 
 
-def _counts(impact: Impact, groups: list[Group]) -> Line:
+def _counts(impact: Impact, groups: list[AffectedGroup]) -> Line:
     """Count what is affected, for the pane's border: "2 tests, 1 task, 3 files"."""
     if not impact.changed:
         return [("none changed here" if impact.gaps else "no uncommitted changes", "muted")]
@@ -61,7 +61,7 @@ def _counts(impact: Impact, groups: list[Group]) -> Line:
     return [(", ".join(counts), "muted")]
 
 
-def _coverage_lines(impact: Impact, groups: list[Group]) -> list[Line]:
+def _coverage_lines(impact: Impact, groups: list[AffectedGroup]) -> list[Line]:
     """Say what the list leaves out: things further away, and what could not be followed."""
     if not impact.changed and not impact.gaps:
         return []
