@@ -64,9 +64,11 @@ def measure(make: Callable[[int], bytes], megabytes: int) -> tuple[float, float,
 
 
 def redaction(source: Path) -> None:
-    texts = [file.read_text(errors="replace") for file in sorted(source.rglob("*.py"))]
+    files = sorted(source.rglob("*.py"))
+    texts = [file.read_text(errors="replace") for file in files]
+    paths = [file.relative_to(source).as_posix() for file in files]
     started = time.process_time()
-    redacted = [redact(text, "code.py") for text in texts]
+    redacted = list(map(redact, texts, paths))
     seconds, size = time.process_time() - started, sum(map(len, texts)) / MEGABYTE
     pairs = zip("\n".join(texts).split("\n"), "\n".join(redacted).split("\n"), strict=True)
     changed = [before != after for before, after in pairs]
