@@ -62,15 +62,18 @@ def test_types_and_short_callees_are_whole_and_long_ones_are_signatures(paying):
     assert "def audit_ledger" not in paying.text
 
 
-def test_a_method_of_its_own_class_is_not_taken_for_a_namesake(shop):
-    def till(name, extra=""):
-        methods = "".join(function(f"{verb}_{name.lower()}", lines=8) for verb in VERBS)
-        methods += function("add_note") + extra
-        return f"class {name}:\n{textwrap.indent(methods, '    ')}"
+def till(name, *members):
+    """Write a class with some members, too long to be one unit."""
+    methods = "".join(function(f"{verb}_{name.lower()}", lines=8) for verb in VERBS)
+    return f"class {name}:\n{textwrap.indent(methods + ''.join(members), '    ')}"
 
+
+def test_a_method_of_its_own_class_is_not_taken_for_a_namesake(shop):
     pay_out = function("pay_out", "    self.add_note(Drawer().count_coins())\n")
-    drawer = till("Drawer", function("count_coins"))
-    source = f"from shop.drawer import Drawer\n\n\n{till('Tray')}{till('Till', pay_out)}"
+    add_note = function("add_note")
+    drawer = till("Drawer", add_note, function("count_coins"))
+    classes = till("Tray", add_note) + till("Till", add_note, pay_out)
+    source = f"from shop.drawer import Drawer\n\n\n{classes}"
     shop.write({"shop/drawer.py": drawer, "shop/till.py": source})
     packet = inferred(shop, "`pay_out` must refuse zero")
     used = {ref for ref in quoted(packet) if item(packet, ref).candidate.reason.startswith("used")}
@@ -79,10 +82,6 @@ def test_a_method_of_its_own_class_is_not_taken_for_a_namesake(shop):
 
 
 def test_a_member_is_not_said_to_be_used_where_it_could_be_anyones(shop):
-    def till(name, *members):
-        methods = "".join(function(f"{verb}_{name.lower()}", lines=8) for verb in VERBS)
-        return f"class {name}:\n{textwrap.indent(methods + ''.join(members), '    ')}"
-
     pay_out = function("pay_out", "    self.lock(Bank.open(), value.add_note())\n")
     own = till("Till", function("open"), function("lock"), pay_out)
     others = till("Tray", function("add_note")) + till("Drawer", function("add_note"))

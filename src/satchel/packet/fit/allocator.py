@@ -104,7 +104,7 @@ class Allocator:
     def grow(
         self, item: Item, extra: int, max_detail: Detail, units: Sequence[Unit] | None = None
     ) -> None:
-        """Give an item the fullest detail that takes at most `extra` more room.
+        """Give an item its fullest detail, up to `max_detail`, that fits in `extra` more room.
 
         If `units` is given, the item may gain only those, and does not fall back to an outline or a
         pointer. So `max_detail="whole"` with `units=()` means all or nothing. What the item

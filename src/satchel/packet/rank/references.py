@@ -106,14 +106,13 @@ def _in_own_file(
     own_receivers = SELF.union(enclosing, GO_RECEIVER.findall(reader.whole(path)))
     for symbol in symbols:
         owner, _, name = symbol.name.rpartition(".")
+        is_bare = name in names.bare and owner not in need_a_receiver
+        if not is_bare and not (owner and name in names.members):
+            continue
+        is_on_self = is_bare or not own_receivers.isdisjoint(names.receivers.get(name, ()))
         is_own = not owner or owner in enclosing
-        if name in names.bare and owner not in need_a_receiver:
-            if is_own or len(words_of(name)) > 1:
-                yield symbol
-        elif owner and name in names.members:
-            is_on_self = is_own and not own_receivers.isdisjoint(names.receivers.get(name, ()))
-            if is_on_self or len(words_of(name)) > 1:
-                yield symbol
+        if (is_own and is_on_self) or len(words_of(name)) > 1:
+            yield symbol
 
 
 def _enclosing_names(symbols: Sequence[Symbol], line: int) -> set[str]:

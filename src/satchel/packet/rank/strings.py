@@ -25,16 +25,20 @@ Line = tuple[str, int]  # A path and a line number.
 
 
 def as_in_the_code(ranking: Ranking, text: str) -> tuple[str, list[Line] | None]:
-    """Return the spelling of a quoted string that the project has, with its `occurrences`.
+    """Return the spelling of a quoted string that the project has, and the lines that hold it.
 
-    If it has none, return the string itself, with what `occurrences` says of that.
+    If it has none, the string is returned as it is. An empty list then means that the project lacks
+    it, which the footer reports, and None that there is nothing to report.
     """
-    lines = occurrences(ranking, text)
-    if not lines:
-        for spelling in _other_spellings(ranking, text):
-            if found := occurrences(ranking, spelling):
-                return spelling, found
-    return text, lines
+    lines = _occurrences(ranking, text)
+    if lines:
+        return text, lines
+    for spelling in _other_spellings(ranking, text):
+        if found := _occurrences(ranking, spelling):
+            return spelling, found
+    if lines is None or not _is_worth_reporting(ranking, text):
+        return text, None
+    return text, []
 
 
 def _other_spellings(ranking: Ranking, text: str) -> Iterator[str]:
@@ -70,12 +74,11 @@ def _word_or_placeholder(word: str) -> str:
     return f"(?:{re.escape(word)}|{PLACEHOLDER})" if VALUE.match(word) else re.escape(word)
 
 
-def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
+def _occurrences(ranking: Ranking, text: str) -> list[Line] | None:
     """List the lines that hold a string: those in code first, then in tests, then in other text.
 
-    An empty list means that the project lacks the string, which the footer reports. None means
-    that there is nothing to report: the text is an ordinary word, a number or only an example,
-    only rules and records have it, or there were too many files to read them all.
+    None means that the search says nothing: the text is an ordinary word, or it was not found and
+    there were too many files to read them all.
     """
     query = ranking.query
     if not terms(text) or _may_be_prose(text, query.text):
@@ -85,20 +88,21 @@ def occurrences(ranking: Ranking, text: str) -> list[Line] | None:
         return None
     most_files = MOST_FILES_FOR_TITLE if text in query.written_title else MOST_FILES
     lines = _lines_with(ranking, text, paths[:most_files])
-    # A command or an expression that is not in the code is only an example.
-    is_example = " " in text and f"`{text}`" in query.text
-    is_number = not any(map(str.isalpha, text))  # Most often the version that has a bug.
-    if lines:
-        return lines
-    if is_example or is_number or len(paths) > most_files or _is_in_rules_or_records(ranking, text):
+    if not lines and len(paths) > most_files:
         return None
-    return []
+    return lines
 
 
-def _is_in_rules_or_records(ranking: Ranking, text: str) -> bool:
-    """Tell whether a rule file, a changelog or the like has a string. Those are never inferred."""
+def _is_worth_reporting(ranking: Ranking, text: str) -> bool:
+    """Tell whether the footer should name a string that was not found."""
+    # A command or an expression that is not in the code is only an example.
+    is_example = " " in text and f"`{text}`" in ranking.query.text
+    is_number = not any(map(str.isalpha, text))  # Most often the version that has a bug.
+    if is_example or is_number:
+        return False
+    # Rule files, changelogs and the like are never inferred, but what they have is not missing.
     paths = list(filter(is_record_or_rule, ranking.reader.texts.may_hold(text)))
-    return bool(_lines_with(ranking, text, paths[:MOST_FILES]))
+    return not _lines_with(ranking, text, paths[:MOST_FILES])
 
 
 def _lines_with(ranking: Ranking, text: str, paths: list[str]) -> list[Line]:
